@@ -1,0 +1,132 @@
+package definitions
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/definitions/internal/template"
+	"slipway/definitions/shell"
+)
+
+// Import describes how a scheduler's directives map back to a launch.
+type Import struct {
+	Raw     string                       `json:"raw,omitempty" jsonschema:"The list attribute that takes the options which no entry matches."`
+	Split   []string                     `json:"split,omitempty" jsonschema:"Options whose value is a comma-separated list of settings."`
+	Options document.Table[ImportOption] `json:"options,omitzero" jsonschema:"The first entry that matches an option takes it."`
+}
+
+// ImportOption maps one option to keys of a launch.
+type ImportOption struct {
+	Pattern document.Pattern                  `json:"pattern,omitzero" jsonschema:"Matches the option's words, unquoted and joined by one space. Templates read its named groups."`
+	Set     document.Table[template.Template] `json:"set,omitzero" jsonschema:"A template for each dotted key of the launch."`
+}
+
+// BatchScript is a user's batch script taken apart.
+type BatchScript struct {
+	// Directives is the directive lines as written, and Body is the rest of the script.
+	Directives []string
+	Body       string
+	Options    []Option
+}
+
+// Option is one option from a directive line.
+type Option struct {
+	// Source is the option as written.
+	Source string
+	// Settings holds the text for each dotted key of a launch. It is nil if the
+	// definition has no mapping for the option.
+	Settings map[string]string
+}
+
+// ReadScript finds the directives in a batch script, as the scheduler would.
+func (d *Definition) ReadScript(text string) (BatchScript, error) {
+	var script BatchScript
+	var body strings.Builder
+	inHeader, number := true, 0
+	for line := range strings.Lines(text) {
+		number++
+		rest, isDirective := strings.CutPrefix(line, d.Script.Prefix)
+		isDirective = isDirective && d.Script.Prefix != "" && (rest == "" || strings.ContainsAny(rest[:1], " \t\n-"))
+		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
+			inHeader = false
+		}
+		if !isDirective || (!inHeader && !d.Script.DirectivesAnywhere) {
+			body.WriteString(line)
+			continue
+		}
+		tokens, err := shell.SplitDirective(strings.TrimRight(rest, "\n"))
+		if err != nil {
+			return script, fault.Problems{{Key: "script", Line: number, Message: err.Error()}}.Err()
+		}
+		script.Directives = append(script.Directives, strings.TrimRight(line, "\n"))
+		for _, words := range d.Import.options(tokens) {
+			option, err := d.Import.translate(words)
+			if err != nil {
+				return script, fault.At("import", "in the definition %s: %v", d.Name, err)
+			}
+			script.Options = append(script.Options, option)
+		}
+	}
+	script.Body = body.String()
+	return script, nil
+}
+
+var optionStart = regexp.MustCompile(`^--?[A-Za-z]`)
+
+// options groups the words of a line by option.
+func (i *Import) options(tokens []shell.Token) [][]shell.Token {
+	var grouped, options [][]shell.Token
+	for _, token := range tokens {
+		if len(grouped) == 0 || optionStart.MatchString(token.Source) {
+			grouped = append(grouped, nil)
+		}
+		grouped[len(grouped)-1] = append(grouped[len(grouped)-1], token)
+	}
+	for _, words := range grouped {
+		// Quotes may protect a comma, so a quoted list stays whole.
+		if len(words) != 2 || !slices.Contains(i.Split, words[0].Text) || words[1].Text != words[1].Source {
+			options = append(options, words)
+			continue
+		}
+		for item := range strings.SplitSeq(words[1].Text, ",") {
+			options = append(options, []shell.Token{words[0], {Text: item, Source: item}})
+		}
+	}
+	return options
+}
+
+func (i *Import) translate(words []shell.Token) (Option, error) {
+	texts, sources := make([]string, len(words)), make([]string, len(words))
+	for n, word := range words {
+		texts[n], sources[n] = word.Text, word.Source
+	}
+	option := Option{Source: strings.Join(sources, " ")}
+	for name, mapping := range i.Options.All() {
+		match := mapping.Pattern.FindStringSubmatch(strings.Join(texts, " "))
+		if match == nil {
+			continue
+		}
+		groups := template.Data{}
+		for n, group := range mapping.Pattern.SubexpNames() {
+			if match[n] != "" {
+				groups[group] = match[n]
+			}
+		}
+		option.Settings = map[string]string{}
+		for key, source := range mapping.Set.All() {
+			value, err := source.Word(groups)
+			if err != nil {
+				return option, fmt.Errorf("options.%s: %w", name, err)
+			}
+			if value != "" {
+				option.Settings[key] = value.Text()
+			}
+		}
+		break
+	}
+	return option, nil
+}

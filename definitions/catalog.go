@@ -1,0 +1,187 @@
+package definitions
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+)
+
+//go:embed builtin
+var builtin embed.FS
+
+// BuiltIn is the source of the definitions that come with Slipway.
+const BuiltIn = "built-in"
+
+// Catalog finds definitions by name. It reads a file only when it is needed, and
+// again when it changes, so a broken file affects only those who use it.
+type Catalog struct {
+	folders []string
+
+	mu     sync.Mutex
+	loaded map[string]loaded
+}
+
+type loaded struct {
+	// version identifies the state of the users' folders at the time.
+	version    string
+	definition *Definition
+	err        error
+}
+
+// NewCatalog searches folders in order, and then the built-in definitions.
+func NewCatalog(folders []string) *Catalog {
+	return &Catalog{folders: folders, loaded: map[string]loaded{}}
+}
+
+// origin is one file that holds a definition.
+type origin struct {
+	name string
+	// folder is empty for a built-in.
+	folder, file string
+}
+
+func (o origin) source() string {
+	if o.folder == "" {
+		return BuiltIn
+	}
+	return filepath.Join(o.folder, o.file)
+}
+
+// read returns a file that stands beside the definition.
+func (o origin) read(file string) ([]byte, error) {
+	if o.folder == "" {
+		return builtin.ReadFile("builtin/" + file)
+	}
+	return document.ReadFile(filepath.Join(o.folder, file))
+}
+
+// index holds, for each name in lower case, its files from first to last choice.
+type index map[string][]origin
+
+func (c *Catalog) scan() (found index, version string) {
+	found = index{}
+	var state strings.Builder
+	for _, folder := range append(slices.Clip(c.folders), "") {
+		// A folder that cannot be listed has no definitions, like one that is absent.
+		var entries []fs.DirEntry
+		if folder == "" {
+			entries, _ = builtin.ReadDir("builtin")
+		} else {
+			entries, _ = os.ReadDir(folder)
+		}
+		for _, entry := range entries {
+			file := entry.Name()
+			if strings.HasPrefix(file, ".") {
+				continue
+			}
+			if folder != "" {
+				if info, err := os.Stat(filepath.Join(folder, file)); err == nil {
+					fmt.Fprintln(&state, folder, file, info.Size(), info.ModTime().UnixNano())
+				}
+			}
+			if extension := filepath.Ext(file); strings.EqualFold(extension, ".toml") {
+				name := strings.TrimSuffix(file, extension)
+				found[strings.ToLower(name)] = append(found[strings.ToLower(name)], origin{name: name, folder: folder, file: file})
+			}
+		}
+	}
+	return found, state.String()
+}
+
+func (i index) names() []string { return slices.Sorted(maps.Keys(i)) }
+
+// Load returns the named definition.
+func (c *Catalog) Load(name string) (*Definition, error) {
+	found, version := c.scan()
+	return c.load(found, version, name)
+}
+
+func (c *Catalog) load(found index, version, name string) (*Definition, error) {
+	key := strings.ToLower(name)
+	if len(found[key]) == 0 {
+		return nil, fault.New(fault.NotFound, "there is no definition %q%s", name, fault.Suggest(name, found.names()))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry, cached := c.loaded[key]
+	if !cached || entry.version != version {
+		entry = loaded{version: version}
+		first := found[key][0]
+		var data []byte
+		if data, entry.err = first.read(first.file); entry.err == nil {
+			entry.definition, entry.err = found.resolve(first, data)
+		}
+		c.loaded[key] = entry
+	}
+	return entry.definition, entry.err
+}
+
+// LoadKind is Load for a name that stands at key in a request and must be of one kind.
+func (c *Catalog) LoadKind(key, name string, kind Kind) (*Definition, error) {
+	definition, err := c.Load(name)
+	switch {
+	case fault.Is(err, fault.NotFound):
+		return nil, fault.At(key, "%v", err)
+	case err == nil && definition.Kind != kind:
+		return nil, fault.At(key, "%s is a %s, not a %s", name, definition.Kind, kind)
+	}
+	return definition, err
+}
+
+// Entry is one definition in a list.
+type Entry struct {
+	Name   string `json:"name"`
+	Kind   Kind   `json:"kind,omitempty"`
+	Title  string `json:"title,omitempty"`
+	Source string `json:"source" jsonschema:"The file, or built-in."`
+	Error  string `json:"error,omitempty" jsonschema:"Why the definition cannot be used."`
+}
+
+// List returns the definitions of one kind, or of all if kind is empty. The
+// list of all includes the broken ones, whose kind is unknown.
+func (c *Catalog) List(kind Kind) []Entry {
+	found, version := c.scan()
+	entries := []Entry{}
+	for _, name := range found.names() {
+		entry := Entry{Name: found[name][0].name, Source: found[name][0].source()}
+		if definition, err := c.load(found, version, name); err != nil {
+			entry.Error = err.Error()
+		} else {
+			entry.Kind, entry.Title = definition.Kind, definition.Title
+		}
+		if kind == "" || entry.Kind == kind {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// Validate returns the mistakes in the text of a definition. path, which may be
+// empty, is where the text stands or would stand. The error is for input past a limit.
+func (c *Catalog) Validate(path string, data []byte) (fault.Problems, error) {
+	found, _ := c.scan()
+	var own origin
+	if path != "" {
+		// A file that is not installed yet may extend one beside it.
+		found, _ = NewCatalog(append([]string{filepath.Dir(path)}, c.folders...)).scan()
+		file := filepath.Base(path)
+		own = origin{name: strings.TrimSuffix(file, filepath.Ext(file)), folder: filepath.Dir(path), file: file}
+	}
+	_, err := found.resolve(own, data)
+	if err == nil {
+		return fault.Problems{}, nil
+	}
+	if problems := fault.Of(err).Problems; len(problems) > 0 {
+		return problems, nil
+	}
+	return nil, err
+}

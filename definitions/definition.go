@@ -1,0 +1,110 @@
+// Package definitions loads, inherits, validates, renders and parses the TOML
+// files that describe schedulers, MPI launchers, profilers and debuggers. It
+// runs nothing. docs/definitions.md is the manual of the language.
+package definitions
+
+import (
+	"reflect"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"slipway/definitions/document"
+	"slipway/definitions/internal/parser"
+	"slipway/definitions/internal/template"
+)
+
+// Kind says what sort of tool a definition describes.
+type Kind string
+
+// The kinds of definition.
+const (
+	Scheduler Kind = "scheduler"
+	Launcher  Kind = "launcher"
+	Profiler  Kind = "profiler"
+	Debugger  Kind = "debugger"
+)
+
+// Choices lists the kinds.
+func (Kind) Choices() []string {
+	return []string{string(Scheduler), string(Launcher), string(Profiler), string(Debugger)}
+}
+
+// Definition is one file laid over those that it extends. It is never changed
+// once loaded. Every key is optional in a single file, since a parent may give it.
+type Definition struct {
+	Name   string `json:"-"`
+	Source string `json:"-"`
+
+	Kind        Kind     `json:"kind,omitempty" jsonschema:"What the file describes. A child inherits it."`
+	Title       string   `json:"title,omitempty" jsonschema:"A name for lists and dialogs."`
+	Description string   `json:"description,omitempty"`
+	Extends     string   `json:"extends,omitempty" jsonschema:"The definition that this one changes."`
+	Remove      []string `json:"remove,omitempty" jsonschema:"Dotted keys to drop from the parent, such as directives.account."`
+	Files       []string `json:"files,omitempty" jsonschema:"Scripts beside the definition, copied to the folder .files on the host."`
+
+	Attributes document.Table[Attribute]         `json:"attributes,omitzero" jsonschema:"The tool's own typed settings."`
+	Rules      document.Table[Rule]              `json:"rules,omitzero" jsonschema:"Combinations of settings to refuse or warn of."`
+	Values     document.Table[template.Template] `json:"values,omitzero" jsonschema:"Named templates, read by others as .values.NAME."`
+	Env        document.Table[template.Template] `json:"env,omitzero" jsonschema:"Variables to set in the job."`
+	Run        Run                               `json:"run,omitzero" jsonschema:"The command that a launcher, profiler or debugger puts before the program."`
+
+	Launcher     template.Template              `json:"launcher,omitzero" jsonschema:"The launcher for jobs of several ranks."`
+	PollInterval document.Duration              `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs; 30s by default."`
+	Grace        document.Duration              `json:"grace,omitempty" jsonschema:"How long a job may be unknown to the scheduler before it is lost; 90s by default."`
+	Resources    Resources                      `json:"resources,omitzero" jsonschema:"Defaults for a launch's resources."`
+	Script       Script                         `json:"script,omitzero" jsonschema:"How a job script looks, and what it finds when it runs."`
+	Directives   document.Table[template.Group] `json:"directives,omitzero" jsonschema:"The words of each directive line."`
+	Import       Import                         `json:"import,omitzero" jsonschema:"How directives turn back into a launch."`
+
+	Commands document.Table[Command]       `json:"commands,omitzero" jsonschema:"The commands that Slipway runs on the host."`
+	Parsers  document.Table[parser.Parser] `json:"parsers,omitzero" jsonschema:"How the commands' output is read."`
+	Failures document.Table[Failure]       `json:"failures,omitzero" jsonschema:"What the commands' error messages mean."`
+
+	files map[string][]byte
+	// reads holds every dotted name that a template reads.
+	reads map[string]bool
+	// detects is whether the definition's own file, not a parent, says how to recognise it.
+	detects bool
+}
+
+// Run is the command that starts, or wraps, the program.
+type Run struct {
+	Program     template.Argv                  `json:"program,omitempty" jsonschema:"Names of the program. The one in the earliest folder of PATH runs."`
+	Options     document.Table[template.Group] `json:"options,omitzero" jsonschema:"Its options, in order."`
+	RemoteShell bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, unquoted and without the job's environment."`
+}
+
+// Script describes a scheduler's job script.
+type Script struct {
+	Prefix             string                        `json:"prefix,omitempty" jsonschema:"What starts a directive line."`
+	DirectivesAnywhere bool                          `json:"directivesAnywhere,omitempty" jsonschema:"The scheduler also reads directives that follow a command."`
+	NativeID           template.Code                 `json:"nativeId,omitzero" jsonschema:"A shell word that gives, inside the job, the id that submit printed."`
+	Task               template.Code                 `json:"task,omitzero" jsonschema:"A shell word that gives the index of an array's task."`
+	Node               template.Code                 `json:"node,omitzero" jsonschema:"A shell word that gives the scheduler's name for this node, where that is not the host name."`
+	Hosts              template.Code                 `json:"hosts,omitzero" jsonschema:"Shell code that prints the job's hosts, one line for each slot."`
+	Hostfile           template.Template             `json:"hostfile,omitzero" jsonschema:"The scheduler's own host file, if launchers should get that one."`
+	Before             document.Table[template.Argv] `json:"before,omitzero" jsonschema:"Commands that run in the launch's folder before the program."`
+	Cwd                template.Template             `json:"cwd,omitzero" jsonschema:"Where the program runs, instead of the launch's folder."`
+	Program            template.Template             `json:"program,omitzero" jsonschema:"The program to run, instead of the launch's."`
+	Forward            document.Pattern              `json:"forward,omitzero" jsonschema:"A directive that has the scheduler signal the job script alone, which must then pass signals on."`
+}
+
+// Honours reports whether a template reads the dotted name, or anything below it.
+func (d *Definition) Honours(name string) bool { return d.reads[name] }
+
+// FileContents returns the definition's files by name.
+func (d *Definition) FileContents() map[string][]byte { return d.files }
+
+// Detects reports whether a host can be recognised as running this very
+// scheduler. A site's or a launcher's variant of one cannot.
+func (d *Definition) Detects() bool { return d.detects }
+
+// Schema returns the JSON Schema of a definition file.
+func Schema() (*jsonschema.Schema, error) {
+	schema, err := document.Schema(reflect.TypeFor[Definition]())
+	if err != nil {
+		return nil, err
+	}
+	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "Slipway definition"
+	return schema, nil
+}

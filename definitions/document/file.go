@@ -1,0 +1,151 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"slipway/definitions/fault"
+)
+
+// MaxSize is the most bytes that a file read by this package may have.
+const MaxSize = 1 << 20
+
+// Text returns a file's bytes as its author meant them: without a byte order
+// mark, and with LF line ends.
+func Text(data []byte) string {
+	// The decoders replace what they cannot read, and never fail.
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+}
+
+// ReadFile reads a file, and refuses at once one that is over MaxSize.
+func ReadFile(path string) ([]byte, error) {
+	// Opening a named pipe would wait for a writer.
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fault.New(fault.NotFound, "there is no file %s", path)
+	case err == nil && !info.Mode().IsRegular():
+		return nil, fault.Problems{{File: path, Message: "is not a plain file"}}.Err()
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	return data, CheckSize(path, len(data))
+}
+
+// CheckSize refuses a document that is over MaxSize.
+func CheckSize(name string, size int) error {
+	if size > MaxSize {
+		return fault.New(fault.Limit, "%s is over the limit of 1 MiB", name)
+	}
+	return nil
+}
+
+// File is a parsed TOML file that remembers where each key stands.
+type File struct {
+	// Name is the file's path, or empty for text that came in a request.
+	Name       string
+	Values     map[string]any
+	text       string
+	position   map[string]int
+	statements []statement
+}
+
+// Parse reads TOML. A syntax error is an invalid error with its line.
+func Parse(name string, data []byte) (*File, error) {
+	if err := CheckSize(strings.TrimSpace("the text "+name), len(data)); err != nil {
+		return nil, err
+	}
+	file := &File{Name: name, text: Text(data), position: map[string]int{}}
+	var tooDeep int
+	if file.statements, tooDeep = splitStatements(file.text); tooDeep > 0 {
+		return nil, fault.Problems{{File: name, Line: tooDeep, Message: fmt.Sprintf("is nested more than %d deep", maxDepth)}}.Err()
+	}
+	meta, err := toml.Decode(file.text, &file.Values)
+	if err != nil {
+		problem := fault.Problem{File: name, Message: err.Error()}
+		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
+			problem.Key, problem.Line, problem.Message = syntax.LastKey, syntax.Position.Line, syntax.Message
+		}
+		return nil, fault.Problems{problem}.Err()
+	}
+	for i, key := range meta.Keys() {
+		for depth := range key {
+			if path := strings.Join(key[:depth+1], "."); file.position[path] == 0 {
+				file.position[path] = i + 1
+			}
+		}
+	}
+	plain(file.Values)
+	return file, nil
+}
+
+// Load reads and parses the TOML file at path.
+func Load(path string) (*File, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Decode reads the file into target as the function Decode does.
+func (f *File) Decode(target any) fault.Problems {
+	d := decoder{position: f.position}
+	d.decode("", f.Values, reflect.ValueOf(target).Elem())
+	return Locate(d.problems, f)
+}
+
+// Locate gives each problem the file and line of its key. The file that spells
+// most of the key wins, and among equals the first.
+func Locate(problems fault.Problems, files ...*File) fault.Problems {
+	if len(problems) == 0 {
+		return nil
+	}
+	lines := make([]map[string]int, len(files))
+	for i, file := range files {
+		lines[i] = file.lines()
+	}
+next:
+	for p := range problems {
+		problem := &problems[p]
+		problem.File = files[0].Name
+		for key := strings.ToLower(problem.Key); key != ""; key = key[:max(strings.LastIndexAny(key, ".["), 0)] {
+			for i, file := range files {
+				if line := lines[i][key]; line > 0 {
+					problem.File, problem.Line = file.Name, line
+					continue next
+				}
+			}
+		}
+	}
+	return problems
+}
+
+// lines maps each key, in lower case, to the first line that mentions it.
+func (f *File) lines() map[string]int {
+	lines := map[string]int{}
+	for _, placed := range f.placed() {
+		for depth := range placed.path {
+			if key := strings.ToLower(strings.Join(placed.path[:depth+1], ".")); lines[key] == 0 {
+				lines[key] = placed.line
+			}
+		}
+	}
+	return lines
+}

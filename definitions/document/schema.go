@@ -1,0 +1,57 @@
+package document
+
+import (
+	"reflect"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+type described interface {
+	Schema() *jsonschema.Schema
+}
+
+// Schema returns the JSON Schema of what Decode accepts for a type. Descriptions
+// come from jsonschema tags.
+func Schema(of reflect.Type) (*jsonschema.Schema, error) {
+	custom := map[reflect.Type]*jsonschema.Schema{}
+	if err := collectSchemas(of, custom); err != nil {
+		return nil, err
+	}
+	return jsonschema.ForType(of, &jsonschema.ForOptions{TypeSchemas: custom})
+}
+
+// collectSchemas finds the types below of whose written form is not their Go form.
+func collectSchemas(of reflect.Type, custom map[reflect.Type]*jsonschema.Schema) error {
+	switch special := reflect.New(of).Interface().(type) {
+	case described:
+		custom[of] = special.Schema()
+		return nil
+	case Enum:
+		custom[of] = &jsonschema.Schema{Type: "string", Enum: Anys(special.Choices())}
+		return nil
+	case table:
+		entry, err := Schema(special.entryType())
+		custom[of] = &jsonschema.Schema{Type: "object", AdditionalProperties: entry}
+		return err
+	}
+	switch of.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		return collectSchemas(of.Elem(), custom)
+	case reflect.Struct:
+		for _, field := range fieldsOf(of) {
+			if err := collectSchemas(of.FieldByIndex(field.index).Type, custom); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Anys converts a list to the form that schemas and parsed documents use.
+func Anys[T any](items []T) []any {
+	converted := make([]any, len(items))
+	for i, item := range items {
+		converted[i] = item
+	}
+	return converted
+}

@@ -1,0 +1,68 @@
+package document
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Duration is a length of time written with its unit, such as "30s".
+type Duration time.Duration
+
+// Decode refuses a bare number, which has no unit.
+func (d *Duration) Decode(value any) error {
+	text, _ := value.(string)
+	parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	if err != nil || parsed < 0 {
+		return Mismatch(`a duration with its unit, such as "30s" or "1h30m"`, value)
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+// Or returns the duration, or fallback if it is not set.
+func (d Duration) Or(fallback time.Duration) time.Duration {
+	if d == 0 {
+		return fallback
+	}
+	return time.Duration(d)
+}
+
+// MarshalText writes the form that Decode reads.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+// UnmarshalText is Decode for clients of the service.
+func (d *Duration) UnmarshalText(text []byte) error { return d.Decode(string(text)) }
+
+// Schema describes the written form.
+func (*Duration) Schema() *jsonschema.Schema { return &jsonschema.Schema{Type: "string"} }
+
+// Pattern is a regular expression in RE2 syntax. The zero Pattern is unset.
+type Pattern struct{ *regexp.Regexp }
+
+// Decode compiles the expression.
+func (p *Pattern) Decode(value any) error {
+	text, ok := value.(string)
+	if !ok {
+		return Mismatch("a regular expression in quotes", value)
+	}
+	compiled, err := regexp.Compile(text)
+	if err != nil {
+		return fmt.Errorf("%s", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+	}
+	p.Regexp = compiled
+	return nil
+}
+
+// Matches reports whether the pattern is set and occurs in text.
+func (p Pattern) Matches(text string) bool { return p.Regexp != nil && p.MatchString(text) }
+
+// MarshalJSON writes the expression as text.
+func (p Pattern) MarshalJSON() ([]byte, error) { return json.Marshal(p.String()) }
+
+// Schema describes the written form.
+func (*Pattern) Schema() *jsonschema.Schema { return &jsonschema.Schema{Type: "string"} }

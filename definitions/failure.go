@@ -1,0 +1,123 @@
+package definitions
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+)
+
+// Meaning is what the outcome of a command says.
+type Meaning string
+
+// The meanings, from the mildest to the gravest.
+const (
+	// Fine means that the command worked. In a definition it marks harmless chatter.
+	Fine Meaning = "fine"
+	// Gone means that the command worked, but the scheduler does not know some job.
+	Gone Meaning = "gone"
+	// Refused means that the scheduler answered, and said no.
+	Refused Meaning = "rejected"
+	// Impossible means that this scheduler or user cannot do it at all.
+	Impossible Meaning = "unsupported"
+	// Down means that the request never reached the scheduler.
+	Down Meaning = "unreachable"
+	// Uncertain means that the request may or may not have taken effect.
+	Uncertain Meaning = "uncertain"
+)
+
+// Choices lists the meanings in the order above.
+func (Meaning) Choices() []string {
+	return []string{string(Fine), string(Gone), string(Refused), string(Impossible), string(Down), string(Uncertain)}
+}
+
+func (m Meaning) gravity() int { return slices.Index(m.Choices(), string(m)) }
+
+// Failure gives the meaning of a line of a command's error output.
+type Failure struct {
+	Match    document.Pattern `json:"match,omitzero" jsonschema:"A regular expression for one line of standard error, or of output that is no record."`
+	Means    Meaning          `json:"means,omitempty"`
+	Commands []string         `json:"commands,omitempty" jsonschema:"The commands that it holds for; all by default."`
+	Advice   string           `json:"advice,omitempty" jsonschema:"What to do, added to the scheduler's words."`
+}
+
+// Verdict is the meaning of a command's outcome, with the scheduler's own words.
+type Verdict struct {
+	Meaning Meaning
+	Words   string
+}
+
+var never = document.Pattern{Regexp: regexp.MustCompile(`^\b\B`)}
+
+const maxWords = 2000
+
+// Judge decides what a command's outcome means. "No jobs", "unknown job" and
+// "server down" can share an exit code and an empty output, so a failed query
+// counts as an answer only if the definition explains every line of it.
+func (d *Definition) Judge(command string, reading Reading, stderr string, exitCode int) Verdict {
+	errorLines := strings.Split(strings.TrimSpace(document.Text([]byte(stderr))), "\n")
+	verdict := Verdict{Meaning: Fine, Words: strings.TrimSpace(strings.Join(slices.Concat(errorLines, reading.unread), "\n"))}
+	if len(verdict.Words) > maxWords {
+		verdict.Words = strings.ToValidUTF8(verdict.Words[:maxWords], "") + "..."
+	}
+	strangeErrors := d.explain(command, errorLines, &verdict)
+	strangeOutput := d.explain(command, reading.unread, &verdict)
+	switch {
+	case command == Submit && reading.records > 0:
+		// An id is proof, whatever else was printed.
+		verdict.Meaning = Fine
+	case verdict.Meaning.gravity() > Gone.gravity():
+	case exitCode != 0 && isAction(command) && (verdict.Meaning != Gone || strangeErrors):
+		verdict.Meaning = Refused
+	case exitCode != 0 && (verdict.Meaning != Gone || strangeErrors):
+		verdict.Meaning = Down
+	case reading.err != nil:
+		verdict = Verdict{Meaning: Uncertain, Words: "its output cannot be read: " + reading.err.Error()}
+	case command == Submit:
+		verdict = Verdict{Meaning: Uncertain, Words: strings.TrimSpace("it printed no job id\n" + verdict.Words)}
+	case !isAction(command) && reading.records == 0 && strangeOutput:
+		verdict = Verdict{Meaning: Uncertain, Words: "its output is not in the form that the definition describes:\n" + verdict.Words}
+	}
+	if verdict.Words == "" && exitCode != 0 {
+		verdict.Words = fmt.Sprintf("exit code %d", exitCode)
+	}
+	return verdict
+}
+
+// explain raises the verdict by the failures that lines match, and reports
+// whether some line matched none. The last failure that matches a line decides,
+// so a child's entries win over its parent's.
+func (d *Definition) explain(command string, lines []string, verdict *Verdict) (strange bool) {
+	for _, line := range lines {
+		var decisive *Failure
+		for _, failure := range d.Failures.All() {
+			if failure.Match.Matches(line) && (len(failure.Commands) == 0 || slices.Contains(failure.Commands, command)) {
+				decisive = failure
+			}
+		}
+		switch {
+		case decisive == nil:
+			strange = strange || strings.TrimSpace(line) != ""
+		case decisive.Means.gravity() > verdict.Meaning.gravity():
+			verdict.Meaning = decisive.Means
+			verdict.Words = strings.TrimSpace(verdict.Words + "\n" + decisive.Advice)
+		}
+	}
+	return strange
+}
+
+// Err returns the verdict as an error about subject, or nil if the command gave an answer.
+func (v Verdict) Err(subject string) error {
+	switch v.Meaning {
+	case Fine, Gone:
+		return nil
+	case Refused:
+		return fault.New(fault.Rejected, "%s was refused: %s", subject, v.Words)
+	case Impossible:
+		return fault.New(fault.Unsupported, "%s is not possible here: %s", subject, v.Words)
+	}
+	return fault.New(fault.Unreachable, "%s failed: %s", subject, v.Words)
+}

@@ -1,0 +1,94 @@
+package fault
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Problem is one mistake in a request or a file.
+type Problem struct {
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Key     string `json:"key"`
+	Message string `json:"message"`
+}
+
+func (p Problem) String() string {
+	var place string
+	switch {
+	case p.File != "" && p.Line > 0:
+		place = fmt.Sprintf("%s:%d: ", p.File, p.Line)
+	case p.File != "":
+		place = p.File + ": "
+	case p.Line > 0:
+		place = fmt.Sprintf("line %d: ", p.Line)
+	}
+	if p.Key != "" {
+		place += p.Key + ": "
+	}
+	return place + p.Message
+}
+
+// Problems collects mistakes, so that all of them are reported at once.
+type Problems []Problem
+
+// Add records a mistake at key.
+func (p *Problems) Add(key, format string, args ...any) {
+	*p = append(*p, Problem{Key: key, Message: fmt.Sprintf(format, args...)})
+}
+
+// Under returns the problems with their keys moved below prefix.
+func (p Problems) Under(prefix string) Problems {
+	moved := make(Problems, len(p))
+	for i, problem := range p {
+		problem.Key = strings.TrimSuffix(prefix+"."+problem.Key, ".")
+		moved[i] = problem
+	}
+	return moved
+}
+
+// Err returns an invalid error that carries the problems, or nil if there are none.
+func (p Problems) Err() error {
+	const spelledOut = 10
+	if len(p) == 0 {
+		return nil
+	}
+	var lines []string
+	for _, problem := range p[:min(len(p), spelledOut)] {
+		lines = append(lines, problem.String())
+	}
+	if len(p) > spelledOut {
+		lines = append(lines, fmt.Sprintf("and %d more", len(p)-spelledOut))
+	}
+	return &Error{Kind: Invalid, Message: strings.Join(lines, "\n"), Problems: p}
+}
+
+// At returns an invalid error with a single problem.
+func At(key, format string, args ...any) error {
+	var problems Problems
+	problems.Add(key, format, args...)
+	return problems.Err()
+}
+
+// Suggest returns a clause that names the candidate nearest to a wrong name.
+func Suggest(name string, candidates []string) string {
+	// The distance is quadratic, and no right name is longer than this.
+	name = strings.ToLower(name[:min(len(name), 64)])
+	nearest, least := "", 0
+	for _, candidate := range candidates {
+		folded := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(name, folded)
+		if len(name) > 2 && (strings.HasPrefix(folded, name) || strings.HasPrefix(name, folded)) {
+			distance = min(distance, 2)
+		}
+		if nearest == "" || distance < least {
+			nearest, least = candidate, distance
+		}
+	}
+	if nearest == "" {
+		return ""
+	}
+	return fmt.Sprintf("; the nearest is %q", nearest)
+}

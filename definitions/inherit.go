@@ -1,0 +1,138 @@
+package definitions
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+)
+
+// MaxDepth is the most ancestors that a definition may have.
+const MaxDepth = 16
+
+// layer is one file in a chain of extends.
+type layer struct {
+	origin
+	*document.File
+	// own is the file alone, without its parents.
+	own Definition
+}
+
+// resolve lays a file over its ancestors and checks the result.
+func (i index) resolve(first origin, data []byte) (*Definition, error) {
+	chain, err := i.chain(first, data)
+	if err != nil {
+		return nil, err
+	}
+	d := &Definition{Name: cmp.Or(first.name, "the definition"), Source: first.source(), files: map[string][]byte{}}
+	var problems fault.Problems
+	var files []*document.File
+	for _, layer := range slices.Backward(chain) {
+		var own fault.Problems
+		for _, key := range layer.own.Remove {
+			if err := document.Remove(d, key); err != nil {
+				own.Add("remove", "%s: %v", key, err)
+			}
+		}
+		if layer.own.Kind != "" && d.Kind != "" && layer.own.Kind != d.Kind {
+			own.Add("kind", "a %s cannot extend a %s", layer.own.Kind, d.Kind)
+		}
+		problems = slices.Concat(problems, layer.Decode(d), document.Locate(own, layer.File))
+		files = slices.Insert(files, 0, layer.File)
+	}
+	// A value that could not be read would be reported again as a missing one.
+	for _, problem := range document.Locate(append(d.check(), d.readFiles(chain)...), files...) {
+		if !slices.ContainsFunc(problems, func(other fault.Problem) bool { return strings.HasPrefix(other.Key+".", problem.Key+".") }) {
+			problems = append(problems, problem)
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems.Err()
+	}
+	own := &chain[0].own
+	d.Title, d.Remove, d.detects = cmp.Or(own.Title, d.Name), nil, own.Commands.Has(Detect)
+	return d, nil
+}
+
+// chain returns the file and its ancestors, nearest first.
+func (i index) chain(current origin, data []byte) ([]*layer, error) {
+	var chain []*layer
+	for {
+		label := current.file
+		if current.folder != "" {
+			label = current.source()
+		}
+		file, err := document.Parse(label, data)
+		if err != nil {
+			return nil, err
+		}
+		top := &layer{origin: current, File: file}
+		// resolve reports the mistakes, when it decodes the file over its parents.
+		file.Decode(&top.own)
+		chain = append(chain, top)
+		if top.own.Extends == "" {
+			return chain, nil
+		}
+		if current, err = i.parent(chain); err != nil {
+			problems := document.Locate(fault.Problems{{Key: "extends", Message: err.Error()}}, file)
+			return nil, &fault.Error{Kind: fault.Of(err).Kind, Message: problems[0].String(), Problems: problems}
+		}
+		if data, err = current.read(current.file); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// parent finds what the last file of chain extends. A file that extends its own
+// name changes the definition that it hides.
+func (i index) parent(chain []*layer) (origin, error) {
+	last := chain[len(chain)-1]
+	name := last.own.Extends
+	candidates := i[strings.ToLower(name)]
+	if len(candidates) == 0 {
+		return origin{}, fault.New(fault.Invalid, "there is no definition %q%s", name, fault.Suggest(name, i.names()))
+	}
+	next := candidates[0]
+	for n, candidate := range candidates[:len(candidates)-1] {
+		if candidate == last.origin {
+			next = candidates[n+1]
+		}
+	}
+	var names []string
+	for _, layer := range chain {
+		names = append(names, layer.name)
+	}
+	if slices.ContainsFunc(chain, func(l *layer) bool { return l.origin == next }) {
+		return origin{}, fault.New(fault.Invalid, "is circular: %s", strings.Join(append(names, next.name), " extends "))
+	}
+	if len(chain) > MaxDepth {
+		return origin{}, fault.New(fault.Limit, "is more than %d deep, from %s", MaxDepth, names[0])
+	}
+	return next, nil
+}
+
+// readFiles takes each of the definition's files from beside the nearest layer
+// that has it, or else from the built-in ones.
+func (d *Definition) readFiles(chain []*layer) (problems fault.Problems) {
+	for _, name := range d.Files {
+		if name != filepath.Base(name) {
+			problems.Add("files", "%q must be the name of a file beside the definition", name)
+			continue
+		}
+		var data []byte
+		var err error
+		for _, layer := range append(slices.Clip(chain), &layer{}) {
+			if data, err = layer.read(name); err == nil {
+				break
+			}
+		}
+		if err != nil {
+			problems.Add("files", "there is no readable file %s beside the definition", name)
+		}
+		d.files[name] = []byte(document.Text(data))
+	}
+	return problems
+}

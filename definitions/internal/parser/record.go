@@ -1,0 +1,122 @@
+package parser
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"slipway/definitions/internal/template"
+)
+
+// states are the values of a record's state: those of jobs, then queues, then nodes.
+var states = []string{
+	"queued", "held", "running", "suspended", "completed", "failed", "cancelled", "unknown",
+	"open", "closed", "stopped",
+	"idle", "mixed", "busy", "offline", "down",
+}
+
+// Record is what a parser read about one job, queue, node or process. What the
+// output did not say is left out.
+type Record struct {
+	NativeID    string   `json:"nativeId,omitempty"`
+	ArrayID     string   `json:"arrayId,omitempty" jsonschema:"For a task, the nativeId of its array."`
+	Task        string   `json:"task,omitempty" jsonschema:"For a task, its index; or a range of them."`
+	Tag         string   `json:"tag,omitempty" jsonschema:"Any text that holds the name of the job's folder."`
+	Name        string   `json:"name,omitempty"`
+	User        string   `json:"user,omitempty"`
+	Queue       string   `json:"queue,omitempty"`
+	NativeState string   `json:"nativeState,omitempty"`
+	State       string   `json:"state,omitempty"`
+	Reason      string   `json:"reason,omitempty"`
+	ExitCode    *int     `json:"exitCode,omitempty"`
+	Signal      string   `json:"signal,omitempty"`
+	Nodes       []string `json:"nodes,omitempty"`
+	Cores       *int     `json:"cores,omitempty"`
+	CoresUsed   *int     `json:"coresUsed,omitempty"`
+	GPUs        *int     `json:"gpus,omitempty"`
+	GPUsUsed    *int     `json:"gpusUsed,omitempty"`
+	Jobs        []string `json:"jobs,omitempty"`
+	Queues      []string `json:"queues,omitempty"`
+	Default     bool     `json:"default,omitempty"`
+	Running     *int     `json:"running,omitempty"`
+	Queued      *int     `json:"queued,omitempty"`
+	MaxWalltime *int     `json:"maxWalltime,omitempty" jsonschema:"In seconds."`
+	Rank        *int     `json:"rank,omitempty"`
+	Host        string   `json:"host,omitempty"`
+	PID         *int     `json:"pid,omitempty"`
+}
+
+func newRecord(raw template.Data) Record {
+	// Copies let go of the rest of the output, which may be hundreds of megabytes.
+	word := func(key string) string { return strings.Clone(text(raw[key])) }
+	number := func(key string) *int {
+		if raw[key] == nil {
+			return nil
+		}
+		if parsed, ok := template.Number(raw[key]); ok {
+			return new(int(parsed))
+		}
+		return nil
+	}
+	return Record{
+		NativeID: word("nativeId"), ArrayID: word("arrayId"), Task: word("task"), Tag: word("tag"),
+		Name: word("name"), User: word("user"), Queue: word("queue"),
+		NativeState: word("nativeState"), State: word("state"), Reason: word("reason"),
+		ExitCode: number("exitCode"), Signal: signalName(word("signal")), Nodes: distinct(raw["nodes"]),
+		Cores: number("cores"), CoresUsed: number("coresUsed"), GPUs: number("gpus"), GPUsUsed: number("gpusUsed"),
+		Jobs: distinct(raw["jobs"]), Queues: distinct(raw["queues"]), Default: word("default") == "true",
+		Running: number("running"), Queued: number("queued"), MaxWalltime: number("maxWalltime"),
+		Rank: number("rank"), Host: word("host"), PID: number("pid"),
+	}
+}
+
+func text(value any) string {
+	switch typed := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return typed
+	case []any:
+		return strings.Join(distinct(typed), " ")
+	}
+	return fmt.Sprint(value)
+}
+
+func distinct(value any) []string {
+	var items []string
+	seen := map[string]bool{}
+	for _, item := range template.List(value) {
+		if word := text(item); !seen[word] {
+			seen[word] = true
+			items = append(items, strings.Clone(word))
+		}
+	}
+	return items
+}
+
+// linuxSignals names signals by number. Schedulers report numbers, and clusters run Linux.
+var linuxSignals = strings.Fields(`0 HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM
+	STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS`)
+
+// SignalName returns the usual name of a signal given as "sigterm", "TERM" or
+// "15", or "" if there is no such signal.
+func SignalName(written string) string {
+	name := strings.TrimPrefix(strings.ToUpper(written), "SIG")
+	if number, ok := template.Number(name); ok && number > 0 && number < int64(len(linuxSignals)) {
+		return linuxSignals[number]
+	}
+	if slices.Index(linuxSignals, name) > 0 {
+		return name
+	}
+	return ""
+}
+
+func signalName(written string) string {
+	if written == "" || written == "0" {
+		return ""
+	}
+	if name := SignalName(written); name != "" {
+		return name
+	}
+	return written
+}

@@ -1,0 +1,64 @@
+package template
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Number reads a whole number from a value or its text.
+func Number(value any) (int64, bool) {
+	number, err := strconv.ParseInt(strings.TrimSpace(text(value)), 10, 64)
+	return number, err == nil
+}
+
+// arithmetic is unset for what is no number, such as a scheduler's "unlimited".
+// text/template turns the panic of a division by zero into an error.
+func arithmetic(operate func(a, b int64) int64) function {
+	return function{arguments: 2, call: func(args []any) (any, error) {
+		a, okA := Number(args[0])
+		b, okB := Number(args[1])
+		if !okA || !okB {
+			return nil, nil
+		}
+		return operate(a, b), nil
+	}}
+}
+
+// comparison is false for an unset value, where the stock one fails.
+func comparison(holds func(a, b int64) bool) function {
+	return function{arguments: 2, seesUnset: true, call: func(args []any) (any, error) {
+		a, okA := Number(args[0])
+		b, okB := Number(args[1])
+		return okA && okB && holds(a, b), nil
+	}}
+}
+
+func sum(a []any) (any, error) {
+	var total int64
+	for _, item := range List(a[0]) {
+		number, _ := Number(item)
+		total += number
+	}
+	return total, nil
+}
+
+func hms(a []any) (any, error) {
+	seconds, ok := Number(a[0])
+	if !ok {
+		return nil, fmt.Errorf("%v is not a number of seconds", a[0])
+	}
+	return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60), nil
+}
+
+// size converts bytes to a unit, rounding up so that a job never gets less.
+func size(a []any) (any, error) {
+	power := slices.Index([]string{"B", "KB", "MB", "GB", "TB", "PB", "EB"}, strings.ToUpper(text(a[0])))
+	bytes, ok := Number(a[1])
+	if power < 0 || !ok {
+		return nil, fmt.Errorf("cannot give %v bytes in %v", a[1], a[0])
+	}
+	unit := int64(1) << (10 * power)
+	return (bytes + unit - 1) / unit, nil
+}

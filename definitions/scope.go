@@ -1,0 +1,271 @@
+package definitions
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/definitions/internal/template"
+	"slipway/definitions/shell"
+)
+
+// Variables is what templates can read, besides .attributes and .values. A zero
+// field is unset. docs/definitions.md describes each.
+type Variables struct {
+	Name, Launcher              string
+	Program, Cwd, Hostfile      shell.Word
+	Hold, Interactive, IsScript bool
+	Resources                   Resources
+	Array                       *Array
+	AfterSuccess, AfterAny      []Reference
+
+	// Directory is the job's folder on the host, Folder its last element, and
+	// JobScript the script in it.
+	Directory, JobScript, Files shell.Word
+	Folder                      string
+	Options                     []shell.Word
+
+	NativeID, Task, Signal, Node string
+	Jobs                         []Reference
+}
+
+// Reference names another job.
+type Reference struct {
+	NativeID, Folder string
+}
+
+func column(jobs []Reference, pick func(Reference) string) []any {
+	var items []any
+	for _, job := range jobs {
+		if item := pick(job); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func nativeIDs(jobs []Reference) []any {
+	return column(jobs, func(r Reference) string { return r.NativeID })
+}
+
+func folders(jobs []Reference) []any {
+	return column(jobs, func(r Reference) string { return r.Folder })
+}
+
+// data spells the variables for templates. Unset ones are present as zero
+// values, so the same tree is the list of names that a template may use.
+func (v Variables) data() template.Data {
+	ranks, nodes, perNode := v.Resources.Layout()
+	return template.Data{
+		"name": v.Name, "launcher": v.Launcher, "program": v.Program, "cwd": v.Cwd, "hostfile": v.Hostfile,
+		"hold": v.Hold, "interactive": v.Interactive, "isScript": v.IsScript,
+		"resources": v.Resources.Given(),
+		"layout":    withoutUnset(template.Data{"ranks": int64(ranks), "nodes": int64(nodes), "ranksPerNode": int64(perNode)}),
+		"array":     v.Array.data(),
+		"after": template.Data{
+			"success": nativeIDs(v.AfterSuccess), "any": nativeIDs(v.AfterAny),
+			"successFolders": folders(v.AfterSuccess), "anyFolders": folders(v.AfterAny),
+		},
+		"directory": v.Directory, "folder": v.Folder, "jobScript": v.JobScript, "files": v.Files,
+		"options":  document.Anys(v.Options),
+		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node,
+		"nativeIds": nativeIDs(v.Jobs), "folders": folders(v.Jobs),
+	}
+}
+
+// Scope is a definition with everything that its templates read.
+type Scope struct {
+	definition *Definition
+	data       template.Data
+}
+
+// Scope binds variables and layers of attributes, later layers winning.
+func (d *Definition) Scope(variables Variables, attributes ...map[string]any) (*Scope, error) {
+	s := &Scope{definition: d, data: variables.data()}
+	values := template.Data{}
+	maps.Copy(s.data, template.Data{"attributes": d.attributeValues(attributes), "values": values})
+	for name, source := range d.Values.All() {
+		value, err := source.Value(s.data)
+		if err != nil {
+			return nil, s.blame("values."+name, err)
+		}
+		values[name] = value
+	}
+	return s, nil
+}
+
+func (s *Scope) blame(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.At(key, "in the definition %s: %v", s.definition.Name, err)
+}
+
+// Severity says what breaking a rule leads to.
+type Severity string
+
+// Choices lists the severities.
+func (Severity) Choices() []string { return []string{"error", "warning", "unsupported"} }
+
+// Rule names a combination of settings that a tool cannot take.
+type Rule struct {
+	When     template.Template `json:"when,omitzero" jsonschema:"The condition under which the rule is broken."`
+	Key      string            `json:"key,omitempty" jsonschema:"The key of the launch to blame."`
+	Message  template.Template `json:"message,omitzero"`
+	Severity Severity          `json:"severity,omitempty" jsonschema:"error by default."`
+}
+
+// Check applies the rules, and reports required attributes that are missing.
+func (s *Scope) Check() (problems fault.Problems, warnings []string, err error) {
+	for name, attribute := range s.definition.Attributes.All() {
+		if given := s.data["attributes"].(template.Data)[name]; attribute.Required && len(template.List(given)) == 0 {
+			problems.Add("attributes."+name, "is required by %s", s.definition.Name)
+		}
+	}
+	for name, rule := range s.definition.Rules.All() {
+		broken, err := rule.When.Holds(s.data)
+		if err != nil {
+			return nil, nil, s.blame("rules."+name, err)
+		}
+		if !broken {
+			continue
+		}
+		message, err := rule.Message.Word(s.data)
+		if err != nil {
+			return nil, nil, s.blame("rules."+name, err)
+		}
+		problem := fault.Problem{Key: rule.Key, Message: cmp.Or(message.Text(), "breaks the rule "+name)}
+		switch rule.Severity {
+		case "warning":
+			warnings = append(warnings, problem.String())
+		case "unsupported":
+			return nil, nil, fault.New(fault.Unsupported, "%s", problem)
+		default:
+			problems = append(problems, problem)
+		}
+	}
+	return problems, warnings, nil
+}
+
+// Variable is one variable to set.
+type Variable struct {
+	Name  string
+	Value shell.Word
+}
+
+// Env renders the variables that the tool wants in the job.
+func (s *Scope) Env() ([]Variable, error) { return s.variables("env", &s.definition.Env) }
+
+func (s *Scope) variables(key string, table *document.Table[template.Template]) ([]Variable, error) {
+	var variables []Variable
+	for name, source := range table.All() {
+		value, err := source.Word(s.data)
+		if err != nil {
+			return nil, s.blame(key+"."+name, err)
+		}
+		if value != "" {
+			variables = append(variables, Variable{Name: name, Value: value})
+		}
+	}
+	return variables, nil
+}
+
+// Run renders the candidates for the tool's program, and its options.
+func (s *Scope) Run() (programs, options []shell.Word, err error) {
+	if programs, err = s.definition.Run.Program.Render(s.data); err != nil {
+		return nil, nil, s.blame("run.program", err)
+	}
+	for name, group := range s.definition.Run.Options.All() {
+		words, err := template.Argv{*group}.Render(s.data)
+		if err != nil {
+			return nil, nil, s.blame("run.options."+name, err)
+		}
+		options = append(options, words...)
+	}
+	return programs, options, nil
+}
+
+// Launcher returns the name of the scheduler's default launcher.
+func (s *Scope) Launcher() (string, error) {
+	name, err := s.definition.Launcher.Word(s.data)
+	return name.Text(), s.blame("launcher", err)
+}
+
+// Directive is one rendered directive.
+type Directive struct {
+	// Line is the text for a script, with the prefix; Arguments is the same for a command line.
+	Line      string
+	Arguments []shell.Word
+}
+
+// Directives renders the directives that are set. A value that a directive
+// cannot carry is blamed on the key of the launch that it came from.
+func (s *Scope) Directives() ([]Directive, error) {
+	var directives []Directive
+	var problems fault.Problems
+	for name, group := range s.definition.Directives.All() {
+		lines, err := group.Render(s.data)
+		if err != nil {
+			return nil, s.blame("directives."+name, err)
+		}
+		for _, words := range lines {
+			line, lineErr := shell.Directive(words)
+			arguments, argumentsErr := shell.Arguments(words)
+			if err := cmp.Or(lineErr, argumentsErr); err != nil {
+				problems.Add(cmp.Or(settingIn(*group), "directives."+name), "%v", err)
+			}
+			directives = append(directives, Directive{Line: s.definition.Script.Prefix + " " + line, Arguments: arguments})
+		}
+	}
+	return directives, problems.Err()
+}
+
+func settingIn(group template.Group) string {
+	for _, word := range group {
+		for _, name := range word.Names() {
+			if strings.HasPrefix(name, "attributes.") || strings.HasPrefix(name, "resources.") {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// ScriptParts is the rendered script section of a scheduler.
+type ScriptParts struct {
+	// These four are shell code.
+	NativeID, Task, Node, Hosts string
+	Hostfile, Cwd, Program      shell.Word
+	Before                      [][]shell.Word
+}
+
+// Script renders the script section.
+func (s *Scope) Script() (parts ScriptParts, err error) {
+	script := &s.definition.Script
+	for target, code := range map[*string]*template.Code{
+		&parts.NativeID: &script.NativeID, &parts.Task: &script.Task, &parts.Node: &script.Node, &parts.Hosts: &script.Hosts,
+	} {
+		if *target, err = code.Render(s.data); err != nil {
+			return parts, s.blame("script", err)
+		}
+	}
+	for target, word := range map[*shell.Word]*template.Template{
+		&parts.Hostfile: &script.Hostfile, &parts.Cwd: &script.Cwd, &parts.Program: &script.Program,
+	} {
+		if *target, err = word.Word(s.data); err != nil {
+			return parts, s.blame("script", err)
+		}
+	}
+	for name, argv := range script.Before.All() {
+		words, err := argv.Render(s.data)
+		if err != nil {
+			return parts, s.blame("script.before."+name, err)
+		}
+		if len(words) > 0 {
+			parts.Before = append(parts.Before, words)
+		}
+	}
+	return parts, nil
+}

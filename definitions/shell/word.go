@@ -1,0 +1,114 @@
+// Package shell holds words on their way to a command line or a script. A word
+// is literal text with, at most, references to the host's variables, and it is
+// quoted only when it is written out, so text can never turn into code.
+package shell
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+)
+
+// Word is one argument. Plain text converts to a Word as it is: the marks for
+// the other parts are built on NUL, which no argument can hold.
+type Word string
+
+const (
+	mark         = "\x00"
+	variableMark = '$'
+	verbatimMark = '!'
+)
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	pathVariable = regexp.MustCompile(`\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+)
+
+// IsVariableName reports whether a shell can hold a variable of this name.
+func IsVariableName(name string) bool { return variableName.MatchString(name) }
+
+// Variable refers to a variable on the host. The name must be a variable name.
+func Variable(name string) Word { return Word(mark + string(variableMark) + name + mark) }
+
+// Verbatim is text that a directive line takes without quotes. Everywhere else
+// it is literal text like any other.
+func Verbatim(text string) Word { return Word(mark + string(verbatimMark) + text + mark) }
+
+// Path reads a path as users write it: a leading ~ and ${NAME} expand on the host.
+func Path(path string) Word {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = "${HOME}" + path[1:]
+	}
+	return Word(pathVariable.ReplaceAllStringFunc(path, func(reference string) string {
+		return string(Variable(reference[2 : len(reference)-1]))
+	}))
+}
+
+// Words converts plain text.
+func Words(texts ...string) []Word {
+	words := make([]Word, len(texts))
+	for i, text := range texts {
+		words[i] = Word(text)
+	}
+	return words
+}
+
+func (w Word) write(literal, variable, verbatim func(string) string) string {
+	var out strings.Builder
+	for i, part := range strings.Split(string(w), mark) {
+		switch {
+		case part == "":
+		case i%2 == 0:
+			out.WriteString(literal(part))
+		case part[0] == variableMark && IsVariableName(part[1:]):
+			out.WriteString(variable(part[1:]))
+		default:
+			out.WriteString(verbatim(part[1:]))
+		}
+	}
+	return out.String()
+}
+
+func same(text string) string { return text }
+
+// Text returns the word as a person would write it, with ${NAME} for variables.
+func (w Word) Text() string {
+	return w.write(same, func(name string) string { return "${" + name + "}" }, same)
+}
+
+// Expand returns the word with its variables filled in. An unset or empty
+// variable is an error: "${SCRATCH}/run" must never turn into "/run".
+func (w Word) Expand(getenv func(string) string) (text string, err error) {
+	text = w.write(same, func(name string) string {
+		value := getenv(name)
+		if value == "" {
+			err = fmt.Errorf("the variable %s in %s is not set", name, w.Text())
+		}
+		return value
+	}, same)
+	return text, err
+}
+
+// Script returns the word as sh code on a single line. Some schedulers read
+// directives anywhere in a script and sbatch refuses CRLF, so a newline is
+// written as the variable slipway_nl, which the job script defines.
+func (w Word) Script() string {
+	quote := func(text string) string {
+		return strings.ReplaceAll(shellescape.Quote(text), "\n", `'"$slipway_nl"'`)
+	}
+	if w == "" {
+		return quote("")
+	}
+	return w.write(quote, func(name string) string { return `"${` + name + `:?}"` }, quote)
+}
+
+// Line returns words as one sh command.
+func Line(words []Word) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word.Script()
+	}
+	return strings.Join(quoted, " ")
+}
