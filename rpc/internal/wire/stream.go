@@ -64,8 +64,10 @@ func (s *stream) admit() bool {
 		p.endInput(err)
 		return false
 	}
-	// Requests run even when the client is gone, since one may submit a job.
-	_ = p.out.await(p.ctx, replyBacklog, atOnce)
+	if p.out.await(p.ctx, replyBacklog, atOnce) != nil {
+		// The request still runs when the client is gone, since it may submit a job.
+		p.cancel()
+	}
 	p.out.use(next.framing)
 	members := parse(next)
 
