@@ -30,7 +30,7 @@ var (
 // ParseArray reads indices such as "1-100%10" or "1,5-9:2".
 func ParseArray(text string) (*Array, error) {
 	malformed := document.Mismatch(`indices such as "1-100", "1-100%10" or "1,5-9:2"`, text)
-	parts := arrayForm.FindStringSubmatch(strings.ReplaceAll(text, " ", ""))
+	parts := arrayForm.FindStringSubmatch(document.Squeeze(text))
 	if parts == nil {
 		return nil, malformed
 	}

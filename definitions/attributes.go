@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"slipway/definitions/document"
@@ -37,17 +39,8 @@ type Attribute struct {
 // read checks a value and returns it as templates see it.
 func (a *Attribute) read(given any) (any, error) {
 	switch a.Type {
-	case "walltime":
-		return parseWalltime(given)
-	case "memory":
-		return parseMemory(given)
-	case "boolean":
-		if _, ok := given.(bool); !ok {
-			return nil, document.Mismatch("true or false", given)
-		}
-		return given, nil
-	case "integer", "number":
-		return given, a.checkNumber(given)
+	case "", "string":
+		return a.readText(given)
 	case "list":
 		items := slices.Clone(template.List(given))
 		for i, item := range items {
@@ -58,28 +51,53 @@ func (a *Attribute) read(given any) (any, error) {
 		}
 		return items, nil
 	}
-	return a.readText(given)
+	read, err := a.readQuantity(given)
+	// Choices go by value: "1h" is "60m", and 2 is 2.0.
+	if err == nil && len(a.Choices) > 0 && !slices.ContainsFunc(a.Choices, func(choice any) bool {
+		other, err := a.readQuantity(choice)
+		return err == nil && other == read
+	}) {
+		err = document.Mismatch("one of "+strings.Join(a.choiceTexts(), ", "), given)
+	}
+	return read, err
 }
 
-func (a *Attribute) checkNumber(given any) error {
+func (a *Attribute) readQuantity(given any) (any, error) {
+	switch a.Type {
+	case "walltime":
+		return parseWalltime(given)
+	case "memory":
+		return parseMemory(given)
+	case "boolean":
+		if _, ok := given.(bool); !ok {
+			return nil, document.Mismatch("true or false", given)
+		}
+		return given, nil
+	}
+	return a.readNumber(given)
+}
+
+func (a *Attribute) readNumber(given any) (any, error) {
 	number, isFloat := given.(float64)
+	// JSON does not tell 2.0 from 2, and a setting means the same in TOML.
+	if isFloat && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
+		given = int64(number)
+	}
 	whole, isWhole := given.(int64)
 	if isWhole {
 		number = float64(whole)
 	}
 	switch {
 	case a.Type == "integer" && !isWhole:
-		return document.Mismatch("a whole number", given)
-	case !isWhole && !isFloat:
-		return document.Mismatch("a number", given)
+		return nil, document.Mismatch("a whole number", given)
+	case !isWhole && !isFloat, math.IsNaN(number), math.IsInf(number, 0):
+		return nil, document.Mismatch("a number", given)
 	case a.Min != nil && number < *a.Min:
-		return fmt.Errorf("must be at least %v, not %v", *a.Min, given)
+		return nil, fmt.Errorf("must be at least %s, not %v", strconv.FormatFloat(*a.Min, 'f', -1, 64), given)
 	case a.Max != nil && number > *a.Max:
-		return fmt.Errorf("must be at most %v, not %v", *a.Max, given)
-	case len(a.Choices) > 0 && !slices.Contains(a.Choices, given):
-		return document.Mismatch("one of "+strings.Join(a.choiceTexts(), ", "), given)
+		return nil, fmt.Errorf("must be at most %s, not %v", strconv.FormatFloat(*a.Max, 'f', -1, 64), given)
 	}
-	return nil
+	return given, nil
 }
 
 func (a *Attribute) readText(given any) (any, error) {
@@ -133,8 +151,8 @@ func CheckAttributes(given map[string]any, tools ...*Definition) fault.Problems 
 		}
 		spelled[name] = key
 		for _, tool := range tools {
-			if attribute := tool.Attributes.Get(name); attribute != nil {
-				if _, err := attribute.read(given[key]); err != nil {
+			if own, known := tool.attributeName(key); known {
+				if _, err := tool.Attributes.Get(own).read(given[key]); err != nil {
 					problems.Add("attributes."+key, "%v", err)
 					break
 				}

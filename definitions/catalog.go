@@ -34,7 +34,6 @@ type loaded struct {
 	// version identifies the state of the users' folders at the time.
 	version    string
 	definition *Definition
-	err        error
 }
 
 // NewCatalog searches folders in order, and then the built-in definitions.
@@ -70,7 +69,7 @@ type index map[string][]origin
 func (c *Catalog) scan() (found index, version string) {
 	found = index{}
 	var state strings.Builder
-	for _, folder := range append(slices.Clip(c.folders), "") {
+	for _, folder := range append(distinctFolders(c.folders), "") {
 		// A folder that cannot be listed has no definitions, like one that is absent.
 		var entries []fs.DirEntry
 		if folder == "" {
@@ -85,7 +84,7 @@ func (c *Catalog) scan() (found index, version string) {
 			}
 			if folder != "" {
 				if info, err := os.Stat(filepath.Join(folder, file)); err == nil {
-					fmt.Fprintln(&state, folder, file, info.Size(), info.ModTime().UnixNano())
+					fmt.Fprintln(&state, folder, file, info.Size(), info.Mode(), info.ModTime().UnixNano())
 				}
 			}
 			if extension := filepath.Ext(file); strings.EqualFold(extension, ".toml") {
@@ -95,6 +94,26 @@ func (c *Catalog) scan() (found index, version string) {
 		}
 	}
 	return found, state.String()
+}
+
+// distinctFolders drops the folders that are absent or named twice. Otherwise a
+// file that extends its own name would find itself.
+func distinctFolders(folders []string) []string {
+	var distinct []string
+	for _, folder := range folders {
+		if _, err := os.Stat(folder); err == nil && indexOfFolder(distinct, folder) < 0 {
+			distinct = append(distinct, folder)
+		}
+	}
+	return distinct
+}
+
+func indexOfFolder(folders []string, folder string) int {
+	wanted, _ := os.Stat(folder)
+	return slices.IndexFunc(folders, func(other string) bool {
+		info, _ := os.Stat(other)
+		return os.SameFile(info, wanted)
+	})
 }
 
 func (i index) names() []string { return slices.Sorted(maps.Keys(i)) }
@@ -112,17 +131,20 @@ func (c *Catalog) load(found index, version, name string) (*Definition, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	entry, cached := c.loaded[key]
-	if !cached || entry.version != version {
-		entry = loaded{version: version}
-		first := found[key][0]
-		var data []byte
-		if data, entry.err = first.read(first.file); entry.err == nil {
-			entry.definition, entry.err = found.resolve(first, data)
-		}
-		c.loaded[key] = entry
+	if entry, cached := c.loaded[key]; cached && entry.version == version {
+		return entry.definition, nil
 	}
-	return entry.definition, entry.err
+	// A failure is not kept: it may be the file server's, and pass with no file changing.
+	first := found[key][0]
+	data, err := first.read(first.file)
+	if err != nil {
+		return nil, err
+	}
+	definition, err := found.resolve(first, data)
+	if err == nil {
+		c.loaded[key] = loaded{version: version, definition: definition}
+	}
+	return definition, err
 }
 
 // LoadKind is Load for a name that stands at key in a request and must be of one kind.
@@ -168,14 +190,7 @@ func (c *Catalog) List(kind Kind) []Entry {
 // Validate returns the mistakes in the text of a definition. path, which may be
 // empty, is where the text stands or would stand. The error is for input past a limit.
 func (c *Catalog) Validate(path string, data []byte) (fault.Problems, error) {
-	found, _ := c.scan()
-	var own origin
-	if path != "" {
-		// A file that is not installed yet may extend one beside it.
-		found, _ = NewCatalog(append([]string{filepath.Dir(path)}, c.folders...)).scan()
-		file := filepath.Base(path)
-		own = origin{name: strings.TrimSuffix(file, filepath.Ext(file)), folder: filepath.Dir(path), file: file}
-	}
+	found, own := c.scanWith(path)
 	_, err := found.resolve(own, data)
 	if err == nil {
 		return fault.Problems{}, nil
@@ -184,4 +199,33 @@ func (c *Catalog) Validate(path string, data []byte) (fault.Problems, error) {
 		return problems, nil
 	}
 	return nil, err
+}
+
+// scanWith is scan as if a definition stood at path, which may be empty.
+func (c *Catalog) scanWith(path string) (index, origin) {
+	if path == "" {
+		found, _ := c.scan()
+		return found, origin{}
+	}
+	folder, file := filepath.Dir(path), filepath.Base(path)
+	folders := distinctFolders(c.folders)
+	place := indexOfFolder(folders, folder)
+	if place < 0 {
+		// A file that is not installed yet may extend one beside it.
+		folders, place = slices.Insert(folders, 0, folder), 0
+	}
+	folders[place] = folder
+	found, _ := NewCatalog(folders).scan()
+	own := origin{name: strings.TrimSuffix(file, filepath.Ext(file)), folder: folder, file: file}
+	if key := strings.ToLower(own.name); !slices.Contains(found[key], own) {
+		before := 0
+		for before < len(found[key]) && slices.Contains(folders[:place], found[key][before].folder) {
+			before++
+		}
+		// With nothing of that name behind it, "extends" is better called unknown than circular.
+		if len(found[key]) > 0 {
+			found[key] = slices.Insert(found[key], before, own)
+		}
+	}
+	return found, own
 }

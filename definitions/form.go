@@ -81,8 +81,14 @@ func (a *Attribute) schema(name string) *jsonschema.Schema {
 	}
 	field.Title, field.Description = cmp.Or(a.Title, name), a.Description
 	if a.Default != nil {
-		// Loading has checked that the default is a plain value.
-		field.Default, _ = json.Marshal(a.Default)
+		// Loading has checked the default, but it may be spelled in a way that the form refuses.
+		preset, _ := a.read(a.Default)
+		if items, isList := preset.([]any); isList {
+			preset = append([]any{}, items...)
+		} else if field.Format != "" {
+			preset = a.Default
+		}
+		field.Default, _ = json.Marshal(preset)
 	}
 	return field
 }

@@ -2,6 +2,8 @@ package definitions
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,10 +45,14 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 		problems = slices.Concat(problems, layer.Decode(d), document.Locate(own, layer.File))
 		files = slices.Insert(files, 0, layer.File)
 	}
-	// A value that could not be read would be reported again as a missing one.
+	unread, reported := slices.Clip(problems), map[fault.Problem]bool{}
 	for _, problem := range document.Locate(append(d.check(), d.readFiles(chain)...), files...) {
-		if !slices.ContainsFunc(problems, func(other fault.Problem) bool { return strings.HasPrefix(other.Key+".", problem.Key+".") }) {
-			problems = append(problems, problem)
+		// A value that could not be read would be reported again as a missing one.
+		echoes := slices.ContainsFunc(unread, func(other fault.Problem) bool {
+			return isWithin(other.Key, problem.Key) || isWithin(problem.Key, other.Key)
+		})
+		if !echoes && !reported[problem] {
+			problems, reported[problem] = append(problems, problem), true
 		}
 	}
 	if len(problems) > 0 {
@@ -57,9 +63,17 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 	return d, nil
 }
 
+// isWithin reports whether key is outer, or stands below it.
+func isWithin(key, outer string) bool {
+	return len(key) >= len(outer) && strings.EqualFold(key[:len(outer)], outer) &&
+		(len(key) == len(outer) || key[len(outer)] == '.' || key[len(outer)] == '[')
+}
+
 // chain returns the file and its ancestors, nearest first.
 func (i index) chain(current origin, data []byte) ([]*layer, error) {
 	var chain []*layer
+	// resolve reports these mistakes itself, unless the chain breaks.
+	var mistakes fault.Problems
 	for {
 		label := current.file
 		if current.folder != "" {
@@ -70,15 +84,16 @@ func (i index) chain(current origin, data []byte) ([]*layer, error) {
 			return nil, err
 		}
 		top := &layer{origin: current, File: file}
-		// resolve reports the mistakes, when it decodes the file over its parents.
-		file.Decode(&top.own)
+		mistakes = append(mistakes, file.Decode(&top.own)...)
 		chain = append(chain, top)
 		if top.own.Extends == "" {
 			return chain, nil
 		}
 		if current, err = i.parent(chain); err != nil {
 			problems := document.Locate(fault.Problems{{Key: "extends", Message: err.Error()}}, file)
-			return nil, &fault.Error{Kind: fault.Of(err).Kind, Message: problems[0].String(), Problems: problems}
+			all := fault.Of(append(problems, mistakes...).Err())
+			all.Kind = fault.Of(err).Kind
+			return nil, all
 		}
 		if data, err = current.read(current.file); err != nil {
 			return nil, err
@@ -125,14 +140,18 @@ func (d *Definition) readFiles(chain []*layer) (problems fault.Problems) {
 		var data []byte
 		var err error
 		for _, layer := range append(slices.Clip(chain), &layer{}) {
-			if data, err = layer.read(name); err == nil {
+			if data, err = layer.read(name); !isAbsent(err) {
 				break
 			}
 		}
-		if err != nil {
-			problems.Add("files", "there is no readable file %s beside the definition", name)
+		if isAbsent(err) {
+			problems.Add("files", "there is no file %s beside the definition", name)
+		} else if err != nil {
+			problems.Add("files", "%v", err)
 		}
 		d.files[name] = []byte(document.Text(data))
 	}
 	return problems
 }
+
+func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || fault.Is(err, fault.NotFound) }

@@ -51,9 +51,9 @@ func (r Resources) Check() fault.Problems {
 	case perNode > 0 && ranks > nodes*perNode:
 		problems.Add("ranks", "%d ranks do not fit on %d nodes with ranksPerNode %d", ranks, nodes, perNode)
 	}
-	for key, text := range map[string]string{"queue": r.Queue, "account": r.Account} {
-		if strings.ContainsAny(text, "\x00\r\n") {
-			problems.Add(key, "must be a single line")
+	for _, name := range []struct{ key, text string }{{"queue", r.Queue}, {"account", r.Account}} {
+		if strings.ContainsAny(name.text, "\x00\r\n") {
+			problems.Add(name.key, "must be a single line")
 		}
 	}
 	return problems
@@ -116,7 +116,7 @@ type Walltime string
 
 var (
 	clockTime   = regexp.MustCompile(`^(?:(\d{1,5})-)?(\d{1,6}):([0-5]?\d):([0-5]?\d)$`)
-	leadingDays = regexp.MustCompile(`^(\d{1,5})d(.*)$`)
+	leadingDays = regexp.MustCompile(`^0*(\d{1,5})d(.*)$`)
 	unclearTime = regexp.MustCompile(`^(\d+-)?[\d.]+(:\d+)?$`)
 )
 
@@ -134,7 +134,7 @@ func (w Walltime) seconds() int64 {
 
 func parseWalltime(written any) (int64, error) {
 	const forms = `"90m", "1h30m", "1:30:00" or "2-00:00:00"`
-	text := strings.ToLower(strings.ReplaceAll(fmt.Sprint(written), " ", ""))
+	text := document.Squeeze(fmt.Sprint(written))
 	if unclearTime.MatchString(text) {
 		return 0, fmt.Errorf("%s means different things to different schedulers (seconds, minutes or hours); write it like %s", text, forms)
 	}
@@ -179,7 +179,7 @@ func (m Memory) bytes() int64 {
 
 func parseMemory(written any) (int64, error) {
 	const forms = `"4GB", "4G" or "512 MiB"`
-	text := strings.ToLower(strings.ReplaceAll(fmt.Sprint(written), " ", ""))
+	text := document.Squeeze(fmt.Sprint(written))
 	if bareNumber.MatchString(text) {
 		return 0, fmt.Errorf("%s means different things to different schedulers (bytes, KB or MB); add a unit, like %s", text, forms)
 	}

@@ -40,14 +40,21 @@ func DecodeJSON(data []byte, target any) fault.Problems {
 	if err := reader.Decode(&value); err != nil {
 		return fault.Problems{{Message: "not JSON: " + err.Error()}}
 	}
+	if len(bytes.TrimSpace(data[reader.InputOffset():])) > 0 {
+		return fault.Problems{{Message: "not JSON: there is more after the value"}}
+	}
 	return Decode(value, target)
 }
 
 // Decode is DecodeJSON for a value that is already parsed. What target already
 // holds is kept where the value says nothing, table entry by table entry.
 func Decode(value, target any) fault.Problems {
-	d := decoder{}
-	d.decode("", value, reflect.ValueOf(target).Elem())
+	d, into := decoder{}, reflect.ValueOf(target).Elem()
+	if value == nil && into.Kind() == reflect.Struct {
+		// Nothing at all lacks the required keys, as an empty table does.
+		value = map[string]any{}
+	}
+	d.decode("", value, into)
 	return d.problems
 }
 
@@ -79,9 +86,7 @@ func (d *decoder) decode(path string, value any, target reflect.Value) {
 	}
 	switch custom := target.Addr().Interface().(type) {
 	case Decoder:
-		if err := custom.Decode(plain(value)); err != nil {
-			d.problems.Add(path, "%v", err)
-		}
+		d.report(path, custom.Decode(plain(value)))
 	case Enum:
 		if choice, err := Choose(value, custom.Choices()); err != nil {
 			d.problems.Add(path, "%v", err)
@@ -94,6 +99,17 @@ func (d *decoder) decode(path string, value any, target reflect.Value) {
 		})
 	default:
 		d.decodeKind(path, value, target)
+	}
+}
+
+// report makes a problem of each error that errors.Join has gathered.
+func (d *decoder) report(path string, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			d.report(path, each)
+		}
+	} else if err != nil {
+		d.problems.Add(path, "%v", err)
 	}
 }
 
@@ -136,6 +152,9 @@ func (d *decoder) decodeKind(path string, value any, target reflect.Value) {
 			value = float64(whole)
 		}
 		number, _ := expect[float64](d, path, value, "a number")
+		if math.IsNaN(number) || math.IsInf(number, 0) {
+			d.report(path, Mismatch("a finite number", value))
+		}
 		target.SetFloat(number)
 	default:
 		target.Set(reflect.ValueOf(plain(value)))

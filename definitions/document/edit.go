@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"slipway/definitions/fault"
 )
@@ -26,27 +28,61 @@ func Set(name string, data []byte, path []string, value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var replacement map[string]any
+	replacement := map[string]any{}
 	if err := DecodeJSON(encoded, &replacement).Err(); err != nil {
 		return nil, err
 	}
+	conflict := fault.New(fault.Conflict, "%s is laid out in a way that cannot be edited safely at %s; change it by hand", name, toml.Key(path))
+	path, ok := spelledIn(file.Values, path)
+	if !ok {
+		return nil, conflict
+	}
 	e := editor{file: file, target: path, wanted: with(file.Values, path, replacement), order: keyOrder(encoded)}
-	text := e.rewrite()
+	edited := encodedLike(data, e.rewrite())
 	// What was written is read back, so that no layout can cost the user a setting.
-	check, err := Parse(name, []byte(text))
+	check, err := Parse(name, edited)
 	if fault.Is(err, fault.Limit) {
 		return nil, err
 	}
 	if err != nil || !reflect.DeepEqual(check.Values, e.wanted) {
-		return nil, fault.New(fault.Conflict, "%s is laid out in a way that cannot be edited safely at %s; change it by hand", name, toml.Key(path))
+		return nil, conflict
 	}
-	if bytes.Contains(data, []byte("\r\n")) {
+	return edited, nil
+}
+
+// spelledIn returns path with the tables above its last key in the file's own
+// letter case. It fails if one of them is no table, and would be overwritten.
+func spelledIn(values map[string]any, path []string) (spelled []string, ok bool) {
+	spelled = slices.Clone(path)
+	for depth := range len(path) - 1 {
+		key, err := Choose(path[depth], slices.Sorted(maps.Keys(values)))
+		if err != nil {
+			break
+		}
+		spelled[depth] = key
+		if values, ok = values[key].(map[string]any); !ok {
+			return nil, false
+		}
+	}
+	return spelled, true
+}
+
+// encodedLike undoes Text: it gives text the line ends and encoding of original.
+func encodedLike(original []byte, text string) []byte {
+	if strings.Contains(withoutBOM(original), "\r\n") {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	if bom := "\ufeff"; bytes.HasPrefix(data, []byte(bom)) {
-		text = bom + text
+	for bom, encoding := range map[string]encoding.Encoding{
+		"\ufeff":   unicode.UTF8BOM,
+		"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		if bytes.HasPrefix(original, []byte(bom)) {
+			// These encodings can write every character.
+			text, _ = encoding.NewEncoder().String(text)
+		}
 	}
-	return []byte(text), nil
+	return []byte(text)
 }
 
 type editor struct {
@@ -59,12 +95,14 @@ type editor struct {
 	pieces []string
 	// written holds the keys that a statement defines, with all below them.
 	written map[string]bool
-	// tables maps each table that has a header to its last piece.
+	// tables maps the root, and each table that has a header, to its last piece.
 	tables map[string]int
+	// dotted is whether a dotted key defines the target, which then can have no header.
+	dotted bool
 }
 
 func (e *editor) rewrite() string {
-	e.written, e.tables = map[string]bool{}, map[string]int{}
+	e.written, e.tables = map[string]bool{}, map[string]int{"": 0}
 	text, offset := e.file.text, 0
 	for _, s := range e.file.placed() {
 		e.pieces = append(e.pieces, text[offset:s.start], e.edit(s))
@@ -86,6 +124,15 @@ func (e *editor) edit(s placedStatement) string {
 	if !slices.Equal(s.path[:shared], e.target[:shared]) {
 		return source
 	}
+	// An array of tables spans many statements, which stand or fall together.
+	for depth := range s.path {
+		list, isList := lookup(e.wanted, s.path[:depth+1]).([]any)
+		if key := toml.Key(s.path[:depth+1]).String(); isList && len(s.table) > depth &&
+			(e.written[key] || reflect.DeepEqual(list, lookup(e.file.Values, s.path[:depth+1]))) {
+			e.written[key] = true
+			return source
+		}
+	}
 	value := lookup(e.wanted, s.path)
 	_, isTable := value.(map[string]any)
 	switch {
@@ -99,6 +146,7 @@ func (e *editor) edit(s placedStatement) string {
 		return source
 	}
 	e.written[toml.Key(s.path).String()] = true
+	e.dotted = e.dotted || len(s.table) < len(e.target)
 	if reflect.DeepEqual(value, lookup(e.file.Values, s.path)) {
 		return source
 	}
@@ -116,7 +164,7 @@ func (e *editor) addMissing(path []string, value any) {
 	_, hasHeader := e.tables[toml.Key(path).String()]
 	isNew := lookup(e.file.Values, path) == nil
 	switch {
-	case isTable && isNew && len(path) == len(e.target):
+	case len(path) == len(e.target) && !hasHeader && !e.dotted:
 		e.addHeader(path)
 	case isTable && !isNew && (hasHeader || len(entries) > 0):
 	default:
@@ -129,9 +177,7 @@ func (e *editor) addMissing(path []string, value any) {
 }
 
 func (e *editor) addHeader(path []string) {
-	if len(path) == 0 {
-		e.pieces = append(e.pieces, "")
-	} else if before := strings.Join(e.pieces, ""); before == "" {
+	if before := strings.Join(e.pieces, ""); before == "" {
 		e.pieces = append(e.pieces, "["+toml.Key(path).String()+"]\n")
 	} else {
 		gap := strings.Repeat("\n", max(0, 2-(len(before)-len(strings.TrimRight(before, "\n")))))
@@ -144,7 +190,7 @@ func (e *editor) addHeader(path []string) {
 func (e *editor) addKey(path []string, value any) {
 	for depth := len(path) - 1; depth >= 0; depth-- {
 		piece, found := e.tables[toml.Key(path[:depth]).String()]
-		if !found && depth > 0 {
+		if !found {
 			continue
 		}
 		if e.pieces[piece] != "" && !strings.HasSuffix(e.pieces[piece], "\n") {
@@ -161,6 +207,9 @@ func (e *editor) inline(value any) string {
 	case map[string]any:
 		for _, key := range e.sorted(typed) {
 			parts = append(parts, toml.Key{key}.String()+" = "+e.inline(typed[key]))
+		}
+		if len(parts) == 0 {
+			return "{}"
 		}
 		return "{ " + strings.Join(parts, ", ") + " }"
 	case []any:

@@ -1,12 +1,14 @@
 package document
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -21,10 +23,12 @@ const MaxSize = 1 << 20
 
 // Text returns a file's bytes as its author meant them: without a byte order
 // mark, and with LF line ends.
-func Text(data []byte) string {
+func Text(data []byte) string { return strings.ReplaceAll(withoutBOM(data), "\r\n", "\n") }
+
+func withoutBOM(data []byte) string {
 	// The decoders replace what they cannot read, and never fail.
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	return string(decoded)
 }
 
 // ReadFile reads a file, and refuses at once one that is over MaxSize.
@@ -117,7 +121,7 @@ func Locate(problems fault.Problems, files ...*File) fault.Problems {
 	if len(problems) == 0 {
 		return nil
 	}
-	lines := make([]map[string]int, len(files))
+	lines := make([]keyLines, len(files))
 	for i, file := range files {
 		lines[i] = file.lines()
 	}
@@ -125,9 +129,9 @@ next:
 	for p := range problems {
 		problem := &problems[p]
 		problem.File = files[0].Name
-		for key := strings.ToLower(problem.Key); key != ""; key = key[:max(strings.LastIndexAny(key, ".["), 0)] {
+		for key := problem.Key; key != ""; key = key[:max(strings.LastIndexAny(key, ".["), 0)] {
 			for i, file := range files {
-				if line := lines[i][key]; line > 0 {
+				if line := lines[i].find(key); line > 0 {
 					problem.File, problem.Line = file.Name, line
 					continue next
 				}
@@ -137,14 +141,18 @@ next:
 	return problems
 }
 
-// lines maps each key, in lower case, to the first line that mentions it.
-func (f *File) lines() map[string]int {
-	lines := map[string]int{}
-	for _, placed := range f.placed() {
+// keyLines maps each key to the first line that mentions it. Letter case counts
+// first, since a scheduler's states "S" and "s" are different entries.
+type keyLines struct{ exact, folded map[string]int }
+
+func (k keyLines) find(key string) int { return cmp.Or(k.exact[key], k.folded[strings.ToLower(key)]) }
+
+func (f *File) lines() keyLines {
+	lines := keyLines{exact: map[string]int{}, folded: map[string]int{}}
+	for _, placed := range slices.Backward(f.placed()) {
 		for depth := range placed.path {
-			if key := strings.ToLower(strings.Join(placed.path[:depth+1], ".")); lines[key] == 0 {
-				lines[key] = placed.line
-			}
+			key := strings.Join(placed.path[:depth+1], ".")
+			lines.exact[key], lines.folded[strings.ToLower(key)] = placed.line, placed.line
 		}
 	}
 	return lines

@@ -10,13 +10,24 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
+var spacedDigits = regexp.MustCompile(`[\d.]\s+[\d.]`)
+
+// Squeeze returns a quantity in lower case and without spaces. One with a space
+// between digits keeps it, and so fails to parse: "1 30m" is not 130 minutes.
+func Squeeze(text string) string {
+	if spacedDigits.MatchString(text) {
+		return text
+	}
+	return strings.ToLower(strings.Join(strings.Fields(text), ""))
+}
+
 // Duration is a length of time written with its unit, such as "30s".
 type Duration time.Duration
 
 // Decode refuses a bare number, which has no unit.
 func (d *Duration) Decode(value any) error {
 	text, _ := value.(string)
-	parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	parsed, err := time.ParseDuration(Squeeze(text))
 	if err != nil || parsed < 0 {
 		return Mismatch(`a duration with its unit, such as "30s" or "1h30m"`, value)
 	}

@@ -43,7 +43,7 @@ func (p *Problems) Add(key, format string, args ...any) {
 func (p Problems) Under(prefix string) Problems {
 	moved := make(Problems, len(p))
 	for i, problem := range p {
-		problem.Key = strings.TrimSuffix(prefix+"."+problem.Key, ".")
+		problem.Key = strings.Trim(prefix+"."+problem.Key, ".")
 		moved[i] = problem
 	}
 	return moved
@@ -76,12 +76,13 @@ func At(key, format string, args ...any) error {
 func Suggest(name string, candidates []string) string {
 	// The distance is quadratic, and no right name is longer than this.
 	name = strings.ToLower(name[:min(len(name), 64)])
-	nearest, least := "", 0
+	nearest, least := "", 0.0
 	for _, candidate := range candidates {
 		folded := strings.ToLower(candidate)
-		distance := levenshtein.ComputeDistance(name, folded)
+		distance := float64(levenshtein.ComputeDistance(name, folded))
 		if len(name) > 2 && (strings.HasPrefix(folded, name) || strings.HasPrefix(name, folded)) {
-			distance = min(distance, 2)
+			// A shared start counts as near, but not as near as two slips of the finger.
+			distance = min(distance, 2.5)
 		}
 		if nearest == "" || distance < least {
 			nearest, least = candidate, distance

@@ -24,6 +24,8 @@ const (
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	pathVariable = regexp.MustCompile(`\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+	// notACommand is what sh or bash takes for an assignment or a keyword, unless a part of it is quoted.
+	notACommand = regexp.MustCompile(`^(\w+\+?=|(case|coproc|do|done|elif|else|esac|fi|for|function|if|in|select|then|time|until|while)$)`)
 )
 
 // IsVariableName reports whether a shell can hold a variable of this name.
@@ -98,7 +100,7 @@ func (w Word) Script() string {
 	quote := func(text string) string {
 		return strings.ReplaceAll(shellescape.Quote(text), "\n", `'"$slipway_nl"'`)
 	}
-	if w == "" {
+	if w.Text() == "" {
 		return quote("")
 	}
 	return w.write(quote, func(name string) string { return `"${` + name + `:?}"` }, quote)
@@ -109,6 +111,9 @@ func Line(words []Word) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = word.Script()
+	}
+	if len(quoted) > 0 && notACommand.MatchString(quoted[0]) {
+		quoted[0] = "''" + quoted[0]
 	}
 	return strings.Join(quoted, " ")
 }

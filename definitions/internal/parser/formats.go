@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
-	"slipway/definitions/document"
 	"slipway/definitions/internal/template"
 )
 
@@ -39,9 +40,11 @@ func (r *reader) eachLine(output io.Reader, visit func(line string) error) error
 	return lines.Err()
 }
 
-func (r *reader) passOver(line string) {
-	if line = strings.TrimSpace(line); line != "" && len(r.unread) < maxUnread {
-		r.unread = append(r.unread, line)
+func (r *reader) passOver(lines string) {
+	for line := range strings.Lines(lines) {
+		if line = strings.TrimSpace(line); line != "" && len(r.unread) < maxUnread {
+			r.unread = append(r.unread, line)
+		}
 	}
 }
 
@@ -56,14 +59,6 @@ func (r *reader) set(key, value string) {
 		r.raw[key] = nil
 	} else {
 		r.raw[key] = value
-	}
-}
-
-func (r *reader) setGroups(pattern document.Pattern, match []string) {
-	for i, name := range pattern.SubexpNames() {
-		if match[i] != "" {
-			r.set(name, match[i])
-		}
 	}
 }
 
@@ -90,19 +85,42 @@ func (r *reader) matches(output io.Reader) error {
 	if err != nil {
 		return err
 	}
-	matches := r.parser.Pattern.FindAllStringSubmatch(whole, -1)
-	for _, match := range matches {
-		r.setGroups(r.parser.Pattern, match)
+	// next is the start of the first line that no match has touched.
+	next := 0
+	for _, span := range r.parser.Pattern.FindAllStringSubmatchIndex(whole, -1) {
+		if span[0] == span[1] {
+			continue
+		}
+		if lineStart := next + strings.LastIndex(whole[next:max(next, span[0])], "\n") + 1; lineStart > next {
+			r.passOver(whole[next:lineStart])
+		}
+		if span[1] > next {
+			next = span[1] + strings.Index(whole[span[1]-1:], "\n")
+		}
+		for i, name := range r.parser.Pattern.SubexpNames() {
+			if from, to := span[2*i], span[2*i+1]; from < to {
+				r.set(name, whole[from:to])
+			}
+		}
 		if err := r.finish(); err != nil {
 			return err
 		}
 	}
-	if len(matches) == 0 {
-		for line := range strings.Lines(whole) {
-			r.passOver(line)
-		}
-	}
+	r.passOver(whole[next:])
 	return nil
+}
+
+// splitAtSpaces is strings.SplitN for runs of white space.
+func splitAtSpaces(line string, most int) []string {
+	var cells []string
+	for line = strings.TrimSpace(line); line != ""; line = strings.TrimSpace(line) {
+		end := strings.IndexFunc(line, unicode.IsSpace)
+		if end < 0 || len(cells) == most-1 {
+			end = len(line)
+		}
+		cells, line = append(cells, line[:end]), line[end:]
+	}
+	return cells
 }
 
 func (r *reader) row(line string) error {
@@ -110,8 +128,8 @@ func (r *reader) row(line string) error {
 	var cells []string
 	if r.parser.Delimiter != "" {
 		cells = strings.SplitN(line, r.parser.Delimiter, len(columns))
-	} else if cells = strings.Fields(line); len(cells) > len(columns) {
-		cells[len(columns)-1] = strings.Join(cells[len(columns)-1:], " ")
+	} else {
+		cells = splitAtSpaces(line, len(columns))
 	}
 	if len(cells) < len(columns) || strings.TrimSpace(line) == "" || (r.parser.Pattern.Regexp != nil && !r.parser.Pattern.MatchString(line)) {
 		r.passOver(line)
@@ -124,21 +142,21 @@ func (r *reader) row(line string) error {
 }
 
 func (r *reader) blocks(output io.Reader) error {
-	var block []string
-	err := r.eachLine(output, func(line string) error {
+	// Each line of the block follows a newline. A host list may wrap many thousand times.
+	var block []byte
+	err := r.eachLine(output, func(line string) (err error) {
 		switch {
 		case len(block) > 0 && r.parser.Wrap.Matches(line):
-			block[len(block)-1] += line[r.parser.Wrap.FindStringIndex(line)[1]:]
+			block = append(block, line[r.parser.Wrap.FindStringIndex(line)[1]:]...)
+			return nil
 		case r.parser.Start.MatchString(line):
-			err := r.block(block)
-			block = append(block[:0], line)
-			return err
-		case len(block) > 0:
-			block = append(block, line)
-		default:
+			err, block = r.block(block), block[:0]
+		case len(block) == 0:
 			r.passOver(line)
+			return nil
 		}
-		return nil
+		block = append(append(block, '\n'), line...)
+		return err
 	})
 	if err != nil {
 		return err
@@ -146,15 +164,19 @@ func (r *reader) blocks(output io.Reader) error {
 	return r.block(block)
 }
 
-func (r *reader) block(lines []string) error {
-	if len(lines) == 0 {
+func (r *reader) block(block []byte) error {
+	if len(block) == 0 {
 		return nil
 	}
-	if match := r.parser.Start.FindStringSubmatch(lines[0]); match != nil {
-		r.setGroups(r.parser.Start, match)
+	whole := string(block[1:])
+	first, _, _ := strings.Cut(whole, "\n")
+	for i, group := range r.parser.Start.FindStringSubmatch(first) {
+		if group != "" {
+			r.set(r.parser.Start.SubexpNames()[i], group)
+		}
 	}
-	r.raw["text"] = strings.Join(lines, "\n")
-	for _, line := range lines {
+	r.raw["text"] = whole
+	for line := range strings.SplitSeq(whole, "\n") {
 		if r.parser.Pair.Regexp != nil {
 			for _, pair := range r.parser.Pair.FindAllStringSubmatch(line, -1) {
 				r.set(strings.TrimSpace(pair[1]), pair[2])
@@ -166,32 +188,39 @@ func (r *reader) block(lines []string) error {
 	return r.finish()
 }
 
+// jsonStart tells the first line of a document from chatter such as "[INFO] ...".
+var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*($|[\[\]{"]))`)
+
 func (r *reader) json(output io.Reader) error {
-	whole, err := r.all(output)
-	if err != nil {
-		return err
+	rest, err := r.all(output)
+	for err == nil && rest != "" {
+		if line, after, _ := strings.Cut(rest, "\n"); !jsonStart.MatchString(line) {
+			r.passOver(line)
+			rest = after
+			continue
+		}
+		decoder := json.NewDecoder(strings.NewReader(rest))
+		decoder.UseNumber()
+		var value any
+		if err := decoder.Decode(&value); err != nil {
+			return fmt.Errorf("the output is not JSON: %w", err)
+		}
+		rest, err = rest[decoder.InputOffset():], r.document(value)
 	}
-	// Chatter may precede the document, which starts a line.
-	for whole != "" && !strings.HasPrefix(strings.TrimLeft(whole, " \t"), "{") && !strings.HasPrefix(whole, "[") {
-		var line string
-		line, whole, _ = strings.Cut(whole, "\n")
-		r.passOver(line)
-	}
-	if whole == "" {
-		return nil
-	}
-	decoder := json.NewDecoder(strings.NewReader(whole))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return fmt.Errorf("the output is not JSON: %w", err)
-	}
+	return err
+}
+
+// document reads the records at the path. PBS leaves the path out when it has no jobs.
+func (r *reader) document(value any) error {
 	for key := range strings.FieldsFuncSeq(r.parser.Path, func(c rune) bool { return c == '.' }) {
 		object, _ := value.(map[string]any)
 		value = object[key]
 	}
 	items, _ := value.([]any)
 	object, _ := value.(map[string]any)
+	if value != nil && items == nil && object == nil {
+		return fmt.Errorf("%s in the output is neither a list nor an object", r.parser.Path)
+	}
 	keys := slices.Sorted(maps.Keys(object))
 	for _, key := range keys {
 		items = append(items, object[key])
@@ -216,7 +245,13 @@ func (r *reader) flatten(key string, value any) {
 			r.flatten(strings.TrimPrefix(key+"."+name, "."), member)
 		}
 	case []any:
-		r.raw[key] = document.Anys(distinct(typed))
+		var items []any
+		for _, item := range typed {
+			if word := strings.ReplaceAll(text(item), "\x00", ""); word != "" {
+				items = append(items, word)
+			}
+		}
+		r.raw[key] = items
 	default:
 		r.set(key, strings.ReplaceAll(text(value), "\x00", ""))
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
@@ -125,11 +126,19 @@ func (p *Parser) Check() fault.Problems {
 	case p.Pair.Regexp != nil && p.Pair.NumSubexp() != 2:
 		problems.Add("pair", "needs two groups: the key and the value")
 	}
-	for native, state := range p.States.All() {
-		if !slices.Contains(states, *state) {
-			problems.Add("states."+native, "%q is not a state%s", *state, fault.Suggest(*state, states))
+	checkState := func(key, state string) {
+		if !slices.Contains(states, state) {
+			problems.Add(key, "%q is not a state%s", state, fault.Suggest(state, states))
 		}
 	}
+	for native, state := range p.States.All() {
+		checkState("states."+native, *state)
+	}
+	document.Walk(p, func(key string, value any) {
+		if source, ok := value.(*template.Template); ok && strings.HasSuffix(key, ".state") && source.Literal() != "" {
+			checkState(key, source.Literal())
+		}
+	})
 	if p.Format == "regex" || p.Format == "rows" {
 		problems = append(problems, p.checkKeys()...)
 	}

@@ -25,7 +25,28 @@ type function struct {
 	// seesUnset exempts the function from the rule that an unset argument makes
 	// the result unset.
 	seesUnset bool
-	call      func(args []any) (any, error)
+	// emptyAt counts from 1 to an argument that may be empty text without being unset.
+	emptyAt int
+	// takesPattern is whether the first argument is a regular expression.
+	takesPattern bool
+	call         func(args []any) (any, error)
+}
+
+func (f function) allowingEmpty(position int) function {
+	f.emptyAt = position
+	return f
+}
+
+func (f function) apply(args ...any) (any, error) {
+	for i, argument := range args {
+		if !f.seesUnset && isUnset(argument) && (i+1 != f.emptyAt || argument != "") {
+			return nil, nil
+		}
+		if err := refuseNUL(argument); err != nil {
+			return nil, err
+		}
+	}
+	return f.call(args)
 }
 
 var functions = map[string]function{
@@ -33,7 +54,8 @@ var functions = map[string]function{
 	"set":   {arguments: 1, seesUnset: true, call: func(a []any) (any, error) { return !isUnset(a[0]), nil }},
 	"list":  {arguments: anyNumber, seesUnset: true, call: concatenate},
 	"count": {arguments: 1, seesUnset: true, call: func(a []any) (any, error) { return int64(len(List(a[0]))), nil }},
-	"join":  {arguments: 2, call: join},
+	"join":  {arguments: 2, emptyAt: 1, call: join},
+	"print": {arguments: anyNumber, call: func(a []any) (any, error) { return join([]any{"", a}) }},
 	"printf": {arguments: anyNumber, call: func(a []any) (any, error) {
 		if len(a) == 0 {
 			return nil, errors.New("needs a format")
@@ -48,8 +70,8 @@ var functions = map[string]function{
 		return shell.Variable(a[0]), nil
 	}),
 	"verbatim": onText(1, func(a []string) (any, error) { return shell.Verbatim(shell.Word(a[0]).Text()), nil }),
-	"lower":    onText(1, func(a []string) (any, error) { return strings.ToLower(a[0]), nil }),
-	"upper":    onText(1, func(a []string) (any, error) { return strings.ToUpper(a[0]), nil }),
+	"lower":    onText(1, func(a []string) (any, error) { return aroundMarks(a[0], strings.ToLower), nil }),
+	"upper":    onText(1, func(a []string) (any, error) { return aroundMarks(a[0], strings.ToUpper), nil }),
 	"base":     onText(1, func(a []string) (any, error) { return path.Base(a[0]), nil }),
 	"hostlist": onText(1, func(a []string) (any, error) { return expandHostlist(a[0]) }),
 	"prefix":   onText(2, func(a []string) (any, error) { return a[0] + a[1], nil }),
@@ -57,7 +79,7 @@ var functions = map[string]function{
 	"first":    onText(2, first),
 	"match":    withPattern(2, func(re *regexp.Regexp, a []string) any { return captures(re, a[0], 1) }),
 	"matchAll": withPattern(2, func(re *regexp.Regexp, a []string) any { return captures(re, a[0], -1) }),
-	"replace":  withPattern(3, func(re *regexp.Regexp, a []string) any { return re.ReplaceAllString(a[1], a[0]) }),
+	"replace":  withPattern(3, func(re *regexp.Regexp, a []string) any { return re.ReplaceAllString(a[1], a[0]) }).allowingEmpty(2),
 
 	"add":   arithmetic(func(a, b int64) int64 { return a + b }),
 	"sub":   arithmetic(func(a, b int64) int64 { return a - b }),
@@ -65,10 +87,10 @@ var functions = map[string]function{
 	"div":   arithmetic(func(a, b int64) int64 { return a / b }),
 	"divUp": arithmetic(func(a, b int64) int64 { return (a + b - 1) / b }),
 	"mod":   arithmetic(func(a, b int64) int64 { return a % b }),
-	"gt":    comparison(func(a, b int64) bool { return a > b }),
-	"ge":    comparison(func(a, b int64) bool { return a >= b }),
-	"lt":    comparison(func(a, b int64) bool { return a < b }),
-	"le":    comparison(func(a, b int64) bool { return a <= b }),
+	"gt":    comparison(func(order int) bool { return order > 0 }),
+	"ge":    comparison(func(order int) bool { return order >= 0 }),
+	"lt":    comparison(func(order int) bool { return order < 0 }),
+	"le":    comparison(func(order int) bool { return order <= 0 }),
 	"sum":   {arguments: 1, call: sum},
 	"hms":   {arguments: 1, call: hms},
 	"size":  {arguments: 2, call: size},
@@ -80,12 +102,7 @@ func functionsIn(source string, printer func(any) (string, error)) template.Func
 	bound := template.FuncMap{printerName: printer}
 	for name, f := range functions {
 		if strings.Contains(source, name) {
-			bound[name] = func(args ...any) (any, error) {
-				if !f.seesUnset && slices.ContainsFunc(args, isUnset) {
-					return nil, nil
-				}
-				return f.call(args)
-			}
+			bound[name] = f.apply
 		}
 	}
 	return bound
@@ -110,6 +127,9 @@ func text(value any) string {
 		return typed
 	case shell.Word:
 		return string(typed)
+	case float64:
+		// Few tools read 1e+06.
+		return strconv.FormatFloat(typed, 'f', -1, 64)
 	}
 	return fmt.Sprint(value)
 }
@@ -164,10 +184,9 @@ func onText(arguments int, call func([]string) (any, error)) function {
 			if err != nil {
 				return nil, err
 			}
-			if plain, ok := result.(string); ok {
-				result = fromWord(shell.Word(plain))
+			for _, each := range List(result) {
+				results = append(results, fromWord(shell.Word(text(each))))
 			}
-			results = append(results, List(result)...)
 		}
 		if len(results) == 1 {
 			return results[0], nil
@@ -179,7 +198,7 @@ func onText(arguments int, call func([]string) (any, error)) function {
 var patterns sync.Map
 
 func withPattern(arguments int, call func(*regexp.Regexp, []string) any) function {
-	return onText(arguments, func(a []string) (any, error) {
+	f := onText(arguments, func(a []string) (any, error) {
 		cached, ok := patterns.Load(a[0])
 		if !ok {
 			compiled, err := regexp.Compile(a[0])
@@ -188,8 +207,35 @@ func withPattern(arguments int, call func(*regexp.Regexp, []string) any) functio
 			}
 			cached, _ = patterns.LoadOrStore(a[0], compiled)
 		}
-		return call(cached.(*regexp.Regexp), a[1:]), nil
+		result := call(cached.(*regexp.Regexp), a[1:])
+		for _, item := range List(result) {
+			if !marksAreFrom(text(item), strings.Join(a, "")) {
+				return nil, fmt.Errorf("would change the name of a variable in %s", shell.Word(a[len(a)-1]).Text())
+			}
+		}
+		return result, nil
 	})
+	f.takesPattern = true
+	return f
+}
+
+// marksAreFrom reports whether each mark in result is a whole one from source.
+func marksAreFrom(result, source string) bool {
+	if !strings.Contains(result, "\x00") {
+		return true
+	}
+	known := anyMark.FindAllString(source, -1)
+	return strings.Count(result, "\x00")%2 == 0 &&
+		!slices.ContainsFunc(anyMark.FindAllString(result, -1), func(mark string) bool { return !slices.Contains(known, mark) })
+}
+
+// aroundMarks changes a word's literal text, and leaves its variables alone.
+func aroundMarks(word string, change func(string) string) string {
+	parts := strings.Split(word, "\x00")
+	for i := 0; i < len(parts); i += 2 {
+		parts[i] = change(parts[i])
+	}
+	return strings.Join(parts, "\x00")
 }
 
 // captures returns, for each match, its first group that took part, or all of it.
@@ -207,7 +253,12 @@ func captures(re *regexp.Regexp, subject string, most int) any {
 func first(a []string) (any, error) {
 	most, err := strconv.Atoi(a[0])
 	if characters := []rune(a[1]); err == nil && most >= 0 && len(characters) > most {
-		return string(characters[:most]), nil
+		kept := string(characters[:most])
+		if strings.Count(kept, "\x00")%2 == 1 {
+			// Half of a variable's name would be another variable.
+			kept = kept[:strings.LastIndex(kept, "\x00")]
+		}
+		return kept, nil
 	}
 	return a[1], err
 }

@@ -21,12 +21,11 @@ func (g *Group) Decode(value any) error {
 		sources = []any{value}
 	}
 	*g = make(Group, len(sources))
+	var errs []error
 	for i, source := range sources {
-		if err := (*g)[i].Decode(source); err != nil {
-			return err
-		}
+		errs = append(errs, (*g)[i].Decode(source))
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 // MarshalJSON writes the form that Decode reads.
@@ -45,7 +44,7 @@ func (*Group) Schema() *jsonschema.Schema {
 // Render returns the group's words, once for each repetition.
 func (g Group) Render(data Data) ([][]shell.Word, error) {
 	rendered := make([][]shell.Word, len(g))
-	repeats := 1
+	repeats := min(1, len(g))
 	for i := range g {
 		words, err := g[i].Words(data)
 		switch {
@@ -79,12 +78,11 @@ func (a *Argv) Decode(value any) error {
 		return document.Mismatch("a list with one item for each argument", value)
 	}
 	*a = make(Argv, len(entries))
+	var errs []error
 	for i, entry := range entries {
-		if err := (*a)[i].Decode(entry); err != nil {
-			return err
-		}
+		errs = append(errs, (*a)[i].Decode(entry))
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 // Schema describes the written form.

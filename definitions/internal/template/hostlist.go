@@ -13,6 +13,9 @@ var hostExpression = regexp.MustCompile(`(?:[^,\[\s]|\[[^\]]*\])+`)
 
 // expandHostlist turns "n[01-03,7],gpu1" into its host names.
 func expandHostlist(list string) (any, error) {
+	if strings.Count(list, "[") != strings.Count(list, "]") {
+		return nil, fmt.Errorf("%q is not a list of hosts", list)
+	}
 	var hosts []any
 	pending := hostExpression.FindAllString(list, -1)
 	for len(pending) > 0 {

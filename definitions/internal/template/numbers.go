@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,11 +28,11 @@ func arithmetic(operate func(a, b int64) int64) function {
 }
 
 // comparison is false for an unset value, where the stock one fails.
-func comparison(holds func(a, b int64) bool) function {
+func comparison(holds func(order int) bool) function {
 	return function{arguments: 2, seesUnset: true, call: func(args []any) (any, error) {
-		a, okA := Number(args[0])
-		b, okB := Number(args[1])
-		return okA && okB && holds(a, b), nil
+		a, errA := strconv.ParseFloat(strings.TrimSpace(text(args[0])), 64)
+		b, errB := strconv.ParseFloat(strings.TrimSpace(text(args[1])), 64)
+		return errA == nil && errB == nil && holds(cmp.Compare(a, b)), nil
 	}}
 }
 

@@ -3,6 +3,7 @@ package template
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"text/template/parse"
 )
@@ -48,28 +49,47 @@ func (r *rewriter) branch(node *parse.BranchNode, atRoot, bodyAtRoot bool) {
 
 func (r *rewriter) pipe(pipe *parse.PipeNode, atRoot bool) {
 	for position, command := range pipe.Cmds {
-		if name, ok := command.Args[0].(*parse.IdentifierNode); ok {
-			r.checkCall(name.Ident, len(command.Args)-1+min(position, 1))
+		arguments := command.Args
+		if name, ok := arguments[0].(*parse.IdentifierNode); ok {
+			arguments = arguments[1:]
+			r.checkCall(name.Ident, arguments, min(position, 1))
 		}
-		for _, argument := range command.Args {
-			switch argument := argument.(type) {
-			case *parse.FieldNode:
-				if atRoot {
-					r.names = append(r.names, strings.Join(argument.Ident, "."))
-				}
-			case *parse.VariableNode:
-				if argument.Ident[0] == "$" && len(argument.Ident) > 1 {
-					r.names = append(r.names, strings.Join(argument.Ident[1:], "."))
-				}
-			case *parse.PipeNode:
-				r.pipe(argument, atRoot)
-			}
+		for _, argument := range arguments {
+			r.argument(argument, atRoot)
 		}
 	}
 }
 
-func (r *rewriter) checkCall(name string, given int) {
-	if known, ok := functions[name]; ok && known.arguments != anyNumber && known.arguments != given {
+func (r *rewriter) argument(node parse.Node, atRoot bool) {
+	switch node := node.(type) {
+	case *parse.FieldNode:
+		if atRoot {
+			r.names = append(r.names, strings.Join(node.Ident, "."))
+		}
+	case *parse.VariableNode:
+		if node.Ident[0] == "$" && len(node.Ident) > 1 {
+			r.names = append(r.names, strings.Join(node.Ident[1:], "."))
+		}
+	case *parse.IdentifierNode:
+		r.checkCall(node.Ident, nil, 0)
+	case *parse.ChainNode:
+		r.argument(node.Node, atRoot)
+	case *parse.PipeNode:
+		r.pipe(node, atRoot)
+	}
+}
+
+func (r *rewriter) checkCall(name string, arguments []parse.Node, piped int) {
+	known, ok := functions[name]
+	switch given := len(arguments) + piped; {
+	case !ok || known.arguments == anyNumber:
+	case known.arguments != given:
 		r.err = fmt.Errorf("%s takes %d arguments, not %d", name, known.arguments, given)
+	case known.takesPattern:
+		if pattern, isLiteral := arguments[0].(*parse.StringNode); isLiteral {
+			if _, err := regexp.Compile(pattern.Text); err != nil {
+				r.err = fmt.Errorf("%s: %w", name, err)
+			}
+		}
 	}
 }

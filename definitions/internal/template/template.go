@@ -39,11 +39,25 @@ type Template struct {
 
 var (
 	singleField = regexp.MustCompile(`^\{\{\.(\w+)\}\}$`)
-	errorPrefix = regexp.MustCompile(`^template: t:[0-9:]* (executing "t" )?`)
+	errorPrefix = regexp.MustCompile(`^template: t:[0-9:]* (executing "t" )?(at <_print>: error calling _print: )?`)
+	anyMark     = regexp.MustCompile(`\x00[^\x00]*\x00`)
 )
 
 func tidy(err error) error {
 	return errors.New(errorPrefix.ReplaceAllString(err.Error(), ""))
+}
+
+// splitAt cuts text at a mark. A plain search would also find one in "${A}|${B}",
+// between the marks of the two variables.
+func splitAt(text, mark string) []string {
+	var parts []string
+	start := 0
+	for _, span := range anyMark.FindAllStringIndex(text, -1) {
+		if text[span[0]:span[1]] == mark {
+			parts, start = append(parts, text[start:span[0]]), span[1]
+		}
+	}
+	return append(parts, text[start:])
 }
 
 // Decode compiles the template.
@@ -84,6 +98,14 @@ func (*Template) Schema() *jsonschema.Schema { return &jsonschema.Schema{Type: "
 // IsZero reports whether the template is unset.
 func (t Template) IsZero() bool { return t.source == "" }
 
+// Literal returns the template's text, or "" if it has actions.
+func (t *Template) Literal() string {
+	if t.compiled != nil {
+		return ""
+	}
+	return t.source
+}
+
 // Names lists the dotted names that the template reads, such as resources.queue.
 func (t *Template) Names() []string { return t.names }
 
@@ -95,7 +117,7 @@ func (t *Template) execute(data Data) (text string, set bool, err error) {
 	if err := t.compiled.Execute(&out, data); err != nil {
 		return "", false, tidy(err)
 	}
-	return out.String(), !strings.Contains(out.String(), unsetMark), nil
+	return out.String(), len(splitAt(out.String(), unsetMark)) == 1, nil
 }
 
 // Words renders the template: no word if it is unset or empty, and one for each
@@ -105,7 +127,7 @@ func (t *Template) Words(data Data) ([]shell.Word, error) {
 	if !set || text == "" {
 		return nil, err
 	}
-	return shell.Words(strings.Split(text, itemMark)...), nil
+	return shell.Words(splitAt(text, itemMark)...), nil
 }
 
 // Word renders a template that yields one word. It is empty when unset.
@@ -174,12 +196,22 @@ func printItems(value any, separator string, write func(shell.Word) string) (str
 	if isUnset(value) {
 		return unsetMark, nil
 	}
+	if err := refuseNUL(value); err != nil || value == (nothing{}) {
+		return "", err
+	}
 	var parts []string
 	for _, item := range List(value) {
-		if plain, ok := item.(string); ok && strings.Contains(plain, "\x00") {
-			return "", fmt.Errorf("%q holds a NUL character", plain)
-		}
 		parts = append(parts, write(shell.Word(text(item))))
 	}
 	return strings.Join(parts, separator), nil
+}
+
+// refuseNUL keeps plain text from passing for a mark.
+func refuseNUL(value any) error {
+	for _, item := range List(value) {
+		if plain, ok := item.(string); ok && strings.Contains(plain, "\x00") {
+			return fmt.Errorf("%q holds a NUL character", plain)
+		}
+	}
+	return nil
 }
