@@ -47,7 +47,7 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 	var script BatchScript
 	var body strings.Builder
 	inHeader, number := true, 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(document.Text([]byte(text))) {
 		number++
 		rest, isDirective := strings.CutPrefix(line, d.Script.Prefix)
 		isDirective = isDirective && d.Script.Prefix != "" && (rest == "" || strings.ContainsAny(rest[:1], " \t\n-"))

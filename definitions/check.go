@@ -25,6 +25,14 @@ func (d *Definition) check() fault.Problems {
 	for name, option := range d.Import.Options.All() {
 		if option.Pattern.Regexp == nil {
 			problems.Add("import.options."+name, "needs a pattern")
+			continue
+		}
+		for key, source := range option.Set.All() {
+			for _, group := range source.Names() {
+				if groups := option.Pattern.SubexpNames(); !slices.Contains(groups, group) {
+					problems.Add("import.options."+name+".set."+key, "the pattern has no group %q%s", group, fault.Suggest(group, groups[1:]))
+				}
+			}
 		}
 	}
 	if raw := d.Attributes.Get(d.Import.Raw); d.Import.Raw != "" && (raw == nil || raw.Type != "list") {
@@ -122,6 +130,11 @@ func (d *Definition) checkCommands() (problems fault.Problems) {
 			problems.Add(key+".merge", "there is no such command%s", fault.Suggest(command.Merge, d.Commands.Keys()))
 		}
 		problems = append(problems, checkVariableNames(key+".env", command.Env.Keys())...)
+		for _, pattern := range command.Unset {
+			if !shell.IsVariableName(strings.TrimSuffix(pattern, "*")) {
+				problems.Add(key+".unset", "%q is not the name of a variable", pattern)
+			}
+		}
 	}
 	for name, failure := range d.Failures.All() {
 		if failure.Match.Regexp == nil || failure.Means == "" {

@@ -48,7 +48,7 @@ type Command struct {
 	Parser  string                            `json:"parser,omitempty" jsonschema:"The parser of its output."`
 	Detach  bool                              `json:"detach,omitempty" jsonschema:"submit: the command is the job itself. It starts in a session of its own, and its pid is the nativeId."`
 	PerNode bool                              `json:"perNode,omitempty" jsonschema:"processes: run it once for each of the job's nodes, given as .node."`
-	Merge   string                            `json:"merge,omitempty" jsonschema:"queues, nodes: another command whose records, matched by name, fill in what these lack."`
+	Merge   string                            `json:"merge,omitempty" jsonschema:"queues, nodes: another command whose records, matched by name, fill in what these lack. With jobs, the jobs are counted by queue and listed by node."`
 }
 
 // Invocation is a rendered command.
@@ -105,6 +105,9 @@ func (d *Definition) Read(command string, stdout io.Reader, emit func(Record)) R
 	}
 	var reading Reading
 	reading.unread, reading.err = reader.Read(stdout, func(record Record) {
+		if command == Submit && record.NativeID == "" {
+			return
+		}
 		reading.records++
 		emit(record)
 	})

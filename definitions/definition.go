@@ -50,7 +50,7 @@ type Definition struct {
 
 	Launcher     template.Template              `json:"launcher,omitzero" jsonschema:"The launcher for jobs of several ranks."`
 	PollInterval document.Duration              `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs; 30s by default."`
-	Grace        document.Duration              `json:"grace,omitempty" jsonschema:"How long a job may be unknown to the scheduler before it is lost; 90s by default."`
+	Grace        document.Duration              `json:"grace,omitempty" jsonschema:"How long a job may be unknown to the scheduler before it is lost; by default three polls, from 3s to 90s."`
 	Resources    Resources                      `json:"resources,omitzero" jsonschema:"Defaults for a launch's resources."`
 	Script       Script                         `json:"script,omitzero" jsonschema:"How a job script looks, and what it finds when it runs."`
 	Directives   document.Table[template.Group] `json:"directives,omitzero" jsonschema:"The words of each directive line."`
@@ -71,7 +71,7 @@ type Definition struct {
 type Run struct {
 	Program     template.Argv                  `json:"program,omitempty" jsonschema:"Names of the program. The one in the earliest folder of PATH runs."`
 	Options     document.Table[template.Group] `json:"options,omitzero" jsonschema:"Its options, in order."`
-	RemoteShell bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, unquoted and without the job's environment."`
+	RemoteShell bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, and does not quote their arguments for it."`
 }
 
 // Script describes a scheduler's job script.
@@ -86,6 +86,9 @@ type Script struct {
 	Before             document.Table[template.Argv] `json:"before,omitzero" jsonschema:"Commands that run in the launch's folder before the program."`
 	Cwd                template.Template             `json:"cwd,omitzero" jsonschema:"Where the program runs, instead of the launch's folder."`
 	Program            template.Template             `json:"program,omitzero" jsonschema:"The program to run, instead of the launch's."`
+	Stdout             template.Template             `json:"stdout,omitzero" jsonschema:"The file for standard output, if the launch names none."`
+	Stderr             template.Template             `json:"stderr,omitzero" jsonschema:"The file for standard error, if the launch names none."`
+	Merge              template.Template             `json:"merge,omitzero" jsonschema:"The condition under which standard error goes where standard output goes."`
 	Forward            document.Pattern              `json:"forward,omitzero" jsonschema:"A directive that has the scheduler signal the job script alone, which must then pass signals on."`
 }
 

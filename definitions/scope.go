@@ -21,11 +21,11 @@ type Variables struct {
 	Array                       *Array
 	AfterSuccess, AfterAny      []Reference
 
-	// Directory is the job's folder on the host, Folder its last element, and
-	// JobScript the script in it.
-	Directory, JobScript, Files shell.Word
-	Folder                      string
-	Options                     []shell.Word
+	// Directory is the job's folder on the host, which is Folder within Root, and
+	// JobScript is the script in it.
+	Root, Directory, JobScript, Files shell.Word
+	Folder, User                      string
+	Options                           []shell.Word
 
 	NativeID, Task, Signal, Node string
 	Jobs                         []Reference
@@ -58,6 +58,10 @@ func folders(jobs []Reference) []any {
 // values, so the same tree is the list of names that a template may use.
 func (v Variables) data() template.Data {
 	ranks, nodes, perNode := v.Resources.Layout()
+	if v.IsScript && v.Resources.Ranks == nil && v.Resources.RanksPerNode == nil {
+		// A script places itself, and a default of one rank would contradict it.
+		ranks, perNode = 0, 0
+	}
 	return template.Data{
 		"name": v.Name, "launcher": v.Launcher, "program": v.Program, "cwd": v.Cwd, "hostfile": v.Hostfile,
 		"hold": v.Hold, "interactive": v.Interactive, "isScript": v.IsScript,
@@ -68,7 +72,7 @@ func (v Variables) data() template.Data {
 			"success": nativeIDs(v.AfterSuccess), "any": nativeIDs(v.AfterAny),
 			"successFolders": folders(v.AfterSuccess), "anyFolders": folders(v.AfterAny),
 		},
-		"directory": v.Directory, "folder": v.Folder, "jobScript": v.JobScript, "files": v.Files,
+		"root": v.Root, "user": v.User, "directory": v.Directory, "folder": v.Folder, "jobScript": v.JobScript, "files": v.Files,
 		"options":  document.Anys(v.Options),
 		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node,
 		"nativeIds": nativeIDs(v.Jobs), "folders": folders(v.Jobs),
@@ -211,6 +215,9 @@ func (s *Scope) Directives() ([]Directive, error) {
 			return nil, s.blame("directives."+name, err)
 		}
 		for _, words := range lines {
+			if len(words) == 1 && words[0] == "" {
+				continue
+			}
 			line, lineErr := shell.Directive(words)
 			arguments, argumentsErr := shell.Arguments(words)
 			if err := cmp.Or(lineErr, argumentsErr); err != nil {
@@ -238,6 +245,8 @@ type ScriptParts struct {
 	// These four are shell code.
 	NativeID, Task, Node, Hosts string
 	Hostfile, Cwd, Program      shell.Word
+	Stdout, Stderr              shell.Word
+	Merge                       bool
 	Before                      [][]shell.Word
 }
 
@@ -253,10 +262,14 @@ func (s *Scope) Script() (parts ScriptParts, err error) {
 	}
 	for target, word := range map[*shell.Word]*template.Template{
 		&parts.Hostfile: &script.Hostfile, &parts.Cwd: &script.Cwd, &parts.Program: &script.Program,
+		&parts.Stdout: &script.Stdout, &parts.Stderr: &script.Stderr,
 	} {
 		if *target, err = word.Word(s.data); err != nil {
 			return parts, s.blame("script", err)
 		}
+	}
+	if parts.Merge, err = script.Merge.Holds(s.data); err != nil {
+		return parts, s.blame("script.merge", err)
 	}
 	for name, argv := range script.Before.All() {
 		words, err := argv.Render(s.data)

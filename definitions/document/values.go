@@ -77,3 +77,29 @@ func (p Pattern) MarshalJSON() ([]byte, error) { return json.Marshal(p.String())
 
 // Schema describes the written form.
 func (*Pattern) Schema() *jsonschema.Schema { return &jsonschema.Schema{Type: "string"} }
+
+// Lines is shell code, written as one text or as a list of lines.
+type Lines string
+
+// Decode also drops the carriage returns that a Windows editor leaves.
+func (l *Lines) Decode(value any) error {
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	lines := make([]string, len(items))
+	for i, item := range items {
+		line, ok := item.(string)
+		if !ok {
+			return Mismatch("shell lines in quotes", item)
+		}
+		lines[i] = line
+	}
+	*l = Lines(Text([]byte(strings.Join(lines, "\n"))))
+	return nil
+}
+
+// Schema describes the written form.
+func (*Lines) Schema() *jsonschema.Schema {
+	return &jsonschema.Schema{Types: []string{"string", "array"}, Items: &jsonschema.Schema{Type: "string"}}
+}

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -92,4 +93,12 @@ func Suggest(name string, candidates []string) string {
 		return ""
 	}
 	return fmt.Sprintf("; the nearest is %q", nearest)
+}
+
+// ProblemsOf returns the problems that an error carries, if any.
+func ProblemsOf(err error) Problems {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known.Problems
+	}
+	return nil
 }

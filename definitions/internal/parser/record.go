@@ -31,6 +31,8 @@ type Record struct {
 	ExitCode    *int     `json:"exitCode,omitempty"`
 	Signal      string   `json:"signal,omitempty"`
 	Nodes       []string `json:"nodes,omitempty"`
+	Stdout      string   `json:"stdout,omitempty" jsonschema:"The file that a job's output is in while it runs, for adopted jobs."`
+	Stderr      string   `json:"stderr,omitempty"`
 	Cores       *int     `json:"cores,omitempty"`
 	CoresUsed   *int     `json:"coresUsed,omitempty"`
 	GPUs        *int     `json:"gpus,omitempty"`
@@ -63,6 +65,7 @@ func newRecord(raw template.Data) Record {
 		Name: word("name"), User: word("user"), Queue: word("queue"),
 		NativeState: word("nativeState"), State: word("state"), Reason: word("reason"),
 		ExitCode: number("exitCode"), Signal: signalName(word("signal")), Nodes: distinct(raw["nodes"]),
+		Stdout: word("stdout"), Stderr: word("stderr"),
 		Cores: number("cores"), CoresUsed: number("coresUsed"), GPUs: number("gpus"), GPUsUsed: number("gpusUsed"),
 		Jobs: distinct(raw["jobs"]), Queues: distinct(raw["queues"]), Default: word("default") == "true",
 		Running: number("running"), Queued: number("queued"), MaxWalltime: number("maxWalltime"),

@@ -1,0 +1,146 @@
+package launch
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"slipway/definitions"
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+)
+
+// Imported is a batch script as a launch.
+type Imported struct {
+	Launch     Description `json:"launch"`
+	Definition string      `json:"definition,omitempty" jsonschema:"The scheduler whose directives the script has."`
+	Warnings   []string    `json:"warnings,omitempty"`
+}
+
+// Import turns a batch script into a launch. Each directive becomes a setting, or
+// else a raw directive, and the rest of the script becomes scriptText. Without a
+// manager, the user's managers and then the known schedulers are tried, and the
+// one that understands most of the script wins.
+func (s *Service) Import(text, manager string) (Imported, error) {
+	if err := document.CheckSize("the script", len(text)); err != nil {
+		return Imported{}, err
+	}
+	if text = document.Text([]byte(text)); strings.Contains(text, "\x00") {
+		return Imported{}, fault.At("text", "is not text")
+	}
+	candidates, err := s.candidates(manager)
+	if err != nil {
+		return Imported{}, err
+	}
+	best, fewest := Imported{Launch: Description{Manager: manager, ScriptText: text}}, -1
+	for _, c := range candidates {
+		script, err := c.definition.ReadScript(text)
+		if err != nil {
+			return Imported{}, err
+		}
+		t := translate(c.definition, script.Options)
+		if len(script.Directives) == 0 || (fewest >= 0 && len(t.raw) >= fewest) {
+			continue
+		}
+		fewest, best = len(t.raw), Imported{Launch: t.launch, Definition: c.definition.Name}
+		best.Launch.Manager, best.Launch.ScriptText = c.manager, script.Body
+		if strings.TrimSpace(script.Body) == "" {
+			best.Launch.ScriptText += "#!/bin/sh\n"
+		}
+		if c.manager == "" {
+			best.Warnings = append(best.Warnings, "no manager uses "+c.definition.Name+"; add one, and name it in the launch")
+		}
+		if raw := c.definition.Import.Raw; len(t.raw) > 0 && raw != "" {
+			best.Launch.Attributes = maps.Collect(maps.All(t.launch.Attributes))
+			best.Launch.Attributes[raw] = document.Anys(t.raw)
+		} else if len(t.raw) > 0 {
+			// With nowhere else to keep them, the directives stay in the script.
+			best.Launch.ScriptText = text
+		}
+	}
+	return best, nil
+}
+
+type candidate struct {
+	manager    string
+	definition *definitions.Definition
+}
+
+func (s *Service) candidates(manager string) ([]candidate, error) {
+	if manager != "" {
+		config, definition, err := s.Jobs.Config(manager)
+		return []candidate{{config.Name, definition}}, err
+	}
+	var candidates []candidate
+	served := map[string]bool{}
+	for _, known := range s.Jobs.ListManagers() {
+		if _, definition, err := s.Jobs.Config(known.Name); err == nil {
+			served[definition.Script.Prefix], candidates = true, append(candidates, candidate{known.Name, definition})
+		}
+	}
+	for _, entry := range s.Catalog.List(definitions.Scheduler) {
+		if definition, err := s.Catalog.Load(entry.Name); err == nil && definition.Detects() && !served[definition.Script.Prefix] {
+			candidates = append(candidates, candidate{definition: definition})
+		}
+	}
+	return candidates, nil
+}
+
+// translation is what a script's options say, and the options that say nothing that a launch can.
+type translation struct {
+	launch Description
+	raw    []string
+}
+
+func translate(scheduler *definitions.Definition, options []definitions.Option) translation {
+	var t translation
+	for _, option := range options {
+		next, understood := t.launch.clone(), option.Settings != nil
+		for _, key := range slices.Sorted(maps.Keys(option.Settings)) {
+			understood = understood && next.set(scheduler, key, option.Settings[key])
+		}
+		if understood {
+			t.launch = next
+		} else {
+			t.raw = append(t.raw, option.Source)
+		}
+	}
+	return t
+}
+
+func (d *Description) clone() (copied Description) {
+	// A description holds only what JSON can.
+	encoded, _ := json.Marshal(d)
+	document.DecodeJSON(encoded, &copied)
+	return copied
+}
+
+// set gives a dotted key whichever reading of text it accepts, and reports whether there was one.
+func (d *Description) set(scheduler *definitions.Definition, key, text string) bool {
+	readings := []any{text}
+	if number, err := strconv.ParseInt(text, 10, 64); err == nil {
+		readings = append(readings, number)
+	} else if text == "true" || text == "false" {
+		readings = append(readings, text == "true")
+	}
+	if name, ok := strings.CutPrefix(key, "attributes."); ok {
+		if attribute := scheduler.Attributes.Get(name); attribute != nil && attribute.Type == "list" {
+			earlier, _ := d.Attributes[name].([]any)
+			readings = []any{append(earlier, text)}
+		}
+	}
+	for _, value := range readings {
+		for _, name := range slices.Backward(strings.Split(key, ".")) {
+			value = map[string]any{name: value}
+		}
+		next := d.clone()
+		problems := slices.Concat(document.Decode(value, &next), next.Resources.Check(), definitions.CheckAttributes(next.Attributes, scheduler))
+		if _, err := next.array(); len(problems) == 0 && err == nil {
+			*d = next
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,265 @@
+package resourcemgr
+
+import (
+	"context"
+	"errors"
+	"path"
+	"strconv"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/jobscript"
+	"slipway/resourcemgr/lifecycle"
+)
+
+var errGone = errors.New("the scheduler no longer knows it")
+
+// control runs a command that acts on a job, or on one of its tasks.
+func (c *session) control(ctx context.Context, name string, r *record, task int, signal string) error {
+	if !c.sees(r) {
+		return fault.New(fault.Unreachable, "job %s runs on %s, and can be reached only by a Slipway there", r.ID, r.Machine)
+	}
+	variables := definitions.Variables{Folder: r.Folder, Directory: shell.Word(c.jobDirectory(r)), Signal: signal}
+	references := r.references()
+	if unit, _ := r.unit(task); task != NoTask {
+		variables.Task, references = strconv.Itoa(task), []definitions.Reference{{NativeID: unit.NativeID}}
+	}
+	gone := true
+	for _, reference := range references {
+		variables.NativeID = reference.NativeID
+		verdict, err := c.ask(ctx, name, variables, func(definitions.Record) {})
+		if err != nil {
+			return err
+		}
+		gone = gone && verdict.Meaning == definitions.Gone
+	}
+	if gone && name != definitions.Cancel {
+		c.askAll(0)
+		return fault.New(fault.Conflict, "job %s has just ended: %w", r.ID, errGone)
+	}
+	return nil
+}
+
+// transition is what a control command does to the units that it applies to.
+type transition struct {
+	from   []lifecycle.State
+	to     lifecycle.State
+	advice string
+}
+
+var transitions = map[string]transition{
+	definitions.Hold:    {[]lifecycle.State{lifecycle.Queued}, lifecycle.Held, "only a queued job can be held, and a running one suspended"},
+	definitions.Release: {[]lifecycle.State{lifecycle.Held}, lifecycle.Queued, "only a held job can be released"},
+	definitions.Suspend: {[]lifecycle.State{lifecycle.Running}, lifecycle.Suspended, "only a running job can be suspended, and a queued one held"},
+	definitions.Resume:  {[]lifecycle.State{lifecycle.Suspended}, lifecycle.Running, "only a suspended job can be resumed"},
+	definitions.Signal:  {[]lifecycle.State{lifecycle.Running, lifecycle.Suspended}, "", "only a running job can be signalled"},
+}
+
+func (t transition) applies(u *lifecycle.Unit) bool {
+	return u.State == t.from[0] || u.State == t.from[len(t.from)-1]
+}
+
+// Control holds, releases, suspends, resumes or signals a job, or one task of it.
+// verb is the name of the definition's command.
+func (s *Service) Control(ctx context.Context, verb, id string, task int, signal string) (Job, error) {
+	if _, err := s.Wait(ctx, id, task, lifecycle.Queued); err != nil {
+		return Job{}, err
+	}
+	c, r, err := s.reach(ctx, id)
+	if err != nil {
+		return Job{}, err
+	}
+	if !c.definition().Commands.Has(verb) {
+		return Job{}, fault.New(fault.Unsupported, "the manager %s cannot %s a job: its definition %s has no such command", r.Manager, verb, c.definition().Name)
+	}
+	change := transitions[verb]
+	count := func() (applicable, already int) {
+		r.each(task, func(u *lifecycle.Unit) {
+			if change.applies(u) {
+				applicable++
+			} else if u.State == change.to {
+				already++
+			}
+		})
+		return applicable, already
+	}
+	// The job may have been changed from outside since the last poll, or have just started.
+	if applicable, _ := count(); !r.State.Final() && r.NativeID != "" && c.sees(r) && (applicable == 0 || verb == definitions.Hold) {
+		if r, err = c.awaitStart(ctx, r, task, change); err != nil {
+			return Job{}, err
+		}
+	}
+	if applicable, already := count(); applicable == 0 {
+		job, _ := s.viewTask(r, task)
+		if already > 0 {
+			return job, nil
+		}
+		return Job{}, fault.New(fault.Conflict, "job %s is %s; %s", id, job.State, change.advice)
+	}
+	if err := c.control(ctx, verb, r, task, signal); err != nil {
+		return Job{}, err
+	}
+	r, err = c.update(id, func(r *record) {
+		r.each(task, func(u *lifecycle.Unit) {
+			if change.applies(u) && change.to != "" {
+				u.Enter(change.to, "", time.Now().UTC())
+			} else if change.applies(u) {
+				// A signal may stop or kill it, so the next query should include it.
+				u.NativeState = ""
+			}
+		})
+	})
+	if err != nil {
+		return Job{}, err
+	}
+	c.askFresh()
+	return s.viewTask(r, task)
+}
+
+// awaitStart confirms a job's state before a command is refused because of it. A
+// job that was submitted a moment ago is given that moment to start.
+func (c *session) awaitStart(ctx context.Context, r *record, task int, change transition) (*record, error) {
+	if moment := time.Until(r.Submitted.Add(confirmDelay)); change.from[0] == lifecycle.Running && r.State == lifecycle.Queued {
+		waiting, cancel := context.WithTimeout(ctx, moment)
+		defer cancel()
+		_, _ = c.service.Wait(waiting, r.ID, task, lifecycle.Running)
+	}
+	if err := c.confirm(ctx, []*record{r}); err != nil {
+		return nil, err
+	}
+	return c.service.jobs.peek(r.ID)
+}
+
+// reach returns a job's session and its record.
+func (s *Service) reach(ctx context.Context, id string) (*session, *record, error) {
+	r, err := s.jobs.refresh(id, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := s.use(ctx, r.Manager)
+	return c, r, err
+}
+
+// Cancel ends a job, or one task of it. It waits a moment for the job to be
+// final; one that resists takes as long as the scheduler allows it.
+func (s *Service) Cancel(ctx context.Context, id string, task int) (Job, error) {
+	if job, err := s.Get(ctx, id, task); err != nil || job.State.Final() {
+		job.Launch = nil
+		return job, err
+	}
+	if task != NoTask {
+		if _, err := s.Wait(ctx, id, task, lifecycle.Queued); err != nil {
+			return Job{}, err
+		}
+	}
+	c, _, err := s.reach(ctx, id)
+	if err != nil {
+		return Job{}, err
+	}
+	// The intent goes on record first, so that the job's end is read rightly whoever sees it.
+	r, err := c.setCancelling(id, task, true)
+	switch {
+	case err != nil:
+	case r.State != lifecycle.Submitting:
+		err = c.cancel(s.ctx, r, task)
+	case s.interrupted(r):
+		err = c.cancelInterrupted(s.ctx, r)
+	case s.terminal(id) != nil:
+		s.terminal(id).close()
+	}
+	if err != nil {
+		return Job{}, err
+	}
+	waiting, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	job, err := s.Wait(waiting, id, task, lifecycle.Completed)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = nil
+	}
+	return job, err
+}
+
+func (c *session) setCancelling(id string, task int, on bool) (*record, error) {
+	return c.update(id, func(r *record) {
+		if task == NoTask && !r.State.Final() {
+			r.Cancelling = on
+		}
+		r.each(task, func(u *lifecycle.Unit) {
+			if !u.State.Final() {
+				u.Cancelling = on
+			}
+		})
+	})
+}
+
+func (c *session) cancel(ctx context.Context, r *record, task int) error {
+	if err := c.control(ctx, definitions.Cancel, r, task, ""); err != nil {
+		_, _ = c.setCancelling(r.ID, task, false)
+		return err
+	}
+	if task == NoTask {
+		// A full disk must not keep a job from being cancelled.
+		_ = c.bar(ctx, r)
+	}
+	c.askUnsettled()
+	return nil
+}
+
+// bar keeps a copy of the job that Slipway does not know of from ever starting.
+func (c *session) bar(ctx context.Context, r *record) error {
+	if r.Folder == "" {
+		return nil
+	}
+	return c.host.Write(ctx, host.File{Path: path.Join(c.jobDirectory(r), jobscript.Cancelled)})
+}
+
+func (c *session) cancelInterrupted(ctx context.Context, r *record) error {
+	barred := c.bar(ctx, r)
+	found, err := c.recover(ctx, r)
+	switch {
+	case len(found) > 0:
+		return c.cancel(ctx, found[0], NoTask)
+	case err != nil && barred != nil:
+		return err
+	}
+	return c.endUnsent(r.ID, lifecycle.Cancelled, "")
+}
+
+// Forget deletes a final job's record and its folder, but no file that the user
+// named. With force it also forgets a live job, which goes on and keeps its folder.
+func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error) {
+	s.follow()
+	r, err := s.current(ctx, id)
+	if errors.Is(err, errDamaged) {
+		aside, err := s.store.SetAside(id)
+		return Job{ID: id, Status: lifecycle.Status{State: lifecycle.Lost, Reason: "its damaged record is now " + aside}}, err
+	}
+	if err != nil {
+		return Job{}, err
+	}
+	if waiting := s.dependants(id); !force && len(waiting) > 0 && r.State.Final() {
+		return Job{}, fault.New(fault.Conflict, "job %s has yet to start, and waits for %s; forget it afterwards", waiting[0].ID, id)
+	}
+	if !r.State.Final() && !force {
+		return Job{}, fault.New(fault.Conflict, "job %s is %s; cancel it first, or give force to forget it and leave it running", id, r.State)
+	}
+	if r.State.Final() && r.Folder != "" && path.Base(r.Directory) == r.Folder {
+		if err := s.files(r).Remove(ctx, r.Directory); err != nil && !force {
+			return Job{}, err
+		}
+	}
+	unlock, err := s.store.Lock(id)
+	if err != nil {
+		return Job{}, err
+	}
+	defer unlock()
+	err = s.store.Remove(r.entry())
+	s.jobs.drop(id)
+	return s.view(r), err
+}
+
+// files returns the file system that holds a job's folder, even if its manager is gone.
+func (s *Service) files(*record) host.Files { return host.Disk{} }

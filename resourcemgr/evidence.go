@@ -1,0 +1,118 @@
+package resourcemgr
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"slipway/resourcemgr/jobscript"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// findings is the evidence about some units of one job.
+type findings struct {
+	record *record
+	units  map[int]lifecycle.Evidence
+}
+
+func newFindings(r *record) *findings {
+	return &findings{record: r, units: map[int]lifecycle.Evidence{}}
+}
+
+// reread takes the evidence of the jobs' own files.
+func (c *session) reread(ctx context.Context, records ...*record) error {
+	var all []*findings
+	for _, r := range records {
+		found := newFindings(r)
+		for task, unit := range r.units() {
+			if !unit.State.Final() || unit.State == lifecycle.Lost {
+				found.units[task] = lifecycle.Evidence{}
+			}
+		}
+		all = append(all, found)
+	}
+	return c.apply(ctx, all)
+}
+
+// apply reads the journals of the units named in findings, and advances them. A
+// job can end between the scheduler's answer and now, so the files come last.
+func (c *session) apply(ctx context.Context, all []*findings) error {
+	var work errgroup.Group
+	// Writes that overlap share the wait for the disk.
+	work.SetLimit(8)
+	for _, found := range all {
+		work.Go(func() error {
+			err := c.readJournals(ctx, found)
+			if err == nil {
+				err = c.advance(found)
+			}
+			if err != nil && ctx.Err() == nil {
+				slog.Warn("a job cannot be brought up to date", "job", found.record.ID, "error", err)
+				c.service.markStale(found.record)
+			}
+			return err
+		})
+	}
+	return work.Wait()
+}
+
+func (c *session) readJournals(ctx context.Context, found *findings) error {
+	directory, tasks := c.jobDirectory(found.record), slices.Collect(maps.Keys(found.units))
+	if directory == "" {
+		return nil
+	}
+	var paths []string
+	for _, task := range tasks {
+		for _, name := range jobscript.JournalFiles {
+			paths = append(paths, jobscript.Path(directory, name, task))
+		}
+	}
+	files, err := c.host.Read(ctx, paths...)
+	if err != nil {
+		return err
+	}
+	for i, task := range tasks {
+		evidence := found.units[task]
+		evidence.Journal = new(jobscript.ReadJournal(files[i*len(jobscript.JournalFiles):]))
+		found.units[task] = evidence
+	}
+	return nil
+}
+
+func (c *session) complete(r *record, evidence lifecycle.Evidence) lifecycle.Evidence {
+	evidence.Now, evidence.Submitted, evidence.Adopted = time.Now().UTC(), r.Submitted, r.Folder == ""
+	evidence.Walltime, evidence.Grace = time.Duration(r.Walltime), c.grace()
+	return evidence
+}
+
+func (c *session) advance(found *findings) error {
+	var newlyPending bool
+	_, err := c.update(found.record.ID, func(r *record) {
+		for task, unit := range r.units() {
+			if evidence, ok := found.units[task]; ok && r.Folder == found.record.Folder {
+				next := lifecycle.Advance(*unit, c.complete(r, evidence))
+				newlyPending = newlyPending || (next.Pending != nil && unit.Pending == nil)
+				*unit = next
+			}
+		}
+	})
+	if newlyPending {
+		c.askUnsettled()
+	}
+	return err
+}
+
+// markStale notes that a job's state could not be confirmed.
+func (s *Service) markStale(r *record) {
+	unmarked := func(u *lifecycle.Unit) bool { return !u.State.Final() && u.State != lifecycle.Submitting && !u.Stale }
+	if r.some(unmarked) {
+		// A record that cannot be read says so to whoever asks for it.
+		_, _ = s.jobs.update(r.ID, func(r *record) {
+			r.each(NoTask, func(u *lifecycle.Unit) { u.Stale = u.Stale || unmarked(u) })
+		})
+	}
+}

@@ -1,0 +1,111 @@
+// Package host runs commands and keeps files on the machine that a manager uses.
+// Paths are absolute, and every method that takes several does them in one go.
+package host
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	"slipway/definitions/fault"
+	"slipway/resourcemgr/jobscript"
+)
+
+// Files is a host's file system.
+type Files interface {
+	// Write makes private files, and the folders above them.
+	Write(ctx context.Context, files ...File) error
+	// Read returns small files. One that is absent is zero.
+	Read(ctx context.Context, paths ...string) ([]jobscript.File, error)
+	// ReadAt returns up to limit bytes of a plain file, and its size. A negative
+	// offset counts from the end. An absent file is empty.
+	ReadAt(ctx context.Context, path string, offset int64, limit int) (data []byte, size int64, err error)
+	// List returns the names in a folder. An absent folder is empty.
+	List(ctx context.Context, folder string) ([]string, error)
+	// Remove deletes a file, or a folder and all in it.
+	Remove(ctx context.Context, path string) error
+}
+
+// Host is a machine, with the environment that its commands get.
+type Host interface {
+	Files
+	// Name and User are for messages and for the scheduler's queries.
+	Name() string
+	User() string
+	Getenv(name string) string
+
+	// Run waits for a command. If it is ended for taking too long, the error wraps context.DeadlineExceeded.
+	Run(ctx context.Context, command Command, stdout io.Writer) (Result, error)
+	// Detach starts a command that outlives Slipway.
+	Detach(ctx context.Context, command Command) (pid int, err error)
+	// Terminal starts a command on a terminal of its own.
+	Terminal(ctx context.Context, command Command) (Terminal, error)
+	// Watch removes the files that appear in a folder, and then passes their names
+	// to take, until ctx ends. take is called at least once.
+	Watch(ctx context.Context, folder string, take func(names []string)) error
+}
+
+// File is something to write. A Path that ends in a slash is a folder.
+type File struct {
+	Path string
+	Data []byte
+	Mode WriteMode
+}
+
+// WriteMode says what becomes of a file that exists.
+type WriteMode int
+
+// The ways to write. Only with Keep is a reader sure to see all of the file or none.
+const (
+	Replace WriteMode = iota
+	Keep
+	Append
+)
+
+// Command is a program to run. No shell reads any part of it.
+type Command struct {
+	Argv []string
+	// Dirs are where it may run: the first that exists is used.
+	Dirs []string
+	// Stdin is a file, or empty for no input.
+	Stdin string
+	// Env holds NAME=value. Unset holds names, where a final * stands for any ending.
+	Env, Unset []string
+	Timeout    time.Duration
+}
+
+// Result is how a command ended.
+type Result struct {
+	ExitCode int
+	// Killed is whether a signal ended it, so that its exit code is not an answer.
+	Killed bool
+	Stderr string
+}
+
+// Terminal is a running command's terminal. Reading ends when the command has,
+// and closing hangs it up.
+type Terminal interface {
+	io.ReadWriteCloser
+	Resize(rows, columns int) error
+}
+
+// NotInstalled is the error for a command whose program the host does not have.
+type NotInstalled struct{ Program, Host string }
+
+func (e *NotInstalled) Error() string {
+	return e.Program + " is not installed on " + e.Host + ", or not in PATH there; a manager's setup can add its folder"
+}
+
+// Unwrap gives the error its kind.
+func (e *NotInstalled) Unwrap() error { return &fault.Error{Kind: fault.Unreachable} }
+
+func (c *Command) hides(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	for _, pattern := range c.Unset {
+		if prefix, open := strings.CutSuffix(pattern, "*"); name == pattern || (open && strings.HasPrefix(name, prefix)) {
+			return true
+		}
+	}
+	return false
+}

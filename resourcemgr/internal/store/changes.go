@@ -1,0 +1,72 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+)
+
+const maxChanges = 1 << 20
+
+// announce tells other processes of a write. It is only a hint: each update
+// starts from the record on disk, and each status poll reads the index again.
+func (s *Store) announce(id string) {
+	file, err := os.OpenFile(s.path("changes"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	_, _ = fmt.Fprintf(file, "%d %s\n", process, id)
+	if end, _ := file.Seek(0, io.SeekCurrent); end > maxChanges {
+		_ = os.Remove(file.Name())
+	}
+}
+
+// Follower reads what other processes announce.
+type Follower struct {
+	path   string
+	file   os.FileInfo
+	offset int64
+}
+
+// Follow starts at the present.
+func (s *Store) Follow() *Follower {
+	follower := &Follower{path: s.path("changes")}
+	if info, err := os.Stat(follower.path); err == nil {
+		follower.file, follower.offset = info, info.Size()
+	}
+	return follower
+}
+
+// Next returns the jobs that other processes wrote since the last call. If
+// complete is false, some may be missing.
+func (f *Follower) Next() (ids []string, complete bool) {
+	// Unlike stat, open makes NFS ask the server.
+	file, err := os.Open(f.path)
+	if err != nil {
+		complete, f.file, f.offset = f.file == nil, nil, 0
+		return nil, complete
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, true
+	}
+	if complete = f.file == nil || (os.SameFile(f.file, info) && info.Size() >= f.offset); !complete {
+		f.offset = 0
+	}
+	f.file = info
+	text := make([]byte, min(info.Size()-f.offset, 2*maxChanges))
+	n, _ := file.ReadAt(text, f.offset)
+	text = text[:bytes.LastIndexByte(text[:n], '\n')+1]
+	f.offset += int64(len(text))
+	seen, own := map[string]bool{}, fmt.Sprint(process)
+	for line := range strings.Lines(string(text)) {
+		if writer, id, ok := strings.Cut(strings.TrimSpace(line), " "); ok && writer != own && !seen[id] {
+			seen[id], ids = true, append(ids, id)
+		}
+	}
+	return ids, complete
+}

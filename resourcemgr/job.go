@@ -1,0 +1,74 @@
+package resourcemgr
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"slipway/resourcemgr/lifecycle"
+)
+
+// Job is a job as clients see it.
+type Job struct {
+	ID       string `json:"id"`
+	Revision int    `json:"revision" jsonschema:"Grows with each change, so that the newer of two copies can be told."`
+	Manager  string `json:"manager"`
+	Name     string `json:"name,omitempty"`
+	Task     *int   `json:"task,omitempty" jsonschema:"Set if this describes one task of an array."`
+	lifecycle.Status
+	Submitted   time.Time               `json:"submitted"`
+	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
+	Interactive bool                    `json:"interactive,omitempty"`
+	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
+	Warnings    []string                `json:"warnings,omitempty"`
+	Launch      json.RawMessage         `json:"launch,omitempty" jsonschema:"The launch description; from job/get only."`
+}
+
+func (r *record) job() Job {
+	job := r.taskJob(NoTask, &r.Unit)
+	if job.Tasks = lifecycle.Count(r.Tasks); job.Tasks != nil {
+		job.Stdout, job.Stderr = "", ""
+	}
+	return job
+}
+
+func (r *record) taskJob(task int, unit *lifecycle.Unit) Job {
+	job := Job{
+		ID: r.ID, Revision: r.Revision, Manager: r.Manager, Name: r.Name, Status: unit.Status,
+		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Warnings: r.Warnings,
+	}
+	if task != NoTask {
+		job.Task = &task
+	}
+	job.Stdout = cmp.Or(r.outputPath(task, unit, Stdout), unit.Stdout)
+	job.Stderr = cmp.Or(r.outputPath(task, unit, Stderr), unit.Stderr)
+	return job
+}
+
+// view adds to a record what only the present moment can tell.
+func (s *Service) view(r *record) Job { return s.qualify(r, r.job()) }
+
+func (s *Service) viewTask(r *record, task int) (Job, error) {
+	unit, err := r.unit(task)
+	if err != nil || task == NoTask {
+		return s.view(r), err
+	}
+	return s.qualify(r, r.taskJob(task, unit)), nil
+}
+
+func (s *Service) qualify(r *record, job Job) Job {
+	switch {
+	case job.State.Final():
+	case s.interrupted(r):
+		job.Reason = lifecycle.Interrupted
+	case job.State != lifecycle.Submitting:
+		session := s.running(r.Manager)
+		job.Stale = job.Stale || session == nil || !session.vouches(r)
+	}
+	return job
+}
+
+// interrupted reports whether the job is not known to have been sent, and nobody is sending it.
+func (s *Service) interrupted(r *record) bool {
+	return r.State == lifecycle.Submitting && !s.store.Alive(r.Owner)
+}

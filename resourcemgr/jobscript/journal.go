@@ -1,0 +1,120 @@
+package jobscript
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// NoTask stands for the task of a job that is not an array.
+const NoTask = -1
+
+// Path returns one of the files, such as stdout, that each task has in the job's folder.
+func Path(directory, name string, task int) string {
+	if task == NoTask {
+		return directory + "/" + name
+	}
+	return directory + "/" + name + "." + strconv.Itoa(task)
+}
+
+// Cancelled is a file in the job's folder that keeps any copy of the job from starting.
+const Cancelled = "cancelled"
+
+// JournalFiles are the files that ReadJournal takes, in its order.
+var JournalFiles = [...]string{"started", "journal", "paths"}
+
+// File is the content of a file, and when it was last written. Both are zero if it is absent.
+type File struct {
+	Data     []byte
+	Modified time.Time
+}
+
+// Journal is what a job, or one task of it, has recorded about its latest attempt.
+type Journal struct {
+	// Owner is the native id of the copy of the job that claimed it.
+	Owner string
+	// Attempts counts the starts. There are several after a requeue.
+	Attempts int
+	Node     string
+	Started  time.Time
+	// PID is the program's or its launcher's, and 0 if preparation never got that far.
+	PID int
+	// Stdout and Stderr are set if the output goes elsewhere than the job's folder.
+	Stdout, Stderr string
+	End            *End
+}
+
+// End is a job's own record of its end.
+type End struct {
+	At time.Time `json:"at"`
+	// ExitCode holds unless the program died of Signal.
+	ExitCode int    `json:"exitCode,omitempty"`
+	Signal   string `json:"signal,omitempty"`
+	// Saw lists the signals that reached the script.
+	Saw []string `json:"saw,omitempty"`
+	// InSetup is whether the job ended before its program started.
+	InSetup bool `json:"inSetup,omitempty"`
+}
+
+// Quiet reports whether no signal was involved, so that the scheduler has nothing to add.
+func (e *End) Quiet() bool { return e.Signal == "" && len(e.Saw) == 0 }
+
+// ReadJournal reads the JournalFiles. It passes over a line that is still being written.
+func ReadJournal(files []File) Journal {
+	started, events, paths := files[0], files[1], files[2]
+	journal := Journal{Owner: strings.TrimSpace(string(started.Data)), Started: started.Modified}
+	if parts := strings.Split(string(paths.Data), "\x00"); len(parts) == 3 {
+		journal.Stdout, journal.Stderr = parts[0], parts[1]
+	}
+	var saw []string
+	var deathReported bool
+	for line := range strings.Lines(string(events.Data)) {
+		if !strings.HasSuffix(line, "\n") {
+			break
+		}
+		event, detail, _ := strings.Cut(strings.TrimSpace(line), " ")
+		switch event {
+		case "@start":
+			journal.Attempts++
+			journal.Node, journal.PID, journal.End, saw, deathReported = detail, 0, nil, nil, false
+		case "@run":
+			journal.PID, _ = strconv.Atoi(detail)
+		case "@saw":
+			if !slices.Contains(saw, detail) {
+				saw = append(saw, detail)
+			}
+		case "@end":
+			digits, signal, _ := strings.Cut(detail, " ")
+			status, err := strconv.Atoi(digits)
+			if err != nil {
+				continue
+			}
+			journal.End = &End{At: events.Modified, ExitCode: status, Saw: saw, InSetup: journal.PID == 0}
+			// Shells report every fatal signal but INT and PIPE.
+			if signal != "" && (deathReported || slices.Contains(saw, signal)) {
+				journal.End.ExitCode, journal.End.Signal = 0, strings.TrimPrefix(signal, "SIG")
+			}
+		default:
+			deathReported = true
+		}
+	}
+	return journal
+}
+
+// ReadNote reads the name of a file in the inbox.
+func ReadNote(name string) (folder string, task int) {
+	folder, digits, _ := strings.Cut(name, "@")
+	task, err := strconv.Atoi(digits)
+	if err != nil {
+		return folder, NoTask
+	}
+	return folder, task
+}
+
+// ReadRank reads the file that a rank leaves, named by its number, in the folder Path(directory, "ranks", task).
+func ReadRank(data []byte) (host string, pid int, ok bool) {
+	host, digits, _ := strings.Cut(strings.TrimSpace(string(data)), " ")
+	pid, err := strconv.Atoi(digits)
+	return host, pid, err == nil
+}

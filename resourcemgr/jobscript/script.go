@@ -1,0 +1,153 @@
+// Package jobscript writes the script that a job runs, and reads the records
+// that the script leaves in the job's folder. docs/architecture.md lists the files.
+package jobscript
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"strings"
+	"sync"
+
+	"slipway/definitions"
+	"slipway/definitions/shell"
+)
+
+// Name is the script's name in the job's folder.
+const Name = "job.sh"
+
+// Hostfile is the file that the script fills from Spec.Hosts.
+var Hostfile = shell.Variable("SLIPWAY_HOSTFILE")
+
+// Shell is the manager's shell, as the script finds it on the node.
+var Shell = shell.Variable("slipway_shell")
+
+//go:embed runtime.sh
+var runtimeSource string
+
+var runtime = sync.OnceValue(func() string {
+	var code strings.Builder
+	for line := range strings.Lines(runtimeSource) {
+		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
+			code.WriteString(line)
+		}
+	}
+	return code.String()
+})
+
+// Spec is everything that differs between job scripts.
+type Spec struct {
+	// Interpreter is a POSIX shell; /bin/sh by default.
+	Interpreter string
+	Directives  []string
+
+	Folder           string
+	Directory, Inbox shell.Word
+	// NativeID, Task and Node are shell words, and Hosts is shell code, all from
+	// the scheduler's definition. Task is empty unless the job is an array.
+	NativeID, Task, Node, Hosts string
+
+	// Fallbacks are set only where the job's environment lacks them.
+	Fallbacks, Env []definitions.Variable
+	Cwd            shell.Word
+
+	Stdin, Stdout, Stderr shell.Word
+	// Merge sends standard error where standard output goes, and Append keeps
+	// what the files already hold.
+	Merge, Append bool
+	// Terminal leaves the streams as they are, Label tags lines by rank, and
+	// Forward passes the script's signals on to the program.
+	Terminal, Label, Forward bool
+
+	// Setup holds pieces of code for Shell, which is a login bash by default.
+	Shell string
+	Setup []string
+
+	// Before runs in Cwd. Then the program runs, in RunIn if that is set.
+	Before [][]shell.Word
+	RunIn  shell.Word
+	// Launchers are the names that the MPI launcher may have.
+	Launchers, LauncherOptions []shell.Word
+	Program                    []shell.Word
+}
+
+// Render returns the script. Every text of the user's is quoted and on one line.
+func (s *Spec) Render() string {
+	var out strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
+	function := func(name string, body ...string) {
+		line("slipway_%s() {\n\t%s\n}", name, cmp.Or(strings.Join(body, "\n\t"), ":"))
+	}
+	line("#!%s", cmp.Or(s.Interpreter, "/bin/sh"))
+	for _, directive := range s.Directives {
+		line("%s", directive)
+	}
+	line("\nslipway_nl='\n'")
+	function("environment", s.environment()...)
+	function("enter", "slipway_cd "+s.Cwd.Script())
+	function("files", fmt.Sprintf("slipway_in=%s slipway_out=%s slipway_err=%s", s.Stdin.Script(), s.Stdout.Script(), s.Stderr.Script()))
+	function("setup", s.setup()...)
+	function("before", each(s.Before, func(words []shell.Word) string { return shell.Line(words) + " || exit" })...)
+	function("move", onlyIf(s.RunIn != "", "slipway_cd "+s.RunIn.Script())...)
+	function("launch", s.launch()...)
+	function("program", "slipway_exec "+shell.Line(s.Program))
+
+	line("\n# The rest is Slipway's own: it claims the job, runs the above, and records how it ends.")
+	function("identify", fmt.Sprintf("slipway_id=%s slipway_task=%s", s.NativeID, cmp.Or(s.Task, "''")))
+	function("identify_node", "slipway_node="+cmp.Or(s.Node, "''"))
+	function("hosts", s.Hosts)
+	line("slipway_folder=%s", shell.Word(s.Folder).Script())
+	line("slipway_dir=%s", s.Directory.Script())
+	line("slipway_note=%s/$slipway_folder", s.Inbox.Script())
+	line("slipway_shell=%s", shell.Path(s.Shell).Script())
+	line("slipway_login=%s slipway_terminal=%s slipway_label=%s slipway_forward=%s", flag(len(s.Setup) > 0), flag(s.Terminal), flag(s.Label), flag(s.Forward))
+	line("slipway_merge=%s slipway_append=%s slipway_hostfile=%s", flag(s.Merge), flag(s.Append), flag(s.Hosts != ""))
+	return out.String() + runtime()
+}
+
+func (s *Spec) environment() []string {
+	fallbacks := each(s.Fallbacks, func(v definitions.Variable) string {
+		return fmt.Sprintf(`[ -n "${%s-}" ] || export %[1]s=%s`, v.Name, v.Value.Script())
+	})
+	return append(fallbacks, each(s.Env, func(v definitions.Variable) string { return "export " + v.Name + "=" + v.Value.Script() })...)
+}
+
+func (s *Spec) setup() []string {
+	return each(s.Setup, func(code string) string {
+		lines := each(strings.Split(strings.TrimRight(code, "\n"), "\n"), func(line string) string { return shell.Word(line).Script() })
+		return "slipway_step " + strings.Join(lines, " \\\n\t\t")
+	})
+}
+
+func (s *Spec) launch() []string {
+	if len(s.Launchers) == 0 {
+		return append(onlyIf(s.Label, "slipway_share"), "slipway_program")
+	}
+	lines, launcher := []string{"slipway_share"}, s.Launchers[0].Script()
+	if len(s.Launchers) > 1 {
+		lines, launcher = append(lines, "slipway_pick "+shell.Line(s.Launchers)), `"$slipway_found"`
+	}
+	return append(lines, fmt.Sprintf(`exec %s %s /bin/sh "$slipway_dir/%s" rank ${slipway_task:+"$slipway_task"}`, launcher, shell.Line(s.LauncherOptions), Name))
+}
+
+func each[T any](items []T, write func(T) string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = write(item)
+	}
+	return lines
+}
+
+func onlyIf(condition bool, line string) []string {
+	if condition {
+		return []string{line}
+	}
+	return nil
+}
+
+func flag(on bool) string {
+	if on {
+		return "1"
+	}
+	return "''"
+}

@@ -1,0 +1,302 @@
+package resourcemgr
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"reflect"
+	"slices"
+	"sync"
+
+	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/store"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// ledger reads and changes records, remembers the live ones, and tells of each change.
+type ledger struct {
+	store    *store.Store
+	announce func(*record)
+
+	mu sync.Mutex
+	// live holds its records without their launches.
+	live map[string]*record
+	// unsaved holds what a full disk refused, so that this process still tells the truth.
+	unsaved  map[string]*record
+	watchers map[string][]chan struct{}
+}
+
+func newLedger(records *store.Store, announce func(*record)) *ledger {
+	return &ledger{
+		store: records, announce: announce,
+		live: map[string]*record{}, unsaved: map[string]*record{}, watchers: map[string][]chan struct{}{},
+	}
+}
+
+var errDamaged = errors.New("is damaged")
+
+func noSuchJob(id string) error {
+	return fault.New(fault.NotFound, "there is no job %.100q; job/list shows the jobs", id)
+}
+
+func (l *ledger) readDisk(id string) (*record, error) {
+	if !validID.MatchString(id) {
+		return nil, noSuchJob(id)
+	}
+	data, err := l.store.Read(id)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, noSuchJob(id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := &record{}
+	err = json.Unmarshal(data, r)
+	switch {
+	case r.Format > format:
+		return nil, fault.New(fault.Unsupported, "job %s was recorded in format %d by a newer Slipway, and this one reads up to %d; upgrade to open it", id, r.Format, format)
+	case err == nil && (r.Format < 1 || r.ID != id || r.some(func(u *lifecycle.Unit) bool { return !slices.Contains(u.State.Choices(), string(u.State)) })):
+		err = errors.New("it is not a job record")
+	}
+	if err != nil {
+		damaged := fault.New(fault.Invalid, "the record of job %s, %s, %w (%w); restore it from a backup, or set it aside with job/forget", id, l.store.Path(id), errDamaged, err)
+		damaged.Problems = fault.Problems{{File: l.store.Path(id), Key: "id", Message: "the job's record is damaged"}}
+		return nil, damaged
+	}
+	return r, nil
+}
+
+// read returns the whole of a record, as it is now.
+func (l *ledger) read(id string) (*record, error) {
+	r, err := l.readDisk(id)
+	if err != nil {
+		return nil, err
+	}
+	return l.orUnsaved(r), nil
+}
+
+func (l *ledger) orUnsaved(r *record) *record {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if unsaved := l.unsaved[r.ID]; unsaved != nil && unsaved.Serial > r.Serial {
+		return unsaved
+	}
+	delete(l.unsaved, r.ID)
+	return r
+}
+
+// create stores a new record, or returns the one that has its id.
+func (l *ledger) create(r *record) (existing *record, err error) {
+	unlock, err := l.store.Lock(r.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if existing, err := l.read(r.ID); !fault.Is(err, fault.NotFound) {
+		return existing, err
+	}
+	r.Format, r.Revision, r.Serial = format, 1, 1
+	if err := l.write(nil, r); err != nil {
+		return nil, err
+	}
+	l.publish(r, true)
+	return nil, nil
+}
+
+func (l *ledger) write(before *store.Entry, r *record) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return l.store.Write(before, r.entry(), append(data, '\n'))
+}
+
+// update changes a record as it is on disk, while no other process can.
+func (l *ledger) update(id string, change func(*record)) (*record, error) {
+	unlock, err := l.store.Lock(id)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	stored, err := l.readDisk(id)
+	if err != nil {
+		l.drop(id)
+		return nil, err
+	}
+	old := l.orUnsaved(stored)
+	l.catchUp(old, false)
+	r := old.clone()
+	change(r)
+	if len(r.Tasks) > 0 {
+		r.Status = lifecycle.Sum(r.Unit, r.Tasks)
+	}
+	if reflect.DeepEqual(old, r) {
+		return old, nil
+	}
+	visible := !reflect.DeepEqual(old.job(), r.job()) || (r.State == lifecycle.Submitting && r.Owner != old.Owner)
+	var passing *record
+	if old.State.Waiting() && r.State.Final() && !r.Started.IsZero() && len(r.Tasks) == 0 {
+		// A quick job's start and end arrive together. Clients see both.
+		r.Revision++
+		passing = r.clone()
+		passing.State, passing.NativeState, passing.Reason, passing.Signal = lifecycle.Running, "", "", ""
+		passing.ExitCode, passing.Ended = nil, old.Ended
+	}
+	if r.Serial++; visible {
+		r.Revision++
+	}
+	if err := l.write(new(stored.entry()), r); err != nil {
+		slog.Warn("a job's state is known, but cannot be saved", "job", id, "error", err)
+		l.mu.Lock()
+		l.unsaved[id] = r
+		l.mu.Unlock()
+	}
+	if passing != nil {
+		l.announce(passing)
+	}
+	l.publish(r, visible)
+	return r, nil
+}
+
+// publish runs under the id's lock, so that changes are told in order.
+func (l *ledger) publish(r *record, tell bool) {
+	l.mu.Lock()
+	if r.State.Final() {
+		delete(l.live, r.ID)
+	} else {
+		light := *r
+		light.Launch = nil
+		l.live[r.ID] = &light
+	}
+	l.mu.Unlock()
+	if tell {
+		l.announce(r)
+	}
+	l.wake(r.ID)
+}
+
+// catchUp publishes what another process wrote. tellNew is whether to tell of a
+// job that was not known to be live.
+func (l *ledger) catchUp(r *record, tellNew bool) {
+	l.mu.Lock()
+	known := l.live[r.ID]
+	l.mu.Unlock()
+	switch {
+	case known == nil:
+		l.publish(r, tellNew)
+	case known.Serial != r.Serial || known.Folder != r.Folder:
+		l.publish(r, known.Revision != r.Revision)
+	}
+}
+
+// refresh reads a record that another process may have changed.
+func (l *ledger) refresh(id string, tellNew bool) (*record, error) {
+	defer l.store.LockHere(id)()
+	r, err := l.read(id)
+	if err != nil {
+		l.drop(id)
+		return nil, err
+	}
+	l.catchUp(r, tellNew)
+	return r, nil
+}
+
+// reload reads every job that is, or was, live.
+func (l *ledger) reload(tellNew bool) {
+	entries, err := l.store.Live()
+	if err != nil {
+		slog.Warn("the live jobs cannot be listed", "error", err)
+	}
+	for _, r := range l.liveRecords("") {
+		_, _ = l.refresh(r.ID, false)
+	}
+	for _, entry := range entries {
+		if l.cached(entry.ID) != nil {
+			continue
+		}
+		// A damaged record is reported to whoever asks for it.
+		if r, err := l.refresh(entry.ID, tellNew); err == nil && r.State.Final() {
+			l.reindex(r.ID)
+		}
+	}
+}
+
+// reindex files a job by what its record says, after a crash or a restore.
+func (l *ledger) reindex(id string) {
+	if unlock, err := l.store.Lock(id); err == nil {
+		defer unlock()
+		if r, err := l.readDisk(id); err == nil {
+			_ = l.store.Index(r.entry())
+		}
+	}
+}
+
+func (l *ledger) drop(id string) {
+	l.mu.Lock()
+	_, wasLive := l.live[id]
+	delete(l.live, id)
+	l.mu.Unlock()
+	if wasLive {
+		l.wake(id)
+	}
+}
+
+func (l *ledger) cached(id string) *record {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.live[id]
+}
+
+// peek is read for callers that do not need the launch, and that watch for changes.
+func (l *ledger) peek(id string) (*record, error) {
+	if r := l.cached(id); r != nil {
+		return r, nil
+	}
+	return l.read(id)
+}
+
+// liveRecords returns the live jobs of one manager, or of all.
+func (l *ledger) liveRecords(manager string) []*record {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var records []*record
+	for _, r := range l.live {
+		if manager == "" || r.Manager == manager {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// watch returns a channel that receives when the job may have changed.
+func (l *ledger) watch(id string) (changed <-chan struct{}, stop func()) {
+	channel := make(chan struct{}, 1)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.watchers[id] = append(l.watchers[id], channel)
+	return channel, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.watchers[id] = slices.DeleteFunc(l.watchers[id], func(other chan struct{}) bool { return other == channel })
+		if len(l.watchers[id]) == 0 {
+			delete(l.watchers, id)
+		}
+	}
+}
+
+func (l *ledger) wake(id string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, channel := range l.watchers[id] {
+		nudge(channel)
+	}
+}
+
+// nudge signals on a channel with room for one, unless a signal is already waiting.
+func nudge(channel chan struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,206 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"slipway/definitions"
+	"slipway/resourcemgr/jobscript"
+)
+
+// statusLag is how long a scheduler may go on calling a started job queued,
+// since some answer from a cache.
+const statusLag = 20 * time.Second
+
+// Evidence is what has been found out about a unit.
+type Evidence struct {
+	Now time.Time
+	// Journal is nil unless the job's files were read. With Asked, they were read after the answer.
+	Journal *jobscript.Journal
+	// Asked is when a status query began that succeeded. Report is then what it
+	// said about the unit, or nil if the scheduler does not know it.
+	Asked  time.Time
+	Report *definitions.Record
+	// Doomed is whether a job that this one needs to succeed has not.
+	Doomed bool
+
+	Submitted time.Time
+	// Adopted is whether the job keeps no journal, since Slipway did not submit it.
+	Adopted bool
+	// Walltime is the job's limit, if known, and Grace how long it may be missing.
+	Walltime, Grace time.Duration
+}
+
+// Advance returns the unit as the evidence leaves it. It never guesses: without
+// evidence of exit 0 nothing is completed.
+func Advance(u Unit, e Evidence) Unit {
+	if u.State.Final() && u.State != Lost {
+		return u
+	}
+	if e.Journal != nil && u.readJournal(e) {
+		// The answer was about a second copy of the job, which did nothing.
+		e.Asked = time.Time{}
+	}
+	if e.Adopted && e.Report != nil && e.Report.Stdout != "" {
+		u.Stdout, u.Stderr, u.Redirected = e.Report.Stdout, e.Report.Stderr, true
+	}
+	switch {
+	case e.Asked.IsZero() || (u.State.Final() && u.State != Lost):
+	case e.Report == nil:
+		u.vanish(e)
+	case State(e.Report.State).Final():
+		u.conclude(e)
+	case !e.Asked.Before(u.Learnt):
+		u.follow(e)
+	}
+	return u
+}
+
+// readJournal reports whether the journal names another native id than was known.
+func (u *Unit) readJournal(e Evidence) (otherOwner bool) {
+	journal := e.Journal
+	if journal.Attempts == 0 || journal.Attempts < u.Attempts {
+		return false
+	}
+	if journal.Owner != "" && journal.Owner != u.NativeID {
+		otherOwner, u.NativeID = e.Report == nil || !slices.Contains([]string{e.Report.NativeID, e.Report.ArrayID}, journal.Owner), journal.Owner
+	}
+	if journal.Stdout != "" {
+		u.Stdout, u.Stderr, u.Redirected = journal.Stdout, journal.Stderr, true
+	}
+	if journal.Attempts > u.Attempts {
+		if u.Attempts > 0 || (u.State != Running && u.State != Suspended) {
+			u.Enter(Running, "", e.Now)
+		}
+		u.Attempts, u.Pending, u.Started = journal.Attempts, nil, time.Time{}
+		if journal.Node != "" && !slices.Contains(u.Nodes, journal.Node) {
+			u.Nodes = []string{journal.Node}
+		}
+	}
+	// File times are coarse, and come from another machine's clock.
+	if u.Started.IsZero() && (!u.State.Waiting() || (journal.End != nil && journal.End.Quiet())) {
+		u.Started = latest(journal.Started, e.Submitted)
+	}
+	switch end := journal.End; {
+	case end == nil:
+	case end.Quiet():
+		u.finish(end, e)
+	case journal.Attempts > u.Requeued && u.State == Lost:
+		// The scheduler has already said that it knows nothing.
+		u.finish(end, e)
+	case journal.Attempts > u.Requeued && u.Pending == nil:
+		u.Pending, u.Learnt = end, e.Now
+	}
+	return otherOwner
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a.UTC()
+	}
+	return b.UTC()
+}
+
+// finish ends the unit by its own record.
+func (u *Unit) finish(end *jobscript.End, e Evidence) {
+	stopped := slices.Contains(end.Saw, "TERM")
+	state, reason := Failed, ""
+	switch {
+	case u.Cancelling && !end.Quiet():
+		state = Cancelled
+	case (stopped || end.Signal != "") && len(end.Saw) > 0 && e.Walltime > 0 && end.At.Sub(u.Started) >= e.Walltime:
+		reason = Timeout
+	case end.InSetup && end.Quiet():
+		reason = Setup
+	case end.ExitCode == 0 && end.Signal == "" && !stopped && !end.InSetup:
+		state = Completed
+	}
+	u.Enter(state, reason, latest(end.At, u.Started))
+	u.ExitCode, u.Signal = &end.ExitCode, end.Signal
+	if end.Signal != "" {
+		u.ExitCode = nil
+	} else if stopped {
+		u.Signal = "TERM"
+	}
+}
+
+// conclude ends the unit by the scheduler's account. The job's own record, if
+// there is one, knows the program's exit status better.
+func (u *Unit) conclude(e Evidence) {
+	report, end := e.Report, u.Pending
+	state, reason := State(report.State), report.Reason
+	switch {
+	case state == Completed:
+	case e.Doomed && u.Attempts == 0:
+		state, reason = Failed, Dependency
+	case u.Cancelling && reason != Timeout:
+		state, reason = Cancelled, ""
+	}
+	if end != nil {
+		u.finish(end, e)
+		if state == Cancelled || (state == Failed && reason != "") {
+			u.State, u.Reason = state, reason
+		}
+	} else {
+		u.Enter(state, reason, latest(e.Now, u.Started))
+		u.ExitCode, u.Signal = report.ExitCode, report.Signal
+		if state == Completed {
+			u.ExitCode, u.Reason = new(0), ""
+		} else if u.ExitCode != nil && (*u.ExitCode == 0 || u.Signal != "") {
+			// Schedulers print 0 for a job that never got to exit.
+			u.ExitCode = nil
+		}
+	}
+	u.NativeState = report.NativeState
+	if len(report.Nodes) > 0 {
+		u.Nodes = report.Nodes
+	}
+}
+
+// follow takes over a live state from the scheduler.
+func (u *Unit) follow(e Evidence) {
+	report := e.Report
+	state := State(report.State)
+	if !slices.Contains(order, state) {
+		if u.State != Lost {
+			u.NativeState, u.Stale, u.Missing = report.NativeState, true, time.Time{}
+		}
+		return
+	}
+	if state.Waiting() && (u.Pending != nil || !u.State.Waiting()) {
+		if u.Pending == nil && e.Asked.Sub(u.Learnt) < statusLag && u.NativeState == "" {
+			u.Stale, u.Missing = false, time.Time{}
+			return
+		}
+		if u.Pending != nil {
+			u.Requeued, u.Pending = u.Attempts, nil
+		}
+		u.Started, u.Nodes = time.Time{}, nil
+	}
+	u.State, u.NativeState, u.Reason = state, report.NativeState, report.Reason
+	u.Stale, u.Missing, u.Ended = false, time.Time{}, time.Time{}
+	if len(report.Nodes) > 0 && !state.Waiting() {
+		u.Nodes = report.Nodes
+	}
+	u.NativeID = cmp.Or(u.NativeID, report.ArrayID, report.NativeID)
+}
+
+// vanish deals with a unit that the scheduler does not know.
+func (u *Unit) vanish(e Evidence) {
+	switch {
+	case u.State == Lost || (e.Asked.Before(u.Learnt) && u.Pending == nil):
+	case u.Pending != nil:
+		u.finish(u.Pending, e)
+	case e.Doomed && u.Attempts == 0:
+		u.Enter(Failed, Dependency, e.Now)
+	case u.Cancelling:
+		u.Enter(Cancelled, "", latest(e.Now, u.Started))
+	case u.Missing.IsZero():
+		// On NFS the job's last words can stay invisible for a while.
+		u.Missing, u.Stale = e.Now, true
+	case e.Asked.Sub(u.Missing) >= e.Grace:
+		u.Enter(Lost, "the scheduler no longer knows the job, and it left no record of its end", e.Now)
+		u.Ended = time.Time{}
+	}
+}

@@ -1,0 +1,108 @@
+// Package lifecycle is the job state machine: a pure function from what is known
+// about a job, and new evidence, to what is known then.
+package lifecycle
+
+import (
+	"slices"
+	"time"
+
+	"slipway/resourcemgr/jobscript"
+)
+
+// State is where a job is in its life.
+type State string
+
+// The states, in order. The last four are final.
+const (
+	Submitting State = "submitting"
+	Queued     State = "queued"
+	Held       State = "held"
+	Running    State = "running"
+	Suspended  State = "suspended"
+	Completed  State = "completed"
+	Failed     State = "failed"
+	Cancelled  State = "cancelled"
+	Lost       State = "lost"
+)
+
+var order = []State{Submitting, Queued, Held, Running, Suspended, Completed, Failed, Cancelled, Lost}
+
+// Choices lists the states.
+func (State) Choices() []string {
+	names := make([]string, len(order))
+	for i, state := range order {
+		names[i] = string(state)
+	}
+	return names
+}
+
+// Final reports whether the job is over.
+func (s State) Final() bool { return slices.Index(order, s) >= slices.Index(order, Completed) }
+
+// Reached reports whether s is final, or at or past target.
+func (s State) Reached(target State) bool {
+	return s.Final() || slices.Index(order, s) >= slices.Index(order, target)
+}
+
+// Waiting reports whether the job has yet to start.
+func (s State) Waiting() bool { return !s.Reached(Running) }
+
+// The reasons that Slipway itself gives. Any other is in the scheduler's words.
+const (
+	Timeout     = "timeout"
+	Dependency  = "dependency"
+	Interrupted = "interrupted"
+	Setup       = "setup"
+)
+
+// Status is what clients are told about a job or a task.
+type Status struct {
+	NativeID    string    `json:"nativeId,omitempty" jsonschema:"The scheduler's id."`
+	State       State     `json:"state"`
+	NativeState string    `json:"nativeState,omitempty" jsonschema:"The scheduler's own name for the state, if it was asked since the state changed."`
+	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, setup, interrupted, or the scheduler's words."`
+	ExitCode    *int      `json:"exitCode,omitempty"`
+	Signal      string    `json:"signal,omitempty" jsonschema:"The signal that ended it, such as TERM."`
+	Stale       bool      `json:"stale,omitempty" jsonschema:"The state is the last one known, and could not be confirmed."`
+	Nodes       []string  `json:"nodes,omitempty"`
+	Started     time.Time `json:"started,omitzero"`
+	Ended       time.Time `json:"ended,omitzero"`
+	Stdout      string    `json:"stdout,omitempty" jsonschema:"The file on the host."`
+	Stderr      string    `json:"stderr,omitempty" jsonschema:"The file on the host."`
+}
+
+// Unit is all that is known about a job, or about one task of an array.
+type Unit struct {
+	Status
+	// Attempts counts the starts in the journal. The end of attempt Requeued is
+	// known not to be the job's end.
+	Attempts int `json:"attempts,omitempty"`
+	Requeued int `json:"requeued,omitempty"`
+	// Pending is an end that involved a signal, and awaits the scheduler's account.
+	Pending *jobscript.End `json:"pending,omitempty"`
+	// Redirected is whether the job has confirmed Stdout and Stderr.
+	Redirected bool `json:"redirected,omitempty"`
+	// Cancelling is whether Slipway has asked for the job's end.
+	Cancelling bool `json:"cancelling,omitempty"`
+	// Learnt is when Slipway last learnt the state by other means than a status query.
+	Learnt time.Time `json:"learnt,omitzero"`
+	// Missing is when the scheduler first did not know the job.
+	Missing time.Time `json:"missing,omitzero"`
+}
+
+// Unsettled reports whether the scheduler should be asked again soon.
+func (u *Unit) Unsettled() bool {
+	return !u.State.Final() && (u.Pending != nil || u.Cancelling || !u.Missing.IsZero())
+}
+
+// Enter sets a state that Slipway has learnt at first hand, such as by holding the job.
+func (u *Unit) Enter(state State, reason string, now time.Time) {
+	if u.State.Final() && u.State != Lost {
+		return
+	}
+	u.State, u.Reason, u.NativeState, u.Stale = state, reason, "", false
+	u.Learnt, u.Missing, u.Ended = now, time.Time{}, time.Time{}
+	if state.Final() {
+		u.Ended, u.Learnt, u.Pending = now, time.Time{}, nil
+	}
+}

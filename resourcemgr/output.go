@@ -1,0 +1,186 @@
+package resourcemgr
+
+import (
+	"context"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"slipway/definitions/fault"
+)
+
+// Stream is one of a job's outputs.
+type Stream string
+
+// The streams that a launch can redirect.
+const (
+	Stdout Stream = "stdout"
+	Stderr Stream = "stderr"
+)
+
+// Choices lists the streams. scheduler is what the scheduler itself wrote for the job.
+func (Stream) Choices() []string {
+	return []string{string(Stdout), string(Stderr), "build", "scheduler"}
+}
+
+// The size of a page of output, by default and at most.
+const (
+	defaultPage = 64 << 10
+	maxPage     = 1 << 20
+)
+
+// Extent says which part of an output to read.
+type Extent struct {
+	Stream Stream `json:"stream,omitempty" jsonschema:"stdout by default."`
+	Offset int64  `json:"offset,omitempty" jsonschema:"In bytes. A negative one counts from the end."`
+	Limit  int    `json:"limit,omitempty" jsonschema:"The most bytes in a page: 64 KiB by default, and 1 MiB at most."`
+	Raw    bool   `json:"raw,omitempty" jsonschema:"Add data, the bytes as they are."`
+}
+
+// Output is one page of output.
+type Output struct {
+	Offset int64  `json:"offset"`
+	Text   string `json:"text" jsonschema:"Whole characters only. Each byte that is not UTF-8 becomes U+FFFD."`
+	Data   []byte `json:"data,omitempty" jsonschema:"With raw, the same bytes in base64."`
+	Next   int64  `json:"next" jsonschema:"The offset to read on from."`
+	Size   int64  `json:"size" jsonschema:"The bytes written so far."`
+	Done   bool   `json:"done" jsonschema:"The job is final, and this is the end of its output."`
+}
+
+// Output reads one page of what a job, or one task of it, has written.
+func (s *Service) Output(ctx context.Context, id string, task int, extent Extent) (Output, error) {
+	if extent.Limit < 0 {
+		return Output{}, fault.At("limit", "cannot be negative")
+	}
+	r, err := s.current(ctx, id)
+	if err != nil {
+		return Output{}, err
+	}
+	return s.readOutput(ctx, r, task, extent)
+}
+
+func (s *Service) readOutput(ctx context.Context, r *record, task int, extent Extent) (Output, error) {
+	unit, err := r.unit(task)
+	switch {
+	case err != nil:
+		return Output{}, err
+	case task == NoTask && len(r.Tasks) > 0:
+		return Output{}, fault.At("task", "job %s is an array, and each task has its own output; name one, such as %d", r.ID, r.Tasks[0].Index)
+	case r.Folder == "" && !unit.Redirected:
+		return Output{}, fault.New(fault.Unsupported, "job %s was submitted elsewhere, and its scheduler does not say where its output goes", r.ID)
+	}
+	if extent.Stream == "" {
+		extent.Stream = Stdout
+	}
+	limit := defaultPage
+	if extent.Limit > 0 {
+		limit = min(max(extent.Limit, utf8.UTFMax), maxPage)
+	}
+	// The job may write more and end after the read, so this is decided before it.
+	over := unit.State.Final() && s.terminal(r.ID) == nil
+	page := Output{Offset: extent.Offset}
+	var data []byte
+	if path := r.outputPath(task, unit, extent.Stream); path != "" {
+		if data, page.Size, err = s.files(r).ReadAt(ctx, path, extent.Offset, limit); err != nil {
+			return Output{}, err
+		}
+	}
+	if extent.Offset < 0 {
+		page.Offset = max(page.Size+extent.Offset, 0)
+		for skipped := 1; page.Offset > 0 && skipped < utf8.UTFMax && len(data) > 0 && !utf8.RuneStart(data[0]); skipped++ {
+			data, page.Offset = data[1:], page.Offset+1
+		}
+	}
+	if page.Done = over && page.Offset+int64(len(data)) >= page.Size; !page.Done {
+		data = wholeCharacters(data)
+	}
+	// Going through runes replaces each invalid byte.
+	page.Text, page.Next = string([]rune(string(data))), page.Offset+int64(len(data))
+	if extent.Raw {
+		page.Data = data
+	}
+	return page, nil
+}
+
+// wholeCharacters cuts off a character whose other bytes are yet to come.
+func wholeCharacters(data []byte) []byte {
+	for start := len(data) - 1; start >= 0 && start > len(data)-utf8.UTFMax; start-- {
+		if utf8.RuneStart(data[start]) {
+			if !utf8.FullRune(data[start:]) {
+				return data[:start]
+			}
+			break
+		}
+	}
+	return data
+}
+
+// Follow passes each new page of output to emit, up to the one that is done. Once
+// finish closes, it passes on what has been written by then, and returns.
+func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent, finish <-chan struct{}, emit func(Output) error) error {
+	const quickest, slowest = 10 * time.Millisecond, 150 * time.Millisecond
+	changed, stop := s.jobs.watch(id)
+	defer stop()
+	for pause, finishing, end := quickest, false, int64(-1); ; {
+		r, err := s.jobs.peek(id)
+		if err != nil {
+			return err
+		}
+		page, err := s.readOutput(ctx, r, task, extent)
+		if err != nil {
+			return err
+		}
+		if finishing && end < 0 {
+			end = page.Size
+		}
+		news := page.Next > page.Offset
+		if news || page.Done {
+			if err := emit(page); err != nil || page.Done {
+				return err
+			}
+		}
+		if finishing && (!news || page.Next >= end) {
+			return nil
+		}
+		if extent.Offset, pause = page.Next, min(pause*3/2, slowest); news {
+			pause = quickest
+		}
+		wait := pause
+		if news && page.Next < page.Size {
+			wait = 0
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-finish:
+			finishing = true
+		case <-changed:
+		case <-time.After(wait):
+		}
+	}
+}
+
+// Tail returns the last page of a stream. An array's is its last tasks' in order.
+func (s *Service) Tail(ctx context.Context, id string, stream Stream) (text string, cut bool, err error) {
+	if terminal := s.terminal(id); terminal != nil {
+		terminal.wait(ctx)
+	}
+	r, err := s.jobs.peek(id)
+	if err != nil {
+		return "", false, err
+	}
+	var tasks []int
+	for task := range r.units() {
+		tasks = append(tasks, task)
+	}
+	pages := make([]string, len(tasks))
+	for i, room := len(tasks)-1, int64(defaultPage); i >= 0 && !cut; i-- {
+		page, err := s.readOutput(ctx, r, tasks[i], Extent{Stream: stream, Offset: -room})
+		if err != nil {
+			return "", false, err
+		}
+		room -= page.Next - page.Offset
+		pages[i], cut = page.Text, page.Offset > 0 || (room == 0 && i > 0)
+	}
+	return strings.Join(pages, ""), cut, nil
+}

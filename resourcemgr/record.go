@@ -1,0 +1,155 @@
+package resourcemgr
+
+import (
+	"encoding/json"
+	"iter"
+	"regexp"
+	"slices"
+	"time"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/store"
+	"slipway/resourcemgr/jobscript"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// format is the version of the records that this program writes.
+const format = 1
+
+// NoTask stands for a job as a whole.
+const NoTask = jobscript.NoTask
+
+// record is a job as it is stored. One that has been shared is never changed.
+type record struct {
+	Format int    `json:"format"`
+	ID     string `json:"id"`
+	// Revision counts the changes that clients can see, and Serial counts all.
+	Revision  int       `json:"revision"`
+	Serial    int       `json:"serial"`
+	Manager   string    `json:"manager"`
+	Submitted time.Time `json:"submitted"`
+	traits
+	lifecycle.Unit
+	Tasks []lifecycle.Task `json:"tasks,omitempty"`
+	After []Dependency     `json:"after,omitempty"`
+
+	// Folder is the last element of Directory. An adopted job has neither.
+	Folder    string `json:"folder,omitempty"`
+	Directory string `json:"directory,omitempty"`
+	// Machine is where the job runs, if only that machine can see it.
+	Machine string `json:"machine,omitempty"`
+	// Owner is the process that is sending the job, or that holds its terminal.
+	Owner string `json:"owner,omitempty"`
+	// Origin is the folder in which the launch was first submitted.
+	Origin string          `json:"origin,omitempty"`
+	Launch json.RawMessage `json:"launch,omitempty"`
+}
+
+// traits is what rendering a launch tells about its job.
+type traits struct {
+	Name        string            `json:"name,omitempty"`
+	Warnings    []string          `json:"warnings,omitempty"`
+	Walltime    document.Duration `json:"walltime,omitempty"`
+	Interactive bool              `json:"interactive,omitempty"`
+	// Redirects is whether the output goes elsewhere than the job's folder.
+	Redirects bool `json:"redirects,omitempty"`
+	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
+	Ranks  int  `json:"ranks,omitempty"`
+	Opaque bool `json:"opaque,omitempty"`
+}
+
+// Dependency is a job that must end before another starts.
+type Dependency struct {
+	ID string    `json:"id"`
+	On Condition `json:"on,omitempty" jsonschema:"success by default."`
+}
+
+// Condition says which ends of a job satisfy a Dependency.
+type Condition string
+
+// Any is the Condition that every end satisfies.
+const Any Condition = "any"
+
+// Choices lists the conditions.
+func (Condition) Choices() []string { return []string{"success", string(Any)} }
+
+var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+const nameRule = "must be up to 100 letters, digits, dots, hyphens and underscores, and start with a letter or digit"
+
+func (r *record) entry() store.Entry {
+	return store.Entry{ID: r.ID, Submitted: r.Submitted, Live: !r.State.Final()}
+}
+
+func (r *record) clone() *record {
+	copied := *r
+	copied.Tasks = slices.Clone(r.Tasks)
+	return &copied
+}
+
+// units iterates over an array's tasks, or else over the job alone.
+func (r *record) units() iter.Seq2[int, *lifecycle.Unit] {
+	return func(yield func(int, *lifecycle.Unit) bool) {
+		if len(r.Tasks) == 0 {
+			yield(NoTask, &r.Unit)
+		}
+		for i := range r.Tasks {
+			if !yield(r.Tasks[i].Index, &r.Tasks[i].Unit) {
+				return
+			}
+		}
+	}
+}
+
+// each calls visit for one task, or for all units.
+func (r *record) each(task int, visit func(*lifecycle.Unit)) {
+	for index, unit := range r.units() {
+		if task == NoTask || task == index {
+			visit(unit)
+		}
+	}
+}
+
+func (r *record) some(holds func(*lifecycle.Unit) bool) bool {
+	for _, unit := range r.units() {
+		if holds(unit) {
+			return true
+		}
+	}
+	return false
+}
+
+// unit returns one task, or the job as a whole.
+func (r *record) unit(task int) (*lifecycle.Unit, error) {
+	i, found := slices.BinarySearchFunc(r.Tasks, task, func(t lifecycle.Task, index int) int { return t.Index - index })
+	switch {
+	case task == NoTask:
+		return &r.Unit, nil
+	case len(r.Tasks) == 0:
+		return nil, fault.At("task", "job %s is not an array", r.ID)
+	case !found:
+		return nil, fault.New(fault.NotFound, "job %s has no task %d; job/tasks lists its tasks", r.ID, task)
+	}
+	return &r.Tasks[i].Unit, nil
+}
+
+func (r *record) setTasks(indices []int) {
+	r.Tasks = nil
+	for _, index := range indices {
+		r.Tasks = append(r.Tasks, lifecycle.Task{Index: index, Unit: lifecycle.Unit{Status: lifecycle.Status{NativeID: r.NativeID, State: r.State}}})
+	}
+}
+
+// outputPath returns the file of a stream, or "" while that is not known. A file
+// that the user named may hold an earlier job's output until this one starts.
+func (r *record) outputPath(task int, unit *lifecycle.Unit, stream Stream) string {
+	named, isNameable := map[Stream]string{Stdout: unit.Stdout, Stderr: unit.Stderr}[stream]
+	switch {
+	case isNameable && unit.Redirected:
+		return named
+	case r.Directory == "" || (isNameable && r.Redirects && !unit.State.Final()):
+		return ""
+	}
+	return jobscript.Path(r.Directory, string(stream), task)
+}

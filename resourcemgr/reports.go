@@ -1,0 +1,146 @@
+package resourcemgr
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slipway/definitions"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// reports is a scheduler's answer, indexed so that each job finds its part.
+type reports struct {
+	byID, byToken map[string][]*definitions.Record
+}
+
+// folderToken matches the random end of a job folder's name.
+var folderToken = regexp.MustCompile(`\.([a-z2-7]{10})\b`)
+
+func newReports() *reports {
+	return &reports{byID: map[string][]*definitions.Record{}, byToken: map[string][]*definitions.Record{}}
+}
+
+func jobID(report *definitions.Record) string { return cmp.Or(report.ArrayID, report.NativeID) }
+
+func (a *reports) add(report definitions.Record) {
+	if id := jobID(&report); id != "" {
+		a.byID[id] = append(a.byID[id], &report)
+	}
+	if report.ArrayID != "" && report.NativeID != "" && report.NativeID != report.ArrayID {
+		// One task may have been adopted by its own id.
+		alone := report
+		alone.ArrayID, alone.Task = "", ""
+		a.byID[report.NativeID] = append(a.byID[report.NativeID], &alone)
+	}
+	for _, match := range folderToken.FindAllStringSubmatch(report.Tag, -1) {
+		a.byToken[match[1]] = append(a.byToken[match[1]], &report)
+	}
+}
+
+// addMissing puts older reports before the present ones, which then win.
+func (a *reports) addMissing(older *reports) {
+	for id, list := range older.byID {
+		a.byID[id] = append(list, a.byID[id]...)
+	}
+	for token, list := range older.byToken {
+		a.byToken[token] = append(list, a.byToken[token]...)
+	}
+}
+
+// covers reports whether the answer speaks of every live unit of the job.
+func (a *reports) covers(r *record) bool {
+	about := a.about(r)
+	for task, unit := range r.units() {
+		if report, told := about.unit(task, unit); told && report == nil && !unit.State.Final() {
+			return false
+		}
+	}
+	return true
+}
+
+// account is what an answer says about one job.
+type account struct {
+	whole []*definitions.Record
+	tasks map[int][]*definitions.Record
+}
+
+func (a *reports) about(r *record) account {
+	token := r.Folder[strings.LastIndex(r.Folder, ".")+1:]
+	relevant := slices.Clone(a.byToken[token])
+	for _, reference := range r.references() {
+		for _, report := range a.byID[reference.NativeID] {
+			// Ids come round again: a tag that names another folder belongs to another job.
+			if r.Folder == "" || !folderToken.MatchString(report.Tag) {
+				relevant = append(relevant, report)
+			}
+		}
+	}
+	about := account{tasks: map[int][]*definitions.Record{}}
+	for _, report := range relevant {
+		array, err := definitions.ParseArray(strings.Trim(report.Task, "[]"))
+		if err != nil {
+			about.whole = append(about.whole, report)
+			continue
+		}
+		for _, task := range array.Indices {
+			about.tasks[task] = append(about.tasks[task], report)
+		}
+	}
+	return about
+}
+
+// choose picks the latest report about the unit's own copy of the job. Another
+// copy counts only while neither has started.
+func choose(candidates []*definitions.Record, unit *lifecycle.Unit) (chosen *definitions.Record) {
+	for _, report := range slices.Backward(candidates) {
+		if id := jobID(report); id == unit.NativeID || id == "" {
+			return report
+		}
+		if unit.Attempts == 0 && !lifecycle.State(report.State).Final() {
+			chosen = report
+		}
+	}
+	return chosen
+}
+
+// unit returns the report on one unit: nil if the scheduler does not know it.
+// told is false if the answer leaves that open.
+func (a account) unit(task int, unit *lifecycle.Unit) (report *definitions.Record, told bool) {
+	whole := choose(a.whole, unit)
+	if task == NoTask {
+		if whole == nil && len(a.tasks) > 0 {
+			// It is an array by a directive that Slipway did not understand.
+			return &definitions.Record{NativeState: "array"}, true
+		}
+		return whole, true
+	}
+	if report = choose(a.tasks[task], unit); report != nil || whole == nil {
+		return report, true
+	}
+	// An array's own state says little about a task, and its exit code nothing.
+	summary := definitions.Record{NativeID: whole.NativeID, NativeState: whole.NativeState, State: whole.State, Reason: whole.Reason}
+	switch state := lifecycle.State(whole.State); {
+	case state == lifecycle.Completed, unit.Pending != nil && !state.Final():
+		return nil, true
+	case state.Final(), state.Waiting() && unit.State.Waiting():
+		return &summary, true
+	}
+	return nil, unit.Cancelling
+}
+
+// identity returns the id under which the scheduler has the job, or "".
+func (a account) identity() (nativeID string, state lifecycle.State) {
+	candidates := slices.Clone(a.whole)
+	for _, list := range a.tasks {
+		candidates = append(candidates, list...)
+	}
+	state = lifecycle.Queued
+	for _, report := range candidates {
+		if nativeID = cmp.Or(jobID(report), nativeID); lifecycle.State(report.State) == lifecycle.Held {
+			state = lifecycle.Held
+		}
+	}
+	return nativeID, state
+}

@@ -1,0 +1,163 @@
+package resourcemgr
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// Site is where a job is to run: what a launch needs to know to be rendered.
+type Site struct {
+	Config     Config
+	Definition *definitions.Definition
+	// Place holds the variables that say where the job's files go, and whom it waits for.
+	Place  definitions.Variables
+	Inbox  shell.Word
+	Origin string
+
+	// Getenv and ReadFile look at the host. A file that is absent is a notFound error.
+	Getenv   func(name string) string
+	ReadFile func(ctx context.Context, path string) ([]byte, error)
+}
+
+// Rendered is a job that is ready to send.
+type Rendered struct {
+	Name string
+	// Files go into the job's folder.
+	Files   map[string]string
+	Command definitions.Invocation
+	// Stdout and Stderr are empty for the files in the job's folder.
+	Cwd, Stdout, Stderr shell.Word
+	Tasks               []int
+	Walltime            time.Duration
+	Hold, Interactive   bool
+	Redirects           bool
+	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
+	Ranks    int
+	Opaque   bool
+	Warnings []string
+}
+
+func (r *Rendered) traits() traits {
+	return traits{
+		Name: r.Name, Warnings: r.Warnings, Walltime: document.Duration(r.Walltime),
+		Interactive: r.Interactive, Redirects: r.Redirects, Ranks: r.Ranks, Opaque: r.Opaque,
+	}
+}
+
+func place(directory shell.Word, files, folder string) definitions.Variables {
+	root := directory + "/" + jobsFolder
+	return definitions.Variables{Root: root, Folder: folder, Directory: root + shell.Word("/"+folder), Files: directory + shell.Word("/"+files)}
+}
+
+func readFrom(files host.Files) func(context.Context, string) ([]byte, error) {
+	return func(ctx context.Context, path string) ([]byte, error) {
+		read, err := files.Read(ctx, path)
+		switch {
+		case err != nil:
+			return nil, err
+		case read[0].Modified.IsZero():
+			return nil, fault.New(fault.NotFound, "there is no file %s", path)
+		}
+		return read[0].Data, document.CheckSize(path, len(read[0].Data))
+	}
+}
+
+func (c *session) site(r *record) Site {
+	tools := c.tools.Load()
+	site := Site{
+		Config: c.config, Definition: tools.definition, Place: place(shell.Word(c.directory), tools.folder, r.Folder),
+		Inbox: shell.Word(c.inbox), Origin: r.Origin, Getenv: c.host.Getenv, ReadFile: readFrom(c.host),
+	}
+	site.Place.User = c.user
+	return site
+}
+
+// Sketch returns a manager's site as far as it is known without starting the
+// manager, with stand-ins for the job's folder and for ids that are not yet known.
+// The problems are those of after.
+func (s *Service) Sketch(manager string, after []Dependency, getenv func(string) string) (Site, fault.Problems, error) {
+	config, definition, err := s.Config(manager)
+	if fault.Is(err, fault.NotFound) {
+		err = fault.At("manager", "%v", err)
+	}
+	if err == nil {
+		err = checkHost(config)
+	}
+	if err != nil {
+		return Site{}, nil, err
+	}
+	directory := s.directory(config)
+	site := Site{
+		Config: config, Definition: definition, Place: place(directory, filesFolder(definition), "ID.FOLDER"),
+		Inbox: directory + "/inbox/INBOX", Getenv: getenv, ReadFile: readFrom(host.Disk{}),
+	}
+	site.Place.User = getenv("USER")
+	var problems fault.Problems
+	for i, dependency := range after {
+		switch parent, err := s.jobs.read(dependency.ID); {
+		case err != nil:
+			problems.Add(fmt.Sprintf("after[%d].id", i), "%v", err)
+		case parent.State.Final():
+		case parent.Manager != config.Name:
+			problems.Add(fmt.Sprintf("after[%d].id", i), "job %s is on the manager %s, and a job can wait only for those on its own", parent.ID, parent.Manager)
+		default:
+			site.waitFor(dependency, parent)
+		}
+	}
+	return site, problems, nil
+}
+
+func (s *Site) waitFor(dependency Dependency, parent *record) {
+	reference := definitions.Reference{NativeID: parent.NativeID, Folder: parent.Folder}
+	if reference.NativeID == "" {
+		reference.NativeID = parent.ID
+	}
+	if dependency.On == Any {
+		s.Place.AfterAny = append(s.Place.AfterAny, reference)
+	} else {
+		s.Place.AfterSuccess = append(s.Place.AfterSuccess, reference)
+	}
+}
+
+// awaitDependencies waits until the scheduler has the jobs that r waits for. Those
+// that have ended are settled here, since the scheduler may have forgotten them.
+func (s *Service) awaitDependencies(ctx context.Context, r *record, site *Site) (doomed bool, err error) {
+	for _, dependency := range r.After {
+		if _, err := s.Wait(ctx, dependency.ID, NoTask, lifecycle.Queued); err != nil {
+			return false, err
+		}
+		switch parent, err := s.jobs.peek(dependency.ID); {
+		case err != nil:
+			return false, err
+		case parent.State == lifecycle.Submitting:
+			return false, fault.New(fault.Conflict, "job %s, which this one waits for, was interrupted; submit that one again first", parent.ID)
+		case !parent.State.Final():
+			site.waitFor(dependency, parent)
+		case parent.State != lifecycle.Completed && dependency.On != Any:
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// predict returns the file that a job is going to write, or "" if that is not known yet.
+func (c *session) predict(cwd, file shell.Word) string {
+	folder, errFolder := cwd.Expand(c.host.Getenv)
+	name, errName := file.Expand(c.host.Getenv)
+	switch {
+	case name == "" || errFolder != nil || errName != nil:
+		return ""
+	case path.IsAbs(name):
+		return name
+	}
+	return path.Join(folder, name)
+}
