@@ -89,6 +89,9 @@ type Record = parser.Record
 // "15", or "" if there is no such signal.
 func SignalName(written string) string { return parser.SignalName(written) }
 
+// SignalNumber returns the number that a signal has on Linux, or 0.
+func SignalNumber(name string) int { return parser.SignalNumber(name) }
+
 // Reading is what came of parsing a command's standard output.
 type Reading struct {
 	records int

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"slipway/definitions/fault"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -49,6 +50,10 @@ func (c *session) apply(ctx context.Context, all []*findings) error {
 			err := c.readJournals(ctx, found)
 			if err == nil {
 				err = c.advance(found)
+			}
+			if fault.Is(err, fault.NotFound) {
+				// It has been forgotten meanwhile.
+				return nil
 			}
 			if err != nil && ctx.Err() == nil {
 				slog.Warn("a job cannot be brought up to date", "job", found.record.ID, "error", err)

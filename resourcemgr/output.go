@@ -119,6 +119,7 @@ func wholeCharacters(data []byte) []byte {
 // finish closes, it passes on what has been written by then, and returns.
 func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent, finish <-chan struct{}, emit func(Output) error) error {
 	const quickest, slowest = 10 * time.Millisecond, 150 * time.Millisecond
+	s.follow()
 	changed, stop := s.jobs.watch(id)
 	defer stop()
 	for pause, finishing, end := quickest, false, int64(-1); ; {

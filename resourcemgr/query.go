@@ -43,9 +43,32 @@ func (s *Service) Get(ctx context.Context, id string, task int) (Job, error) {
 	return job, err
 }
 
+// Confirm asks the scheduler about a live job now. If that fails, the job is stale.
+func (s *Service) Confirm(ctx context.Context, id string) error {
+	r, err := s.jobs.refresh(id, false)
+	if err != nil || r.State.Final() || r.NativeID == "" {
+		return err
+	}
+	c, err := s.use(ctx, r.Manager)
+	if err != nil || !c.sees(r) {
+		return err
+	}
+	if err = c.confirm(ctx, []*record{r}); err != nil && ctx.Err() == nil {
+		s.markStale(r)
+	}
+	c.setHealth(err)
+	return ctx.Err()
+}
+
 // Wait returns a job, or one task of it, once it is final or has reached a state,
 // or at once if nobody is sending it. If ctx ends, the job as it is comes with the error.
 func (s *Service) Wait(ctx context.Context, id string, task int, until lifecycle.State) (Job, error) {
+	return s.Observe(ctx, id, task, until, func(Job) {})
+}
+
+// Observe is Wait, and meanwhile passes the job to see each time it may have changed.
+func (s *Service) Observe(ctx context.Context, id string, task int, until lifecycle.State, see func(Job)) (Job, error) {
+	s.follow()
 	changed, stop := s.jobs.watch(id)
 	defer stop()
 	r, err := s.jobs.peek(id)
@@ -60,6 +83,7 @@ func (s *Service) Wait(ctx context.Context, id string, task int, until lifecycle
 		if job, err = s.viewTask(r, task); err != nil || job.State.Reached(until) || s.interrupted(r) {
 			return job, err
 		}
+		see(job)
 		// The death of a sender changes no record, and a manager that could not start may now.
 		var recheck <-chan time.Time
 		if r.State == lifecycle.Submitting {

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"maps"
 	"reflect"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -12,11 +13,15 @@ type described interface {
 
 // Schema returns the JSON Schema of what Decode accepts for a type. Descriptions
 // come from jsonschema tags.
-func Schema(of reflect.Type) (*jsonschema.Schema, error) {
+func Schema(of reflect.Type) (*jsonschema.Schema, error) { return SchemaWith(of, nil) }
+
+// SchemaWith is Schema with the schemas of some types given.
+func SchemaWith(of reflect.Type, given map[reflect.Type]*jsonschema.Schema) (*jsonschema.Schema, error) {
 	custom := map[reflect.Type]*jsonschema.Schema{}
 	if err := collectSchemas(of, custom); err != nil {
 		return nil, err
 	}
+	maps.Copy(custom, given)
 	return jsonschema.ForType(of, &jsonschema.ForOptions{TypeSchemas: custom})
 }
 

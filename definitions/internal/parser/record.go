@@ -114,6 +114,9 @@ func SignalName(written string) string {
 	return ""
 }
 
+// SignalNumber returns the number of a signal by its usual name, or 0.
+func SignalNumber(name string) int { return max(slices.Index(linuxSignals, name), 0) }
+
 func signalName(written string) string {
 	if written == "" || written == "0" {
 		return ""

@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"slipway/launch"
+	"slipway/resourcemgr"
+	"slipway/rpc"
+)
+
+func taskFlag(command *cobra.Command) func() *int {
+	task := command.Flags().Int("task", 0, "one task of an array")
+	return func() *int {
+		if command.Flags().Changed("task") {
+			return task
+		}
+		return nil
+	}
+}
+
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Local().Format("Jan 02 15:04:05")
+}
+
+func (a *app) jobs() *cobra.Command {
+	command := &cobra.Command{
+		Use: "jobs [flags] [ID]", Short: "List jobs, newest first, or show one", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJobs(),
+	}
+	var filter resourcemgr.Filter
+	flags := command.Flags()
+	flags.StringVarP(&filter.Manager, "manager", "m", "", "only this manager's")
+	flags.StringVar((*string)(&filter.State), "state", "", "only those in this state")
+	flags.BoolVar(&filter.Live, "live", false, "only those that have not ended")
+	flags.IntVar(&filter.Limit, "limit", 50, "the most to list")
+	everyone := flags.Bool("all-users", false, "list the whole system's live jobs, as its scheduler tells of them")
+	completeFlag(command, "manager", a.completeManagers())
+	completeFlag(command, "state", cobra.FixedCompletions(filter.State.Choices(), cobra.ShellCompDirectiveNoFileComp))
+	command.RunE = func(_ *cobra.Command, args []string) (err error) {
+		switch {
+		case len(args) == 1:
+			_, err = show(a, "job/get", params{"id": args[0]}, a.printJob)
+		case *everyone:
+			err = a.systemJobs(filter.Manager)
+		default:
+			_, err = show(a, "job/list", filter, printJobs)
+		}
+		return err
+	}
+	return command
+}
+
+func printJobs(listing resourcemgr.Listing) error {
+	warn(listing.Warnings)
+	err := table("ID\tMANAGER\tNATIVE ID\tNAME\tSUBMITTED\tSTATE\tDETAIL", listing.Jobs, func(job resourcemgr.Job) []any {
+		return []any{job.ID, job.Manager, cmp.Or(job.NativeID, "-"), fmt.Sprintf("%.30s", job.Name), moment(job.Submitted), job.State, fmt.Sprintf("%.80s", detail(job.Status, job.Tasks))}
+	})
+	if listing.Next != "" {
+		notice("there are older jobs; raise --limit to see them")
+	}
+	return err
+}
+
+func (a *app) printJob(job resourcemgr.Job) error {
+	rows := [][]any{
+		{"id", job.ID}, {"name", job.Name}, {"manager", job.Manager}, {"native id", cmp.Or(job.NativeID, "-")},
+		{"state", strings.TrimSpace(fmt.Sprint(job.State, " ", job.NativeState))}, {"detail", cmp.Or(detail(job.Status, job.Tasks), "-")},
+		{"nodes", job.Nodes}, {"submitted", moment(job.Submitted)}, {"started", moment(job.Started)}, {"ended", moment(job.Ended)},
+		{"folder", cmp.Or(job.Directory, "-")}, {"stdout", cmp.Or(job.Stdout, "-")}, {"stderr", cmp.Or(job.Stderr, "-")},
+	}
+	warn(job.Warnings)
+	if err := table("", rows, func(row []any) []any { return row }); err != nil || job.Tasks == nil {
+		return err
+	}
+	listing, err := call[resourcemgr.TaskListing](a, "job/tasks", params{"id": job.ID, "limit": 10_000})
+	return cmp.Or(err, table("\nTASK\tSTATE\tNODES\tDETAIL", listing.Tasks, func(task resourcemgr.TaskStatus) []any {
+		return []any{task.Task, task.State, task.Nodes, detail(task.Status, nil)}
+	}))
+}
+
+func (a *app) wait() *cobra.Command {
+	command := &cobra.Command{Use: "wait [flags] ID", Short: "Wait for a job's end, and exit as run does", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJobs()}
+	task := taskFlag(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		job, err := show(a, "job/wait", params{"id": args[0], "task": task()}, func(resourcemgr.Job) error { return nil })
+		if err != nil {
+			return err
+		}
+		return conclude(job)
+	}
+	return command
+}
+
+// controls returns the verbs that do one thing to each of several jobs.
+func (a *app) controls() (commands []*cobra.Command) {
+	for _, verb := range [][2]string{
+		{"cancel", "End jobs"}, {"hold", "Keep queued jobs from starting"}, {"release", "Let held jobs start"},
+		{"suspend", "Pause running jobs"}, {"resume", "Let suspended jobs go on"}, {"forget", "Delete ended jobs' records and folders"},
+	} {
+		command := &cobra.Command{Use: verb[0] + " [flags] ID...", Short: verb[1], Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeJobs()}
+		request, write := func(id string) params { return params{"id": id} }, printSummary
+		if verb[0] == "forget" {
+			force := command.Flags().Bool("force", false, "also forget live jobs, which go on")
+			request = func(id string) params { return params{"id": id, "force": *force} }
+			write = func(job resourcemgr.Job) error {
+				if job.Manager == "" {
+					notice("%s", job.Reason)
+				}
+				return nil
+			}
+		} else {
+			task := taskFlag(command)
+			request = func(id string) params { return params{"id": id, "task": task()} }
+		}
+		command.RunE = func(_ *cobra.Command, ids []string) (last error) {
+			for _, id := range ids {
+				if _, err := show(a, "job/"+verb[0], request(id), write); err != nil {
+					if last != nil {
+						notice("%v", last)
+					}
+					last = err
+				}
+			}
+			return last
+		}
+		commands = append(commands, command)
+	}
+	return commands
+}
+
+func (a *app) signal() *cobra.Command {
+	command := &cobra.Command{Use: "signal [flags] ID SIGNAL", Short: "Send a signal, such as USR1, to a job", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeJobs()}
+	task := taskFlag(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		_, err := show(a, "job/signal", params{"id": args[0], "signal": args[1], "task": task()}, printSummary)
+		return err
+	}
+	return command
+}
+
+func (a *app) processes() *cobra.Command {
+	command := &cobra.Command{Use: "processes [flags] ID", Short: "List the host and pid of each rank", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJobs()}
+	task := taskFlag(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		_, err := show(a, "job/processes", params{"id": args[0], "task": task()}, func(result rpc.Processes) error {
+			return table("RANK\tHOST\tPID", result.Processes, func(p resourcemgr.Process) []any { return []any{p.Rank, p.Host, p.PID} })
+		})
+		return err
+	}
+	return command
+}
+
+func (a *app) adopt() *cobra.Command {
+	return &cobra.Command{
+		Use: "adopt MANAGER NATIVE_ID", Short: "Track a job that was submitted elsewhere", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeManagers(),
+		RunE: func(_ *cobra.Command, args []string) error {
+			_, err := show(a, "job/adopt", params{"manager": args[0], "nativeId": args[1]}, func(job resourcemgr.Job) error {
+				notice("%s", summary(job))
+				_, err := fmt.Println(job.ID)
+				return err
+			})
+			return err
+		},
+	}
+}
+
+func (a *app) importScript() *cobra.Command {
+	command := &cobra.Command{Use: "import [flags] SCRIPT", Short: "Turn a batch script into a launch", Args: cobra.ExactArgs(1)}
+	manager := command.Flags().StringP("manager", "m", "", "the manager to read it for")
+	name := command.Flags().String("save", "", "save it under this name in "+launch.ProjectFile+", instead of printing it")
+	completeFlag(command, "manager", a.completeManagers())
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		imported, err := show(a, "launch/import", params{"path": args[0], "manager": *manager}, func(imported struct {
+			Launch   json.RawMessage
+			Warnings []string
+		}) error {
+			if warn(imported.Warnings); *name != "" {
+				return nil
+			}
+			return printJSON(imported.Launch)
+		})
+		if err == nil && *name != "" {
+			_, err = call[rpc.Launches](a, "launch/save", params{"directory": findProject(), "name": *name, "launch": imported.Launch})
+		}
+		return err
+	}
+	return command
+}

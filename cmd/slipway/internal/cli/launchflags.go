@@ -1,0 +1,260 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"slipway/launch"
+	"slipway/resourcemgr"
+	"slipway/rpc"
+)
+
+// launchFlag is a flag that sets one dotted key of a launch.
+type launchFlag struct{ name, short, kind, key, usage string }
+
+var resourceFlags = []launchFlag{
+	{"queue", "q", "string", "resources.queue", "the queue or partition"},
+	{"account", "A", "string", "resources.account", "the account to charge"},
+	{"module", "", "list", "modules", "an environment module to load; may be repeated"},
+}
+
+var launchFlags = slices.Concat([]launchFlag{
+	{"manager", "m", "string", "manager", "where to run (default local)"},
+	{"name", "", "string", "name", "the job's name"},
+	{"script", "s", "string", "script", "a batch script to run instead of a program"},
+	{"ranks", "n", "int", "resources.ranks", "MPI ranks in all"},
+	{"nodes", "N", "int", "resources.nodes", "nodes"},
+	{"ranks-per-node", "", "int", "resources.ranksPerNode", "ranks on each node"},
+	{"threads", "", "int", "resources.threads", "threads of each rank"},
+	{"gpus", "", "int", "resources.gpus", "GPUs on each node"},
+	{"memory", "", "string", "resources.memory", "memory on each node, such as 4GB"},
+	{"walltime", "t", "string", "resources.walltime", "the time limit, such as 90m"},
+	{"exclusive", "", "bool", "resources.exclusive", "share no node with other jobs"},
+}, resourceFlags, []launchFlag{
+	{"launcher", "", "string", "launcher", "the MPI launcher, or none"},
+	{"cwd", "C", "string", "cwd", "the folder to run in"},
+	{"setup", "", "string", "setup", "shell lines to run first"},
+	{"stdin", "", "string", "stdin", "a file to read"},
+	{"stdout", "", "string", "stdout", "a file to write"},
+	{"stderr", "", "string", "stderr", "a file to write"},
+	{"array", "", "string", "array", "task indices, such as 1-100%10"},
+	{"hold", "", "bool", "hold", "submit the job held"},
+	{"label-output", "", "bool", "labelOutput", "tag each line with its rank, unbuffered"},
+})
+
+func addFlags(flags *pflag.FlagSet, list []launchFlag) {
+	flags.SortFlags = false
+	for _, flag := range list {
+		switch flag.kind {
+		case "int":
+			flags.IntP(flag.name, flag.short, 0, flag.usage)
+		case "bool":
+			flags.BoolP(flag.name, flag.short, false, flag.usage)
+		case "list":
+			flags.StringArrayP(flag.name, flag.short, nil, flag.usage)
+		default:
+			flags.StringP(flag.name, flag.short, "", flag.usage)
+		}
+	}
+}
+
+// readFlags sets the keys of the flags that were given.
+func readFlags(flags *pflag.FlagSet, list []launchFlag, target params) {
+	for _, flag := range list {
+		if !flags.Changed(flag.name) {
+			continue
+		}
+		var value any = flags.Lookup(flag.name).Value.String()
+		switch flag.kind {
+		case "int", "bool":
+			value = json.RawMessage(value.(string))
+		case "list":
+			value, _ = flags.GetStringArray(flag.name)
+		}
+		if table, key, nested := strings.Cut(flag.key, "."); nested {
+			within(target, table)[key] = value
+		} else {
+			target[flag.key] = value
+		}
+	}
+}
+
+func within(target params, key string) params {
+	if _, ok := target[key].(params); !ok {
+		target[key] = params{}
+	}
+	return target[key].(params)
+}
+
+func addAttributeFlag(flags *pflag.FlagSet, target *[]string) {
+	flags.StringArrayVarP(target, "attribute", "a", nil, "NAME=VALUE, a setting of the scheduler or launcher; may be repeated")
+}
+
+// attributes types NAME=VALUE settings by the forms of the definitions that may take them.
+func (a *app) attributes(settings []string, tools ...string) (params, error) {
+	type form struct {
+		Form struct {
+			Properties map[string]struct{ Type string }
+		}
+	}
+	types, values := map[string]string{}, params{}
+	for _, tool := range tools {
+		if len(settings) > 0 && tool != "" {
+			// The service reports a definition that does not exist.
+			described, _ := call[form](a, "definition/describe", params{"name": tool})
+			for name, property := range described.Form.Properties {
+				types[strings.ToLower(name)] = cmp.Or(types[strings.ToLower(name)], property.Type)
+			}
+		}
+	}
+	for _, setting := range settings {
+		name, text, found := strings.Cut(setting, "=")
+		switch kind := types[strings.ToLower(name)]; {
+		case !found:
+			return nil, fmt.Errorf("--attribute %s: write NAME=VALUE", setting)
+		case kind == "array":
+			earlier, _ := values[name].([]string)
+			values[name] = append(earlier, text)
+		case kind != "string" && json.Valid([]byte(text)):
+			values[name] = json.RawMessage(text)
+		default:
+			values[name] = text
+		}
+	}
+	return values, nil
+}
+
+// toolsOf returns the definitions whose attributes a launch on the manager may set.
+func (a *app) toolsOf(manager, launcher any) []string {
+	name, _ := manager.(string)
+	chosen, _ := launcher.(string)
+	found, _ := call[rpc.Managers](a, "manager/list", params{"name": cmp.Or(name, resourcemgr.Local)})
+	if len(found.Managers) == 0 {
+		return nil
+	}
+	return []string{found.Managers[0].Definition, cmp.Or(chosen, found.Managers[0].Launcher, "mpiexec")}
+}
+
+// launchOptions is the flags of run and submit.
+type launchOptions struct {
+	id, saved              string
+	env, attributes, after []string
+	dryRun                 bool
+}
+
+func (a *app) launchCommand(command *cobra.Command) *launchOptions {
+	o, flags := &launchOptions{}, command.Flags()
+	// What follows the program belongs to it.
+	flags.SetInterspersed(false)
+	flags.StringVarP(&o.saved, "launch", "l", "", "start from this saved launch of "+launch.ProjectFile)
+	addFlags(flags, launchFlags)
+	flags.StringArrayVarP(&o.env, "env", "e", nil, "NAME=VALUE, a variable for the program; may be repeated")
+	addAttributeFlag(flags, &o.attributes)
+	flags.StringArrayVar(&o.after, "after", nil, "ID or ID:any, a job that must succeed, or merely end, first; may be repeated")
+	flags.StringVar(&o.id, "id", "", "the job's id; the same id never runs twice")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "print the job script and the submit command, and run nothing")
+	completeFlag(command, "launch", a.completeLaunches())
+	completeFlag(command, "manager", a.completeManagers())
+	completeFlag(command, "launcher", a.completeDefinitions("launcher"))
+	completeFlag(command, "after", a.completeJobs())
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 && o.saved == "" && !flags.Changed("script") {
+			return errors.New("name a program, a saved launch or a --script")
+		}
+		return nil
+	}
+	return o
+}
+
+// findProject returns the nearest folder, from this one up, that has saved launches.
+func findProject() string {
+	here, _ := os.Getwd()
+	for folder := here; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, launch.ProjectFile)); err == nil {
+			return folder
+		}
+		// Above the user's own folders, others could leave a file.
+		if home, _ := os.UserHomeDir(); !strings.HasPrefix(filepath.Dir(folder)+string(filepath.Separator), home+string(filepath.Separator)) {
+			break
+		}
+	}
+	return here
+}
+
+// savedLaunch returns the launch that the command line names, or nil. A lone word
+// is a saved launch if the project has one of that name, unless -- comes before it.
+func (a *app) savedLaunch(command *cobra.Command, o *launchOptions, args []string, project string) (saved params, rest []string, err error) {
+	name, guessing := o.saved, o.saved == ""
+	if guessing {
+		if len(args) != 1 || command.ArgsLenAtDash() >= 0 || command.Flags().Changed("script") || strings.Contains(args[0], "/") {
+			return nil, args, nil
+		}
+		name = args[0]
+	}
+	found, err := call[struct{ Launches map[string]params }](a, "launch/list", params{"directory": project, "name": name})
+	switch {
+	case guessing && kindOf(err) == "notFound":
+		return nil, args, nil
+	case guessing:
+		args = nil
+	}
+	return found.Launches[name], args, err
+}
+
+func kindOf(err error) string {
+	var data struct{ Kind string }
+	if reply, ok := errors.AsType[replyError](err); ok && reply.wire.Data != nil {
+		_ = json.Unmarshal(*reply.wire.Data, &data)
+	}
+	return data.Kind
+}
+
+// request turns the command line into the params of job/preview.
+func (a *app) request(command *cobra.Command, o *launchOptions, args []string) (params, error) {
+	request, project := params{}, findProject()
+	described, args, err := a.savedLaunch(command, o, args, project)
+	switch {
+	case err != nil:
+		return nil, err
+	case described != nil:
+		request["directory"] = project
+	case command.Flags().Changed("script"):
+		described = params{}
+	default:
+		described, args = params{"program": args[0]}, args[1:]
+	}
+	if request["launch"] = described; len(args) > 0 {
+		described["args"] = args
+	}
+	readFlags(command.Flags(), launchFlags, described)
+	for _, variable := range o.env {
+		name, value, found := strings.Cut(variable, "=")
+		if !found {
+			return nil, fmt.Errorf("--env %s: write NAME=VALUE", variable)
+		}
+		within(described, "env")[name] = value
+	}
+	if len(o.attributes) > 0 {
+		attributes, err := a.attributes(o.attributes, a.toolsOf(described["manager"], described["launcher"])...)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(within(described, "attributes"), attributes)
+	}
+	for _, dependency := range o.after {
+		id, on, _ := strings.Cut(dependency, ":")
+		earlier, _ := described["after"].([]any)
+		described["after"] = append(earlier, params{"id": id, "on": cmp.Or(on, "success")})
+	}
+	return request, nil
+}

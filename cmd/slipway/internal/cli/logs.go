@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"slipway/resourcemgr"
+	"slipway/rpc"
+)
+
+var bothStreams = []resourcemgr.Stream{resourcemgr.Stdout, resourcemgr.Stderr}
+
+func (a *app) logs() *cobra.Command {
+	command := &cobra.Command{Use: "logs [flags] ID", Short: "Print a job's output", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJobs()}
+	follow := command.Flags().BoolP("follow", "f", false, "go on until the job ends")
+	stream := command.Flags().String("stream", "", "only this one, on standard output: stdout, stderr or scheduler")
+	task := taskFlag(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		job, err := call[resourcemgr.Job](a, "job/get", params{"id": args[0], "task": task()})
+		if err != nil {
+			return err
+		}
+		streams := bothStreams
+		if *stream != "" {
+			streams = []resourcemgr.Stream{resourcemgr.Stream(*stream)}
+		}
+		return a.copyOutput(a.ctx, job, task(), streams, *follow)
+	}
+	return command
+}
+
+// copyOutput copies a job's streams, byte for byte. An array's tasks come one after another.
+func (a *app) copyOutput(ctx context.Context, job resourcemgr.Job, task *int, streams []resourcemgr.Stream, follow bool) error {
+	if task != nil || job.Tasks == nil {
+		return a.copyUnit(ctx, job.ID, task, streams, follow)
+	}
+	for cursor := ""; ; {
+		page, err := callWithin[resourcemgr.TaskListing](ctx, a, "job/tasks", params{"id": job.ID, "cursor": cursor})
+		for _, task := range page.Tasks {
+			if err == nil {
+				err = a.copyUnit(ctx, job.ID, &task.Task, streams, follow)
+			}
+		}
+		if cursor = page.Next; err != nil || cursor == "" {
+			return err
+		}
+	}
+}
+
+func (a *app) copyUnit(ctx context.Context, id string, task *int, streams []resourcemgr.Stream, follow bool) error {
+	copies, ctx := errgroup.WithContext(ctx)
+	// The service sends a stream's pages only after the reply that has its first.
+	var mu sync.Mutex
+	pages := map[resourcemgr.Stream]chan rpc.Outputted{}
+	err := listen(a, "job/outputted", func(page rpc.Outputted) {
+		mu.Lock()
+		channel := pages[page.Stream]
+		mu.Unlock()
+		select {
+		case channel <- page:
+		case <-ctx.Done():
+		}
+	})
+	for i, stream := range streams {
+		if err != nil {
+			break
+		}
+		out := []*os.File{os.Stdout, os.Stderr}[i]
+		request := params{"id": id, "task": task, "stream": stream, "raw": !a.json, "limit": 256 << 10}
+		write := func(page resourcemgr.Output) error {
+			return a.writePage(out, rpc.Outputted{ID: id, Task: task, Stream: stream, Output: page})
+		}
+		if err = a.copyWritten(ctx, request, write); err != nil || !follow {
+			continue
+		}
+		channel := make(chan rpc.Outputted)
+		mu.Lock()
+		pages[stream] = channel
+		mu.Unlock()
+		copies.Go(func() error { return a.copyFollowed(ctx, request, channel, write) })
+	}
+	if err != nil {
+		copies.Go(func() error { return err })
+	}
+	return copies.Wait()
+}
+
+// copyWritten copies what a stream holds now, and leaves the request's offset after it.
+func (a *app) copyWritten(ctx context.Context, request params, write func(resourcemgr.Output) error) error {
+	for end := int64(-1); ; {
+		page, err := callWithin[resourcemgr.Output](ctx, a, "job/output", request)
+		if err == nil {
+			err = write(page)
+		}
+		if request["offset"] = page.Next; end < 0 {
+			end = page.Size
+		}
+		if err != nil || page.Next >= end || page.Next == page.Offset {
+			return err
+		}
+	}
+}
+
+func (a *app) copyFollowed(ctx context.Context, request params, pages <-chan rpc.Outputted, write func(resourcemgr.Output) error) error {
+	request["follow"] = true
+	page, err := callWithin[resourcemgr.Output](ctx, a, "job/output", request)
+	for err == nil {
+		if err = write(page); err != nil || page.Done {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case next := <-pages:
+			if page = next.Output; next.Error != "" {
+				err = errors.New(next.Error)
+			}
+		}
+	}
+	return err
+}
+
+// writePage writes a page's bytes, or with --json the page on one line.
+func (a *app) writePage(out *os.File, page rpc.Outputted) error {
+	if page.Next == page.Offset {
+		return nil
+	}
+	if !a.json {
+		_, err := out.Write(page.Data)
+		return err
+	}
+	line, err := json.Marshal(page)
+	if err == nil {
+		_, err = fmt.Printf("%s\n", line)
+	}
+	return err
+}

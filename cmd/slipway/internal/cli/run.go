@@ -1,0 +1,246 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+
+	"slipway/definitions"
+	"slipway/launch"
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/lifecycle"
+)
+
+const launchUsage = " [flags] PROGRAM [ARGUMENT]... | LAUNCH"
+
+// start submits what the command line describes. The job has no id after --dry-run.
+func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOptions, args []string, interactive bool) (job resourcemgr.Job, err error) {
+	// JSON would quietly replace the bytes.
+	if i := slices.IndexFunc(os.Args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
+		return job, fmt.Errorf("the argument %q is not UTF-8", os.Args[i])
+	}
+	request, err := a.request(command, o, args)
+	if err != nil {
+		return job, err
+	}
+	if interactive {
+		within(request, "launch")["interactive"] = true
+	}
+	if o.dryRun {
+		_, err := show(a, "job/preview", request, printPreview)
+		return job, err
+	}
+	request["id"] = o.id
+	if job, err = callWithin[resourcemgr.Job](ctx, a, "job/submit", request); err == nil {
+		warn(job.Warnings)
+	}
+	return job, err
+}
+
+func warn(warnings []string) {
+	for _, warning := range warnings {
+		notice("warning: %s", warning)
+	}
+}
+
+func printPreview(preview launch.Preview) error {
+	command := shellescape.QuoteCommand(preview.Command)
+	if preview.Stdin != "" {
+		command += " < " + shellescape.Quote(preview.Stdin)
+	}
+	warn(preview.Warnings)
+	notice("the submit command is %s", command)
+	_, err := fmt.Print(preview.Script)
+	return err
+}
+
+func (a *app) submit() *cobra.Command {
+	command := &cobra.Command{
+		Use: "submit" + launchUsage, Short: "Submit a job, and print its id",
+		Example: "  slipway submit -m cluster -n 64 -t 2h ./solver input.dat\n  slipway submit -m cluster --script job.pbs",
+	}
+	o := a.launchCommand(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		job, err := a.start(a.ctx, command, o, args, false)
+		switch {
+		case err != nil || job.ID == "":
+			return err
+		case job.Interactive:
+			return errors.New("an interactive job ends with the command that starts it; use slipway run")
+		case a.json:
+			return printJSON(job)
+		}
+		_, err = fmt.Println(job.ID)
+		return err
+	}
+	return command
+}
+
+func (a *app) run() *cobra.Command {
+	command := &cobra.Command{
+		Use: "run" + launchUsage, Short: "Run a job, stream its output, and exit with its code",
+		Long: `Run a job, stream its output, and exit with its code.
+
+A lone word runs the saved launch of that name, if slipway.toml has one; put --
+before it to mean a program. Ctrl-C cancels the job. If this command ends in any
+other way, the job goes on.
+
+The exit code is the job's; or 128 plus the signal that ended it; or 124 if it
+ran out of time; or 125 if it ended without one.`,
+		Example: "  slipway run echo hello\n  slipway run -n 4 --label-output ./pi\n  slipway run -m cluster -i bash",
+	}
+	o := a.launchCommand(command)
+	interactive := command.Flags().BoolP("interactive", "i", false, "give the job this terminal")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		narrator := &narrator{}
+		if err := listen(a, "job/changed", narrator.hear); err != nil {
+			return err
+		}
+		// Ctrl-C waits for the job's id, so that the job can be cancelled.
+		ctx, stop := context.WithCancel(context.Background())
+		defer stop()
+		defer context.AfterFunc(a.ctx, func() {
+			if !a.interrupted() {
+				stop()
+			}
+		})()
+		slow := time.AfterFunc(2*time.Second, func() { notice("waiting for the scheduler to take the job") })
+		job, err := a.start(ctx, command, o, args, *interactive)
+		if slow.Stop(); err != nil || job.ID == "" {
+			return err
+		}
+		defer narrator.begin(job)()
+		defer context.AfterFunc(a.ctx, func() {
+			if !a.interrupted() {
+				return
+			}
+			notice("cancelling job %s; press Ctrl-C again to leave at once", job.ID)
+			if _, err := callWithin[resourcemgr.Job](ctx, a, "job/cancel", params{"id": job.ID}); err != nil && ctx.Err() == nil {
+				notice("%v", err)
+				stop()
+			}
+		})()
+		return a.attend(ctx, job, narrator)
+	}
+	return command
+}
+
+func (a *app) interrupted() bool {
+	stopped, _ := errors.AsType[caught](context.Cause(a.ctx))
+	return stopped.Signal == os.Interrupt
+}
+
+// attend streams a job's output to its end, and turns that end into an exit code.
+func (a *app) attend(ctx context.Context, job resourcemgr.Job, narrator *narrator) (err error) {
+	id, restore := job.ID, func() {}
+	if job.Interactive {
+		restore = a.lendTerminal(ctx, id, narrator.hush)
+	}
+	if a.json {
+		err = a.printRun(ctx, id)
+	} else {
+		err = a.copyOutput(ctx, job, nil, bothStreams, true)
+	}
+	if err == nil {
+		job, err = callWithin[resourcemgr.Job](ctx, a, "job/wait", params{"id": id})
+	}
+	narrator.hush()
+	if restore(); err != nil {
+		notice("job %s goes on; see slipway logs -f %[1]s", id)
+		return err
+	}
+	return conclude(job)
+}
+
+// printRun prints a job's end in the shape of job/run.
+func (a *app) printRun(ctx context.Context, id string) error {
+	job, err := callWithin[resourcemgr.Job](ctx, a, "job/wait", params{"id": id})
+	result := params{"job": job}
+	for _, stream := range bothStreams {
+		if err == nil && job.Tasks == nil {
+			var page resourcemgr.Output
+			page, err = callWithin[resourcemgr.Output](ctx, a, "job/output", params{"id": id, "stream": stream, "offset": -64 << 10})
+			result[string(stream)] = page.Text
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return printJSON(result)
+}
+
+// conclude says how a job ended, unless it completed, and returns its exit code.
+func conclude(job resourcemgr.Job) error {
+	if job.State == lifecycle.Completed {
+		return nil
+	}
+	notice("%s", summary(job))
+	switch number := definitions.SignalNumber(job.Signal); {
+	case job.Reason == lifecycle.Timeout:
+		return exitCode(exitTimeout)
+	case number > 0:
+		return exitCode(exitSignal + number)
+	case job.ExitCode != nil && *job.ExitCode > 0 && *job.ExitCode < 256:
+		return exitCode(*job.ExitCode)
+	}
+	return exitCode(exitNoCode)
+}
+
+// narrator says what a job is waiting for. One that starts at once needs no words.
+type narrator struct {
+	mu     sync.Mutex
+	latest map[string]resourcemgr.Job
+	id     string
+	said   string
+	// speaking is whether the first moment has passed.
+	speaking bool
+}
+
+func (n *narrator) hear(job resourcemgr.Job) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.latest == nil {
+		n.latest = map[string]resourcemgr.Job{}
+	}
+	if job.Revision >= n.latest[job.ID].Revision && (n.id == "" || n.id == job.ID) {
+		n.latest[job.ID] = job
+		n.speak()
+	}
+}
+
+func (n *narrator) speak() {
+	job := n.latest[n.id]
+	text := summary(job)
+	if n.speaking && text != n.said && !job.State.Final() && (n.said != "" || job.State != lifecycle.Running || job.Stale) {
+		n.said = text
+		notice("%s", text)
+	}
+}
+
+func (n *narrator) begin(job resourcemgr.Job) (end func()) {
+	n.hear(job)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.id = job.ID
+	timer := time.AfterFunc(400*time.Millisecond, func() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.speaking = n.id == job.ID
+		n.speak()
+	})
+	return func() { timer.Stop() }
+}
+
+func (n *narrator) hush() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.id, n.speaking = " ", false
+}

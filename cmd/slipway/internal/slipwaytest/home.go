@@ -1,0 +1,220 @@
+// Package slipwaytest runs the built binary as a user would, for tests and benchmarks.
+package slipwaytest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Patience bounds every wait, so that a fault fails a test and does not hang it.
+const Patience = 4 * time.Minute
+
+var (
+	scratch  string
+	cleanups []func()
+)
+
+// Main runs the tests, and removes what they built.
+func Main(m *testing.M) {
+	var err error
+	if scratch, err = os.MkdirTemp("", "slipway-test-"); err != nil {
+		panic(err)
+	}
+	code := m.Run()
+	for _, cleanup := range slices.Backward(cleanups) {
+		cleanup()
+	}
+	_ = os.RemoveAll(scratch)
+	os.Exit(code)
+}
+
+// Scratch returns a folder that lasts for all tests.
+func Scratch() string { return scratch }
+
+// AtExit runs cleanup after the last test. Call it from within a sync.Once.
+func AtExit(cleanup func()) {
+	building.Lock()
+	defer building.Unlock()
+	cleanups = append(cleanups, cleanup)
+}
+
+// Repository returns a path within the checkout.
+func Repository(parts ...string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(append([]string{filepath.Dir(file), "../../../.."}, parts...)...)
+}
+
+var (
+	building sync.Mutex
+	built    = map[string]error{}
+)
+
+// Build runs a command once to make a program, whose path replaces OUT in it.
+func Build(t testing.TB, name string, argv ...string) string {
+	t.Helper()
+	building.Lock()
+	defer building.Unlock()
+	path := filepath.Join(scratch, name)
+	if _, done := built[name]; !done {
+		argv = slices.Clone(argv)
+		argv[slices.Index(argv, "OUT")] = path
+		cmd := exec.Command(argv[0], argv[1:]...)
+		cmd.Dir, built[name] = Repository(), nil
+		if output, err := cmd.CombinedOutput(); err != nil {
+			built[name] = fmt.Errorf("%v: %w\n%s", argv, err, output)
+		}
+	}
+	require.NoError(t, built[name])
+	return path
+}
+
+// Binary returns Slipway, with the race detector if the tests have it.
+func Binary(t testing.TB) string {
+	t.Helper()
+	return Build(t, "slipway", "go", "build", fmt.Sprint("-race=", raceEnabled), "-o", "OUT", "./cmd/slipway")
+}
+
+// Missing skips a test whose real tool is absent. Where SLIPWAY_TEST_ALL is set, as in CI, it fails it.
+func Missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("SLIPWAY_TEST_ALL") != "" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Need is Missing for programs that are not in PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Missing(t, "%s is not installed", program)
+		}
+	}
+}
+
+// Home is one user's configuration, state and working folder.
+type Home struct {
+	T testing.TB
+	// Dir is where Slipway starts. Config and State are its own folders.
+	Dir, Config, State string
+	// Env is added to the environment, and Prefix goes before the binary, such as nsenter.
+	Env, Prefix []string
+}
+
+// NewHome returns an empty home. At the end of the test its live jobs are cancelled.
+func NewHome(t testing.TB) *Home {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("jobs need a POSIX shell")
+	}
+	Binary(t)
+	// Unlike t.TempDir, this has a plain name and outlasts the jobs that are still ending.
+	root, err := os.MkdirTemp(scratch, "home")
+	require.NoError(t, err)
+	root, err = filepath.EvalSymlinks(root)
+	require.NoError(t, err)
+	h := &Home{T: t, Dir: filepath.Join(root, "work"), Config: filepath.Join(root, "config/slipway"), State: filepath.Join(root, "state/slipway")}
+	require.NoError(t, os.Mkdir(h.Dir, 0o700))
+	t.Cleanup(h.cancelAll)
+	return h
+}
+
+func (h *Home) cancelAll() {
+	live, _ := os.ReadDir(filepath.Join(h.State, "live"))
+	ids := []string{"cancel"}
+	for _, entry := range live {
+		_, id, _ := strings.Cut(entry.Name(), ".")
+		ids = append(ids, strings.ReplaceAll(id, "+", ""))
+	}
+	if len(live) > 0 {
+		cmd := h.Command(ids...)
+		if cmd.Start() == nil {
+			defer time.AfterFunc(20*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+			_ = cmd.Wait()
+		}
+	}
+}
+
+// Path returns a path in the working folder.
+func (h *Home) Path(name string) string { return filepath.Join(h.Dir, name) }
+
+// Write makes an executable file, in the working folder unless path is absolute, and returns its path.
+func (h *Home) Write(path, text string) string {
+	h.T.Helper()
+	if !filepath.IsAbs(path) {
+		path = h.Path(path)
+	}
+	require.NoError(h.T, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(h.T, os.WriteFile(path, []byte(text), 0o700))
+	return path
+}
+
+// Read returns a file of the working folder, which is empty if it is absent.
+func (h *Home) Read(name string) string {
+	data, _ := os.ReadFile(h.Path(name))
+	return string(data)
+}
+
+// Define installs a definition.
+func (h *Home) Define(name, text string) string {
+	return h.Write(filepath.Join(h.Config, "definitions", name+".toml"), text)
+}
+
+// Command prepares a run of the binary.
+func (h *Home) Command(args ...string) *exec.Cmd {
+	argv := slices.Concat(h.Prefix, []string{filepath.Join(scratch, "slipway")}, args)
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir = h.Dir
+	cmd.Env = slices.Concat(os.Environ(), []string{
+		"XDG_CONFIG_HOME=" + filepath.Dir(h.Config), "XDG_STATE_HOME=" + filepath.Dir(h.State), "SLIPWAY_DEFINITIONS=",
+		"PWD=" + h.Dir, "GORACE=atexit_sleep_ms=0",
+	}, h.Env)
+	return cmd
+}
+
+// Outcome is how a run of the binary ended.
+type Outcome struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+// Run runs the binary to its end.
+func (h *Home) Run(args ...string) Outcome { return h.Pipe("", args...) }
+
+// Pipe is Run with standard input.
+func (h *Home) Pipe(stdin string, args ...string) Outcome {
+	h.T.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := h.Command(args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	require.NoError(h.T, cmd.Start())
+	defer time.AfterFunc(Patience, func() { _ = cmd.Process.Kill() }).Stop()
+	if err := cmd.Wait(); err != nil {
+		_, exited := errors.AsType[*exec.ExitError](err)
+		require.True(h.T, exited, err)
+	}
+	require.NotContains(h.T, stderr.String(), "DATA RACE")
+	return Outcome{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
+}
+
+// Until waits for something that sends no event, such as the end of a process.
+func Until(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline, pause := time.Now().Add(Patience), time.Millisecond; !holds(); pause = min(2*pause, 200*time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "still waiting for %s", what)
+		time.Sleep(pause)
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !race
+
+package slipwaytest
+
+const raceEnabled = false

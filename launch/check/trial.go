@@ -1,0 +1,176 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/launch"
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// trial is one check under way. Its steps do nothing once one has failed, so
+// that a scenario reads as a list.
+type trial struct {
+	ctx        context.Context
+	launches   *launch.Service
+	jobs       *resourcemgr.Service
+	options    *Options
+	definition *definitions.Definition
+	name       string
+
+	ids     []string
+	awaited string
+	err     error
+}
+
+const whole = resourcemgr.NoTask
+
+func shell(code string) launch.Description {
+	return launch.Description{Program: "/bin/sh", Args: []string{"-c", code}}
+}
+
+func (t *trial) failf(format string, args ...any) {
+	t.err = cmp.Or(t.err, fmt.Errorf(format, args...))
+}
+
+func (t *trial) submit(d launch.Description) string {
+	if t.err != nil {
+		return ""
+	}
+	d.Manager, d.Name, d.Cwd = t.options.Name, "slipway check: "+t.name, "/"
+	d.Resources = d.Resources.Or(t.options.Resources).Or(definitions.Resources{Walltime: "5m"})
+	d.Attributes, d.Modules = t.options.Attributes, t.options.Modules
+	t.awaited = "the scheduler to take the job"
+	ticket, err := t.launches.Register(t.ctx, "", &launch.Request{Launch: d})
+	var job resourcemgr.Job
+	if err == nil {
+		job, err = ticket.Accepted(t.ctx)
+	}
+	if t.err = err; err != nil {
+		job.ID = fault.Of(err).Job
+	}
+	if job.ID != "" {
+		t.ids = append(t.ids, job.ID)
+	}
+	return job.ID
+}
+
+func describe(job resourcemgr.Job) string {
+	text := string(job.State)
+	if job.ExitCode != nil {
+		text += fmt.Sprintf(" with exit code %d", *job.ExitCode)
+	}
+	if job.Signal != "" {
+		text += " by signal " + job.Signal
+	}
+	if job.Reason != "" {
+		text += " (" + job.Reason + ")"
+	}
+	return text
+}
+
+// expect waits until a job is at or past a state, and fails unless it is at it.
+func (t *trial) expect(id string, task int, state lifecycle.State) (job resourcemgr.Job) {
+	if t.err != nil {
+		return job
+	}
+	job, t.err = t.jobs.Wait(t.ctx, id, task, state)
+	t.awaited = fmt.Sprintf("a job to be %s; it was %s", state, describe(job))
+	if t.err == nil && job.State != state {
+		explanation := t.text(id, task, resourcemgr.Stderr) + t.text(id, task, "scheduler")
+		if job.Started.IsZero() && job.State != lifecycle.Cancelled && job.Reason != lifecycle.Dependency {
+			explanation += "It left no record of a start: can compute nodes write to " + job.Directory + "? If not, give the manager a directory that they share."
+		}
+		t.err = fmt.Errorf("the job should be %s, but is %s\n%s", state, describe(job), explanation)
+	}
+	return job
+}
+
+// confirm fails unless the scheduler itself comes to say that a job is in a state.
+func (t *trial) confirm(id string, state lifecycle.State) {
+	var job resourcemgr.Job
+	t.until("the scheduler to call the job "+string(state), func() bool {
+		if t.err = t.jobs.Confirm(t.ctx, id); t.err == nil {
+			job, t.err = t.jobs.Get(t.ctx, id, whole)
+		}
+		if job.State.Final() {
+			t.failf("the job should be %s, but is %s", state, describe(job))
+		}
+		return job.State == state && !job.Stale
+	}, 2*time.Second)
+}
+
+func (t *trial) until(awaited string, holds func() bool, pause time.Duration) {
+	for t.err == nil && !holds() && t.err == nil {
+		t.awaited = awaited
+		select {
+		case <-t.ctx.Done():
+			t.err = t.ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// text returns the end of an output, or nothing if it cannot be read.
+func (t *trial) text(id string, task int, stream resourcemgr.Stream) string {
+	page, _ := t.jobs.Output(t.ctx, id, task, resourcemgr.Extent{Stream: stream, Offset: -4000})
+	return page.Text
+}
+
+// sees waits for text in a job's output.
+func (t *trial) sees(id string, task int, wanted string) {
+	t.until(fmt.Sprintf("%q in the job's output", wanted), func() bool {
+		var page resourcemgr.Output
+		page, t.err = t.jobs.Output(t.ctx, id, task, resourcemgr.Extent{})
+		found := strings.Contains(page.Text, wanted)
+		if page.Done && !found {
+			job, _ := t.jobs.Get(t.ctx, id, task)
+			t.failf("the job is %s, and wrote %q instead of %q\n%s", describe(job), page.Text, wanted, t.text(id, task, resourcemgr.Stderr)+t.text(id, task, "scheduler"))
+		}
+		return found
+	}, 100*time.Millisecond)
+}
+
+func (t *trial) control(verb, id, signal string) {
+	if t.err == nil {
+		_, t.err = t.jobs.Control(t.ctx, verb, id, whole, signal)
+	}
+}
+
+func (t *trial) cancel(id string, task int) {
+	if t.err == nil {
+		_, t.err = t.jobs.Cancel(t.ctx, id, task)
+	}
+}
+
+func (t *trial) exits(job resourcemgr.Job, code int) {
+	if job.ExitCode == nil || *job.ExitCode != code || job.Signal != "" {
+		t.failf("the job should have exit code %d, but is %s", code, describe(job))
+	}
+}
+
+func (t *trial) because(job resourcemgr.Job, reason string) {
+	if job.Reason != reason {
+		t.failf("the reason should be %s, but the job is %s", reason, describe(job))
+	}
+}
+
+// cleanUp ends the trial's jobs, dependants first.
+func (t *trial) cleanUp(ctx context.Context, keep bool) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	for _, id := range slices.Backward(t.ids) {
+		// What cannot be ended or forgotten stays in the list of jobs, where the user sees it.
+		if _, err := t.jobs.Cancel(ctx, id, whole); err == nil && !keep {
+			_, _ = t.jobs.Wait(ctx, id, whole, lifecycle.Completed)
+			_, _ = t.jobs.Forget(ctx, id, false)
+		}
+	}
+}

@@ -1,0 +1,219 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/launch"
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/lifecycle"
+)
+
+type launchParams struct{ launch.Request }
+
+func (p *launchParams) check(r *request) fault.Problems {
+	return fault.ProblemsOf(r.launches.Check(r.ctx, &p.Request))
+}
+
+func previewJob(r *request, p *launchParams) (launch.Preview, error) {
+	return r.launches.Preview(r.ctx, &p.Request)
+}
+
+type submitParams struct {
+	ID string `json:"id,omitempty" jsonschema:"The job's id, if the client wants to choose it. The same id and launch again give the same job."`
+	launchParams
+}
+
+func submitJob(r *request, p *submitParams) (resourcemgr.Job, error) {
+	// A request that is cancelled, or whose client has gone, still makes its job.
+	ticket, err := r.launches.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request)
+	if r.registered(); err != nil {
+		return resourcemgr.Job{}, err
+	}
+	r.Progress("submitting")
+	return ticket.Accepted(r.ctx)
+}
+
+type ran struct {
+	Job       resourcemgr.Job `json:"job"`
+	Stdout    string          `json:"stdout"`
+	Stderr    string          `json:"stderr"`
+	Truncated bool            `json:"truncated,omitempty" jsonschema:"An output is longer than this; job/output has all of it."`
+}
+
+func runJob(r *request, p *submitParams) (result ran, err error) {
+	job, err := submitJob(r, p)
+	if err == nil {
+		result.Job, err = r.await(r.ctx, job.ID, resourcemgr.NoTask, lifecycle.Completed)
+	}
+	if err != nil {
+		failure := fault.Of(err)
+		failure.Job = cmp.Or(failure.Job, job.ID)
+		return result, failure
+	}
+	for stream, text := range map[resourcemgr.Stream]*string{resourcemgr.Stdout: &result.Stdout, resourcemgr.Stderr: &result.Stderr} {
+		tail, cut, err := r.jobs.Tail(r.ctx, job.ID, stream)
+		if err != nil {
+			// The job's end is the answer, even if its output cannot be had.
+			result.Job.Warnings = append(result.Job.Warnings[:len(result.Job.Warnings):len(result.Job.Warnings)], err.Error())
+		}
+		*text, result.Truncated = tail, result.Truncated || cut
+	}
+	return result, nil
+}
+
+// await waits for a job, and reports as progress what it is waiting for.
+func (r *request) await(ctx context.Context, id string, task int, until lifecycle.State) (resourcemgr.Job, error) {
+	var last string
+	return r.jobs.Observe(ctx, id, task, until, func(job resourcemgr.Job) {
+		message := fmt.Sprintf("job %s is %s", job.ID, job.State)
+		if job.Reason != "" {
+			message += ": " + job.Reason
+		}
+		if message != last {
+			r.Progress(message)
+		}
+		last = message
+	})
+}
+
+type jobParams struct {
+	ID string `json:"id"`
+}
+
+type taskParams struct {
+	jobParams
+	Task *int `json:"task,omitempty" jsonschema:"One task of an array."`
+}
+
+// task returns an index that no array has for a negative one.
+func (p *taskParams) task() int {
+	switch {
+	case p.Task == nil:
+		return resourcemgr.NoTask
+	case *p.Task == resourcemgr.NoTask:
+		return *p.Task - 1
+	}
+	return *p.Task
+}
+
+type getParams struct {
+	taskParams
+	Refresh bool `json:"refresh,omitempty" jsonschema:"Ask the scheduler now."`
+}
+
+func getJob(r *request, p *getParams) (resourcemgr.Job, error) {
+	if p.Refresh {
+		if err := r.jobs.Confirm(r.ctx, p.ID); err != nil {
+			return resourcemgr.Job{}, err
+		}
+	}
+	return r.jobs.Get(r.ctx, p.ID, p.task())
+}
+
+func listJobs(r *request, p *resourcemgr.Filter) (resourcemgr.Listing, error) {
+	return r.jobs.List(r.ctx, *p)
+}
+
+type tasksParams struct {
+	jobParams
+	State lifecycle.State `json:"state,omitempty"`
+	resourcemgr.Page
+}
+
+func listTasks(r *request, p *tasksParams) (resourcemgr.TaskListing, error) {
+	return r.jobs.Tasks(r.ctx, p.ID, p.State, p.Page)
+}
+
+type waitParams struct {
+	taskParams
+	Until   lifecycle.State    `json:"until,omitempty" jsonschema:"The states are in order. By default the wait is for a final one."`
+	Timeout *document.Duration `json:"timeout,omitempty"`
+}
+
+func waitForJob(r *request, p *waitParams) (resourcemgr.Job, error) {
+	ctx := r.ctx
+	if p.Timeout != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(*p.Timeout))
+		defer cancel()
+	}
+	job, err := r.await(ctx, p.ID, p.task(), cmp.Or(p.Until, lifecycle.Completed))
+	if errors.Is(err, context.DeadlineExceeded) && job.ID != "" {
+		err = nil
+	}
+	return job, err
+}
+
+func cancelJob(r *request, p *taskParams) (resourcemgr.Job, error) {
+	return r.jobs.Cancel(r.ctx, p.ID, p.task())
+}
+
+func control(verb string) func(*request, *taskParams) (resourcemgr.Job, error) {
+	return func(r *request, p *taskParams) (resourcemgr.Job, error) {
+		defer r.takeTurn("control " + p.ID)()
+		return r.jobs.Control(r.ctx, verb, p.ID, p.task(), "")
+	}
+}
+
+type signalParams struct {
+	taskParams
+	Signal any `json:"signal" jsonschema:"A name such as USR1 or SIGUSR1, or its number on Linux."`
+}
+
+func signalJob(r *request, p *signalParams) (resourcemgr.Job, error) {
+	signal := definitions.SignalName(fmt.Sprint(p.Signal))
+	if signal == "" {
+		return resourcemgr.Job{}, fault.At("signal", "%v", document.Mismatch("a signal such as TERM or USR1", p.Signal))
+	}
+	defer r.takeTurn("control " + p.ID)()
+	return r.jobs.Control(r.ctx, definitions.Signal, p.ID, p.task(), signal)
+}
+
+type inputParams struct {
+	jobParams
+	resourcemgr.Input
+}
+
+func typeInput(r *request, p *inputParams) (resourcemgr.Job, error) {
+	defer r.takeTurn("input " + p.ID)()
+	return r.jobs.Type(r.ctx, p.ID, p.Input)
+}
+
+type forgetParams struct {
+	jobParams
+	Force bool `json:"force,omitempty" jsonschema:"Also forget a live job, which goes on and keeps its folder."`
+}
+
+func forgetJob(r *request, p *forgetParams) (resourcemgr.Job, error) {
+	job, err := r.jobs.Forget(r.ctx, p.ID, p.Force)
+	if err == nil {
+		r.subscriptions.end(followKey(p.ID))
+	}
+	return job, err
+}
+
+type adoptParams struct {
+	Manager  string `json:"manager"`
+	NativeID any    `json:"nativeId" jsonschema:"The scheduler's id, as text or a number."`
+}
+
+func adoptJob(r *request, p *adoptParams) (resourcemgr.Job, error) {
+	return r.jobs.Adopt(r.ctx, p.Manager, fmt.Sprint(p.NativeID))
+}
+
+// Processes is the result of job/processes.
+type Processes struct {
+	Processes []resourcemgr.Process `json:"processes"`
+}
+
+func jobProcesses(r *request, p *taskParams) (result Processes, err error) {
+	result.Processes, err = r.jobs.Processes(r.ctx, p.ID, p.task())
+	return result, err
+}

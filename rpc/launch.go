@@ -1,0 +1,55 @@
+package rpc
+
+import (
+	"slipway/definitions/fault"
+	"slipway/launch"
+)
+
+type projectParams struct {
+	Directory string `json:"directory,omitempty" jsonschema:"The project; by default the folder that Slipway was started in."`
+	Name      string `json:"name,omitempty" jsonschema:"Only this launch, whatever is wrong with the others."`
+}
+
+// Launches is the result of launch/list and launch/save.
+type Launches struct {
+	Launches map[string]launch.Description `json:"launches"`
+}
+
+func listLaunches(_ *request, p *projectParams) (result Launches, err error) {
+	if p.Name == "" {
+		result.Launches, err = launch.Saved(p.Directory)
+		return result, err
+	}
+	saved, err := launch.SavedLaunch(p.Directory, p.Name)
+	return Launches{map[string]launch.Description{p.Name: saved}}, err
+}
+
+type saveParams struct {
+	Directory string             `json:"directory,omitempty" jsonschema:"The project; by default the folder that Slipway was started in."`
+	Name      string             `json:"name"`
+	Launch    launch.Description `json:"launch"`
+}
+
+func (p *saveParams) check(*request) fault.Problems { return p.Launch.Check().Under("launch") }
+
+func saveLaunch(r *request, p *saveParams) (Launches, error) {
+	if err := r.launches.Save(p.Directory, p.Name, &p.Launch); err != nil {
+		return Launches{}, err
+	}
+	// A mistake in another launch is not this request's.
+	all, _ := launch.Saved(p.Directory)
+	return Launches{all}, nil
+}
+
+type importParams struct {
+	source
+	Manager string `json:"manager,omitempty" jsonschema:"By default the manager, or else the scheduler, that understands most of the script."`
+}
+
+func importLaunch(r *request, p *importParams) (launch.Imported, error) {
+	text, err := p.read()
+	if err != nil {
+		return launch.Imported{}, err
+	}
+	return r.launches.Import(string(text), p.Manager)
+}

@@ -1,0 +1,103 @@
+package rpc
+
+import (
+	"context"
+	"strings"
+
+	"slipway/launch/check"
+	"slipway/resourcemgr"
+)
+
+func addManager(r *request, p *resourcemgr.Addition) (resourcemgr.Manager, error) {
+	return r.jobs.AddManager(r.ctx, *p)
+}
+
+// Managers is the result of manager/list.
+type Managers struct {
+	Managers []resourcemgr.Manager `json:"managers"`
+}
+
+// listParams may name one manager.
+type listParams struct {
+	Name string `json:"name,omitempty" jsonschema:"Only this one."`
+}
+
+func listManagers(r *request, p *listParams) (Managers, error) {
+	if p.Name == "" {
+		return Managers{r.jobs.ListManagers()}, nil
+	}
+	manager, err := r.jobs.Manager(p.Name)
+	return Managers{[]resourcemgr.Manager{manager}}, err
+}
+
+func managerKey(name string) string { return "manager " + strings.ToLower(name) }
+
+func removeManager(r *request, p *named) (resourcemgr.Manager, error) {
+	manager, err := r.jobs.RemoveManager(p.Name)
+	if err == nil {
+		r.subscriptions.end(managerKey(p.Name))
+	}
+	return manager, err
+}
+
+func startManager(r *request, p *named) (resourcemgr.Manager, error) {
+	defer r.takeTurn(managerKey(p.Name))()
+	return r.jobs.StartManager(r.ctx, p.Name)
+}
+
+func stopManager(r *request, p *named) (resourcemgr.Manager, error) {
+	defer r.takeTurn(managerKey(p.Name))()
+	return r.jobs.StopManager(p.Name)
+}
+
+type queueList struct {
+	Queues []resourcemgr.Queue `json:"queues"`
+}
+
+func managerQueues(r *request, p *named) (result queueList, err error) {
+	result.Queues, err = r.jobs.Queues(r.ctx, p.Name)
+	return result, err
+}
+
+type nodeList struct {
+	Nodes []resourcemgr.Node `json:"nodes"`
+}
+
+func managerNodes(r *request, p *named) (result nodeList, err error) {
+	result.Nodes, err = r.jobs.Nodes(r.ctx, p.Name)
+	return result, err
+}
+
+type systemJobList struct {
+	Jobs []resourcemgr.SystemJob `json:"jobs"`
+}
+
+func managerJobs(r *request, p *named) (result systemJobList, err error) {
+	result.Jobs, err = r.jobs.SystemJobs(r.ctx, p.Name)
+	return result, err
+}
+
+func watchManager(r *request, p *named) (resourcemgr.Update, error) {
+	watch := r.subscriptions.begin(managerKey(p.Name))
+	r.registered()
+	first, err := r.jobs.Survey(r.ctx, p.Name)
+	if err != nil {
+		watch.end()
+		return first, err
+	}
+	r.AfterReply(func(ctx context.Context) {
+		watch.run(ctx, r.peer.InputEnded(), func(ctx context.Context) error {
+			return r.jobs.Watch(ctx, first, func(update resourcemgr.Update) error { return r.peer.Stream(ctx, managerUpdated, update) })
+		})
+	})
+	return first, nil
+}
+
+func unwatchManager(r *request, p *named) (resourcemgr.Manager, error) {
+	r.subscriptions.end(managerKey(p.Name))
+	return r.jobs.Manager(p.Name)
+}
+
+func checkManager(r *request, p *check.Options) (check.Report, error) {
+	return check.Run(r.ctx, r.launches, *p, r.Progress)
+}

@@ -1,0 +1,74 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"slipway/resourcemgr"
+)
+
+type outputParams struct {
+	taskParams
+	resourcemgr.Extent
+	Follow bool `json:"follow,omitempty" jsonschema:"Then send job/outputted for each new page, until one is done or job/unfollow comes."`
+}
+
+// Outputted is the params of job/outputted.
+type Outputted struct {
+	ID     string             `json:"id"`
+	Task   *int               `json:"task,omitempty"`
+	Stream resourcemgr.Stream `json:"stream"`
+	resourcemgr.Output
+	Error string `json:"error,omitempty" jsonschema:"Why the output cannot be followed further. The page is then empty and done."`
+}
+
+func followKey(id string) string { return "follow " + id }
+
+func jobOutput(r *request, p *outputParams) (resourcemgr.Output, error) {
+	p.Stream = cmp.Or(p.Stream, resourcemgr.Stdout)
+	if !p.Follow {
+		r.registered()
+		return r.jobs.Output(r.ctx, p.ID, p.task(), p.Extent)
+	}
+	follow := r.subscriptions.begin(fmt.Sprint(followKey(p.ID), " ", p.task(), " ", p.Stream))
+	r.registered()
+	first, err := r.jobs.Output(r.ctx, p.ID, p.task(), p.Extent)
+	if err != nil || first.Done {
+		follow.end()
+		return first, err
+	}
+	p.Offset = first.Next
+	r.AfterReply(func(ctx context.Context) {
+		follow.run(ctx, nil, func(ctx context.Context) error {
+			news := Outputted{ID: p.ID, Task: p.Task, Stream: p.Stream, Output: first}
+			err := r.jobs.Follow(ctx, p.ID, p.task(), p.Extent, r.peer.InputEnded(), func(page resourcemgr.Output) error {
+				news.Output = page
+				return cmp.Or(ctx.Err(), r.peer.Stream(ctx, jobOutputted, news))
+			})
+			if err == nil || ctx.Err() != nil {
+				return err
+			}
+			news.Output, news.Error = resourcemgr.Output{Offset: news.Next, Next: news.Next, Size: news.Size, Done: true}, err.Error()
+			return r.peer.Stream(ctx, jobOutputted, news)
+		})
+	})
+	return first, nil
+}
+
+type unfollowParams struct {
+	taskParams
+	Stream resourcemgr.Stream `json:"stream,omitempty" jsonschema:"By default all."`
+}
+
+func unfollowJob(r *request, p *unfollowParams) (nothing, error) {
+	key := followKey(p.ID) + " "
+	if p.Task != nil {
+		key += fmt.Sprint(p.task(), " ")
+	}
+	r.subscriptions.endWhere(func(other string) bool {
+		return strings.HasPrefix(other, key) && strings.HasSuffix(other, string(p.Stream))
+	})
+	return nothing{}, nil
+}
