@@ -57,13 +57,16 @@ func (s *Service) viewTask(r *record, task int) (Job, error) {
 }
 
 func (s *Service) qualify(r *record, job Job) Job {
-	switch {
-	case job.State.Final():
-	case s.interrupted(r):
-		job.Reason = lifecycle.Interrupted
-	case job.State != lifecycle.Submitting:
+	if !job.State.Final() && job.State != lifecycle.Submitting {
 		session := s.running(r.Manager)
 		job.Stale = job.Stale || session == nil || !session.vouches(r)
+	}
+	return s.explain(r, job)
+}
+
+func (s *Service) explain(r *record, job Job) Job {
+	if job.State == lifecycle.Submitting && s.interrupted(r) {
+		job.Reason = lifecycle.Interrupted
 	}
 	return job
 }

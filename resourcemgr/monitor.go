@@ -149,7 +149,7 @@ func (c *session) pollScheduler() {
 		jobs, first := c.due(), !c.isSwept()
 		if first {
 			// Another process may have taken a job's note, and died.
-			_ = c.reread(c.ctx, jobs...)
+			_ = c.reread(c.ctx, c.service.jobs.liveRecords(c.config.Name)...)
 			jobs = c.liveJobs()
 		}
 		c.poll(jobs)
@@ -195,33 +195,52 @@ func (c *session) due() []*record {
 // catchUp starts the managers of the live jobs among records, and gives each a
 // moment to bring them up to date. A job that it has not got to shows as stale.
 func (s *Service) catchUp(ctx context.Context, records ...*record) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	var starts []chan struct{}
 	seen := map[string]bool{}
 	for _, r := range records {
 		session := s.running(r.Manager)
-		if r.State.Final() || seen[r.Manager] || (session != nil && session.vouches(r)) || s.paused(r.Manager) {
+		if r.State.Final() || seen[r.Manager] || (session != nil && (session.isSwept() || session.vouches(r))) || s.paused(r.Manager) {
 			continue
 		}
 		done := make(chan struct{})
 		seen[r.Manager], starts = true, append(starts, done)
 		s.background.Go(func() {
 			defer close(done)
-			// A manager that cannot start says why in its state.
-			if session, err := s.use(s.ctx, r.Manager); err == nil && !session.isSwept() {
-				session.askAll(0)
-				select {
-				case <-session.swept:
-				case <-session.ctx.Done():
-				}
-			}
+			s.sweep(r.Manager)
 		})
 	}
+	impatient := time.After(patience + firstPause)
 	for _, done := range starts {
 		select {
 		case <-done:
+		case <-impatient:
+			return
 		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// sweep waits for a manager's first look at its jobs. If that is slow, their
+// staleness goes on record, so that clients are also told when it passes.
+func (s *Service) sweep(manager string) {
+	// A manager that cannot start says why in its state.
+	session, err := s.use(s.ctx, manager)
+	if err == nil {
+		if !session.isSwept() {
+			session.askAll(0)
+		}
+		select {
+		case <-session.swept:
+			return
+		case <-session.ctx.Done():
+			return
+		case <-time.After(time.Until(session.began.Add(patience))):
+		}
+	}
+	for _, r := range s.jobs.liveRecords(manager) {
+		if s.ctx.Err() == nil && (err != nil || !session.vouches(r)) {
+			s.markStale(r)
 		}
 	}
 }

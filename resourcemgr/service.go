@@ -60,7 +60,7 @@ func New(options Options) *Service {
 
 // announce runs for each change to a record, in order.
 func (s *Service) announce(r *record) {
-	s.JobChanged(s.view(r))
+	s.JobChanged(s.explain(r, r.job()))
 	if session := s.running(r.Manager); session != nil {
 		session.noticed(r)
 	}

@@ -183,7 +183,8 @@ slipway_set_up() {
 	[ -n "$slipway_login" ] || return 0
 	export SLIPWAY_PATH="$PATH" SLIPWAY_CWD="$PWD" SLIPWAY_SH="${BASH:-/bin/sh}" SLIPWAY_SCRIPT="$slipway_dir/job.sh"
 	slipway_return='exec "$SLIPWAY_SH" "$SLIPWAY_SCRIPT" '"$1 $slipway_task"
-	slipway_code='' slipway_check='if ($status) exit 1'
+	# Within -c, csh runs on past an exit.
+	slipway_code='' slipway_check='if ($status) exec false'
 	case $slipway_shell in *csh)
 		slipway_setup
 		exec "$slipway_shell" -c "$slipway_code$slipway_return"

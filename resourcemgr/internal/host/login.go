@@ -34,7 +34,7 @@ func (l *local) logIn(ctx context.Context, setup string) error {
 	// Debian's profile replaces PATH.
 	argv := []string{program, "-l", "-c", "PATH=$SLIPWAY_PATH:$PATH\n" + setup + "\n\n[ $? = 0 ] || exit\n" + report}
 	if strings.HasSuffix(program, "csh") {
-		argv = []string{program, "-c", setup + "\n\nif ($status) exit 1\n" + report}
+		argv = []string{program, "-c", setup + "\n\nif ($status) exec false\n" + report}
 	}
 	var stdout strings.Builder
 	result, err := l.Run(ctx, Command{Argv: argv, Env: []string{"SLIPWAY_PATH=" + l.Getenv("PATH")}, Timeout: time.Minute}, &stdout)

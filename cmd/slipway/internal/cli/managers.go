@@ -90,7 +90,9 @@ func (a *app) check() *cobra.Command {
 		request := params{"name": args[0], "only": *only, "skip": *skip, "timeout": *timeout}
 		readFlags(flags, resourceFlags, request)
 		request["attributes"], err = a.attributes(settings, a.toolsOf(args[0], nil)...)
-		err = cmp.Or(err, listen(a, "$/progress", func(progress struct{ Value struct{ Kind, Message string } }) {
+		err = cmp.Or(err, listen(a, "$/progress", func(progress struct {
+			Value struct{ Kind, Message string }
+		}) {
 			if progress.Value.Kind != "end" && !a.json {
 				notice("%s", progress.Value.Message)
 			}

@@ -41,7 +41,10 @@ func (a *app) lendTerminal(ctx context.Context, id string, lent func()) (restore
 			for text.Len() == 0 || keys.Buffered() > 0 {
 				key, _, err := keys.ReadRune()
 				if err != nil {
-					send(params{"text": text.String(), "eof": true})
+					// A pipe stays at its end, but a terminal needs a Ctrl-D for each read.
+					for rest := text.String(); send(params{"text": rest, "eof": true}); rest = "" {
+						time.Sleep(200 * time.Millisecond)
+					}
 					return
 				}
 				text.WriteRune(key)

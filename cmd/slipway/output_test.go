@@ -1,0 +1,76 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+)
+
+func TestPagesSplitNoCharacter(t *testing.T) {
+	c := serve(t)
+	written := strings.Repeat("aé世🚀", 5) + "\xff\xc3(\x00" + "\xe4\xb8"
+	c.Write("bytes", written)
+	id := c.RunJob(M{"program": "cat", "stdin": "bytes"}).Job.ID
+	for limit := 1; limit <= 11; limit++ {
+		var text, data string
+		for page := (st.Page{}); !page.Done; {
+			page = st.Call[st.Page](c, "job/output", M{"id": id, "offset": page.Next, "limit": limit, "raw": true})
+			text, data = text+page.Text, data+string(page.Data)
+		}
+		require.Equal(t, written, data)
+		require.Equal(t, strings.Repeat("aé世🚀", 5)+"\ufffd\ufffd(\x00\ufffd\ufffd", text)
+	}
+	tail := st.Call[st.Page](c, "job/output", M{"id": id, "offset": -12})
+	require.Equal(t, st.Page{Text: "🚀\ufffd\ufffd(\x00\ufffd\ufffd", Offset: 46, Next: 56, Size: 56, Done: true}, tail)
+	require.Equal(t, st.Page{Offset: 99, Next: 99, Size: 56, Done: true}, st.Call[st.Page](c, "job/output", M{"id": id, "offset": 99}))
+}
+
+func TestHugeOutputIsPaged(t *testing.T) {
+	c := serve(t)
+	ran := c.RunJob(st.Shell("yes | head -c 200000; echo end"))
+	require.True(t, ran.Truncated)
+	require.Len(t, ran.Stdout, 64<<10)
+	require.True(t, strings.HasSuffix(ran.Stdout, "y\nend\n"))
+	// A file with a hole takes no room.
+	require.NoError(t, os.Truncate(ran.Job.Stdout, 1<<40))
+	page := st.Call[st.Page](c, "job/output", M{"id": ran.Job.ID, "offset": 1 << 39, "limit": 1 << 40})
+	require.Equal(t, []any{1 << 20, int64(1<<39 + 1<<20), false}, []any{len(page.Text), page.Next, page.Done})
+}
+
+func TestFollowing(t *testing.T) {
+	c := serve(t)
+	id := c.Submit(st.Shell(`printf 'one \344'; ` + strings.TrimPrefix(untilGo, "echo ready; ") + `printf '\270\226 two'; seq 100000; echo quiet >&2`)).ID
+	c.Sees(id, "one ")
+	first := st.Call[st.Page](c, "job/output", M{"id": id, "follow": true})
+	require.Equal(t, st.Page{Text: "one ", Next: 4, Size: 5}, first)
+	c.Do("job/output", M{"id": id, "follow": true, "stream": "stderr"})
+	c.Do("job/unfollow", M{"id": id, "stream": "stderr"})
+	c.Write("go", "")
+	st.Notified(c, "job/outputted", func(page st.Page) bool { return page.Done })
+	c.CloseInput()
+	text, next := first.Text, first.Next
+	for _, page := range st.Notifications[st.Page](c, "job/outputted") {
+		require.Equal(t, []any{id, "stdout", next}, []any{page.ID, page.Stream, page.Offset})
+		text, next = text+page.Text, page.Next
+	}
+	whole, err := os.ReadFile(c.Home.Serve().Wait(id).Stdout)
+	require.NoError(t, err)
+	require.Equal(t, string(whole), text)
+	require.True(t, strings.HasPrefix(text, "one 世 two1\n"))
+}
+
+func TestEndOfInputEndsAFollow(t *testing.T) {
+	c := serve(t)
+	id := c.Submit(st.Shell(untilGo)).ID
+	c.Do("job/output", M{"id": id, "follow": true})
+	c.Do("manager/watch", M{"name": "local"})
+	c.CloseInput()
+	require.Zero(t, c.Process.ProcessState.ExitCode())
+	require.Equal(t, "running", c.Home.Serve().Do("job/wait", M{"id": id, "until": "running"}).State)
+}
