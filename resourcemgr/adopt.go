@@ -62,6 +62,7 @@ func (s *Service) Adopt(ctx context.Context, manager, nativeID string) (Job, err
 		case err != nil:
 			return Job{}, err
 		case existing == nil:
+			s.store.Flush()
 			return s.view(r), nil
 		case existing.NativeID == r.NativeID && existing.Manager == r.Manager && (!existing.State.Final() || r.State.Final()):
 			return s.view(existing), nil

@@ -40,7 +40,31 @@ func noSuchJob(id string) error {
 	return fault.New(fault.NotFound, "there is no job %.100q; job/list shows the jobs", id)
 }
 
+// readDisk needs no lock: it never returns a state older than one that was saved before it began.
 func (l *ledger) readDisk(id string) (*record, error) {
+	r, err := l.readFile(id)
+	if err != nil || r.State.Final() {
+		return r, err
+	}
+	line, later := l.store.Amendment(r.entry()), &record{}
+	if line == nil {
+		return l.readFile(id)
+	}
+	if json.Unmarshal(line, later) != nil || later.Serial <= r.Serial || later.Folder != r.Folder || later.check(id) != nil {
+		return r, nil
+	}
+	later.Launch = r.Launch
+	return later, nil
+}
+
+func (r *record) check(id string) error {
+	if r.Format != format || r.ID != id || r.some(func(u *lifecycle.Unit) bool { return !slices.Contains(u.State.Choices(), string(u.State)) }) {
+		return errors.New("it is not a job record")
+	}
+	return nil
+}
+
+func (l *ledger) readFile(id string) (*record, error) {
 	if !validID.MatchString(id) {
 		return nil, noSuchJob(id)
 	}
@@ -56,8 +80,8 @@ func (l *ledger) readDisk(id string) (*record, error) {
 	switch {
 	case r.Format > format:
 		return nil, fault.New(fault.Unsupported, "job %s was recorded in format %d by a newer Slipway, and this one reads up to %d; upgrade to open it", id, r.Format, format)
-	case err == nil && (r.Format < 1 || r.ID != id || r.some(func(u *lifecycle.Unit) bool { return !slices.Contains(u.State.Choices(), string(u.State)) })):
-		err = errors.New("it is not a job record")
+	case err == nil:
+		err = r.check(id)
 	}
 	if err != nil {
 		damaged := fault.New(fault.Invalid, "the record of job %s, %s, %w (%w); restore it from a backup, or set it aside with job/forget", id, l.store.Path(id), errDamaged, err)
@@ -104,7 +128,19 @@ func (l *ledger) create(r *record) (existing *record, err error) {
 	return nil, nil
 }
 
-func (l *ledger) write(before *store.Entry, r *record) error {
+// write saves r in the place of stored, which is nil for a new job.
+func (l *ledger) write(stored, r *record) error {
+	var before *store.Entry
+	if stored != nil {
+		before = new(stored.entry())
+	}
+	if before != nil && before.Live && !r.State.Final() {
+		// Any other state can be learnt again after a power cut.
+		durable := r.NativeID != stored.NativeID && r.Machine == ""
+		if line, err := json.Marshal(r.light()); err == nil && l.store.Amend(r.entry(), line, durable) {
+			return nil
+		}
+	}
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -146,7 +182,7 @@ func (l *ledger) update(id string, change func(*record)) (*record, error) {
 	if r.Serial++; visible {
 		r.Revision++
 	}
-	if err := l.write(new(stored.entry()), r); err != nil {
+	if err := l.write(stored, r); err != nil {
 		slog.Warn("a job's state is known, but cannot be saved", "job", id, "error", err)
 		l.mu.Lock()
 		l.unsaved[id] = r
@@ -165,9 +201,7 @@ func (l *ledger) publish(r *record, tell bool) {
 	if r.State.Final() {
 		delete(l.live, r.ID)
 	} else {
-		light := *r
-		light.Launch = nil
-		l.live[r.ID] = &light
+		l.live[r.ID] = r.light()
 	}
 	l.mu.Unlock()
 	if tell {

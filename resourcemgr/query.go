@@ -76,7 +76,10 @@ func (s *Service) Observe(ctx context.Context, id string, task int, until lifecy
 		_, err = s.use(ctx, r.Manager)
 	}
 	if err == nil {
-		r, err = s.current(ctx, id)
+		// What a running manager vouches for needs no look at the disk.
+		if c := s.running(r.Manager); c == nil || !c.vouches(r) || r.State == lifecycle.Lost {
+			r, err = s.current(ctx, id)
+		}
 	}
 	for err == nil {
 		var job Job

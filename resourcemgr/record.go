@@ -88,6 +88,13 @@ func (r *record) clone() *record {
 	return &copied
 }
 
+// light returns the record without its launch, which may be large.
+func (r *record) light() *record {
+	copied := *r
+	copied.Launch = nil
+	return &copied
+}
+
 // units iterates over an array's tasks, or else over the job alone.
 func (r *record) units() iter.Seq2[int, *lifecycle.Unit] {
 	return func(yield func(int, *lifecycle.Unit) bool) {

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"slipway/definitions"
@@ -191,6 +192,9 @@ func (s *Service) settle(id string, err error) error {
 }
 
 func (s *Service) send(ctx context.Context, r *record, again bool, render func(context.Context, Site) (*Rendered, error)) error {
+	var flushing sync.WaitGroup
+	flushing.Go(s.store.Flush)
+	defer flushing.Wait()
 	c, err := s.use(ctx, r.Manager)
 	if err != nil {
 		return err
@@ -222,6 +226,7 @@ func (s *Service) send(ctx context.Context, r *record, again bool, render func(c
 	if err != nil {
 		return err
 	}
+	flushing.Wait()
 	if current, err := s.jobs.peek(r.ID); err != nil || current.Cancelling {
 		return cmp.Or(err, c.endUnsent(r.ID, lifecycle.Cancelled, ""))
 	}

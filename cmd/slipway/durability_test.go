@@ -105,11 +105,14 @@ func TestProcessesTellEachOtherOfChanges(t *testing.T) {
 func recordPath(h *st.Home, id string) string { return filepath.Join(h.State, "records", id+".json") }
 
 func editRecord(h *st.Home, id, from, to string) string {
-	data, err := os.ReadFile(recordPath(h, id))
-	require.NoError(h.T, err)
-	require.Contains(h.T, string(data), from)
-	edited := strings.ReplaceAll(string(data), from, to)
-	h.Write(recordPath(h, id), edited)
+	paths, _ := filepath.Glob(filepath.Join(h.State, "live", "*."+id))
+	var edited string
+	for _, path := range append(paths, recordPath(h, id)) {
+		data, err := os.ReadFile(path)
+		require.NoError(h.T, err)
+		edited = strings.ReplaceAll(string(data), from, to)
+		h.Write(path, edited)
+	}
 	return edited
 }
 

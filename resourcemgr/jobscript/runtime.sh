@@ -1,12 +1,13 @@
 #!/bin/sh
-# The second half of every job script. The first half sets the slipway_*
-# variables and defines the functions that hold the launch's own text.
+# The end of every job script. What comes before sets the slipway_* variables,
+# defines the functions that hold the launch's own text, and adds those of the
+# other files here that the launch needs.
 #
 # The script is entered up to three ways: by the scheduler, to supervise; by the
 # login shell, once setup has run; and by the MPI launcher, once for each rank.
 # The ordinary path uses only builtins, since each process shows in a short job.
 #
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2034
 
 slipway_record() {
 	printf '@%s\n' "$*" >>"$slipway_journal"
@@ -91,7 +92,8 @@ slipway_attend() {
 slipway_supervise() {
 	slipway_identify
 	slipway_locate
-	slipway_umask=$(umask)
+	slipway_umask=${SLIPWAY_UMASK:-$(umask)}
+	unset SLIPWAY_UMASK
 	umask 077
 	slipway_child='' slipway_stopped='' slipway_status='' slipway_signal=''
 	[ ! -e "$slipway_dir/cancelled" ] || return 125
@@ -130,12 +132,19 @@ slipway_prepare() {
 	[ -n "$slipway_terminal" ] ||
 		exec </dev/null >>"$slipway_dir/stdout$slipway_suffix" 2>>"$slipway_dir/stderr$slipway_suffix"
 	umask "$slipway_umask"
+	# $$ is the supervisor's pid, not this subshell's.
+	if cd -P /proc/self 2>/dev/null; then
+		slipway_pid=${PWD##*/}
+		cd "$OLDPWD" 2>/dev/null || cd / || exit
+	else
+		slipway_pid=$(exec sh -c 'echo "$PPID"')
+	fi
 	slipway_export
 	slipway_enter
 	slipway_files
 	[ -z "$slipway_in" ] || exec <"$slipway_in"
 	[ -z "$slipway_out$slipway_err$slipway_merge" ] || slipway_redirect
-	slipway_set_up program
+	[ -z "$slipway_login" ] || slipway_set_up program
 	slipway_start
 }
 
@@ -145,116 +154,11 @@ slipway_cd() {
 	exit 1
 }
 
-# Sets slipway_path to where a stream goes, and makes that file ready.
-slipway_output() {
-	case $1 in
-	'') slipway_path=$slipway_dir/$2$slipway_suffix && return ;;
-	/*) slipway_path=$1 ;;
-	*) slipway_path=$PWD/$1 ;;
-	esac
-	[ -d "${slipway_path%/*}/" ] || command -p mkdir -p -- "${slipway_path%/*}"
-	[ ! -d "$slipway_path" ] || slipway_path=${slipway_path%/}/$slipway_folder$slipway_suffix.$2
-	[ -n "$slipway_append" ] || true >"$slipway_path" || exit
-}
-
-slipway_redirect() {
-	slipway_output "$slipway_out" stdout
-	slipway_out=$slipway_path
-	[ "${slipway_err:+named}$slipway_merge" = 1 ] || slipway_output "$slipway_err" stderr
-	exec >>"$slipway_out" 2>>"$slipway_path"
-	umask 077
-	printf '%s\0' "$slipway_out" "$slipway_path" >"$slipway_dir/paths$slipway_suffix"
-	slipway_notify
-	umask "$slipway_umask"
-}
-
-# Adds lines for the login shell, which stops if the last of them fails.
-slipway_step() {
-	for slipway_line; do
-		slipway_code=$slipway_code$slipway_line$slipway_nl
-	done
-	slipway_code=$slipway_code$slipway_nl$slipway_check$slipway_nl
-}
-
-# Hands over to the login shell, which comes back to this script at stage $1.
-# What its profile prints is dropped, and what it does to PATH and the folder is undone.
-# shellcheck disable=SC2016
-slipway_set_up() {
-	[ -n "$slipway_login" ] || return 0
-	export SLIPWAY_PATH="$PATH" SLIPWAY_CWD="$PWD" SLIPWAY_SH="${BASH:-/bin/sh}" SLIPWAY_SCRIPT="$slipway_dir/job.sh"
-	slipway_return='exec "$SLIPWAY_SH" "$SLIPWAY_SCRIPT" '"$1 $slipway_task"
-	# Within -c, csh runs on past an exit.
-	slipway_code='' slipway_check='if ($status) exec false'
-	case $slipway_shell in *csh)
-		slipway_setup
-		exec "$slipway_shell" -c "$slipway_code$slipway_return"
-		;;
-	esac
-	if ! slipway_pick "$slipway_shell"; then
-		printf 'slipway: the shell %s is not on this node\n' "$slipway_shell" >&2
-		exit 127
-	fi
-	slipway_check='slipway_status=$?; [ "$slipway_status" = 0 ] || exit "$slipway_status"'
-	slipway_step 'exec 1>&7 2>&8 7>&- 8>&-; PATH=$SLIPWAY_PATH:$PATH; cd "$SLIPWAY_CWD"'
-	slipway_setup
-	exec "$slipway_found" -l -c "$slipway_code$slipway_return" setup 7>&1 8>&2 >/dev/null 2>&1
-}
-
 slipway_start() {
 	slipway_before
 	slipway_move
-	# $$ is the supervisor's pid, not this subshell's.
-	{ read -r slipway_pid slipway_rest </proc/self/stat; } 2>/dev/null || slipway_pid=$(exec sh -c 'echo "$PPID"')
 	slipway_record run "$slipway_pid"
 	slipway_launch
-}
-
-# Launchers mangle arguments, so each starts this script and the rank takes them from here.
-slipway_share() {
-	command -p mkdir -p -m 700 -- "$slipway_ranks"
-	[ -n "$slipway_hostfile" ] || return 0
-	export SLIPWAY_HOSTFILE="$slipway_dir/hosts$slipway_suffix"
-	(umask 077 && slipway_hosts >"$SLIPWAY_HOSTFILE") || exit
-}
-
-# Under Hydra inside Slurm, SLURM_PROCID is not the rank, so it comes last.
-slipway_rank() {
-	slipway_rank=${MV2_COMM_WORLD_RANK:-${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${PMI_ID:-${SLURM_PROCID:-0}}}}}}
-	slipway_umask=$(umask)
-	umask 077
-	slipway_name_node
-	printf '%s %s\n' "$slipway_node" "$$" >"$slipway_ranks/$slipway_rank"
-	umask "$slipway_umask"
-	slipway_program
-}
-
-slipway_tag() {
-	trap '' HUP INT QUIT TERM USR1 USR2
-	while IFS= read -r slipway_line || [ -n "$slipway_line" ]; do
-		printf '[%s] %s\n' "$slipway_rank" "$slipway_line"
-	done <"$1"
-	command -p rm -f -- "$1"
-}
-
-# Named pipes, unlike a pipeline, leave the program its pid and exit status.
-slipway_label() {
-	slipway_pipe=$slipway_ranks/$slipway_rank
-	command -p rm -f -- "$slipway_pipe.out" "$slipway_pipe.err"
-	command -p mkfifo -m 600 -- "$slipway_pipe.out" "$slipway_pipe.err" || exit
-	(
-		slipway_tag "$slipway_pipe.out" &
-		slipway_tag "$slipway_pipe.err" >&2 &
-	)
-	exec >"$slipway_pipe.out" 2>"$slipway_pipe.err"
-	export PYTHONUNBUFFERED=1 GFORTRAN_UNBUFFERED_PRECONNECTED=y
-}
-
-# Gives the last tagged lines up to two seconds to arrive.
-slipway_drain() {
-	slipway_rest=100
-	while set -- "$slipway_ranks"/*.[oe][ur][tr] && [ -p "$1" ] && [ $((slipway_rest -= 1)) -gt 0 ]; do
-		command -p sleep 0.02
-	done
 }
 
 # A bare name is looked for in PATH, and then in the folder.
@@ -276,7 +180,7 @@ slipway_exec() {
 }
 
 slipway_main() {
-	slipway_rank=0 slipway_task=${2-}
+	slipway_rank=0 slipway_pid=$$ slipway_task=${2-}
 	if [ -z "$slipway_shell" ]; then
 		slipway_pick bash /bin/bash || slipway_found=/bin/sh
 		slipway_shell=$slipway_found
@@ -292,7 +196,7 @@ slipway_main() {
 		if [ "${SLIPWAY_JOB-}" != "$slipway_mark" ]; then
 			slipway_export
 			slipway_enter
-			slipway_set_up remote
+			[ -z "$slipway_login" ] || slipway_set_up remote
 			slipway_move
 		fi
 		slipway_rank

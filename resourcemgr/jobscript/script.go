@@ -4,7 +4,7 @@ package jobscript
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
 	"fmt"
 	"strings"
 	"sync"
@@ -22,18 +22,24 @@ var Hostfile = shell.Variable("SLIPWAY_HOSTFILE")
 // Shell is the manager's shell, as the script finds it on the node.
 var Shell = shell.Variable("slipway_shell")
 
-//go:embed runtime.sh
-var runtimeSource string
+//go:embed *.sh
+var sources embed.FS
 
-var runtime = sync.OnceValue(func() string {
-	var code strings.Builder
-	for line := range strings.Lines(runtimeSource) {
-		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
-			code.WriteString(line)
+// part returns a function that gives a file of shell code without its comments.
+func part(name string) func() string {
+	return sync.OnceValue(func() string {
+		source, _ := sources.ReadFile(name)
+		var code strings.Builder
+		for line := range strings.Lines(string(source)) {
+			if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
+				code.WriteString(line)
+			}
 		}
-	}
-	return code.String()
-})
+		return code.String()
+	})
+}
+
+var redirectPart, loginPart, launcherPart, runtimePart = part("redirect.sh"), part("login.sh"), part("launcher.sh"), part("runtime.sh")
 
 // Spec is everything that differs between job scripts.
 type Spec struct {
@@ -102,7 +108,16 @@ func (s *Spec) Render() string {
 	line("slipway_shell=%s", shell.Path(s.Shell).Script())
 	line("slipway_login=%s slipway_terminal=%s slipway_label=%s slipway_forward=%s", flag(len(s.Setup) > 0), flag(s.Terminal), flag(s.Label), flag(s.Forward))
 	line("slipway_merge=%s slipway_append=%s slipway_hostfile=%s", flag(s.Merge), flag(s.Append), flag(s.Hosts != ""))
-	return out.String() + runtime()
+	if s.Stdout != "" || s.Stderr != "" || s.Merge {
+		out.WriteString(redirectPart())
+	}
+	if len(s.Setup) > 0 {
+		out.WriteString(loginPart())
+	}
+	if len(s.Launchers) > 0 || s.Label {
+		out.WriteString(launcherPart())
+	}
+	return out.String() + runtimePart()
 }
 
 func (s *Spec) environment() []string {

@@ -4,13 +4,23 @@ package host
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"sync"
 	"syscall"
 )
 
+// umask spares each job script a fork to learn it. Reading it means setting it,
+// which is safe only before any goroutine runs.
+var umask = func() string {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return fmt.Sprintf("SLIPWAY_UMASK=%04o", mask)
+}()
+
 func (l *local) Detach(ctx context.Context, command Command) (int, error) {
+	command.Env = append(command.Env, umask)
 	cmd, err := l.prepare(context.WithoutCancel(ctx), command)
 	if err != nil {
 		return 0, err

@@ -34,7 +34,11 @@ func (s *Store) Index(entry Entry) error {
 	if os.Rename(s.marker(other), s.marker(entry)) == nil {
 		return nil
 	}
-	return os.WriteFile(s.marker(entry), nil, 0o600)
+	file, err := os.OpenFile(s.marker(entry), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 func (s *Store) names(folder string) ([]string, error) {

@@ -2,8 +2,8 @@
 // share, also over NFS. It does not look inside a record.
 //
 //	records/ID.json   one record, replaced whole
-//	live/TIME.ID      an empty file for each job that has not ended
-//	ended/TIME.ID     the same file, once it has
+//	live/TIME.ID      a file for each job that has not ended, with its later states
+//	ended/TIME.ID     the same file, emptied, once it has
 //	changes           a line for each write, which other processes follow
 //	locks/, owners/   files to lock
 package store
@@ -116,7 +116,7 @@ type Entry struct {
 }
 
 // Write replaces a record, whole or not at all. The caller holds the id's lock.
-// before is the entry that the job had, or nil for a new job.
+// before is the entry that the job had, or nil for a new job, which needs a Flush.
 func (s *Store) Write(before *Entry, entry Entry, data []byte) error {
 	// The index may call an ended job live, but never the other way round.
 	moves := before == nil || before.Live != entry.Live
@@ -131,8 +131,8 @@ func (s *Store) Write(before *Entry, entry Entry, data []byte) error {
 		}
 		return err
 	}
-	if before == nil {
-		syncFolder(s.path("records"))
+	if before != nil && before.Live {
+		_ = os.Truncate(s.marker(*before), 0)
 	}
 	if moves && !entry.Live {
 		// Whoever next reads the live jobs tries again.
@@ -180,9 +180,9 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	return nil
 }
 
-// syncFolder makes a new name survive a power cut, where the system can.
-func syncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
+// Flush makes the names of new records survive a power cut, where the system can.
+func (s *Store) Flush() {
+	if folder, err := os.Open(s.path("records")); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()
 	}

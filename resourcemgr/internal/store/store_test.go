@@ -33,6 +33,20 @@ func TestLocksExcludeOtherStores(t *testing.T) {
 	require.Equal(t, "40", string(data))
 }
 
+func TestATornAmendmentCostsOnlyItself(t *testing.T) {
+	s, entry := New(t.TempDir()), Entry{ID: "a", Submitted: time.UnixMicro(1), Live: true}
+	require.NoError(t, s.prepare())
+	for _, step := range [][2]string{{`{"n":1}`, `{"n":1}`}, {`{"n":`, `{"n":1}`}, {`{"n":3}`, `{"n":3}`}} {
+		require.True(t, s.Amend(entry, []byte(step[0]), false))
+		require.Equal(t, step[1], string(s.Amendment(entry)))
+	}
+	for room := maxAmendments; s.Amend(entry, []byte(`{"n":4}`), false); room -= 8 {
+		require.Positive(t, room)
+	}
+	require.NoError(t, s.Write(&entry, entry, []byte("{}")))
+	require.Nil(t, s.Amendment(entry))
+}
+
 func TestIDsThatDifferOnlyInCaseHaveDifferentFiles(t *testing.T) {
 	s := New(t.TempDir())
 	require.NotEqual(t, strings.ToLower(s.Path("Run")), strings.ToLower(s.Path("run")))

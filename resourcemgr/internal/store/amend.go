@@ -1,0 +1,52 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"slices"
+)
+
+// A live job changes several times, often within milliseconds, and replacing its
+// record costs a new file and a wait for the disk each time. So the states
+// between its first and its last are appended to its file in the index instead.
+const (
+	maxAmendment  = 8 << 10
+	maxAmendments = 32 << 10
+)
+
+// Amend adds a later state of a live job, as one line of JSON. The caller holds
+// the id's lock. If it reports false, the record must be replaced instead.
+func (s *Store) Amend(entry Entry, line []byte, durable bool) bool {
+	if len(line) > maxAmendment {
+		return false
+	}
+	file, err := os.OpenFile(s.marker(entry), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return false
+	}
+	// The first newline ends a line that a crash or a full disk cut short.
+	if _, err = file.Write(slices.Concat([]byte("\n"), line)); err == nil && durable {
+		err = file.Sync()
+	}
+	size, _ := file.Seek(0, io.SeekCurrent)
+	if errors.Join(err, file.Close()) != nil || size > maxAmendments {
+		return false
+	}
+	s.announce(entry.ID)
+	return true
+}
+
+// Amendment returns the last whole line that was added to a live job, or nil.
+// Writing the record clears them, so after nil it may be newer than when it was read.
+func (s *Store) Amendment(entry Entry) []byte {
+	data, _ := os.ReadFile(s.marker(entry))
+	for _, line := range slices.Backward(bytes.Split(data, []byte("\n"))) {
+		if json.Valid(line) {
+			return line
+		}
+	}
+	return nil
+}

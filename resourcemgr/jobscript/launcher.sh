@@ -1,0 +1,52 @@
+#!/bin/sh
+# The part of a job script that starts ranks, and tags their output.
+#
+# shellcheck disable=SC2154,SC2034
+
+# Launchers mangle arguments, so each starts this script and the rank takes them from here.
+slipway_share() {
+	command -p mkdir -p -m 700 -- "$slipway_ranks"
+	[ -n "$slipway_hostfile" ] || return 0
+	export SLIPWAY_HOSTFILE="$slipway_dir/hosts$slipway_suffix"
+	(umask 077 && slipway_hosts >"$SLIPWAY_HOSTFILE") || exit
+}
+
+# Under Hydra inside Slurm, SLURM_PROCID is not the rank, so it comes last.
+slipway_rank() {
+	slipway_rank=${MV2_COMM_WORLD_RANK:-${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${PMI_ID:-${SLURM_PROCID:-0}}}}}}
+	slipway_umask=$(umask)
+	umask 077
+	slipway_name_node
+	printf '%s %s\n' "$slipway_node" "$$" >"$slipway_ranks/$slipway_rank"
+	umask "$slipway_umask"
+	slipway_program
+}
+
+slipway_tag() {
+	trap '' HUP INT QUIT TERM USR1 USR2
+	while IFS= read -r slipway_line || [ -n "$slipway_line" ]; do
+		printf '[%s] %s\n' "$slipway_rank" "$slipway_line"
+	done <"$1"
+	command -p rm -f -- "$1"
+}
+
+# Named pipes, unlike a pipeline, leave the program its pid and exit status.
+slipway_label() {
+	slipway_pipe=$slipway_ranks/$slipway_rank
+	command -p rm -f -- "$slipway_pipe.out" "$slipway_pipe.err"
+	command -p mkfifo -m 600 -- "$slipway_pipe.out" "$slipway_pipe.err" || exit
+	(
+		slipway_tag "$slipway_pipe.out" &
+		slipway_tag "$slipway_pipe.err" >&2 &
+	)
+	exec >"$slipway_pipe.out" 2>"$slipway_pipe.err"
+	export PYTHONUNBUFFERED=1 GFORTRAN_UNBUFFERED_PRECONNECTED=y
+}
+
+# Gives the last tagged lines up to two seconds to arrive.
+slipway_drain() {
+	slipway_rest=100
+	while set -- "$slipway_ranks"/*.[oe][ur][tr] && [ -p "$1" ] && [ $((slipway_rest -= 1)) -gt 0 ]; do
+		command -p sleep 0.02
+	done
+}
