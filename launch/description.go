@@ -47,11 +47,24 @@ type Description struct {
 	Interactive bool                     `json:"interactive,omitempty" jsonschema:"Give the job a terminal, for job/input. It ends when this Slipway does."`
 	LabelOutput bool                     `json:"labelOutput,omitempty" jsonschema:"Unbuffered output, with [RANK] before each line."`
 
-	Sync      map[string]any    `json:"sync,omitempty" jsonschema:"Can be saved, but not yet run."`
+	Sync      *Sync             `json:"sync,omitempty" jsonschema:"Can be saved, but not yet run."`
 	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Remote source paths and their local ones, for profiles and debugging."`
-	Build     map[string]any    `json:"build,omitempty" jsonschema:"Can be saved, but not yet run."`
+	Build     *Build            `json:"build,omitempty" jsonschema:"Can be saved, but not yet run."`
 	Profile   map[string]any    `json:"profile,omitempty" jsonschema:"Can be saved, but not yet run."`
 	Debug     map[string]any    `json:"debug,omitempty" jsonschema:"Can be saved, but not yet run."`
+}
+
+// Sync is a local folder to copy to the launch's.
+type Sync struct {
+	From    string   `json:"from,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+}
+
+// Build is what to run before the job is submitted.
+type Build struct {
+	Command document.Lines `json:"command,omitempty"`
+	Flags   any            `json:"flags,omitempty"`
+	Only    bool           `json:"only,omitempty"`
 }
 
 // Module systems evaluate their own output, names included.
@@ -133,8 +146,8 @@ func (d *Description) checkCombinations() (problems fault.Problems) {
 
 // checkSupported refuses the parts of a description that can only be saved.
 func (d *Description) checkSupported() error {
-	for key, table := range map[string]map[string]any{"sync": d.Sync, "build": d.Build, "profile": d.Profile, "debug": d.Debug} {
-		if table != nil {
+	for key, given := range map[string]bool{"sync": d.Sync != nil, "build": d.Build != nil, "profile": d.Profile != nil, "debug": d.Debug != nil} {
+		if given {
 			return fault.New(fault.Unsupported, "this version cannot run a launch that has %s; leave that out", key)
 		}
 	}

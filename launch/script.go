@@ -90,8 +90,14 @@ func (p *plan) aroundScript(all []definitions.Directive) ([]definitions.Directiv
 		return set
 	}
 	always, byDefault, byLaunch := lines(bare, nil), lines(defaults, p.site.Config.Attributes), lines(asked, p.Attributes)
+	bare.Array = nil
+	withoutArray := lines(bare, nil)
 	var before, own, after []definitions.Directive
 	for _, directive := range all {
+		if always[directive.Line] && !withoutArray[directive.Line] {
+			// It repeats the script's own array, and PBS refuses a second limit.
+			continue
+		}
 		if !byDefault[directive.Line] || (byLaunch[directive.Line] && !always[directive.Line]) {
 			after = append(after, directive)
 		} else {

@@ -50,11 +50,10 @@ func (l *ledger) readDisk(id string) (*record, error) {
 	if line == nil {
 		return l.readFile(id)
 	}
-	if json.Unmarshal(line, later) != nil || later.Serial <= r.Serial || later.Folder != r.Folder || later.check(id) != nil {
-		return r, nil
+	if json.Unmarshal(line, later) == nil && later.Serial > r.Serial && later.Folder == r.Folder && later.check(id) == nil {
+		later.Launch, r = r.Launch, later
 	}
-	later.Launch = r.Launch
-	return later, nil
+	return r, nil
 }
 
 func (r *record) check(id string) error {

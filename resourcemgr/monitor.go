@@ -36,7 +36,7 @@ type schedule struct {
 	pause                 time.Duration
 }
 
-func (s *schedule) init() {
+func (s *schedule) initSchedule() {
 	s.wake, s.swept, s.began = make(chan struct{}, 1), make(chan struct{}), time.Now()
 	s.all = s.began.Add(confirmDelay)
 }

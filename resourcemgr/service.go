@@ -82,7 +82,7 @@ func (s *Service) follow() {
 				}
 				ids, complete := changes.Next()
 				for _, id := range ids {
-					s.jobs.refresh(id, true)
+					_, _ = s.jobs.refresh(id, true)
 				}
 				if !complete {
 					s.jobs.reload(true)

@@ -82,7 +82,7 @@ func (s *Service) newSession(ctx context.Context, m *manager, config Config, def
 	c.inbox = path.Join(directory, "inbox", installation+"."+config.Name)
 	c.tools.Store(c.toolsFor(definition))
 	c.ctx, c.stop = context.WithCancel(s.ctx)
-	c.schedule.init()
+	c.initSchedule()
 	return c, nil
 }
 

@@ -24,7 +24,7 @@ func TestAJobOutlivesSlipway(t *testing.T) {
 	limited := c.Submit(st.Shell("trap 'touch stopped; exit 0' TERM; while :; do sleep 0.1; done", M{"resources": M{"walltime": "1s"}})).ID
 	c.Sees(id, "ready")
 	c.Kill()
-	c = c.Home.Serve()
+	c = c.Serve()
 	running := c.Do("job/get", M{"id": id})
 	require.Equal(t, []any{"running", false}, []any{running.State, running.Stale})
 	c.Kill()
@@ -33,7 +33,7 @@ func TestAJobOutlivesSlipway(t *testing.T) {
 		_, err := os.Stat(c.Path("stopped"))
 		return err == nil && processState(running.NativeID) == ""
 	})
-	c = c.Home.Serve()
+	c = c.Serve()
 	require.Equal(t, "failed 42", c.Do("job/get", M{"id": id}).End())
 	require.Equal(t, "ready\ndone\n", c.Sees(id, ""))
 	require.Equal(t, "failed 0 TERM timeout", c.Wait(limited).End())
@@ -135,7 +135,7 @@ func TestAReusedPidIsNeverSignalled(t *testing.T) {
 		editRecord(c.Home, job.ID, `"`+job.NativeID+`"`, fmt.Sprintf(`"%d"`, stranger.Process.Pid))
 		c.Write(job.Directory+"/started", fmt.Sprintln(stranger.Process.Pid))
 	}
-	c = c.Home.Serve()
+	c = c.Serve()
 	require.NotNil(t, c.Reply(c.Send("job/signal", M{"id": jobs[0].ID, "signal": "KILL"})).Error)
 	require.NotNil(t, c.Reply(c.Send("job/suspend", M{"id": jobs[0].ID})).Error)
 	c.Do("job/cancel", M{"id": jobs[0].ID})
@@ -156,7 +156,7 @@ func TestAJobOnAnotherMachineIsNotLost(t *testing.T) {
 	c.Close()
 	name, _ := os.Hostname()
 	editRecord(c.Home, job.ID, `"machine":"`+name, `"machine":"login2`)
-	c = c.Home.Serve()
+	c = c.Serve()
 	seen := c.Do("job/get", M{"id": job.ID})
 	require.Equal(t, []any{"running", true}, []any{seen.State, seen.Stale})
 	require.Contains(t, c.Fail("unreachable", "job/cancel", M{"id": job.ID}).Message, "login2")
@@ -176,7 +176,7 @@ func TestABadRecordHarmsNoOtherJob(t *testing.T) {
 	newer := editRecord(c.Home, "newer", `"format":1`, `"format":2`)
 	// The index is rebuilt from the records.
 	require.NoError(t, os.RemoveAll(filepath.Join(c.State, "ended")))
-	c = c.Home.Serve()
+	c = c.Serve()
 	listing := st.Call[struct {
 		Jobs     []st.Job
 		Warnings []string

@@ -30,7 +30,7 @@ func TestManagers(t *testing.T) {
 	c.Fail("unsupported", "manager/add", M{"name": "far", "definition": "local", "host": "forge"})
 	require.Len(t, c.Fail("invalid", "manager/add", M{"name": "../x", "definition": "local", "launcher": "local", "directory": "here", "attributes": M{"x": 1}}).Data.Problems, 4)
 
-	c = c.Home.Serve()
+	c = c.Serve()
 	require.Equal(t, manager{Name: "Box", Definition: "local", State: "stopped", PollInterval: "1s"}, managers(c)[1])
 	job := c.Submit(st.Shell("echo ready; sleep 600", M{"manager": "box"}))
 	require.Equal(t, c.Path("slipway/jobs"), filepath.Dir(job.Directory))

@@ -238,10 +238,10 @@ func TestInteractiveJobsEndWithSlipway(t *testing.T) {
 		c.Do("job/input", M{"id": id, "text": "\n", "rows": 30, "columns": 100})
 		fields := strings.Fields(c.Sees(id, " ."))
 		require.Equal(t, []string{"30", "100"}, fields[:2])
-		c.Home.Serve().Fail("conflict", "job/input", M{"id": id, "text": "x"})
+		c.Serve().Fail("conflict", "job/input", M{"id": id, "text": "x"})
 		end(c)
 		st.Until(t, "the program to end", func() bool { return processState(fields[3]) == "" })
-		require.Equal(t, want, c.Home.Serve().Wait(id).End())
+		require.Equal(t, want, c.Serve().Wait(id).End())
 	}
 }
 

@@ -59,7 +59,7 @@ func TestFollowing(t *testing.T) {
 		require.Equal(t, []any{id, "stdout", next}, []any{page.ID, page.Stream, page.Offset})
 		text, next = text+page.Text, page.Next
 	}
-	whole, err := os.ReadFile(c.Home.Serve().Wait(id).Stdout)
+	whole, err := os.ReadFile(c.Serve().Wait(id).Stdout)
 	require.NoError(t, err)
 	require.Equal(t, string(whole), text)
 	require.True(t, strings.HasPrefix(text, "one 世 two1\n"))
@@ -72,5 +72,5 @@ func TestEndOfInputEndsAFollow(t *testing.T) {
 	c.Do("manager/watch", M{"name": "local"})
 	c.CloseInput()
 	require.Zero(t, c.Process.ProcessState.ExitCode())
-	require.Equal(t, "running", c.Home.Serve().Do("job/wait", M{"id": id, "until": "running"}).State)
+	require.Equal(t, "running", c.Serve().Do("job/wait", M{"id": id, "until": "running"}).State)
 }

@@ -201,7 +201,7 @@ func TestTermEndsTheServiceButNotItsJobs(t *testing.T) {
 	require.Equal(t, "cancelled", c.Reply(run).Error.Data.Kind)
 	c.Close()
 	c.Write("go", "")
-	require.Equal(t, "completed 0", c.Home.Serve().Wait("a").End())
+	require.Equal(t, "completed 0", c.Serve().Wait("a").End())
 }
 
 func TestRepliesFitTheOpenRPCDocument(t *testing.T) {

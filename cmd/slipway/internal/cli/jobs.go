@@ -110,12 +110,7 @@ func (a *app) controls() (commands []*cobra.Command) {
 		if verb[0] == "forget" {
 			force := command.Flags().Bool("force", false, "also forget live jobs, which go on")
 			request = func(id string) params { return params{"id": id, "force": *force} }
-			write = func(job resourcemgr.Job) error {
-				if job.Manager == "" {
-					notice("%s", job.Reason)
-				}
-				return nil
-			}
+			write = printForgotten
 		} else {
 			task := taskFlag(command)
 			request = func(id string) params { return params{"id": id, "task": task()} }
@@ -134,6 +129,14 @@ func (a *app) controls() (commands []*cobra.Command) {
 		commands = append(commands, command)
 	}
 	return commands
+}
+
+// printForgotten speaks only of a damaged record, to say where it has gone.
+func printForgotten(job resourcemgr.Job) (err error) {
+	if job.Manager == "" {
+		_, err = fmt.Printf("job %s: %s\n", job.ID, job.Reason)
+	}
+	return err
 }
 
 func (a *app) signal() *cobra.Command {
