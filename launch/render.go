@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -161,120 +160,6 @@ func (p *plan) applyRules(scope *definitions.Scope) error {
 	env, errEnv := scope.Env()
 	p.warnings, p.spec.Env = append(p.warnings, warnings...), append(p.spec.Env, env...)
 	return cmp.Or(errRules, errEnv, problems.Err())
-}
-
-func (p *plan) fillScript(scope *definitions.Scope) error {
-	parts, err := scope.Script()
-	if err != nil {
-		return err
-	}
-	spec := &p.spec
-	spec.Folder, spec.Directory, spec.Inbox = p.variables.Folder, p.variables.Directory, p.site.Inbox
-	spec.NativeID, spec.Node = parts.NativeID, parts.Node
-	if p.variables.Array != nil {
-		spec.Task = parts.Task
-	}
-	spec.Cwd, spec.Before, spec.RunIn = p.cwd(), parts.Before, parts.Cwd
-	spec.Terminal, spec.Label, spec.Shell = p.Interactive, p.LabelOutput, p.site.Config.Shell
-	spec.Program = []shell.Word{cmp.Or(parts.Program, p.variables.Program)}
-	if p.batch != nil {
-		spec.Interpreter, spec.Program = p.batch.interpreters(p.variables.Directory)
-	}
-	spec.Program = append(spec.Program, shell.Words(p.Args...)...)
-	for _, code := range []string{string(p.site.Config.Setup), string(p.Setup)} {
-		if strings.TrimSpace(code) != "" {
-			spec.Setup = append(spec.Setup, code)
-		}
-	}
-	for _, module := range p.Modules {
-		spec.Setup = append(spec.Setup, "module load "+module)
-	}
-	if p.launcher != nil {
-		if err := p.fillLauncher(parts); err != nil {
-			return err
-		}
-	}
-	if err := p.fillStreams(parts); err != nil {
-		return err
-	}
-	p.fillEnvironment()
-	return nil
-}
-
-func (p *plan) fillLauncher(parts definitions.ScriptParts) error {
-	variables := p.variables
-	if variables.Hostfile = parts.Hostfile; parts.Hostfile == "" && parts.Hosts != "" && p.launcher.Honours("hostfile") {
-		variables.Hostfile, p.spec.Hosts = jobscript.Hostfile, parts.Hosts
-	}
-	if directory := variables.Directory.Text(); p.launcher.Run.RemoteShell && strings.ContainsAny(directory, " \t\n\"'\\`;&|<>()*?[]!#") {
-		return fault.At("launcher", "%s cannot start ranks from %s, since it does not quote; give the manager a directory with a plain name", p.launcher.Name, directory)
-	}
-	scope, err := p.scope(p.launcher, variables)
-	if err != nil {
-		return err
-	}
-	p.spec.Launchers, p.spec.LauncherOptions, err = scope.Run()
-	return cmp.Or(err, p.applyRules(scope))
-}
-
-// fillStreams takes each file from the launch, else from its script, else from the attributes.
-func (p *plan) fillStreams(parts definitions.ScriptParts) error {
-	if p.Interactive {
-		return nil
-	}
-	if p.batch != nil {
-		scope, err := p.scheduler.Scope(p.variables, p.site.Config.Attributes, p.implied.Attributes, p.Attributes)
-		if err != nil {
-			return err
-		}
-		if parts, err = scope.Script(); err != nil {
-			return err
-		}
-	}
-	spec := &p.spec
-	spec.Stdin = shell.Path(cmp.Or(p.Stdin, p.implied.Stdin))
-	spec.Stdout = shell.Path(cmp.Or(p.Stdout, p.implied.Stdout, parts.Stdout.Text()))
-	spec.Stderr = shell.Path(cmp.Or(p.Stderr, p.implied.Stderr, parts.Stderr.Text()))
-	if spec.Merge = p.MergeOutput || p.implied.MergeOutput || parts.Merge; parts.Merge && p.Stderr == "" {
-		spec.Stderr = ""
-	}
-	for _, file := range []shell.Word{spec.Stdout, spec.Stderr} {
-		name := file.Text()
-		if p.variables.Array != nil && name != "" && name != "/dev/null" && !strings.HasSuffix(name, "/") && !namesTask(name, parts.Task) {
-			spec.Append = true
-			p.warn("all tasks append to %s; put ${SLIPWAY_TASK} in its name to give each its own", name)
-		}
-	}
-	return nil
-}
-
-// namesTask reports whether a path reads a variable that differs between tasks.
-func namesTask(path, schedulerTask string) (found bool) {
-	_, _ = shell.Path(path).Expand(func(name string) string {
-		found = found || name == "SLIPWAY_TASK" || strings.Contains(schedulerTask, name) || strings.HasSuffix(strings.ReplaceAll(name, "_", ""), "JOBID")
-		return name
-	})
-	return found
-}
-
-func (p *plan) fillEnvironment() {
-	spec := &p.spec
-	if threads := p.variables.Resources.Threads; threads != nil {
-		spec.Env = append(spec.Env, definitions.Variable{Name: "OMP_NUM_THREADS", Value: shell.Word(strconv.Itoa(*threads))})
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
-		spec.Env = append(spec.Env, definitions.Variable{Name: name, Value: shell.Word(p.Env[name])})
-	}
-	// These paths are needed before setup runs, and PBS brings no variables along.
-	seen := map[string]bool{"HOME": true}
-	for _, word := range []shell.Word{spec.Cwd, spec.Stdin, spec.Stdout, spec.Stderr} {
-		_, _ = word.Expand(func(name string) string {
-			if value := p.site.Getenv(name); value != "" && !seen[name] && !strings.HasPrefix(name, "SLIPWAY_") {
-				seen[name], spec.Fallbacks = true, append(spec.Fallbacks, definitions.Variable{Name: name, Value: shell.Word(value)})
-			}
-			return name
-		})
-	}
 }
 
 // command renders the directives, and the command that takes them.

@@ -89,14 +89,16 @@ func TestLabelledOutputIsUnbuffered(t *testing.T) {
 // The stand-in does what MVAPICH2's manual says of mpirun_rsh: it joins the
 // command's words for a remote shell, which starts at home with no environment.
 func TestRanksBehindARemoteShellGetTheirEnvironment(t *testing.T) {
-	c := serve(t)
+	h := home(t)
+	h.Env = []string{"ONLY_IN_THE_JOB=/bin"}
+	c := h.Serve()
 	c.Write("bin/mpirun_rsh", `#!/bin/sh
 [ "$1 $2 $4" = "-ssh -np -hostfile" ] && [ "$(grep -c localhost "$5")" = "$3" ] || exit 64
 ranks=$3; shift 5; cd /
 while [ $((ranks -= 1)) -ge 0 ]; do env -i MV2_COMM_WORLD_RANK=$ranks /bin/sh -c "$*" || exit; done
 `)
 	ran := c.RunJob(M{
-		"program": "/bin/sh", "args": []string{"-c", `printf '<%s>' "$SLIPWAY_RANK" "$1" "$A" "$B" "$PWD"`, "sh", awkward}, "env": M{"A": awkward},
+		"program": "${ONLY_IN_THE_JOB}/sh", "args": []string{"-c", `printf '<%s>' "$SLIPWAY_RANK" "$1" "$A" "$B" "$PWD"`, "sh", awkward}, "env": M{"A": awkward},
 		"launcher": "mvapich2", "resources": M{"ranks": 2}, "setup": "export B=b PATH=$PWD/bin:$PATH",
 	})
 	each := "><" + awkward + "><" + awkward + "><b><" + c.Dir + ">"

@@ -6,6 +6,7 @@ package shell
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -78,6 +79,19 @@ func same(text string) string { return text }
 // Text returns the word as a person would write it, with ${NAME} for variables.
 func (w Word) Text() string {
 	return w.write(same, func(name string) string { return "${" + name + "}" }, same)
+}
+
+// Variables returns the names of the variables in words, each once.
+func Variables(words ...Word) (names []string) {
+	for _, word := range words {
+		word.write(same, func(name string) string {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+			return ""
+		}, same)
+	}
+	return names
 }
 
 // Expand returns the word with its variables filled in. An unset or empty

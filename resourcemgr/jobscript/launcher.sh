@@ -11,6 +11,17 @@ slipway_share() {
 	(umask 077 && slipway_hosts >"$SLIPWAY_HOSTFILE") || exit
 }
 
+# Keeps a variable that a path needs, and that only the job has, for ranks that start through ssh.
+slipway_carry() {
+	(umask 077 && printf '%s\n' "$2" >"$slipway_ranks/variable.$1")
+}
+
+slipway_collect() {
+	for slipway_file in "$slipway_ranks"/variable.*; do
+		[ -f "$slipway_file" ] && IFS= read -r slipway_line <"$slipway_file" && export "${slipway_file##*.}=$slipway_line"
+	done
+}
+
 # Under Hydra inside Slurm, SLURM_PROCID is not the rank, so it comes last.
 slipway_rank() {
 	slipway_rank=${MV2_COMM_WORLD_RANK:-${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${PMI_ID:-${SLURM_PROCID:-0}}}}}}

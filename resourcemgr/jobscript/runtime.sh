@@ -194,6 +194,7 @@ slipway_main() {
 	rank)
 		# Launchers that go through ssh bring neither the environment nor the folder.
 		if [ "${SLIPWAY_JOB-}" != "$slipway_mark" ]; then
+			slipway_collect
 			slipway_export
 			slipway_enter
 			[ -z "$slipway_login" ] || slipway_set_up remote

@@ -139,6 +139,9 @@ func (s *Spec) launch() []string {
 		return append(onlyIf(s.Label, "slipway_share"), "slipway_program")
 	}
 	lines, launcher := []string{"slipway_share"}, s.Launchers[0].Script()
+	for _, name := range shell.Variables(s.Cwd, s.RunIn, s.Program[0]) {
+		lines = append(lines, onlyIf(name != "HOME", fmt.Sprintf(`slipway_carry %s "$%[1]s"`, name))...)
+	}
 	if len(s.Launchers) > 1 {
 		lines, launcher = append(lines, "slipway_pick "+shell.Line(s.Launchers)), `"$slipway_found"`
 	}

@@ -112,10 +112,14 @@ func call[T any](a *app, method string, arguments any) (T, error) {
 // show calls a method, and prints its result as JSON or through write.
 func show[T any](a *app, method string, arguments any, write func(T) error) (result T, err error) {
 	encoded, err := call[json.RawMessage](a, method, arguments)
-	if err == nil {
-		err = json.Unmarshal(encoded, &result)
+	if err != nil {
+		return result, err
 	}
-	switch {
+	return present(a, encoded, write)
+}
+
+func present[T any](a *app, encoded json.RawMessage, write func(T) error) (result T, err error) {
+	switch err = json.Unmarshal(encoded, &result); {
 	case err != nil:
 		return result, err
 	case a.json:

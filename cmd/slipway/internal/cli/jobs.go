@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"slipway/launch"
 	"slipway/resourcemgr"
@@ -115,20 +116,38 @@ func (a *app) controls() (commands []*cobra.Command) {
 			task := taskFlag(command)
 			request = func(id string) params { return params{"id": id, "task": task()} }
 		}
-		command.RunE = func(_ *cobra.Command, ids []string) (last error) {
-			for _, id := range ids {
-				if _, err := show(a, "job/"+verb[0], request(id), write); err != nil {
-					if last != nil {
-						notice("%v", last)
-					}
-					last = err
-				}
-			}
-			return last
-		}
+		command.RunE = func(_ *cobra.Command, ids []string) error { return a.forEach(ids, "job/"+verb[0], request, write) }
 		commands = append(commands, command)
 	}
 	return commands
+}
+
+// forEach calls a method for several jobs at once, since each call may wait for its
+// job, and prints the outcomes in order. It returns the last error.
+func (a *app) forEach(ids []string, method string, request func(id string) params, write func(resourcemgr.Job) error) (last error) {
+	if _, err := a.connect(); err != nil {
+		return err
+	}
+	results, failures := make([]json.RawMessage, len(ids)), make([]error, len(ids))
+	var calls errgroup.Group
+	calls.SetLimit(8)
+	for i, id := range ids {
+		calls.Go(func() error {
+			results[i], failures[i] = call[json.RawMessage](a, method, request(id))
+			return nil
+		})
+	}
+	_ = calls.Wait()
+	for i, err := range failures {
+		if err == nil {
+			_, err = present(a, results[i], write)
+		}
+		if err != nil && last != nil {
+			notice("%v", last)
+		}
+		last = cmp.Or(err, last)
+	}
+	return last
 }
 
 // printForgotten speaks only of a damaged record, to say where it has gone.
