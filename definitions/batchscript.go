@@ -35,8 +35,8 @@ type BatchScript struct {
 
 // Option is one option from a directive line.
 type Option struct {
-	// Source is the option as written.
-	Source string
+	// Source is the option as written, and Text its words unquoted and joined by one space.
+	Source, Text string
 	// Settings holds the text for each dotted key of a launch. It is nil if the
 	// definition has no mapping for the option.
 	Settings map[string]string
@@ -104,9 +104,9 @@ func (i *Import) translate(words []shell.Token) (Option, error) {
 	for n, word := range words {
 		texts[n], sources[n] = word.Text, word.Source
 	}
-	option := Option{Source: strings.Join(sources, " ")}
+	option := Option{Source: strings.Join(sources, " "), Text: strings.Join(texts, " ")}
 	for name, mapping := range i.Options.All() {
-		match := mapping.Pattern.FindStringSubmatch(strings.Join(texts, " "))
+		match := mapping.Pattern.FindStringSubmatch(option.Text)
 		if match == nil {
 			continue
 		}

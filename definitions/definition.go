@@ -89,6 +89,7 @@ type Script struct {
 	Stdout             template.Template             `json:"stdout,omitzero" jsonschema:"The file for standard output, if the launch names none."`
 	Stderr             template.Template             `json:"stderr,omitzero" jsonschema:"The file for standard error, if the launch names none."`
 	Merge              template.Template             `json:"merge,omitzero" jsonschema:"The condition under which standard error goes where standard output goes."`
+	Append             template.Template             `json:"append,omitzero" jsonschema:"The condition under which output is added to its files, instead of replacing them."`
 	Forward            document.Pattern              `json:"forward,omitzero" jsonschema:"A directive that has the scheduler signal the job script alone, which must then pass signals on."`
 }
 

@@ -20,6 +20,8 @@ type Variables struct {
 	Resources                   Resources
 	Array                       *Array
 	AfterSuccess, AfterAny      []Reference
+	// ScriptOptions is the Text of each option in the user's own script.
+	ScriptOptions []string
 
 	// Directory is the job's folder on the host, which is Folder within Root, and
 	// JobScript is the script in it.
@@ -64,7 +66,7 @@ func (v Variables) data() template.Data {
 	}
 	return template.Data{
 		"name": v.Name, "launcher": v.Launcher, "program": v.Program, "cwd": v.Cwd, "hostfile": v.Hostfile,
-		"hold": v.Hold, "interactive": v.Interactive, "isScript": v.IsScript,
+		"hold": v.Hold, "interactive": v.Interactive, "isScript": v.IsScript, "scriptOptions": document.Anys(v.ScriptOptions),
 		"resources": v.Resources.Given(),
 		"layout":    withoutUnset(template.Data{"ranks": int64(ranks), "nodes": int64(nodes), "ranksPerNode": int64(perNode)}),
 		"array":     v.Array.data(),
@@ -246,7 +248,7 @@ type ScriptParts struct {
 	NativeID, Task, Node, Hosts string
 	Hostfile, Cwd, Program      shell.Word
 	Stdout, Stderr              shell.Word
-	Merge                       bool
+	Merge, Append               bool
 	Before                      [][]shell.Word
 }
 
@@ -270,6 +272,9 @@ func (s *Scope) Script() (parts ScriptParts, err error) {
 	}
 	if parts.Merge, err = script.Merge.Holds(s.data); err != nil {
 		return parts, s.blame("script.merge", err)
+	}
+	if parts.Append, err = script.Append.Holds(s.data); err != nil {
+		return parts, s.blame("script.append", err)
 	}
 	for name, argv := range script.Before.All() {
 		words, err := argv.Render(s.data)

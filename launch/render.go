@@ -122,6 +122,11 @@ func (p *plan) bind() error {
 	v.Name, v.Program, v.JobScript = cmp.Or(p.Name, p.defaultName()), shell.Path(p.Program), v.Directory+"/"+jobscript.Name
 	v.Hold, v.Interactive, v.IsScript = p.Hold, p.Interactive, p.isScript()
 	v.Resources, v.Array = p.Resources.Or(p.scheduler.Resources), array
+	if p.batch != nil {
+		for _, option := range p.batch.Options {
+			v.ScriptOptions = append(v.ScriptOptions, option.Text)
+		}
+	}
 	if p.Cwd != "" {
 		v.Cwd = p.cwd()
 	}

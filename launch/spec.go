@@ -89,6 +89,7 @@ func (p *plan) fillStreams(parts definitions.ScriptParts) error {
 	if spec.Merge = p.MergeOutput || p.implied.MergeOutput || parts.Merge; parts.Merge && p.Stderr == "" {
 		spec.Stderr = ""
 	}
+	spec.Append = parts.Append
 	for _, file := range []shell.Word{spec.Stdout, spec.Stderr} {
 		name := file.Text()
 		if p.variables.Array != nil && name != "" && name != "/dev/null" && !strings.HasSuffix(name, "/") && !namesTask(file, parts.Task) {

@@ -80,7 +80,9 @@ func (s *Service) readOutput(ctx context.Context, r *record, task int, extent Ex
 	over := unit.State.Final() && s.terminal(r.ID) == nil
 	page := Output{Offset: extent.Offset}
 	var data []byte
-	if path := r.outputPath(task, unit, extent.Stream); path != "" {
+	// Streams that share a file are read once, as standard output.
+	merged := extent.Stream == Stderr && unit.Redirected && unit.Stderr == unit.Stdout
+	if path := r.outputPath(task, unit, extent.Stream); path != "" && !merged {
 		if data, page.Size, err = s.files(r).ReadAt(ctx, path, extent.Offset, limit); err != nil {
 			return Output{}, err
 		}
