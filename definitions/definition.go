@@ -41,6 +41,7 @@ type Definition struct {
 	Extends     string   `json:"extends,omitempty" jsonschema:"The definition that this one changes."`
 	Remove      []string `json:"remove,omitempty" jsonschema:"Dotted keys to drop from the parent, such as directives.account."`
 	Files       []string `json:"files,omitempty" jsonschema:"Scripts beside the definition, copied to the folder .files on the host."`
+	Needs       []string `json:"needs,omitempty" jsonschema:"Programs without which a scheduler's manager refuses to start."`
 
 	Attributes document.Table[Attribute]         `json:"attributes,omitzero" jsonschema:"The tool's own typed settings."`
 	Rules      document.Table[Rule]              `json:"rules,omitzero" jsonschema:"Combinations of settings to refuse or warn of."`

@@ -27,7 +27,9 @@ type Variables struct {
 	// JobScript is the script in it.
 	Root, Directory, JobScript, Files shell.Word
 	Folder, User                      string
-	Options                           []shell.Word
+	// Sh is the POSIX shell that passes on all of the host's environment; /bin/sh by default.
+	Sh      string
+	Options []shell.Word
 
 	NativeID, Task, Signal, Node string
 	Jobs                         []Reference
@@ -75,6 +77,7 @@ func (v Variables) data() template.Data {
 			"successFolders": folders(v.AfterSuccess), "anyFolders": folders(v.AfterAny),
 		},
 		"root": v.Root, "user": v.User, "directory": v.Directory, "folder": v.Folder, "jobScript": v.JobScript, "files": v.Files,
+		"sh":       cmp.Or(v.Sh, "/bin/sh"),
 		"options":  document.Anys(v.Options),
 		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node,
 		"nativeIds": nativeIDs(v.Jobs), "folders": folders(v.Jobs),

@@ -151,9 +151,9 @@ func TestReadScript(t *testing.T) {
 		Directives: []string{"#TOY -N 'a -b' -l nodes=2,x=1 # why", `#TOY -p -5 -l "a,b"`},
 		Body:       "#!/bin/sh\n\n#TOYS no\n##TOY -off\nrun\n#TOY -N late",
 		Options: []definitions.Option{
-			{Source: "-N 'a -b'", Settings: map[string]string{"name": "a -b"}},
-			{Source: "-l nodes=2", Settings: map[string]string{"resources.nodes": "2"}},
-			{Source: "-l x=1"}, {Source: "-p -5"}, {Source: `-l "a,b"`},
+			{Source: "-N 'a -b'", Text: "-N a -b", Settings: map[string]string{"name": "a -b"}},
+			{Source: "-l nodes=2", Text: "-l nodes=2", Settings: map[string]string{"resources.nodes": "2"}},
+			{Source: "-l x=1", Text: "-l x=1"}, {Source: "-p -5", Text: "-p -5"}, {Source: `-l "a,b"`, Text: "-l a,b"},
 		},
 	}, script)
 

@@ -78,6 +78,8 @@ func (d *Description) Check() fault.Problems {
 			problems.Add("env."+name, "a variable's name may hold only letters, digits and _, and cannot start with a digit")
 		} else if strings.HasPrefix(name, "slipway_") {
 			problems.Add("env."+name, "names that start with slipway_ belong to the job script")
+		} else if name == "PWD" {
+			problems.Add("env.PWD", "is the folder that the program runs in; give cwd instead")
 		}
 	}
 	for i, name := range d.Modules {

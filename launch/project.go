@@ -42,6 +42,15 @@ func projectPath(directory string) (string, error) {
 	return path, nil
 }
 
+// IsProject reports whether a folder has a file of saved launches.
+func IsProject(directory string) bool {
+	path, err := projectPath(directory)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	return err == nil
+}
+
 func readProject(directory string) (project, fault.Problems, error) {
 	read := project{Launch: map[string]Description{}}
 	path, err := projectPath(directory)

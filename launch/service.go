@@ -31,7 +31,9 @@ func (s *Service) draft(ctx context.Context, request *Request) (*resourcemgr.Ren
 	problems := d.Check()
 	site, after, err := s.Jobs.Sketch(cmp.Or(d.Manager, resourcemgr.Local), d.After, os.Getenv)
 	if err == nil {
-		site.Origin, err = filepath.Abs(request.Directory)
+		if site.Origin, err = filepath.Abs(request.Directory); err != nil {
+			err = fault.New(fault.NotFound, "the folder that Slipway was started in is gone; start it in another, or give directory: %w", err)
+		}
 	}
 	var rendered *resourcemgr.Rendered
 	if problems = append(problems, after...); err == nil && len(problems) > 0 {
@@ -83,8 +85,9 @@ func (s *Service) Register(ctx context.Context, id string, request *Request) (*r
 	if err != nil {
 		return nil, err
 	}
+	origin, _ := filepath.Abs(request.Directory)
 	// A repeat is the same job even if its script or manager has gone since.
-	if ticket, err := s.Jobs.Repeat(id, stored); ticket != nil || err != nil {
+	if ticket, err := s.Jobs.Repeat(id, stored, origin); ticket != nil || err != nil {
 		return ticket, err
 	}
 	draft, site, err := s.draft(ctx, request)

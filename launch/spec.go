@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,7 @@ func (p *plan) fillScript(scope *definitions.Scope) error {
 	if p.batch != nil {
 		spec.Interpreter, spec.Program = p.batch.interpreters(p.variables.Directory)
 	}
+	spec.Interpreter = cmp.Or(spec.Interpreter, p.variables.Sh)
 	spec.Program = append(spec.Program, shell.Words(p.Args...)...)
 	for _, code := range []string{string(p.site.Config.Setup), string(p.Setup)} {
 		if strings.TrimSpace(code) != "" {
@@ -68,6 +70,8 @@ func (p *plan) fillLauncher(parts definitions.ScriptParts) error {
 	return cmp.Or(err, p.applyRules(scope))
 }
 
+var descriptorPath = regexp.MustCompile(`^/(dev/(std(in|out|err)|tty|fd/.*)|proc/self/.*)$`)
+
 // fillStreams takes each file from the launch, else from its script, else from the attributes.
 func (p *plan) fillStreams(parts definitions.ScriptParts) error {
 	if p.Interactive {
@@ -90,8 +94,11 @@ func (p *plan) fillStreams(parts definitions.ScriptParts) error {
 		spec.Stderr = ""
 	}
 	spec.Append = parts.Append
-	for _, file := range []shell.Word{spec.Stdout, spec.Stderr} {
+	for i, file := range []shell.Word{spec.Stdout, spec.Stderr} {
 		name := file.Text()
+		if descriptorPath.MatchString(name) {
+			return fault.At([]string{"stdout", "stderr"}[i], "%s is no file that a job and Slipway both see; leave this out to get the output from Slipway, or give mergeOutput", name)
+		}
 		if p.variables.Array != nil && name != "" && name != "/dev/null" && !strings.HasSuffix(name, "/") && !namesTask(file, parts.Task) {
 			// Another variable, such as the task's own job id, may well tell them apart.
 			if spec.Append = true; len(shell.Variables(file)) == 0 {

@@ -201,7 +201,7 @@ func (s *Service) saveConfig(config *Config, replace bool) error {
 		case !replace && (oldPath != "" || moves):
 			return fault.New(fault.Conflict, "the manager %s exists with other settings; give replace to change it", name)
 		case moves && live > 0 && old.Definition != "":
-			return fault.New(fault.Conflict, "the manager %s has %d live jobs, so its definition, host and directory cannot change yet", name, live)
+			return fault.New(fault.Conflict, "the manager %s has live jobs (%d), so its definition, host and directory cannot change yet", name, live)
 		case oldPath != "":
 			path = oldPath
 			text, _ = document.ReadFile(path)
@@ -231,14 +231,15 @@ func (s *Service) RemoveManager(name string) (Manager, error) {
 	case path == "":
 		return Manager{}, fault.New(fault.Conflict, "the manager %s always exists, and cannot be removed", name)
 	case live > 0:
-		return Manager{}, fault.New(fault.Conflict, "the manager %s has %d live jobs; wait for them, cancel them, or forget them with force", name, live)
+		return Manager{}, fault.New(fault.Conflict, "the manager %s has live jobs (%d); wait for them, cancel them, or forget them with force", name, live)
 	}
-	stopped, err := s.StopManager(name)
+	removed, err := s.StopManager(name)
 	if err != nil {
 		return Manager{}, err
 	}
 	s.mu.Lock()
 	delete(s.managers, name)
 	s.mu.Unlock()
-	return stopped, os.Remove(path)
+	removed.State, removed.Error = stopped, ""
+	return removed, os.Remove(path)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"slices"
 	"strconv"
 	"time"
 
@@ -22,7 +23,7 @@ func (c *session) control(ctx context.Context, name string, r *record, task int,
 	if !c.sees(r) {
 		return fault.New(fault.Unreachable, "job %s runs on %s, and can be reached only by a Slipway there", r.ID, r.Machine)
 	}
-	variables := definitions.Variables{Folder: r.Folder, Directory: shell.Word(c.jobDirectory(r)), Signal: signal}
+	variables := definitions.Variables{Root: r.root(), Folder: r.Folder, Directory: shell.Word(c.jobDirectory(r)), Signal: signal}
 	references := r.references()
 	if unit, _ := r.unit(task); task != NoTask {
 		variables.Task, references = strconv.Itoa(task), []definitions.Reference{{NativeID: unit.NativeID}}
@@ -58,9 +59,7 @@ var transitions = map[string]transition{
 	definitions.Signal:  {[]lifecycle.State{lifecycle.Running, lifecycle.Suspended}, "", "only a running job can be signalled"},
 }
 
-func (t transition) applies(u *lifecycle.Unit) bool {
-	return u.State == t.from[0] || u.State == t.from[len(t.from)-1]
-}
+func (t transition) applies(u *lifecycle.Unit) bool { return slices.Contains(t.from, u.State) }
 
 // Control holds, releases, suspends, resumes or signals a job, or one task of it.
 // verb is the name of the definition's command.
@@ -227,39 +226,3 @@ func (c *session) cancelInterrupted(ctx context.Context, r *record) error {
 	}
 	return c.endUnsent(r.ID, lifecycle.Cancelled, "")
 }
-
-// Forget deletes a final job's record and its folder, but no file that the user
-// named. With force it also forgets a live job, which goes on and keeps its folder.
-func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error) {
-	s.follow()
-	r, err := s.current(ctx, id)
-	if errors.Is(err, errDamaged) {
-		aside, err := s.store.SetAside(id)
-		return Job{ID: id, Status: lifecycle.Status{State: lifecycle.Lost, Reason: "its damaged record is now " + aside}}, err
-	}
-	if err != nil {
-		return Job{}, err
-	}
-	if waiting := s.dependants(id); !force && len(waiting) > 0 && r.State.Final() {
-		return Job{}, fault.New(fault.Conflict, "job %s has yet to start, and waits for %s; forget it afterwards", waiting[0].ID, id)
-	}
-	if !r.State.Final() && !force {
-		return Job{}, fault.New(fault.Conflict, "job %s is %s; cancel it first, or give force to forget it and leave it running", id, r.State)
-	}
-	if r.State.Final() && r.Folder != "" && path.Base(r.Directory) == r.Folder {
-		if err := s.files(r).Remove(ctx, r.Directory); err != nil && !force {
-			return Job{}, err
-		}
-	}
-	unlock, err := s.store.Lock(id)
-	if err != nil {
-		return Job{}, err
-	}
-	defer unlock()
-	err = s.store.Remove(r.entry())
-	s.jobs.drop(id)
-	return s.view(r), err
-}
-
-// files returns the file system that holds a job's folder, even if its manager is gone.
-func (s *Service) files(*record) host.Files { return host.Disk{} }

@@ -22,7 +22,7 @@ type ledger struct {
 	mu sync.Mutex
 	// live holds its records without their launches.
 	live map[string]*record
-	// unsaved holds what a full disk refused, so that this process still tells the truth.
+	// unsaved holds what a full or read-only disk refused, so that this process still tells the truth.
 	unsaved  map[string]*record
 	watchers map[string][]chan struct{}
 }
@@ -149,9 +149,9 @@ func (l *ledger) write(stored, r *record) error {
 
 // update changes a record as it is on disk, while no other process can.
 func (l *ledger) update(id string, change func(*record)) (*record, error) {
-	unlock, err := l.store.Lock(id)
-	if err != nil {
-		return nil, err
+	unlock, unsaved := l.store.Lock(id)
+	if unsaved != nil {
+		unlock = l.store.LockHere(id)
 	}
 	defer unlock()
 	stored, err := l.readDisk(id)
@@ -181,9 +181,14 @@ func (l *ledger) update(id string, change func(*record)) (*record, error) {
 	if r.Serial++; visible {
 		r.Revision++
 	}
-	if err := l.write(stored, r); err != nil {
-		slog.Warn("a job's state is known, but cannot be saved", "job", id, "error", err)
+	if unsaved == nil {
+		unsaved = l.write(stored, r)
+	}
+	if unsaved != nil {
 		l.mu.Lock()
+		if len(l.unsaved) == 0 {
+			slog.Warn("a job's state is known, but cannot be saved", "job", id, "error", unsaved)
+		}
 		l.unsaved[id] = r
 		l.mu.Unlock()
 	}

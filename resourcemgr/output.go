@@ -44,6 +44,7 @@ type Output struct {
 	Data   []byte `json:"data,omitempty" jsonschema:"With raw, the same bytes in base64."`
 	Next   int64  `json:"next" jsonschema:"The offset to read on from."`
 	Size   int64  `json:"size" jsonschema:"The bytes written so far."`
+	Path   string `json:"path,omitempty" jsonschema:"The file on the host, which tasks of an array may share."`
 	Done   bool   `json:"done" jsonschema:"The job is final, and this is the end of its output."`
 }
 
@@ -82,8 +83,8 @@ func (s *Service) readOutput(ctx context.Context, r *record, task int, extent Ex
 	var data []byte
 	// Streams that share a file are read once, as standard output.
 	merged := extent.Stream == Stderr && unit.Redirected && unit.Stderr == unit.Stdout
-	if path := r.outputPath(task, unit, extent.Stream); path != "" && !merged {
-		if data, page.Size, err = s.files(r).ReadAt(ctx, path, extent.Offset, limit); err != nil {
+	if page.Path = r.outputPath(task, unit, extent.Stream); page.Path != "" && !merged {
+		if data, page.Size, err = s.files(r).ReadAt(ctx, page.Path, extent.Offset, limit); err != nil {
 			return Output{}, err
 		}
 	}
@@ -133,6 +134,11 @@ func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent
 		if err != nil {
 			return err
 		}
+		if page.Size < extent.Offset && page.Size > 0 {
+			// The job has replaced the file, as >/dev/stderr does.
+			extent.Offset = 0
+			continue
+		}
 		if finishing && end < 0 {
 			end = page.Size
 		}
@@ -176,13 +182,16 @@ func (s *Service) Tail(ctx context.Context, id string, stream Stream) (text stri
 	for task := range r.units() {
 		tasks = append(tasks, task)
 	}
-	pages := make([]string, len(tasks))
+	pages, read := make([]string, len(tasks)), map[string]bool{}
 	for i, room := len(tasks)-1, int64(defaultPage); i >= 0 && !cut; i-- {
 		page, err := s.readOutput(ctx, r, tasks[i], Extent{Stream: stream, Offset: -room})
 		if err != nil {
 			return "", false, err
 		}
-		room -= page.Next - page.Offset
+		if read[page.Path] {
+			continue
+		}
+		read[page.Path], room = true, room-(page.Next-page.Offset)
 		pages[i], cut = page.Text, page.Offset > 0 || (room == 0 && i > 0)
 	}
 	return strings.Join(pages, ""), cut, nil

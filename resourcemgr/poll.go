@@ -1,6 +1,7 @@
 package resourcemgr
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -88,23 +89,27 @@ func (c *session) confirm(ctx context.Context, jobs []*record) error {
 const maxArguments = 100_000
 
 func (c *session) reportsOn(ctx context.Context, command string, jobs []*record) (*reports, error) {
-	var chunks [][]definitions.Reference
+	var chunks []definitions.Variables
 	room, byFolder := 0, c.definition().Honours("folders")
+	if byFolder {
+		jobs = slices.SortedFunc(slices.Values(jobs), func(a, b *record) int { return cmp.Compare(a.root(), b.root()) })
+	}
 	for _, r := range jobs {
 		for _, reference := range r.references() {
 			size := len(reference.NativeID) + 1
 			if byFolder {
 				size += len(reference.Folder) + 1
 			}
-			if size > room {
-				chunks, room = append(chunks, nil), maxArguments
+			if size > room || (byFolder && r.root() != chunks[len(chunks)-1].Root) {
+				chunks, room = append(chunks, definitions.Variables{Root: r.root()}), maxArguments
 			}
-			chunks[len(chunks)-1], room = append(chunks[len(chunks)-1], reference), room-size
+			last := &chunks[len(chunks)-1]
+			last.Jobs, room = append(last.Jobs, reference), room-size
 		}
 	}
 	answer := newReports()
 	for _, chunk := range chunks {
-		if err := c.query(ctx, command, definitions.Variables{Jobs: chunk}, answer.add); err != nil {
+		if err := c.query(ctx, command, chunk, answer.add); err != nil {
 			return nil, err
 		}
 	}

@@ -5,10 +5,12 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
+	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
@@ -77,6 +79,11 @@ func (Condition) Choices() []string { return []string{"success", string(Any)} }
 var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
 const nameRule = "must be up to 100 letters, digits, dots, hyphens and underscores, and start with a letter or digit"
+
+// root is the folder above the job's, which stays there if its manager's file is edited. It may be unknown.
+func (r *record) root() shell.Word {
+	return shell.Word(strings.TrimSuffix(r.Directory, "/"+r.Folder))
+}
 
 func (r *record) entry() store.Entry {
 	return store.Entry{ID: r.ID, Submitted: r.Submitted, Live: !r.State.Final()}

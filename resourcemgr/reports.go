@@ -130,14 +130,23 @@ func (a account) unit(task int, unit *lifecycle.Unit) (report *definitions.Recor
 	return nil, unit.Cancelling
 }
 
+func (a account) all() []*definitions.Record {
+	all := slices.Clone(a.whole)
+	for _, list := range a.tasks {
+		all = append(all, list...)
+	}
+	return all
+}
+
+// live reports whether the scheduler has yet to finish any part of the job.
+func (a account) live() bool {
+	return slices.ContainsFunc(a.all(), func(report *definitions.Record) bool { return !lifecycle.State(report.State).Final() })
+}
+
 // identity returns the id under which the scheduler has the job, or "".
 func (a account) identity() (nativeID string, state lifecycle.State) {
-	candidates := slices.Clone(a.whole)
-	for _, list := range a.tasks {
-		candidates = append(candidates, list...)
-	}
 	state = lifecycle.Queued
-	for _, report := range candidates {
+	for _, report := range a.all() {
 		if nativeID = cmp.Or(jobID(report), nativeID); lifecycle.State(report.State) == lifecycle.Held {
 			state = lifecycle.Held
 		}

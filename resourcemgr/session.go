@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,7 +69,7 @@ func (s *Service) newSession(ctx context.Context, m *manager, config Config, def
 		return nil, err
 	}
 	installation, err := s.store.Installation()
-	if err != nil {
+	if err = cmp.Or(err, checkNeeds(ctx, machine, definition)); err != nil {
 		return nil, err
 	}
 	directory, err := s.directory(config).Expand(machine.Getenv)
@@ -84,6 +85,15 @@ func (s *Service) newSession(ctx context.Context, m *manager, config Config, def
 	c.ctx, c.stop = context.WithCancel(s.ctx)
 	c.initSchedule()
 	return c, nil
+}
+
+// checkNeeds spares a job that could be started, but neither watched nor ended.
+func checkNeeds(ctx context.Context, machine host.Host, definition *definitions.Definition) error {
+	missing, err := machine.Lacks(ctx, definition.Needs...)
+	if err == nil && len(missing) > 0 {
+		err = &host.NotInstalled{Program: strings.Join(missing, ", "), Host: machine.Name()}
+	}
+	return err
 }
 
 func (s *Service) directory(config Config) shell.Word {
@@ -188,7 +198,8 @@ func (c *session) run(ctx context.Context, name string, command host.Command, em
 func (c *session) ask(ctx context.Context, name string, variables definitions.Variables, emit func(definitions.Record)) (definitions.Verdict, error) {
 	tools := c.tools.Load()
 	variables.User = c.user
-	variables.Root, variables.Files = shell.Word(path.Join(c.directory, jobsFolder)), shell.Word(path.Join(c.directory, tools.folder))
+	variables.Root = cmp.Or(variables.Root, shell.Word(path.Join(c.directory, jobsFolder)))
+	variables.Files = shell.Word(path.Join(c.directory, tools.folder))
 	scope, err := tools.definition.Scope(variables, c.config.Attributes)
 	if err != nil {
 		return definitions.Verdict{}, err

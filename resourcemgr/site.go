@@ -77,7 +77,7 @@ func (c *session) site(r *record) Site {
 		Config: c.config, Definition: tools.definition, Place: place(shell.Word(c.directory), tools.folder, r.Folder),
 		Inbox: shell.Word(c.inbox), Origin: r.Origin, Getenv: c.host.Getenv, ReadFile: readFrom(c.host),
 	}
-	site.Place.User = c.user
+	site.Place.User, site.Place.Sh = c.user, c.host.Sh()
 	return site
 }
 

@@ -52,7 +52,7 @@ func CheckID(id string) (problems fault.Problems) {
 }
 
 // Repeat returns a ticket for a job that was already sent with this id and launch, or nil.
-func (s *Service) Repeat(id string, launch json.RawMessage) (*Ticket, error) {
+func (s *Service) Repeat(id string, launch json.RawMessage, origin string) (*Ticket, error) {
 	r, err := s.jobs.read(id)
 	if err != nil {
 		return nil, nil //nolint:nilerr // Register reports a damaged record.
@@ -60,7 +60,7 @@ func (s *Service) Repeat(id string, launch json.RawMessage) (*Ticket, error) {
 	if err := sameLaunch(r, launch); err != nil || r.State == lifecycle.Submitting {
 		return nil, err
 	}
-	return &Ticket{service: s, submission: Submission{ID: id}}, nil
+	return &Ticket{service: s, submission: Submission{ID: id, Origin: origin}}, nil
 }
 
 func sameLaunch(r *record, launch json.RawMessage) error {
@@ -138,6 +138,17 @@ func (t *Ticket) start(r *record, again bool) {
 
 // Accepted waits until the scheduler has the job, or it is final.
 func (t *Ticket) Accepted(ctx context.Context) (Job, error) {
+	job, err := t.await(ctx)
+	if err != nil || t.outcome != nil {
+		return job, err
+	}
+	if r, _ := t.service.jobs.peek(job.ID); r != nil && r.Origin != t.submission.Origin {
+		job.Warnings = append(slices.Clip(job.Warnings), fmt.Sprintf("job %s was already submitted, from %s, and is not run again here", r.ID, r.Origin))
+	}
+	return job, err
+}
+
+func (t *Ticket) await(ctx context.Context) (Job, error) {
 	s, id := t.service, t.submission.ID
 	for t.outcome == nil {
 		job, err := s.Wait(ctx, id, NoTask, lifecycle.Queued)
@@ -263,6 +274,8 @@ func (c *session) stage(ctx context.Context, r *record, rendered *Rendered) (hos
 	// Scripts count on the scheduler's note of where they were submitted, such as PBS_O_WORKDIR.
 	cwd, _ := rendered.Cwd.Expand(c.host.Getenv)
 	command.Dirs = []string{cwd, directory}
+	// The job runs the manager's setup itself, and here no scheduler needs it first.
+	command.BeforeSetup = c.definition().Commands.Get(definitions.Submit).Detach
 	var files []host.File
 	for name, text := range rendered.Files {
 		files = append(files, host.File{Path: path.Join(directory, name), Data: []byte(text)})

@@ -51,6 +51,7 @@ func runJob(r *request, p *submitParams) (result ran, err error) {
 	job, err := submitJob(r, p)
 	if err == nil {
 		result.Job, err = r.await(r.ctx, job.ID, resourcemgr.NoTask, lifecycle.Completed)
+		result.Job.Warnings = job.Warnings
 	}
 	if err != nil {
 		failure := fault.Of(err)
@@ -70,8 +71,13 @@ func runJob(r *request, p *submitParams) (result ran, err error) {
 
 // await waits for a job, and reports as progress what it is waiting for.
 func (r *request) await(ctx context.Context, id string, task int, until lifecycle.State) (resourcemgr.Job, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	var last string
 	return r.jobs.Observe(ctx, id, task, until, func(job resourcemgr.Job) {
+		if job.Interactive && last == "" {
+			go r.passOnEndOfInput(ctx, id)
+		}
 		message := fmt.Sprintf("job %s is %s", job.ID, job.State)
 		if job.Reason != "" {
 			message += ": " + job.Reason
@@ -81,6 +87,24 @@ func (r *request) await(ctx context.Context, id string, task int, until lifecycl
 		}
 		last = message
 	})
+}
+
+// passOnEndOfInput keeps an interactive job from waiting for keys that can no longer come.
+func (r *request) passOnEndOfInput(ctx context.Context, id string) {
+	reached := func(event <-chan struct{}) bool {
+		select {
+		case <-event:
+		case <-ctx.Done():
+		}
+		return ctx.Err() == nil
+	}
+	if !reached(r.peer.InputEnded()) || !reached(r.arrivals.last("")) || !reached(r.turns.last("input "+id)) {
+		return
+	}
+	// A terminal needs a Ctrl-D for each read.
+	for err := error(nil); err == nil; time.Sleep(200 * time.Millisecond) {
+		_, err = r.jobs.Type(ctx, id, resourcemgr.Input{EOF: true})
+	}
 }
 
 type jobParams struct {
@@ -152,6 +176,7 @@ func waitForJob(r *request, p *waitParams) (resourcemgr.Job, error) {
 }
 
 func cancelJob(r *request, p *taskParams) (resourcemgr.Job, error) {
+	defer r.takeTurn("control " + p.ID)()
 	return r.jobs.Cancel(r.ctx, p.ID, p.task())
 }
 
@@ -192,6 +217,7 @@ type forgetParams struct {
 }
 
 func forgetJob(r *request, p *forgetParams) (resourcemgr.Job, error) {
+	defer r.takeTurn("control " + p.ID)()
 	job, err := r.jobs.Forget(r.ctx, p.ID, p.Force)
 	if err == nil {
 		r.subscriptions.end(followKey(p.ID))

@@ -75,7 +75,7 @@ func methodTable() []method {
 		handle("job/wait", "The job once it is final, or at or past a state, or as it is at the time-out.", waitForJob),
 		handle("job/output", "A page of a job's output, and with follow then job/outputted.", jobOutput).inOrder(),
 		handle("job/unfollow", "Ends the following of a job's output.", unfollowJob).inOrder(),
-		handle("job/cancel", "Ends a job. One that resists may still be running in the reply.", cancelJob),
+		handle("job/cancel", "Ends a job. One that resists may still be running in the reply.", cancelJob).inOrder(),
 		handle("job/hold", "Keeps a queued job from starting.", control(definitions.Hold)).inOrder(),
 		handle("job/release", "Lets a held job start.", control(definitions.Release)).inOrder(),
 		handle("job/suspend", "Pauses a running job.", control(definitions.Suspend)).inOrder(),

@@ -198,13 +198,8 @@ func TestABadRecordHarmsNoOtherJob(t *testing.T) {
 }
 
 func TestAFullDiskHarmsNoJob(t *testing.T) {
-	t.Parallel()
-	h := st.NewHome(t)
-	require.NoError(t, os.MkdirAll(h.State, 0o700))
-	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", h.State).CombinedOutput(); err != nil {
-		st.Missing(t, "a small file system cannot be mounted: %s", output)
-	}
-	t.Cleanup(func() { _ = exec.Command("umount", "-l", h.State).Run() })
+	h := home(t)
+	ownDisk(h)
 	c := h.Serve()
 	finished := c.RunJob(st.Shell("exit 1")).Job.ID
 	ending, cancelled := c.Submit(st.Shell(untilGo+"exit 2")).ID, c.Submit(st.Shell("echo ready; sleep 600")).ID
@@ -232,4 +227,13 @@ func TestAFullDiskHarmsNoJob(t *testing.T) {
 		require.NoError(t, os.RemoveAll(filler))
 	}
 	require.Equal(t, "completed 0", st.Call[st.Ran](h.Serve(), "job/run", M{"id": "new", "launch": st.Shell("touch ran")}).Job.End())
+}
+
+// ownDisk puts the state folder on a small file system.
+func ownDisk(h *st.Home) {
+	require.NoError(h.T, os.MkdirAll(h.State, 0o700))
+	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", h.State).CombinedOutput(); err != nil {
+		st.Missing(h.T, "a small file system cannot be mounted: %s", output)
+	}
+	h.T.Cleanup(func() { _ = exec.Command("umount", "-l", h.State).Run() })
 }

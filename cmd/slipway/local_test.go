@@ -159,8 +159,20 @@ func TestCancelEndsTheWholeTree(t *testing.T) {
 
 func TestBackgroundProcessesEndWithTheJob(t *testing.T) {
 	c := serve(t)
-	pid := strings.TrimSpace(c.RunJob(st.Shell("sleep 600 & echo $!")).Stdout)
-	st.Until(t, "the process to end", func() bool { return processState(pid) == "" })
+	st.Need(t, "setsid")
+	for _, more := range []M{{}, {"array": "1"}} {
+		pid := strings.TrimSpace(c.RunJob(st.Shell("sleep 600 & echo $!", more)).Stdout)
+		st.Until(t, "the process to end", func() bool { return processState(pid) == "" })
+	}
+}
+
+func TestATaskThatSignalsItsGroupHarmsNoOther(t *testing.T) {
+	c := serve(t)
+	st.Need(t, "setsid")
+	id := c.Submit(st.Shell(`[ $SLIPWAY_TASK = 1 ] || { until [ -e first ]; do sleep 0.05; done; kill 0; }; touch first; `+untilGo, M{"array": "1-2"})).ID
+	require.Equal(t, "failed TERM", c.Do("job/wait", M{"id": id, "task": 2}).End())
+	c.Write("go", "")
+	require.Equal(t, map[string]int{"completed": 1, "failed": 1}, c.Wait(id).Tasks)
 }
 
 func TestSuspendResumeAndSignal(t *testing.T) {

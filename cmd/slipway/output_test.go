@@ -74,3 +74,23 @@ func TestEndOfInputEndsAFollow(t *testing.T) {
 	require.Zero(t, c.Process.ProcessState.ExitCode())
 	require.Equal(t, "running", c.Serve().Do("job/wait", M{"id": id, "until": "running"}).State)
 }
+
+func TestAFileThatStreamsOrTasksShareIsShownOnce(t *testing.T) {
+	h := home(t)
+	args := []string{"--array", "1-3%1", "--stdout", "all", "--stderr", "all", "sh", "-c", "echo $SLIPWAY_TASK; echo e >&2"}
+	out := h.Run(append([]string{"run"}, args...)...)
+	require.Equal(t, "1\ne\n2\ne\n3\ne\n", out.Stdout)
+	require.NotContains(t, out.Stderr, "\ne\n")
+	ran := decode[st.Ran](t, []byte(h.Run(append([]string{"run", "--json"}, args...)...).Stdout))
+	require.Equal(t, st.Ran{Job: ran.Job, Stdout: out.Stdout + out.Stdout}, ran)
+}
+
+func TestAFollowStartsAgainOnAFileThatShrinks(t *testing.T) {
+	c := serve(t)
+	id := c.Submit(st.Shell(untilGo + "echo new >/dev/stdout")).ID
+	c.Sees(id, "ready")
+	c.Do("job/output", M{"id": id, "follow": true})
+	c.Write("go", "")
+	page, _ := st.Notified(c, "job/outputted", func(page st.Page) bool { return page.Text != "" })
+	require.Equal(t, []any{int64(0), "new\n"}, []any{page.Offset, page.Text})
+}

@@ -249,3 +249,18 @@ func TestWithTheVSCodeClient(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 	require.Equal(t, "ok\n", string(output))
 }
+
+func TestEndOfInputReachesAnInteractiveJob(t *testing.T) {
+	replies, _ := pipe(home(t), line(1, "job/run", M{"id": "a", "launch": st.Shell("tr a-z A-Z; cat; exit 4", M{"interactive": true})})+
+		line(2, "job/input", M{"id": "a", "text": "typed\n"}))
+	ran := decode[st.Ran](t, replies[1].Result)
+	require.Equal(t, "failed 4", ran.Job.End())
+	require.Contains(t, ran.Stdout, "TYPED")
+}
+
+func TestPipedControlsKeepTheirOrder(t *testing.T) {
+	replies, _ := pipe(home(t), line(1, "job/submit", M{"id": "a", "launch": st.Shell("sleep 600")})+
+		line(2, "job/suspend", M{"id": "a"})+line(3, "job/cancel", M{"id": "a"}))
+	require.Equal(t, "suspended", decode[st.Job](t, replies[2].Result).State)
+	require.Nil(t, replies[3].Error)
+}

@@ -128,3 +128,16 @@ func TestLongListsOfIDsAreSplit(t *testing.T) {
 	st.Until(t, "a query of all five", func() bool { return strings.Contains(p.Read("sizes"), "2\n2\n1\n") })
 	require.Regexp(t, `^([12]\n)+$`, p.Read("sizes"))
 }
+
+func TestAFolderStaysUntilTheSchedulerIsDoneWithIt(t *testing.T) {
+	p := newPuppet(t)
+	job := p.Submit(st.Shell("true", M{"manager": "p"}))
+	p.start(job, "1")
+	require.Equal(t, "completed 0", p.Wait(job.ID).End())
+	// The third answer from here on is the first without the job.
+	p.Write("status", `cd "$1"; [ -d `+job.Directory+` ] || : >early; echo >>asked; [ "$(wc -l <asked)" -ge 3 ] || echo 1 running -`)
+	p.Do("job/forget", M{"id": job.ID})
+	require.GreaterOrEqual(t, len(p.Read("asked")), 3)
+	require.NoFileExists(t, p.Path("early"))
+	require.NoDirExists(t, job.Directory)
+}

@@ -78,8 +78,9 @@ status() {
 	table=$(processes) || fail "the processes cannot be listed"
 	node=$(uname -n)
 	# A later row about the same job wins, so a job is over only once its processes are.
+	# The last pattern is for dependency and diskFull.
 	for folder; do
-		for file in "$root/$folder"/local.cancelled* "$root/$folder"/local.timeout* "$root/$folder"/local.dependency; do
+		for file in "$root/$folder"/local.cancelled* "$root/$folder"/local.timeout* "$root/$folder"/local.d*; do
 			[ -e "$file" ] || continue
 			verdict=${file##*/local.} task=-
 			case $verdict in *.*) task=${verdict#*.} ;; esac
@@ -122,7 +123,7 @@ status)
 	shift 2
 	status "$@"
 	;;
-alive) find_members ;;
+alive) find_members || echo no ;;
 cancel)
 	stop cancelled || exit 0
 	insist </dev/null >/dev/null 2>&1 &

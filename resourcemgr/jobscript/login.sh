@@ -24,10 +24,7 @@ slipway_set_up() {
 		exec "$slipway_shell" -c "$slipway_code$slipway_return"
 		;;
 	esac
-	if ! slipway_pick "$slipway_shell"; then
-		printf 'slipway: the shell %s is not on this node\n' "$slipway_shell" >&2
-		exit 127
-	fi
+	slipway_pick "$slipway_shell" || slipway_fail 127 "the shell $slipway_shell is not on this node"
 	slipway_check='slipway_status=$?; [ "$slipway_status" = 0 ] || exit "$slipway_status"'
 	slipway_step 'exec 1>&7 2>&8 7>&- 8>&-; PATH=$SLIPWAY_PATH:$PATH; cd "$SLIPWAY_CWD"'
 	slipway_setup

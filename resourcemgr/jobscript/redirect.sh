@@ -12,7 +12,8 @@ slipway_output() {
 	esac
 	[ -d "${slipway_path%/*}/" ] || command -p mkdir -p -- "${slipway_path%/*}"
 	[ ! -d "$slipway_path" ] || slipway_path=${slipway_path%/}/$slipway_folder$slipway_suffix.$2
-	[ -n "$slipway_append" ] || true >"$slipway_path" || exit
+	if [ -n "$slipway_append" ]; then true >>"$slipway_path"; else true >"$slipway_path"; fi 2>/dev/null ||
+		slipway_fail 1 "cannot write the output file $slipway_path"
 }
 
 slipway_redirect() {

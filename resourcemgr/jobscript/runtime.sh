@@ -10,7 +10,7 @@
 # shellcheck disable=SC2154,SC2034
 
 slipway_record() {
-	printf '@%s\n' "$*" >>"$slipway_journal"
+	printf '@%s %s%s\n' "$1" "$2" "${3:+ $3}" >>"$slipway_journal"
 }
 
 # An empty file in the inbox tells Slipway to read the journal.
@@ -142,16 +142,22 @@ slipway_prepare() {
 	slipway_export
 	slipway_enter
 	slipway_files
-	[ -z "$slipway_in" ] || exec <"$slipway_in"
+	if [ -n "$slipway_in" ]; then
+		[ -r "$slipway_in" ] || slipway_fail 1 "cannot read the input file $slipway_in"
+		exec <"$slipway_in"
+	fi
 	[ -z "$slipway_out$slipway_err$slipway_merge" ] || slipway_redirect
 	[ -z "$slipway_login" ] || slipway_set_up program
 	slipway_start
 }
 
+slipway_fail() {
+	printf 'slipway: %s\n' "$2" >&2
+	exit "$1"
+}
+
 slipway_cd() {
-	CDPATH='' cd -- "$1" 2>/dev/null && return
-	printf 'slipway: cannot enter the folder %s\n' "$1" >&2
-	exit 1
+	CDPATH='' cd -- "$1" 2>/dev/null || slipway_fail 1 "cannot enter the folder $1"
 }
 
 slipway_start() {
@@ -170,6 +176,10 @@ slipway_exec() {
 	*/*) ;;
 	*) [ ! -f "./$slipway_file" ] || slipway_pick "$slipway_file" || slipway_file=./$slipway_file ;;
 	esac
+	if ! slipway_pick "$slipway_file"; then
+		[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
+		slipway_fail 127 "the program $slipway_file is not found, in PATH or from $PWD"
+	fi
 	set -- "$slipway_file" "$@"
 	export SLIPWAY_RANK="$slipway_rank"
 	if [ -n "$slipway_label" ]; then

@@ -145,7 +145,7 @@ func (s *Spec) launch() []string {
 	if len(s.Launchers) > 1 {
 		lines, launcher = append(lines, "slipway_pick "+shell.Line(s.Launchers)), `"$slipway_found"`
 	}
-	return append(lines, fmt.Sprintf(`exec %s %s /bin/sh "$slipway_dir/%s" rank ${slipway_task:+"$slipway_task"}`, launcher, shell.Line(s.LauncherOptions), Name))
+	return append(lines, fmt.Sprintf(`exec %s %s "${BASH:-/bin/sh}" "$slipway_dir/%s" rank ${slipway_task:+"$slipway_task"}`, launcher, shell.Line(s.LauncherOptions), Name))
 }
 
 func each[T any](items []T, write func(T) string) []string {

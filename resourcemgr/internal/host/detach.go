@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"sync"
 	"syscall"
 )
@@ -18,6 +19,17 @@ var umask = func() string {
 	syscall.Umask(mask)
 	return fmt.Sprintf("SLIPWAY_UMASK=%04o", mask)
 }()
+
+// keepDescriptors keeps from jobs the pipes and locks that Slipway itself was handed,
+// since whoever handed them over would wait for the jobs' end.
+var keepDescriptors = sync.OnceFunc(func() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if descriptor, err := strconv.Atoi(entry.Name()); err == nil && descriptor > 2 {
+			syscall.CloseOnExec(descriptor)
+		}
+	}
+})
 
 func (l *local) Detach(ctx context.Context, command Command) (int, error) {
 	command.Env = append(command.Env, umask)

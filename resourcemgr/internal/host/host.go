@@ -5,10 +5,12 @@ package host
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"slipway/definitions/fault"
+	"slipway/definitions/shell"
 	"slipway/resourcemgr/jobscript"
 )
 
@@ -34,6 +36,10 @@ type Host interface {
 	Name() string
 	User() string
 	Getenv(name string) string
+	// Sh is a POSIX shell that passes on all of the environment, or empty if any does.
+	Sh() string
+	// Lacks returns those of the programs that are not in PATH.
+	Lacks(ctx context.Context, programs ...string) ([]string, error)
 
 	// Run waits for a command. If it is ended for taking too long, the error wraps context.DeadlineExceeded.
 	Run(ctx context.Context, command Command, stdout io.Writer) (Result, error)
@@ -73,6 +79,8 @@ type Command struct {
 	// Env holds NAME=value. Unset holds names, where a final * stands for any ending.
 	Env, Unset []string
 	Timeout    time.Duration
+	// BeforeSetup is for the environment as it was before the manager's setup.
+	BeforeSetup bool
 }
 
 // Result is how a command ended.
@@ -109,3 +117,25 @@ func (c *Command) hides(variable string) bool {
 	}
 	return false
 }
+
+// environment holds NAME=value. The last of one name counts.
+type environment []string
+
+func (e environment) get(name string) string {
+	for _, variable := range slices.Backward(e) {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// needsBash reports whether dash would drop a variable, as it does bash's exported functions, such as module.
+func (e environment) needsBash() bool {
+	return slices.ContainsFunc(e, func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !shell.IsVariableName(name)
+	})
+}
+
+const bash = "/bin/bash"

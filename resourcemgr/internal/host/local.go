@@ -25,13 +25,14 @@ type local struct {
 	name, shell string
 
 	mu       sync.Mutex
-	environ  []string
+	environ  environment
 	loggedIn bool
 }
 
 // Local returns this machine. With a shell or setup, commands get the environment
 // that the login shell has after setup; otherwise they get Slipway's own.
 func Local(ctx context.Context, shell, setup string) (Host, error) {
+	keepDescriptors()
 	name, _ := os.Hostname()
 	l := &local{name: cmp.Or(name, "this machine"), shell: shell, environ: os.Environ()}
 	if shell != "" || setup != "" {
@@ -49,17 +50,17 @@ func (l *local) User() string {
 	return cmp.Or(l.Getenv("USER"), l.Getenv("LOGNAME"))
 }
 
-func (l *local) environment() []string {
+func (l *local) environment() environment {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.environ
 }
 
-func (l *local) Getenv(name string) string {
-	for _, variable := range slices.Backward(l.environment()) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
+func (l *local) Getenv(name string) string { return l.environment().get(name) }
+
+func (l *local) Sh() string {
+	if l.environment().needsBash() {
+		return l.search(bash)
 	}
 	return ""
 }
@@ -77,20 +78,32 @@ func (l *local) search(program string) string {
 	return ""
 }
 
+// find looks again after a login, since an editor that the desktop started has not been through a profile.
+func (l *local) find(ctx context.Context, program string) string {
+	path := l.search(program)
+	if path == "" && l.logIn(ctx, "") == nil {
+		path = l.search(program)
+	}
+	return path
+}
+
+func (l *local) Lacks(_ context.Context, programs ...string) ([]string, error) {
+	return slices.DeleteFunc(slices.Clone(programs), func(program string) bool { return l.search(program) != "" }), nil
+}
+
 // prepare gives each command a session of its own, out of reach of the Ctrl-C
 // that is meant for Slipway, and where a time-out finds all its children.
 func (l *local) prepare(ctx context.Context, command Command) (*exec.Cmd, error) {
-	path := l.search(command.Argv[0])
-	// An editor that the desktop started has not been through a login profile.
-	if path == "" && l.logIn(ctx, "") == nil {
-		path = l.search(command.Argv[0])
-	}
+	path := l.find(ctx, command.Argv[0])
 	if path == "" {
 		return nil, &NotInstalled{Program: command.Argv[0], Host: l.name}
 	}
 	cmd := exec.CommandContext(ctx, path)
 	cmd.Args, cmd.SysProcAttr = command.Argv, &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(slices.DeleteFunc(slices.Clone(l.environment()), command.hides), command.Env...)
+	if cmd.Env = slices.Clone(l.environment()); command.BeforeSetup {
+		cmd.Env = os.Environ()
+	}
+	cmd.Env = append(slices.DeleteFunc(cmd.Env, command.hides), command.Env...)
 	for _, dir := range command.Dirs {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			cmd.Dir, cmd.Env = dir, append(cmd.Env, "PWD="+dir)

@@ -194,6 +194,9 @@ func Token() string { return strings.ToLower(rand.Text()[:10]) }
 // Installation returns a name for this state folder, which keeps its inbox apart
 // from those of other machines that use the same account on a cluster.
 func (s *Store) Installation() (string, error) {
+	if name, err := os.ReadFile(s.path("installation")); err == nil {
+		return strings.TrimSpace(string(name)), nil
+	}
 	unlock, err := s.Lock("installation")
 	if err != nil {
 		return "", err

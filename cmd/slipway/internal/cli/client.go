@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"log"
 	"sync"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -51,7 +52,7 @@ func (a *app) connect() (*client, error) {
 		defer close(c.served)
 		_ = replies.CloseWithError(rpc.Serve(ctx, requests, replies, options))
 	}()
-	c.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewPlainObjectStream(pipes{fromService, toService}), c)
+	c.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewPlainObjectStream(pipes{fromService, toService}), c, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
 	a.client = c
 	return c, nil
 }

@@ -159,7 +159,13 @@ func printForgotten(job resourcemgr.Job) (err error) {
 }
 
 func (a *app) signal() *cobra.Command {
-	command := &cobra.Command{Use: "signal [flags] ID SIGNAL", Short: "Send a signal, such as USR1, to a job", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeJobs()}
+	command := &cobra.Command{Use: "signal [flags] ID SIGNAL", Short: "Send a signal, such as USR1, to a job", Args: cobra.ExactArgs(2)}
+	command.ValidArgsFunction = func(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return a.completeJobs()(command, args, prefix)
+		}
+		return []string{"HUP", "INT", "QUIT", "TERM", "USR1", "USR2", "KILL"}, cobra.ShellCompDirectiveNoFileComp
+	}
 	task := taskFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		_, err := show(a, "job/signal", params{"id": args[0], "signal": args[1], "task": task()}, printSummary)

@@ -150,6 +150,8 @@ type launchOptions struct {
 	id, saved              string
 	env, attributes, after []string
 	dryRun                 bool
+	// sent is the request that they made.
+	sent params
 }
 
 func (a *app) launchCommand(command *cobra.Command) *launchOptions {
@@ -180,7 +182,7 @@ func (a *app) launchCommand(command *cobra.Command) *launchOptions {
 func findProject() string {
 	here, _ := os.Getwd()
 	for folder := here; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		if _, err := os.Stat(filepath.Join(folder, launch.ProjectFile)); err == nil {
+		if launch.IsProject(folder) {
 			return folder
 		}
 		// Above the user's own folders, others could leave a file.
@@ -205,6 +207,8 @@ func (a *app) savedLaunch(command *cobra.Command, o *launchOptions, args []strin
 	switch {
 	case guessing && kindOf(err) == "notFound":
 		return nil, args, nil
+	case guessing && err != nil:
+		return nil, nil, fmt.Errorf("%w\nto run a program of that name, put -- before it", err)
 	case guessing:
 		args = nil
 	}

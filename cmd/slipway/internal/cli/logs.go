@@ -38,14 +38,15 @@ func (a *app) logs() *cobra.Command {
 
 // copyOutput copies a job's streams, byte for byte. An array's tasks come one after another.
 func (a *app) copyOutput(ctx context.Context, job resourcemgr.Job, task *int, streams []resourcemgr.Stream, follow bool) error {
+	copied := &copiedFiles{ends: map[string]copiedFile{}}
 	if task != nil || job.Tasks == nil {
-		return a.copyUnit(ctx, job.ID, task, streams, follow)
+		return a.copyUnit(ctx, job.ID, task, streams, follow, copied)
 	}
 	for cursor := ""; ; {
 		page, err := callWithin[resourcemgr.TaskListing](ctx, a, "job/tasks", params{"id": job.ID, "cursor": cursor})
 		for _, task := range page.Tasks {
 			if err == nil {
-				err = a.copyUnit(ctx, job.ID, &task.Task, streams, follow)
+				err = a.copyUnit(ctx, job.ID, &task.Task, streams, follow, copied)
 			}
 		}
 		if cursor = page.Next; err != nil || cursor == "" {
@@ -54,7 +55,33 @@ func (a *app) copyOutput(ctx context.Context, job resourcemgr.Job, task *int, st
 	}
 }
 
-func (a *app) copyUnit(ctx context.Context, id string, task *int, streams []resourcemgr.Stream, follow bool) error {
+// copiedFiles keeps a file that tasks share from being copied once for each.
+type copiedFiles struct {
+	mu   sync.Mutex
+	ends map[string]copiedFile
+}
+
+type copiedFile struct {
+	task *int
+	end  int64
+}
+
+// rest returns the part of a page that no earlier task has shown.
+func (c *copiedFiles) rest(task *int, page resourcemgr.Output) resourcemgr.Output {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	last, known := c.ends[page.Path]
+	if known && last.task != task && len(page.Data) > 0 {
+		shown := min(max(last.end-page.Offset, 0), page.Next-page.Offset)
+		page.Offset, page.Data = page.Offset+shown, page.Data[shown:]
+	}
+	if page.Next > page.Offset {
+		c.ends[page.Path] = copiedFile{task, page.Next}
+	}
+	return page
+}
+
+func (a *app) copyUnit(ctx context.Context, id string, task *int, streams []resourcemgr.Stream, follow bool, copied *copiedFiles) error {
 	copies, ctx := errgroup.WithContext(ctx)
 	// The service sends a stream's pages only after the reply that has its first.
 	var mu sync.Mutex
@@ -75,7 +102,7 @@ func (a *app) copyUnit(ctx context.Context, id string, task *int, streams []reso
 		out := []*os.File{os.Stdout, os.Stderr}[i]
 		request := params{"id": id, "task": task, "stream": stream, "raw": !a.json, "limit": 256 << 10}
 		write := func(page resourcemgr.Output) error {
-			return a.writePage(out, rpc.Outputted{ID: id, Task: task, Stream: stream, Output: page})
+			return a.writePage(out, rpc.Outputted{ID: id, Task: task, Stream: stream, Output: copied.rest(task, page)})
 		}
 		if err = a.copyWritten(ctx, request, write); err != nil || !follow {
 			continue

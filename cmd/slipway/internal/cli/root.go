@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -52,9 +53,19 @@ func Main(version string) int {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// A closed stdout must be an error to handle. Ignoring the signal would pass that on to jobs.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// Signals are dropped and not ignored, which jobs would inherit. A closed stdout must be an error to handle.
+	dropped := make(chan os.Signal, 1)
+	signal.Notify(dropped, syscall.SIGPIPE)
+	for _, stopping := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if signal.Ignored(stopping) {
+			// As under nohup.
+			signal.Notify(dropped, stopping)
+		} else {
+			signal.Notify(signals, stopping)
+		}
+	}
+	log.SetFlags(0)
+	log.SetPrefix("slipway: ")
 	go func() {
 		stop(caught{<-signals})
 		os.Exit(exitSignal + int((<-signals).(syscall.Signal)))
@@ -84,9 +95,15 @@ func (a *app) report(command *cobra.Command, err error) int {
 	if reply, ok := errors.AsType[replyError](err); ok && a.json {
 		_ = printJSON(map[string]any{"error": reply.wire})
 	}
-	notice("%v", err)
+	notice("%s", verbs.Replace(err.Error()))
 	return exitFailure
 }
+
+// verbs turns the advice in the service's errors into commands.
+var verbs = strings.NewReplacer(
+	"job/list ", "slipway jobs ", "job/tasks ", "slipway jobs ID ", "job/forget", "slipway forget", "manager/add", "slipway managers add",
+	"manager/jobs ", "slipway jobs --all-users ", "definition/list ", "slipway definitions ", "give force", "give --force", "give replace", "give --replace",
+)
 
 // notice tells the user something on standard error.
 func notice(format string, args ...any) {
@@ -105,7 +122,7 @@ func (a *app) root() *cobra.Command {
 		Version: a.version, SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
 	}
-	root.SetVersionTemplate("slipway {{.Version}}\n")
+	root.SetVersionTemplate(`{{if .Flags.Changed "json"}}{"name": "slipway", "version": {{printf "%q" .Version}}}{{else}}slipway {{.Version}}{{end}}` + "\n")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
 	for _, group := range []struct {
 		title    string

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -42,6 +43,7 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 	if job, err = callWithin[resourcemgr.Job](ctx, a, "job/submit", request); err == nil {
 		warn(job.Warnings)
 	}
+	request["id"], o.sent = job.ID, request
 	return job, err
 }
 
@@ -128,7 +130,7 @@ ran out of time; or 125 if it ended without one.`,
 				stop()
 			}
 		})()
-		return a.attend(ctx, job, narrator)
+		return a.attend(ctx, job, o.sent, narrator)
 	}
 	return command
 }
@@ -139,13 +141,13 @@ func (a *app) interrupted() bool {
 }
 
 // attend streams a job's output to its end, and turns that end into an exit code.
-func (a *app) attend(ctx context.Context, job resourcemgr.Job, narrator *narrator) (err error) {
+func (a *app) attend(ctx context.Context, job resourcemgr.Job, request params, narrator *narrator) (err error) {
 	id, restore := job.ID, func() {}
 	if job.Interactive {
 		restore = a.lendTerminal(ctx, id, narrator.hush)
 	}
 	if a.json {
-		err = a.printRun(ctx, id)
+		err = a.printRun(ctx, request)
 	} else {
 		err = a.copyOutput(ctx, job, nil, bothStreams, true)
 	}
@@ -160,17 +162,9 @@ func (a *app) attend(ctx context.Context, job resourcemgr.Job, narrator *narrato
 	return conclude(job)
 }
 
-// printRun prints a job's end in the shape of job/run.
-func (a *app) printRun(ctx context.Context, id string) error {
-	job, err := callWithin[resourcemgr.Job](ctx, a, "job/wait", params{"id": id})
-	result := params{"job": job}
-	for _, stream := range bothStreams {
-		if err == nil && job.Tasks == nil {
-			var page resourcemgr.Output
-			page, err = callWithin[resourcemgr.Output](ctx, a, "job/output", params{"id": id, "stream": stream, "offset": -64 << 10})
-			result[string(stream)] = page.Text
-		}
-	}
+// printRun asks for the same job again, which gives its end and the tails of its output.
+func (a *app) printRun(ctx context.Context, request params) error {
+	result, err := callWithin[json.RawMessage](ctx, a, "job/run", request)
 	if err != nil {
 		return err
 	}

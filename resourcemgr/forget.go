@@ -1,0 +1,81 @@
+package resourcemgr
+
+import (
+	"context"
+	"errors"
+	"path"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// Forget deletes a final job's record and its folder, but no file that the user
+// named. With force it also forgets a live job, which goes on and keeps its folder.
+func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error) {
+	s.follow()
+	r, err := s.current(ctx, id)
+	if errors.Is(err, errDamaged) {
+		aside, err := s.store.SetAside(id)
+		return Job{ID: id, Status: lifecycle.Status{State: lifecycle.Lost, Reason: "its damaged record is now " + aside}}, err
+	}
+	if err != nil {
+		return Job{}, err
+	}
+	if waiting := s.dependants(id); !force && len(waiting) > 0 && r.State.Final() {
+		return Job{}, fault.New(fault.Conflict, "job %s has yet to start, and waits for %s; forget it afterwards", waiting[0].ID, id)
+	}
+	if !r.State.Final() && !force {
+		return Job{}, fault.New(fault.Conflict, "job %s is %s; cancel it first, or give force to forget it and leave it running", id, r.State)
+	}
+	if r.State.Final() && r.Folder != "" && path.Base(r.Directory) == r.Folder {
+		err := s.awaitRelease(ctx, r)
+		if err == nil {
+			err = s.files(r).Remove(ctx, r.Directory)
+		}
+		if err != nil && !force {
+			return Job{}, err
+		}
+	}
+	unlock, err := s.store.Lock(id)
+	if err != nil {
+		return Job{}, err
+	}
+	defer unlock()
+	err = s.store.Remove(r.entry())
+	s.jobs.drop(id)
+	return s.view(r), err
+}
+
+// files returns the file system that holds a job's folder, even if its manager is gone.
+func (s *Service) files(*record) host.Files { return host.Disk{} }
+
+// awaitRelease waits until the scheduler is done with a job that has just recorded its
+// own end. PBS delivers a file to the job's folder only then, and hangs if that is gone.
+func (s *Service) awaitRelease(ctx context.Context, r *record) error {
+	const lingering, longest = 10 * time.Minute, 20 * time.Second
+	if r.NativeID == "" || r.Machine != "" || r.NativeState != "" || time.Since(r.Ended) > lingering {
+		return nil
+	}
+	c, err := s.use(ctx, r.Manager)
+	if fault.Is(err, fault.NotFound) {
+		return nil
+	}
+	for deadline, pause := time.Now().Add(longest), firstPause; err == nil; pause = min(2*pause, 2*time.Second) {
+		var answer *reports
+		if answer, err = c.reportsOn(ctx, definitions.Status, []*record{r}); err != nil || !answer.about(r).live() {
+			break
+		}
+		if time.Now().After(deadline) {
+			return fault.New(fault.Conflict, "the scheduler is still clearing up after job %s; forget it later, or give force to leave its folder behind", r.ID)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+	return err
+}
