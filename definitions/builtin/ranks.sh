@@ -21,7 +21,8 @@ $wanted
 	done
 	mpi=0
 	! grep -qE '/libmpi[^/]*\.so' "/proc/$pid/maps" || mpi=1
-	echo "process $pid $mpi $(sed -n 's/^PPid://p' "/proc/$pid/status")"
+	parent=$(sed -n 's/^PPid://p' "/proc/$pid/status") && [ -n "$parent" ] || continue
+	echo "process $pid $mpi $parent"
 	printf '%s\n' "$variables" | grep -E '^(MV2_COMM_WORLD_RANK|OMPI_COMM_WORLD_RANK|PMIX_RANK|PMI_RANK|PMI_ID|SLURM_PROCID|SLURM_STEP_ID|SLURMD_NODENAME)='
 done 2>/dev/null | awk -v host="$(uname -n)" -v step="${SLURM_STEP_ID-none}" '
 	$1 == "process" { pid = $2; pids[++count] = pid; mpi[pid] = $3; parent[pid] = $4; next }

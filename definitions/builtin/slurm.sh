@@ -2,6 +2,7 @@
 # What takes more than one of Slurm's commands. ID is a job's, or ARRAY_TASK.
 #
 #   slurm.sh hold|release|suspend|resume ID
+#   slurm.sh signal ID NAME
 #   slurm.sh ranks ID
 
 # Given a whole array, scontrol acts on the tasks that it can, prints a line for
@@ -14,6 +15,26 @@ control() {
 	fi
 	printf '%s\n' "$words" >&2
 	return 1
+}
+
+# Without --full only the steps get the signal, and a serial program is in none.
+# While an array has tasks that wait, Slurm signals those that run and yet has scancel
+# try again for over a minute, with a further signal each time. So scancel is ended.
+signal() {
+	{
+		sh -c 'echo $$; exec "$@"' sh scancel --verbose --full --signal="$2" "$1"
+		echo "status $?"
+	} 2>&1 | {
+		read -r pid
+		while IFS= read -r line; do
+			case $line in
+			*'transitional state, retrying'*) kill "$pid" && exit ;;
+			'status '*) exit "${line#* }" ;;
+			'scancel: Signal '* | 'scancel: Terminating '*) ;;
+			*) printf '%s\n' "$line" >&2 ;;
+			esac
+		done
+	}
 }
 
 # A task has an id of its own besides ARRAY_TASK, and srun takes only that.
@@ -34,6 +55,7 @@ search() {
 }
 
 case $1 in
+signal) signal "$2" "$3" ;;
 ranks) ranks "$2" ;;
 search) search ;;
 *) control "$1" "$2" ;;
