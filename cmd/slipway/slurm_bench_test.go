@@ -1,0 +1,142 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+)
+
+func slurmMedian(samples []float64) float64 {
+	slices.Sort(samples)
+	return samples[len(samples)/2]
+}
+
+// From the program's own reading of the clock, at its start and at its end, to the client's job/changed.
+func BenchmarkSlurmLatency(b *testing.B) {
+	s := newSlurmSite(b, M{"pollInterval": "30s"})
+	var starts, ends []float64
+	for b.Loop() {
+		id := s.Submit(slurmLaunch("date +%s%N; sleep 1; date +%s%N")).ID
+		arrival := func(state string) time.Time {
+			_, at := st.Notified(s.Client, "job/changed", func(job st.Job) bool { return job.ID == id && job.State == state })
+			return at
+		}
+		running, completed := arrival("running"), arrival("completed")
+		var started, ended int64
+		_, err := fmt.Sscan(s.Sees(id, "\n"), &started, &ended)
+		require.NoError(b, err)
+		starts, ends = append(starts, running.Sub(time.Unix(0, started)).Seconds()), append(ends, completed.Sub(time.Unix(0, ended)).Seconds())
+	}
+	b.ReportMetric(slurmMedian(starts), "s/start")
+	b.ReportMetric(slurmMedian(ends), "s/end")
+}
+
+// The jobs are held, so that running them takes no time from either side. "serial"
+// waits for each reply, as the loop does, and "piped" sends all requests at once.
+func BenchmarkSlurmSubmit(b *testing.B) {
+	const jobs = 50
+	s := newSlurmSite(b, M{"pollInterval": "30s"})
+	s.Do("manager/start", M{"name": "slurm"})
+	script, request := s.Write("bare.sh", "#!/bin/sh\ntrue\n"), M{"launch": slurmLaunch("true", M{"hold": true})}
+	timed := func(submit func()) float64 {
+		began := time.Now()
+		submit()
+		defer s.cluster.Run("scancel", "--me")
+		return time.Since(began).Seconds()
+	}
+	var bare, serial, piped []float64
+	for b.Loop() {
+		loop := timed(func() {
+			s.cluster.Run("sh", "-ec", fmt.Sprintf("for i in $(seq %d); do sbatch --parsable --hold %s; done", jobs, script))
+		})
+		bare = append(bare, loop)
+		serial = append(serial, timed(func() {
+			for range jobs {
+				s.Do("job/submit", request)
+			}
+		})/loop)
+		piped = append(piped, timed(func() {
+			var requests []int
+			for range jobs {
+				requests = append(requests, s.Send("job/submit", request))
+			}
+			for _, id := range requests {
+				st.Result[st.Job](s.Client, id)
+			}
+		})/loop)
+	}
+	b.ReportMetric(slurmMedian(bare), "s/sbatch-loop")
+	b.ReportMetric(slurmMedian(serial), "serial/sbatch-loop")
+	b.ReportMetric(slurmMedian(piped), "piped/sbatch-loop")
+}
+
+// slurmMachine returns a service whose squeue and sinfo print a machine of the given
+// size, with ten jobs for each node. A fifth of the jobs run, and a tenth are arrays.
+func slurmMachine(b *testing.B, nodes int) *st.Client {
+	var squeue, sinfo strings.Builder
+	for n := range nodes {
+		for _, partition := range []string{"batch", "long"} {
+			fmt.Fprintf(&sinfo, "n%05d|mixed|96/32/0/128|gpu:a100:4(S:0-1)|gpu:a100:3(IDX:0-2)|%s|none\n", n, partition)
+		}
+		for i := range 10 {
+			state := "N/A|PENDING|Priority"
+			var where string
+			switch i {
+			case 0:
+				state, where = "N/A|RUNNING|None", fmt.Sprintf("n%05d", n)
+			case 1:
+				state, where = "N/A|RUNNING|None", fmt.Sprintf("n[%05d-%05d]", n/4*4, n/4*4+3)
+			case 2:
+				state = "1-100%10|PENDING|JobArrayTaskLimit"
+			}
+			fmt.Fprintf(&squeue, "%d|%s|user%d|batch|64|%s|simulation-%d\n", 1_000_000+10*n+i, state, n%500, where, n)
+		}
+	}
+	home := st.NewHome(b)
+	for command, output := range map[string]string{"squeue": squeue.String(), "sinfo": sinfo.String()} {
+		home.Write("bin/"+command, "#!/bin/sh\nexec cat "+home.Write(command+".txt", output)+"\n")
+	}
+	home.Env = []string{"PATH=" + home.Path("bin") + ":" + os.Getenv("PATH")}
+	c := home.Serve()
+	c.Do("manager/add", M{"name": "slurm", "definition": "slurm"})
+	c.Do("manager/start", M{"name": "slurm"})
+	return c
+}
+
+func BenchmarkSlurmScale(b *testing.B) {
+	const nodes = 10_000
+	for list, perNode := range map[string]int{"jobs": 10, "nodes": 1} {
+		b.Run(list, func(b *testing.B) {
+			large, small := slurmMachine(b, nodes), slurmMachine(b, nodes/10)
+			read := func(c *st.Client, want int) float64 {
+				began := time.Now()
+				reply := c.Reply(c.Send("manager/"+list, M{"name": "slurm"}))
+				var result map[string][]struct{}
+				require.NoError(b, json.Unmarshal(reply.Result, &result), reply.Error)
+				require.Equal(b, want, len(result[list]))
+				return reply.At.Sub(began).Seconds()
+			}
+			var whole, tenth []float64
+			for b.Loop() {
+				whole, tenth = append(whole, read(large, nodes*perNode)), append(tenth, read(small, nodes*perNode/10))
+			}
+			b.ReportMetric(slurmMedian(whole), "s/whole")
+			b.ReportMetric(slurmMedian(whole)/slurmMedian(tenth), "whole/tenth")
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", large.Process.Process.Pid))
+			if peak := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); peak != nil {
+				kilobytes, _ := strconv.ParseFloat(string(peak[1]), 64)
+				b.ReportMetric(kilobytes/1024, "peak-MB")
+			}
+		})
+	}
+}

@@ -1,0 +1,279 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+)
+
+// slurmHangs never ends by itself while its caller lives, and leaves its pid in the file "hanging".
+const slurmHangs = `echo $$ >pid; mv pid hanging; exec tail --pid=$PPID -f /dev/null`
+
+// hanging waits for slurmHangs, and returns its pid.
+func (s *slurmSite) hanging() (pid int) {
+	st.Until(s.T, "the command to hang", func() bool {
+		_, err := fmt.Sscan(s.Read("hanging"), &pid)
+		return err == nil
+	})
+	return pid
+}
+
+// known lists the ids of the jobs that Slurm remembers, in the given states.
+func (s *slurmSite) known(states string) []string {
+	return strings.Fields(s.cluster.Run("squeue", "--noheader", "--format=%i", "--states="+states))
+}
+
+// Slurm's shortest limit is a minute. The jobs are sent before the test pauses, so
+// that the minute passes while other tests run.
+func TestSlurmWalltime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes over a minute")
+	}
+	s := newSlurmSite(t, M{"pollInterval": "2s"})
+	check := s.Send("manager/check", M{"name": "slurm", "only": []string{"walltime"}})
+	limit := M{"resources": M{"walltime": "1m"}}
+	plain, deaf := s.Submit(slurmLaunch("sleep 600", limit)), s.Submit(slurmLaunch("trap '' TERM; sleep 600", limit))
+	warned := s.Submit(M{"manager": "slurm", "scriptText": "#!/bin/sh\n#SBATCH -t 2 --signal=B:USR1@100\ntrap 'echo saved; exit 0' USR1\nsleep 600 & wait\n"})
+	t.Parallel()
+	assert.Equal(t, "failed TERM timeout", s.Wait(plain.ID).End())
+	assert.Equal(t, "failed KILL timeout", s.Wait(deaf.ID).End())
+	assert.Equal(t, "completed 0", s.Wait(warned.ID).End())
+	s.Sees(warned.ID, "saved")
+	s.checksPass(check)
+}
+
+func TestSlurmControllerDown(t *testing.T) {
+	s := onSlurm(t)
+	job, held := s.running(slurmLaunch(slurmIdles)), s.Submit(slurmLaunch("true", M{"hold": true}))
+	s.cluster.StopController()
+	refused := s.Send("job/submit", M{"id": "later", "launch": slurmLaunch("echo once >>runs")})
+	stale := s.Changed(job.ID, func(job st.Job) bool { return job.Stale })
+	assert.Equal(t, "running", stale.State)
+	assert.Equal(t, "held", s.Changed(held.ID, func(job st.Job) bool { return job.Stale }).State)
+	failure := s.Reply(refused).Error
+	require.NotNil(t, failure)
+	assert.Equal(t, "unreachable", failure.Data.Kind, failure.Message)
+
+	s.cluster.StartController()
+	assert.Equal(t, "running", s.Changed(job.ID, func(job st.Job) bool { return job.Revision > stale.Revision && !job.Stale }).State)
+	s.Do("job/submit", M{"id": "later", "launch": slurmLaunch("echo once >>runs")})
+	s.Do("job/release", M{"id": held.ID})
+	s.Write("go", "")
+	for _, id := range []string{job.ID, held.ID, "later"} {
+		assert.Equal(t, "completed 0", s.Wait(id).End())
+	}
+	assert.Equal(t, "once\n", s.Read("runs"))
+}
+
+func TestSlurmSubmissionRunsOnce(t *testing.T) {
+	// A held job cannot report for itself, so it has to be found at the scheduler.
+	request := M{"id": "once", "launch": slurmLaunch("echo once >>runs", M{"hold": true})}
+	ranOnce := func(s *slurmSite) {
+		s.Do("job/release", M{"id": "once"})
+		assert.Equal(s.T, "completed 0", s.Wait("once").End())
+		st.Until(s.T, "an empty queue", func() bool { return len(s.known("PENDING,RUNNING,COMPLETING")) == 0 })
+		assert.Len(s.T, s.known("all"), 1)
+		assert.Equal(s.T, "once\n", s.Read("runs"))
+	}
+	t.Run("sbatch hangs after queueing", func(t *testing.T) {
+		t.Parallel()
+		s := newSlurmSite(t, M{"commandTimeout": "5s"})
+		s.wrap("sbatch", `"$real" "$@" >/dev/null; `+slurmHangs)
+		job := s.Do("job/submit", request)
+		assert.Equal(t, []string{job.NativeID}, s.known("all"))
+		ranOnce(s)
+	})
+	for name, sbatch := range map[string]string{"before": "", "after": `"$real" "$@" >/dev/null; `} {
+		t.Run("killed "+name+" queueing", func(t *testing.T) {
+			s := onSlurm(t)
+			s.wrap("sbatch", sbatch+slurmHangs)
+			s.Send("job/submit", request)
+			s.hanging()
+			s.Kill()
+			require.NoError(t, os.Remove(s.Path("bin/sbatch")))
+			s.Client = s.Serve()
+			s.Do("job/submit", request)
+			ranOnce(s)
+		})
+	}
+	t.Run("queued twice", func(t *testing.T) {
+		s := onSlurm(t)
+		s.wrap("sbatch", `"$real" "$@" >copy; exec "$real" "$@"`)
+		s.Do("job/submit", request)
+		s.Do("job/release", M{"id": "once"})
+		s.Wait("once")
+		s.cluster.Run("scontrol", "release", strings.TrimSpace(s.Read("copy")))
+		st.Until(t, "both copies to end", func() bool { return len(s.known("COMPLETED,FAILED")) == 2 })
+		assert.Equal(t, "completed 0", s.Wait("once").End())
+		assert.Equal(t, "once\n", s.Read("runs"))
+	})
+}
+
+func TestSlurmForgetsJobsWhileSlipwayIsClosed(t *testing.T) {
+	s := onSlurm(t, "MinJobAge=2")
+	ends := map[string]string{}
+	for code, end := range map[string]string{"exit 0": "completed 0", "exit 3": "failed 3", "kill -s SEGV $$": "failed SEGV"} {
+		ends[s.Submit(slurmLaunch(slurmIdles+code)).ID] = end
+	}
+	s.Close()
+	s.Write("go", "")
+	st.Until(t, "Slurm to purge the jobs", func() bool { return len(s.known("all")) == 0 })
+	s.Client = s.Serve()
+	for id, end := range ends {
+		assert.Equal(t, end, s.Wait(id).End())
+	}
+}
+
+func TestSlurmOutsideCancel(t *testing.T) {
+	s := onSlurm(t)
+	for _, job := range []st.Job{
+		s.running(slurmLaunch(slurmIdles)),
+		s.running(slurmLaunch("trap 'exit 0' TERM; " + slurmIdles)),
+		s.Submit(slurmLaunch("true", M{"hold": true})),
+	} {
+		s.cluster.Run("scancel", job.NativeID)
+		ended := s.Wait(job.ID)
+		assert.Equal(t, []string{"cancelled", ""}, []string{ended.State, ended.Reason})
+	}
+}
+
+// restart spares a requeued job the two minutes that Slurm makes it wait.
+func (s *slurmSite) restart(job st.Job) {
+	s.Changed(job.ID, func(now st.Job) bool { return now.Revision > job.Revision && now.State == "queued" })
+	s.cluster.Run("scontrol", "update", "JobId="+job.NativeID, "StartTime=now")
+}
+
+func TestSlurmRequeue(t *testing.T) {
+	s := onSlurm(t)
+	job := s.running(slurmLaunch(`trap 'exit 0' TERM; [ -n "$SLURM_RESTART_COUNT" ] && echo again && exit 4; ` + slurmIdles))
+	s.cluster.Run("scontrol", "requeue", job.NativeID)
+	s.restart(job)
+	assert.Equal(t, "failed 4", s.Wait(job.ID).End())
+	assert.Equal(t, "ready\nagain\n", s.Sees(job.ID, "again"))
+}
+
+func TestSlurmNodeFailure(t *testing.T) {
+	s := onSlurm(t)
+	code := `[ -n "$SLURM_RESTART_COUNT" ] && exit; ` + slurmIdles
+	once, again := s.running(slurmLaunch(code, M{"attributes": M{"requeue": false}})), s.running(slurmLaunch(code))
+	require.Equal(t, []string{"n1", "n1"}, append(once.Nodes, again.Nodes...))
+	s.cluster.FailNode("n1")
+	assert.Equal(t, "failed nodeFailure", s.Wait(once.ID).End())
+	s.restart(again)
+	ended := s.Wait(again.ID)
+	assert.Equal(t, "completed 0", ended.End())
+	assert.Equal(t, []string{"n2"}, ended.Nodes)
+	node := st.Call[slurmSystem](s.Client, "manager/nodes", M{"name": "slurm"}).Nodes[0]
+	assert.Equal(t, []any{"down", "power cut"}, []any{node["state"], node["reason"]})
+}
+
+func TestSlurmFailedDependency(t *testing.T) {
+	s := onSlurm(t)
+	behind := func(job st.Job, on string) st.Job {
+		return s.Submit(slurmLaunch("echo "+on+" >>runs", M{"after": []M{{"id": job.ID, "on": on}}}))
+	}
+	first := s.Submit(slurmLaunch(slurmIdles + "exit 1"))
+	second := behind(first, "success")
+	third, regardless := behind(second, "success"), behind(second, "any")
+	assert.Equal(t, "queued dependency", s.Changed(second.ID, func(job st.Job) bool { return job.Reason != "" }).End())
+	// Slurm must clear the queue by itself.
+	s.Close()
+	s.Write("go", "")
+	st.Until(t, "an empty queue", func() bool { return len(s.known("PENDING,RUNNING")) == 0 })
+	s.Client = s.Serve()
+	assert.Equal(t, "failed dependency", s.Wait(second.ID).End())
+	assert.Equal(t, "failed dependency", s.Wait(third.ID).End())
+	assert.Equal(t, "completed 0", s.Wait(regardless.ID).End())
+	assert.Equal(t, "any\n", s.Read("runs"))
+}
+
+func TestSlurmSaysWhy(t *testing.T) {
+	s := onSlurm(t)
+	for words, keys := range map[string]M{
+		"invalid partition specified: nope":    {"resources": M{"queue": "nope"}},
+		"Memory specification can not be":      {"resources": M{"memory": "1TB"}},
+		"unrecognized option '--nonsense'":     {"attributes": M{"directives": []string{"--nonsense"}}},
+		"invalid partition specified: nowhere": {"resources": M{"queue": "nowhere"}, "interactive": true},
+	} {
+		failure := s.Fail("rejected", "job/submit", M{"launch": slurmLaunch("true", keys)})
+		assert.Contains(t, failure.Message, words)
+		assert.Equal(t, "failed", s.Wait(failure.Data.Job).State)
+	}
+	for _, resources := range []M{{"nodes": 5}, {"queue": "short-1.q", "walltime": "1h"}} {
+		job := s.Submit(slurmLaunch("true", M{"resources": resources}))
+		assert.Regexp(t, "^queued Partition(Config|NodeLimit|TimeLimit)$", s.Changed(job.ID, func(job st.Job) bool { return job.Reason != "" }).End())
+	}
+}
+
+func TestSlurmHangingCommand(t *testing.T) {
+	s := onSlurm(t)
+	s.wrap("sinfo", slurmHangs)
+	s.Do("manager/add", M{"name": "patient", "definition": "slurm", "commandTimeout": "1h"})
+	s.Send("manager/queues", M{"name": "patient"})
+	blocked := s.hanging()
+	assert.Equal(t, "completed 0", s.RunJob(st.Shell("true")).Job.End())
+	assert.Equal(t, "completed 0", s.RunJob(slurmLaunch("true")).Job.End())
+
+	require.NoError(t, os.Remove(s.Path("hanging")))
+	s.Do("manager/add", M{"name": "hasty", "definition": "slurm", "commandTimeout": "2s"})
+	assert.Contains(t, s.Fail("unreachable", "manager/queues", M{"name": "hasty"}).Message, "2s")
+	lives := func(pid int) bool {
+		process, err := os.FindProcess(pid)
+		return err == nil && process.Signal(syscall.Signal(0)) == nil
+	}
+	ended := s.hanging()
+	st.Until(t, "the command to be ended", func() bool { return !lives(ended) })
+	assert.True(t, lives(blocked))
+}
+
+// A second manager, with a job that never starts, is the clock: its queries count the polls that have passed.
+func TestSlurmIsAskedOncePerPoll(t *testing.T) {
+	s := onSlurm(t)
+	s.wrap("squeue", `for word; do case $word in --jobs=*) jobs=${word#*=} ;; esac; done; echo "$jobs" >>queries; exec "$real" "$@"`)
+	s.Do("manager/add", M{"name": "clock", "definition": "slurm", "pollInterval": "500ms"})
+	s.Do("manager/start", M{"name": "slurm"})
+	clock := s.Submit(st.Shell("true", M{"manager": "clock", "hold": true})).NativeID
+	queriesDuring := func(polls int) (others []string) {
+		before := len(s.Read("queries"))
+		st.Until(t, "some polls", func() bool {
+			ticks := 0
+			others = nil
+			for line := range strings.Lines(s.Read("queries")[before:]) {
+				if line == clock+"\n" {
+					ticks++
+				} else {
+					others = append(others, strings.TrimSpace(line))
+				}
+			}
+			return ticks >= polls
+		})
+		return others
+	}
+	assert.Empty(t, queriesDuring(4))
+
+	var ids, nativeIDs []string
+	for range 20 {
+		job := s.Submit(slurmLaunch("true", M{"hold": true}))
+		ids, nativeIDs = append(ids, job.ID), append(nativeIDs, job.NativeID)
+	}
+	s.Changed(ids[len(ids)-1], func(job st.Job) bool { return job.NativeState == "PENDING" })
+	steady := queriesDuring(6)
+	assert.NotEmpty(t, steady)
+	assert.LessOrEqual(t, len(steady), 2*6)
+	for _, query := range steady {
+		assert.ElementsMatch(t, nativeIDs, strings.Split(query, ","))
+	}
+
+	s.cluster.Run("scancel", nativeIDs...)
+	for _, id := range ids {
+		s.Wait(id)
+	}
+	assert.Empty(t, queriesDuring(4))
+}
