@@ -80,10 +80,20 @@ var probeNamespaces = sync.OnceValue(func() error {
 	return nil
 })
 
-// Start returns a cluster whose nodes are idle. settings are further lines of slurm.conf.
-func Start(t testing.TB, settings ...string) *Cluster {
+// Options says how a cluster differs from the usual one.
+type Options struct {
+	// Settings are further lines of slurm.conf.
+	Settings []string
+	// SharedPIDs puts both nodes in one pid namespace, as MPICH and MVAPICH need to talk
+	// between them: UCX takes the nodes for one machine, and looks for each peer in /proc.
+	// Then neither FailNode nor a search for a node's processes can tell them apart.
+	SharedPIDs bool
+}
+
+// Start returns a cluster whose nodes are idle, and to which any account may submit.
+func Start(t testing.TB, options Options) *Cluster {
 	t.Helper()
-	st.Need(t, "slurmctld", "slurmd", "sbatch", "munged", "unshare", "nsenter", "ip")
+	st.Need(t, "slurmctld", "slurmd", "sbatch", "munged", "unshare", "nsenter", "setpriv", "ip")
 	if err := probeNamespaces(); err != nil {
 		st.Missing(t, "Slurm needs namespaces of its own: %v", err)
 	}
@@ -91,28 +101,48 @@ func Start(t testing.TB, settings ...string) *Cluster {
 	require.NoError(t, err)
 	c := &Cluster{t: t, dir: dir, hosts: map[string]*process{}}
 	t.Cleanup(c.showLogs)
-	values := map[string]string{"dir": dir, "address": address}
-	for name, text := range map[string]string{
-		"slurm.conf": os.Expand(configuration, func(key string) string { return values[key] }) + strings.Join(settings, "\n") + "\n",
-		"hosts":      "127.0.0.1 localhost\n" + address + " head n1 n2\n",
-		"munge.key":  rand.Text() + rand.Text(),
-	} {
-		require.NoError(t, os.WriteFile(c.path(name), []byte(text), 0o600))
-	}
+	c.configure(options.Settings)
 	c.startNetwork()
-	c.boot("munge", "munged", "--foreground", "--force", "--socket="+c.path("munge.socket"), "--key-file="+c.path("munge.key"),
+	c.Boot("munge", "munged", "--foreground", "--force", "--origin="+address, "--socket="+c.path("munge.socket"), "--key-file="+c.path("munge.key"),
 		"--pid-file="+c.path("munge.pid"), "--seed-file="+c.path("munge.seed"))
 	c.until("munge", func() bool {
 		_, err := os.Stat(c.path("munge.socket"))
 		return err == nil
 	})
 	c.StartController()
-	for _, node := range []string{"n1", "n2"} {
-		require.NoError(t, os.Mkdir(c.path(node), 0o700))
-		c.boot(node, "slurmd", "-D", "-N", node)
+	c.Boot("n1", "slurmd", "-D", "-N", "n1")
+	isolation := ownPIDs
+	if options.SharedPIDs {
+		c.untilIdle("n1")
+		isolation = []string{fmt.Sprintf("--pid=/proc/%d/ns/pid_for_children", c.hosts["n1"].pid), "unshare"}
 	}
-	c.until("idle nodes", func() bool { return c.Run("sinfo", "--noheader", "--partition=batch", "--format=%D %t") == "2 idle" })
+	c.boot("n2", isolation, "slurmd", "-D", "-N", "n2")
+	c.untilIdle("n1,n2")
 	return c
+}
+
+// configure sets every mode itself, so that other accounts get in whatever the umask.
+func (c *Cluster) configure(settings []string) {
+	for folder, mode := range map[string]os.FileMode{
+		st.Scratch(): 0o711, c.dir: 0o755, c.path("n1"): 0o755, c.path("n2"): 0o755, c.path("tmp"): 0o777 | os.ModeSticky,
+	} {
+		require.NoError(c.t, os.MkdirAll(folder, mode))
+		require.NoError(c.t, os.Chmod(folder, mode))
+	}
+	write := func(path string, mode os.FileMode, text string) {
+		require.NoError(c.t, os.WriteFile(path, []byte(text), mode))
+		require.NoError(c.t, os.Chmod(path, mode))
+	}
+	values := map[string]string{"dir": c.dir, "address": address}
+	write(c.Conf(), 0o644, os.Expand(configuration, func(key string) string { return values[key] })+strings.Join(settings, "\n")+"\n")
+	write(c.path("hosts"), 0o644, "127.0.0.1 localhost\n"+address+" head n1 n2\n")
+	write(c.path("munge.key"), 0o600, rand.Text()+rand.Text())
+}
+
+func (c *Cluster) untilIdle(nodes string) {
+	c.until(nodes+" to be idle", func() bool {
+		return c.Run("sinfo", "--noheader", "--partition=batch", "--nodes="+nodes, "--format=%t") == "idle"
+	})
 }
 
 func (c *Cluster) path(name string) string { return filepath.Join(c.dir, name) }
@@ -129,14 +159,20 @@ func (c *Cluster) startNetwork() {
 	require.Equal(c.t, "ready\n", line)
 }
 
-func (c *Cluster) boot(host string, daemon ...string) {
+var ownPIDs = []string{"unshare", "--pid", "--fork", "--kill-child"}
+
+// Boot adds a host that runs a daemon in the foreground, until the test ends.
+func (c *Cluster) Boot(host string, daemon ...string) { c.boot(host, ownPIDs, daemon...) }
+
+// isolation is the rest of nsenter's options, and the start of unshare's.
+func (c *Cluster) boot(host string, isolation []string, daemon ...string) {
 	log, err := os.OpenFile(c.path(host+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	require.NoError(c.t, err)
 	defer log.Close()
-	cmd := c.Command("nsenter", append([]string{
-		fmt.Sprintf("--ipc=/proc/%d/ns/ipc", c.network.pid),
-		"unshare", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", hostScript, "host.sh", host, c.path("hosts"),
-	}, daemon...)...)
+	cmd := c.Command("nsenter", slices.Concat(
+		[]string{fmt.Sprintf("--ipc=/proc/%d/ns/ipc", c.network.pid)}, isolation,
+		[]string{"--uts", "--mount-proc", "sh", "-c", hostScript, "host.sh", host, c.path("hosts")}, daemon,
+	)...)
 	cmd.Stdout, cmd.Stderr = log, log
 	c.hosts[host] = c.start(cmd)
 }
@@ -167,48 +203,10 @@ func (c *Cluster) showLogs() {
 	}
 }
 
-func (c *Cluster) prefix() []string {
-	return []string{"nsenter", fmt.Sprintf("--net=/proc/%d/ns/net", c.network.pid)}
-}
-
-// Open MPI names its temporary files by host and pid, which repeat between clusters.
-// UCX takes the nodes for one machine, but System V memory is all that they share.
-// Over its TCP, MPICH 4.0 now and then hangs.
-func (c *Cluster) env() []string {
-	return []string{"SLURM_CONF=" + c.path("slurm.conf"), "TMPDIR=" + c.dir, "UCX_TLS=sysv,self"}
-}
-
-// Home returns a new user on the login node.
-func (c *Cluster) Home(t testing.TB) *st.Home {
-	t.Helper()
-	home := st.NewHome(t)
-	home.Prefix, home.Env = c.prefix(), c.env()
-	return home
-}
-
-// Command prepares a command on the login node.
-func (c *Cluster) Command(program string, args ...string) *exec.Cmd {
-	argv := slices.Concat(c.prefix(), []string{program}, args)
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = c.dir, append(os.Environ(), c.env()...)
-	return cmd
-}
-
-// Run runs a command on the login node, which must succeed, and returns its trimmed output.
-func (c *Cluster) Run(program string, args ...string) string {
-	c.t.Helper()
-	var stderr strings.Builder
-	cmd := c.Command(program, args...)
-	cmd.Stderr = &stderr
-	output, err := cmd.Output()
-	require.NoError(c.t, err, "%s %v: %s", program, args, &stderr)
-	return strings.TrimSpace(string(output))
-}
-
 // StartController starts slurmctld, with the state that it last saved.
 func (c *Cluster) StartController() {
 	c.t.Helper()
-	c.boot("head", "slurmctld", "-D")
+	c.Boot("head", "slurmctld", "-D")
 	c.until("the controller", func() bool {
 		output, _ := c.Command("scontrol", "ping").Output()
 		return strings.Contains(string(output), "is UP")
