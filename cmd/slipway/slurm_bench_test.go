@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -5,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,11 +16,6 @@ import (
 
 	st "slipway/cmd/slipway/internal/slipwaytest"
 )
-
-func slurmMedian(samples []float64) float64 {
-	slices.Sort(samples)
-	return samples[len(samples)/2]
-}
 
 // From the program's own reading of the clock, at its start and at its end, to the client's job/changed.
 func BenchmarkSlurmLatency(b *testing.B) {
@@ -37,8 +33,9 @@ func BenchmarkSlurmLatency(b *testing.B) {
 		require.NoError(b, err)
 		starts, ends = append(starts, running.Sub(time.Unix(0, started)).Seconds()), append(ends, completed.Sub(time.Unix(0, ended)).Seconds())
 	}
-	b.ReportMetric(slurmMedian(starts), "s/start")
-	b.ReportMetric(slurmMedian(ends), "s/end")
+	b.ReportMetric(middle(starts), "s/start")
+	b.ReportMetric(middle(ends), "s/end")
+	b.ReportMetric(max(middle(starts), middle(ends))/0.3, "worse/0.3s")
 }
 
 // The jobs are held, so that running them takes no time from either side. "serial"
@@ -75,9 +72,9 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 			}
 		})/loop)
 	}
-	b.ReportMetric(slurmMedian(bare), "s/sbatch-loop")
-	b.ReportMetric(slurmMedian(serial), "serial/sbatch-loop")
-	b.ReportMetric(slurmMedian(piped), "piped/sbatch-loop")
+	b.ReportMetric(middle(bare), "s/sbatch-loop")
+	b.ReportMetric(middle(serial), "serial/sbatch-loop")
+	b.ReportMetric(middle(piped), "piped/sbatch-loop")
 }
 
 // slurmMachine returns a service whose squeue and sinfo print a machine of the given
@@ -130,8 +127,8 @@ func BenchmarkSlurmScale(b *testing.B) {
 			for b.Loop() {
 				whole, tenth = append(whole, read(large, nodes*perNode)), append(tenth, read(small, nodes*perNode/10))
 			}
-			b.ReportMetric(slurmMedian(whole), "s/whole")
-			b.ReportMetric(slurmMedian(whole)/slurmMedian(tenth), "whole/tenth")
+			b.ReportMetric(middle(whole), "s/whole")
+			b.ReportMetric(middle(whole)/middle(tenth), "whole/tenth")
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", large.Process.Process.Pid))
 			if peak := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); peak != nil {
 				kilobytes, _ := strconv.ParseFloat(string(peak[1]), 64)

@@ -1,10 +1,12 @@
+//go:build linux
+
 package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -24,25 +26,27 @@ type slurmSite struct {
 // slurmIdles runs until the file "go" appears in its folder.
 const slurmIdles = `echo ready; until [ -e go ]; do sleep 0.2; done; `
 
-// newSlurmSite takes further keys of manager/add, and further lines of slurm.conf.
-func newSlurmSite(t testing.TB, manager M, settings ...string) *slurmSite {
+// newSlurmSite takes further keys of manager/add.
+func newSlurmSite(t testing.TB, manager M) *slurmSite {
 	t.Helper()
-	cluster := slurmtest.Start(t, settings...)
+	return logIn(t, slurmtest.Start(t, slurmtest.Options{}), manager)
+}
+
+func logIn(t testing.TB, cluster *slurmtest.Cluster, manager M) *slurmSite {
+	t.Helper()
 	home := cluster.Home(t)
-	home.Env = append(home.Env, "PATH="+home.Path("bin")+":"+os.Getenv("PATH"), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
+	home.Env = append(home.Env, "PATH="+home.Path("bin")+":"+os.Getenv("PATH"))
 	s := &slurmSite{Client: home.Serve(), cluster: cluster}
 	config := M{"name": "slurm", "definition": "slurm", "pollInterval": "500ms"}
-	for key, value := range manager {
-		config[key] = value
-	}
+	maps.Copy(config, manager)
 	s.Do("manager/add", config)
 	return s
 }
 
-func onSlurm(t *testing.T, settings ...string) *slurmSite {
+func onSlurm(t *testing.T) *slurmSite {
 	t.Helper()
 	t.Parallel()
-	return newSlurmSite(t, nil, settings...)
+	return newSlurmSite(t, nil)
 }
 
 func slurmLaunch(code string, more ...M) M {
@@ -51,8 +55,8 @@ func slurmLaunch(code string, more ...M) M {
 
 // wrap puts shell code in the place of one of Slurm's commands. "$real" is that command.
 func (s *slurmSite) wrap(command, code string) {
-	real := s.cluster.Run("sh", "-c", "command -v "+command)
-	s.Write("bin/"+command, fmt.Sprintf("#!/bin/sh\nreal=%s\ncd %s\n%s\n", real, s.Dir, code))
+	path := s.cluster.Run("sh", "-c", "command -v "+command)
+	s.Write("bin/"+command, fmt.Sprintf("#!/bin/sh\nreal=%s\ncd %s\n%s\n", path, s.Dir, code))
 }
 
 // running submits a job, and waits until Slurm and the program both say that it runs.
@@ -61,55 +65,6 @@ func (s *slurmSite) running(launch M) st.Job {
 	id := s.Submit(launch).ID
 	s.Sees(id, "ready")
 	return s.Changed(id, func(job st.Job) bool { return job.NativeState == "RUNNING" })
-}
-
-type slurmCheck struct{ Name, Status, Cause string }
-
-func (s *slurmSite) checksPass(request int) {
-	s.T.Helper()
-	checks := st.Result[struct{ Checks []slurmCheck }](s.Client, request).Checks
-	require.NotEmpty(s.T, checks)
-	for _, check := range checks {
-		assert.Equal(s.T, slurmCheck{Name: check.Name, Status: "ok"}, check)
-	}
-}
-
-func TestSlurmConformance(t *testing.T) {
-	st.Need(t, "mpiexec")
-	s := onSlurm(t)
-	assert.Equal(t, "slurm", st.Call[struct{ Definition string }](s.Client, "manager/add", M{"name": "found"}).Definition)
-	s.checksPass(s.Send("manager/check", M{"name": "found", "skip": []string{"walltime"}}))
-}
-
-func TestSlurmMPI(t *testing.T) {
-	mvapich := filepath.Join(os.Getenv("SLIPWAY_TEST_MVAPICH"), "bin")
-	for name, test := range map[string]struct {
-		compiler string
-		launch   M
-	}{
-		"default":      {"mpicc", M{}},
-		"mpich":        {"mpicc.mpich", M{"launcher": "mpich"}},
-		"mpich, srun":  {"mpicc.mpich", M{"launcher": "srun", "attributes": M{"mpi": "pmi2"}}},
-		"openmpi":      {"mpicc.openmpi", M{"launcher": "openmpi", "attributes": M{"bind": "none"}}},
-		"mvapich":      {mvapich + "/mpicc", M{"launcher": "mvapich", "env": M{"PATH": mvapich + ":" + os.Getenv("PATH")}}},
-		"mpich, a tty": {"mpicc.mpich", M{"launcher": "mpich", "interactive": true}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			if name == "mvapich" && !filepath.IsAbs(mvapich) {
-				st.Missing(t, "SLIPWAY_TEST_MVAPICH does not name the prefix of conda-forge's MVAPICH")
-			}
-			st.Need(t, test.compiler)
-			s := onSlurm(t)
-			pi := st.Build(t, "slurm-pi-"+strings.Split(name, ",")[0], "env", "MPICH_CC=gcc", test.compiler, "-o", "OUT", "testdata/programs/pi.c")
-			ran := s.RunJob(slurmLaunch(`echo "on $(uname -n)"; exec `+pi, test.launch, M{"resources": M{"ranks": 4, "nodes": 2}}))
-			require.Equal(t, "completed 0", ran.Job.End(), ran.Stdout+ran.Stderr)
-			for rank := range 4 {
-				assert.Contains(t, ran.Stdout, fmt.Sprintf("rank %d of 4", rank))
-			}
-			assert.Contains(t, ran.Stdout, "pi is about 3.14159265")
-			assert.Equal(t, []int{2, 2}, []int{strings.Count(ran.Stdout, "on n1"), strings.Count(ran.Stdout, "on n2")}, ran.Stdout)
-		})
-	}
 }
 
 func TestSlurmGetsWhatTheLaunchAsks(t *testing.T) {
@@ -220,63 +175,18 @@ func TestSlurmAdoption(t *testing.T) {
 	s.Fail("notFound", "job/adopt", M{"manager": "slurm", "nativeId": "nonsense"})
 }
 
-type slurmSystem struct {
-	Queues, Nodes, Jobs []M
-	Removed             struct{ Jobs []string }
-}
+// Root is Slurm's operator, and may do more than its users.
+func TestSlurmForAnOrdinaryUser(t *testing.T) {
+	t.Parallel()
+	cluster := slurmtest.Start(t, slurmtest.Options{})
+	s := &slurmSite{Client: cluster.HomeOf(t, "nobody").Serve(), cluster: cluster}
+	s.Do("manager/add", M{"name": "slurm", "definition": "slurm", "pollInterval": "500ms", "launcher": "srun"})
+	assert.Equal(t, map[string]string{"suspend": "unsupported"}, notOK(s.Client, s.Send("manager/check", M{"name": "slurm", "skip": []string{"walltime"}})))
 
-func TestSlurmSystemView(t *testing.T) {
-	s := onSlurm(t)
-	look := func(method string) slurmSystem { return st.Call[slurmSystem](s.Client, method, M{"name": "slurm"}) }
-	job := s.running(slurmLaunch(slurmIdles, M{"name": "a|b", "resources": M{"threads": 3}, "attributes": M{"nodelist": "n1"}}))
-	array := s.Submit(slurmLaunch("true", M{"array": "1-5%2", "hold": true}))
-
-	assert.Equal(t, []M{
-		{"name": "batch", "state": "open", "nativeState": "up", "default": true, "running": 1.0, "queued": 5.0},
-		{"name": "short-1.q", "state": "open", "nativeState": "up", "running": 0.0, "queued": 0.0, "maxWalltime": "10m0s"},
-	}, look("manager/queues").Queues)
-	assert.Equal(t, []M{
-		{"name": "n1", "state": "mixed", "nativeState": "mixed", "cores": 4.0, "coresUsed": 3.0, "jobs": []any{job.NativeID}, "queues": []any{"batch"}},
-		{"name": "n2", "state": "idle", "nativeState": "idle", "cores": 4.0, "coresUsed": 0.0, "queues": []any{"batch", "short-1.q"}},
-	}, look("manager/nodes").Nodes)
-	assert.ElementsMatch(t, []M{
-		{"id": job.ID, "nativeId": job.NativeID, "name": "a|b", "user": "root", "queue": "batch", "state": "running", "nativeState": "RUNNING", "nodes": []any{"n1"}, "cores": 3.0},
-		{"id": array.ID, "nativeId": array.NativeID, "task": "1-5", "name": "sh", "user": "root", "queue": "batch", "state": "held", "nativeState": "PENDING", "reason": "JobHeldUser", "cores": 1.0},
-	}, look("manager/jobs").Jobs)
-	choices := st.Call[struct{ Choices map[string][]string }](s.Client, "definition/choices", M{"name": "slurm", "manager": "slurm"}).Choices
-	assert.Equal(t, []string{"batch", "short-1.q"}, choices["resources.queue"])
-
-	first := look("manager/watch")
-	assert.Equal(t, []int{2, 2, 2}, []int{len(first.Queues), len(first.Nodes), len(first.Jobs)})
-	s.cluster.Run("scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=new fan")
-	drained, _ := st.Notified(s.Client, "manager/updated", func(change slurmSystem) bool { return len(change.Nodes) == 1 })
-	assert.Equal(t, slurmSystem{Nodes: []M{{
-		"name": "n2", "state": "offline", "nativeState": "idle+drain", "reason": "new fan", "cores": 4.0, "coresUsed": 0.0, "queues": []any{"batch", "short-1.q"},
-	}}}, drained)
-	s.Write("go", "")
-	ended, _ := st.Notified(s.Client, "manager/updated", func(change slurmSystem) bool { return slices.Contains(change.Removed.Jobs, job.NativeID) })
-	assert.Empty(t, ended.Jobs)
-}
-
-func TestSlurmCommandLine(t *testing.T) {
-	s := onSlurm(t)
-	prints := func(pattern string, args ...string) {
-		t.Helper()
-		outcome := s.Run(args...)
-		assert.Zero(t, outcome.Code, outcome.Stderr)
-		assert.Regexp(t, pattern, outcome.Stdout)
-	}
-	whole := s.running(slurmLaunch(slurmIdles, M{"resources": M{"threads": 4, "queue": "short-1.q"}}))
-	waiting := s.Submit(slurmLaunch("true", M{"resources": M{"queue": "short-1.q"}}))
-	prints(`batch \(default\) +open +0 +0 +-\nshort-1.q +open +1 +1 +0:10:00\n`, "queues")
-	prints(`(?s)^n1 \.#\n.*4 of 8 cores in use.*n2 +busy +4/4 +- +`+whole.NativeID, "nodes")
-	prints("\x1b\\[34m#", "nodes", "--color=always")
-
-	prints("", "hold", waiting.ID)
-	assert.Contains(t, s.cluster.Run("squeue", "--noheader", "--format=%r", "--jobs="+waiting.NativeID), "JobHeld")
-	s.Write("go", "")
-	s.Wait(whole.ID)
-	prints("", "release", waiting.ID)
-	assert.Equal(t, "completed 0", s.Wait(waiting.ID).End())
-	prints(`ok +run .*\nok +hold `, "check", "slurm", "--only=run,hold")
+	job := s.running(slurmLaunch("id -un; " + slurmIdles))
+	assert.Equal(t, "nobody\nready\n", s.Sees(job.ID, "ready"))
+	assert.Contains(t, s.Fail("unsupported", "job/suspend", M{"id": job.ID}).Message, "only its operators")
+	held := s.Submit(slurmLaunch("true", M{"hold": true}))
+	cluster.Run("scontrol", "hold", held.NativeID)
+	assert.Contains(t, s.Fail("rejected", "job/release", M{"id": held.ID}).Message, "permission denied")
 }

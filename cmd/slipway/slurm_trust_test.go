@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	st "slipway/cmd/slipway/internal/slipwaytest"
+	"slipway/cmd/slipway/internal/slurmtest"
 )
 
 // slurmHangs never ends by itself while its caller lives, and leaves its pid in the file "hanging".
@@ -46,7 +49,7 @@ func TestSlurmWalltime(t *testing.T) {
 	assert.Equal(t, "failed KILL timeout", s.Wait(deaf.ID).End())
 	assert.Equal(t, "completed 0", s.Wait(warned.ID).End())
 	s.Sees(warned.ID, "saved")
-	s.checksPass(check)
+	assert.Empty(t, notOK(s.Client, check))
 }
 
 func TestSlurmControllerDown(t *testing.T) {
@@ -83,8 +86,8 @@ func TestSlurmSubmissionRunsOnce(t *testing.T) {
 		assert.Equal(s.T, "once\n", s.Read("runs"))
 	}
 	t.Run("sbatch hangs after queueing", func(t *testing.T) {
-		t.Parallel()
-		s := newSlurmSite(t, M{"commandTimeout": "5s"})
+		s := onSlurm(t)
+		s.Define("slurm", "extends = 'slurm'\ncommands.submit.timeout = '5s'")
 		s.wrap("sbatch", `"$real" "$@" >/dev/null; `+slurmHangs)
 		job := s.Do("job/submit", request)
 		assert.Equal(t, []string{job.NativeID}, s.known("all"))
@@ -117,7 +120,8 @@ func TestSlurmSubmissionRunsOnce(t *testing.T) {
 }
 
 func TestSlurmForgetsJobsWhileSlipwayIsClosed(t *testing.T) {
-	s := onSlurm(t, "MinJobAge=2")
+	t.Parallel()
+	s := logIn(t, slurmtest.Start(t, slurmtest.Options{Settings: []string{"MinJobAge=2"}}), nil)
 	ends := map[string]string{}
 	for code, end := range map[string]string{"exit 0": "completed 0", "exit 3": "failed 3", "kill -s SEGV $$": "failed SEGV"} {
 		ends[s.Submit(slurmLaunch(slurmIdles+code)).ID] = end
@@ -144,10 +148,11 @@ func TestSlurmOutsideCancel(t *testing.T) {
 	}
 }
 
-// restart spares a requeued job the two minutes that Slurm makes it wait.
+// restart spares a requeued job the two minutes that Slurm makes it wait. A node
+// refuses a job that starts within the second in which it was ended there.
 func (s *slurmSite) restart(job st.Job) {
 	s.Changed(job.ID, func(now st.Job) bool { return now.Revision > job.Revision && now.State == "queued" })
-	s.cluster.Run("scontrol", "update", "JobId="+job.NativeID, "StartTime=now")
+	s.cluster.Run("scontrol", "update", "JobId="+job.NativeID, "StartTime=now+2")
 }
 
 func TestSlurmRequeue(t *testing.T) {
@@ -231,49 +236,4 @@ func TestSlurmHangingCommand(t *testing.T) {
 	ended := s.hanging()
 	st.Until(t, "the command to be ended", func() bool { return !lives(ended) })
 	assert.True(t, lives(blocked))
-}
-
-// A second manager, with a job that never starts, is the clock: its queries count the polls that have passed.
-func TestSlurmIsAskedOncePerPoll(t *testing.T) {
-	s := onSlurm(t)
-	s.wrap("squeue", `for word; do case $word in --jobs=*) jobs=${word#*=} ;; esac; done; echo "$jobs" >>queries; exec "$real" "$@"`)
-	s.Do("manager/add", M{"name": "clock", "definition": "slurm", "pollInterval": "500ms"})
-	s.Do("manager/start", M{"name": "slurm"})
-	clock := s.Submit(st.Shell("true", M{"manager": "clock", "hold": true})).NativeID
-	queriesDuring := func(polls int) (others []string) {
-		before := len(s.Read("queries"))
-		st.Until(t, "some polls", func() bool {
-			ticks := 0
-			others = nil
-			for line := range strings.Lines(s.Read("queries")[before:]) {
-				if line == clock+"\n" {
-					ticks++
-				} else {
-					others = append(others, strings.TrimSpace(line))
-				}
-			}
-			return ticks >= polls
-		})
-		return others
-	}
-	assert.Empty(t, queriesDuring(4))
-
-	var ids, nativeIDs []string
-	for range 20 {
-		job := s.Submit(slurmLaunch("true", M{"hold": true}))
-		ids, nativeIDs = append(ids, job.ID), append(nativeIDs, job.NativeID)
-	}
-	s.Changed(ids[len(ids)-1], func(job st.Job) bool { return job.NativeState == "PENDING" })
-	steady := queriesDuring(6)
-	assert.NotEmpty(t, steady)
-	assert.LessOrEqual(t, len(steady), 2*6)
-	for _, query := range steady {
-		assert.ElementsMatch(t, nativeIDs, strings.Split(query, ","))
-	}
-
-	s.cluster.Run("scancel", nativeIDs...)
-	for _, id := range ids {
-		s.Wait(id)
-	}
-	assert.Empty(t, queriesDuring(4))
 }

@@ -1,0 +1,81 @@
+//go:build linux
+
+package main
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+)
+
+type slurmSystem struct {
+	Queues, Nodes, Jobs []M
+	Removed             struct{ Jobs []string }
+}
+
+func TestSlurmSystemView(t *testing.T) {
+	s := onSlurm(t)
+	look := func(method string) slurmSystem { return st.Call[slurmSystem](s.Client, method, M{"name": "slurm"}) }
+	job := s.running(slurmLaunch(slurmIdles, M{"name": "a|b", "resources": M{"threads": 3}, "attributes": M{"nodelist": "n1"}}))
+	array := s.Submit(slurmLaunch("true", M{"array": "1-5%2", "hold": true}))
+
+	assert.Equal(t, []M{
+		{"name": "batch", "state": "open", "nativeState": "up", "default": true, "running": 1.0, "queued": 5.0},
+		{"name": "short-1.q", "state": "open", "nativeState": "up", "running": 0.0, "queued": 0.0, "maxWalltime": "10m0s"},
+	}, look("manager/queues").Queues)
+	assert.Equal(t, []M{
+		{"name": "n1", "state": "mixed", "nativeState": "mixed", "cores": 4.0, "coresUsed": 3.0, "jobs": []any{job.NativeID}, "queues": []any{"batch"}},
+		{"name": "n2", "state": "idle", "nativeState": "idle", "cores": 4.0, "coresUsed": 0.0, "queues": []any{"batch", "short-1.q"}},
+	}, look("manager/nodes").Nodes)
+	assert.ElementsMatch(t, []M{
+		{"id": job.ID, "nativeId": job.NativeID, "name": "a|b", "user": "root", "queue": "batch", "state": "running", "nativeState": "RUNNING", "nodes": []any{"n1"}, "cores": 3.0},
+		{"id": array.ID, "nativeId": array.NativeID, "task": "1-5", "name": "sh", "user": "root", "queue": "batch", "state": "held", "nativeState": "PENDING", "reason": "JobHeldUser", "cores": 1.0},
+	}, look("manager/jobs").Jobs)
+	choices := st.Call[struct{ Choices map[string][]string }](s.Client, "definition/choices", M{"name": "slurm", "manager": "slurm"}).Choices
+	assert.Equal(t, []string{"batch", "short-1.q"}, choices["resources.queue"])
+
+	first := look("manager/watch")
+	assert.Equal(t, []int{2, 2, 2}, []int{len(first.Queues), len(first.Nodes), len(first.Jobs)})
+	s.cluster.Run("scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=new fan")
+	drained, _ := st.Notified(s.Client, "manager/updated", func(change slurmSystem) bool { return len(change.Nodes) == 1 })
+	assert.Equal(t, slurmSystem{Nodes: []M{{
+		"name": "n2", "state": "offline", "nativeState": "idle+drain", "reason": "new fan", "cores": 4.0, "coresUsed": 0.0, "queues": []any{"batch", "short-1.q"},
+	}}}, drained)
+	s.Write("go", "")
+	ended, _ := st.Notified(s.Client, "manager/updated", func(change slurmSystem) bool { return slices.Contains(change.Removed.Jobs, job.NativeID) })
+	assert.Empty(t, ended.Jobs)
+}
+
+func TestSlurmCommandLine(t *testing.T) {
+	s := onSlurm(t)
+	prints := func(pattern string, args ...string) {
+		t.Helper()
+		outcome := s.Run(args...)
+		assert.Zero(t, outcome.Code, outcome.Stderr)
+		assert.Regexp(t, pattern, outcome.Stdout)
+	}
+	whole := s.running(slurmLaunch(slurmIdles, M{"resources": M{"threads": 4, "queue": "short-1.q"}}))
+	waiting := s.Submit(slurmLaunch("true", M{"resources": M{"queue": "short-1.q"}}))
+	prints(`batch \(default\) +open +0 +0 +-\nshort-1.q +open +1 +1 +0:10:00\n`, "queues")
+	prints(`(?s)^n1 \.#\n.*4 of 8 cores in use.*n2 +busy +4/4 +- +`+whole.NativeID, "nodes")
+	prints("\x1b\\[34m#", "nodes", "--color=always")
+
+	prints("", "hold", waiting.ID)
+	assert.Contains(t, s.cluster.Run("squeue", "--noheader", "--format=%r", "--jobs="+waiting.NativeID), "JobHeld")
+	s.Write("go", "")
+	s.Wait(whole.ID)
+	prints("", "release", waiting.ID)
+	assert.Equal(t, "completed 0", s.Wait(waiting.ID).End())
+	prints(`ok +run .*\nok +hold `, "check", "slurm", "--only=run,hold")
+}
+
+func TestSlurmIsDetected(t *testing.T) {
+	s := onSlurm(t)
+	added := s.Run("managers", "add", "found")
+	assert.Zero(t, added.Code, added.Stderr)
+	assert.Regexp(t, `(?m)^found +slurm `, s.Run("managers").Stdout)
+	assert.Equal(t, "batch\n", s.Run("run", "-m", "found", "printenv", "SLURM_JOB_PARTITION").Stdout)
+}
