@@ -32,6 +32,12 @@ func (s *Service) Processes(ctx context.Context, id string, task int) ([]Process
 	}
 	for deadline := time.Now().Add(patience); ; {
 		c, r, err := s.reach(ctx, id)
+		if err == nil && r.some(func(u *lifecycle.Unit) bool { return u.State.Waiting() }) {
+			// Its output can show before the note of its start has been read.
+			if err = c.reread(ctx, r); err == nil {
+				r, err = s.jobs.peek(id)
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
