@@ -20,6 +20,7 @@ require (
 )
 
 require (
+	github.com/git-pkgs/gitignore v1.4.0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/skeema/knownhosts v1.3.3 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
