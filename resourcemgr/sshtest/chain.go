@@ -1,0 +1,195 @@
+// Package sshtest gives tests a login node behind gateways, all real OpenSSH
+// servers, and a relay that spoils the link to them. Only tests import it.
+//
+// Each server is "sshd -i", started for every connection to a loopback port of
+// the test. So the login node can live in another network namespace, and a
+// change of its configuration holds from the next connection on. The account
+// and PAM exist only in private mount namespaces, which need root.
+package sshtest
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Options describes a chain. The zero value is a login node alone, which wants a key.
+type Options struct {
+	// Gateways is the number of jump hosts before the login node.
+	Gateways int
+	// Prefix starts the login node, such as nsenter --net=FILE.
+	Prefix []string
+	// Shell is the login shell: bash (the default), zsh or tcsh. It prints Banner
+	// and Noise before every command.
+	Shell string
+	// Env is exported by the login profile alone. PATH goes before the usual one.
+	Env map[string]string
+	// Password makes the login node want it in place of a key. Code makes it want
+	// the code as well, by keyboard-interactive, after the key or the password.
+	Password, Code string
+	// MaxSessions is the login node's limit for one connection; 10 by default.
+	MaxSessions int
+}
+
+// Hop is one server.
+type Hop struct {
+	// Alias is gw1, gw2, ... or forge.
+	Alias string
+	// Port is where clients reach it on 127.0.0.1: for the first hop, the relay's.
+	Port int
+	// HostKey is the path of its private key, which has a .pub beside it.
+	HostKey string
+}
+
+// Chain is a running login node and the way to it.
+type Chain struct {
+	// Relay stands before the first hop.
+	*Relay
+	// Config is an ssh_config in which "forge" is the login node. It names Key
+	// and KnownHosts, and uses no agent and nothing in ~/.ssh.
+	Config, Key, KnownHosts string
+	// User is the account, UID its user and group id, and Home its folder.
+	User, Home string
+	UID        int
+	// Hops ends with the login node.
+	Hops []Hop
+
+	t     testing.TB
+	dir   string
+	login *machine
+}
+
+// Start returns a chain that ends with the test, as does all that runs on it.
+func Start(t testing.TB, o Options) *Chain {
+	t.Helper()
+	if o.Shell == "" {
+		o.Shell = "bash"
+	}
+	Need(t, "ssh", "ssh-keygen", sshd, "unshare", "nsenter", o.Shell)
+	if err := probeNamespaces(); err != nil {
+		missing(t, "the SSH servers need namespaces of their own: %v", err)
+	}
+	// The account could not enter t.TempDir.
+	dir, err := os.MkdirTemp("", "sshtest")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	require.NoError(t, os.Chmod(dir, 0o755))
+	c := &Chain{
+		t: t, dir: dir, User: user, UID: uid, Home: filepath.Join(dir, "home"),
+		Config: filepath.Join(dir, "config"), Key: filepath.Join(dir, "id"), KnownHosts: filepath.Join(dir, "known_hosts"),
+	}
+	c.keygen(c.Key)
+	c.makeHome(o)
+	c.login = c.boot("forge", c.Home, o)
+	c.Hops = []Hop{c.login.serve(loginSettings(o)...)}
+	for n := o.Gateways; n > 0; n-- {
+		gateway := c.boot(fmt.Sprint("gw", n), "/", Options{Shell: "false"})
+		c.Hops = append([]Hop{gateway.serve(fmt.Sprint("PermitOpen 127.0.0.1:", c.Hops[0].Port))}, c.Hops...)
+	}
+	c.Relay = newRelay(t, c.Hops[0].Port)
+	c.Hops[0].Port = c.port
+	c.writeClientFiles()
+	return c
+}
+
+func loginSettings(o Options) []string {
+	settings := []string{"PermitOpen none"}
+	if o.MaxSessions > 0 {
+		settings = append(settings, fmt.Sprint("MaxSessions ", o.MaxSessions))
+	}
+	switch {
+	case o.Password != "" && o.Code != "":
+		settings = append(settings, "AuthenticationMethods password,keyboard-interactive")
+	case o.Password != "":
+		settings = append(settings, "AuthenticationMethods password keyboard-interactive")
+	case o.Code != "":
+		settings = append(settings, "AuthenticationMethods publickey,keyboard-interactive")
+	}
+	return settings
+}
+
+func (c *Chain) writeClientFiles() {
+	var config, known strings.Builder
+	var jumps []string
+	for _, hop := range c.Hops {
+		fmt.Fprintf(&config, "Host %s\n  HostName 127.0.0.1\n  Port %d\n", hop.Alias, hop.Port)
+		if hop.Alias == "forge" && len(jumps) > 0 {
+			fmt.Fprintf(&config, "  ProxyJump %s\n", strings.Join(jumps, ","))
+		}
+		jumps = append(jumps, hop.Alias)
+		fmt.Fprintf(&known, "[127.0.0.1]:%d %s", hop.Port, read(hop.HostKey+".pub"))
+	}
+	fmt.Fprintf(&config, "Host *\n  User %s\n  IdentityFile %q\n  UserKnownHostsFile %q\n", c.User, c.Key, c.KnownHosts)
+	config.WriteString("  IdentitiesOnly yes\n  IdentityAgent none\n  GlobalKnownHostsFile /dev/null\n")
+	write(c.t, c.Config, config.String())
+	write(c.t, c.KnownHosts, known.String())
+}
+
+// Configure gives the login node lines of sshd_config that overrule the earlier
+// ones, from the next connection on.
+func (c *Chain) Configure(settings ...string) { c.login.configure(settings...) }
+
+// Logins counts the successful logins on the login node. The server may log one
+// a moment after its client has learnt of it, but does so before any command.
+func (c *Chain) Logins() int { return len(accepted.FindAllString(read(c.login.path("log")), -1)) }
+
+// sshd also logs "Accepted key", whenever it finds one in authorized_keys.
+var accepted = regexp.MustCompile(`(?m)^Accepted \S+ for `)
+
+// FailedLogins counts the wrong passwords and codes that the login node was
+// given, and the keys that it refused.
+func (c *Chain) FailedLogins() int {
+	return strings.Count(read(c.login.path("refused")), "\n") + strings.Count(read(c.login.path("log")), "\nFailed publickey ")
+}
+
+// Processes returns the command lines of all that logins have started on the login
+// node, including the sshd of each open connection. That node has pids of its own.
+func (c *Chain) Processes() []string {
+	var lines []string
+	for pid, line := range c.login.processes() {
+		if _, own := c.login.idle[pid]; !own {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// Need skips the test if a program is absent, or fails it if SLIPWAY_TEST_ALL is set.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			missing(t, "%s is not installed", program)
+		}
+	}
+}
+
+func missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("SLIPWAY_TEST_ALL") != "" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+func (c *Chain) keygen(path string) {
+	output, err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "sshtest", "-f", path).CombinedOutput()
+	require.NoError(c.t, err, "%s", output)
+}
+
+// read takes a file that is not there yet for an empty one.
+func read(path string) string {
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
+
+func write(t testing.TB, path, text string) {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+}
