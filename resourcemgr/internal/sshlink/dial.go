@@ -1,0 +1,167 @@
+// Package sshlink logs in to a host as the user's own ssh would, through any jump
+// hosts, and notices when that link dies. It neither runs commands nor reconnects.
+//
+// OpenSSH is the only reliable reader of its own configuration, so each hop's
+// settings come from "ssh -G". The protocol is spoken by x/crypto/ssh, so that
+// prompts can go to an editor and no ssh program is needed.
+//
+// Errors are of kind fault.Auth where trying again could lock an account or trust
+// the wrong host, fault.Invalid where a setting or file must be mended, and
+// fault.Unreachable where trying again may help.
+package sshlink
+
+import (
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"slipway/definitions/fault"
+)
+
+// Prompt is a question for the user. Its message names the hop that it is about.
+type Prompt struct {
+	// Kind is "password", "passphrase", "challenge" (keyboard-interactive) or
+	// "hostKey", where the answer "yes" accepts the key and records it.
+	Kind, Message string
+	// Echo says that the answer is no secret.
+	Echo bool
+}
+
+// Dialer makes links to one host. It must not be copied after its first Dial.
+type Dialer struct {
+	// Host is an alias or [user@]host[:port], after any jump hosts and their commas.
+	Host string
+	// ConfigFile is empty for the user's own SSH configuration.
+	ConfigFile string
+	// Ask puts a question to the user. If it is nil or fails, so does a login that needs it.
+	Ask func(ctx context.Context, p Prompt) (string, error)
+
+	// unlocked holds decrypted keys by the digest of their files, so that a
+	// reconnect needs no passphrase.
+	unlocked sync.Map
+}
+
+// Tokens in ProxyJump can make a new name at every level, so a loop need not repeat one.
+const maxNesting = 32
+
+// Dial logs in. ctx bounds only that, and not the life of the link.
+func (d *Dialer) Dial(ctx context.Context) (*Link, error) {
+	route, err := parseRoute(d.Host)
+	if err != nil {
+		return nil, err
+	}
+	link := newLink(context.WithoutCancel(ctx), d.Host)
+	stop := context.AfterFunc(ctx, func() {
+		kind := fault.Cancelled
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			kind = fault.Unreachable
+		}
+		link.fail(fault.New(kind, "gave up connecting to %s: %w", d.Host, ctx.Err()))
+	})
+	last, err := d.reach(link, route, nil)
+	if !stop() {
+		<-link.Done()
+	}
+	if err != nil {
+		link.fail(err)
+	}
+	if err := link.Err(); err != nil {
+		_ = link.Close()
+		return nil, err
+	}
+	link.last = last
+	return link, nil
+}
+
+// reach logs in to the end of a route. It works backwards, so that a ControlMaster
+// spares all hops before its own, and a loop is found before any login. waiting
+// holds the routes whose ProxyJump led here.
+func (d *Dialer) reach(link *Link, route route, waiting []string) (*leg, error) {
+	if slices.Contains(waiting, route.String()) || len(waiting) > maxNesting {
+		return nil, fault.New(fault.Invalid, "the jump hosts form a loop (%s needs %s); set ProxyJump none for the first gateway",
+			strings.Join(waiting, " needs "), route)
+	}
+	h, err := resolve(link.ctx, d.ConfigFile, route)
+	if err != nil {
+		return nil, err
+	}
+	if master := joinMaster(link.ctx, h); master != nil {
+		link.add(master)
+		return master, nil
+	}
+	// As in ssh, only the first of a list of jump hosts may have a proxy of its own.
+	jumps := route[:len(route)-1]
+	if len(jumps) == 0 {
+		if jumps, err = h.jumps(d.ConfigFile); err != nil {
+			return nil, err
+		}
+		waiting = append(waiting, route.String())
+	}
+	var gateway *leg
+	if len(jumps) > 0 {
+		if gateway, err = d.reach(link, jumps, waiting); err != nil {
+			return nil, err
+		}
+	}
+	return d.logIn(link, h, gateway)
+}
+
+// connect opens the stream that a hop's SSH will run over.
+func connect(link *Link, h *hop, gateway *leg) (net.Conn, error) {
+	if gateway != nil {
+		conn, err := gateway.client.DialContext(link.ctx, "tcp", h.endpoint())
+		refusal, refused := errors.AsType[*ssh.OpenChannelError](err)
+		switch {
+		case err == nil:
+			return conn, nil
+		case !refused:
+			return nil, link.lost(gateway, err)
+		case refusal.Reason == ssh.Prohibited:
+			return nil, fault.New(fault.Unreachable, "%s does not allow jumps to %s; check the host's name and port, or ask the site for its way in", gateway.hop, h)
+		}
+		return nil, fault.New(fault.Unreachable, "cannot reach %s from %s: %s; check its name and port, and that it is up", h, gateway.hop, printable(refusal.Message))
+	}
+	if h.get("proxycommand") != "" {
+		return startProxy(h)
+	}
+	network := map[string]string{"inet": "4", "inet6": "6"}[h.get("addressfamily")]
+	conn, err := new(net.Dialer).DialContext(link.ctx, "tcp"+network, h.endpoint())
+	if err != nil {
+		return nil, fault.New(fault.Unreachable, "cannot reach %s: %w; check its name and port, and your network or VPN", h, err)
+	}
+	return conn, nil
+}
+
+// A master outlives its network, as after a laptop's sleep, and then answers nothing.
+const masterPatience = 10 * time.Second
+
+// joinMaster returns nil unless the hop has a ControlMaster that still reaches its server.
+func joinMaster(ctx context.Context, h *hop) *leg {
+	if h.get("controlpath") == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(h.connectTimeout(), masterPatience))
+	defer cancel()
+	socket, err := new(net.Dialer).DialContext(ctx, "unix", h.get("controlpath"))
+	if err != nil {
+		return nil
+	}
+	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
+	master := &leg{hop: h, stream: &stream{Conn: socket}, shared: true}
+	conn, channels, requests, err := ssh.NewControlClientConn(master.stream)
+	if err == nil {
+		master.client = ssh.NewClient(conn, channels, requests)
+		err = master.ping()
+	}
+	if !stop() || err != nil {
+		_ = socket.Close()
+		return nil
+	}
+	return master
+}

@@ -1,0 +1,272 @@
+package sshlink
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skeema/knownhosts"
+	"golang.org/x/crypto/ssh"
+	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
+
+	"slipway/definitions/fault"
+)
+
+var byteOrderMark = []byte("\ufeff")
+
+// hostKeys decides whether a hop is the host that it should be.
+type hostKeys struct {
+	hop *hop
+	ask func(p Prompt, need string) (string, error)
+	db  *knownhosts.HostKeyDB
+	// originals has the real path of each file that was read from a copy.
+	originals map[string]string
+	// name is the host and port to look up.
+	name string
+	// plain holds the host's own keys on file, and authority says that a CA vouches for it.
+	plain     []ssh.PublicKey
+	authority bool
+	accepted  ssh.PublicKey
+}
+
+func loadHostKeys(h *hop, ask func(Prompt, string) (string, error)) (*hostKeys, error) {
+	k := &hostKeys{hop: h, ask: ask, name: h.endpoint(), originals: map[string]string{}}
+	if alias := h.get("hostkeyalias"); alias != "" {
+		// ssh files an alias with no port, which is how port 22 is written.
+		k.name = net.JoinHostPort(alias, "22")
+	}
+	if err := k.read(slices.Concat(h.files("userknownhostsfile"), h.files("globalknownhostsfile"))); err != nil {
+		return nil, fault.New(fault.Invalid, "cannot read the known host keys for %s: %w; mend or remove that file", h, err)
+	}
+	for _, key := range k.db.HostKeys(k.name) {
+		if key.Cert {
+			k.authority = true
+		} else {
+			k.plain = append(k.plain, key.PublicKey)
+		}
+	}
+	return k, nil
+}
+
+func (k *hostKeys) read(paths []string) (err error) {
+	var present []string
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		// The mark would hide the first entry, and so make a changed key look new.
+		if text, marked := bytes.CutPrefix(text, byteOrderMark); marked {
+			clean, err := temporary(text)
+			if err != nil {
+				return err
+			}
+			defer os.Remove(clean)
+			k.originals[clean], path = path, clean
+		} else if bytes.HasPrefix(text, []byte{0xff, 0xfe}) {
+			return fmt.Errorf("%s is UTF-16 and must be UTF-8", path)
+		}
+		present = append(present, path)
+	}
+	if k.db, err = knownhosts.NewDB(present...); err != nil {
+		return errors.New(k.unmask(err.Error()))
+	}
+	return nil
+}
+
+func (k *hostKeys) unmask(text string) string {
+	for clean, path := range k.originals {
+		text = strings.ReplaceAll(text, clean, path)
+	}
+	return text
+}
+
+func temporary(data []byte) (string, error) {
+	file, err := os.CreateTemp("", "slipway-keys")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	if err = cmp.Or(err, file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return file.Name(), err
+}
+
+// algorithms puts first what can be checked. A server has keys of several types and
+// shows one, which would look changed if only another were on file.
+func (k *hostKeys) algorithms() []string {
+	algorithms := k.hop.list("hostkeyalgorithms")
+	if algorithms == nil {
+		algorithms = append([]string{ssh.KeyAlgoED25519}, ssh.SupportedAlgorithms().HostKeys...)
+	}
+	rank := func(algorithm string) int {
+		keyType := algorithm
+		if algorithm == ssh.KeyAlgoRSASHA256 || algorithm == ssh.KeyAlgoRSASHA512 {
+			keyType = ssh.KeyAlgoRSA
+		}
+		switch certificate := strings.Contains(algorithm, "-cert-"); {
+		case certificate && k.authority:
+			return 0
+		case slices.ContainsFunc(k.plain, func(key ssh.PublicKey) bool { return key.Type() == keyType }):
+			return 1
+		case !certificate:
+			return 2
+		}
+		return 3
+	}
+	slices.SortStableFunc(algorithms, func(a, b string) int { return rank(a) - rank(b) })
+	return algorithms
+}
+
+// check is called again whenever the connection renews its keys.
+func (k *hostKeys) check(ctx context.Context, shown ssh.PublicKey) error {
+	if k.accepted == nil {
+		if err := k.verify(ctx, shown); err != nil {
+			return err
+		}
+		k.accepted = certified(shown)
+	}
+	if !sameKey(k.accepted, certified(shown)) {
+		return fault.New(fault.Auth, "the host key of %s changed during the connection; tell the site", k.hop)
+	}
+	return nil
+}
+
+func (k *hostKeys) lookUp(name string, key ssh.PublicKey) error {
+	return k.db.HostKeyCallback()(name, &net.TCPAddr{}, key)
+}
+
+func (k *hostKeys) verify(ctx context.Context, shown ssh.PublicKey) error {
+	key, remark := certified(shown), ""
+	title := key.Type() + " " + ssh.FingerprintSHA256(key)
+	if err := k.checkRevoked(ctx, shown); err != nil {
+		return fault.New(fault.Auth, "the host key of %s (%s) is refused: %w; ask the site for its current key", k.hop, title, err)
+	}
+	// As in ssh, a certificate that does not hold leaves the key inside it to be checked.
+	if _, ok := shown.(*ssh.Certificate); ok {
+		err := k.lookUp(k.name, shown)
+		if err == nil {
+			return nil
+		}
+		if k.authority {
+			remark = "; its certificate is not valid: " + printable(err.Error())
+		}
+	}
+	err := k.lookUp(k.name, key)
+	if err == nil {
+		return nil
+	}
+	if mismatch, ok := errors.AsType[*xknownhosts.KeyError](err); ok && len(k.plain) > 0 {
+		i := slices.IndexFunc(mismatch.Want, func(known xknownhosts.KnownKey) bool { return sameKey(known.Key, k.plain[0]) })
+		old := mismatch.Want[max(i, 0)]
+		return fault.New(fault.Auth, "the host key of %s has changed to %s, so someone may be listening in; if the site confirms that key, remove the old one (line %d) with: ssh-keygen -f %q -R %q",
+			k.hop, title, old.Line, k.unmask(old.Filename), knownhosts.Normalize(k.name))
+	}
+	// ssh also trusts a key that is on file with no port.
+	if host, _, _ := net.SplitHostPort(k.name); k.lookUp(net.JoinHostPort(host, "22"), key) == nil {
+		return nil
+	}
+	return k.admit(key, title+remark)
+}
+
+// checkRevoked honours @revoked lines, and RevokedHostKeys in both of its formats.
+func (k *hostKeys) checkRevoked(ctx context.Context, shown ssh.PublicKey) error {
+	keys := []ssh.PublicKey{certified(shown)}
+	if certificate, ok := shown.(*ssh.Certificate); ok {
+		keys = append(keys, certificate.SignatureKey)
+	}
+	for _, key := range keys {
+		if revoked, ok := errors.AsType[*xknownhosts.RevokedError](k.lookUp(k.name, key)); ok {
+			return fmt.Errorf("line %d of %s has revoked it", revoked.Revoked.Line, k.unmask(revoked.Revoked.Filename))
+		}
+	}
+	path := k.hop.path(k.hop.get("revokedhostkeys"))
+	if path == "" {
+		return nil
+	}
+	list, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("cannot read RevokedHostKeys: %w", err)
+	}
+	if bytes.HasPrefix(list, []byte("SSHKRL\n")) {
+		file, err := temporary(ssh.MarshalAuthorizedKey(shown))
+		if err != nil {
+			return err
+		}
+		defer os.Remove(file)
+		if output, err := exec.CommandContext(ctx, "ssh-keygen", "-Q", "-f", path, file).Output(); bytes.Contains(output, []byte("REVOKED")) {
+			return fmt.Errorf("%s has revoked it", path)
+		} else if err != nil {
+			return fmt.Errorf("ssh-keygen cannot look it up in %s: %w", path, err)
+		}
+		return nil
+	}
+	for line := range bytes.Lines(bytes.TrimPrefix(list, byteOrderMark)) {
+		revoked, _, _, _, _ := ssh.ParseAuthorizedKey(line)
+		if slices.ContainsFunc(keys, func(key ssh.PublicKey) bool { return sameKey(key, certified(revoked)) }) {
+			return fmt.Errorf("%s has revoked it", path)
+		}
+	}
+	return nil
+}
+
+// admit deals with a host that has no key on file.
+func (k *hostKeys) admit(key ssh.PublicKey, title string) error {
+	const strict = "stricthostkeychecking"
+	if k.hop.on(strict) {
+		return fault.New(fault.Auth, "the host key of %s is not known (%s), and StrictHostKeyChecking forbids new ones; check it with the site and add it to known_hosts", k.hop, title)
+	}
+	if !k.hop.off(strict) && k.hop.get(strict) != "accept-new" {
+		message := fmt.Sprintf("The host key of %s is not known: %s.\nDo you trust it (yes/no)?", k.hop, title)
+		answer, err := k.ask(Prompt{Kind: "hostKey", Message: message, Echo: true}, "its unknown host key ("+title+") confirmed")
+		if err != nil {
+			return err
+		}
+		if answer = strings.TrimSpace(answer); !strings.EqualFold(answer, "yes") && answer != ssh.FingerprintSHA256(key) {
+			return fault.New(fault.Auth, "the host key of %s (%s) was not accepted; check it with the site, and answer \"yes\"", k.hop, title)
+		}
+	}
+	// ssh goes on too, as from a home folder that is read-only.
+	if err := k.record(key); err != nil {
+		slog.Warn("cannot record a host key", "host", k.hop.String(), "error", err)
+	}
+	return nil
+}
+
+func (k *hostKeys) record(key ssh.PublicKey) error {
+	paths := k.hop.files("userknownhostsfile")
+	if len(paths) == 0 {
+		return nil
+	}
+	name := knownhosts.Normalize(k.name)
+	if k.hop.on("hashknownhosts") {
+		name = xknownhosts.HashHostname(name)
+	}
+	line := name + " " + string(ssh.MarshalAuthorizedKey(key))
+	if text, _ := os.ReadFile(paths[0]); len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+		line = "\n" + line
+	}
+	if err := os.MkdirAll(filepath.Dir(paths[0]), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(paths[0], os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(line)
+	return cmp.Or(err, file.Close())
+}

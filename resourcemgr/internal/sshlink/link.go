@@ -1,0 +1,207 @@
+package sshlink
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"slipway/definitions/fault"
+)
+
+// Link is a login, with the hops that lead to it. It dies as a whole.
+//
+// Each hop has a goroutine that waits for its end and one that keeps it alive,
+// with at most one more for a keepalive on its way. All end with the link.
+type Link struct {
+	host string
+	last *leg
+	// ctx ends with the link, and its cause is the link's error.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	ending sync.Once
+
+	mu sync.Mutex
+	// legs begins with the hop nearest to this machine.
+	legs []*leg
+	// root is the socket or command that carries all the hops.
+	root io.Closer
+}
+
+// leg is the connection to one hop.
+type leg struct {
+	hop    *hop
+	stream *stream
+	client *ssh.Client
+	// shared says that it goes through a ControlMaster.
+	shared  bool
+	pinging atomic.Bool
+}
+
+// stream notes what happens under an SSH connection, which x/crypto does not tell.
+type stream struct {
+	net.Conn
+	heard, broken atomic.Bool
+}
+
+func (s *stream) Read(data []byte) (int, error) {
+	n, err := s.Conn.Read(data)
+	if n > 0 {
+		s.heard.Store(true)
+	}
+	return n, s.note(err)
+}
+
+func (s *stream) Write(data []byte) (int, error) {
+	n, err := s.Conn.Write(data)
+	return n, s.note(err)
+}
+
+func (s *stream) note(err error) error {
+	if err != nil {
+		s.broken.Store(true)
+	}
+	return err
+}
+
+func newLink(ctx context.Context, host string) *Link {
+	l := &Link{host: host}
+	l.ctx, l.cancel = context.WithCancelCause(ctx)
+	return l
+}
+
+// NewSession opens a session on the last hop. If the server refuses it, the error
+// is of kind fault.Limit and wraps an *ssh.OpenChannelError, and the link lives on.
+func (l *Link) NewSession() (*ssh.Session, error) {
+	session, err := l.last.client.NewSession()
+	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
+		return nil, fault.New(fault.Limit, "%s refuses another session: %w; close some, or ask the site about its MaxSessions", l.last.hop, err)
+	}
+	if err != nil {
+		return nil, l.lost(l.last, err)
+	}
+	return session, nil
+}
+
+// Done is closed when the link has died or been closed.
+func (l *Link) Done() <-chan struct{} { return l.ctx.Done() }
+
+// Err is nil until Done is closed, and then says why it was.
+func (l *Link) Err() error { return context.Cause(l.ctx) }
+
+// Close ends all hops and any ProxyCommand. A ControlMaster goes on.
+func (l *Link) Close() error {
+	l.fail(fault.New(fault.Unreachable, "the link to %s is closed: %w", l.host, net.ErrClosed))
+	return nil
+}
+
+// fail ends the link, unless it has ended. Closing the root is enough to end every
+// hop at both ends, and unlike closing a channel, it needs no answer from a server.
+func (l *Link) fail(err error) {
+	l.ending.Do(func() {
+		l.mu.Lock()
+		l.cancel(err)
+		root := l.root
+		l.mu.Unlock()
+		if root != nil {
+			_ = root.Close()
+		}
+	})
+}
+
+// own makes conn the root, if the link has none yet.
+func (l *Link) own(conn io.Closer) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.Err() != nil {
+		_ = conn.Close()
+	} else if l.root == nil {
+		l.root = conn
+	}
+}
+
+func (l *Link) add(g *leg) {
+	l.own(g.stream)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.legs = append(l.legs, g)
+	go func() { _ = l.lost(g, g.client.Wait()) }()
+	go l.keepAlive(g)
+}
+
+// blame returns the nearest hop that is failing, since all behind it fail too.
+func (l *Link) blame(otherwise *hop, failing func(*leg) bool) *hop {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.IndexFunc(l.legs, failing); i >= 0 {
+		return l.legs[i].hop
+	}
+	return otherwise
+}
+
+// lost ends the link because a connection has broken, and returns the link's error.
+func (l *Link) lost(g *leg, cause error) error {
+	h := l.blame(g.hop, func(g *leg) bool { return g.stream.broken.Load() })
+	l.fail(fault.New(fault.Unreachable, "lost the connection to %s: %s; check your network or VPN, and that the host is up", h, describe(cause)))
+	return l.Err()
+}
+
+func describe(err error) string {
+	if err == nil || errors.Is(err, io.EOF) {
+		return "it was closed at the other end"
+	}
+	return printable(err.Error())
+}
+
+// keepAlive takes any traffic for a sign of life, as ssh does, because on a slow
+// link an answer can wait behind much data.
+func (l *Link) keepAlive(g *leg) {
+	interval := time.Duration(g.hop.number("serveraliveinterval", 15)) * time.Second
+	limit := g.hop.number("serveralivecountmax", 3)
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for missed := 0; ; missed++ {
+		select {
+		case <-l.Done():
+			return
+		case <-ticker.C:
+		}
+		if g.stream.heard.Swap(false) {
+			missed = 0
+		}
+		if missed == limit {
+			break
+		}
+		if g.pinging.CompareAndSwap(false, true) {
+			go func() {
+				defer g.pinging.Store(false)
+				_ = g.ping()
+			}()
+		}
+	}
+	h := l.blame(g.hop, func(g *leg) bool { return g.pinging.Load() && !g.stream.heard.Load() })
+	l.fail(fault.New(fault.Unreachable, "%s has not answered for %s; check your network or VPN, and that the host is up", h, interval*time.Duration(limit)))
+}
+
+// ping waits for any answer from the server.
+func (g *leg) ping() error {
+	if !g.shared {
+		_, _, err := g.client.SendRequest("keepalive@openssh.com", true, nil)
+		return err
+	}
+	// A ControlMaster does not pass on that request. A session with no command starts nothing.
+	session, err := g.client.NewSession()
+	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return session.Close()
+}

@@ -1,0 +1,112 @@
+package sshlink
+
+import (
+	"cmp"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"slipway/definitions/fault"
+)
+
+// jumpOfProxy returns the gateway of a ProxyCommand that is only the older way to
+// write ProxyJump: "ssh -W %h:%p gateway". Run as a command, that ssh could not
+// ask the user for the gateway's password.
+func jumpOfProxy(command, configFile string) string {
+	words := strings.Fields(command)
+	if len(words) == 0 || strings.TrimSuffix(filepath.Base(words[0]), ".exe") != "ssh" {
+		return ""
+	}
+	var gateway, target, config string
+	for i := 1; i < len(words); i++ {
+		switch word := words[i]; {
+		case word == "-W" && i+1 < len(words):
+			i++
+			target = strings.Trim(words[i], `'"`)
+		case word == "-F" && i+1 < len(words):
+			i++
+			config = words[i]
+		case len(word) > 1 && word[0] == '-' && strings.Trim(word[1:], "qaAxXYT") == "":
+		case gateway == "" && !strings.ContainsAny(word, ",:") && CheckHost(strings.ReplaceAll(word, "%", "")) == nil:
+			gateway = word
+		default:
+			return ""
+		}
+	}
+	if (target != "%h:%p" && target != "[%h]:%p") || expandHome(config) != expandHome(configFile) {
+		return ""
+	}
+	return gateway
+}
+
+// proxy is a running ProxyCommand, as a connection.
+type proxy struct {
+	io.Reader
+	io.Writer
+	cmd     *exec.Cmd
+	stderr  tail
+	closing sync.Once
+}
+
+func startProxy(h *hop) (net.Conn, error) {
+	if h.on("proxyusefdpass") {
+		return nil, fault.New(fault.Invalid, "%s has ProxyUseFdpass, which is not supported; use a ProxyCommand that relays, or log in with a ControlMaster first", h)
+	}
+	p := &proxy{cmd: shellCommand(h.expand(h.get("proxycommand")))}
+	isolate(p.cmd)
+	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, time.Second
+	var err error
+	if p.Writer, err = p.cmd.StdinPipe(); err == nil {
+		p.Reader, err = p.cmd.StdoutPipe()
+	}
+	if err == nil {
+		err = p.cmd.Start()
+	}
+	if err != nil {
+		return nil, fault.New(fault.Unreachable, "cannot start the ProxyCommand of %s: %w; check that setting and SHELL", h, err)
+	}
+	return p, nil
+}
+
+// explain leaves the command itself out of the error, since it may hold a password.
+func (p *proxy) explain(h *hop, err error) error {
+	_ = p.Close()
+	said := cmp.Or(p.stderr.String(), describe(err))
+	for _, refusal := range []string{"Permission denied (", "Host key verification failed", "Too many authentication failures"} {
+		if strings.Contains(said, refusal) {
+			return fault.New(fault.Auth, "the ProxyCommand of %s could not log in: %s; it cannot prompt, so use ProxyJump or the agent", h, said)
+		}
+	}
+	return fault.New(fault.Unreachable, "the ProxyCommand of %s failed: %s; check that \"ssh %s\" works", h, said, h.alias)
+}
+
+// Close is the only place that waits for the command, so its pid is still its own.
+func (p *proxy) Close() error {
+	p.closing.Do(func() {
+		_ = killTree(p.cmd.Process)
+		_ = p.cmd.Wait()
+	})
+	return nil
+}
+
+func (*proxy) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (*proxy) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (*proxy) SetDeadline(time.Time) error      { return os.ErrNoDeadline }
+func (*proxy) SetReadDeadline(time.Time) error  { return os.ErrNoDeadline }
+func (*proxy) SetWriteDeadline(time.Time) error { return os.ErrNoDeadline }
+
+// tail keeps the end of a command's complaints, to be read once it has been waited for.
+type tail struct{ data []byte }
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.data = append(t.data, data...)
+	t.data = t.data[max(len(t.data)-2000, 0):]
+	return len(data), nil
+}
+
+func (t *tail) String() string { return strings.ReplaceAll(printable(string(t.data)), "\n", "; ") }
