@@ -61,6 +61,13 @@ func (c *Chain) Own(path string) {
 	}))
 }
 
+// Bar makes the login node turn the account away with a message, however well it
+// proves itself, as when it has expired.
+func (c *Chain) Bar(message string) {
+	path := c.login.path("pam.d/sshd")
+	write(c.t, path, "account optional pam_echo.so "+message+"\naccount requisite pam_deny.so\n"+read(path))
+}
+
 func (m *machine) makeAccounts(home string, o Options) {
 	shell, err := exec.LookPath(o.Shell)
 	require.NoError(m.t, err)

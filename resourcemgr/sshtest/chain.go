@@ -153,7 +153,7 @@ func (c *Chain) FailedLogins() int {
 func (c *Chain) Processes() []string {
 	var lines []string
 	for pid, line := range c.login.processes() {
-		if _, own := c.login.idle[pid]; !own {
+		if _, own := c.login.idle[pid]; !own && line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -58,7 +58,8 @@ func TestPrefixHoldsForTheLoginNode(t *testing.T) {
 func TestCutAfterDeliversTheRequestButNotTheReply(t *testing.T) {
 	c := sshtest.Start(t, sshtest.Options{})
 	c.Delay(10 * time.Millisecond)
-	cmd := ssh(c, "echo ready; tee got")
+	// tee writes its output first, and the cut closes that.
+	cmd := ssh(c, "trap '' PIPE; tee got")
 	input, err := cmd.StdinPipe()
 	require.NoError(t, err)
 	pipe, err := cmd.StdoutPipe()

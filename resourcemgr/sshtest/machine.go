@@ -109,14 +109,13 @@ func (m *machine) serve(settings ...string) Hop {
 	return Hop{Alias: m.name, Port: port, HostKey: m.path("host_key")}
 }
 
-// processes returns command lines by pid, leaving out zombies.
+// processes returns command lines by pid. That of a zombie is empty, and so for a
+// moment is that of a process which is starting a program.
 func (m *machine) processes() map[string]string {
 	found := map[string]string{}
 	paths, _ := filepath.Glob("/proc/" + m.pid + "/root/proc/[0-9]*/cmdline")
 	for _, path := range paths {
-		if line := strings.TrimSpace(strings.ReplaceAll(read(path), "\x00", " ")); line != "" {
-			found[filepath.Base(filepath.Dir(path))] = line
-		}
+		found[filepath.Base(filepath.Dir(path))] = strings.TrimSpace(strings.ReplaceAll(read(path), "\x00", " "))
 	}
 	return found
 }
