@@ -28,11 +28,19 @@ func parseRoute(text string) (route, error) {
 	for part := range strings.SplitSeq(text, ",") {
 		a, err := parseAddress(part)
 		if err != nil {
-			return nil, fault.New(fault.Invalid, "%q is not an SSH host: %w; write an alias or [user@]host[:port], with commas after any jump hosts", text, err)
+			return nil, fault.New(fault.Invalid, "%q is not an SSH host: %w; write an alias or [user@]host[:port], with commas after any jump hosts", withoutPassword(text), err)
 		}
 		r = append(r, a)
 	}
 	return r, nil
+}
+
+// withoutPassword hides what may be the password of a user:password@host.
+func withoutPassword(text string) string {
+	if at := strings.LastIndex(text, "@"); at >= 0 && strings.Contains(strings.TrimPrefix(text[:at], "ssh://"), ":") {
+		return "..." + text[at:]
+	}
+	return text
 }
 
 func parseAddress(text string) (a address, err error) {

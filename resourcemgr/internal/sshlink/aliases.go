@@ -1,7 +1,6 @@
 package sshlink
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -27,17 +26,24 @@ type Alias struct {
 // leaving out patterns. An empty configFile stands for the user's own, which may
 // be absent. It runs nothing.
 func Aliases(configFile string) ([]Alias, error) {
-	var r configReader
+	r, err := readConfig(configFile)
+	if err != nil {
+		return nil, err
+	}
+	aliases := []Alias{}
+	for _, name := range r.names {
+		aliases = append(aliases, r.alias(name))
+	}
+	return aliases, nil
+}
+
+func readConfig(configFile string) (*configReader, error) {
+	r := &configReader{}
 	err := r.read(expandHome(cmp.Or(configFile, "~/.ssh/config")), nil)
 	if err != nil && (configFile != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, fault.New(fault.Invalid, "cannot read the SSH configuration: %w; check that file", err)
 	}
-	aliases := []Alias{}
-	for _, name := range r.names {
-		hostName := strings.NewReplacer("%%", "%", "%h", name).Replace(r.first("hostname", name))
-		aliases = append(aliases, Alias{Name: name, HostName: hostName, User: r.first("user", name)})
-	}
-	return aliases, nil
+	return r, nil
 }
 
 type configReader struct {
@@ -74,6 +80,11 @@ func (s scope) covers(name string) bool {
 	return true
 }
 
+func (r *configReader) alias(name string) Alias {
+	hostName := strings.NewReplacer("%%", "%", "%h", name).Replace(r.first("hostname", name))
+	return Alias{Name: name, HostName: hostName, User: r.first("user", name)}
+}
+
 // first returns the value that holds, which in ssh is the first.
 func (r *configReader) first(keyword, name string) string {
 	for _, s := range r.settings {
@@ -88,17 +99,14 @@ func (r *configReader) read(file string, outer scope) error {
 	if slices.Contains(r.reading, file) {
 		return nil
 	}
-	text, err := os.ReadFile(file)
+	text, _, err := readText(file)
 	if err != nil {
 		return err
-	}
-	if bytes.HasPrefix(text, []byte{0xff, 0xfe}) {
-		return errors.New(file + " is UTF-16 and must be UTF-8")
 	}
 	r.reading = append(r.reading, file)
 	defer func() { r.reading = r.reading[:len(r.reading)-1] }()
 	current := outer
-	for line := range strings.Lines(string(bytes.TrimPrefix(text, byteOrderMark))) {
+	for line := range strings.Lines(string(text)) {
 		keyword, args := splitLine(line)
 		if len(args) == 0 {
 			continue

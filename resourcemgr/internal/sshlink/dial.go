@@ -45,6 +45,9 @@ type Dialer struct {
 	// unlocked holds decrypted keys by the digest of their files, so that a
 	// reconnect needs no passphrase.
 	unlocked sync.Map
+	// Tests set these to shorten one wait and no other: that for the verdict on a
+	// secret, and that for a ControlMaster.
+	verdictTime, masterTime time.Duration
 }
 
 // Tokens in ProxyJump can make a new name at every level, so a loop need not repeat one.
@@ -71,9 +74,12 @@ func (d *Dialer) Dial(ctx context.Context) (*Link, error) {
 	if err != nil {
 		link.fail(err)
 	}
-	if err := link.Err(); err != nil {
-		_ = link.Close()
-		return nil, err
+	if cause := link.Err(); cause != nil {
+		// A link that broke over a secret must not look worth another try.
+		if err != nil && fault.Of(err).Kind == fault.Auth && fault.Of(cause).Kind == fault.Unreachable {
+			return nil, err
+		}
+		return nil, cause
 	}
 	link.last = last
 	return link, nil
@@ -91,7 +97,7 @@ func (d *Dialer) reach(link *Link, route route, waiting []string) (*leg, error) 
 	if err != nil {
 		return nil, err
 	}
-	if master := joinMaster(link.ctx, h); master != nil {
+	if master := d.joinMaster(link.ctx, h); master != nil {
 		link.add(master)
 		return master, nil
 	}
@@ -136,32 +142,4 @@ func connect(link *Link, h *hop, gateway *leg) (net.Conn, error) {
 		return nil, fault.New(fault.Unreachable, "cannot reach %s: %w; check its name and port, and your network or VPN", h, err)
 	}
 	return conn, nil
-}
-
-// A master outlives its network, as after a laptop's sleep, and then answers nothing.
-const masterPatience = 10 * time.Second
-
-// joinMaster returns nil unless the hop has a ControlMaster that still reaches its server.
-func joinMaster(ctx context.Context, h *hop) *leg {
-	if h.get("controlpath") == "" {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, min(h.connectTimeout(), masterPatience))
-	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "unix", h.get("controlpath"))
-	if err != nil {
-		return nil
-	}
-	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
-	master := &leg{hop: h, stream: &stream{Conn: socket}, shared: true}
-	conn, channels, requests, err := ssh.NewControlClientConn(master.stream)
-	if err == nil {
-		master.client = ssh.NewClient(conn, channels, requests)
-		err = master.ping()
-	}
-	if !stop() || err != nil {
-		_ = socket.Close()
-		return nil
-	}
-	return master
 }

@@ -30,17 +30,25 @@ type hop struct {
 // resolve finds the settings for the end of a route.
 func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 	a := r[len(r)-1]
+	if _, err := exec.LookPath("ssh"); err != nil {
+		return defaults(configFile, a)
+	}
+	configFile = expandHome(configFile)
+	readable, err := withoutMark(configFile)
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "cannot read the SSH configuration for %s: %w; check that file", a, err)
+	}
+	if readable != configFile {
+		defer os.Remove(readable)
+	}
 	args := []string{"-G", "-T"}
 	// The jumps are passed because they overrule the host's own, and may be part of its ControlPath.
-	for _, option := range [][]string{{"-F", expandHome(configFile)}, {"-l", a.user}, {"-p", a.port}, {"-J", r[:len(r)-1].String()}} {
+	for _, option := range [][]string{{"-F", readable}, {"-l", a.user}, {"-p", a.port}, {"-J", r[:len(r)-1].String()}} {
 		if option[1] != "" {
 			args = append(args, option...)
 		}
 	}
 	cmd := exec.CommandContext(ctx, "ssh", append(args, "--", a.host)...)
-	if cmd.Err != nil {
-		return defaults(configFile, a)
-	}
 	// Match exec starts children, which may hang or keep the output open.
 	isolate(cmd)
 	cmd.Cancel, cmd.WaitDelay = func() error { return killTree(cmd.Process) }, time.Second
@@ -48,7 +56,7 @@ func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		cause := cmp.Or(stderr.String(), err.Error())
+		cause := cmp.Or(strings.ReplaceAll(stderr.String(), readable, configFile), err.Error())
 		if strings.Contains(cause, `\357\273\277`) || strings.Contains(cause, `\377\376`) {
 			cause += " (the file begins with a byte order mark: save it as UTF-8 without one)"
 		}
@@ -62,19 +70,34 @@ func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 	return h, nil
 }
 
+// withoutMark returns configFile, or a copy if it has a byte order mark, which ssh refuses.
+func withoutMark(configFile string) (string, error) {
+	// "none" is ssh's word for no configuration.
+	if configFile == "" || configFile == "none" {
+		return configFile, nil
+	}
+	text, marked, err := readText(configFile)
+	if !marked {
+		return configFile, err
+	}
+	return temporary(text)
+}
+
 // defaults stands in for an absent ssh program.
 func defaults(configFile string, a address) (*hop, error) {
+	config, err := readConfig(configFile)
+	if err != nil {
+		return nil, err
+	}
 	// Taken for a host's name, an alias could lead to some other machine.
-	aliases, _ := Aliases(configFile)
-	for _, alias := range aliases {
-		if alias.Name == a.host && alias.HostName != "" && alias.HostName != a.host {
-			return nil, fault.New(fault.Invalid, "%s is an alias, which needs the ssh program; install OpenSSH, or write the host as user@host:port, after any jump hosts and their commas", a.host)
-		}
+	alias := config.alias(a.host)
+	if alias.HostName != "" && !strings.EqualFold(alias.HostName, a.host) {
+		return nil, fault.New(fault.Invalid, "%s is an alias, which needs the ssh program; install OpenSSH, or write the host as user@host:port, after any jump hosts and their commas", a.host)
 	}
 	return &hop{alias: a.host, settings: map[string][]string{
 		"hostname":             {strings.ToLower(a.host)},
 		"port":                 {cmp.Or(a.port, "22")},
-		"user":                 {cmp.Or(a.user, localUser())},
+		"user":                 {cmp.Or(a.user, alias.User, localUser())},
 		"identityfile":         {"~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519"},
 		"userknownhostsfile":   {"~/.ssh/known_hosts ~/.ssh/known_hosts2"},
 		"globalknownhostsfile": {filepath.Join(systemFolder(), "ssh_known_hosts")},

@@ -22,8 +22,6 @@ import (
 	"slipway/definitions/fault"
 )
 
-var byteOrderMark = []byte("\ufeff")
-
 // hostKeys decides whether a hop is the host that it should be.
 type hostKeys struct {
 	hop *hop
@@ -31,10 +29,12 @@ type hostKeys struct {
 	db  *knownhosts.HostKeyDB
 	// originals has the real path of each file that was read from a copy.
 	originals map[string]string
-	// name is the host and port to look up.
-	name string
-	// plain holds the host's own keys on file, and authority says that a CA vouches for it.
-	plain     []ssh.PublicKey
+	// name is the host and port to look up. ssh also trusts what is on file for
+	// the host with no port, which is portless, but never takes that for a change.
+	name, portless string
+	// plain holds the keys on file for name, and others those for portless.
+	plain, others []ssh.PublicKey
+	// authority says that a CA vouches for the host.
 	authority bool
 	accepted  ssh.PublicKey
 }
@@ -47,6 +47,14 @@ func loadHostKeys(h *hop, ask func(Prompt, string) (string, error)) (*hostKeys, 
 	}
 	if err := k.read(slices.Concat(h.files("userknownhostsfile"), h.files("globalknownhostsfile"))); err != nil {
 		return nil, fault.New(fault.Invalid, "cannot read the known host keys for %s: %w; mend or remove that file", h, err)
+	}
+	k.portless = net.JoinHostPort(cmp.Or(h.get("hostkeyalias"), h.get("hostname")), "22")
+	for _, key := range k.db.HostKeys(k.portless) {
+		if key.Cert {
+			k.authority = true
+		} else {
+			k.others = append(k.others, key.PublicKey)
+		}
 	}
 	for _, key := range k.db.HostKeys(k.name) {
 		if key.Cert {
@@ -61,7 +69,7 @@ func loadHostKeys(h *hop, ask func(Prompt, string) (string, error)) (*hostKeys, 
 func (k *hostKeys) read(paths []string) (err error) {
 	var present []string
 	for _, path := range paths {
-		text, err := os.ReadFile(path)
+		text, marked, err := readText(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -69,15 +77,13 @@ func (k *hostKeys) read(paths []string) (err error) {
 			return err
 		}
 		// The mark would hide the first entry, and so make a changed key look new.
-		if text, marked := bytes.CutPrefix(text, byteOrderMark); marked {
+		if marked {
 			clean, err := temporary(text)
 			if err != nil {
 				return err
 			}
 			defer os.Remove(clean)
 			k.originals[clean], path = path, clean
-		} else if bytes.HasPrefix(text, []byte{0xff, 0xfe}) {
-			return fmt.Errorf("%s is UTF-16 and must be UTF-8", path)
 		}
 		present = append(present, path)
 	}
@@ -94,18 +100,6 @@ func (k *hostKeys) unmask(text string) string {
 	return text
 }
 
-func temporary(data []byte) (string, error) {
-	file, err := os.CreateTemp("", "slipway-keys")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Close()); err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return file.Name(), err
-}
-
 // algorithms puts first what can be checked. A server has keys of several types and
 // shows one, which would look changed if only another were on file.
 func (k *hostKeys) algorithms() []string {
@@ -118,15 +112,18 @@ func (k *hostKeys) algorithms() []string {
 		if algorithm == ssh.KeyAlgoRSASHA256 || algorithm == ssh.KeyAlgoRSASHA512 {
 			keyType = ssh.KeyAlgoRSA
 		}
+		ofType := func(key ssh.PublicKey) bool { return key.Type() == keyType }
 		switch certificate := strings.Contains(algorithm, "-cert-"); {
 		case certificate && k.authority:
 			return 0
-		case slices.ContainsFunc(k.plain, func(key ssh.PublicKey) bool { return key.Type() == keyType }):
+		case slices.ContainsFunc(k.plain, ofType):
 			return 1
-		case !certificate:
+		case slices.ContainsFunc(k.others, ofType):
 			return 2
+		case !certificate:
+			return 3
 		}
-		return 3
+		return 4
 	}
 	slices.SortStableFunc(algorithms, func(a, b string) int { return rank(a) - rank(b) })
 	return algorithms
@@ -159,7 +156,7 @@ func (k *hostKeys) verify(ctx context.Context, shown ssh.PublicKey) error {
 	// As in ssh, a certificate that does not hold leaves the key inside it to be checked.
 	if _, ok := shown.(*ssh.Certificate); ok {
 		err := k.lookUp(k.name, shown)
-		if err == nil {
+		if err == nil || (len(k.plain) == 0 && k.lookUp(k.portless, shown) == nil) {
 			return nil
 		}
 		if k.authority {
@@ -176,8 +173,7 @@ func (k *hostKeys) verify(ctx context.Context, shown ssh.PublicKey) error {
 		return fault.New(fault.Auth, "the host key of %s has changed to %s, so someone may be listening in; if the site confirms that key, remove the old one (line %d) with: ssh-keygen -f %q -R %q",
 			k.hop, title, old.Line, k.unmask(old.Filename), knownhosts.Normalize(k.name))
 	}
-	// ssh also trusts a key that is on file with no port.
-	if host, _, _ := net.SplitHostPort(k.name); k.lookUp(net.JoinHostPort(host, "22"), key) == nil {
+	if k.lookUp(k.portless, key) == nil {
 		return nil
 	}
 	return k.admit(key, title+remark)
@@ -198,7 +194,7 @@ func (k *hostKeys) checkRevoked(ctx context.Context, shown ssh.PublicKey) error 
 	if path == "" {
 		return nil
 	}
-	list, err := os.ReadFile(path)
+	list, _, err := readText(path)
 	if err != nil {
 		return fmt.Errorf("cannot read RevokedHostKeys: %w", err)
 	}
@@ -215,7 +211,7 @@ func (k *hostKeys) checkRevoked(ctx context.Context, shown ssh.PublicKey) error 
 		}
 		return nil
 	}
-	for line := range bytes.Lines(bytes.TrimPrefix(list, byteOrderMark)) {
+	for line := range bytes.Lines(list) {
 		revoked, _, _, _, _ := ssh.ParseAuthorizedKey(line)
 		if slices.ContainsFunc(keys, func(key ssh.PublicKey) bool { return sameKey(key, certified(revoked)) }) {
 			return fmt.Errorf("%s has revoked it", path)

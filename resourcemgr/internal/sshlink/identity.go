@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
@@ -125,15 +126,23 @@ func withCertificates(key *identity, paths []string) []*identity {
 	for i, path := range paths {
 		if certificate, ok := readPublic(path).(*ssh.Certificate); ok && sameKey(certificate.Key, key.public) && slices.Index(paths, path) == i {
 			with := *key
-			with.name, with.certificate = path, certificate
+			with.name, with.certificate = path+expiry(certificate), certificate
 			keys = append(keys, &with)
 		}
 	}
 	return keys
 }
 
+// expiry is only a remark, since the server's clock decides.
+func expiry(certificate *ssh.Certificate) string {
+	if certificate.ValidBefore <= uint64(time.Now().Unix()) {
+		return ", which has expired"
+	}
+	return ""
+}
+
 func readPublic(path string) ssh.PublicKey {
-	text, _ := os.ReadFile(path)
+	text, _, _ := readText(path)
 	key, _, _, _, _ := ssh.ParseAuthorizedKey(text)
 	return key
 }
@@ -146,7 +155,7 @@ func (l *login) readKey(path string) (*identity, error) {
 		return key, errors.New("it is a public key, and the agent does not have the private one")
 	}
 	key.public = readPublic(path + ".pub")
-	text, err := os.ReadFile(path)
+	text, _, err := readText(path)
 	if err != nil {
 		return key, err
 	}
@@ -226,8 +235,12 @@ func (l *login) agentKeys(ctx context.Context) []*identity {
 	var keys []*identity
 	for _, signer := range signers {
 		if public, err := ssh.ParsePublicKey(signer.PublicKey().Marshal()); err == nil {
+			name := "the agent's " + ssh.FingerprintSHA256(certified(public))
+			if certificate, ok := public.(*ssh.Certificate); ok {
+				name += " with its certificate" + expiry(certificate)
+			}
 			keys = append(keys, &identity{
-				name: "the agent's " + ssh.FingerprintSHA256(certified(public)), public: public, pause: l.pause,
+				name: name, public: public, pause: l.pause,
 				open: func() (ssh.Signer, error) { return signer, nil },
 			})
 		}

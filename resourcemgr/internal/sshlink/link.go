@@ -48,6 +48,8 @@ type leg struct {
 type stream struct {
 	net.Conn
 	heard, broken atomic.Bool
+	// failed says that it broke in some other way than by an orderly close.
+	failed atomic.Bool
 }
 
 func (s *stream) Read(data []byte) (int, error) {
@@ -65,6 +67,7 @@ func (s *stream) Write(data []byte) (int, error) {
 
 func (s *stream) note(err error) error {
 	if err != nil {
+		s.failed.CompareAndSwap(false, !errors.Is(err, io.EOF))
 		s.broken.Store(true)
 	}
 	return err

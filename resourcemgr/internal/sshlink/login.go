@@ -1,6 +1,7 @@
 package sshlink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -38,6 +39,8 @@ type login struct {
 	passed int
 	// sent names the secret whose verdict is to come.
 	sent string
+	// said is the server's last word since the first attempt, such as why it bars the account.
+	said string
 }
 
 func (d *Dialer) logIn(link *Link, h *hop, gateway *leg) (*leg, error) {
@@ -64,6 +67,7 @@ func (d *Dialer) logIn(link *Link, h *hop, gateway *leg) (*leg, error) {
 		User:              h.get("user"),
 		HostKeyAlgorithms: hostKeys.algorithms(),
 		HostKeyCallback:   func(_ string, _ net.Addr, key ssh.PublicKey) error { return hostKeys.check(ctx, key) },
+		BannerCallback:    l.hear,
 		AuthCallback:      func(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) { return l.next(ctx, state) },
 	})
 	if err != nil {
@@ -74,6 +78,14 @@ func (d *Dialer) logIn(link *Link, h *hop, gateway *leg) (*leg, error) {
 	return g, nil
 }
 
+// hear passes over the greeting that a server sends before any attempt.
+func (l *login) hear(message string) error {
+	if text := printable(message); l.started && text != "" {
+		l.said = " (it says: " + text + ")"
+	}
+	return nil
+}
+
 // explain tells a refusal from a failure of the network.
 func (l *login) explain(err error) error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
@@ -82,17 +94,21 @@ func (l *login) explain(err error) error {
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return fault.New(fault.Invalid, "cannot talk to %s: %w; allow one of its algorithms in the SSH configuration, or log in with a ControlMaster first", l.hop, mismatch)
 	}
+	h := l.link.blame(l.hop, func(g *leg) bool { return g.stream.broken.Load() })
+	hungUp := h == l.hop && l.link.Err() == nil && l.stream.broken.Load() && !l.stream.failed.Load()
 	switch {
 	case l.sent != "":
-		return fault.New(fault.Auth, "the connection to %s ended before it accepted the %s, which may have been wrong or late; log in again", l.hop, l.sent)
+		return fault.New(fault.Auth, "%s neither accepted nor refused the %s%s, which may have been wrong or late; log in again", l.hop, l.sent, l.said)
 	// x/crypto does not export this error. sshd sends it after MaxAuthTries.
 	case l.started && strings.Contains(err.Error(), "ssh: disconnect"):
 		return fault.New(fault.Auth, "%s ended the login: %s; if you have many keys, name the right one with IdentityFile and IdentitiesOnly", l.hop, describe(err))
+	// sshd takes the key of an account that PAM bars, and then only hangs up.
+	case l.started && hungUp:
+		return fault.New(fault.Auth, "%s hung up during the login of %s%s; log in again, or ask the site whether the account is open", l.hop, l.hop.get("user"), l.said)
 	}
 	if proxy, ok := l.stream.Conn.(*proxy); ok {
 		return proxy.explain(l.hop, err)
 	}
-	h := l.link.blame(l.hop, func(g *leg) bool { return g.stream.broken.Load() })
 	return fault.New(fault.Unreachable, "lost the connection to %s during the login: %s; check your network, and that its port is an SSH server's", h, describe(err))
 }
 
@@ -107,7 +123,7 @@ func (l *login) next(ctx context.Context, state *ssh.ClientAuthContext) (ssh.Aut
 		l.passed, l.used, l.sent = len(state.PartialSuccessMethods), nil, ""
 	}
 	if l.sent != "" {
-		return nil, fault.New(fault.Auth, "%s refused the %s for %s; it is not tried again, since that can lock the account: check it and log in again", l.hop, l.sent, l.hop.get("user"))
+		return nil, fault.New(fault.Auth, "%s refused the %s for %s%s; it is not tried again, since that can lock the account: check it and log in again", l.hop, l.sent, l.hop.get("user"), l.said)
 	}
 	methods := l.hop.list("preferredauthentications")
 	if methods == nil {
@@ -155,8 +171,16 @@ func (l *login) method(name string) ssh.AuthMethod {
 
 func (l *login) password() (string, error) {
 	answer, err := l.ask(Prompt{Kind: "password", Message: "Password for " + l.account() + ":"}, "a password")
-	l.sent = "password"
+	if err == nil {
+		l.await("password")
+	}
 	return answer, err
+}
+
+// await starts the wait for the verdict on a secret.
+func (l *login) await(secret string) {
+	l.sent = secret
+	l.watchdog.Reset(cmp.Or(l.dialer.verdictTime, l.patience))
 }
 
 // challenge keeps a message that comes with no question, as PAM's do, for the next one.
@@ -175,7 +199,10 @@ func (l *login) challenge() ssh.KeyboardInteractiveChallenge {
 			if err != nil {
 				return nil, err
 			}
-			answers[i], preface, l.sent = answer, nil, "password or code"
+			answers[i], preface = answer, nil
+		}
+		if len(answers) > 0 {
+			l.await("password or code")
 		}
 		return answers, nil
 	}

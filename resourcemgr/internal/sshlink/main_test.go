@@ -1,0 +1,201 @@
+package sshlink
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"slipway/definitions/fault"
+	"slipway/resourcemgr/sshtest"
+)
+
+const (
+	password   = "pass wörd-1"
+	code       = "492817"
+	passphrase = "open sesame"
+	wrong      = "not-the-secret"
+
+	patience, tick = time.Minute, 5 * time.Millisecond
+)
+
+// ssh finds the home folder without HOME, so every test also names a configuration
+// that names its own keys and known hosts.
+func TestMain(m *testing.M) {
+	home, err := os.MkdirTemp("", "sshlink")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(home)
+	os.Setenv("HOME", home)
+	os.Setenv("SHELL", "/bin/sh")
+	os.Unsetenv("SSH_AUTH_SOCK")
+	m.Run()
+}
+
+// laptop is a chain with a user, who gives the answers in turn.
+type laptop struct {
+	*sshtest.Chain
+	t      *testing.T
+	dialer *Dialer
+
+	mu      sync.Mutex
+	answers []string
+	prompts []Prompt
+}
+
+func start(t *testing.T, o sshtest.Options) *laptop {
+	t.Helper()
+	l := &laptop{Chain: sshtest.Start(t, o), t: t}
+	l.dialer = &Dialer{Host: "forge", ConfigFile: l.Config, Ask: l.ask}
+	return l
+}
+
+func (l *laptop) ask(_ context.Context, p Prompt) (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.prompts = append(l.prompts, p)
+	if len(l.prompts) > len(l.answers) {
+		return "", fmt.Errorf("no answer to %v", p)
+	}
+	return l.answers[len(l.prompts)-1], nil
+}
+
+func (l *laptop) dial(answers []string) (*Link, error) {
+	l.answers, l.prompts = answers, nil
+	link, err := l.dialer.Dial(l.t.Context())
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	assert.Len(l.t, l.prompts, len(answers), "one question for each answer")
+	return link, err
+}
+
+// logsIn expects a link that reaches the login node, after exactly these answers.
+func (l *laptop) logsIn(answers ...string) *Link {
+	l.t.Helper()
+	link, err := l.dial(answers)
+	require.NoError(l.t, err)
+	l.t.Cleanup(func() { _ = link.Close() })
+	l.works(link)
+	return link
+}
+
+func (l *laptop) works(link *Link) {
+	l.t.Helper()
+	session, err := link.NewSession()
+	require.NoError(l.t, err)
+	defer session.Close()
+	output, err := session.Output("pwd")
+	require.NoError(l.t, err)
+	assert.Contains(l.t, string(output), l.Home)
+}
+
+// fails expects an error of a kind that matches a pattern, after exactly these answers.
+func (l *laptop) fails(kind fault.Kind, pattern string, answers ...string) {
+	l.t.Helper()
+	_, err := l.dial(answers)
+	isFault(l.t, err, kind, pattern)
+}
+
+func isFault(t *testing.T, err error, kind fault.Kind, pattern string) {
+	t.Helper()
+	require.Error(t, err)
+	assert.Equal(t, kind, fault.Of(err).Kind, err.Error())
+	assert.Regexp(t, pattern, err.Error())
+	for _, secret := range []string{password, code, passphrase, wrong} {
+		assert.NotContains(t, err.Error(), secret)
+	}
+}
+
+// prefer puts lines before the rest of the configuration, which they overrule.
+func (l *laptop) prefer(format string, args ...any) {
+	write(l.t, l.Config, fmt.Sprintf(format, args...)+"\nHost *\n"+read(l.t, l.Config))
+}
+
+func (l *laptop) path(name string) string { return filepath.Join(filepath.Dir(l.Config), name) }
+
+func (l *laptop) forge() sshtest.Hop { return l.Hops[len(l.Hops)-1] }
+
+func (l *laptop) run(program string, args ...string) {
+	l.t.Helper()
+	output, err := exec.Command(program, args...).CombinedOutput()
+	require.NoError(l.t, err, "%s", output)
+}
+
+// keygen makes a key pair; later options overrule the defaults.
+func (l *laptop) keygen(name string, options ...string) string {
+	l.run("ssh-keygen", append([]string{"-q", "-t", "ed25519", "-N", "", "-a", "1", "-f", l.path(name)}, options...)...)
+	return l.path(name)
+}
+
+// daemon starts a program, waits for its socket, and returns what kills it.
+func (l *laptop) daemon(socket, program string, args ...string) (kill func()) {
+	cmd := exec.Command(program, args...)
+	require.NoError(l.t, cmd.Start())
+	kill = sync.OnceFunc(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	l.t.Cleanup(kill)
+	eventually(l.t, func() bool { return exists(socket) })
+	return kill
+}
+
+func eventually(t *testing.T, condition func() bool) {
+	t.Helper()
+	require.Eventually(t, condition, patience, tick)
+}
+
+func ended(t *testing.T, link *Link) error {
+	t.Helper()
+	select {
+	case <-link.Done():
+	case <-time.After(patience):
+		t.Fatal("the link lives on")
+	}
+	return link.Err()
+}
+
+// leavesNothing is for tests that do not run in parallel.
+func (l *laptop) leavesNothing() {
+	l.t.Helper()
+	require.EventuallyWithT(l.t, func(t *assert.CollectT) {
+		stacks := make([]byte, 1<<20)
+		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
+			assert.NotRegexp(t, `x/crypto/ssh|sshlink\.\(\*(Link|login|Dialer)\)`, stack)
+		}
+		assert.Empty(t, l.Processes())
+	}, patience, tick)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+// asWindows saves a file again as Notepad does.
+func asWindows(t *testing.T, path, mark string) {
+	write(t, path, mark+strings.ReplaceAll(read(t, path), "\n", "\r\n"))
+}

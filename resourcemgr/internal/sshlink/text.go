@@ -1,0 +1,33 @@
+package sshlink
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+)
+
+// readText drops the byte order mark that Windows editors write, and says if there was one.
+func readText(path string) (text []byte, marked bool, err error) {
+	if text, err = os.ReadFile(path); err != nil {
+		return nil, false, err
+	}
+	if bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) {
+		return nil, false, fmt.Errorf("%s is UTF-16 and must be UTF-8", path)
+	}
+	text, marked = bytes.CutPrefix(text, []byte("\ufeff"))
+	return text, marked, nil
+}
+
+// temporary puts data in a private file, for a reader that takes only paths.
+func temporary(data []byte) (string, error) {
+	file, err := os.CreateTemp("", "slipway-ssh")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	if err = cmp.Or(err, file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return file.Name(), err
+}
