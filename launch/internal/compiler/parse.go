@@ -1,0 +1,155 @@
+// Package compiler finds the messages of compilers, linkers and build tools in a
+// build's output, and gives their files local names.
+package compiler
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Message is one complaint about a file.
+type Message struct {
+	File     string `json:"file" jsonschema:"Empty if the tool named no file, as linkers often do."`
+	Line     int    `json:"line,omitempty" jsonschema:"Counted from 1."`
+	Column   int    `json:"column,omitempty" jsonschema:"Counted from 1."`
+	Severity string `json:"severity,omitempty" jsonschema:"error, warning or note."`
+	Message  string `json:"message" jsonschema:"The tool's own words."`
+}
+
+const (
+	severityError   = "error"
+	severityWarning = "warning"
+	severityNote    = "note"
+
+	maxMessages = 200
+	maxLine     = 16 << 10
+	maxText     = 2000
+	maxFolders  = 256
+)
+
+var (
+	// Colours, and the hyperlinks that GCC puts around the names of options.
+	escapes   = regexp.MustCompile(`\x1b(\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|\(B)`)
+	directory = regexp.MustCompile("^(?:\\S*make(?:\\[\\d+\\])?|ninja): (Entering|Leaving) directory [`'‘\"](.*)['’\"]$")
+)
+
+type parser struct {
+	// folders holds where the build started, and the folders that make is in.
+	folders []string
+	// open is a message of several lines, and more takes its next line.
+	open Message
+	more continuation
+
+	messages []Message
+	seen     map[Message]bool
+}
+
+// Parse reads a build's output in bounded memory, and returns at most 200 distinct
+// messages in order. Errors displace warnings, and warnings notes. dir is where
+// the build started on the host; each File is an absolute, clean path there.
+func Parse(output io.Reader, dir string) []Message {
+	p := parser{folders: []string{dir}, seen: map[Message]bool{}}
+	lines := bufio.NewReaderSize(output, maxLine)
+	for {
+		start, err := lines.ReadSlice('\n')
+		p.read(clean(string(start)))
+		for errors.Is(err, bufio.ErrBufferFull) {
+			_, err = lines.ReadSlice('\n')
+		}
+		if err != nil {
+			p.close()
+			return p.messages
+		}
+	}
+}
+
+// clean returns what a terminal would show of a line.
+func clean(line string) string {
+	if strings.Contains(line, "\x1b") {
+		line = escapes.ReplaceAllString(line, "")
+	}
+	line = strings.TrimRight(line, " \t\r\n")
+	return line[strings.LastIndexByte(line, '\r')+1:]
+}
+
+func (p *parser) read(line string) {
+	if p.more != nil {
+		if p.more(&p.open, line) {
+			return
+		}
+		p.close()
+	}
+	if strings.Contains(line, "ing directory ") {
+		if match := directory.FindStringSubmatch(line); match != nil {
+			p.move(match[1] == "Entering", match[2])
+			return
+		}
+	}
+	if message, more, ok := recognize(line); ok {
+		if message.File != "" {
+			message.File = p.resolve(message.File)
+		}
+		if p.open, p.more = message, more; more == nil {
+			p.close()
+		}
+	}
+}
+
+// move follows make. With -j, folders are not left in the order they were entered.
+func (p *parser) move(entering bool, folder string) {
+	if entering {
+		if len(p.folders) == maxFolders {
+			p.folders = slices.Delete(p.folders, 1, 2)
+		}
+		p.folders = append(p.folders, p.resolve(folder))
+		return
+	}
+	for i := len(p.folders) - 1; i > 0; i-- {
+		if p.folders[i] == path.Clean(folder) {
+			p.folders = slices.Delete(p.folders, i, i+1)
+			return
+		}
+	}
+}
+
+func (p *parser) resolve(file string) string {
+	if path.IsAbs(file) {
+		return path.Clean(file)
+	}
+	return path.Join(p.folders[len(p.folders)-1], file)
+}
+
+// close keeps the open message, if it is new and has earned a place.
+func (p *parser) close() {
+	m := p.open
+	p.open, p.more = Message{}, nil
+	if m.Message = strings.TrimSpace(m.Message); len(m.Message) > maxText {
+		m.Message = strings.ToValidUTF8(m.Message[:maxText], "") + "…"
+	}
+	if m.Message == "" || p.seen[m] {
+		return
+	}
+	if len(p.messages) == maxMessages {
+		least := 0
+		for i, other := range p.messages {
+			if weight(other) <= weight(p.messages[least]) {
+				least = i
+			}
+		}
+		if weight(p.messages[least]) >= weight(m) {
+			return
+		}
+		delete(p.seen, p.messages[least])
+		p.messages = slices.Delete(p.messages, least, least+1)
+	}
+	p.messages, p.seen[m] = append(p.messages, m), true
+}
+
+func weight(m Message) int {
+	return slices.Index([]string{severityNote, severityWarning, severityError}, m.Severity)
+}

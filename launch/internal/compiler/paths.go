@@ -1,0 +1,27 @@
+package compiler
+
+import (
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// PathMap maps folders on the host to local ones.
+type PathMap map[string]string
+
+// Local returns the local name of a path on the host. The longest match on whole
+// components wins, and a path that matches nothing is returned unchanged.
+func (m PathMap) Local(hostPath string) string {
+	local, longest := hostPath, ""
+	if hostPath == "" {
+		return local
+	}
+	name := path.Clean(hostPath) + "/"
+	for folder, target := range m {
+		prefix := strings.TrimSuffix(path.Clean(folder), "/") + "/"
+		if rest, ok := strings.CutPrefix(name, prefix); ok && len(prefix) > len(longest) {
+			local, longest = filepath.Join(target, filepath.FromSlash(rest)), prefix
+		}
+	}
+	return local
+}

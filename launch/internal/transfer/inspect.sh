@@ -1,0 +1,22 @@
+#!/bin/sh
+# Answers questions about files in the destination. The input holds calls of
+# describe, end_section and the functions here, with quoted arguments. What
+# cannot be read, or summed for want of a tool, is left out and counts as different.
+cd "$1" || exit
+
+sum_files() {
+	if command -v sha256sum >/dev/null; then
+		sha256sum "$@"
+	else
+		shasum -a 256 "$@"
+	fi
+}
+
+sum_links() {
+	for link; do
+		sum=$(readlink "$link" | sum_files -) && printf '%s  %s\n' "${sum%% *}" "$link"
+	done
+}
+
+eval "$(cat)" 2>/dev/null
+end_section

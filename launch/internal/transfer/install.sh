@@ -1,0 +1,86 @@
+#!/bin/sh
+# Unpacks the archive on the input into a stage inside the destination, and only
+# then renames its files into place. So no file is ever seen half written, and a
+# running program can be replaced. The archive holds:
+#   tree/     the files
+#   records   additions to the ledger
+#   plan      calls of the functions here, with quoted arguments
+#   complete  empty and last, since tar accepts an archive cut between members
+to=$1 ledger=$2 stage=$1/$3 history=$4
+
+cd "$to" || exit
+trap 'rm -rf "$stage"' EXIT
+trap 'exit 1' HUP INT TERM PIPE
+mkdir -m 700 "$stage" && mkdir "$stage/tree" || exit
+
+# With -m, files get their time from the same clock as the build's products.
+(cd "$stage" && tar -xmpof -) || exit
+if [ ! -e "$stage/complete" ]; then
+	echo 'the transfer was cut short' >&2
+	exit 1
+fi
+
+# The ledger is written first, so that whatever is in place is in it.
+(
+	umask 077
+	mkdir -p "${ledger%/*}" && cd "$stage/tree" || exit
+	{
+		{ [ "$history" = drop ] || cat "$ledger"; } && cat ../records &&
+			find . ! -type d -print0 | describe_input
+	} >"$ledger.new" && mv -f "$ledger.new" "$ledger"
+) || exit
+
+refuse() {
+	printf '%s %s' "$1" "${2#./}"
+	exit 0
+}
+
+# Checks that a folder is reached through no link.
+direct() {
+	part=$1
+	while [ "$part" != . ]; do
+		[ ! -L "$part" ] || refuse blocked "$part"
+		part=${part%/*}
+	done
+}
+
+# The upload may have taken long, so files are looked at once more.
+remove_files() {
+	expected=$1
+	shift
+	[ "$(describe "$@" 2>/dev/null)" = "$expected" ] || refuse changed "$1"
+	rm -f "$@" || exit
+}
+
+remove_empty_folders() {
+	rmdir "$@" 2>/dev/null
+}
+
+expect_gone() {
+	for path; do
+		[ ! -d "$path" ] || refuse occupied "$path"
+	done
+}
+
+make_folders() {
+	for path; do
+		direct "$path"
+	done
+	(umask 077 && mkdir -p "$@") || exit
+}
+
+set_mode() {
+	chmod "$@" || exit
+}
+
+# Given a folder as its target, mv replaces a link in it rather than following it.
+put() {
+	folder=$1
+	shift
+	direct "$folder"
+	(cd "$stage/tree/$folder" && mv -f "$@" "$to/$folder/") || exit
+}
+
+# shellcheck source=/dev/null
+. "$stage/plan"
+printf installed

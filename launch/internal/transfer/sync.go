@@ -1,0 +1,153 @@
+package transfer
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"slipway/definitions/fault"
+)
+
+// Source is a local folder, and what to leave out of it beside what git ignores.
+type Source struct {
+	From string
+	// Exclude holds patterns as in .gitignore. They overrule those files, so
+	// "!name" brings back what git ignores.
+	Exclude []string
+}
+
+// Summary is what a sync did. Folders are not counted.
+type Summary struct {
+	Files    int
+	Bytes    int64
+	Removed  int
+	Warnings []string
+}
+
+// stagePrefix starts the name of the folder in which files wait until all have arrived.
+const stagePrefix = ".slipway-sync."
+
+// place holds the names on the host that belong to one source and one destination.
+type place struct{ to, ledger, stages string }
+
+// Sync copies what has changed in a source to the absolute folder to on the host,
+// which it makes if need be. It removes only what this source put there, and
+// only if that is unchanged; it keeps account in the private folder ledgers.
+func Sync(ctx context.Context, run Shell, source Source, to, ledgers string, progress Progress) (Summary, error) {
+	summary, err := synchronize(ctx, run, source, path.Clean(to), ledgers, progress)
+	if err != nil {
+		return Summary{}, fmt.Errorf("cannot sync %s to %s: %w", source.From, to, err)
+	}
+	return summary, nil
+}
+
+func synchronize(ctx context.Context, run Shell, source Source, to, ledgers string, progress Progress) (Summary, error) {
+	if !path.IsAbs(to) || !path.IsAbs(ledgers) {
+		return Summary{}, fault.New(fault.Invalid, "folders on the host must be absolute")
+	}
+	root, info, err := resolve(source.From)
+	if err != nil {
+		return Summary{}, err
+	}
+	key := pairing(root, to)
+	unlock, err := lock(ctx, key)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer unlock()
+
+	at := place{to: to, ledger: path.Join(ledgers, key), stages: stagePrefix + key + "."}
+	files := &tree{root: root, omitted: map[string]bool{}}
+	host, err := survey(ctx, run, at, files, source.Exclude)
+	if err != nil || host.statuses["."].is(info, host.hostname) {
+		return Summary{}, err
+	}
+	if err := separate(files, info, host); err != nil {
+		return Summary{}, err
+	}
+	if err := host.inspect(ctx, run, at, files); err != nil {
+		return Summary{}, err
+	}
+	p, err := newPlan(ctx, files, host)
+	if err != nil {
+		return Summary{}, err
+	}
+	var summary Summary
+	if !p.idle() {
+		if summary, err = install(ctx, run, at, p, progress); err != nil {
+			return Summary{}, err
+		}
+	}
+	summary.Warnings = warn(summary.Warnings, "sync overwrote what was edited on the host", p.edited)
+	summary.Warnings = warn(summary.Warnings, "sync overwrote what it had not put on the host", p.foreign)
+	summary.Warnings = warn(summary.Warnings, "sync kept what was removed here but changed on the host", p.kept)
+	summary.Warnings = warn(summary.Warnings, "sync left out what is not a file, folder or link", files.special)
+	return summary, nil
+}
+
+func resolve(from string) (root string, info fs.FileInfo, err error) {
+	if root, err = filepath.Abs(from); err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err == nil {
+		info, err = os.Stat(root)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fault.New(fault.NotFound, "there is no such folder on this machine")
+	} else if err == nil && !info.IsDir() {
+		err = fault.New(fault.Invalid, "the source must be a folder")
+	}
+	return root, info, err
+}
+
+// pairing names a source folder on this machine together with a destination.
+func pairing(root, to string) string {
+	hostname, _ := os.Hostname()
+	machine, _ := os.ReadFile("/etc/machine-id")
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", hostname, machine, root, to))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// lock makes syncs of one pairing take turns. They all start on this machine, where
+// a lock ends with its process; one on the host would outlive a dropped link.
+// Without it, a sync that overlaps another may fail, but harms nothing.
+func lock(ctx context.Context, key string) (unlock func(), err error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	folder := filepath.Join(cache, "slipway", "sync")
+	_ = os.MkdirAll(folder, 0o700)
+	file := flock.New(filepath.Join(folder, key))
+	_, _ = file.TryLockContext(ctx, 10*time.Millisecond)
+	return func() { _ = file.Close() }, ctx.Err()
+}
+
+// separate keeps a destination inside the source from being copied into itself,
+// and a source inside the destination from being written to.
+func separate(files *tree, root fs.FileInfo, host *destination) error {
+	inner := ""
+	for _, e := range files.entries {
+		if e.kind != kindFolder {
+			continue
+		}
+		if host.status(e.name).is(root, host.hostname) {
+			return fault.New(fault.Conflict, "the copy of %q would land on the source itself; choose another destination", e.name)
+		}
+		if host.statuses["."].is(e.info, host.hostname) {
+			inner = e.name
+		}
+	}
+	if inner != "" {
+		files.omit(inner)
+	}
+	return nil
+}

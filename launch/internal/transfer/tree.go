@@ -1,0 +1,175 @@
+package transfer
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// entry is a file, folder or link of the source.
+type entry struct {
+	name string
+	kind kind
+	info fs.FileInfo
+	// version differs after any change. It is empty if that cannot be promised.
+	version string
+}
+
+// tree is the source as it was found. A folder comes before its contents.
+type tree struct {
+	root    string
+	entries []entry
+	// omitted holds what exists but is not to be copied.
+	omitted map[string]bool
+	special []string
+}
+
+func (t *tree) local(name string) string { return filepath.Join(t.root, name) }
+
+// walk adds a folder's contents, and writes each path to found as survey.sh reads it.
+func (t *tree) walk(ctx context.Context, folder string, outer rules, found io.Writer) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	children, err := os.ReadDir(t.local(folder))
+	if err != nil {
+		return unlessGone(err)
+	}
+	rules := outer.enter(t.local(folder), folder, children)
+	for _, child := range children {
+		name := path.Join(folder, child.Name())
+		if child.Name() == ".git" || strings.HasPrefix(child.Name(), stagePrefix) || rules.ignores(name, child.IsDir()) {
+			t.omitted[name] = true
+			continue
+		}
+		info, err := child.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		e := entry{name: name, kind: kindOf(info), info: info, version: version(info, time.Now())}
+		if e.kind == kindOther {
+			t.omitted[name], t.special = true, append(t.special, name)
+			continue
+		}
+		t.entries = append(t.entries, e)
+		if _, err := io.WriteString(found, "./"+name+"\x00"); err != nil {
+			return err
+		}
+		if e.kind == kindFolder {
+			if err := t.walk(ctx, name, rules, found); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// unlessGone forgives a file for vanishing, as editors' temporary files do.
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (t *tree) omit(folder string) {
+	t.omitted[folder] = true
+	t.entries = slices.DeleteFunc(t.entries, func(e entry) bool { return t.omits(e.name) })
+}
+
+func (t *tree) omits(name string) bool {
+	for ; name != "."; name = parent(name) {
+		if t.omitted[name] {
+			return true
+		}
+	}
+	return false
+}
+
+func parent(name string) string {
+	if slash := strings.LastIndexByte(name, '/'); slash >= 0 {
+		return name[:slash]
+	}
+	return "."
+}
+
+func kindOf(info fs.FileInfo) kind {
+	switch info.Mode().Type() {
+	case 0:
+		return kindFile
+	case fs.ModeDir:
+		return kindFolder
+	case fs.ModeSymlink:
+		return kindLink
+	}
+	return kindOther
+}
+
+// version is empty for a file that changed within the present tick of its file
+// system's clock, since it could change again and keep its times.
+func version(info fs.FileInfo, now time.Time) string {
+	_, _, changed := identify(info)
+	tick := 20 * time.Millisecond
+	if changed.Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	if now.Sub(changed).Abs() < tick {
+		return ""
+	}
+	text := make([]byte, 0, 40)
+	for _, number := range []int64{info.Size(), info.ModTime().UnixNano(), changed.Sub(info.ModTime()).Nanoseconds()} {
+		text = append(strconv.AppendInt(text, number, 36), '.')
+	}
+	return string(text)
+}
+
+func (t *tree) target(e entry) (string, error) {
+	target, err := os.Readlink(t.local(e.name))
+	return filepath.ToSlash(target), err
+}
+
+// sum identifies an entry's content. It is empty if that cannot be read, which
+// the attempt to send it will report.
+func (t *tree) sum(ctx context.Context, e entry) string {
+	if e.kind == kindLink {
+		target, err := t.target(e)
+		if err != nil {
+			return ""
+		}
+		return linkSum(target)
+	}
+	file, err := os.Open(t.local(e.name))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	hash := sha256.New()
+	for ctx.Err() == nil {
+		if _, err := io.CopyN(hash, file, min(e.info.Size()+1, 8<<20)); errors.Is(err, io.EOF) {
+			return shorten(hash.Sum(nil))
+		} else if err != nil {
+			break
+		}
+	}
+	return ""
+}
+
+// linkSum is the sum of what readlink prints.
+func linkSum(target string) string {
+	sum := sha256.Sum256([]byte(target + "\n"))
+	return shorten(sum[:])
+}
+
+func shorten(sum []byte) string { return base64.RawURLEncoding.EncodeToString(sum[:15]) }

@@ -1,0 +1,196 @@
+package transfer
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"slipway/definitions/fault"
+)
+
+// download writes what fetch.sh sends. Every write goes through root, which no
+// name and no link can leave.
+type download struct {
+	to, hostname string
+	root         *os.Root
+	meter        *meter
+	listed       map[string]listed
+	arrived      map[string]bool
+
+	files   []string
+	folders []*tar.Header
+	// These are for warnings.
+	outward, unfit []string
+	changed        bool
+}
+
+const blockSize = 512
+
+// unpack reads archives, each padded with empty blocks, up to the script's last word.
+func (d *download) unpack(input *bufio.Reader) (err error) {
+	if err = os.MkdirAll(d.to, 0o777); err != nil {
+		return err
+	}
+	if d.root, err = os.OpenRoot(d.to); err != nil {
+		return err
+	}
+	defer d.root.Close()
+	for {
+		block, err := input.Peek(blockSize)
+		switch {
+		case errors.Is(err, io.EOF) && (string(block) == "whole" || string(block) == "changed"):
+			d.changed = string(block) == "changed"
+			return d.finishFolders()
+		case err != nil:
+		case len(bytes.Trim(block, "\x00")) == 0:
+			_, err = input.Discard(blockSize)
+		default:
+			err = d.unpackArchive(tar.NewReader(input))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (d *download) unpackArchive(archive *tar.Reader) error {
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := d.member(header, archive); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *download) member(header *tar.Header, content io.Reader) error {
+	name := path.Clean(header.Name)
+	if name != "." && !isInside(name) {
+		return fault.New(fault.Rejected, "the host sent %q, which is outside the folder", header.Name)
+	}
+	// What has appeared since the listing may be this very download.
+	announced, ok := d.listed[name]
+	if !ok || name == "." || d.arrived[name] {
+		return nil
+	}
+	// Windows cannot hold every name.
+	if !filepath.IsLocal(name) || filepath.ToSlash(name) != name {
+		d.unfit = append(d.unfit, name)
+		return nil
+	}
+	// Archives round times down to the second.
+	if exact := time.Unix(0, announced.modified); exact.Unix() == header.ModTime.Unix() {
+		header.ModTime = exact
+	}
+	header.Name = name
+	// Replacing a file with itself would cut off the job that is writing to it.
+	local, err := os.Stat(filepath.Join(d.to, name))
+	itself := err == nil && announced.is(local, d.hostname)
+
+	switch {
+	case header.Typeflag == tar.TypeDir:
+		if !itself {
+			d.folders = append(d.folders, header)
+		}
+		return d.root.MkdirAll(name, 0o700)
+	case itself:
+		err = nil
+	case announced.kind == kindLink && header.Typeflag == tar.TypeSymlink:
+		if path.IsAbs(header.Linkname) || !filepath.IsLocal(path.Join(parent(name), header.Linkname)) {
+			d.outward = append(d.outward, name)
+			return nil
+		}
+		err = d.replace(name, func(temporary string) error { return d.root.Symlink(header.Linkname, temporary) })
+		if err != nil && !hasModes {
+			// Windows makes links only with a privilege.
+			d.unfit = append(d.unfit, name)
+			return nil
+		}
+	case header.Typeflag == tar.TypeReg:
+		err = d.writeFile(header, content)
+	case announced.kind == kindFile && header.Typeflag == tar.TypeLink && d.arrived[path.Clean(header.Linkname)]:
+		err = d.writeCopy(header)
+	default:
+		d.unfit = append(d.unfit, name)
+		return nil
+	}
+	if err == nil {
+		d.arrived[name], d.files = true, append(d.files, filepath.Join(d.to, name))
+	}
+	return err
+}
+
+// replace puts in place, in one step, what create makes under a temporary name.
+func (d *download) replace(name string, create func(temporary string) error) error {
+	if err := d.root.MkdirAll(parent(name), 0o777); err != nil {
+		return err
+	}
+	if info, err := d.root.Lstat(name); err == nil && info.IsDir() {
+		return fault.New(fault.Conflict, "%q is a file on the host but a folder here; move it away, or fetch to another folder", name)
+	}
+	temporary := path.Join(parent(name), ".slipway-fetch."+rand.Text())
+	err := create(temporary)
+	if err == nil {
+		err = d.root.Rename(temporary, name)
+	}
+	if err != nil {
+		_ = d.root.Remove(temporary)
+	}
+	return err
+}
+
+func (d *download) writeFile(header *tar.Header, content io.Reader) error {
+	d.meter.message = "fetching " + header.Name
+	return d.replace(header.Name, func(temporary string) error {
+		file, err := d.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.MultiWriter(file, d.meter), content)
+		return errors.Join(err, file.Chmod(header.FileInfo().Mode().Perm()), file.Close(),
+			d.root.Chtimes(temporary, time.Time{}, header.ModTime))
+	})
+}
+
+// writeCopy serves a file's further names, for which tar sends no content.
+func (d *download) writeCopy(header *tar.Header) error {
+	first, err := d.root.Open(path.Clean(header.Linkname))
+	if err != nil {
+		return err
+	}
+	defer first.Close()
+	return d.writeFile(header, first)
+}
+
+// finishFolders comes last, since writing in a folder changes its time. Folders
+// stay writable for the next fetch.
+func (d *download) finishFolders() error {
+	for _, folder := range slices.Backward(d.folders) {
+		mode := folder.FileInfo().Mode().Perm() | 0o700
+		if err := errors.Join(d.root.Chmod(folder.Name, mode), d.root.Chtimes(folder.Name, time.Time{}, folder.ModTime)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *download) warnings() []string {
+	warnings := warn(nil, "links that point outside the folder were left out; name one to fetch what it points to", d.outward)
+	warnings = warn(warnings, "what cannot be made on this machine was left out", d.unfit)
+	if d.changed {
+		warnings = append(warnings, "some files changed while they were being fetched; fetch them again when the job has ended")
+	}
+	return warnings
+}
