@@ -38,7 +38,12 @@ type plan struct {
 func newPlan(ctx context.Context, source *tree, host *destination) (*plan, error) {
 	p := &plan{source: source, host: host, modes: map[fs.FileMode][]string{}}
 	for _, name := range host.gone {
-		p.withdraw(name)
+		// A folder that outlasted one attempt holds the user's files. After one more it is theirs.
+		if r, current := host.ledger.lookup(name, host.status(name)); current && r.claim == leaving && r.kind == kindFolder {
+			p.prune, p.stale = append(p.prune, name), true
+		} else {
+			p.withdraw(name)
+		}
 	}
 	for i, e := range source.entries {
 		there := host.status(e.name)

@@ -1,0 +1,98 @@
+package compiler
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected messages")
+
+// The output of GCC 12, clang 14, GNU ld, make and CMake is recorded. That of
+// Intel's, NVIDIA's and Cray's compilers is written by hand in their shapes.
+func TestOutputs(t *testing.T) {
+	names, _ := filepath.Glob("testdata/*.txt")
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			output, err := os.ReadFile(name)
+			require.NoError(t, err)
+			messages := Parse(strings.NewReader(string(output)), "/home/ada/app")
+			var got strings.Builder
+			for _, m := range messages {
+				fmt.Fprintf(&got, "%s|%d|%d|%s|%s\n", m.File, m.Line, m.Column, m.Severity, m.Message)
+			}
+			expected := strings.TrimSuffix(name, ".txt") + ".want"
+			if *update {
+				require.NoError(t, os.WriteFile(expected, []byte(got.String()), 0o644))
+			}
+			want, err := os.ReadFile(expected)
+			require.NoError(t, err)
+			assert.Equal(t, string(want), got.String())
+			assert.Equal(t, messages, Parse(strings.NewReader(strings.ReplaceAll(string(output), "\n", "\r\n")), "/home/ada/app"))
+		})
+	}
+}
+
+func TestErrorsDisplaceWarnings(t *testing.T) {
+	var output strings.Builder
+	for i := 1; i <= 500; i++ {
+		fmt.Fprintf(&output, "a.c:%d: warning: w\na.c:%[1]d: note: n\na.c:1: warning: w\n", i)
+	}
+	messages := Parse(strings.NewReader(output.String()+"a.c:9: error: e"), "/d")
+	require.Len(t, messages, 200)
+	assert.Equal(t, []Message{{"/d/a.c", 199, 0, "warning", "w"}, {"/d/a.c", 9, 0, "error", "e"}}, messages[198:])
+}
+
+func TestEndlessLines(t *testing.T) {
+	messages := Parse(strings.NewReader("a.c:1: error: x"+strings.Repeat("é", 1<<20)+"\nb.c:2: error: e\n"), "/d")
+	require.Len(t, messages, 2)
+	assert.Equal(t, "x"+strings.Repeat("é", 999)+"…", messages[0].Message)
+	assert.Equal(t, "/d/b.c", messages[1].File)
+}
+
+func TestParallelMakeAndNinja(t *testing.T) {
+	var files []string
+	for _, m := range Parse(strings.NewReader("make[1]: Entering directory `/d/a'\n"+`gmake[1]: Entering directory '/d/b'
+make[1]: Leaving directory '/d/a'
+x.c:1: error: e
+gmake[1]: Leaving directory '/d/b'
+x.c:1: error: e
+ninja: Entering directory `+"`build'\n[1/2] cc\r\x1b[K../y.c:1: error: e\n"), "/d") {
+		files = append(files, m.File)
+	}
+	assert.Equal(t, []string{"/d/b/x.c", "/d/x.c", "/d/y.c"}, files)
+}
+
+func TestOrdinaryOutputIsNoMessage(t *testing.T) {
+	assert.Empty(t, Parse(strings.NewReader(`gcc -Werror -c error.c -o error.o
+ld -o app main.o
+build: started at 12:30:45:
+12:30:45: configuring
+checking for ld: /usr/bin/ld
+[ 50%] Building C object error.c.o
+make: Nothing to be done for 'all'.
+make: *** Waiting for unfinished jobs....
+`), "/d"))
+}
+
+func TestPathMap(t *testing.T) {
+	paths := PathMap{"/home/ada/app": "/me/app", "/home/ada/app/lib/": "/me/lib"}
+	for host, local := range map[string]string{
+		"/home/ada/app":           filepath.FromSlash("/me/app"),
+		"/home/ada/app/lib/a.c":   filepath.FromSlash("/me/lib/a.c"),
+		"/home/ada/app/library.c": filepath.FromSlash("/me/app/library.c"),
+		"/home/ada/apple/a.c":     "/home/ada/apple/a.c",
+		"/home/ada/app/../a.c":    "/home/ada/app/../a.c",
+		"":                        "",
+	} {
+		assert.Equal(t, local, paths.Local(host))
+	}
+	assert.Equal(t, filepath.FromSlash("/mnt/usr/a.h"), PathMap{"/": "/mnt"}.Local("/usr/a.h"))
+}

@@ -1,0 +1,169 @@
+//go:build unix
+
+package transfer
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"slipway/definitions/fault"
+)
+
+func (s *site) fetch(paths ...string) (written, warnings []string, err error) {
+	return Fetch(s.t.Context(), s.run, s.there, paths, s.here, nil)
+}
+
+func TestFetch(t *testing.T) {
+	onEachHost(t, func(t *testing.T, s *site) {
+		scratch := t.TempDir()
+		files{"run1/log": "1", "run2/log": "2", "big/data": "data", "one": "one"}.write(t, scratch)
+		files{
+			"a.out": "a", "b.out": "b", "other": "", "logs/x y.txt": "x", "../up": "up", "big": "-> " + scratch + "/big",
+			"d/f": "f", "d/empty/": "", "d/near": "-> f", "d/far": "-> " + scratch, "latest": "-> other",
+		}.write(t, s.there)
+		require.NoError(t, os.Link(s.there+"/d/f", s.there+"/d/twin"))
+		when := time.Unix(1e9, 123456789)
+		for _, name := range []string{"a.out", "d"} {
+			require.NoError(t, os.Chmod(s.there+"/"+name, 0o751))
+			require.NoError(t, os.Chtimes(s.there+"/"+name, when, when))
+		}
+		files{"a.out": "stale"}.write(t, s.here)
+		reader, err := os.Open(s.here + "/a.out")
+		require.NoError(t, err)
+		defer reader.Close()
+
+		written, warnings, err := s.fetch("*.out", "a.out", s.there+"/logs/x *", "d/", "big", "latest", "../up", scratch+"/run?/log", scratch+"/one")
+		require.NoError(t, err)
+		want := files{
+			"a.out": "a", "b.out": "b", "logs/x y.txt": "x", "d/f": "f", "d/twin": "f", "d/empty/": "", "d/near": "-> f",
+			"big/data": "data", "latest": "", "up": "up", "run1/log": "1", "run2/log": "2", "one": "one",
+		}
+		assert.Equal(t, want, read(t, s.here))
+		assert.Len(t, written, len(want)-1)
+		assert.Contains(t, written, s.here+"/d/f")
+		require.Len(t, warnings, 1)
+		assert.Contains(t, warnings[0], `"d/far"`)
+		for _, name := range []string{"a.out", "d"} {
+			assert.Equal(t, fs.FileMode(0o751), stat(t, s.here, name).Mode().Perm())
+			assert.Equal(t, when, stat(t, s.here, name).ModTime())
+		}
+		old, _ := io.ReadAll(reader)
+		assert.Equal(t, "stale", string(old), "the file is replaced, not rewritten")
+	})
+}
+
+func TestFetchOddNames(t *testing.T) {
+	onEachHost(t, func(t *testing.T, s *site) {
+		odd := oddNames()
+		odd.write(t, s.there)
+		for _, paths := range [][]string{{"."}, {s.there}, slices.Collect(maps.Keys(odd))} {
+			s.here = filepath.Join(t.TempDir(), "new")
+			_, warnings, err := s.fetch(paths...)
+			require.NoError(t, err)
+			assert.Empty(t, warnings)
+			assert.Equal(t, odd, read(t, s.here))
+		}
+	})
+}
+
+func TestFetchRefusals(t *testing.T) {
+	onEachHost(t, func(t *testing.T, s *site) {
+		files{"a": "1", "../a": "2"}.write(t, s.there)
+		_, _, err := s.fetch("a", "*.dat", "/no/such/file", "$(echo a)")
+		assert.True(t, fault.Is(err, fault.NotFound))
+		assert.ErrorContains(t, err, `matches "*.dat", "/no/such/file", "$(echo a)"`)
+		_, _, err = s.fetch("a", "../a")
+		assert.True(t, fault.Is(err, fault.Conflict), err)
+		assert.Empty(t, read(t, s.here))
+	})
+}
+
+func TestFetchWithinOneMachine(t *testing.T) {
+	s := newSite(t)
+	s.there = s.here
+	files{"d/log": "text"}.write(t, s.here)
+	before := stat(t, s.here, "d/log")
+	written, _, err := s.fetch("d")
+	require.NoError(t, err)
+	assert.Equal(t, []string{s.here + "/d/log"}, written)
+	assert.True(t, os.SameFile(before, stat(t, s.here, "d/log")))
+
+	s.here += "/z"
+	_, _, err = s.fetch(".")
+	require.NoError(t, err)
+	assert.Equal(t, files{"d/log": "text"}, read(t, s.here))
+}
+
+// answer is a host that announces and sends the given members.
+func answer(members ...tar.Header) Shell {
+	return func(_ context.Context, _ string, _ io.Reader, stdout io.Writer) error {
+		var listing, packed bytes.Buffer
+		archive := tar.NewWriter(&packed)
+		for _, member := range members {
+			mode := "81a4"
+			if member.Typeflag == tar.TypeSymlink {
+				mode = "a1ff"
+			}
+			fmt.Fprintf(&listing, "%s/0/0/0/0.0/%s//\n", mode, member.Name)
+			_ = archive.WriteHeader(&member)
+		}
+		_ = archive.Close()
+		_, err := fmt.Fprintf(stdout, "host\n\x00%s\x00%swhole", &listing, &packed)
+		return err
+	}
+}
+
+func TestFetchStaysInItsFolder(t *testing.T) {
+	top := t.TempDir()
+	link := func(name, target string) tar.Header {
+		return tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target}
+	}
+	for _, members := range [][]tar.Header{
+		{{Name: "../kept"}},
+		{{Name: top + "/kept"}},
+		{link("l", top), {Name: "l/kept"}},
+		{link("self", "."), link("self/up", ".."), {Name: "up/kept"}},
+		{{Name: "mine/kept"}},
+		{{Typeflag: tar.TypeDir, Name: "mine/made"}},
+		{{Typeflag: tar.TypeLink, Name: "copy", Linkname: "../kept"}},
+		{{Typeflag: tar.TypeFifo, Name: "pipe"}},
+	} {
+		files{"kept": "precious", "to/mine": "-> .."}.write(t, top)
+		_, warnings, err := Fetch(t.Context(), answer(members...), "/from", []string{"."}, top+"/to", nil)
+		assert.True(t, err != nil || len(warnings) > 0, "%+v", members)
+		remove(t, top, "to")
+		assert.Equal(t, files{"kept": "precious"}, read(t, top))
+	}
+}
+
+func TestACutFetchLeavesNoHalfFile(t *testing.T) {
+	s := newSite(t)
+	files{"a": strings.Repeat("new", 1000)}.write(t, s.there)
+	files{"a": "old"}.write(t, s.here)
+	run := s.run
+	for _, length := range []int64{0, 30, 300, 2000} {
+		s.run = func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
+			var whole bytes.Buffer
+			err := run(ctx, script, stdin, &whole)
+			_, _ = io.CopyN(stdout, &whole, length)
+			return err
+		}
+		_, _, err := s.fetch("a")
+		assert.ErrorIs(t, err, errCutShort)
+		assert.Equal(t, files{"a": "old"}, read(t, s.here))
+	}
+}
