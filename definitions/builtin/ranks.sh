@@ -21,7 +21,8 @@ $wanted
 	done
 	mpi=0
 	! grep -qE '/libmpi[^/]*\.so' "/proc/$pid/maps" || mpi=1
-	parent=$(sed -n 's/^PPid://p' "/proc/$pid/status") && [ -n "$parent" ] || continue
+	parent=$(sed -n 's/^PPid://p' "/proc/$pid/status") || continue
+	[ -n "$parent" ] || continue
 	echo "process $pid $mpi $parent"
 	printf '%s\n' "$variables" | grep -E '^(MV2_COMM_WORLD_RANK|OMPI_COMM_WORLD_RANK|PMIX_RANK|PMI_RANK|PMI_ID|SLURM_PROCID|SLURM_STEP_ID|SLURMD_NODENAME)='
 done 2>/dev/null | awk -v host="$(uname -n)" -v step="${SLURM_STEP_ID-none}" '
