@@ -67,7 +67,7 @@ func Fetch(ctx context.Context, run Shell, from string, paths []string, to strin
 		defer close(ended)
 		writer.CloseWithError(run(running, script("fetch.sh", args...), nil, writer))
 	}()
-	d := &download{to: to, meter: &meter{progress: progress}, listed: map[string]listed{}, arrived: map[string]bool{}}
+	d := &download{to: to, meter: &meter{cancelled: ctx.Err, progress: progress}, listed: map[string]listed{}, arrived: map[string]bool{}}
 	input := bufio.NewReaderSize(reader, bufferSize)
 	if err = d.readListing(input, from, requests); err == nil {
 		err = d.unpack(input)

@@ -56,7 +56,7 @@ listings() {
 # xargs turns 1 into 123, and stops at 255.
 pack() {
 	# shellcheck disable=SC2016
-	matches "$1" "$3" | xargs -0r sh -c 'tar "$@" || exit $(($? == $0 ? 1 : 255))' "$changed_status" "$2" -
+	matches "$1" "$3" | xargs -0r sh -c 'tar "$@" || exit $(($? == $0 ? 1 : 255))' "$changed_status" "$2" - ${literal:+"$literal"}
 	case $? in
 	0) ;;
 	123) last_word=changed ;;
@@ -69,8 +69,9 @@ end_section
 listings "$@" || exit 0
 
 case $(tar --version 2>/dev/null) in
-*GNU*) changed_status=1 ;;
-*) changed_status=0 ;;
+# GNU tar reads backslashes in names as escapes.
+*GNU*) changed_status=1 literal=--no-unquote ;;
+*) changed_status=0 literal= ;;
 esac
 # Otherwise the tar of macOS adds a ._ file for each.
 export COPYFILE_DISABLE=1

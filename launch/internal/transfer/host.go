@@ -188,7 +188,9 @@ func (s status) is(local fs.FileInfo, hostname string) bool {
 }
 
 // meter counts the bytes written to it, and reports them ten times a second.
+// It also stops a cancelled copy, since the script's children may outlive it.
 type meter struct {
+	cancelled   func() error
 	progress    Progress
 	done, total int64
 	message     string
@@ -201,7 +203,7 @@ func (m *meter) Write(data []byte) (int, error) {
 		m.reported = time.Now()
 		m.progress(m.done, max(m.done, m.total), m.message)
 	}
-	return len(data), nil
+	return len(data), m.cancelled()
 }
 
 func (m *meter) finish(message string) {

@@ -31,7 +31,7 @@ type upload struct {
 }
 
 func install(ctx context.Context, run Shell, at place, p *plan, progress Progress) (Summary, error) {
-	u := &upload{plan: p, meter: &meter{progress: progress}, sent: map[string][]string{}, buffer: make([]byte, bufferSize)}
+	u := &upload{plan: p, meter: &meter{cancelled: ctx.Err, progress: progress}, sent: map[string][]string{}, buffer: make([]byte, bufferSize)}
 	for _, e := range p.send {
 		if e.kind == kindFile {
 			u.meter.total += e.info.Size()
