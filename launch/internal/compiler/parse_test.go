@@ -15,7 +15,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected messages")
 
 // The output of GCC 12, clang 14, GNU ld, make and CMake is recorded. That of
-// Intel's, NVIDIA's and Cray's compilers is written by hand in their shapes.
+// Intel's, NVIDIA's and Cray's compilers is made up, in their shapes.
 func TestOutputs(t *testing.T) {
 	names, _ := filepath.Glob("testdata/*.txt")
 	require.NotEmpty(t, names)

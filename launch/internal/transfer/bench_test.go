@@ -8,13 +8,23 @@ import (
 	"testing"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/stretchr/testify/require"
 )
 
 // BenchmarkUnchanged syncs 10,000 unchanged files in turn with rsync -a. The
 // target for x-rsync, the ratio of their times, is at most 2.
+// Over SSH, both go through one ControlMaster and two gateways.
 func BenchmarkUnchanged(b *testing.B) {
-	s, mirror := newSite(b), b.TempDir()
+	b.Run("local", func(b *testing.B) { raceRsync(b, newSite(b), b.TempDir()) })
+	b.Run("ssh", func(b *testing.B) {
+		s, ssh := newRemoteSite(b)
+		raceRsync(b, s, "-e", shellescape.QuoteCommand(ssh), "forge:mirror")
+	})
+}
+
+func raceRsync(b *testing.B, s *site, target ...string) {
+	args := append([]string{"-a", s.here + "/"}, target...)
 	source := files{".gitignore": "*.o\n*.mod\n/build/\n"}
 	for i := range 10_000 {
 		source[fmt.Sprintf("src/part%d/module%d/file%d.c", i/1000, i/50, i)] = fmt.Sprintf("int f%d;\n", i)
@@ -22,7 +32,7 @@ func BenchmarkUnchanged(b *testing.B) {
 	source.write(b, s.here)
 	rsync := func() time.Duration {
 		start := time.Now()
-		require.NoError(b, exec.Command(need(b, "rsync"), "-a", s.here+"/", mirror).Run())
+		require.NoError(b, exec.Command(need(b, "rsync"), args...).Run())
 		return time.Since(start)
 	}
 	rsync()

@@ -20,9 +20,9 @@ func git(t *testing.T, folder string, args ...string) string {
 	return string(output)
 }
 
-func chosen(t *testing.T, root string, exclude ...string) (names []string) {
+func chosen(t *testing.T, root string) (names []string) {
 	source := &tree{root: root, omitted: map[string]bool{}}
-	require.NoError(t, source.walk(t.Context(), "", newRules(root, exclude), &strings.Builder{}))
+	require.NoError(t, source.walk(t.Context(), "", newRules(root, nil), &strings.Builder{}))
 	for _, e := range source.entries {
 		if e.kind != kindFolder {
 			names = append(names, e.name)
