@@ -37,6 +37,7 @@ func TestHostSyntax(t *testing.T) {
 func TestAliases(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
 	aliases, err := Aliases("")
 	require.NoError(t, err)
 	assert.Equal(t, []Alias{}, aliases)

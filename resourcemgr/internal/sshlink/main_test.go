@@ -37,6 +37,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(home)
 	os.Setenv("HOME", home)
+	os.Setenv("USERPROFILE", home)
 	os.Setenv("SHELL", "/bin/sh")
 	os.Unsetenv("SSH_AUTH_SOCK")
 	m.Run()
