@@ -27,7 +27,7 @@ type Description struct {
 	Script     string   `json:"script,omitempty" jsonschema:"Instead of program: a batch script on the host. Its own directives and interpreter hold."`
 	ScriptText string   `json:"scriptText,omitempty" jsonschema:"Instead of program: the text of a batch script."`
 
-	Cwd     string            `json:"cwd,omitempty" jsonschema:"By default the folder that Slipway was started in."`
+	Cwd     string            `json:"cwd,omitempty" jsonschema:"By default the folder that Slipway was started in, or the home folder over SSH."`
 	Env     map[string]string `json:"env,omitempty" jsonschema:"Never expanded. These win over what setup and modules set."`
 	Modules []string          `json:"modules,omitempty" jsonschema:"Environment modules to load, after setup."`
 	Setup   document.Lines    `json:"setup,omitempty" jsonschema:"Shell lines to run first. The job fails if the last one does."`
@@ -47,24 +47,11 @@ type Description struct {
 	Interactive bool                     `json:"interactive,omitempty" jsonschema:"Give the job a terminal, for job/input. It ends when this Slipway does."`
 	LabelOutput bool                     `json:"labelOutput,omitempty" jsonschema:"Unbuffered output, with [RANK] before each line."`
 
-	Sync      *Sync             `json:"sync,omitempty" jsonschema:"Can be saved, but not yet run."`
-	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Remote source paths and their local ones, for profiles and debugging."`
-	Build     *Build            `json:"build,omitempty" jsonschema:"Can be saved, but not yet run."`
+	Sync      *Sync             `json:"sync,omitempty" jsonschema:"Copy a local folder's changed files to cwd first."`
+	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Further source folders on the host, and their local paths, for the compiler's messages."`
+	Build     *Build            `json:"build,omitempty" jsonschema:"Then build on the login node. If that fails, so does the job, and nothing is queued."`
 	Profile   map[string]any    `json:"profile,omitempty" jsonschema:"Can be saved, but not yet run."`
 	Debug     map[string]any    `json:"debug,omitempty" jsonschema:"Can be saved, but not yet run."`
-}
-
-// Sync is a local folder to copy to the launch's.
-type Sync struct {
-	From    string   `json:"from,omitempty"`
-	Exclude []string `json:"exclude,omitempty"`
-}
-
-// Build is what to run before the job is submitted.
-type Build struct {
-	Command document.Lines `json:"command,omitempty"`
-	Flags   any            `json:"flags,omitempty"`
-	Only    bool           `json:"only,omitempty"`
 }
 
 // Module systems evaluate their own output, names included.
@@ -86,6 +73,9 @@ func (d *Description) Check() fault.Problems {
 		if !moduleName.MatchString(name) {
 			problems.Add(fmt.Sprintf("modules[%d]", i), "%.60q is not the name of one module, such as gcc/12; shell code goes in setup", name)
 		}
+	}
+	if d.Build != nil {
+		problems = append(problems, d.Build.check().Under("build")...)
 	}
 	if _, err := d.array(); err != nil {
 		problems.Add("array", "%v", err)
@@ -129,7 +119,7 @@ func (d *Description) checkCombinations() (problems fault.Problems) {
 		broken       bool
 		key, message string
 	}{
-		{d.Program == "" && !d.isScript() && d.Build == nil, "program", "is required, or else script or scriptText"},
+		{d.Program == "" && !d.isScript() && !d.onlyBuilds(), "program", "is required, or else script, scriptText or build.only"},
 		{d.Program != "" && d.isScript(), "program", "cannot be given together with script or scriptText"},
 		{d.Script != "" && d.ScriptText != "", "script", "cannot be given together with scriptText"},
 		{d.isScript() && d.Launcher != "" && !strings.EqualFold(d.Launcher, resourcemgr.NoLauncher), "launcher", "a script starts its own ranks; give program instead"},
@@ -148,7 +138,7 @@ func (d *Description) checkCombinations() (problems fault.Problems) {
 
 // checkSupported refuses the parts of a description that can only be saved.
 func (d *Description) checkSupported() error {
-	for key, given := range map[string]bool{"sync": d.Sync != nil, "build": d.Build != nil, "profile": d.Profile != nil, "debug": d.Debug != nil} {
+	for key, given := range map[string]bool{"profile": d.Profile != nil, "debug": d.Debug != nil} {
 		if given {
 			return fault.New(fault.Unsupported, "this version cannot run a launch that has %s; leave that out", key)
 		}

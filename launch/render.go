@@ -65,6 +65,9 @@ func (s *Service) render(ctx context.Context, d *Description, site resourcemgr.S
 	if err = cmp.Or(err, d.checkSupported()); err != nil {
 		return nil, err
 	}
+	if d.onlyBuilds() {
+		return &resourcemgr.Rendered{Name: cmp.Or(d.Name, "build"), Cwd: within(site.Home, d.Cwd)}, nil
+	}
 	p := &plan{Description: d, site: site, scheduler: site.Definition, launcher: launcher}
 	if d.isScript() {
 		if err := p.readScript(ctx); err != nil {
@@ -105,7 +108,7 @@ func within(folder shell.Word, written string) shell.Word {
 }
 
 func (p *plan) cwd() shell.Word {
-	return within(shell.Word(p.site.Origin), cmp.Or(p.Cwd, p.implied.Cwd))
+	return within(p.site.Home, cmp.Or(p.Cwd, p.implied.Cwd))
 }
 
 func (p *plan) defaultName() string {

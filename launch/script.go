@@ -27,16 +27,16 @@ type batchScript struct {
 func (p *plan) readScript(ctx context.Context) error {
 	key, data := "scriptText", []byte(p.ScriptText)
 	err := document.CheckSize(key, len(data))
-	if p.Script != "" {
+	if p.Script != "" && p.site.ReadFile != nil {
 		key = "script"
 		var file string
-		if file, err = within(p.cwd(), p.Script).Expand(func(name string) string { return cmp.Or(p.Env[name], p.site.Getenv(name)) }); err == nil {
+		if file, err = within(p.cwd(), p.Script).Expand(p.getenv(&p.site)); err == nil {
 			data, err = p.site.ReadFile(ctx, file)
 		}
 	}
 	text := document.Text(data)
 	switch {
-	case fault.Is(err, fault.Limit), fault.Is(err, fault.Unreachable):
+	case fault.Is(err, fault.Limit), fault.Is(err, fault.Unreachable), fault.Is(err, fault.Cancelled):
 		return err
 	case err != nil:
 		return fault.At(key, "%v", err)

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"os"
+	"maps"
 	"path/filepath"
+	"sync"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
@@ -17,6 +18,8 @@ import (
 type Service struct {
 	Catalog *definitions.Catalog
 	Jobs    *resourcemgr.Service
+	// folders holds a lock for each folder that has been synced to or built in.
+	folders sync.Map
 }
 
 // Request is a launch, and the folder that its relative paths start at.
@@ -29,11 +32,17 @@ type Request struct {
 func (s *Service) draft(ctx context.Context, request *Request) (*resourcemgr.Rendered, resourcemgr.Site, error) {
 	d := &request.Launch
 	problems := d.Check()
-	site, after, err := s.Jobs.Sketch(cmp.Or(d.Manager, resourcemgr.Local), d.After, os.Getenv)
+	origin, errOrigin := filepath.Abs(request.Directory)
+	site, after, err := s.Jobs.Sketch(cmp.Or(d.Manager, resourcemgr.Local), origin, d.After)
+	if err == nil && errOrigin != nil {
+		err = fault.New(fault.NotFound, "the folder that Slipway was started in is gone; start it in another, or give directory: %w", errOrigin)
+	}
 	if err == nil {
-		if site.Origin, err = filepath.Abs(request.Directory); err != nil {
-			err = fault.New(fault.NotFound, "the folder that Slipway was started in is gone; start it in another, or give directory: %w", err)
-		}
+		problems = append(problems, d.checkSync(&site)...)
+	}
+	if d.Sync != nil || d.Build != nil {
+		// The script may be among what they bring.
+		site.ReadFile = nil
 	}
 	var rendered *resourcemgr.Rendered
 	if problems = append(problems, after...); err == nil && len(problems) > 0 {
@@ -58,21 +67,30 @@ type Preview struct {
 	Script   string            `json:"script" jsonschema:"The job script, with ID.FOLDER for the job's folder."`
 	Command  []string          `json:"command" jsonschema:"The submit command."`
 	Stdin    string            `json:"stdin,omitempty" jsonschema:"The file that the command reads, if it takes the script that way."`
-	Files    map[string]string `json:"files,omitempty" jsonschema:"What else goes into the job's folder: the user's own script."`
+	Files    map[string]string `json:"files,omitempty" jsonschema:"What else goes into the job's folder: the user's own script, and the build's."`
 	Warnings []string          `json:"warnings"`
 }
 
 // Preview renders a launch, and runs nothing.
 func (s *Service) Preview(ctx context.Context, request *Request) (Preview, error) {
-	rendered, _, err := s.draft(ctx, request)
+	rendered, site, err := s.draft(ctx, request)
 	if err != nil {
 		return Preview{}, err
 	}
 	preview := Preview{
 		Script: rendered.Files[jobscript.Name], Stdin: rendered.Command.Stdin.Text(),
-		Files: rendered.Files, Warnings: append([]string{}, rendered.Warnings...),
+		Command: []string{}, Files: map[string]string{}, Warnings: append([]string{}, rendered.Warnings...),
 	}
+	maps.Copy(preview.Files, rendered.Files)
 	delete(preview.Files, jobscript.Name)
+	d := &request.Launch
+	if d.Build != nil {
+		preview.Files[buildFolder+"/"+jobscript.Name] = d.buildScript(&site)
+	}
+	if d.Script != "" && site.ReadFile == nil && !d.onlyBuilds() {
+		delete(preview.Files, scriptName)
+		preview.Warnings = append(preview.Warnings, "script: it is read when the job is submitted, so its own directives are missing here")
+	}
 	for _, word := range rendered.Command.Argv {
 		preview.Command = append(preview.Command, word.Text())
 	}
@@ -80,7 +98,8 @@ func (s *Service) Preview(ctx context.Context, request *Request) (Preview, error
 }
 
 // Register puts a launch's job on record, and starts to send it. id may be empty.
-func (s *Service) Register(ctx context.Context, id string, request *Request) (*resourcemgr.Ticket, error) {
+// progress is told how its sync and build get on.
+func (s *Service) Register(ctx context.Context, id string, request *Request, progress func(string)) (*resourcemgr.Ticket, error) {
 	stored, err := json.Marshal(request.Launch)
 	if err != nil {
 		return nil, err
@@ -97,10 +116,16 @@ func (s *Service) Register(ctx context.Context, id string, request *Request) (*r
 	if err != nil {
 		return nil, err
 	}
-	return s.Jobs.Register(resourcemgr.Submission{
-		ID: id, Manager: site.Config.Name, Launch: stored, Origin: site.Origin, After: request.Launch.After, Draft: draft,
+	submission := resourcemgr.Submission{
+		ID: id, Manager: site.Config.Name, Host: site.Config.Host, Launch: stored, Origin: site.Origin, After: request.Launch.After, Draft: draft,
 		Render: func(ctx context.Context, site resourcemgr.Site) (*resourcemgr.Rendered, error) {
 			return s.render(ctx, &request.Launch, site)
 		},
-	})
+	}
+	if d := &request.Launch; d.Sync != nil || d.Build != nil {
+		submission.Prepare = func(ctx context.Context, w *resourcemgr.Workshop) (resourcemgr.Preparation, error) {
+			return s.prepare(ctx, d, w, progress)
+		}
+	}
+	return s.Jobs.Register(submission)
 }

@@ -11,6 +11,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
+	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
 )
 
@@ -34,14 +35,7 @@ func (p *plan) fillScript(scope *definitions.Scope) error {
 	}
 	spec.Interpreter = cmp.Or(spec.Interpreter, p.variables.Sh)
 	spec.Program = append(spec.Program, shell.Words(p.Args...)...)
-	for _, code := range []string{string(p.site.Config.Setup), string(p.Setup)} {
-		if strings.TrimSpace(code) != "" {
-			spec.Setup = append(spec.Setup, code)
-		}
-	}
-	for _, module := range p.Modules {
-		spec.Setup = append(spec.Setup, "module load "+module)
-	}
+	spec.Setup = p.setupCode(&p.site)
 	if p.launcher != nil {
 		if err := p.fillLauncher(parts); err != nil {
 			return err
@@ -52,6 +46,31 @@ func (p *plan) fillScript(scope *definitions.Scope) error {
 	}
 	p.fillEnvironment()
 	return nil
+}
+
+// setupCode returns the pieces of code for the manager's shell.
+func (d *Description) setupCode(site *resourcemgr.Site) (pieces []string) {
+	for _, code := range []string{string(site.Config.Setup), string(d.Setup)} {
+		if strings.TrimSpace(code) != "" {
+			pieces = append(pieces, code)
+		}
+	}
+	for _, module := range d.Modules {
+		pieces = append(pieces, "module load "+module)
+	}
+	return pieces
+}
+
+func (d *Description) environment() (variables []definitions.Variable) {
+	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
+		variables = append(variables, definitions.Variable{Name: name, Value: shell.Word(d.Env[name])})
+	}
+	return variables
+}
+
+// getenv looks at the host as the job will, with the launch's own variables.
+func (d *Description) getenv(site *resourcemgr.Site) func(string) string {
+	return func(name string) string { return cmp.Or(d.Env[name], site.Getenv(name)) }
 }
 
 func (p *plan) fillLauncher(parts definitions.ScriptParts) error {
@@ -121,13 +140,16 @@ func (p *plan) fillEnvironment() {
 	if threads := p.variables.Resources.Threads; threads != nil {
 		spec.Env = append(spec.Env, definitions.Variable{Name: "OMP_NUM_THREADS", Value: shell.Word(strconv.Itoa(*threads))})
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
-		spec.Env = append(spec.Env, definitions.Variable{Name: name, Value: shell.Word(p.Env[name])})
-	}
-	// These paths are needed before setup runs, and PBS brings no variables along.
-	for _, name := range shell.Variables(spec.Cwd, spec.Stdin, spec.Stdout, spec.Stderr) {
-		if value := p.site.Getenv(name); value != "" && name != "HOME" && !strings.HasPrefix(name, "SLIPWAY_") {
-			spec.Fallbacks = append(spec.Fallbacks, definitions.Variable{Name: name, Value: shell.Word(value)})
+	spec.Env = append(spec.Env, p.environment()...)
+	spec.Fallbacks = fallbacks(&p.site, spec.Cwd, spec.Stdin, spec.Stdout, spec.Stderr)
+}
+
+// fallbacks returns the variables of paths that are needed before setup runs, since PBS brings none along.
+func fallbacks(site *resourcemgr.Site, paths ...shell.Word) (variables []definitions.Variable) {
+	for _, name := range shell.Variables(paths...) {
+		if value := site.Getenv(name); value != "" && name != "HOME" && !strings.HasPrefix(name, "SLIPWAY_") {
+			variables = append(variables, definitions.Variable{Name: name, Value: shell.Word(value)})
 		}
 	}
+	return variables
 }

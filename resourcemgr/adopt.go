@@ -30,7 +30,7 @@ func (s *Service) Adopt(ctx context.Context, manager, nativeID string) (Job, err
 	if !c.definition().Honours("nativeIds") {
 		return Job{}, fault.New(fault.Unsupported, "the manager %s knows only the jobs that Slipway started", c.config.Name)
 	}
-	r := &record{Manager: c.config.Name, Submitted: time.Now().UTC().Truncate(time.Microsecond), traits: traits{Opaque: true}}
+	r := &record{Manager: c.config.Name, Host: c.config.Host, Submitted: time.Now().UTC().Truncate(time.Microsecond), traits: traits{Opaque: true}}
 	r.NativeID = nativeID
 	about, err := c.lookUp(ctx, r)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/sshlink"
 	"slipway/resourcemgr/internal/store"
 )
 
@@ -26,9 +27,9 @@ const NoLauncher = "none"
 type Config struct {
 	Name           string            `json:"name,omitempty"`
 	Definition     string            `json:"definition,omitempty" jsonschema:"A scheduler definition. Left out, it is found by asking the host."`
-	Host           string            `json:"host,omitempty" jsonschema:"An SSH host. Not supported in this version: a manager runs on this machine."`
-	SSHConfig      string            `json:"sshConfig,omitempty" jsonschema:"The SSH configuration file for host."`
-	Directory      string            `json:"directory,omitempty" jsonschema:"Where job folders go. Compute nodes must be able to write there. By default Slipway's state folder."`
+	Host           string            `json:"host,omitempty" jsonschema:"An alias of the SSH configuration, or user@host:port after any jump hosts and their commas. By default the manager runs on this machine."`
+	SSHConfig      string            `json:"sshConfig,omitempty" jsonschema:"The SSH configuration file for host, instead of ~/.ssh/config."`
+	Directory      string            `json:"directory,omitempty" jsonschema:"Where job folders go. Compute nodes must be able to write there. By default slipway in the host's XDG state folder."`
 	Shell          string            `json:"shell,omitempty" jsonschema:"The login shell that runs setup and modules; bash where there is one."`
 	Setup          document.Lines    `json:"setup,omitempty" jsonschema:"Shell lines that run before the scheduler's commands, and in every job."`
 	Launcher       string            `json:"launcher,omitempty" jsonschema:"The MPI launcher for jobs of several ranks, instead of the definition's."`
@@ -114,6 +115,12 @@ func (c *Config) check() (problems fault.Problems) {
 	if !validID.MatchString(c.Name) {
 		problems.Add("name", nameRule)
 	}
+	if err := sshlink.CheckHost(c.Host); c.Host != "" && err != nil {
+		problems.Add("host", "%v", err)
+	}
+	if c.SSHConfig != "" && c.Host == "" {
+		problems.Add("sshConfig", "has no use without host")
+	}
 	if c.Directory != "" && !strings.ContainsAny(c.Directory[:1], "/~$") {
 		problems.Add("directory", "must be an absolute path, or start with ~ or ${VARIABLE}")
 	}
@@ -160,6 +167,10 @@ func (s *Service) AddManager(ctx context.Context, addition Addition) (Manager, e
 	if len(config.Attributes) == 0 {
 		config.Attributes = nil
 	}
+	if config.SSHConfig != "" && !strings.HasPrefix(config.SSHConfig, "~") {
+		// The next Slipway may be started in another folder.
+		config.SSHConfig, _ = filepath.Abs(config.SSHConfig)
+	}
 	if config.Definition == "" {
 		if err := config.check().Err(); err != nil {
 			return Manager{}, err
@@ -170,9 +181,6 @@ func (s *Service) AddManager(ctx context.Context, addition Addition) (Manager, e
 		}
 	}
 	definition, err := s.check(config)
-	if err == nil {
-		err = checkHost(config)
-	}
 	if err != nil {
 		return Manager{}, err
 	}
@@ -240,6 +248,6 @@ func (s *Service) RemoveManager(name string) (Manager, error) {
 	s.mu.Lock()
 	delete(s.managers, name)
 	s.mu.Unlock()
-	removed.State, removed.Error = stopped, ""
+	removed.set(stopped, nil)
 	return removed, os.Remove(path)
 }

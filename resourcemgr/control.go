@@ -20,8 +20,11 @@ var errGone = errors.New("the scheduler no longer knows it")
 
 // control runs a command that acts on a job, or on one of its tasks.
 func (c *session) control(ctx context.Context, name string, r *record, task int, signal string) error {
+	if r.Host != c.config.Host {
+		return moved(r)
+	}
 	if !c.sees(r) {
-		return fault.New(fault.Unreachable, "job %s runs on %s, and can be reached only by a Slipway there", r.ID, r.Machine)
+		return fault.New(fault.Unreachable, "job %s runs on %s, and can be reached only there, not from %s", r.ID, r.Machine, c.host.Node())
 	}
 	variables := definitions.Variables{Root: r.root(), Folder: r.Folder, Directory: shell.Word(c.jobDirectory(r)), Signal: signal}
 	references := r.references()

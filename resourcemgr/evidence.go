@@ -55,7 +55,7 @@ func (c *session) apply(ctx context.Context, all []*findings) error {
 				// It has been forgotten meanwhile.
 				return nil
 			}
-			if err != nil && ctx.Err() == nil {
+			if err != nil && ctx.Err() == nil && !c.lost() {
 				slog.Warn("a job cannot be brought up to date", "job", found.record.ID, "error", err)
 				c.service.markStale(found.record)
 			}

@@ -32,8 +32,12 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 	}
 	if r.State.Final() && r.Folder != "" && path.Base(r.Directory) == r.Folder {
 		err := s.awaitRelease(ctx, r)
+		var files host.Files
 		if err == nil {
-			err = s.files(r).Remove(ctx, r.Directory)
+			files, err = s.files(ctx, r, onRequest)
+		}
+		if err == nil {
+			err = files.Remove(ctx, r.Directory)
 		}
 		if err != nil && !force {
 			return Job{}, err
@@ -49,9 +53,6 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 	return s.view(r), err
 }
 
-// files returns the file system that holds a job's folder, even if its manager is gone.
-func (s *Service) files(*record) host.Files { return host.Disk{} }
-
 // awaitRelease waits until the scheduler is done with a job that has just recorded its
 // own end. PBS delivers a file to the job's folder only then, and hangs if that is gone.
 func (s *Service) awaitRelease(ctx context.Context, r *record) error {
@@ -60,7 +61,7 @@ func (s *Service) awaitRelease(ctx context.Context, r *record) error {
 		return nil
 	}
 	c, err := s.use(ctx, r.Manager)
-	if fault.Is(err, fault.NotFound) {
+	if fault.Is(err, fault.NotFound) || (err == nil && !c.sees(r)) {
 		return nil
 	}
 	for deadline, pause := time.Now().Add(longest), firstPause; err == nil; pause = min(2*pause, 2*time.Second) {

@@ -3,6 +3,7 @@ package resourcemgr
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"slipway/resourcemgr/lifecycle"
@@ -21,6 +22,7 @@ type Job struct {
 	Interactive bool                    `json:"interactive,omitempty"`
 	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
 	Warnings    []string                `json:"warnings,omitempty"`
+	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all."`
 	Launch      json.RawMessage         `json:"launch,omitempty" jsonschema:"The launch description; from job/get only."`
 }
 
@@ -35,7 +37,7 @@ func (r *record) job() Job {
 func (r *record) taskJob(task int, unit *lifecycle.Unit) Job {
 	job := Job{
 		ID: r.ID, Revision: r.Revision, Manager: r.Manager, Name: r.Name, Status: unit.Status,
-		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Warnings: r.Warnings,
+		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Warnings: slices.Concat(r.Notices, r.Warnings), Messages: r.Messages,
 	}
 	if task != NoTask {
 		job.Task = &task

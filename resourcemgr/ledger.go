@@ -307,6 +307,17 @@ func (l *ledger) liveRecords(manager string) []*record {
 	return records
 }
 
+func (l *ledger) anyLive(manager string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range l.live {
+		if r.Manager == manager {
+			return true
+		}
+	}
+	return false
+}
+
 // watch returns a channel that receives when the job may have changed.
 func (l *ledger) watch(id string) (changed <-chan struct{}, stop func()) {
 	channel := make(chan struct{}, 1)

@@ -3,8 +3,6 @@ package resourcemgr
 import (
 	"cmp"
 	"context"
-	"reflect"
-	"sync"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
@@ -32,26 +30,26 @@ type Manager struct {
 	Config
 	State        ManagerState `json:"state"`
 	Error        string       `json:"error,omitempty" jsonschema:"Why the state is error."`
+	ErrorKind    fault.Kind   `json:"errorKind,omitempty" jsonschema:"As in an error reply. With auth, the manager waits for manager/start or a new job."`
 	Capabilities []string     `json:"capabilities,omitempty" jsonschema:"The commands that its definition has, such as hold and nodes, and whether it takes an array or after."`
 }
 
-// manager is one manager's life in this process.
+// manager is one manager's life in this process. The Service's mutex guards it.
 type manager struct {
-	// changing is held while the manager starts or stops.
-	changing sync.Mutex
-
-	// The Service's mutex guards the rest.
 	shown   Manager
 	session *session
 	// paused is whether the user stopped it, so that only a new use starts it.
 	paused bool
+	// attempt is the start that is under way, or the last one if that failed.
+	attempt *attempt
+	access
 }
 
 func (s *Service) manager(name string) *manager {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.managers[name] == nil {
-		s.managers[name] = &manager{shown: Manager{Config: Config{Name: name}, State: stopped}}
+		s.managers[name] = &manager{shown: Manager{Config: Config{Name: name}, State: stopped}, access: access{dialing: make(chan struct{}, 1)}}
 	}
 	return s.managers[name]
 }
@@ -67,15 +65,23 @@ func (s *Service) running(name string) *session {
 }
 
 func (s *Service) setState(m *manager, state ManagerState, err error) {
-	var message string
-	if err != nil {
-		state, message = failing, err.Error()
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if m.shown.State != state || m.shown.Error != message {
-		m.shown.State, m.shown.Error = state, message
+	s.show(m, state, err)
+}
+
+// show is setState under the lock.
+func (s *Service) show(m *manager, state ManagerState, err error) {
+	oldState, oldError := m.shown.State, m.shown.Error
+	if m.shown.set(state, err); m.shown.State != oldState || m.shown.Error != oldError {
 		s.ManagerChanged(m.shown)
+	}
+}
+
+func (m *Manager) set(state ManagerState, err error) {
+	m.State, m.Error, m.ErrorKind = state, "", ""
+	if err != nil {
+		m.State, m.Error, m.ErrorKind = failing, err.Error(), fault.Of(err).Kind
 	}
 }
 
@@ -104,7 +110,7 @@ func (s *Service) Manager(name string) (Manager, error) {
 	m.shown.Config, m.shown.Capabilities = config, capabilities(definition)
 	shown := m.shown
 	if err != nil {
-		shown.State, shown.Error = failing, err.Error()
+		shown.set(failing, err)
 	}
 	return shown, nil
 }
@@ -120,57 +126,12 @@ func (s *Service) ListManagers() []Manager {
 	return managers
 }
 
-// use returns a manager's session, starting it or taking over new settings as needed.
-func (s *Service) use(ctx context.Context, name string) (*session, error) {
-	config, definition, err := s.Config(name)
-	if err != nil {
-		// A slip in an editor must not cut a running manager off from its jobs.
-		if session := s.running(config.Name); session != nil {
-			return session, nil
-		}
-		return nil, err
-	}
-	m := s.manager(config.Name)
-	m.changing.Lock()
-	defer m.changing.Unlock()
-	if session := s.running(config.Name); session != nil && reflect.DeepEqual(session.config, config) {
-		session.tools.Store(session.toolsFor(definition))
-		return session, nil
-	}
-	s.follow()
-	s.endSession(m)
-	s.mu.Lock()
-	m.paused, m.shown.Config, m.shown.Capabilities = false, config, capabilities(definition)
-	s.mu.Unlock()
-	s.setState(m, starting, nil)
-	session, err := s.newSession(ctx, m, config, definition)
-	if err == nil {
-		s.mu.Lock()
-		m.session = session
-		s.mu.Unlock()
-	}
-	if s.setState(m, running, err); err == nil {
-		session.monitor()
-	}
-	return session, err
-}
-
-// endSession ends the monitoring. Commands that are under way finish.
-func (s *Service) endSession(m *manager) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if m.session != nil {
-		m.session.stop()
-	}
-	m.session = nil
-}
-
 // StartManager starts a manager, and makes sure that its scheduler answers.
 func (s *Service) StartManager(ctx context.Context, name string) (Manager, error) {
 	if _, _, err := s.Config(name); err != nil {
 		return Manager{}, err
 	}
-	session, err := s.use(ctx, name)
+	session, err := s.obtain(ctx, name, byName)
 	if err != nil {
 		return Manager{}, err
 	}
@@ -186,60 +147,25 @@ func (s *Service) StartManager(ctx context.Context, name string) (Manager, error
 	return manager, cmp.Or(err, errShown)
 }
 
-// StopManager stops watching a manager's jobs. They go on, and are stale until it starts again.
+// StopManager stops watching a manager's jobs, and logs out of its host.
+// They go on, and are stale until it starts again.
 func (s *Service) StopManager(name string) (Manager, error) {
 	shown, err := s.Manager(name)
 	if err != nil {
 		return shown, err
 	}
 	m := s.manager(shown.Name)
-	m.changing.Lock()
-	defer m.changing.Unlock()
-	watched := s.running(shown.Name) != nil
-	s.endSession(m)
 	s.mu.Lock()
+	watched := m.session != nil
+	m.end()
 	m.paused = true
+	s.show(m, stopped, nil)
 	s.mu.Unlock()
-	s.setState(m, stopped, nil)
+	s.logOut(m)
 	for _, r := range s.jobs.liveRecords(shown.Name) {
 		if watched {
 			s.markStale(r)
 		}
 	}
 	return s.Manager(name)
-}
-
-// detect finds out which scheduler a host has. Each definition's own command
-// decides; all are asked at once, since one whose server is down may hang.
-func (s *Service) detect(ctx context.Context, config Config) (string, error) {
-	machine, err := connect(ctx, config)
-	if err != nil {
-		return "", err
-	}
-	entries := s.Catalog.List(definitions.Scheduler)
-	found := make([]bool, len(entries))
-	var asking sync.WaitGroup
-	for i, entry := range entries {
-		if definition, err := s.Catalog.Load(entry.Name); err == nil && definition.Detects() {
-			probe := &session{config: config, host: machine}
-			probe.tools.Store(probe.toolsFor(definition))
-			asking.Go(func() {
-				_ = probe.query(ctx, definitions.Detect, definitions.Variables{}, func(definitions.Record) { found[i] = true })
-			})
-		}
-	}
-	asking.Wait()
-	var names []string
-	for i, entry := range entries {
-		if found[i] {
-			names = append(names, entry.Name)
-		}
-	}
-	switch len(names) {
-	case 0:
-		return "", cmp.Or(ctx.Err(), fault.At("definition", "no scheduler that Slipway knows answers on %s; name a definition, such as %s, or give a setup that puts the scheduler's commands in PATH", machine.Name(), Local))
-	case 1:
-		return names[0], nil
-	}
-	return "", fault.At("definition", "%s has the commands of several schedulers, %v; name one", machine.Name(), names)
 }

@@ -82,7 +82,9 @@ func (c *session) vouches(r *record) bool {
 	return c.sees(r) && (c.isSwept() || r.Submitted.After(c.began) || r.Learnt.After(c.began))
 }
 
-func (c *session) sees(r *record) bool { return r.Machine == "" || r.Machine == c.host.Name() }
+func (c *session) sees(r *record) bool {
+	return r.Host == c.config.Host && (r.Machine == "" || r.Machine == c.host.Node())
+}
 
 // noticed runs for each change to one of the manager's jobs that clients can see.
 func (c *session) noticed(r *record) {
@@ -95,11 +97,18 @@ func (c *session) noticed(r *record) {
 func (c *session) monitor() {
 	c.service.background.Go(c.watchInbox)
 	c.service.background.Go(c.pollScheduler)
+	if c.link != nil {
+		c.service.background.Go(c.outliveLink)
+	}
 }
 
 func (c *session) watchInbox() {
 	for c.ctx.Err() == nil {
-		if err := c.host.Watch(c.ctx, c.inbox, c.readNotes); err != nil {
+		err := c.host.Watch(c.ctx, c.inbox, func() bool { return c.service.jobs.anyLive(c.config.Name) }, c.readNotes)
+		if c.lost() {
+			return
+		}
+		if err != nil {
 			// Status queries find the same, only later.
 			slog.Warn("the inbox cannot be read", "manager", c.config.Name, "error", err)
 			select {
@@ -225,7 +234,7 @@ func (s *Service) catchUp(ctx context.Context, records ...*record) {
 // staleness goes on record, so that clients are also told when it passes.
 func (s *Service) sweep(manager string) {
 	// A manager that cannot start says why in its state.
-	session, err := s.use(s.ctx, manager)
+	session, err := s.obtain(s.ctx, manager, inPassing)
 	if err == nil {
 		if !session.isSwept() {
 			session.askAll(0)

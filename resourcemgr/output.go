@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/lifecycle"
 )
 
 // Stream is one of a job's outputs.
@@ -18,9 +20,12 @@ const (
 	Stderr Stream = "stderr"
 )
 
+// BuildOutput is the stream of a launch's build.
+const BuildOutput Stream = "build"
+
 // Choices lists the streams. scheduler is what the scheduler itself wrote for the job.
 func (Stream) Choices() []string {
-	return []string{string(Stdout), string(Stderr), "build", "scheduler"}
+	return []string{string(Stdout), string(Stderr), string(BuildOutput), "scheduler"}
 }
 
 // The size of a page of output, by default and at most.
@@ -45,7 +50,7 @@ type Output struct {
 	Next   int64  `json:"next" jsonschema:"The offset to read on from."`
 	Size   int64  `json:"size" jsonschema:"The bytes written so far."`
 	Path   string `json:"path,omitempty" jsonschema:"The file on the host, which tasks of an array may share."`
-	Done   bool   `json:"done" jsonschema:"The job is final, and this is the end of its output."`
+	Done   bool   `json:"done" jsonschema:"The job is final, or for build the build is over, and this is the end of its output."`
 }
 
 // Output reads one page of what a job, or one task of it, has written.
@@ -57,7 +62,34 @@ func (s *Service) Output(ctx context.Context, id string, task int, extent Extent
 	if err != nil {
 		return Output{}, err
 	}
-	return s.readOutput(ctx, r, task, extent)
+	return s.readPatiently(ctx, r, task, extent, patience)
+}
+
+// readPatiently gives a link that is down some time to come back.
+func (s *Service) readPatiently(ctx context.Context, r *record, task int, extent Extent, limit time.Duration) (Output, error) {
+	for deadline := time.Now().Add(limit); ; {
+		page, err := s.readOutput(ctx, r, task, extent)
+		if r.Host == "" || !fault.Is(err, fault.Unreachable) || time.Now().After(deadline) {
+			return page, err
+		}
+		select {
+		case <-ctx.Done():
+			return page, ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+// files returns the file system that holds a job's folder. This machine's needs no manager.
+func (s *Service) files(ctx context.Context, r *record, why occasion) (host.Files, error) {
+	if r.Host == "" {
+		return host.Disk{}, nil
+	}
+	c, err := s.hostOf(ctx, r, why)
+	if err != nil {
+		return nil, err
+	}
+	return c.host, nil
 }
 
 func (s *Service) readOutput(ctx context.Context, r *record, task int, extent Extent) (Output, error) {
@@ -65,6 +97,9 @@ func (s *Service) readOutput(ctx context.Context, r *record, task int, extent Ex
 	switch {
 	case err != nil:
 		return Output{}, err
+	case extent.Stream == BuildOutput:
+		// There is one build for all tasks.
+		task = NoTask
 	case task == NoTask && len(r.Tasks) > 0:
 		return Output{}, fault.At("task", "job %s is an array, and each task has its own output; name one, such as %d", r.ID, r.Tasks[0].Index)
 	case r.Folder == "" && !unit.Redirected:
@@ -79,12 +114,19 @@ func (s *Service) readOutput(ctx context.Context, r *record, task int, extent Ex
 	}
 	// The job may write more and end after the read, so this is decided before it.
 	over := unit.State.Final() && s.terminal(r.ID) == nil
+	if extent.Stream == BuildOutput {
+		over = r.Prepared || r.State != lifecycle.Submitting
+	}
 	page := Output{Offset: extent.Offset}
 	var data []byte
 	// Streams that share a file are read once, as standard output.
 	merged := extent.Stream == Stderr && unit.Redirected && unit.Stderr == unit.Stdout
 	if page.Path = r.outputPath(task, unit, extent.Stream); page.Path != "" && !merged {
-		if data, page.Size, err = s.files(r).ReadAt(ctx, page.Path, extent.Offset, limit); err != nil {
+		files, err := s.files(ctx, r, inPassing)
+		if err == nil {
+			data, page.Size, err = files.ReadAt(ctx, page.Path, extent.Offset, limit)
+		}
+		if err != nil {
 			return Output{}, err
 		}
 	}
@@ -121,8 +163,21 @@ func wholeCharacters(data []byte) []byte {
 // Follow passes each new page of output to emit, up to the one that is done. Once
 // finish closes, it passes on what has been written by then, and returns.
 func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent, finish <-chan struct{}, emit func(Output) error) error {
-	const quickest, slowest = 10 * time.Millisecond, 150 * time.Millisecond
+	const quickest = 10 * time.Millisecond
 	s.follow()
+	r, err := s.jobs.peek(id)
+	if err != nil {
+		return err
+	}
+	slowest := func() time.Duration { return 150 * time.Millisecond }
+	if r.Host != "" {
+		// Each look starts processes on a login node, so all followers share 50 looks a second.
+		s.followers.Add(1)
+		defer s.followers.Add(-1)
+		slowest = func() time.Duration {
+			return max(400*time.Millisecond, time.Duration(s.followers.Load())*20*time.Millisecond)
+		}
+	}
 	changed, stop := s.jobs.watch(id)
 	defer stop()
 	for pause, finishing, end := quickest, false, int64(-1); ; {
@@ -130,7 +185,7 @@ func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent
 		if err != nil {
 			return err
 		}
-		page, err := s.readOutput(ctx, r, task, extent)
+		page, err := s.readFollowed(ctx, r, task, extent)
 		if err != nil {
 			return err
 		}
@@ -151,7 +206,7 @@ func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent
 		if finishing && (!news || page.Next >= end) {
 			return nil
 		}
-		if extent.Offset, pause = page.Next, min(pause*3/2, slowest); news {
+		if extent.Offset, pause = page.Next, min(pause*3/2, slowest()); news {
 			pause = quickest
 		}
 		wait := pause
@@ -169,6 +224,19 @@ func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent
 	}
 }
 
+// readFollowed takes a host that is out of reach for one with no news.
+func (s *Service) readFollowed(ctx context.Context, r *record, task int, extent Extent) (Output, error) {
+	nothing := Output{Offset: extent.Offset, Next: extent.Offset, Size: extent.Offset}
+	if r.Host != "" && s.paused(r.Manager) {
+		return nothing, nil
+	}
+	page, err := s.readOutput(ctx, r, task, extent)
+	if r.Host != "" && (fault.Is(err, fault.Unreachable) || fault.Is(err, fault.Auth)) {
+		return nothing, nil
+	}
+	return page, err
+}
+
 // Tail returns the last page of a stream. An array's is its last tasks' in order.
 func (s *Service) Tail(ctx context.Context, id string, stream Stream) (text string, cut bool, err error) {
 	if terminal := s.terminal(id); terminal != nil {
@@ -182,9 +250,12 @@ func (s *Service) Tail(ctx context.Context, id string, stream Stream) (text stri
 	for task := range r.units() {
 		tasks = append(tasks, task)
 	}
+	if stream == BuildOutput {
+		tasks = []int{NoTask}
+	}
 	pages, read := make([]string, len(tasks)), map[string]bool{}
 	for i, room := len(tasks)-1, int64(defaultPage); i >= 0 && !cut; i-- {
-		page, err := s.readOutput(ctx, r, tasks[i], Extent{Stream: stream, Offset: -room})
+		page, err := s.readPatiently(ctx, r, tasks[i], Extent{Stream: stream, Offset: -room}, linkPatience)
 		if err != nil {
 			return "", false, err
 		}

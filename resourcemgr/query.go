@@ -22,7 +22,7 @@ func (s *Service) current(ctx context.Context, id string) (*record, error) {
 	switch {
 	case r.some(func(u *lifecycle.Unit) bool { return u.State == lifecycle.Lost }) && !s.paused(r.Manager):
 		// Its last words may have arrived since.
-		if session, err := s.use(ctx, r.Manager); err == nil {
+		if session, err := s.obtain(ctx, r.Manager, inPassing); err == nil && session.sees(r) {
 			_ = session.reread(ctx, r)
 		}
 	case r.State.Final():
@@ -49,7 +49,10 @@ func (s *Service) Confirm(ctx context.Context, id string) error {
 	if err != nil || r.State.Final() || r.NativeID == "" {
 		return err
 	}
-	c, err := s.use(ctx, r.Manager)
+	c, err := s.obtain(ctx, r.Manager, inPassing)
+	if r.Host != "" && fault.Is(err, fault.Unreachable) {
+		return nil
+	}
 	if err != nil || !c.sees(r) {
 		return err
 	}
@@ -130,6 +133,7 @@ type Filter struct {
 	State   lifecycle.State `json:"state,omitempty"`
 	Live    bool            `json:"live,omitempty" jsonschema:"Only the jobs that are not final."`
 	Name    string          `json:"name,omitempty" jsonschema:"Text that the job's name must hold."`
+	Offline bool            `json:"offline,omitempty" jsonschema:"Start no manager, and so log in nowhere. The live jobs of those that are not running show as stale."`
 	Page
 }
 
@@ -166,7 +170,9 @@ func (s *Service) List(ctx context.Context, filter Filter) (Listing, error) {
 		entries = slices.DeleteFunc(entries, func(entry store.Entry) bool { return entry.Submitted.IsZero() || store.Compare(entry, from) < 0 })
 	}
 	s.follow()
-	s.catchUp(ctx, slices.DeleteFunc(s.jobs.liveRecords(""), func(r *record) bool { return filter.Manager != "" && !strings.EqualFold(filter.Manager, r.Manager) })...)
+	s.catchUp(ctx, slices.DeleteFunc(s.jobs.liveRecords(""), func(r *record) bool {
+		return filter.Offline || (filter.Manager != "" && !strings.EqualFold(filter.Manager, r.Manager))
+	})...)
 	onlyLive := filter.Live || (filter.State != "" && !filter.State.Final())
 	for _, entry := range entries {
 		if onlyLive && !entry.Live {

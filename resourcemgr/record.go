@@ -39,10 +39,16 @@ type record struct {
 	// Folder is the last element of Directory. An adopted job has neither.
 	Folder    string `json:"folder,omitempty"`
 	Directory string `json:"directory,omitempty"`
+	// Host is the manager's when the job was submitted.
+	Host string `json:"host,omitempty"`
 	// Machine is where the job runs, if only that machine can see it.
 	Machine string `json:"machine,omitempty"`
 	// Owner is the process that is sending the job, or that holds its terminal.
 	Owner string `json:"owner,omitempty"`
+	// Prepared is whether its sync and build are over. Notices are their warnings, and Messages the compiler's.
+	Prepared bool      `json:"prepared,omitempty"`
+	Notices  []string  `json:"notices,omitempty"`
+	Messages []Message `json:"messages,omitempty"`
 	// Origin is the folder in which the launch was first submitted.
 	Origin string          `json:"origin,omitempty"`
 	Launch json.RawMessage `json:"launch,omitempty"`
@@ -54,6 +60,8 @@ type traits struct {
 	Warnings    []string          `json:"warnings,omitempty"`
 	Walltime    document.Duration `json:"walltime,omitempty"`
 	Interactive bool              `json:"interactive,omitempty"`
+	// Cwd is the folder that it runs in, with ${NAME} for variables.
+	Cwd string `json:"cwd,omitempty"`
 	// Redirects is whether the output goes elsewhere than the job's folder.
 	Redirects bool `json:"redirects,omitempty"`
 	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.

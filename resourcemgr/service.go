@@ -2,15 +2,19 @@
 // job that is already rendered, and keeps the launch behind it as opaque JSON.
 //
 // Each running manager has two goroutines, which end with it: one empties its
-// inbox, and one asks its scheduler. One more follows what other Slipway
+// inbox, and one asks its scheduler. A third waits for the loss of its link, if it
+// has one, and then logs in again. One more follows what other Slipway
 // processes write. A submission has a goroutine that outlives its request, and
 // an interactive job one that copies its terminal's output. Close ends them all.
 package resourcemgr
 
 import (
 	"context"
+	"maps"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"slipway/definitions"
@@ -27,6 +31,8 @@ type Options struct {
 	// JobChanged and ManagerChanged must not block, nor call the Service.
 	JobChanged     func(Job)
 	ManagerChanged func(Manager)
+	// Ask puts a question of a login to the user, or fails if nobody can answer.
+	Ask func(context.Context, Prompt) (answer string, err error)
 }
 
 // Service is the managers and jobs of one user.
@@ -41,6 +47,11 @@ type Service struct {
 	sending    sync.WaitGroup
 	sent       chan struct{}
 	following  sync.Once
+	// closing ends as Close begins, for work that is not worth waiting for.
+	closing    context.Context
+	beginClose context.CancelFunc
+	// followers counts the outputs that are followed on other hosts.
+	followers atomic.Int64
 
 	mu        sync.Mutex
 	managers  map[string]*manager
@@ -55,6 +66,7 @@ func New(options Options) *Service {
 	}
 	s.jobs = newLedger(s.store, s.announce)
 	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.closing, s.beginClose = context.WithCancel(s.ctx)
 	return s
 }
 
@@ -128,6 +140,7 @@ func (s *Service) EditFile(path string, edit func([]byte) ([]byte, error)) error
 // Close lets the submissions in hand finish, ends interactive jobs, and stops
 // every manager. Other jobs go on.
 func (s *Service) Close() {
+	s.beginClose()
 	idle := make(chan struct{})
 	go func() {
 		s.sending.Wait()
@@ -145,6 +158,12 @@ func (s *Service) Close() {
 	}
 	s.hangUp()
 	s.stop()
+	s.mu.Lock()
+	managers := slices.Collect(maps.Values(s.managers))
+	s.mu.Unlock()
+	for _, m := range managers {
+		s.logOut(m)
+	}
 	<-idle
 	s.background.Wait()
 	s.store.Close()

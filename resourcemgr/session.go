@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/internal/remote"
 )
 
 // session is a manager from its start to its stop: a host, and the commands to run there.
@@ -28,11 +28,12 @@ type session struct {
 	manager *manager
 	config  Config
 	host    host.Host
-	user    string
+	// link is nil for this machine. The session ends with it.
+	link *remote.Link
+	user string
 	// directory is the manager's, with its variables filled in.
 	directory, inbox string
 	tools            atomic.Pointer[tools]
-	installing       sync.Mutex
 	// sending bounds the submit commands that run at once.
 	sending chan struct{}
 	// activity counts the changes to the manager's jobs.
@@ -49,22 +50,8 @@ type tools struct {
 	folder     string
 }
 
-func checkHost(config Config) error {
-	if config.Host != "" {
-		return fault.New(fault.Unsupported, "this version cannot reach %s over SSH; run Slipway on the cluster's login node, and leave host out", config.Host)
-	}
-	return nil
-}
-
-func connect(ctx context.Context, config Config) (host.Host, error) {
-	if err := checkHost(config); err != nil {
-		return nil, err
-	}
-	return host.Local(ctx, config.Shell, string(config.Setup))
-}
-
-func (s *Service) newSession(ctx context.Context, m *manager, config Config, definition *definitions.Definition) (*session, error) {
-	machine, err := connect(ctx, config)
+func (s *Service) newSession(ctx context.Context, m *manager, config Config, definition *definitions.Definition, asked *atomic.Bool) (*session, error) {
+	machine, link, err := s.connect(ctx, m, config, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -72,14 +59,14 @@ func (s *Service) newSession(ctx context.Context, m *manager, config Config, def
 	if err = cmp.Or(err, checkNeeds(ctx, machine, definition)); err != nil {
 		return nil, err
 	}
-	directory, err := s.directory(config).Expand(machine.Getenv)
+	directory, err := s.directory(config, machine.Getenv).Expand(machine.Getenv)
 	if err == nil && !path.IsAbs(directory) {
 		err = fmt.Errorf("%s is not an absolute path", directory)
 	}
 	if err != nil {
 		return nil, fault.At("directory", "of the manager %s on %s: %v", config.Name, machine.Name(), err)
 	}
-	c := &session{service: s, manager: m, config: config, host: machine, user: machine.User(), directory: path.Clean(directory), sending: make(chan struct{}, 4)}
+	c := &session{service: s, manager: m, config: config, host: machine, link: link, user: machine.User(), directory: path.Clean(directory), sending: make(chan struct{}, 4)}
 	c.inbox = path.Join(directory, "inbox", installation+"."+config.Name)
 	c.tools.Store(c.toolsFor(definition))
 	c.ctx, c.stop = context.WithCancel(s.ctx)
@@ -96,9 +83,20 @@ func checkNeeds(ctx context.Context, machine host.Host, definition *definitions.
 	return err
 }
 
-func (s *Service) directory(config Config) shell.Word {
-	return cmp.Or(shell.Path(config.Directory), shell.Word(filepath.ToSlash(s.State)))
+func (s *Service) directory(config Config, getenv func(string) string) shell.Word {
+	switch {
+	case config.Directory != "":
+		return shell.Path(config.Directory)
+	case config.Host == "":
+		return shell.Word(filepath.ToSlash(s.State))
+	case path.IsAbs(getenv("XDG_STATE_HOME")):
+		return shell.Variable("XDG_STATE_HOME") + "/slipway"
+	}
+	return shell.Path("~/.local/state/slipway")
 }
+
+// lost reports whether the link to the host has died.
+func (c *session) lost() bool { return c.link != nil && c.link.Err() != nil }
 
 func (c *session) definition() *definitions.Definition { return c.tools.Load().definition }
 
@@ -118,19 +116,17 @@ func filesFolder(definition *definitions.Definition) string {
 	return fmt.Sprintf("files/%x", sum.Sum(nil)[:6])
 }
 
-// install makes sure that the inbox and the definition's files are on the host.
-func (c *session) install(ctx context.Context) error {
+// install makes sure that the inbox and the definition's files are on the host, and writes more with them.
+func (c *session) install(ctx context.Context, more ...host.File) error {
 	if c.directory == "" {
 		return nil
 	}
-	c.installing.Lock()
-	defer c.installing.Unlock()
 	tools := c.tools.Load()
 	files := []host.File{{Path: c.inbox + "/", Mode: host.Keep}}
 	for name, data := range tools.definition.FileContents() {
 		files = append(files, host.File{Path: path.Join(c.directory, tools.folder, name), Data: data, Mode: host.Keep})
 	}
-	return c.host.Write(ctx, files...)
+	return c.host.Write(ctx, append(files, more...)...)
 }
 
 func (c *session) jobDirectory(r *record) string {
@@ -151,8 +147,10 @@ func (c *session) update(id string, change func(*record)) (*record, error) {
 }
 
 func (c *session) setHealth(err error) {
-	if c.ctx.Err() == nil && !fault.Is(err, fault.Cancelled) {
-		c.service.setState(c.manager, running, err)
+	c.service.mu.Lock()
+	defer c.service.mu.Unlock()
+	if c.ctx.Err() == nil && !c.lost() && !fault.Is(err, fault.Cancelled) {
+		c.service.show(c.manager, running, err)
 	}
 }
 

@@ -1,8 +1,10 @@
 package resourcemgr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
 	"time"
 
@@ -19,11 +21,14 @@ type Site struct {
 	Config     Config
 	Definition *definitions.Definition
 	// Place holds the variables that say where the job's files go, and whom it waits for.
-	Place  definitions.Variables
-	Inbox  shell.Word
+	Place definitions.Variables
+	Inbox shell.Word
+	// Origin is where the launch's local paths start, and Home where those on the host do.
 	Origin string
+	Home   shell.Word
 
 	// Getenv and ReadFile look at the host. A file that is absent is a notFound error.
+	// ReadFile is nil if the host may not be contacted.
 	Getenv   func(name string) string
 	ReadFile func(ctx context.Context, path string) ([]byte, error)
 }
@@ -48,7 +53,7 @@ type Rendered struct {
 
 func (r *Rendered) traits() traits {
 	return traits{
-		Name: r.Name, Warnings: r.Warnings, Walltime: document.Duration(r.Walltime),
+		Name: r.Name, Cwd: r.Cwd.Text(), Warnings: r.Warnings, Walltime: document.Duration(r.Walltime),
 		Interactive: r.Interactive, Redirects: r.Redirects, Ranks: r.Ranks, Opaque: r.Opaque,
 	}
 }
@@ -60,14 +65,15 @@ func place(directory shell.Word, files, folder string) definitions.Variables {
 
 func readFrom(files host.Files) func(context.Context, string) ([]byte, error) {
 	return func(ctx context.Context, path string) ([]byte, error) {
-		read, err := files.Read(ctx, path)
-		switch {
-		case err != nil:
-			return nil, err
-		case read[0].Modified.IsZero():
-			return nil, fault.New(fault.NotFound, "there is no file %s", path)
+		data, size, err := files.ReadAt(ctx, path, 0, document.MaxSize+1)
+		if err != nil || size > 0 {
+			return data, cmp.Or(err, document.CheckSize(path, len(data)))
 		}
-		return read[0].Data, document.CheckSize(path, len(read[0].Data))
+		read, err := files.Read(ctx, path)
+		if err == nil && read[0].Modified.IsZero() {
+			err = fault.New(fault.NotFound, "there is no file %s", path)
+		}
+		return nil, err
 	}
 }
 
@@ -75,7 +81,10 @@ func (c *session) site(r *record) Site {
 	tools := c.tools.Load()
 	site := Site{
 		Config: c.config, Definition: tools.definition, Place: place(shell.Word(c.directory), tools.folder, r.Folder),
-		Inbox: shell.Word(c.inbox), Origin: r.Origin, Getenv: c.host.Getenv, ReadFile: readFrom(c.host),
+		Inbox: shell.Word(c.inbox), Origin: r.Origin, Home: shell.Word(r.Origin), Getenv: c.host.Getenv, ReadFile: readFrom(c.host),
+	}
+	if c.link != nil {
+		site.Home = shell.Path("~")
 	}
 	site.Place.User, site.Place.Sh = c.user, c.host.Sh()
 	return site
@@ -84,23 +93,21 @@ func (c *session) site(r *record) Site {
 // Sketch returns a manager's site as far as it is known without starting the
 // manager, with stand-ins for the job's folder and for ids that are not yet known.
 // The problems are those of after.
-func (s *Service) Sketch(manager string, after []Dependency, getenv func(string) string) (Site, fault.Problems, error) {
+func (s *Service) Sketch(manager, origin string, after []Dependency) (Site, fault.Problems, error) {
 	config, definition, err := s.Config(manager)
 	if fault.Is(err, fault.NotFound) {
 		err = fault.At("manager", "%v", err)
 	}
-	if err == nil {
-		err = checkHost(config)
-	}
 	if err != nil {
 		return Site{}, nil, err
 	}
-	directory := s.directory(config)
-	site := Site{
-		Config: config, Definition: definition, Place: place(directory, filesFolder(definition), "ID.FOLDER"),
-		Inbox: directory + "/inbox/INBOX", Getenv: getenv, ReadFile: readFrom(host.Disk{}),
+	site := Site{Config: config, Definition: definition, Origin: origin, Home: shell.Word(origin), Getenv: os.Getenv, ReadFile: readFrom(host.Disk{})}
+	if config.Host != "" {
+		site.Home, site.Getenv, site.ReadFile = shell.Path("~"), func(string) string { return "" }, nil
 	}
-	site.Place.User = getenv("USER")
+	directory := s.directory(config, site.Getenv)
+	site.Place, site.Inbox = place(directory, filesFolder(definition), "ID.FOLDER"), directory+"/inbox/INBOX"
+	site.Place.User = os.Getenv("USER")
 	var problems fault.Problems
 	for i, dependency := range after {
 		switch parent, err := s.jobs.read(dependency.ID); {

@@ -7,16 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"path"
-	"reflect"
 	"runtime/debug"
 	"slices"
-	"sync"
 	"time"
 
-	"slipway/definitions"
 	"slipway/definitions/fault"
-	"slipway/resourcemgr/internal/host"
 	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -24,8 +19,8 @@ import (
 // Submission is a job to submit.
 type Submission struct {
 	// ID is made up if it is empty.
-	ID, Manager string
-	Launch      json.RawMessage
+	ID, Manager, Host string
+	Launch            json.RawMessage
 	// Origin is the folder that the launch's relative paths start at.
 	Origin string
 	After  []Dependency
@@ -33,6 +28,8 @@ type Submission struct {
 	// finishes it once the manager runs and the jobs that it waits for have ids.
 	Draft  *Rendered
 	Render func(context.Context, Site) (*Rendered, error)
+	// Prepare is the sync and build that come first, or nil.
+	Prepare func(context.Context, *Workshop) (Preparation, error)
 }
 
 // Ticket is a job that is on record, and may still have to be sent.
@@ -80,7 +77,7 @@ func (s *Service) Register(submission Submission) (*Ticket, error) {
 	}
 	submission.ID = cmp.Or(submission.ID, store.Token()[:8])
 	r := &record{
-		ID: submission.ID, Manager: submission.Manager, Submitted: time.Now().UTC().Truncate(time.Microsecond),
+		ID: submission.ID, Manager: submission.Manager, Host: submission.Host, Submitted: time.Now().UTC().Truncate(time.Microsecond),
 		After: submission.After, Folder: submission.ID + "." + store.Token(), Owner: owner,
 		Origin: submission.Origin, Launch: submission.Launch, traits: submission.Draft.traits(),
 	}
@@ -132,7 +129,7 @@ func (t *Ticket) start(r *record, again bool) {
 			t.outcome <- s.settle(r.ID, err)
 			nudge(s.sent)
 		}()
-		err = s.send(s.ctx, r, again, t.submission.Render)
+		err = s.send(s.ctx, r, again, &t.submission)
 	})
 }
 
@@ -189,6 +186,8 @@ func (s *Service) settle(id string, err error) error {
 		r.each(NoTask, func(u *lifecycle.Unit) {
 			if final && u.State == lifecycle.Submitting {
 				u.Enter(lifecycle.Failed, failure.Message, time.Now().UTC())
+			} else if u.State == lifecycle.Submitting {
+				u.Reason = ""
 			}
 		})
 	})
@@ -200,157 +199,4 @@ func (s *Service) settle(id string, err error) error {
 		failure.Message += fmt.Sprintf("\njob %s is kept as interrupted: submit the same id again, or cancel it; it never runs twice", id)
 	}
 	return failure
-}
-
-func (s *Service) send(ctx context.Context, r *record, again bool, render func(context.Context, Site) (*Rendered, error)) error {
-	var flushing sync.WaitGroup
-	flushing.Go(s.store.Flush)
-	defer flushing.Wait()
-	c, err := s.use(ctx, r.Manager)
-	if err != nil {
-		return err
-	}
-	if again {
-		if found, err := c.recover(ctx, r); err != nil || len(found) > 0 {
-			c.askFresh()
-			return err
-		}
-	}
-	site := c.site(r)
-	if doomed, err := s.awaitDependencies(ctx, r, &site); err != nil || doomed {
-		if doomed {
-			err = c.endUnsent(r.ID, lifecycle.Failed, lifecycle.Dependency)
-		}
-		return err
-	}
-	select {
-	case c.sending <- struct{}{}:
-		defer func() { <-c.sending }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	rendered, err := render(ctx, site)
-	if err != nil {
-		return err
-	}
-	command, err := c.stage(ctx, r, rendered)
-	if err != nil {
-		return err
-	}
-	flushing.Wait()
-	if current, err := s.jobs.peek(r.ID); err != nil || current.Cancelling {
-		return cmp.Or(err, c.endUnsent(r.ID, lifecycle.Cancelled, ""))
-	}
-	return c.deliver(ctx, r, rendered, command)
-}
-
-func (c *session) endUnsent(id string, state lifecycle.State, reason string) error {
-	_, err := c.update(id, func(r *record) {
-		r.Owner = ""
-		r.each(NoTask, func(u *lifecycle.Unit) {
-			if u.State == lifecycle.Submitting {
-				u.Enter(state, reason, time.Now().UTC())
-			}
-		})
-	})
-	return err
-}
-
-// stage brings the record and the job's folder to where the submit command can run.
-func (c *session) stage(ctx context.Context, r *record, rendered *Rendered) (host.Command, error) {
-	if !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) {
-		if _, err := c.update(r.ID, func(r *record) {
-			r.traits = rendered.traits()
-			r.setTasks(rendered.Tasks)
-		}); err != nil {
-			return host.Command{}, err
-		}
-	}
-	command, err := c.command(rendered.Command)
-	if err != nil {
-		return command, err
-	}
-	directory := c.jobDirectory(r)
-	// Scripts count on the scheduler's note of where they were submitted, such as PBS_O_WORKDIR.
-	cwd, _ := rendered.Cwd.Expand(c.host.Getenv)
-	command.Dirs = []string{cwd, directory}
-	// The job runs the manager's setup itself, and here no scheduler needs it first.
-	command.BeforeSetup = c.definition().Commands.Get(definitions.Submit).Detach
-	var files []host.File
-	for name, text := range rendered.Files {
-		files = append(files, host.File{Path: path.Join(directory, name), Data: []byte(text)})
-	}
-	if err := cmp.Or(c.install(ctx), c.host.Write(ctx, files...)); err != nil {
-		return command, fmt.Errorf("the job's folder cannot be made on %s: %w", c.host.Name(), err)
-	}
-	return command, nil
-}
-
-// deliver runs the submit command, and records what came of it.
-func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, command host.Command) (err error) {
-	var nativeID string
-	switch {
-	case rendered.Interactive:
-		nativeID, err = c.openTerminal(ctx, r, command)
-	case rendered.Command.Detach:
-		var pid int
-		pid, err = c.host.Detach(ctx, command)
-		nativeID = fmt.Sprint(pid)
-	default:
-		nativeID, err = c.submit(ctx, r, command)
-	}
-	if err != nil {
-		return err
-	}
-	r, err = c.update(r.ID, func(r *record) {
-		if !r.Interactive {
-			r.Owner = ""
-		}
-		if submit := c.definition().Commands.Get(definitions.Submit); submit.Detach {
-			r.Machine = c.host.Name()
-		}
-		if len(r.Tasks) == 0 && !r.Redirected && !r.State.Final() {
-			// Where a variable is set only in the job, the job will tell.
-			r.Stdout, r.Stderr = c.predict(rendered.Cwd, rendered.Stdout), c.predict(rendered.Cwd, rendered.Stderr)
-		}
-		r.accept(nativeID, map[bool]lifecycle.State{false: lifecycle.Queued, true: lifecycle.Held}[rendered.Hold])
-	})
-	if err != nil {
-		return err
-	}
-	if r.Cancelling && !r.State.Final() {
-		return c.cancel(ctx, r, NoTask)
-	}
-	c.askFresh()
-	return nil
-}
-
-// submit returns the job's id. A command can time out and still have queued the
-// job, so it is tried again only if the scheduler says that it has no such job.
-func (c *session) submit(ctx context.Context, r *record, command host.Command) (string, error) {
-	for attempt := 1; ; attempt++ {
-		var nativeID string
-		verdict, err := c.run(ctx, definitions.Submit, command, func(reply definitions.Record) { nativeID = cmp.Or(reply.NativeID, nativeID) })
-		switch {
-		case nativeID != "":
-			c.setHealth(nil)
-			return nativeID, nil
-		case err != nil:
-			c.setHealth(err)
-			return "", err
-		case verdict.Meaning == definitions.Fine || verdict.Meaning == definitions.Gone:
-			verdict.Meaning = definitions.Refused
-		}
-		failure := verdict.Err(c.subject(definitions.Submit, command))
-		if verdict.Meaning != definitions.Uncertain {
-			return "", failure
-		}
-		found, err := c.recover(ctx, r)
-		if len(found) > 0 {
-			return found[0].NativeID, nil
-		}
-		if err != nil || attempt == 2 || !c.definition().Commands.Has(definitions.Find) {
-			return "", failure
-		}
-	}
 }

@@ -57,7 +57,7 @@ func (s *Service) Survey(ctx context.Context, manager string) (Update, error) {
 // in each poll interval, and sooner after one of the user's own jobs has changed.
 func (s *Service) Watch(ctx context.Context, first Update, emit func(Update) error) error {
 	const soonest = 2 * time.Second
-	last, looked, activity := first, time.Now(), int64(-1)
+	last, looked, looking, activity := first, time.Now(), s.running(first.Name), int64(-1)
 	for {
 		pause := soonest
 		if c := s.running(first.Name); c != nil {
@@ -72,11 +72,15 @@ func (s *Service) Watch(ctx context.Context, first Update, emit func(Update) err
 		case <-time.After(pause):
 		}
 		now := Update{Name: first.Name, System: last.System, Stale: true, Error: "the manager is stopped"}
-		if c := s.running(first.Name); c != nil {
-			if time.Since(looked) < c.pollInterval() && c.activity.Load() == activity && last.Error != now.Error {
+		c := s.running(first.Name)
+		if manager, _ := s.Manager(first.Name); c == nil && manager.Error != "" {
+			now.Error = manager.Error
+		}
+		if c != nil {
+			if time.Since(looked) < c.pollInterval() && c.activity.Load() == activity && c == looking {
 				continue
 			}
-			looked, activity = time.Now(), c.activity.Load()
+			looked, looking, activity = time.Now(), c, c.activity.Load()
 			system, err := (&surveyor{session: c}).system(ctx)
 			if c.setHealth(err); err != nil {
 				now.Error = err.Error()

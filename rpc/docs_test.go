@@ -111,6 +111,10 @@ func TestTheProtocolPageIsCurrent(t *testing.T) {
 	for _, m := range spec.Notifications {
 		text += section(m)
 	}
+	text += "\n## Requests to the client\n"
+	for _, m := range spec.Questions {
+		text += section(m)
+	}
 	text += "\n## Types\n"
 	for _, name := range slices.Sorted(maps.Keys(spec.Components.Schemas)) {
 		text += "\n### " + name + "\n" + markdownTable("key", rows("", spec.Components.Schemas[name]))

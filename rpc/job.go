@@ -32,11 +32,11 @@ type submitParams struct {
 
 func submitJob(r *request, p *submitParams) (resourcemgr.Job, error) {
 	// A request that is cancelled, or whose client has gone, still makes its job.
-	ticket, err := r.launches.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request)
+	r.Progress("submitting")
+	ticket, err := r.launches.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request, r.Progress)
 	if r.registered(); err != nil {
 		return resourcemgr.Job{}, err
 	}
-	r.Progress("submitting")
 	return ticket.Accepted(r.ctx)
 }
 
@@ -44,6 +44,7 @@ type ran struct {
 	Job       resourcemgr.Job `json:"job"`
 	Stdout    string          `json:"stdout"`
 	Stderr    string          `json:"stderr"`
+	Build     string          `json:"build,omitempty" jsonschema:"The build's output, if the launch has one."`
 	Truncated bool            `json:"truncated,omitempty" jsonschema:"An output is longer than this; job/output has all of it."`
 }
 
@@ -58,7 +59,11 @@ func runJob(r *request, p *submitParams) (result ran, err error) {
 		failure.Job = cmp.Or(failure.Job, job.ID)
 		return result, failure
 	}
-	for stream, text := range map[resourcemgr.Stream]*string{resourcemgr.Stdout: &result.Stdout, resourcemgr.Stderr: &result.Stderr} {
+	streams := map[resourcemgr.Stream]*string{resourcemgr.Stdout: &result.Stdout, resourcemgr.Stderr: &result.Stderr}
+	if p.Launch.Build != nil {
+		streams[resourcemgr.BuildOutput] = &result.Build
+	}
+	for stream, text := range streams {
 		tail, cut, err := r.jobs.Tail(r.ctx, job.ID, stream)
 		if err != nil {
 			// The job's end is the answer, even if its output cannot be had.
@@ -223,6 +228,10 @@ func forgetJob(r *request, p *forgetParams) (resourcemgr.Job, error) {
 		r.subscriptions.end(followKey(p.ID))
 	}
 	return job, err
+}
+
+func fetchFiles(r *request, p *launch.Fetching) (launch.Fetched, error) {
+	return r.launches.Fetch(r.ctx, *p, r.Progress)
 }
 
 type adoptParams struct {

@@ -43,7 +43,7 @@ func Methods() []string {
 
 func methodTable() []method {
 	return []method{
-		handle("initialize", "Optional. Names the service, and starts watching the jobs that are live.", initialize),
+		handle("initialize", "Optional. Names the service, says whether the client can prompt, and starts watching the jobs that are live.", initialize).inOrder(),
 		handle("shutdown", "Cancels the pending requests, answers them, and exits. Jobs go on.", handledByTransport),
 		handle("rpc.discover", "The OpenRPC document of this protocol.", discover),
 
@@ -54,11 +54,13 @@ func methodTable() []method {
 		handle("definition/parse", "What a definition reads from the output of one of its commands. Output that means failure is an error.", parseOutput),
 		handle("definition/schema", "The JSON Schema of definition files, for TOML editors.", definitionSchema),
 
+		handle("host/list", "The aliases in the SSH configuration. Runs nothing.", listHosts),
+
 		handle("manager/add", "Stores a manager, which starts on first use. Adding the same again is no error.", addManager).inOrder(),
 		handle("manager/list", "The managers.", listManagers),
 		handle("manager/remove", "Deletes a manager that has no live jobs. Its finished jobs stay.", removeManager).inOrder(),
 		handle("manager/start", "Starts a manager, and makes sure that its scheduler answers.", startManager).inOrder(),
-		handle("manager/stop", "Stops watching a manager's jobs. They go on, and are stale until it is used again.", stopManager).inOrder(),
+		handle("manager/stop", "Stops watching a manager's jobs, and logs out. They go on, and are stale until it is used again.", stopManager).inOrder(),
 		handle("manager/queues", "The queues of a manager's system.", managerQueues),
 		handle("manager/nodes", "Its nodes.", managerNodes),
 		handle("manager/jobs", "The live jobs of all its users.", managerJobs),
@@ -83,6 +85,7 @@ func methodTable() []method {
 		handle("job/signal", "Sends a signal to a running job.", signalJob).inOrder(),
 		handle("job/input", "Types on an interactive job's terminal once the job runs, or resizes it.", typeInput).inOrder(),
 		handle("job/forget", "Deletes a final job's record and folder.", forgetJob).inOrder(),
+		handle("job/fetch", "Copies files from a job's host to this machine.", fetchFiles),
 		handle("job/adopt", "Tracks a job that was submitted elsewhere.", adoptJob),
 		handle("job/processes", "The host and pid of each rank of a running job.", jobProcesses),
 
@@ -109,13 +112,21 @@ type nothing struct{}
 func handledByTransport(*request, *nothing) (*nothing, error) { return nil, nil }
 
 // greeting takes whatever an editor says about itself.
-type greeting struct{}
+type greeting struct{ prompts bool }
 
-func (*greeting) Decode(any) error { return nil }
+func (g *greeting) Decode(value any) error {
+	params, _ := value.(map[string]any)
+	capabilities, _ := params["capabilities"].(map[string]any)
+	g.prompts = capabilities["prompts"] == true
+	return nil
+}
 
 func (*greeting) Schema() *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
-		"capabilities": {Type: "object", Description: "What the client can do, such as prompts. Other keys are ignored."},
+		"capabilities": {
+			Type: "object", Description: "What the client can do. Other keys are ignored.", PropertyOrder: []string{"prompts"},
+			Properties: map[string]*jsonschema.Schema{"prompts": {Type: "boolean", Description: "It answers auth/prompt."}},
+		},
 	}}
 }
 
@@ -125,7 +136,8 @@ type identity struct {
 	Protocol int    `json:"protocol"`
 }
 
-func initialize(r *request, _ *greeting) (identity, error) {
+func initialize(r *request, p *greeting) (identity, error) {
+	r.prompts.CompareAndSwap(false, p.prompts)
 	r.jobs.Resume()
 	return identity{Name: "slipway", Version: r.version, Protocol: protocol}, nil
 }

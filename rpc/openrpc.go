@@ -20,6 +20,7 @@ type specification struct {
 	Info          map[string]string `json:"info"`
 	Methods       []methodObject    `json:"methods"`
 	Notifications []methodObject    `json:"x-notifications"`
+	Questions     []methodObject    `json:"x-clientMethods"`
 	Components    struct {
 		Schemas map[string]*jsonschema.Schema `json:"schemas"`
 	} `json:"components"`
@@ -122,6 +123,12 @@ func openRPC(version string) (*specification, error) {
 		}
 		spec.Notifications = append(spec.Notifications, object)
 	}
+	prompt, err := describeMethod(authPrompt, "A question of a login, for a client that has said in initialize that it prompts. Answers are neither stored nor logged.",
+		reflect.TypeFor[resourcemgr.Prompt](), reflect.TypeFor[Answer]())
+	if err != nil {
+		return nil, err
+	}
+	spec.Questions = []methodObject{prompt}
 	spec.Components.Schemas = map[string]*jsonschema.Schema{}
 	for name, component := range components {
 		schema, err := schemaOf(component, true)

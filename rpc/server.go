@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
@@ -28,6 +29,8 @@ type Options struct {
 	// Managers and State are folders, and Definitions are searched in order.
 	Managers, State string
 	Definitions     []string
+	// Prompts is whether the client answers auth/prompt without having said so in initialize.
+	Prompts bool
 }
 
 type server struct {
@@ -40,17 +43,20 @@ type server struct {
 	// arrivals orders the requests that register something, and turns those that act on one job.
 	arrivals, turns queues
 	subscriptions   subscriptions
+	// prompts is whether the client answers auth/prompt.
+	prompts atomic.Bool
 }
 
 // Serve answers one client until its input ends, it asks for shutdown, or ctx ends.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	s := &server{version: options.Version, peer: wire.NewPeer(in, out), catalog: definitions.NewCatalog(options.Definitions)}
 	s.jobs = resourcemgr.New(resourcemgr.Options{
-		Managers: options.Managers, State: options.State, Catalog: s.catalog,
+		Managers: options.Managers, State: options.State, Catalog: s.catalog, Ask: s.ask,
 		JobChanged:     func(job resourcemgr.Job) { s.peer.Notify(jobChanged, job.ID, job) },
 		ManagerChanged: func(manager resourcemgr.Manager) { s.peer.Notify(managerChanged, manager.Name, manager) },
 	})
 	defer s.jobs.Close()
+	s.prompts.Store(options.Prompts)
 	s.launches = &launch.Service{Catalog: s.catalog, Jobs: s.jobs}
 	return s.peer.Serve(ctx, s.dispatch)
 }

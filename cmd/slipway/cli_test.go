@@ -128,7 +128,7 @@ func TestTheOtherVerbs(t *testing.T) {
 		{"completion bash", `__start_slipway`, 0},
 		{"nonsense", `unknown command`, 2},
 		{"managers nonsense", `unknown command`, 2},
-		{"managers add box local -a killWait=2", `box +local +stopped`, 0},
+		{"managers add box local -a killWait=2", `box +local +- +stopped`, 0},
 		{"managers --json", `"killWait": 2`, 0},
 		{"managers start box", `box +local +running`, 0},
 		{"queues", `local \(default\) +open +0 +0`, 0},

@@ -27,7 +27,8 @@ func TestManagers(t *testing.T) {
 	c.Fail("conflict", "manager/add", M{"name": "box", "definition": "local"})
 	c.Fail("conflict", "manager/remove", M{"name": "local"})
 	c.Fail("notFound", "manager/start", M{"name": "bx"})
-	c.Fail("unsupported", "manager/add", M{"name": "far", "definition": "local", "host": "forge"})
+	c.Fail("invalid", "manager/add", M{"name": "far", "definition": "local", "host": "-oProxyCommand=true"})
+	c.Fail("invalid", "manager/add", M{"name": "far", "definition": "local", "sshConfig": "config"})
 	require.Len(t, c.Fail("invalid", "manager/add", M{"name": "../x", "definition": "local", "launcher": "local", "directory": "here", "attributes": M{"x": 1}}).Data.Problems, 4)
 
 	c = c.Serve()

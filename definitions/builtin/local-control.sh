@@ -126,7 +126,17 @@ status)
 alive) find_members || echo no ;;
 cancel)
 	stop cancelled || exit 0
-	insist </dev/null >/dev/null 2>&1 &
+	# This must outlast the SSH session that asked for it, whose process group ends with it.
+	if command -v setsid >/dev/null; then
+		SLIPWAY_MEMBERS=$members setsid setsid sh "$0" insist "$root" "$job" "$kill_wait" </dev/null >/dev/null 2>&1
+	else
+		set -m
+		insist </dev/null >/dev/null 2>&1 &
+	fi
+	;;
+insist)
+	members=$SLIPWAY_MEMBERS kill_wait=$4
+	insist
 	;;
 watch)
 	trap '' HUP

@@ -100,7 +100,7 @@ local_status=$?
 
 # The job script has set a private umask. A second copy has no status, and leaves no note.
 [ -z "${slipway_status-}" ] || echo "$local_status" >"$local_dir/local.ended$local_suffix"
-[ -z "${slipway_claim-}" ] || [ -s "$slipway_claim" ] || true >"$local_dir/local.diskFull$local_suffix"
+[ -z "${slipway_unwritable-}" ] || true >"$local_dir/local.diskFull$local_suffix"
 [ ! -e "$local_dir/local.timeout$local_suffix" ] || exit "$local_status"
 [ -z "$local_watchdog" ] || kill "$local_watchdog" 2>/dev/null
 # As under a scheduler, what the program left in the background ends with the

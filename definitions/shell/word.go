@@ -131,3 +131,14 @@ func Line(words []Word) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+// WithoutComments shortens a file of Slipway's own shell code for sending.
+func WithoutComments(source string) string {
+	var code strings.Builder
+	for line := range strings.Lines(source) {
+		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
+			code.WriteString(line)
+		}
+	}
+	return code.String()
+}

@@ -60,6 +60,14 @@ slipway_claim() {
 	set +C
 } 2>/dev/null
 
+# A job that cannot keep its records must not run. A claim that is not empty is another copy's.
+slipway_give_up() {
+	[ "$1" = "$slipway_claim" ] && [ -s "$1" ] && return 125
+	slipway_unwritable=$1
+	echo "slipway: cannot write $1: is the disk full, or not mounted on this node?" >&2
+	return 125
+}
+
 slipway_saw() {
 	slipway_record saw "$1"
 	slipway_woken=1
@@ -97,17 +105,14 @@ slipway_supervise() {
 	umask 077
 	slipway_child='' slipway_stopped='' slipway_status='' slipway_signal=''
 	[ ! -e "$slipway_dir/cancelled" ] || return 125
-	if ! slipway_claim; then
-		[ -s "$slipway_claim" ] || echo "slipway: cannot write $slipway_claim: is the disk full, or not mounted on this node?" >&2
-		return 125
-	fi
+	slipway_claim || slipway_give_up "$slipway_claim" || return
 	# CONT is here because Slurm sends it just before it ends a job.
 	for slipway_name in HUP INT QUIT TERM USR1 USR2 ALRM XCPU CONT; do
 		# shellcheck disable=SC2064
 		trap "slipway_saw $slipway_name" "$slipway_name"
 	done
 	slipway_name_node
-	slipway_record start "$slipway_node"
+	slipway_record start "$slipway_node" || slipway_give_up "$slipway_journal" || return
 	slipway_notify
 	slipway_attend
 	[ -z "$slipway_label" ] || slipway_drain

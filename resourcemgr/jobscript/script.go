@@ -29,13 +29,7 @@ var sources embed.FS
 func part(name string) func() string {
 	return sync.OnceValue(func() string {
 		source, _ := sources.ReadFile(name)
-		var code strings.Builder
-		for line := range strings.Lines(string(source)) {
-			if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
-				code.WriteString(line)
-			}
-		}
-		return code.String()
+		return shell.WithoutComments(string(source))
 	})
 }
 

@@ -35,6 +35,8 @@ type Host interface {
 	// Name and User are for messages and for the scheduler's queries.
 	Name() string
 	User() string
+	// Node is the machine's own name, which differs between the login nodes behind one alias.
+	Node() string
 	Getenv(name string) string
 	// Sh is a POSIX shell that passes on all of the environment, or empty if any does.
 	Sh() string
@@ -47,9 +49,12 @@ type Host interface {
 	Detach(ctx context.Context, command Command) (pid int, err error)
 	// Terminal starts a command on a terminal of its own.
 	Terminal(ctx context.Context, command Command) (Terminal, error)
+	// Stream runs an sh script as the leader of a process group, before the manager's
+	// setup and with no time limit. When ctx ends, so does its input. stdin may be nil.
+	Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (Result, error)
 	// Watch removes the files that appear in a folder, and then passes their names
-	// to take, until ctx ends. take is called at least once.
-	Watch(ctx context.Context, folder string, take func(names []string)) error
+	// to take, until ctx ends. While none is expected, it may look seldom.
+	Watch(ctx context.Context, folder string, expected func() bool, take func(names []string)) error
 }
 
 // File is something to write. A Path that ends in a slash is a folder.
@@ -108,7 +113,8 @@ func (e *NotInstalled) Error() string {
 // Unwrap gives the error its kind.
 func (e *NotInstalled) Unwrap() error { return &fault.Error{Kind: fault.Unreachable} }
 
-func (c *Command) hides(variable string) bool {
+// Hides reports whether Unset covers a variable, given as NAME=value.
+func (c *Command) Hides(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
 	for _, pattern := range c.Unset {
 		if prefix, open := strings.CutSuffix(pattern, "*"); name == pattern || (open && strings.HasPrefix(name, prefix)) {
@@ -118,10 +124,11 @@ func (c *Command) hides(variable string) bool {
 	return false
 }
 
-// environment holds NAME=value. The last of one name counts.
-type environment []string
+// Environment holds NAME=value. The last of one name counts.
+type Environment []string
 
-func (e environment) get(name string) string {
+// Get returns a variable's value, which is empty if it is not set.
+func (e Environment) Get(name string) string {
 	for _, variable := range slices.Backward(e) {
 		if value, ok := strings.CutPrefix(variable, name+"="); ok {
 			return value
@@ -130,12 +137,13 @@ func (e environment) get(name string) string {
 	return ""
 }
 
-// needsBash reports whether dash would drop a variable, as it does bash's exported functions, such as module.
-func (e environment) needsBash() bool {
+// NeedsBash reports whether dash would drop a variable, as it does bash's exported functions, such as module.
+func (e Environment) NeedsBash() bool {
 	return slices.ContainsFunc(e, func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return !shell.IsVariableName(name)
 	})
 }
 
-const bash = "/bin/bash"
+// Bash is the shell for an environment that needs it.
+const Bash = "/bin/bash"

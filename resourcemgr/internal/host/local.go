@@ -25,7 +25,7 @@ type local struct {
 	name, shell string
 
 	mu       sync.Mutex
-	environ  environment
+	environ  Environment
 	loggedIn bool
 }
 
@@ -41,7 +41,26 @@ func Local(ctx context.Context, shell, setup string) (Host, error) {
 	return l, nil
 }
 
+// logIn takes over the environment of a login shell that has run setup, at most once.
+func (l *local) logIn(ctx context.Context, setup string) error {
+	l.mu.Lock()
+	again := l.loggedIn
+	l.loggedIn = true
+	l.mu.Unlock()
+	if again {
+		return nil
+	}
+	surroundings, err := SetUp(ctx, l, l.shell, setup)
+	if err == nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.environ = surroundings.Env
+	}
+	return err
+}
+
 func (l *local) Name() string { return l.name }
+func (l *local) Node() string { return l.name }
 
 func (l *local) User() string {
 	if current, err := user.Current(); err == nil {
@@ -50,17 +69,17 @@ func (l *local) User() string {
 	return cmp.Or(l.Getenv("USER"), l.Getenv("LOGNAME"))
 }
 
-func (l *local) environment() environment {
+func (l *local) environment() Environment {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.environ
 }
 
-func (l *local) Getenv(name string) string { return l.environment().get(name) }
+func (l *local) Getenv(name string) string { return l.environment().Get(name) }
 
 func (l *local) Sh() string {
-	if l.environment().needsBash() {
-		return l.search(bash)
+	if l.environment().NeedsBash() {
+		return l.search(Bash)
 	}
 	return ""
 }
@@ -103,7 +122,7 @@ func (l *local) prepare(ctx context.Context, command Command) (*exec.Cmd, error)
 	if cmd.Env = slices.Clone(l.environment()); command.BeforeSetup {
 		cmd.Env = os.Environ()
 	}
-	cmd.Env = append(slices.DeleteFunc(cmd.Env, command.hides), command.Env...)
+	cmd.Env = append(slices.DeleteFunc(cmd.Env, command.Hides), command.Env...)
 	for _, dir := range command.Dirs {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			cmd.Dir, cmd.Env = dir, append(cmd.Env, "PWD="+dir)
@@ -145,6 +164,32 @@ func (l *local) Run(ctx context.Context, command Command, stdout io.Writer) (Res
 	return result, nil
 }
 
+func (l *local) Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (Result, error) {
+	cmd, err := l.prepare(ctx, Command{Argv: []string{"/bin/sh", "-c", script}, BeforeSetup: true})
+	if err != nil {
+		return Result{}, err
+	}
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return Result{}, err
+	}
+	stderr := &head{room: 64 << 10}
+	cmd.Stdout, cmd.Stderr, cmd.Cancel, cmd.WaitDelay = stdout, stderr, input.Close, 5*time.Second
+	if err := cmd.Start(); err != nil {
+		return Result{}, err
+	}
+	go func() {
+		if stdin != nil {
+			_, _ = io.Copy(input, stdin)
+		}
+		_ = input.Close()
+	}()
+	if err = cmd.Wait(); cmd.ProcessState == nil || ctx.Err() != nil {
+		return Result{}, cmp.Or(ctx.Err(), err)
+	}
+	return Result{ExitCode: cmd.ProcessState.ExitCode(), Killed: !cmd.ProcessState.Exited(), Stderr: stderr.kept.String()}, nil
+}
+
 // head keeps the start of what is written to it.
 type head struct {
 	kept bytes.Buffer
@@ -156,10 +201,10 @@ func (h *head) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (l *local) Watch(ctx context.Context, folder string, take func(names []string)) error {
+func (l *local) Watch(ctx context.Context, folder string, _ func() bool, take func(names []string)) error {
 	// Notes come from other machines by NFS, which inotify does not see.
 	const quickest, slowest = 4 * time.Millisecond, 100 * time.Millisecond
-	for pause, first := quickest, true; ; pause, first = min(pause*3/2, slowest), false {
+	for pause := quickest; ; pause = min(pause*3/2, slowest) {
 		childEnded := children.next()
 		names, err := l.List(ctx, folder)
 		if err != nil {
@@ -167,7 +212,7 @@ func (l *local) Watch(ctx context.Context, folder string, take func(names []stri
 		}
 		// Whichever process removes a note is the one to act on it.
 		names = slices.DeleteFunc(names, func(name string) bool { return syscall.Unlink(filepath.Join(folder, name)) != nil })
-		if len(names) > 0 || first {
+		if len(names) > 0 {
 			take(names)
 			pause = quickest
 		}

@@ -1,10 +1,9 @@
-//go:build unix
-
 package host
 
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,42 +12,60 @@ import (
 	"slipway/definitions/shell"
 )
 
-const loginMark = "slipway-environment-follows"
+// Surroundings is what a shell hands down to its programs. It is kept in memory only.
+type Surroundings struct {
+	Env Environment
+	// Limits is sh code that sets the umask, and the limits that users raise for their jobs.
+	Limits string
+}
 
-// logIn takes over the environment of a login shell that has run setup. It does
-// so at most once, and keeps that environment in memory only.
-func (l *local) logIn(ctx context.Context, setup string) error {
-	l.mu.Lock()
-	again := l.loggedIn
-	l.loggedIn = true
-	l.mu.Unlock()
-	if again {
-		return nil
-	}
-	program, err := shell.Path(l.shell).Expand(l.Getenv)
+const limitsMark, variablesMark = "slipway-limits-follow", "slipway-variables-follow"
+
+// ReportSurroundings is a shell's last command, in sh, csh and fish alike.
+const ReportSurroundings = `/bin/sh -c 'echo ` + limitsMark + `; echo umask $(umask); for k in s c n l; do echo ulimit -S -$k $(ulimit -S -$k); done; echo ` +
+	variablesMark + `'; exec /usr/bin/env -0`
+
+var limitLine = regexp.MustCompile(`(?m)^(umask|ulimit -S -[a-z]) \w+\n`)
+
+// ReadSurroundings finds the report after whatever a profile has printed.
+func ReadSurroundings(output string) (s Surroundings, found bool) {
+	_, report, _ := strings.Cut(output, limitsMark+"\n")
+	limits, variables, _ := strings.Cut(report, variablesMark+"\n")
+	s.Limits = strings.Join(limitLine.FindAllString(limits, -1), "")
+	s.Env = slices.DeleteFunc(strings.Split(variables, "\x00"), func(variable string) bool {
+		return !strings.Contains(variable, "=") || strings.HasPrefix(variable, "SLIPWAY_PATH=")
+	})
+	return s, len(s.Env) > 0
+}
+
+// SetUp returns the surroundings of a login shell that has run setup. The shell is
+// bash, where there is one, unless another is named.
+func SetUp(ctx context.Context, h Host, named, setup string) (Surroundings, error) {
+	program, err := shell.Path(named).Expand(h.Getenv)
 	if err != nil {
-		return fault.At("shell", "%v", err)
+		return Surroundings{}, fault.At("shell", "%v", err)
 	}
-	program = cmp.Or(program, l.search("bash"), "/bin/sh")
-	report := "exec /bin/sh -c 'echo " + loginMark + "; exec /usr/bin/env -0'"
+	if program == "" {
+		missing, err := h.Lacks(ctx, "bash")
+		if program = "bash"; err != nil {
+			return Surroundings{}, err
+		} else if len(missing) > 0 {
+			program = "/bin/sh"
+		}
+	}
 	// Debian's profile replaces PATH.
-	argv := []string{program, "-l", "-c", "PATH=$SLIPWAY_PATH:$PATH\n" + setup + "\n\n[ $? = 0 ] || exit\n" + report}
+	argv := []string{program, "-l", "-c", "PATH=$SLIPWAY_PATH:$PATH\n" + setup + "\n\n[ $? = 0 ] || exit\n" + ReportSurroundings}
 	if strings.HasSuffix(program, "csh") {
-		argv = []string{program, "-c", setup + "\n\nif ($status) exec false\n" + report}
+		argv = []string{program, "-c", setup + "\n\nif ($status) exec false\n" + ReportSurroundings}
 	}
 	var stdout strings.Builder
-	result, err := l.Run(ctx, Command{Argv: argv, Env: []string{"SLIPWAY_PATH=" + l.Getenv("PATH")}, Timeout: time.Minute}, &stdout)
+	result, err := h.Run(ctx, Command{Argv: argv, Env: []string{"SLIPWAY_PATH=" + h.Getenv("PATH")}, Timeout: time.Minute}, &stdout)
 	if err != nil {
-		return fault.New(fault.Unreachable, "the manager's shell failed on %s: %w", l.name, err)
+		return Surroundings{}, fault.New(fault.Unreachable, "the manager's shell failed on %s: %w", h.Name(), err)
 	}
-	_, variables, reached := strings.Cut(stdout.String(), loginMark+"\n")
+	surroundings, reached := ReadSurroundings(stdout.String())
 	if !reached || result.ExitCode != 0 {
-		return fault.At("setup", "the manager's setup failed on %s: %s", l.name, cmp.Or(strings.TrimSpace(result.Stderr), "its last line did not succeed"))
+		return Surroundings{}, fault.At("setup", "the manager's setup failed on %s: %s", h.Name(), cmp.Or(strings.TrimSpace(result.Stderr), "its last line did not succeed"))
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.environ = slices.DeleteFunc(strings.Split(variables, "\x00"), func(variable string) bool {
-		return variable == "" || strings.HasPrefix(variable, "SLIPWAY_PATH=")
-	})
-	return nil
+	return surroundings, nil
 }

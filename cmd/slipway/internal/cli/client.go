@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"log"
 	"sync"
@@ -21,6 +22,9 @@ type client struct {
 	// stop cancels what the service is waiting for, and served closes when it has ended.
 	stop   context.CancelFunc
 	served chan struct{}
+	logins *logins
+	// patient ends when the user has stopped the command.
+	patient context.Context
 
 	mu        sync.Mutex
 	listeners map[string]func(json.RawMessage)
@@ -44,10 +48,11 @@ func (a *app) connect() (*client, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.Prompts = !a.completing
 	requests, toService := io.Pipe()
 	fromService, replies := io.Pipe()
 	ctx, stop := context.WithCancel(context.Background())
-	c := &client{stop: stop, served: make(chan struct{}), listeners: map[string]func(json.RawMessage){}}
+	c := &client{stop: stop, served: make(chan struct{}), logins: newLogins(), patient: a.ctx, listeners: map[string]func(json.RawMessage){}}
 	go func() {
 		defer close(c.served)
 		_ = replies.CloseWithError(rpc.Serve(ctx, requests, replies, options))
@@ -57,8 +62,15 @@ func (a *app) connect() (*client, error) {
 	return c, nil
 }
 
-// Handle passes on notifications, in order.
-func (c *client) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
+// Handle passes on notifications, in order, and answers prompts.
+func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
+	switch request.Method {
+	case "auth/prompt":
+		prompt := c.logins.begin(*request.Params)
+		go func() { _ = conn.Reply(ctx, request.ID, rpc.Answer{Answer: c.logins.answer(c.patient, prompt)}) }()
+	case "manager/changed":
+		c.logins.settle(*request.Params)
+	}
 	c.mu.Lock()
 	listener := c.listeners[request.Method]
 	c.mu.Unlock()
@@ -70,6 +82,7 @@ func (c *client) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.R
 func (c *client) close() {
 	c.stop()
 	<-c.served
+	c.logins.setRestore(nil)
 }
 
 // listen has a notification's params passed to receive, which must not wait for a reply.
@@ -96,14 +109,23 @@ func callWithin[T any](ctx context.Context, a *app, method string, arguments any
 	}
 	var encoded json.RawMessage
 	err = c.conn.Call(ctx, method, arguments, &encoded)
-	if reply, ok := err.(*jsonrpc2.Error); ok { //nolint:errorlint // The library does not wrap it.
-		return result, replyError{reply}
+	// These do not wait for a login, and would show as stale what is about to be known.
+	if (method == "job/list" || method == "job/get") && err == nil && c.logins.await(ctx) {
+		err = c.conn.Call(ctx, method, arguments, &encoded)
 	}
 	if err != nil || encoded == nil {
-		return result, err
+		return result, inWords(err)
 	}
 	err = json.Unmarshal(encoded, &result)
 	return result, err
+}
+
+// inWords gives an error reply the service's own message.
+func inWords(err error) error {
+	if reply, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return replyError{reply}
+	}
+	return err
 }
 
 func call[T any](a *app, method string, arguments any) (T, error) {

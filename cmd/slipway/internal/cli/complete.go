@@ -10,13 +10,14 @@ import (
 // completer offers the names that a method's result holds. An error offers none.
 func completer[T any](a *app, method string, arguments params, names func(T) []string) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		a.completing = true
 		result, _ := call[T](a, method, arguments)
 		return names(result), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
 func (a *app) completeJobs() cobra.CompletionFunc {
-	return completer(a, "job/list", params{"limit": 100}, func(listing resourcemgr.Listing) (names []string) {
+	return completer(a, "job/list", params{"limit": 100, "offline": true}, func(listing resourcemgr.Listing) (names []string) {
 		for _, job := range listing.Jobs {
 			names = append(names, job.ID+"\t"+printable(job.Name)+", "+string(job.State))
 		}
@@ -28,6 +29,15 @@ func (a *app) completeManagers() cobra.CompletionFunc {
 	return completer(a, "manager/list", nil, func(result rpc.Managers) (names []string) {
 		for _, manager := range result.Managers {
 			names = append(names, manager.Name)
+		}
+		return names
+	})
+}
+
+func (a *app) completeHosts() cobra.CompletionFunc {
+	return completer(a, "host/list", nil, func(result rpc.Hosts) (names []string) {
+		for _, host := range result.Hosts {
+			names = append(names, printable(host.Name))
 		}
 		return names
 	})

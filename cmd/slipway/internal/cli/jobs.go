@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -42,6 +43,7 @@ func (a *app) jobs() *cobra.Command {
 	flags.StringVar((*string)(&filter.State), "state", "", "only those in this state")
 	flags.BoolVar(&filter.Live, "live", false, "only those that have not ended")
 	flags.IntVar(&filter.Limit, "limit", 50, "the most to list")
+	flags.BoolVar(&filter.Offline, "offline", false, "log in nowhere, and show the last states known")
 	everyone := flags.Bool("all-users", false, "list the whole system's live jobs, as its scheduler tells of them")
 	completeFlag(command, "manager", a.completeManagers())
 	completeFlag(command, "state", cobra.FixedCompletions(filter.State.Choices(), cobra.ShellCompDirectiveNoFileComp))
@@ -91,11 +93,17 @@ func (a *app) wait() *cobra.Command {
 	command := &cobra.Command{Use: "wait [flags] ID", Short: "Wait for a job's end, and exit as run does", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJobs()}
 	task := taskFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		job, err := show(a, "job/wait", params{"id": args[0], "task": task()}, func(resourcemgr.Job) error { return nil })
-		if err != nil {
-			return err
-		}
-		return conclude(job)
+		return a.whileWelcome(a.ctx, func(ctx context.Context) error {
+			encoded, err := callWithin[json.RawMessage](ctx, a, "job/wait", params{"id": args[0], "task": task()})
+			if err != nil {
+				return err
+			}
+			job, err := present(a, encoded, func(resourcemgr.Job) error { return nil })
+			if err != nil {
+				return err
+			}
+			return conclude(job)
+		})
 	}
 	return command
 }

@@ -42,7 +42,7 @@ var launchFlags = slices.Concat([]launchFlag{
 	{"exclusive", "", "bool", "resources.exclusive", "share no node with other jobs"},
 }, resourceFlags, []launchFlag{
 	{"launcher", "", "string", "launcher", "the MPI launcher, or none"},
-	{"cwd", "C", "string", "cwd", "the folder to run in"},
+	{"cwd", "C", "string", "cwd", "the folder to run in; over SSH a relative one starts at the home folder there"},
 	{"setup", "", "string", "setup", "shell lines to run first"},
 	{"stdin", "", "string", "stdin", "a file to read"},
 	{"stdout", "", "string", "stdout", "a file to write"},
@@ -50,6 +50,10 @@ var launchFlags = slices.Concat([]launchFlag{
 	{"array", "", "string", "array", "task indices, such as 1-100%10"},
 	{"hold", "", "bool", "hold", "submit the job held"},
 	{"label-output", "", "bool", "labelOutput", "tag each line with its rank, unbuffered"},
+	{"sync", "", "folder", "sync.from", "a local folder to copy to --cwd first"},
+	{"exclude", "", "list", "sync.exclude", "a pattern to leave out of the sync; may be repeated"},
+	{"build", "", "string", "build.command", "shell lines that build the program, such as make"},
+	{"build-only", "", "bool", "build.only", "stop after the build"},
 })
 
 func addFlags(flags *pflag.FlagSet, list []launchFlag) {
@@ -80,6 +84,9 @@ func readFlags(flags *pflag.FlagSet, list []launchFlag, target params) {
 			value = json.RawMessage(value.(string))
 		case "list":
 			value, _ = flags.GetStringArray(flag.name)
+		case "folder":
+			// A saved launch's own paths start at its project.
+			value, _ = filepath.Abs(value.(string))
 		}
 		if table, key, nested := strings.Cut(flag.key, "."); nested {
 			within(target, table)[key] = value
@@ -170,7 +177,7 @@ func (a *app) launchCommand(command *cobra.Command) *launchOptions {
 	completeFlag(command, "launcher", a.completeDefinitions("launcher"))
 	completeFlag(command, "after", a.completeJobs())
 	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) == 0 && o.saved == "" && !flags.Changed("script") {
+		if len(args) == 0 && o.saved == "" && !flags.Changed("script") && !flags.Changed("build-only") {
 			return errors.New("name a program, a saved launch or a --script")
 		}
 		return nil
@@ -232,7 +239,7 @@ func (a *app) request(command *cobra.Command, o *launchOptions, args []string) (
 		return nil, err
 	case described != nil:
 		request["directory"] = project
-	case command.Flags().Changed("script"):
+	case command.Flags().Changed("script") || len(args) == 0:
 		described = params{}
 	default:
 		described, args = params{"program": args[0]}, args[1:]

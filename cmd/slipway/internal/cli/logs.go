@@ -15,12 +15,18 @@ import (
 	"slipway/rpc"
 )
 
-var bothStreams = []resourcemgr.Stream{resourcemgr.Stdout, resourcemgr.Stderr}
+// copying is a job's stream, and where it goes.
+type copying struct {
+	stream resourcemgr.Stream
+	out    *os.File
+}
+
+var bothStreams = []copying{{resourcemgr.Stdout, os.Stdout}, {resourcemgr.Stderr, os.Stderr}}
 
 func (a *app) logs() *cobra.Command {
 	command := &cobra.Command{Use: "logs [flags] ID", Short: "Print a job's output", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJobs()}
 	follow := command.Flags().BoolP("follow", "f", false, "go on until the job ends")
-	stream := command.Flags().String("stream", "", "only this one, on standard output: stdout, stderr or scheduler")
+	stream := command.Flags().String("stream", "", "only this one, on standard output: stdout, stderr, build or scheduler")
 	task := taskFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		job, err := call[resourcemgr.Job](a, "job/get", params{"id": args[0], "task": task()})
@@ -29,17 +35,17 @@ func (a *app) logs() *cobra.Command {
 		}
 		streams := bothStreams
 		if *stream != "" {
-			streams = []resourcemgr.Stream{resourcemgr.Stream(*stream)}
+			streams = []copying{{resourcemgr.Stream(*stream), os.Stdout}}
 		}
-		return a.copyOutput(a.ctx, job, task(), streams, *follow)
+		return a.whileWelcome(a.ctx, func(ctx context.Context) error { return a.copyOutput(ctx, job, task(), streams, *follow) })
 	}
 	return command
 }
 
 // copyOutput copies a job's streams, byte for byte. An array's tasks come one after another.
-func (a *app) copyOutput(ctx context.Context, job resourcemgr.Job, task *int, streams []resourcemgr.Stream, follow bool) error {
-	copied := &copiedFiles{ends: map[string]copiedFile{}}
-	if task != nil || job.Tasks == nil {
+func (a *app) copyOutput(ctx context.Context, job resourcemgr.Job, task *int, streams []copying, follow bool) error {
+	copied := newCopiedFiles()
+	if task != nil || job.Tasks == nil || streams[0].stream == resourcemgr.BuildOutput {
 		return a.copyUnit(ctx, job.ID, task, streams, follow, copied)
 	}
 	for cursor := ""; ; {
@@ -61,6 +67,8 @@ type copiedFiles struct {
 	ends map[string]copiedFile
 }
 
+func newCopiedFiles() *copiedFiles { return &copiedFiles{ends: map[string]copiedFile{}} }
+
 type copiedFile struct {
 	task *int
 	end  int64
@@ -81,7 +89,7 @@ func (c *copiedFiles) rest(task *int, page resourcemgr.Output) resourcemgr.Outpu
 	return page
 }
 
-func (a *app) copyUnit(ctx context.Context, id string, task *int, streams []resourcemgr.Stream, follow bool, copied *copiedFiles) error {
+func (a *app) copyUnit(ctx context.Context, id string, task *int, streams []copying, follow bool, copied *copiedFiles) error {
 	copies, ctx := errgroup.WithContext(ctx)
 	// The service sends a stream's pages only after the reply that has its first.
 	var mu sync.Mutex
@@ -95,11 +103,11 @@ func (a *app) copyUnit(ctx context.Context, id string, task *int, streams []reso
 		case <-ctx.Done():
 		}
 	})
-	for i, stream := range streams {
+	for _, wanted := range streams {
 		if err != nil {
 			break
 		}
-		out := []*os.File{os.Stdout, os.Stderr}[i]
+		stream, out := wanted.stream, wanted.out
 		request := params{"id": id, "task": task, "stream": stream, "raw": !a.json, "limit": 256 << 10}
 		write := func(page resourcemgr.Output) error {
 			return a.writePage(out, rpc.Outputted{ID: id, Task: task, Stream: stream, Output: copied.rest(task, page)})

@@ -13,7 +13,9 @@ import (
 )
 
 func printManagers(managers ...resourcemgr.Manager) error {
-	return table("NAME\tDEFINITION\tSTATE\tDETAIL", managers, func(m resourcemgr.Manager) []any { return []any{m.Name, cmp.Or(m.Definition, "-"), m.State, m.Error} })
+	return table("NAME\tDEFINITION\tHOST\tSTATE\tDETAIL", managers, func(m resourcemgr.Manager) []any {
+		return []any{m.Name, cmp.Or(m.Definition, "-"), cmp.Or(m.Host, "-"), m.State, m.Error}
+	})
 }
 
 func printManager(manager resourcemgr.Manager) error { return printManagers(manager) }
@@ -39,6 +41,8 @@ func (a *app) managers() *cobra.Command {
 
 var managerFlags = []launchFlag{
 	{"definition", "d", "string", "definition", "the scheduler's definition; by default the host is asked which it has"},
+	{"host", "H", "string", "host", "an SSH alias or user@host:port; by default this machine"},
+	{"ssh-config", "", "string", "sshConfig", "the SSH configuration, instead of ~/.ssh/config"},
 	{"directory", "", "string", "directory", "where job folders go; compute nodes must be able to write there"},
 	{"shell", "", "string", "shell", "the login shell for setup and modules"},
 	{"setup", "", "string", "setup", "shell lines to run before the scheduler's commands and in every job"},
@@ -51,11 +55,12 @@ var managerFlags = []launchFlag{
 func (a *app) addManager() *cobra.Command {
 	command := &cobra.Command{
 		Use: "add [flags] NAME [DEFINITION]", Short: "Add a manager", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: cobra.NoFileCompletions,
-		Example: "  slipway managers add cluster\n  slipway managers add cluster lsf -a memoryUnit=MB --launcher openmpi",
+		Example: "  slipway managers add cluster\n  slipway managers add forge --host forge\n  slipway managers add cluster lsf -a memoryUnit=MB --launcher openmpi",
 	}
 	var settings []string
 	addFlags(command.Flags(), managerFlags)
 	addAttributeFlag(command.Flags(), &settings)
+	completeFlag(command, "host", a.completeHosts())
 	completeFlag(command, "definition", a.completeDefinitions("scheduler"))
 	completeFlag(command, "launcher", a.completeDefinitions("launcher"))
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
@@ -90,11 +95,9 @@ func (a *app) check() *cobra.Command {
 		request := params{"name": args[0], "only": *only, "skip": *skip, "timeout": *timeout}
 		readFlags(flags, resourceFlags, request)
 		request["attributes"], err = a.attributes(settings, a.toolsOf(args[0], nil)...)
-		err = cmp.Or(err, listen(a, "$/progress", func(progress struct {
-			Value struct{ Kind, Message string }
-		}) {
-			if progress.Value.Kind != "end" && !a.json {
-				notice("%s", progress.Value.Message)
+		err = cmp.Or(err, listen(a, "$/progress", func(report progress) {
+			if report.Value.Kind != "end" && !a.json {
+				notice("%s", report.Value.Message)
 			}
 		}))
 		if err != nil {

@@ -42,6 +42,8 @@ type app struct {
 	client *client
 	// started is whether the command line was understood.
 	started bool
+	// completing is whether the shell is asking for completions, which must not prompt.
+	completing bool
 }
 
 type caught struct{ os.Signal }
@@ -118,7 +120,7 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "slipway",
 		Short:   "Run jobs on this machine or on an HPC cluster",
-		Long:    "Slipway runs jobs on this machine or through PBS, Torque, LSF or Slurm.\nEditors and scripts speak JSON-RPC to \"slipway serve\"; the other commands are for people.",
+		Long:    "Slipway runs jobs on this machine or through PBS, Torque, LSF or Slurm, also over SSH.\nEditors and scripts speak JSON-RPC to \"slipway serve\"; the other commands are for people.",
 		Version: a.version, SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
 	}
@@ -129,8 +131,8 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Running jobs:", []*cobra.Command{a.run(), a.submit(), a.importScript(), a.adopt()}},
-		{"Looking after jobs:", append([]*cobra.Command{a.jobs(), a.logs(), a.wait(), a.processes(), a.signal()}, a.controls()...)},
-		{"Clusters:", []*cobra.Command{a.managers(), a.queues(), a.nodes(), a.check(), a.definitions()}},
+		{"Looking after jobs:", append([]*cobra.Command{a.jobs(), a.logs(), a.wait(), a.fetch(), a.processes(), a.signal()}, a.controls()...)},
+		{"Clusters:", []*cobra.Command{a.managers(), a.hosts(), a.queues(), a.nodes(), a.check(), a.definitions()}},
 		{"For editors and scripts:", []*cobra.Command{a.serve(), a.callMethod()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

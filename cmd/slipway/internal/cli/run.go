@@ -40,9 +40,20 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 		return job, err
 	}
 	request["id"] = o.id
-	if job, err = callWithin[resourcemgr.Job](ctx, a, "job/submit", request); err == nil {
-		warn(job.Warnings)
+	if described := within(request, "launch"); described["sync"] != nil || described["build"] != nil {
+		job, err = a.submitPrepared(ctx, request)
+	} else if c, errConnect := a.connect(); errConnect != nil {
+		return job, errConnect
+	} else {
+		slow := time.AfterFunc(2*time.Second, func() {
+			if !c.logins.prompting() && command.Name() == "run" {
+				notice("waiting for the scheduler to take the job")
+			}
+		})
+		job, err = callWithin[resourcemgr.Job](ctx, a, "job/submit", request)
+		slow.Stop()
 	}
+	warn(job.Warnings)
 	request["id"], o.sent = job.ID, request
 	return job, err
 }
@@ -59,7 +70,11 @@ func printPreview(preview launch.Preview) error {
 		command += " < " + shellescape.Quote(preview.Stdin)
 	}
 	warn(preview.Warnings)
-	notice("the submit command is %s", command)
+	if command == "" {
+		notice("nothing is queued")
+	} else {
+		notice("the submit command is %s", command)
+	}
 	_, err := fmt.Print(preview.Script)
 	return err
 }
@@ -78,9 +93,14 @@ func (a *app) submit() *cobra.Command {
 		case job.Interactive:
 			return errors.New("an interactive job ends with the command that starts it; use slipway run")
 		case a.json:
-			return printJSON(job)
+			err = printJSON(job)
+		default:
+			_, err = fmt.Println(job.ID)
 		}
-		_, err = fmt.Println(job.ID)
+		if err == nil && job.Reason == lifecycle.Build && job.State.Final() {
+			notice("%s", summary(job))
+			return exitCode(exitFailure)
+		}
 		return err
 	}
 	return command
@@ -114,9 +134,8 @@ ran out of time; or 125 if it ended without one.`,
 				stop()
 			}
 		})()
-		slow := time.AfterFunc(2*time.Second, func() { notice("waiting for the scheduler to take the job") })
 		job, err := a.start(ctx, command, o, args, *interactive)
-		if slow.Stop(); err != nil || job.ID == "" {
+		if err != nil || job.ID == "" {
 			return err
 		}
 		defer narrator.begin(job)()
@@ -146,11 +165,12 @@ func (a *app) attend(ctx context.Context, job resourcemgr.Job, request params, n
 	if job.Interactive {
 		restore = a.lendTerminal(ctx, id, narrator.hush)
 	}
-	if a.json {
-		err = a.printRun(ctx, request)
-	} else {
-		err = a.copyOutput(ctx, job, nil, bothStreams, true)
-	}
+	err = a.whileWelcome(ctx, func(ctx context.Context) error {
+		if a.json {
+			return a.printRun(ctx, request)
+		}
+		return a.copyOutput(ctx, job, nil, bothStreams, true)
+	})
 	if err == nil {
 		job, err = callWithin[resourcemgr.Job](ctx, a, "job/wait", params{"id": id})
 	}

@@ -28,6 +28,10 @@ type Job struct {
 	Directory, Stdout, Stderr          string
 	Tasks                              map[string]int
 	Launch                             M
+	Messages                           []struct {
+		File, Severity, Message string
+		Line                    int
+	}
 }
 
 // Error is an error reply.
@@ -69,6 +73,7 @@ type Client struct {
 	messages []Message
 	replies  map[int]Message
 	closed   bool
+	answer   func(Prompt) string
 }
 
 // Serve starts the service. It is shut down at the end of the test.
@@ -94,7 +99,10 @@ func (c *Client) read(stdout io.Reader) {
 			c.T.Errorf("the service wrote %q", line)
 		}
 		c.mu.Lock()
-		if c.closed = err != nil; message.ID != nil {
+		if message.Method == "auth/prompt" {
+			go c.reply(message, c.answer)
+		}
+		if c.closed = err != nil; message.ID != nil && message.Method == "" {
 			c.replies[*message.ID] = message
 		} else if !c.closed {
 			c.messages = append(c.messages, message)
@@ -150,6 +158,13 @@ func (c *Client) Send(method string, params any) int {
 	// If the service has gone, waiting for the reply says so.
 	_ = json.NewEncoder(c.stdin).Encode(M{"jsonrpc": "2.0", "id": c.nextID, "method": method, "params": params})
 	return c.nextID
+}
+
+// Notify sends a notification.
+func (c *Client) Notify(method string, params any) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	require.NoError(c.T, json.NewEncoder(c.stdin).Encode(M{"jsonrpc": "2.0", "method": method, "params": params}))
 }
 
 // Reply waits for the reply to a request.
@@ -245,9 +260,9 @@ func (c *Client) Submit(launch M) Job {
 
 // Ran is the result of job/run.
 type Ran struct {
-	Job            Job
-	Stdout, Stderr string
-	Truncated      bool
+	Job                   Job
+	Stdout, Stderr, Build string
+	Truncated             bool
 }
 
 // RunJob runs a launch to its end.

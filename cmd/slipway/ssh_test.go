@@ -1,0 +1,268 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+	"slipway/cmd/slipway/internal/slurmtest"
+	"slipway/resourcemgr/sshtest"
+)
+
+// laptop is a user with the manager "forge", at the end of a chain of the test's own.
+type laptop struct {
+	*st.Client
+	chain *sshtest.Chain
+}
+
+// newLaptop takes further keys of manager/add. The definition is local unless they name another.
+func newLaptop(t testing.TB, chain *sshtest.Chain, manager ...M) *laptop {
+	t.Helper()
+	l := &laptop{Client: st.NewHome(t).Serve(), chain: chain}
+	config := M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": chain.Config}
+	for _, keys := range manager {
+		maps.Copy(config, keys)
+	}
+	l.Do("manager/add", config)
+	return l
+}
+
+func overSSH(t *testing.T, options sshtest.Options, manager ...M) *laptop {
+	t.Helper()
+	t.Parallel()
+	return newLaptop(t, sshtest.Start(t, options), manager...)
+}
+
+// hiddenCluster is a Slurm whose login node, with a tcsh account, stands behind two gateways.
+func hiddenCluster(t testing.TB) (*slurmtest.Cluster, *sshtest.Chain) {
+	t.Helper()
+	cluster, env := slurmtest.Start(t, slurmtest.Options{}), map[string]string{}
+	for _, variable := range cluster.Env() {
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = value
+	}
+	return cluster, sshtest.Start(t, sshtest.Options{Gateways: 2, Shell: "tcsh", Env: env, Prefix: []string{"nsenter", "--net=" + cluster.Namespace()}})
+}
+
+func far(code string, more ...M) M { return st.Shell(code, append(more, M{"manager": "forge"})...) }
+
+// put makes a file in the account's home, and the folders above it.
+func (l *laptop) put(name, text string) string {
+	path := l.Write(filepath.Join(l.chain.Home, name), text)
+	top, _, _ := strings.Cut(name, "/")
+	l.chain.Own(filepath.Join(l.chain.Home, top))
+	return path
+}
+
+func (l *laptop) get(name string) string {
+	text, _ := os.ReadFile(filepath.Join(l.chain.Home, name))
+	return string(text)
+}
+
+// farIdles runs until the file "go" appears in its folder.
+const farIdles = `echo ready; until [ -e go ]; do sleep 0.1; done; `
+
+func (l *laptop) running(launch M) string {
+	id := l.Submit(launch).ID
+	l.Sees(id, "ready")
+	l.Do("job/wait", M{"id": id, "until": "running"})
+	return id
+}
+
+// runs reports whether a process on the login node has text in its command line.
+func (l *laptop) runs(text string) bool {
+	return slices.ContainsFunc(l.chain.Processes(), func(line string) bool { return strings.Contains(line, text) })
+}
+
+func TestSSHRunsJobsUnderEachLoginShell(t *testing.T) {
+	for _, shell := range []string{"bash", "zsh", "tcsh"} {
+		t.Run(shell, func(t *testing.T) {
+			l := overSSH(t, sshtest.Options{Shell: shell, Env: map[string]string{"FROM_PROFILE": "it's $here"}}, M{"setup": "export FROM_SETUP=$FROM_PROFILE+"})
+			odd := "a 'b' \"c\" $(d) `e` %s \\n !x\né\x01"
+			ran := l.RunJob(M{"manager": "forge", "program": "sh", "env": M{"ODD": odd}, "args": []string{
+				"-c", `printf '%s|' "$1" "$ODD" "$FROM_PROFILE" "$FROM_SETUP" "$PWD" "$(umask)"; echo oops >&2; exit 3`, "sh", odd,
+			}})
+			assert.Equal(t, "failed 3", ran.Job.End())
+			assert.Equal(t, strings.Join([]string{odd, odd, "it's $here", "it's $here+", l.chain.Home, "0022", ""}, "|"), ran.Stdout)
+			assert.Equal(t, "oops\n", ran.Stderr)
+			assert.Equal(t, filepath.Join(l.chain.Home, ".local/state/slipway/jobs"), filepath.Dir(ran.Job.Directory))
+			assert.Equal(t, "failed INT", l.RunJob(far("kill -INT 0; sleep 5")).Job.End())
+			assert.Equal(t, 1, l.chain.Logins())
+			require.NoError(t, filepath.Walk(filepath.Join(l.chain.Home, ".local"), func(path string, info fs.FileInfo, err error) error {
+				if err == nil {
+					assert.Zero(t, info.Mode().Perm()&0o077, path)
+				}
+				return nil
+			}))
+		})
+	}
+}
+
+func TestSSHPassesTheChecksOnAWorkstation(t *testing.T) {
+	st.Need(t, "mpiexec.mpich")
+	l := overSSH(t, sshtest.Options{Shell: "zsh"}, M{"launcher": "mpich"})
+	assert.Equal(t, map[string]string{"rejected": "unsupported"}, notOK(l.Client, l.Send("manager/check", M{"name": "forge"})))
+}
+
+func TestSSHPassesTheChecksOnAHiddenSlurm(t *testing.T) {
+	t.Parallel()
+	st.Need(t, "mpiexec.mpich")
+	_, chain := hiddenCluster(t)
+	l := newLaptop(t, chain, M{"definition": "", "launcher": "mpich", "pollInterval": "500ms"})
+	assert.Equal(t, "slurm", managers(l.Client)[1].Definition)
+	// TestSlurmWalltime has the check that takes a minute.
+	assert.Empty(t, notOK(l.Client, l.Send("manager/check", M{"name": "forge", "skip": []string{"walltime"}})))
+
+	l.put("work/job.sl", "#!/bin/sh\r\n#SBATCH --array=1-2\r\necho task $SLURM_ARRAY_TASK_ID\r\n")
+	launch := M{"manager": "forge", "cwd": "work", "script": "job.sl"}
+	assert.Contains(t, st.Call[struct{ Warnings []string }](l.Client, "job/preview", M{"launch": launch}).Warnings[0], "directives are missing")
+	assert.Equal(t, "task 1\ntask 2\n", l.RunJob(launch).Stdout)
+	assert.Contains(t, l.Fail("invalid", "job/submit", M{"launch": M{"manager": "forge", "script": "absent"}}).Message, "there is no file")
+	assert.Equal(t, 1, chain.Logins())
+}
+
+func TestSSHLoadsModulesAndKeepsTheProfilesLimits(t *testing.T) {
+	if _, err := os.Stat("/etc/profile.d/lmod.sh"); err != nil {
+		st.Missing(t, "Lmod is not installed")
+	}
+	l := overSSH(t, sshtest.Options{})
+	l.put("modules/tool/1.lua", `setenv("TOOL", "loaded")`)
+	l.put(".profile", "umask 027; ulimit -S -n 500; export MODULEPATH=~/modules\nsleep 600 &\n")
+	assert.Equal(t, "loaded 0027 500\n", l.RunJob(far(`echo $TOOL $(umask) $(ulimit -n)`, M{"modules": []string{"tool"}})).Stdout)
+	assert.Equal(t, "loaded\n", l.RunJob(M{"manager": "forge", "scriptText": "#!/bin/bash\nmodule load tool\necho $TOOL\n"}).Stdout)
+}
+
+func TestSSHPagesAnyOutputAndForgetsItsFolder(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	var want []byte
+	for n := range 300_000 {
+		want = append(want, byte(n*n>>3))
+	}
+	l.put("data", string(want))
+	job := l.RunJob(far("cat data", M{"stdout": `odd \ 'name'`})).Job
+	var got []byte
+	for page := (st.Page{}); !page.Done; got = append(got, page.Data...) {
+		page = st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": page.Next, "limit": 70_001, "raw": true})
+	}
+	assert.Equal(t, want, got)
+	assert.Equal(t, want[len(want)-10:], st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": len(want) - 10, "raw": true}).Data)
+
+	l.Do("manager/remove", M{"name": "forge"})
+	assert.Contains(t, l.Fail("notFound", "job/output", M{"id": job.ID}).Message, "add it again")
+	l.Do("manager/add", M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": l.chain.Config})
+	l.Do("job/forget", M{"id": job.ID})
+	assert.NoDirExists(t, job.Directory)
+}
+
+func TestSSHFollowsManyJobsWithinTheServersSessions(t *testing.T) {
+	for _, sessions := range []int{10, 2, 1} {
+		t.Run(fmt.Sprint(sessions), func(t *testing.T) {
+			l := overSSH(t, sshtest.Options{MaxSessions: sessions})
+			var runs []int
+			for n := range 25 {
+				id := fmt.Sprint("j", n)
+				runs = append(runs, l.Send("job/run", M{"id": id, "launch": far("until [ -e go ]; do sleep 1; done; echo end of " + id)}))
+				l.Send("job/output", M{"id": id, "follow": true})
+			}
+			l.Write("source/file", "sent")
+			assert.Equal(t, "sent", l.RunJob(far("cat file", M{"cwd": "copy", "sync": M{"from": "source"}})).Stdout)
+			l.put("go", "")
+			for n, run := range runs {
+				assert.Equal(t, "completed 0", st.Result[st.Ran](l.Client, run).Job.End())
+				st.Notified(l.Client, "job/outputted", func(page st.Page) bool { return page.Text == fmt.Sprintf("end of j%d\n", n) })
+			}
+			assert.Equal(t, 1, l.chain.Logins())
+		})
+	}
+}
+
+// hanging is a definition whose list of nodes never comes.
+const hanging = "extends = 'local'\n[commands.nodes]\nargv = ['sh', '-c', 'sleep 987 | cat']\n"
+
+func TestSSHEndsACommandThatHangsAndServesOthersMeanwhile(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	l.Define("hanging", hanging)
+	l.Do("manager/add", M{"name": "forge", "definition": "hanging", "host": "forge", "sshConfig": l.chain.Config, "commandTimeout": "1h", "replace": true})
+	nodes := l.Send("manager/nodes", M{"name": "forge"})
+	st.Until(t, "the command", func() bool { return l.runs("sleep 987") })
+	assert.Equal(t, "meanwhile\n", l.RunJob(far("echo meanwhile")).Stdout)
+	l.Notify("$/cancelRequest", M{"id": nodes})
+	assert.Equal(t, "cancelled", l.Reply(nodes).Error.Data.Kind)
+	st.Until(t, "the command's end", func() bool { return !l.runs("sleep 987") })
+
+	l.Do("manager/add", M{"name": "forge", "definition": "hanging", "host": "forge", "sshConfig": l.chain.Config, "commandTimeout": "1s", "replace": true})
+	assert.Contains(t, l.Fail("unreachable", "manager/nodes", M{"name": "forge"}).Message, "no answer within 1s")
+	st.Until(t, "the command's end", func() bool { return !l.runs("sleep 987") })
+	assert.Equal(t, 1, l.chain.Logins())
+}
+
+func TestSSHLeavesOnlyJobsBehind(t *testing.T) {
+	for name, end := range map[string]func(*st.Client){"shutdown": (*st.Client).Close, "kill": (*st.Client).Kill} {
+		t.Run(name, func(t *testing.T) {
+			l := overSSH(t, sshtest.Options{Gateways: 1, Shell: "tcsh"})
+			l.Define("hanging", hanging)
+			l.Do("manager/add", M{"name": "forge", "definition": "hanging", "host": "forge", "sshConfig": l.chain.Config, "commandTimeout": "1h", "replace": true})
+			id := l.running(far(farIdles + "exit 4"))
+			stubborn := l.running(far("trap '' TERM; echo ready; sleep 986", M{"attributes": M{"killWait": 6}}))
+			l.running(far("echo ready; sleep 985", M{"interactive": true}))
+			l.Send("manager/nodes", M{"name": "forge"})
+			l.Send("job/submit", M{"launch": far("true", M{"build": M{"command": "sleep 984"}})})
+			st.Until(t, "the command and the build", func() bool { return l.runs("sleep 987") && l.runs("sleep 984") })
+			l.Do("job/cancel", M{"id": stubborn})
+			end(l.Client)
+
+			l.put("go", "")
+			st.Until(t, "an empty login node", func() bool { return len(l.chain.Processes()) == 0 })
+			next := l.Serve()
+			assert.Equal(t, "failed 4", next.Wait(id).End())
+			assert.Equal(t, "cancelled KILL", next.Wait(stubborn).End())
+		})
+	}
+}
+
+func TestSSHKeepsTwoLaptopsOfOneAccountApart(t *testing.T) {
+	one := overSSH(t, sshtest.Options{}, M{"pollInterval": "1h"})
+	other := newLaptop(t, one.chain, M{"pollInterval": "1h"})
+	for n, l := range []*laptop{one, other} {
+		l.Do("job/submit", M{"id": "same", "launch": far(fmt.Sprint(farIdles, "echo laptop ", n))})
+		l.Sees("same", "ready")
+	}
+	other.Do("job/cancel", M{"id": "same"})
+	other.Wait("same")
+	other.Do("job/forget", M{"id": "same"})
+	other.running(far("echo ready; sleep 600"))
+	one.put("go", "")
+	assert.Equal(t, "completed 0", one.Wait("same").End())
+	one.Sees("same", "laptop 0")
+}
+
+func TestSSHGivesAJobATerminal(t *testing.T) {
+	l := overSSH(t, sshtest.Options{Shell: "tcsh"})
+	id := l.running(far(`echo ready; read -r word; echo "got $word at $(stty size)"; exit 7`, M{"interactive": true}))
+	l.Do("job/input", M{"id": id, "rows": 31, "columns": 99})
+	l.Do("job/input", M{"id": id, "text": "é\n"})
+	assert.Equal(t, "failed 7", l.Wait(id).End())
+	assert.Equal(t, "ready\r\né\r\ngot é at 31 99\r\n", l.Sees(id, "31 99"))
+}
+
+func TestSSHListsAliasesAndPreviewsWithoutALogin(t *testing.T) {
+	l := overSSH(t, sshtest.Options{Gateways: 1})
+	hosts := st.Call[struct{ Hosts []M }](l.Client, "host/list", M{"sshConfig": l.chain.Config}).Hosts
+	assert.Equal(t, []M{{"name": "gw1", "hostName": "127.0.0.1", "user": "nobody"}, {"name": "forge", "hostName": "127.0.0.1", "user": "nobody"}}, hosts)
+	assert.Regexp(t, `forge +127.0.0.1 +nobody`, l.Run("hosts", "--ssh-config", l.chain.Config).Stdout)
+	script := st.Call[struct{ Script string }](l.Client, "job/preview", M{"launch": far("true", M{"cwd": "run"})}).Script
+	assert.Contains(t, script, `slipway_cd "${HOME:?}"/run`)
+	assert.NotContains(t, script, l.Dir)
+	assert.Zero(t, l.chain.Chunks())
+}

@@ -1,0 +1,144 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/resourcemgr/internal/host"
+)
+
+// The statuses of slipway_need and slipway_run.
+const (
+	notInstalled = 3
+	killed       = 4
+)
+
+// alone runs a request in a shell of its own. One that takes too long is ended with its shell.
+func (l *Link) alone(ctx context.Context, timeout time.Duration, build func(*worker) request) (reply, error) {
+	w, err := l.acquire(ctx, false)
+	if err != nil {
+		return reply{}, err
+	}
+	defer l.release(w)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	result, err := w.call(ctx, build(w))
+	if err != nil {
+		l.discard(w)
+	}
+	return result, err
+}
+
+// surroundings returns a command's, and the name of the function that recreates them.
+func (h *machine) surroundings(command host.Command) (host.Surroundings, string) {
+	if command.BeforeSetup {
+		return h.login, "slipway_login"
+	}
+	return h.ready, "slipway_ready"
+}
+
+// define returns the code that gives a shell a command's surroundings, as a function. That
+// function leaves in slipway_odd what env must add, since only a program can be given it.
+func (h *machine) define(command host.Command) (name, code string) {
+	surroundings, name := h.surroundings(command)
+	code, odd := h.recreate(surroundings)
+	if len(odd) > 0 {
+		odd = append([]string{"/usr/bin/env"}, odd...)
+	}
+	return name, name + "() {\n" + code + "slipway_odd=" + shellescape.Quote(shellescape.QuoteCommand(odd)) + "\n}\n"
+}
+
+// invoke returns code that passes a command to verb, once its surroundings' function is defined.
+func (h *machine) invoke(verb string, command host.Command) string {
+	surroundings, function := h.surroundings(command)
+	var code strings.Builder
+	code.WriteString(function + "\n")
+	for _, variable := range surroundings.Env {
+		if name, _, _ := strings.Cut(variable, "="); command.Hides(variable) && shell.IsVariableName(name) {
+			code.WriteString(line("unset", name))
+		}
+	}
+	for _, variable := range command.Env {
+		code.WriteString(line("export", variable))
+	}
+	dirs := slices.DeleteFunc(slices.Clone(command.Dirs), func(dir string) bool { return !strings.HasPrefix(dir, "/") })
+	code.WriteString(line("slipway_enter", dirs...) + line("slipway_need", command.Argv[0]))
+	if command.Stdin != "" {
+		code.WriteString("exec <" + shellescape.Quote(command.Stdin) + "\n")
+	}
+	return code.String() + line("set --", command.Argv...) + `eval "` + verb + ` $slipway_odd \"\$@\""`
+}
+
+// within runs code that starts with the function of a command's surroundings. The
+// variables are sent once for each shell, and never show among a program's arguments.
+func (h *machine) within(ctx context.Context, command host.Command, body string, stdout io.Writer) (reply, error) {
+	name, definition := h.define(command)
+	result, err := h.link.alone(ctx, cmp.Or(command.Timeout, filePatience), func(w *worker) request {
+		r := request{body: body, stdout: stdout}
+		if w.defined[name] != definition {
+			r.prelude, w.defined[name] = definition, definition
+		}
+		return r
+	})
+	if err == nil && result.status == notInstalled {
+		err = &host.NotInstalled{Program: command.Argv[0], Host: h.Name()}
+	}
+	return result, err
+}
+
+func (h *machine) failure(command host.Command, result reply) error {
+	return fault.New(fault.Unreachable, "%s cannot be started on %s: %s", command.Argv[0], h.Name(), strings.TrimSpace(result.stderr))
+}
+
+func (h *machine) Run(ctx context.Context, command host.Command, stdout io.Writer) (host.Result, error) {
+	result, err := h.within(ctx, command, h.invoke("slipway_run", command), stdout)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return host.Result{}, fmt.Errorf("%s gave no answer within %v: %w", command.Argv[0], command.Timeout, err)
+	case err != nil:
+		return host.Result{}, err
+	case result.status == killed:
+		return host.Result{ExitCode: -1, Killed: true, Stderr: result.stderr}, nil
+	}
+	end := strings.LastIndexByte(result.stderr, '\n')
+	code, err := strconv.Atoi(result.stderr[end+1:])
+	if result.status != 0 || end < 0 || err != nil {
+		return host.Result{}, h.failure(command, result)
+	}
+	return host.Result{ExitCode: code, Stderr: result.stderr[:end]}, nil
+}
+
+func (h *machine) Detach(ctx context.Context, command host.Command) (int, error) {
+	var stdout strings.Builder
+	result, err := h.within(ctx, command, h.invoke("slipway_detach", command), &stdout)
+	if err != nil {
+		return 0, err
+	}
+	pid, err := strconv.Atoi(strings.TrimSpace(stdout.String()))
+	if err != nil {
+		return 0, h.failure(command, result)
+	}
+	return pid, nil
+}
+
+func (h *machine) Lacks(ctx context.Context, programs ...string) ([]string, error) {
+	if len(programs) == 0 {
+		return nil, nil
+	}
+	var stdout strings.Builder
+	_, body := h.surroundings(host.Command{})
+	body += "\n" + line("for slipway_name in", programs...) + `do command -v "$slipway_name" >/dev/null || printf '%s\0' "$slipway_name"; done`
+	_, err := h.within(ctx, host.Command{}, body, &stdout)
+	return names([]byte(stdout.String())), err
+}

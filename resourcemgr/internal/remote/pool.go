@@ -1,0 +1,209 @@
+package remote
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"slipway/definitions/fault"
+)
+
+const (
+	// maxSessions is sshd's default. A server that allows fewer shows it by refusing one.
+	maxSessions = 10
+	maxShells   = 8
+	// warmShells are opened ahead of need: for files, for the inbox, for a command, and one to spare.
+	warmShells = 4
+	// stuck is how long a file request may take before later ones go to another shell.
+	stuck = time.Second
+)
+
+// pool shares out a link's sessions. A command has a shell to itself. File requests
+// queue up in one, without waiting for each other's replies, and always have one
+// left for them. A stream or a terminal has a private session, which is not reused.
+type pool struct {
+	mu sync.Mutex
+	// changed closes, and is replaced, when waiting may be over.
+	changed chan struct{}
+	shells  []*worker
+	// sessions counts all that the server may be counting, and limit is what it allows.
+	sessions, limit int
+	// opening counts the shells on their way, private those sessions, and wanting the callers that wait for one.
+	opening, private, wanting int
+}
+
+func (p *pool) change(edit func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	edit()
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+// await calls try, under the lock, until it succeeds.
+func (l *Link) await(ctx context.Context, try func() bool) error {
+	for {
+		l.mu.Lock()
+		done, changed := l.Err() == nil && try(), l.changed
+		l.mu.Unlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-l.Done():
+			return l.Err()
+		case <-changed:
+		}
+	}
+}
+
+// room is the number of shells that there may be.
+func (p *pool) room() int { return min(p.limit-p.private, maxShells) }
+
+func (p *pool) idle() *worker {
+	if i := slices.IndexFunc(p.shells, func(w *worker) bool { return w.users == 0 }); i >= 0 {
+		return p.shells[i]
+	}
+	return nil
+}
+
+// pick returns a shell for a request, or else whether a new one would do.
+func (p *pool) pick(shared bool) (chosen *worker, wantsNew bool) {
+	var taken int
+	for _, w := range p.shells {
+		switch {
+		case w.users == 0:
+		case w.shared && shared && !w.isStuck():
+			return w, false
+		case w.shared == shared:
+			taken++
+			chosen = w
+		}
+	}
+	switch {
+	case shared && taken >= 2:
+		return chosen, false
+	case !shared && taken >= max(p.room()-1, 1):
+		return nil, false
+	}
+	return p.idle(), true
+}
+
+// acquire returns a shell, which the caller must release.
+func (l *Link) acquire(ctx context.Context, shared bool) (chosen *worker, err error) {
+	err = l.await(ctx, func() bool {
+		var wantsNew bool
+		if chosen, wantsNew = l.pick(shared); chosen != nil {
+			chosen.users, chosen.shared = chosen.users+1, shared
+			wantsNew = l.idle() == nil && len(l.shells) < warmShells && l.wanting == 0
+		}
+		if wantsNew && l.opening == 0 && l.sessions < l.limit && len(l.shells) < l.room() {
+			l.addShell()
+		}
+		return chosen != nil
+	})
+	return chosen, err
+}
+
+func (l *Link) release(w *worker) { l.change(func() { w.users-- }) }
+
+// discard ends a shell, and all that it is running.
+func (l *Link) discard(w *worker) { l.change(func() { l.drop(w) }) }
+
+func (p *pool) drop(w *worker) {
+	p.shells = slices.DeleteFunc(p.shells, func(other *worker) bool { return other == w })
+	w.close()
+}
+
+// addShell runs under the lock.
+func (l *Link) addShell() {
+	pulse := l.opening == 0 && !slices.ContainsFunc(l.shells, func(w *worker) bool { return w.pulses })
+	l.sessions++
+	l.opening++
+	go func() {
+		w, err := l.openWorker(pulse, func() { l.change(func() { l.sessions-- }) })
+		l.change(func() {
+			if l.opening--; err == nil {
+				l.shells = append(l.shells, w)
+			} else {
+				l.refused(err)
+			}
+		})
+		if err == nil {
+			<-w.ended
+			l.discard(w)
+		}
+	}()
+}
+
+// refused makes do, for a while, with the sessions that there are. It runs under the lock.
+func (l *Link) refused(err error) {
+	if len(l.shells)+l.opening+l.private == 0 {
+		l.fail(err)
+	}
+	l.limit = max(min(l.sessions, l.limit-1), 1)
+	// The user's own sessions count too, if the link goes through a ControlMaster.
+	time.AfterFunc(time.Minute, func() { l.change(func() { l.limit = maxSessions }) })
+}
+
+// startPrivate runs a script in a session of its own. A stream waits for its turn,
+// but a terminal may be open for days, so one too many is refused.
+func (l *Link) startPrivate(ctx context.Context, script string, terminal bool) (*channel, error) {
+	for {
+		if err := l.reserve(ctx, terminal); err != nil {
+			return nil, err
+		}
+		type outcome struct {
+			channel *channel
+			err     error
+		}
+		started := make(chan outcome)
+		go func() {
+			c, err := l.start(script, terminal, func() { l.change(func() { l.sessions, l.private = l.sessions-1, l.private-1 }) })
+			select {
+			case started <- outcome{c, err}:
+			case <-ctx.Done():
+				if err == nil {
+					c.close()
+				}
+			}
+		}()
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case result := <-started:
+			if !fault.Is(result.err, fault.Limit) {
+				return result.channel, result.err
+			}
+			l.change(func() { l.refused(result.err) })
+		}
+	}
+}
+
+func (l *Link) reserve(ctx context.Context, terminal bool) (refusal error) {
+	l.change(func() { l.wanting++ })
+	defer l.change(func() { l.wanting-- })
+	err := l.await(ctx, func() bool {
+		full := l.private >= max(l.limit-warmShells, 1)
+		switch idle := l.idle(); {
+		case terminal && (full || l.limit == 1):
+			refusal = fault.New(fault.Limit, "the link to %s has no session left for another terminal; end an interactive job first", l.name)
+			return true
+		case full:
+		case l.sessions < l.limit:
+			l.sessions, l.private = l.sessions+1, l.private+1
+			return true
+		case idle != nil && l.sessions == len(l.shells)+l.opening+l.private:
+			// No other session is about to end.
+			l.drop(idle)
+		}
+		return false
+	})
+	if err != nil {
+		return err
+	}
+	return refusal
+}

@@ -1,0 +1,93 @@
+#!/bin/sh
+# The functions of a shell that is kept open. A request defines slipway_request,
+# which runs in a subshell, so it may exit and change what it likes.
+#
+# shellcheck disable=SC2154
+
+trap 'kill -s KILL -- "-$PPID" 2>/dev/null' EXIT
+umask 077
+export LC_ALL=C
+unset CDPATH TAR_OPTIONS
+
+# Prints the request's output, errors and status, each after a line that is the mark.
+slipway_frame() {
+	printf '\n%s\n' "$1"
+	{ slipway_errors=$(slipway_request 2>&1 >&3 3>&-); } 3>&1
+	slipway_status=$?
+	printf '\n%s\n%s\n%s\n%s\n' "$1" "$slipway_errors" "$1" "$slipway_status"
+} </dev/null
+
+# sshd leaves Nagle's algorithm on, so a reply in two writes would cost two round trips.
+slipway_answer() {
+	slipway_frame "$1" | dd ibs=32768 obs=65536 2>/dev/null
+}
+
+# A server notices that a laptop has vanished only when it has something to send.
+slipway_pulse() {
+	while sleep 60; do echo >&2; done </dev/null >/dev/null &
+}
+
+slipway_folder() {
+	[ -d "$1" ] || mkdir -p "$1" || exit
+}
+
+# Replaces a file with the format $2, in such a way that a reader sees all of it or none.
+slipway_keep() {
+	[ ! -e "$1" ] || return 0
+	# shellcheck disable=SC2059
+	printf "$2" >"$1.$3" && mv -f "$1.$3" "$1" && return
+	rm -f "$1.$3"
+	exit 1
+}
+
+slipway_plain() {
+	[ -e "$1" ] || return
+	[ -f "$1" ] && return
+	printf %s "$1" >&2
+	exit 3
+}
+
+# Prints those of the files that exist as an archive, which is the one portable way to
+# get their times. The paths start with ./ and are from the root. $1 is tar's options.
+slipway_read() {
+	slipway_options=$1
+	shift
+	cd / || exit
+	slipway_count=$#
+	for slipway_file; do
+		! slipway_plain "$slipway_file" || set -- "$@" "$slipway_file"
+	done
+	shift "$slipway_count"
+	# shellcheck disable=SC2086
+	[ $# = 0 ] || exec tar $slipway_options -chf - "$@"
+}
+
+# slipway_read_at FILE OFFSET LIMIT BLOCK prints the size, where the blocks that hold that
+# part start, and those blocks.
+slipway_read_at() {
+	slipway_plain "$1" || return 0
+	slipway_size=$(wc -c <"$1") || exit
+	slipway_from=$(($2 >= 0 ? $2 : slipway_size + $2 > 0 ? slipway_size + $2 : 0))
+	echo $((slipway_size)) $((slipway_from / $4 * $4))
+	[ "$slipway_from" -ge $((slipway_size)) ] || exec dd if="$1" bs="$4" skip=$((slipway_from / $4)) count=$(($3 / $4 + 2))
+}
+
+slipway_list() {
+	cd "$1" 2>/dev/null || return 0
+	for slipway_file in * .[!.]* ..?*; do
+		[ ! -e "$slipway_file" ] || printf '%s\0' "$slipway_file"
+	done
+}
+
+# Looks into a folder up to $2 times, and removes and prints the names that it finds.
+slipway_take() {
+	slipway_folder "$1"
+	cd "$1" || exit
+	slipway_rounds=$2 slipway_round=0
+	until set -- * && [ -e "$1" ]; do
+		[ $((slipway_round += 1)) -lt "$slipway_rounds" ] || return 0
+		if [ "$slipway_round" -le 5 ]; then sleep 0.03; else sleep 0.15; fi || sleep 1
+	done
+	printf './%s\0' "$@" | xargs -0 rm -f || exit
+	printf '%s\0' "$@"
+}

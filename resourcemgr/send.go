@@ -1,0 +1,184 @@
+package resourcemgr
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"reflect"
+	"sync"
+	"time"
+
+	"slipway/definitions"
+	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// send takes a job from its record to the scheduler. If the link dies on the way,
+// it goes on over the next one, as it would for a sender that had died.
+func (s *Service) send(ctx context.Context, r *record, again bool, submission *Submission) error {
+	const mostLinks = 5
+	c, err := s.hostOf(ctx, r, onRequest)
+	for links := 1; err == nil; links++ {
+		// A terminal is gone with its link.
+		if err = c.send(ctx, r, again, submission); err == nil || !c.lost() || r.Interactive || links == mostLinks {
+			break
+		}
+		c, err = s.regain(r)
+		again = true
+	}
+	return err
+}
+
+func (c *session) send(ctx context.Context, r *record, again bool, submission *Submission) error {
+	s := c.service
+	var flushing sync.WaitGroup
+	flushing.Go(s.store.Flush)
+	defer flushing.Wait()
+	if again {
+		if found, err := c.recover(ctx, r); err != nil || len(found) > 0 {
+			c.askFresh()
+			return err
+		}
+	}
+	if over, err := c.prepare(r.ID, submission.Prepare); err != nil || over {
+		return err
+	}
+	site := c.site(r)
+	if doomed, err := s.awaitDependencies(ctx, r, &site); err != nil || doomed {
+		if doomed {
+			err = c.endUnsent(r.ID, lifecycle.Failed, lifecycle.Dependency)
+		}
+		return err
+	}
+	select {
+	case c.sending <- struct{}{}:
+		defer func() { <-c.sending }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	rendered, err := submission.Render(ctx, site)
+	if err != nil {
+		return err
+	}
+	command, err := c.stage(ctx, r, rendered)
+	if err != nil {
+		return err
+	}
+	flushing.Wait()
+	if current, err := s.jobs.peek(r.ID); err != nil || current.Cancelling {
+		return cmp.Or(err, c.endUnsent(r.ID, lifecycle.Cancelled, ""))
+	}
+	return c.deliver(ctx, r, rendered, command)
+}
+
+func (c *session) endUnsent(id string, state lifecycle.State, reason string) error {
+	_, err := c.update(id, func(r *record) {
+		r.Owner = ""
+		r.each(NoTask, func(u *lifecycle.Unit) {
+			if u.State == lifecycle.Submitting {
+				u.Enter(state, reason, time.Now().UTC())
+			}
+		})
+	})
+	return err
+}
+
+// stage brings the record and the job's folder to where the submit command can run.
+func (c *session) stage(ctx context.Context, r *record, rendered *Rendered) (host.Command, error) {
+	if !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) {
+		if _, err := c.update(r.ID, func(r *record) {
+			r.traits = rendered.traits()
+			r.setTasks(rendered.Tasks)
+		}); err != nil {
+			return host.Command{}, err
+		}
+	}
+	command, err := c.command(rendered.Command)
+	if err != nil {
+		return command, err
+	}
+	directory := c.jobDirectory(r)
+	// Scripts count on the scheduler's note of where they were submitted, such as PBS_O_WORKDIR.
+	cwd, _ := rendered.Cwd.Expand(c.host.Getenv)
+	command.Dirs = []string{cwd, directory}
+	// The job runs the manager's setup itself, and here no scheduler needs it first.
+	command.BeforeSetup = c.definition().Commands.Get(definitions.Submit).Detach
+	var files []host.File
+	for name, text := range rendered.Files {
+		files = append(files, host.File{Path: path.Join(directory, name), Data: []byte(text)})
+	}
+	if err := c.install(ctx, files...); err != nil {
+		return command, fmt.Errorf("the job's folder cannot be made on %s: %w", c.host.Name(), err)
+	}
+	return command, nil
+}
+
+// deliver runs the submit command, and records what came of it.
+func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, command host.Command) (err error) {
+	var nativeID string
+	switch {
+	case rendered.Interactive:
+		nativeID, err = c.openTerminal(ctx, r, command)
+	case rendered.Command.Detach:
+		var pid int
+		pid, err = c.host.Detach(ctx, command)
+		nativeID = fmt.Sprint(pid)
+	default:
+		nativeID, err = c.submit(ctx, r, command)
+	}
+	if err != nil {
+		return err
+	}
+	r, err = c.update(r.ID, func(r *record) {
+		if !r.Interactive {
+			r.Owner = ""
+		}
+		if submit := c.definition().Commands.Get(definitions.Submit); submit.Detach {
+			r.Machine = c.host.Node()
+		}
+		if len(r.Tasks) == 0 && !r.Redirected && !r.State.Final() {
+			// Where a variable is set only in the job, the job will tell.
+			r.Stdout, r.Stderr = c.predict(rendered.Cwd, rendered.Stdout), c.predict(rendered.Cwd, rendered.Stderr)
+		}
+		r.accept(nativeID, map[bool]lifecycle.State{false: lifecycle.Queued, true: lifecycle.Held}[rendered.Hold])
+	})
+	if err != nil {
+		return err
+	}
+	if r.Cancelling && !r.State.Final() {
+		return c.cancel(ctx, r, NoTask)
+	}
+	c.askFresh()
+	return nil
+}
+
+// submit returns the job's id. A command can time out and still have queued the
+// job, so it is tried again only if the scheduler says that it has no such job.
+func (c *session) submit(ctx context.Context, r *record, command host.Command) (string, error) {
+	for attempt := 1; ; attempt++ {
+		var nativeID string
+		verdict, err := c.run(ctx, definitions.Submit, command, func(reply definitions.Record) { nativeID = cmp.Or(reply.NativeID, nativeID) })
+		switch {
+		case nativeID != "":
+			c.setHealth(nil)
+			return nativeID, nil
+		case err != nil:
+			c.setHealth(err)
+			return "", err
+		case verdict.Meaning == definitions.Fine || verdict.Meaning == definitions.Gone:
+			verdict.Meaning = definitions.Refused
+		}
+		failure := verdict.Err(c.subject(definitions.Submit, command))
+		if verdict.Meaning != definitions.Uncertain {
+			return "", failure
+		}
+		found, err := c.recover(ctx, r)
+		if len(found) > 0 {
+			return found[0].NativeID, nil
+		}
+		if err != nil || attempt == 2 || !c.definition().Commands.Has(definitions.Find) {
+			return "", failure
+		}
+	}
+}

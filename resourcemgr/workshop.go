@@ -1,0 +1,145 @@
+package resourcemgr
+
+import (
+	"context"
+	"io"
+	"path"
+	"time"
+
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// Workshop is a job's host, for what has to be done there before and after the job.
+type Workshop struct {
+	Site
+	// Directory is the manager's, and Cwd the job's, which is empty if that is not known.
+	Directory string
+	Cwd       shell.Word
+	session   *session
+	id        string
+}
+
+// Message is something that a compiler said about a file.
+type Message struct {
+	File     string `json:"file" jsonschema:"Empty if the tool named no file, as linkers often do."`
+	Line     int    `json:"line,omitempty" jsonschema:"Counted from 1."`
+	Column   int    `json:"column,omitempty" jsonschema:"Counted from 1."`
+	Severity string `json:"severity,omitempty" jsonschema:"error, warning or note."`
+	Message  string `json:"message" jsonschema:"The tool's own words."`
+}
+
+// Preparation is what came of a sync and a build.
+type Preparation struct {
+	Warnings []string
+	Messages []Message
+	// ExitCode is the build's. Only is whether the job ends with the build.
+	ExitCode int
+	Only     bool
+}
+
+func (c *session) workshop(r *record) *Workshop {
+	return &Workshop{Site: c.site(r), Directory: c.directory, Cwd: shell.Path(r.Cwd), session: c, id: r.ID}
+}
+
+// Workshop returns the host of a job.
+func (s *Service) Workshop(ctx context.Context, id string) (*Workshop, error) {
+	r, err := s.jobs.peek(id)
+	if err != nil {
+		return nil, err
+	}
+	c, err := s.hostOf(ctx, r, onRequest)
+	if err != nil {
+		return nil, err
+	}
+	return c.workshop(r), nil
+}
+
+// Run runs an sh script as the leader of a process group, with no time limit. When
+// ctx ends, so does its input. The error is for a script that did not run to its end.
+func (w *Workshop) Run(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (exitCode int, stderr string, err error) {
+	result, err := w.session.host.Stream(ctx, script, stdin, stdout)
+	if err == nil && result.Killed {
+		err = fault.New(fault.Unreachable, "a shell was killed on %s, perhaps for using more than a login node allows", w.session.host.Name())
+	}
+	return result.ExitCode, result.Stderr, err
+}
+
+// Write puts a private file into the job's folder.
+func (w *Workshop) Write(ctx context.Context, name, text string) error {
+	return w.session.host.Write(ctx, host.File{Path: path.Join(w.Place.Directory.Text(), name), Data: []byte(text)})
+}
+
+// Begin shows what the job is waiting for.
+func (w *Workshop) Begin(reason string) error {
+	_, err := w.session.update(w.id, func(r *record) {
+		r.each(NoTask, func(u *lifecycle.Unit) {
+			if u.State == lifecycle.Submitting {
+				u.Reason = reason
+			}
+		})
+	})
+	return err
+}
+
+// prepare runs a job's sync and build, unless they are done. over is whether the job ended with them.
+func (c *session) prepare(id string, work func(context.Context, *Workshop) (Preparation, error)) (over bool, err error) {
+	if work == nil {
+		return false, nil
+	}
+	s := c.service
+	r, err := s.jobs.peek(id)
+	if err != nil || r.Prepared {
+		return false, err
+	}
+	ctx, stop := s.untilCancelled(id)
+	defer stop()
+	result, err := work(ctx, c.workshop(r))
+	if current, _ := s.jobs.peek(id); current != nil && current.Cancelling {
+		return true, c.endUnsent(id, lifecycle.Cancelled, "")
+	}
+	if err != nil {
+		return false, err
+	}
+	over = result.Only || result.ExitCode != 0
+	_, err = c.update(id, func(r *record) {
+		r.Prepared, r.Notices, r.Messages = true, result.Warnings, result.Messages
+		r.each(NoTask, func(u *lifecycle.Unit) {
+			switch {
+			case u.State != lifecycle.Submitting:
+			case result.ExitCode != 0:
+				u.Enter(lifecycle.Failed, lifecycle.Build, time.Now().UTC())
+				u.ExitCode = &result.ExitCode
+			case result.Only:
+				u.Enter(lifecycle.Completed, "", time.Now().UTC())
+				u.ExitCode = &result.ExitCode
+			default:
+				u.Reason = ""
+			}
+		})
+		if over {
+			r.Owner = ""
+		}
+	})
+	return over, err
+}
+
+// untilCancelled returns a context that ends when any process cancels or forgets a job, or Slipway closes.
+func (s *Service) untilCancelled(id string) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(s.closing)
+	changed, unwatch := s.jobs.watch(id)
+	go func() {
+		defer unwatch()
+		defer cancel()
+		for r, err := s.jobs.peek(id); err == nil && !r.Cancelling; r, err = s.jobs.peek(id) {
+			select {
+			case <-ctx.Done():
+				return
+			case <-changed:
+			}
+		}
+	}()
+	return ctx, cancel
+}
