@@ -25,8 +25,11 @@ if mkfifo -m 600 stop 2>/dev/null; then
 	guards="$guards $!"
 fi
 
+(umask 077 && true >>"$3") || exit
 "$4" ./job.sh 3<&- >/dev/null
 status=$?
+# This has what went wrong before the output was redirected.
+[ ! -s stderr ] || { cat stderr >>"$3" && rm -f stderr; }
 
 trap '' TERM
 kill -s TERM -- "-$$" 2>/dev/null

@@ -121,8 +121,8 @@ func TestSSHPassesTheChecksOnAHiddenSlurm(t *testing.T) {
 	_, chain := hiddenCluster(t)
 	l := newLaptop(t, chain, M{"definition": "", "launcher": "mpich", "pollInterval": "500ms"})
 	assert.Equal(t, "slurm", managers(l.Client)[1].Definition)
-	// TestSlurmWalltime has the check that takes a minute.
-	assert.Empty(t, notOK(l.Client, l.Send("manager/check", M{"name": "forge", "skip": []string{"walltime"}})))
+	// TestSlurmWalltime has the check that takes a minute, and only Slurm's operators may suspend.
+	assert.Equal(t, map[string]string{"suspend": "unsupported"}, notOK(l.Client, l.Send("manager/check", M{"name": "forge", "skip": []string{"walltime"}})))
 
 	l.put("work/job.sl", "#!/bin/sh\r\n#SBATCH --array=1-2\r\necho task $SLURM_ARRAY_TASK_ID\r\n")
 	launch := M{"manager": "forge", "cwd": "work", "script": "job.sl"}
@@ -265,4 +265,9 @@ func TestSSHListsAliasesAndPreviewsWithoutALogin(t *testing.T) {
 	assert.Contains(t, script, `slipway_cd "${HOME:?}"/run`)
 	assert.NotContains(t, script, l.Dir)
 	assert.Zero(t, l.chain.Chunks())
+}
+
+func (l *laptop) exists(name string) bool {
+	_, err := os.Lstat(filepath.Join(l.chain.Home, name))
+	return err == nil
 }

@@ -62,7 +62,13 @@ func Open(ctx context.Context, dialer *sshlink.Dialer) (*Link, error) {
 func (l *Link) Done() <-chan struct{} { return l.ctx.Done() }
 
 // Err is nil while the link lives.
-func (l *Link) Err() error { return context.Cause(l.ctx) }
+func (l *Link) Err() error {
+	// An error from the login may be on its way to a caller before Done has closed.
+	if err := l.login.Err(); err != nil {
+		l.fail(err)
+	}
+	return context.Cause(l.ctx)
+}
 
 // Close logs out, which ends all that the link has started but detached commands.
 func (l *Link) Close() {

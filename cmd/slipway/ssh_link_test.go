@@ -1,0 +1,134 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+	"slipway/resourcemgr/sshtest"
+)
+
+// quickKeepalives has a frozen link noticed within seconds.
+func (l *laptop) quickKeepalives() {
+	config, err := os.ReadFile(l.chain.Config)
+	require.NoError(l.T, err)
+	l.Write(l.chain.Config, string(config)+"  ServerAliveInterval 1\n  ServerAliveCountMax 3\n")
+}
+
+func TestSSHOutlivesADeadLink(t *testing.T) {
+	for name, kill := range map[string]func(*sshtest.Chain){"cut": (*sshtest.Chain).Cut, "frozen": (*sshtest.Chain).Freeze} {
+		t.Run(name, func(t *testing.T) {
+			l := overSSH(t, sshtest.Options{Gateways: 2}, M{"pollInterval": "1h"})
+			l.quickKeepalives()
+			counter := l.running(far(`echo ready; n=0; until [ -e stop ]; do echo "é $((n += 1))"; sleep 0.02; done; echo $n >count`))
+			ending := l.running(far(farIdles + "exit 6"))
+			first := st.Call[st.Page](l.Client, "job/output", M{"id": counter, "follow": true})
+			l.chain.Refuse(true)
+			kill(l.chain)
+			stale := l.Changed(ending, func(job st.Job) bool { return job.Stale })
+			assert.Equal(t, "running", stale.State)
+			assert.Contains(t, l.becomes(func(m managerState) bool { return m.State == "error" }).Error, "gw1")
+			l.put("go", "")
+			st.Until(t, "the job's end", func() bool { return !l.runs("exit 6") })
+			l.chain.Restore()
+
+			assert.Equal(t, "failed 6", l.Wait(ending).End())
+			st.Until(t, "a state that is fresh", func() bool { return !l.Do("job/get", M{"id": counter}).Stale })
+			l.put("stop", "")
+			st.Notified(l.Client, "job/outputted", func(page st.Page) bool { return page.Done })
+			got := first.Text
+			for _, page := range st.Notifications[st.Page](l.Client, "job/outputted") {
+				got += page.Text
+			}
+			want := "ready\n"
+			for n := 1; !strings.HasSuffix(want, " "+l.get("count")); n++ {
+				want += fmt.Sprintf("é %d\n", n)
+			}
+			assert.Equal(t, want, got)
+		})
+	}
+}
+
+// cutEachStep submits jobs, and cuts the link one step later each time, until a submission gets through whole.
+func (l *laptop) cutEachStep(launch func(step int) M) (steps int) {
+	for cut := true; cut; steps++ {
+		l.Do("manager/start", M{"name": "forge"})
+		l.chain.CutAfter(steps)
+		id := l.Submit(launch(steps)).ID
+		cut = !l.chain.Restore()
+		require.Equal(l.T, "completed 0", l.Wait(id).End(), "step %d", steps)
+	}
+	return steps
+}
+
+func counted(step int) string { return fmt.Sprintf("echo step %d >>~/ran", step) }
+
+func (l *laptop) ranEachOnce(steps int) {
+	require.Greater(l.T, steps, 2)
+	var want string
+	for step := range steps {
+		want += fmt.Sprintf("step %d\n", step)
+	}
+	assert.Equal(l.T, want, l.get("ran"))
+}
+
+func TestSSHMakesOneJobOfASubmissionThatIsCut(t *testing.T) {
+	t.Run("on slurm", func(t *testing.T) {
+		t.Parallel()
+		cluster, chain := hiddenCluster(t)
+		l := newLaptop(t, chain, M{"definition": "slurm"})
+		steps := l.cutEachStep(func(step int) M { return far(counted(step)) })
+		l.ranEachOnce(steps)
+		assert.Len(t, strings.Fields(cluster.Run("squeue", "--noheader", "--states=all", "--format=%i")), steps)
+	})
+	t.Run("after sbatch has queued it", func(t *testing.T) {
+		t.Parallel()
+		cluster, chain := hiddenCluster(t)
+		l := newLaptop(t, chain, M{"definition": "slurm", "setup": "PATH=~/bin:$PATH"})
+		l.put("bin/sbatch", "#!/bin/sh\n/usr/bin/sbatch \"$@\" && sleep 983\n")
+		submit := l.Send("job/submit", M{"launch": far("true", M{"hold": true})})
+		st.Until(t, "sbatch", func() bool { return l.runs("sleep 983") })
+		chain.Cut()
+		job := st.Result[st.Job](l.Client, submit)
+		assert.Equal(t, []string{"held", job.NativeID}, []string{job.State, cluster.Run("squeue", "--noheader", "--states=all", "--format=%i")})
+	})
+	t.Run("on a workstation", func(t *testing.T) {
+		l := overSSH(t, sshtest.Options{})
+		l.ranEachOnce(l.cutEachStep(func(step int) M { return far(counted(step)) }))
+	})
+	t.Run("with a sync and a build", func(t *testing.T) {
+		l := overSSH(t, sshtest.Options{})
+		l.ranEachOnce(l.cutEachStep(func(step int) M {
+			l.Write("source/text", counted(step))
+			return far("sh ./built", M{"cwd": "copy", "sync": M{"from": "source"}, "build": M{"command": "cp text built"}})
+		}))
+	})
+}
+
+func TestSSHEndsTheBuildOfAFrozenLinkBeforeTheNext(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	l.quickKeepalives()
+	run := l.Send("job/run", M{"launch": far("echo ran", M{"build": M{"command": "if mkdir first; then sleep 982; fi; ! pgrep -f 'slee[p] 982$'"}})})
+	st.Until(t, "the build", func() bool { return l.runs("sleep 982") && l.exists("first") })
+	l.chain.Freeze()
+	ran := st.Result[st.Ran](l.Client, run)
+	assert.Equal(t, "ran\n", ran.Stdout, ran.Build)
+}
+
+func TestSSHDoesNotLookForAJobOnAnotherHost(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	id := l.running(far(farIdles))
+	l.Close()
+	l.Write(l.Config+"/managers/forge.toml", "definition = 'local'\n")
+	c := l.Serve()
+	job := c.Do("job/get", M{"id": id, "refresh": true})
+	assert.Equal(t, []any{"running", true}, []any{job.State, job.Stale})
+	assert.Contains(t, c.Fail("notFound", "job/cancel", M{"id": id}).Message, "is on forge")
+}
