@@ -160,7 +160,10 @@ func (v *surveyor) queues(ctx context.Context) ([]Queue, error) {
 		if array, err := definitions.ParseArray(strings.Trim(job.Task, "[]")); job.Task != "" && err == nil {
 			tasks = len(array.Indices)
 		}
-		counts[job.Queue] += tasks
+		// A job may wait in several queues at once.
+		for queue := range strings.SplitSeq(job.Queue, ",") {
+			counts[queue] += tasks
+		}
 	}
 	queues := make([]Queue, len(records))
 	for i, r := range records {
