@@ -30,7 +30,7 @@ signal() {
 			case $line in
 			*'transitional state, retrying'*) kill "$pid" && exit ;;
 			'status '*) exit "${line#* }" ;;
-			'scancel: Signal '* | 'scancel: Terminating '*) ;;
+			'scancel: Signal '* | 'scancel: Terminating '* | 'scancel: '*' loaded'*) ;;
 			*) printf '%s\n' "$line" >&2 ;;
 			esac
 		done
