@@ -28,7 +28,7 @@ func TestSlurmSystemView(t *testing.T) {
 	}, look("manager/queues").Queues)
 	assert.Equal(t, []M{
 		{"name": "n1", "state": "mixed", "nativeState": "mixed", "cores": 4.0, "coresUsed": 3.0, "jobs": []any{job.NativeID}, "queues": []any{"batch"}},
-		{"name": "n2", "state": "idle", "nativeState": "idle", "cores": 4.0, "coresUsed": 0.0, "queues": []any{"batch", "short-1.q"}},
+		{"name": "n2", "state": "idle", "nativeState": "idle", "cores": 4.0, "coresUsed": 0.0, "gpus": 2.0, "gpusUsed": 0.0, "queues": []any{"batch", "short-1.q"}},
 	}, look("manager/nodes").Nodes)
 	assert.ElementsMatch(t, []M{
 		{"id": job.ID, "nativeId": job.NativeID, "name": "a|b", "user": "root", "queue": "batch", "state": "running", "nativeState": "RUNNING", "nodes": []any{"n1"}, "cores": 3.0},
@@ -42,11 +42,19 @@ func TestSlurmSystemView(t *testing.T) {
 	s.cluster.Run("scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=new fan")
 	drained, _ := st.Notified(s.Client, "manager/updated", func(change slurmSystem) bool { return len(change.Nodes) == 1 })
 	assert.Equal(t, slurmSystem{Nodes: []M{{
-		"name": "n2", "state": "offline", "nativeState": "idle+drain", "reason": "new fan", "cores": 4.0, "coresUsed": 0.0, "queues": []any{"batch", "short-1.q"},
+		"name": "n2", "state": "offline", "nativeState": "idle+drain", "reason": "new fan", "cores": 4.0, "coresUsed": 0.0, "gpus": 2.0, "gpusUsed": 0.0,
+		"queues": []any{"batch", "short-1.q"},
 	}}}, drained)
 	s.Write("go", "")
 	ended, _ := st.Notified(s.Client, "manager/updated", func(change slurmSystem) bool { return slices.Contains(change.Removed.Jobs, job.NativeID) })
 	assert.Empty(t, ended.Jobs)
+}
+
+func TestSlurmJobWaitsInSeveralQueues(t *testing.T) {
+	s := onSlurm(t)
+	s.Submit(slurmLaunch("true", M{"hold": true, "resources": M{"queue": "batch,short-1.q"}}))
+	queues := st.Call[slurmSystem](s.Client, "manager/queues", M{"name": "slurm"}).Queues
+	assert.Equal(t, []any{1.0, 1.0}, []any{queues[0]["queued"], queues[1]["queued"]})
 }
 
 func TestSlurmCommandLine(t *testing.T) {
@@ -57,16 +65,22 @@ func TestSlurmCommandLine(t *testing.T) {
 		assert.Zero(t, outcome.Code, outcome.Stderr)
 		assert.Regexp(t, pattern, outcome.Stdout)
 	}
-	whole := s.running(slurmLaunch(slurmIdles, M{"resources": M{"threads": 4, "queue": "short-1.q"}}))
+	whole := s.running(slurmLaunch(`trap 'echo "GPU $CUDA_VISIBLE_DEVICES"' USR1; `+slurmIdles, M{"resources": M{"threads": 4, "gpus": 1, "queue": "short-1.q"}}))
 	waiting := s.Submit(slurmLaunch("true", M{"resources": M{"queue": "short-1.q"}}))
 	prints(`batch \(default\) +open +0 +0 +-\nshort-1.q +open +1 +1 +0:10:00\n`, "queues")
-	prints(`(?s)^n1 \.#\n.*4 of 8 cores in use.*n2 +busy +4/4 +- +`+whole.NativeID, "nodes")
+	prints(`(?s)^n1 \.#\n.*4 of 8 cores in use.*n2 +busy +4/4 +1/2 +`+whole.NativeID, "nodes")
 	prints("\x1b\\[34m#", "nodes", "--color=always")
 
 	prints("", "hold", waiting.ID)
 	assert.Contains(t, s.cluster.Run("squeue", "--noheader", "--format=%r", "--jobs="+waiting.NativeID), "JobHeld")
-	s.Write("go", "")
-	s.Wait(whole.ID)
+	prints("", "signal", whole.ID, "USR1")
+	s.Sees(whole.ID, "GPU 0\n")
+	prints("", "suspend", whole.ID)
+	assert.Equal(t, []string{whole.NativeID}, s.known("SUSPENDED"))
+	prints("", "resume", whole.ID)
+	assert.Equal(t, []string{whole.NativeID}, s.known("RUNNING"))
+	prints("", "cancel", whole.ID)
+	assert.Equal(t, "cancelled", s.Wait(whole.ID).State)
 	prints("", "release", waiting.ID)
 	assert.Equal(t, "completed 0", s.Wait(waiting.ID).End())
 	prints(`ok +run .*\nok +hold `, "check", "slurm", "--only=run,hold")

@@ -126,13 +126,22 @@ func TestSlurmForgetsJobsWhileSlipwayIsClosed(t *testing.T) {
 	for code, end := range map[string]string{"exit 0": "completed 0", "exit 3": "failed 3", "kill -s SEGV $$": "failed SEGV"} {
 		ends[s.Submit(slurmLaunch(slurmIdles+code)).ID] = end
 	}
+	unstarted := s.Submit(slurmLaunch("true", M{"hold": true}))
 	s.Close()
+	s.cluster.Run("scancel", unstarted.NativeID)
 	s.Write("go", "")
 	st.Until(t, "Slurm to purge the jobs", func() bool { return len(s.known("all")) == 0 })
 	s.Client = s.Serve()
 	for id, end := range ends {
 		assert.Equal(t, end, s.Wait(id).End())
 	}
+	assert.Equal(t, "lost", s.Wait(unstarted.ID).State, "nothing is left that tells of its end")
+}
+
+// The kernel does this to a job when memory runs out, and then it records no end.
+func TestSlurmJobScriptIsKilled(t *testing.T) {
+	s := onSlurm(t)
+	assert.Equal(t, "failed KILL", s.RunJob(slurmLaunch(`kill -s KILL "$SLURM_TASK_PID"`)).Job.End())
 }
 
 func TestSlurmOutsideCancel(t *testing.T) {

@@ -1,7 +1,8 @@
 // Package slurmtest runs a real Slurm of two nodes, n1 and n2, with four cores
-// each and no accounting. Its daemons bind every interface, so they get a network
-// namespace. Each also gets a host name and a pid namespace, which ends with a
-// pipe from the test: nothing outlives the test, however that ends.
+// each, two make-believe GPUs on n2, and no accounting. Its daemons bind every
+// interface, so they get a network namespace. Each also gets a host name and a pid
+// namespace, which ends with a pipe from the test: nothing outlives the test,
+// however that ends.
 package slurmtest
 
 import (
@@ -135,6 +136,8 @@ func (c *Cluster) configure(settings []string) {
 	}
 	values := map[string]string{"dir": c.dir, "address": address}
 	write(c.Conf(), 0o644, os.Expand(configuration, func(key string) string { return values[key] })+strings.Join(settings, "\n")+"\n")
+	// Slurm counts a GPU only if it has a device file, and any will do.
+	write(c.path("gres.conf"), 0o644, "NodeName=n2 Name=gpu Type=mock File=/dev/null,/dev/zero\n")
 	write(c.path("hosts"), 0o644, "127.0.0.1 localhost\n"+address+" head n1 n2\n")
 	write(c.path("munge.key"), 0o600, rand.Text()+rand.Text())
 }
