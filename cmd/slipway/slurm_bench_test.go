@@ -17,7 +17,10 @@ import (
 	st "slipway/cmd/slipway/internal/slipwaytest"
 )
 
-// From the program's own reading of the clock, at its start and at its end, to the client's job/changed.
+// Each figure is a median over the iterations, so run these with -benchtime=11x.
+
+// From the program's own reading of the clock, at its start and at its end, to the
+// client's job/changed. The baseline is the 0.3 s that the median may take.
 func BenchmarkSlurmLatency(b *testing.B) {
 	s := newSlurmSite(b, M{"pollInterval": "30s"})
 	var starts, ends []float64
@@ -33,9 +36,46 @@ func BenchmarkSlurmLatency(b *testing.B) {
 		require.NoError(b, err)
 		starts, ends = append(starts, running.Sub(time.Unix(0, started)).Seconds()), append(ends, completed.Sub(time.Unix(0, ended)).Seconds())
 	}
+	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(middle(starts), "s/start")
 	b.ReportMetric(middle(ends), "s/end")
-	b.ReportMetric(max(middle(starts), middle(ends))/0.3, "worse/0.3s")
+	b.ReportMetric(middle(starts)/0.3, "start/0.3s")
+	b.ReportMetric(middle(ends)/0.3, "end/0.3s")
+}
+
+// Every run of a command that asks Slurm counts. Eight of the jobs run, and the rest wait.
+func BenchmarkSlurmQueries(b *testing.B) {
+	const interval = time.Second
+	for _, jobs := range []int{0, 1, 500} {
+		b.Run(fmt.Sprint(jobs, "jobs"), func(b *testing.B) {
+			s := newSlurmSite(b, M{"pollInterval": interval.String()})
+			for _, command := range []string{"squeue", "sacct", "scontrol", "sinfo"} {
+				s.wrap(command, `printf . >>queries; exec "$real" "$@"`)
+			}
+			s.Do("manager/start", M{"name": "slurm"})
+			var ids []string
+			for range jobs {
+				ids = append(ids, s.Submit(slurmLaunch("sleep 3600")).ID)
+			}
+			for _, id := range ids {
+				s.Changed(id, func(job st.Job) bool { return job.NativeState != "" })
+			}
+			// The window opens halfway between two polls, so that none falls on its edge.
+			asked := len(s.Read("queries"))
+			st.Until(b, "a poll", func() bool { return jobs == 0 || len(s.Read("queries")) > asked })
+			time.Sleep(interval / 2)
+			asked = len(s.Read("queries"))
+			for b.Loop() {
+				time.Sleep(interval)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(len(s.Read("queries"))-asked)/float64(b.N), "queries/pollInterval")
+			s.cluster.Run("scancel", "--me")
+			for _, id := range ids {
+				s.Wait(id)
+			}
+		})
+	}
 }
 
 // The jobs are held, so that running them takes no time from either side. "serial"
@@ -72,6 +112,7 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 			}
 		})/loop)
 	}
+	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(middle(bare), "s/sbatch-loop")
 	b.ReportMetric(middle(serial), "serial/sbatch-loop")
 	b.ReportMetric(middle(piped), "piped/sbatch-loop")
@@ -127,13 +168,14 @@ func BenchmarkSlurmScale(b *testing.B) {
 			for b.Loop() {
 				whole, tenth = append(whole, read(large, nodes*perNode)), append(tenth, read(small, nodes*perNode/10))
 			}
+			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(middle(whole), "s/whole")
 			b.ReportMetric(middle(whole)/middle(tenth), "whole/tenth")
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", large.Process.Process.Pid))
-			if peak := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); peak != nil {
-				kilobytes, _ := strconv.ParseFloat(string(peak[1]), 64)
-				b.ReportMetric(kilobytes/1024, "peak-MB")
-			}
+			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", large.Process.Process.Pid))
+			require.NoError(b, err)
+			kilobytes, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+			b.ReportMetric(kilobytes/1024, "peak-MB")
+			b.ReportMetric(kilobytes/1024/300, "peak/300MB")
 		})
 	}
 }
