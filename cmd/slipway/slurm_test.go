@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -143,6 +144,65 @@ func TestSlurmControlsAnArrayWhoseTasksDiffer(t *testing.T) {
 	assert.Equal(t, map[string]int{"completed": 3, "cancelled": 1}, s.Wait(id).Tasks)
 }
 
+func TestSlurmSignalsEachRunningTaskOnce(t *testing.T) {
+	s := onSlurm(t)
+	for _, array := range []string{"1-3", "1-4%3"} {
+		job := s.Submit(slurmLaunch(`trap 'echo caught' USR1; echo ready; until [ -e "go.$SLURM_ARRAY_JOB_ID" ]; do sleep 0.2; done`, M{"array": array}))
+		output := func(task int) string {
+			return st.Call[st.Page](s.Client, "job/output", M{"id": job.ID, "task": task}).Text
+		}
+		allSay := func(text string) {
+			for task := 1; task <= 3; task++ {
+				st.Until(t, text, func() bool { return strings.Contains(output(task), text) })
+			}
+		}
+		allSay("ready")
+		s.Do("job/signal", M{"id": job.ID, "signal": "USR1"})
+		allSay("caught")
+		s.Write("go."+job.NativeID, "")
+		assert.Equal(t, "completed", s.Wait(job.ID).State)
+		assert.Equal(t, slices.Repeat([]string{"ready\ncaught\n"}, 3), []string{output(1), output(2), output(3)})
+	}
+}
+
+func TestSlurmSignalsNoJobThatHasJustEnded(t *testing.T) {
+	t.Parallel()
+	s := newSlurmSite(t, M{"pollInterval": "1h"})
+	id := s.Submit(slurmLaunch(slurmIdles)).ID
+	s.Changed(id, func(job st.Job) bool { return job.NativeState != "" })
+	job := s.Do("job/wait", M{"id": id, "until": "running"})
+	// The job leaves no note, so Slipway still takes it for running.
+	s.cluster.FailNode(job.Nodes[0])
+	s.Fail("conflict", "job/signal", M{"id": id, "signal": "USR1"})
+}
+
+func TestSlurmInteractiveJobWaitsItsTurn(t *testing.T) {
+	s := onSlurm(t)
+	whole := M{"resources": M{"queue": "short-1.q", "exclusive": true}}
+	s.running(slurmLaunch(slurmIdles, whole))
+	launch := slurmLaunch(`read -r line; echo "$line on $(uname -n)"; exit 137`, whole, M{"interactive": true})
+	patient, impatient := s.Submit(launch), s.Submit(launch)
+	assert.Equal(t, []string{"queued", "queued"}, []string{patient.State, impatient.State})
+	s.Do("job/cancel", M{"id": impatient.ID})
+	assert.Equal(t, "cancelled", s.Wait(impatient.ID).End())
+	typed := s.Send("job/input", M{"id": patient.ID, "text": "hello\n"})
+	s.Write("go", "")
+	st.Result[st.Job](s.Client, typed)
+	assert.Equal(t, "failed 137", s.Wait(patient.ID).End())
+	s.Sees(patient.ID, "hello on n2")
+}
+
+func TestSlurmInteractiveJobEndsWithSlipway(t *testing.T) {
+	s := onSlurm(t)
+	for _, end := range []func(*st.Client){(*st.Client).CloseInput, (*st.Client).Kill} {
+		job := s.running(slurmLaunch(slurmIdles, M{"interactive": true}))
+		end(s.Client)
+		st.Until(t, "the allocation to be given back", func() bool { return len(s.known("RUNNING,COMPLETING")) == 0 })
+		s.Client = s.Serve()
+		assert.Contains(t, []string{"cancelled", "failed"}, s.Wait(job.ID).State)
+	}
+}
+
 func TestSlurmAdoption(t *testing.T) {
 	st.Need(t, "mpiexec.mpich")
 	s := onSlurm(t)
@@ -186,6 +246,11 @@ func TestSlurmForAnOrdinaryUser(t *testing.T) {
 	job := s.running(slurmLaunch("id -un; " + slurmIdles))
 	assert.Equal(t, "nobody\nready\n", s.Sees(job.ID, "ready"))
 	assert.Contains(t, s.Fail("unsupported", "job/suspend", M{"id": job.ID}).Message, "only its operators")
+	s.Do("job/signal", M{"id": job.ID, "signal": "STOP"})
+	stopped := s.Changed(job.ID, func(job st.Job) bool { return job.State == "suspended" })
+	s.Do("job/signal", M{"id": job.ID, "signal": "CONT"})
+	s.Changed(job.ID, func(job st.Job) bool { return job.Revision > stopped.Revision && job.State == "running" })
+
 	held := s.Submit(slurmLaunch("true", M{"hold": true}))
 	cluster.Run("scontrol", "hold", held.NativeID)
 	assert.Contains(t, s.Fail("rejected", "job/release", M{"id": held.ID}).Message, "permission denied")

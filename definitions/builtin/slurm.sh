@@ -17,10 +17,33 @@ control() {
 	return 1
 }
 
+# With SLURM_CLUSTERS set, squeue may name the cluster first.
+list() {
+	lines=$(squeue --noheader --all --federation "$@") || return
+	printf '%s\n' "$lines" | sed '/^CLUSTER: /d'
+}
+
 # Without --full only the steps get the signal, and a serial program is in none.
-# While an array has tasks that wait, Slurm signals those that run and yet has scancel
-# try again for over a minute, with a further signal each time. So scancel is ended.
 signal() {
+	ids=$(list --jobs="$1" --states=RUNNING,SUSPENDED,STOPPED,SIGNALING --format=%i) || return
+	if [ -z "$ids" ]; then
+		echo "job $1 is no longer running" >&2
+		return 1
+	fi
+	waiting=$(list --jobs="${1%_*}" --states=PENDING --format=%i) || return
+	# shellcheck disable=SC2086
+	[ -n "$waiting" ] || exec scancel --full --signal="$2" $ids
+	status=0
+	for id in $ids; do
+		signal_once "$id" "$2" || status=$?
+	done
+	return "$status"
+}
+
+# While an array has tasks that wait, Slurm signals a task that runs and yet has scancel
+# try again for over a minute, with a further signal each time. So scancel is ended,
+# and given one task only, since it might not have come to the others by then.
+signal_once() {
 	{
 		sh -c 'echo $$; exec "$@"' sh scancel --verbose --full --signal="$2" "$1"
 		echo "status $?"
@@ -39,7 +62,7 @@ signal() {
 
 # A task has an id of its own besides ARRAY_TASK, and srun takes only that.
 ranks() {
-	job=$(squeue --noheader --all --states=RUNNING --jobs="$1" '--Format=JobID: ,NumNodes:') || return
+	job=$(list --jobs="$1" --states=RUNNING '--Format=JobID: ,NumNodes:') || return
 	# shellcheck disable=SC2086
 	set -- $job
 	[ $# -ge 2 ] || return 0
