@@ -45,11 +45,17 @@ func TestSlurmWalltime(t *testing.T) {
 	plain, deaf := s.Submit(slurmLaunch("sleep 600", limit)), s.Submit(slurmLaunch("trap '' TERM; sleep 600", limit))
 	warned := s.Submit(M{"manager": "slurm", "scriptText": "#!/bin/sh\n#SBATCH -t 2 --signal=B:USR1@100\ntrap 'echo saved; exit 0' USR1\nsleep 600 & wait\n"})
 	t.Parallel()
-	assert.Equal(t, "failed TERM timeout", s.Wait(plain.ID).End())
-	assert.Equal(t, "failed KILL timeout", s.Wait(deaf.ID).End())
-	assert.Equal(t, "completed 0", s.Wait(warned.ID).End())
-	s.Sees(warned.ID, "saved")
-	assert.Empty(t, notOK(s.Client, check))
+	// This pauses again, behind every test that is waiting for its turn.
+	t.Run("ends", func(t *testing.T) {
+		t.Parallel()
+		defer func(parent testing.TB) { s.T = parent }(s.T)
+		s.T = t
+		assert.Equal(t, "failed TERM timeout", s.Wait(plain.ID).End())
+		assert.Equal(t, "failed KILL timeout", s.Wait(deaf.ID).End())
+		assert.Equal(t, "completed 0", s.Wait(warned.ID).End())
+		s.Sees(warned.ID, "saved")
+		assert.Empty(t, notOK(s.Client, check))
+	})
 }
 
 func TestSlurmControllerDown(t *testing.T) {
@@ -224,6 +230,21 @@ func TestSlurmSaysWhy(t *testing.T) {
 		job := s.Submit(slurmLaunch("true", M{"resources": resources}))
 		assert.Regexp(t, "^queued Partition(Config|NodeLimit|TimeLimit)$", s.Changed(job.ID, func(job st.Job) bool { return job.Reason != "" }).End())
 	}
+}
+
+func TestSlurmHangingStatusQuery(t *testing.T) {
+	s := onSlurm(t)
+	s.Define("slurm", "extends = 'slurm'\ncommands.status.timeout = '2s'")
+	s.wrap("squeue", `[ -e hang ] || exec "$real" "$@"; `+slurmHangs)
+	ending, staying := s.running(slurmLaunch(slurmIdles+"exit 3")), s.Submit(slurmLaunch("true", M{"hold": true}))
+	s.Write("hang", "")
+	s.hanging()
+	assert.Equal(t, "held", s.Changed(staying.ID, func(job st.Job) bool { return job.Stale }).State)
+	s.Write("go", "")
+	assert.Equal(t, "failed 3", s.Wait(ending.ID).End(), "a job's own end needs no scheduler")
+	stale := s.Do("job/get", M{"id": staying.ID})
+	require.NoError(t, os.Remove(s.Path("hang")))
+	assert.Equal(t, "held", s.Changed(staying.ID, func(job st.Job) bool { return job.Revision > stale.Revision && !job.Stale }).State)
 }
 
 func TestSlurmHangingCommand(t *testing.T) {
