@@ -83,13 +83,20 @@ func BenchmarkSlurmQueries(b *testing.B) {
 func BenchmarkSlurmSubmit(b *testing.B) {
 	const jobs = 50
 	s := newSlurmSite(b, M{"pollInterval": "30s"})
-	s.Do("manager/start", M{"name": "slurm"})
 	script, request := s.Write("bare.sh", "#!/bin/sh\ntrue\n"), M{"launch": slurmLaunch("true", M{"hold": true})}
+	var ids []string
+	// A new service learns at once that the jobs are cancelled, so that no round pays for the one before.
 	timed := func(submit func()) float64 {
-		began := time.Now()
-		submit()
-		defer s.cluster.Run("scancel", "--me")
-		return time.Since(began).Seconds()
+		seconds := millisecondsOf(submit) / 1000
+		s.Close()
+		s.cluster.Run("scancel", "--me")
+		s.Client = s.Serve()
+		s.Do("manager/start", M{"name": "slurm"})
+		for _, id := range ids {
+			s.Wait(id)
+		}
+		ids = nil
+		return seconds
 	}
 	var bare, serial, piped []float64
 	for b.Loop() {
@@ -99,7 +106,7 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 		bare = append(bare, loop)
 		serial = append(serial, timed(func() {
 			for range jobs {
-				s.Do("job/submit", request)
+				ids = append(ids, s.Do("job/submit", request).ID)
 			}
 		})/loop)
 		piped = append(piped, timed(func() {
@@ -108,7 +115,7 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 				requests = append(requests, s.Send("job/submit", request))
 			}
 			for _, id := range requests {
-				st.Result[st.Job](s.Client, id)
+				ids = append(ids, st.Result[st.Job](s.Client, id).ID)
 			}
 		})/loop)
 	}
