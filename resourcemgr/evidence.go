@@ -90,7 +90,7 @@ func (c *session) readJournals(ctx context.Context, found *findings) error {
 
 func (c *session) complete(r *record, evidence lifecycle.Evidence) lifecycle.Evidence {
 	evidence.Now, evidence.Submitted, evidence.Adopted = time.Now().UTC(), r.Submitted, r.Folder == ""
-	evidence.Walltime, evidence.Grace = time.Duration(r.Walltime), c.grace()
+	evidence.Interactive, evidence.Walltime, evidence.Grace = r.Interactive, time.Duration(r.Walltime), c.grace()
 	return evidence
 }
 

@@ -28,6 +28,8 @@ type Evidence struct {
 	Submitted time.Time
 	// Adopted is whether the job keeps no journal, since Slipway did not submit it.
 	Adopted bool
+	// Interactive is whether the job runs on a terminal that Slipway opened.
+	Interactive bool
 	// Walltime is the job's limit, if known, and Grace how long it may be missing.
 	Walltime, Grace time.Duration
 }
@@ -48,6 +50,9 @@ func Advance(u Unit, e Evidence) Unit {
 	switch {
 	case e.Asked.IsZero() || (u.State.Final() && u.State != Lost):
 	case e.Report == nil:
+		u.vanish(e)
+	case e.Interactive && State(e.Report.State) == Completed && u.Pending == nil:
+		// That is said of any allocation that was given back, even if its program was killed.
 		u.vanish(e)
 	case State(e.Report.State).Final():
 		u.conclude(e)

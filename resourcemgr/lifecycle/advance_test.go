@@ -22,6 +22,8 @@ type story struct {
 	started time.Time
 	written time.Time
 	doomed  bool
+
+	interactive bool
 }
 
 func newStory() *story {
@@ -35,7 +37,7 @@ func newStory() *story {
 // status query; or "late" before either for one that began before the last event.
 func (s *story) play(event string) {
 	s.now = s.now.Add(time.Second)
-	evidence := Evidence{Now: s.now, Doomed: s.doomed, Walltime: time.Minute, Grace: 90 * time.Second}
+	evidence := Evidence{Now: s.now, Doomed: s.doomed, Interactive: s.interactive, Walltime: time.Minute, Grace: 90 * time.Second}
 	asked := s.now
 	if rest, late := strings.CutPrefix(event, "late "); late {
 		event, asked = rest, s.now.Add(-2*time.Second)
@@ -58,6 +60,8 @@ func (s *story) play(event string) {
 		s.unit.Cancelling = !s.unit.State.Final()
 	case "doom":
 		s.doomed = true
+	case "terminal":
+		s.interactive = true
 	case "copy":
 		s.owner = "8"
 	case "unseen":
@@ -137,6 +141,12 @@ func TestStories(t *testing.T) {
 		"@start; gone; later; gone; @end 0":        "completed 0",
 		"gone; later; gone; @start":                "running",
 		"@start; gone; later; gone; says failed 1": "failed 1",
+
+		// Only an interactive job's own record shows that it completed.
+		"terminal; @start; says completed 0; later; says completed 0": "lost",
+		"terminal; @start; says completed 0; @end 0":                  "completed 0",
+		"terminal; @start; @saw USR1; @end 0; says completed 0":       "completed 0",
+		"terminal; @start; says failed 0 nodeFailure":                 "failed nodeFailure",
 
 		"doom; gone":           "failed dependency",
 		"doom; says cancelled": "failed dependency",
