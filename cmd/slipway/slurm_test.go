@@ -194,12 +194,13 @@ func TestSlurmInteractiveJobWaitsItsTurn(t *testing.T) {
 
 func TestSlurmInteractiveJobEndsWithSlipway(t *testing.T) {
 	s := onSlurm(t)
-	for _, end := range []func(*st.Client){(*st.Client).CloseInput, (*st.Client).Kill} {
+	// On a hang-up Slurm may kill the job before it records its end, and calls it COMPLETED either way.
+	for want, end := range map[string]func(*st.Client){"^cancelled$": (*st.Client).CloseInput, "^(failed|lost)$": (*st.Client).Kill} {
 		job := s.running(slurmLaunch(slurmIdles, M{"interactive": true}))
 		end(s.Client)
 		st.Until(t, "the allocation to be given back", func() bool { return len(s.known("RUNNING,COMPLETING")) == 0 })
 		s.Client = s.Serve()
-		assert.Contains(t, []string{"cancelled", "failed"}, s.Wait(job.ID).State)
+		assert.Regexp(t, want, s.Wait(job.ID).State)
 	}
 }
 
