@@ -192,7 +192,7 @@ func TestMistakesOfTheWhole(t *testing.T) {
 		"attributes.a = {type='number', max=inf}":      "attributes.a.max: must be a finite number",
 		"files = ['../x.sh']":                          "must be the name of a file beside",
 		"files = ['absent.sh']":                        "there is no file absent.sh",
-		"failures.f = {match = 'x', means = 'absent'}": "must be one of fine, gone",
+		"failures.f = {match = 'x', means = 'absent'}": "must be one of fine, deferred, gone",
 	} {
 		_, err := tryToy(t, child)
 		assert.ErrorContains(t, err, want, child)

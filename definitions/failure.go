@@ -17,6 +17,8 @@ type Meaning string
 const (
 	// Fine means that the command worked. In a definition it marks harmless chatter.
 	Fine Meaning = "fine"
+	// Deferred means that the scheduler has taken the request, and will act on it later.
+	Deferred Meaning = "deferred"
 	// Gone means that the command worked, but the scheduler does not know some job.
 	Gone Meaning = "gone"
 	// Refused means that the scheduler answered, and said no.
@@ -31,7 +33,7 @@ const (
 
 // Choices lists the meanings in the order above.
 func (Meaning) Choices() []string {
-	return []string{string(Fine), string(Gone), string(Refused), string(Impossible), string(Down), string(Uncertain)}
+	return []string{string(Fine), string(Deferred), string(Gone), string(Refused), string(Impossible), string(Down), string(Uncertain)}
 }
 
 func (m Meaning) gravity() int { return slices.Index(m.Choices(), string(m)) }
@@ -65,14 +67,15 @@ func (d *Definition) Judge(command string, reading Reading, stderr string, exitC
 	}
 	strangeErrors := d.explain(command, errorLines, &verdict)
 	strangeOutput := d.explain(command, reading.unread, &verdict)
+	explained := !strangeErrors && (verdict.Meaning == Gone || (verdict.Meaning == Deferred && isAction(command) && command != Submit))
 	switch {
 	case command == Submit && reading.records > 0:
 		// An id is proof, whatever else was printed.
 		verdict.Meaning = Fine
 	case verdict.Meaning.gravity() > Gone.gravity():
-	case exitCode != 0 && isAction(command) && (verdict.Meaning != Gone || strangeErrors):
+	case exitCode != 0 && isAction(command) && !explained:
 		verdict.Meaning = Refused
-	case exitCode != 0 && (verdict.Meaning != Gone || strangeErrors):
+	case exitCode != 0 && !explained:
 		verdict.Meaning = Down
 	case reading.err != nil:
 		verdict = Verdict{Meaning: Uncertain, Words: "its output cannot be read: " + reading.err.Error()}
@@ -112,7 +115,7 @@ func (d *Definition) explain(command string, lines []string, verdict *Verdict) (
 // Err returns the verdict as an error about subject, or nil if the command gave an answer.
 func (v Verdict) Err(subject string) error {
 	switch v.Meaning {
-	case Fine, Gone:
+	case Fine, Deferred, Gone:
 		return nil
 	case Refused:
 		return fault.New(fault.Rejected, "%s was refused: %s", subject, v.Words)

@@ -84,6 +84,7 @@ gone = {match = "Unknown job", means = "gone"}
 down = {match = "cannot connect", means = "unreachable", advice = "Try later."}
 note = {match = "^note", means = "fine"}
 late = {match = "timed out", means = "uncertain", commands = ["submit"]}
+soon = {match = "in progress", means = "deferred"}
 never = {match = "not allowed", means = "unsupported"}
 retry = {match = "cannot connect, retrying", means = "fine"}
 `
@@ -115,6 +116,10 @@ func TestJudge(t *testing.T) {
 		{"submit", "", "bad queue", 1, definitions.Refused},
 		{"cancel", "done", "", 0, definitions.Fine},
 		{"cancel", "", "Unknown job", 1, definitions.Gone},
+		{"cancel", "", "in progress", 1, definitions.Deferred},
+		{"cancel", "", "in progress\nsomething else", 1, definitions.Refused},
+		{"cancel", "", "note: x", 1, definitions.Refused},
+		{"status", "", "in progress", 1, definitions.Down},
 		{"cancel", "not allowed", "", 1, definitions.Impossible},
 	} {
 		assert.Equal(t, c.want, judge(c.command, c.stdout, c.stderr, c.exitCode).Meaning, "%+v", c)
