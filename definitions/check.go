@@ -38,6 +38,7 @@ func (d *Definition) check() fault.Problems {
 	if raw := d.Attributes.Get(d.Import.Raw); d.Import.Raw != "" && (raw == nil || raw.Type != "list") {
 		problems.Add("import.raw", "must name an attribute of type list")
 	}
+	problems = append(problems, checkVariableNames("script.hostfileVariables", d.Script.HostfileVariables)...)
 	return append(problems, checkVariableNames("env", d.Env.Keys())...)
 }
 

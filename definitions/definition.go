@@ -84,6 +84,7 @@ type Script struct {
 	Node               template.Code                 `json:"node,omitzero" jsonschema:"A shell word that gives the scheduler's name for this node, where that is not the host name."`
 	Hosts              template.Code                 `json:"hosts,omitzero" jsonschema:"Shell code that prints the job's hosts, one line for each slot."`
 	Hostfile           template.Template             `json:"hostfile,omitzero" jsonschema:"The scheduler's own host file, if launchers should get that one."`
+	HostfileVariables  []string                      `json:"hostfileVariables,omitempty" jsonschema:"Variables that name the host file, for an MPI that is not told of it otherwise."`
 	Before             document.Table[template.Argv] `json:"before,omitzero" jsonschema:"Commands that run in the launch's folder before the program."`
 	Cwd                template.Template             `json:"cwd,omitzero" jsonschema:"Where the program runs, instead of the launch's folder."`
 	Program            template.Template             `json:"program,omitzero" jsonschema:"The program to run, instead of the launch's."`

@@ -75,8 +75,12 @@ func (d *Description) getenv(site *resourcemgr.Site) func(string) string {
 
 func (p *plan) fillLauncher(parts definitions.ScriptParts) error {
 	variables := p.variables
-	if variables.Hostfile = parts.Hostfile; parts.Hostfile == "" && parts.Hosts != "" && p.launcher.Honours("hostfile") {
+	names := p.scheduler.Script.HostfileVariables
+	if variables.Hostfile = parts.Hostfile; parts.Hostfile == "" && parts.Hosts != "" && (p.launcher.Honours("hostfile") || len(names) > 0) {
 		variables.Hostfile, p.spec.Hosts = jobscript.Hostfile, parts.Hosts
+	}
+	for _, name := range names {
+		p.spec.LauncherFallbacks = append(p.spec.LauncherFallbacks, definitions.Variable{Name: name, Value: variables.Hostfile})
 	}
 	if directory := variables.Directory.Text(); p.launcher.Run.RemoteShell && strings.ContainsAny(directory, " \t\n\"'\\`;&|<>()*?[]!#") {
 		return fault.At("launcher", "%s cannot start ranks from %s, since it does not quote; give the manager a directory with a plain name", p.launcher.Name, directory)

@@ -69,6 +69,8 @@ type Spec struct {
 	// Launchers are the names that the MPI launcher may have.
 	Launchers, LauncherOptions []shell.Word
 	Program                    []shell.Word
+	// LauncherFallbacks are set last, when Hostfile exists.
+	LauncherFallbacks []definitions.Variable
 }
 
 // Render returns the script. Every text of the user's is quoted and on one line.
@@ -114,11 +116,12 @@ func (s *Spec) Render() string {
 	return out.String() + runtimePart()
 }
 
+func fallback(v definitions.Variable) string {
+	return fmt.Sprintf(`[ -n "${%s-}" ] || export %[1]s=%s`, v.Name, v.Value.Script())
+}
+
 func (s *Spec) environment() []string {
-	fallbacks := each(s.Fallbacks, func(v definitions.Variable) string {
-		return fmt.Sprintf(`[ -n "${%s-}" ] || export %[1]s=%s`, v.Name, v.Value.Script())
-	})
-	return append(fallbacks, each(s.Env, func(v definitions.Variable) string { return "export " + v.Name + "=" + v.Value.Script() })...)
+	return append(each(s.Fallbacks, fallback), each(s.Env, func(v definitions.Variable) string { return "export " + v.Name + "=" + v.Value.Script() })...)
 }
 
 func (s *Spec) setup() []string {
@@ -132,7 +135,7 @@ func (s *Spec) launch() []string {
 	if len(s.Launchers) == 0 {
 		return append(onlyIf(s.Label, "slipway_share"), "slipway_program")
 	}
-	lines, launcher := []string{"slipway_share"}, s.Launchers[0].Script()
+	lines, launcher := append([]string{"slipway_share"}, each(s.LauncherFallbacks, fallback)...), s.Launchers[0].Script()
 	for _, name := range shell.Variables(s.Cwd, s.RunIn, s.Program[0]) {
 		lines = append(lines, onlyIf(name != "HOME", fmt.Sprintf(`slipway_carry %s "$%[1]s"`, name))...)
 	}
