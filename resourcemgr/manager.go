@@ -64,13 +64,7 @@ func (s *Service) running(name string) *session {
 	return nil
 }
 
-func (s *Service) setState(m *manager, state ManagerState, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.show(m, state, err)
-}
-
-// show is setState under the lock.
+// show changes a manager's state. The caller holds the lock.
 func (s *Service) show(m *manager, state ManagerState, err error) {
 	oldState, oldError := m.shown.State, m.shown.Error
 	if m.shown.set(state, err); m.shown.State != oldState || m.shown.Error != oldError {

@@ -58,11 +58,10 @@ func hiddenCluster(t testing.TB) (*slurmtest.Cluster, *sshtest.Chain) {
 func far(code string, more ...M) M { return st.Shell(code, append(more, M{"manager": "forge"})...) }
 
 // put makes a file in the account's home, and the folders above it.
-func (l *laptop) put(name, text string) string {
-	path := l.Write(filepath.Join(l.chain.Home, name), text)
+func (l *laptop) put(name, text string) {
+	l.Write(filepath.Join(l.chain.Home, name), text)
 	top, _, _ := strings.Cut(name, "/")
 	l.chain.Own(filepath.Join(l.chain.Home, top))
-	return path
 }
 
 func (l *laptop) get(name string) string {
