@@ -130,7 +130,7 @@ func TestTheOtherVerbs(t *testing.T) {
 		{"managers nonsense", `unknown command`, 2},
 		{"managers add box local -a killWait=2", `box +local +- +stopped`, 0},
 		{"managers --json", `"killWait": 2`, 0},
-		{"managers start box", `box +local +running`, 0},
+		{"managers start box", `box +local +- +running`, 0},
 		{"queues", `local \(default\) +open +0 +0`, 0},
 		{"nodes --color always", "\x1b\\[3\\dm[.+#]\x1b\\[0m 1 (idle|mixed|busy)", 0},
 		{"check box --only run,text", `ok +run .*\nok +text`, 0},
