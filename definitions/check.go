@@ -13,7 +13,7 @@ import (
 
 // check reports the mistakes that only show once a file is laid over its parents.
 func (d *Definition) check() fault.Problems {
-	problems := slices.Concat(d.checkKind(), d.checkAttributes(), d.checkTemplates(), d.checkCommands(), d.Resources.Check().Under("resources"))
+	problems := slices.Concat(d.checkKind(), d.checkAttributes(), d.checkTemplates(), d.checkCommands(), d.checkInstrumentation(), d.Resources.Check().Under("resources"))
 	for name, rule := range d.Rules.All() {
 		if rule.When.IsZero() || rule.Message.IsZero() {
 			problems.Add("rules."+name, "needs both when and message")
@@ -109,6 +109,10 @@ func (d *Definition) checkAttributes() (problems fault.Problems) {
 
 func (d *Definition) checkCommands() (problems fault.Problems) {
 	known := slices.Concat(actions, queries)
+	if d.Kind == Profiler {
+		known = []string{ListVariants, Check, Collect}
+	}
+	builtIn := slices.Clone(known)
 	for _, attribute := range d.Attributes.All() {
 		known = append(known, attribute.ChoicesFrom)
 	}
@@ -119,8 +123,8 @@ func (d *Definition) checkCommands() (problems fault.Problems) {
 		key := "commands." + name
 		needsParser := !isAction(name) || (name == Submit && !command.Detach)
 		switch {
-		case d.Kind == Scheduler && !slices.Contains(known, name):
-			problems.Add(key, "Slipway never runs a command of this name%s", fault.Suggest(name, slices.Concat(actions, queries)))
+		case (d.Kind == Scheduler || d.Kind == Profiler) && !slices.Contains(known, name):
+			problems.Add(key, "Slipway never runs a command of this name%s", fault.Suggest(name, builtIn))
 		case len(command.Argv) == 0:
 			problems.Add(key+".argv", "is required")
 		case command.Parser == "" && needsParser && d.Kind == Scheduler:

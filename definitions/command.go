@@ -31,6 +31,11 @@ const (
 	Queues      = "queues"
 	Nodes       = "nodes"
 	Jobs        = "jobs"
+
+	// These are a profiler's.
+	ListVariants = "variants"
+	Check        = "check"
+	Collect      = "collect"
 )
 
 var (

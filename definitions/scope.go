@@ -31,6 +31,10 @@ type Variables struct {
 	Sh      string
 	Options []shell.Word
 
+	// Variant is the installed build of a tool, Data the folder for what it measures, and Rank the process's own.
+	Variant    string
+	Data, Rank shell.Word
+
 	NativeID, Task, Signal, Node string
 	Jobs                         []Reference
 }
@@ -77,8 +81,9 @@ func (v Variables) data() template.Data {
 			"successFolders": folders(v.AfterSuccess), "anyFolders": folders(v.AfterAny),
 		},
 		"root": v.Root, "user": v.User, "directory": v.Directory, "folder": v.Folder, "jobScript": v.JobScript, "files": v.Files,
-		"sh":       cmp.Or(v.Sh, "/bin/sh"),
-		"options":  document.Anys(v.Options),
+		"sh":      cmp.Or(v.Sh, "/bin/sh"),
+		"options": document.Anys(v.Options),
+		"variant": v.Variant, "data": v.Data, "rank": v.Rank, "item": "",
 		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node,
 		"nativeIds": nativeIDs(v.Jobs), "folders": folders(v.Jobs),
 	}
@@ -200,6 +205,13 @@ func (s *Scope) Run() (programs, options []shell.Word, err error) {
 func (s *Scope) Launcher() (string, error) {
 	name, err := s.definition.Launcher.Word(s.data)
 	return name.Text(), s.blame("launcher", err)
+}
+
+// Advice renders what a profiler has to say when its data is missing, and when Slipway cannot read it.
+func (s *Scope) Advice() (missing, viewer string, err error) {
+	first, errMissing := s.definition.Missing.Word(s.data)
+	second, errViewer := s.definition.Viewer.Word(s.data)
+	return first.Text(), second.Text(), cmp.Or(s.blame("missing", errMissing), s.blame("viewer", errViewer))
 }
 
 // Directive is one rendered directive.

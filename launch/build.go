@@ -1,11 +1,11 @@
 package launch
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	_ "embed" // for the script
 	"io"
+	"maps"
+	"path"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -16,6 +16,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/launch/internal/compiler"
+	"slipway/launch/internal/instrument"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
 )
@@ -57,73 +58,87 @@ func (b *Build) check() (problems fault.Problems) {
 
 func (d *Description) onlyBuilds() bool { return d.Build != nil && d.Build.Only }
 
-// buildFolder is within the job's. The build is a job script of its own there, so
-// that it gets its folder, variables, setup and modules just as the program will.
+// buildFolder is within the job's.
 const buildFolder = "build.d"
 
-//go:embed build.sh
-var buildRunner string
+var flagVariables = []string{"CFLAGS", "CXXFLAGS", "FFLAGS", "FCFLAGS"}
 
 func buildOutput(site *resourcemgr.Site) shell.Word {
 	return site.Place.Directory + shell.Word("/"+resourcemgr.BuildOutput)
 }
 
-func (d *Description) buildScript(site *resourcemgr.Site) string {
-	folder := site.Place.Directory + "/" + buildFolder
-	spec := jobscript.Spec{
-		Folder: site.Place.Folder + "-build", Directory: folder, Inbox: folder, NativeID: "build",
-		Cwd: within(site.Home, d.Cwd), Stdout: buildOutput(site), Merge: true, Append: true, Shell: site.Config.Shell,
-		// With any setup, it runs in a login shell.
-		Setup:   append(d.setupCode(site), "true"),
-		Program: []shell.Word{jobscript.Shell, "-e", "-c", shell.Word(cmp.Or(strings.TrimSpace(string(d.Build.Command)), "make"))},
-		Env:     d.environment(),
-	}
-	spec.Fallbacks = fallbacks(site, spec.Cwd)
-	if flags := shellescape.QuoteCommand(d.Build.Flags); flags != "" {
-		for _, name := range []string{"CFLAGS", "CXXFLAGS", "FFLAGS", "FCFLAGS"} {
-			spec.Env = append(spec.Env, definitions.Variable{Name: name, Value: shell.Word(strings.TrimSpace(d.Env[name] + " " + flags))})
+func (b *Build) command() string { return cmp.Or(strings.TrimSpace(string(b.Command)), "make") }
+
+// flagEnvironment returns the variables that carry a build's flags.
+func (d *Description) flagEnvironment(b *Build) (variables []definitions.Variable) {
+	if flags := shellescape.QuoteCommand(b.Flags); flags != "" {
+		for _, name := range flagVariables {
+			variables = append(variables, definitions.Variable{Name: name, Value: shell.Word(strings.TrimSpace(d.Env[name] + " " + flags))})
 		}
 	}
-	return spec.Render()
+	return variables
 }
 
-// build runs the build in cwd, and returns its exit code and the compilers' messages.
-func (d *Description) build(ctx context.Context, w *resourcemgr.Workshop, cwd string) (int, []resourcemgr.Message, error) {
-	if err := w.Write(ctx, buildFolder+"/"+jobscript.Name, d.buildScript(&w.Site)); err != nil {
-		return 0, nil, err
+// building is a build as it is going to run. recipe is nil for an ordinary one.
+type building struct {
+	*Build
+	recipe *instrument.Recipe
+}
+
+func (d *Description) buildErrand(site *resourcemgr.Site, b building) errand {
+	e := d.errand(site, buildFolder, buildOutput(site), jobscript.Shell, "-e", "-c", shell.Word(b.command()))
+	e.Env = append(e.Env, d.flagEnvironment(b.Build)...)
+	if b.recipe != nil {
+		e.files = map[string]string{"prepare.sh": b.recipe.Script()}
+		e.Before = [][]shell.Word{{"sh", e.Directory + "/prepare.sh"}}
+		e.RunIn, e.Program = e.Cwd+"/"+shell.Word(b.recipe.Folder), instrument.Enter(e.Program...)
+		if len(b.recipe.Before) > 0 {
+			e.Before = append(append(e.Before, []shell.Word{"cd", e.RunIn}), b.recipe.Before...)
+		}
 	}
-	arguments := []string{w.Place.Directory.Text() + "/" + buildFolder, cwd, buildOutput(&w.Site).Text(), cmp.Or(w.Place.Sh, "/bin/sh")}
-	// The input stays open, and empty, for as long as the build is wanted.
-	input, wanted := io.Pipe()
-	defer wanted.Close()
-	output, sink := io.Pipe()
-	read := make(chan []resourcemgr.Message)
-	go func() { read <- d.readMessages(bufio.NewReader(output), w, cwd) }()
-	code, stderr, err := w.Run(ctx, "set -- "+shellescape.QuoteCommand(arguments)+"\n"+shell.WithoutComments(buildRunner), input, sink)
-	_ = sink.Close()
-	messages := <-read
+	return e
+}
+
+// build runs a build in cwd, and returns its exit code and the compilers' messages.
+func (d *Description) build(ctx context.Context, w *resourcemgr.Workshop, cwd string, b building) (code int, messages []resourcemgr.Message, err error) {
+	folder := ""
+	if b.recipe != nil {
+		folder = b.recipe.Folder
+	}
+	code, stderr, err := d.buildErrand(&w.Site, b).run(ctx, w, cwd, func(resolved string, output io.Reader) {
+		paths := d.sourcePaths(&w.Site, cwd, resolved, folder)
+		for _, message := range compiler.Parse(output, path.Join(cwd, folder)) {
+			message.File = paths.Local(message.File)
+			messages = append(messages, resourcemgr.Message(message))
+		}
+	})
 	if err == nil && code != 0 && len(messages) == 0 && stderr != "" {
 		messages = []resourcemgr.Message{{Severity: "error", Message: strings.TrimSpace(stderr)}}
 	}
 	return code, messages, err
 }
 
-func (d *Description) readMessages(output *bufio.Reader, w *resourcemgr.Workshop, cwd string) (messages []resourcemgr.Message) {
-	// Compilers and make give folders with their symbolic links resolved.
-	resolved, _ := output.ReadString(0)
-	paths := compiler.PathMap{}
+// sourcePaths maps the host's sources to the ones that the user edits. Tools give cwd with its
+// symbolic links resolved, and folder, if there is one, holds copies of what is in cwd.
+func (d *Description) sourcePaths(site *resourcemgr.Site, cwd, resolved, folder string) compiler.PathMap {
+	paths, local := compiler.PathMap{}, cwd
 	if d.Sync != nil {
-		from := d.Sync.source(w.Origin)
-		paths[cwd], paths[cmp.Or(strings.TrimSuffix(resolved, "\n\x00"), cwd)] = from, from
+		local = d.Sync.source(site.Origin)
 	}
-	for remote, local := range d.SourceMap {
-		if folder, err := within(shell.Word(cwd), remote).Expand(d.getenv(&w.Site)); err == nil {
-			paths[folder] = localPath(w.Origin, local)
+	paths[cwd], paths[cmp.Or(resolved, cwd)] = local, local
+	for remote, written := range d.SourceMap {
+		if from, err := within(shell.Word(cwd), remote).Expand(d.getenv(site)); err == nil {
+			paths[from] = localPath(site.Origin, written)
 		}
 	}
-	for _, message := range compiler.Parse(output, cwd) {
-		message.File = paths.Local(message.File)
-		messages = append(messages, resourcemgr.Message(message))
+	if folder != "" {
+		for from, to := range maps.Clone(paths) {
+			for _, top := range []string{cwd, cmp.Or(resolved, cwd)} {
+				if rest, ok := strings.CutPrefix(from+"/", top+"/"); ok {
+					paths[path.Join(top, folder, rest)] = cmp.Or(paths[path.Join(cwd, rest)], to)
+				}
+			}
+		}
 	}
-	return messages
+	return paths
 }

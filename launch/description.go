@@ -48,9 +48,9 @@ type Description struct {
 	LabelOutput bool                     `json:"labelOutput,omitempty" jsonschema:"Unbuffered output, with [RANK] before each line."`
 
 	Sync      *Sync             `json:"sync,omitempty" jsonschema:"Copy a local folder's changed files to cwd first."`
-	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Further source folders on the host, and their local paths, for the compiler's messages."`
+	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Further source folders on the host, and their local paths, for the compiler's messages and for profiles."`
 	Build     *Build            `json:"build,omitempty" jsonschema:"Then build on the login node. If that fails, so does the job, and nothing is queued."`
-	Profile   map[string]any    `json:"profile,omitempty" jsonschema:"Can be saved, but not yet run."`
+	Profile   map[string]any    `json:"profile,omitempty" jsonschema:"tool names a profiler, and the other keys are its attributes."`
 	Debug     map[string]any    `json:"debug,omitempty" jsonschema:"Can be saved, but not yet run."`
 }
 
@@ -138,10 +138,8 @@ func (d *Description) checkCombinations() (problems fault.Problems) {
 
 // checkSupported refuses the parts of a description that can only be saved.
 func (d *Description) checkSupported() error {
-	for key, given := range map[string]bool{"profile": d.Profile != nil, "debug": d.Debug != nil} {
-		if given {
-			return fault.New(fault.Unsupported, "this version cannot run a launch that has %s; leave that out", key)
-		}
+	if d.Debug != nil {
+		return fault.New(fault.Unsupported, "this version cannot run a launch that has debug; leave that out")
 	}
 	return nil
 }

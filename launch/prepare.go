@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -56,17 +57,21 @@ func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Wo
 	if err != nil {
 		return result, fault.At("launch.cwd", "on the host, %v", err)
 	}
-	if err := w.Begin(map[bool]string{true: lifecycle.Sync, false: lifecycle.Build}[d.Sync != nil]); err != nil {
+	t, err := s.tool(d)
+	if err != nil {
 		return result, err
 	}
-	// Two builds in one folder would spoil each other's files.
-	turn, _ := s.folders.LoadOrStore([2]string{w.Config.Host, path.Clean(cwd)}, make(chan struct{}, 1))
-	select {
-	case turn.(chan struct{}) <- struct{}{}:
-		defer func() { <-turn.(chan struct{}) }()
-	case <-ctx.Done():
-		return result, ctx.Err()
+	if d.Sync != nil || d.Build != nil {
+		if err := w.Begin(map[bool]string{true: lifecycle.Sync, false: lifecycle.Build}[d.Sync != nil]); err != nil {
+			return result, err
+		}
 	}
+	// Two builds in one folder would spoil each other's files.
+	done, err := s.takeTurn(ctx, w.Config.Host, path.Clean(cwd))
+	if err != nil {
+		return result, err
+	}
+	defer done()
 	if d.Sync != nil {
 		source := transfer.Source{From: d.Sync.source(w.Origin), Exclude: d.Sync.Exclude}
 		progress("syncing " + source.From)
@@ -76,14 +81,36 @@ func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Wo
 		}
 		result.Warnings = summary.Warnings
 	}
-	if d.Build != nil {
+	u := &setup{Service: s, Description: d, tool: t, site: &w.Site, host: w, cwd: cwd}
+	b, err := u.decide(ctx)
+	if err == nil && b.Build != nil {
 		progress("building")
-		if result.Only, err = d.Build.Only, w.Begin(lifecycle.Build); err == nil {
-			result.ExitCode, result.Messages, err = d.build(ctx, w, cwd)
+		if result.Only, err = d.onlyBuilds(), w.Begin(lifecycle.Build); err == nil {
+			result.ExitCode, result.Messages, err = d.build(ctx, w, cwd, b)
 		}
+		if err == nil && result.ExitCode == 0 && b.recipe != nil {
+			err = u.findBuilt(ctx, b.recipe)
+		}
+	}
+	if result.Warnings = append(result.Warnings, u.warnings...); err == nil && t != nil {
+		result.Findings, err = json.Marshal(u.found)
 	}
 	return result, err
 }
+
+// takeTurn waits until no other request of this process works in a host's folder.
+func (s *Service) takeTurn(ctx context.Context, host, folder string) (done func(), err error) {
+	turn, _ := s.folders.LoadOrStore([2]string{host, folder}, make(chan struct{}, 1))
+	select {
+	case turn.(chan struct{}) <- struct{}{}:
+		return func() { <-turn.(chan struct{}) }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// prepares reports whether a launch has work to do on the host before it is submitted.
+func (d *Description) prepares() bool { return d.Sync != nil || d.Build != nil || d.Profile != nil }
 
 func shellOf(w *resourcemgr.Workshop) transfer.Shell {
 	return func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {

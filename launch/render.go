@@ -24,6 +24,11 @@ type plan struct {
 	site resourcemgr.Site
 	// launcher is nil if the program runs without one.
 	scheduler, launcher *definitions.Definition
+	// tool may be nil. built is the program that was built for it, which takes the launch's
+	// place, and data the folder for what it measures.
+	tool  *tool
+	built string
+	data  shell.Word
 	// batch is the user's own script, and implied what its directives say.
 	batch   *batchScript
 	implied Description
@@ -61,27 +66,19 @@ func (s *Service) tools(d *Description, site *resourcemgr.Site) (*definitions.De
 }
 
 func (s *Service) render(ctx context.Context, d *Description, site resourcemgr.Site) (*resourcemgr.Rendered, error) {
-	launcher, err := s.tools(d, &site)
-	if err = cmp.Or(err, d.checkSupported()); err != nil {
+	p, err := s.plan(ctx, d, site, s.toolVariables)
+	switch {
+	case err != nil:
 		return nil, err
+	case d.onlyBuilds():
+		return &resourcemgr.Rendered{Name: cmp.Or(d.Name, "build"), Cwd: within(site.Home, d.Cwd), Warnings: p.warnings}, nil
 	}
-	if d.onlyBuilds() {
-		return &resourcemgr.Rendered{Name: cmp.Or(d.Name, "build"), Cwd: within(site.Home, d.Cwd)}, nil
-	}
-	p := &plan{Description: d, site: site, scheduler: site.Definition, launcher: launcher}
-	if d.isScript() {
-		if err := p.readScript(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if err := p.bind(); err != nil {
-		return nil, err
+	if p.tool != nil {
+		// A job that is requeued must not show what its first attempt left.
+		p.spec.Before = append(p.spec.Before, append(shell.Words("rm", "-rf"), p.data), makeData(p.data))
 	}
 	scope, err := p.scope(p.scheduler, p.variables)
 	if err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(p.applyRules(scope), p.fillScript(scope)); err != nil {
 		return nil, err
 	}
 	command, err := p.command(scope)
@@ -89,6 +86,40 @@ func (s *Service) render(ctx context.Context, d *Description, site resourcemgr.S
 		return nil, err
 	}
 	return p.rendered(command), nil
+}
+
+// plan works out what a job does, apart from how it is submitted.
+func (s *Service) plan(ctx context.Context, d *Description, site resourcemgr.Site, forTool func(*Description, *resourcemgr.Site, string) definitions.Variables) (*plan, error) {
+	launcher, err := s.tools(d, &site)
+	t, errTool := s.tool(d)
+	found, errFound := readFindings(site.Findings)
+	if err = cmp.Or(err, errTool, errFound, d.checkSupported()); err != nil {
+		return nil, err
+	}
+	p := &plan{Description: d, site: site, scheduler: site.Definition, launcher: launcher, tool: t, built: found.Program}
+	if !d.onlyBuilds() {
+		err = p.fill(ctx)
+	}
+	if err == nil && t != nil {
+		err = p.fillTool(forTool(d, &site, found.Variant))
+	}
+	return p, err
+}
+
+func (p *plan) fill(ctx context.Context) error {
+	if p.isScript() {
+		if err := p.readScript(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.bind(); err != nil {
+		return err
+	}
+	scope, err := p.scope(p.scheduler, p.variables)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(p.applyRules(scope), p.fillScript(scope))
 }
 
 func (p *plan) scope(tool *definitions.Definition, variables definitions.Variables) (*definitions.Scope, error) {
@@ -122,7 +153,7 @@ func (p *plan) bind() error {
 		return fault.At("array", "%v", err)
 	}
 	v := p.site.Place
-	v.Name, v.Program, v.JobScript = cmp.Or(p.Name, p.defaultName()), shell.Path(p.Program), v.Directory+"/"+jobscript.Name
+	v.Name, v.Program, v.JobScript = cmp.Or(p.Name, p.defaultName()), cmp.Or(shell.Word(p.built), shell.Path(p.Program)), v.Directory+"/"+jobscript.Name
 	v.Hold, v.Interactive, v.IsScript = p.Hold, p.Interactive, p.isScript()
 	v.Resources, v.Array = p.Resources.Or(p.scheduler.Resources), array
 	if p.batch != nil {
@@ -206,6 +237,9 @@ func (p *plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 	}
 	if p.batch != nil {
 		rendered.Files[scriptName] = p.batch.text
+	}
+	if p.tool != nil {
+		rendered.Profiler = p.tool.Name
 	}
 	if p.variables.Array != nil {
 		rendered.Tasks = p.variables.Array.Indices

@@ -18,7 +18,7 @@ import (
 type Service struct {
 	Catalog *definitions.Catalog
 	Jobs    *resourcemgr.Service
-	// folders holds a lock for each folder that has been synced to or built in.
+	// folders holds a lock for each folder that has been synced to, built in or read as a profile.
 	folders sync.Map
 }
 
@@ -46,7 +46,9 @@ func (s *Service) draft(ctx context.Context, request *Request) (*resourcemgr.Ren
 	}
 	var rendered *resourcemgr.Rendered
 	if problems = append(problems, after...); err == nil && len(problems) > 0 {
+		_, errTool := s.tool(d)
 		_, err = s.tools(d, &site)
+		problems = append(problems, fault.ProblemsOf(errTool)...)
 	} else if err == nil {
 		rendered, err = s.render(ctx, d, site)
 	}
@@ -84,8 +86,27 @@ func (s *Service) Preview(ctx context.Context, request *Request) (Preview, error
 	maps.Copy(preview.Files, rendered.Files)
 	delete(preview.Files, jobscript.Name)
 	d := &request.Launch
-	if d.Build != nil {
-		preview.Files[buildFolder+"/"+jobscript.Name] = d.buildScript(&site)
+	t, err := s.tool(d)
+	if err != nil {
+		return preview, err
+	}
+	u := &setup{Service: s, Description: d, tool: t, site: &site}
+	b, err := u.decide(ctx)
+	if err != nil {
+		return preview, err
+	}
+	if b.Build != nil {
+		maps.Copy(preview.Files, d.buildErrand(&site, b).texts())
+	}
+	preview.Warnings = append(preview.Warnings, u.warnings...)
+	if t != nil {
+		if site.Findings, err = json.Marshal(u.found); err == nil {
+			rendered, err = s.render(ctx, d, site)
+		}
+		if err != nil {
+			return preview, err
+		}
+		preview.Script = rendered.Files[jobscript.Name]
 	}
 	if d.Script != "" && site.ReadFile == nil && !d.onlyBuilds() {
 		delete(preview.Files, scriptName)
@@ -122,7 +143,7 @@ func (s *Service) Register(ctx context.Context, id string, request *Request, pro
 			return s.render(ctx, &request.Launch, site)
 		},
 	}
-	if d := &request.Launch; d.Sync != nil || d.Build != nil {
+	if d := &request.Launch; d.prepares() {
 		submission.Prepare = func(ctx context.Context, w *resourcemgr.Workshop) (resourcemgr.Preparation, error) {
 			return s.prepare(ctx, d, w, progress)
 		}

@@ -3,6 +3,7 @@ package resourcemgr
 import (
 	"context"
 	"errors"
+	"os"
 	"path"
 	"time"
 
@@ -48,6 +49,11 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 		return Job{}, err
 	}
 	defer unlock()
+	if r.Host != "" && r.Profiler != "" {
+		if err := os.RemoveAll(s.store.Kept(id)); err != nil && !force {
+			return Job{}, err
+		}
+	}
 	err = s.store.Remove(r.entry())
 	s.jobs.drop(id)
 	return s.view(r), err

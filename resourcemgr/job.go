@@ -20,6 +20,7 @@ type Job struct {
 	Submitted   time.Time               `json:"submitted"`
 	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
 	Interactive bool                    `json:"interactive,omitempty"`
+	Profiler    string                  `json:"profiler,omitempty" jsonschema:"The tool that measures it, for profile/report."`
 	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
 	Warnings    []string                `json:"warnings,omitempty"`
 	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all."`
@@ -37,7 +38,8 @@ func (r *record) job() Job {
 func (r *record) taskJob(task int, unit *lifecycle.Unit) Job {
 	job := Job{
 		ID: r.ID, Revision: r.Revision, Manager: r.Manager, Name: r.Name, Status: unit.Status,
-		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Warnings: slices.Concat(r.Notices, r.Warnings), Messages: r.Messages,
+		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Profiler: r.Profiler,
+		Warnings: slices.Concat(r.Notices, r.Warnings), Messages: r.Messages,
 	}
 	if task != NoTask {
 		job.Task = &task

@@ -129,17 +129,18 @@ var errCursor = fault.At("cursor", "must be the next of an earlier page")
 
 // Filter says which jobs to list.
 type Filter struct {
-	Manager string          `json:"manager,omitempty"`
-	State   lifecycle.State `json:"state,omitempty"`
-	Live    bool            `json:"live,omitempty" jsonschema:"Only the jobs that are not final."`
-	Name    string          `json:"name,omitempty" jsonschema:"Text that the job's name must hold."`
-	Offline bool            `json:"offline,omitempty" jsonschema:"Start no manager, and so log in nowhere. The live jobs of those that are not running show as stale."`
+	Manager  string          `json:"manager,omitempty"`
+	State    lifecycle.State `json:"state,omitempty"`
+	Live     bool            `json:"live,omitempty" jsonschema:"Only the jobs that are not final."`
+	Name     string          `json:"name,omitempty" jsonschema:"Text that the job's name must hold."`
+	Profiled bool            `json:"profiled,omitempty" jsonschema:"Only the jobs that run under a profiler."`
+	Offline  bool            `json:"offline,omitempty" jsonschema:"Start no manager, and so log in nowhere. The live jobs of those that are not running show as stale."`
 	Page
 }
 
 func (f *Filter) matches(r *record) bool {
 	return (f.Manager == "" || strings.EqualFold(f.Manager, r.Manager)) && (f.State == "" || f.State == r.State) &&
-		(!f.Live || !r.State.Final()) && strings.Contains(r.Name, f.Name)
+		(!f.Live || !r.State.Final()) && (!f.Profiled || r.Profiler != "") && strings.Contains(r.Name, f.Name)
 }
 
 // Listing is one page of jobs, newest first.

@@ -49,6 +49,8 @@ type record struct {
 	Prepared bool      `json:"prepared,omitempty"`
 	Notices  []string  `json:"notices,omitempty"`
 	Messages []Message `json:"messages,omitempty"`
+	// Findings is what the launch learnt of the host meanwhile.
+	Findings json.RawMessage `json:"findings,omitempty"`
 	// Origin is the folder in which the launch was first submitted.
 	Origin string          `json:"origin,omitempty"`
 	Launch json.RawMessage `json:"launch,omitempty"`
@@ -67,6 +69,8 @@ type traits struct {
 	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
 	Ranks  int  `json:"ranks,omitempty"`
 	Opaque bool `json:"opaque,omitempty"`
+	// Profiler is the tool that measures it.
+	Profiler string `json:"profiler,omitempty"`
 }
 
 // Dependency is a job that must end before another starts.

@@ -45,6 +45,9 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 		return err
 	}
 	site := c.site(r)
+	if prepared, err := s.jobs.peek(r.ID); err == nil {
+		site.Findings = prepared.Findings
+	}
 	if doomed, err := s.awaitDependencies(ctx, r, &site); err != nil || doomed {
 		if doomed {
 			err = c.endUnsent(r.ID, lifecycle.Failed, lifecycle.Dependency)

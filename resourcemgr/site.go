@@ -3,6 +3,7 @@ package resourcemgr
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path"
@@ -26,6 +27,8 @@ type Site struct {
 	// Origin is where the launch's local paths start, and Home where those on the host do.
 	Origin string
 	Home   shell.Word
+	// Findings is that of the job's Preparation, once there has been one.
+	Findings json.RawMessage
 
 	// Getenv and ReadFile look at the host. A file that is absent is a notFound error.
 	// ReadFile is nil if the host may not be contacted.
@@ -48,13 +51,14 @@ type Rendered struct {
 	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
 	Ranks    int
 	Opaque   bool
+	Profiler string
 	Warnings []string
 }
 
 func (r *Rendered) traits() traits {
 	return traits{
 		Name: r.Name, Cwd: r.Cwd.Text(), Warnings: r.Warnings, Walltime: document.Duration(r.Walltime),
-		Interactive: r.Interactive, Redirects: r.Redirects, Ranks: r.Ranks, Opaque: r.Opaque,
+		Interactive: r.Interactive, Redirects: r.Redirects, Ranks: r.Ranks, Opaque: r.Opaque, Profiler: r.Profiler,
 	}
 }
 
@@ -81,7 +85,7 @@ func (c *session) site(r *record) Site {
 	tools := c.tools.Load()
 	site := Site{
 		Config: c.config, Definition: tools.definition, Place: place(shell.Word(c.directory), tools.folder, r.Folder),
-		Inbox: shell.Word(c.inbox), Origin: r.Origin, Home: shell.Word(r.Origin), Getenv: c.host.Getenv, ReadFile: readFrom(c.host),
+		Inbox: shell.Word(c.inbox), Origin: r.Origin, Home: shell.Word(r.Origin), Getenv: c.host.Getenv, ReadFile: readFrom(c.host), Findings: r.Findings,
 	}
 	if c.link != nil {
 		site.Home = shell.Path("~")

@@ -213,7 +213,7 @@ func (s *Service) Choices(ctx context.Context, manager string, tool *definitions
 	}
 	for name, attribute := range tool.Attributes.All() {
 		if attribute.ChoicesFrom != "" {
-			sources["attributes."+name] = attribute.ChoicesFrom
+			sources[map[bool]string{false: "attributes.", true: "profile."}[tool.Kind == definitions.Profiler]+name] = attribute.ChoicesFrom
 		}
 	}
 	probe := &session{config: c.config, host: c.host, user: c.user, directory: c.directory, inbox: c.inbox}

@@ -2,6 +2,7 @@ package resourcemgr
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"path"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -35,6 +37,8 @@ type Message struct {
 type Preparation struct {
 	Warnings []string
 	Messages []Message
+	// Findings is kept with the job, for Site and Dossier.
+	Findings json.RawMessage
 	// ExitCode is the build's. Only is whether the job ends with the build.
 	ExitCode int
 	Only     bool
@@ -57,6 +61,16 @@ func (s *Service) Workshop(ctx context.Context, id string) (*Workshop, error) {
 	return c.workshop(r), nil
 }
 
+// Visit returns a manager's host for work that belongs to no job, in a folder that leave removes.
+func (s *Service) Visit(ctx context.Context, manager, origin string) (w *Workshop, leave func(), err error) {
+	c, err := s.use(ctx, manager)
+	if err != nil {
+		return nil, nil, err
+	}
+	w = c.workshop(&record{Folder: ".visit." + store.Token(), Origin: origin})
+	return w, func() { _ = c.host.Remove(context.WithoutCancel(ctx), w.Place.Directory.Text()) }, nil
+}
+
 // Run runs an sh script as the leader of a process group, with no time limit. When
 // ctx ends, so does its input. The error is for a script that did not run to its end.
 func (w *Workshop) Run(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (exitCode int, stderr string, err error) {
@@ -67,9 +81,13 @@ func (w *Workshop) Run(ctx context.Context, script string, stdin io.Reader, stdo
 	return result.ExitCode, result.Stderr, err
 }
 
-// Write puts a private file into the job's folder.
-func (w *Workshop) Write(ctx context.Context, name, text string) error {
-	return w.session.host.Write(ctx, host.File{Path: path.Join(w.Place.Directory.Text(), name), Data: []byte(text)})
+// Write puts private files, given by name, into the job's folder.
+func (w *Workshop) Write(ctx context.Context, texts map[string]string) error {
+	var files []host.File
+	for name, text := range texts {
+		files = append(files, host.File{Path: path.Join(w.Place.Directory.Text(), name), Data: []byte(text)})
+	}
+	return w.session.host.Write(ctx, files...)
 }
 
 // Begin shows what the job is waiting for.
@@ -105,7 +123,7 @@ func (c *session) prepare(id string, work func(context.Context, *Workshop) (Prep
 	}
 	over = result.Only || result.ExitCode != 0
 	_, err = c.update(id, func(r *record) {
-		r.Prepared, r.Notices, r.Messages = true, result.Warnings, result.Messages
+		r.Prepared, r.Notices, r.Messages, r.Findings = true, result.Warnings, result.Messages, result.Findings
 		r.each(NoTask, func(u *lifecycle.Unit) {
 			switch {
 			case u.State != lifecycle.Submitting:

@@ -53,3 +53,7 @@ func importLaunch(r *request, p *importParams) (launch.Imported, error) {
 	}
 	return r.launches.Import(string(text), p.Manager)
 }
+
+func resolveLaunch(r *request, p *launchParams) (launch.Resolved, error) {
+	return r.launches.Resolve(r.ctx, &p.Request)
+}

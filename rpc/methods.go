@@ -92,6 +92,11 @@ func methodTable() []method {
 		handle("launch/list", "A project's saved launches. Runs nothing.", listLaunches),
 		handle("launch/save", "Saves a launch in a project's slipway.toml, and keeps the rest of the file.", saveLaunch).inOrder(),
 		handle("launch/import", "A batch script as a launch, with no directive lost.", importLaunch),
+		handle("launch/resolve", "The commands that build and run a launch, for a client that runs them itself.", resolveLaunch),
+
+		handle("profile/report", "Where the time went in a job that has ended, or in a folder of profiles.", reportProfile),
+		handle("profile/compare", "What got faster or slower between two runs.", compareProfiles),
+		handle("profile/export", "Writes a run as a page, for pprof, or as a folder for ParaProf.", exportProfile),
 	}
 }
 

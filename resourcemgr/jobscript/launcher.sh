@@ -22,9 +22,8 @@ slipway_collect() {
 	done
 }
 
-# Under Hydra inside Slurm, SLURM_PROCID is not the rank, so it comes last.
 slipway_rank() {
-	slipway_rank=${MV2_COMM_WORLD_RANK:-${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${PMI_ID:-${SLURM_PROCID:-0}}}}}}
+	slipway_identify_rank
 	slipway_umask=$(umask)
 	umask 077
 	slipway_name_node

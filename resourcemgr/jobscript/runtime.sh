@@ -185,8 +185,11 @@ slipway_exec() {
 		[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
 		slipway_fail 127 "the program $slipway_file is not found, in PATH or from $PWD"
 	fi
-	set -- "$slipway_file" "$@"
 	export SLIPWAY_RANK="$slipway_rank"
+	slipway_wrap "$slipway_file" "$@"
+}
+
+slipway_become() {
 	if [ -n "$slipway_label" ]; then
 		slipway_label
 		! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"

@@ -22,6 +22,13 @@ var Hostfile = shell.Variable("SLIPWAY_HOSTFILE")
 // Shell is the manager's shell, as the script finds it on the node.
 var Shell = shell.Variable("slipway_shell")
 
+// Rank is the rank of the process, for Spec.Wrapper, and Task its job's index in an array.
+var Rank, Task = shell.Variable("SLIPWAY_RANK"), shell.Variable("slipway_task")
+
+// RankCode is a shell word that gives the rank under any launcher. Under Hydra
+// inside Slurm, SLURM_PROCID is not the rank, so it comes last.
+const RankCode = "${MV2_COMM_WORLD_RANK:-${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${PMI_ID:-${SLURM_PROCID:-0}}}}}}"
+
 //go:embed *.sh
 var sources embed.FS
 
@@ -68,7 +75,8 @@ type Spec struct {
 	RunIn  shell.Word
 	// Launchers are the names that the MPI launcher may have.
 	Launchers, LauncherOptions []shell.Word
-	Program                    []shell.Word
+	// Wrapper is a tool's command, which each rank puts before Program.
+	Wrapper, Program []shell.Word
 	// LauncherFallbacks are set last, when Hostfile exists.
 	LauncherFallbacks []definitions.Variable
 }
@@ -95,6 +103,7 @@ func (s *Spec) Render() string {
 	function("program", "slipway_exec "+shell.Line(s.Program))
 
 	line("\n# The rest is Slipway's own: it claims the job, runs the above, and records how it ends.")
+	function("wrap", strings.TrimSpace("slipway_become "+shell.Line(s.Wrapper))+` "$@"`)
 	function("identify", fmt.Sprintf("slipway_id=%s slipway_task=%s", s.NativeID, cmp.Or(s.Task, "''")))
 	function("identify_node", "slipway_node="+cmp.Or(s.Node, "''"))
 	function("hosts", s.Hosts)
@@ -111,6 +120,7 @@ func (s *Spec) Render() string {
 		out.WriteString(loginPart())
 	}
 	if len(s.Launchers) > 0 || s.Label {
+		function("identify_rank", "slipway_rank="+RankCode)
 		out.WriteString(launcherPart())
 	}
 	return out.String() + runtimePart()

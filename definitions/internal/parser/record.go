@@ -46,6 +46,7 @@ type Record struct {
 	Rank        *int     `json:"rank,omitempty"`
 	Host        string   `json:"host,omitempty"`
 	PID         *int     `json:"pid,omitempty"`
+	Features    []string `json:"features,omitempty" jsonschema:"Those of a tool's variant."`
 }
 
 func newRecord(raw template.Data) Record {
@@ -69,7 +70,7 @@ func newRecord(raw template.Data) Record {
 		Cores: number("cores"), CoresUsed: number("coresUsed"), GPUs: number("gpus"), GPUsUsed: number("gpusUsed"),
 		Jobs: distinct(raw["jobs"]), Queues: distinct(raw["queues"]), Default: word("default") == "true",
 		Running: number("running"), Queued: number("queued"), MaxWalltime: number("maxWalltime"),
-		Rank: number("rank"), Host: word("host"), PID: number("pid"),
+		Rank: number("rank"), Host: word("host"), PID: number("pid"), Features: distinct(raw["features"]),
 	}
 }
 

@@ -60,6 +60,9 @@ func idOf(name string) string { return strings.ReplaceAll(name, "+", "") }
 // Path returns the file of a record.
 func (s *Store) Path(id string) string { return s.path("records", fileName(id)+".json") }
 
+// Kept returns the folder for what has been brought home from a job's host.
+func (s *Store) Kept(id string) string { return s.path("kept", fileName(id)) }
+
 func (s *Store) prepare() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -42,6 +42,7 @@ func (a *app) jobs() *cobra.Command {
 	flags.StringVarP(&filter.Manager, "manager", "m", "", "only this manager's")
 	flags.StringVar((*string)(&filter.State), "state", "", "only those in this state")
 	flags.BoolVar(&filter.Live, "live", false, "only those that have not ended")
+	flags.BoolVar(&filter.Profiled, "profiled", false, "only those that run under a profiler")
 	flags.IntVar(&filter.Limit, "limit", 50, "the most to list")
 	flags.BoolVar(&filter.Offline, "offline", false, "log in nowhere, and show the last states known")
 	everyone := flags.Bool("all-users", false, "list the whole system's live jobs, as its scheduler tells of them")

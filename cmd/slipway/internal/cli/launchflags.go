@@ -128,7 +128,7 @@ func (a *app) attributes(settings []string, tools ...string) (params, error) {
 		name, text, found := strings.Cut(setting, "=")
 		switch kind := types[strings.ToLower(name)]; {
 		case !found:
-			return nil, fmt.Errorf("--attribute %s: write NAME=VALUE", setting)
+			return nil, fmt.Errorf("the setting %s has no value; write NAME=VALUE", setting)
 		case kind == "array":
 			earlier, _ := values[name].([]string)
 			values[name] = append(earlier, text)
@@ -154,9 +154,10 @@ func (a *app) toolsOf(manager, launcher any) []string {
 
 // launchOptions is the flags of run and submit.
 type launchOptions struct {
-	id, saved              string
-	env, attributes, after []string
-	dryRun                 bool
+	id, saved, tool                     string
+	env, attributes, toolOptions, after []string
+	// profiles is whether the command is slipway profile.
+	dryRun, profiles bool
 	// sent is the request that they made.
 	sent params
 }
@@ -169,9 +170,12 @@ func (a *app) launchCommand(command *cobra.Command) *launchOptions {
 	addFlags(flags, launchFlags)
 	flags.StringArrayVarP(&o.env, "env", "e", nil, "NAME=VALUE, a variable for the program; may be repeated")
 	addAttributeFlag(flags, &o.attributes)
+	flags.StringVarP(&o.tool, "profile", "p", "", "the profiler to run under, such as tau or perf")
+	flags.StringArrayVarP(&o.toolOptions, "profile-option", "O", nil, "NAME=VALUE, a setting of the profiler; may be repeated")
+	completeFlag(command, "profile", a.completeDefinitions("profiler"))
 	flags.StringArrayVar(&o.after, "after", nil, "ID or ID:any, a job that must succeed, or merely end, first; may be repeated")
 	flags.StringVar(&o.id, "id", "", "the job's id; the same id never runs twice")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "print the job script and the submit command, and run nothing")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "print the commands, and run nothing")
 	completeFlag(command, "launch", a.completeLaunches())
 	completeFlag(command, "manager", a.completeManagers())
 	completeFlag(command, "launcher", a.completeDefinitions("launcher"))
@@ -261,6 +265,18 @@ func (a *app) request(command *cobra.Command, o *launchOptions, args []string) (
 			return nil, err
 		}
 		maps.Copy(within(described, "attributes"), attributes)
+	}
+	if saved, _ := described["profile"].(params); o.tool != "" && saved["tool"] != o.tool {
+		// Another tool's settings would mean nothing.
+		described["profile"] = params{"tool": o.tool}
+	}
+	if len(o.toolOptions) > 0 {
+		tool, _ := within(described, "profile")["tool"].(string)
+		options, err := a.attributes(o.toolOptions, tool)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(within(described, "profile"), options)
 	}
 	for _, dependency := range o.after {
 		id, on, _ := strings.Cut(dependency, ":")

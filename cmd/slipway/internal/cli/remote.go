@@ -90,7 +90,7 @@ func (a *app) submitPrepared(ctx context.Context, request params) (job resourcem
 	followed := make(chan struct{})
 	go func() {
 		defer close(followed)
-		if within(request, "launch")["build"] != nil && !a.json {
+		if described := within(request, "launch"); (described["build"] != nil || described["profile"] != nil) && !a.json {
 			// What keeps the output from being read also shows in the reply.
 			_ = a.copyUnit(following, id, nil, []copying{{resourcemgr.BuildOutput, os.Stderr}}, true, newCopiedFiles())
 		}

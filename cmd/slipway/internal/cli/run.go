@@ -35,12 +35,20 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 	if interactive {
 		within(request, "launch")["interactive"] = true
 	}
-	if o.dryRun {
+	described := within(request, "launch")
+	if o.profiles {
+		// The service names the tools if none is given.
+		within(described, "profile")
+	}
+	if o.dryRun && o.profiles {
+		_, err := show(a, "launch/resolve", request, printResolved)
+		return job, err
+	} else if o.dryRun {
 		_, err := show(a, "job/preview", request, printPreview)
 		return job, err
 	}
 	request["id"] = o.id
-	if described := within(request, "launch"); described["sync"] != nil || described["build"] != nil {
+	if described["sync"] != nil || described["build"] != nil || described["profile"] != nil {
 		job, err = a.submitPrepared(ctx, request)
 	} else if c, errConnect := a.connect(); errConnect != nil {
 		return job, errConnect
@@ -122,36 +130,43 @@ ran out of time; or 125 if it ended without one.`,
 	o := a.launchCommand(command)
 	interactive := command.Flags().BoolP("interactive", "i", false, "give the job this terminal")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		narrator := &narrator{}
-		if err := listen(a, "job/changed", narrator.hear); err != nil {
-			return err
-		}
-		// Ctrl-C waits for the job's id, so that the job can be cancelled.
-		ctx, stop := context.WithCancel(context.Background())
-		defer stop()
-		defer context.AfterFunc(a.ctx, func() {
-			if !a.interrupted() {
-				stop()
-			}
-		})()
-		job, err := a.start(ctx, command, o, args, *interactive)
-		if err != nil || job.ID == "" {
-			return err
-		}
-		defer narrator.begin(job)()
-		defer context.AfterFunc(a.ctx, func() {
-			if !a.interrupted() {
-				return
-			}
-			notice("cancelling job %s; press Ctrl-C again to leave at once", job.ID)
-			if _, err := callWithin[resourcemgr.Job](ctx, a, "job/cancel", params{"id": job.ID}); err != nil && ctx.Err() == nil {
-				notice("%v", err)
-				stop()
-			}
-		})()
-		return a.attend(ctx, job, o.sent, narrator)
+		_, err := a.runJob(command, o, args, *interactive)
+		return err
 	}
 	return command
+}
+
+// runJob submits a job and attends to it. The error is its exit code, if it has ended.
+func (a *app) runJob(command *cobra.Command, o *launchOptions, args []string, interactive bool) (job resourcemgr.Job, err error) {
+	narrator := &narrator{}
+	if err := listen(a, "job/changed", narrator.hear); err != nil {
+		return job, err
+	}
+	// Ctrl-C waits for the job's id, so that the job can be cancelled.
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	defer context.AfterFunc(a.ctx, func() {
+		if !a.interrupted() {
+			stop()
+		}
+	})()
+	job, err = a.start(ctx, command, o, args, interactive)
+	if err != nil || job.ID == "" {
+		return job, err
+	}
+	defer narrator.begin(job)()
+	id := job.ID
+	defer context.AfterFunc(a.ctx, func() {
+		if !a.interrupted() {
+			return
+		}
+		notice("cancelling job %s; press Ctrl-C again to leave at once", id)
+		if _, err := callWithin[resourcemgr.Job](ctx, a, "job/cancel", params{"id": id}); err != nil && ctx.Err() == nil {
+			notice("%v", err)
+			stop()
+		}
+	})()
+	return a.attend(ctx, job, o, narrator)
 }
 
 func (a *app) interrupted() bool {
@@ -160,14 +175,17 @@ func (a *app) interrupted() bool {
 }
 
 // attend streams a job's output to its end, and turns that end into an exit code.
-func (a *app) attend(ctx context.Context, job resourcemgr.Job, request params, narrator *narrator) (err error) {
+func (a *app) attend(ctx context.Context, job resourcemgr.Job, o *launchOptions, narrator *narrator) (_ resourcemgr.Job, err error) {
 	id, restore := job.ID, func() {}
 	if job.Interactive {
 		restore = a.lendTerminal(ctx, id, narrator.hush)
 	}
 	err = a.whileWelcome(ctx, func(ctx context.Context) error {
-		if a.json {
-			return a.printRun(ctx, request)
+		if a.json && o.profiles {
+			// The report is the result.
+			return nil
+		} else if a.json {
+			return a.printRun(ctx, o.sent)
 		}
 		return a.copyOutput(ctx, job, nil, bothStreams, true)
 	})
@@ -177,9 +195,9 @@ func (a *app) attend(ctx context.Context, job resourcemgr.Job, request params, n
 	narrator.hush()
 	if restore(); err != nil {
 		notice("job %s goes on; see slipway logs -f %[1]s", id)
-		return err
+		return job, err
 	}
-	return conclude(job)
+	return job, conclude(job)
 }
 
 // printRun asks for the same job again, which gives its end and the tails of its output.

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Runs the build script in the folder $1, and then prints the real path of the folder $2,
-# a NUL, and the output in the file $3. The build ends when this script's input does.
+# Runs the job script in the folder $1, and then prints the real path of the folder $2,
+# a NUL, and the output in the file $3. The errand ends when this script's input does.
 cd "$1" || exit
 exec 3<&0 </dev/null
 

@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"slipway/launch/profile"
+	"slipway/resourcemgr"
+	"slipway/rpc"
+)
+
+// reportOptions is the flags that narrow a report.
+type reportOptions struct {
+	command *cobra.Command
+	top     int
+}
+
+var queryFlags = []launchFlag{
+	{"metric", "", "string", "metric", "what to show, such as \"cpu time\" or \"cache misses\""},
+	{"rank", "", "int", "rank", "only this rank"},
+	{"thread", "", "int", "thread", "only this thread of each rank"},
+}
+
+func addReportFlags(command *cobra.Command) *reportOptions {
+	o := &reportOptions{command: command}
+	addFlags(command.Flags(), queryFlags)
+	command.Flags().IntVar(&o.top, "top", 15, "how many regions to print; 0 for all")
+	return o
+}
+
+func (o *reportOptions) query(request params) params {
+	readFlags(o.command.Flags(), queryFlags, request)
+	return request
+}
+
+// measured names a run by its folder, if there is one of that name, or else as ID or ID@TASK.
+func measured(word string) params {
+	if _, err := os.Stat(word); err == nil || strings.ContainsAny(word, `/\`) {
+		return params{"path": word}
+	}
+	var task int
+	id, index, _ := strings.Cut(word, "@")
+	if _, err := fmt.Sscan(index, &task); err == nil {
+		return params{"id": id, "task": task}
+	}
+	return params{"id": word}
+}
+
+const runHelp = "A run is a job's id, ID@TASK for a task of an array, or a folder of profiles."
+
+func (a *app) profile() *cobra.Command {
+	command := &cobra.Command{
+		Use: "profile" + launchUsage, Short: "Build, run and profile a job, and print where the time went",
+		Long: "Build the program for a profiler, run it as slipway run does, and print its top regions.\n" +
+			"slipway definitions describe TOOL lists a tool's options.",
+		Example: "  slipway profile -p tau -n 4 ./pi\n  slipway profile -p perf -O frequency=99 --html solve.html solve",
+	}
+	o, report := a.launchCommand(command), addReportFlags(command)
+	page := command.Flags().String("html", "", "also write the profile to this page")
+	o.profiles = true
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		job, ended := a.runJob(command, o, args, false)
+		if job.Profiler == "" || !job.State.Final() || job.Started.IsZero() {
+			return ended
+		}
+		if job.Tasks != nil {
+			notice("each task has a profile of its own; see slipway report %s@TASK", job.ID)
+			return ended
+		}
+		err := a.printReport(report, params{"id": job.ID})
+		if err == nil && *page != "" {
+			_, err = call[rpc.Exported](a, "profile/export", report.query(params{"id": job.ID, "format": "html", "output": *page}))
+		}
+		if err != nil && ended != nil {
+			notice("%v", err)
+		} else if err == nil && !a.json {
+			notice("the profile is kept as job %s; see slipway report, compare and export", job.ID)
+		}
+		return cmp.Or(ended, err)
+	}
+	return command
+}
+
+func (a *app) completeProfiled() cobra.CompletionFunc {
+	jobs := completer(a, "job/list", params{"limit": 100, "offline": true, "profiled": true}, func(listing resourcemgr.Listing) (names []string) {
+		for _, job := range listing.Jobs {
+			names = append(names, job.ID+"\t"+printable(job.Name)+", "+job.Profiler)
+		}
+		return names
+	})
+	return func(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		names, _ := jobs(command, args, prefix)
+		return names, cobra.ShellCompDirectiveDefault
+	}
+}
+
+func (a *app) reportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "report [flags] RUN", Short: "Print where the time went in a profiled run", Long: "Print where the time went in a run. " + runHelp,
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeProfiled(),
+	}
+	o := addReportFlags(command)
+	command.RunE = func(_ *cobra.Command, args []string) error { return a.printReport(o, measured(args[0])) }
+	return command
+}
+
+func (a *app) printReport(o *reportOptions, run params) error {
+	_, err := show(a, "profile/report", o.query(run), func(report profile.Report) error { return printRegions(report, o.top) })
+	return err
+}
+
+func (a *app) compare() *cobra.Command {
+	command := &cobra.Command{
+		Use: "compare [flags] BEFORE AFTER", Short: "Print what got faster or slower between two runs", Long: "Print what got faster or slower between two runs. " + runHelp,
+		Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeProfiled(),
+	}
+	o := addReportFlags(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		_, err := show(a, "profile/compare", o.query(params{"before": measured(args[0]), "after": measured(args[1])}), func(comparison profile.Comparison) error {
+			return printChanges(comparison, o.top)
+		})
+		return err
+	}
+	return command
+}
+
+func (a *app) export() *cobra.Command {
+	command := &cobra.Command{
+		Use: "export [flags] RUN OUTPUT", Short: "Write a profile as a page, for pprof or for ParaProf", Long: "Write a profile as a page, for pprof or for ParaProf. " + runHelp,
+		Example: "  slipway export 3f9c21aa solve.html\n  slipway export 3f9c21aa solve.pb.gz && go tool pprof -top solve.pb.gz",
+		Args:    cobra.ExactArgs(2), ValidArgsFunction: a.completeProfiled(),
+	}
+	addFlags(command.Flags(), queryFlags)
+	format := command.Flags().String("format", "", "html, pprof or tau (default by the output's ending: .html, .pb.gz or .pprof, or none)")
+	editor := command.Flags().String("editor", "", "the URL scheme of the page's source links (default vscode)")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		request := measured(args[0])
+		readFlags(command.Flags(), queryFlags, request)
+		byEnding := map[string]string{".html": "html", ".htm": "html", ".gz": "pprof", ".pprof": "pprof", "": "tau"}[strings.ToLower(filepath.Ext(args[1]))]
+		if cmp.Or(*format, byEnding) == "" {
+			return fmt.Errorf("the name %s does not tell the format; give --format", args[1])
+		}
+		request["output"], request["format"], request["editor"] = args[1], cmp.Or(*format, byEnding), *editor
+		_, err := show(a, "profile/export", request, func(exported rpc.Exported) error {
+			warn(exported.Warnings)
+			_, err := fmt.Println(exported.Output)
+			return err
+		})
+		return err
+	}
+	return command
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"slipway/launch"
+	"slipway/launch/profile"
+)
+
+const barWidth = 20
+
+// bar draws a share from 0 to 1, in eighths of a character.
+func bar(share float64) string {
+	eighths := int(math.Round(min(max(share, 0), 1) * barWidth * 8))
+	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}
+
+// amount writes a value in three or four digits.
+func amount(value float64, unit string) string {
+	type scale struct {
+		size   float64
+		suffix string
+	}
+	scales := []scale{{1e12, "T"}, {1e9, "G"}, {1e6, "M"}, {1e3, "k"}}
+	if unit == profile.Seconds {
+		scales = []scale{{1, " s"}, {1e-3, " ms"}, {1e-6, " µs"}, {1e-9, " ns"}}
+	} else if math.Abs(value) < 1e4 {
+		scales = nil
+	}
+	for _, s := range scales {
+		if scaled := math.Abs(value) / s.size; scaled >= 1 {
+			return fmt.Sprintf("%.*f%s", max(0, 2-int(math.Log10(scaled))), value/s.size, s.suffix)
+		}
+	}
+	return fmt.Sprintf("%.0f", value)
+}
+
+// place writes a source line as terminals link it, from the present folder if it is below that.
+func place(file string, line int) string {
+	here, _ := os.Getwd()
+	if near, err := filepath.Rel(here, file); err == nil && filepath.IsLocal(near) {
+		file = near
+	}
+	if file == "" || line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+func shortened(name string) string {
+	const longest = 48
+	if characters := []rune(name); len(characters) > longest {
+		return string(characters[:longest-1]) + "…"
+	}
+	return name
+}
+
+func firstOf[T any](items []T, most int) []T {
+	if most > 0 && len(items) > most {
+		return items[:most]
+	}
+	return items
+}
+
+func printRegions(report profile.Report, top int) error {
+	warn(report.Warnings)
+	var others []string
+	for _, metric := range report.Metrics {
+		if metric.Name != report.Metric {
+			others = append(others, metric.Name)
+		}
+	}
+	heading := fmt.Sprintf("%s by %s: %s in all, over %d rank%s", report.Metric, report.Tool, amount(report.Total, report.Unit), report.Ranks, map[bool]string{true: "s"}[report.Ranks != 1])
+	if len(others) > 0 {
+		heading += "; also measured: " + cell(others)
+	}
+	fmt.Println(printable(heading))
+	return table("REGION\tSHARE\t\tEXCLUSIVE\tINCLUSIVE\tCALLS\tIMBALANCE\tSOURCE", firstOf(report.Regions, top), func(r profile.RegionReport) []any {
+		share, calls, imbalance := 0.0, "-", "-"
+		if report.Total > 0 {
+			share = r.Exclusive / report.Total
+		}
+		if r.Calls > 0 {
+			calls = amount(r.Calls, profile.Count)
+		}
+		if report.Ranks > 1 {
+			imbalance = fmt.Sprintf("%.0f%%", 100*r.Imbalance)
+		}
+		return []any{
+			shortened(r.Name), fmt.Sprintf(map[bool]string{false: "%4.1f%%", true: "(%.1f%%)"}[r.Overlaps], 100*share), bar(share),
+			amount(r.Exclusive, report.Unit), amount(r.Inclusive, report.Unit), calls, imbalance, place(r.File, r.Line),
+		}
+	})
+}
+
+func printChanges(c profile.Comparison, top int) error {
+	warn(c.Warnings)
+	fmt.Println(printable(fmt.Sprintf("%s: %s before, %s after", c.Metric, amount(c.Before, c.Unit), amount(c.After, c.Unit))))
+	return table("REGION\tBEFORE\tAFTER\tCHANGE\t\t\tSOURCE", firstOf(c.Regions, top), func(r profile.Change) []any {
+		change, share, status := amount(r.Change, c.Unit), 0.0, r.Status
+		if r.Change > 0 {
+			change = "+" + change
+		}
+		if r.Change != 0 {
+			share = math.Abs(r.Change / c.Regions[0].Change)
+		}
+		if r.Ratio > 0 && r.Status != profile.Same {
+			status = fmt.Sprintf("%.2f× %s", max(r.Ratio, 1/r.Ratio), status)
+		}
+		return []any{shortened(r.Name), amount(r.Before, c.Unit), amount(r.After, c.Unit), change, bar(share), status, place(r.File, r.Line)}
+	})
+}
+
+// printResolved shows what is worth knowing of a launch's commands; --json has them all.
+func printResolved(resolved launch.Resolved) error {
+	warn(resolved.Warnings)
+	var lines []string
+	for _, language := range []string{"c", "cxx", "fortran"} {
+		if compiler, ok := resolved.Compilers[language]; ok {
+			lines = append(lines, "# "+language, shellescape.QuoteCommand(compiler.Compile), shellescape.QuoteCommand(compiler.Link))
+		}
+	}
+	for _, step := range resolved.Processes {
+		lines = append(lines, "# run")
+		if resolved.Data != "" {
+			lines = append(lines, shellescape.QuoteCommand([]string{"mkdir", "-p", resolved.Data}))
+		}
+		lines = append(lines, shellescape.QuoteCommand(append(assignments(step.Env), step.Argv...)))
+	}
+	_, err := fmt.Println(strings.Join(lines, "\n"))
+	return err
+}
+
+func assignments(env map[string]string) (words []string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		words = append(words, name+"="+env[name])
+	}
+	if len(words) > 0 {
+		words = append([]string{"env"}, words...)
+	}
+	return words
+}

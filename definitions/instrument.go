@@ -1,0 +1,136 @@
+package definitions
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/definitions/internal/template"
+	"slipway/definitions/shell"
+)
+
+// Build says how a program is built for a profiler or a debugger.
+type Build struct {
+	Folder     template.Template        `json:"folder,omitzero" jsonschema:"The folder in cwd that holds this build, apart from the ordinary one. If it is unset, the program is built and run as it is."`
+	Optional   bool                     `json:"optional,omitempty" jsonschema:"The tool can do without, so only a launch that has build gets one."`
+	C          template.Argv            `json:"c,omitempty" jsonschema:"The command that takes the place of the C compiler. By default the build's own stays."`
+	CXX        template.Argv            `json:"cxx,omitempty" jsonschema:"The same for C++."`
+	Fortran    template.Argv            `json:"fortran,omitempty" jsonschema:"The same for Fortran."`
+	Compile    template.Argv            `json:"compile,omitempty" jsonschema:"Options that follow the build's own when a source is compiled."`
+	Link       template.Argv            `json:"link,omitempty" jsonschema:"Options that precede the build's own when a program or library is linked."`
+	PlainPaths bool                     `json:"plainPaths,omitempty" jsonschema:"Those commands do not quote, so a path with a space or a shell's special character is refused."`
+	Before     document.Table[Step]     `json:"before,omitzero" jsonschema:"Commands that run in the folder before the build."`
+	Conflicts  document.Table[Conflict] `json:"conflicts,omitzero" jsonschema:"Compiler options that the tool cannot be combined with."`
+}
+
+// Step is a command that may repeat.
+type Step struct {
+	Each template.Template `json:"each,omitzero" jsonschema:"A list. The command runs for each of its items, which it reads as .item."`
+	Argv template.Argv     `json:"argv,omitempty"`
+}
+
+// Conflict names compiler options that do not go with a tool.
+type Conflict struct {
+	Flags    []string `json:"flags,omitempty"`
+	Message  string   `json:"message,omitempty" jsonschema:"What follows the option's name."`
+	Severity Severity `json:"severity,omitempty" jsonschema:"error by default."`
+}
+
+// Instrumentation is a rendered Build.
+type Instrumentation struct {
+	Folder string
+	// Compilers holds, by Languages, the commands that replace compilers.
+	Compilers     map[string][]shell.Word
+	Compile, Link []shell.Word
+	Before        [][]shell.Word
+}
+
+// Languages lists what can be compiled.
+var Languages = []string{"c", "cxx", "fortran"}
+
+// Instrumentation renders the build section.
+func (s *Scope) Instrumentation() (result Instrumentation, err error) {
+	build := &s.definition.Build
+	render := func(argv template.Argv, data template.Data) []shell.Word {
+		words, failure := argv.Render(data)
+		err = cmp.Or(err, failure)
+		return words
+	}
+	folder, err := build.Folder.Word(s.data)
+	if result.Folder = folder.Text(); strings.ContainsAny(result.Folder, "/:$") || strings.HasPrefix(result.Folder, ".") {
+		return result, fault.At("build.folder", "in the definition %s: %q is not a plain name for a folder", s.definition.Name, result.Folder)
+	}
+	result.Compile, result.Link = render(build.Compile, s.data), render(build.Link, s.data)
+	result.Compilers = map[string][]shell.Word{"c": render(build.C, s.data), "cxx": render(build.CXX, s.data), "fortran": render(build.Fortran, s.data)}
+	for _, step := range build.Before.All() {
+		items, failure := step.Each.Words(s.data)
+		if err = cmp.Or(err, failure); step.Each.IsZero() {
+			items = []shell.Word{""}
+		}
+		for _, item := range items {
+			data := maps.Clone(s.data)
+			data["item"] = item
+			if words := render(step.Argv, data); len(words) > 0 {
+				result.Before = append(result.Before, words)
+			}
+		}
+	}
+	return result, s.blame("build", err)
+}
+
+// CheckFlags reports those of the options under a key of the launch that conflict with the tool.
+func (b *Build) CheckFlags(key string, flags []string) (problems fault.Problems, warnings []string) {
+	for _, conflict := range b.Conflicts.All() {
+		for _, flag := range conflict.Flags {
+			switch problem := (fault.Problem{Key: key, Message: flag + " " + conflict.Message}); {
+			case !slices.Contains(flags, flag):
+			case conflict.Severity == "warning":
+				warnings = append(warnings, problem.String())
+			default:
+				problems = append(problems, problem)
+			}
+		}
+	}
+	return problems, warnings
+}
+
+// Files returns the definition's files, with those that it generates for this launch.
+func (s *Scope) Files() (map[string]string, error) {
+	files := map[string]string{}
+	for name, data := range s.definition.files {
+		files[name] = string(data)
+	}
+	for name, source := range s.definition.Generate.All() {
+		lines, err := source.Render(s.data)
+		if err != nil {
+			return nil, s.blame("generate."+name, err)
+		}
+		for _, line := range lines {
+			if strings.ContainsAny(line.Text(), "\r\n") {
+				return nil, fault.At("generate."+name, "%s cannot take %.60q, which has a line break", s.definition.Name, line.Text())
+			}
+			files[name] += line.Text() + "\n"
+		}
+	}
+	return files, nil
+}
+
+func (d *Definition) checkInstrumentation() (problems fault.Problems) {
+	for name, conflict := range d.Build.Conflicts.All() {
+		if len(conflict.Flags) == 0 || conflict.Message == "" {
+			problems.Add("build.conflicts."+name, "needs both flags and message")
+		}
+	}
+	for name := range d.Generate.All() {
+		if strings.ContainsAny(name, `/\`) || strings.HasPrefix(name, ".") {
+			problems.Add("generate."+name, "is not a plain name for a file")
+		}
+	}
+	if command := d.Commands.Get(ListVariants); !d.Variants.When.IsZero() && (command == nil || command.Parser == "") {
+		problems.Add("variants", "needs commands.%s, with a parser", ListVariants)
+	}
+	return problems
+}

@@ -1,0 +1,58 @@
+#!/bin/sh
+# Stands in for the compiler whose name it is called by. What comes before sets $plain and
+# defines vet, as_LANGUAGE, to_compile, to_link and to_both.
+#
+# shellcheck disable=SC2154
+own=${0%/*}/..
+read -r language real <"$own/real/${0##*/}" || exit
+# mpicc and the tool's wrappers call compilers themselves.
+PATH=${SLIPWAY_PLAIN_PATH:-$PATH}
+
+warn() { printf 'slipway: warning: %s %s\n' "$1" "$2" >&2; }
+refuse() {
+	printf 'slipway: error: %s %s\n' "$1" "$2" >&2
+	exit 1
+}
+
+# Shows the command so that it can be pasted into a shell.
+run() {
+	line=
+	for word; do
+		case $word in
+		'' | *[!A-Za-z0-9/._+@,=:%-]*) word="'$(printf '%s\n' "$word" | sed "s/'/'\\\\''/g")'" ;;
+		esac
+		line="$line $word"
+	done
+	printf '%s\n' "${line# }" >>"$own/commands"
+	printf '+%s\n' "$line" >&2
+	exec "$@"
+}
+
+# Questions to the compiler, and the trial programs of CMake and configure, are not the user's program.
+case $language:$PWD in none:* | */CMakeFiles/*) exec "$real" "$@" ;; esac
+sources='' objects='' compiles='' output=''
+for word; do
+	case $output$word in
+	-E | -M | -MM | -show* | --showme* | -compile[_-]info | -link[_-]info | conftest*) exec "$real" "$@" ;;
+	-c | -S) compiles=1 ;;
+	-o) output=next: && continue ;;
+	-* | next:*) ;;
+	*.[cCfFsS] | *.cc | *.c[px+][px+] | *.[fF][0-9][0-9] | *.for | *.ftn | *.fpp) sources=1 ;;
+	*.o | *.obj | *.a | *.so | @*) objects=1 ;;
+	esac
+	output=
+done
+[ -n "$sources$objects" ] || exec "$real" "$@"
+
+for word; do
+	vet "$word"
+	case $plain:$word in
+	true:-D*) ;;
+	true:*[\ \	\"\'\\\`\;\&\|\<\>]* | true:[!-]*\$*) refuse "$word" "has a character that this tool's compilers misread; use files and folders with plain names" ;;
+	esac
+done
+case $compiles:$sources in
+1:*) to_compile "$@" ;;
+:1) to_both "$@" ;;
+*) to_link "$@" ;;
+esac

@@ -1,0 +1,60 @@
+#!/bin/sh
+# Runs its arguments as the build of the present folder, with compiler.sh in the place of
+# each compiler. bin/NAME is a link to that, and real/NAME holds a language and a path.
+own=$PWD/.slipway
+rm -rf "${own:?}/bin" "$own/real"
+mkdir "$own/bin" "$own/real" || exit
+
+# Only a compiler that exists gets a stand-in, since configure takes the first that it finds.
+stand_in() {
+	language=$1
+	shift
+	for name; do
+		real=$(command -v "$name") || continue
+		printf '%s %s\n' "$language" "$real" >"$own/real/${name##*/}"
+		[ -L "$own/bin/${name##*/}" ] || ln -s ../compiler "$own/bin/${name##*/}" || exit
+	done
+}
+stand_in c cc gcc clang icc icx pgcc nvc xlc c89 c99 mpicc mpiicc mpiicx mpicc.mpich mpicc.openmpi h5cc h5pcc
+stand_in cxx c++ g++ clang++ CC aCC icpc icpx pgc++ nvc++ xlC mpicxx mpic++ mpiCC mpiicpc mpiicpx mpicxx.mpich mpicxx.openmpi mpic++.openmpi
+stand_in fortran f77 f90 f95 ftn gfortran flang ifort ifx pgf90 pgfortran nvfortran xlf xlf90 \
+	mpif77 mpif90 mpifort mpiifort mpiifx mpif90.mpich mpif90.openmpi mpifort.mpich mpifort.openmpi h5fc h5pfc
+stand_in none nvcc hipcc
+
+# Modules set these to paths, which would lead around the stand-ins.
+for variable in c:CC:cc cxx:CXX:c++ fortran:FC: fortran:F77: fortran:F90: c:MPICC: cxx:MPICXX: fortran:MPIFC:; do
+	language=${variable%%:*} default=${variable##*:} variable=${variable#*:}
+	variable=${variable%:*}
+	value=$(printenv "$variable") || value=$default
+	first=${value%% *}
+	{ [ -n "$first" ] && command -v "$first" >/dev/null; } || continue
+	case $first in *ccache) continue ;; esac
+	stand_in "$language" "$first"
+	export "$variable=${first##*/}${value#"$first"}"
+done
+export SLIPWAY_PLAIN_PATH="$PATH" PATH="$own/bin:$PATH"
+
+# A CMake folder that was configured by hand is configured again here, with the same choices.
+configure() {
+	top=$(cd -P .. && pwd) binary=$1 cache=../$1/CMakeCache.txt source=
+	set --
+	while IFS= read -r entry; do
+		case $entry in
+		CMAKE_HOME_DIRECTORY:*) source=$(cd -P "${entry#*=}" && pwd) ;;
+		CMAKE_GENERATOR:*) set -- "$@" -G "${entry#*=}" ;;
+		CMAKE_BUILD_TYPE:* | CMAKE_PREFIX_PATH:* | CMAKE_*_FLAGS:STRING=?*) set -- "$@" "-D$entry" ;;
+		[!A-Za-z]* | CMAKE_* | MPI*) ;;
+		*:BOOL=* | *:STRING=* | *:UNINITIALIZED=* | *_ROOT:PATH=/*) set -- "$@" "-D$entry" ;;
+		esac
+	done <"$cache"
+	case $source/ in "$top"/*) cmake -S ".${source#"$top"}" -B "$binary" "$@" </dev/null ;; esac
+}
+while IFS= read -r binary; do
+	case $binary:$* in
+	*cmake*\ -[SB]* | *cmake*\ ..*) ;;
+	.:* | *:*"${binary#./}"*) [ -f "$binary/CMakeCache.txt" ] || configure "$binary" || exit ;;
+	esac
+done <"$own/configured"
+
+"$@" || exit
+touch -r "$own/scanned" "$own/built"

@@ -1,0 +1,111 @@
+#!/bin/sh
+# Brings $folder up to date as a copy of the present folder without its objects and
+# programs. What follows this code writes the tool's files with put.
+#
+# Copies, unlike links, cannot be written through by a build that generates a file.
+# Only what is large, and so is data, is linked.
+#
+# shellcheck disable=SC2154,SC2016
+
+fail() {
+	printf 'slipway: error: %s\n' "$1" >&2
+	exit 1
+}
+
+put() {
+	{ printf %s "$2" >"$own/$1" && chmod u+x "$own/$1"; } || exit
+}
+
+own=./$folder/.slipway
+case $plain:$PWD in
+true:*[!A-Za-z0-9/._+@,=-]*) fail "this tool's compilers cannot be told of a file in $PWD; work in a folder with a plain name" ;;
+*:*:*) fail "a folder with a colon in its name cannot be in PATH; work in another than $PWD" ;;
+esac
+if [ -d "$own" ] && [ ! -L "./$folder" ]; then
+	[ "$(cat "$own/signature" 2>/dev/null)" = "$signature" ] || rm -rf "./$folder" || exit
+elif [ -e "./$folder" ] && ! rmdir "./$folder" 2>/dev/null; then
+	fail "$PWD/$folder was not made by Slipway, and is left alone; move it away"
+fi
+mkdir -p "$own/files" || exit
+put signature "$signature"
+rm -f "$own/built"
+echo '*' >"./$folder/.gitignore"
+true >"$own/scanning"
+
+[ ! -f "$own/sources" ] || xargs -0 sh -c '
+	for path; do [ -e "$path" ] || [ -L "$path" ] || rm -f "$0/$path"; done' "./$folder" <"$own/sources"
+
+mach_o=$(printf '\317\372\355\376')
+is_program() {
+	[ -x "$1" ] || return
+	IFS= read -r start <"$1"
+	case $start in ?ELF* | "$mach_o"*) return 0 ;; esac
+	return 1
+}
+
+# A relative link that leaves the tree would miss its target from one level deeper.
+copy_link() {
+	target=$(readlink "$1") above=${1%/*}
+	while [ "${target#../}" != "$target" ] && [ "$above" != . ]; do
+		target=${target#../} above=${above%/*}
+	done
+	rm -rf "./${folder:?}/$1"
+	case $target in
+	.. | ../*) ln -s "$PWD/$target" "./$folder/$1" ;;
+	*) cp -P "$1" "./$folder/$1" ;;
+	esac
+}
+
+# Lists every source on descriptor 3, those that the mirror lacks on 4, and CMake's build folders on 5.
+walk() {
+	[ ! -f "$1/CMakeCache.txt" ] || {
+		printf '%s\n' "$1" >&5
+		[ -f "$1/CMakeLists.txt" ] || return 0
+	}
+	for path in "$1"/* "$1"/.[!.]*; do
+		name=${path##*/}
+		[ $((count += 1)) -le 100000 ] || fail "$PWD holds over 100,000 files, which are too many to copy; give a cwd with just the sources"
+		if [ -L "$path" ]; then
+			copy_link "$path" || exit
+			printf '%s\0' "$path" >&3
+		elif [ -d "$path" ]; then
+			case $name in .deps) ;; .* | CMakeFiles) continue ;; esac
+			[ ! -d "$path/.slipway" ] || continue
+			[ ! -L "./$folder/$path" ] || rm -f "./$folder/$path"
+			[ -d "./$folder/$path" ] || mkdir "./$folder/$path" || exit
+			walk "$path"
+		elif [ -f "$path" ] && [ -r "$path" ]; then
+			case $name in
+			*.o | *.obj | *.lo | *.gch | *.pch | .gitignore) continue ;;
+			Makefile | build.ninja | CMakeCache.txt | cmake_install.cmake) [ ! -d "$1/CMakeFiles" ] || continue ;;
+			*.so | *.so.*) ;;
+			*) ! is_program "$path" || continue ;;
+			esac
+			printf '%s\0' "$path" >&3
+			[ -e "./$folder/$path" ] || printf '%s\0' "$path" >&4
+		fi
+	done
+}
+
+# Copies the files named on standard input, with the tar options $1. A library or module
+# may be the build's product or its input. Dated 1980, it is rebuilt if it can be.
+copy() {
+	xargs -0 sh -c '
+		[ $# -gt 1 ] || exit 0
+		to=$0 extract=$1
+		shift
+		product() { find "$@" \( -name "*.a" -o -name "*.so" -o -name "*.so.*" -o -name "*.dylib" -o -name "*.mod" -o -name "*.smod" \) -print0; }
+		find "$@" -size +8192 ! -name "*.a" ! -name "*.so*" ! -name "*.dylib" -exec sh -c "for path; do ln -sf \"\$PWD/\$path\" \"\$0/\$path\"; done" "$to" {} + \
+			-o -print0 | tar -cf - --null -T - | (cd "$to" && tar "$extract" -) || exit 255
+		product "$@" | (cd "$to" && xargs -0 sh -c "[ \$# = 0 ] || touch -t 198001020000 \"\$@\"" sh)
+	' "./$folder" "$1"
+}
+
+count=0
+walk . 3>"$own/sources" 4>"$own/lacking" 5>"$own/configured"
+# A changed file gets the present time, since a sync or a checkout may have given it an old one.
+if [ -f "$own/scanned" ]; then
+	xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -type f -cnewer "$0" -print0' "$own/scanned" <"$own/sources" | copy -xmpf || exit
+fi
+copy -xpf <"$own/lacking" || exit
+mv -f "$own/scanning" "$own/scanned"

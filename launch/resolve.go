@@ -1,0 +1,203 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/launch/internal/instrument"
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
+)
+
+// Step is one command, for a client to run on the manager's host.
+type Step struct {
+	Role  string            `json:"role" jsonschema:"In build: prepare or build. In processes: program."`
+	Argv  []string          `json:"argv"`
+	Env   map[string]string `json:"env" jsonschema:"Variables to add to the host's."`
+	Cwd   string            `json:"cwd"`
+	Input string            `json:"input,omitempty" jsonschema:"Text for its standard input."`
+}
+
+// Compiler is the start and the end of the commands of one language.
+type Compiler struct {
+	Compile []string `json:"compile" jsonschema:"Compiles a source; ... stands for the build's own arguments, and CC, CXX or FC for its own compiler."`
+	Link    []string `json:"link" jsonschema:"Links objects, likewise."`
+}
+
+// Resolved is a launch as commands.
+type Resolved struct {
+	Setup           string              `json:"setup,omitempty" jsonschema:"Shell lines that every step needs first: setup and modules."`
+	Build           []Step              `json:"build" jsonschema:"What to run first, each to its end."`
+	Compilers       map[string]Compiler `json:"compilers,omitempty" jsonschema:"By c, cxx and fortran: what the build's compilers are turned into."`
+	Processes       []Step              `json:"processes" jsonschema:"What to start, in order."`
+	RestartTogether bool                `json:"restartTogether" jsonschema:"If one of the processes is restarted, all must be."`
+	Data            string              `json:"data,omitempty" jsonschema:"The folder that then holds the profile."`
+	Warnings        []string            `json:"warnings"`
+}
+
+// resolver turns words into text as far as the host's variables are known.
+type resolver struct {
+	Resolved
+	getenv func(string) string
+}
+
+func (r *resolver) text(word shell.Word) string {
+	text, _ := word.Expand(func(name string) string {
+		value := r.getenv(name)
+		if warning := "${" + name + "} is set only in a job, or not at all"; value == "" && !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
+		return cmp.Or(value, "${"+name+"}")
+	})
+	return text
+}
+
+func (r *resolver) texts(words ...[]shell.Word) (texts []string) {
+	for _, word := range slices.Concat(words...) {
+		texts = append(texts, r.text(word))
+	}
+	return texts
+}
+
+func (r *resolver) step(role string, cwd shell.Word, env []definitions.Variable, argv ...[]shell.Word) Step {
+	step := Step{Role: role, Argv: r.texts(argv...), Env: map[string]string{}, Cwd: r.text(cwd)}
+	for _, variable := range env {
+		step.Env[variable.Name] = r.text(variable.Value)
+	}
+	return step
+}
+
+// Resolve returns the commands that build and run a launch. It runs none of them, and asks the
+// host only for its variables, the tool's variants and earlier builds.
+func (s *Service) Resolve(ctx context.Context, request *Request) (Resolved, error) {
+	d := &request.Launch
+	_, site, err := s.draft(ctx, request)
+	if err == nil && (d.isScript() || d.Array != "") {
+		err = fault.New(fault.Unsupported, "a script or an array needs its scheduler, so it has no commands of its own; see job/preview")
+	}
+	if err != nil {
+		return Resolved{}, err
+	}
+	u := &setup{Service: s, Description: d, site: &site, onlyLooks: true}
+	if u.tool, err = s.tool(d); err != nil {
+		return Resolved{}, err
+	}
+	// A local manager whose scheduler is not installed can still tell most of it.
+	w, leave, err := s.Jobs.Visit(ctx, site.Config.Name, site.Origin)
+	if err == nil {
+		defer leave()
+		u.site, u.host = &w.Site, w
+		if u.cwd, err = within(w.Home, d.Cwd).Expand(d.getenv(u.site)); err != nil {
+			return Resolved{}, fault.At("launch.cwd", "on the host, %v", err)
+		}
+	} else if site.Config.Host != "" {
+		return Resolved{}, err
+	}
+	b, err := u.decide(ctx)
+	if err != nil {
+		return Resolved{}, err
+	}
+	r := &resolver{Resolved{Build: []Step{}, Processes: []Step{}, Setup: strings.Join(d.setupCode(u.site), "\n"), Warnings: u.warnings}, d.getenv(u.site)}
+	if d.Sync != nil {
+		r.Warnings = append(r.Warnings, "sync: the sources are not copied by these steps")
+	}
+	if b.Build != nil {
+		r.addBuild(d, u.site, b)
+	}
+	err = r.addRun(ctx, u)
+	r.Warnings = append([]string{}, r.Warnings...)
+	return r.Resolved, err
+}
+
+func (r *resolver) addBuild(d *Description, site *resourcemgr.Site, b building) {
+	cwd, env := within(site.Home, d.Cwd), append(d.environment(), d.flagEnvironment(b.Build)...)
+	command := shell.Words(cmp.Or(site.Config.Shell, "bash"), "-e", "-c", b.command())
+	if b.recipe == nil {
+		r.Build = append(r.Build, r.step("build", cwd, env, command))
+		return
+	}
+	mirror := r.step("prepare", cwd, nil, shell.Words("sh", "-s"))
+	mirror.Input = b.recipe.Script()
+	r.Build, cwd = append(r.Build, mirror), cwd+shell.Word("/"+b.recipe.Folder)
+	for _, words := range b.recipe.Before {
+		r.Build = append(r.Build, r.step("build", cwd, env, words))
+	}
+	r.Build = append(r.Build, r.step("build", cwd, env, instrument.Enter(command...)))
+	r.Compilers = map[string]Compiler{}
+	for language, variable := range map[string]string{"c": "CC", "cxx": "CXX", "fortran": "FC"} {
+		start, own := b.recipe.Compilers[language], shell.Words("...")
+		if len(start) == 0 {
+			start = shell.Words(variable)
+		}
+		r.Compilers[language] = Compiler{Compile: r.texts(start, shell.Words("-c"), own, b.recipe.Compile), Link: r.texts(start, b.recipe.Link, own)}
+	}
+}
+
+func (r *resolver) addRun(ctx context.Context, u *setup) (err error) {
+	site := *u.site
+	if site.Findings, err = json.Marshal(u.found); err != nil {
+		return err
+	}
+	var variables definitions.Variables
+	p, err := u.plan(ctx, u.Description, site, func(d *Description, site *resourcemgr.Site, variant string) definitions.Variables {
+		variables = u.toolVariables(d, site, variant)
+		variables.Data = variables.Cwd + shell.Word("/profile-"+u.tool.Name+"-"+strings.ToLower(rand.Text()[:6]))
+		if variables.Files = variables.Data + "/" + rawFolder; variables.Launcher == "" {
+			variables.Rank = "0"
+		}
+		return variables
+	})
+	if err != nil {
+		return err
+	}
+	if r.Warnings = append(r.Warnings, p.warnings...); u.onlyBuilds() {
+		return nil
+	}
+	spec := &p.spec
+	for _, words := range spec.Before {
+		r.Build = append(r.Build, r.step("prepare", spec.Cwd, nil, words))
+	}
+	if u.tool != nil {
+		if err := r.addFiles(u.tool, variables); err != nil {
+			return err
+		}
+	}
+	launcher := spec.LauncherOptions
+	if len(spec.Launchers) > 0 {
+		launcher = append(spec.Launchers[:1:1], launcher...)
+	}
+	r.Processes = append(r.Processes, r.step("program", cmp.Or(spec.RunIn, spec.Cwd), spec.Env, launcher, knowingRank(spec.Wrapper), spec.Program))
+	return nil
+}
+
+func (r *resolver) addFiles(t *tool, variables definitions.Variables) error {
+	r.Data = r.text(variables.Data)
+	r.Build = append(r.Build, r.step("prepare", variables.Cwd, nil, makeData(variables.Data)))
+	scope, err := t.Scope(variables, t.attributes)
+	if err != nil {
+		return err
+	}
+	files, err := scope.Files()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		write := r.step("prepare", variables.Files, nil, shell.Words("sh", "-c", `cat >"$0"`, name))
+		write.Input = files[name]
+		r.Build = append(r.Build, write)
+	}
+	return err
+}
+
+// knowingRank has a shell fill in the rank, if a wrapper needs that.
+func knowingRank(wrapper []shell.Word) []shell.Word {
+	if !slices.Contains(shell.Variables(wrapper...), shell.Variables(jobscript.Rank)[0]) {
+		return wrapper
+	}
+	return shell.Words("sh", "-c", "slipway_nl='\n' SLIPWAY_RANK="+jobscript.RankCode+"; exec "+shell.Line(wrapper)+` "$@"`, "sh")
+}

@@ -1,0 +1,180 @@
+package launch
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/launch/internal/compiler"
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
+)
+
+// tool is the profiler of a launch, with the launch's settings for it.
+type tool struct {
+	*definitions.Definition
+	attributes map[string]any
+}
+
+// findings is what was settled on the host for a launch's tool. It is kept with the job.
+type findings struct {
+	Variant string `json:"variant,omitempty"`
+	// Program is the one that was built for the tool, within cwd.
+	Program string           `json:"program,omitempty"`
+	Paths   compiler.PathMap `json:"paths,omitempty"`
+	Missing string           `json:"missing,omitempty"`
+	Viewer  string           `json:"viewer,omitempty"`
+}
+
+// unknownVariant stands in until the host has been asked.
+const unknownVariant = "VARIANT"
+
+func readFindings(stored json.RawMessage) (findings, error) {
+	found := findings{Variant: unknownVariant}
+	if len(stored) == 0 {
+		return found, nil
+	}
+	return found, json.Unmarshal(stored, &found)
+}
+
+// toolFolder holds the tool's files within the job's folder.
+const toolFolder = "tool"
+
+// tool returns the launch's profiler, or nil.
+func (s *Service) tool(d *Description) (*tool, error) {
+	if d.Profile == nil {
+		return nil, nil
+	}
+	var name string
+	t := &tool{attributes: maps.Clone(d.Profile)}
+	maps.DeleteFunc(t.attributes, func(key string, value any) bool {
+		if strings.EqualFold(key, "tool") {
+			name, _ = value.(string)
+			return true
+		}
+		return value == nil
+	})
+	if name == "" {
+		var names []string
+		for _, entry := range s.Catalog.List(definitions.Profiler) {
+			names = append(names, entry.Name)
+		}
+		return nil, fault.At("profile.tool", "must name a profiler: %s", strings.Join(names, ", "))
+	}
+	var err error
+	if t.Definition, err = s.Catalog.LoadKind("profile.tool", name, definitions.Profiler); err != nil {
+		return nil, err
+	}
+	return t, underProfile(definitions.CheckAttributes(t.attributes, t.Definition)).Err()
+}
+
+// underProfile moves the problems of a tool's attributes to where a launch has them.
+func underProfile(problems fault.Problems) fault.Problems {
+	for i, problem := range problems {
+		if name, ok := strings.CutPrefix(problem.Key, "attributes."); ok {
+			problems[i].Key = "profile." + name
+		}
+	}
+	return problems
+}
+
+// dataFolder is where a job, or each task of an array, leaves what was measured.
+func dataFolder(directory, task shell.Word) shell.Word {
+	if task != "" {
+		return directory + "/profile." + task
+	}
+	return directory + "/profile"
+}
+
+// toolVariables returns what a tool's templates read.
+func (s *Service) toolVariables(d *Description, site *resourcemgr.Site, variant string) definitions.Variables {
+	v := site.Place
+	v.Program, v.Cwd, v.IsScript, v.Interactive = shell.Path(d.Program), within(site.Home, d.Cwd), d.isScript(), d.Interactive
+	v.Resources, v.Variant, v.Rank = d.Resources.Or(site.Definition.Resources), variant, jobscript.Rank
+	v.Files, v.Data = v.Directory+"/"+toolFolder, dataFolder(v.Directory, "")
+	if d.Array != "" {
+		v.Data = dataFolder(v.Directory, jobscript.Task)
+	}
+	if launcher, _ := s.tools(d, site); launcher != nil {
+		v.Launcher = launcher.Name
+	}
+	return v
+}
+
+// check applies the tool's rules, and those about the compiler options that the launch shows.
+func (t *tool) check(d *Description, scope *definitions.Scope) (warnings []string, err error) {
+	problems, warnings, err := scope.Check()
+	if err != nil {
+		return nil, err
+	}
+	built, err := scope.Instrumentation()
+	if err != nil {
+		return nil, err
+	}
+	wrapper, _, err := scope.Run()
+	if d.isScript() && (len(wrapper) > 0 || (built.Folder != "" && !t.Build.Optional)) {
+		problems.Add("profile", "a script starts its own program, so Slipway cannot put %s there; give program instead", t.Name)
+	}
+	flags := map[string][]string{}
+	if d.Build != nil {
+		flags["build.flags"] = d.Build.Flags
+		flags["build.command"] = compilerOptions(string(d.Build.Command))
+	}
+	for _, name := range append(flagVariables, "LDFLAGS") {
+		flags["env."+name] = strings.Fields(d.Env[name])
+	}
+	for _, key := range slices.Sorted(maps.Keys(flags)) {
+		refused, warned := t.Build.CheckFlags(key, flags[key])
+		problems, warnings = append(problems, refused...), append(warnings, warned...)
+	}
+	return warnings, cmp.Or(err, underProfile(problems).Err())
+}
+
+var compilerOrFlags = regexp.MustCompile(`FLAGS$|^(.*/)?(\w*(cc|CC|cxx|CXX|\+\+|f77|f90|f95|fort|fortran|ftn)|c89|c99|FC|clang)$`)
+
+// compilerOptions returns the words of shell code that may be a compiler's. The -p of mkdir and the -G of cmake are not.
+func compilerOptions(code string) (words []string) {
+	for _, command := range strings.FieldsFunc(code, func(c rune) bool { return strings.ContainsRune(";&|\n", c) }) {
+		fields := strings.FieldsFunc(command, func(c rune) bool { return strings.ContainsRune(" \t'\"=", c) })
+		if start := slices.IndexFunc(fields, compilerOrFlags.MatchString); start >= 0 {
+			words = append(words, fields[start:]...)
+		}
+	}
+	return words
+}
+
+// fillTool puts the tool around the program.
+func (p *plan) fillTool(variables definitions.Variables) error {
+	scope, err := p.tool.Scope(variables, p.tool.attributes)
+	if err != nil {
+		return err
+	}
+	warnings, errCheck := p.tool.check(p.Description, scope)
+	env, errEnv := scope.Env()
+	programs, options, errRun := scope.Run()
+	if len(programs) > 0 {
+		p.spec.Wrapper = append(programs[:1], options...)
+	}
+	p.warnings = append(p.warnings, warnings...)
+	for _, variable := range env {
+		if _, given := p.Env[variable.Name]; given {
+			p.warn("env.%s: %s sets this itself", variable.Name, p.tool.Name)
+		}
+	}
+	p.spec.Env = append(p.spec.Env, env...)
+	p.data = variables.Data
+	return cmp.Or(errCheck, errEnv, errRun)
+}
+
+// makeData returns the command that makes a folder for data, with one in it for what is not to be fetched.
+func makeData(data shell.Word) []shell.Word {
+	return append(shell.Words("mkdir", "-p", "-m", "700"), data, data+"/"+rawFolder)
+}
+
+const rawFolder = "raw"

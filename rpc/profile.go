@@ -1,0 +1,74 @@
+package rpc
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"slipway/definitions/fault"
+	"slipway/launch"
+	"slipway/launch/profile"
+	"slipway/launch/profile/export"
+)
+
+type reportParams struct {
+	launch.Measured
+	profile.Query
+}
+
+func reportProfile(r *request, p *reportParams) (*profile.Report, error) {
+	run, err := r.launches.Profile(r.ctx, p.Measured, r.Progress)
+	if err != nil {
+		return nil, err
+	}
+	return run.Report(p.Query)
+}
+
+type compareParams struct {
+	Before launch.Measured `json:"before"`
+	After  launch.Measured `json:"after"`
+	profile.Query
+}
+
+func compareProfiles(r *request, p *compareParams) (*profile.Comparison, error) {
+	report := func(key string, run launch.Measured, query profile.Query) (*profile.Report, error) {
+		result, err := reportProfile(r, &reportParams{run, query})
+		if problems := fault.ProblemsOf(err); len(problems) > 0 && (problems[0].Key == "id" || problems[0].Key == "task") {
+			err = problems.Under(key).Err()
+		}
+		return result, err
+	}
+	before, errBefore := report("before", p.Before, p.Query)
+	after, errAfter := report("after", p.After, p.Query)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return nil, err
+	}
+	return profile.Compare(before, after)
+}
+
+type exportParams struct {
+	reportParams
+	Format export.Format `json:"format"`
+	Output string        `json:"output" jsonschema:"The file to write on this machine; for tau, a folder."`
+	Editor string        `json:"editor,omitempty" jsonschema:"The URL scheme of the page's links to source lines; vscode by default."`
+}
+
+// Exported is the result of profile/export.
+type Exported struct {
+	Output   string   `json:"output" jsonschema:"Its absolute path."`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+func exportProfile(r *request, p *exportParams) (result Exported, err error) {
+	if p.Output == "" {
+		return result, fault.At("output", "is required")
+	}
+	if result.Output, err = filepath.Abs(p.Output); err != nil {
+		return result, err
+	}
+	run, err := r.launches.Profile(r.ctx, p.Measured, r.Progress)
+	if err != nil {
+		return result, err
+	}
+	result.Warnings, err = export.Write(r.ctx, run.Run, p.Format, result.Output, export.Options{Title: run.Title, Details: run.Details, Query: p.Query, Editor: p.Editor})
+	return result, err
+}
