@@ -1,0 +1,115 @@
+// Package model holds a profile in one shape for every tool, and builds it for the readers.
+package model
+
+// Run is all that a tool measured in one run of a program.
+type Run struct {
+	// Tool is "tau", "callgrind", "gprof" or "perf".
+	Tool string
+	// Metrics has at least one entry, and the first is the default.
+	Metrics []Metric
+	Regions []Region
+	Edges   []Edge
+	// Paths is empty unless the tool recorded whole call paths for every thread. A parent
+	// precedes its children. The exclusive values of a thread's paths add up to its total.
+	Paths []Path
+	// Threads is sorted by rank, and then by thread.
+	Threads  []Thread
+	Warnings []string
+}
+
+// The units of metrics.
+const (
+	Seconds = "seconds"
+	Count   = "count"
+)
+
+// Metric is one thing that was measured.
+type Metric struct {
+	Name    string   `json:"name" jsonschema:"The tool's own name for it."`
+	Unit    string   `json:"unit" jsonschema:"seconds or count."`
+	Aliases []string `json:"aliases,omitempty" jsonschema:"Other names that select it, such as wall time, CPU time or cache misses."`
+}
+
+// Region is a function, a loop or a user's timer.
+type Region struct {
+	// Name is the bare function, and Label is the tool's full name for it.
+	Name, Label string
+	// Group is TAU's group, or the program or library that holds the function.
+	Group string
+	// File and Line are empty where they are unknown.
+	File string
+	Line int
+	// Overlaps marks a region whose values are also in those of other regions, as TAU's
+	// samples are in its timers. It is part of no total and of no path.
+	Overlaps bool
+}
+
+// Edge is a caller and its callee, as indexes into Run.Regions.
+type Edge struct{ Caller, Callee int32 }
+
+// Path is a node of the call tree.
+type Path struct {
+	// Parent is an index into Run.Paths, or NoParent.
+	Parent int32
+	Region int32
+}
+
+// NoParent is the parent of a root of the call tree.
+const NoParent = -1
+
+// Thread has the values of one thread of one rank.
+type Thread struct {
+	Rank, Thread int
+	// The IDs of each table are indexes into the Run's list of the same name. An edge's
+	// values are those of its callee under that caller; callgrind gives no exclusive ones.
+	Regions, Edges, Paths Table
+}
+
+// Table has one row of values for each of its IDs, which are distinct.
+type Table struct {
+	IDs []int32
+	// Values is the rows, end to end.
+	Values []float64
+}
+
+// Row returns the values of IDs[i].
+func (t *Table) Row(i int) Row {
+	width := len(t.Values) / len(t.IDs)
+	return t.Values[i*width : (i+1)*width]
+}
+
+// Append adds a row.
+func (t *Table) Append(id int32, row Row) {
+	t.IDs = append(t.IDs, id)
+	t.Values = append(t.Values, row...)
+}
+
+// Row is the calls, the calls made, and then the exclusive and inclusive value of each metric.
+type Row []float64
+
+// Width is the length of a row.
+func Width(metrics int) int { return 2 + 2*metrics }
+
+// Calls is 0 where the tool did not count them.
+func (r Row) Calls() float64 { return r[0] }
+
+// Subcalls is the number of calls that the region made, or 0 where the tool did not count them.
+func (r Row) Subcalls() float64 { return r[1] }
+
+// Exclusive is the value of Run.Metrics[metric] in the region itself.
+func (r Row) Exclusive(metric int) float64 { return r[2+2*metric] }
+
+// Inclusive is the value of Run.Metrics[metric] in the region and all that it called.
+func (r Row) Inclusive(metric int) float64 { return r[3+2*metric] }
+
+// AddCalls adds to the calls and the calls made.
+func (r Row) AddCalls(calls, subcalls float64) {
+	r[0] += calls
+	r[1] += subcalls
+}
+
+// Add adds to the values of a metric.
+func (r Row) Add(metric int, exclusive, inclusive float64) {
+	r[2+2*metric] += exclusive
+	r[3+2*metric] += inclusive
+}

@@ -1,0 +1,172 @@
+package profile
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Query chooses a metric, and narrows a report.
+type Query struct {
+	Metric string `json:"metric,omitempty" jsonschema:"A name or alias from the report's metrics, in any case. By default the first of them."`
+	Rank   *int   `json:"rank,omitempty" jsonschema:"Only this rank. By default all are summed."`
+	Thread *int   `json:"thread,omitempty" jsonschema:"Only this thread of each rank. By default all are summed."`
+}
+
+// Report is one metric of a run, summed over the chosen threads.
+type Report struct {
+	Tool     string         `json:"tool"`
+	Metric   string         `json:"metric"`
+	Unit     string         `json:"unit" jsonschema:"seconds or count."`
+	Metrics  []Metric       `json:"metrics" jsonschema:"All that a report of this run can show."`
+	Ranks    int            `json:"ranks" jsonschema:"How many ranks are in the sums."`
+	Total    float64        `json:"total" jsonschema:"The sum of the exclusive values, without the regions that overlap."`
+	Regions  []RegionReport `json:"regions" jsonschema:"The largest exclusive value comes first."`
+	Edges    []EdgeReport   `json:"edges" jsonschema:"The call graph. The largest inclusive value comes first."`
+	Threads  []ThreadReport `json:"threads" jsonschema:"The threads that are in the sums."`
+	Warnings []string       `json:"warnings,omitempty"`
+}
+
+// RegionReport is a region's share of a report.
+type RegionReport struct {
+	ID        int     `json:"id" jsonschema:"The same in every report of this run."`
+	Name      string  `json:"name" jsonschema:"The bare function."`
+	Label     string  `json:"label,omitempty" jsonschema:"The tool's full name for it, where that says more."`
+	Group     string  `json:"group,omitempty" jsonschema:"TAU's group, or the program or library that holds it."`
+	File      string  `json:"file,omitempty"`
+	Line      int     `json:"line,omitempty"`
+	Calls     float64 `json:"calls,omitempty" jsonschema:"Left out where the tool did not count them."`
+	Exclusive float64 `json:"exclusive"`
+	Inclusive float64 `json:"inclusive"`
+	Minimum   float64 `json:"minimum" jsonschema:"The least exclusive value of any rank. A rank that never entered the region counts as 0."`
+	Mean      float64 `json:"mean" jsonschema:"The exclusive value for each rank."`
+	Maximum   float64 `json:"maximum" jsonschema:"The greatest exclusive value of any rank."`
+	Imbalance float64 `json:"imbalance" jsonschema:"maximum / mean - 1: 0 is even, and 1 means that one rank took twice the mean."`
+	Overlaps  bool    `json:"overlaps,omitempty" jsonschema:"Its values are also in other regions, as TAU's samples are in its timers, so they are not in the total."`
+}
+
+// EdgeReport is what a callee cost under one caller.
+type EdgeReport struct {
+	Caller    string  `json:"caller"`
+	Callee    string  `json:"callee"`
+	CallerID  int     `json:"callerId" jsonschema:"The region's id, since names can repeat."`
+	CalleeID  int     `json:"calleeId"`
+	Calls     float64 `json:"calls,omitempty"`
+	Inclusive float64 `json:"inclusive"`
+}
+
+// ThreadReport is a thread's share of the total.
+type ThreadReport struct {
+	Rank   int     `json:"rank"`
+	Thread int     `json:"thread"`
+	Total  float64 `json:"total"`
+}
+
+// Report sums one metric over the threads that the query chooses.
+func (r *Run) Report(query Query) (*Report, error) {
+	view, err := r.Select(query)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{
+		Tool: r.Tool, Metric: view.Metric.Name, Unit: view.Metric.Unit, Metrics: r.available(),
+		Warnings: slices.Clone(r.Warnings),
+	}
+	r.sumRegions(report, view)
+	r.sumEdges(report, view)
+	if report.Total == 0 {
+		report.Warnings = append(report.Warnings, report.Metric+" is 0 in every region")
+	}
+	return report, nil
+}
+
+func (r *Run) sumRegions(report *Report, view *View) {
+	type sum struct {
+		calls, exclusive, inclusive float64
+		ofRank, minimum, maximum    float64
+		ranks, lastRank             int
+	}
+	sums := make([]sum, len(r.Regions))
+	var entered []int32
+	for i, thread := range view.Threads {
+		total := 0.0
+		for j, id := range thread.Regions.IDs {
+			row, s := thread.Regions.Row(j), &sums[id]
+			exclusive := view.Exclusive(row)
+			s.calls += row.Calls()
+			s.exclusive += exclusive
+			s.inclusive += view.Inclusive(row)
+			if s.ranks == 0 || s.lastRank != thread.Rank {
+				s.ranks, s.lastRank, s.ofRank = s.ranks+1, thread.Rank, 0
+				entered = append(entered, id)
+			}
+			s.ofRank += exclusive
+			if !r.Regions[id].Overlaps {
+				total += exclusive
+			}
+		}
+		report.Total += total
+		report.Threads = append(report.Threads, ThreadReport{thread.Rank, thread.Thread, total})
+		if i+1 < len(view.Threads) && view.Threads[i+1].Rank == thread.Rank {
+			continue
+		}
+		report.Ranks++
+		for _, id := range entered {
+			s := &sums[id]
+			if s.ranks == 1 {
+				s.minimum, s.maximum = s.ofRank, s.ofRank
+			}
+			s.minimum, s.maximum = min(s.minimum, s.ofRank), max(s.maximum, s.ofRank)
+		}
+		entered = entered[:0]
+	}
+
+	report.Regions = []RegionReport{}
+	for id, s := range sums {
+		if s.ranks == 0 {
+			continue
+		}
+		if s.ranks < report.Ranks {
+			s.minimum = min(s.minimum, 0)
+		}
+		region := r.Regions[id]
+		entry := RegionReport{
+			ID: id, Name: region.Name, Group: region.Group, File: region.File, Line: region.Line, Overlaps: region.Overlaps,
+			Calls: s.calls, Exclusive: s.exclusive, Inclusive: s.inclusive,
+			Minimum: s.minimum, Mean: s.exclusive / float64(report.Ranks), Maximum: s.maximum,
+		}
+		if region.Label != region.Name {
+			entry.Label = region.Label
+		}
+		if entry.Mean > 0 && s.minimum != s.maximum {
+			entry.Imbalance = min(entry.Maximum/entry.Mean, float64(report.Ranks)) - 1
+		}
+		report.Regions = append(report.Regions, entry)
+	}
+	slices.SortStableFunc(report.Regions, func(a, b RegionReport) int {
+		return cmp.Or(cmp.Compare(b.Exclusive, a.Exclusive), cmp.Compare(b.Inclusive, a.Inclusive), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+func (r *Run) sumEdges(report *Report, view *View) {
+	type sum struct {
+		calls, inclusive float64
+		taken            bool
+	}
+	sums := make([]sum, len(r.Edges))
+	for _, thread := range view.Threads {
+		for j, id := range thread.Edges.IDs {
+			row := thread.Edges.Row(j)
+			sums[id] = sum{sums[id].calls + row.Calls(), sums[id].inclusive + view.Inclusive(row), true}
+		}
+	}
+	report.Edges = []EdgeReport{}
+	for id, s := range sums {
+		if edge := r.Edges[id]; s.taken {
+			report.Edges = append(report.Edges, EdgeReport{
+				Caller: r.Regions[edge.Caller].Name, Callee: r.Regions[edge.Callee].Name,
+				CallerID: int(edge.Caller), CalleeID: int(edge.Callee), Calls: s.calls, Inclusive: s.inclusive,
+			})
+		}
+	}
+	slices.SortStableFunc(report.Edges, func(a, b EdgeReport) int { return cmp.Compare(b.Inclusive, a.Inclusive) })
+}

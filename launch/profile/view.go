@@ -1,0 +1,142 @@
+package profile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"slipway/definitions/fault"
+)
+
+// View is the metric and the threads that a query chose.
+type View struct {
+	Metric Metric
+	// Threads is in the order of Run.Threads, and is never empty.
+	Threads []*Thread
+	// index is the place of the metric in Run.Metrics, unless the metric is the calls.
+	index int
+	calls bool
+}
+
+// Exclusive returns the chosen metric's exclusive value.
+func (v *View) Exclusive(row Row) float64 {
+	if v.calls {
+		return row.Calls()
+	}
+	return row.Exclusive(v.index)
+}
+
+// Inclusive returns the chosen metric's inclusive value. For calls it equals the exclusive one.
+func (v *View) Inclusive(row Row) float64 {
+	if v.calls {
+		return row.Calls()
+	}
+	return row.Inclusive(v.index)
+}
+
+// Select resolves a query. An unknown metric, rank or thread is an error that names the choices.
+func (r *Run) Select(query Query) (*View, error) {
+	metrics := r.available()
+	index, err := findMetric(metrics, query.Metric)
+	if err != nil {
+		return nil, err
+	}
+	view := &View{Metric: metrics[index], index: index, calls: index == len(r.Metrics)}
+	var ranks, threads []int
+	for i := range r.Threads {
+		thread := &r.Threads[i]
+		ranks = append(ranks, thread.Rank)
+		if query.Rank != nil && thread.Rank != *query.Rank {
+			continue
+		}
+		threads = append(threads, thread.Thread)
+		if query.Thread == nil || thread.Thread == *query.Thread {
+			view.Threads = append(view.Threads, thread)
+		}
+	}
+	switch {
+	case query.Rank != nil && len(threads) == 0:
+		return nil, fault.At("rank", "the profile has no rank %d; it has %s", *query.Rank, ranges(ranks))
+	case query.Thread != nil && len(view.Threads) == 0:
+		return nil, fault.At("thread", "the profile has no thread %d; it has %s", *query.Thread, ranges(threads))
+	}
+	return view, nil
+}
+
+// available returns the metrics, and after them the calls if the tool counted any.
+func (r *Run) available() []Metric {
+	metrics := slices.Clone(r.Metrics)
+	for i := range r.Threads {
+		table := &r.Threads[i].Regions
+		for j := range table.IDs {
+			if table.Row(j).Calls() > 0 {
+				return append(metrics, Metric{Name: "calls", Unit: Count})
+			}
+		}
+	}
+	return metrics
+}
+
+func findMetric(metrics []Metric, name string) (int, error) {
+	for _, matches := range []func(Metric) bool{
+		func(m Metric) bool { return name == "" || m.Name == name },
+		func(m Metric) bool { return fold(m.Name) == fold(name) },
+		func(m Metric) bool {
+			return slices.ContainsFunc(m.Aliases, func(alias string) bool { return fold(alias) == fold(name) })
+		},
+	} {
+		if index := slices.IndexFunc(metrics, matches); index >= 0 {
+			return index, nil
+		}
+	}
+	var choices []string
+	for _, metric := range metrics {
+		if len(metric.Aliases) > 0 {
+			metric.Name += " (" + strings.Join(metric.Aliases, ", ") + ")"
+		}
+		choices = append(choices, metric.Name)
+	}
+	return 0, fault.At("metric", "%.80q was not measured in this run; the choices are %s", name, strings.Join(choices, ", "))
+}
+
+// fold makes "CPU time", "cpu-time" and "CPU_TIME" equal.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == ' ' || r == '-' || r == '_' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+// ranges writes numbers as "0-2,5".
+func ranges(numbers []int) string {
+	var spans []span
+	for _, n := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
+		if last := len(spans) - 1; last >= 0 && spans[last].to == n-1 {
+			spans[last].to = n
+		} else {
+			spans = append(spans, span{n, n})
+		}
+	}
+	return joinSpans(spans)
+}
+
+type span struct{ from, to int }
+
+func joinSpans(spans []span) string {
+	const spelledOut = 20
+	var parts []string
+	for _, s := range spans[:min(len(spans), spelledOut)] {
+		if s.from == s.to {
+			parts = append(parts, fmt.Sprint(s.from))
+		} else {
+			parts = append(parts, fmt.Sprintf("%d-%d", s.from, s.to))
+		}
+	}
+	if len(spans) > spelledOut {
+		parts = append(parts, "...")
+	}
+	return strings.Join(parts, ",")
+}
