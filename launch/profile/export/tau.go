@@ -1,0 +1,147 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"slipway/definitions/fault"
+	"slipway/launch/profile"
+)
+
+// tauMark is in the metadata of every file, so that one which TAU itself wrote is never replaced.
+const tauMark = "<attribute><name>Exported By</name><value>Slipway</value></attribute>"
+
+const (
+	metricFolderPrefix = "MULTI__"
+	// maxPathText bounds the names of the call paths, each of which spells out all its callers.
+	maxPathText = 256 << 20
+)
+
+func isTAUExport(path string, entry fs.DirEntry) bool {
+	if entry.IsDir() {
+		return strings.HasPrefix(entry.Name(), metricFolderPrefix)
+	}
+	var rank, thread int
+	_, _ = fmt.Sscanf(entry.Name(), "profile.%d.0.%d", &rank, &thread)
+	return entry.Type().IsRegular() && entry.Name() == tauFileName(rank, thread) && hasMark(path, tauMark)
+}
+
+func tauFileName(rank, thread int) string { return fmt.Sprintf("profile.%d.0.%d", rank, thread) }
+
+// timer is the text of a row around its numbers. A timer with no name is not written.
+type timer struct{ name, group string }
+
+// timers has a timer for each region, edge and path of a run.
+type timers struct{ regions, edges, paths []timer }
+
+func writeTAU(ctx context.Context, folder string, s *selection, options Options) error {
+	all, err := timersOf(s.Run)
+	if err != nil {
+		return err
+	}
+	var metadata strings.Builder
+	for _, detail := range append([][2]string{{"Title", options.Title}}, options.Details...) {
+		if detail[1] != "" {
+			metadata.WriteString(tauAttribute("Slipway "+detail[0], detail[1]))
+		}
+	}
+	for metric, name := range tauMetricNames(s.Run) {
+		into := folder
+		if len(s.Metrics) > 1 {
+			into = filepath.Join(folder, metricFolderPrefix+name)
+			if err := os.Mkdir(into, 0o700); err != nil {
+				return err
+			}
+		}
+		file := tauFile{timers: all, view: s.views[metric], metric: name, metadata: metadata.String()}
+		for _, thread := range s.threads {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			path := filepath.Join(into, tauFileName(thread.Rank, thread.Thread))
+			if err := createFile(path, func(w io.Writer) error { return file.write(w, thread) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func timersOf(run *profile.Run) (*timers, error) {
+	all := &timers{regions: make([]timer, len(run.Regions)), edges: make([]timer, len(run.Edges)), paths: make([]timer, len(run.Paths))}
+	for i, name := range tauRegionNames(run) {
+		all.regions[i] = timer{name, tauGroup(run.Regions[i].Group)}
+	}
+	under := func(caller string, callee int32) timer {
+		return timer{caller + " => " + all.regions[callee].name, "TAU_CALLPATH|" + all.regions[callee].group}
+	}
+	// Rows of two names are what TAU writes with TAU_CALLPATH_DEPTH=2. Whole paths imply them, but for regions in no path.
+	for i, edge := range run.Edges {
+		if len(run.Paths) == 0 || run.Regions[edge.Callee].Overlaps {
+			all.edges[i] = under(all.regions[edge.Caller].name, edge.Callee)
+		}
+	}
+	text := 0
+	for i, path := range run.Paths {
+		// A root has no row but its region's.
+		if path.Parent == profile.NoParent {
+			continue
+		}
+		all.paths[i] = under(cmp.Or(all.paths[path.Parent].name, all.regions[run.Paths[path.Parent].Region].name), path.Region)
+		if text += len(all.paths[i].name); text > maxPathText {
+			return nil, fault.New(fault.Limit, "the call paths take over 256 MiB in TAU's format; export as pprof or html")
+		}
+	}
+	return all, nil
+}
+
+// tauFile writes the files of one metric.
+type tauFile struct {
+	*timers
+	view             *profile.View
+	metric, metadata string
+}
+
+func (f tauFile) write(w io.Writer, thread *profile.Thread) error {
+	var rows []byte
+	count := 0
+	for _, part := range []struct {
+		table  *profile.Table
+		timers []timer
+	}{{&thread.Regions, f.regions}, {&thread.Edges, f.edges}, {&thread.Paths, f.paths}} {
+		for i, id := range part.table.IDs {
+			if part.timers[id].name != "" {
+				rows, count = f.appendRow(rows, part.timers[id], part.table.Row(i)), count+1
+			}
+		}
+	}
+	_, err := fmt.Fprintf(w, "%d templated_functions_MULTI_%s\n# Name Calls Subrs Excl Incl ProfileCalls # <metadata>%s%s%s</metadata>\n%s0 aggregates\n0 userevents\n",
+		count, f.metric, tauAttribute("Metric Name", f.metric), tauMark, f.metadata, rows)
+	return err
+}
+
+func (f tauFile) appendRow(text []byte, t timer, row profile.Row) []byte {
+	exclusive, inclusive := f.view.Exclusive(row), f.view.Inclusive(row)
+	if f.view.Metric.Unit == profile.Seconds {
+		// Microseconds, without the noise that the conversion leaves.
+		exclusive, inclusive = math.Round(exclusive*1e10)/1e4, math.Round(inclusive*1e10)/1e4
+	}
+	text = append(append(append(text, '"'), t.name...), '"')
+	for _, value := range []float64{row.Calls(), row.Subcalls(), exclusive, inclusive} {
+		text = strconv.AppendFloat(append(text, ' '), value, 'f', -1, 64)
+	}
+	return append(append(append(text, ` 0 GROUP="`...), t.group...), "\" \n"...)
+}
+
+func tauAttribute(name, value string) string {
+	return "<attribute><name>" + html.EscapeString(oneLine(name)) + "</name><value>" + html.EscapeString(oneLine(value)) + "</value></attribute>"
+}
