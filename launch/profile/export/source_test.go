@@ -1,0 +1,48 @@
+package export
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestEditorLinks(t *testing.T) {
+	for file, link := range map[string]string{
+		"/src/pi.c":           "zed://file/src/pi.c:7",
+		`/a b/#1?"x"/größe.c`: "zed://file/a%20b/%231%3F%22x%22/gr%C3%B6%C3%9Fe.c:7",
+		"../sysdeps/read.c":   "",
+		"javascript:alert(1)": "",
+		"//server/share/a.c":  "",
+		"":                    "",
+	} {
+		require.Equal(t, link, editorLink("zed", file, 7))
+	}
+	require.True(t, isEditorScheme("vscode-insiders"))
+	for _, scheme := range []string{"javascript", "DATA", "https", " javascript", "java\nscript", "javascript:x//", "vscode://", "1x"} {
+		require.False(t, isEditorScheme(scheme), scheme)
+	}
+}
+
+func TestOnlySourceFilesAreQuoted(t *testing.T) {
+	folder := t.TempDir()
+	for name, text := range map[string]string{
+		"a.F90": "one\r\ntwo\r\n" + strings.Repeat("é", 500) + "\r\n", "private": "key\nkey\n", "binary.c": "\x00\n\n",
+		"huge.c": strings.Repeat("\n", 2<<20),
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	require.NoError(t, os.Symlink("private", folder+"/link.c"))
+	require.NoError(t, os.Mkdir(folder+"/folder.c", 0o700))
+	t.Chdir(folder)
+
+	files := &sourceFiles{lines: map[string][]string{}}
+	require.Equal(t, &excerpt{First: 1, Lines: []string{"one", "two", strings.Repeat("é", 100) + "…"}}, files.excerpt(folder+"/a.F90", 2))
+	require.Nil(t, files.excerpt(folder+"/a.F90", 4))
+	require.Nil(t, files.excerpt("a.F90", 1))
+	for _, name := range []string{"private", "binary.c", "huge.c", "link.c", "folder.c", "absent.c"} {
+		require.Nil(t, files.excerpt(filepath.Join(folder, name), 1), name)
+	}
+}
