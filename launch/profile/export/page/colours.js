@@ -14,15 +14,18 @@ const scales = {
 };
 
 /**
- * 256 CSS colours, from the low end of a scale to its high end.
+ * 256 CSS colours, from the low end of a scale to its high end, each with one for text on it.
  * @param {"absolute" | "relative"} scale
  */
 export function palette(scale) {
   const stops = scales[darkScheme.matches ? "dark" : "light"][scale];
+  // A few regions take most of a run. Without the bend, all others would have one colour.
+  const bend = scale === "absolute" ? 0.6 : 1;
   return Array.from({ length: 256 }, (_, i) => {
-    const at = (i / 255) * (stops.length - 1);
+    const at = (i / 255) ** bend * (stops.length - 1);
     const below = Math.min(Math.floor(at), stops.length - 2);
     const mixed = stops[below].map((channel, c) => Math.round(channel + (stops[below + 1][c] - channel) * (at - below)));
-    return `rgb(${mixed.join(" ")})`;
+    const bright = 0.3 * mixed[0] + 0.59 * mixed[1] + 0.11 * mixed[2] > 135;
+    return { fill: `rgb(${mixed.join(" ")})`, ink: bright ? "#1b2230" : "#fff" };
   });
 }

@@ -38,7 +38,7 @@
  * @property {string} unit
  * @property {number} total
  * @property {Row[]} rows
- * @property {[depth: number, region: number, value: number, own: number][]} frames Each before its callees.
+ * @property {[depth: number, region: number, value: number, own: number][]} frames Each before its callees, the widest first.
  * @property {string} [note] What to know about the frames.
  * @property {HeatRow[]} heat
  */

@@ -1,7 +1,7 @@
 // The flame graph, with callers above callees.
 import { data } from "./data.js";
 import { find, make } from "./dom.js";
-import { amount, percent } from "./format.js";
+import { amount, percent, several } from "./format.js";
 import { placeOf, sourceExcerpt, sourceLink } from "./source.js";
 import { hideTip, showTip } from "./tip.js";
 
@@ -20,6 +20,7 @@ import { hideTip, showTip } from "./tip.js";
  */
 
 const frameHeight = 24;
+const narrowestFrame = 3;
 
 /** @param {Metric} metric */
 function growFrames(metric) {
@@ -60,6 +61,16 @@ function hueShift(name) {
   let hash = 0;
   for (const letter of name.slice(0, 64)) hash = (hash * 31 + letter.charCodeAt(0)) % 9973;
   return (hash % 25) - 12;
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {number} depth
+ * @param {number} left As a fraction of the graph, like the width.
+ * @param {number} width
+ */
+function placeFrame(element, depth, left, width) {
+  Object.assign(element.style, { left: `${left * 100}%`, width: `${width * 100}%`, top: `${depth * frameHeight}px` });
 }
 
 export class FlameGraph {
@@ -104,10 +115,20 @@ export class FlameGraph {
     /** @param {Frame} frame */
     const descend = (frame) => {
       const width = frame === zoom ? 1 : frame.value / zoom.value;
-      if (width * pixels < 1 && frame !== zoom) return;
       deepest = Math.max(deepest, frame.depth);
       drawn.append(this.#button(frame, (frame.start - zoom.start) / zoom.value || 0, width, pixels));
-      frame.callees.forEach(descend);
+      const wide = frame.callees.filter((callee) => (callee.value / zoom.value) * pixels >= narrowestFrame);
+      wide.forEach(descend);
+      // The widest callees come first. An empty space in place of the rest would read as the caller's own work.
+      const rest = frame.callees.slice(wide.length);
+      const restWidth = rest.reduce((sum, callee) => sum + callee.value, 0) / zoom.value;
+      if (restWidth * pixels >= 1) {
+        const filler = make("div", "narrow");
+        filler.title = `${several(rest.length, "callee")} too narrow to draw`;
+        placeFrame(filler, frame.depth + 1, (rest[0].start - zoom.start) / zoom.value, restWidth);
+        drawn.append(filler);
+        deepest = Math.max(deepest, frame.depth + 1);
+      }
     };
     descend(zoom);
     this.#box.replaceChildren(drawn);
@@ -137,7 +158,7 @@ export class FlameGraph {
     button.tabIndex = frame === this.#zoom ? 0 : -1;
     button.classList.toggle("above", frame.depth < this.#zoom.depth || frame === this.#root);
     button.classList.toggle("match", frame !== this.#root && Boolean(matches?.(frame.region)));
-    Object.assign(button.style, { left: `${left * 100}%`, width: `${width * 100}%`, top: `${frame.depth * frameHeight}px` });
+    placeFrame(button, frame.depth, left, width);
     button.style.setProperty("--shift", String(hueShift(frame.region.name)));
     button.onclick = () => this.#zoomTo(frame);
     button.onkeydown = (event) => this.#press(event, frame);

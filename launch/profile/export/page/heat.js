@@ -11,6 +11,7 @@ import { hideTip, showTip } from "./tip.js";
 
 const stripHeight = 20;
 const narrowestColumn = 3;
+const closestSpan = 64;
 
 /**
  * @param {HeatRow} row
@@ -55,6 +56,7 @@ export class HeatMap {
   constructor(view) {
     this.#view = view;
     this.#decoded = view.metric.heat.map(decodeStrip);
+    if (data.ranks.length <= closestSpan) find("#heat-keys", HTMLElement).textContent = "Arrow keys move.";
     this.#scale.addEventListener("change", () => this.#draw());
     this.#reset.addEventListener("click", () => {
       this.#zoomOut();
@@ -113,31 +115,40 @@ export class HeatMap {
     const colours = palette(relative ? "relative" : "absolute");
     const top = Math.max(0, ...this.#strips.map((strip) => strip.max));
     const canvas = find("#heat-cells", HTMLCanvasElement);
-    canvas.height = this.#strips.length * stripHeight;
-    canvas.style.height = `${canvas.height}px`;
-    canvas.width = this.#box.clientWidth;
-    this.#columns = clamp(Math.floor(canvas.width / narrowestColumn), 1, this.#span);
-    const width = canvas.width / this.#columns;
+    // The height comes first, since it may bring a scroll bar.
+    canvas.style.height = `${this.#strips.length * stripHeight}px`;
+    const pixels = this.#box.clientWidth;
+    const density = clamp(devicePixelRatio, 1, 2);
+    canvas.height = this.#strips.length * stripHeight * density;
+    canvas.width = pixels * density;
+    this.#columns = clamp(Math.floor(pixels / narrowestColumn), 1, this.#span);
+    const width = pixels / this.#columns;
     const gap = width >= 10 ? 1 : 0;
     const pen = canvas.getContext("2d");
     const legend = find("#heat-legend", HTMLCanvasElement).getContext("2d");
     if (!pen || !legend) return;
+    pen.scale(density, density);
+    pen.font = `11px ${getComputedStyle(canvas).fontFamily}`;
+    pen.textAlign = "center";
     this.#strips.forEach((strip, row) => {
       for (let column = 0; column < this.#columns; column++) {
         const value = strip.values[this.#standout(strip, column)];
         const level = relative ? value / strip.mean / 2 : value / top;
         const left = Math.round(column * width);
-        pen.fillStyle = colours[Math.round(255 * clamp(level || 0, 0, 1))];
+        const { fill, ink } = colours[Math.round(255 * clamp(level || 0, 0, 1))];
+        pen.fillStyle = fill;
         pen.fillRect(left, row * stripHeight, Math.round((column + 1) * width) - left - gap, stripHeight - 1);
+        pen.fillStyle = ink;
+        if (width >= 64) pen.fillText(amount(value, metric.unit), left + width / 2, row * stripHeight + 14);
       }
     });
     for (let x = 0; x < legend.canvas.width; x++) {
-      legend.fillStyle = colours[Math.round((255 * x) / (legend.canvas.width - 1))];
+      legend.fillStyle = colours[Math.round((255 * x) / (legend.canvas.width - 1))].fill;
       legend.fillRect(x, 0, 1, 1);
     }
     find("#heat-low", HTMLElement).textContent = relative ? "−100%" : "0";
     find("#heat-high", HTMLElement).textContent = relative ? "+100%" : amount(top, metric.unit);
-    this.#drawAxis(canvas.width);
+    this.#drawAxis(pixels);
 
     const notes = [`Ranks ${data.ranks[this.#first]}–${data.ranks[this.#first + this.#span - 1]}.`];
     if (metric.heat.length < metric.rows.filter((row) => row.exclusive > 0).length) {
@@ -201,9 +212,9 @@ export class HeatMap {
   }
 
   #zoomIn() {
-    if (this.#strips.length === 0 || this.#span <= 64) return;
+    if (this.#strips.length === 0 || this.#span <= closestSpan) return;
     const centre = this.#standout(this.#strips[this.#at.row], this.#at.column);
-    this.#span = Math.max(64, Math.ceil(this.#span / 16));
+    this.#span = Math.max(closestSpan, Math.ceil(this.#span / 16));
     this.#first = clamp(centre - Math.floor(this.#span / 2), 0, data.ranks.length - this.#span);
     this.#draw();
     this.#point(this.#at.row, Math.ceil(((centre - this.#first + 1) * this.#columns) / this.#span) - 1);
