@@ -2,12 +2,7 @@
 // reports where the time went. It runs nothing.
 package profile
 
-import (
-	"context"
-
-	"slipway/definitions/fault"
-	"slipway/launch/profile/internal/model"
-)
+import "slipway/launch/profile/internal/model"
 
 // Run is all that a tool measured in one run of a program.
 type Run model.Run
@@ -36,20 +31,3 @@ const (
 	Count    = model.Count
 	NoParent = model.NoParent
 )
-
-// Source says where a run's data is, and what the caller knows about the run.
-type Source struct {
-	// Folder is a folder, or one file.
-	Folder string
-	// Ranks is the number of ranks that ran, or 0 if it is unknown.
-	Ranks int
-	// Missing is the likely cause of absent ranks or of an empty result, as a clause.
-	Missing string
-	// Local maps a source path to the local one. It may be nil.
-	Local func(file string) string
-}
-
-// Read finds the format from the files that are there, and reads them.
-func Read(_ context.Context, source Source) (*Run, error) {
-	return nil, fault.New(fault.Unsupported, "cannot read %s yet", source.Folder)
-}

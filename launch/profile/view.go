@@ -1,12 +1,12 @@
 package profile
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"slipway/definitions/fault"
+	"slipway/launch/profile/internal/model"
 )
 
 // View is the metric and the threads that a query chose.
@@ -57,9 +57,9 @@ func (r *Run) Select(query Query) (*View, error) {
 	}
 	switch {
 	case query.Rank != nil && len(threads) == 0:
-		return nil, fault.At("rank", "the profile has no rank %d; it has %s", *query.Rank, ranges(ranks))
+		return nil, fault.At("rank", "the profile has no rank %d; it has %s", *query.Rank, model.SpansOf(ranks))
 	case query.Thread != nil && len(view.Threads) == 0:
-		return nil, fault.At("thread", "the profile has no thread %d; it has %s", *query.Thread, ranges(threads))
+		return nil, fault.At("thread", "the profile has no thread %d; it has %s", *query.Thread, model.SpansOf(threads))
 	}
 	return view, nil
 }
@@ -108,35 +108,4 @@ func fold(name string) string {
 		}
 		return unicode.ToLower(r)
 	}, name)
-}
-
-// ranges writes numbers as "0-2,5".
-func ranges(numbers []int) string {
-	var spans []span
-	for _, n := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
-		if last := len(spans) - 1; last >= 0 && spans[last].to == n-1 {
-			spans[last].to = n
-		} else {
-			spans = append(spans, span{n, n})
-		}
-	}
-	return joinSpans(spans)
-}
-
-type span struct{ from, to int }
-
-func joinSpans(spans []span) string {
-	const spelledOut = 20
-	var parts []string
-	for _, s := range spans[:min(len(spans), spelledOut)] {
-		if s.from == s.to {
-			parts = append(parts, fmt.Sprint(s.from))
-		} else {
-			parts = append(parts, fmt.Sprintf("%d-%d", s.from, s.to))
-		}
-	}
-	if len(spans) > spelledOut {
-		parts = append(parts, "...")
-	}
-	return strings.Join(parts, ",")
 }

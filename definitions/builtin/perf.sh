@@ -1,0 +1,268 @@
+#!/bin/sh
+# Records one rank with Linux perf, and leaves its summed stacks in DATA/perf.RANK.txt.
+#
+#   perf.sh record DATA RANK [PERF-RECORD-OPTION]... -- PROGRAM [ARG]...
+#   perf.sh collect DATA     converts what a killed job left
+#
+# As a program's parent, perf record shares its stderr, dies of USR1, and answers INT and TERM
+# by killing it. So perf attaches with -p instead. It then records for as long as its own
+# command runs, and starts that only when it is ready. It stops at an INT or TERM of its own.
+# A killed perf leaves an unreadable perf.data, unless it wrote to its standard output.
+# Without hardware counters it records cpu-clock in place of cycles. perf script takes very
+# long over source lines, so addr2line is asked instead, once for each function.
+#
+# Variables start with _, so that none is one of the program's.
+
+# Only a job in the background can be sent signals while the shell waits. dash gives such a
+# job /dev/null for its input, and makes it deaf to INT and QUIT. It could hand the input over
+# on descriptors 3 to 9, but Hydra has all of those open. bash has none of these troubles.
+[ -n "${BASH_VERSION-}" ] || ! command -v bash >/dev/null || exec bash -p "$0" "$@"
+
+# Calls run as $_child, as if it were in the foreground.
+start() {
+	_child='' _early='' _interrupted=''
+	for _signal in HUP INT QUIT TERM USR1 USR2 ALRM; do
+		# shellcheck disable=SC2064
+		trap "pass $_signal" "$_signal"
+	done
+	if [ -n "${BASH_VERSION-}" ]; then
+		(trap - INT QUIT && run "$@") <&0 &
+	else
+		(run "$@") <"/proc/$$/fd/0" &
+	fi
+	_child=$!
+	# The shell's report of a death by signal is no part of the program's output.
+	exec </dev/null >/dev/null 2>"$_raw/shell"
+	[ -z "$_early" ] || pass "$_early"
+}
+
+pass() {
+	_passed=$1
+	case $1 in INT | TERM) _interrupted=$1 ;; esac
+	if [ -n "$_child" ]; then kill -s "$1" "$_child" 2>/dev/null; else _early=$1; fi
+}
+
+# A trap ends wait too, and the next wait still has the status.
+await() {
+	while _passed='' && { wait "$_child"; _status=$?; } && [ -n "$_passed" ]; do :; done
+	trap : HUP INT QUIT TERM USR1 USR2 ALRM
+}
+
+# Ends as the program did: by $_signal if that is set, or else with $_status.
+leave() {
+	if [ -n "$_signal" ]; then
+		# A core of this shell would replace the program's.
+		# shellcheck disable=SC3045
+		ulimit -c 0
+		trap - "$_signal"
+		kill -s "$_signal" $$
+		# bash ignores QUIT.
+		[ ! -x /bin/kill ] || exec /bin/kill -s "$_signal" $$
+	fi
+	exit "$_status"
+}
+
+# Sets $_signal to the one that $_status may stand for, if that can end a process.
+name_signal() {
+	_signal=''
+	[ "$_status" -le 128 ] || _signal=$(kill -l "$_status" 2>/dev/null)
+	case $_signal in STOP | TSTP | TTIN | TTOU | CONT | CHLD | URG | WINCH) _signal='' ;; esac
+}
+
+# run [OPTION]... -- PROGRAM [ARG]...: waits until perf is ready.
+run() {
+	while [ "$1" != -- ]; do shift; done
+	shift
+	read -r _ready <"$_raw/ready" && exec "$@"
+	echo "perf could not record, so the program was not started:" >&2
+	cat "$_raw/log" >&2
+	exit 125
+}
+
+# attach [OPTION]... -- PROGRAM [ARG]...: records until the end of its input.
+attach() {
+	_options=true
+	for _word; do
+		shift
+		[ "$_word" != -- ] || _options=false
+		! $_options || set -- "$@" "$_word"
+	done
+	trap '' HUP QUIT USR1 USR2 ALRM
+	exec perf --buildid-dir "$_raw/build-id" record -g --no-buildid-cache "$@" -o - -p "$_child" -- sh -c 'echo >&3; read -r _ || :'
+}
+
+note() { printf 'note\t%s\n' "$*"; }
+
+# Sums the samples. It prints the events and stacks, and writes "ID OBJECT PLACE NAME" to the file
+# $functions. PLACE is where in its page a function starts, which tells static ones of one name apart.
+sum_stacks() {
+	functions=$_work/functions awk '
+		function low(hex, i, n) {
+			hex = "000" hex
+			for (i = length(hex) - 2; i <= length(hex); i++) n = 16 * n + index("0123456789abcdef", substr(hex, i, 1)) - 1
+			return n
+		}
+		function frame(text, address, name, object, place, key) {
+			if (text in frames) return frames[text]
+			name = text
+			sub(/^[ \t]+/, "", name)
+			address = substr(name, 1, index(name, " ") - 1)
+			name = substr(name, length(address) + 2)
+			if (match(name, / \([\/[].*\)$/)) {
+				object = substr(name, RSTART + 2, RLENGTH - 3)
+				name = substr(name, 1, RSTART - 1)
+			}
+			if (match(name, /\+0x[0-9a-f]+$/)) {
+				place = (low(address) - low(substr(name, RSTART + 3)) + 4096) % 4096
+				name = substr(name, 1, RSTART - 1)
+			}
+			gsub(/\t/, " ", object)
+			key = object "\t" place "\t" (name == "" ? "[unknown]" : name)
+			if (!(key in ids)) print (ids[key] = ++count) "\t" key >ENVIRON["functions"]
+			return frames[text] = ids[key]
+		}
+		function flush() {
+			if (sample != "") sums[sample "\t" substr(stack, 2)] += period
+			sample = stack = ""
+		}
+		/^\t/ { stack = stack " " frame($0); next }
+		{ flush() }
+		$1 ~ /^[0-9]+$/ && $3 ~ /:$/ {
+			sample = $1 "\t" substr($3, 1, length($3) - 1)
+			period = $2
+			if (NF > 3) stack = " " frame(substr($0, index($0, $3) + length($3)))
+		}
+		END {
+			flush()
+			for (key in sums) {
+				split(key, part, "\t")
+				printf "stack\t%s\t%s\t%.0f\t%s\n", part[1], part[2], sums[key], part[3]
+			}
+		}'
+}
+
+# Prints "ID FILE:LINE" for the functions of one object.
+locate() {
+	nm --defined-only "$1" 2>/dev/null | object=$1 functions=$_work/functions awk '
+		BEGIN {
+			while ((getline line <ENVIRON["functions"]) > 0)
+				if (split(line, part, "\t") == 4 && part[2] == ENVIRON["object"]) wanted[part[4], sprintf("%03x", part[3])] = part[1]
+		}
+		{ key = $3 SUBSEP substr($1, length($1) - 2) }
+		key in wanted { print wanted[key], $1; delete wanted[key] }' >"$_work/addresses"
+	[ -s "$_work/addresses" ] || return 0
+	cut -d ' ' -f 2 "$_work/addresses" | addr2line -e "$1" | paste "$_work/addresses" -
+}
+
+describe_functions() {
+	cut -f 2 "$_work/functions" | sort -u | while IFS= read -r _object; do
+		[ ! -f "$_object" ] || locate "$_object"
+	done >"$_work/places"
+	cut -f 4 "$_work/functions" | if command -v c++filt >/dev/null; then c++filt; else cat; fi |
+		paste "$_work/functions" - | places=$_work/places awk -F '\t' -v OFS='\t' '
+			BEGIN {
+				while ((getline <ENVIRON["places"]) > 0) {
+					sub(/ \(discriminator [0-9]+\)$/, "")
+					if (match($2, /:[1-9][0-9]*$/)) place[$1 + 0] = substr($2, 1, RSTART - 1) OFS substr($2, RSTART + 1)
+				}
+			}
+			{ print "function", $1, $2, ($1 in place ? place[$1] : OFS 0), $5 }'
+}
+
+summarize() {
+	echo '# slipway perf 1'
+	printf 'process\t%s\n' "$(cat "$_raw/pid")"
+	[ -z "$1" ] || note "$1"
+	command -v addr2line >/dev/null || note "there are no source lines, because binutils is not installed on the node"
+	: >"$_work/functions"
+	{
+		perf --buildid-dir "$_raw/build-id" script -i - -F tid,period,event,ip,sym,symoff,dso --no-demangle --no-inline <"$_raw/perf.data" ||
+			: >"$_work/failed"
+	} 2>"$_work/log" | sum_stacks >"$_work/stacks" || return
+	! grep -qi 'lost' "$_work/log" || note "perf lost samples; record at a lower frequency"
+	if [ -e "$_work/failed" ]; then
+		note "perf script could not read all of the data: $(tail -n 1 "$_work/log")"
+	elif [ ! -s "$_work/stacks" ]; then
+		note "perf took no sample; the program ran too briefly, or the events never happened"
+	fi
+	perf evlist -i - <"$_raw/perf.data" 2>/dev/null | awk -F '\t' '
+		$0 !~ /^(#|dummy|$)/ { listed[$0]; print "event\t" $0 }
+		END { while ((getline <ENVIRON["stacks"]) > 0) if (!($3 in listed)) { listed[$3]; print "event\t" $3 } }'
+	describe_functions && cat "$_work/stacks" && echo end
+}
+
+# convert NOTE: turns $_raw into $_text. The node and the login node may both be at it.
+convert() (
+	_work=$_raw/work.$(uname -n).$$
+	export LC_ALL=C stacks="$_work/stacks"
+	mkdir -p "$_work" && summarize "$1" >"$_work/text" && mv -f "$_work/text" "$_text"
+	_status=$?
+	rm -rf "$_work"
+	exit "$_status"
+)
+
+usage() {
+	echo "usage: perf.sh record DATA RANK [OPTION]... -- PROGRAM [ARG]..., or perf.sh collect DATA" >&2
+	exit 2
+}
+
+[ -d "${2-}" ] || usage
+case $2 in /*) _data=$2 ;; *) _data=$PWD/$2 ;; esac
+
+if [ "$1" = collect ]; then
+	_status=0
+	for _raw in "$_data"/raw/*; do
+		_text=$_data/perf.${_raw##*/}.txt
+		if [ ! -s "$_raw/perf.data" ] || [ -e "$_text" ]; then continue; fi
+		if ! command -v perf >/dev/null; then
+			echo "perf is not installed on $(uname -n), so the data of killed ranks in $_data/raw stays unread" >&2
+			exit 1
+		fi
+		if [ -e "$_raw/note" ]; then
+			convert "$(cat "$_raw/note")"
+		else
+			convert "the rank was killed while perf recorded, so its last samples are lost"
+		fi || _status=1
+	done
+	exit "$_status"
+fi
+
+[ "$1" = record ] || usage
+case ${3-} in '' | *[!0-9]*) usage ;; esac
+_raw=$_data/raw/$3 _text=$_data/perf.$3.txt
+shift 3
+_program=0
+for _word; do
+	[ "$_program" = 0 ] && [ "$_word" != -- ] || _program=$((_program + 1))
+done
+[ "$_program" -ge 2 ] || usage
+# A requeued job comes here again.
+rm -rf "$_raw" "$_text" && mkdir -p "$_raw" && mkfifo "$_raw/ready" "$_raw/running" || exit
+
+start "$@"
+echo "$_child" >"$_raw/pid"
+(attach "$@") >"$_raw/perf.data" 2>"$_raw/log" <"$_raw/running" 3>"$_raw/ready" &
+_perf=$!
+# perf's input ends when this shell lets go of it, or is killed.
+exec 3<>"$_raw/running"
+await
+name_signal
+# $? does not tell a signal from an exit with 128 or more. The shell reports all signals but these.
+case $_signal in INT | PIPE | TERM) ;; *) [ -s "$_raw/shell" ] || _signal='' ;; esac
+
+# If the program's process died before it waited for perf, opening "ready" frees perf.
+exec 4<>"$_raw/ready" 3>&-
+wait "$_perf"
+_recorded=$?
+_note=''
+if [ -n "$_signal" ]; then
+	_note="the program died of SIG$_signal, so this is a profile of its start"
+elif [ -n "$_interrupted" ]; then
+	_note="the rank got SIG$_interrupted, at which perf may have stopped recording"
+elif [ "$_recorded" != 0 ] && [ "$_recorded" != 143 ]; then
+	# 143 is how perf ends when the program does so before perf's own command.
+	_note="perf record ended with status $_recorded, so samples may be missing: $(grep -v '^\[' "$_raw/log" | head -n 3 | tr '\n' ' ')"
+fi
+printf '%s' "$_note" >"$_raw/note"
+convert "$_note"
+leave

@@ -1,0 +1,73 @@
+package callgrind
+
+import (
+	"strings"
+
+	"slipway/launch/profile/internal/lines"
+	"slipway/launch/profile/internal/model"
+	"slipway/launch/profile/internal/symbol"
+)
+
+// names undoes name compression: "(7) main" defines 7, and "(7)" uses it.
+type names map[int]string
+
+func (n names) expand(in *lines.Reader, text string) (string, error) {
+	const maxNames = 4_000_000
+	digits, name, closed := strings.Cut(strings.TrimPrefix(text, "("), ")")
+	id, numbered := lines.Index(digits)
+	if !strings.HasPrefix(text, "(") || !closed || !numbered {
+		return text, nil
+	}
+	if name = strings.TrimLeft(name, " \t"); name != "" {
+		if n[id] = name; len(n) > maxNames {
+			return "", in.Limitf("a file may define at most 4,000,000 names of each kind")
+		}
+		return name, nil
+	}
+	name, known := n[id]
+	if !known {
+		return "", in.Errorf("the name (%d) is not defined", id)
+	}
+	return name, nil
+}
+
+// function is a function as the file names it.
+type function struct{ object, file, name string }
+
+// level is a region, at the outermost level of its recursion or within it.
+type level struct {
+	region    int32
+	outermost bool
+}
+
+func (r *reader) levelOf(f function) *level {
+	if l := r.functions[f]; l != nil {
+		return l
+	}
+	// After the level, --separate-callers appends 'CALLER for each caller.
+	name, rest, _ := strings.Cut(f.name, "'")
+	depth, _, _ := strings.Cut(rest, "'")
+	_, inner := lines.Index(depth)
+	region := model.Region{Label: name, File: known(f.file), Group: known(f.object)}
+	region.Name = symbol.Bare(name, region.File)
+	r.functions[f] = &level{r.b.Region(region), !inner}
+	return r.functions[f]
+}
+
+func known(name string) string {
+	if name == "???" {
+		return ""
+	}
+	return name
+}
+
+// sawLine keeps a function's first line: where calls enter it, or else the least that has a cost.
+func (r *reader) sawLine(id int32, line uint64, isEntry bool) {
+	region := &r.b.Regions[id]
+	if line == 0 || line >= 1e9 || region.File == "" || int(line) >= region.Line && region.Line > 0 && !isEntry {
+		return
+	}
+	if !r.entered[id] || isEntry && int(line) < region.Line {
+		region.Line, r.entered[id] = int(line), isEntry
+	}
+}

@@ -1,0 +1,202 @@
+// Package perf reads samples of Linux perf: the summed stacks that perf.sh writes, or the
+// text of perf script. A sample stands for its period, and perf counts no calls.
+package perf
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slipway/launch/profile/internal/lines"
+	"slipway/launch/profile/internal/model"
+	"slipway/launch/profile/internal/symbol"
+)
+
+// Is reports whether a file that starts with head is one that Read takes.
+func Is(head []byte) bool {
+	if bytes.HasPrefix(head, []byte(firstLine)) || bytes.HasPrefix(head, []byte("# ========")) {
+		return true
+	}
+	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	_, ok := parseHeading(string(first))
+	return ok
+}
+
+// Read reads one file for each rank.
+func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
+	r := &reader{b: b, in: in, frames: map[string]int32{}}
+	for _, file := range files {
+		r.rank, r.process, r.stacks, r.copies = file.Rank, 0, map[stack]float64{}, map[int]int{}
+		if err := in.Read(file.Path, r.parse); err != nil {
+			return err
+		}
+	}
+	shortenNames(b.Metrics)
+	if len(b.Edges) == 0 && len(b.Threads) > 0 {
+		b.DropPaths()
+		b.Warn("the samples have no call chains, so inclusive values equal exclusive ones; record with -g or --call-graph dwarf")
+	}
+	return nil
+}
+
+type reader struct {
+	b  *model.Builder
+	in *lines.Reader
+	// frames remembers the region of each function in perf script's text.
+	frames map[string]int32
+
+	// The rest is of the current file. process is the id of its main thread, or 0.
+	rank, process int
+	stacks        map[stack]float64
+	// copies counts how often each metric was recorded.
+	copies map[int]int
+}
+
+type stack struct {
+	tid, metric int
+	leaf        int32
+}
+
+func (r *reader) parse() error {
+	r.in.Next()
+	parse := r.parseScript
+	if r.in.Text() == firstLine {
+		parse = r.parseSummed
+	}
+	if err := parse(); err != nil {
+		return err
+	}
+	return r.addThreads()
+}
+
+const maxDepth = 10_000
+
+// addSample takes a stack, the innermost function first.
+func (r *reader) addSample(tid, metric int, period float64, regions []int32) error {
+	if len(regions) > maxDepth {
+		return r.in.Limitf("a stack may have at most 10,000 levels")
+	}
+	if len(regions) == 0 {
+		regions = []int32{r.region("[unknown]", "", "", 0)}
+	}
+	leaf := int32(model.NoParent)
+	for _, region := range slices.Backward(regions) {
+		leaf = r.b.Path(leaf, region)
+	}
+	if r.stacks[stack{tid, metric, leaf}] += period; len(r.stacks) > 4_000_000 {
+		return r.in.Limitf("a file may have at most 4,000,000 distinct stacks")
+	}
+	return r.overflow()
+}
+
+func (r *reader) overflow() error {
+	if err := r.b.Overflow(); err != nil {
+		return r.in.Limitf("%v", err)
+	}
+	return nil
+}
+
+// addThreads numbers the main thread 0, and the others, with those of child processes, by their ids.
+func (r *reader) addThreads() error {
+	stacks := slices.SortedFunc(maps.Keys(r.stacks), func(x, y stack) int {
+		return cmp.Or(x.tid-y.tid, int(x.leaf-y.leaf), x.metric-y.metric)
+	})
+	// outermost holds, for each region, the number of the last stack that had it, from 1.
+	outermost := make([]int, len(r.b.Regions))
+	next := min(r.process, 1)
+	var nodes []int32
+	for i, s := range stacks {
+		switch {
+		case i > 0 && s.tid == stacks[i-1].tid:
+		case s.tid == r.process && r.process > 0:
+			r.b.Begin(r.rank, 0)
+		default:
+			r.b.Begin(r.rank, next)
+			next++
+		}
+		value := r.stacks[s] / float64(max(r.copies[s.metric], 1))
+		if r.b.Metrics[s.metric].Unit == model.Seconds {
+			value /= 1e9
+		}
+		nodes = nodes[:0]
+		for node := s.leaf; node != model.NoParent; node = r.b.Paths[node].Parent {
+			nodes = append(nodes, node)
+		}
+		for _, node := range slices.Backward(nodes) {
+			path := r.b.Paths[node]
+			exclusive, inclusive := 0.0, 0.0
+			if node == s.leaf {
+				exclusive = value
+			}
+			// A recursive function has the sample once.
+			if outermost[path.Region] != i+1 {
+				outermost[path.Region], inclusive = i+1, value
+			}
+			r.b.PathRow(node).Add(s.metric, exclusive, value)
+			r.b.RegionRow(path.Region).Add(s.metric, exclusive, inclusive)
+			if path.Parent != model.NoParent {
+				r.b.EdgeRow(r.b.Edge(r.b.Paths[path.Parent].Region, path.Region)).Add(s.metric, exclusive, inclusive)
+			}
+		}
+		if err := r.overflow(); err != nil {
+			return err
+		}
+		if i+1 == len(stacks) || stacks[i+1].tid != s.tid {
+			r.b.End()
+		}
+	}
+	return nil
+}
+
+func (r *reader) region(name, object, file string, line int) int32 {
+	region := model.Region{Name: symbol.Bare(name, file), Label: name, Group: object, File: file, Line: line}
+	// All that a stripped library does is one region, named as perf report names it.
+	if name == "[unknown]" && object != "" {
+		region.Name = "[" + strings.Trim(path.Base(object), "[]") + "]"
+	}
+	return r.b.Region(region)
+}
+
+// modifiers matches what perf appends to an event, such as ":u" for user space only.
+var modifiers = regexp.MustCompile(`:[ukhIGHpPSDWebR]+$`)
+
+var aliases = map[string]string{
+	"cpu-clock": model.CPUTime, "task-clock": model.CPUTime, "cpu-cycles": model.Cycles,
+	"cache-misses": model.CacheMisses, "branch-misses": model.BranchMisses,
+}
+
+// metric returns the index of an event. Without periods, its values are numbers of samples.
+func (r *reader) metric(event string, hasPeriod bool) (int, error) {
+	base := modifiers.ReplaceAllString(event, "")
+	metric := model.Metric{Name: event, Unit: model.Count}
+	if !hasPeriod {
+		metric.Name = base + " samples"
+	} else if alias, ok := aliases[base]; ok {
+		metric.Aliases = []string{alias}
+		if alias == model.CPUTime {
+			metric.Unit = model.Seconds
+		}
+	}
+	index, err := r.b.AddMetric(metric)
+	if err != nil {
+		return 0, r.in.Limitf("%v", err)
+	}
+	return index, nil
+}
+
+// shortenNames drops the modifiers, which perf adds by itself, unless they tell two events apart.
+func shortenNames(metrics []model.Metric) {
+	uses := map[string]int{}
+	for _, metric := range metrics {
+		uses[modifiers.ReplaceAllString(metric.Name, "")]++
+	}
+	for i, metric := range metrics {
+		if base := modifiers.ReplaceAllString(metric.Name, ""); uses[base] == 1 && base != metric.Name {
+			metrics[i].Name, metrics[i].Aliases = base, append(metric.Aliases, metric.Name)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"slipway/definitions/fault"
+	"slipway/launch/profile/internal/lines"
+	"slipway/launch/profile/internal/model"
+)
+
+// Source says where a run's data is, and what the caller knows about the run.
+type Source struct {
+	// Folder is a folder, or one file.
+	Folder string
+	// Ranks is the number of ranks that ran, or 0 if it is unknown.
+	Ranks int
+	// Missing is the likely cause of absent ranks or of an empty result, as a clause.
+	Missing string
+	// Local maps a source path to the local one. It may be nil.
+	Local func(file string) string
+}
+
+// Read finds the format from the files that are there, and reads them. Absent ranks are a
+// warning. A source without any values is a notFound error, and a damaged file an invalid one.
+func Read(ctx context.Context, source Source) (*Run, error) {
+	data, err := find(source)
+	if err != nil {
+		return nil, err
+	}
+	builder := model.NewBuilder(data.format.tool)
+	builder.Warnings = data.warnings
+	if err := data.format.read(builder, lines.NewReader(ctx), data.files, source.Ranks); err != nil {
+		return nil, err
+	}
+	run := (*Run)(builder.Finish())
+	if !slices.ContainsFunc(run.Threads, func(t Thread) bool { return len(t.Regions.IDs) > 0 }) {
+		causes := run.Warnings
+		if source.Missing != "" || len(causes) == 0 {
+			causes = append(causes, cmp.Or(source.Missing, "the program may not have been instrumented, or may have ended too soon"))
+		}
+		return nil, fault.New(fault.NotFound, "the profile in %s is empty; %s", source.Folder, strings.Join(causes, "; "))
+	}
+	run.Warnings = append(run.checkRanks(source, data.alone), run.Warnings...)
+	run.localize(source.Local)
+	return run, nil
+}
+
+func (r *Run) checkRanks(source Source, alone bool) (warnings []string) {
+	ranks := make([]int, len(r.Threads))
+	for i, thread := range r.Threads {
+		ranks[i] = thread.Rank
+	}
+	present, count := model.SpansOf(ranks), ranks[len(ranks)-1]+1
+	if absent := present.Gaps(max(count, source.Ranks)); len(absent) > 0 {
+		cause := "a rank that is killed, or aborted by another, writes nothing"
+		if alone {
+			cause = "open the folder to read every rank's file"
+		}
+		warnings = append(warnings, fmt.Sprintf("there is no data from %s, so the sums cover only %s; %s",
+			absent.Ranks(), present.Ranks(), cmp.Or(source.Missing, cause)))
+	}
+	if source.Ranks > 0 && count > source.Ranks {
+		warnings = append(warnings, fmt.Sprintf("the sums cover %s, though the launch had %d; the rest may be from an earlier run",
+			present.Ranks(), source.Ranks))
+	}
+	return warnings
+}
+
+func (r *Run) localize(local func(string) string) {
+	if local == nil {
+		return
+	}
+	files := map[string]string{"": ""}
+	for i, region := range r.Regions {
+		if _, known := files[region.File]; !known {
+			files[region.File] = local(region.File)
+		}
+		r.Regions[i].File = files[region.File]
+	}
+}
