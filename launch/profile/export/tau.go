@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,15 +42,23 @@ func tauFileName(rank, thread int) string { return fmt.Sprintf("profile.%d.0.%d"
 type timer struct{ name, group string }
 
 // timers has a timer for each region, edge and path of a run.
-type timers struct{ regions, edges, paths []timer }
+type timers struct {
+	regions, edges, paths []timer
+	// top, if it has a name, is a timer that is added above the roots of the paths.
+	top timer
+}
 
 func writeTAU(ctx context.Context, folder string, s *selection, options Options) error {
 	all, err := timersOf(s.Run)
 	if err != nil {
 		return err
 	}
+	if s.Tool == "callgrind" {
+		s.warn("callgrind does not divide a function's exclusive values among its callers, so they are 0 in the call-path rows")
+	}
+	details := append([][2]string{{"Title", options.Title}, {"Warnings", strings.Join(s.warnings, ". ")}}, options.Details...)
 	var metadata strings.Builder
-	for _, detail := range append([][2]string{{"Title", options.Title}}, options.Details...) {
+	for _, detail := range details {
 		if detail[1] != "" {
 			metadata.WriteString(tauAttribute("Slipway "+detail[0], detail[1]))
 		}
@@ -62,7 +71,7 @@ func writeTAU(ctx context.Context, folder string, s *selection, options Options)
 				return err
 			}
 		}
-		file := tauFile{timers: all, view: s.views[metric], metric: name, metadata: metadata.String()}
+		file := tauFile{timers: all, run: s.Run, view: s.views[metric], metric: name, metadata: metadata.String()}
 		for _, thread := range s.threads {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -90,13 +99,18 @@ func timersOf(run *profile.Run) (*timers, error) {
 			all.edges[i] = under(all.regions[edge.Caller].name, edge.Callee)
 		}
 	}
+	if hasCalledRoot(run.Paths) {
+		all.top = timer{"[all stacks]", "TAU_UTILITY"}
+	}
 	text := 0
 	for i, path := range run.Paths {
-		// A root has no row but its region's.
-		if path.Parent == profile.NoParent {
-			continue
+		caller := all.top.name
+		if path.Parent != profile.NoParent {
+			caller = cmp.Or(all.paths[path.Parent].name, all.regions[run.Paths[path.Parent].Region].name)
 		}
-		all.paths[i] = under(cmp.Or(all.paths[path.Parent].name, all.regions[run.Paths[path.Parent].Region].name), path.Region)
+		if caller != "" {
+			all.paths[i] = under(caller, path.Region)
+		}
 		if text += len(all.paths[i].name); text > maxPathText {
 			return nil, fault.New(fault.Limit, "the call paths take over 256 MiB in TAU's format; export as pprof or html")
 		}
@@ -104,9 +118,22 @@ func timersOf(run *profile.Run) (*timers, error) {
 	return all, nil
 }
 
+// hasCalledRoot reports whether a region starts some stacks and is called in others, as where perf lost the
+// outer frames. TAU's format cannot say that: a root has no row but its region's, which is the sum of both.
+func hasCalledRoot(paths []profile.Path) bool {
+	roots := map[int32]bool{}
+	for _, path := range paths {
+		if path.Parent == profile.NoParent {
+			roots[path.Region] = true
+		}
+	}
+	return slices.ContainsFunc(paths, func(path profile.Path) bool { return path.Parent != profile.NoParent && roots[path.Region] })
+}
+
 // tauFile writes the files of one metric.
 type tauFile struct {
 	*timers
+	run              *profile.Run
 	view             *profile.View
 	metric, metadata string
 }
@@ -114,6 +141,9 @@ type tauFile struct {
 func (f tauFile) write(w io.Writer, thread *profile.Thread) error {
 	var rows []byte
 	count := 0
+	if f.top.name != "" && len(thread.Paths.IDs) > 0 {
+		rows, count = f.appendRow(rows, f.top, f.topRow(thread)), 1
+	}
 	for _, part := range []struct {
 		table  *profile.Table
 		timers []timer
@@ -124,9 +154,21 @@ func (f tauFile) write(w io.Writer, thread *profile.Thread) error {
 			}
 		}
 	}
-	_, err := fmt.Fprintf(w, "%d templated_functions_MULTI_%s\n# Name Calls Subrs Excl Incl ProfileCalls # <metadata>%s%s%s</metadata>\n%s0 aggregates\n0 userevents\n",
+	_, err := fmt.Fprintf(w, "%d templated_functions_MULTI_%s\n# Name Calls Subrs Excl Incl ProfileCalls # <metadata>%s%s%s</metadata>\n%s0 aggregates\n",
 		count, f.metric, tauAttribute("Metric Name", f.metric), tauMark, f.metadata, rows)
 	return err
+}
+
+func (f tauFile) topRow(thread *profile.Thread) profile.Row {
+	top := make(profile.Row, len(thread.Paths.Row(0)))
+	for i, id := range thread.Paths.IDs {
+		if f.run.Paths[id].Parent == profile.NoParent {
+			for metric := range f.run.Metrics {
+				top.Add(metric, 0, thread.Paths.Row(i).Inclusive(metric))
+			}
+		}
+	}
+	return top
 }
 
 func (f tauFile) appendRow(text []byte, t timer, row profile.Row) []byte {
