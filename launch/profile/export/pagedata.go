@@ -28,6 +28,7 @@ type pageRegion struct {
 	Name     string   `json:"name"`
 	Label    string   `json:"label,omitempty"`
 	File     string   `json:"file,omitempty"`
+	Library  string   `json:"library,omitempty"`
 	Line     int      `json:"line,omitempty"`
 	Overlaps bool     `json:"overlaps,omitempty"`
 	Link     string   `json:"link,omitempty"`
@@ -122,6 +123,10 @@ func gatherPage(ctx context.Context, s *selection, editor string) (*pageData, er
 		}
 		if region.Label != region.Name {
 			entry.Label = region.Label
+		}
+		// TAU's groups are not places.
+		if region.File == "" && s.Tool != "tau" {
+			entry.Library = region.Group
 		}
 		data.Regions = append(data.Regions, entry)
 	}

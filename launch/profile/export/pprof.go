@@ -42,7 +42,7 @@ func writePprof(ctx context.Context, w io.Writer, s *selection, options Options)
 	switch tree.Origin {
 	case stacks.Estimated:
 		s.warn("the stacks are estimated, because this run has callers and callees but no whole call paths: " +
-			"flat values are exact, and recursion is folded into its outermost call")
+			"flat values are exact, but cum can differ from the report in and around functions that call each other")
 	case stacks.Flat:
 		s.warn("this run has no call paths, so each stack is one region, and pprof's cum equals its flat")
 	}

@@ -7,6 +7,7 @@
  * @property {boolean} [overlaps] Its values are also in other regions, and not in the total.
  * @property {string} [file]
  * @property {number} [line]
+ * @property {string} [library] The program or library that holds a region with no file.
  * @property {string} [link] The editor's URL for the file and line.
  * @property {{first: number, lines: string[]}} [excerpt]
  */

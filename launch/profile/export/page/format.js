@@ -1,13 +1,13 @@
 // Numbers as people read them.
 
 const threeDigits = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const compact = new Intl.NumberFormat("en", { notation: "compact", minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const grouped = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 
 /** @param {number} value */
 export function count(value) {
   // "B" for a billion would read as bytes.
-  return value < 1e6 ? grouped.format(value) : compact.format(value).replace("B", "G").replace(/[A-Z]/, " $&");
+  return value < 1e6 ? grouped.format(value < 100 ? value : Math.round(value)) : compact.format(value).replace("B", "G").replace(/[A-Z]/, " $&");
 }
 
 /**
@@ -21,6 +21,15 @@ export function amount(value, unit) {
   if (value >= 0.9995) return `${threeDigits.format(value)} s`;
   if (value >= 0.9995e-3) return `${threeDigits.format(value * 1e3)} ms`;
   return `${threeDigits.format(value * 1e6)} µs`;
+}
+
+/**
+ * An amount that is known to only a few digits.
+ * @param {number} value
+ * @param {string} unit
+ */
+export function roughAmount(value, unit) {
+  return amount(Number(value.toPrecision(3)), unit);
 }
 
 /**

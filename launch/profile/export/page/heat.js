@@ -2,7 +2,7 @@
 import { palette } from "./colours.js";
 import { data } from "./data.js";
 import { find, make } from "./dom.js";
-import { amount, count, several } from "./format.js";
+import { amount, count, roughAmount, several } from "./format.js";
 import { hideTip, showTip } from "./tip.js";
 
 /** @import { HeatRow, Region, View } from "./data.js" */
@@ -139,7 +139,7 @@ export class HeatMap {
         pen.fillStyle = fill;
         pen.fillRect(left, row * stripHeight, Math.round((column + 1) * width) - left - gap, stripHeight - 1);
         pen.fillStyle = ink;
-        if (width >= 64) pen.fillText(amount(value, metric.unit), left + width / 2, row * stripHeight + 14);
+        if (width >= 64) pen.fillText(roughAmount(value, metric.unit), left + width / 2, row * stripHeight + 14);
       }
     });
     for (let x = 0; x < legend.canvas.width; x++) {
@@ -205,8 +205,8 @@ export class HeatMap {
     const [from, to] = [this.#startOf(at.column), this.#startOf(at.column + 1) - 1];
     const { left, width, bottom } = this.#cursor.getBoundingClientRect();
     showTip(left + width / 2, bottom - 10, strip.region.name, [
-      `rank ${data.ranks[position]}: ${amount(strip.values[position], unit)}`,
-      `${(strip.values[position] / strip.mean).toFixed(2)} times the mean of ${amount(strip.mean, unit)}`,
+      `rank ${data.ranks[position]}: ${roughAmount(strip.values[position], unit)}`,
+      `${(strip.values[position] / strip.mean).toFixed(2)} times the mean of ${roughAmount(strip.mean, unit)}`,
       to > from ? `the most extreme of ranks ${data.ranks[from]}–${data.ranks[to]}` : "",
     ]);
   }

@@ -4,8 +4,8 @@ import { make } from "./dom.js";
 /** @import { Region } from "./data.js" */
 
 /** @param {Region} region */
-export function placeOf({ file = "", line }) {
-  return file && line ? `${file}:${line}` : file;
+export function placeOf({ file, line, library = "" }) {
+  return file && line ? `${file}:${line}` : (file ?? library);
 }
 
 /** @param {Region} region */

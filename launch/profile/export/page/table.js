@@ -2,7 +2,7 @@
 import { data } from "./data.js";
 import { find, make } from "./dom.js";
 import { amount, count, percent, several } from "./format.js";
-import { shortPlaceOf, sourceExcerpt, sourceLink } from "./source.js";
+import { placeOf, shortPlaceOf, sourceExcerpt, sourceLink } from "./source.js";
 
 /** @import { Row, View } from "./data.js" */
 
@@ -38,7 +38,7 @@ export class RegionTable {
   /** @param {View} view */
   constructor(view) {
     this.#view = view;
-    if (data.regions.some((region) => region.file)) this.#columns.push("place");
+    if (data.regions.some(placeOf)) this.#columns.push("place");
     // A sampling tool counts no calls.
     if (view.metric.rows.some((row) => row.calls > 0)) this.#columns.push("calls");
     this.#columns.push("exclusive", "inclusive");
