@@ -190,7 +190,7 @@ func (u *setup) choose(project instrument.Project, earlier instrument.Earlier) (
 		if top, _, nested := strings.Cut(program, "/"); nested && strings.Contains(strings.ToLower(top), "build") {
 			folder = shellescape.Quote(top)
 		}
-		b = &Build{Command: document.Lines(fmt.Sprintf("[ -f %[1]s/CMakeCache.txt ] || cmake . -B%[1]s\ncmake --build %[1]s", folder))}
+		b = &Build{Command: document.Lines(fmt.Sprintf("cmake -S . -B %[1]s\ncmake --build %[1]s", folder))}
 	default:
 		b = &Build{}
 	}

@@ -34,7 +34,7 @@ for variable in c:CC:cc cxx:CXX:c++ fortran:FC: fortran:F77: fortran:F90: c:MPIC
 done
 export SLIPWAY_PLAIN_PATH="$PATH" PATH="$own/bin:$PATH"
 
-# A CMake folder that was configured by hand is configured again here, with the same choices.
+# A CMake folder that the command names starts with the choices that the ordinary one has.
 configure() {
 	top=$(cd -P .. && pwd) binary=$1 cache=../$1/CMakeCache.txt source=
 	set --
@@ -50,10 +50,7 @@ configure() {
 	case $source/ in "$top"/*) cmake -S ".${source#"$top"}" -B "$binary" "$@" </dev/null ;; esac
 }
 while IFS= read -r binary; do
-	case $binary:$* in
-	*cmake*\ -[SB]* | *cmake*\ ..*) ;;
-	.:* | *:*"${binary#./}"*) [ -f "$binary/CMakeCache.txt" ] || configure "$binary" || exit ;;
-	esac
+	case ". $*" in *"${binary#./}"*) [ -f "$binary/CMakeCache.txt" ] || configure "$binary" || exit ;; esac
 done <"$own/configured"
 
 "$@" || exit

@@ -95,7 +95,7 @@ copy() {
 		to=$0 extract=$1
 		shift
 		product() { find "$@" \( -name "*.a" -o -name "*.so" -o -name "*.so.*" -o -name "*.dylib" -o -name "*.mod" -o -name "*.smod" \) -print0; }
-		find "$@" -size +8192 ! -name "*.a" ! -name "*.so*" ! -name "*.dylib" -exec sh -c "for path; do ln -sf \"\$PWD/\$path\" \"\$0/\$path\"; done" "$to" {} + \
+		find "$@" -size +8192 ! -name "*.a" ! -name "*.so*" ! -name "*.dylib" -exec sh -c "for path; do ln -sf \"\$PWD/\${path#./}\" \"\$0/\$path\"; done" "$to" {} + \
 			-o -print0 | tar -cf - --null -T - | (cd "$to" && tar "$extract" -) || exit 255
 		product "$@" | (cd "$to" && xargs -0 sh -c "[ \$# = 0 ] || touch -t 198001020000 \"\$@\"" sh)
 	' "./$folder" "$1"

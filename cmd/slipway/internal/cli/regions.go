@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -50,7 +51,7 @@ func place(file string, line int) string {
 		file = near
 	}
 	if file == "" || line == 0 {
-		return file
+		return cmp.Or(file, "-")
 	}
 	return fmt.Sprintf("%s:%d", file, line)
 }

@@ -1,0 +1,225 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+)
+
+func shellIn(t *testing.T, folder, code string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", code)
+	cmd.Dir = folder
+	output, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(output))
+	return string(output)
+}
+
+const ordinaryFiles = `find . -name '*__*' -prune -o -type f -exec stat -c '%n %s %y' {} + | sort`
+
+func TestTheOrdinaryBuildIsNeitherReusedNorTouched(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	st.Need(t, "cmake")
+	for name, system := range map[string]struct{ ordinary, command, program, greeting string }{
+		"make":            {"make", "make -j2", "./heat", "warm"},
+		"cmake":           {"cmake -B build; make -C build", "mkdir -p build; cd build; cmake ..; make", "build/heat", "warm"},
+		"cmake by hand":   {"cmake -B build -DGREETING=hot; make -C build", "cmake --build build", "build/heat", "hot"},
+		"cmake in source": {"rm Makefile; cmake . -DGREETING=hot; make", "", "heat", "hot"},
+		"cmake, unbidden": {"rm Makefile", "", "build/heat", "warm"},
+		"no build system": {"rm Makefile CMakeLists.txt", `mpicc -Iinclude -DGREETING='"cold"' src/*.c src/*.cpp src/*.f90 -lstdc++`, "./a.out", "cold"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name != "make" {
+				t.Skip("CMake takes seconds")
+			}
+			c := st.NewHome(t).Serve()
+			launch := heat(c.Home, "project", M{"tool": "gprof"}, M{"program": system.program, "args": []string{"10"}})
+			if system.command != "" {
+				launch["build"] = M{"command": system.command}
+			}
+			shellIn(t, c.Path("project"), system.ordinary)
+			before := shellIn(t, c.Path("project"), ordinaryFiles)
+			ran := completes(c, launch)
+			assert.Equal(t, system.greeting+" 1\n", ran.Stdout)
+			assert.Regexp(t, `\n\+ /\S+ .*relax\.cpp.* -g -pg\n`, "\n"+ran.Build)
+			all := reportOf(c, ran.Job.ID)
+			assert.Equal(t, []float64{10, 10, 10}, []float64{all.region("step").Calls, all.region("relax").Calls, all.region("energy").Calls})
+			assert.Equal(t, c.Path("project/src/main.c"), all.region("step").File)
+			assert.Equal(t, before, shellIn(t, c.Path("project"), ordinaryFiles))
+		})
+	}
+}
+
+func TestALaterLaunchFindsWhatWasBuilt(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	c.Write("hello.c", greeter)
+	c.Write("gone.h", "")
+	launch := M{"program": "./hello", "profile": M{"tool": "gprof"}}
+	assert.Contains(t, c.Fail("invalid", "job/run", M{"launch": launch}).Message, "neither hello nor a Makefile")
+
+	built := completes(c, M{"profile": M{"tool": "gprof"}, "build": M{"only": true, "command": "make hello", "flags": `-DGREETING="one"`}})
+	assert.Equal(t, []string{"", ""}, []string{built.Job.NativeID, built.Stdout})
+	c.Write("results.csv", "no reason to build")
+	ran := completes(c, launch)
+	assert.Equal(t, []string{"one\n", ""}, []string{ran.Stdout, ran.Build})
+
+	// An edit counts even if it brings an old time along, as after a sync.
+	c.Write("hello.c", strings.Replace(greeter, "GREETING", `GREETING " edited"`, 1))
+	require.NoError(t, os.Chtimes(c.Path("hello.c"), time.Time{}, time.Now().Add(-time.Hour)))
+	require.NoError(t, os.Remove(c.Path("gone.h")))
+	assert.Equal(t, "one edited\n", completes(c, launch).Stdout)
+	assert.NoFileExists(t, c.Path("Debug__gprof/gone.h"))
+	assert.Equal(t, "two edited\n", completes(c, with(launch, M{"build": M{"command": "make hello", "flags": `-DGREETING="two"`}})).Stdout)
+
+	c.Write("hello.c", "\nint main(void) { return x; }\n")
+	for range 2 {
+		failed := c.RunJob(launch).Job
+		require.Equal(t, "build", failed.Reason, "the old program must not run")
+		i := 0
+		for failed.Messages[i].Severity != "error" {
+			i++
+		}
+		assert.Equal(t, []any{c.Path("hello.c"), 2}, []any{failed.Messages[i].File, failed.Messages[i].Line})
+	}
+}
+
+func TestTheMirrorHasWhatABuildNeeds(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	c.Write("outside/far.h", "int far(void);\n")
+	c.Write("outside/far.c", "int far(void) { return 7; }\n")
+	c.Write("project/deep/odd \"name\"\n.h", "")
+	c.Write("project/config.h", "ordinary")
+	c.Write("project/main.c", "#include \"deep/up/far.h\"\nint main(void) { return far() - 7; }\n")
+	c.Write("project/Makefile", "main: main.c\n\techo generated >config.h\n\t$(CC) -o $@ $< vendor.a\n\ttest -s mesh.dat\n")
+	shellIn(t, c.Path("project"), "cc -c ../outside/far.c; ar rc vendor.a far.o; ln -s ../../outside deep/up; ln -s deep near; truncate -s 1G mesh.dat; git init -q")
+	completes(c, M{"cwd": "project", "program": "./main", "profile": M{"tool": "gprof"}})
+	assert.Equal(t, "ordinary", c.Read("project/config.h"))
+	assert.FileExists(t, c.Path("project/Debug__gprof/near/odd \"name\"\n.h"))
+	assert.NoFileExists(t, c.Path("project/Debug__gprof/far.o"))
+	assert.Equal(t, "deep\n"+c.Path("project/mesh.dat")+"\n", shellIn(t, c.Path("project/Debug__gprof"), "readlink near mesh.dat"))
+	assert.NotContains(t, shellIn(t, c.Path("project"), "git status --short"), "Debug__")
+
+	c.Write("project/Mine__gprof/notes", "mine")
+	ran := c.RunJob(M{"cwd": "project", "program": "./main", "profile": M{"tool": "gprof", "configuration": "Mine"}})
+	assert.Equal(t, []string{"build", "mine"}, []string{ran.Job.Reason, c.Read("project/Mine__gprof/notes")})
+	assert.Contains(t, ran.Build, "was not made by Slipway")
+}
+
+func TestABuildThatMissesTheToolSaysSo(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	c.Write("empty.c", "int main(void) { return 0; }\n")
+	launch := func(command string) M {
+		return M{"program": "./empty", "build": M{"command": command}, "profile": M{"tool": "gprof"}}
+	}
+	compiler, _ := exec.LookPath("gcc")
+	assert.Contains(t, fmt.Sprint(completes(c, launch(compiler+" -o empty empty.c")).Job.Warnings), "have it use $CC")
+	assert.Contains(t, completes(c, with(launch("$CC -o empty empty.c"), M{"env": M{"CC": compiler + " -std=c99"}})).Build, "+ "+compiler+" -pg -std=c99 -o empty empty.c")
+	assert.Contains(t, c.Fail("invalid", "job/run", M{"launch": with(launch("cc empty.c"), M{"program": "./other"})}).Message, "has not made other in "+c.Path("Debug__gprof"))
+
+	c.Write("Makefile", "CFLAGS = -fomit-frame-pointer\n")
+	ran := c.RunJob(launch("make -B empty"))
+	assert.Equal(t, "build", ran.Job.Reason)
+	assert.Contains(t, ran.Build, "-fomit-frame-pointer cannot be combined with the -pg")
+}
+
+type step struct {
+	Role, Cwd, Input string
+	Argv             []string
+	Env              map[string]string
+}
+
+type resolved struct {
+	Build, Processes []step
+	Compilers        map[string]struct{ Compile, Link []string }
+	Data             string
+	Warnings         []string
+}
+
+func resolve(c *st.Client, launch M) resolved {
+	return st.Call[resolved](c, "launch/resolve", M{"launch": launch})
+}
+
+func TestAClientCanRunWhatIsResolved(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	steps := resolve(c, heat(c.Home, "my project", M{"tool": "gprof"}, M{"args": []string{"10"}}))
+	assert.NoDirExists(t, c.Path("my project/Debug__gprof"))
+	left, _ := filepath.Glob(filepath.Join(c.State, "jobs/.*"))
+	assert.Empty(t, left)
+	for _, s := range append(steps.Build, steps.Processes...) {
+		cmd := exec.Command(s.Argv[0], s.Argv[1:]...)
+		cmd.Dir, cmd.Stdin, cmd.Env = s.Cwd, strings.NewReader(s.Input), os.Environ()
+		for name, value := range s.Env {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+		output, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%v: %s", s.Argv, output)
+	}
+	all := st.Call[report](c, "profile/report", M{"path": steps.Data, "sourceMap": M{c.Path("my project/Debug__gprof"): "my project"}})
+	assert.Equal(t, []any{[]int{0, 1}, 10.0, c.Path("my project/src/relax.cpp")}, []any{all.ranks(), all.region("relax").Calls, all.region("relax").File})
+
+	plain := resolve(c, M{"program": "./a.out", "args": []string{"$x"}, "launcher": "mpirun", "resources": M{"ranks": 3}})
+	assert.Equal(t, []any{[]step{}, c.Dir, []string{"mpirun", "-np", "3", "./a.out", "$x"}}, []any{plain.Build, plain.Processes[0].Cwd, plain.Processes[0].Argv})
+}
+
+func TestCXpaIsRendered(t *testing.T) {
+	t.Parallel()
+	c := st.NewHome(t).Serve()
+	launch := M{"program": "./a.out", "build": M{"command": "mkdir -p obj && cmake -G Ninja . && f90 +O3 a.f"}, "profile": M{"tool": "cxpa", "display": "desk:0"}}
+	under := resolve(c, launch)
+	assert.Equal(t, [][]string{{"FC", "-c", "...", "+pa"}, {"FC", "+pa", "..."}}, [][]string{under.Compilers["fortran"].Compile, under.Compilers["fortran"].Link})
+	assert.Equal(t, []any{[]string{"cxpa", "./Debug__cxpa/a.out"}, "desk:0"}, []any{under.Processes[0].Argv, under.Processes[0].Env["DISPLAY"]})
+
+	outside := resolve(c, with(launch, M{"profile": M{"tool": "cxpa", "method": "cxoi", "objects": []string{"a.o", "lib/b.a"}, "run": "outside"}}))
+	assert.Equal(t, [][]string{{"cxoi", "../a.o", "-o", "a.o"}, {"cxoi", "../lib/b.a", "-o", "lib/b.a"}, {"CC", "-c", "..."}, {"CC", "+pa", "..."}, {"./Debug__cxpa/a.out"}},
+		[][]string{outside.Build[1].Argv, outside.Build[2].Argv, outside.Compilers["c"].Compile, outside.Compilers["c"].Link, outside.Processes[0].Argv})
+
+	for _, flag := range []string{"-p", "-G", "+O4", "+Oall"} {
+		for key, change := range map[string]M{
+			"build.flags": {"build": M{"flags": "-g " + flag}}, "env.FFLAGS": {"env": M{"FFLAGS": flag}},
+			"build.command": {"build": M{"command": "touch built; make CFLAGS='-g " + flag + "'"}},
+		} {
+			problem := c.Fail("invalid", "job/submit", M{"launch": with(launch, change)}).Data.Problems[0]
+			assert.Equal(t, "launch."+key+": "+flag+" cannot be combined with the +pa that CXpa needs", problem.Key+": "+problem.Message)
+		}
+	}
+	assert.NoDirExists(t, c.Path("Debug__cxpa"))
+}
+
+func TestMistakesInAProfileTable(t *testing.T) {
+	t.Parallel()
+	c := st.NewHome(t).Serve()
+	for want, launch := range map[string]M{
+		`launch.profile.tool: .*nearest is "gprof"`:       {"program": "x", "profile": M{"tool": "gporf"}},
+		`launch.profile.tool: slurm is a scheduler`:       {"program": "x", "profile": M{"tool": "slurm"}},
+		`launch.profile.callpath: .*"callPaths"`:          {"program": "x", "profile": M{"Tool": "TAU", "callpath": true}},
+		`launch.profile.routines: item 1 must be`:         {"program": "x", "profile": M{"tool": "tau", "routines": []string{"a'; touch b"}}},
+		`launch.profile.objects: must name`:               {"program": "x", "profile": M{"tool": "cxpa", "method": "cxoi"}},
+		`launch.profile: a script starts its own program`: {"scriptText": "true", "profile": M{"tool": "perf"}},
+	} {
+		assert.Regexp(t, want, c.Fail("invalid", "job/submit", M{"launch": launch}).Message)
+	}
+	c.Define("absent", "extends = 'callgrind'\ncommands.check.argv = ['no-such-valgrind']")
+	refused := c.Fail("unsupported", "job/submit", M{"launch": M{"program": "true", "profile": M{"tool": "absent"}}})
+	assert.Regexp(t, `(?s)no-such-valgrind is not found.*Load Valgrind`, refused.Message)
+	assert.Empty(t, c.Wait(refused.Data.Job).NativeID)
+}
