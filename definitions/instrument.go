@@ -21,7 +21,7 @@ type Build struct {
 	Fortran    template.Argv            `json:"fortran,omitempty" jsonschema:"The same for Fortran."`
 	Compile    template.Argv            `json:"compile,omitempty" jsonschema:"Options that follow the build's own when a source is compiled."`
 	Link       template.Argv            `json:"link,omitempty" jsonschema:"Options that precede the build's own when a program or library is linked."`
-	PlainPaths bool                     `json:"plainPaths,omitempty" jsonschema:"Those commands do not quote, so a path with a space or a shell's special character is refused."`
+	PlainPaths bool                     `json:"plainPaths,omitempty" jsonschema:"Those commands do not quote. So a file with a space or a shell's special character in its name is refused, and such an option is passed as @FILE."`
 	Before     document.Table[Step]     `json:"before,omitzero" jsonschema:"Commands that run in the folder before the build."`
 	Conflicts  document.Table[Conflict] `json:"conflicts,omitzero" jsonschema:"Compiler options that the tool cannot be combined with."`
 }

@@ -17,7 +17,7 @@ describe() {
 	case -$1- in *-mpi-*) words=$1 ;; *) words=serial$1 ;; esac
 	tags=$(echo "${words#-}" | tr - ,)
 	# The name tells the compiler only if that is not the default.
-	compilers=$(sed -n -E 's/^CONFIG_(CC|CXX)=([^ #]+).*/\2/p' "$lib/Makefile.tau$1" 2>/dev/null | sed 's,.*/,,' | tail -n 2 | tr '\n' ,)
+	compilers=$(sed -n -E 's/^FULL_(CC|CXX)=([^ #]+).*/\2/p' "$lib/Makefile.tau$1" 2>/dev/null | sed 's,.*/,,' | tr '\n' ,)
 	[ "${TAU_MAKEFILE##*/}" != "Makefile.tau$1" ] || compilers=${compilers}default
 	[ "$kind" = makefiles ] && name=$lib/Makefile.tau$1 || name=$tags
 	printf '%s\t%s,%s\n' "$name" "$tags" "$compilers"

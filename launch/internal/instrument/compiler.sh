@@ -44,12 +44,20 @@ for word; do
 done
 [ -n "$sources$objects" ] || exec "$real" "$@"
 
+# A command that does not quote would strip -DNAME='"text"', or run a part of it. So such an
+# option travels in a response file, which only the compiler itself opens.
 for word; do
+	shift
 	vet "$word"
 	case $plain:$word in
-	true:-D*) ;;
-	true:*[\ \	\"\'\\\`\;\&\|\<\>]* | true:[!-]*\$*) refuse "$word" "has a character that this tool's compilers misread; use files and folders with plain names" ;;
+	true:*[\ \	\"\'\\\`\;\&\|\<\>\$\(\)\#\*\?]* | true:*"$slipway_nl"*)
+		case $word in -*) ;; *) refuse "$word" "has a character that this tool's compilers misread; use files and folders with plain names" ;; esac
+		file=.slipway-option-$(printf %s "$word" | cksum | tr -d ' \t')
+		{ printf '"%s"\n' "$(printf '%s\n' "$word" | sed 's/["\\]/\\&/g')" >"$file.$$" && mv -f "$file.$$" "$file"; } || exit
+		word=@$file
+		;;
 	esac
+	set -- "$@" "$word"
 done
 case $compiles:$sources in
 1:*) to_compile "$@" ;;
