@@ -169,6 +169,29 @@ describe_functions() {
 			{ print "function", $1, $2, ($1 in place ? place[$1] : OFS 0), $5 }'
 }
 
+# Prints the events in the order of recording, as often as each was recorded, and also those without
+# samples. perf evlist spells them otherwise than perf script: "cpu-clock:uH" for "cpu-clock/freq=99/u".
+list_events() {
+	perf evlist -i - <"$_raw/perf.data" 2>/dev/null | stacks=$_work/stacks awk -F '\t' '
+		function key(name, modifiers) {
+			sub(/\/[^\/]*=[^\/]*\//, ":", name)
+			if (!match(name, /:[ukhIGHpPSDWebR]*$/)) return name
+			modifiers = substr(name, RSTART)
+			gsub(/[^uk]/, "", modifiers)
+			return substr(name, 1, RSTART - 1) modifiers
+		}
+		!/^(#|dummy|$)/ { recorded[++count] = $0; known[key($0)] }
+		END {
+			while ((getline <ENVIRON["stacks"]) > 0) if (!($3 in sampled)) {
+				sampled[$3]
+				if (key($3) in named || !(key($3) in known)) unsure = 1
+				named[key($3)] = $3
+			}
+			if (unsure) for (name in sampled) print "event\t" name
+			else for (i = 1; i <= count; i++) print "event\t" (key(recorded[i]) in named ? named[key(recorded[i])] : recorded[i])
+		}'
+}
+
 summarize() {
 	echo '# slipway perf 1'
 	printf 'process\t%s\n' "$(cat "$_raw/pid")"
@@ -185,16 +208,13 @@ summarize() {
 	elif [ ! -s "$_work/stacks" ]; then
 		note "perf took no sample; the program ran too briefly, or the events never happened"
 	fi
-	perf evlist -i - <"$_raw/perf.data" 2>/dev/null | awk -F '\t' '
-		$0 !~ /^(#|dummy|$)/ { listed[$0]; print "event\t" $0 }
-		END { while ((getline <ENVIRON["stacks"]) > 0) if (!($3 in listed)) { listed[$3]; print "event\t" $3 } }'
-	describe_functions && cat "$_work/stacks" && echo end
+	list_events && describe_functions && cat "$_work/stacks" && echo end
 }
 
 # convert NOTE: turns $_raw into $_text. The node and the login node may both be at it.
 convert() (
 	_work=$_raw/work.$(uname -n).$$
-	export LC_ALL=C stacks="$_work/stacks"
+	export LC_ALL=C
 	mkdir -p "$_work" && summarize "$1" >"$_work/text" && mv -f "$_work/text" "$_text"
 	_status=$?
 	rm -rf "$_work"

@@ -161,8 +161,8 @@ func (r *reader) region(name, object, file string, line int) int32 {
 	return r.b.Region(region)
 }
 
-// modifiers matches what perf appends to an event, such as ":u" for user space only.
-var modifiers = regexp.MustCompile(`:[ukhIGHpPSDWebR]+$`)
+// modifiers matches what perf appends to an event, such as ":u" for user space only, or how it is sampled.
+var modifiers = regexp.MustCompile(`(?::|/(?:period|freq|call-graph)=[^/]*/)[ukhIGHpPSDWebR]*$`)
 
 var aliases = map[string]string{
 	"cpu-clock": model.CPUTime, "task-clock": model.CPUTime, "cpu-cycles": model.Cycles,

@@ -1,0 +1,79 @@
+package profile
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// callgrindParts is as with --combine-dumps, --dump-instr, --collect-jumps and --collect-systime.
+const callgrindParts = `# callgrind format
+creator: callgrind-3.19.0
+pid: 4242
+part: 1
+thread: 1
+positions: instr line
+event: sysTime : sysTime (elapsed ms)
+events: Ir sysTime
+ob=(1) /bin/a
+fl=(1) a.c
+fn=(1) main
+0x1000 10 5 250
+fi=(2) inline.h
++4 2 7
+jfi=(3) b.c
+jump=1 +8 *
+* *
+cfi=(3)
+cfn=(2) f(int)
+calls=2 0x2000 30
++4 * 20
+fe=(1)
++4 12 1
+
+fl=(3)
+fn=(2)
+0x2004 +19 20
+totals: 33 250
+
+part: 2
+thread: 1
+positions: instr line
+events: Ir sysTime
+ob=(1)
+fl=(1)
+fn=(1)
+0x1010 13 100
+totals: 100
+`
+
+func TestCallgrindParts(t *testing.T) {
+	run := read(t, Source{Folder: folderOf(t, "callgrind.out.4242", callgrindParts)})
+	got := report(t, run, Query{})
+	assert.Equal(t, []ThreadReport{{0, 0, 133}}, got.Threads, "the suffix is a pid")
+	assert.Empty(t, got.Warnings)
+	main, f := region(t, got, "main"), region(t, got, "f")
+	assert.Equal(t, []any{113.0, 133.0, "a.c", 10}, []any{main.Exclusive, main.Inclusive, main.File, main.Line})
+	assert.Equal(t, []any{20.0, 2.0, "b.c", 30}, []any{f.Exclusive, f.Calls, f.File, f.Line})
+	waited := report(t, run, Query{Metric: "systime"})
+	assert.Equal(t, []any{Seconds, 0.25}, []any{waited.Unit, waited.Total})
+}
+
+func TestCallgrindRanksFromPids(t *testing.T) {
+	got := reportOf(t, folderOf(t, "callgrind.out.4242", callgrindParts, "callgrind.out.980", strings.Replace(callgrindParts, "4242", "980", 1)))
+	assert.Equal(t, []ThreadReport{{0, 0, 133}, {1, 0, 133}}, got.Threads)
+	assert.Contains(t, warnings(got), "named by process id")
+}
+
+func TestCallgrindDamage(t *testing.T) {
+	for old, replacement := range map[string]string{"+4 12 1\n": "", "cfn=(2) f(int)": "cfn=(9)", "+4 * 20\n": "", "+4 2 7": "+4 2 7 1 1"} {
+		assertNamesItsPlace(t, "callgrind.out.0", strings.Replace(callgrindParts, old, replacement, 1))
+	}
+}
+
+func TestCallgrindKilledRank(t *testing.T) {
+	got := report(t, read(t, Source{Ranks: 2, Folder: folderOf(t, "callgrind.out.0", callgrindParts, "callgrind.out.1", "")}), Query{})
+	assert.Contains(t, warnings(got), "no data from rank 1")
+	assert.Contains(t, warnings(got), "rank 1: callgrind's file is empty")
+}
