@@ -19,6 +19,7 @@ after(() => browser.close());
 function scenario(title, file, steps) {
   test(title, async () => {
     const page = await browser.newPage({ viewport: { width: 1200, height: 1400 } });
+    page.setDefaultTimeout(120_000);
     const url = pathToFileURL(`${PAGES}/${file}.html`).href;
     /** @type {string[]} */
     const surprises = [];

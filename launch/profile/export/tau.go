@@ -56,6 +56,9 @@ func writeTAU(ctx context.Context, folder string, s *selection, options Options)
 	if s.Tool == "callgrind" {
 		s.warn("callgrind does not divide a function's exclusive values among its callers, so they are 0 in the call-path rows")
 	}
+	if slices.ContainsFunc(s.threads, hasUncounted) {
+		s.warn("where %s counted no calls the export says 1, because TAU's pprof hides a row that has none", s.Tool)
+	}
 	details := append([][2]string{{"Title", options.Title}, {"Warnings", strings.Join(s.warnings, ". ")}}, options.Details...)
 	var metadata strings.Builder
 	for _, detail := range details {
@@ -177,11 +180,29 @@ func (f tauFile) appendRow(text []byte, t timer, row profile.Row) []byte {
 		// Microseconds, without the noise that the conversion leaves.
 		exclusive, inclusive = math.Round(exclusive*1e10)/1e4, math.Round(inclusive*1e10)/1e4
 	}
+	calls := row.Calls()
+	if isUncounted(row) {
+		calls = 1
+	}
 	text = append(append(append(text, '"'), t.name...), '"')
-	for _, value := range []float64{row.Calls(), row.Subcalls(), exclusive, inclusive} {
+	for _, value := range []float64{calls, row.Subcalls(), exclusive, inclusive} {
 		text = strconv.AppendFloat(append(text, ' '), value, 'f', -1, 64)
 	}
 	return append(append(append(text, ` 0 GROUP="`...), t.group...), "\" \n"...)
+}
+
+// isUncounted reports whether a row has values but no calls, as all of perf's do, and gprof's main.
+func isUncounted(row profile.Row) bool {
+	return row.Calls() == 0 && slices.ContainsFunc(row, func(value float64) bool { return value != 0 })
+}
+
+func hasUncounted(thread *profile.Thread) bool {
+	for i := range thread.Regions.IDs {
+		if isUncounted(thread.Regions.Row(i)) {
+			return true
+		}
+	}
+	return false
 }
 
 func tauAttribute(name, value string) string {
