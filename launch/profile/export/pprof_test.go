@@ -69,6 +69,13 @@ func TestPprofEqualsTheReport(t *testing.T) {
 	}
 }
 
+func TestPprofEqualsTheReportOfRealTAU(t *testing.T) {
+	for _, run := range []*profile.Run{read(t, recorded+"tau/runs/callpath"), withoutPaths(read(t, recorded+"tau/runs/callpath"))} {
+		file, _ := exported(t, run, Pprof, Options{})
+		requireTopEqualsReport(t, run, file, profile.Query{})
+	}
+}
+
 func TestPprofCarriesLinesLabelsAndDetails(t *testing.T) {
 	run := solver(t)
 	file, _ := exported(t, run, Pprof, Options{Details: [][2]string{{"Job", "j7"}}, Query: profile.Query{Metric: "MISSES", Rank: new(2)}})

@@ -14,6 +14,9 @@ import (
 	"slipway/launch/profile"
 )
 
+// recorded holds what real tools wrote.
+const recorded = "../../../testdata/profiles/"
+
 // solver is a run of four ranks with whole call paths. Rank 2 has a second thread, and rank 3 is slow in sweep.
 func solver(t *testing.T) *profile.Run {
 	source := filepath.Join(t.TempDir(), "my solver.c")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,19 +19,20 @@ func read(t *testing.T, folder string) *profile.Run {
 	return run
 }
 
-// numbers lists what a report says, by a key that survives an export.
-func numbers(report *profile.Report) map[string]float64 {
-	all := map[string]float64{"total": report.Total}
+// numbers lists what a report says of a run, by the names that its regions have in TAU's files.
+func numbers(run *profile.Run, report *profile.Report) map[string]float64 {
+	all, names := map[string]float64{"total": report.Total}, tauRegionNames(run)
 	for _, r := range report.Regions {
-		key := fmt.Sprintf("%s %s:%d %v", r.Name, r.File, r.Line, r.Overlaps)
+		key := names[r.ID]
+		all["line of "+key] += float64(r.Line)
 		all["calls of "+key] += r.Calls
 		all["exclusive of "+key] += r.Exclusive
 		all["inclusive of "+key] += r.Inclusive
 		all["maximum of "+key] += r.Maximum
 	}
 	for _, edge := range report.Edges {
-		all["calls of "+edge.Caller+" to "+edge.Callee] += edge.Calls
-		all["inclusive of "+edge.Caller+" to "+edge.Callee] += edge.Inclusive
+		all["calls of "+names[edge.CallerID]+" to "+names[edge.CalleeID]] += edge.Calls
+		all["inclusive of "+names[edge.CallerID]+" to "+names[edge.CalleeID]] += edge.Inclusive
 	}
 	for _, thread := range report.Threads {
 		all[fmt.Sprint("thread ", thread.Rank, thread.Thread)] = thread.Total
@@ -40,14 +42,19 @@ func numbers(report *profile.Report) map[string]float64 {
 
 func requireRoundTrip(t *testing.T, run *profile.Run) *profile.Run {
 	t.Helper()
-	folder, _ := exported(t, run, TAU, Options{Title: "a <b> &\nc"})
+	folder, warnings := exported(t, run, TAU, Options{Title: "a <b> &\nc"})
 	back := read(t, folder)
 	require.Len(t, back.Metrics, len(run.Metrics))
 	for i, name := range tauMetricNames(run) {
 		want, got := reportOf(t, run, profile.Query{Metric: run.Metrics[i].Name}), reportOf(t, back, profile.Query{Metric: name})
 		require.Equal(t, want.Unit, got.Unit)
-		have := numbers(got)
-		for key, value := range numbers(want) {
+		have := numbers(back, got)
+		for key, value := range numbers(run, want) {
+			if strings.HasPrefix(key, "calls") && slices.ContainsFunc(warnings, func(w string) bool { return strings.Contains(w, "counted no calls") }) {
+				require.GreaterOrEqual(t, have[key], value, key)
+				require.LessOrEqual(t, have[key], value+float64(len(run.Threads)*max(1, len(run.Paths))), key)
+				continue
+			}
 			require.InDelta(t, value, have[key], 1e-8, "%s in %s", key, name)
 		}
 	}
@@ -66,6 +73,12 @@ func TestTAUReadsBack(t *testing.T) {
 	}
 }
 
+func TestRealProfilesReadBack(t *testing.T) {
+	for _, name := range []string{"tau/runs/callpath", "tau/runs/multi-metric", "tau/runs/odd-names", "tau/runs/tau-exec-ebs", "gprof", "callgrind", "perf"} {
+		t.Run(name, func(t *testing.T) { requireRoundTrip(t, read(t, recorded+name)) })
+	}
+}
+
 func TestTAUKeepsStacksThatLostTheirTop(t *testing.T) {
 	run := solver(t)
 	run.Threads, run.Edges = nil, nil
@@ -73,7 +86,15 @@ func TestTAUKeepsStacksThatLostTheirTop(t *testing.T) {
 	addThread(run, 0, 0, [][]float64{{1, 1}, {2, 1}, {3, 1}, {4, 1}, {5, 1}, {6, 1}, {7, 1}, {8, 1}})
 	back := requireRoundTrip(t, run)
 	require.Len(t, back.Paths, len(run.Paths)+1)
-	require.Equal(t, 36.0, numbers(reportOf(t, back, profile.Query{}))["inclusive of [all stacks] :0 false"])
+	require.Equal(t, 36.0, numbers(back, reportOf(t, back, profile.Query{}))["inclusive of [all stacks]"])
+}
+
+func TestTAUHasNoRowWithoutCalls(t *testing.T) {
+	folder, warnings := exported(t, read(t, recorded+"perf"), TAU, Options{})
+	require.Contains(t, strings.Join(warnings, "\n"), "perf counted no calls")
+	for _, region := range reportOf(t, read(t, folder), profile.Query{}).Regions {
+		require.Positive(t, region.Calls, region.Name)
+	}
 }
 
 func TestTAUFolders(t *testing.T) {
