@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"html"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"slipway/definitions/fault"
@@ -55,6 +52,9 @@ func writeTAU(ctx context.Context, folder string, s *selection, options Options)
 	}
 	if s.Tool == "callgrind" {
 		s.warn("callgrind does not divide a function's exclusive values among its callers, so they are 0 in the call-path rows")
+	}
+	if slices.ContainsFunc(s.threads, hasUncounted) {
+		s.warn("where %s counted no calls the export says 1, because TAU's pprof hides a row that has none", s.Tool)
 	}
 	details := append([][2]string{{"Title", options.Title}, {"Warnings", strings.Join(s.warnings, ". ")}}, options.Details...)
 	var metadata strings.Builder
@@ -128,62 +128,4 @@ func hasCalledRoot(paths []profile.Path) bool {
 		}
 	}
 	return slices.ContainsFunc(paths, func(path profile.Path) bool { return path.Parent != profile.NoParent && roots[path.Region] })
-}
-
-// tauFile writes the files of one metric.
-type tauFile struct {
-	*timers
-	run              *profile.Run
-	view             *profile.View
-	metric, metadata string
-}
-
-func (f tauFile) write(w io.Writer, thread *profile.Thread) error {
-	var rows []byte
-	count := 0
-	if f.top.name != "" && len(thread.Paths.IDs) > 0 {
-		rows, count = f.appendRow(rows, f.top, f.topRow(thread)), 1
-	}
-	for _, part := range []struct {
-		table  *profile.Table
-		timers []timer
-	}{{&thread.Regions, f.regions}, {&thread.Edges, f.edges}, {&thread.Paths, f.paths}} {
-		for i, id := range part.table.IDs {
-			if part.timers[id].name != "" {
-				rows, count = f.appendRow(rows, part.timers[id], part.table.Row(i)), count+1
-			}
-		}
-	}
-	_, err := fmt.Fprintf(w, "%d templated_functions_MULTI_%s\n# Name Calls Subrs Excl Incl ProfileCalls # <metadata>%s%s%s</metadata>\n%s0 aggregates\n",
-		count, f.metric, tauAttribute("Metric Name", f.metric), tauMark, f.metadata, rows)
-	return err
-}
-
-func (f tauFile) topRow(thread *profile.Thread) profile.Row {
-	top := make(profile.Row, len(thread.Paths.Row(0)))
-	for i, id := range thread.Paths.IDs {
-		if f.run.Paths[id].Parent == profile.NoParent {
-			for metric := range f.run.Metrics {
-				top.Add(metric, 0, thread.Paths.Row(i).Inclusive(metric))
-			}
-		}
-	}
-	return top
-}
-
-func (f tauFile) appendRow(text []byte, t timer, row profile.Row) []byte {
-	exclusive, inclusive := f.view.Exclusive(row), f.view.Inclusive(row)
-	if f.view.Metric.Unit == profile.Seconds {
-		// Microseconds, without the noise that the conversion leaves.
-		exclusive, inclusive = math.Round(exclusive*1e10)/1e4, math.Round(inclusive*1e10)/1e4
-	}
-	text = append(append(append(text, '"'), t.name...), '"')
-	for _, value := range []float64{row.Calls(), row.Subcalls(), exclusive, inclusive} {
-		text = strconv.AppendFloat(append(text, ' '), value, 'f', -1, 64)
-	}
-	return append(append(append(text, ` 0 GROUP="`...), t.group...), "\" \n"...)
-}
-
-func tauAttribute(name, value string) string {
-	return "<attribute><name>" + html.EscapeString(oneLine(name)) + "</name><value>" + html.EscapeString(oneLine(value)) + "</value></attribute>"
 }
