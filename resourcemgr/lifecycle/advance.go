@@ -110,11 +110,13 @@ func latest(a, b time.Time) time.Time {
 // finish ends the unit by its own record.
 func (u *Unit) finish(end *jobscript.End, e Evidence) {
 	stopped := slices.Contains(end.Saw, "TERM")
+	// Some schedulers enforce the time limit with USR2, and call a job done if it then exits 0.
+	warned := slices.Contains(end.Saw, "USR2")
 	state, reason := Failed, ""
 	switch {
 	case u.Cancelling && !end.Quiet():
 		state = Cancelled
-	case (stopped || end.Signal != "") && len(end.Saw) > 0 && e.Walltime > 0 && end.At.Sub(u.Started) >= e.Walltime:
+	case (stopped || warned || end.Signal != "") && len(end.Saw) > 0 && e.Walltime > 0 && end.At.Sub(u.Started) >= e.Walltime:
 		reason = Timeout
 	case end.InSetup && end.Quiet():
 		reason = Setup

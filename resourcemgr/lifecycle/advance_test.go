@@ -116,6 +116,8 @@ func TestStories(t *testing.T) {
 		stopped + "; gone":                                         "failed TERM 0",
 		"@start; later; @saw TERM; @end 143 TERM; gone":            "failed TERM timeout",
 		"@start; cancel; @saw INT; @end 130 INT; says failed 130":  "cancelled INT",
+		"@start; later; @saw USR2; @end 0; says completed 0":       "failed timeout 0",
+		"@start; @saw USR2; @end 0; says completed 0":              "completed 0",
 		"@start; cancel; @end 0":                                   "completed 0",
 		"cancel; gone":                                             "cancelled",
 		"@start; says failed 0 nodeFailure":                        "failed nodeFailure",
