@@ -229,10 +229,15 @@ func (p *plan) command(scope *definitions.Scope) (definitions.Invocation, error)
 func (p *plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 	spec := &p.spec
 	seconds, _ := p.Resources.Or(p.implied.Resources).Or(p.scheduler.Resources).Given()["walltime"].(int64)
+	spec.Walltime = time.Duration(seconds) * time.Second
+	// On a terminal, signals also come from the keyboard.
+	if !p.Interactive {
+		spec.StopSignal = p.scheduler.Script.StopSignal
+	}
 	rendered := &resourcemgr.Rendered{
 		Name: p.variables.Name, Files: map[string]string{jobscript.Name: spec.Render()}, Command: command,
 		Cwd: spec.Cwd, Stdout: spec.Stdout, Stderr: spec.Stderr, Redirects: spec.Stdout != "" || spec.Stderr != "" || spec.Merge,
-		Walltime: time.Duration(seconds) * time.Second, Hold: p.Hold || p.implied.Hold, Interactive: p.Interactive,
+		Walltime: spec.Walltime, Hold: p.Hold || p.implied.Hold, Interactive: p.Interactive,
 		Opaque: p.batch != nil || strings.EqualFold(p.Launcher, resourcemgr.NoLauncher), Warnings: p.warnings,
 	}
 	if p.batch != nil {

@@ -118,3 +118,15 @@ func TestImports(t *testing.T) {
 		return got.String() + "\n"
 	})
 }
+
+// Previews leave out this line. On a terminal, INT may be a Ctrl-C that the program survives.
+func TestOnlyABatchJobIsStoppedByItsSchedulersSignal(t *testing.T) {
+	t.Parallel()
+	c := st.NewHome(t).Serve()
+	c.Do("manager/add", M{"name": "m", "definition": "lsf"})
+	for interactive, want := range map[bool]string{false: "INT", true: "''"} {
+		launch := M{"manager": "m", "program": "true", "interactive": interactive, "resources": M{"walltime": "2m"}}
+		preview := st.Call[struct{ Script string }](c, "job/preview", M{"launch": launch})
+		require.Contains(t, preview.Script, "\nslipway_stop="+want+" slipway_walltime=120\n")
+	}
+}

@@ -69,10 +69,13 @@ func runs(t *trial) error {
 }
 
 func walltime(t *trial) error {
-	d := shell(`trap 'exit 0' TERM; ` + idle)
+	d := shell(`trap 'exit 0' TERM USR2; ` + idle)
 	// Schedulers that count in minutes round this up.
 	d.Resources.Walltime = "2s"
-	t.because(t.expect(t.submit(d), whole, lifecycle.Failed), lifecycle.Timeout)
+	id := t.submit(d)
+	next := t.dependant(id)
+	t.because(t.expect(id, whole, lifecycle.Failed), lifecycle.Timeout)
+	t.neverRuns(next)
 	return t.err
 }
 
@@ -115,8 +118,10 @@ func cancel(t *trial) error {
 	id := t.submit(shell(`trap 'exit 0' INT TERM; ` + idle))
 	t.sees(id, whole, "ready")
 	t.expect(id, whole, lifecycle.Running)
+	next := t.dependant(id)
 	t.cancel(id, whole)
 	t.expect(id, whole, lifecycle.Cancelled)
+	t.neverRuns(next)
 	return t.err
 }
 

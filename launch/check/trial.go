@@ -162,6 +162,22 @@ func (t *trial) because(job resourcemgr.Job, reason string) {
 	}
 }
 
+// dependant submits a job that needs the success of another, if the manager has dependencies.
+func (t *trial) dependant(id string) string {
+	if !t.definition.Honours("after") {
+		return ""
+	}
+	d := shell("true")
+	d.After = []resourcemgr.Dependency{{ID: id}}
+	return t.submit(d)
+}
+
+func (t *trial) neverRuns(dependant string) {
+	if dependant != "" {
+		t.because(t.expect(dependant, whole, lifecycle.Failed), lifecycle.Dependency)
+	}
+}
+
 // cleanUp ends the trial's jobs, dependants first.
 func (t *trial) cleanUp(ctx context.Context, keep bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)

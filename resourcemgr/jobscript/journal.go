@@ -53,12 +53,22 @@ type End struct {
 	Signal   string `json:"signal,omitempty"`
 	// Saw lists the signals that reached the script.
 	Saw []string `json:"saw,omitempty"`
+	// Stop is the one among them, other than TERM, by which the scheduler ends jobs.
+	Stop string `json:"stop,omitempty"`
 	// InSetup is whether the job ended before its program started.
 	InSetup bool `json:"inSetup,omitempty"`
 }
 
 // Quiet reports whether no signal was involved, so that the scheduler has nothing to add.
 func (e *End) Quiet() bool { return e.Signal == "" && len(e.Saw) == 0 }
+
+// StoppedBy returns the signal that told the job to stop, or "".
+func (e *End) StoppedBy() string {
+	if slices.Contains(e.Saw, "TERM") {
+		return "TERM"
+	}
+	return e.Stop
+}
 
 // ReadJournal reads the JournalFiles. It passes over a line that is still being written.
 func ReadJournal(files []File) Journal {
@@ -68,6 +78,7 @@ func ReadJournal(files []File) Journal {
 		journal.Stdout, journal.Stderr = parts[0], parts[1]
 	}
 	var saw []string
+	var stop string
 	var deathReported bool
 	for line := range strings.Lines(string(events.Data)) {
 		if !strings.HasSuffix(line, "\n") {
@@ -77,20 +88,22 @@ func ReadJournal(files []File) Journal {
 		switch event {
 		case "@start":
 			journal.Attempts++
-			journal.Node, journal.PID, journal.End, saw, deathReported = detail, 0, nil, nil, false
+			journal.Node, journal.PID, journal.End, saw, stop, deathReported = detail, 0, nil, nil, "", false
 		case "@run":
 			journal.PID, _ = strconv.Atoi(detail)
 		case "@saw":
 			if !slices.Contains(saw, detail) {
 				saw = append(saw, detail)
 			}
+		case "@stop":
+			stop = detail
 		case "@end":
 			digits, signal, _ := strings.Cut(detail, " ")
 			status, err := strconv.Atoi(digits)
 			if err != nil {
 				continue
 			}
-			journal.End = &End{At: events.Modified, ExitCode: status, Saw: saw, InSetup: journal.PID == 0}
+			journal.End = &End{At: events.Modified, ExitCode: status, Saw: saw, Stop: stop, InSetup: journal.PID == 0}
 			// Shells report every fatal signal but INT and PIPE.
 			if signal != "" && (deathReported || slices.Contains(saw, signal)) {
 				journal.End.ExitCode, journal.End.Signal = 0, strings.TrimPrefix(signal, "SIG")

@@ -68,10 +68,24 @@ slipway_give_up() {
 	return 125
 }
 
+# Some schedulers enforce the time limit with USR2. ps prints [[DAYS-]HOURS:]MINUTES:SECONDS.
+slipway_overran() {
+	[ "$slipway_walltime" != 0 ] && ps -o etime= -p $$ | awk -F '[-:]' -v limit="$slipway_walltime" '
+		{ ran = $NF + 60 * $(NF - 1) + (NF > 2 ? 3600 * $(NF - 2) : 0) + (NF > 3 ? 86400 * $1 : 0) }
+		END { exit ran < limit }'
+} 2>/dev/null
+
 slipway_saw() {
 	slipway_record saw "$1"
 	slipway_woken=1
-	[ "$1" != TERM ] || slipway_stopped=1
+	case $1 in
+	TERM) slipway_stopped=1 ;;
+	"$slipway_stop")
+		slipway_record stop "$1"
+		slipway_stopped=1
+		;;
+	USR2) ! slipway_overran || slipway_stopped=1 ;;
+	esac
 	[ -z "$slipway_child" ] || kill -s "$1" "$slipway_child" 2>/dev/null
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"slipway/definitions"
 	"slipway/definitions/shell"
@@ -65,6 +66,9 @@ type Spec struct {
 	// Terminal leaves the streams as they are, Label tags lines by rank, and
 	// Forward passes the script's signals on to the program.
 	Terminal, Label, Forward bool
+	// StopSignal tells the job to stop, as TERM does, and so does USR2 once Walltime has passed.
+	StopSignal string
+	Walltime   time.Duration
 
 	// Setup holds pieces of code for Shell, which is a login bash by default.
 	Shell string
@@ -113,6 +117,7 @@ func (s *Spec) Render() string {
 	line("slipway_shell=%s", shell.Path(s.Shell).Script())
 	line("slipway_login=%s slipway_terminal=%s slipway_label=%s slipway_forward=%s", flag(len(s.Setup) > 0), flag(s.Terminal), flag(s.Label), flag(s.Forward))
 	line("slipway_merge=%s slipway_append=%s slipway_hostfile=%s", flag(s.Merge), flag(s.Append), flag(s.Hosts != ""))
+	line("slipway_stop=%s slipway_walltime=%d", shell.Word(s.StopSignal).Script(), s.Walltime/time.Second)
 	if s.Stdout != "" || s.Stderr != "" || s.Merge {
 		out.WriteString(redirectPart())
 	}

@@ -20,6 +20,9 @@ type folder struct {
 	*testing.T
 	dir   string
 	shell []string
+
+	stopSignal string
+	walltime   time.Duration
 }
 
 // inEachShell covers the /bin/sh of Debian, of Red Hat and of small containers.
@@ -38,6 +41,7 @@ func inEachShell(t *testing.T, test func(folder)) {
 func (f folder) run(id, code string, forward bool) (status int, journal Journal) {
 	dir := shell.Word(f.dir)
 	spec := Spec{Folder: "job.x", Directory: dir, Inbox: dir, NativeID: `"$ID"`, Cwd: dir, Forward: forward, Program: shell.Words("/bin/sh", "-c", code)}
+	spec.StopSignal, spec.Walltime = f.stopSignal, f.walltime
 	require.NoError(f, os.WriteFile(filepath.Join(f.dir, Name), []byte(spec.Render()), 0o600))
 	cmd := exec.Command(f.shell[0], append(f.shell[1:], filepath.Join(f.dir, Name))...)
 	cmd.Env, cmd.SysProcAttr = append(os.Environ(), "ID="+id), &syscall.SysProcAttr{Setsid: true}
@@ -68,6 +72,23 @@ func TestTheScriptRecordsHowItsProgramEnded(t *testing.T) {
 			require.Equal(f, []any{want.status, &want.end}, []any{status, journal.End}, code)
 			require.NoError(f, os.Remove(filepath.Join(f.dir, "job.x")), "the note")
 		}
+	})
+}
+
+// The scheduler starts a job's dependants if its script exits 0.
+func TestAJobThatWasToldToStopDoesNotExitZero(t *testing.T) {
+	inEachShell(t, func(f folder) {
+		f.stopSignal, f.walltime = "HUP", time.Minute
+		status, journal := f.run("1", "trap 'exit 0' HUP; kill -HUP 0", false)
+		require.Equal(f, []any{143, "HUP"}, []any{status, journal.End.StoppedBy()})
+		status, _ = f.run("1", "trap 'exit 0' USR2; kill -USR2 0", false)
+		require.Equal(f, 0, status, "before the time limit")
+		if f.shell[0] == "busybox" {
+			return // It prefers its own ps, which has no -p.
+		}
+		f.walltime = time.Second
+		status, _ = f.run("1", "trap 'exit 0' USR2; sleep 1.1; kill -USR2 0", false)
+		require.Equal(f, 143, status, "at the time limit")
 	})
 }
 

@@ -109,7 +109,7 @@ func latest(a, b time.Time) time.Time {
 
 // finish ends the unit by its own record.
 func (u *Unit) finish(end *jobscript.End, e Evidence) {
-	stopped := slices.Contains(end.Saw, "TERM")
+	stopped := end.StoppedBy() != ""
 	// Some schedulers enforce the time limit with USR2, and call a job done if it then exits 0.
 	warned := slices.Contains(end.Saw, "USR2")
 	state, reason := Failed, ""
@@ -127,8 +127,8 @@ func (u *Unit) finish(end *jobscript.End, e Evidence) {
 	u.ExitCode, u.Signal = &end.ExitCode, end.Signal
 	if end.Signal != "" {
 		u.ExitCode = nil
-	} else if stopped {
-		u.Signal = "TERM"
+	} else {
+		u.Signal = end.StoppedBy()
 	}
 }
 
@@ -172,6 +172,7 @@ func (u *Unit) follow(e Evidence) {
 	if !slices.Contains(order, state) {
 		if u.State != Lost {
 			u.NativeState, u.Stale, u.Missing = report.NativeState, true, time.Time{}
+			u.Reason = cmp.Or(report.Reason, u.Reason)
 		}
 		return
 	}

@@ -118,6 +118,11 @@ func TestStories(t *testing.T) {
 		"@start; cancel; @saw INT; @end 130 INT; says failed 130":  "cancelled INT",
 		"@start; later; @saw USR2; @end 0; says completed 0":       "failed timeout 0",
 		"@start; @saw USR2; @end 0; says completed 0":              "completed 0",
+		"@start; @saw INT; @end 0; gone":                           "completed 0",
+		"@start; @saw INT; @stop INT; @end 0; gone":                "failed INT 0",
+		"@start; @saw INT; @stop INT; @end 0; @start; @end 0":      "completed 0",
+		"@start; says unknown - nodeFailure":                       "running nodeFailure stale",
+		"@start; says unknown - nodeFailure; says running":         "running",
 		"@start; cancel; @end 0":                                   "completed 0",
 		"cancel; gone":                                             "cancelled",
 		"@start; says failed 0 nodeFailure":                        "failed nodeFailure",
@@ -212,4 +217,11 @@ func TestAnArrayIsItsTasks(t *testing.T) {
 		}
 		require.Equal(t, want, Sum(Unit{}, tasks).State, states)
 	}
+}
+
+func TestAThrottledArrayDoesNotSayWhyItWaits(t *testing.T) {
+	tasks := make([]Task, 2)
+	tasks[0].State, tasks[0].Started = Completed, time.Unix(1, 0)
+	tasks[1].State, tasks[1].Reason = Queued, "no free slot"
+	require.Equal(t, Status{State: Running, Started: time.Unix(1, 0)}, Sum(Unit{}, tasks))
 }

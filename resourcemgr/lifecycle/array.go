@@ -55,7 +55,7 @@ func Sum(array Unit, tasks []Task) Status {
 	}
 	// A throttled array does not go back to the queue between two tasks.
 	if state == Queued && !sum.Started.IsZero() {
-		sum.State, sum.NativeState = Running, ""
+		sum.State, sum.NativeState, sum.Reason = Running, "", ""
 	}
 	return sum
 }
