@@ -28,6 +28,8 @@ type Options struct {
 	// Shell is the login shell: bash (the default), zsh or tcsh. It prints Banner
 	// and Noise before every command.
 	Shell string
+	// Sh is the program that stands at /bin/sh on the login node, as bash does on Red Hat.
+	Sh string
 	// Env is exported by the login profile alone. PATH goes before the usual one.
 	Env map[string]string
 	// Password makes the login node want it in place of a key. Code makes it want
@@ -54,7 +56,8 @@ type Chain struct {
 	// Config is an ssh_config in which "forge" is the login node. It names Key
 	// and KnownHosts, and uses no agent and nothing in ~/.ssh.
 	Config, Key, KnownHosts string
-	// User is the account, UID its user and group id, and Home its folder.
+	// User is the account, UID its user and group id, and Home its folder, whose
+	// name has a space, a quote and an accent.
 	User, Home string
 	UID        int
 	// Hops ends with the login node.
@@ -81,7 +84,7 @@ func Start(t testing.TB, o Options) *Chain {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	require.NoError(t, os.Chmod(dir, 0o755))
 	c := &Chain{
-		t: t, dir: dir, User: user, UID: uid, Home: filepath.Join(dir, "home"),
+		t: t, dir: dir, User: user, UID: uid, Home: filepath.Join(dir, "Zoë's home"),
 		Config: filepath.Join(dir, "config"), Key: filepath.Join(dir, "id"), KnownHosts: filepath.Join(dir, "known_hosts"),
 	}
 	c.keygen(c.Key)

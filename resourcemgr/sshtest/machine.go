@@ -54,13 +54,13 @@ func (c *Chain) boot(name, home string, o Options) *machine {
 	m.makeAccounts(home, o)
 	write(c.t, m.path("log"), "\n")
 	c.keygen(m.path("host_key"))
-	m.configure("HostKey "+m.path("host_key"), "AuthorizedKeysFile "+filepath.Join(c.Home, ".ssh/authorized_keys"),
+	m.configure("HostKey "+m.path("host_key"), fmt.Sprintf("AuthorizedKeysFile %q", filepath.Join(c.Home, ".ssh/authorized_keys")),
 		"AuthenticationMethods publickey", "UsePAM yes", "StrictModes no", "PrintLastLog no", "LogLevel VERBOSE",
 		"AllowUsers "+user, "Subsystem sftp internal-sftp",
 		// The default exchange takes a tenth of a second for each hop.
 		"KexAlgorithms curve25519-sha256")
 
-	words := slices.Concat(o.Prefix, []string{"unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", machineScript, "machine.sh", m.dir})
+	words := slices.Concat(o.Prefix, []string{"unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", machineScript, "machine.sh", m.dir, o.Sh})
 	cmd := exec.Command(words[0], words[1:]...)
 	power, err := cmd.StdinPipe()
 	require.NoError(c.t, err)
