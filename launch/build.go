@@ -109,7 +109,7 @@ func (d *Description) build(ctx context.Context, w *resourcemgr.Workshop, cwd st
 		paths := d.sourcePaths(&w.Site, cwd, resolved, folder)
 		for _, message := range compiler.Parse(output, path.Join(cwd, folder)) {
 			message.File = paths.Local(message.File)
-			messages = append(messages, resourcemgr.Message(message))
+			messages = append(messages, message)
 		}
 	})
 	if err == nil && code != 0 && len(messages) == 0 && stderr != "" {

@@ -10,16 +10,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"slipway/resourcemgr"
 )
 
 // Message is one complaint about a file.
-type Message struct {
-	File     string `json:"file" jsonschema:"Empty if the tool named no file, as linkers often do."`
-	Line     int    `json:"line,omitempty" jsonschema:"Counted from 1."`
-	Column   int    `json:"column,omitempty" jsonschema:"Counted from 1."`
-	Severity string `json:"severity,omitempty" jsonschema:"error, warning or note."`
-	Message  string `json:"message" jsonschema:"The tool's own words."`
-}
+type Message = resourcemgr.Message
 
 const (
 	severityError   = "error"

@@ -47,7 +47,7 @@ func TestErrorsDisplaceWarnings(t *testing.T) {
 	}
 	messages := Parse(strings.NewReader(output.String()+"a.c:9: error: e"), "/d")
 	require.Len(t, messages, 200)
-	assert.Equal(t, []Message{{"/d/a.c", 199, 0, "warning", "w"}, {"/d/a.c", 9, 0, "error", "e"}}, messages[198:])
+	assert.Equal(t, []Message{{File: "/d/a.c", Line: 199, Column: 0, Severity: "warning", Message: "w"}, {File: "/d/a.c", Line: 9, Column: 0, Severity: "error", Message: "e"}}, messages[198:])
 }
 
 func TestEndlessLines(t *testing.T) {

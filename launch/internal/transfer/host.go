@@ -22,6 +22,8 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"slipway/definitions/shell"
 )
 
 // Shell runs a POSIX sh script on the host, with the given input (which may be
@@ -43,11 +45,7 @@ func script(name string, args ...string) string {
 	code.WriteString(command("set --", args...))
 	for _, file := range []string{"prelude.sh", name} {
 		source, _ := sources.ReadFile(file)
-		for line := range strings.Lines(string(source)) {
-			if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
-				code.WriteString(line)
-			}
-		}
+		code.WriteString(shell.WithoutComments(string(source)))
 	}
 	return code.String()
 }
