@@ -2,8 +2,6 @@ package remote
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +10,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/host"
 )
@@ -34,54 +31,18 @@ type machine struct {
 func (l *Link) Host(ctx context.Context, shell, setup string) (host.Host, error) {
 	h := &machine{link: l}
 	if err := h.survey(ctx); err != nil {
+		if ctx.Err() == nil {
+			// A login that runs no shell is of no use.
+			l.fail(err)
+		}
 		return nil, err
 	}
 	if h.ready = h.login; shell == "" && setup == "" {
 		return h, nil
 	}
-	ready, err := host.SetUp(ctx, h, shell, setup)
+	ready, err := host.SetUp(ctx, profiled{h}, shell, setup)
 	h.ready = ready
 	return h, err
-}
-
-func (h *machine) survey(ctx context.Context) error {
-	var output strings.Builder
-	mark := rand.Text()
-	script := line("set --", mark, host.ReportSurroundings) + source("survey.sh")
-	// A session of its own has the umask and locale that sshd gave it, and takes along what the profile leaves running.
-	w, err := h.link.startPrivate(ctx, script+`kill -s KILL -- "-$$"`, false)
-	if err != nil {
-		return err
-	}
-	defer w.close()
-	waiting, cancel := context.WithTimeout(ctx, startPatience)
-	defer cancel()
-	defer context.AfterFunc(waiting, w.close)()
-	var sections []string
-	for len(sections) < 4 && err == nil {
-		output.Reset()
-		err = copyUntil(&output, w.stdout, mark)
-		sections = append(sections, output.String())
-	}
-	switch {
-	case errors.Is(waiting.Err(), context.DeadlineExceeded):
-		return fault.New(fault.Unreachable, "the login shell on %s has not got through its profile in %v; see that it waits for nothing without a terminal", h.Name(), startPatience)
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil:
-		return h.link.broken("")
-	}
-	facts := append(strings.Split(sections[1], "\n"), "", "", "")
-	h.node, h.user, h.tarOptions = facts[0], facts[1], facts[2]
-	var ok bool
-	if h.plain, ok = host.ReadSurroundings(sections[2]); !ok || h.plain.Env.Get("HOME") == "" {
-		return fault.New(fault.Unsupported, "%s does not tell its environment: /usr/bin/env -0 must work there, and HOME be set", h.Name())
-	}
-	// A profile that ends the shell leaves what "ssh host command" would get.
-	if h.login, ok = host.ReadSurroundings(sections[3]); !ok {
-		h.login = h.plain
-	}
-	return nil
 }
 
 func (h *machine) Name() string              { return h.link.name }
