@@ -7,6 +7,8 @@ exec 3<&0 </dev/null
 # make needs TERM to delete a target that is half written.
 stop_after_a_line() {
 	trap '' TERM
+	# Sites export this to log out idle users, and bash's read obeys it.
+	unset TMOUT
 	read -r _
 	kill -s TERM -- "-$$"
 	sleep 2

@@ -34,6 +34,8 @@ slipway_rank() {
 
 slipway_tag() {
 	trap '' HUP INT QUIT TERM USR1 USR2
+	# Sites export this to log out idle users, and bash's read obeys it.
+	unset TMOUT
 	while IFS= read -r slipway_line || [ -n "$slipway_line" ]; do
 		printf '[%s] %s\n' "$slipway_rank" "$slipway_line"
 	done <"$1"
