@@ -163,24 +163,18 @@ func wholeCharacters(data []byte) []byte {
 // Follow passes each new page of output to emit, up to the one that is done. Once
 // finish closes, it passes on what has been written by then, and returns.
 func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent, finish <-chan struct{}, emit func(Output) error) error {
-	const quickest = 10 * time.Millisecond
 	s.follow()
 	r, err := s.jobs.peek(id)
 	if err != nil {
 		return err
 	}
-	slowest := func() time.Duration { return 150 * time.Millisecond }
 	if r.Host != "" {
-		// Each look starts processes on a login node, so all followers share 50 looks a second.
 		s.followers.Add(1)
 		defer s.followers.Add(-1)
-		slowest = func() time.Duration {
-			return max(400*time.Millisecond, time.Duration(s.followers.Load())*20*time.Millisecond)
-		}
 	}
 	changed, stop := s.jobs.watch(id)
 	defer stop()
-	for pause, finishing, end := quickest, false, int64(-1); ; {
+	for pause, finishing, end := time.Duration(0), false, int64(-1); ; {
 		r, err := s.jobs.peek(id)
 		if err != nil {
 			return err
@@ -206,7 +200,8 @@ func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent
 		if finishing && (!news || page.Next >= end) {
 			return nil
 		}
-		if extent.Offset, pause = page.Next, min(pause*3/2, slowest()); news {
+		quickest, slowest := s.pace(r, task)
+		if extent.Offset, pause = page.Next, min(max(pause*3/2, quickest), slowest); news {
 			pause = quickest
 		}
 		wait := pause
@@ -222,6 +217,19 @@ func (s *Service) Follow(ctx context.Context, id string, task int, extent Extent
 		case <-time.After(wait):
 		}
 	}
+}
+
+// pace bounds the pause between two looks at an output. A change of the job cuts it short.
+func (s *Service) pace(r *record, task int) (quickest, slowest time.Duration) {
+	if r.Host == "" {
+		return 10 * time.Millisecond, 150 * time.Millisecond
+	}
+	// Each look starts processes on a login node, so all followers share 50 looks a second.
+	share := time.Duration(s.followers.Load()) * 20 * time.Millisecond
+	if unit, err := r.unit(task); err == nil && unit.State != lifecycle.Submitting && unit.State.Waiting() {
+		return max(5*time.Second, share), max(5*time.Second, share)
+	}
+	return max(100*time.Millisecond, share), max(400*time.Millisecond, share)
 }
 
 // readFollowed takes a host that is out of reach for one with no news.

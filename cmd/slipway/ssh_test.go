@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -110,7 +111,7 @@ func TestSSHRunsJobsUnderEachLoginShell(t *testing.T) {
 
 func TestSSHPassesTheChecksOnAWorkstation(t *testing.T) {
 	st.Need(t, "mpiexec.mpich")
-	l := overSSH(t, sshtest.Options{Shell: "zsh"}, M{"launcher": "mpich"})
+	l := overSSH(t, sshtest.Options{Shell: "zsh", Sh: "bash"}, M{"launcher": "mpich"})
 	assert.Equal(t, map[string]string{"rejected": "unsupported"}, notOK(l.Client, l.Send("manager/check", M{"name": "forge"})))
 }
 
@@ -140,6 +141,53 @@ func TestSSHLoadsModulesAndKeepsTheProfilesLimits(t *testing.T) {
 	l.put(".profile", "umask 027; ulimit -S -n 500; export MODULEPATH=~/modules\nsleep 600 &\n")
 	assert.Equal(t, "loaded 0027 500\n", l.RunJob(far(`echo $TOOL $(umask) $(ulimit -n)`, M{"modules": []string{"tool"}})).Stdout)
 	assert.Equal(t, "loaded\n", l.RunJob(M{"manager": "forge", "scriptText": "#!/bin/bash\nmodule load tool\necho $TOOL\n"}).Stdout)
+}
+
+func TestSSHGetsThroughAnAwkwardProfile(t *testing.T) {
+	for name, profile := range map[string]string{
+		"that leaves a process": "sleep 981 &",
+		"that reads its input":  "cat",
+		"that changes options":  `printf 'no newline'; stty erase ^H; set -Cu; cd /; trap 'echo bye' EXIT; export CDPATH=/ POSIXLY_CORRECT=1 TAR_OPTIONS=-v`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := overSSH(t, sshtest.Options{})
+			l.put(".profile", "export A=profile\n"+profile+"\n")
+			assert.Equal(t, "profile\n", l.RunJob(far("echo $A")).Stdout)
+			add := func(keys M) {
+				maps.Copy(keys, M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": l.chain.Config, "replace": true})
+				l.Do("manager/add", keys)
+			}
+			add(M{"setup": "export B=$A"})
+			l.Do("manager/start", M{"name": "forge"})
+			st.Until(t, "the end of what the profile left", func() bool { return !l.runs("sleep 981") })
+			add(M{"setup": "echo no such licence >&2; false"})
+			assert.Contains(t, l.Fail("invalid", "manager/start", M{"name": "forge"}).Message, "no such licence")
+			add(M{"shell": "absent"})
+			assert.Contains(t, l.Fail("unreachable", "manager/start", M{"name": "forge"}).Message, "absent is not installed")
+		})
+	}
+}
+
+func TestSSHOutlastsAnIdleTimeOutWhereShIsBash(t *testing.T) {
+	l := overSSH(t, sshtest.Options{Sh: "bash", Env: map[string]string{"TMOUT": "1"}})
+	l.Write("source/text", "sent\n")
+	ran := l.RunJob(far("sleep 1.5; cat built", M{"labelOutput": true, "cwd": "copy", "sync": M{"from": "source"}, "build": M{"command": "sleep 1.5; cp text built"}}))
+	assert.Equal(t, []string{"completed 0", "[0] sent\n"}, []string{ran.Job.End(), ran.Stdout})
+}
+
+func TestSSHSparesTheLoginNodeWhenItFollowsOutput(t *testing.T) {
+	l := overSSH(t, sshtest.Options{}, M{"pollInterval": "1h"})
+	looksPerSecond := func(id string) float64 {
+		l.Do("job/output", M{"id": id, "follow": true})
+		defer l.Do("job/unfollow", M{"id": id})
+		chunks, start := l.chain.Chunks(), time.Now()
+		l.Do("job/wait", M{"id": id, "timeout": "3s"})
+		return float64(l.chain.Chunks()-chunks) / time.Since(start).Seconds()
+	}
+	held := l.Submit(far("true", M{"hold": true})).ID
+	looksPerSecond(held)
+	assert.Less(t, looksPerSecond(held), 2.0)
+	assert.Less(t, looksPerSecond(l.running(far("while echo ready; do sleep 0.005; done"))), 15.0)
 }
 
 func TestSSHPagesAnyOutputAndForgetsItsFolder(t *testing.T) {
