@@ -59,6 +59,12 @@ func (s *Service) connect(ctx context.Context, m *manager, config Config, asked 
 		return nil, nil, err
 	}
 	machine, err := link.Host(ctx, config.Shell, string(config.Setup))
+	if err != nil && link.Err() != nil {
+		// An account that has expired lets the user in, and then runs no shell.
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		asked.Store(m.prompts)
+	}
 	return machine, link, err
 }
 

@@ -122,6 +122,9 @@ func (s *Service) start(m *manager, config Config, definition *definitions.Defin
 				session.stop()
 			}
 			a.session, a.err = nil, fault.New(fault.Unreachable, "the manager %s was stopped or changed while it started", config.Name)
+		case err != nil && a.refused() && !fault.Is(err, fault.Auth):
+			// Clients tell by the kind that the manager waits for the user.
+			s.show(m, failing, fault.New(fault.Auth, "%v\nthe login needs your answers, so it is not tried again by itself", err))
 		case err != nil:
 			s.show(m, failing, err)
 			s.keepTrying(m)

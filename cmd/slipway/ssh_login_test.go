@@ -114,6 +114,18 @@ func TestSSHNeverRetriesAFailedLoginByItself(t *testing.T) {
 	st.Notified(l.Client, "job/outputted", func(page st.Page) bool { return page.Text == "more\n" })
 }
 
+func TestSSHDoesNotPesterTheUserOfAnAccountThatRunsNoShell(t *testing.T) {
+	l := overSSH(t, sshtest.Options{Password: password})
+	l.Answers(func(st.Prompt) string { return password })
+	id := l.running(far(farIdles))
+	l.put(".bashrc", "echo Your password has expired; exit 1\n")
+	l.chain.Cut()
+	assert.Contains(t, l.becomes(func(m managerState) bool { return m.ErrorKind == "auth" }).Error, "has expired")
+	// This is longer than any pause before a second attempt.
+	assert.True(t, l.Do("job/wait", M{"id": id, "timeout": "3s"}).Stale)
+	assert.Len(t, st.Notifications[st.Prompt](l.Client, "auth/prompt"), 2)
+}
+
 func TestSSHStopsAManagerThatWaitsForAnAnswer(t *testing.T) {
 	l := overSSH(t, twoFactors)
 	never := make(chan struct{})
