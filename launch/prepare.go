@@ -67,7 +67,7 @@ func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Wo
 		}
 	}
 	// Two builds in one folder would spoil each other's files.
-	done, err := s.takeTurn(ctx, w.Config.Host, path.Clean(cwd))
+	done, err := w.Occupy(ctx, cwd)
 	if err != nil {
 		return result, err
 	}

@@ -18,7 +18,7 @@ import (
 type Service struct {
 	Catalog *definitions.Catalog
 	Jobs    *resourcemgr.Service
-	// folders holds a lock for each folder that has been synced to, built in or read as a profile.
+	// folders holds a lock for each folder that has been read as a profile.
 	folders sync.Map
 }
 

@@ -148,6 +148,14 @@ func (s *Service) reach(ctx context.Context, id string) (*session, *record, erro
 // Cancel ends a job, or one task of it. It waits a moment for the job to be
 // final; one that resists takes as long as the scheduler allows it.
 func (s *Service) Cancel(ctx context.Context, id string, task int) (Job, error) {
+	if r, err := s.jobs.refresh(id, false); err == nil && r.Unsent && task == NoTask {
+		// What keeps this from the record also shows below.
+		_, _ = s.jobs.update(id, func(r *record) {
+			if r.Unsent {
+				r.endUnsent(lifecycle.Cancelled, "")
+			}
+		})
+	}
 	if job, err := s.Get(ctx, id, task); err != nil || job.State.Final() {
 		job.Launch = nil
 		return job, err

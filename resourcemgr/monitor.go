@@ -208,7 +208,7 @@ func (s *Service) catchUp(ctx context.Context, records ...*record) {
 	seen := map[string]bool{}
 	for _, r := range records {
 		session := s.running(r.Manager)
-		if r.State.Final() || seen[r.Manager] || (session != nil && (session.isSwept() || session.vouches(r))) || s.paused(r.Manager) {
+		if r.State.Final() || r.Unsent || seen[r.Manager] || (session != nil && (session.isSwept() || session.vouches(r))) || s.paused(r.Manager) {
 			continue
 		}
 		done := make(chan struct{})

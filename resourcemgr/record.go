@@ -45,6 +45,8 @@ type record struct {
 	Machine string `json:"machine,omitempty"`
 	// Owner is the process that is sending the job, or that holds its terminal.
 	Owner string `json:"owner,omitempty"`
+	// Unsent is whether every sender has given up before it reached the host.
+	Unsent bool `json:"unsent,omitempty"`
 	// Prepared is whether its sync and build are over. Notices are their warnings, and Messages the compiler's.
 	Prepared bool      `json:"prepared,omitempty"`
 	Notices  []string  `json:"notices,omitempty"`

@@ -19,6 +19,10 @@ import (
 func (s *Service) send(ctx context.Context, r *record, again bool, submission *Submission) error {
 	const mostLinks = 5
 	c, err := s.hostOf(ctx, r, onRequest)
+	if err != nil && !again {
+		// It can then be cancelled without the host, whose name may be a slip.
+		_, _ = s.jobs.update(r.ID, func(r *record) { r.Unsent = true })
+	}
 	for links := 1; err == nil; links++ {
 		// A terminal is gone with its link.
 		if err = c.send(ctx, r, again, submission); err == nil || !c.lost() || r.Interactive || links == mostLinks {
@@ -76,15 +80,17 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 }
 
 func (c *session) endUnsent(id string, state lifecycle.State, reason string) error {
-	_, err := c.update(id, func(r *record) {
-		r.Owner = ""
-		r.each(NoTask, func(u *lifecycle.Unit) {
-			if u.State == lifecycle.Submitting {
-				u.Enter(state, reason, time.Now().UTC())
-			}
-		})
-	})
+	_, err := c.update(id, func(r *record) { r.endUnsent(state, reason) })
 	return err
+}
+
+func (r *record) endUnsent(state lifecycle.State, reason string) {
+	r.Owner = ""
+	r.each(NoTask, func(u *lifecycle.Unit) {
+		if u.State == lifecycle.Submitting {
+			u.Enter(state, reason, time.Now().UTC())
+		}
+	})
 }
 
 // stage brings the record and the job's folder to where the submit command can run.

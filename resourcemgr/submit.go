@@ -100,18 +100,18 @@ func (s *Service) Register(submission Submission) (*Ticket, error) {
 
 // takeOver sends a job whose sender has died or given up.
 func (t *Ticket) takeOver() error {
-	s, taken := t.service, false
+	s, taken, again := t.service, false, false
 	owner, err := s.store.Owner()
 	if err != nil {
 		return err
 	}
 	r, err := s.jobs.update(t.submission.ID, func(r *record) {
 		if taken = s.interrupted(r); taken {
-			r.Owner = owner
+			r.Owner, again, r.Unsent = owner, !r.Unsent, false
 		}
 	})
 	if err == nil && taken {
-		t.start(r, true)
+		t.start(r, again)
 	}
 	return err
 }
@@ -195,7 +195,7 @@ func (s *Service) settle(id string, err error) error {
 		// The job has reported for itself.
 		return nil
 	}
-	if failure.Job = id; !final {
+	if failure.Job = id; !final && (r == nil || !r.State.Final()) {
 		failure.Message += fmt.Sprintf("\njob %s is kept as interrupted: submit the same id again, or cancel it; it never runs twice", id)
 	}
 	return failure

@@ -90,6 +90,11 @@ func (w *Workshop) Write(ctx context.Context, texts map[string]string) error {
 	return w.session.host.Write(ctx, files...)
 }
 
+// Occupy waits until no other job of this user's, in any Slipway process, is being prepared in a folder.
+func (w *Workshop) Occupy(ctx context.Context, folder string) (leave func(), err error) {
+	return w.session.service.store.Turn(ctx, w.Config.Host+":"+path.Clean(folder))
+}
+
 // Begin shows what the job is waiting for.
 func (w *Workshop) Begin(reason string) error {
 	_, err := w.session.update(w.id, func(r *record) {
@@ -119,6 +124,9 @@ func (c *session) prepare(id string, work func(context.Context, *Workshop) (Prep
 		return true, c.endUnsent(id, lifecycle.Cancelled, "")
 	}
 	if err != nil {
+		if ctx.Err() == nil && !c.lost() && !fault.Is(err, fault.Unreachable) {
+			c.failPreparation(id, err)
+		}
 		return false, err
 	}
 	over = result.Only || result.ExitCode != 0
@@ -142,6 +150,19 @@ func (c *session) prepare(id string, work func(context.Context, *Workshop) (Prep
 		}
 	})
 	return over, err
+}
+
+// failPreparation ends a job with the step that it was at as the reason, if one had begun.
+func (c *session) failPreparation(id string, cause error) {
+	// If this fails, the job is left as interrupted.
+	_, _ = c.update(id, func(r *record) {
+		var step string
+		r.each(NoTask, func(u *lifecycle.Unit) { step = u.Reason })
+		if step == lifecycle.Sync || step == lifecycle.Build {
+			r.Messages = []Message{{Severity: "error", Message: cause.Error()}}
+			r.endUnsent(lifecycle.Failed, step)
+		}
+	})
 }
 
 // untilCancelled returns a context that ends when any process cancels or forgets a job, or Slipway closes.

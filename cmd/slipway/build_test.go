@@ -108,6 +108,27 @@ func TestABuildStreamsAndEndsWithItsJobOrSlipway(t *testing.T) {
 	assert.FileExists(t, c.Path("ran"))
 }
 
+func TestASyncThatFailsEndsItsJob(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	l.put("file", "")
+	failure := l.Fail("conflict", "job/submit", M{"id": "j", "launch": far("true", M{"cwd": "file/below", "sync": M{}})})
+	assert.NotContains(t, failure.Message, "interrupted")
+	job := l.Wait("j")
+	assert.Equal(t, "failed sync", job.End())
+	require.Len(t, job.Messages, 1)
+	assert.Contains(t, job.Messages[0].Message, "Not a directory")
+}
+
+func TestBuildsOfSeveralProcessesTakeTurnsInAFolder(t *testing.T) {
+	c := serve(t)
+	launch := M{"launch": M{"build": M{"command": "mkdir busy; sleep 0.5; rmdir busy", "only": true}}}
+	other := c.Serve()
+	first, second, third := c.Send("job/submit", launch), c.Send("job/submit", launch), other.Send("job/submit", launch)
+	for _, job := range []st.Job{st.Result[st.Job](c, first), st.Result[st.Job](c, second), st.Result[st.Job](other, third)} {
+		assert.Equal(t, "completed 0", job.End())
+	}
+}
+
 func TestMistakesInASyncOrBuildAreFoundBeforeALogin(t *testing.T) {
 	c := serve(t)
 	c.Do("manager/add", M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": "absent"})

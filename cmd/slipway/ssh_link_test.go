@@ -122,6 +122,22 @@ func TestSSHEndsTheBuildOfAFrozenLinkBeforeTheNext(t *testing.T) {
 	assert.Equal(t, "ran\n", ran.Stdout, ran.Build)
 }
 
+func TestSSHCancelsAJobThatNeverLeftWithoutItsHost(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	l.chain.Refuse(true)
+	for _, id := range []string{"dropped", "dropped", "sent"} {
+		l.Fail("unreachable", "job/submit", M{"id": id, "launch": far("true", M{"hold": true})})
+	}
+	assert.Equal(t, "job dropped is cancelled\n", l.Run("cancel", "dropped").Stdout)
+
+	l.chain.Restore()
+	l.Do("job/submit", M{"id": "sent", "launch": far("true", M{"hold": true})})
+	l.chain.Refuse(true)
+	l.chain.Cut()
+	l.Fail("unreachable", "job/cancel", M{"id": "sent"})
+	assert.Equal(t, "held", l.Do("job/get", M{"id": "sent"}).State)
+}
+
 func TestSSHDoesNotLookForAJobOnAnotherHost(t *testing.T) {
 	l := overSSH(t, sshtest.Options{})
 	id := l.running(far(farIdles))

@@ -9,7 +9,10 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -101,6 +104,19 @@ func (s *Store) Lock(name string) (unlock func(), err error) {
 		_ = file.Close()
 		unlockHere()
 	}, nil
+}
+
+// Turn is a lock that may be held for long. No other name shares it.
+func (s *Store) Turn(ctx context.Context, name string) (unlock func(), err error) {
+	if err := s.prepare(); err != nil {
+		return nil, err
+	}
+	key := fmt.Sprintf("turn.%x", sha256.Sum256([]byte(name)))[:32]
+	file := lockFile(s.path("locks", key))
+	if _, err := file.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("cannot lock %s: %w", file.Path(), err))
+	}
+	return func() { _ = file.Close() }, nil
 }
 
 // lockFile opens for writing, since NFS grants an exclusive lock only then.
