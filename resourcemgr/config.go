@@ -104,6 +104,12 @@ func (s *Service) Config(name string) (Config, *definitions.Definition, error) {
 	if stored.Name = name; len(problems) > 0 {
 		return stored.Config, nil, problems.Err()
 	}
+	if c := s.running(name); c != nil && reflect.DeepEqual(c.config, stored.Config) {
+		// Every request comes by here, and these two have been checked together.
+		if definition, _ := s.Catalog.Load(stored.Definition); definition == c.definition() {
+			return stored.Config, definition, nil
+		}
+	}
 	definition, err := s.check(stored.Config)
 	if problems := fault.ProblemsOf(err); len(problems) > 0 && problems[0].File == "" {
 		err = document.Locate(problems, file).Err()

@@ -3,8 +3,10 @@
 package main
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,8 +16,19 @@ import (
 	"slipway/resourcemgr/sshtest"
 )
 
+// startMaster returns the options with which ssh goes through a new ControlMaster.
+func (l *laptop) startMaster() []string {
+	options := []string{"-F", l.chain.Config, "-S", filepath.Join(l.Dir, "master")}
+	master := exec.Command("ssh", append(options, "-M", "-N", "forge")...)
+	require.NoError(l.T, master.Start())
+	l.T.Cleanup(func() { _, _ = master.Process.Kill(), master.Wait() })
+	st.Until(l.T, "the master", func() bool { return exec.Command("ssh", append(options, "-O", "check", "forge")...).Run() == nil })
+	return options
+}
+
 // Each operation is a whole request, from the client's line to the service's reply: a read
-// of a job's output, and a definition's command that is just echo.
+// of a job's output, and a definition's command that is just echo. Each, like the
+// baseline, starts on a machine that has come to rest, except for those in a row.
 func BenchmarkSSHWarmOperation(b *testing.B) {
 	for route, gateways := range map[string]int{"direct": 0, "twoGateways": 2} {
 		b.Run(route, func(b *testing.B) {
@@ -23,17 +36,21 @@ func BenchmarkSSHWarmOperation(b *testing.B) {
 			l.Define("echoing", "extends = 'local'\n[commands.queues]\nmerge = ''\n")
 			l.Do("manager/add", M{"name": "forge", "definition": "echoing", "host": "forge", "sshConfig": l.chain.Config, "replace": true})
 			id := l.RunJob(far("echo hello")).Job.ID
-			ssh := []string{"-F", l.chain.Config, "-S", filepath.Join(l.Dir, "master"), "forge"}
-			master := exec.Command("ssh", append([]string{"-M", "-N"}, ssh...)...)
-			require.NoError(b, master.Start())
-			defer func() { _, _ = master.Process.Kill(), master.Wait() }()
-			st.Until(b, "the master", func() bool { return exec.Command("ssh", append([]string{"-O", "check"}, ssh...)...).Run() == nil })
-			var baseline, reads, commands []float64
+			ssh := l.startMaster()
+			command := func() { l.Do("manager/queues", M{"name": "forge"}) }
+			rested := func(operation func()) float64 {
+				time.Sleep(30 * time.Millisecond)
+				return millisecondsOf(operation)
+			}
+			var baseline, reads, commands, inARow []float64
 			for b.Loop() {
 				for range 20 {
-					baseline = append(baseline, millisecondsOf(func() { require.NoError(b, exec.Command("ssh", append(ssh, "true")...).Run()) }))
-					reads = append(reads, millisecondsOf(func() { require.Equal(b, "hello\n", st.Call[st.Page](l.Client, "job/output", M{"id": id}).Text) }))
-					commands = append(commands, millisecondsOf(func() { l.Do("manager/queues", M{"name": "forge"}) }))
+					baseline = append(baseline, rested(func() { require.NoError(b, exec.Command("ssh", append(ssh, "forge", "true")...).Run()) }))
+					reads = append(reads, rested(func() { require.Equal(b, "hello\n", st.Call[st.Page](l.Client, "job/output", M{"id": id}).Text) }))
+					commands = append(commands, rested(command))
+				}
+				for range 20 {
+					inARow = append(inARow, millisecondsOf(command))
 				}
 			}
 			b.ReportMetric(0, "ns/op")
@@ -42,6 +59,7 @@ func BenchmarkSSHWarmOperation(b *testing.B) {
 			b.ReportMetric(middle(commands), "command-ms")
 			b.ReportMetric(middle(reads)/middle(baseline), "read-x-ssh")
 			b.ReportMetric(middle(commands)/middle(baseline), "command-x-ssh")
+			b.ReportMetric(middle(inARow)/middle(baseline), "in-a-row-x-ssh")
 		})
 	}
 }
@@ -68,4 +86,36 @@ func BenchmarkSSHSlowLink(b *testing.B) {
 	b.ReportMetric(middle(times[delay]), "submit-ms")
 	b.ReportMetric((middle(times[delay])-middle(times[0]))/float64(delay.Milliseconds()), "round-trips")
 	b.ReportMetric(middle(ends), "end-s")
+}
+
+// The sync is timed from the request until the job's build begins.
+func BenchmarkSSHUnchangedSync(b *testing.B) {
+	st.Need(b, "rsync")
+	l := newLaptop(b, sshtest.Start(b, sshtest.Options{Gateways: 2}))
+	// rsync cannot bear a banner.
+	l.put(".bashrc", "")
+	l.Write("source/.gitignore", "*.o\n*.mod\n/build/\n")
+	for i := range 10_000 {
+		l.Write(fmt.Sprintf("source/part%d/module%d/file%d.c", i/1000, i/50, i), fmt.Sprintf("int f%d;\n", i))
+	}
+	ssh := "ssh " + strings.Join(l.startMaster(), " ")
+	rsync := func() {
+		require.NoError(b, exec.Command("rsync", "-a", "-e", ssh, l.Path("source")+"/", "forge:mirror").Run())
+	}
+	sync := func() float64 {
+		start := time.Now()
+		id := l.Submit(M{"manager": "forge", "cwd": "copy", "sync": M{"from": "source"}, "build": M{"command": "true", "only": true}}).ID
+		_, at := st.Notified(l.Client, "job/changed", func(job st.Job) bool { return job.ID == id && job.Reason == "build" })
+		return at.Sub(start).Seconds() * 1000
+	}
+	rsync()
+	sync()
+	var theirs, ours []float64
+	for b.Loop() {
+		theirs, ours = append(theirs, millisecondsOf(rsync)), append(ours, sync())
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(middle(theirs), "rsync-ms")
+	b.ReportMetric(middle(ours), "sync-ms")
+	b.ReportMetric(middle(ours)/middle(theirs), "x-rsync")
 }

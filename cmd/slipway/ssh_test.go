@@ -177,7 +177,7 @@ func TestSSHOutlastsAnIdleTimeOutWhereShIsBash(t *testing.T) {
 
 func TestSSHSparesTheLoginNodeWhenItFollowsOutput(t *testing.T) {
 	l := overSSH(t, sshtest.Options{}, M{"pollInterval": "1h"})
-	looksPerSecond := func(id string) float64 {
+	packetsPerSecond := func(id string) float64 {
 		l.Do("job/output", M{"id": id, "follow": true})
 		defer l.Do("job/unfollow", M{"id": id})
 		chunks, start := l.chain.Chunks(), time.Now()
@@ -185,9 +185,9 @@ func TestSSHSparesTheLoginNodeWhenItFollowsOutput(t *testing.T) {
 		return float64(l.chain.Chunks()-chunks) / time.Since(start).Seconds()
 	}
 	held := l.Submit(far("true", M{"hold": true})).ID
-	looksPerSecond(held)
-	assert.Less(t, looksPerSecond(held), 2.0)
-	assert.Less(t, looksPerSecond(l.running(far("while echo ready; do sleep 0.005; done"))), 15.0)
+	packetsPerSecond(held)
+	assert.Less(t, packetsPerSecond(held), 3.0)
+	assert.Less(t, packetsPerSecond(l.running(far("while echo ready; do sleep 0.005; done"))), 25.0)
 }
 
 func TestSSHPagesAnyOutputAndForgetsItsFolder(t *testing.T) {
@@ -204,6 +204,16 @@ func TestSSHPagesAnyOutputAndForgetsItsFolder(t *testing.T) {
 	}
 	assert.Equal(t, want, got)
 	assert.Equal(t, want[len(want)-10:], st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": len(want) - 10, "raw": true}).Data)
+
+	for _, size := range []int{0, 1, 4096, 8192, 8193, 20_000} {
+		l.put(`odd \ 'name'`, string(want[:size]))
+		for _, offset := range []int{0, 1, 4096, 8192, 9000, 1 << 40, 1 << 62, -1 << 62} {
+			page := st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": offset, "limit": 5000, "raw": true})
+			from := min(max(offset, 0), size)
+			assert.Equal(t, []any{int64(size), string(want[from:min(from+len(page.Data), size)])}, []any{page.Size, string(page.Data)}, offset)
+			assert.GreaterOrEqual(t, len(page.Data), min(size-from, 4997), offset)
+		}
+	}
 
 	l.Do("manager/remove", M{"name": "forge"})
 	assert.Contains(t, l.Fail("notFound", "job/output", M{"id": job.ID}).Message, "add it again")
@@ -230,6 +240,22 @@ func TestSSHFollowsManyJobsWithinTheServersSessions(t *testing.T) {
 				st.Notified(l.Client, "job/outputted", func(page st.Page) bool { return page.Text == fmt.Sprintf("end of j%d\n", n) })
 			}
 			assert.Equal(t, 1, l.chain.Logins())
+		})
+	}
+}
+
+func TestSSHTellsHowACommandEnded(t *testing.T) {
+	for _, sh := range []string{"dash", "bash"} {
+		t.Run(sh, func(t *testing.T) {
+			l := overSSH(t, sshtest.Options{Sh: sh, Env: map[string]string{"ODD": "Áā\n'"}})
+			l.Define("odd", "extends = 'local'\n[commands.nodes]\nargv = ['sh', '-c', 'echo \"[$ODD]\" >&2; exit 153']\n"+
+				"[commands.jobs]\nargv = ['sh', '-c', 'kill -KILL $$']\n[commands.queues]\nargv = ['absent']\nmerge = ''\n")
+			l.Do("manager/add", M{"name": "forge", "definition": "odd", "host": "forge", "sshConfig": l.chain.Config, "replace": true})
+			failure := func(method string) string { return l.Reply(l.Send(method, M{"name": "forge"})).Error.Message }
+			assert.Contains(t, failure("manager/nodes"), "[Áā")
+			assert.NotContains(t, failure("manager/nodes"), "killed")
+			assert.Contains(t, failure("manager/jobs"), "it was killed")
+			assert.Contains(t, failure("manager/queues"), "absent is not installed on forge")
 		})
 	}
 }

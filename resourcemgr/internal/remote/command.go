@@ -18,11 +18,12 @@ import (
 	"slipway/resourcemgr/internal/host"
 )
 
-// The statuses of slipway_need and slipway_run.
-const (
-	notInstalled = 3
-	killed       = 4
-)
+// notInstalled is all that slipway_need says.
+const notInstalled = "slipway-not-installed"
+
+// killed reports whether a status stands for a signal up to TERM, or for XCPU. A shell
+// cannot tell those from exit codes, but schedulers use higher ones: PBS's start at 153.
+func killed(status int) bool { return (status > 128 && status <= 128+15) || status == 128+24 }
 
 // alone runs a request in a shell of its own. One that takes too long is ended with its shell.
 func (l *Link) alone(ctx context.Context, timeout time.Duration, build func(*worker) request) (reply, error) {
@@ -91,7 +92,7 @@ func (h *machine) within(ctx context.Context, command host.Command, body string,
 		}
 		return r
 	})
-	if err == nil && result.status == notInstalled {
+	if err == nil && result.stderr == notInstalled {
 		err = &host.NotInstalled{Program: command.Argv[0], Host: h.Name()}
 	}
 	return result, err
@@ -102,21 +103,14 @@ func (h *machine) failure(command host.Command, result reply) error {
 }
 
 func (h *machine) Run(ctx context.Context, command host.Command, stdout io.Writer) (host.Result, error) {
-	result, err := h.within(ctx, command, h.invoke("slipway_run", command), stdout)
+	result, err := h.within(ctx, command, h.invoke("exec", command), stdout)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return host.Result{}, fmt.Errorf("%s gave no answer within %v: %w", command.Argv[0], command.Timeout, err)
 	case err != nil:
 		return host.Result{}, err
-	case result.status == killed:
-		return host.Result{ExitCode: -1, Killed: true, Stderr: result.stderr}, nil
 	}
-	end := strings.LastIndexByte(result.stderr, '\n')
-	code, err := strconv.Atoi(result.stderr[end+1:])
-	if result.status != 0 || end < 0 || err != nil {
-		return host.Result{}, h.failure(command, result)
-	}
-	return host.Result{ExitCode: code, Stderr: result.stderr[:end]}, nil
+	return host.Result{ExitCode: result.status, Killed: killed(result.status), Stderr: result.stderr}, nil
 }
 
 func (h *machine) Detach(ctx context.Context, command host.Command) (int, error) {

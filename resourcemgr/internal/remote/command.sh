@@ -9,20 +9,7 @@ slipway_enter() {
 }
 
 slipway_need() {
-	command -v "$1" >/dev/null || exit 3
-}
-
-# The last line of the errors is the exit code. Only the shell's own report tells a
-# signal from a code above 128, which schedulers do use.
-slipway_run() {
-	{ slipway_end=$(
-		{
-			(exec "$@" >&3 2>&4 3>&- 4>&-)
-			echo $?
-		} 2>&1
-	); } 3>&1 4>&2
-	case $slipway_end in *[!0-9]*) exit 4 ;; esac
-	printf '\n%s' "$slipway_end" >&2
+	command -v "$1" >/dev/null || { printf slipway-not-installed >&2 && exit 127; }
 }
 
 # Prints the pid of a program in a session of its own. The second setsid forks, as

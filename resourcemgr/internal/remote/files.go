@@ -176,20 +176,26 @@ func (h *machine) ReadAt(ctx context.Context, name string, offset int64, limit i
 	if err != nil || len(output) == 0 {
 		return nil, 0, err
 	}
-	var size, start int64
-	blocks := bytes.NewBuffer(output)
-	if _, err := fmt.Fscanf(blocks, "%d %d\n", &size, &start); err != nil {
+	first, rest, _ := bytes.Cut(output, []byte("\n"))
+	last := bytes.LastIndexByte(rest, '\n')
+	blocks := rest[:max(last, 0)]
+	start, err := strconv.ParseInt(string(first), 10, 64)
+	size := start + int64(len(blocks))
+	if told := strings.TrimSpace(string(rest[last+1:])); err == nil && told != "" {
+		size, err = strconv.ParseInt(told, 10, 64)
+	}
+	if err != nil {
 		return nil, 0, fault.New(fault.Unreachable, "cannot read the size of %s on %s: %w", name, h.Name(), err)
 	}
 	if offset < 0 {
 		offset = max(size+offset, 0)
 	}
 	// What has been written since the size was taken is left for the next read.
-	end := min(size, offset+int64(limit), start+int64(blocks.Len()))
+	end := min(size, offset+int64(limit), start+int64(len(blocks)))
 	if offset >= end {
 		return nil, size, nil
 	}
-	return blocks.Bytes()[offset-start : end-start], size, nil
+	return blocks[offset-start : end-start], size, nil
 }
 
 func names(output []byte) []string {

@@ -99,7 +99,8 @@ func source(name string) string {
 
 // This is all that the login shell gets to see, and it means the same to sh, csh and fish.
 const (
-	bootstrap         = `exec /bin/sh -c 'IFS= read -r slipway_code && eval "$slipway_code"'`
+	readCode          = `'IFS= read -r slipway_code && eval "$slipway_code"'`
+	bootstrap         = `exec /bin/sh -c ` + readCode
 	terminalBootstrap = `exec /bin/sh -c 'slipway_modes=$(stty -g); stty raw -echo; echo; echo ` + terminalReady + `; IFS= read -r slipway_code && stty "$slipway_modes" && eval "$slipway_code"'`
 	terminalReady     = "slipway-reads-its-command"
 )
@@ -176,9 +177,19 @@ func (c *channel) begin(script string, terminal bool, banner io.Writer) error {
 	} else {
 		announce = "printf " + c.mark + " >&2\n" + announce
 	}
-	_, errWrite := io.WriteString(c.stdin, `slipway_nl=$(printf '\n.'); slipway_nl=${slipway_nl%.}; eval `+shell.Word(announce+script).Script()+"\n")
+	_, errWrite := io.WriteString(c.stdin, firstLine(announce+script))
 	return errors.Join(copyUntil(banner, c.stdout, c.mark), errWrite)
 }
+
+// firstLine returns a script as the line that readCode reads.
+func firstLine(script string) string {
+	return `slipway_nl=$(printf '\n.'); slipway_nl=${slipway_nl%.}; eval ` + oneLine(script)
+}
+
+var quoting = strings.NewReplacer(`'`, `'\''`, "\n", `'"$slipway_nl"'`)
+
+// oneLine returns code as a line with one word, for a shell that has run firstLine.
+func oneLine(code string) string { return "'" + quoting.Replace(code) + "'\n" }
 
 // close never waits, as it would on a link that is frozen.
 func (c *channel) close() { c.closing.Do(func() { go c.session.Close() }) }

@@ -108,7 +108,15 @@ func (l *Link) acquire(ctx context.Context, shared bool) (chosen *worker, err er
 	return chosen, err
 }
 
-func (l *Link) release(w *worker) { l.change(func() { w.users-- }) }
+// release puts a shell last in line, since it takes a moment to get ready again.
+func (l *Link) release(w *worker) {
+	l.change(func() {
+		w.users--
+		if i := slices.Index(l.shells, w); i >= 0 {
+			l.shells = append(slices.Delete(l.shells, i, i+1), w)
+		}
+	})
+}
 
 // discard ends a shell, and all that it is running.
 func (l *Link) discard(w *worker) { l.change(func() { l.drop(w) }) }

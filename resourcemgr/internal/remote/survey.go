@@ -82,10 +82,8 @@ func (h profiled) Run(ctx context.Context, command host.Command, stdout io.Write
 	switch {
 	case err != nil:
 		return host.Result{}, h.failure(command, reply{stderr: sections[1]})
-	case code == notInstalled && sections[0] == "":
-		if missing, _ := h.Lacks(ctx, command.Argv[0]); len(missing) > 0 {
-			return host.Result{}, &host.NotInstalled{Program: missing[0], Host: h.Name()}
-		}
+	case sections[0] == notInstalled:
+		return host.Result{}, &host.NotInstalled{Program: command.Argv[0], Host: h.Name()}
 	case code == 0:
 		_, err = io.WriteString(stdout, sections[0])
 		return host.Result{}, err

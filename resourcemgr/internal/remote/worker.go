@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -17,7 +16,10 @@ import (
 
 // guard starts the shell behind a cat, which sees the end of input even while a command
 // hangs. Closing a session ends nothing by itself, but sshd has made it a process group.
-const guard = `{ cat; kill -s KILL -- "-$$"; } | /bin/sh`
+const guard = `{ cat; kill -s KILL -- "-$$"; } | /bin/sh -c ` + readCode
+
+// primeAfter lets a reply reach the client first, where both ends share few cores.
+const primeAfter = 5 * time.Millisecond
 
 // worker is a shell that is kept open.
 type worker struct {
@@ -34,6 +36,9 @@ type worker struct {
 	writing sync.Mutex
 	// last closes when the reply to the latest request has been read.
 	last chan struct{}
+	// primed is whether the next request's prelude has been sent, which priming sees to.
+	primed  bool
+	priming *time.Timer
 	// since is when the reply that is awaited became the next one, or zero.
 	since atomic.Int64
 }
@@ -50,8 +55,19 @@ func (l *Link) openWorker(pulse bool, leave func()) (*worker, error) {
 		functions += "slipway_pulse\n"
 	}
 	// A failure shows in the first request.
-	_, _ = io.WriteString(c.stdin, "{\n"+functions+"}\n")
+	_, _ = io.WriteString(c.stdin, firstLine(functions+line("slipway_serve", c.mark)))
+	w.priming = time.AfterFunc(primeAfter, w.prime)
 	return w, nil
+}
+
+// prime has the shell get ready for a request. If this fails, so does that.
+func (w *worker) prime() {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	if !w.primed {
+		w.primed = true
+		_, _ = io.WriteString(w.stdin, oneLine(""))
+	}
 }
 
 func (w *worker) isStuck() bool {
@@ -93,13 +109,21 @@ func (w *worker) call(ctx context.Context, r request) (reply, error) {
 
 func (w *worker) exchange(r request, stdout io.Writer, result *reply) error {
 	mark := rand.Text()
-	// Within braces, a request that is cut short is not run in part.
-	text := fmt.Sprintf("{\n%s\nslipway_request() {\n%s\n}\nslipway_answer %s\n}\n", r.prelude, r.body, mark)
+	// As one line, a body that is cut short is not run in part.
+	text := mark + "\n" + oneLine(r.body)
 	own := make(chan struct{})
 	defer close(own)
 	w.writing.Lock()
+	switch {
+	case !w.primed:
+		text = oneLine(r.prelude) + text
+	case r.prelude != "":
+		// The reply to this has another mark, so it is passed over.
+		text = "unused\n" + oneLine("") + oneLine(r.prelude) + text
+	}
 	earlier := w.last
-	w.last = own
+	w.last, w.primed = own, false
+	defer w.priming.Reset(primeAfter)
 	_, err := io.WriteString(w.stdin, text)
 	w.writing.Unlock()
 	if <-earlier; err != nil {
@@ -113,6 +137,7 @@ func (w *worker) exchange(r request, stdout io.Writer, result *reply) error {
 		if err := copyUntil(part, w.stdout, mark); err != nil {
 			return err
 		}
+		mark = w.mark
 	}
 	_ = buffered.Flush()
 	line, err := w.stdout.ReadString('\n')

@@ -1,25 +1,43 @@
 #!/bin/sh
-# The functions of a shell that is kept open. A request defines slipway_request,
-# which runs in a subshell, so it may exit and change what it likes.
+# The functions of a shell that is kept open. A request is three lines: a prelude, a mark,
+# and a body, with code as one quoted word. The prelude runs in this shell. The body runs
+# in a subshell, so it may exit and change what it likes.
+#
+# The processes that frame a reply start after the prelude, and take longer than most
+# bodies. So an empty prelude is sent ahead while the shell is idle.
 #
 # shellcheck disable=SC2154
 
 trap 'kill -s KILL -- "-$PPID" 2>/dev/null' EXIT
 umask 077
 export LC_ALL=C
-unset CDPATH TAR_OPTIONS
+unset CDPATH TAR_OPTIONS TMOUT
 
-# Prints the request's output, errors and status, each after a line that is the mark.
+slipway_receive() {
+	IFS= read -r slipway_word || { kill -s KILL "$$" && exit; }
+}
+
+slipway_request() {
+	slipway_receive
+	slipway_own=$slipway_word
+	slipway_receive
+	printf '\n%s\n' "$slipway_own"
+	eval "eval $slipway_word" </dev/null
+}
+
+# Prints the request's mark and output, and then its errors and status, each after the line $1.
 slipway_frame() {
-	printf '\n%s\n' "$1"
 	{ slipway_errors=$(slipway_request 2>&1 >&3 3>&-); } 3>&1
 	slipway_status=$?
 	printf '\n%s\n%s\n%s\n%s\n' "$1" "$slipway_errors" "$1" "$slipway_status"
-} </dev/null
+}
 
-# sshd leaves Nagle's algorithm on, so a reply in two writes would cost two round trips.
-slipway_answer() {
-	slipway_frame "$1" | dd ibs=32768 obs=65536 2>/dev/null
+# sshd leaves Nagle's algorithm on, so a reply in two writes would cost two round trips:
+# dd makes it one.
+slipway_serve() {
+	while slipway_receive && eval "eval $slipway_word"; do
+		slipway_frame "$1" | dd ibs=32768 obs=65536 2>/dev/null || exit
+	done
 }
 
 # A server notices that a laptop has vanished only when it has something to send.
@@ -62,14 +80,28 @@ slipway_read() {
 	[ $# = 0 ] || exec tar $slipway_options -chf - "$@"
 }
 
-# slipway_read_at FILE OFFSET LIMIT BLOCK prints the size, where the blocks that hold that
-# part start, and those blocks.
+# slipway_read_at FILE OFFSET LIMIT BLOCK prints where the blocks that hold that part start,
+# those blocks, and a line with the size. That line is empty if the file ends within them.
 slipway_read_at() {
 	slipway_plain "$1" || return 0
-	slipway_size=$(wc -c <"$1") || exit
-	slipway_from=$(($2 >= 0 ? $2 : slipway_size + $2 > 0 ? slipway_size + $2 : 0))
-	echo $((slipway_size)) $((slipway_from / $4 * $4))
-	[ "$slipway_from" -ge $((slipway_size)) ] || exec dd if="$1" bs="$4" skip=$((slipway_from / $4)) count=$(($3 / $4 + 2))
+	slipway_size='' slipway_from=$2 slipway_count=$(($3 / $4 + 2))
+	# dd fails on an offset that no file can have.
+	if [ "$2" -lt 0 ] || [ "$2" -gt 1000000000000 ]; then
+		slipway_size=$(wc -c <"$1") || exit
+		slipway_from=$(($2 < 0 ? slipway_size + $2 : $2 < slipway_size ? $2 : slipway_size))
+	fi
+	# With the byte before, a file that has not grown still gives a block.
+	slipway_skip=$((slipway_from > 0 ? (slipway_from - 1) / $4 : 0))
+	echo $((slipway_skip * $4))
+	{ slipway_report=$(dd if="$1" bs="$4" skip=$slipway_skip count=$slipway_count 2>&1 >&3); } 3>&1 ||
+		{ printf %s "$slipway_report" >&2 && exit 1; }
+	if [ -z "$slipway_size" ]; then
+		case $slipway_report in
+		[0-9]*+1\ records\ in*) ;;
+		*) if [ -s "$1" ]; then slipway_size=$(wc -c <"$1") || exit; else slipway_size=0; fi ;;
+		esac
+	fi
+	printf '\n%s' "$slipway_size"
 }
 
 slipway_list() {
