@@ -40,6 +40,9 @@ func (c *session) poll(jobs []*record) {
 			c.service.markStale(r)
 		case c.service.doomed(r):
 			c.abandon(r)
+		case c.service.jobs.cached(r.ID).orphaned():
+			// The next query shows whether this has worked.
+			_ = c.control(c.ctx, definitions.Cancel, r, NoTask, "")
 		}
 	}
 }

@@ -123,7 +123,9 @@ func (c *session) copyTerminal(r *record, t *terminal, named chan<- string) {
 		}
 	}
 	t.close()
-	_ = c.reread(ctx, r)
+	if _ = c.reread(ctx, r); c.lost() {
+		c.orphan(r.ID)
+	}
 	s.mu.Lock()
 	delete(s.terminals, r.ID)
 	s.mu.Unlock()
@@ -131,6 +133,22 @@ func (c *session) copyTerminal(r *record, t *terminal, named chan<- string) {
 	if s.jobs.wake(r.ID); s.jobs.cached(r.ID) != nil {
 		c.askAll(firstPause)
 	}
+}
+
+// orphan puts on record that a job has lost its terminal with the link. A server that
+// has not noticed keeps the job running, so whoever next finds it live cancels it.
+func (c *session) orphan(id string) {
+	// If this fails, the job ends when the server does notice.
+	_, _ = c.update(id, func(r *record) {
+		if r.NativeID != "" && !r.State.Final() && !r.Cancelling {
+			r.Owner, r.Cancelling = "", true
+			r.Notices = append(slices.Clip(r.Notices), "its terminal was lost with the link to "+r.Host)
+		}
+	})
+}
+
+func (r *record) orphaned() bool {
+	return r != nil && r.Interactive && r.Cancelling && r.Owner == "" && !r.State.Final()
 }
 
 // Input is what to do to an interactive job's terminal.
@@ -165,6 +183,8 @@ func (s *Service) Type(ctx context.Context, id string, input Input) (Job, error)
 		return Job{}, err
 	case job.State.Final():
 		return Job{}, fault.New(fault.Conflict, "job %s is %s, and takes no more input", id, job.State)
+	case t == nil && s.jobs.cached(id).orphaned():
+		return Job{}, fault.New(fault.Conflict, "job %s has lost its terminal with the link to %s, and is being cancelled", id, r.Host)
 	case t == nil:
 		return Job{}, fault.New(fault.Conflict, "the terminal of job %s belongs to the Slipway process that submitted it", id)
 	}

@@ -122,6 +122,26 @@ func TestSSHEndsTheBuildOfAFrozenLinkBeforeTheNext(t *testing.T) {
 	assert.Equal(t, "ran\n", ran.Stdout, ran.Build)
 }
 
+func TestSSHCancelsAJobThatHasLostItsTerminal(t *testing.T) {
+	for name, kill := range map[string]func(*sshtest.Chain){"cut": (*sshtest.Chain).Cut, "frozen": (*sshtest.Chain).Freeze} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster, chain := hiddenCluster(t)
+			l := newLaptop(t, chain, M{"definition": "slurm", "pollInterval": "1h"})
+			l.quickKeepalives()
+			id := l.running(far("echo ready; sleep 600", M{"interactive": true}))
+			chain.Refuse(true)
+			kill(chain)
+			l.Changed(id, func(job st.Job) bool { return len(job.Warnings) > 0 })
+			l.Fail("conflict", "job/input", M{"id": id, "text": "x"})
+			chain.Restore()
+			job := l.Wait(id)
+			assert.Equal(t, []any{"cancelled", []string{"its terminal was lost with the link to forge"}}, []any{job.State, job.Warnings})
+			st.Until(t, "an empty queue", func() bool { return cluster.Run("squeue", "--noheader") == "" })
+		})
+	}
+}
+
 func TestSSHCancelsAJobThatNeverLeftWithoutItsHost(t *testing.T) {
 	l := overSSH(t, sshtest.Options{})
 	l.chain.Refuse(true)

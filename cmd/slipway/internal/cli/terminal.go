@@ -25,6 +25,15 @@ func (a *app) lendTerminal(ctx context.Context, id string, lent func()) (restore
 		_, err := callWithin[resourcemgr.Job](ctx, a, "job/input", input)
 		return err == nil
 	}
+	restore = func() {
+		stop()
+		mu.Lock()
+		defer mu.Unlock()
+		if saved != nil {
+			_ = term.Restore(stdin, saved)
+			saved = nil
+		}
+	}
 	go func() {
 		if _, err := callWithin[resourcemgr.Job](ctx, a, "job/wait", params{"id": id, "until": "running"}); err != nil {
 			return
@@ -50,18 +59,13 @@ func (a *app) lendTerminal(ctx context.Context, id string, lent func()) (restore
 				text.WriteRune(key)
 			}
 			if !send(params{"text": text.String()}) {
+				// With the link down, the job's end may be long in coming, and Ctrl-C must work.
+				restore()
 				return
 			}
 		}
 	}()
-	return func() {
-		stop()
-		mu.Lock()
-		defer mu.Unlock()
-		if saved != nil {
-			_ = term.Restore(stdin, saved)
-		}
-	}
+	return restore
 }
 
 // followSize polls, since Windows has no signal for a new size.
