@@ -197,6 +197,20 @@ func TestSSHPromptsAtTheTerminalOnTheCommandLine(t *testing.T) {
 	assert.Contains(t, without.Stderr, "no answer was given")
 }
 
+func TestSSHLeavesNoJobAfterCtrlCAtAPrompt(t *testing.T) {
+	l := overSSH(t, sshtest.Options{Password: password})
+	cmd := l.Command("run", "-m", "forge", "--id", "j", "true")
+	terminal, err := pty.Start(cmd)
+	require.NoError(t, err)
+	defer terminal.Close()
+	st.Until(t, "the prompt", func() bool { return !echoes(t, terminal) })
+	_, err = terminal.WriteString("\x03")
+	require.NoError(t, err)
+	require.Error(t, cmd.Wait())
+	assert.True(t, echoes(t, terminal))
+	assert.Equal(t, "cancelled", l.Wait("j").End())
+}
+
 func echoes(t *testing.T, terminal *os.File) bool {
 	modes, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
 	require.NoError(t, err)

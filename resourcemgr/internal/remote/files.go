@@ -82,9 +82,14 @@ func (h *machine) fileError(what string, result reply) error {
 func format(data []byte) string {
 	out := append(make([]byte, 0, len(data)+len(data)/8+2), '\'')
 	for i, b := range data {
-		if b == '\n' || b == '\t' || (b >= ' ' && b <= '~' && b != '\\' && b != '\'' && b != '%' && (b != '-' || i > 0)) {
+		switch {
+		case b == '\n':
+			out = append(out, `\n`...)
+		case b == '\r':
+			out = append(out, `\r`...)
+		case b == '\t' || (b >= ' ' && b <= '~' && b != '\\' && b != '\'' && b != '%' && (b != '-' || i > 0)):
 			out = append(out, b)
-		} else {
+		default:
 			out = append(out, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
 		}
 	}

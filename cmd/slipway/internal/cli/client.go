@@ -35,6 +35,15 @@ type replyError struct{ wire *jsonrpc2.Error }
 
 func (e replyError) Error() string { return e.wire.Message }
 
+// jobOf returns the id of the job that an error reply is about, if any.
+func jobOf(err error) string {
+	var data struct{ Job string }
+	if reply, ok := errors.AsType[replyError](err); ok && reply.wire.Data != nil {
+		_ = json.Unmarshal(*reply.wire.Data, &data)
+	}
+	return data.Job
+}
+
 type pipes struct {
 	io.Reader
 	io.WriteCloser

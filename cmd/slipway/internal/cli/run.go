@@ -151,6 +151,10 @@ func (a *app) runJob(command *cobra.Command, o *launchOptions, args []string, in
 		}
 	})()
 	job, err = a.start(ctx, command, o, args, interactive)
+	if id := jobOf(err); id != "" && a.interrupted() {
+		// Ctrl-C at a prompt has failed the login, and left the job to be sent again.
+		_, _ = callWithin[resourcemgr.Job](ctx, a, "job/cancel", params{"id": id})
+	}
 	if err != nil || job.ID == "" {
 		return job, err
 	}
