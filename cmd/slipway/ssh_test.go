@@ -329,6 +329,17 @@ func TestSSHGivesAJobATerminal(t *testing.T) {
 	assert.Equal(t, "ready\r\né\r\ngot é at 31 99\r\n", l.Sees(id, "31 99"))
 }
 
+func TestSSHSyncsBesideAsManyTerminalsAsItAllows(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	launch := far("echo ready; sleep 600", M{"interactive": true})
+	for range 6 {
+		l.running(launch)
+	}
+	l.Fail("limit", "job/submit", M{"launch": launch})
+	l.Write("source/file", "sent")
+	assert.Equal(t, "sent", l.RunJob(far("cat file", M{"cwd": "copy", "sync": M{"from": "source"}})).Stdout)
+}
+
 func TestSSHListsAliasesAndPreviewsWithoutALogin(t *testing.T) {
 	l := overSSH(t, sshtest.Options{Gateways: 1})
 	hosts := st.Call[struct{ Hosts []M }](l.Client, "host/list", M{"sshConfig": l.chain.Config}).Hosts

@@ -195,10 +195,15 @@ func (l *Link) reserve(ctx context.Context, terminal bool) (refusal error) {
 	l.change(func() { l.wanting++ })
 	defer l.change(func() { l.wanting-- })
 	err := l.await(ctx, func() bool {
-		full := l.private >= max(l.limit-warmShells, 1)
+		most := l.limit - warmShells
+		if !terminal {
+			// Terminals alone must not keep a sync waiting.
+			most++
+		}
+		full := l.private >= max(most, 1)
 		switch idle := l.idle(); {
 		case terminal && (full || l.limit == 1):
-			refusal = fault.New(fault.Limit, "the link to %s has no session left for another terminal; end an interactive job first", l.name)
+			refusal = fault.New(fault.Limit, "the link to %s has no session left for another terminal; end an interactive job or a build first", l.name)
 			return true
 		case full:
 		case l.sessions < l.limit:
