@@ -122,6 +122,42 @@ func TestSSHEndsTheBuildOfAFrozenLinkBeforeTheNext(t *testing.T) {
 	assert.Equal(t, "ran\n", ran.Stdout, ran.Build)
 }
 
+func TestSSHCancelsAJobThatHasLostItsTerminal(t *testing.T) {
+	for name, kill := range map[string]func(*sshtest.Chain){"cut": (*sshtest.Chain).Cut, "frozen": (*sshtest.Chain).Freeze} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster, chain := hiddenCluster(t)
+			l := newLaptop(t, chain, M{"definition": "slurm", "pollInterval": "1h"})
+			l.quickKeepalives()
+			id := l.running(far("echo ready; sleep 600", M{"interactive": true}))
+			chain.Refuse(true)
+			kill(chain)
+			l.Changed(id, func(job st.Job) bool { return len(job.Warnings) > 0 })
+			l.Fail("conflict", "job/input", M{"id": id, "text": "x"})
+			chain.Restore()
+			job := l.Wait(id)
+			assert.Equal(t, []any{"cancelled", []string{"its terminal was lost with the link to forge"}}, []any{job.State, job.Warnings})
+			st.Until(t, "an empty queue", func() bool { return cluster.Run("squeue", "--noheader") == "" })
+		})
+	}
+}
+
+func TestSSHCancelsAJobThatNeverLeftWithoutItsHost(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	l.chain.Refuse(true)
+	for _, id := range []string{"dropped", "dropped", "sent"} {
+		l.Fail("unreachable", "job/submit", M{"id": id, "launch": far("true", M{"hold": true})})
+	}
+	assert.Equal(t, "job dropped is cancelled\n", l.Run("cancel", "dropped").Stdout)
+
+	l.chain.Restore()
+	l.Do("job/submit", M{"id": "sent", "launch": far("true", M{"hold": true})})
+	l.chain.Refuse(true)
+	l.chain.Cut()
+	l.Fail("unreachable", "job/cancel", M{"id": "sent"})
+	assert.Equal(t, "held", l.Do("job/get", M{"id": "sent"}).State)
+}
+
 func TestSSHDoesNotLookForAJobOnAnotherHost(t *testing.T) {
 	l := overSSH(t, sshtest.Options{})
 	id := l.running(far(farIdles))

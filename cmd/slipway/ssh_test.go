@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -110,7 +111,7 @@ func TestSSHRunsJobsUnderEachLoginShell(t *testing.T) {
 
 func TestSSHPassesTheChecksOnAWorkstation(t *testing.T) {
 	st.Need(t, "mpiexec.mpich")
-	l := overSSH(t, sshtest.Options{Shell: "zsh"}, M{"launcher": "mpich"})
+	l := overSSH(t, sshtest.Options{Shell: "zsh", Sh: "bash"}, M{"launcher": "mpich"})
 	assert.Equal(t, map[string]string{"rejected": "unsupported"}, notOK(l.Client, l.Send("manager/check", M{"name": "forge"})))
 }
 
@@ -142,6 +143,53 @@ func TestSSHLoadsModulesAndKeepsTheProfilesLimits(t *testing.T) {
 	assert.Equal(t, "loaded\n", l.RunJob(M{"manager": "forge", "scriptText": "#!/bin/bash\nmodule load tool\necho $TOOL\n"}).Stdout)
 }
 
+func TestSSHGetsThroughAnAwkwardProfile(t *testing.T) {
+	for name, profile := range map[string]string{
+		"that leaves a process": "sleep 981 &",
+		"that reads its input":  "cat",
+		"that changes options":  `printf 'no newline'; stty erase ^H; set -Cu; cd /; trap 'echo bye' EXIT; export CDPATH=/ POSIXLY_CORRECT=1 TAR_OPTIONS=-v`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := overSSH(t, sshtest.Options{})
+			l.put(".profile", "export A=profile\n"+profile+"\n")
+			assert.Equal(t, "profile\n", l.RunJob(far("echo $A")).Stdout)
+			add := func(keys M) {
+				maps.Copy(keys, M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": l.chain.Config, "replace": true})
+				l.Do("manager/add", keys)
+			}
+			add(M{"setup": "export B=$A"})
+			l.Do("manager/start", M{"name": "forge"})
+			st.Until(t, "the end of what the profile left", func() bool { return !l.runs("sleep 981") })
+			add(M{"setup": "echo no such licence >&2; false"})
+			assert.Contains(t, l.Fail("invalid", "manager/start", M{"name": "forge"}).Message, "no such licence")
+			add(M{"shell": "absent"})
+			assert.Contains(t, l.Fail("unreachable", "manager/start", M{"name": "forge"}).Message, "absent is not installed")
+		})
+	}
+}
+
+func TestSSHOutlastsAnIdleTimeOutWhereShIsBash(t *testing.T) {
+	l := overSSH(t, sshtest.Options{Sh: "bash", Env: map[string]string{"TMOUT": "1"}})
+	l.Write("source/text", "sent\n")
+	ran := l.RunJob(far("sleep 1.5; cat built", M{"labelOutput": true, "cwd": "copy", "sync": M{"from": "source"}, "build": M{"command": "sleep 1.5; cp text built"}}))
+	assert.Equal(t, []string{"completed 0", "[0] sent\n"}, []string{ran.Job.End(), ran.Stdout})
+}
+
+func TestSSHSparesTheLoginNodeWhenItFollowsOutput(t *testing.T) {
+	l := overSSH(t, sshtest.Options{}, M{"pollInterval": "1h"})
+	packetsPerSecond := func(id string) float64 {
+		l.Do("job/output", M{"id": id, "follow": true})
+		defer l.Do("job/unfollow", M{"id": id})
+		chunks, start := l.chain.Chunks(), time.Now()
+		l.Do("job/wait", M{"id": id, "timeout": "3s"})
+		return float64(l.chain.Chunks()-chunks) / time.Since(start).Seconds()
+	}
+	held := l.Submit(far("true", M{"hold": true})).ID
+	packetsPerSecond(held)
+	assert.Less(t, packetsPerSecond(held), 3.0)
+	assert.Less(t, packetsPerSecond(l.running(far("while echo ready; do sleep 0.005; done"))), 25.0)
+}
+
 func TestSSHPagesAnyOutputAndForgetsItsFolder(t *testing.T) {
 	l := overSSH(t, sshtest.Options{})
 	var want []byte
@@ -156,6 +204,16 @@ func TestSSHPagesAnyOutputAndForgetsItsFolder(t *testing.T) {
 	}
 	assert.Equal(t, want, got)
 	assert.Equal(t, want[len(want)-10:], st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": len(want) - 10, "raw": true}).Data)
+
+	for _, size := range []int{0, 1, 4096, 8192, 8193, 20_000} {
+		l.put(`odd \ 'name'`, string(want[:size]))
+		for _, offset := range []int{0, 1, 4096, 8192, 9000, 1 << 40, 1 << 62, -1 << 62} {
+			page := st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": offset, "limit": 5000, "raw": true})
+			from := min(max(offset, 0), size)
+			assert.Equal(t, []any{int64(size), string(want[from:min(from+len(page.Data), size)])}, []any{page.Size, string(page.Data)}, offset)
+			assert.GreaterOrEqual(t, len(page.Data), min(size-from, 4997), offset)
+		}
+	}
 
 	l.Do("manager/remove", M{"name": "forge"})
 	assert.Contains(t, l.Fail("notFound", "job/output", M{"id": job.ID}).Message, "add it again")
@@ -182,6 +240,22 @@ func TestSSHFollowsManyJobsWithinTheServersSessions(t *testing.T) {
 				st.Notified(l.Client, "job/outputted", func(page st.Page) bool { return page.Text == fmt.Sprintf("end of j%d\n", n) })
 			}
 			assert.Equal(t, 1, l.chain.Logins())
+		})
+	}
+}
+
+func TestSSHTellsHowACommandEnded(t *testing.T) {
+	for _, sh := range []string{"dash", "bash"} {
+		t.Run(sh, func(t *testing.T) {
+			l := overSSH(t, sshtest.Options{Sh: sh, Env: map[string]string{"ODD": "Áā\n'"}})
+			l.Define("odd", "extends = 'local'\n[commands.nodes]\nargv = ['sh', '-c', 'echo \"[$ODD]\" >&2; exit 153']\n"+
+				"[commands.jobs]\nargv = ['sh', '-c', 'kill -KILL $$']\n[commands.queues]\nargv = ['absent']\nmerge = ''\n")
+			l.Do("manager/add", M{"name": "forge", "definition": "odd", "host": "forge", "sshConfig": l.chain.Config, "replace": true})
+			failure := func(method string) string { return l.Reply(l.Send(method, M{"name": "forge"})).Error.Message }
+			assert.Contains(t, failure("manager/nodes"), "[Áā")
+			assert.NotContains(t, failure("manager/nodes"), "killed")
+			assert.Contains(t, failure("manager/jobs"), "it was killed")
+			assert.Contains(t, failure("manager/queues"), "absent is not installed on forge")
 		})
 	}
 }
@@ -253,6 +327,17 @@ func TestSSHGivesAJobATerminal(t *testing.T) {
 	l.Do("job/input", M{"id": id, "text": "é\n"})
 	assert.Equal(t, "failed 7", l.Wait(id).End())
 	assert.Equal(t, "ready\r\né\r\ngot é at 31 99\r\n", l.Sees(id, "31 99"))
+}
+
+func TestSSHSyncsBesideAsManyTerminalsAsItAllows(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	launch := far("echo ready; sleep 600", M{"interactive": true})
+	for range 6 {
+		l.running(launch)
+	}
+	l.Fail("limit", "job/submit", M{"launch": launch})
+	l.Write("source/file", "sent")
+	assert.Equal(t, "sent", l.RunJob(far("cat file", M{"cwd": "copy", "sync": M{"from": "source"}})).Stdout)
 }
 
 func TestSSHListsAliasesAndPreviewsWithoutALogin(t *testing.T) {
