@@ -56,7 +56,7 @@ func (w *Wish) Choose(installed []Record) ([]string, error) {
 				return map[bool]int{true: -1, false: 1}[first]
 			}
 		}
-		return cmp.Compare(len(a.Features), len(b.Features))
+		return cmp.Or(cmp.Compare(len(a.Features), len(b.Features)), cmp.Compare(len(a.Name), len(b.Name)))
 	})
 	var names, all []string
 	for _, variant := range fitting {

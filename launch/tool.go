@@ -35,12 +35,12 @@ type findings struct {
 // unknownVariant stands in until the host has been asked.
 const unknownVariant = "VARIANT"
 
-func readFindings(stored json.RawMessage) (findings, error) {
-	found := findings{Variant: unknownVariant}
+func readFindings(stored json.RawMessage) (found findings, err error) {
 	if len(stored) == 0 {
-		return found, nil
+		return findings{Variant: unknownVariant}, nil
 	}
-	return found, json.Unmarshal(stored, &found)
+	err = json.Unmarshal(stored, &found)
+	return found, err
 }
 
 // toolFolder holds the tool's files within the job's folder.

@@ -64,6 +64,8 @@ func needProfiler(t *testing.T, tool string) {
 // heat copies the example of that name to a folder, and returns a launch of it on two ranks.
 func heat(h *st.Home, folder string, profile M, more ...M) M {
 	require.NoError(h.T, os.CopyFS(h.Path(folder), os.DirFS(st.Repository("testdata/programs/heat"))))
+	// The README's example leaves this.
+	require.NoError(h.T, os.RemoveAll(h.Path(folder+"/Debug__gprof")))
 	launch := M{
 		"cwd": folder, "program": "./heat", "profile": profile, "resources": M{"ranks": 2},
 		"attributes": M{"allowRoot": true},
