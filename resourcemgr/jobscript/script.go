@@ -23,8 +23,11 @@ var Hostfile = shell.Variable("SLIPWAY_HOSTFILE")
 // Shell is the manager's shell, as the script finds it on the node.
 var Shell = shell.Variable("slipway_shell")
 
-// Rank is the rank of the process, for Spec.Wrapper, and Task its job's index in an array.
-var Rank, Task = shell.Variable("SLIPWAY_RANK"), shell.Variable("slipway_task")
+// Rank is the rank of the process, for Spec.Wrapper.
+var Rank = shell.Variable("SLIPWAY_RANK")
+
+// Task is the job's index in an array, which is known before any variable is set.
+var Task = shell.Variable("slipway_task")
 
 // RankCode is a shell word that gives the rank under any launcher. Under Hydra
 // inside Slurm, SLURM_PROCID is not the rank, so it comes last.
