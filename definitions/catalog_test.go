@@ -200,9 +200,9 @@ func TestMistakesOfTheWhole(t *testing.T) {
 }
 
 func TestUnknownParentHidesNoOtherMistake(t *testing.T) {
-	problems, err := catalogOver(folderWith(t, map[string]string{"toy.toml": toyScheduler})).Validate("", []byte("extends = 'tyo'\ntitel = 'x'"))
+	problems, err := catalogOver(folderWith(t, map[string]string{"toy.toml": toyScheduler})).Validate("", []byte("extends = 'toyy'\ntitel = 'x'"))
 	require.NoError(t, err)
-	assert.EqualError(t, problems.Err(), "line 1: extends: there is no definition \"tyo\"; the nearest is \"toy\"\n"+
+	assert.EqualError(t, problems.Err(), "line 1: extends: there is no definition \"toyy\"; the nearest is \"toy\"\n"+
 		`line 2: titel: unknown key; the nearest is "title"`)
 }
 
