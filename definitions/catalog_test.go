@@ -271,3 +271,22 @@ func FuzzValidate(f *testing.F) {
 		}
 	})
 }
+
+func TestVerbsLeaveOutTheCommandsThatOnlyHelp(t *testing.T) {
+	d := toyWith(t, "commands.queues = { argv = ['q'], parser = 'p', merge = 'limits' }\ncommands.limits = { argv = ['l'], parser = 'p' }\nparsers.p = { format = 'rows', columns = ['name'] }")
+	assert.Contains(t, d.Verbs(), "queues")
+	assert.NotContains(t, d.Verbs(), "limits")
+}
+
+func TestMistakesInAProfiler(t *testing.T) {
+	for text, want := range map[string]string{
+		"commands.chek.argv = ['x']":       `commands.chek: Slipway never runs a command of this name`,
+		"variants.when = '{{.launcher}}'":  "variants: needs commands.variants, with a parser",
+		"build.conflicts.x.flags = ['-p']": "build.conflicts.x: needs both flags and message",
+		"generate.'../x' = ['a']":          "is not a plain name for a file",
+		"build.folder = '{{.varient}}'":    "build.folder: there is no .varient",
+	} {
+		_, err := catalogOver(folderWith(t, map[string]string{"p.toml": toyProfiler + text})).Load("p")
+		assert.ErrorContains(t, err, want)
+	}
+}

@@ -135,3 +135,8 @@ func (d *Definition) Parse(command, stdout, stderr string, exitCode int) ([]Reco
 }
 
 func isAction(command string) bool { return slices.Contains(actions, command) }
+
+// Verbs returns those of a scheduler's commands that Slipway runs by their names, without the ones that only help these.
+func (d *Definition) Verbs() []string {
+	return slices.DeleteFunc(slices.Clone(d.Commands.Keys()), func(name string) bool { return !isAction(name) && !slices.Contains(queries, name) })
+}

@@ -83,7 +83,7 @@ func capabilities(definition *definitions.Definition) []string {
 	if definition == nil {
 		return nil
 	}
-	names := append([]string{}, definition.Commands.Keys()...)
+	names := definition.Verbs()
 	for _, name := range []string{"array", "after"} {
 		if definition.Honours(name) {
 			names = append(names, name)
