@@ -13,36 +13,64 @@
 
 # Only a job in the background can be sent signals while the shell waits. dash gives such a
 # job /dev/null for its input, and makes it deaf to INT and QUIT. It could hand the input over
-# on descriptors 3 to 9, but Hydra has all of those open. bash has none of these troubles.
-[ -n "${BASH_VERSION-}" ] || ! command -v bash >/dev/null || exec bash -p "$0" "$@"
+# on descriptors 3 to 9, but Hydra has all of those open. bash has none of these troubles,
+# and with -p it takes neither functions nor a start-up file from the environment.
+case $- in *p*) ;; *) ! command -v bash >/dev/null || exec bash -p "$0" "$@" ;; esac
 
-# Calls run as $_child, as if it were in the foreground.
-start() {
-	_child='' _early=''
-	for _signal in HUP INT QUIT TERM USR1 USR2 ALRM; do
-		# shellcheck disable=SC2064
-		trap "pass $_signal" "$_signal"
-	done
+# Runs a function in the background, with the input and the signals of the foreground.
+spawn() {
 	if [ -n "${BASH_VERSION-}" ]; then
-		(trap - INT QUIT && run "$@") <&0 &
+		(trap - HUP INT QUIT TERM USR1 USR2 ALRM && "$@") <&0 &
 	else
-		(run "$@") <"/proc/$$/fd/0" &
+		(trap - HUP TERM USR1 USR2 ALRM && "$@") <"/proc/$$/fd/0" &
 	fi
-	_child=$!
+}
+
+# Is the program's parent. It runs no traps, since bash loses the status of
+# a child that ends just as a trap interrupts wait.
+# shellcheck disable=SC2317
+keep() {
+	trap '' HUP INT QUIT TERM USR1 USR2 ALRM
+	spawn run "$@"
 	# The shell's report of a death by signal is no part of the program's output.
 	exec </dev/null >/dev/null 2>"$_raw/shell"
-	[ -z "$_early" ] || pass "$_early"
+	true >"$_raw/pid.$!" || kill -s KILL $!
+	wait $!
+	_status=$?
+	echo "$_status" >"$_raw/status"
+	exit "$_status"
 }
 
-pass() {
-	_passed=$1
-	if [ -n "$_child" ]; then kill -s "$1" "$_child" 2>/dev/null; else _early=$1; fi
+# Has run called in the process $_child, and passes signals on to that.
+start() {
+	_child='' _signalled=''
+	for _signal in HUP INT QUIT TERM USR1 USR2 ALRM; do
+		# shellcheck disable=SC2064
+		trap "_signalled=$_signal && kill -s $_signal \$_child 2>/dev/null" "$_signal"
+	done
+	spawn keep "$@"
+	_keeper=$!
+	exec >/dev/null 2>&1
+	# Only builtins run until the program ends: bash can drop an INT that comes during a command.
+	until set -- "$_raw"/pid.* && [ -e "$1" ]; do kill -0 "$_keeper" || break; done
+	_child=${1##*.} _early=$_signalled
+	[ -z "$_early" ] || kill -s "$_early" "$_child"
 }
 
-# A trap ends wait too, and the next wait still has the status.
+# Sets $_status, and $_signal if the program died of one. $? does not tell that from an exit
+# with 128 or more, but the shell reports each signal other than PIPE and those in its traps.
 await() {
-	while _passed='' && { wait "$_child"; _status=$?; } && [ -n "$_passed" ]; do :; done
+	_status=1
+	while [ ! -s "$_raw/status" ] && kill -0 "$_keeper"; do wait "$_keeper" || _status=$?; done
 	trap : HUP INT QUIT TERM USR1 USR2 ALRM
+	exec </dev/null
+	read -r _status <"$_raw/status"
+	_signal=''
+	[ "$_status" -le 128 ] || _signal=$(kill -l "$_status")
+	case $_signal in
+	HUP | INT | QUIT | TERM | USR1 | USR2 | ALRM | PIPE) ;;
+	*) [ -s "$_raw/shell" ] || _signal='' ;;
+	esac
 }
 
 # Ends as the program did: by $_signal if that is set, or else with $_status.
@@ -59,13 +87,7 @@ leave() {
 	exit "$_status"
 }
 
-# Sets $_signal to the one that $_status may stand for, if that can end a process.
-name_signal() {
-	_signal=''
-	[ "$_status" -le 128 ] || _signal=$(kill -l "$_status" 2>/dev/null)
-	case $_signal in STOP | TSTP | TTIN | TTOU | CONT | CHLD | URG | WINCH) _signal='' ;; esac
-}
-
+# shellcheck disable=SC2317
 run() {
 	export GMON_OUT_PREFIX="$_raw/gmon.out"
 	exec "$@"
@@ -104,7 +126,6 @@ await
 
 _gmon=$_raw/gmon.out.$_child
 [ -f "$_gmon" ] || for _gmon in "$_raw"/gmon.out.*; do break; done
-name_signal
 [ ! -f "$_raw/gmon.out.$_child" ] || _signal=''
 (
 	export LC_ALL=C

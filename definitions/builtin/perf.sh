@@ -15,37 +15,64 @@
 
 # Only a job in the background can be sent signals while the shell waits. dash gives such a
 # job /dev/null for its input, and makes it deaf to INT and QUIT. It could hand the input over
-# on descriptors 3 to 9, but Hydra has all of those open. bash has none of these troubles.
-[ -n "${BASH_VERSION-}" ] || ! command -v bash >/dev/null || exec bash -p "$0" "$@"
+# on descriptors 3 to 9, but Hydra has all of those open. bash has none of these troubles,
+# and with -p it takes neither functions nor a start-up file from the environment.
+case $- in *p*) ;; *) ! command -v bash >/dev/null || exec bash -p "$0" "$@" ;; esac
 
-# Calls run as $_child, as if it were in the foreground.
-start() {
-	_child='' _early='' _interrupted=''
-	for _signal in HUP INT QUIT TERM USR1 USR2 ALRM; do
-		# shellcheck disable=SC2064
-		trap "pass $_signal" "$_signal"
-	done
+# Runs a function in the background, with the input and the signals of the foreground.
+spawn() {
 	if [ -n "${BASH_VERSION-}" ]; then
-		(trap - INT QUIT && run "$@") <&0 &
+		(trap - HUP INT QUIT TERM USR1 USR2 ALRM && "$@") <&0 &
 	else
-		(run "$@") <"/proc/$$/fd/0" &
+		(trap - HUP TERM USR1 USR2 ALRM && "$@") <"/proc/$$/fd/0" &
 	fi
-	_child=$!
+}
+
+# Is the program's parent. It runs no traps, since bash loses the status of
+# a child that ends just as a trap interrupts wait.
+# shellcheck disable=SC2317
+keep() {
+	trap '' HUP INT QUIT TERM USR1 USR2 ALRM
+	spawn run "$@"
 	# The shell's report of a death by signal is no part of the program's output.
 	exec </dev/null >/dev/null 2>"$_raw/shell"
-	[ -z "$_early" ] || pass "$_early"
+	true >"$_raw/pid.$!" || kill -s KILL $!
+	wait $!
+	_status=$?
+	echo "$_status" >"$_raw/status"
+	exit "$_status"
 }
 
-pass() {
-	_passed=$1
-	case $1 in INT | TERM) _interrupted=$1 ;; esac
-	if [ -n "$_child" ]; then kill -s "$1" "$_child" 2>/dev/null; else _early=$1; fi
+# Has run called in the process $_child, and passes signals on to that.
+start() {
+	_child='' _signalled=''
+	for _signal in HUP INT QUIT TERM USR1 USR2 ALRM; do
+		# shellcheck disable=SC2064
+		trap "_signalled=$_signal && kill -s $_signal \$_child 2>/dev/null" "$_signal"
+	done
+	spawn keep "$@"
+	_keeper=$!
+	exec >/dev/null 2>&1
+	# Only builtins run until the program ends: bash can drop an INT that comes during a command.
+	until set -- "$_raw"/pid.* && [ -e "$1" ]; do kill -0 "$_keeper" || break; done
+	_child=${1##*.} _early=$_signalled
+	[ -z "$_early" ] || kill -s "$_early" "$_child"
 }
 
-# A trap ends wait too, and the next wait still has the status.
+# Sets $_status, and $_signal if the program died of one. $? does not tell that from an exit
+# with 128 or more, but the shell reports each signal other than PIPE and those in its traps.
 await() {
-	while _passed='' && { wait "$_child"; _status=$?; } && [ -n "$_passed" ]; do :; done
+	_status=1
+	while [ ! -s "$_raw/status" ] && kill -0 "$_keeper"; do wait "$_keeper" || _status=$?; done
 	trap : HUP INT QUIT TERM USR1 USR2 ALRM
+	exec </dev/null
+	read -r _status <"$_raw/status"
+	_signal=''
+	[ "$_status" -le 128 ] || _signal=$(kill -l "$_status")
+	case $_signal in
+	HUP | INT | QUIT | TERM | USR1 | USR2 | ALRM | PIPE) ;;
+	*) [ -s "$_raw/shell" ] || _signal='' ;;
+	esac
 }
 
 # Ends as the program did: by $_signal if that is set, or else with $_status.
@@ -62,14 +89,8 @@ leave() {
 	exit "$_status"
 }
 
-# Sets $_signal to the one that $_status may stand for, if that can end a process.
-name_signal() {
-	_signal=''
-	[ "$_status" -le 128 ] || _signal=$(kill -l "$_status" 2>/dev/null)
-	case $_signal in STOP | TSTP | TTIN | TTOU | CONT | CHLD | URG | WINCH) _signal='' ;; esac
-}
-
 # run [OPTION]... -- PROGRAM [ARG]...: waits until perf is ready.
+# shellcheck disable=SC2317
 run() {
 	while [ "$1" != -- ]; do shift; done
 	shift
@@ -194,7 +215,7 @@ list_events() {
 
 summarize() {
 	echo '# slipway perf 1'
-	printf 'process\t%s\n' "$(cat "$_raw/pid")"
+	for _pid in "$_raw"/pid.*; do [ ! -e "$_pid" ] || printf 'process\t%s\n' "${_pid##*.}"; done
 	[ -z "$1" ] || note "$1"
 	command -v addr2line >/dev/null || note "there are no source lines, because binutils is not installed on the node"
 	: >"$_work/functions"
@@ -260,15 +281,11 @@ done
 rm -rf "$_raw" "$_text" && mkdir -p "$_raw" && mkfifo "$_raw/ready" "$_raw/running" || exit
 
 start "$@"
-echo "$_child" >"$_raw/pid"
 (attach "$@") >"$_raw/perf.data" 2>"$_raw/log" <"$_raw/running" 3>"$_raw/ready" &
 _perf=$!
 # perf's input ends when this shell lets go of it, or is killed.
 exec 3<>"$_raw/running"
 await
-name_signal
-# $? does not tell a signal from an exit with 128 or more. The shell reports all signals but these.
-case $_signal in INT | PIPE | TERM) ;; *) [ -s "$_raw/shell" ] || _signal='' ;; esac
 
 # If the program's process died before it waited for perf, opening "ready" frees perf.
 exec 4<>"$_raw/ready" 3>&-
@@ -277,8 +294,8 @@ _recorded=$?
 _note=''
 if [ -n "$_signal" ]; then
 	_note="the program died of SIG$_signal, so this is a profile of its start"
-elif [ -n "$_interrupted" ]; then
-	_note="the rank got SIG$_interrupted, at which perf may have stopped recording"
+elif [ "$_signalled" = INT ] || [ "$_signalled" = TERM ]; then
+	_note="the rank got SIG$_signalled, at which perf may have stopped recording"
 elif [ "$_recorded" != 0 ] && [ "$_recorded" != 143 ]; then
 	# 143 is how perf ends when the program does so before perf's own command.
 	_note="perf record ended with status $_recorded, so samples may be missing: $(grep -v '^\[' "$_raw/log" | head -n 3 | tr '\n' ' ')"

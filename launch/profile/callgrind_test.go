@@ -77,3 +77,24 @@ func TestCallgrindKilledRank(t *testing.T) {
 	assert.Contains(t, warnings(got), "no data from rank 1")
 	assert.Contains(t, warnings(got), "rank 1: callgrind's file is empty")
 }
+
+// The figures are callgrind_annotate's.
+func TestCallgrindRecording(t *testing.T) {
+	run := read(t, Source{Folder: recorded + "callgrind", Ranks: 2})
+	got := report(t, run, Query{Metric: "instructions", Rank: new(0), Thread: new(0)})
+	assert.EqualValues(t, 171720, got.Total)
+	for name, want := range map[string][]float64{
+		"main": {40, 1, 0, 171720}, "spin": {9, 4, 140048, 140048}, "fib": {15, 1973, 31542 + 21, 31563},
+		"ping": {22, 4, 51 + 19, 140157}, "pong": {29, 3, 26 + 13, 105126},
+	} {
+		found := region(t, got, name)
+		assert.Equal(t, want, []float64{float64(found.Line), found.Calls, found.Exclusive, found.Inclusive}, name)
+	}
+	assert.EqualValues(t, 1972, edge(t, got, "fib", "fib").Calls)
+	assert.EqualValues(t, 105126, edge(t, got, "ping", "pong").Inclusive)
+	for metric, want := range map[string]float64{"cache misses": 1, "l1m": 1, "branch misses": 236, "DR": 60901} {
+		assert.Equal(t, want, report(t, run, Query{Metric: metric, Rank: new(0), Thread: new(0)}).Total, metric)
+	}
+	assert.Len(t, run.Threads, 6)
+	assert.Empty(t, run.Warnings)
+}

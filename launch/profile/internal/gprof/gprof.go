@@ -69,7 +69,10 @@ type parser struct {
 }
 
 func (p *parser) parse() error {
-	for p.in.Next() && len(bytes.TrimSpace(p.in.Bytes())) == 0 {
+	for p.in.Next() {
+		if len(bytes.TrimSpace(p.in.Bytes())) > 0 {
+			break
+		}
 	}
 	if !Is(p.in.Bytes()) {
 		return p.in.Expected(`gprof's "Flat profile:"`)

@@ -1,0 +1,175 @@
+//go:build linux
+
+package profile
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func need(t *testing.T, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		_, err := exec.LookPath(program)
+		if err != nil && os.Getenv("SLIPWAY_TEST_ALL") == "" {
+			t.Skip(program, "is not installed")
+		}
+		require.NoError(t, err)
+	}
+}
+
+// needPerf skips, even in CI, where the kernel forbids perf events: no package can change that.
+func needPerf(t *testing.T) {
+	t.Helper()
+	need(t, "perf", "addr2line")
+	if output, err := command(t, t.TempDir(), "perf", "record", "-N", "-e", "cpu-clock:u", "true").CombinedOutput(); err != nil {
+		t.Skipf("the kernel forbids perf events: %v: %.300s", err, output)
+	}
+}
+
+func command(t *testing.T, folder string, argv ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.WaitDelay = folder, 5*time.Second
+	cmd.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
+	return cmd
+}
+
+func succeed(t *testing.T, folder string, argv ...string) string {
+	t.Helper()
+	output, err := command(t, folder, argv...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return string(output)
+}
+
+func wrapper(t *testing.T, tool string) string {
+	path, err := filepath.Abs("../../definitions/builtin/" + tool + ".sh")
+	require.NoError(t, err)
+	return path
+}
+
+// program is a source in testdata. Its time is in hot, which caller calls.
+type program struct {
+	source, compiler, mpi string
+	hot, caller           string
+	line                  int
+	// calls is those of hot on each rank.
+	calls float64
+}
+
+var programs = []program{
+	{"work.c", "mpicc", "mpich", "spin", "ping", 9, 5},
+	{"work.c", "mpicc", "openmpi", "spin", "ping", 9, 5},
+	{"work.cpp", "mpicxx", "mpich", "grid::Cell<long>::operator()", "grid::relax", 11, 2},
+	{"work.f90", "mpif90", "mpich", "grid::relax", "sweep", 5, 2},
+}
+
+// eachProgram builds each program with flags, runs two ranks of it after the shell words of
+// under, which may use $rank, and checks what all tools have in common.
+func eachProgram(t *testing.T, flags []string, under string, steps int, check func(*testing.T, program, string, *Run)) {
+	for i, p := range programs {
+		t.Run(p.source+"-"+p.mpi, func(t *testing.T) {
+			if i > 0 && testing.Short() {
+				t.Skip("slow")
+			}
+			need(t, p.compiler+"."+p.mpi, "mpiexec."+p.mpi, map[string]string{"mpicc": "gcc", "mpicxx": "g++", "mpif90": "gfortran"}[p.compiler])
+			folder := filepath.Join(folderOf(t, "my work/"+p.source, contents(t, recorded+"src/"+p.source)), "my work")
+			require.NoError(t, os.Mkdir(folder+"/my data", 0o700))
+			succeed(t, folder, append([]string{p.compiler + "." + p.mpi, "-g", "-O0", "-pthread", "-o", "my program", p.source}, flags...)...)
+			output := succeed(t, folder, "mpiexec."+p.mpi, "-n", "2", "sh", "-c",
+				fmt.Sprintf(`rank=${PMI_RANK-$OMPI_COMM_WORLD_RANK}; exec %s './my program' %d`, under, steps))
+			assert.Empty(t, output)
+
+			run := read(t, Source{Folder: folder + "/my data", Ranks: 2})
+			got := report(t, run, Query{})
+			hot := region(t, got, p.hot)
+			assert.Equal(t, []any{2, folder + "/" + p.source, p.line}, []any{got.Ranks, hot.File, hot.Line})
+			assert.Positive(t, hot.Minimum)
+			assert.Positive(t, edge(t, got, p.caller, p.hot).Inclusive)
+			assert.Empty(t, got.Warnings)
+			check(t, p, folder+"/my data", run)
+		})
+	}
+}
+
+func TestRealGprof(t *testing.T) {
+	need(t, "gprof")
+	t.Parallel()
+	eachProgram(t, []string{"-pg"}, fmt.Sprintf(`sh %q 'my data' $rank`, wrapper(t, "gprof")), 30_000_000, func(t *testing.T, p program, _ string, run *Run) {
+		got := report(t, run, Query{})
+		assert.Equal(t, []any{p.hot, 2 * p.calls}, []any{got.Regions[0].Name, got.Regions[0].Calls})
+	})
+}
+
+func TestRealPerf(t *testing.T) {
+	needPerf(t)
+	t.Parallel()
+	under := fmt.Sprintf(`sh %q record 'my data' $rank -F 199 -e cpu-clock,page-faults --`, wrapper(t, "perf"))
+	eachProgram(t, nil, under, 30_000_000, func(t *testing.T, p program, data string, run *Run) {
+		assertPathsAddUp(t, run)
+		assert.Positive(t, report(t, run, Query{Metric: "page-faults"}).Total)
+		got := report(t, run, Query{Metric: "CPU time", Rank: new(1)})
+
+		text, err := command(t, data, "sh", "-c", "perf script -i - <raw/1/perf.data").Output()
+		require.NoError(t, err)
+		plain := report(t, read(t, Source{Folder: folderOf(t, "script", string(text))}), Query{Metric: "CPU time"})
+		assert.InEpsilon(t, plain.Total, got.Total, 1e-9)
+		assert.InEpsilon(t, region(t, plain, p.hot).Exclusive, region(t, got, p.hot).Exclusive, 1e-9)
+		if p.source == "work.c" {
+			assert.Positive(t, region(t, report(t, run, Query{Thread: new(0)}), "ping").Inclusive)
+			assert.Positive(t, edge(t, got, "worker", "spin").Inclusive)
+		}
+	})
+}
+
+var annotated = regexp.MustCompile(`(?m)^ *([\d,]+) +([\d,.]+) +([\d,.]+) +([\d,.]+)  (\?\?\?|.*?\.\w+):(.*?)('\d+)?(?: \[[/?].*\])?$`)
+
+func TestRealCallgrind(t *testing.T) {
+	need(t, "valgrind", "callgrind_annotate")
+	t.Parallel()
+	const under = `valgrind --tool=callgrind --cache-sim=yes --separate-threads=yes --log-file=log.$rank "--callgrind-out-file=my data/callgrind.out.$rank"`
+	eachProgram(t, nil, "env HWLOC_COMPONENTS=-x86 "+under, 10_000, func(t *testing.T, p program, data string, run *Run) {
+		assert.Equal(t, 2*p.calls, region(t, report(t, run, Query{}), p.hot).Calls)
+		annotate := func(inclusive string) [][]string {
+			return annotated.FindAllStringSubmatch(succeed(t, data, "callgrind_annotate", "--auto=no", "--threshold=100", "--show-percs=no",
+				"--show=Ir,ILmr,DLmr,DLmw", "--inclusive="+inclusive, "callgrind.out.1-01"), -1)
+		}
+		want, got := map[string][2]float64{}, map[string][2]float64{}
+		for _, row := range annotate("no") {
+			want[row[6]] = [2]float64{want[row[6]][0] + figure(row[1]), want[row[6]][1] + figure(row[2]) + figure(row[3]) + figure(row[4])}
+		}
+		var reports [2]*Report
+		for i, metric := range []string{"Ir", "cache misses"} {
+			reports[i] = report(t, run, Query{Metric: metric, Rank: new(1), Thread: new(0)})
+			for _, region := range reports[i].Regions {
+				if label := run.Regions[region.ID].Label; region.Exclusive > 0 {
+					sums := got[label]
+					sums[i] += region.Exclusive
+					got[label] = sums
+				}
+			}
+		}
+		require.Greater(t, len(want), 500)
+		assert.Equal(t, want, got)
+
+		compared := 0
+		for _, row := range annotate("yes") {
+			if strings.HasSuffix(row[5], p.source) && row[7] == "" {
+				assert.Equal(t, figure(row[1]), region(t, reports[0], row[6]).Inclusive, row[0])
+				compared++
+			}
+		}
+		assert.GreaterOrEqual(t, compared, 3)
+	})
+}

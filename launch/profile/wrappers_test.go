@@ -1,0 +1,184 @@
+//go:build linux
+
+package profile
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// wrapped makes commands that run under a wrapper, as rank 3.
+type wrapped struct {
+	*testing.T
+	tool, data string
+	shell      []string
+}
+
+func (w wrapped) command(argv ...string) *exec.Cmd {
+	words := []string{wrapper(w.T, w.tool), w.data, "3"}
+	if w.tool == "perf" {
+		words = []string{words[0], "record", w.data, "3", "-F", "99", "-e", "cpu-clock:u", "--"}
+	}
+	cmd := command(w.T, w.TempDir(), append(append(w.shell[:len(w.shell):len(w.shell)], words...), argv...)...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd
+}
+
+// start runs shell code, and returns when that has printed a line.
+func (w wrapped) start(code string) (*exec.Cmd, io.Reader) {
+	cmd := w.command("sh", "-c", code)
+	pipe, err := cmd.StdoutPipe()
+	require.NoError(w, err)
+	cmd.Stderr = cmd.Stdout
+	require.NoError(w, cmd.Start())
+	output := bufio.NewReader(pipe)
+	_, err = output.ReadString('\n')
+	require.NoError(w, err)
+	return cmd, output
+}
+
+func (w wrapped) text() string { return contents(w, filepath.Join(w.data, w.tool+".3.txt")) }
+
+func eachWrapper(t *testing.T, shells []string, test func(wrapped)) {
+	t.Parallel()
+	for _, tool := range []string{"gprof", "perf"} {
+		for _, shell := range shells {
+			t.Run(tool+"-"+shell, func(t *testing.T) {
+				t.Parallel()
+				if need(t, strings.Fields(shell)[0]); tool == "perf" {
+					needPerf(t)
+				}
+				test(wrapped{t, tool, folderOf(t, "my data/other", "") + "/my data", strings.Fields(shell)})
+			})
+		}
+	}
+}
+
+var anyShell = []string{"sh"}
+
+func (w wrapped) assertTransparent(env ...string) {
+	cmd := w.command("sh", "-c", `cat; printf '[%s]' "$@" "$data$status$rank"; echo error >&2
+		for n in 3 4 5 6 7 8 9; do echo $n >&$n; done; exit 7`, "sh", "", "a  b", "--", "$x\n'")
+	inherited, err := os.Create(filepath.Join(w.TempDir(), "inherited"))
+	require.NoError(w, err)
+	defer inherited.Close()
+	for range 7 {
+		cmd.ExtraFiles = append(cmd.ExtraFiles, inherited)
+	}
+	var stdout, stderr strings.Builder
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("input"), &stdout, &stderr
+	cmd.Env = append(append(cmd.Env, "data=d", "status=s", "rank=r"), env...)
+	assert.EqualError(w, cmd.Run(), "exit status 7")
+	assert.Equal(w, "input[][a  b][--][$x\n'][dsr]", stdout.String())
+	assert.Equal(w, "error\n", stderr.String())
+	assert.Equal(w, "3\n4\n5\n6\n7\n8\n9\n", contents(w, inherited.Name()))
+	assert.Contains(w, w.text(), "end\n")
+	entries, _ := os.ReadDir(w.data)
+	assert.Len(w, entries, 3, "other, raw and the text")
+}
+
+func TestWrappersAreTransparent(t *testing.T) {
+	eachWrapper(t, []string{"dash", "bash --posix", "busybox sh"}, func(w wrapped) { w.assertTransparent() })
+}
+
+func TestWrappersWithoutBash(t *testing.T) {
+	eachWrapper(t, []string{"dash"}, func(w wrapped) {
+		bin := w.TempDir()
+		for name := range strings.FieldsSeq("sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr perf") {
+			if path, err := exec.LookPath(name); err == nil {
+				require.NoError(w, os.Symlink(path, filepath.Join(bin, name)))
+			}
+		}
+		w.assertTransparent("PATH=" + bin)
+	})
+}
+
+func TestWrappersEndAsTheProgramDid(t *testing.T) {
+	eachWrapper(t, anyShell, func(w wrapped) {
+		endings := map[string]string{
+			"kill -s KILL $$": "signal: killed", "kill -s TERM $$": "signal: terminated", "kill -s INT $$": "signal: interrupt",
+			"kill -s SEGV $$": "signal: segmentation fault", "exit 255": "exit status 255",
+		}
+		if _, err := os.Stat("/bin/kill"); err == nil {
+			endings["kill -s QUIT $$"] = "signal: quit"
+		}
+		for code, want := range endings {
+			output, err := w.command("sh", "-c", "ulimit -c 0; "+code).CombinedOutput()
+			assert.ErrorContains(w, err, want, code)
+			assert.Empty(w, string(output), code)
+			assert.Equal(w, code != "exit 255", strings.Contains(w.text(), "the program died of SIG"), code)
+		}
+		assert.EqualError(w, w.command("sh", "-c", "exit 137").Run(), "exit status 137")
+		assert.EqualError(w, w.command("./absent").Run(), "exit status 127")
+	})
+}
+
+func TestWrappersPassSignalsOn(t *testing.T) {
+	eachWrapper(t, anyShell, func(w wrapped) {
+		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2} {
+			cmd, output := w.start(fmt.Sprintf("trap 'echo caught; exit 9' %d; echo; while :; do sleep 0.05; done", signal))
+			require.NoError(w, cmd.Process.Signal(signal))
+			text, _ := io.ReadAll(output)
+			assert.Equal(w, "caught\n", string(text), signal)
+			assert.EqualError(w, cmd.Wait(), "exit status 9", signal)
+		}
+		// Launchers signal the whole group.
+		cmd, output := w.start("echo; exec sleep 100")
+		require.NoError(w, syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM))
+		text, _ := io.ReadAll(output)
+		assert.Empty(w, string(text))
+		assert.EqualError(w, cmd.Wait(), "signal: terminated")
+		assert.Contains(w, w.text(), "died of SIGTERM")
+
+		cmd, _ = w.start("trap 'exit 9' USR1; (echo; exec sleep 100) & wait")
+		require.NoError(w, syscall.Kill(-cmd.Process.Pid, syscall.SIGUSR1))
+		assert.EqualError(w, cmd.Wait(), "exit status 9")
+	})
+}
+
+func TestGprofWrapperNamesTheCause(t *testing.T) {
+	w := wrapped{t, "gprof", t.TempDir(), anyShell}
+	require.NoError(t, w.command("true").Run())
+	_, err := Read(t.Context(), Source{Folder: w.data})
+	assert.ErrorContains(t, err, "rank 3: the program ended with status 0 and wrote no gmon.out; compile and link it with -pg")
+}
+
+func TestPerfCollectsAKilledRank(t *testing.T) {
+	needPerf(t)
+	t.Parallel()
+	data := t.TempDir()
+	// The small buffer makes perf write early. The program goes on until it has.
+	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", ".", "0", "-m", "4", "-e", "cpu-clock:u", "--", "sh", "-c",
+		`until [ "$(wc -c <raw/0/perf.data)" -gt 100000 ]; do i=0; while [ $((i += 1)) -lt 20000 ]; do :; done; done; kill -s KILL 0`)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	require.EqualError(t, cmd.Run(), "signal: killed")
+	require.NoFileExists(t, data+"/perf.0.txt")
+
+	assert.Empty(t, succeed(t, "", "sh", wrapper(t, "perf"), "collect", data))
+	got := reportOf(t, data)
+	assert.Positive(t, got.Total)
+	assert.Contains(t, warnings(got), "rank 0: the rank was killed while perf recorded")
+	assert.Empty(t, succeed(t, "", "sh", wrapper(t, "perf"), "collect", t.TempDir()))
+}
+
+func TestPerfThatCannotRecord(t *testing.T) {
+	need(t, "perf")
+	data := t.TempDir()
+	output, err := command(t, data, "sh", wrapper(t, "perf"), "record", data, "0", "-e", "no-such-event", "--", "touch", "ran").CombinedOutput()
+	assert.EqualError(t, err, "exit status 125")
+	assert.Contains(t, string(output), "no-such-event")
+	assert.NoFileExists(t, data+"/ran")
+	_, err = Read(t.Context(), Source{Folder: data})
+	assert.ErrorContains(t, err, "no-such-event")
+}
