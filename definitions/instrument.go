@@ -34,9 +34,10 @@ type Step struct {
 
 // Conflict names compiler options that do not go with a tool.
 type Conflict struct {
-	Flags    []string `json:"flags,omitempty"`
-	Message  string   `json:"message,omitempty" jsonschema:"What follows the option's name."`
-	Severity Severity `json:"severity,omitempty" jsonschema:"error by default."`
+	When     template.Template `json:"when,omitzero" jsonschema:"The condition under which they conflict; by default always."`
+	Flags    []string          `json:"flags,omitempty"`
+	Message  string            `json:"message,omitempty" jsonschema:"What follows the option's name."`
+	Severity Severity          `json:"severity,omitempty" jsonschema:"error by default."`
 }
 
 // Instrumentation is a rendered Build.
@@ -46,6 +47,8 @@ type Instrumentation struct {
 	Compilers     map[string][]shell.Word
 	Compile, Link []shell.Word
 	Before        [][]shell.Word
+	// Conflicts holds those whose condition is met.
+	Conflicts []Conflict
 }
 
 // Languages lists what can be compiled.
@@ -78,12 +81,18 @@ func (s *Scope) Instrumentation() (result Instrumentation, err error) {
 			}
 		}
 	}
+	for _, conflict := range build.Conflicts.All() {
+		holds, failure := conflict.When.Holds(s.data)
+		if err = cmp.Or(err, failure); holds || conflict.When.IsZero() {
+			result.Conflicts = append(result.Conflicts, *conflict)
+		}
+	}
 	return result, s.blame("build", err)
 }
 
 // CheckFlags reports those of the options under a key of the launch that conflict with the tool.
-func (b *Build) CheckFlags(key string, flags []string) (problems fault.Problems, warnings []string) {
-	for _, conflict := range b.Conflicts.All() {
+func (i *Instrumentation) CheckFlags(key string, flags []string) (problems fault.Problems, warnings []string) {
+	for _, conflict := range i.Conflicts {
 		for _, flag := range conflict.Flags {
 			switch problem := (fault.Problem{Key: key, Message: flag + " " + conflict.Message}); {
 			case !slices.Contains(flags, flag):

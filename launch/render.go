@@ -14,6 +14,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
+	"slipway/launch/internal/instrument"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
 )
@@ -24,10 +25,10 @@ type plan struct {
 	site resourcemgr.Site
 	// launcher is nil if the program runs without one.
 	scheduler, launcher *definitions.Definition
-	// tool may be nil. built is the program that was built for it, which takes the launch's
-	// place, and data the folder for what it measures.
+	// tool may be nil. found has the program that was built for it, which takes the launch's
+	// place, and data is the folder for what it measures.
 	tool  *tool
-	built string
+	found findings
 	data  shell.Word
 	// batch is the user's own script, and implied what its directives say.
 	batch   *batchScript
@@ -76,6 +77,9 @@ func (s *Service) render(ctx context.Context, d *Description, site resourcemgr.S
 	if p.tool != nil {
 		// A job that is requeued must not show what its first attempt left.
 		p.spec.Before = append(p.spec.Before, append(shell.Words("rm", "-rf"), p.data), makeData(p.data))
+		if p.found.Digest != "" {
+			p.spec.Before = append(p.spec.Before, instrument.MarkIfRebuilt(p.found.Folder, p.found.Digest, p.data+"/"+rebuiltMark))
+		}
 	}
 	scope, err := p.scope(p.scheduler, p.variables)
 	if err != nil {
@@ -96,7 +100,7 @@ func (s *Service) plan(ctx context.Context, d *Description, site resourcemgr.Sit
 	if err = cmp.Or(err, errTool, errFound, d.checkSupported()); err != nil {
 		return nil, err
 	}
-	p := &plan{Description: d, site: site, scheduler: site.Definition, launcher: launcher, tool: t, built: found.Program}
+	p := &plan{Description: d, site: site, scheduler: site.Definition, launcher: launcher, tool: t, found: found}
 	if !d.onlyBuilds() {
 		err = p.fill(ctx)
 	}
@@ -153,7 +157,7 @@ func (p *plan) bind() error {
 		return fault.At("array", "%v", err)
 	}
 	v := p.site.Place
-	v.Name, v.Program, v.JobScript = cmp.Or(p.Name, p.defaultName()), cmp.Or(shell.Word(p.built), shell.Path(p.Program)), v.Directory+"/"+jobscript.Name
+	v.Name, v.Program, v.JobScript = cmp.Or(p.Name, p.defaultName()), cmp.Or(shell.Word(p.found.Program), shell.Path(p.Program)), v.Directory+"/"+jobscript.Name
 	v.Hold, v.Interactive, v.IsScript = p.Hold, p.Interactive, p.isScript()
 	v.Resources, v.Array = p.Resources.Or(p.scheduler.Resources), array
 	if p.batch != nil {

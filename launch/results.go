@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -58,8 +59,9 @@ func (s *Service) Profile(ctx context.Context, m Measured, progress func(string)
 	if err != nil {
 		return Profile{}, err
 	}
+	given := maps.Clone(paths)
 	for from, to := range job.found.Paths {
-		paths[from] = cmp.Or(paths[from], paths.Local(to))
+		paths[from] = cmp.Or(given[from], given.Local(to))
 	}
 	run, err := s.readJob(ctx, job, paths, progress)
 	return Profile{Run: run, Title: job.Name, Details: [][2]string{
@@ -145,10 +147,17 @@ func (s *Service) readJob(ctx context.Context, job measuredJob, paths compiler.P
 			return nil, failure
 		}
 	}
-	if err == nil && job.State != lifecycle.Completed {
+	if err != nil {
+		return nil, err
+	}
+	run.Warnings = append(run.Warnings, job.found.Caveats...)
+	if _, err := os.Stat(filepath.Join(source.Folder, rebuiltMark)); err == nil {
+		run.Warnings = append(run.Warnings, fmt.Sprintf("%s was built again while job %s waited, so this is a profile of that later build; give launches that wait together each its own profile.configuration", job.found.Folder, job.ID))
+	}
+	if job.State != lifecycle.Completed {
 		run.Warnings = append(run.Warnings, fmt.Sprintf("job %s is %s, so this may be only a part of the run", job.ID, describeEnd(job.Status)))
 	}
-	return run, err
+	return run, nil
 }
 
 func hasRanks(run *profile.Run, expected int) bool {

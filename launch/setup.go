@@ -39,6 +39,12 @@ func (u *setup) warn(format string, args ...any) {
 	u.warnings = append(u.warnings, fmt.Sprintf(format, args...))
 }
 
+// caveat warns of something that bears on the profile's numbers.
+func (u *setup) caveat(format string, args ...any) {
+	u.warn(format, args...)
+	u.found.Caveats = append(u.found.Caveats, fmt.Sprintf(format, args...))
+}
+
 func (u *setup) variables(variant string) definitions.Variables {
 	return u.toolVariables(u.Description, u.site, variant)
 }
@@ -121,8 +127,8 @@ func (u *setup) install(ctx context.Context) error {
 
 func (u *setup) recipe(variant string, b *Build) (*instrument.Recipe, error) {
 	variables := u.variables(variant)
-	recipe := &instrument.Recipe{Rules: &u.tool.Build, Inputs: slices.Concat(b.Flags, u.setupCode(u.site))}
-	for _, name := range append(flagVariables, "LDFLAGS", "CPPFLAGS") {
+	recipe := &instrument.Recipe{Rules: &u.tool.Build, Inputs: slices.Concat([]string{b.command()}, b.Flags, u.setupCode(u.site))}
+	for _, name := range append(flagVariables, "LDFLAGS", "CPPFLAGS", "LDLIBS", "CC", "CXX", "FC", "F77", "F90", "MPICC", "MPICXX", "MPIFC") {
 		recipe.Inputs = append(recipe.Inputs, u.Env[name])
 	}
 	// The first round gives the folder, in which the second has its files.
@@ -202,6 +208,10 @@ func (u *setup) choose(project instrument.Project, earlier instrument.Earlier) (
 		u.found.Program = "./" + path.Join(recipe.Folder, program)
 	}
 	if u.Build == nil && earlier.HasProgram && !earlier.Stale && earlier.Signature == recipe.Signature() {
+		if earlier.Outdone {
+			u.caveat("program: %s runs, as its earlier build left it, though %s is newer; if that has other options, give them in build", u.found.Program, u.Program)
+		}
+		u.adopt(recipe.Folder, earlier)
 		return building{}, nil
 	}
 	return building{Build: b, recipe: recipe}, nil
@@ -213,12 +223,6 @@ func (u *setup) findBuilt(ctx context.Context, recipe *instrument.Recipe) error 
 	if err != nil {
 		return err
 	}
-	switch built := project.Builds[0]; {
-	case !built.Compiled:
-		u.warn("build: it called no compiler that Slipway knows by its bare name, so nothing was built for %s; have it use $CC, $CXX or $FC", u.tool.Name)
-	case u.found.Program == "" && u.Program != "":
-		u.warn("program: it is not within cwd, so it runs as it is, and not as built in %s", recipe.Folder)
-	}
 	switch {
 	case u.found.Program == "" || project.Builds[0].HasProgram:
 	case !strings.Contains(u.Program, "/") && !project.HasProgram:
@@ -227,5 +231,33 @@ func (u *setup) findBuilt(ctx context.Context, recipe *instrument.Recipe) error 
 	default:
 		return fault.At("launch.program", "the build has not made %s in %s; it must work with relative paths, since it runs in that copy of cwd", u.inside(), path.Join(u.cwd, recipe.Folder))
 	}
+	u.adopt(recipe.Folder, project.Builds[0])
 	return nil
+}
+
+// adopt has the job run what a folder holds, and says what of that is not built for the tool.
+func (u *setup) adopt(folder string, built instrument.Earlier) {
+	u.found.Folder, u.found.Digest = folder, built.Digest
+	for _, name := range built.Libraries {
+		u.found.Libraries = append(u.found.Libraries, path.Join(u.cwd, folder, name))
+	}
+	for _, warning := range built.Warnings {
+		u.caveat("build: %s", warning)
+	}
+	if names := built.Foreign; !built.Compiled {
+		u.caveat("build: it called no compiler that Slipway knows by its bare name, so nothing was built for %s; have it use $CC, $CXX or $FC", u.tool.Name)
+	} else if len(names) > 0 {
+		const most = 5
+		if len(names) > most {
+			names = append(names[:most:most], fmt.Sprint(len(names)-most, " more"))
+		}
+		u.caveat("build: not built for %s: %s; if their sources are in cwd, have the build make them anew (make -B), with $CC, $CXX or $FC", u.tool.Name, strings.Join(names, ", "))
+	}
+	switch {
+	case u.Program == "":
+	case u.found.Program == "":
+		u.caveat("program: %s is not within cwd, so it runs as it is, and not as built in %s", u.Program, folder)
+	case built.IsScript:
+		u.caveat("program: %s is a script and runs in cwd, so what it starts from there is not what was built in %s; give the compiled program instead", u.Program, folder)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/launch/internal/compiler"
+	"slipway/launch/internal/instrument"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
 )
@@ -26,7 +27,13 @@ type tool struct {
 type findings struct {
 	Variant string `json:"variant,omitempty"`
 	// Program is the one that was built for the tool, within cwd.
-	Program string           `json:"program,omitempty"`
+	Program string `json:"program,omitempty"`
+	// Folder holds that build, as Digest describes it. Libraries are the paths of its shared ones.
+	Folder    string   `json:"folder,omitempty"`
+	Digest    string   `json:"digest,omitempty"`
+	Libraries []string `json:"libraries,omitempty"`
+	// Caveats are the warnings about the build that every report repeats.
+	Caveats []string         `json:"caveats,omitempty"`
 	Paths   compiler.PathMap `json:"paths,omitempty"`
 	Missing string           `json:"missing,omitempty"`
 	Viewer  string           `json:"viewer,omitempty"`
@@ -130,7 +137,7 @@ func (t *tool) check(d *Description, scope *definitions.Scope) (warnings []strin
 		flags["env."+name] = strings.Fields(d.Env[name])
 	}
 	for _, key := range slices.Sorted(maps.Keys(flags)) {
-		refused, warned := t.Build.CheckFlags(key, flags[key])
+		refused, warned := built.CheckFlags(key, flags[key])
 		problems, warnings = append(problems, refused...), append(warnings, warned...)
 	}
 	return warnings, cmp.Or(err, underProfile(problems).Err())
@@ -161,6 +168,10 @@ func (p *plan) fillTool(variables definitions.Variables) error {
 	if len(programs) > 0 {
 		p.spec.Wrapper = append(programs[:1], options...)
 	}
+	if len(p.found.Libraries) > 0 {
+		// The program runs in cwd, where a relative search path would find the ordinary libraries.
+		p.spec.Wrapper = append(instrument.WithLibraries(p.found.Libraries), p.spec.Wrapper...)
+	}
 	p.warnings = append(p.warnings, warnings...)
 	for _, variable := range env {
 		if _, given := p.Env[variable.Name]; given {
@@ -178,3 +189,6 @@ func makeData(data shell.Word) []shell.Word {
 }
 
 const rawFolder = "raw"
+
+// rebuiltMark is in a job's data if its program was built again before it started.
+const rebuiltMark = ".rebuilt"

@@ -140,6 +140,89 @@ func TestABuildThatMissesTheToolSaysSo(t *testing.T) {
 	assert.Contains(t, ran.Build, "-fomit-frame-pointer cannot be combined with the -pg")
 }
 
+// twoParts makes a project whose program prints what its library returns, and returns a launch of it.
+func twoParts(c *st.Client, makefile string) M {
+	c.Write("main.c", "#include <stdio.h>\nint part(void);\nint main(void) { printf(\"%d\", part()); }\n")
+	c.Write("lib/part.c", "#include \"part.h\"\nint part(void) { return N + M; }\n")
+	c.Write("lib/part.h", "#define N 1\n")
+	c.Write("Makefile", "CPPFLAGS = -DM=0\n"+makefile)
+	return M{"program": "./main", "profile": M{"tool": "gprof"}}
+}
+
+func TestNoChangeLeavesAStaleProgram(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	launch := twoParts(c, "main: main.o lib/part.o\n")
+	held := c.Submit(with(launch, M{"hold": true})).ID
+	assert.Empty(t, completes(c, with(launch, M{"build": M{}})).Job.Warnings)
+	c.Write("lib/part.h", "#define N 2\n")
+	assert.Equal(t, "2", completes(c, launch).Stdout, "a header that make does not know")
+	c.Write("Makefile", strings.Replace(c.Read("Makefile"), "M=0", "M=10", 1))
+	assert.Equal(t, "12", completes(c, launch).Stdout, "the Makefile")
+	ran := completes(c, with(launch, M{"build": M{"command": "make CPPFLAGS=-DM=20"}}))
+	assert.Equal(t, "22", ran.Stdout, "the command")
+	assert.NotContains(t, fmt.Sprint(reportOf(c, ran.Job.ID).Warnings), "built again")
+
+	c.Do("job/release", M{"id": held})
+	c.Wait(held)
+	assert.Contains(t, fmt.Sprint(reportOf(c, held).Warnings), "Debug__gprof was built again while job "+held+" waited")
+
+	shellIn(t, c.Dir, "make")
+	assert.Contains(t, fmt.Sprint(completes(c, launch).Job.Warnings), "./main is newer")
+	require.NoError(t, os.Remove(c.Path("lib/part.h")))
+	assert.NotEmpty(t, c.RunJob(launch).Build, "a source that has gone")
+}
+
+func TestTheToolsSharedLibrariesAreLoaded(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	launch := twoParts(c, "main: main.o lib/libpart.so\n\t$(CC) -o $@ $< -Llib -lpart\nlib/libpart.so: lib/part.c\n\t$(CC) $(CPPFLAGS) -fPIC -shared -o $@ $<\n")
+	shellIn(t, c.Dir, "make CPPFLAGS=-DM=100")
+	for range 2 {
+		ran := completes(c, with(launch, M{"env": M{"LD_LIBRARY_PATH": "lib"}}))
+		assert.Equal(t, "1", ran.Stdout)
+		assert.Empty(t, ran.Job.Warnings)
+	}
+}
+
+func TestWhatIsNotBuiltForTheToolIsNamed(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	compiler, _ := exec.LookPath("cc")
+	for want, example := range map[string]struct{ makefile, program string }{
+		"gprof: lib/libpart.a;":   {"main: main.o lib/libpart.a\nlib/libpart.a:\n\t$(MAKE) lib/part.o && ar rc $@ lib/part.o\n", "./main"},
+		"gprof: lib/part.o;":      {"main: main.o lib/part.o\nlib/part.o: CC = " + compiler + "\n", "./main"},
+		"-pthread is for threads": {"LDFLAGS = -pthread\nmain: main.o lib/part.o\n", "./main"},
+		"./run is a script":       {"main: main.o lib/part.o\n", "./run"},
+		"true is not within cwd":  {"main: main.o lib/part.o\n", "true"},
+	} {
+		c := st.NewHome(t).Serve()
+		launch := with(twoParts(c, example.makefile), M{"program": example.program})
+		shellIn(t, c.Dir, `make; printf '#!/bin/sh\n./main\n' >run; chmod +x run`)
+		for range 2 {
+			job := completes(c, launch).Job
+			assert.Contains(t, fmt.Sprint(job.Warnings), want)
+			if strings.HasPrefix(want, "-pthread") {
+				assert.Contains(t, fmt.Sprint(reportOf(c, job.ID).Warnings), want)
+			}
+		}
+	}
+}
+
+func TestNoPathLeadsBackToTheOrdinaryBuild(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	launch := twoParts(c, "main: main.o lib/part.o\n")
+	shellIn(t, c.Dir, `make; ln -s "$PWD/lib" alias; truncate -s 5M big.mod big.inc`)
+	before := shellIn(t, c.Dir, ordinaryFiles)
+	assert.Contains(t, c.RunJob(with(launch, M{"build": M{"command": "make -B -C .."}})).Build, "must not write over the ordinary one")
+	completes(c, with(launch, M{"build": M{"command": "make; echo >big.inc; make -B alias/part.o"}}))
+	assert.Equal(t, before, shellIn(t, c.Dir, ordinaryFiles))
+}
+
 type step struct {
 	Role, Cwd, Input string
 	Argv             []string

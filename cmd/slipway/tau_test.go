@@ -53,7 +53,13 @@ func TestTAUVariantsAreChosenByFeatures(t *testing.T) {
 		assert.Contains(t, steps.Processes[0].Argv, "./Debug__tau-"+example.variant+"/pi")
 	}
 	none := c.Fail("invalid", "job/submit", M{"launch": with(base, M{"profile": M{"tool": "tau", "features": "cupti"}})})
-	assert.Regexp(t, `(?s)no installed variant has cupti.*Makefile.tau-icpc-mpi \(icpc, mpi, icc\).*Makefile.tau-pthread \(serial, pthread, g\+\+, gcc\)`, none.Message)
+	assert.Regexp(t, `(?s)no installed variant has cupti.*Makefile.tau-icpc-mpi \(icpc, mpi, icc\).*Makefile.tau-pthread \(serial, pthread, g\+\+, gcc, threads\)`, none.Message)
+
+	threaded := with(base, M{"resources": M{"threads": 2}, "profile": M{"tool": "tau", "compiler": "icpc"}})
+	assert.Contains(t, c.Fail("invalid", "launch/resolve", M{"launch": threaded}).Message, "no installed variant has icpc and threads")
+	for feature, warnings := range map[string]int{"icpc": 1, "pthread": 0} {
+		assert.Len(t, resolve(c, with(base, M{"build": M{"flags": "-fopenmp"}, "profile": M{"tool": "tau", "features": feature}})).Warnings, warnings, feature)
+	}
 
 	c.Do("manager/add", M{"name": "site", "definition": "local", "setup": base["setup"]})
 	choices := st.Call[struct{ Choices map[string][]string }](c, "definition/choices", M{"name": "tau", "manager": "site"}).Choices

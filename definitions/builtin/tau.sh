@@ -19,6 +19,7 @@ describe() {
 	# The name tells the compiler only if that is not the default.
 	compilers=$(sed -n -E 's/^FULL_(CC|CXX)=([^ #]+).*/\2/p' "$lib/Makefile.tau$1" 2>/dev/null | sed 's,.*/,,' | tr '\n' ,)
 	[ "${TAU_MAKEFILE##*/}" != "Makefile.tau$1" ] || compilers=${compilers}default
+	case $1- in *-pthread-* | *-openmp-*) compilers=$compilers,threads ;; esac
 	[ "$kind" = makefiles ] && name=$lib/Makefile.tau$1 || name=$tags
 	printf '%s\t%s,%s\n' "$name" "$tags" "$compilers"
 }

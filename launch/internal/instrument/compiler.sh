@@ -8,7 +8,10 @@ read -r language real <"$own/real/${0##*/}" || exit
 # mpicc and the tool's wrappers call compilers themselves.
 PATH=${SLIPWAY_PLAIN_PATH:-$PATH}
 
-warn() { printf 'slipway: warning: %s %s\n' "$1" "$2" >&2; }
+warn() {
+	printf 'slipway: warning: %s %s\n' "$1" "$2" >&2
+	printf '%s %s\n' "$1" "$2" >>"$own/warnings"
+}
 refuse() {
 	printf 'slipway: error: %s %s\n' "$1" "$2" >&2
 	exit 1
@@ -30,19 +33,31 @@ run() {
 
 # Questions to the compiler, and the trial programs of CMake and configure, are not the user's program.
 case $language:$PWD in none:* | */CMakeFiles/*) exec "$real" "$@" ;; esac
-sources='' objects='' compiles='' output=''
+sources='' objects='' compiles='' output='' target=.
 for word; do
 	case $output$word in
 	-E | -M | -MM | -show* | --showme* | -compile[_-]info | -link[_-]info | conftest*) exec "$real" "$@" ;;
 	-c | -S) compiles=1 ;;
 	-o) output=next: && continue ;;
-	-* | next:*) ;;
+	next:*) target=$(dirname -- "$word") ;;
+	-*) ;;
 	*.[cCfFsS] | *.cc | *.c[px+][px+] | *.[fF][0-9][0-9] | *.for | *.ftn | *.fpp) sources=1 ;;
 	*.o | *.obj | *.a | *.so | @*) objects=1 ;;
 	esac
 	output=
 done
 [ -n "$sources$objects" ] || exec "$real" "$@"
+
+# An absolute path, or a link, may lead back to the ordinary build's files.
+mirror=$(cd -P "$own/.." && pwd)
+target=$(CDPATH='' cd -P -- "$target" 2>/dev/null && pwd) || target=$mirror
+astray() { refuse "$target" "is outside $mirror, and a build for the tool must not write over the ordinary one; use relative paths that stay within cwd"; }
+case $target/ in
+"$mirror"/*) ;;
+"${mirror%/*}"/*) astray ;;
+/dev/* | /tmp/* | /var/tmp/* | /private/* | "${TMPDIR:-/tmp}"/*) ;;
+*) astray ;;
+esac
 
 # A command that does not quote would strip -DNAME='"text"', or run a part of it. So such an
 # option travels in a response file, which only the compiler itself opens.

@@ -54,4 +54,24 @@ while IFS= read -r binary; do
 done <"$own/configured"
 
 "$@" || exit
+
+# What mirror.sh has copied of libraries is dated 1980.
+list() { find . -type d \( -name .slipway -o -path '*/CMakeFiles/[0-9]*.[0-9]*.[0-9]' \) -prune -o -type f "$@"; }
+list \( -name '*.so' -o -name '*.so.*' \) -mtime -10000 -print | sed 's,/[^/]*$,,' | sort -u >"$own/libraries"
+
+# Names the libraries that were linked but not rebuilt, and the objects that went around the stand-ins.
+list \( -name '*.o' -o -mtime +10000 \( -name '*.a' -o -name '*.so' -o -name '*.so.*' \) \) -print | commands=$own/commands awk '
+	function stem(path) { sub(/.*\//, "", path); sub(/\.[^.]*$/, "", path); return path }
+	function last(path) { gsub(/\047/, "", path); sub(/.*[\/ ]/, "", path); return path }
+	BEGIN {
+		while ((getline <ENVIRON["commands"]) > 0) for (i = 1; i <= NF; i++) {
+			word = last($i)
+			if (word ~ /^-l/) linked["lib" substr(word, 3)]
+			else if (word ~ /\.(a|so|so\..*)$/) linked[stem(word)]
+			else if (word !~ /\.o$/ || $(i - 1) == "-o") made[stem(word)]
+		}
+	}
+	/\.o$/ ? !(stem(last($0)) in made) : stem(last($0)) in linked { print substr($0, 3) }' | sort >"$own/foreign"
+
+list -mtime -10000 \( -perm -100 -o -name '*.so' -o -name '*.so.*' \) -exec cksum {} + | sort | cksum >"$own/built"
 touch -r "$own/scanned" "$own/built"

@@ -85,7 +85,7 @@ const preamble = "#!/bin/sh\nslipway_nl='\n'\n"
 func (r *Recipe) compilerScript() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%splain=%t\n%svet() {\n\tcase $1 in\n", preamble, r.Rules.PlainPaths, r.compilers())
-	for _, conflict := range r.Rules.Conflicts.All() {
+	for _, conflict := range r.Conflicts {
 		for _, flag := range conflict.Flags {
 			fmt.Fprintf(&out, "\t%s) %s \"$1\" %s ;;\n", "''"+shellescape.Quote(flag), map[bool]string{true: "warn", false: "refuse"}[conflict.Severity == "warning"], shellescape.Quote(conflict.Message))
 		}
@@ -112,6 +112,16 @@ func Enter(command ...shell.Word) []shell.Word {
 	return append(shell.Words("sh", ".slipway/enter"), command...)
 }
 
+// WithLibraries returns the start of a command that looks for shared libraries in these folders first.
+func WithLibraries(folders []string) []shell.Word {
+	return shell.Words("sh", "-c", `export LD_LIBRARY_PATH="$0${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; exec "$@"`, strings.Join(folders, ":"))
+}
+
+// MarkIfRebuilt returns a command that makes a file if a folder no longer has the digest of a survey.
+func MarkIfRebuilt(folder, digest string, mark shell.Word) []shell.Word {
+	return append(shell.Words("sh", "-c", `[ "$(cat "$0" 2>/dev/null)" = "$1" ] || true >"$2"`, "./"+folder+"/.slipway/built", digest), mark)
+}
+
 // Project is what a survey found in the folder with the sources.
 type Project struct {
 	// Resolved is its path without symbolic links, or empty if it does not exist.
@@ -128,6 +138,13 @@ type Earlier struct {
 	Signature, Memo string
 	// Stale is whether a source has changed since, and Compiled whether a compiler was ever met.
 	HasProgram, Stale, Compiled bool
+	// IsScript is whether the program is one, and Outdone whether the ordinary program is newer.
+	IsScript, Outdone bool
+	// Digest stands for its programs and libraries.
+	Digest string
+	// Libraries are its folders with shared libraries that were built, Foreign the objects and
+	// libraries that were not built for the tool, and Warnings those about compiler options.
+	Libraries, Foreign, Warnings []string
 }
 
 // Survey returns the code that looks for a program in cwd, and in each of the folders there.
@@ -144,9 +161,13 @@ func ReadSurvey(output string, folders int) Project {
 		}
 		return field
 	}
+	lines := func() []string { return strings.FieldsFunc(next(), func(c rune) bool { return c == '\n' }) }
 	project := Project{Resolved: next(), System: next(), HasProgram: next() != ""}
 	for range folders {
-		project.Builds = append(project.Builds, Earlier{Signature: next(), Memo: next(), HasProgram: next() != "", Stale: next() != "", Compiled: next() != ""})
+		project.Builds = append(project.Builds, Earlier{
+			Signature: next(), Memo: next(), HasProgram: next() != "", Stale: next() != "", Compiled: next() != "",
+			IsScript: next() != "", Outdone: next() != "", Digest: next(), Libraries: lines(), Foreign: lines(), Warnings: lines(),
+		})
 	}
 	return project
 }

@@ -16,13 +16,31 @@ put() {
 	{ printf %s "$2" >"$own/$1" && chmod u+x "$own/$1"; } || exit
 }
 
+# Whether one of the sources that find's arguments select is no longer as its copy.
+edited() {
+	[ -f "$own/scanned" ] && [ -n "$(find . -type d \( -name '.?*' -o -exec test -d '{}/.slipway' \; \) -prune -o \
+		-type f -cnewer "$own/scanned" \( "$@" \) -exec sh -c \
+		'for path; do [ ! -f "$0/$path" ] || [ -d "${path%/*}/CMakeFiles" ] || cmp -s "$path" "$0/$path" || echo edited; done' "./$folder" {} + 2>/dev/null)" ]
+}
+
+# make overlooks a change of its own rules, and one of a header unless it keeps lists of those.
+# After either, a user runs "make clean", which never reaches this folder.
+needs_cleaning() {
+	edited -name '*[mM]akefile*' -o -name '*.mk' -o -name '[mM]ake.*' || {
+		edited -name '*.[hH]' -o -name '*.h[px][px]' -o -name '*.hh' -o -name '*.cuh' -o -name '*.in[cl]' -o -name '*.[it]pp' &&
+			[ -z "$(find "./$folder" -name '*.d' -o -name '*.Po' -o -name .ninja_deps -o -name CMakeFiles | head -n 1)" ]
+	}
+}
+
 own=./$folder/.slipway
 case $plain:$PWD in
 true:*[!A-Za-z0-9/._+@,=-]*) fail "this tool's compilers cannot be told of a file in $PWD; work in a folder with a plain name" ;;
 *:*:*) fail "a folder with a colon in its name cannot be in PATH; work in another than $PWD" ;;
 esac
 if [ -d "$own" ] && [ ! -L "./$folder" ]; then
-	[ "$(cat "$own/signature" 2>/dev/null)" = "$signature" ] || rm -rf "./$folder" || exit
+	if [ "$(cat "$own/signature" 2>/dev/null)" != "$signature" ] || needs_cleaning; then
+		rm -rf "./$folder" || exit
+	fi
 elif [ -e "./$folder" ] && ! rmdir "./$folder" 2>/dev/null; then
 	fail "$PWD/$folder was not made by Slipway, and is left alone; move it away"
 fi
@@ -43,7 +61,9 @@ is_program() {
 	return 1
 }
 
-# A relative link that leaves the tree would miss its target from one level deeper.
+# A relative link that leaves the tree would miss its target from one level deeper, and an
+# absolute one into the tree would lead to the ordinary build.
+physical=$(pwd -P)
 copy_link() {
 	target=$(readlink "$1") above=${1%/*}
 	while [ "${target#../}" != "$target" ] && [ "$above" != . ]; do
@@ -52,6 +72,8 @@ copy_link() {
 	rm -rf "./${folder:?}/$1"
 	case $target in
 	.. | ../*) ln -s "$PWD/$target" "./$folder/$1" ;;
+	"$PWD"/*) ln -s "$PWD/$folder/${target#"$PWD"/}" "./$folder/$1" ;;
+	"$physical"/*) ln -s "$PWD/$folder/${target#"$physical"/}" "./$folder/$1" ;;
 	*) cp -P "$1" "./$folder/$1" ;;
 	esac
 }
@@ -95,7 +117,8 @@ copy() {
 		to=$0 extract=$1
 		shift
 		product() { find "$@" \( -name "*.a" -o -name "*.so" -o -name "*.so.*" -o -name "*.dylib" -o -name "*.mod" -o -name "*.smod" \) -print0; }
-		find "$@" -size +8192 ! -name "*.a" ! -name "*.so*" ! -name "*.dylib" -exec sh -c "for path; do ln -sf \"\$PWD/\${path#./}\" \"\$0/\$path\"; done" "$to" {} + \
+		find "$@" -size +8192 ! -name "*.a" ! -name "*.so*" ! -name "*.dylib" ! -name "*mod" \
+			! -name "*.[chfF]" ! -name "*.[ch]pp" ! -name "*.cc" ! -name "*.[fF]90" ! -name "*.inc" -exec sh -c "for path; do ln -sf \"\$PWD/\${path#./}\" \"\$0/\$path\"; done" "$to" {} + \
 			-o -print0 | tar -cf - --null -T - | (cd "$to" && tar "$extract" -) || exit 255
 		product "$@" | (cd "$to" && xargs -0 sh -c "[ \$# = 0 ] || touch -t 198001020000 \"\$@\"" sh)
 	' "./$folder" "$1"

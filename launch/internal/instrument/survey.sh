@@ -8,14 +8,20 @@ shift 2
 field() { printf '%s\0' "$1"; }
 whether() { if "$@"; then field 1; else field ''; fi; }
 
-# Results that a run writes beside its sources are no reason to build again.
+# Prints something if a file that was copied has changed or gone, or if there is a new source.
+# Other new files, such as a run's results, are no reason to build again.
 changed_since() {
-	find . -type d \( -name '.?*' -o -name '*__*' -o -name CMakeFiles \) -prune -o -type f -cnewer "$1" \( \
+	# shellcheck disable=SC2016
+	xargs -0 sh -c '[ $# = 0 ] || find -H "$@" -prune ! -type d -cnewer "$0" -print 2>&1' "$1" <"$own/sources" | head -n 1
+	find . -type d \( -name '.?*' -o -name CMakeFiles -o \( -name '*__*' -exec test -d '{}/.slipway' \; \) \) -prune -o -type f -cnewer "$1" \( \
 		-name '*.[cChHfFsS]' -o -name '*.[ch][px][px]' -o -name '*.cc' -o -name '*.hh' -o -name '*.cu' -o -name '*.cuh' -o \
 		-name '*.[fF][0-9][0-9]' -o -name '*.for' -o -name '*.ftn' -o -name '*.fpp' -o -name '*.inc' -o -name '*.[it]pp' -o \
 		-name '*.in' -o -name '*.mk' -o -name '*.cmake' -o -name '*[mM]akefile*' -o -name CMakeLists.txt \
 		\) -print 2>/dev/null | head -n 1
 }
+
+is_script() { [ "$(dd if="$1" bs=2 count=1 2>/dev/null | tr -d '\0')" = '#!' ]; }
+is_newer() { [ -n "$(find -H "$1" -prune -type f -newer "$2" 2>/dev/null)" ]; }
 
 field "$PWD"
 if [ ! -f CMakeCache.txt ] && { [ -f Makefile ] || [ -f makefile ] || [ -f GNUmakefile ]; }; then
@@ -34,4 +40,9 @@ for folder; do
 	whether [ -f "./$folder/$program" ]
 	field "$([ ! -f "$own/built" ] || changed_since "$own/built")"
 	whether [ -s "$own/commands" ]
+	whether is_script "./$folder/$program"
+	whether is_newer "./$program" "./$folder/$program"
+	for list in built libraries foreign warnings; do
+		field "$(sort -u "$own/$list" 2>/dev/null)"
+	done
 done
