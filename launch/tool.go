@@ -143,14 +143,23 @@ func (t *tool) check(d *Description, scope *definitions.Scope) (warnings []strin
 	return warnings, cmp.Or(err, underProfile(problems).Err())
 }
 
-var compilerOrFlags = regexp.MustCompile(`FLAGS$|^(.*/)?(\w*(cc|CC|cxx|CXX|\+\+|f77|f90|f95|fort|fortran|ftn)|c89|c99|FC|clang)$`)
+var compilerOrFlags = regexp.MustCompile(`FLAGS$|^(.*/|\$\{?)?(\w*(cc|CC|cxx|CXX|\+\+|f77|f90|f95|fort|fortran|ftn)|c89|c99|FC|clang)\}?$`)
 
-// compilerOptions returns the words of shell code that may be a compiler's. The -p of mkdir and the -G of cmake are not.
+var shellWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
+
+// compilerOptions returns the words of shell code that may be a compiler's: those after its name, and those
+// in a value such as CFLAGS='-g -p'. The -p of mkdir, the -s of make and the -G of cmake are not.
 func compilerOptions(code string) (words []string) {
+	unquote := strings.NewReplacer(`"`, "", "'", "")
 	for _, command := range strings.FieldsFunc(code, func(c rune) bool { return strings.ContainsRune(";&|\n", c) }) {
-		fields := strings.FieldsFunc(command, func(c rune) bool { return strings.ContainsRune(" \t'\"=", c) })
-		if start := slices.IndexFunc(fields, compilerOrFlags.MatchString); start >= 0 {
-			words = append(words, fields[start:]...)
+		compiles := false
+		for _, word := range shellWord.FindAllString(command, -1) {
+			word = unquote.Replace(word)
+			if name, value, assigns := strings.Cut(word, "="); assigns && compilerOrFlags.MatchString(name) {
+				words = append(words, strings.Fields(value)...)
+			} else if compiles = compiles || (!assigns && compilerOrFlags.MatchString(word)); compiles {
+				words = append(words, word)
+			}
 		}
 	}
 	return words

@@ -174,6 +174,20 @@ func TestNoChangeLeavesAStaleProgram(t *testing.T) {
 	assert.NotEmpty(t, c.RunJob(launch).Build, "a source that has gone")
 }
 
+// gfortran leaves a module file as it is if it would not change.
+func TestAModuleFromTheOrdinaryBuildHidesNoEdit(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	c.Write("p.f90", "use m\nprint '(i0)', n\nend\n")
+	c.Write("Makefile", "p: m.o p.o\n\tgfortran -o $@ $^\np.o: m.mod\nm.mod: m.o\n%.o: %.f90\n\tgfortran -c $<\n")
+	for _, n := range []string{"1", "2"} {
+		c.Write("m.f90", "module m\ninteger, parameter :: n = "+n+"\nend\n")
+		shellIn(t, c.Dir, "make -B")
+		assert.Equal(t, n+"\n", completes(c, M{"program": "./p", "profile": M{"tool": "gprof"}}).Stdout)
+	}
+}
+
 func TestTheToolsSharedLibrariesAreLoaded(t *testing.T) {
 	t.Parallel()
 	needProfiler(t, "gprof")
@@ -267,7 +281,7 @@ func TestAClientCanRunWhatIsResolved(t *testing.T) {
 func TestCXpaIsRendered(t *testing.T) {
 	t.Parallel()
 	c := st.NewHome(t).Serve()
-	launch := M{"program": "./a.out", "build": M{"command": "mkdir -p obj && cmake -G Ninja . && f90 +O3 a.f"}, "profile": M{"tool": "cxpa", "display": "desk:0"}}
+	launch := M{"program": "./a.out", "build": M{"command": "mkdir -p obj && cmake -DCMAKE_C_COMPILER=cc -G Ninja . && make CC=cc -p && f90 +O3 a.f"}, "profile": M{"tool": "cxpa", "display": "desk:0"}}
 	under := resolve(c, launch)
 	assert.Equal(t, [][]string{{"FC", "-c", "...", "+pa"}, {"FC", "+pa", "..."}}, [][]string{under.Compilers["fortran"].Compile, under.Compilers["fortran"].Link})
 	assert.Equal(t, []any{[]string{"cxpa", "./Debug__cxpa/a.out"}, "desk:0"}, []any{under.Processes[0].Argv, under.Processes[0].Env["DISPLAY"]})

@@ -56,7 +56,7 @@ done <"$own/configured"
 "$@" || exit
 
 # What mirror.sh has copied of libraries is dated 1980.
-list() { find . -type d \( -name .slipway -o -path '*/CMakeFiles/[0-9]*.[0-9]*.[0-9]' \) -prune -o -type f "$@"; }
+list() { find . -type d \( -name .slipway -o -path '*/CMakeFiles/*' ! -path '*.dir' ! -path '*.dir/*' \) -prune -o -type f "$@"; }
 list \( -name '*.so' -o -name '*.so.*' \) -mtime -10000 -print | sed 's,/[^/]*$,,' | sort -u >"$own/libraries"
 
 # Names the libraries that were linked but not rebuilt, and the objects that went around the stand-ins.

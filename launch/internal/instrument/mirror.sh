@@ -16,17 +16,21 @@ put() {
 	{ printf %s "$2" >"$own/$1" && chmod u+x "$own/$1"; } || exit
 }
 
+is_build='[ -d "$0/.slipway" ] || { [ -f "$0/CMakeCache.txt" ] && [ ! -f "$0/CMakeLists.txt" ]; }'
+
 # Whether one of the sources that find's arguments select is no longer as its copy.
 edited() {
-	[ -f "$own/scanned" ] && [ -n "$(find . -type d \( -name '.?*' -o -exec test -d '{}/.slipway' \; \) -prune -o \
+	[ -f "$own/scanned" ] && [ -n "$(find . -type d \( -name '.?*' -o -name CMakeFiles -o -exec sh -c "$is_build" {} \; \) -prune -o \
 		-type f -cnewer "$own/scanned" \( "$@" \) -exec sh -c \
-		'for path; do [ ! -f "$0/$path" ] || [ -d "${path%/*}/CMakeFiles" ] || cmp -s "$path" "$0/$path" || echo edited; done' "./$folder" {} + 2>/dev/null)" ]
+		'for path; do [ ! -f "$0/$path" ] || { [ "${path##*/}" = Makefile ] && [ -d "${path%/*}/CMakeFiles" ]; } || cmp -s "$path" "$0/$path" || echo edited; done' "./$folder" {} + 2>/dev/null)" ]
 }
 
 # make overlooks a change of its own rules, and one of a header unless it keeps lists of those.
-# After either, a user runs "make clean", which never reaches this folder.
+# After either, a user runs "make clean", which never reaches this folder. A changed library or
+# module would be copied as an old file, and so nothing that uses it would be built again.
 needs_cleaning() {
-	edited -name '*[mM]akefile*' -o -name '*.mk' -o -name '[mM]ake.*' || {
+	edited -name '*[mM]akefile*' -o -name '*.mk' -o -name '[mM]ake.*' -o \
+		-name '*.a' -o -name '*.so' -o -name '*.so.*' -o -name '*.dylib' -o -name '*.mod' -o -name '*.smod' || {
 		edited -name '*.[hH]' -o -name '*.h[px][px]' -o -name '*.hh' -o -name '*.cuh' -o -name '*.in[cl]' -o -name '*.[it]pp' &&
 			[ -z "$(find "./$folder" -name '*.d' -o -name '*.Po' -o -name .ninja_deps -o -name CMakeFiles | head -n 1)" ]
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -72,7 +73,7 @@ func (a *app) profile() *cobra.Command {
 			notice("each task has a profile of its own; see slipway report %s@TASK", job.ID)
 			return ended
 		}
-		err := a.printReport(report, params{"id": job.ID})
+		err := a.printReport(report, params{"id": job.ID}, job.Warnings...)
 		if err == nil && *page != "" {
 			_, err = call[rpc.Exported](a, "profile/export", report.query(params{"id": job.ID, "format": "html", "output": *page}))
 		}
@@ -109,8 +110,12 @@ func (a *app) reportCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printReport(o *reportOptions, run params) error {
-	_, err := show(a, "profile/report", o.query(run), func(report profile.Report) error { return printRegions(report, o.top) })
+// printReport leaves out the warnings that were already said.
+func (a *app) printReport(o *reportOptions, run params, said ...string) error {
+	_, err := show(a, "profile/report", o.query(run), func(report profile.Report) error {
+		report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool { return slices.Contains(said, warning) })
+		return printRegions(report, o.top)
+	})
 	return err
 }
 

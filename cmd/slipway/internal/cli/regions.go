@@ -124,6 +124,9 @@ func printChanges(c profile.Comparison, top int) error {
 func printResolved(resolved launch.Resolved) error {
 	warn(resolved.Warnings)
 	var lines []string
+	if resolved.Setup != "" {
+		lines = append(lines, "# setup", resolved.Setup)
+	}
 	for _, language := range []string{"c", "cxx", "fortran"} {
 		if compiler, ok := resolved.Compilers[language]; ok {
 			lines = append(lines, "# "+language, shellescape.QuoteCommand(compiler.Compile), shellescape.QuoteCommand(compiler.Link))
@@ -131,6 +134,10 @@ func printResolved(resolved launch.Resolved) error {
 	}
 	for _, step := range resolved.Processes {
 		lines = append(lines, "# run")
+		if slices.ContainsFunc(resolved.Build, func(before launch.Step) bool { return before.Role == "build" || before.Input != "" }) {
+			lines[len(lines)-1] += ", after the steps that --json lists under build"
+		}
+		lines = append(lines, "cd "+shellescape.Quote(step.Cwd))
 		if resolved.Data != "" {
 			lines = append(lines, shellescape.QuoteCommand([]string{"mkdir", "-p", resolved.Data}))
 		}
