@@ -128,7 +128,7 @@ func TestProfileFromTheCommandLine(t *testing.T) {
 	needProfiler(t, "callgrind")
 	h := st.NewHome(t)
 	h.Write("spin.c", "#include <stdlib.h>\nvoid spin(int n) {\n\tfor (volatile int i = 0; i < n; i++);\n}\nint main(int c, char **v) { spin(atoi(v[1])); return c > 2; }\n")
-	h.Write("slipway.toml", "[launch.spin]\nprogram = './spin'\nargs = ['1000000']\nbuild.command = 'make spin'\nprofile = { tool = 'callgrind', cache = false }\n")
+	h.Write("slipway.toml", "[launch.spin]\nprogram = './spin'\nargs = ['1000000']\nbuild.command = 'make spin'\nprofile = { Tool = 'CallGrind', cache = false, Branches = false }\n")
 	first := h.Run("profile", "--id", "slow", "--top", "1", "--html", "slow.html", "spin")
 	require.Zero(t, first.Code, first.Stderr)
 	assert.Regexp(t, `\nspin +9\d\.\d% +█{18,}.* spin\.c:2\n$`, first.Stdout)
@@ -139,6 +139,8 @@ func TestProfileFromTheCommandLine(t *testing.T) {
 	assert.Contains(t, second.Stdout, "job fast is failed (exit code 1), so this may be only a part")
 	assert.Regexp(t, `\nspin .* 2\.00× faster +spin\.c:2\n`, h.Run("compare", "slow", "fast").Stdout)
 	assert.Regexp(t, `(?s)fast.*slow`, h.Run("jobs", "--profiled").Stdout)
+
+	assert.NotContains(t, h.Run("profile", "--dry-run", "-p", "callgrind", "spin").Stdout, "--cache-sim")
 
 	require.Zero(t, h.Run("export", "slow", "slow.pb.gz").Code)
 	top, err := exec.Command("go", "tool", "pprof", "-top", "-nodecount=1", h.Path("slow.pb.gz")).Output()

@@ -80,6 +80,8 @@ func TestTAUOptions(t *testing.T) {
 		"TAU_METRICS": "TIME,CPU_TIME", "TAU_TRACE": "1", "TRACEDIR": selected.Data + "/raw",
 	}, selected.Processes[0].Env)
 
+	assert.Contains(t, fmt.Sprint(resolve(c, with(base, M{"build": M{}, "profile": M{"tool": "tau", "exclude": "tiny"}})).Warnings), "only from MPI_Init on")
+
 	for want, launch := range map[string]M{
 		"tau_exec -T serial -XrunTAU-cupti-icpc -cuda ./vectorAdd": {"profile": M{"tool": "tau-exec", "binding": "cupti-icpc", "cuda": true}},
 		"tau_exec -T serial,pthread ./vectorAdd":                   {"profile": M{"tool": "tau-exec"}},

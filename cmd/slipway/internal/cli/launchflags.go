@@ -103,6 +103,14 @@ func within(target params, key string) params {
 	return target[key].(params)
 }
 
+// overrule replaces saved settings, in whatever letter case they were written.
+func overrule(saved, given params) {
+	for name := range given {
+		maps.DeleteFunc(saved, func(key string, _ any) bool { return strings.EqualFold(key, name) })
+	}
+	maps.Copy(saved, given)
+}
+
 func addAttributeFlag(flags *pflag.FlagSet, target *[]string) {
 	flags.StringArrayVarP(target, "attribute", "a", nil, "NAME=VALUE, a setting of the scheduler or launcher; may be repeated")
 }
@@ -264,19 +272,19 @@ func (a *app) request(command *cobra.Command, o *launchOptions, args []string) (
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(within(described, "attributes"), attributes)
+		overrule(within(described, "attributes"), attributes)
 	}
-	if saved, _ := described["profile"].(params); o.tool != "" && saved["tool"] != o.tool {
+	tool := profilerOf(described)
+	if o.tool != "" && !strings.EqualFold(tool, o.tool) {
 		// Another tool's settings would mean nothing.
 		described["profile"] = params{"tool": o.tool}
 	}
 	if len(o.toolOptions) > 0 {
-		tool, _ := within(described, "profile")["tool"].(string)
-		options, err := a.attributes(o.toolOptions, tool)
+		options, err := a.attributes(o.toolOptions, cmp.Or(o.tool, tool))
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(within(described, "profile"), options)
+		overrule(within(described, "profile"), options)
 	}
 	for _, dependency := range o.after {
 		id, on, _ := strings.Cut(dependency, ":")
