@@ -107,6 +107,20 @@ func TestTextSurvivesCompilersThatDoNotQuote(t *testing.T) {
 	assert.Contains(t, c.RunJob(with(base, M{"build": M{"command": `cc "my file.c"`}})).Build, "my file.c has a character that this tool's compilers misread")
 }
 
+func TestACompileErrorIsNotHiddenByAnEarlierObject(t *testing.T) {
+	t.Parallel()
+	st.Need(t, "cc")
+	c := st.NewHome(t).Serve()
+	launch := M{"program": "./a.out", "build": M{"command": "cc src/a.c"}, "setup": standInTAU(c.Home), "profile": M{"tool": "tau"}}
+	// Asked to compile and link, the real wrapper goes on after an error.
+	c.Write(c.State+"/tau/bin/tau_cc.sh", "#!/bin/sh\n[ $# -gt 2 ] || exit 0\ncc -c src/a.c\ncc a.o\n")
+	require.NoError(t, os.Chmod(c.State+"/tau/bin/tau_cc.sh", 0o700))
+	c.Write("src/a.c", "int main(void) { return 0; }\n")
+	completes(c, launch)
+	c.Write("src/a.c", "int x = ;\n")
+	assert.Equal(t, "build", c.RunJob(launch).Job.Reason)
+}
+
 // TAU is in no package registry, so CI passes over this too.
 func TestOnRealTAU(t *testing.T) {
 	t.Parallel()

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Stands in for the compiler whose name it is called by. What comes before sets $plain and
-# defines vet, as_LANGUAGE, to_compile, to_link and to_both.
+# Stands in for the compiler whose name it is called by. What comes before sets $plain and $replaced,
+# and defines vet, as_LANGUAGE, to_compile, to_link and to_both.
 #
 # shellcheck disable=SC2154
 own=${0%/*}/..
@@ -31,6 +31,11 @@ run() {
 	exec "$@"
 }
 
+is_source() {
+	case $1 in -*) ;; *.[cCfFsS] | *.cc | *.c[px+][px+] | *.[fF][0-9][0-9] | *.for | *.ftn | *.fpp) return 0 ;; esac
+	return 1
+}
+
 # Questions to the compiler, and the trial programs of CMake and configure, are not the user's program.
 case $language:$PWD in none:* | */CMakeFiles/*) exec "$real" "$@" ;; esac
 sources='' objects='' compiles='' output='' target=.
@@ -41,8 +46,8 @@ for word; do
 	-o) output=next: && continue ;;
 	next:*) target=$(dirname -- "$word") ;;
 	-*) ;;
-	*.[cCfFsS] | *.cc | *.c[px+][px+] | *.[fF][0-9][0-9] | *.for | *.ftn | *.fpp) sources=1 ;;
 	*.o | *.obj | *.a | *.so | @*) objects=1 ;;
+	*) ! is_source "$word" || sources=1 ;;
 	esac
 	output=
 done
@@ -64,6 +69,11 @@ esac
 for word; do
 	shift
 	vet "$word"
+	# TAU compiles a source to an object here, and after an error links an earlier one and succeeds.
+	if [ "$replaced:$compiles" = true: ] && is_source "$word"; then
+		name=${word##*/}
+		rm -f "./${name%.*}.o"
+	fi
 	case $plain:$word in
 	true:*[\ \	\"\'\\\`\;\&\|\<\>\$\(\)\#\*\?]* | true:*"$slipway_nl"*)
 		case $word in -*) ;; *) refuse "$word" "has a character that this tool's compilers misread; use files and folders with plain names" ;; esac

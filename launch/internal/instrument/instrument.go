@@ -84,7 +84,8 @@ const preamble = "#!/bin/sh\nslipway_nl='\n'\n"
 
 func (r *Recipe) compilerScript() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%splain=%t\n%svet() {\n\tcase $1 in\n", preamble, r.Rules.PlainPaths, r.compilers())
+	replaced := slices.ContainsFunc(definitions.Languages, func(language string) bool { return len(r.Compilers[language]) > 0 })
+	fmt.Fprintf(&out, "%splain=%t replaced=%t\n%svet() {\n\tcase $1 in\n", preamble, r.Rules.PlainPaths, replaced, r.compilers())
 	for _, conflict := range r.Conflicts {
 		for _, flag := range conflict.Flags {
 			fmt.Fprintf(&out, "\t%s) %s \"$1\" %s ;;\n", "''"+shellescape.Quote(flag), map[bool]string{true: "warn", false: "refuse"}[conflict.Severity == "warning"], shellescape.Quote(conflict.Message))
