@@ -53,7 +53,13 @@ func TestTAUVariantsAreChosenByFeatures(t *testing.T) {
 		assert.Contains(t, steps.Processes[0].Argv, "./Debug__tau-"+example.variant+"/pi")
 	}
 	none := c.Fail("invalid", "job/submit", M{"launch": with(base, M{"profile": M{"tool": "tau", "features": "cupti"}})})
-	assert.Regexp(t, `(?s)no installed variant has cupti.*Makefile.tau-icpc-mpi \(icpc, mpi, icc\).*Makefile.tau-pthread \(serial, pthread, g\+\+, gcc\)`, none.Message)
+	assert.Regexp(t, `(?s)no installed variant has cupti.*Makefile.tau-icpc-mpi \(icpc, mpi, icc\).*Makefile.tau-pthread \(serial, pthread, g\+\+, gcc, threads\)`, none.Message)
+
+	threaded := with(base, M{"resources": M{"threads": 2}, "profile": M{"tool": "tau", "compiler": "icpc"}})
+	assert.Contains(t, c.Fail("invalid", "launch/resolve", M{"launch": threaded}).Message, "no installed variant has icpc and threads")
+	for feature, warnings := range map[string]int{"icpc": 1, "pthread": 0} {
+		assert.Len(t, resolve(c, with(base, M{"build": M{"flags": "-fopenmp"}, "profile": M{"tool": "tau", "features": feature}})).Warnings, warnings, feature)
+	}
 
 	c.Do("manager/add", M{"name": "site", "definition": "local", "setup": base["setup"]})
 	choices := st.Call[struct{ Choices map[string][]string }](c, "definition/choices", M{"name": "tau", "manager": "site"}).Choices
@@ -73,6 +79,8 @@ func TestTAUOptions(t *testing.T) {
 		"PROFILEDIR": selected.Data, "TAU_PROFILE": "1", "TAU_CALLPATH": "1", "TAU_CALLPATH_DEPTH": "3",
 		"TAU_METRICS": "TIME,CPU_TIME", "TAU_TRACE": "1", "TRACEDIR": selected.Data + "/raw",
 	}, selected.Processes[0].Env)
+
+	assert.Contains(t, fmt.Sprint(resolve(c, with(base, M{"build": M{}, "profile": M{"tool": "tau", "exclude": "tiny"}})).Warnings), "only from MPI_Init on")
 
 	for want, launch := range map[string]M{
 		"tau_exec -T serial -XrunTAU-cupti-icpc -cuda ./vectorAdd": {"profile": M{"tool": "tau-exec", "binding": "cupti-icpc", "cuda": true}},
@@ -97,6 +105,20 @@ func TestTextSurvivesCompilersThatDoNotQuote(t *testing.T) {
 	ran := completes(c, with(base, M{"profile": M{"tool": "tau"}}))
 	assert.Equal(t, []string{"a  \"b\"; $(touch c) *\n", ""}, []string{ran.Stdout, ran.Build})
 	assert.Contains(t, c.RunJob(with(base, M{"build": M{"command": `cc "my file.c"`}})).Build, "my file.c has a character that this tool's compilers misread")
+}
+
+func TestACompileErrorIsNotHiddenByAnEarlierObject(t *testing.T) {
+	t.Parallel()
+	st.Need(t, "cc")
+	c := st.NewHome(t).Serve()
+	launch := M{"program": "./a.out", "build": M{"command": "cc src/a.c"}, "setup": standInTAU(c.Home), "profile": M{"tool": "tau"}}
+	// Asked to compile and link, the real wrapper goes on after an error.
+	c.Write(c.State+"/tau/bin/tau_cc.sh", "#!/bin/sh\n[ $# -gt 2 ] || exit 0\ncc -c src/a.c\ncc a.o\n")
+	require.NoError(t, os.Chmod(c.State+"/tau/bin/tau_cc.sh", 0o700))
+	c.Write("src/a.c", "int main(void) { return 0; }\n")
+	completes(c, launch)
+	c.Write("src/a.c", "int x = ;\n")
+	assert.Equal(t, "build", c.RunJob(launch).Job.Reason)
 }
 
 // TAU is in no package registry, so CI passes over this too.

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Stands in for the compiler whose name it is called by. What comes before sets $plain and
-# defines vet, as_LANGUAGE, to_compile, to_link and to_both.
+# Stands in for the compiler whose name it is called by. What comes before sets $plain and $replaced,
+# and defines vet, as_LANGUAGE, to_compile, to_link and to_both.
 #
 # shellcheck disable=SC2154
 own=${0%/*}/..
@@ -8,7 +8,10 @@ read -r language real <"$own/real/${0##*/}" || exit
 # mpicc and the tool's wrappers call compilers themselves.
 PATH=${SLIPWAY_PLAIN_PATH:-$PATH}
 
-warn() { printf 'slipway: warning: %s %s\n' "$1" "$2" >&2; }
+warn() {
+	printf 'slipway: warning: %s %s\n' "$1" "$2" >&2
+	printf '%s %s\n' "$1" "$2" >>"$own/warnings"
+}
 refuse() {
 	printf 'slipway: error: %s %s\n' "$1" "$2" >&2
 	exit 1
@@ -28,27 +31,49 @@ run() {
 	exec "$@"
 }
 
+is_source() {
+	case $1 in -*) ;; *.[cCfFsS] | *.cc | *.c[px+][px+] | *.[fF][0-9][0-9] | *.for | *.ftn | *.fpp) return 0 ;; esac
+	return 1
+}
+
 # Questions to the compiler, and the trial programs of CMake and configure, are not the user's program.
 case $language:$PWD in none:* | */CMakeFiles/*) exec "$real" "$@" ;; esac
-sources='' objects='' compiles='' output=''
+sources='' objects='' compiles='' output='' target=.
 for word; do
 	case $output$word in
 	-E | -M | -MM | -show* | --showme* | -compile[_-]info | -link[_-]info | conftest*) exec "$real" "$@" ;;
 	-c | -S) compiles=1 ;;
 	-o) output=next: && continue ;;
-	-* | next:*) ;;
-	*.[cCfFsS] | *.cc | *.c[px+][px+] | *.[fF][0-9][0-9] | *.for | *.ftn | *.fpp) sources=1 ;;
+	next:*) target=$(dirname -- "$word") ;;
+	-*) ;;
 	*.o | *.obj | *.a | *.so | @*) objects=1 ;;
+	*) ! is_source "$word" || sources=1 ;;
 	esac
 	output=
 done
 [ -n "$sources$objects" ] || exec "$real" "$@"
+
+# An absolute path, or a link, may lead back to the ordinary build's files.
+mirror=$(cd -P "$own/.." && pwd)
+target=$(CDPATH='' cd -P -- "$target" 2>/dev/null && pwd) || target=$mirror
+astray() { refuse "$target" "is outside $mirror, and a build for the tool must not write over the ordinary one; use relative paths that stay within cwd"; }
+case $target/ in
+"$mirror"/*) ;;
+"${mirror%/*}"/*) astray ;;
+/dev/* | /tmp/* | /var/tmp/* | /private/* | "${TMPDIR:-/tmp}"/*) ;;
+*) astray ;;
+esac
 
 # A command that does not quote would strip -DNAME='"text"', or run a part of it. So such an
 # option travels in a response file, which only the compiler itself opens.
 for word; do
 	shift
 	vet "$word"
+	# TAU compiles a source to an object here, and after an error links an earlier one and succeeds.
+	if [ "$replaced:$compiles" = true: ] && is_source "$word"; then
+		name=${word##*/}
+		rm -f "./${name%.*}.o"
+	fi
 	case $plain:$word in
 	true:*[\ \	\"\'\\\`\;\&\|\<\>\$\(\)\#\*\?]* | true:*"$slipway_nl"*)
 		case $word in -*) ;; *) refuse "$word" "has a character that this tool's compilers misread; use files and folders with plain names" ;; esac
