@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -11,7 +12,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
@@ -67,17 +67,21 @@ func buildOutput(site *resourcemgr.Site) shell.Word {
 	return site.Place.Directory + shell.Word("/"+resourcemgr.BuildOutput)
 }
 
-func (b *Build) command() string { return cmp.Or(strings.TrimSpace(string(b.Command)), "make") }
-
-// flagEnvironment returns the variables that carry a build's flags.
-func (d *Description) flagEnvironment(b *Build) (variables []definitions.Variable) {
-	if flags := shellescape.QuoteCommand(b.Flags); flags != "" {
-		for _, name := range flagVariables {
-			variables = append(variables, definitions.Variable{Name: name, Value: shell.Word(strings.TrimSpace(d.Env[name] + " " + flags))})
-		}
+// argv returns the command that runs the build in a shell.
+func (b *Build) argv(site *resourcemgr.Site, interpreter shell.Word) []shell.Word {
+	argv := []shell.Word{interpreter, "-e", "-c", shell.Word(b.command())}
+	if len(b.Flags) == 0 {
+		return argv
 	}
-	return variables
+	// What the variables hold is known only after setup and modules.
+	code := "export"
+	for _, name := range flagVariables {
+		code += fmt.Sprintf(` %s="${%[1]s:+$%[1]s }$0"`, name)
+	}
+	return append(shell.Words(cmp.Or(site.Place.Sh, "/bin/sh"), "-c", code+`; exec "$@"`, shellescape.QuoteCommand(b.Flags)), argv...)
 }
+
+func (b *Build) command() string { return cmp.Or(strings.TrimSpace(string(b.Command)), "make") }
 
 // building is a build as it is going to run. recipe is nil for an ordinary one.
 type building struct {
@@ -86,8 +90,7 @@ type building struct {
 }
 
 func (d *Description) buildErrand(site *resourcemgr.Site, b building) errand {
-	e := d.errand(site, buildFolder, buildOutput(site), jobscript.Shell, "-e", "-c", shell.Word(b.command()))
-	e.Env = append(e.Env, d.flagEnvironment(b.Build)...)
+	e := d.errand(site, buildFolder, buildOutput(site), b.argv(site, jobscript.Shell)...)
 	if b.recipe != nil {
 		e.files = map[string]string{"prepare.sh": b.recipe.Script()}
 		e.Before = [][]shell.Word{{"sh", e.Directory + "/prepare.sh"}}

@@ -118,8 +118,7 @@ func (s *Service) Resolve(ctx context.Context, request *Request) (Resolved, erro
 }
 
 func (r *resolver) addBuild(d *Description, site *resourcemgr.Site, b building) {
-	cwd, env := within(site.Home, d.Cwd), append(d.environment(), d.flagEnvironment(b.Build)...)
-	command := shell.Words(cmp.Or(site.Config.Shell, "bash"), "-e", "-c", b.command())
+	cwd, env, command := within(site.Home, d.Cwd), d.environment(), b.argv(site, shell.Path(cmp.Or(site.Config.Shell, "bash")))
 	if b.recipe == nil {
 		r.Build = append(r.Build, r.step("build", cwd, env, command))
 		return

@@ -151,3 +151,12 @@ func TestTheCommandLineSyncsAndBuilds(t *testing.T) {
 	assert.Equal(t, []any{1, "b\n"}, []any{outcome.Code, outcome.Stdout})
 	assert.Equal(t, "broken\n", l.Run("logs", "--stream", "build", "b").Stdout)
 }
+
+func TestFlagsAreAddedToWhatSetupExports(t *testing.T) {
+	t.Parallel()
+	ran := st.NewHome(t).Serve().RunJob(M{
+		"setup": "export CFLAGS=-Dsetup; unset FFLAGS", "env": M{"CXXFLAGS": "-Denv"},
+		"build": M{"only": true, "flags": "-O3", "command": `echo "$CFLAGS,$CXXFLAGS,$FFLAGS"`},
+	})
+	assert.Equal(t, "-Dsetup -O3,-Denv -O3,-O3\n", ran.Build)
+}

@@ -219,3 +219,20 @@ func TestARemoteProfileComesHomeAndStays(t *testing.T) {
 	l.Do("job/forget", M{"id": id})
 	assert.NoFileExists(t, kept[0])
 }
+
+func TestGprofNamesTheProgramThatRan(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "gprof")
+	c := st.NewHome(t).Serve()
+	c.Write("a.c", "#include <stdlib.h>\nint NAME(void) { return system(\"cc -pg -DNAME=second a.c\"); }\nint main(void) { return NAME(); }\n")
+	id := completes(c, M{"program": "./a.out", "build": M{"command": "cc -pg -DNAME=first a.c"}, "profile": M{"tool": "gprof", "instrument": false}}).Job.ID
+	assert.InDelta(t, 1, reportOf(c, id).region("first").Calls, 0)
+}
+
+func TestCallgrindOnAScriptSaysSo(t *testing.T) {
+	t.Parallel()
+	needProfiler(t, "callgrind")
+	c := st.NewHome(t).Serve()
+	id := completes(c, st.Shell("true", M{"profile": M{"tool": "callgrind"}})).Job.ID
+	assert.Contains(t, fmt.Sprint(reportOf(c, id).Warnings), "measured a shell")
+}

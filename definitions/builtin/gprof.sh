@@ -23,8 +23,12 @@ note() { printf '# slipway note: %s\n' "$*"; }
 convert() {
 	if [ ! -f "$_gmon" ] && [ -n "$_signal" ]; then
 		note "the program died of SIG$_signal, and gprof's data is written only at a normal exit"
+	elif [ ! -f "$_gmon" ] && [ "$_status" != 0 ]; then
+		note "the program ended with status $_status and wrote no gmon.out, as after MPI_Abort or _exit, or without -pg"
 	elif [ ! -f "$_gmon" ]; then
 		note "the program ended with status $_status and wrote no gmon.out; compile and link it with -pg, and let it end by exit or by returning from main"
+	elif [ -n "$(find -L "$_program" -prune -newer "$_raw/pid.$_child")" ] && [ -z "$_ahead" ]; then
+		note "the program was built again while it ran, so its functions cannot be named"
 	elif ! command -v gprof >/dev/null; then
 		note "gprof is not installed on the node; it is part of binutils"
 	elif gprof -b -L --inline-file-names -- "$_program" "$_gmon" >"$_raw/tables" 2>"$_raw/log" ||
@@ -45,6 +49,10 @@ shift 2
 case $1 in */*) _program=$1 ;; *) _program=$(command -v -- "$1") ;; esac
 # A requeued job comes here again.
 rm -rf "$_raw" "$_text" && mkdir -p "$_raw" || exit
+# Where it can be made, a hard link keeps this executable through a rebuild.
+! ln -L -- "$_program" "$_raw/program" 2>/dev/null || _program=$_raw/program
+# A file server's clock may have dated it in the future.
+_ahead=$(find -L "$_program" -prune -newer "$_raw" 2>/dev/null)
 
 start "$@"
 await

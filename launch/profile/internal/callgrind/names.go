@@ -1,6 +1,7 @@
 package callgrind
 
 import (
+	"regexp"
 	"strings"
 
 	"slipway/launch/profile/internal/lines"
@@ -40,6 +41,8 @@ type level struct {
 	outermost bool
 }
 
+var shells = regexp.MustCompile(`/bin/(ba|da|k|t?c|z)?sh$`)
+
 func (r *reader) levelOf(f function) *level {
 	if l := r.functions[f]; l != nil {
 		return l
@@ -50,6 +53,9 @@ func (r *reader) levelOf(f function) *level {
 	_, inner := lines.Index(depth)
 	region := model.Region{Label: name, File: known(f.file), Group: known(f.object)}
 	region.Name = symbol.Bare(name, region.File)
+	if shells.MatchString(f.object) {
+		r.b.Warn("callgrind measured a shell, and nothing that the shell started; run the executable itself under it")
+	}
 	r.functions[f] = &level{r.b.Region(region), !inner}
 	return r.functions[f]
 }

@@ -67,7 +67,7 @@ func (r *reader) warnOfRegions() {
 	for _, region := range r.b.Regions {
 		switch {
 		case strings.HasPrefix(region.Name, "addr=<"):
-			r.b.Warn("TAU named some functions only by address; link the program with -no-pie, and compile it with -g")
+			r.b.Warn("TAU named some functions only by address; link the program with -no-pie, and compile it with -g; those of shared libraries may stay so")
 		case region.Name == "MPI_Abort":
 			r.b.Warn("the program called MPI_Abort, and ranks that are killed write no profile")
 		case region.Overlaps:
