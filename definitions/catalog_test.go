@@ -284,7 +284,7 @@ func TestMistakesInAProfiler(t *testing.T) {
 		"variants.when = '{{.launcher}}'":  "variants: needs commands.variants, with a parser",
 		"build.conflicts.x.flags = ['-p']": "build.conflicts.x: needs both flags and message",
 		"generate.'../x' = ['a']":          "is not a plain name for a file",
-		"build.folder = '{{.varient}}'":    "build.folder: there is no .varient",
+		"build.folder = '{{.flavour}}'":    "build.folder: there is no .flavour",
 	} {
 		_, err := catalogOver(folderWith(t, map[string]string{"p.toml": toyProfiler + text})).Load("p")
 		assert.ErrorContains(t, err, want)
