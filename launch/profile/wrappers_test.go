@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -16,6 +17,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+// A shell cannot trap a signal that it inherits as ignored, as under nohup. One that is caught here is not inherited.
+func TestMain(m *testing.M) {
+	for _, ignorable := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(ignorable) {
+			signal.Notify(make(chan os.Signal, 1), ignorable)
+		}
+	}
+	os.Exit(m.Run())
+}
 
 // wrapped makes commands that run under a wrapper, as rank 3.
 type wrapped struct {

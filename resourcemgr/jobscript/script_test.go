@@ -5,6 +5,7 @@ package jobscript
 import (
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -15,6 +16,16 @@ import (
 
 	"slipway/definitions/shell"
 )
+
+// A shell cannot trap a signal that it inherits as ignored, as under nohup. One that is caught here is not inherited.
+func TestMain(m *testing.M) {
+	for _, ignorable := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(ignorable) {
+			signal.Notify(make(chan os.Signal, 1), ignorable)
+		}
+	}
+	os.Exit(m.Run())
+}
 
 type folder struct {
 	*testing.T
