@@ -156,6 +156,7 @@ func (l *Link) start(script string, terminal bool, leave func()) (*channel, erro
 	go func() {
 		c.exit = session.Wait()
 		close(c.ended)
+		l.change(func() { l.lastEnd = time.Now() })
 		leave()
 	}()
 	var banner tail

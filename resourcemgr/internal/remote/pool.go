@@ -17,6 +17,8 @@ const (
 	warmShells = 4
 	// stuck is how long a file request may take before later ones go to another shell.
 	stuck = time.Second
+	// lingering is how long after a session's end a refusal may still be due to it.
+	lingering = 30 * time.Second
 )
 
 // pool shares out a link's sessions. A command has a shell to itself. File requests
@@ -31,6 +33,8 @@ type pool struct {
 	sessions, limit int
 	// opening counts the shells on their way, private those sessions, and wanting the callers that wait for one.
 	opening, private, wanting int
+	// lastEnd is when a session that the server had granted last ended.
+	lastEnd time.Time
 }
 
 func (p *pool) change(edit func()) {
@@ -147,9 +151,10 @@ func (l *Link) addShell() {
 	}()
 }
 
-// refused makes do, for a while, with the sessions that there are. It runs under the lock.
+// refused makes do, for a while, with the sessions that there are. Only a server that
+// grants none ends the link. It runs under the lock.
 func (l *Link) refused(err error) {
-	if len(l.shells)+l.opening+l.private == 0 {
+	if l.sessions == 0 && time.Since(l.lastEnd) > lingering {
 		l.fail(err)
 	}
 	l.limit = max(min(l.sessions, l.limit-1), 1)
