@@ -1,0 +1,228 @@
+package gdb
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"slipway/launch/debug/gdb/internal/mi"
+)
+
+// breakpoints holds the user's, and the numbers that gdb has for the driver's own.
+type breakpoints struct {
+	all []*breakpoint
+	// entry is at main. someLoads catches a library that may be the user's, and allLoads any.
+	entry, someLoads, allLoads int
+	aborts                     map[string]int
+	// hit holds the numbers of those that have been hit since the process went on.
+	hit []int
+	// quiet is for changes that the caller learns from a result, and not from events.
+	quiet bool
+}
+
+func (bs *breakpoints) any(match func(*breakpoint) bool) bool {
+	return slices.ContainsFunc(bs.all, match)
+}
+
+func (bs *breakpoints) find(number int) (*breakpoint, *site) {
+	for _, b := range bs.all {
+		for _, s := range b.sites {
+			if s.number == number {
+				return b, s
+			}
+		}
+	}
+	return nil, nil
+}
+
+// SetBreakpoints replaces the whole set. One that is unchanged keeps its count of hits.
+func (d *Debugger) SetBreakpoints(ctx context.Context, all []Breakpoint) ([]Placed, error) {
+	all = slices.Clone(all)
+	return ask(ctx, d, func() ([]Placed, error) {
+		bs := &d.breakpoints
+		if !slices.EqualFunc(all, bs.all, func(a Breakpoint, b *breakpoint) bool { return reflect.DeepEqual(a, b.Breakpoint) }) {
+			if err := d.whileStopped(func() error { d.replaceBreakpoints(all); return nil }); err != nil {
+				return nil, err
+			}
+		}
+		placed := make([]Placed, len(bs.all))
+		for i, b := range bs.all {
+			placed[i] = b.told
+		}
+		return placed, nil
+	})
+}
+
+func (d *Debugger) replaceBreakpoints(all []Breakpoint) {
+	bs := &d.breakpoints
+	old := bs.all
+	bs.all = nil
+	var added []*breakpoint
+	for _, wanted := range all {
+		if i := slices.IndexFunc(old, func(b *breakpoint) bool { return reflect.DeepEqual(b.Breakpoint, wanted) }); i >= 0 {
+			bs.all = append(bs.all, old[i])
+			old = slices.Delete(old, i, i+1)
+			continue
+		}
+		wanted.Files = slices.Clone(wanted.Files)
+		b := &breakpoint{Breakpoint: wanted, guessedAt: -1}
+		bs.all, added = append(bs.all, b), append(added, b)
+	}
+	for _, b := range old {
+		d.removeSites(b, func(*site) bool { return true })
+	}
+	bs.quiet = true
+	for _, b := range added {
+		d.place(b)
+	}
+	d.loadWanted()
+	bs.quiet = false
+}
+
+// announce tells of each breakpoint whose place has changed.
+func (d *Debugger) announce() {
+	for _, b := range d.breakpoints.all {
+		if now := b.placed(); now != b.told {
+			b.told = now
+			if !d.breakpoints.quiet {
+				d.events.push(Event{Placed: &now})
+			}
+		}
+	}
+}
+
+func (d *Debugger) breakpointModified(r mi.Value) {
+	bs := &d.breakpoints
+	number, times := r.Get("bkpt").Int("number"), r.Get("bkpt").Int("times")
+	if number == bs.entry && times > 0 {
+		bs.hit = append(bs.hit, number)
+	}
+	b, s := bs.find(number)
+	if b == nil {
+		return
+	}
+	// A stop names one breakpoint, though several may be at its address. Their counts tell.
+	if times > s.times && times > b.Skip {
+		bs.hit = append(bs.hit, number)
+	}
+	s.read(r)
+	if d.alive {
+		d.announce()
+	}
+}
+
+func (d *Debugger) breakpointDeleted(number int) {
+	bs := &d.breakpoints
+	if b, s := bs.find(number); b != nil {
+		b.sites = slices.DeleteFunc(b.sites, func(other *site) bool { return other == s })
+		b.refusal = "it was deleted in the console"
+		d.announce()
+	}
+	for _, own := range []*int{&bs.someLoads, &bs.allLoads} {
+		if *own == number {
+			*own = 0
+		}
+	}
+	for name, own := range bs.aborts {
+		if own == number {
+			delete(bs.aborts, name)
+		}
+	}
+}
+
+// arm sets the driver's own breakpoints, before the process goes on.
+func (d *Debugger) arm() {
+	bs := &d.breakpoints
+	if bs.someLoads == 0 {
+		bs.someLoads = d.catchLoad(d.libraries.trigger())
+	}
+	waiting := bs.any(func(b *breakpoint) bool { return b.lacksFunction() || b.lacksAddress() })
+	if waiting && bs.allLoads == 0 {
+		bs.allLoads = d.catchLoad(".")
+	} else if !waiting && bs.allLoads != 0 {
+		d.try("-break-delete %d", bs.allLoads)
+		bs.allLoads = 0
+	}
+	if bs.aborts == nil {
+		bs.aborts = map[string]int{}
+	}
+	for _, name := range d.options.Aborts {
+		if _, tried := bs.aborts[name]; !tried {
+			r, _ := d.send("-break-insert -f --function %s", mi.Quote(name))
+			bs.aborts[name] = r.Get("bkpt").Int("number")
+		}
+	}
+}
+
+func (d *Debugger) catchLoad(pattern string) int {
+	r, _ := d.send("-catch-load %s", mi.Quote(pattern))
+	return r.Get("bkpt").Int("number")
+}
+
+// judgeHits logs for the breakpoints that log, and gives the stop a reason if any other was hit.
+func (d *Debugger) judgeHits(named int, stop *Stop) {
+	bs := &d.breakpoints
+	hit := append(bs.hit, named)
+	bs.hit = nil
+	var seen []*breakpoint
+	for _, number := range hit {
+		switch b, _ := bs.find(number); {
+		case number == 0 || number == bs.someLoads || number == bs.allLoads || slices.Contains(seen, b):
+		case b == nil:
+			stop.Reason = AtBreakpoint
+		case b.Log != "":
+			seen = append(seen, b)
+			d.say(d.fillIn(b.Log, Place{Thread: stop.Thread}))
+		default:
+			seen = append(seen, b)
+			stop.Reason, stop.Hit = AtBreakpoint, append(stop.Hit, b.ID)
+		}
+	}
+	if bs.entry != 0 && slices.Contains(hit, bs.entry) && len(stop.Hit) == 0 {
+		stop.Reason = AtEntry
+	}
+	for _, name := range d.options.Aborts {
+		if named != 0 && bs.aborts[name] == named {
+			stop.Reason, stop.Cause, stop.Text = Crashed, name, "the program has called "+name
+			break
+		}
+	}
+}
+
+// fillIn replaces each {expression} of a message by its value.
+func (d *Debugger) fillIn(message string, at Place) string {
+	var b strings.Builder
+	for {
+		before, rest, _ := strings.Cut(message, "{")
+		expression, after, ok := strings.Cut(rest, "}")
+		if !ok {
+			return b.String() + message
+		}
+		v, err := d.evaluate(at, expression, true)
+		if err != nil {
+			v.Value = fmt.Sprintf("<%v>", err)
+		}
+		b.WriteString(before + v.Value)
+		d.dropValues()
+		message = after
+	}
+}
+
+// withoutBreakpoints does something with every breakpoint disabled, the console's too.
+func (d *Debugger) withoutBreakpoints(action func()) {
+	r, _ := d.send("-break-list")
+	var enabled []string
+	for _, b := range r.Get("BreakpointTable").Get("body").Parts {
+		if number := b.Int("number"); number > 0 && b.Str("enabled") == "y" {
+			enabled = append(enabled, strconv.Itoa(number))
+		}
+	}
+	if len(enabled) > 0 {
+		d.try("-break-disable %s", strings.Join(enabled, " "))
+		defer d.try("-break-enable %s", strings.Join(enabled, " "))
+	}
+	action()
+}

@@ -1,0 +1,124 @@
+package gdb
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"slipway/launch/debug/gdb/internal/mi"
+)
+
+// maxOutput bounds what is kept of one command's console output.
+const maxOutput = 1 << 20
+
+// reply is gdb's answer to a command.
+type reply struct {
+	mi.Record
+	output, log string
+}
+
+// conn pairs commands, one at a time, with their replies, and queues everything else.
+type conn struct {
+	stdin io.Writer
+	news  *queue[mi.Record]
+	ended chan struct{}
+
+	mu          sync.Mutex
+	token       int
+	waiting     chan reply
+	output, log strings.Builder
+}
+
+func (c *conn) read(stdout io.Reader) {
+	defer close(c.ended)
+	lines := bufio.NewReader(stdout)
+	for {
+		line, err := mi.ReadLine(lines)
+		if err != nil {
+			return
+		}
+		record, err := mi.Parse(line)
+		if err != nil && record.Kind == mi.Result {
+			record.Class = "error"
+			record.Parts = []mi.Value{{Name: "msg", Text: "cannot read gdb's answer: " + err.Error()}}
+		} else if err != nil {
+			continue
+		}
+		c.route(record)
+	}
+}
+
+func (c *conn) route(r mi.Record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case r.Kind == mi.Result && c.waiting != nil && r.Token == c.token:
+		c.waiting <- reply{r, c.output.String(), c.log.String()}
+		c.waiting = nil
+	case r.Kind == mi.Console || r.Kind == mi.Target:
+		if c.waiting != nil && c.output.Len() < maxOutput {
+			c.output.WriteString(r.Text)
+		}
+	case r.Kind == mi.Log && c.waiting != nil:
+		if c.log.Len() < maxOutput {
+			c.log.WriteString(r.Text)
+		}
+	default:
+		c.news.push(r)
+	}
+}
+
+// exchange sends a command and waits for its reply. It calls slow now and then while it waits.
+func (c *conn) exchange(command string, slow func()) (reply, error) {
+	answer := make(chan reply, 1)
+	c.mu.Lock()
+	c.token++
+	token := c.token
+	c.waiting = answer
+	c.output.Reset()
+	c.log.Reset()
+	c.mu.Unlock()
+	if _, err := fmt.Fprintf(c.stdin, "%d%s\n", token, command); err != nil {
+		return reply{}, ErrEnded
+	}
+	tick := time.NewTicker(patience)
+	defer tick.Stop()
+	for {
+		select {
+		case r := <-answer:
+			if r.Class == "error" {
+				return r, errors.New(readable(strings.TrimSpace(r.Str("msg"))))
+			}
+			return r, nil
+		case <-c.ended:
+			if len(answer) == 0 {
+				return reply{}, ErrEnded
+			}
+		case <-tick.C:
+			slow()
+		}
+	}
+}
+
+// send runs an MI command. Any text of the user's among args must have been through mi.Quote.
+func (d *Debugger) send(format string, args ...any) (reply, error) {
+	return d.conn.exchange(fmt.Sprintf(format, args...), d.hurry)
+}
+
+// try runs a command whose failure changes nothing, such as a setting that an old gdb lacks.
+func (d *Debugger) try(format string, args ...any) { _, _ = d.send(format, args...) }
+
+// cli makes an MI command of a console command, which stays one command whatever it holds.
+func cli(command string) string { return "-interpreter-exec console " + mi.Quote(command) }
+
+// hurry breaks off a function call in the process, if its caller has gone or another cannot wait.
+func (d *Debugger) hurry() {
+	if p := d.process.Load(); p != nil && (closed(d.cancelled) || d.urgent.Load() > 0) && p.runs() {
+		d.brokenOff = true
+		p.interrupt()
+	}
+}

@@ -1,0 +1,239 @@
+package gdb
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"slipway/launch/debug/gdb/internal/mi"
+)
+
+type constantError string
+
+func (e constantError) Error() string { return string(e) }
+
+const (
+	// ErrRunning is the answer to a request that needs the process to be stopped.
+	ErrRunning = constantError("the process is running; pause it first")
+	// ErrEnded is the answer to any request once gdb has gone.
+	ErrEnded = constantError("gdb has ended")
+
+	errNoProcess = constantError("the process has not started, or has ended")
+	errCore      = constantError("a core file cannot be run or changed")
+)
+
+const (
+	// patience is how long to wait for an interrupt before another is sent. A SIGCONT discards one.
+	patience = 200 * time.Millisecond
+	// backlog is the number of undelivered events at which the process is made to wait.
+	backlog = 1000
+)
+
+// Debugger is one gdb. Its methods may be called from any goroutine.
+//
+// Three goroutines live until gdb's output ends. One reads that output and never blocks on
+// anything else. One takes a turn whenever gdb has news, and acts on it. One delivers events.
+// Each request takes a turn too, in a goroutine that finishes even if the caller stops waiting,
+// so that no request is left half done.
+type Debugger struct {
+	options   Options
+	conn      *conn
+	events    *queue[Event]
+	delivered chan struct{}
+	done      chan struct{}
+
+	process atomic.Pointer[process]
+	started atomic.Bool
+	stop    atomic.Pointer[Stop]
+	// urgent counts the requests that will not wait for a function call in the process.
+	urgent atomic.Int32
+
+	// turn is held by whoever sends commands, and guards all below.
+	turn      chan struct{}
+	cancelled <-chan struct{}
+	brokenOff bool
+	core      bool
+	execution
+	libraries   libraries
+	breakpoints breakpoints
+	values      values
+}
+
+// New talks to a gdb that the caller has started with Arguments. It calls event in order, from one goroutine.
+func New(stdin io.Writer, stdout io.Reader, options Options, event func(Event)) *Debugger {
+	d := &Debugger{
+		options:   options,
+		conn:      &conn{stdin: stdin, news: newQueue[mi.Record](), ended: make(chan struct{})},
+		events:    newQueue[Event](),
+		delivered: make(chan struct{}, 1),
+		done:      make(chan struct{}),
+		turn:      make(chan struct{}, 1),
+	}
+	watched := make(chan struct{})
+	go d.conn.read(stdout)
+	go d.watch(watched)
+	go d.deliver(event, watched)
+	return d
+}
+
+// Done is closed when gdb's output has ended and all events have been delivered.
+func (d *Debugger) Done() <-chan struct{} { return d.done }
+
+// State tells whether there has been a process, and where it is. The stop is nil while it runs, and after its end.
+func (d *Debugger) State() (started bool, stop *Stop) { return d.started.Load(), d.stop.Load() }
+
+func (d *Debugger) watch(watched chan<- struct{}) {
+	defer close(watched)
+	var again <-chan time.Time
+	for ended := false; !ended; {
+		select {
+		case <-d.conn.news.filled:
+		case <-again:
+			again = nil
+		case <-d.conn.ended:
+			ended = true
+		}
+		for d.events.len() > backlog {
+			<-d.delivered
+		}
+		d.turn <- struct{}{}
+		d.catchUp()
+		if d.pausing && again == nil {
+			d.interrupt()
+			again = time.After(patience)
+		}
+		<-d.turn
+	}
+}
+
+func (d *Debugger) deliver(event func(Event), watched <-chan struct{}) {
+	defer close(d.done)
+	for last := false; !last; {
+		select {
+		case <-d.events.filled:
+		case <-watched:
+			last = true
+		}
+		for e, ok := d.events.pop(); ok; e, ok = d.events.pop() {
+			event(e)
+			nudge(d.delivered)
+		}
+	}
+}
+
+func (d *Debugger) say(text string) { d.events.push(Event{Output: readable(text)}) }
+
+// ask does a request in its turn.
+func ask[T any](ctx context.Context, d *Debugger, request func() (T, error)) (T, error) {
+	var none, result T
+	if err := ctx.Err(); err != nil {
+		return none, err
+	}
+	select {
+	case d.turn <- struct{}{}:
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+	finished := make(chan error, 1)
+	go func() {
+		var err error = ErrEnded
+		if !closed(d.conn.ended) {
+			d.catchUp()
+			d.cancelled = ctx.Done()
+			result, err = request()
+			d.cancelled = nil
+		}
+		<-d.turn
+		finished <- err
+	}()
+	select {
+	case err := <-finished:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
+// do is ask for a request with no result.
+func (d *Debugger) do(ctx context.Context, request func() error) error {
+	_, err := ask(ctx, d, func() (struct{}, error) { return struct{}{}, request() })
+	return err
+}
+
+// inspect is ask for a request that needs a stopped process.
+func inspect[T any](ctx context.Context, d *Debugger, request func() (T, error)) (T, error) {
+	return ask(ctx, d, func() (none T, err error) {
+		switch {
+		case d.running:
+			return none, ErrRunning
+		case !d.alive:
+			return none, errNoProcess
+		}
+		return request()
+	})
+}
+
+// Detach takes the breakpoints out and leaves the process running. gdb exits.
+func (d *Debugger) Detach(ctx context.Context) error {
+	d.urgent.Add(1)
+	defer d.urgent.Add(-1)
+	return d.do(ctx, func() error {
+		err := d.whileStopped(func() error {
+			p := d.process.Load()
+			if p == nil {
+				return nil
+			}
+			d.try("-break-delete")
+			// An interrupt that is still on its way would stop the process for good.
+			for p.interruptPending() && d.alive {
+				if err := d.absorbInterrupt(); err != nil {
+					return err
+				}
+			}
+			if !d.alive {
+				return nil
+			}
+			if _, err := d.send("-target-detach"); err != nil {
+				return err
+			}
+			d.forgetProcess()
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return d.exit()
+	})
+}
+
+// Kill kills the process, if there is one. gdb exits.
+func (d *Debugger) Kill(ctx context.Context) error {
+	// This comes first, because it also ends whatever gdb is waiting for.
+	if p := d.process.Load(); p != nil && !closed(d.conn.ended) {
+		p.kill()
+	}
+	err := d.do(ctx, func() error {
+		if d.process.Load() != nil {
+			d.try("%s", cli("kill"))
+			d.conn.news.extract(isExec)
+			d.catchUp()
+		}
+		if d.process.Load() != nil {
+			d.exited(mi.Value{})
+		}
+		return d.exit()
+	})
+	if errors.Is(err, ErrEnded) {
+		return nil
+	}
+	return err
+}
+
+func (d *Debugger) exit() error {
+	if _, err := d.send("-gdb-exit"); err != nil && !errors.Is(err, ErrEnded) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,219 @@
+package gdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"slipway/launch/debug/gdb/internal/mi"
+)
+
+const errEffects = constantError("this expression would change the process; evaluate it in the console")
+
+// Evaluate gives the value of an expression. Without mayCall it neither assigns nor calls a function.
+// A call runs in its thread alone and passes breakpoints. It is undone if it crashes, or when ctx ends.
+func (d *Debugger) Evaluate(ctx context.Context, at Place, expression string, mayCall bool) (Variable, error) {
+	return inspect(ctx, d, func() (Variable, error) { return d.evaluate(at, expression, mayCall) })
+}
+
+func (d *Debugger) evaluate(at Place, expression string, mayCall bool) (Variable, error) {
+	expression = strings.TrimSpace(oneLine(expression))
+	if expression == "" {
+		return Variable{}, errors.New("the expression is empty")
+	}
+	at, _, err := d.reach(at)
+	if err != nil {
+		return Variable{}, err
+	}
+	// The mouse passes over many words that are no symbols, which is no reason to load the system's libraries.
+	candidates := notSystem
+	if mayCall {
+		candidates = anyLibrary
+	}
+	n, err := d.valueOf(at, expression, mayCall)
+	if isUnknown(err) && d.load(candidates) {
+		n, err = d.valueOf(at, expression, mayCall)
+	}
+	if err != nil {
+		return Variable{}, err
+	}
+	return d.handOut(n), nil
+}
+
+// isUnknown reports whether an expression has failed for a name, which is before any of it has been done.
+func isUnknown(err error) bool {
+	return mentions(err, "No symbol", "No struct type", "No type ", "Cannot find thread-local")
+}
+
+func mentions(err error, phrases ...string) bool {
+	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
+}
+
+func (d *Debugger) valueOf(at Place, expression string, mayCall bool) (*node, error) {
+	n, err := d.observe(at, expression)
+	if !errors.Is(err, errEffects) || !mayCall {
+		return n, err
+	}
+	// The result is kept in a variable of gdb's, so that to look at its parts does not call again.
+	d.values.last++
+	result := fmt.Sprintf("$_result%d", d.values.last)
+	r, err := d.calling(func() (reply, error) {
+		return d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(result+" = ("+expression+")"))
+	})
+	if err != nil {
+		return nil, err
+	}
+	n = d.look(at, expression, result)
+	n.Value = printed(r.Str("value"))
+	if !n.parts {
+		n.Expression = ""
+	}
+	return n, nil
+}
+
+// observe evaluates an expression, unless it has effects.
+func (d *Debugger) observe(at Place, expression string) (*node, error) {
+	if changesState(expression) {
+		return nil, errEffects
+	}
+	guard := "may-call-functions"
+	if d.show(guard) == "" {
+		// Before version 9. A call begins with a write to the stack.
+		guard = "may-write-memory"
+	}
+	defer d.change(guard, "off")()
+	value, err := d.print(at, expression)
+	switch {
+	case mentions(err, "may-call-functions", "Writing to memory is not allowed"):
+		return nil, errEffects
+	case err != nil && !mentions(err, "max-value-size"):
+		return nil, err
+	}
+	n := d.look(at, expression, expression)
+	if err == nil {
+		n.Value = value
+	} else if n.shape != nil {
+		n.Value = d.firstElements(n)
+	} else if !n.parts {
+		return nil, err
+	}
+	return n, nil
+}
+
+// firstElements prints the start of an array that is too large for gdb to read whole.
+func (d *Debugger) firstElements(array *node) string {
+	elements, _ := d.partsOf(array, 0, 200)
+	values := make([]string, len(elements))
+	for i, element := range elements {
+		values[i] = element.Value
+	}
+	if array.shape.bounds != nil {
+		return printed("(" + strings.Join(values, ", ") + ", ...)")
+	}
+	return printed("{" + strings.Join(values, ", ") + "...}")
+}
+
+// calling sends a command that may call a function of the program, and leaves the process as it stood.
+func (d *Debugger) calling(command func() (reply, error)) (r reply, err error) {
+	if d.core {
+		return command()
+	}
+	// gdb does not undo a call during which another thread stops.
+	restore := d.change("scheduler-locking", "on")
+	d.withoutBreakpoints(func() {
+		// An interrupt that came too late for its purpose may be waiting, and ends the call before it begins.
+		late := d.process.Load() != nil && d.process.Load().interruptPending()
+		d.brokenOff = false
+		if r, err = command(); late && !d.brokenOff && mentions(err, "signaled while", "SIGSTOP") {
+			r, err = command()
+		}
+	})
+	stops := d.conn.news.extract(isExec)
+	restore()
+	d.takeNotice()
+	for _, group := range d.conn.news.extract(is("thread-group-exited")) {
+		d.handle(group)
+		return r, errors.New("the process has ended during the call")
+	}
+	d.load(func(l *library) bool { return l.own })
+	if err == nil {
+		return r, nil
+	}
+	if d.brokenOff {
+		return r, errors.New("the call was interrupted, and its frames are gone")
+	}
+	for _, stop := range stops {
+		if signal := stop.Str("signal-name"); signal != "" {
+			return r, fmt.Errorf("the call got %s, and its frames are gone", signal)
+		}
+	}
+	return r, err
+}
+
+// Set assigns to a variable wherever it is: in the innermost frame that has it, the user's own
+// frames first, or else among the globals. A process that runs goes on.
+func (d *Debugger) Set(ctx context.Context, name, value string) error {
+	return d.do(ctx, func() error {
+		return d.whileStopped(func() error {
+			switch {
+			case d.core:
+				return errCore
+			case !d.alive:
+				return errNoProcess
+			}
+			name := strings.TrimSpace(oneLine(name))
+			at, now, err := d.findVariable(name)
+			if isUnknown(err) && d.load(anyLibrary) {
+				at, now, err = d.findVariable(name)
+			}
+			switch {
+			case isUnknown(err):
+				return fmt.Errorf("%s is neither a global nor in a frame of any thread; check the name, and build with -g", name)
+			case now == "<optimized out>" || mentions(err, "optimized out"):
+				return fmt.Errorf("%s has been optimised out; declare it volatile, or build with -O0", name)
+			case err == nil:
+				err = d.assign(at, name, value)
+			}
+			if err != nil {
+				return fmt.Errorf("cannot set %s: %w", name, err)
+			}
+			return nil
+		})
+	})
+}
+
+// findVariable returns a place in which a name has a meaning, and its value there.
+func (d *Debugger) findVariable(name string) (at Place, value string, err error) {
+	threads, err := d.listThreads()
+	if err != nil {
+		return at, "", err
+	}
+	var own, others []Place
+	for _, t := range threads {
+		stack, _ := d.unwind(t.ID, 0, page)
+		for i, f := range stack.Frames {
+			if f.File != "" && f.Own {
+				own = append(own, Place{t.ID, i})
+			} else if f.File != "" {
+				others = append(others, Place{t.ID, i})
+			}
+		}
+	}
+	// The name may go on to a member or an element.
+	root := strings.TrimLeft(name, "*( ")
+	root = root[:len(root)-len(strings.TrimLeftFunc(root, isNameCharacter))]
+	lacks := func(at Place) bool {
+		locals, _ := d.localNames(at)
+		return !slices.ContainsFunc(locals, func(local string) bool { return local == root || local == strings.ToLower(root) })
+	}
+	// A static variable, or one of a module, is seen only from some frames.
+	places := slices.Concat(slices.DeleteFunc(slices.Clone(own), lacks), own, slices.DeleteFunc(others, lacks), []Place{{Thread: d.thread}})
+	for _, at = range places {
+		if value, err = d.print(at, name); !isUnknown(err) {
+			break
+		}
+	}
+	return at, value, err
+}

@@ -1,0 +1,86 @@
+package gdb
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// process is the one under gdb, as the kernel sees it.
+type process struct {
+	pid    int
+	handle *os.Process
+}
+
+func findProcess(pid int) *process {
+	// On Unix this never fails.
+	handle, _ := os.FindProcess(pid)
+	return &process{pid, handle}
+}
+
+// interrupt sends SIGSTOP, which gdb keeps from the program. gdb's own interrupt is a SIGINT,
+// which a program can block or take with sigwait.
+func (p *process) interrupt() { _ = p.handle.Signal(sigstop) }
+
+func (p *process) kill() { _ = p.handle.Kill() }
+
+func (p *process) interruptPending() bool {
+	pending, _ := strconv.ParseUint(status(procPath(p.pid, "status"), "ShdPnd"), 16, 64)
+	return pending&(1<<(sigstop-1)) != 0
+}
+
+// runs reports whether any thread is out of gdb's hold.
+func (p *process) runs() bool {
+	threads, _ := filepath.Glob(procPath(p.pid, "task/*/status"))
+	for _, thread := range threads {
+		if state := status(thread, "State"); state == "R" || state == "S" || state == "D" {
+			return true
+		}
+	}
+	return false
+}
+
+func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
+
+// status returns the first word of a field of a status file in /proc.
+func status(path, field string) string {
+	text, _ := os.ReadFile(path)
+	_, rest, _ := strings.Cut(string(text), "\n"+field+":")
+	if words := strings.Fields(rest); len(words) > 0 {
+		return words[0]
+	}
+	return ""
+}
+
+// whyNoAttach explains a refusal of ptrace, which has one error number for many causes.
+func whyNoAttach(pid int, refusal error) error {
+	path := procPath(pid, "status")
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	yama := strings.TrimSpace(string(scope))
+	var why string
+	switch state, tracer, owner := status(path, "State"), status(path, "TracerPid"), status(path, "Uid"); {
+	case state == "" || state == "Z":
+		why = "it has ended, or is on another node"
+	case tracer != "0":
+		why = "process " + tracer + " is tracing it already; detach that debugger first"
+	case os.Getuid() != 0 && owner != strconv.Itoa(os.Getuid()):
+		why = "it belongs to another user (uid " + owner + "); attach as that user"
+	case yama != "" && yama != "0":
+		why = "kernel.yama.ptrace_scope is " + yama + " on this node; launch the program under the debugger, " +
+			"have it call prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY), or ask an administrator to set that to 0"
+	default:
+		return fmt.Errorf("cannot attach to process %d: %w (a container needs the capability SYS_PTRACE, "+
+			"and a setuid program cannot be traced)", pid, refusal)
+	}
+	return fmt.Errorf("cannot attach to process %d: %s", pid, why)
+}
+
+// dying reports whether a SIGKILL has taken the process from under gdb.
+func (p *process) dying() bool {
+	path := procPath(p.pid, "status")
+	pending, _ := strconv.ParseUint(status(path, "ShdPnd"), 16, 64)
+	return pending&(1<<(syscall.SIGKILL-1)) != 0 || status(path, "State") == ""
+}

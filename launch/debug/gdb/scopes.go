@@ -1,0 +1,152 @@
+package gdb
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"slipway/launch/debug/gdb/internal/mi"
+)
+
+func (d *Debugger) scope(in Container, start, count int) ([]*node, error) {
+	at, frame, err := d.reach(in.Place)
+	if err != nil {
+		return nil, err
+	}
+	switch in.Scope {
+	case Locals:
+		return d.locals(at, start, count)
+	case Globals:
+		return d.globals(at, frame, start, count), nil
+	case Registers:
+		registers, err := d.registers(at)
+		return window(registers, start, count), err
+	}
+	return nil, fmt.Errorf("%q is not a scope", in.Scope)
+}
+
+// localNames begins with those of the innermost block.
+func (d *Debugger) localNames(at Place) ([]string, error) {
+	r, err := d.send("-stack-list-variables %s --no-values", at.options())
+	var names []string
+	for _, v := range r.Get("variables").Parts {
+		names = append(names, v.Str("name"))
+	}
+	return names, err
+}
+
+func (d *Debugger) locals(at Place, start, count int) ([]*node, error) {
+	names, err := d.localNames(at)
+	var nodes []*node
+	var simple []mi.Value
+	seen := map[string]int{}
+	for i, name := range names {
+		seen[name]++
+		switch {
+		case i < start || i >= start+count:
+		case seen[name] == 1:
+			nodes = append(nodes, d.look(at, name, name))
+		default:
+			// No expression reaches a variable that another hides, but the list has its value.
+			if simple == nil {
+				r, _ := d.send("-stack-list-variables %s --simple-values", at.options())
+				simple = r.Get("variables").Parts
+			}
+			if i < len(simple) {
+				nodes = append(nodes, &node{Variable: Variable{
+					Name:  fmt.Sprintf("%s #%d", name, seen[name]),
+					Value: cmp.Or(printed(simple[i].Str("value")), "{...}"), Type: simple[i].Str("type"),
+				}})
+			}
+		}
+	}
+	return nodes, err
+}
+
+// globalNames has the variables of each source file, as of one generation of symbols.
+type globalNames struct {
+	byFile     map[string][]string
+	generation int
+}
+
+func (d *Debugger) globals(at Place, frame Frame, start, count int) []*node {
+	if frame.File == "" {
+		return nil
+	}
+	known := &d.values.globals
+	if known.byFile == nil || known.generation != d.libraries.generation {
+		*known = globalNames{d.listGlobals(), d.libraries.generation}
+	}
+	var names []string
+	for file, inFile := range known.byFile {
+		if file == frame.File || !filepath.IsAbs(file) && strings.HasSuffix(frame.File, "/"+strings.TrimLeft(file, "./")) {
+			names = append(names, inFile...)
+		}
+	}
+	// These are the compiler's: the tables of a Fortran type, and what starts iostream.
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "__") || strings.Contains(name, "::__") })
+	slices.Sort(names)
+	locals, _ := d.localNames(at)
+	var nodes []*node
+	for _, name := range window(slices.Compact(names), start, count) {
+		expression := name
+		if slices.Contains(locals, name) {
+			expression = "'" + filepath.Base(frame.File) + "'::" + name
+		}
+		nodes = append(nodes, d.look(at, name, expression))
+	}
+	return nodes
+}
+
+// declaredName finds the name in a line such as "12:	static int (*table[3])(int);" or "4:	real(kind=4) grid::w(3);".
+var declaredName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\pL_][\pL\d_:]*)(?:\[\d*\])*(?:\)[(\[].*|\([-\d:,*]*\))?;$`)
+})
+
+func (d *Debugger) listGlobals() map[string][]string {
+	byFile := map[string][]string{}
+	if r, err := d.send("-symbol-info-variables"); err == nil {
+		for _, file := range r.Get("symbols").Get("debug").Parts {
+			path := cmp.Or(file.Str("fullname"), file.Str("filename"))
+			for _, symbol := range file.Get("symbols").Parts {
+				byFile[path] = append(byFile[path], symbol.Str("name"))
+			}
+		}
+		return byFile
+	}
+	// Before version 9 there is only the console's list.
+	r, _ := d.send("%s", cli("info variables"))
+	listing, _, _ := strings.Cut(r.output, "\nNon-debugging symbols:")
+	file := ""
+	for line := range strings.SplitSeq(listing, "\n") {
+		if name, ok := strings.CutPrefix(line, "File "); ok {
+			file = strings.TrimSuffix(name, ":")
+		} else if match := declaredName().FindStringSubmatch(line); match != nil {
+			byFile[file] = append(byFile[file], match[1])
+		}
+	}
+	return byFile
+}
+
+// registers lists the general ones, which only the console tells from the hundreds of others.
+func (d *Debugger) registers(at Place) ([]*node, error) {
+	r, err := d.send("-interpreter-exec %s console %s", at.options(), mi.Quote("info registers"))
+	var nodes []*node
+	for line := range strings.Lines(r.output) {
+		words := strings.Fields(line)
+		if len(words) < 2 {
+			continue
+		}
+		// The value is there twice: in hexadecimal, and as its type is printed.
+		value := strings.Join(words[1:], " ")
+		if len(words) > 2 && words[1] == words[2] {
+			value = strings.Join(words[2:], " ")
+		}
+		nodes = append(nodes, &node{Variable: Variable{Name: words[0], Value: printed(value), Expression: "$" + words[0]}, at: at})
+	}
+	return nodes, err
+}

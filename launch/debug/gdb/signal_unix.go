@@ -1,0 +1,7 @@
+//go:build unix
+
+package gdb
+
+import "syscall"
+
+const sigstop = syscall.SIGSTOP

@@ -1,0 +1,263 @@
+package gdb
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"slipway/launch/debug/gdb/internal/mi"
+)
+
+// execution is what the process is doing. It stops more often than the user sees: for a library
+// that is loaded, a breakpoint that logs, a request that needs it stopped, or a scheduler's SIGSTOP.
+type execution struct {
+	alive   bool
+	running bool
+	// foreground is for a console command that runs the process. gdb reads nothing until it stops.
+	foreground bool
+	// pausing makes the next stop one that the user sees.
+	pausing bool
+	// holding keeps the process at the next stop that the user does not see, and held is whether it has come.
+	holding, held bool
+	// resumedBy is the token of the command that made it run.
+	resumedBy int
+	course    course
+	// thread stopped last, and threads is the last list of all.
+	thread  int
+	threads []Thread
+	// complaint is what gdb has logged since the process went on.
+	complaint string
+}
+
+// catchUp acts on the news so far. What that brings about is left for the next turn, or else
+// a breakpoint that logs in a loop would keep all requests waiting.
+func (d *Debugger) catchUp() {
+	for range d.conn.news.len() {
+		if r, ok := d.conn.news.pop(); ok {
+			d.handle(r)
+		}
+	}
+}
+
+// takeNotice acts on the news of libraries and breakpoints that a command has caused.
+func (d *Debugger) takeNotice() {
+	for _, r := range d.conn.news.extract(func(r mi.Record) bool {
+		return strings.HasPrefix(r.Class, "library-") || strings.HasPrefix(r.Class, "breakpoint-")
+	}) {
+		d.handle(r)
+	}
+}
+
+func (d *Debugger) handle(r mi.Record) {
+	switch {
+	case r.Kind == mi.Log:
+		if len(d.complaint) < 1000 {
+			d.complaint += r.Text
+		}
+	case r.Kind == mi.Result:
+		// gdb may say that the process runs, and then fail to make it.
+		if r.Class == "error" && r.Token == d.resumedBy && d.running {
+			d.running = false
+			d.report(Stop{Reason: Paused, Text: readable(r.Str("msg"))})
+		}
+	case r.Class == "library-loaded":
+		d.libraries.add(r.Value, d.process.Load())
+	case r.Class == "library-unloaded":
+		d.libraries.remove(r.Str("host-name"))
+	case r.Class == "breakpoint-modified":
+		d.breakpointModified(r.Value)
+	case r.Class == "breakpoint-deleted":
+		d.breakpointDeleted(r.Int("id"))
+	case !d.alive || d.core:
+	case r.Class == "thread-group-exited" && r.Str("id") == "i1":
+		d.exited(r.Value)
+	case r.Class == "running" && !d.running:
+		d.ranAway()
+	case r.Class == "stopped" && d.running && !strings.HasPrefix(r.Str("reason"), "exited"):
+		d.stopped(r.Value)
+	}
+}
+
+// ranAway notes that a console command has made the process go on.
+func (d *Debugger) ranAway() {
+	d.running, d.foreground, d.course = true, true, course{}
+	d.values.nodes = nil
+	d.stop.Store(nil)
+	d.events.push(Event{Running: true})
+}
+
+func (d *Debugger) exited(group mi.Value) {
+	var exit Exit
+	if code, err := strconv.ParseInt(group.Str("exit-code"), 8, 32); err == nil {
+		exit.Code = int(code)
+	} else {
+		// It has no value if gdb itself has killed the process.
+		r, _ := d.send("-data-evaluate-expression $_exitsignal")
+		exit.Signal = cmp.Or(r.Int("value"), 9)
+	}
+	d.forgetProcess()
+	d.events.push(Event{Exited: &exit})
+}
+
+func (d *Debugger) forgetProcess() {
+	d.execution = execution{}
+	d.process.Store(nil)
+	d.stop.Store(nil)
+}
+
+// stopped reports a stop, or else goes on with what the process was doing.
+func (d *Debugger) stopped(r mi.Value) {
+	d.running, d.foreground = false, false
+	stop := Stop{Thread: r.Int("thread-id")}
+	d.judgeHits(r.Int("bkptno"), &stop)
+	d.loadWanted()
+	reason, signal := r.Str("reason"), r.Str("signal-name")
+	switch {
+	case reason == "signal-received" && signal != "SIGSTOP" && signal != "0":
+		stop.Reason, stop.Cause, stop.Text = Crashed, signal, r.Str("signal-meaning")
+	case stop.Reason != "":
+		if _, failure, ok := strings.Cut(d.complaint, "Error in testing"); ok {
+			stop.Text = readable("Error in testing " + strings.Join(strings.Fields(failure), " "))
+			d.say(stop.Text)
+		}
+	case strings.Contains(reason, "watchpoint"):
+		stop.Reason, stop.Text = AtBreakpoint, strings.ReplaceAll(reason, "-", " ")
+	case reason == "end-stepping-range" || reason == "function-finished" || reason == "location-reached":
+		d.course.arrived = true
+		if d.course.motion == "" {
+			stop.Reason = Stepped
+		}
+	case reason == "":
+		// gdb gives none when an error has ended a motion.
+		stop.Reason, stop.Text = Paused, readable(strings.TrimSpace(d.complaint))
+	}
+	switch {
+	case !d.alive:
+	case stop.Reason != "":
+		d.report(stop)
+	case d.pausing:
+		// The kernel gives the interrupt to any thread, and the user's own is of more interest.
+		d.report(Stop{Reason: Paused, Thread: cmp.Or(d.course.thread, 1)})
+	case d.holding:
+		d.held = true
+	default:
+		d.goOn()
+	}
+}
+
+func (d *Debugger) report(stop Stop) {
+	d.pausing, d.course = false, course{}
+	stop = d.describeStop(stop)
+	d.stop.Store(&stop)
+	d.events.push(Event{Stopped: &stop})
+}
+
+// topFrames is as many as an editor asks for at first.
+const topFrames = 20
+
+func (d *Debugger) describeStop(stop Stop) Stop {
+	stop.Threads, _ = d.listThreads()
+	if len(stop.Threads) > 0 && !slices.ContainsFunc(stop.Threads, func(t Thread) bool { return t.ID == stop.Thread }) {
+		stop.Thread = stop.Threads[0].ID
+	}
+	d.thread = stop.Thread
+	if top, missing, err := d.listFrames(stop.Thread, 0, topFrames); err == nil && missing == nil {
+		stop.Top = &top
+	}
+	return stop
+}
+
+func (d *Debugger) interrupt() {
+	if p := d.process.Load(); p != nil && d.running && d.conn.news.len() == 0 {
+		p.interrupt()
+	}
+}
+
+// Pause stops the process. A Stopped event follows, unless it had stopped already.
+func (d *Debugger) Pause(ctx context.Context) error {
+	d.urgent.Add(1)
+	defer d.urgent.Add(-1)
+	return d.do(ctx, func() error {
+		d.pausing = d.running
+		nudge(d.conn.news.filled)
+		return nil
+	})
+}
+
+// whileStopped does something that needs the process stopped. One that runs is stopped unseen, and goes on after.
+func (d *Debugger) whileStopped(action func() error) error {
+	d.holding = true
+	defer func() {
+		held := d.held
+		d.holding, d.held = false, false
+		if held {
+			d.goOn()
+		}
+		nudge(d.conn.news.filled)
+	}()
+	again := time.NewTicker(patience)
+	defer again.Stop()
+	for due := true; d.running; d.catchUp() {
+		if due && d.conn.news.len() == 0 {
+			d.interrupt()
+			due = false
+		}
+		select {
+		case <-d.conn.news.filled:
+		case <-again.C:
+			due = true
+		case <-d.cancelled:
+			return context.Canceled
+		case <-d.conn.ended:
+			return ErrEnded
+		}
+	}
+	return action()
+}
+
+// awaitStop waits for a stop that is certain to come, or for the end of the process, and tells no one of the stop.
+func (d *Debugger) awaitStop() error {
+	defer nudge(d.conn.news.filled)
+	for d.alive {
+		r, ok := d.conn.news.pop()
+		switch {
+		case !ok:
+			select {
+			case <-d.conn.news.filled:
+			case <-d.conn.ended:
+				return ErrEnded
+			}
+		case r.Class == "stopped":
+			return nil
+		case r.Kind != mi.Exec:
+			d.handle(r)
+		}
+	}
+	return nil
+}
+
+// absorbInterrupt lets the process take a SIGSTOP that was sent just as it stopped for another reason.
+func (d *Debugger) absorbInterrupt() error {
+	if _, err := d.send("-exec-continue"); err != nil {
+		return err
+	}
+	// A SIGCONT may have discarded the signal, or gdb have taken it for one of its own.
+	p, stopped := d.process.Load(), make(chan struct{})
+	defer close(stopped)
+	go func() {
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(patience):
+				if p.runs() && !p.interruptPending() {
+					p.interrupt()
+				}
+			}
+		}
+	}()
+	return d.awaitStop()
+}
