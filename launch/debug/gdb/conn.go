@@ -41,7 +41,8 @@ func (c *conn) read(stdout io.Reader) {
 		if err != nil {
 			return
 		}
-		record, err := mi.Parse(line)
+		// The prompt for the rest of a block has no line of its own.
+		record, err := mi.Parse(strings.TrimLeft(line, "> "))
 		if err != nil && record.Kind == mi.Result {
 			record.Class = "error"
 			record.Parts = []mi.Value{{Name: "msg", Text: "cannot read gdb's answer: " + err.Error()}}

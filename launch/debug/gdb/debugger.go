@@ -88,10 +88,11 @@ func (d *Debugger) watch(watched chan<- struct{}) {
 	defer close(watched)
 	var again <-chan time.Time
 	for ended := false; !ended; {
+		overdue := false
 		select {
 		case <-d.conn.news.filled:
 		case <-again:
-			again = nil
+			again, overdue = nil, true
 		case <-d.conn.ended:
 			ended = true
 		}
@@ -100,8 +101,10 @@ func (d *Debugger) watch(watched chan<- struct{}) {
 		}
 		d.turn <- struct{}{}
 		d.catchUp()
-		if d.pausing && again == nil {
+		if d.pausing && overdue {
 			d.interrupt()
+		}
+		if d.pausing && again == nil {
 			again = time.After(patience)
 		}
 		<-d.turn
@@ -141,6 +144,7 @@ func ask[T any](ctx context.Context, d *Debugger, request func() (T, error)) (T,
 		var err error = ErrEnded
 		if !closed(d.conn.ended) {
 			d.catchUp()
+			d.noticeDeath()
 			d.cancelled = ctx.Done()
 			result, err = request()
 			d.cancelled = nil
@@ -216,12 +220,7 @@ func (d *Debugger) Kill(ctx context.Context) error {
 	}
 	err := d.do(ctx, func() error {
 		if d.process.Load() != nil {
-			d.try("%s", cli("kill"))
-			d.conn.news.extract(isExec)
-			d.catchUp()
-		}
-		if d.process.Load() != nil {
-			d.exited(mi.Value{})
+			d.bury()
 		}
 		return d.exit()
 	})

@@ -66,7 +66,7 @@ func (d *Debugger) valueOf(at Place, expression string, mayCall bool) (*node, er
 		return nil, err
 	}
 	n = d.look(at, expression, result)
-	n.Value = printed(r.Str("value"))
+	n.show(printed(r.Str("value")))
 	if !n.parts {
 		n.Expression = ""
 	}
@@ -93,7 +93,7 @@ func (d *Debugger) observe(at Place, expression string) (*node, error) {
 	}
 	n := d.look(at, expression, expression)
 	if err == nil {
-		n.Value = value
+		n.show(value)
 	} else if n.shape != nil {
 		n.Value = d.firstElements(n)
 	} else if !n.parts {

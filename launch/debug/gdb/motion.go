@@ -46,6 +46,7 @@ func (d *Debugger) resume(motion Motion, thread int) error {
 	err := d.setOut(motion, cmp.Or(thread, d.thread))
 	if err != nil {
 		d.course = course{}
+		d.noticeDeath()
 		return err
 	}
 	d.stop.Store(nil)
@@ -138,10 +139,7 @@ func (d *Debugger) goOn() {
 	thread := d.course.thread
 	switch err := d.steer(); {
 	case err != nil:
-		// A process that is being killed fails every command, and its end is reported soon.
-		if p := d.process.Load(); p != nil && !p.dying() && !closed(d.conn.ended) {
-			d.report(Stop{Reason: Paused, Thread: thread, Text: "cannot go on: " + err.Error()})
-		}
+		d.stuck(thread, err.Error())
 	case !d.running:
 		d.report(Stop{Reason: Stepped, Thread: thread})
 	}

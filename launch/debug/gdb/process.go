@@ -1,6 +1,7 @@
 package gdb
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,9 +28,16 @@ func (p *process) interrupt() { _ = p.handle.Signal(sigstop) }
 
 func (p *process) kill() { _ = p.handle.Kill() }
 
-func (p *process) interruptPending() bool {
+func (p *process) interruptPending() bool { return p.pending(sigstop) }
+
+// dying reports whether a SIGKILL has taken the process from under gdb.
+func (p *process) dying() bool {
+	return p.pending(syscall.SIGKILL) || errors.Is(p.handle.Signal(syscall.Signal(0)), os.ErrProcessDone)
+}
+
+func (p *process) pending(signal syscall.Signal) bool {
 	pending, _ := strconv.ParseUint(status(procPath(p.pid, "status"), "ShdPnd"), 16, 64)
-	return pending&(1<<(sigstop-1)) != 0
+	return pending&(1<<(signal-1)) != 0
 }
 
 // runs reports whether any thread is out of gdb's hold.
@@ -76,11 +84,4 @@ func whyNoAttach(pid int, refusal error) error {
 			"and a setuid program cannot be traced)", pid, refusal)
 	}
 	return fmt.Errorf("cannot attach to process %d: %s", pid, why)
-}
-
-// dying reports whether a SIGKILL has taken the process from under gdb.
-func (p *process) dying() bool {
-	path := procPath(p.pid, "status")
-	pending, _ := strconv.ParseUint(status(path, "ShdPnd"), 16, 64)
-	return pending&(1<<(syscall.SIGKILL-1)) != 0 || status(path, "State") == ""
 }

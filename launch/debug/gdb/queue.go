@@ -38,6 +38,12 @@ func (q *queue[T]) len() int {
 	return len(q.items)
 }
 
+func (q *queue[T]) has(match func(T) bool) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.ContainsFunc(q.items, match)
+}
+
 // extract removes the items that match, and returns them.
 func (q *queue[T]) extract(match func(T) bool) (taken []T) {
 	q.mu.Lock()

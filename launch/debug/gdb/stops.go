@@ -61,7 +61,7 @@ func (d *Debugger) handle(r mi.Record) {
 		// gdb may say that the process runs, and then fail to make it.
 		if r.Class == "error" && r.Token == d.resumedBy && d.running {
 			d.running = false
-			d.report(Stop{Reason: Paused, Text: readable(r.Str("msg"))})
+			d.stuck(d.course.thread, strings.Join(strings.Fields(d.complaint+r.Str("msg")), " "))
 		}
 	case r.Class == "library-loaded":
 		d.libraries.add(r.Value, d.process.Load())
@@ -102,6 +102,26 @@ func (d *Debugger) exited(group mi.Value) {
 	d.events.push(Event{Exited: &exit})
 }
 
+// noticeDeath ends a process that was killed while it stood still, which gdb would find out only by failing.
+func (d *Debugger) noticeDeath() {
+	if p := d.process.Load(); p != nil && !d.running && p.dying() {
+		d.bury()
+	}
+}
+
+func (d *Debugger) bury() {
+	d.try("%s", cli("kill"))
+	d.forgetProcess()
+	d.events.push(Event{Exited: &Exit{Signal: 9}})
+}
+
+// stuck reports a process that could not be made to go on.
+func (d *Debugger) stuck(thread int, why string) {
+	if d.noticeDeath(); d.alive && !closed(d.conn.ended) {
+		d.report(Stop{Reason: Paused, Thread: thread, Text: "cannot go on: " + readable(why)})
+	}
+}
+
 func (d *Debugger) forgetProcess() {
 	d.execution = execution{}
 	d.process.Store(nil)
@@ -130,8 +150,10 @@ func (d *Debugger) stopped(r mi.Value) {
 		if d.course.motion == "" {
 			stop.Reason = Stepped
 		}
+	case reason == "" && (d.course.returning || d.course.motion == Finish):
+		// gdb gives no reason on the return from a function that has no debug information.
+		d.course.arrived = true
 	case reason == "":
-		// gdb gives none when an error has ended a motion.
 		stop.Reason, stop.Text = Paused, readable(strings.TrimSpace(d.complaint))
 	}
 	switch {
@@ -171,7 +193,7 @@ func (d *Debugger) describeStop(stop Stop) Stop {
 }
 
 func (d *Debugger) interrupt() {
-	if p := d.process.Load(); p != nil && d.running && d.conn.news.len() == 0 {
+	if p := d.process.Load(); p != nil && d.running && !d.conn.news.has(is("stopped")) {
 		p.interrupt()
 	}
 }
@@ -182,6 +204,7 @@ func (d *Debugger) Pause(ctx context.Context) error {
 	defer d.urgent.Add(-1)
 	return d.do(ctx, func() error {
 		d.pausing = d.running
+		d.interrupt()
 		nudge(d.conn.news.filled)
 		return nil
 	})
@@ -201,7 +224,7 @@ func (d *Debugger) whileStopped(action func() error) error {
 	again := time.NewTicker(patience)
 	defer again.Stop()
 	for due := true; d.running; d.catchUp() {
-		if due && d.conn.news.len() == 0 {
+		if due {
 			d.interrupt()
 			due = false
 		}

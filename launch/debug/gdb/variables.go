@@ -112,9 +112,7 @@ func newNode(at Place, name, expression string, object mi.Value) *node {
 	switch {
 	case n.printer:
 		n.parts = object.Str("displayhint") != "string" && object.Str("has_more") != "0"
-		if n.parts {
-			n.Indexed, n.shape = printedShape(n.Value, expression)
-		}
+		n.show(n.Value)
 	case n.Value == fmt.Sprintf("[%d]", children):
 		n.Indexed, n.shape = arrayShape(n.Type, children, expression)
 		n.parts = n.Indexed > 0
@@ -126,6 +124,14 @@ func newNode(at Place, name, expression string, object mi.Value) *node {
 		n.parts = children > 0 && n.Value != "0x0" && !strings.HasSuffix(n.Type, "char *")
 	}
 	return n
+}
+
+// show sets the value, from which alone the length of a pretty printer's container is known.
+func (n *node) show(value string) {
+	n.Value = value
+	if n.printer && n.parts {
+		n.Indexed, n.shape = printedShape(value, n.Expression)
+	}
 }
 
 func (n *node) isText() bool {
@@ -140,7 +146,7 @@ func (d *Debugger) print(at Place, expression string) (string, error) {
 // summarize gives arrays and structures the start of their contents as a value, in place of [3] or {...}.
 func (d *Debugger) summarize(nodes []*node) {
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool {
-		return n.Expression == "" || n.printer || n.Value != "{...}" && !strings.HasPrefix(n.Value, "[")
+		return n.Expression == "" || n.Value != "{...}" && !strings.HasPrefix(n.Value, "[")
 	})
 	if len(nodes) == 0 {
 		return
@@ -148,7 +154,7 @@ func (d *Debugger) summarize(nodes []*node) {
 	defer d.change("print elements", "12")()
 	for _, n := range nodes {
 		if value, err := d.print(n.at, n.Expression); err == nil {
-			n.Value = value
+			n.show(value)
 			if letters := []rune(value); len(letters) > 200 {
 				n.Value = string(letters[:200]) + "..."
 			}
