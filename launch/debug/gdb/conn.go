@@ -25,6 +25,8 @@ type reply struct {
 type conn struct {
 	stdin io.Writer
 	news  *queue[mi.Record]
+	// heard wakes a request that waits for news in its turn. The queue's own signal is the watcher's.
+	heard chan struct{}
 	ended chan struct{}
 
 	mu          sync.Mutex
@@ -70,6 +72,7 @@ func (c *conn) route(r mi.Record) {
 		}
 	default:
 		c.news.push(r)
+		nudge(c.heard)
 	}
 }
 

@@ -65,7 +65,7 @@ type Debugger struct {
 func New(stdin io.Writer, stdout io.Reader, options Options, event func(Event)) *Debugger {
 	d := &Debugger{
 		options:   options,
-		conn:      &conn{stdin: stdin, news: newQueue[mi.Record](), ended: make(chan struct{})},
+		conn:      &conn{stdin: stdin, news: newQueue[mi.Record](), heard: make(chan struct{}, 1), ended: make(chan struct{})},
 		events:    newQueue[Event](),
 		delivered: make(chan struct{}, 1),
 		done:      make(chan struct{}),
@@ -192,7 +192,10 @@ func (d *Debugger) Detach(ctx context.Context) error {
 			d.try("-break-delete")
 			// An interrupt that is still on its way would stop the process for good.
 			for p.interruptPending() && d.alive {
-				if err := d.absorbInterrupt(); err != nil {
+				if _, err := d.send("-exec-continue"); err != nil {
+					return err
+				}
+				if err := d.awaitStop(); err != nil {
 					return err
 				}
 			}

@@ -84,7 +84,9 @@ func literal(text string) string {
 	for _, c := range text {
 		switch {
 		case c <= ' ' || c > '~':
-			b.WriteString(".*")
+			if !strings.HasSuffix(b.String(), ".*") {
+				b.WriteString(".*")
+			}
 		case c == '\\' || c == '^':
 			b.WriteString(`\` + string(c))
 		case strings.ContainsRune(".*[+?$", c):
@@ -99,6 +101,10 @@ func literal(text string) string {
 func (ls *libraries) add(r mi.Value, p *process) {
 	l := &library{name: r.Str("host-name")}
 	ls.remove(l.name)
+	if l.named("ld-", "ld64.") {
+		// The program may be another, after an exec.
+		ls.generation++
+	}
 	path := l.name
 	if p != nil && !filepath.IsAbs(path) {
 		path = filepath.Join(resolve(procPath(p.pid, "cwd")), path)

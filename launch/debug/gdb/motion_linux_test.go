@@ -72,8 +72,10 @@ func TestStepOutlastsUnseenStops(t *testing.T) {
 	stacks, err := s.Stacks(s.ctx)
 	require.NoError(t, err)
 	require.Equal(t, "main", stacks[0].Frames[len(stacks[0].Frames)-1].Function)
-	require.NoError(t, syscall.Kill(s.pid, syscall.SIGSTOP))
-	require.NoError(t, syscall.Kill(s.pid, syscall.SIGCONT))
+	// This is how Slurm suspends a job and resumes it.
+	for _, signal := range []syscall.Signal{syscall.SIGTSTP, syscall.SIGSTOP, syscall.SIGCONT} {
+		require.NoError(t, syscall.Kill(s.pid, signal))
+	}
 	release()
 	s.stopsAt(gdb.Stepped, "after")
 	require.Equal(t, []string{"got 0 in rank 3"}, s.output)

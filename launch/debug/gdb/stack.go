@@ -115,6 +115,8 @@ func (d *Debugger) frame(f mi.Value) (Frame, *library) {
 	}
 	l := d.libraries.find(frame.Library, frame.Address)
 	switch {
+	case strings.HasSuffix(frame.Function, "@plt"):
+		// It stands for a function of some other library.
 	case l != nil:
 		frame.Library, frame.Own = l.name, l.own
 	case frame.File != "":

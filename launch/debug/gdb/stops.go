@@ -59,7 +59,7 @@ func (d *Debugger) handle(r mi.Record) {
 		}
 	case r.Kind == mi.Result:
 		// gdb may say that the process runs, and then fail to make it.
-		if r.Class == "error" && r.Token == d.resumedBy && d.running {
+		if r.Class == "error" && r.Token != 0 && r.Token == d.resumedBy && d.running {
 			d.running = false
 			d.stuck(d.course.thread, strings.Join(strings.Fields(d.complaint+r.Str("msg")), " "))
 		}
@@ -219,7 +219,6 @@ func (d *Debugger) whileStopped(action func() error) error {
 		if held {
 			d.goOn()
 		}
-		nudge(d.conn.news.filled)
 	}()
 	again := time.NewTicker(patience)
 	defer again.Stop()
@@ -229,7 +228,7 @@ func (d *Debugger) whileStopped(action func() error) error {
 			due = false
 		}
 		select {
-		case <-d.conn.news.filled:
+		case <-d.conn.heard:
 		case <-again.C:
 			due = true
 		case <-d.cancelled:
@@ -241,15 +240,19 @@ func (d *Debugger) whileStopped(action func() error) error {
 	return action()
 }
 
-// awaitStop waits for a stop that is certain to come, or for the end of the process, and tells no one of the stop.
+// awaitStop waits for a SIGSTOP that is on its way, or for the end of the process, and tells no one of the stop.
 func (d *Debugger) awaitStop() error {
-	defer nudge(d.conn.news.filled)
 	for d.alive {
 		r, ok := d.conn.news.pop()
 		switch {
 		case !ok:
 			select {
-			case <-d.conn.news.filled:
+			case <-d.conn.heard:
+			case <-time.After(patience):
+				// A SIGCONT may have discarded the signal, or gdb have taken it for one of its own.
+				if p := d.process.Load(); p.runs() {
+					p.interrupt()
+				}
 			case <-d.conn.ended:
 				return ErrEnded
 			}
@@ -260,27 +263,4 @@ func (d *Debugger) awaitStop() error {
 		}
 	}
 	return nil
-}
-
-// absorbInterrupt lets the process take a SIGSTOP that was sent just as it stopped for another reason.
-func (d *Debugger) absorbInterrupt() error {
-	if _, err := d.send("-exec-continue"); err != nil {
-		return err
-	}
-	// A SIGCONT may have discarded the signal, or gdb have taken it for one of its own.
-	p, stopped := d.process.Load(), make(chan struct{})
-	defer close(stopped)
-	go func() {
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(patience):
-				if p.runs() && !p.interruptPending() {
-					p.interrupt()
-				}
-			}
-		}
-	}()
-	return d.awaitStop()
 }

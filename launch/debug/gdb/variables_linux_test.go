@@ -109,9 +109,12 @@ func TestValuesOfFortran(t *testing.T) {
 	require.NotEqual(t, "main", s.frames()[0].Function)
 	s.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "total")
 	assert.Equal(t, "2", s.parts(s.list(gdb.Container{Scope: gdb.Locals}, 0, 0)["a"])["(3,5)"].Value)
-	assert.Equal(t, "7", s.list(gdb.Container{Scope: gdb.Globals}, 0, 0)["grid::cells"].Value)
+	// Before version 9 gdb cannot list the variables of a module.
+	if _, err := s.Console(s.ctx, gdb.Place{}, "help info module"); err == nil {
+		assert.Equal(t, "7", s.list(gdb.Container{Scope: gdb.Globals}, 0, 0)["grid::cells"].Value)
+	}
 	require.NoError(t, s.Set(s.ctx, "cells", "8"))
-	assert.Equal(t, "8", s.value("cells"))
+	assert.Equal(t, "9", s.value("cells = cells + 1"))
 
 	locals := s.list(gdb.Container{Place: gdb.Place{Frame: 1}, Scope: gdb.Locals}, 0, 0)
 	assert.Equal(t, "1", s.parts(locals["v"])["(-2)"].Value)
