@@ -2,7 +2,6 @@ package gdb
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync/atomic"
 	"time"
@@ -177,65 +176,4 @@ func inspect[T any](ctx context.Context, d *Debugger, request func() (T, error))
 		}
 		return request()
 	})
-}
-
-// Detach takes the breakpoints out and leaves the process running. gdb exits.
-func (d *Debugger) Detach(ctx context.Context) error {
-	d.urgent.Add(1)
-	defer d.urgent.Add(-1)
-	return d.do(ctx, func() error {
-		err := d.whileStopped(func() error {
-			p := d.process.Load()
-			if p == nil {
-				return nil
-			}
-			d.try("-break-delete")
-			// An interrupt that is still on its way would stop the process for good.
-			for p.interruptPending() && d.alive {
-				if _, err := d.send("-exec-continue"); err != nil {
-					return err
-				}
-				if err := d.awaitStop(); err != nil {
-					return err
-				}
-			}
-			if !d.alive {
-				return nil
-			}
-			if _, err := d.send("-target-detach"); err != nil {
-				return err
-			}
-			d.forgetProcess()
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		return d.exit()
-	})
-}
-
-// Kill kills the process, if there is one. gdb exits.
-func (d *Debugger) Kill(ctx context.Context) error {
-	// This comes first, because it also ends whatever gdb is waiting for.
-	if p := d.process.Load(); p != nil && !closed(d.conn.ended) {
-		p.kill()
-	}
-	err := d.do(ctx, func() error {
-		if d.process.Load() != nil {
-			d.bury()
-		}
-		return d.exit()
-	})
-	if errors.Is(err, ErrEnded) {
-		return nil
-	}
-	return err
-}
-
-func (d *Debugger) exit() error {
-	if _, err := d.send("-gdb-exit"); err != nil && !errors.Is(err, ErrEnded) {
-		return err
-	}
-	return nil
 }

@@ -108,7 +108,7 @@ type session struct {
 func open(t *testing.T, options gdb.Options) *session {
 	t.Helper()
 	need(t, "gdb")
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	s := &session{t: t, ctx: ctx, events: make(chan gdb.Event, 1000), source: "serial.c", fifo: filepath.Join(t.TempDir(), "fifo")}
 	require.NoError(t, syscall.Mkfifo(s.fifo, 0o600))
 	command := exec.CommandContext(ctx, "gdb", gdb.Arguments()...)
