@@ -109,8 +109,11 @@ func (d *Definition) checkAttributes() (problems fault.Problems) {
 
 func (d *Definition) checkCommands() (problems fault.Problems) {
 	known := slices.Concat(actions, queries)
-	if d.Kind == Profiler {
+	switch d.Kind {
+	case Profiler:
 		known = []string{ListVariants, Check, Collect}
+	case Debugger:
+		known = []string{Check}
 	}
 	builtIn := slices.Clone(known)
 	for _, attribute := range d.Attributes.All() {
@@ -123,7 +126,7 @@ func (d *Definition) checkCommands() (problems fault.Problems) {
 		key := "commands." + name
 		needsParser := !isAction(name) || (name == Submit && !command.Detach)
 		switch {
-		case (d.Kind == Scheduler || d.Kind == Profiler) && !slices.Contains(known, name):
+		case d.Kind != Launcher && d.Kind != "" && !slices.Contains(known, name):
 			problems.Add(key, "Slipway never runs a command of this name%s", fault.Suggest(name, builtIn))
 		case len(command.Argv) == 0:
 			problems.Add(key+".argv", "is required")

@@ -28,11 +28,12 @@ const (
 	Resume      = "resume"
 	Signal      = "signal"
 	Processes   = "processes"
+	Enter       = "enter"
 	Queues      = "queues"
 	Nodes       = "nodes"
 	Jobs        = "jobs"
 
-	// These are a profiler's.
+	// These are a profiler's, and the second also a debugger's.
 	ListVariants = "variants"
 	Check        = "check"
 	Collect      = "collect"
@@ -40,7 +41,7 @@ const (
 
 var (
 	queries = []string{Detect, Status, History, Find, Processes, Queues, Nodes, Jobs}
-	actions = []string{Submit, Interactive, Cancel, Hold, Release, Suspend, Resume, Signal}
+	actions = []string{Submit, Interactive, Cancel, Hold, Release, Suspend, Resume, Signal, Enter}
 )
 
 // Command is something to run on a host.

@@ -50,10 +50,12 @@ type Definition struct {
 	Run        Run                               `json:"run,omitzero" jsonschema:"The command that a launcher, profiler or debugger puts before the program."`
 
 	Variants Variants                      `json:"variants,omitzero" jsonschema:"How to choose among the installed builds of a profiler."`
-	Build    Build                         `json:"build,omitzero" jsonschema:"How a program is built for a profiler."`
+	Build    Build                         `json:"build,omitzero" jsonschema:"How a program is built for a profiler or a debugger."`
 	Generate document.Table[template.Argv] `json:"generate,omitzero" jsonschema:"A profiler's files that depend on the launch, as their lines. They join those in .files."`
 	Missing  template.Template             `json:"missing,omitzero" jsonschema:"The likely cause if a job that completed left no data for the profiler."`
 	Viewer   template.Template             `json:"viewer,omitzero" jsonschema:"For a profiler whose data Slipway cannot read: how to open it."`
+
+	Relay Relay `json:"relay,omitzero" jsonschema:"How Slipway itself drives a debugger, beside each rank."`
 
 	Launcher     template.Template              `json:"launcher,omitzero" jsonschema:"The launcher for jobs of several ranks."`
 	PollInterval document.Duration              `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs; 30s by default."`

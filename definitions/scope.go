@@ -34,6 +34,8 @@ type Variables struct {
 	// Variant is the installed build of a tool, Data the folder for what it measures, and Rank the process's own.
 	Variant    string
 	Data, Rank shell.Word
+	// Mode is a debug launch's.
+	Mode string
 
 	NativeID, Task, Signal, Node string
 	Jobs                         []Reference
@@ -83,7 +85,7 @@ func (v Variables) data() template.Data {
 		"root": v.Root, "user": v.User, "directory": v.Directory, "folder": v.Folder, "jobScript": v.JobScript, "files": v.Files,
 		"sh":      cmp.Or(v.Sh, "/bin/sh"),
 		"options": document.Anys(v.Options),
-		"variant": v.Variant, "data": v.Data, "rank": v.Rank, "item": "",
+		"variant": v.Variant, "data": v.Data, "rank": v.Rank, "item": "", "mode": v.Mode,
 		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node,
 		"nativeIds": nativeIDs(v.Jobs), "folders": folders(v.Jobs),
 	}

@@ -48,10 +48,10 @@ type Description struct {
 	LabelOutput bool                     `json:"labelOutput,omitempty" jsonschema:"Unbuffered output, with [RANK] before each line."`
 
 	Sync      *Sync             `json:"sync,omitempty" jsonschema:"Copy a local folder's changed files to cwd first."`
-	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Further source folders on the host, and their local paths, for the compiler's messages and for profiles."`
+	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Further source folders on the host, and their local paths, for the compiler's messages, profiles and debugging."`
 	Build     *Build            `json:"build,omitempty" jsonschema:"Then build on the login node. If that fails, so does the job, and nothing is queued."`
 	Profile   map[string]any    `json:"profile,omitempty" jsonschema:"tool names a profiler, and the other keys are its attributes."`
-	Debug     map[string]any    `json:"debug,omitempty" jsonschema:"Can be saved, but not yet run."`
+	Debug     map[string]any    `json:"debug,omitzero" jsonschema:"tool names a debugger (gdb by default); mode is session (the default), server or unattended; ranks, such as 0,5-7, are those to debug. The other keys are the tool's attributes."`
 }
 
 // Module systems evaluate their own output, names included.
@@ -124,6 +124,7 @@ func (d *Description) checkCombinations() (problems fault.Problems) {
 		{d.Script != "" && d.ScriptText != "", "script", "cannot be given together with scriptText"},
 		{d.isScript() && d.Launcher != "" && !strings.EqualFold(d.Launcher, resourcemgr.NoLauncher), "launcher", "a script starts its own ranks; give program instead"},
 		{d.isScript() && d.LabelOutput, "labelOutput", "a script starts its own ranks, so Slipway cannot tag their lines; give program instead"},
+		{d.Profile != nil && d.Debug != nil, "debug", "cannot be given together with profile"},
 		{d.Interactive && d.Array != "", "array", "an interactive job has one terminal, and cannot be an array"},
 		{d.Interactive && d.Hold, "hold", "an interactive job cannot be submitted held"},
 		{d.Interactive && d.Stdin+d.Stdout+d.Stderr != "", "interactive", "the streams go to the terminal, so stdin, stdout and stderr cannot be given"},
@@ -134,12 +135,4 @@ func (d *Description) checkCombinations() (problems fault.Problems) {
 		}
 	}
 	return problems
-}
-
-// checkSupported refuses the parts of a description that can only be saved.
-func (d *Description) checkSupported() error {
-	if d.Debug != nil {
-		return fault.New(fault.Unsupported, "this version cannot run a launch that has debug; leave that out")
-	}
-	return nil
 }

@@ -81,7 +81,7 @@ func (d *Description) ask(ctx context.Context, w *resourcemgr.Workshop, t *tool,
 	}
 	folder := name + "." + rand.Text()[:8]
 	variables.Files = w.Place.Directory + shell.Word("/"+folder+"/files")
-	scope, err := t.Scope(variables, t.attributes)
+	scope, err := t.scope(variables)
 	if err != nil {
 		return nil, err
 	}
@@ -102,12 +102,12 @@ func (d *Description) ask(ctx context.Context, w *resourcemgr.Workshop, t *tool,
 	code, stderr, err := e.run(timed, w, ".", func(_ string, output io.Reader) {
 		reading = t.Read(name, output, func(record definitions.Record) { records = append(records, record) })
 	})
-	where := cmp.Or(w.Config.Host, "this machine")
+	where, verdict := cmp.Or(w.Config.Host, "this machine"), t.Judge(name, reading, stderr, code)
 	switch {
 	case ctx.Err() == nil && errors.Is(timed.Err(), context.DeadlineExceeded):
 		return nil, fault.New(fault.Unreachable, "%s on %s gave no answer within %v", command.Argv[0].Text(), where, command.Timeout)
-	case err == nil && code != 0:
-		return nil, fault.New(fault.Unsupported, "%s cannot be used on %s: %s", t.Name, where, t.Judge(name, reading, stderr, code).Words)
+	case err == nil && (code != 0 || (t.debugs() && verdict.Meaning == definitions.Impossible)):
+		return nil, fault.New(fault.Unsupported, "%s cannot be used on %s: %s", t.Name, where, verdict.Words)
 	}
 	return records, err
 }

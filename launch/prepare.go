@@ -75,13 +75,13 @@ func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Wo
 	if d.Sync != nil {
 		source := transfer.Source{From: d.Sync.source(w.Origin), Exclude: d.Sync.Exclude}
 		progress("syncing " + source.From)
-		summary, err := transfer.Sync(ctx, shellOf(w), source, cwd, path.Join(w.Directory, "sync"), inWords(progress))
+		summary, err := transfer.Sync(ctx, shellOf(w), source, cwd, path.Join(w.Directory.Text(), "sync"), inWords(progress))
 		if err != nil {
 			return result, err
 		}
 		result.Warnings = summary.Warnings
 	}
-	u := &setup{Service: s, Description: d, tool: t, site: &w.Site, host: w, cwd: cwd}
+	u := &setup{Service: s, Description: d, tool: t, site: &w.Site, host: w, cwd: cwd, progress: progress}
 	b, err := u.decide(ctx)
 	if err == nil && b.Build != nil {
 		progress("building")
@@ -110,7 +110,9 @@ func (s *Service) takeTurn(ctx context.Context, host, folder string) (done func(
 }
 
 // prepares reports whether a launch has work to do on the host before it is submitted.
-func (d *Description) prepares() bool { return d.Sync != nil || d.Build != nil || d.Profile != nil }
+func (d *Description) prepares() bool {
+	return d.Sync != nil || d.Build != nil || d.Profile != nil || d.Debug != nil
+}
 
 func shellOf(w *resourcemgr.Workshop) transfer.Shell {
 	return func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {

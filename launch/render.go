@@ -14,6 +14,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
+	"slipway/launch/debug/relay"
 	"slipway/launch/internal/instrument"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
@@ -27,9 +28,10 @@ type plan struct {
 	scheduler, launcher *definitions.Definition
 	// tool may be nil. found has the program that was built for it, which takes the launch's
 	// place, and data is the folder for what it measures.
-	tool  *tool
-	found findings
-	data  shell.Word
+	tool      *tool
+	found     findings
+	data      shell.Word
+	toolScope *definitions.Scope
 	// batch is the user's own script, and implied what its directives say.
 	batch   *batchScript
 	implied Description
@@ -77,7 +79,7 @@ func (s *Service) render(ctx context.Context, d *Description, site resourcemgr.S
 	if p.tool != nil {
 		// A job that is requeued must not show what its first attempt left.
 		p.spec.Before = append(p.spec.Before, append(shell.Words("rm", "-rf"), p.data), makeData(p.data))
-		if p.found.Digest != "" {
+		if p.found.Digest != "" && !p.tool.debugs() {
 			p.spec.Before = append(p.spec.Before, instrument.MarkIfRebuilt(p.found.Folder, p.found.Digest, p.data+"/"+rebuiltMark))
 		}
 	}
@@ -89,7 +91,16 @@ func (s *Service) render(ctx context.Context, d *Description, site resourcemgr.S
 	if err != nil {
 		return nil, err
 	}
-	return p.rendered(command), nil
+	if !p.tool.debugs() {
+		return p.rendered(command), nil
+	}
+	planFile, err := p.fillRelay(p.toolScope)
+	if err != nil {
+		return nil, err
+	}
+	rendered := p.rendered(command)
+	rendered.Files[relay.PlanFile] = planFile
+	return rendered, nil
 }
 
 // plan works out what a job does, apart from how it is submitted.
@@ -97,7 +108,7 @@ func (s *Service) plan(ctx context.Context, d *Description, site resourcemgr.Sit
 	launcher, err := s.tools(d, &site)
 	t, errTool := s.tool(d)
 	found, errFound := readFindings(site.Findings)
-	if err = cmp.Or(err, errTool, errFound, d.checkSupported()); err != nil {
+	if err = cmp.Or(err, errTool, errFound); err != nil {
 		return nil, err
 	}
 	p := &plan{Description: d, site: site, scheduler: site.Definition, launcher: launcher, tool: t, found: found}
@@ -230,10 +241,14 @@ func (p *plan) command(scope *definitions.Scope) (definitions.Invocation, error)
 	return scope.Command(name)
 }
 
+func (p *plan) walltime() time.Duration {
+	seconds, _ := p.Resources.Or(p.implied.Resources).Or(p.scheduler.Resources).Given()["walltime"].(int64)
+	return time.Duration(seconds) * time.Second
+}
+
 func (p *plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 	spec := &p.spec
-	seconds, _ := p.Resources.Or(p.implied.Resources).Or(p.scheduler.Resources).Given()["walltime"].(int64)
-	spec.Walltime = time.Duration(seconds) * time.Second
+	spec.Walltime = p.walltime()
 	// On a terminal, signals also come from the keyboard.
 	if !p.Interactive {
 		spec.StopSignal = p.scheduler.Script.StopSignal
@@ -247,7 +262,9 @@ func (p *plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 	if p.batch != nil {
 		rendered.Files[scriptName] = p.batch.text
 	}
-	if p.tool != nil {
+	if p.tool.debugs() {
+		rendered.Debug = string(p.tool.Mode)
+	} else if p.tool != nil {
 		rendered.Profiler = p.tool.Name
 	}
 	if p.variables.Array != nil {

@@ -180,7 +180,7 @@ func (r *resolver) addRun(ctx context.Context, u *setup) (err error) {
 func (r *resolver) addFiles(t *tool, variables definitions.Variables) error {
 	r.Data = r.text(variables.Data)
 	r.Build = append(r.Build, r.step("prepare", variables.Cwd, nil, makeData(variables.Data)))
-	scope, err := t.Scope(variables, t.attributes)
+	scope, err := t.scope(variables)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func (s *Service) measuredJob(ctx context.Context, m Measured) (job measuredJob,
 	if job.Dossier, err = s.Jobs.Dossier(ctx, m.ID, task); err != nil {
 		return job, err
 	}
-	job.data = dataFolder(shell.Word(job.Directory), shell.Word(index)).Text()
+	job.data = new(Description).dataFolder(shell.Word(job.Directory), shell.Word(index)).Text()
 	if job.found, err = readFindings(job.Findings); err != nil {
 		return job, err
 	}

@@ -10,11 +10,13 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"golang.org/x/sync/errgroup"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
+	"slipway/launch/debug/relay"
 	"slipway/launch/internal/instrument"
 	"slipway/resourcemgr"
 )
@@ -30,6 +32,7 @@ type setup struct {
 	cwd  string
 	// onlyLooks is whether nothing is going to run, so that the tool need not work.
 	onlyLooks bool
+	progress  func(string)
 
 	found    findings
 	warnings []string
@@ -85,7 +88,7 @@ func (u *setup) decide(ctx context.Context) (building, error) {
 // variants returns those that fit, the best first; or a single empty name if the tool has none.
 func (u *setup) variants(ctx context.Context) ([]string, error) {
 	variables := u.variables("")
-	scope, err := u.tool.Scope(variables, u.tool.attributes)
+	scope, err := u.tool.scope(variables)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +106,7 @@ func (u *setup) variants(ctx context.Context) ([]string, error) {
 	}
 	names, err := wish.Choose(installed)
 	if err != nil {
-		return nil, fault.At("launch.profile", "of %s on %s, %v", u.tool.Name, cmp.Or(u.site.Config.Host, "this machine"), err)
+		return nil, fault.At("launch."+u.tool.key, "of %s on %s, %v", u.tool.Name, cmp.Or(u.site.Config.Host, "this machine"), err)
 	}
 	return names, nil
 }
@@ -111,7 +114,7 @@ func (u *setup) variants(ctx context.Context) ([]string, error) {
 // install makes sure that the tool works, and gives the job its files.
 func (u *setup) install(ctx context.Context) error {
 	variables := u.variables(u.found.Variant)
-	scope, err := u.tool.Scope(variables, u.tool.attributes)
+	scope, err := u.tool.scope(variables)
 	if err != nil {
 		return err
 	}
@@ -119,10 +122,25 @@ func (u *setup) install(ctx context.Context) error {
 	if u.found.Missing, u.found.Viewer, err = scope.Advice(); err != nil || errFiles != nil || u.host == nil || u.onlyLooks {
 		return cmp.Or(err, errFiles)
 	}
-	if _, err = u.ask(ctx, u.host, u.tool, variables, definitions.Check); err != nil || len(files) == 0 {
+	var relays errgroup.Group
+	if u.tool.debugs() && !u.onlyBuilds() {
+		relays.Go(func() error { return u.installRelay(ctx, scope) })
+	}
+	_, err = u.ask(ctx, u.host, u.tool, variables, definitions.Check)
+	if err = cmp.Or(err, relays.Wait()); err != nil || len(files) == 0 {
 		return err
 	}
 	return u.host.Write(ctx, inFolder(toolFolder, files))
+}
+
+func (u *setup) installRelay(ctx context.Context, scope *definitions.Scope) error {
+	parts, err := scope.Relay()
+	if err != nil {
+		return err
+	}
+	relays, err := installRelays(ctx, u.host, parts.Platform, u.progress)
+	u.found.Relays, u.found.Protocol = relays, relay.Protocol
+	return err
 }
 
 func (u *setup) recipe(variant string, b *Build) (*instrument.Recipe, error) {
@@ -134,7 +152,7 @@ func (u *setup) recipe(variant string, b *Build) (*instrument.Recipe, error) {
 	// The first round gives the folder, in which the second has its files.
 	for range 2 {
 		variables.Files = variables.Cwd + shell.Word("/"+recipe.Folder+"/"+instrument.Files)
-		scope, err := u.tool.Scope(variables, u.tool.attributes)
+		scope, err := u.tool.scope(variables)
 		if err == nil {
 			recipe.Files, err = scope.Files()
 		}

@@ -11,15 +11,20 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
+	"slipway/launch/debug"
+	"slipway/launch/debug/relay"
 	"slipway/launch/internal/compiler"
 	"slipway/launch/internal/instrument"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
 )
 
-// tool is the profiler of a launch, with the launch's settings for it.
+// tool is the profiler or the debugger of a launch, with the launch's settings for it.
 type tool struct {
 	*definitions.Definition
+	// key is that of its table in the launch.
+	key string
+	debugKeys
 	attributes map[string]any
 }
 
@@ -37,6 +42,9 @@ type findings struct {
 	Paths   compiler.PathMap `json:"paths,omitempty"`
 	Missing string           `json:"missing,omitempty"`
 	Viewer  string           `json:"viewer,omitempty"`
+	// Relays are those of a debugged job, and Protocol is what they speak.
+	Relays   debug.Relays `json:"relays,omitzero"`
+	Protocol string       `json:"protocol,omitempty"`
 }
 
 // unknownVariant stands in until the host has been asked.
@@ -53,50 +61,66 @@ func readFindings(stored json.RawMessage) (found findings, err error) {
 // toolFolder holds the tool's files within the job's folder.
 const toolFolder = "tool"
 
-// tool returns the launch's profiler, or nil.
+// tool returns the launch's profiler or debugger, or nil.
 func (s *Service) tool(d *Description) (*tool, error) {
-	if d.Profile == nil {
+	t, kind, name := &tool{key: "profile", attributes: maps.Clone(d.Profile)}, definitions.Profiler, any(nil)
+	var problems fault.Problems
+	if d.Debug != nil {
+		t, kind, name = &tool{key: "debug", attributes: maps.Clone(d.Debug)}, definitions.Debugger, defaultDebugger
+	} else if d.Profile == nil {
 		return nil, nil
 	}
-	var name string
-	t := &tool{attributes: maps.Clone(d.Profile)}
 	maps.DeleteFunc(t.attributes, func(key string, value any) bool {
-		if strings.EqualFold(key, "tool") {
-			name, _ = value.(string)
+		if strings.EqualFold(key, "tool") && value != nil {
+			name = value
 			return true
 		}
 		return value == nil
 	})
-	if name == "" {
+	if kind == definitions.Debugger {
+		problems = t.takeDebugKeys()
+	}
+	text, _ := name.(string)
+	if text == "" {
 		var names []string
-		for _, entry := range s.Catalog.List(definitions.Profiler) {
+		for _, entry := range s.Catalog.List(kind) {
 			names = append(names, entry.Name)
 		}
-		return nil, fault.At("profile.tool", "must name a profiler: %s", strings.Join(names, ", "))
+		return nil, fault.At(t.key+".tool", "must name a %s: %s", kind, strings.Join(names, ", "))
 	}
 	var err error
-	if t.Definition, err = s.Catalog.LoadKind("profile.tool", name, definitions.Profiler); err != nil {
+	if t.Definition, err = s.Catalog.LoadKind(t.key+".tool", text, kind); err != nil {
 		return nil, err
 	}
-	return t, underProfile(definitions.CheckAttributes(t.attributes, t.Definition)).Err()
+	return t, append(problems, t.placed(definitions.CheckAttributes(t.attributes, t.Definition))...).Err()
 }
 
-// underProfile moves the problems of a tool's attributes to where a launch has them.
-func underProfile(problems fault.Problems) fault.Problems {
+// placed moves the problems of a tool's attributes to where a launch has them.
+func (t *tool) placed(problems fault.Problems) fault.Problems {
 	for i, problem := range problems {
 		if name, ok := strings.CutPrefix(problem.Key, "attributes."); ok {
-			problems[i].Key = "profile." + name
+			problems[i].Key = t.key + "." + name
 		}
 	}
 	return problems
 }
 
-// dataFolder is where a job, or each task of an array, leaves what was measured.
-func dataFolder(directory, task shell.Word) shell.Word {
-	if task != "" {
-		return directory + "/profile." + task
+// scope binds the launch's settings for the tool.
+func (t *tool) scope(variables definitions.Variables) (*definitions.Scope, error) {
+	variables.Mode = string(t.Mode)
+	return t.Scope(variables, t.attributes)
+}
+
+// dataFolder is where a job, or each task of an array, leaves what was measured or recorded.
+func (d *Description) dataFolder(directory, task shell.Word) shell.Word {
+	folder := directory + "/profile"
+	if d.Debug != nil {
+		folder = directory + "/" + relay.StacksFolder
 	}
-	return directory + "/profile"
+	if task != "" {
+		return folder + "." + task
+	}
+	return folder
 }
 
 // toolVariables returns what a tool's templates read.
@@ -104,9 +128,9 @@ func (s *Service) toolVariables(d *Description, site *resourcemgr.Site, variant 
 	v := site.Place
 	v.Program, v.Cwd, v.IsScript, v.Interactive = shell.Path(d.Program), within(site.Home, d.Cwd), d.isScript(), d.Interactive
 	v.Resources, v.Variant, v.Rank = d.Resources.Or(site.Definition.Resources), variant, jobscript.Rank
-	v.Files, v.Data = v.Directory+"/"+toolFolder, dataFolder(v.Directory, "")
+	v.Files, v.Data = v.Directory+"/"+toolFolder, d.dataFolder(v.Directory, "")
 	if d.Array != "" {
-		v.Data = dataFolder(v.Directory, jobscript.Task)
+		v.Data = d.dataFolder(v.Directory, jobscript.Task)
 	}
 	if launcher, _ := s.tools(d, site); launcher != nil {
 		v.Launcher = launcher.Name
@@ -126,7 +150,7 @@ func (t *tool) check(d *Description, scope *definitions.Scope) (warnings []strin
 	}
 	wrapper, _, err := scope.Run()
 	if d.isScript() && (len(wrapper) > 0 || (built.Folder != "" && !t.Build.Optional)) {
-		problems.Add("profile", "a script starts its own program, so Slipway cannot put %s there; give program instead", t.Name)
+		problems.Add(t.key, "a script starts its own program, so Slipway cannot put %s there; give program instead", t.Name)
 	}
 	flags := map[string][]string{}
 	if d.Build != nil {
@@ -140,7 +164,7 @@ func (t *tool) check(d *Description, scope *definitions.Scope) (warnings []strin
 		refused, warned := built.CheckFlags(key, flags[key])
 		problems, warnings = append(problems, refused...), append(warnings, warned...)
 	}
-	return warnings, cmp.Or(err, underProfile(problems).Err())
+	return warnings, cmp.Or(err, t.placed(problems).Err())
 }
 
 var compilerOrFlags = regexp.MustCompile(`FLAGS$|^(.*/|\$\{?)?(\w*(cc|CC|cxx|CXX|\+\+|f77|f90|f95|fort|fortran|ftn)|c89|c99|FC|clang)\}?$`)
@@ -167,7 +191,7 @@ func compilerOptions(code string) (words []string) {
 
 // fillTool puts the tool around the program.
 func (p *plan) fillTool(variables definitions.Variables) error {
-	scope, err := p.tool.Scope(variables, p.tool.attributes)
+	scope, err := p.tool.scope(variables)
 	if err != nil {
 		return err
 	}
@@ -188,7 +212,7 @@ func (p *plan) fillTool(variables definitions.Variables) error {
 		}
 	}
 	p.spec.Env = append(p.spec.Env, env...)
-	p.data = variables.Data
+	p.data, p.toolScope = variables.Data, scope
 	return cmp.Or(errCheck, errEnv, errRun)
 }
 

@@ -16,6 +16,8 @@ type Dossier struct {
 	// Kept is a local folder for copies from the job's host, which goes when the job is
 	// forgotten. It is empty if the job's own folder is on this machine.
 	Kept string
+	// Origin is the folder that its launch's local paths start at.
+	Origin string
 }
 
 // Dossier returns what is on record about a job. One that has ended needs no host for that.
@@ -28,7 +30,7 @@ func (s *Service) Dossier(ctx context.Context, id string, task int) (Dossier, er
 	if err != nil {
 		return Dossier{}, err
 	}
-	dossier := Dossier{Job: job, Findings: r.Findings, Ranks: r.Ranks}
+	dossier := Dossier{Job: job, Findings: r.Findings, Ranks: r.Ranks, Origin: r.Origin}
 	if r.Host != "" {
 		// A job that takes over a forgotten one's id has another folder.
 		dossier.Kept = filepath.Join(s.store.Kept(id), r.Folder)

@@ -21,6 +21,7 @@ type Job struct {
 	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
 	Interactive bool                    `json:"interactive,omitempty"`
 	Profiler    string                  `json:"profiler,omitempty" jsonschema:"The tool that measures it, for profile/report."`
+	Debug       string                  `json:"debug,omitempty" jsonschema:"The mode in which it was launched under a debugger: session, server or unattended."`
 	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
 	Warnings    []string                `json:"warnings,omitempty"`
 	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all."`
@@ -38,7 +39,7 @@ func (r *record) job() Job {
 func (r *record) taskJob(task int, unit *lifecycle.Unit) Job {
 	job := Job{
 		ID: r.ID, Revision: r.Revision, Manager: r.Manager, Name: r.Name, Status: unit.Status,
-		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Profiler: r.Profiler,
+		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Profiler: r.Profiler, Debug: r.Debug,
 		Warnings: slices.Concat(r.Notices, r.Warnings), Messages: r.Messages,
 	}
 	if task != NoTask {

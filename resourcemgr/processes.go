@@ -105,11 +105,7 @@ func (c *session) reportedRanks(ctx context.Context, folder string) ([]Process, 
 
 // searchRanks has the definition's command look among the processes of the job's nodes.
 func (c *session) searchRanks(ctx context.Context, r *record, task int, unit *lifecycle.Unit) ([]Process, error) {
-	variables := definitions.Variables{NativeID: unit.NativeID, Folder: r.Folder, Directory: shell.Word(r.Directory)}
-	if task != NoTask {
-		variables.Task = strconv.Itoa(task)
-	}
-	nodes := []string{""}
+	variables, nodes := r.variables(task, unit), []string{""}
 	if command := c.definition().Commands.Get(definitions.Processes); command != nil && command.PerNode {
 		// The job itself has told only of its first node.
 		if err := c.confirm(ctx, []*record{r}); err != nil {
@@ -139,4 +135,29 @@ func (c *session) searchRanks(ctx context.Context, r *record, task int, unit *li
 	}
 	err := searches.Wait()
 	return processes, err
+}
+
+func (r *record) variables(task int, unit *lifecycle.Unit) definitions.Variables {
+	variables := definitions.Variables{NativeID: unit.NativeID, Folder: r.Folder, Directory: shell.Word(r.Directory)}
+	if task != NoTask {
+		variables.Task = strconv.Itoa(task)
+	}
+	return variables
+}
+
+// WayIn returns the command, for the manager's host, that starts a shell on one of a job's
+// nodes. The shell reads its commands from standard input. Env holds NAME=value.
+func (s *Service) WayIn(ctx context.Context, id string, task int, node string) (argv, env, unset []string, err error) {
+	c, r, err := s.reach(ctx, id)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	unit, err := r.unit(task)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	variables := r.variables(task, unit)
+	variables.Node = node
+	command, err := c.render(ctx, definitions.Enter, variables)
+	return command.Argv, command.Env, command.Unset, err
 }

@@ -73,6 +73,8 @@ type traits struct {
 	Opaque bool `json:"opaque,omitempty"`
 	// Profiler is the tool that measures it.
 	Profiler string `json:"profiler,omitempty"`
+	// Debug is the mode in which it is debugged.
+	Debug string `json:"debug,omitempty"`
 }
 
 // Dependency is a job that must end before another starts.

@@ -192,22 +192,28 @@ func (c *session) run(ctx context.Context, name string, command host.Command, em
 	return verdict, err
 }
 
-// ask renders and runs a command. Unless it is an error, the verdict is Fine or Gone.
-func (c *session) ask(ctx context.Context, name string, variables definitions.Variables, emit func(definitions.Record)) (definitions.Verdict, error) {
+// render returns one of the definition's commands, once its files are on the host.
+func (c *session) render(ctx context.Context, name string, variables definitions.Variables) (host.Command, error) {
 	tools := c.tools.Load()
 	variables.User = c.user
 	variables.Root = cmp.Or(variables.Root, shell.Word(path.Join(c.directory, jobsFolder)))
 	variables.Files = shell.Word(path.Join(c.directory, tools.folder))
 	scope, err := tools.definition.Scope(variables, c.config.Attributes)
 	if err != nil {
-		return definitions.Verdict{}, err
+		return host.Command{}, err
 	}
 	invocation, err := scope.Command(name)
 	if err != nil {
-		return definitions.Verdict{}, err
+		return host.Command{}, err
 	}
 	command, err := c.command(invocation)
-	if err = cmp.Or(err, c.install(ctx)); err != nil {
+	return command, cmp.Or(err, c.install(ctx))
+}
+
+// ask renders and runs a command. Unless it is an error, the verdict is Fine or Gone.
+func (c *session) ask(ctx context.Context, name string, variables definitions.Variables, emit func(definitions.Record)) (definitions.Verdict, error) {
+	command, err := c.render(ctx, name, variables)
+	if err != nil {
 		return definitions.Verdict{}, err
 	}
 	verdict, err := c.run(ctx, name, command, emit)

@@ -23,7 +23,8 @@ type Site struct {
 	Definition *definitions.Definition
 	// Place holds the variables that say where the job's files go, and whom it waits for.
 	Place definitions.Variables
-	Inbox shell.Word
+	// Directory is the manager's.
+	Directory, Inbox shell.Word
 	// Origin is where the launch's local paths start, and Home where those on the host do.
 	Origin string
 	Home   shell.Word
@@ -52,13 +53,14 @@ type Rendered struct {
 	Ranks    int
 	Opaque   bool
 	Profiler string
+	Debug    string
 	Warnings []string
 }
 
 func (r *Rendered) traits() traits {
 	return traits{
 		Name: r.Name, Cwd: r.Cwd.Text(), Warnings: r.Warnings, Walltime: document.Duration(r.Walltime),
-		Interactive: r.Interactive, Redirects: r.Redirects, Ranks: r.Ranks, Opaque: r.Opaque, Profiler: r.Profiler,
+		Interactive: r.Interactive, Redirects: r.Redirects, Ranks: r.Ranks, Opaque: r.Opaque, Profiler: r.Profiler, Debug: r.Debug,
 	}
 }
 
@@ -85,7 +87,7 @@ func (c *session) site(r *record) Site {
 	tools := c.tools.Load()
 	site := Site{
 		Config: c.config, Definition: tools.definition, Place: place(shell.Word(c.directory), tools.folder, r.Folder),
-		Inbox: shell.Word(c.inbox), Origin: r.Origin, Home: shell.Word(r.Origin), Getenv: c.host.Getenv, ReadFile: readFrom(c.host), Findings: r.Findings,
+		Directory: shell.Word(c.directory), Inbox: shell.Word(c.inbox), Origin: r.Origin, Home: shell.Word(r.Origin), Getenv: c.host.Getenv, ReadFile: readFrom(c.host), Findings: r.Findings,
 	}
 	if c.link != nil {
 		site.Home = shell.Path("~")
@@ -111,7 +113,7 @@ func (s *Service) Sketch(manager, origin string, after []Dependency) (Site, faul
 	}
 	directory := s.directory(config, site.Getenv)
 	site.Place, site.Inbox = place(directory, filesFolder(definition), "ID.FOLDER"), directory+"/inbox/INBOX"
-	site.Place.User = os.Getenv("USER")
+	site.Directory, site.Place.User = directory, os.Getenv("USER")
 	var problems fault.Problems
 	for i, dependency := range after {
 		switch parent, err := s.jobs.read(dependency.ID); {

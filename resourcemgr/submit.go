@@ -133,6 +133,9 @@ func (t *Ticket) start(r *record, again bool) {
 	})
 }
 
+// ID is the job's.
+func (t *Ticket) ID() string { return t.submission.ID }
+
 // Accepted waits until the scheduler has the job, or it is final.
 func (t *Ticket) Accepted(ctx context.Context) (Job, error) {
 	job, err := t.await(ctx)

@@ -17,11 +17,10 @@ import (
 // Workshop is a job's host, for what has to be done there before and after the job.
 type Workshop struct {
 	Site
-	// Directory is the manager's, and Cwd the job's, which is empty if that is not known.
-	Directory string
-	Cwd       shell.Word
-	session   *session
-	id        string
+	// Cwd is the job's, and is empty if that is not known.
+	Cwd     shell.Word
+	session *session
+	id      string
 }
 
 // Message is something that a compiler said about a file.
@@ -45,16 +44,25 @@ type Preparation struct {
 }
 
 func (c *session) workshop(r *record) *Workshop {
-	return &Workshop{Site: c.site(r), Directory: c.directory, Cwd: shell.Path(r.Cwd), session: c, id: r.ID}
+	return &Workshop{Site: c.site(r), Cwd: shell.Path(r.Cwd), session: c, id: r.ID}
 }
 
 // Workshop returns the host of a job.
 func (s *Service) Workshop(ctx context.Context, id string) (*Workshop, error) {
+	return s.workshop(ctx, id, onRequest)
+}
+
+// Revisit is Workshop for work that goes on by itself, which must not repeat a login that has failed.
+func (s *Service) Revisit(ctx context.Context, id string) (*Workshop, error) {
+	return s.workshop(ctx, id, inPassing)
+}
+
+func (s *Service) workshop(ctx context.Context, id string, why occasion) (*Workshop, error) {
 	r, err := s.jobs.peek(id)
 	if err != nil {
 		return nil, err
 	}
-	c, err := s.hostOf(ctx, r, onRequest)
+	c, err := s.hostOf(ctx, r, why)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +82,15 @@ func (s *Service) Visit(ctx context.Context, manager, origin string) (w *Worksho
 // Run runs an sh script as the leader of a process group, with no time limit. When
 // ctx ends, so does its input. The error is for a script that did not run to its end.
 func (w *Workshop) Run(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (exitCode int, stderr string, err error) {
-	result, err := w.session.host.Stream(ctx, script, stdin, stdout)
+	return w.outcome(w.session.host.Stream(ctx, script, stdin, stdout))
+}
+
+// Converse is Run for a program, which gets the manager's setup.
+func (w *Workshop) Converse(ctx context.Context, argv []string, stdin io.Reader, stdout io.Writer) (exitCode int, stderr string, err error) {
+	return w.outcome(w.session.host.Converse(ctx, host.Command{Argv: argv, Dirs: []string{"/"}}, stdin, stdout))
+}
+
+func (w *Workshop) outcome(result host.Result, err error) (int, string, error) {
 	if err == nil && result.Killed {
 		err = fault.New(fault.Unreachable, "a shell was killed on %s, perhaps for using more than a login node allows", w.session.host.Name())
 	}
@@ -88,6 +104,25 @@ func (w *Workshop) Write(ctx context.Context, texts map[string]string) error {
 		files = append(files, host.File{Path: path.Join(w.Place.Directory.Text(), name), Data: []byte(text)})
 	}
 	return w.session.host.Write(ctx, files...)
+}
+
+// Read returns, by name, the small files of a folder within the job's.
+func (w *Workshop) Read(ctx context.Context, folder string) (map[string][]byte, error) {
+	folder = path.Join(w.Place.Directory.Text(), folder)
+	names, err := w.session.host.List(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = path.Join(folder, name)
+	}
+	files, err := w.session.host.Read(ctx, paths...)
+	texts := map[string][]byte{}
+	for i, file := range files {
+		texts[names[i]] = file.Data
+	}
+	return texts, err
 }
 
 // Occupy waits until no other job of this user's, in any Slipway process, is being prepared in a folder.

@@ -60,7 +60,7 @@ func runJob(r *request, p *submitParams) (result ran, err error) {
 		return result, failure
 	}
 	streams := map[resourcemgr.Stream]*string{resourcemgr.Stdout: &result.Stdout, resourcemgr.Stderr: &result.Stderr}
-	if p.Launch.Build != nil || p.Launch.Profile != nil {
+	if p.Launch.Build != nil || p.Launch.Profile != nil || p.Launch.Debug != nil {
 		streams[resourcemgr.BuildOutput] = &result.Build
 	}
 	for stream, text := range streams {

@@ -130,7 +130,7 @@ func TestAllProblemsComeAtOnce(t *testing.T) {
 	require.Len(t, messages, 9)
 	c.Fail("invalid", "job/submit", M{"id": "../up", "launch": st.Shell("true")})
 	c.Fail("invalid", "job/submit", M{"launch": st.Shell("true", M{"manager": "nowhere"})})
-	c.Fail("unsupported", "job/submit", M{"launch": st.Shell("true", M{"debug": M{"tool": "gdb"}})})
+	c.Fail("invalid", "job/submit", M{"launch": st.Shell("true", M{"debug": M{"tool": "tau"}})})
 	c.Fail("notFound", "job/get", M{"id": "../../etc/passwd"})
 	require.Empty(t, st.Call[struct{ Jobs []st.Job }](c, "job/list", nil).Jobs)
 }

@@ -4,6 +4,7 @@
 #   slurm.sh hold|release|suspend|resume ID
 #   slurm.sh signal ID NAME
 #   slurm.sh ranks ID
+#   slurm.sh enter ID NODE
 
 # Given a whole array, scontrol acts on the tasks that it can, prints a line for
 # each outcome, and fails if some task was in another state.
@@ -70,6 +71,13 @@ ranks() {
 		--gres=none --mpi=none --quiet --chdir=/ --input=none /bin/sh "$0" search
 }
 
+# Without SLURM_PROCID, a search for ranks does not take the shell for one.
+enter() {
+	job=$(list --jobs="$1" --states=RUNNING '--Format=JobID:') || return
+	exec srun --jobid="${job%% *}" --overlap --nodes=1 --ntasks=1 --nodelist="$2" --cpus-per-task=1 --cpu-bind=none \
+		--gres=none --mpi=none --quiet --chdir=/ /usr/bin/env -u SLURM_PROCID /bin/sh -s
+}
+
 # Some launchers give every rank the first node's SLURMD_NODENAME.
 search() {
 	sh "${0%/*}/ranks.sh" "SLURM_JOB_ID=$SLURM_JOB_ID" | while read -r rank _ pid; do
@@ -80,6 +88,7 @@ search() {
 case $1 in
 signal) signal "$2" "$3" ;;
 ranks) ranks "$2" ;;
+enter) enter "$2" "$3" ;;
 search) search ;;
 *) control "$1" "$2" ;;
 esac

@@ -142,3 +142,14 @@ func WithoutComments(source string) string {
 	}
 	return code.String()
 }
+
+// Hides reports whether a variable, given as NAME=value, is among names, where a final * stands for any ending.
+func Hides(names []string, variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	for _, pattern := range names {
+		if prefix, open := strings.CutSuffix(pattern, "*"); name == pattern || (open && strings.HasPrefix(name, prefix)) {
+			return true
+		}
+	}
+	return false
+}

@@ -10,6 +10,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/launch/profile/internal/lines"
 	"slipway/launch/profile/internal/model"
+	"slipway/launch/rankset"
 )
 
 // Source says where a run's data is, and what the caller knows about the run.
@@ -54,8 +55,8 @@ func (r *Run) checkRanks(source Source, alone bool) (warnings []string) {
 	for i, thread := range r.Threads {
 		ranks[i] = thread.Rank
 	}
-	present, count := model.SpansOf(ranks), ranks[len(ranks)-1]+1
-	if absent := present.Gaps(max(count, source.Ranks)); len(absent) > 0 {
+	present, count := rankset.Of(ranks...), ranks[len(ranks)-1]+1
+	if absent := rankset.Below(max(count, source.Ranks)).Without(present); len(absent) > 0 {
 		cause := "a rank that is killed, or aborted by another, writes nothing"
 		if alone {
 			cause = "open the folder to read every rank's file"

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"slipway/definitions/fault"
-	"slipway/launch/profile/internal/model"
+	"slipway/launch/rankset"
 )
 
 // View is the metric and the threads that a query chose.
@@ -57,9 +57,9 @@ func (r *Run) Select(query Query) (*View, error) {
 	}
 	switch {
 	case query.Rank != nil && len(threads) == 0:
-		return nil, fault.At("rank", "the profile has no rank %d; it has %s", *query.Rank, model.SpansOf(ranks))
+		return nil, fault.At("rank", "the profile has no rank %d; it has %s", *query.Rank, rankset.Of(ranks...).Brief())
 	case query.Thread != nil && len(view.Threads) == 0:
-		return nil, fault.At("thread", "the profile has no thread %d; it has %s", *query.Thread, model.SpansOf(threads))
+		return nil, fault.At("thread", "the profile has no thread %d; it has %s", *query.Thread, rankset.Of(threads...).Brief())
 	}
 	return view, nil
 }

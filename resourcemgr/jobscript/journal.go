@@ -1,6 +1,9 @@
 package jobscript
 
 import (
+	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,6 +60,8 @@ type End struct {
 	Stop string `json:"stop,omitempty"`
 	// InSetup is whether the job ended before its program started.
 	InSetup bool `json:"inSetup,omitempty"`
+	// Abandoned is whether its ranks ended it, since no debugger came for them.
+	Abandoned bool `json:"abandoned,omitempty"`
 }
 
 // Quiet reports whether no signal was involved, so that the scheduler has nothing to add.
@@ -79,7 +84,7 @@ func ReadJournal(files []File) Journal {
 	}
 	var saw []string
 	var stop string
-	var deathReported bool
+	var deathReported, abandoned bool
 	for line := range strings.Lines(string(events.Data)) {
 		if !strings.HasSuffix(line, "\n") {
 			break
@@ -88,7 +93,11 @@ func ReadJournal(files []File) Journal {
 		switch event {
 		case "@start":
 			journal.Attempts++
-			journal.Node, journal.PID, journal.End, saw, stop, deathReported = detail, 0, nil, nil, "", false
+			journal.Node, journal.PID, journal.End, saw, stop, deathReported, abandoned = detail, 0, nil, nil, "", false, false
+		case "@again":
+			deathReported = false
+		case "@abandoned":
+			abandoned = true
 		case "@run":
 			journal.PID, _ = strconv.Atoi(detail)
 		case "@saw":
@@ -103,7 +112,7 @@ func ReadJournal(files []File) Journal {
 			if err != nil {
 				continue
 			}
-			journal.End = &End{At: events.Modified, ExitCode: status, Saw: saw, Stop: stop, InSetup: journal.PID == 0}
+			journal.End = &End{At: events.Modified, ExitCode: status, Saw: saw, Stop: stop, InSetup: journal.PID == 0, Abandoned: abandoned}
 			// Shells report every fatal signal but INT and PIPE.
 			if signal != "" && (deathReported || slices.Contains(saw, signal)) {
 				journal.End.ExitCode, journal.End.Signal = 0, strings.TrimPrefix(signal, "SIG")
@@ -130,4 +139,24 @@ func ReadRank(data []byte) (host string, pid int, ok bool) {
 	host, digits, _ := strings.Cut(strings.TrimSpace(string(data)), " ")
 	pid, err := strconv.Atoi(digits)
 	return host, pid, err == nil
+}
+
+// RecordRank puts another pid into a rank's file, for a wrapper that stays and starts the program.
+func RecordRank(file string, pid int) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	host, _, _ := ReadRank(data)
+	return os.WriteFile(file, fmt.Appendf(nil, "%s %d\n", host, pid), 0o600)
+}
+
+// RecordProgram is RecordRank for the journal of a job that has no launcher.
+func RecordProgram(journal string, pid int) error {
+	file, err := os.OpenFile(journal, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "@run %d\n", pid)
+	return errors.Join(err, file.Close())
 }

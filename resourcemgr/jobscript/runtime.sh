@@ -128,7 +128,7 @@ slipway_supervise() {
 	slipway_name_node
 	slipway_record start "$slipway_node" || slipway_give_up "$slipway_journal" || return
 	slipway_notify
-	slipway_attend
+	if [ -n "$slipway_rounds" ]; then slipway_repeat; else slipway_attend; fi
 	[ -z "$slipway_label" ] || slipway_drain
 	[ "$slipway_status" -le 128 ] || slipway_signal=$(kill -l "$slipway_status" 2>/dev/null)
 	slipway_record end "$slipway_status" "$slipway_signal"

@@ -17,6 +17,13 @@ import (
 // Name is the script's name in the job's folder.
 const Name = "job.sh"
 
+// RoundFile is in the job's folder. If its line changes while the program runs, the program
+// is ended and run again, in the same allocation; unless that line is Abandoned.
+const RoundFile = "round"
+
+// Abandoned is what ranks write there when no debugger has come for them in time.
+const Abandoned = "abandoned"
+
 // Hostfile is the file that the script fills from Spec.Hosts.
 var Hostfile = shell.Variable("SLIPWAY_HOSTFILE")
 
@@ -44,7 +51,10 @@ func part(name string) func() string {
 	})
 }
 
-var redirectPart, loginPart, launcherPart, runtimePart = part("redirect.sh"), part("login.sh"), part("launcher.sh"), part("runtime.sh")
+var (
+	redirectPart, loginPart, launcherPart = part("redirect.sh"), part("login.sh"), part("launcher.sh")
+	roundsPart, runtimePart               = part("rounds.sh"), part("runtime.sh")
+)
 
 // Spec is everything that differs between job scripts.
 type Spec struct {
@@ -86,6 +96,8 @@ type Spec struct {
 	Wrapper, Program []shell.Word
 	// LauncherFallbacks are set last, when Hostfile exists.
 	LauncherFallbacks []definitions.Variable
+	// Rounds lets a debugger have the program run again, or the job given up, through RoundFile.
+	Rounds bool
 }
 
 // Render returns the script. Every text of the user's is quoted and on one line.
@@ -120,7 +132,10 @@ func (s *Spec) Render() string {
 	line("slipway_shell=%s", shell.Path(s.Shell).Script())
 	line("slipway_login=%s slipway_terminal=%s slipway_label=%s slipway_forward=%s", flag(len(s.Setup) > 0), flag(s.Terminal), flag(s.Label), flag(s.Forward))
 	line("slipway_merge=%s slipway_append=%s slipway_hostfile=%s", flag(s.Merge), flag(s.Append), flag(s.Hosts != ""))
-	line("slipway_stop=%s slipway_walltime=%d", shell.Word(s.StopSignal).Script(), s.Walltime/time.Second)
+	line("slipway_stop=%s slipway_walltime=%d slipway_rounds=%s", shell.Word(s.StopSignal).Script(), s.Walltime/time.Second, flag(s.Rounds))
+	if s.Rounds {
+		out.WriteString(roundsPart())
+	}
 	if s.Stdout != "" || s.Stderr != "" || s.Merge {
 		out.WriteString(redirectPart())
 	}
@@ -157,7 +172,7 @@ func (s *Spec) launch() []string {
 	for _, name := range shell.Variables(s.Cwd, s.RunIn, s.Program[0]) {
 		lines = append(lines, onlyIf(name != "HOME", fmt.Sprintf(`slipway_carry %s "$%[1]s"`, name))...)
 	}
-	if len(s.Launchers) > 1 {
+	if lines = append(lines, onlyIf(s.Rounds, "slipway_oversee")...); len(s.Launchers) > 1 {
 		lines, launcher = append(lines, "slipway_pick "+shell.Line(s.Launchers)), `"$slipway_found"`
 	}
 	return append(lines, fmt.Sprintf(`exec %s %s "${BASH:-/bin/sh}" "$slipway_dir/%s" rank ${slipway_task:+"$slipway_task"}`, launcher, shell.Line(s.LauncherOptions), Name))

@@ -116,6 +116,8 @@ func (u *Unit) finish(end *jobscript.End, e Evidence) {
 	switch {
 	case u.Cancelling && !end.Quiet():
 		state = Cancelled
+	case end.Abandoned:
+		state, reason = Cancelled, Abandoned
 	case (stopped || warned || end.Signal != "") && len(end.Saw) > 0 && e.Walltime > 0 && end.At.Sub(u.Started) >= e.Walltime:
 		reason = Timeout
 	case end.InSetup && end.Quiet():
@@ -146,7 +148,7 @@ func (u *Unit) conclude(e Evidence) {
 	}
 	if end != nil {
 		u.finish(end, e)
-		if state == Cancelled || (state == Failed && reason != "") {
+		if !end.Abandoned && (state == Cancelled || (state == Failed && reason != "")) {
 			u.State, u.Reason = state, reason
 		}
 	} else {

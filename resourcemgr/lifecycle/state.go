@@ -55,6 +55,7 @@ const (
 	Setup       = "setup"
 	Sync        = "sync"
 	Build       = "build"
+	Abandoned   = "abandoned"
 )
 
 // Status is what clients are told about a job or a task.
@@ -62,7 +63,7 @@ type Status struct {
 	NativeID    string    `json:"nativeId,omitempty" jsonschema:"The scheduler's id."`
 	State       State     `json:"state"`
 	NativeState string    `json:"nativeState,omitempty" jsonschema:"The scheduler's own name for the state, if it was asked since the state changed."`
-	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, interrupted, or the scheduler's words."`
+	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, interrupted, abandoned, or the scheduler's words."`
 	ExitCode    *int      `json:"exitCode,omitempty"`
 	Signal      string    `json:"signal,omitempty" jsonschema:"The signal that ended it, such as TERM."`
 	Stale       bool      `json:"stale,omitempty" jsonschema:"The state is the last one known, and could not be confirmed."`

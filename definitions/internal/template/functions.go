@@ -69,6 +69,7 @@ var functions = map[string]function{
 		}
 		return shell.Variable(a[0]), nil
 	}),
+	"path":     onText(1, func(a []string) (any, error) { return shell.Path(shell.Word(a[0]).Text()), nil }),
 	"verbatim": onText(1, func(a []string) (any, error) { return shell.Verbatim(shell.Word(a[0]).Text()), nil }),
 	"lower":    onText(1, func(a []string) (any, error) { return aroundMarks(a[0], strings.ToLower), nil }),
 	"upper":    onText(1, func(a []string) (any, error) { return aroundMarks(a[0], strings.ToUpper), nil }),

@@ -3,6 +3,7 @@ package compiler
 import (
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -24,4 +25,21 @@ func (m PathMap) Local(hostPath string) string {
 		}
 	}
 	return local
+}
+
+// Hosts returns the names that a local file may have on the host, and last its own.
+func (m PathMap) Hosts(local string) (names []string) {
+	if local == "" {
+		return nil
+	}
+	for folder, target := range m {
+		if rest, err := filepath.Rel(target, local); err == nil && filepath.IsLocal(rest) {
+			names = append(names, path.Join(folder, filepath.ToSlash(rest)))
+		}
+	}
+	slices.Sort(names)
+	if own := filepath.ToSlash(local); !slices.Contains(names, own) {
+		names = append(names, own)
+	}
+	return slices.Compact(names)
 }

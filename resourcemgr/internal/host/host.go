@@ -52,6 +52,8 @@ type Host interface {
 	// Stream runs an sh script as the leader of a process group, before the manager's
 	// setup and with no time limit. When ctx ends, so does its input. stdin may be nil.
 	Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (Result, error)
+	// Converse is Stream for a command, which gets the manager's setup.
+	Converse(ctx context.Context, command Command, stdin io.Reader, stdout io.Writer) (Result, error)
 	// Watch removes the files that appear in a folder, and then passes their names
 	// to take, until ctx ends. While none is expected, it may look seldom.
 	Watch(ctx context.Context, folder string, expected func() bool, take func(names []string)) error
@@ -114,15 +116,7 @@ func (e *NotInstalled) Error() string {
 func (e *NotInstalled) Unwrap() error { return &fault.Error{Kind: fault.Unreachable} }
 
 // Hides reports whether Unset covers a variable, given as NAME=value.
-func (c *Command) Hides(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	for _, pattern := range c.Unset {
-		if prefix, open := strings.CutSuffix(pattern, "*"); name == pattern || (open && strings.HasPrefix(name, prefix)) {
-			return true
-		}
-	}
-	return false
-}
+func (c *Command) Hides(variable string) bool { return shell.Hides(c.Unset, variable) }
 
 // Environment holds NAME=value. The last of one name counts.
 type Environment []string

@@ -165,7 +165,11 @@ func (l *local) Run(ctx context.Context, command Command, stdout io.Writer) (Res
 }
 
 func (l *local) Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (Result, error) {
-	cmd, err := l.prepare(ctx, Command{Argv: []string{"/bin/sh", "-c", script}, BeforeSetup: true})
+	return l.Converse(ctx, Command{Argv: []string{"/bin/sh", "-c", script}, BeforeSetup: true}, stdin, stdout)
+}
+
+func (l *local) Converse(ctx context.Context, command Command, stdin io.Reader, stdout io.Writer) (Result, error) {
+	cmd, err := l.prepare(ctx, command)
 	if err != nil {
 		return Result{}, err
 	}

@@ -14,7 +14,21 @@ import (
 
 func (h *machine) Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (host.Result, error) {
 	surroundings, _ := h.recreate(h.login)
-	c, err := h.link.startPrivate(ctx, surroundings+script, false)
+	return h.stream(ctx, surroundings+script, stdin, stdout)
+}
+
+func (h *machine) Converse(ctx context.Context, command host.Command, stdin io.Reader, stdout io.Writer) (host.Result, error) {
+	return h.stream(ctx, h.become(command), stdin, stdout)
+}
+
+// become returns a script that turns a new shell into a command.
+func (h *machine) become(command host.Command) string {
+	_, definition := h.define(command)
+	return source("command.sh") + definition + h.invoke("exec", command)
+}
+
+func (h *machine) stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (host.Result, error) {
+	c, err := h.link.startPrivate(ctx, script, false)
 	if err != nil {
 		return host.Result{}, err
 	}
@@ -66,8 +80,7 @@ func (h *machine) Terminal(ctx context.Context, command host.Command) (host.Term
 		return nil, err
 	}
 	command.Env = append([]string{"TERM=xterm"}, command.Env...)
-	_, definition := h.define(command)
-	c, err := h.link.startPrivate(ctx, source("command.sh")+definition+h.invoke("exec", command), true)
+	c, err := h.link.startPrivate(ctx, h.become(command), true)
 	if err != nil {
 		return nil, err
 	}

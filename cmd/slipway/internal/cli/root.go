@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slipway/launch/debug/relay"
 	"slipway/rpc"
 )
 
@@ -52,6 +53,9 @@ func (c caught) Error() string { return "stopped by " + c.String() }
 
 // Main runs the command line, and returns the exit code.
 func Main(version string) int {
+	if len(os.Args) > 1 && os.Args[1] == "relay" {
+		return relay.Main(os.Args[2:])
+	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	signals := make(chan os.Signal, 1)

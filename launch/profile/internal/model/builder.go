@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"slipway/launch/rankset"
 )
 
 // The limits of a run.
@@ -210,7 +212,7 @@ func (b *Builder) Finish() *Run {
 	slices.SortFunc(run.Threads, func(x, y Thread) int { return cmp.Or(x.Rank-y.Rank, x.Thread-y.Thread) })
 	var notes []string
 	for note, ranks := range b.notes {
-		notes = append(notes, SpansOf(ranks).Ranks()+": "+strings.ToValidUTF8(note, "\ufffd"))
+		notes = append(notes, rankset.Of(ranks...).Ranks()+": "+strings.ToValidUTF8(note, "\ufffd"))
 	}
 	slices.Sort(notes)
 	run.Warnings = append(run.Warnings, notes...)

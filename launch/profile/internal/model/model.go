@@ -113,3 +113,9 @@ func (r Row) Add(metric int, exclusive, inclusive float64) {
 	r[2+2*metric] += exclusive
 	r[3+2*metric] += inclusive
 }
+
+// File is a file of a run, and what its name says.
+type File struct {
+	Path         string
+	Rank, Thread int
+}

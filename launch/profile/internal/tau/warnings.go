@@ -9,6 +9,7 @@ import (
 
 	"slipway/launch/profile/internal/lines"
 	"slipway/launch/profile/internal/model"
+	"slipway/launch/rankset"
 )
 
 // process is what the metadata of a rank's first thread says.
@@ -105,10 +106,10 @@ func (r *reader) warnOfProcesses(ranks int) {
 	}
 	if len(early) > 0 {
 		r.b.Warn("%s ended before another rank started: the sums probably include files of an earlier run; give each run a fresh PROFILEDIR",
-			model.SpansOf(early).Ranks())
+			rankset.Of(early...).Ranks())
 	}
 	if len(stale) > 0 {
-		r.b.Warn("left out %s, whose files are from an earlier run; give each run a fresh PROFILEDIR", model.SpansOf(stale).Ranks())
+		r.b.Warn("left out %s, whose files are from an earlier run; give each run a fresh PROFILEDIR", rankset.Of(stale...).Ranks())
 		r.b.Threads = slices.DeleteFunc(r.b.Threads, func(t model.Thread) bool {
 			_, found := slices.BinarySearch(stale, t.Rank)
 			return found

@@ -1,0 +1,297 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/launch/debug"
+	"slipway/launch/debug/relay"
+	"slipway/launch/internal/compiler"
+	"slipway/launch/rankset"
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// releasePatience bounds the wait for debuggers to let go. Relays also do so when their session has gone.
+const releasePatience = 20 * time.Second
+
+// Attachment names something to debug that exists already: a job, a process or a core file.
+type Attachment struct {
+	Job   string      `json:"job,omitempty"`
+	Task  *int        `json:"task,omitempty"`
+	Ranks rankset.Set `json:"ranks,omitempty"`
+
+	Manager string `json:"manager,omitempty"`
+	Program string `json:"program,omitempty"`
+	PID     int    `json:"pid,omitempty"`
+	Core    string `json:"core,omitempty"`
+
+	// These are as in a launch, and for a job take the place of its own.
+	Cwd       string            `json:"cwd,omitempty"`
+	Setup     document.Lines    `json:"setup,omitempty"`
+	Modules   []string          `json:"modules,omitempty"`
+	SourceMap map[string]string `json:"sourceMap,omitempty"`
+	Debug     map[string]any    `json:"debug,omitempty"`
+	Directory string            `json:"directory,omitempty"`
+}
+
+func (a *Attachment) check() error {
+	var problems fault.Problems
+	switch given := len(slices.DeleteFunc([]bool{a.Job != "", a.PID != 0, a.Core != ""}, func(is bool) bool { return !is })); {
+	case given != 1:
+		problems.Add("job", "is required, or else pid or core, but only one of them")
+	case a.PID < 0:
+		problems.Add("pid", "must be above 0")
+	case a.Core != "" && a.Program == "":
+		problems.Add("program", "is required with core")
+	case a.Job == "" && a.Ranks != nil:
+		problems.Add("ranks", "goes only with job")
+	}
+	return append(problems, (&Description{Program: "-", Cwd: a.Cwd, Setup: a.Setup, Modules: a.Modules}).Check()...).Err()
+}
+
+// over returns a job's launch as the attachment changes it.
+func (a *Attachment) over(d Description, origin string) *Description {
+	d.Cwd, d.Setup, d.Profile, d.Debug = cmp.Or(a.Cwd, d.Cwd), cmp.Or(a.Setup, d.Setup), nil, maps.Clone(d.Debug)
+	if a.Modules != nil {
+		d.Modules = a.Modules
+	}
+	if a.Debug != nil || d.Debug == nil {
+		d.Debug = map[string]any{}
+		maps.Copy(d.Debug, a.Debug)
+	}
+	maps.DeleteFunc(d.Debug, func(key string, _ any) bool { return strings.EqualFold(key, "mode") })
+	sourceMap := map[string]string{}
+	maps.Copy(sourceMap, d.SourceMap)
+	for from, to := range a.SourceMap {
+		sourceMap[from] = localPath(origin, to)
+	}
+	d.SourceMap = sourceMap
+	return &d
+}
+
+// entry is a way to processes that are running already: a folder on the host with a script
+// for each node, which starts relays there with the launch's setup and modules.
+type entry struct {
+	*resourcemgr.Workshop
+	leave   func()
+	tool    *tool
+	paths   compiler.PathMap
+	opening map[int]relay.Opening
+	ways    map[string]way
+	hub     debug.HubOptions
+}
+
+type way struct {
+	relay.Way
+	ranks []int
+}
+
+// enter prepares that for processes of a job, or without one for a process on the manager's host.
+func (s *Service) enter(ctx context.Context, a *Attachment, job *debugged, processes []resourcemgr.Process, progress func(string)) (_ *entry, err error) {
+	origin, _ := filepath.Abs(a.Directory)
+	d, e := a.over(job.launch, origin), &entry{opening: map[int]relay.Opening{}, ways: map[string]way{}}
+	if e.Workshop, e.leave, err = s.Jobs.Visit(ctx, cmp.Or(job.Manager, a.Manager, resourcemgr.Local), cmp.Or(job.Origin, origin)); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			e.leave()
+		}
+	}()
+	t, plan, parts, err := s.relayParts(d, &e.Site)
+	if err != nil {
+		return nil, err
+	}
+	relays, err := installRelays(ctx, e.Workshop, parts.Platform, progress)
+	if err != nil {
+		return nil, err
+	}
+	if e.paths, err = s.paths(ctx, d, job.found.Paths, e.Workshop); err != nil {
+		return nil, err
+	}
+	e.tool, e.hub.Config = t, hubConfig(&e.Site, parts)
+	e.hub.Config.Remove, e.hub.Config.Loopback = true, e.hub.Config.Loopback || job.ID == ""
+	e.hub.Run = func(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
+		return runHub(ctx, e.Workshop, relays.Hub, stdin, stdout)
+	}
+	if job.ID == "" {
+		relays.Ranks = relays.Hub
+	}
+	r, cwd, byHost := &resolver{getenv: d.getenv(&e.Site)}, within(e.Home, d.Cwd), map[string][]int{}
+	for _, process := range processes {
+		opening := relay.Opening{PID: process.PID}
+		if a.Program != "" {
+			opening.Program = r.text(within(cwd, a.Program))
+		}
+		if a.Core != "" {
+			opening.Core = r.text(within(cwd, a.Core))
+		}
+		e.opening[process.Rank], byHost[process.Host] = opening, append(byHost[process.Host], process.Rank)
+	}
+	text, err := json.Marshal(plan)
+	files := map[string]string{relay.PlanFile: string(text)}
+	for host, ranks := range byHost {
+		start := d.errand(&e.Site, fmt.Sprint("node.", ranks[0]), "", shell.Word(relays.Ranks), "relay", "attach", e.Place.Directory)
+		start.Terminal, start.Stdout, start.Merge = true, "", false
+		maps.Copy(files, start.texts())
+		w := way{ranks: ranks, Way: relay.Way{Argv: []string{"sh", "-s"}}}
+		w.Input = fmt.Sprintf("slipway_nl='\n'; export %s=%s; exec %s </dev/null\n", relay.RanksVariable, rankset.Of(ranks...),
+			shell.Line([]shell.Word{shell.Word(cmp.Or(e.Place.Sh, "/bin/sh")), start.Directory + "/" + jobscript.Name}))
+		if job.ID != "" && err == nil {
+			w.Argv, w.Env, w.Unset, err = s.Jobs.WayIn(ctx, job.ID, job.task, host)
+		}
+		e.ways[host] = w
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e, e.Write(ctx, files)
+}
+
+// processes returns the chosen ranks of a job, once it runs.
+func (s *Service) processes(ctx context.Context, job *debugged, chosen rankset.Set) ([]resourcemgr.Process, error) {
+	all, err := s.Jobs.Processes(ctx, job.ID, job.task)
+	if err != nil {
+		return nil, err
+	}
+	var numbers []int
+	for _, process := range all {
+		numbers = append(numbers, process.Rank)
+	}
+	switch absent := chosen.Without(rankset.Of(numbers...)); {
+	case len(all) == 0:
+		return nil, fault.New(fault.NotFound, "no process of job %s is found; it may be about to start them, or have ended", job.ID)
+	case len(absent) > 0:
+		return nil, fault.At("ranks", "job %s has no %s, only %s", job.ID, absent.Ranks(), rankset.Of(numbers...).Ranks())
+	}
+	return slices.DeleteFunc(all, func(process resourcemgr.Process) bool { return !chosen.Covers(process.Rank) }), nil
+}
+
+// Attach returns once the processes have a debugger, and are stopped. A job that waits in the queue is waited for.
+func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_ *Debugging, err error) {
+	if err := a.check(); err != nil {
+		return nil, err
+	}
+	g, job, processes := s.newDebugging(watcher), debugged{}, []resourcemgr.Process{{Host: cmp.Or(a.Manager, "this machine"), PID: a.PID}}
+	defer func() {
+		if err != nil {
+			_ = g.End(context.WithoutCancel(ctx), false)
+		}
+	}()
+	if a.Job != "" {
+		if job, err = s.debugged(ctx, a.Job, a.Task); err != nil {
+			return nil, err
+		}
+		g.job, g.task = job.ID, job.task
+		watcher.Job(job.ID)
+		if waits, err := s.waitsForSession(ctx, &job, a.Ranks); err != nil {
+			return nil, err
+		} else if waits {
+			return g, g.join(ctx, &job)
+		}
+		if processes, err = s.awaitProcesses(ctx, &job, a.Ranks, watcher); err != nil {
+			return nil, err
+		}
+	}
+	e, err := s.enter(ctx, a, &job, processes, watcher.Progress)
+	if err != nil {
+		return nil, err
+	}
+	g.tool, g.leave, g.Session = e.tool, e.leave, debug.NewSession(e.opening, e.paths, watcher)
+	e.hub.Arrived = g.Arrived
+	if g.hub, err = debug.OpenHub(ctx, e.hub); err != nil {
+		return nil, err
+	}
+	watcher.Progress("attaching")
+	for host, w := range e.ways {
+		go func() {
+			g.Fail(&debug.RankError{Rank: debug.Rank{Number: w.ranks[0], Host: host}, Err: cmp.Or(g.hub.Enter(w.Way), errors.New("its relay has ended"))})
+		}()
+	}
+	written := g.followNews(ctx)
+	if err := g.gather(ctx); err != nil {
+		return nil, err
+	}
+	go g.attendAttached(written)
+	return g, nil
+}
+
+// waitsForSession reports whether the ranks are under relays of their own that a session can take.
+func (s *Service) waitsForSession(ctx context.Context, job *debugged, chosen rankset.Set) (bool, error) {
+	if job.State.Final() {
+		return false, fault.New(fault.Conflict, "job %s is %s, so there is nothing to attach to", job.ID, describeEnd(job.Status))
+	}
+	held, err := s.held(ctx, job)
+	switch wanted := rankset.Of(slices.DeleteFunc(held.Numbers(), func(rank int) bool { return !chosen.Covers(rank) })...); {
+	case err != nil || len(wanted) == 0:
+		return false, err
+	case job.Debug != string(relay.Session):
+		return false, fault.New(fault.Conflict, "job %s has %s under a debugger already, in the mode %s; debug/stacks shows where they are", job.ID, wanted.Ranks(), job.Debug)
+	case chosen != nil && !slices.Equal(chosen, held):
+		return false, fault.At("ranks", "job %s waits for a session for %s; name just those, or only others", job.ID, held.Ranks())
+	}
+	return true, nil
+}
+
+func (s *Service) awaitProcesses(ctx context.Context, job *debugged, chosen rankset.Set, watcher Watcher) ([]resourcemgr.Process, error) {
+	now, err := s.Jobs.Observe(ctx, job.ID, job.task, lifecycle.Running, func(job resourcemgr.Job) {
+		watcher.Progress(fmt.Sprintf("job %s is %s", job.ID, describeEnd(job.Status)))
+	})
+	if err == nil && now.State != lifecycle.Running {
+		err = fault.New(fault.Conflict, "job %s is %s, and can be attached to only while it runs", job.ID, describeEnd(now.Status))
+	}
+	if err != nil {
+		return nil, err
+	}
+	watcher.Progress("looking for the job's processes")
+	return s.processes(ctx, job, chosen)
+}
+
+// followNews passes on what the job writes from now on.
+func (g *Debugging) followNews(ctx context.Context) (written func()) {
+	var waits []func()
+	for _, stream := range []resourcemgr.Stream{resourcemgr.Stdout, resourcemgr.Stderr} {
+		if page, err := g.service.Jobs.Output(ctx, g.job, g.task, resourcemgr.Extent{Stream: stream, Offset: -1}); err == nil {
+			waits = append(waits, g.follow(page.Size, stream))
+		}
+	}
+	return func() {
+		for _, wait := range waits {
+			wait()
+		}
+	}
+}
+
+// attendAttached ends the session when its last process has, or when the hub is lost.
+func (g *Debugging) attendAttached(written func()) {
+	exit, err := g.Emptied(g.ctx)
+	if err != nil {
+		return
+	}
+	if exit == nil {
+		g.end(&Ending{Text: "the debuggers are gone, as when the link is lost or the job is ended; processes that are left run on", JobGoesOn: true})
+		return
+	}
+	ending := &Ending{ExitCode: &exit.Code, Text: "all processes under the debugger have ended", JobGoesOn: true}
+	if exit.Signal != 0 {
+		ending.ExitCode = new(128 + exit.Signal)
+	}
+	// Their last words are still on the way through the launcher.
+	time.AfterFunc(3*time.Second, func() { g.end(ending) })
+	written()
+	g.end(ending)
+}

@@ -1,0 +1,203 @@
+package debug
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"slipway/launch/debug/gdb"
+	"slipway/launch/debug/relay"
+	"slipway/launch/internal/compiler"
+	"slipway/launch/rankset"
+)
+
+// placingPatience is how long the first state of a breakpoint waits for ranks that are slow to answer.
+const placingPatience = 20 * time.Second
+
+// Breakpoint is a place to stop, as the user has written it.
+type Breakpoint struct {
+	// Source is a path on this machine, or on the host if there is no copy here.
+	Source   string
+	Line     int
+	Function string
+	Address  uint64
+	// Condition may start with the ranks that the breakpoint is for, as in "[0,2-3] i > 5".
+	Condition string
+	Skip      int
+	Log       string
+	// Mistake, if set, keeps it from being placed.
+	Mistake string
+}
+
+type breakpoint struct {
+	Breakpoint
+	id    int
+	ranks rankset.Set
+	// told is what the observer knows of it, and nil until its first state has been given.
+	told *gdb.Placed
+}
+
+type breakpoints struct {
+	groups map[string][]*breakpoint
+	lastID int
+}
+
+// cutRanks takes a leading "[0,2-3]" off a text. A Fortran array such as [1,2] is none unless something follows it.
+func cutRanks(text string, mayStandAlone bool) (set rankset.Set, rest string, err error) {
+	inner, bracketed := strings.CutPrefix(strings.TrimSpace(text), "[")
+	written, rest, closed := strings.Cut(inner, "]")
+	if rest = strings.TrimSpace(rest); !bracketed || !closed || (rest == "" && !mayStandAlone) {
+		return nil, text, nil
+	}
+	set, err = rankset.Parse(written)
+	return set, rest, err
+}
+
+// SetBreakpoints replaces a group of breakpoints, such as those of one file, in all ranks. It returns the
+// function that waits for the ranks, and then calls placed before the observer hears more of them.
+func (s *Session) SetBreakpoints(group string, wanted []Breakpoint, placed func([]gdb.Placed)) (wait func(context.Context)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	earlier, list := slices.Clone(s.groups[group]), make([]*breakpoint, len(wanted))
+	for i, written := range wanted {
+		b := &breakpoint{Breakpoint: written}
+		var err error
+		if b.ranks, b.Condition, err = cutRanks(written.Condition, true); err != nil {
+			b.Mistake = "the start of the condition " + err.Error()
+		}
+		// One that is unchanged keeps its count of hits.
+		if j := slices.IndexFunc(earlier, func(old *breakpoint) bool { return old.Breakpoint == b.Breakpoint && slices.Equal(old.ranks, b.ranks) }); j >= 0 {
+			b.id, earlier = earlier[j].id, slices.Delete(earlier, j, j+1)
+		} else {
+			s.lastID++
+			b.id = s.lastID
+		}
+		list[i] = b
+	}
+	s.groups[group] = list
+	answered := s.sendBreakpoints()
+	return func(ctx context.Context) {
+		select {
+		case <-answered:
+		case <-ctx.Done():
+		case <-time.After(placingPatience):
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		states := make([]gdb.Placed, len(list))
+		for i, b := range list {
+			states[i] = s.stateOf(b)
+			b.told = &states[i]
+		}
+		placed(states)
+	}
+}
+
+// Replace gives the ranks of a new round the breakpoints that the old ones had.
+func (s *Session) Replace() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sendBreakpoints()
+}
+
+func (s *Session) allBreakpoints() []*breakpoint {
+	all := slices.Concat(slices.Collect(maps.Values(s.groups))...)
+	slices.SortFunc(all, func(a, b *breakpoint) int { return a.id - b.id })
+	return all
+}
+
+// sendBreakpoints returns a channel that closes when all ranks have answered.
+func (s *Session) sendBreakpoints() <-chan struct{} {
+	members, all := s.live(nil), s.allBreakpoints()
+	answers := askAll(members, relay.SetBreakpoints, func(m *member) (own []gdb.Breakpoint) {
+		for _, b := range all {
+			if b.Mistake == "" && b.ranks.Covers(m.Number) {
+				own = append(own, gdb.Breakpoint{
+					ID: b.id, Files: s.paths.Hosts(b.Source), Line: b.Line, Function: b.Function, Address: b.Address,
+					Condition: b.Condition, Skip: b.Skip, Log: b.Log,
+				})
+			}
+		}
+		return own
+	})
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		answers := answers(context.Background())
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if err := failureOf(answers); err != nil {
+			s.observer.Note("breakpoints cannot be set:\n" + err.Error())
+		}
+		for i, m := range members {
+			for _, placed := range answers[i].result {
+				// An event may have overtaken the answer.
+				if !m.placed[placed.ID].Verified {
+					m.note(placed)
+				}
+			}
+		}
+		s.tellPlaced()
+	}()
+	return answered
+}
+
+func (m *member) note(placed gdb.Placed) {
+	if m.placed == nil {
+		m.placed = map[int]gdb.Placed{}
+	}
+	m.placed[placed.ID] = placed
+}
+
+func (s *Session) place(m *member, placed gdb.Placed) {
+	m.note(placed)
+	s.tellPlaced()
+}
+
+func (s *Session) tellPlaced() {
+	for _, b := range s.allBreakpoints() {
+		if state := s.stateOf(b); b.told != nil && state != *b.told && s.any(func(*member) bool { return true }) {
+			b.told = &state
+			s.observer.Placed(state)
+		}
+	}
+}
+
+// stateOf calls a breakpoint verified if any rank has it, since not all may load the same code.
+func (s *Session) stateOf(b *breakpoint) gdb.Placed {
+	state := gdb.Placed{ID: b.id, Message: b.Mistake}
+	if _, err := s.present(b.ranks); err != nil && b.Mistake == "" {
+		state.Message = err.Error()
+	}
+	for _, m := range s.live(b.ranks) {
+		switch placed, known := m.placed[b.id]; {
+		case placed.Verified:
+			if b.Source != "" && placed.File != "" {
+				s.learnt[placed.File] = b.Source
+			}
+			return placed
+		case known && state.Message == "":
+			state = placed
+		}
+	}
+	return state
+}
+
+// sources maps the host's source files to the ones that the user edits.
+type sources struct {
+	paths compiler.PathMap
+	// learnt holds the files in which breakpoints have been placed.
+	learnt map[string]string
+}
+
+// Local returns the name on this machine of a file on the host. There may be no such file.
+func (s *Session) Local(file string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if local, known := s.learnt[file]; known {
+		return local
+	}
+	return s.paths.Local(file)
+}

@@ -1,0 +1,212 @@
+package debug
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"slipway/definitions/fault"
+	"slipway/launch/debug/gdb"
+	"slipway/launch/debug/relay"
+	"slipway/launch/rankset"
+)
+
+// Start is what to do with the ranks once their breakpoints are set.
+type Start struct {
+	// Stay leaves those stopped that are, and stops the others at the start of the program.
+	Stay bool
+	// Set holds variables to assign first.
+	Set map[string]string
+}
+
+// Start runs the ranks that have not started, and releases those that were found stopped.
+func (s *Session) Start(ctx context.Context, start Start) error {
+	s.mu.Lock()
+	var fresh, found []*member
+	for _, m := range s.live(nil) {
+		if s.observer.Joined(m.Number); !m.started {
+			m.started, fresh = true, append(fresh, m)
+		} else if m.Stop != nil {
+			found = append(found, m)
+		}
+	}
+	running := askAll(fresh, relay.Run, same(start.Stay))
+	var assignments []func(context.Context) []answer[relay.Nothing]
+	for _, name := range slices.Sorted(maps.Keys(start.Set)) {
+		assignments = append(assignments, askAll(found, relay.Set, same(relay.Assignment{Name: name, Value: start.Set[name]})))
+	}
+	s.mu.Unlock()
+	var failures []error
+	for _, assigned := range assignments {
+		failures = append(failures, failureOf(assigned(ctx)))
+	}
+	unset := errors.Join(failures...)
+	s.mu.Lock()
+	if unset != nil {
+		s.observer.Note("the ranks stay stopped, since set has failed:\n" + unset.Error())
+	}
+	if start.Stay || unset != nil {
+		for _, m := range found {
+			if m.Stop != nil && !m.gone {
+				s.tellStopped(m)
+			}
+		}
+	} else {
+		s.resume(found, same(relay.Going{Motion: gdb.Continue}))
+	}
+	s.mu.Unlock()
+	return failureOf(running(ctx))
+}
+
+// failureOf merges the errors of the ranks that are still there.
+func failureOf[R any](answers []answer[R]) error {
+	texts := map[int]string{}
+	for _, a := range answers {
+		if a.err != nil && !errors.Is(a.err, relay.ErrGone) {
+			texts[a.rank] = a.err.Error()
+		}
+	}
+	if len(texts) == 0 {
+		return nil
+	}
+	return fault.New(fault.Conflict, "%s", merge(texts))
+}
+
+// Aim says which ranks a request is for: Rank alone, or all that are in focus. One that is not in focus goes alone.
+type Aim struct {
+	Rank, Thread int
+	Alone        bool
+}
+
+func (s *Session) aimedAt(aim Aim) []*member {
+	if aim.Alone || !s.focus.Covers(aim.Rank) {
+		return s.live(rankset.Of(aim.Rank))
+	}
+	return s.live(s.focus)
+}
+
+// Focus chooses the ranks that requests are for, where nil is all, and returns those of them that are there.
+func (s *Session) Focus(set rankset.Set) (rankset.Set, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	present, err := s.present(set)
+	if err == nil {
+		s.focus = set
+	}
+	return present, err
+}
+
+func (s *Session) present(set rankset.Set) (rankset.Set, error) {
+	numbers := func(members []*member) (numbers []int) {
+		for _, m := range members {
+			numbers = append(numbers, m.Number)
+		}
+		return numbers
+	}
+	if chosen := numbers(s.live(set)); len(chosen) > 0 {
+		return rankset.Of(chosen...), nil
+	}
+	if all := numbers(s.live(nil)); len(all) > 0 {
+		return nil, fault.New(fault.NotFound, "no rank of %s is under the debugger, which has %s", set, rankset.Of(all...).Ranks())
+	}
+	return nil, fault.New(fault.NotFound, "no rank is under the debugger")
+}
+
+// Resume lets the ranks that are stopped go on, and does not wait for them. accepted is
+// called before anything comes of it, and is told whether all ranks then run.
+func (s *Session) Resume(motion gdb.Motion, aim Aim, accepted func(all bool)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	members := slices.DeleteFunc(s.aimedAt(aim), func(m *member) bool { return m.Stop == nil })
+	accepted(!s.any(func(m *member) bool { return m.Stop != nil && !slices.Contains(members, m) }))
+	s.resume(members, func(m *member) relay.Going {
+		if m.Number == aim.Rank {
+			return relay.Going{Motion: motion, Thread: aim.Thread}
+		}
+		return relay.Going{Motion: motion}
+	})
+}
+
+func (s *Session) resume(members []*member, going func(*member) relay.Going) {
+	if len(members) == 0 {
+		return
+	}
+	ranks, stops := make([]Rank, len(members)), map[int]*gdb.Stop{}
+	for i, m := range members {
+		stops[m.Number], m.Stop = m.Stop, nil
+		ranks[i] = m.Rank
+	}
+	s.observer.Resumed(ranks, !s.any(isStopped))
+	resumed := askAll(members, relay.Resume, going)
+	go func() {
+		answers := resumed(context.Background())
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if err := failureOf(answers); err != nil {
+			s.observer.Note(err.Error())
+		}
+		for i, m := range members {
+			if err := answers[i].err; err != nil && !errors.Is(err, relay.ErrGone) && m.Stop == nil && !m.gone {
+				m.Stop = stops[m.Number]
+				s.tellStopped(m)
+			}
+		}
+	}()
+}
+
+// Pause stops the ranks that run. accepted is called before anything comes of it.
+func (s *Session) Pause(aim Aim, accepted func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	accepted()
+	paused := askAll(slices.DeleteFunc(s.aimedAt(aim), isStopped), relay.Pause, same(relay.Nothing{}))
+	go func() {
+		if err := failureOf(paused(context.Background())); err != nil {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.observer.Note(err.Error())
+		}
+	}()
+}
+
+// Release takes the debuggers off all ranks, and either kills them or lets them run on.
+func (s *Session) Release(ctx context.Context, kill bool) error {
+	s.mu.Lock()
+	released := s.release(kill)
+	s.mu.Unlock()
+	return failureOf(released(ctx))
+}
+
+func (s *Session) release(kill bool) func(context.Context) []answer[relay.Nothing] {
+	call := relay.Detach
+	if kill {
+		call = relay.Kill
+	}
+	released := askAll(s.live(nil), call, same(relay.Nothing{}))
+	for _, m := range s.members {
+		s.remove(m)
+	}
+	return released
+}
+
+// Renew kills all ranks, and waits for those of another round. begin tells the job of
+// that round, when its relays can no longer be mistaken for the old ones.
+func (s *Session) Renew(ctx context.Context, round string, begin func() error) error {
+	s.mu.Lock()
+	old, oldRound := s.members, s.round
+	s.members, s.round = map[int]*member{}, round
+	s.mu.Unlock()
+	err := begin()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		s.members, s.round = old, oldRound
+		return err
+	}
+	arrived := s.members
+	s.members = old
+	go s.release(true)(ctx)
+	s.members = arrived
+	return nil
+}

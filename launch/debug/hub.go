@@ -1,0 +1,223 @@
+// Package debug is the session's end of debugging: it reaches the relays of all ranks through one
+// hub, sends each request to the ranks that it is meant for, and merges what they say. What runs on
+// the cluster is in relay, and what speaks to gdb there is in gdb.
+package debug
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/yamux"
+
+	"slipway/definitions/fault"
+	"slipway/launch/debug/internal/channel"
+	"slipway/launch/debug/relay"
+)
+
+// HubOptions says how a hub is run, and who hears of it.
+type HubOptions struct {
+	// Run runs "relay hub" on the login node until its input ends.
+	Run    func(ctx context.Context, stdin io.Reader, stdout io.Writer) error
+	Config relay.HubConfig
+	// Grace is how long the relays wait for a hub that is lost. Unless it is 0, the hub is started again until Close.
+	Grace time.Duration
+	// Arrived gets each relay once. Its stream goes on from one hub to the next, until either end closes it.
+	Arrived func(relay.Hello, io.ReadWriteCloser)
+	// Note is told when the hub is lost, and when it is back.
+	Note func(string)
+}
+
+// Hub is the one channel to all relays of a job.
+//
+// One goroutine runs the hub, again if need be, and one carries each relay's connection. All end with Close.
+type Hub struct {
+	HubOptions
+	// ctx ends when the hub has, for good, and its cause says why.
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+	stopped chan struct{}
+
+	mu      sync.Mutex
+	shared  *yamux.Session
+	streams map[string]*channel.Stream
+	// carrying counts the connections.
+	carrying sync.WaitGroup
+}
+
+// ErrTaken is the end of a hub whose job another session has attached to.
+var ErrTaken = fault.New(fault.Conflict, "another debug session has taken over the job")
+
+// OpenHub returns once the hub listens. ctx bounds only that.
+func OpenHub(ctx context.Context, options HubOptions) (*Hub, error) {
+	h := &Hub{HubOptions: options, stopped: make(chan struct{}), streams: map[string]*channel.Stream{}}
+	h.Config.Session = rand.Text()
+	h.ctx, h.fail = context.WithCancelCause(context.Background())
+	listening := make(chan struct{})
+	go h.keep(sync.OnceFunc(func() { close(listening) }))
+	select {
+	case <-listening:
+		return h, nil
+	case <-ctx.Done():
+		h.Close()
+		return nil, ctx.Err()
+	case <-h.stopped:
+		return nil, h.Err()
+	}
+}
+
+// Done is closed when the hub has ended for good, and Err then says why.
+func (h *Hub) Done() <-chan struct{} { return h.ctx.Done() }
+
+// Err is nil until Done is closed.
+func (h *Hub) Err() error { return context.Cause(h.ctx) }
+
+func (h *Hub) keep(listening func()) {
+	defer close(h.stopped)
+	defer h.closeStreams()
+	for {
+		var listened bool
+		err := h.runOnce(func() {
+			if listened = true; h.Config.Resume {
+				h.Note("the ranks can be reached again")
+			}
+			listening()
+		})
+		if h.ctx.Err() != nil || errors.Is(err, ErrTaken) || h.Grace == 0 || !(listened || h.Config.Resume) {
+			h.fail(cmp.Or[error](err, fault.New(fault.Unreachable, "the debug hub on the login node has ended")))
+			return
+		}
+		if h.Config.Resume = true; listened {
+			h.Note("the link to the ranks is lost; they stay as they are for " + h.Grace.String() + ", while Slipway reconnects")
+			continue
+		}
+		select {
+		case <-h.ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// exitPatience is for a hub that waits for relays to detach.
+const exitPatience = 25 * time.Second
+
+func (h *Hub) runOnce(listening func()) error {
+	input, toHub := io.Pipe()
+	fromHub, output := io.Pipe()
+	running, abandon := context.WithCancel(context.Background())
+	defer abandon()
+	ended := make(chan error, 1)
+	go func() {
+		ended <- h.Run(running, input, output)
+		_, _ = input.Close(), output.Close()
+	}()
+	// The end of its input ends the hub in order.
+	leave := func() {
+		_ = toHub.Close()
+		time.AfterFunc(exitPatience, abandon)
+	}
+	defer context.AfterFunc(h.ctx, leave)()
+	err := h.converse(channel.NewConn(fromHub, toHub), listening)
+	leave()
+	go func() { _, _ = io.Copy(io.Discard, fromHub) }()
+	return cmp.Or(err, <-ended)
+}
+
+// converse returns only the errors that the hub has reported.
+func (h *Hub) converse(conn *channel.Conn, listening func()) error {
+	var ready relay.HubReady
+	switch heard := conn.Say(h.Config) == nil && conn.Hear(&ready) == nil; {
+	case !heard:
+		return nil
+	case ready.Taken:
+		return ErrTaken
+	case ready.Error != "":
+		return fault.New(fault.Conflict, "the debug hub cannot start: %s", ready.Error)
+	}
+	shared, err := channel.Share(conn, false)
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	h.shared = shared
+	h.mu.Unlock()
+	listening()
+	for connection, err := shared.Accept(); err == nil; connection, err = shared.Accept() {
+		go h.carry(connection)
+	}
+	return nil
+}
+
+func (h *Hub) carry(connection net.Conn) {
+	defer connection.Close()
+	conn := channel.NewConn(connection, connection)
+	var hello relay.Hello
+	if conn.Hear(&hello) != nil {
+		return
+	}
+	h.mu.Lock()
+	if h.streams == nil {
+		h.mu.Unlock()
+		return
+	}
+	stream, known := h.streams[hello.Instance]
+	if !known {
+		stream = channel.NewStream()
+		h.streams[hello.Instance] = stream
+	}
+	h.carrying.Add(1)
+	h.mu.Unlock()
+	defer h.carrying.Done()
+	if !known {
+		h.Arrived(hello, stream)
+	}
+	stream.Carry(conn)
+}
+
+func (h *Hub) closeStreams() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, stream := range h.streams {
+		_ = stream.Close()
+	}
+	h.streams = nil
+}
+
+// Enter has the hub run a command that starts relays, and waits for its end.
+func (h *Hub) Enter(way relay.Way) error {
+	h.mu.Lock()
+	shared := h.shared
+	h.mu.Unlock()
+	stream, err := shared.Open()
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	var ended relay.WayEnded
+	conn := channel.NewConn(stream, stream)
+	if err = cmp.Or(conn.Say(way), conn.Hear(&ended)); err == nil && ended.Failed {
+		err = errors.New(ended.Words)
+	}
+	return err
+}
+
+// Close lets what has been sent to the relays arrive, and waits for the hub's end.
+func (h *Hub) Close() {
+	h.closeStreams()
+	delivered := make(chan struct{})
+	go func() {
+		h.carrying.Wait()
+		close(delivered)
+	}()
+	select {
+	case <-delivered:
+	case <-time.After(2 * time.Second):
+	}
+	h.fail(fault.New(fault.Cancelled, "the debug session has ended"))
+	<-h.stopped
+}

@@ -1,0 +1,167 @@
+package channel
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"sync"
+)
+
+const (
+	// window is the most bytes that may be written and not yet read at the other end.
+	window   = 1 << 20
+	maxFrame = 64 << 10
+)
+
+// header goes before each piece of data. Offsets count from the start of the stream.
+type header struct {
+	// Offset is that of the data, and Taken how much of the other direction has been read.
+	Offset, Taken uint64
+	Length        uint32
+	// End is whether the sender has closed the stream.
+	End bool
+}
+
+// Stream is a byte stream that loses and repeats nothing, over one connection after another.
+// Each end keeps what the other has not confirmed, and sends that again on a new connection.
+type Stream struct {
+	mu      sync.Mutex
+	changed *sync.Cond
+	carrier io.ReadWriteCloser
+	// out starts at the offset confirmed, and in at the offset taken.
+	out, in          []byte
+	confirmed, taken uint64
+	// closed is whether this end has closed, and ended whether the other has.
+	closed, ended bool
+}
+
+// NewStream returns a stream that waits for Carry.
+func NewStream() *Stream {
+	s := &Stream{}
+	s.changed = sync.NewCond(&s.mu)
+	return s
+}
+
+func (s *Stream) Read(data []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.in) == 0 && !s.closed && !s.ended {
+		s.changed.Wait()
+	}
+	if len(s.in) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(data, s.in)
+	s.in, s.taken = s.in[n:], s.taken+uint64(n)
+	s.changed.Broadcast()
+	return n, nil
+}
+
+func (s *Stream) Write(data []byte) (written int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for written < len(data) {
+		for len(s.out) >= window && !s.closed && !s.ended {
+			s.changed.Wait()
+		}
+		if s.closed || s.ended {
+			return written, io.ErrClosedPipe
+		}
+		n := min(len(data)-written, window-len(s.out))
+		s.out, written = append(s.out, data[written:written+n]...), written+n
+		s.changed.Broadcast()
+	}
+	return written, nil
+}
+
+// Close ends both directions. What has been written is still delivered, while Carry runs.
+func (s *Stream) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	s.changed.Broadcast()
+	return nil
+}
+
+// Carry moves the stream over a connection, in place of any earlier one, until that fails.
+// It closes the connection, and reports whether the stream is over.
+func (s *Stream) Carry(conn io.ReadWriteCloser) (over bool) {
+	s.mu.Lock()
+	if s.carrier != nil {
+		go s.carrier.Close()
+	}
+	s.carrier = conn
+	s.changed.Broadcast()
+	s.mu.Unlock()
+
+	sent := make(chan bool, 1)
+	go func() { sent <- s.send(conn) }()
+	for s.receive(conn) == nil {
+		continue
+	}
+	_ = conn.Close()
+	s.mu.Lock()
+	if s.carrier == conn {
+		s.carrier = nil
+	}
+	ended := s.ended
+	s.changed.Broadcast()
+	s.mu.Unlock()
+	return <-sent || ended
+}
+
+// send reports whether it has passed on the end of the stream.
+func (s *Stream) send(conn io.ReadWriteCloser) bool {
+	var next, told uint64
+	for {
+		s.mu.Lock()
+		pending := func() []byte {
+			next = max(next, s.confirmed)
+			return s.out[next-s.confirmed:]
+		}
+		for s.carrier == conn && len(pending()) == 0 && s.taken-told < window/4 && !s.closed {
+			s.changed.Wait()
+		}
+		data, current := pending(), s.carrier == conn
+		head := header{Offset: next, Taken: s.taken, Length: uint32(min(len(data), maxFrame)), End: s.closed && len(data) <= maxFrame}
+		frame, _ := binary.Append(nil, binary.BigEndian, head)
+		frame = append(frame, data[:head.Length]...)
+		s.mu.Unlock()
+		if !current {
+			return false
+		}
+		if _, err := conn.Write(frame); err != nil || head.End {
+			return err == nil
+		}
+		next, told = next+uint64(head.Length), head.Taken
+	}
+}
+
+var errOutOfStep = errors.New("the two ends of a stream are out of step")
+
+func (s *Stream) receive(conn io.Reader) error {
+	var head header
+	if err := binary.Read(conn, binary.BigEndian, &head); err != nil {
+		return err
+	}
+	data := make([]byte, min(head.Length, maxFrame))
+	if _, err := io.ReadFull(conn, data); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.changed.Broadcast()
+	received := s.taken + uint64(len(s.in))
+	if head.Length > maxFrame || head.Offset > received || head.Taken > s.confirmed+uint64(len(s.out)) {
+		s.ended = true
+		return errOutOfStep
+	}
+	s.in = append(s.in, data[min(received-head.Offset, uint64(len(data))):]...)
+	if head.Taken > s.confirmed {
+		s.out, s.confirmed = s.out[head.Taken-s.confirmed:], head.Taken
+	}
+	if s.ended = s.ended || head.End; s.ended {
+		return io.EOF
+	}
+	return nil
+}

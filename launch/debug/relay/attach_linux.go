@@ -1,0 +1,127 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+
+	"slipway/launch/debug/gdb"
+	"slipway/launch/rankset"
+	"slipway/resourcemgr/jobscript"
+)
+
+// runAttached serves ranks of this node until the session leaves or is lost, and then lets them run on.
+func runAttached(directory string) error {
+	plan, errPlan := readPlan(directory)
+	ranks, errRanks := rankset.Parse(os.Getenv(RanksVariable))
+	if err := cmp.Or(errPlan, errRanks); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go func(signals <-chan os.Signal) {
+		for caught := range signals {
+			if ends(caught) {
+				stop()
+			}
+		}
+	}(catchSignals())
+	// A gdb that has read MPI's symbols is large, and the job may have taken most of the memory.
+	samples := make(chan struct{}, min(runtime.NumCPU(), 8))
+	var all sync.WaitGroup
+	failures := make(chan error, len(ranks.Numbers()))
+	for _, number := range ranks.Numbers() {
+		all.Go(func() {
+			a := &attachment{plan: plan, rank: number, samples: samples}
+			a.open = a.attach
+			a.more = []handler{
+				on(TakeSample, a.sample),
+				do(&a.server, Detach, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error { return d.Detach(ctx) }),
+				do(&a.server, Kill, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error { return d.Kill(ctx) }),
+			}
+			l := newLine(place{Directory: directory, Task: jobscript.NoTask, Rank: number}, a.serve)
+			_, err := l.hold(ctx)
+			l.close()
+			a.release(true)
+			failures <- err
+		})
+	}
+	all.Wait()
+	close(failures)
+	for err := range failures {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// attachment is a gdb on a process that was running already, or on a core file.
+type attachment struct {
+	server
+	plan    Plan
+	rank    int
+	samples chan struct{}
+
+	holding  sync.Mutex
+	tool     *tool
+	debugger *gdb.Debugger
+	left     bool
+}
+
+func (a *attachment) attach(ctx context.Context, target Opening) (*gdb.Debugger, error) {
+	a.holding.Lock()
+	defer a.holding.Unlock()
+	if a.left {
+		return nil, errors.New("the session has ended")
+	}
+	t, err := startTool(slices.Concat(a.plan.Debugger, gdb.Arguments()), false)
+	if err != nil {
+		return nil, err
+	}
+	options := a.plan.Options
+	options.Rank = a.rank
+	d := gdb.New(t.in, t.out, options, a.tell)
+	if target.Core != "" {
+		_, err = d.OpenCore(ctx, target.Program, target.Core)
+	} else {
+		_, err = d.Attach(ctx, target.PID, target.Program)
+	}
+	if err != nil {
+		return nil, t.explain(err)
+	}
+	a.tool, a.debugger = t, d
+	return d, nil
+}
+
+func (a *attachment) release(forGood bool) {
+	a.holding.Lock()
+	defer a.holding.Unlock()
+	if a.left = a.left || forGood; a.tool == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), detachPatience)
+	defer cancel()
+	// It may have ended, or been detached from. Failing that, gdb detaches at the end of its input.
+	_ = a.debugger.Detach(ctx)
+	a.tool.stop()
+	a.tool = nil
+}
+
+func (a *attachment) sample(ctx context.Context, target Opening) (Sample, error) {
+	if d := a.opened.Load(); d != nil {
+		return takeSample(ctx, d, a.rank), nil
+	}
+	a.samples <- struct{}{}
+	defer func() { <-a.samples }()
+	d, err := a.attach(ctx, target)
+	if err != nil {
+		return Sample{}, err
+	}
+	defer a.release(false)
+	return takeSample(ctx, d, a.rank), nil
+}

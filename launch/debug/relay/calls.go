@@ -1,0 +1,120 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"slipway/launch/debug/gdb"
+)
+
+// Call is a request to a rank's relay.
+type Call[P, R any] struct {
+	name string
+	// ordered is whether later requests wait for this one.
+	ordered bool
+}
+
+// Nothing is the params or the result of a call that has none.
+type Nothing struct{}
+
+// Opening says what an attaching relay is to open. One that starts its program ignores it.
+type Opening struct {
+	PID           int
+	Program, Core string
+}
+
+// State is how a session finds a rank.
+type State struct {
+	Started bool
+	Stop    *gdb.Stop
+}
+
+// Going is the params of Resume.
+type Going struct {
+	Motion gdb.Motion
+	Thread int
+}
+
+// Paging is part of a thread's frames, or of a container's variables.
+type Paging struct {
+	gdb.Container
+	Start, Count int
+}
+
+// Question is an expression, or a console command, for a frame.
+type Question struct {
+	// Place is nil for the innermost frame of Function, or else of the user's own code.
+	Place    *gdb.Place
+	Function string
+	Text     string
+	MayCall  bool
+}
+
+// Assignment gives a variable a value.
+type Assignment struct {
+	gdb.Container
+	Name, Value string
+}
+
+// Listing is the params of Disassemble.
+type Listing struct {
+	Address       uint64
+	Offset, Count int
+}
+
+// The calls. Most are a method of gdb.Debugger.
+var (
+	Open           = Call[Opening, State]{"open", true}
+	SetBreakpoints = Call[[]gdb.Breakpoint, []gdb.Placed]{"breakpoints", true}
+	Run            = Call[bool, Nothing]{"run", true}
+	Resume         = Call[Going, Nothing]{"resume", true}
+	Set            = Call[Assignment, Nothing]{"set", true}
+	Pause          = Call[Nothing, Nothing]{"pause", false}
+	Stack          = Call[Paging, gdb.Stack]{"stack", false}
+	Variables      = Call[Paging, []gdb.Variable]{"variables", false}
+	Assign         = Call[Assignment, gdb.Variable]{"assign", true}
+	Evaluate       = Call[Question, gdb.Variable]{"evaluate", false}
+	Console        = Call[Question, string]{"console", false}
+	Disassemble    = Call[Listing, []gdb.Instruction]{"disassemble", false}
+	ReadSource     = Call[string, string]{"source", false}
+	// TakeSample attaches only for that moment, if the relay has not opened anything.
+	TakeSample = Call[Opening, Sample]{"sample", false}
+	Detach     = Call[Nothing, Nothing]{"detach", false}
+	Kill       = Call[Nothing, Nothing]{"kill", false}
+)
+
+// codeRunning is the error code for gdb.ErrRunning.
+const codeRunning = 1
+
+// ErrGone is the error of a call whose relay has ended.
+var ErrGone = errors.New("it has ended")
+
+// Send sends the call at once, so that calls keep their order, and returns the function that waits for its result.
+func (c Call[P, R]) Send(conn *jsonrpc2.Conn, params P) func(context.Context) (R, error) {
+	waiter, errSend := conn.DispatchCall(context.Background(), c.name, params)
+	return func(ctx context.Context) (result R, err error) {
+		if errSend != nil {
+			return result, ErrGone
+		}
+		err = waiter.Wait(ctx, &result)
+		switch reply, refused := errors.AsType[*jsonrpc2.Error](err); {
+		case refused && reply.Code == codeRunning:
+			err = gdb.ErrRunning
+		case refused:
+			err = errors.New(reply.Message)
+		case errors.Is(err, jsonrpc2.ErrClosed):
+			err = ErrGone
+		}
+		return result, err
+	}
+}
+
+// Connect speaks the calls on a stream. The handler gets the other end's messages in order:
+// at a session, each is a notification with a gdb.Event.
+func Connect(stream io.ReadWriteCloser, handler jsonrpc2.Handler) *jsonrpc2.Conn {
+	return jsonrpc2.NewConn(context.Background(), jsonrpc2.NewPlainObjectStream(stream), handler, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+}

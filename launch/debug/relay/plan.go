@@ -1,0 +1,127 @@
+// Package relay is what Slipway runs on a cluster to debug there, as "slipway relay ROLE".
+//
+//   - hub runs on the login node, for as long as its input lasts. It joins the connections of
+//     all ranks into that one channel, and starts relays on a running job's nodes.
+//   - rank takes a rank's place under the launcher, and runs the program under gdb or gdbserver.
+//   - attach serves the ranks of one node that are running already.
+//   - exec is the last step between a debugger and the program.
+//
+// This file and calls.go say what crosses between a session and its relays. Both ends
+// are the same version, so none of it is a format that has to be kept.
+package relay
+
+import (
+	"time"
+
+	"slipway/launch/debug/gdb"
+	"slipway/launch/rankset"
+)
+
+// Protocol is what "slipway relay protocol" prints. It changes with anything in this file or in calls.go.
+const Protocol = "slipway relay 1"
+
+// The files within a job's folder.
+const (
+	PlanFile = "debug/plan"
+	doorFile = "debug/door"
+	// StacksFolder is followed by .TASK in an array. It holds AskFile, and a Sample in each OCCASION.RANK.
+	StacksFolder = "stacks"
+	AskFile      = "ask"
+)
+
+// RanksVariable names the ranks that "relay attach" is to serve.
+const RanksVariable = "SLIPWAY_ATTACH"
+
+// Mode says who drives a rank's debugger.
+type Mode string
+
+// The modes: a DAP session, an editor's own gdb, or nobody.
+const (
+	Session    Mode = "session"
+	Server     Mode = "server"
+	Unattended Mode = "unattended"
+)
+
+// Choices lists the modes.
+func (Mode) Choices() []string { return []string{string(Session), string(Server), string(Unattended)} }
+
+// Plan is what all relays of a job are to do.
+type Plan struct {
+	Mode Mode `json:"mode"`
+	// Ranks are those under the debugger. The rest run free.
+	Ranks rankset.Set `json:"ranks"`
+	// Debugger is the command of gdb, or in the mode server of gdbserver.
+	Debugger []string    `json:"debugger"`
+	Options  gdb.Options `json:"options"`
+	// Grace is how long to wait for a session, and Deadline when to record stacks, from the job's start.
+	Grace    time.Duration `json:"grace,omitempty"`
+	Deadline time.Duration `json:"deadline,omitempty"`
+	// Launched is whether a launcher starts the ranks. Forward is whether signals reach the relay alone.
+	Launched bool `json:"launched,omitempty"`
+	Forward  bool `json:"forward,omitempty"`
+}
+
+// HubConfig is the first line of a hub's input.
+type HubConfig struct {
+	// Directory is the job's folder. With Remove it is the hub's own, and goes with it.
+	Directory string
+	Remove    bool
+	// Session names the session. With Resume, the hub gives way if another has come since.
+	Session string
+	Resume  bool
+	// Loopback is for ranks on the hub's own machine. Address and Ports are the user's.
+	Loopback       bool
+	Address, Ports string
+}
+
+// HubReady is the first line of a hub's output.
+type HubReady struct {
+	Error string
+	// Taken is whether another session has the job.
+	Taken bool
+}
+
+// Way is a command that a hub is to run, to start relays on a node.
+type Way struct {
+	Argv, Env, Unset []string
+	Input            string
+}
+
+// WayEnded is how that command ended.
+type WayEnded struct {
+	Failed bool
+	Words  string
+}
+
+// Hello is the first line of each connection from a relay.
+type Hello struct {
+	Rank int
+	Host string
+	// Instance tells a relay that has come back from another that claims its rank.
+	Instance string
+	// Round is the line of jobscript.RoundFile when it started.
+	Round string
+}
+
+// The occasions on which ranks record their stacks.
+const (
+	OnCrash    = "crash"
+	OnWalltime = "walltime"
+	OnRequest  = "request"
+	// These have no stacks. They tell whether a rank is there to be asked: it has a gdb, that has left it, or it has ended.
+	OnStart = "start"
+	OnFree  = "free"
+	OnExit  = "exit"
+)
+
+// Sample is where one rank was.
+type Sample struct {
+	Rank int       `json:"rank"`
+	Time time.Time `json:"time"`
+	// Asked is the line of AskFile that it answers.
+	Asked  string      `json:"asked,omitempty"`
+	Stacks []gdb.Stack `json:"stacks,omitempty"`
+	// Cause is set if the rank has crashed.
+	Cause string `json:"cause,omitempty"`
+	Error string `json:"error,omitempty"`
+}

@@ -1,0 +1,187 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"slipway/launch/debug/gdb"
+	"slipway/resourcemgr/jobscript"
+)
+
+// killPatience is for a gdb that is busy when its program is to end.
+const killPatience = 5 * time.Second
+
+// runRank stands in for a rank's program, and ends as that does.
+func runRank(directory string, argv []string) (gdb.Exit, error) {
+	plan, errPlan := readPlan(directory)
+	path, errPath := findProgram(argv[0])
+	if err := cmp.Or(errPlan, errPath); err != nil {
+		return gdb.Exit{}, err
+	}
+	at := place{Directory: directory, Task: jobscript.NoTask, Launched: plan.Launched}
+	at.Rank, _ = strconv.Atoi(os.Getenv("SLIPWAY_RANK"))
+	if task, err := strconv.Atoi(os.Getenv("SLIPWAY_TASK")); err == nil {
+		at.Task = task
+	}
+	if !plan.Ranks.Covers(at.Rank) {
+		return gdb.Exit{}, fmt.Errorf("cannot start %s: %w", path, syscall.Exec(path, argv, os.Environ()))
+	}
+	p, err := prepareProgram(at, path, argv)
+	if err != nil {
+		return gdb.Exit{}, err
+	}
+	r := &rank{plan: plan, program: p, signals: catchSignals(), exits: make(chan gdb.Exit, 1), loaded: make(chan struct{})}
+	switch plan.Mode {
+	case Server:
+		return r.serveRemote()
+	case Unattended:
+		return r.runUnattended()
+	}
+	return r.runInSession()
+}
+
+// rank is a program that is started under a debugger.
+type rank struct {
+	plan    Plan
+	program *program
+	signals <-chan os.Signal
+	exits   chan gdb.Exit
+
+	// tool and debugger are set, or else failure, when loaded closes.
+	loaded   chan struct{}
+	tool     *tool
+	debugger *gdb.Debugger
+	failure  error
+}
+
+// load starts gdb, and has it read the program.
+func (r *rank) load(event func(gdb.Event)) {
+	defer close(r.loaded)
+	if r.tool, r.failure = startTool(slices.Concat(r.plan.Debugger, gdb.Arguments()), true); r.failure != nil {
+		return
+	}
+	options := r.plan.Options
+	options.Rank = r.program.Place.Rank
+	r.debugger = gdb.New(r.tool.in, r.tool.out, options, func(e gdb.Event) {
+		if event(e); e.Exited != nil && len(r.exits) == 0 {
+			r.exits <- *e.Exited
+		}
+	})
+	if err := r.debugger.Load(context.Background(), r.program.Path, r.program.wrapper()); err != nil {
+		r.failure = r.tool.explain(err)
+	}
+}
+
+// pass gives the program a signal that it may not have got itself.
+func (r *rank) pass(caught os.Signal) {
+	if ends(caught) || r.plan.Forward {
+		r.program.signal(caught)
+	}
+}
+
+func (r *rank) kill() {
+	ctx, cancel := context.WithTimeout(context.Background(), killPatience)
+	defer cancel()
+	if r.debugger.Kill(ctx) != nil {
+		_ = r.tool.process.Kill()
+	}
+	r.tool.stop()
+}
+
+// lastWords returns how the program ended, once gdb has.
+func (r *rank) lastWords() (gdb.Exit, error) {
+	if len(r.exits) > 0 {
+		return <-r.exits, nil
+	}
+	return gdb.Exit{}, r.tool.explain(fmt.Errorf("the gdb of rank %d has ended, and its program with it; it may have run out of memory", r.program.Place.Rank))
+}
+
+func (r *rank) runInSession() (gdb.Exit, error) {
+	var detached, killed atomic.Bool
+	s := &server{open: func(context.Context, Opening) (*gdb.Debugger, error) {
+		<-r.loaded
+		return r.debugger, r.failure
+	}}
+	s.more = []handler{
+		do(s, Kill, func(context.Context, *gdb.Debugger, Nothing) error {
+			killed.Store(true)
+			r.kill()
+			return nil
+		}),
+		ask(s, TakeSample, func(ctx context.Context, d *gdb.Debugger, _ Opening) (Sample, error) {
+			return takeSample(ctx, d, r.program.Place.Rank), nil
+		}),
+		do(s, Detach, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error {
+			detached.Store(true)
+			return errors.Join(r.program.adopt(), d.Detach(ctx))
+		}),
+	}
+	abandoned, leave := newLine(r.program.Place, s.serve).attend(r.plan.Grace)
+	defer leave()
+	r.load(s.tell)
+	var done <-chan struct{}
+	if r.failure == nil {
+		done = r.debugger.Done()
+		defer r.kill()
+		defer r.newRecorder().watch()()
+	}
+	for {
+		select {
+		case exit := <-r.exits:
+			if !killed.Load() {
+				return exit, nil
+			}
+		case <-abandoned:
+			return gdb.Exit{Code: exitFailure}, r.failure
+		case caught := <-r.signals:
+			// A program that is stopped cannot act on it.
+			if ends(caught) && !r.runs() {
+				return gdb.Exit{Signal: int(caught.(syscall.Signal))}, nil
+			}
+			r.pass(caught)
+		case <-done:
+			switch s.settle(); {
+			case killed.Load():
+				return gdb.Exit{Signal: int(syscall.SIGKILL)}, nil
+			case detached.Load() && len(r.exits) == 0:
+				leave()
+				return r.runFree()
+			}
+			return r.lastWords()
+		}
+	}
+}
+
+func (r *rank) runs() bool {
+	if r.failure != nil {
+		return false
+	}
+	started, stop := r.debugger.State()
+	return started && stop == nil
+}
+
+// runFree waits for a program that its debugger has left, or starts one that it never ran.
+func (r *rank) runFree() (gdb.Exit, error) {
+	if r.tool != nil {
+		r.tool.stop()
+	}
+	r.program.Place.mark(OnFree)
+	if r.program.pid() == 0 {
+		wrapper := r.program.wrapper()
+		return gdb.Exit{}, syscall.Exec(wrapper[0], wrapper, os.Environ())
+	}
+	go func() {
+		for caught := range r.signals {
+			r.pass(caught)
+		}
+	}()
+	return r.program.await()
+}

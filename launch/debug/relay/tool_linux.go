@@ -1,0 +1,139 @@
+package relay
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// tool is a gdb or a gdbserver that speaks on its standard streams.
+type tool struct {
+	in      io.WriteCloser
+	out     io.ReadCloser
+	process *os.Process
+	// words is its error output, and is complete when ended has closed.
+	words tail
+	ended chan struct{}
+}
+
+// lift returns a copy of a descriptor that is above all others. Launchers hand each rank open
+// descriptors by number, such as PMI_FD, and os/exec overwrites the one above the highest that it is given.
+func lift(fd uintptr, inherit bool) (*os.File, error) {
+	entries, err := os.ReadDir("/proc/self/fd")
+	highest, command := 9, unix.F_DUPFD_CLOEXEC
+	for _, entry := range entries {
+		number, _ := strconv.Atoi(entry.Name())
+		highest = max(highest, number)
+	}
+	if inherit {
+		command = unix.F_DUPFD
+	}
+	lifted, errCopy := unix.FcntlInt(fd, command, highest+1)
+	return os.NewFile(uintptr(lifted), "descriptor"), cmp.Or(err, errCopy)
+}
+
+// startTool keeps the signals that are meant for the program from the tool, which would die of them.
+// One that owns its program ends with this process. One that has attached must live to detach.
+func startTool(argv []string, owns bool) (*tool, error) {
+	t, cmd := &tool{ended: make(chan struct{})}, exec.Command(argv[0], argv[1:]...)
+	// The user's own shell might be tcsh, and read its start-up files.
+	cmd.Env, cmd.SysProcAttr = append(os.Environ(), "SHELL=/bin/sh"), &syscall.SysProcAttr{Setpgid: true}
+	if owns {
+		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	}
+	var ours, theirs [3]*os.File
+	for i := range ours {
+		near, far, err := os.Pipe()
+		if i == 0 {
+			near, far = far, near
+		}
+		if err == nil {
+			defer far.Close()
+			theirs[i], err = lift(far.Fd(), false)
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer theirs[i].Close()
+		ours[i] = near
+	}
+	t.in, t.out, cmd.Stdin, cmd.Stdout, cmd.Stderr = ours[0], ours[1], theirs[0], theirs[1], theirs[2]
+	if err := withSignalsBlocked(cmd.Start); err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", argv[0], err)
+	}
+	t.process = cmd.Process
+	copied := make(chan struct{})
+	go func() {
+		defer close(copied)
+		_, _ = io.Copy(&t.words, ours[2])
+	}()
+	go func() {
+		defer close(t.ended)
+		_ = cmd.Wait()
+		_ = ours[2].SetReadDeadline(time.Now().Add(time.Second))
+		<-copied
+	}()
+	return t, nil
+}
+
+func withSignalsBlocked(start func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var blocked, before unix.Sigset_t
+	for _, number := range programSignals {
+		blocked.Val[0] |= 1 << (number - 1)
+	}
+	if err := unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &before); err != nil {
+		return err
+	}
+	return cmp.Or(start(), unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil))
+}
+
+// stop ends a tool that does not end with its input.
+func (t *tool) stop() {
+	_ = t.in.Close()
+	select {
+	case <-t.ended:
+	case <-time.After(10 * time.Second):
+		_ = t.process.Kill()
+		<-t.ended
+	}
+}
+
+// explain adds to an error what the tool has said.
+func (t *tool) explain(err error) error {
+	if t.stop(); t.words.String() == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, t.words.String())
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	kept []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.kept = append(t.kept, data...)
+	t.kept = t.kept[max(len(t.kept)-2048, 0):]
+	return len(data), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSpace(string(t.kept))
+}

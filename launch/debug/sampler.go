@@ -1,0 +1,42 @@
+package debug
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"slipway/launch/debug/relay"
+)
+
+// Sampler has each relay that arrives take its rank's stacks, and leave.
+type Sampler struct {
+	Opening map[int]relay.Opening
+	samples sync.Map
+}
+
+type deaf struct{}
+
+func (deaf) Handle(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) {}
+
+// Arrived is for HubOptions.
+func (s *Sampler) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
+	conn := relay.Connect(stream, deaf{})
+	taken := relay.TakeSample.Send(conn, s.Opening[hello.Rank])
+	go func() {
+		defer conn.Close()
+		sample, err := taken(context.Background())
+		if err != nil {
+			sample = relay.Sample{Rank: hello.Rank, Error: err.Error()}
+		}
+		s.samples.Store(hello.Rank, sample)
+	}()
+}
+
+// Sample returns what a rank has given, if it has.
+func (s *Sampler) Sample(rank int) (relay.Sample, bool) {
+	stored, _ := s.samples.Load(rank)
+	sample, known := stored.(relay.Sample)
+	return sample, known
+}

@@ -1,0 +1,312 @@
+package debug
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"slipway/definitions/fault"
+	"slipway/launch/debug/gdb"
+	"slipway/launch/debug/relay"
+	"slipway/launch/internal/compiler"
+	"slipway/launch/rankset"
+)
+
+// Observer is told what becomes of ranks, in order. It is called under the session's
+// lock, so it must neither wait nor call the session.
+type Observer interface {
+	// Joined is a rank that has come under the debugger, and Left one that is no longer.
+	Joined(rank int)
+	Left(rank int, threads []gdb.Thread)
+	// Stopped is told whether all ranks are stopped now, and Resumed whether all run.
+	Stopped(rank int, stop gdb.Stop, all bool)
+	Resumed(ranks []Rank, all bool)
+	// Placed is news of a breakpoint whose first state has been given.
+	Placed(gdb.Placed)
+	// Note is a line for the user.
+	Note(text string)
+}
+
+// Rank is one process of a session.
+type Rank struct {
+	Number int
+	Host   string
+	// Threads are those that it had when it last stopped. Stop is nil while it runs.
+	Threads []gdb.Thread
+	Stop    *gdb.Stop
+}
+
+type member struct {
+	Rank
+	conn                  *jsonrpc2.Conn
+	opened, started, gone bool
+	exit                  *gdb.Exit
+	placed                map[int]gdb.Placed
+}
+
+// Session is a set of ranks, each with a gdb that stops and runs all its threads together. No
+// request waits for a rank that it is not about, so one that is blocked holds up no other.
+type Session struct {
+	observer Observer
+	// opening says what the relay of each rank is to open.
+	opening map[int]relay.Opening
+
+	mu sync.Mutex
+	// changed closes, and is replaced, when a rank comes or goes.
+	changed chan struct{}
+	members map[int]*member
+	round   string
+	failure error
+	focus   rankset.Set
+	said    map[string]bool
+	sources
+	breakpoints
+}
+
+// NewSession returns a session that waits for the relays of some ranks.
+func NewSession(opening map[int]relay.Opening, paths compiler.PathMap, observer Observer) *Session {
+	return &Session{
+		observer: observer, opening: opening, changed: make(chan struct{}), members: map[int]*member{}, said: map[string]bool{},
+		sources: sources{paths: paths, learnt: map[string]string{}}, breakpoints: breakpoints{groups: map[string][]*breakpoint{}},
+	}
+}
+
+func (s *Session) signal() {
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// Fail ends the wait for ranks.
+func (s *Session) Fail(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fail(err)
+}
+
+func (s *Session) fail(err error) {
+	if s.failure == nil {
+		s.failure = err
+		s.signal()
+	}
+}
+
+// Arrived takes a relay that has connected.
+func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	opening, wanted := s.opening[hello.Rank]
+	if stale := s.round != "" && hello.Round != s.round; stale || !wanted {
+		_ = stream.Close()
+		return
+	}
+	if s.members[hello.Rank] != nil {
+		s.fail(fault.New(fault.Conflict, "two processes call themselves rank %d; the launcher may not be the one of the program's MPI", hello.Rank))
+		_ = stream.Close()
+		return
+	}
+	m := &member{Rank: Rank{Number: hello.Rank, Host: hello.Host, Threads: []gdb.Thread{{ID: 1}}}}
+	m.conn, s.members[m.Number] = relay.Connect(stream, listener{s, m}), m
+	opened := relay.Open.Send(m.conn, opening)
+	go func() {
+		state, err := opened(context.Background())
+		s.mu.Lock()
+		if err != nil && !m.gone {
+			s.fail(&RankError{m.Rank, err})
+		} else if !m.gone {
+			m.opened, m.started = true, state.Started
+			if m.Stop == nil && state.Stop != nil {
+				m.Stop, m.Threads = state.Stop, state.Stop.Threads
+			}
+			s.signal()
+		}
+		s.mu.Unlock()
+		<-m.conn.DisconnectNotify()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.remove(m)
+	}()
+}
+
+// RankError is the failure of one rank's debugger to start.
+type RankError struct {
+	Rank
+	Err error
+}
+
+func (e *RankError) Error() string { return fmt.Sprintf("rank %d on %s: %v", e.Number, e.Host, e.Err) }
+
+func (s *Session) remove(m *member) {
+	if m.gone {
+		return
+	}
+	if m.gone = true; m.opened {
+		s.observer.Left(m.Number, m.Threads)
+	}
+	s.signal()
+}
+
+type listener struct {
+	*Session
+	member *member
+}
+
+// Handle takes an event of one rank.
+func (l listener) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
+	var event gdb.Event
+	if request.Params == nil || json.Unmarshal(*request.Params, &event) != nil {
+		return
+	}
+	s, m := l.Session, l.member
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case m.gone:
+	case event.Stopped != nil:
+		m.Stop, m.Threads = event.Stopped, event.Stopped.Threads
+		s.tellStopped(m)
+	case event.Running:
+		m.Stop = nil
+		s.observer.Resumed([]Rank{m.Rank}, !s.any(isStopped))
+	case event.Placed != nil:
+		s.place(m, *event.Placed)
+	case event.Output != "" && m.started:
+		s.observer.Note(fmt.Sprintf("[%d] %s", m.Number, event.Output))
+	case event.Output != "" && !s.said[event.Output]:
+		// Every rank has the same to say about the program.
+		s.said[event.Output] = true
+		s.observer.Note(event.Output)
+	case event.Exited != nil:
+		m.exit = event.Exited
+		s.remove(m)
+	}
+}
+
+func isStopped(m *member) bool { return m.Stop != nil }
+
+func (s *Session) tellStopped(m *member) {
+	s.observer.Stopped(m.Number, *m.Stop, !s.any(func(other *member) bool { return other.Stop == nil }))
+}
+
+// live returns the ranks of a set that are under the debugger, in order.
+func (s *Session) live(set rankset.Set) (members []*member) {
+	for _, number := range slices.Sorted(maps.Keys(s.members)) {
+		if m := s.members[number]; m.opened && !m.gone && set.Covers(number) {
+			members = append(members, m)
+		}
+	}
+	return members
+}
+
+func (s *Session) any(holds func(*member) bool) bool {
+	for _, m := range s.members {
+		if m.opened && !m.gone && holds(m) {
+			return true
+		}
+	}
+	return false
+}
+
+// await waits until done holds, which runs under the lock.
+func (s *Session) await(ctx context.Context, done func() bool) error {
+	for {
+		s.mu.Lock()
+		finished, changed := done(), s.changed
+		s.mu.Unlock()
+		if finished {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-changed:
+		}
+	}
+}
+
+// Gather waits until every rank has a debugger that is ready, and tells progress of those that are missing.
+func (s *Session) Gather(ctx context.Context, progress func(missing rankset.Set)) (failure error) {
+	err := s.await(ctx, func() bool {
+		var missing []int
+		for number := range s.opening {
+			if m := s.members[number]; m == nil || !m.opened {
+				missing = append(missing, number)
+			}
+		}
+		if failure = s.failure; len(missing) > 0 && len(missing) < len(s.opening) {
+			progress(rankset.Of(missing...))
+		}
+		return failure != nil || len(missing) == 0
+	})
+	if failure != nil {
+		return failure
+	}
+	return err
+}
+
+// Emptied waits until no rank is left, and returns how the first that failed has ended.
+func (s *Session) Emptied(ctx context.Context) (exit *gdb.Exit, err error) {
+	err = s.await(ctx, func() bool {
+		for _, number := range slices.Sorted(maps.Keys(s.members)) {
+			if m := s.members[number]; m.exit != nil && (exit == nil || *exit == gdb.Exit{}) {
+				exit = m.exit
+			}
+		}
+		return !s.any(func(*member) bool { return true })
+	})
+	return exit, err
+}
+
+// Ranks returns those that are under the debugger.
+func (s *Session) Ranks() (ranks []Rank) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.live(nil) {
+		ranks = append(ranks, m.Rank)
+	}
+	return ranks
+}
+
+// Ask sends a call to one rank at once, and returns the function that waits for its result.
+func Ask[P, R any](s *Session, rank int, call relay.Call[P, R], params P) func(context.Context) (R, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if m := s.members[rank]; m != nil && !m.gone {
+		return call.Send(m.conn, params)
+	}
+	return func(context.Context) (result R, _ error) { return result, relay.ErrGone }
+}
+
+// answer is what one rank has said to a call that went to several.
+type answer[R any] struct {
+	rank   int
+	result R
+	err    error
+}
+
+// askAll sends a call to some ranks at once. It runs under the lock, and the function that it returns does not.
+func askAll[P, R any](members []*member, call relay.Call[P, R], params func(*member) P) func(context.Context) []answer[R] {
+	waits := make([]func(context.Context) (R, error), len(members))
+	for i, m := range members {
+		waits[i] = call.Send(m.conn, params(m))
+	}
+	return func(ctx context.Context) []answer[R] {
+		answers := make([]answer[R], len(members))
+		var all sync.WaitGroup
+		for i, wait := range waits {
+			all.Go(func() {
+				answers[i].rank = members[i].Number
+				answers[i].result, answers[i].err = wait(ctx)
+			})
+		}
+		all.Wait()
+		return answers
+	}
+}
+
+func same[P any](params P) func(*member) P { return func(*member) P { return params } }

@@ -1,0 +1,141 @@
+package debug
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"slipway/launch/debug/gdb"
+	"slipway/launch/debug/relay"
+	"slipway/launch/rankset"
+)
+
+// Stacks says where a job's ranks are, or were.
+type Stacks struct {
+	Groups   []Group   `json:"groups" jsonschema:"Each rank once, by its first thread or the one that crashed. Crashes come first, and then the order is that of the ranks."`
+	Threads  []Group   `json:"threads,omitempty" jsonschema:"The ranks' further threads that are in the user's own code."`
+	Recorded string    `json:"recorded,omitempty" jsonschema:"For a job that has ended: crash or walltime."`
+	Time     time.Time `json:"time,omitzero"`
+	Warnings []string  `json:"warnings,omitempty"`
+}
+
+// Group is ranks that have the same stack.
+type Group struct {
+	Ranks  string  `json:"ranks" jsonschema:"Such as 0-2,5."`
+	Crash  string  `json:"crash,omitempty" jsonschema:"The signal, such as SIGSEGV, or the function that aborts."`
+	Frames []Frame `json:"frames" jsonschema:"The innermost first."`
+}
+
+// Frame is one call.
+type Frame struct {
+	Function string `json:"function"`
+	File     string `json:"file,omitempty" jsonschema:"The local path, if the file is mapped to one."`
+	Line     int    `json:"line,omitempty"`
+	Library  string `json:"library,omitempty"`
+}
+
+// MergeStacks groups equal stacks. Ranks that wait in the same call are at ever different
+// places within MPI, so unless full is set, a stack starts at the call that leaves the user's code.
+func MergeStacks(samples []relay.Sample, local func(string) string, full bool) Stacks {
+	result, failures := Stacks{Groups: []Group{}}, map[int]string{}
+	first, further := grouping{}, grouping{}
+	for _, sample := range slices.SortedFunc(slices.Values(samples), func(a, b relay.Sample) int { return a.Rank - b.Rank }) {
+		if len(sample.Stacks) == 0 {
+			failures[sample.Rank] = cmp.Or(sample.Error, "it has no stack")
+			continue
+		}
+		if result.Time.IsZero() || sample.Time.Before(result.Time) {
+			result.Time = sample.Time
+		}
+		first.add(sample.Rank, sample.Cause, frames(sample.Stacks[0], local, full || sample.Cause != ""))
+		for _, stack := range sample.Stacks[1:] {
+			if full || slices.ContainsFunc(stack.Frames, isOwn) {
+				further.add(sample.Rank, "", frames(stack, local, full))
+			}
+		}
+	}
+	result.Groups, result.Threads = append(result.Groups, first.groups()...), further.groups()
+	for _, ranks := range groupBy(failures) {
+		result.Warnings = append(result.Warnings, rankset.Of(ranks...).Ranks()+": "+failures[ranks[0]])
+	}
+	return result
+}
+
+// isOwn passes over stubs, and over the libraries that are linked into the program without debug information.
+func isOwn(frame gdb.Frame) bool { return frame.Own && frame.File != "" }
+
+func frames(stack gdb.Stack, local func(string) string, full bool) []Frame {
+	from := slices.IndexFunc(stack.Frames, isOwn)
+	if from < 0 {
+		from = slices.IndexFunc(stack.Frames, func(frame gdb.Frame) bool { return frame.Own })
+	}
+	if full {
+		from = 0
+	}
+	var result []Frame
+	for i, frame := range stack.Frames[max(from-1, 0):] {
+		if i == 0 && from > 0 {
+			// The line within that call would split the ranks again.
+			frame.File, frame.Line = "", 0
+		}
+		result = append(result, Frame{Function: frame.Function, File: local(frame.File), Line: frame.Line, Library: frame.Library})
+	}
+	return result
+}
+
+type grouping struct {
+	index map[string]int
+	found []Group
+	ranks [][]int
+}
+
+func (g *grouping) add(rank int, crash string, frames []Frame) {
+	if g.index == nil {
+		g.index = map[string]int{}
+	}
+	key := fmt.Sprintf("%q %v", crash, frames)
+	i, known := g.index[key]
+	if !known {
+		i, g.index[key] = len(g.found), len(g.found)
+		g.found, g.ranks = append(g.found, Group{Crash: crash, Frames: append([]Frame{}, frames...)}), append(g.ranks, nil)
+	}
+	g.ranks[i] = append(g.ranks[i], rank)
+}
+
+func (g *grouping) groups() []Group {
+	for i := range g.found {
+		g.found[i].Ranks = rankset.Of(g.ranks[i]...).String()
+	}
+	slices.SortStableFunc(g.found, func(a, b Group) int { return min(len(b.Crash), 1) - min(len(a.Crash), 1) })
+	return g.found
+}
+
+// String writes the groups for people.
+func (s Stacks) String() string {
+	var out strings.Builder
+	for i, group := range slices.Concat(s.Groups, s.Threads) {
+		title := "rank " + group.Ranks
+		if strings.ContainsAny(group.Ranks, ",-") {
+			title = "ranks " + group.Ranks
+		}
+		if i >= len(s.Groups) {
+			title = "further threads of " + title
+		} else if group.Crash != "" {
+			title += ", crashed with " + group.Crash
+		}
+		fmt.Fprintf(&out, "%s:\n", title)
+		for _, frame := range group.Frames {
+			switch out.WriteString("  " + frame.Function); {
+			case frame.File != "":
+				fmt.Fprintf(&out, " at %s:%d", frame.File, frame.Line)
+			case frame.Library != "":
+				out.WriteString(" in " + path.Base(frame.Library))
+			}
+			out.WriteString("\n")
+		}
+	}
+	return out.String()
+}
