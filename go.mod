@@ -10,6 +10,7 @@ require (
 	github.com/creack/pty v1.1.24
 	github.com/git-pkgs/gitignore v1.4.0
 	github.com/gofrs/flock v0.13.2
+	github.com/google/go-dap v0.12.0
 	github.com/google/jsonschema-go v0.4.4
 	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086
 	github.com/hashicorp/yamux v0.1.2

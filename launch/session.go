@@ -40,6 +40,7 @@ type Debugging struct {
 	launched *Description
 	hub      *debug.Hub
 	leave    func()
+	ending   sync.Once
 
 	// ctx ends with the session, and its cause is an *Ending.
 	ctx context.Context
@@ -70,6 +71,9 @@ func (g *Debugging) Ending() *Ending {
 	ending, _ := errors.AsType[*Ending](context.Cause(g.ctx))
 	return ending
 }
+
+// Abort ends the session for a reason.
+func (g *Debugging) Abort(why string) { g.end(&Ending{Text: why}) }
 
 // Debug submits a launch, and returns once all its ranks have a debugger and are yet to start.
 // A launch without debug just runs. If ctx ends first, the job is cancelled.
@@ -221,14 +225,23 @@ func (g *Debugging) Restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = g.gather(ctx); err == nil {
-		g.Replace()
+	if err = g.gather(ctx); err != nil {
+		g.Abort("the restart has failed")
+		return err
 	}
-	return err
+	g.Replace()
+	return nil
 }
 
 // End ends the session, and with terminate also the job, or the process that it has attached to.
+// Only the first call counts.
 func (g *Debugging) End(ctx context.Context, terminate bool) (err error) {
+	g.ending.Do(func() { err = g.finish(ctx, terminate) })
+	return err
+}
+
+func (g *Debugging) finish(ctx context.Context, terminate bool) (err error) {
+	g.end(nil)
 	ending := g.Ending()
 	cancels := terminate && g.job != "" && (ending == nil || !ending.JobGoesOn)
 	if !cancels || g.launched == nil {
@@ -246,7 +259,7 @@ func (g *Debugging) End(ctx context.Context, terminate bool) (err error) {
 		stop()
 		_ = g.Release(killing, true)
 	}
-	if g.end(nil); g.hub != nil {
+	if g.hub != nil {
 		g.hub.Close()
 	}
 	g.leave()

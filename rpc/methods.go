@@ -97,6 +97,9 @@ func methodTable() []method {
 		handle("profile/report", "Where the time went in a job that has ended, or in a folder of profiles.", reportProfile),
 		handle("profile/compare", "What got faster or slower between two runs.", compareProfiles),
 		handle("profile/export", "Writes a run as a page, for pprof, or as a folder for ParaProf.", exportProfile),
+
+		handle("debug/open", "Where this process serves the Debug Adapter Protocol, on the connections that it has open.", openDebug),
+		handle("debug/stacks", "Where a running job's ranks are, with equal stacks merged; or what a job in the mode unattended has recorded.", debugStacks),
 	}
 }
 

@@ -45,20 +45,28 @@ type server struct {
 	subscriptions   subscriptions
 	// prompts is whether the client answers auth/prompt.
 	prompts atomic.Bool
+	door    door
 }
 
 // Serve answers one client until its input ends, it asks for shutdown, or ctx ends.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
-	s := &server{version: options.Version, peer: wire.NewPeer(in, out), catalog: definitions.NewCatalog(options.Definitions)}
-	s.jobs = resourcemgr.New(resourcemgr.Options{
-		Managers: options.Managers, State: options.State, Catalog: s.catalog, Ask: s.ask,
+	s := &server{version: options.Version, peer: wire.NewPeer(in, out)}
+	s.launches = newService(options, resourcemgr.Options{
+		Ask:            s.ask,
 		JobChanged:     func(job resourcemgr.Job) { s.peer.Notify(jobChanged, job.ID, job) },
 		ManagerChanged: func(manager resourcemgr.Manager) { s.peer.Notify(managerChanged, manager.Name, manager) },
 	})
+	s.catalog, s.jobs = s.launches.Catalog, s.launches.Jobs
 	defer s.jobs.Close()
+	defer s.door.close()
 	s.prompts.Store(options.Prompts)
-	s.launches = &launch.Service{Catalog: s.catalog, Jobs: s.jobs}
 	return s.peer.Serve(ctx, s.dispatch)
+}
+
+// newService takes only the functions from client.
+func newService(options Options, client resourcemgr.Options) *launch.Service {
+	client.Managers, client.State, client.Catalog = options.Managers, options.State, definitions.NewCatalog(options.Definitions)
+	return &launch.Service{Catalog: client.Catalog, Jobs: resourcemgr.New(client)}
 }
 
 // request is one call of a method.

@@ -3,6 +3,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -101,4 +102,13 @@ func ProblemsOf(err error) Problems {
 		return known.Problems
 	}
 	return nil
+}
+
+// From undoes Under.
+func (p Problems) From(prefix string) Problems {
+	moved := slices.Clone(p)
+	for i := range moved {
+		moved[i].Key = strings.TrimPrefix(moved[i].Key, prefix+".")
+	}
+	return moved
 }

@@ -16,16 +16,29 @@ import (
 type Start struct {
 	// Stay leaves those stopped that are, and stops the others at the start of the program.
 	Stay bool
-	// Set holds variables to assign first.
-	Set map[string]string
+	// Set holds variables to assign first. Then the ranks that Keep does not cover are let go.
+	Set  map[string]string
+	Keep rankset.Set
 }
 
-// Start runs the ranks that have not started, and releases those that were found stopped.
-func (s *Session) Start(ctx context.Context, start Start) error {
+// Fresh reports whether no rank has started yet.
+func (s *Session) Fresh() bool {
 	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.any(func(m *member) bool { return m.started })
+}
+
+// Start runs the ranks that have not started, and releases those that were found stopped. It
+// returns the function that sees this through, whose error is for ranks that could not start.
+func (s *Session) Start(start Start) func(context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var fresh, found []*member
 	for _, m := range s.live(nil) {
-		if s.observer.Joined(m.Number); !m.started {
+		if start.Keep.Covers(m.Number) {
+			s.observer.Joined(m.Number)
+		}
+		if !m.started {
 			m.started, fresh = true, append(fresh, m)
 		} else if m.Stop != nil {
 			found = append(found, m)
@@ -36,27 +49,36 @@ func (s *Session) Start(ctx context.Context, start Start) error {
 	for _, name := range slices.Sorted(maps.Keys(start.Set)) {
 		assignments = append(assignments, askAll(found, relay.Set, same(relay.Assignment{Name: name, Value: start.Set[name]})))
 	}
-	s.mu.Unlock()
-	var failures []error
-	for _, assigned := range assignments {
-		failures = append(failures, failureOf(assigned(ctx)))
+	return func(ctx context.Context) error {
+		var failures []error
+		for _, assigned := range assignments {
+			failures = append(failures, failureOf(assigned(ctx)))
+		}
+		s.proceed(found, start, errors.Join(failures...))
+		return failureOf(running(ctx))
 	}
-	unset := errors.Join(failures...)
+}
+
+func (s *Session) proceed(found []*member, start Start, unset error) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if unset != nil {
 		s.observer.Note("the ranks stay stopped, since set has failed:\n" + unset.Error())
 	}
-	if start.Stay || unset != nil {
-		for _, m := range found {
-			if m.Stop != nil && !m.gone {
-				s.tellStopped(m)
-			}
+	for _, m := range found {
+		if !start.Keep.Covers(m.Number) {
+			relay.Detach.Send(m.conn, relay.Nothing{})
+			s.remove(m)
 		}
-	} else {
-		s.resume(found, same(relay.Going{Motion: gdb.Continue}))
 	}
-	s.mu.Unlock()
-	return failureOf(running(ctx))
+	found = slices.DeleteFunc(found, func(m *member) bool { return m.gone || m.Stop == nil })
+	if !start.Stay && unset == nil {
+		s.resume(found, same(relay.Going{Motion: gdb.Continue}))
+		return
+	}
+	for _, m := range found {
+		s.tellStopped(m)
+	}
 }
 
 // failureOf merges the errors of the ranks that are still there.
@@ -73,14 +95,15 @@ func failureOf[R any](answers []answer[R]) error {
 	return fault.New(fault.Conflict, "%s", merge(texts))
 }
 
-// Aim says which ranks a request is for: Rank alone, or all that are in focus. One that is not in focus goes alone.
+// Aim says which ranks a request is for: Rank alone, or all that are in focus. One that is
+// not in focus goes alone. A negative Rank is none.
 type Aim struct {
 	Rank, Thread int
 	Alone        bool
 }
 
 func (s *Session) aimedAt(aim Aim) []*member {
-	if aim.Alone || !s.focus.Covers(aim.Rank) {
+	if aim.Alone || (aim.Rank >= 0 && !s.focus.Covers(aim.Rank)) {
 		return s.live(rankset.Of(aim.Rank))
 	}
 	return s.live(s.focus)

@@ -1,4 +1,4 @@
-// Package cli is the command line. Every verb but serve is a client of the same
+// Package cli is the command line. Every verb but serve and dap is a client of the same
 // service, which it runs in its own process.
 package cli
 
@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/signal"
@@ -137,8 +138,9 @@ func (a *app) root() *cobra.Command {
 		{"Running jobs:", []*cobra.Command{a.run(), a.submit(), a.importScript(), a.adopt()}},
 		{"Looking after jobs:", append([]*cobra.Command{a.jobs(), a.logs(), a.wait(), a.fetch(), a.processes(), a.signal()}, a.controls()...)},
 		{"Profiles:", []*cobra.Command{a.profile(), a.reportCommand(), a.compare(), a.export()}},
+		{"Debugging:", []*cobra.Command{a.stacks()}},
 		{"Clusters:", []*cobra.Command{a.managers(), a.hosts(), a.queues(), a.nodes(), a.check(), a.definitions()}},
-		{"For editors and scripts:", []*cobra.Command{a.serve(), a.callMethod()}},
+		{"For editors and scripts:", []*cobra.Command{a.serve(), a.dap(), a.callMethod()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -150,15 +152,24 @@ func (a *app) root() *cobra.Command {
 }
 
 func (a *app) serve() *cobra.Command {
+	command := a.door("serve", "Speak JSON-RPC on standard input and output", rpc.Serve)
+	command.Example = "  slipway serve < testdata/requests/hello.jsonl"
+	return command
+}
+
+func (a *app) dap() *cobra.Command {
+	return a.door("dap", "Speak the Debug Adapter Protocol on standard input and output, for one job", rpc.ServeDAP)
+}
+
+func (a *app) door(name, summary string, serve func(context.Context, io.Reader, io.Writer, rpc.Options) error) *cobra.Command {
 	command := &cobra.Command{
-		Use: "serve", Short: "Speak JSON-RPC on standard input and output", Args: cobra.NoArgs,
-		Example: "  slipway serve < testdata/requests/hello.jsonl",
+		Use: name, Short: summary, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			options, err := a.options()
 			if err != nil {
 				return err
 			}
-			return rpc.Serve(a.ctx, os.Stdin, os.Stdout, options)
+			return serve(a.ctx, os.Stdin, os.Stdout, options)
 		},
 	}
 	// Editors' client libraries add this flag.

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"slipway/launch/debug"
+)
+
+var stacksFlags = []launchFlag{
+	{"task", "", "int", "task", "one task of an array"},
+	{"ranks", "", "string", "ranks", "only these ranks, such as 0,5-7"},
+	{"full", "", "bool", "full", "keep the frames within libraries such as MPI, and all threads"},
+	{"gdb", "", "string", "debug.gdb", "the name or path of gdb on the cluster"},
+}
+
+func (a *app) stacks() *cobra.Command {
+	command := &cobra.Command{
+		Use: "stacks [flags] ID", Short: "Show where a job's ranks are, with equal stacks merged",
+		Long: "Show where a running job's ranks are, with equal stacks merged, and let them run on.\n" +
+			"For a job that has ended in the debug mode unattended, show what it recorded.",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJobs(),
+	}
+	addFlags(command.Flags(), stacksFlags)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		request := params{"id": args[0]}
+		readFlags(command.Flags(), stacksFlags, request)
+		_, err := show(a, "debug/stacks", request, printStacks)
+		return err
+	}
+	return command
+}
+
+func printStacks(stacks debug.Stacks) error {
+	if occasion := map[string]string{"crash": "at a crash", "walltime": "shortly before walltime"}[stacks.Recorded]; occasion != "" {
+		notice("recorded %s, %s", occasion, stacks.Time.Local().Format(time.DateTime))
+	}
+	warn(stacks.Warnings)
+	for line := range strings.Lines(stacks.String()) {
+		if _, err := fmt.Println(printable(strings.TrimSuffix(line, "\n"))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

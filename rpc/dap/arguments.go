@@ -1,0 +1,128 @@
+package dap
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"slipway/definitions"
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/launch"
+)
+
+type launchArguments struct {
+	launch.Description
+	Launch      string `json:"launch,omitempty"`
+	Directory   string `json:"directory,omitempty"`
+	StopOnEntry bool   `json:"stopOnEntry,omitempty"`
+	NoDebug     bool   `json:"noDebug,omitempty"`
+}
+
+type attachArguments struct {
+	launch.Attachment
+	Set         map[string]any `json:"set,omitempty"`
+	SetAll      bool           `json:"setAll,omitempty"`
+	StopOnEntry *bool          `json:"stopOnEntry,omitempty"`
+}
+
+// editorKeys are known to mean nothing here, as are those that start with __.
+var editorKeys = []string{
+	"type", "request", "name", "label", "adapter", "presentation", "preLaunchTask", "postDebugTask", "preRestartTask", "postRestartTask",
+	"internalConsoleOptions", "console", "debugServer", "serverReadyAction", "suppressMultipleSessionWarning", "linux", "osx", "windows", "noDebug",
+}
+
+func keysOf[T any]() []string {
+	schema, err := document.Schema(reflect.TypeFor[T]())
+	if err != nil {
+		return nil
+	}
+	return slices.Collect(maps.Keys(schema.Properties))
+}
+
+// sift returns the arguments without the keys that an editor has added. One that looks like
+// a slip of the user's stays, to be reported, and any other that is not known is named in ignored.
+func sift[T any](text json.RawMessage) (kept map[string]any, ignored []string, err error) {
+	reader := json.NewDecoder(bytes.NewReader(text))
+	reader.UseNumber()
+	if err := reader.Decode(&kept); err != nil || kept == nil {
+		return nil, nil, fault.New(fault.Invalid, "the arguments must be an object")
+	}
+	known := keysOf[T]()
+	for _, key := range slices.Sorted(maps.Keys(kept)) {
+		resembles := func(other string) bool {
+			return levenshtein.ComputeDistance(strings.ToLower(key[:min(len(key), 64)]), strings.ToLower(other)) <= 1+len(other)/7
+		}
+		switch _, unknown := document.Choose(key, known); {
+		case unknown == nil:
+		case strings.HasPrefix(key, "__") || slices.Contains(editorKeys, key):
+			delete(kept, key)
+		case slices.Contains(keysOf[definitions.Resources](), key) && slices.Contains(known, "resources"):
+			return nil, nil, fault.At(key, "belongs within resources")
+		case !slices.ContainsFunc(known, resembles):
+			delete(kept, key)
+			ignored = append(ignored, key)
+		}
+	}
+	return kept, ignored, nil
+}
+
+func (s *server) noteIgnored(keys []string) {
+	if len(keys) > 0 {
+		s.Note("ignored, since Slipway has no such keys: " + strings.Join(keys, ", "))
+	}
+}
+
+// readLaunch lays the arguments over the saved launch that they name, if any.
+func (s *server) readLaunch(text json.RawMessage) (a launchArguments, err error) {
+	kept, ignored, err := sift[launchArguments](text)
+	if err == nil {
+		err = document.Decode(kept, &a).Err()
+	}
+	if err == nil && a.Launch != "" {
+		if a.Description, err = launch.SavedLaunch(a.Directory, a.Launch); err == nil {
+			// A launch that is saved for profiling can be debugged too.
+			a.Profile = nil
+			err = document.Decode(kept, &a).Err()
+		}
+	}
+	if s.noteIgnored(ignored); a.NoDebug {
+		a.Debug = nil
+	} else if a.Debug == nil {
+		a.Debug = map[string]any{}
+	}
+	return a, err
+}
+
+func (s *server) readAttach(text json.RawMessage) (a attachArguments, set map[string]string, err error) {
+	kept, ignored, err := sift[attachArguments](text)
+	if err != nil {
+		return a, nil, err
+	}
+	// Editors' process pickers give text.
+	if digits, isText := kept["pid"].(string); isText {
+		if pid, err := strconv.ParseInt(strings.TrimSpace(digits), 10, 32); err == nil {
+			kept["pid"] = pid
+		}
+	}
+	s.noteIgnored(ignored)
+	problems, set := document.Decode(kept, &a), map[string]string{}
+	for name, value := range a.Set {
+		switch value.(type) {
+		case map[string]any, []any:
+			problems.Add("set."+name, "must be a number, or an expression in quotes")
+		}
+		set[name] = fmt.Sprint(value)
+	}
+	if len(set) > 0 && a.Core != "" {
+		problems.Add("set", "cannot change a core file")
+	}
+	return a, set, problems.Err()
+}

@@ -1,0 +1,102 @@
+package dap
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	godap "github.com/google/go-dap"
+
+	"slipway/launch/debug"
+	"slipway/launch/debug/gdb"
+)
+
+// wanted is a breakpoint of any of the three kinds. Ranks is Slipway's own, for clients that can send it.
+type wanted struct {
+	Line                                int
+	Name, InstructionReference          string
+	Offset                              int
+	Condition, HitCondition, LogMessage string
+	Ranks                               string
+}
+
+type breakpointArguments struct {
+	Source      godap.Source
+	Breakpoints []wanted
+}
+
+func (w wanted) breakpoint() debug.Breakpoint {
+	b := debug.Breakpoint{Function: w.Name, Condition: w.Condition, Log: w.LogMessage}
+	if w.Ranks != "" {
+		b.Condition = fmt.Sprintf("[%s] %s", w.Ranks, w.Condition)
+	}
+	if hits := strings.ReplaceAll(w.HitCondition, " ", ""); hits != "" {
+		digits, exceeds := strings.CutPrefix(strings.TrimPrefix(hits, ">="), ">")
+		count, err := strconv.ParseUint(digits, 10, 31)
+		if b.Skip = int(count); !exceeds {
+			b.Skip = max(b.Skip-1, 0)
+		}
+		if err != nil {
+			b.Mistake = "the hit count must be like 5, >=5 or >5; each rank counts by itself, and stops from then on"
+		}
+	}
+	return b
+}
+
+func (s *server) breakpoint(placed gdb.Placed) godap.Breakpoint {
+	b := godap.Breakpoint{Id: placed.ID, Verified: placed.Verified, Message: placed.Message}
+	if placed.Line > 0 {
+		b.Line = placed.Line - s.lineShift()
+	}
+	return b
+}
+
+// replace sets a group of breakpoints. place says where each is.
+func (r *request) replace(c *current, group string, a *breakpointArguments, place func(wanted, *debug.Breakpoint), source *godap.Source) work {
+	list := make([]debug.Breakpoint, len(a.Breakpoints))
+	for i, w := range a.Breakpoints {
+		list[i] = w.breakpoint()
+		place(w, &list[i])
+	}
+	wait := c.SetBreakpoints(group, list, func(states []gdb.Placed) {
+		breakpoints := make([]godap.Breakpoint, len(states))
+		for i, placed := range states {
+			breakpoints[i] = r.breakpoint(placed)
+			breakpoints[i].Source = source
+		}
+		r.reply(object{"breakpoints": breakpoints}, nil)
+	})
+	return func() (any, error) {
+		wait(r.ctx)
+		return nil, nil
+	}
+}
+
+func setBreakpoints(r *request, c *current, a *breakpointArguments) work {
+	path, shift := a.Source.Path, r.lineShift()
+	if file, remote := r.file(a.Source.SourceReference); remote {
+		path = file.path
+	}
+	return r.replace(c, "file "+path, a, func(w wanted, b *debug.Breakpoint) {
+		if b.Source, b.Line, b.Function = path, w.Line+shift, ""; path == "" || b.Line < 1 {
+			b.Mistake = "it needs a file and a line"
+		}
+	}, &a.Source)
+}
+
+func setFunctionBreakpoints(r *request, c *current, a *breakpointArguments) work {
+	return r.replace(c, "functions", a, func(_ wanted, b *debug.Breakpoint) {
+		if strings.TrimSpace(b.Function) == "" {
+			b.Mistake = "it needs the name of a function"
+		}
+	}, nil)
+}
+
+func setInstructionBreakpoints(r *request, c *current, a *breakpointArguments) work {
+	return r.replace(c, "instructions", a, func(w wanted, b *debug.Breakpoint) {
+		address, err := readAddress(w.InstructionReference)
+		if b.Address = address + uint64(w.Offset); err != nil {
+			b.Mistake = err.Error()
+		}
+	}, nil)
+}

@@ -1,0 +1,76 @@
+package dap
+
+import (
+	"slices"
+
+	"slipway/definitions/fault"
+	"slipway/launch/debug"
+	"slipway/launch/debug/gdb"
+	"slipway/launch/rankset"
+)
+
+// motionArguments has SingleThread for pause too, which the protocol lacks.
+type motionArguments struct {
+	ThreadID     int
+	SingleThread bool
+	Granularity  string
+}
+
+func (r *request) aim(c *current, a *motionArguments) (debug.Aim, error) {
+	t := r.thread(a.ThreadID)
+	ranks := c.Ranks()
+	if slices.ContainsFunc(ranks, func(rank debug.Rank) bool { return rank.Number == t.rank }) {
+		return debug.Aim{Rank: t.rank, Thread: t.number, Alone: a.SingleThread}, nil
+	}
+	// Some clients name no thread, or one that has just ended, when they mean all.
+	if !a.SingleThread && len(ranks) > 0 {
+		return debug.Aim{Rank: anyRank}, nil
+	}
+	return debug.Aim{}, fault.New(fault.NotFound, "no rank under the debugger has the thread %d", a.ThreadID)
+}
+
+func move(byLine, byInstruction gdb.Motion) func(*request, *current, *motionArguments) work {
+	return func(r *request, c *current, a *motionArguments) work {
+		aim, err := r.aim(c, a)
+		if err != nil {
+			return done(nil, err)
+		}
+		motion := byLine
+		if a.Granularity == "instruction" {
+			motion = byInstruction
+		}
+		c.Resume(motion, aim, func(all bool) {
+			if motion == gdb.Continue {
+				r.expect(anyRank)
+				r.reply(object{"allThreadsContinued": all}, nil)
+			} else {
+				r.expect(aim.Rank)
+				r.reply(nil, nil)
+			}
+		})
+		return nil
+	}
+}
+
+func pause(r *request, c *current, a *motionArguments) work {
+	aim, err := r.aim(c, a)
+	if err != nil {
+		return done(nil, err)
+	}
+	c.Pause(aim, func() {
+		r.expect(aim.Rank)
+		r.reply(nil, nil)
+	})
+	return nil
+}
+
+type focusArguments struct{ Ranks string }
+
+func focus(_ *request, c *current, a *focusArguments) work {
+	set, err := rankset.Parse(a.Ranks)
+	if err != nil {
+		return done(nil, fault.At("ranks", "%v", err))
+	}
+	present, err := c.Focus(set)
+	return done(object{"ranks": present.String()}, err)
+}

@@ -1,0 +1,145 @@
+package dap
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	godap "github.com/google/go-dap"
+
+	"slipway/definitions/fault"
+	"slipway/launch/debug"
+	"slipway/launch/debug/gdb"
+	"slipway/launch/debug/relay"
+)
+
+func rankName(rank int) string { return "rank " + strconv.Itoa(rank) }
+
+// threads needs no rank to answer.
+func (r *request) threads() work {
+	var ranks []debug.Rank
+	if c := r.session(); c != nil {
+		ranks = c.Ranks()
+	}
+	spread := slices.ContainsFunc(ranks, func(rank debug.Rank) bool { return rank.Host != ranks[0].Host })
+	threads := []godap.Thread{}
+	r.mu.Lock()
+	for _, rank := range ranks {
+		for _, thread := range rank.Threads {
+			name := rankName(rank.Number)
+			if thread.ID > 1 {
+				name = strings.TrimSpace(fmt.Sprintf("%s thread %d %s", name, thread.ID, thread.Name))
+			} else if spread {
+				name += " on " + rank.Host
+			}
+			threads = append(threads, godap.Thread{Id: r.threadID(rank.Number, thread.ID), Name: name})
+		}
+	}
+	r.mu.Unlock()
+	r.reply(object{"threads": threads}, nil)
+	return nil
+}
+
+func (c *current) stopOf(rank int) (*gdb.Stop, error) {
+	for _, known := range c.Ranks() {
+		if known.Number == rank && known.Stop == nil {
+			return nil, gdb.ErrRunning
+		} else if known.Number == rank {
+			return known.Stop, nil
+		}
+	}
+	return nil, fault.New(fault.NotFound, "%s is not under the debugger", rankName(rank))
+}
+
+func stackTrace(r *request, c *current, a *godap.StackTraceArguments) work {
+	t := r.thread(a.ThreadId)
+	stop, err := c.stopOf(t.rank)
+	if err != nil {
+		return done(nil, err)
+	}
+	from, count := max(a.StartFrame, 0), max(a.Levels, 0)
+	var wait func(context.Context) (gdb.Stack, error)
+	// The start of the stack has come with the stop, which saves each rank a round trip.
+	if top := stop.Top; top != nil && top.Thread == t.number && (!top.More || (count > 0 && from+count <= len(top.Frames))) {
+		part := gdb.Stack{Frames: top.Frames[min(from, len(top.Frames)):], More: top.More}
+		if count > 0 && count < len(part.Frames) {
+			part.Frames, part.More = part.Frames[:count], true
+		}
+		wait = func(context.Context) (gdb.Stack, error) { return part, nil }
+	} else {
+		wait = debug.Ask(c.Session, t.rank, relay.Stack, relay.Paging{Container: gdb.Container{Place: gdb.Place{Thread: t.number}}, Start: from, Count: count})
+	}
+	return func() (any, error) {
+		stack, err := wait(r.ctx)
+		frames := make([]godap.StackFrame, len(stack.Frames))
+		for i, frame := range stack.Frames {
+			frames[i] = r.frame(c, t, from+i, frame)
+		}
+		total := from + len(frames)
+		if stack.More {
+			// A client asks on until it gets fewer than it wanted.
+			total += max(count, 1)
+		}
+		return object{"stackFrames": frames, "totalFrames": total}, err
+	}
+}
+
+func (s *server) frame(c *current, t thread, index int, frame gdb.Frame) godap.StackFrame {
+	shown := godap.StackFrame{
+		Id:   s.refer(reference{rank: t.rank, Container: gdb.Container{Place: gdb.Place{Thread: t.number, Frame: index}}, function: frame.Function}),
+		Name: frame.Function, InstructionPointerReference: s.writeAddress(t.rank, frame.Address),
+	}
+	if frame.File != "" {
+		shown.Source, shown.Line, shown.Column = s.source(c, t.rank, frame.File), frame.Line-s.lineShift(), 1-s.lineShift()
+	} else if frame.Library != "" {
+		shown.Name += " in " + path.Base(frame.Library)
+	}
+	if !frame.Own {
+		// Editors then show the innermost frame that is the user's.
+		if shown.PresentationHint = "subtle"; shown.Source != nil && shown.Source.SourceReference > 0 {
+			shown.Source.PresentationHint = "deemphasize"
+		}
+	}
+	return shown
+}
+
+// source names the local copy of a file, or else lets the client ask for the host's.
+func (s *server) source(c *current, rank int, file string) *godap.Source {
+	local := c.Local(file)
+	if _, err := os.Stat(local); err == nil && filepath.IsAbs(local) {
+		return &godap.Source{Name: filepath.Base(local), Path: local}
+	}
+	return &godap.Source{Name: path.Base(file), Path: file, SourceReference: s.fileID(remoteFile{rank, file}), Origin: "on the cluster"}
+}
+
+func source(r *request, c *current, a *godap.SourceArguments) work {
+	if a.Source != nil && a.Source.SourceReference > 0 {
+		a.SourceReference = a.Source.SourceReference
+	}
+	file, known := r.file(a.SourceReference)
+	if !known {
+		return done(nil, fault.New(fault.NotFound, "no stack has named that source"))
+	}
+	wait := debug.Ask(c.Session, file.rank, relay.ReadSource, file.path)
+	return func() (any, error) {
+		text, err := wait(r.ctx)
+		return object{"content": text}, err
+	}
+}
+
+func exceptionInfo(r *request, c *current, a *godap.ExceptionInfoArguments) work {
+	rank := r.thread(a.ThreadId).rank
+	stop, err := c.stopOf(rank)
+	if err == nil && stop.Reason != gdb.Crashed {
+		err = fault.New(fault.NotFound, "%s has not crashed", rankName(rank))
+	}
+	if err != nil {
+		return done(nil, err)
+	}
+	return done(object{"exceptionId": stop.Cause, "description": rankName(rank) + ": " + describeCrash(stop), "breakMode": "always"}, nil)
+}

@@ -1,0 +1,109 @@
+package dap
+
+import (
+	"strings"
+
+	godap "github.com/google/go-dap"
+
+	"slipway/definitions/fault"
+	"slipway/launch/debug"
+	"slipway/launch/debug/gdb"
+	"slipway/launch/debug/relay"
+)
+
+func scopes(r *request, _ *current, a *godap.ScopesArguments) work {
+	frame, err := r.referred(a.FrameId)
+	if err != nil {
+		return done(nil, err)
+	}
+	var list []godap.Scope
+	for _, scope := range []gdb.Scope{gdb.Locals, gdb.Globals, gdb.Registers} {
+		frame.Scope = scope
+		name := strings.ToUpper(string(scope[:1])) + string(scope[1:])
+		list = append(list, godap.Scope{Name: name, PresentationHint: string(scope), VariablesReference: r.refer(frame), Expensive: scope != gdb.Locals})
+	}
+	return done(object{"scopes": list}, nil)
+}
+
+// parts returns the reference to what a variable holds, or 0.
+func (s *server) parts(rank int, v gdb.Variable) int {
+	if v.Handle == 0 {
+		return 0
+	}
+	return s.refer(reference{rank: rank, Container: gdb.Container{Handle: v.Handle}, indexed: v.Indexed > 0})
+}
+
+func variables(r *request, c *current, a *godap.VariablesArguments) work {
+	in, err := r.referred(a.VariablesReference)
+	if err != nil {
+		return done(nil, err)
+	}
+	// A container has either elements or names, and editors ask for both.
+	if (a.Filter == "named" && in.indexed) || (a.Filter == "indexed" && !in.indexed) {
+		return done(object{"variables": []godap.Variable{}}, nil)
+	}
+	wait := debug.Ask(c.Session, in.rank, relay.Variables, relay.Paging{Container: in.Container, Start: max(a.Start, 0), Count: max(a.Count, 0)})
+	return func() (any, error) {
+		found, err := wait(r.ctx)
+		list := make([]godap.Variable, len(found))
+		for i, v := range found {
+			list[i] = godap.Variable{Name: v.Name, Value: v.Value, Type: v.Type, EvaluateName: v.Expression, VariablesReference: r.parts(in.rank, v), IndexedVariables: v.Indexed}
+		}
+		return object{"variables": list}, err
+	}
+}
+
+// setVariable changes one rank. The console changes all.
+func setVariable(r *request, c *current, a *godap.SetVariableArguments) work {
+	in, err := r.referred(a.VariablesReference)
+	if err != nil {
+		return done(nil, err)
+	}
+	wait := debug.Ask(c.Session, in.rank, relay.Assign, relay.Assignment{Container: in.Container, Name: a.Name, Value: a.Value})
+	return func() (any, error) {
+		v, err := wait(r.ctx)
+		return godap.SetVariableResponseBody{Value: v.Value, Type: v.Type, VariablesReference: r.parts(in.rank, v), IndexedVariables: v.Indexed}, err
+	}
+}
+
+// evaluate asks all ranks for the console, and otherwise the rank of the frame.
+func evaluate(r *request, c *current, a *godap.EvaluateArguments) work {
+	frame, err := r.referred(a.FrameId)
+	if a.Context == "repl" || a.FrameId == 0 {
+		var selected *debug.Selection
+		if err == nil {
+			selected = &debug.Selection{Rank: frame.rank, Place: frame.Place, Function: frame.function}
+		}
+		return r.console(c, a, selected)
+	}
+	if err != nil {
+		return done(nil, err)
+	}
+	wait := debug.Ask(c.Session, frame.rank, relay.Evaluate, relay.Question{Place: &frame.Place, Text: a.Expression, MayCall: a.Context != "hover"})
+	return func() (any, error) {
+		v, err := wait(r.ctx)
+		return godap.EvaluateResponseBody{Result: v.Value, Type: v.Type, VariablesReference: r.parts(frame.rank, v), IndexedVariables: v.Indexed}, err
+	}
+}
+
+func (r *request) console(c *current, a *godap.EvaluateArguments, selected *debug.Selection) work {
+	if a.Context == "hover" {
+		return done(nil, fault.New(fault.NotFound, "no frame is chosen"))
+	}
+	wait := c.Console(a.Expression, selected)
+	return func() (any, error) {
+		reply, err := wait(r.ctx)
+		body := godap.EvaluateResponseBody{Result: reply.Text}
+		if v := reply.Variable; v != nil {
+			body.Type, body.VariablesReference, body.IndexedVariables = v.Type, r.parts(reply.Rank, *v), v.Indexed
+		}
+		r.reply(body, err)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.client.SupportsInvalidatedEvent && err == nil && a.Context == "repl" {
+			// It may have been an assignment.
+			r.out.event("invalidated", object{"areas": []string{"variables"}})
+		}
+		return nil, nil
+	}
+}

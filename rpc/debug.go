@@ -1,0 +1,80 @@
+package rpc
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"sync"
+
+	"slipway/launch"
+	"slipway/launch/debug"
+	"slipway/launch/debug/private"
+	"slipway/resourcemgr"
+	"slipway/rpc/dap"
+)
+
+// ServeDAP holds one debug session. It cannot ask for a password, as one through debug/open can.
+func ServeDAP(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+	launches := newService(options, resourcemgr.Options{
+		Ask:        func(context.Context, resourcemgr.Prompt) (string, error) { return "", errNoAnswer },
+		JobChanged: func(resourcemgr.Job) {}, ManagerChanged: func(resourcemgr.Manager) {},
+	})
+	defer launches.Jobs.Close()
+	return dap.Serve(ctx, in, out, launches)
+}
+
+// door is where this process serves debug sessions, once debug/open has asked for that.
+type door struct {
+	mu       sync.Mutex
+	listener net.Listener
+	end      context.CancelFunc
+	sessions sync.WaitGroup
+}
+
+// Opened is the result of debug/open.
+type Opened struct {
+	Address string `json:"address" jsonschema:"A Unix socket, or on Windows a named pipe, that only this user can open. Each connection is one session."`
+}
+
+func openDebug(r *request, _ *nothing) (Opened, error) {
+	d := &r.door
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.listener == nil {
+		listener, err := private.Listen("dap")
+		if err != nil {
+			return Opened{}, err
+		}
+		ctx, end := context.WithCancel(context.Background())
+		d.listener, d.end = listener, end
+		d.sessions.Go(func() { d.accept(ctx, listener, r.launches) })
+	}
+	return Opened{d.listener.Addr().String()}, nil
+}
+
+func (d *door) accept(ctx context.Context, listener net.Listener, launches *launch.Service) {
+	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		d.sessions.Go(func() {
+			defer conn.Close()
+			if err := dap.Serve(ctx, conn, conn, launches); err != nil {
+				slog.Warn("a debug session ended badly", "error", err)
+			}
+		})
+	}
+}
+
+// close ends the sessions as if their clients had left.
+func (d *door) close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.listener != nil {
+		_ = d.listener.Close()
+		d.end()
+		d.sessions.Wait()
+	}
+}
+
+func debugStacks(r *request, p *launch.Sampling) (debug.Stacks, error) {
+	return r.launches.Stacks(r.ctx, *p, r.Progress)
+}
