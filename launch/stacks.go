@@ -136,21 +136,27 @@ func (job *debugged) stacksFolder() string {
 	return path.Base(jobscript.Path("", relay.StacksFolder, job.task))
 }
 
-func (s *Service) readRecords(ctx context.Context, job *debugged) (records, error) {
+func (s *Service) readRecords(ctx context.Context, job *debugged, occasions ...string) (records, error) {
 	w, err := s.Jobs.Workshop(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
-	files, err := w.Read(ctx, job.stacksFolder())
-	read := records{}
-	for name, data := range files {
+	parse := func(name string) (occasion string, rank int, wanted bool) {
 		occasion, digits, _ := strings.Cut(name, ".")
-		if rank, err := strconv.Atoi(digits); err == nil {
-			if read[occasion] == nil {
-				read[occasion] = map[int][]byte{}
-			}
-			read[occasion][rank] = data
-		}
+		rank, err := strconv.Atoi(digits)
+		return occasion, rank, err == nil && slices.Contains(occasions, occasion)
+	}
+	files, err := w.Read(ctx, job.stacksFolder(), func(name string) bool {
+		_, _, wanted := parse(name)
+		return wanted
+	})
+	read := records{}
+	for _, occasion := range occasions {
+		read[occasion] = map[int][]byte{}
+	}
+	for name, data := range files {
+		occasion, rank, _ := parse(name)
+		read[occasion][rank] = data
 	}
 	return read, err
 }
@@ -170,7 +176,7 @@ func (s *Service) held(ctx context.Context, job *debugged) (rankset.Set, error) 
 	if err != nil || traced == nil {
 		return nil, err
 	}
-	read, err := s.readRecords(ctx, job)
+	read, err := s.readRecords(ctx, job, relay.OnFree)
 	return rankset.Of(slices.DeleteFunc(traced.Numbers(), func(rank int) bool { return read.has(relay.OnFree, rank) })...), err
 }
 
@@ -200,7 +206,7 @@ func (s *Service) askRelays(ctx context.Context, job *debugged, ranks []int) (sa
 			return nil, ctx.Err()
 		case <-time.After(pause):
 		}
-		read, err := s.readRecords(ctx, job)
+		read, err := s.readRecords(ctx, job, relay.OnRequest, relay.OnExit)
 		if err != nil {
 			return nil, err
 		}
@@ -230,7 +236,7 @@ func (s *Service) recordedStacks(ctx context.Context, job *debugged, p Sampling)
 		return debug.Stacks{}, fault.New(fault.NotFound, "job %s is %s; only the debug mode unattended records stacks for afterwards", job.ID, describeEnd(job.Status))
 	}
 	traced, errTraced := s.traced(job)
-	read, err := s.readRecords(ctx, job)
+	read, err := s.readRecords(ctx, job, relay.OnCrash, relay.OnWalltime)
 	if err = cmp.Or(errTraced, err); err != nil {
 		return debug.Stacks{}, err
 	}

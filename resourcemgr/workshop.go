@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"path"
+	"slices"
 	"time"
 
 	"slipway/definitions/fault"
@@ -106,13 +107,14 @@ func (w *Workshop) Write(ctx context.Context, texts map[string]string) error {
 	return w.session.host.Write(ctx, files...)
 }
 
-// Read returns, by name, the small files of a folder within the job's.
-func (w *Workshop) Read(ctx context.Context, folder string) (map[string][]byte, error) {
+// Read returns, by name, those of the small files in a folder within the job's that are wanted.
+func (w *Workshop) Read(ctx context.Context, folder string, wanted func(name string) bool) (map[string][]byte, error) {
 	folder = path.Join(w.Place.Directory.Text(), folder)
 	names, err := w.session.host.List(ctx, folder)
 	if err != nil {
 		return nil, err
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !wanted(name) })
 	paths := make([]string, len(names))
 	for i, name := range names {
 		paths[i] = path.Join(folder, name)

@@ -160,7 +160,9 @@ func TestDebugKnowsCxxAndFortran(t *testing.T) {
 		s := dapLaunch(serve(t), "mpich", "ranks.cpp", 2)
 		s.runTo("worker if [1]")
 		worker := s.stops("breakpoint", 1)[1].ThreadId
-		assert.True(t, slices.ContainsFunc(s.threads(), func(thread dap.Thread) bool { return thread.Id == worker && strings.HasPrefix(thread.Name, "rank 1 thread") }))
+		assert.True(t, slices.ContainsFunc(s.threads(), func(thread dap.Thread) bool {
+			return thread.Id == worker && strings.HasPrefix(thread.Name, "rank 1 thread")
+		}))
 		// The rank's other threads are stopped too, though rank 0 is not.
 		st.Event(s.Adapter, "stopped", func(stop dap.StoppedEventBody) bool { return stop.ThreadId == 2 })
 		frames := s.stack(2)
@@ -189,7 +191,8 @@ func TestDebugStopsAtTheRankThatCrashes(t *testing.T) {
 	for how, cause := range map[string]string{"crash": "SIGSEGV", "abort": "MPI_Abort"} {
 		t.Run(how, func(t *testing.T) {
 			c := serve(t)
-			s := dapLaunch(c, "mpich", "ranks.c", 3, M{"args": []string{how}, "debug": M{"ranks": "1-2"}})
+			// UCX's handler would raise the signal again, which is a second stop.
+			s := dapLaunch(c, "mpich", "ranks.c", 3, M{"args": []string{how}, "debug": M{"ranks": "1-2"}, "env": M{"UCX_ERROR_SIGNALS": ""}})
 			s.runTo()
 			assert.False(t, s.stops("exception", 1)[1].PreserveFocusHint)
 			s.isAt(how, 1)
