@@ -1,0 +1,153 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-dap"
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+	"slipway/resourcemgr/sshtest"
+)
+
+// footprint sums, in MB, the memory of the processes that have a variable: as resident, and with shared pages divided.
+func footprint(variable string) (resident, proportional float64) {
+	files, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, file := range files {
+		if !strings.Contains(read(file), variable+"\x00") {
+			continue
+		}
+		for line := range strings.Lines(read(filepath.Dir(file) + "/smaps_rollup")) {
+			var name string
+			var kilobytes float64
+			_, _ = fmt.Sscan(line, &name, &kilobytes)
+			resident += map[string]float64{"Rss:": kilobytes / 1000}[name]
+			proportional += map[string]float64{"Pss:": kilobytes / 1000}[name]
+		}
+	}
+	return resident, proportional
+}
+
+// cost holds seconds, and the two measures of footprint.
+type cost struct{ seconds, resident, proportional []float64 }
+
+func (c *cost) add(since time.Time, variable string) {
+	seconds := time.Since(since).Seconds()
+	resident, proportional := footprint(variable)
+	c.seconds, c.resident, c.proportional = append(c.seconds, seconds), append(c.resident, resident), append(c.proportional, proportional)
+}
+
+func untilNone(b *testing.B, variable string) {
+	st.Until(b, "the ranks' end", func() bool {
+		resident, _ := footprint(variable)
+		return resident == 0
+	})
+}
+
+// bareDebuggers starts a gdb for each rank, which then waits to open a pipe.
+func bareDebuggers(b *testing.B, mpi string, ranks int, into *cost) {
+	pipe := filepath.Join(b.TempDir(), "pipe")
+	require.NoError(b, syscall.Mkfifo(pipe, 0o600))
+	variable := "BARE=" + pipe
+	cmd := exec.Command("mpiexec."+mpi, "-n", fmt.Sprint(ranks), "gdb", "-nx", "-batch", "-ex", "set auto-solib-add off",
+		"-ex", fmt.Sprint("break ranks.c:", debuggedLine(b, debuggedSource("ranks.c"), "first")), "-ex", "run", "-x", pipe, debuggedProgram(b, mpi, "ranks.c"))
+	cmd.Env = append(os.Environ(), variable, "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
+	output, err := cmd.StdoutPipe()
+	require.NoError(b, err)
+	start := time.Now()
+	require.NoError(b, cmd.Start())
+	for lines, stopped := bufio.NewScanner(output), 0; stopped < ranks; stopped += strings.Count(lines.Text(), "@first") {
+		require.True(b, lines.Scan())
+	}
+	into.add(start, variable)
+	require.NoError(b, cmd.Process.Signal(syscall.SIGTERM))
+	_ = cmd.Wait()
+	untilNone(b, variable)
+}
+
+func allStopped(a *st.Adapter) {
+	st.Event(a, "stopped", func(stop dap.StoppedEventBody) bool { return stop.AllThreadsStopped })
+}
+
+// The time runs from the start of slipway dap until every rank has stopped. The memory is that of all processes, ranks too.
+func BenchmarkDebugFirstBreakpoint(b *testing.B) {
+	for _, mpi := range []string{"mpich", "openmpi"} {
+		b.Run(mpi, func(b *testing.B) {
+			h := st.NewHome(b)
+			variable := "XDG_STATE_HOME=" + filepath.Dir(h.State)
+			session := func(ranks int, into *cost) {
+				launch, start := debuggedLaunch(b, mpi, "ranks.c", ranks), time.Now()
+				s := dapBegin(h.Adapter(), "launch", debuggedSource("ranks.c"), launch)
+				s.runTo("first")
+				allStopped(s.Adapter)
+				into.add(start, variable)
+				s.Close()
+				untilNone(b, variable)
+			}
+			// This puts the relay in place.
+			session(2, &cost{})
+			var bare, bare64, ours, ours64 cost
+			for b.Loop() {
+				bareDebuggers(b, mpi, 16, &bare)
+				session(16, &ours)
+				bareDebuggers(b, mpi, 64, &bare64)
+				session(64, &ours64)
+			}
+			b.ReportMetric(0, "ns/op")
+			for unit, value := range map[string]float64{
+				"bare-s": middle(bare.seconds), "s": middle(ours.seconds), "x-bare": middle(ours.seconds) / middle(bare.seconds),
+				"bare-MB": middle(bare.proportional), "MB": middle(ours.proportional), "MB-x-bare": middle(ours.proportional) / middle(bare.proportional),
+				"resident-x-bare": middle(ours.resident) / middle(bare.resident),
+				"64-x-16":         middle(ours64.seconds) / middle(ours.seconds), "bare-64-x-16": middle(bare64.seconds) / middle(bare.seconds),
+				"64-MB-x-16": middle(ours64.proportional) / middle(ours.proportional),
+			} {
+				b.ReportMetric(value, unit)
+			}
+		})
+	}
+}
+
+// A step is what an editor does: next, and once all have stopped the threads, each rank's stack in turn, and one frame's variables.
+func BenchmarkDebugStepOverASlowLink(b *testing.B) {
+	const delay = 100 * time.Millisecond
+	for _, ranks := range []int{4, 16, 64} {
+		b.Run(fmt.Sprint(ranks), func(b *testing.B) {
+			l := newLaptop(b, sshtest.Start(b, sshtest.Options{Gateways: 2}))
+			l.put("count.c", "int main(void)\n{\n\tvolatile int n = 0;\n\tfor (;;) {\n\t\tn++; /* @step */\n\t\tn--;\n\t}\n}\n")
+			s := dapBegin(l.Open(), "launch", filepath.Join(l.chain.Home, "count.c"), M{
+				"manager": "forge", "program": "./count", "launcher": "mpich", "resources": M{"ranks": ranks},
+				"build": M{"command": "cc -g -o count count.c"}, "debug": M{"instrument": false},
+			})
+			s.runTo("step")
+			allStopped(s.Adapter)
+			s.breakAt()
+			times := map[time.Duration][]float64{}
+			for b.Loop() {
+				for _, roundTrip := range []time.Duration{0, delay} {
+					l.chain.Delay(roundTrip)
+					times[roundTrip] = append(times[roundTrip], millisecondsOf(func() {
+						s.Do("next", M{"threadId": 1})
+						allStopped(s.Adapter)
+						for _, thread := range s.threads() {
+							s.stack(thread.Id)
+						}
+						s.variables(s.locals(s.stack(1)[0]))
+					}))
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(middle(times[delay]), "step-ms")
+			b.ReportMetric(middle(times[delay])/float64(delay.Milliseconds()), "round-trips")
+		})
+	}
+}
