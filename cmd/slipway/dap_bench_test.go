@@ -54,13 +54,12 @@ func untilNone(b *testing.B, variable string) {
 	})
 }
 
-// bareDebuggers starts a gdb for each rank, which then waits to open a pipe.
+// bareDebuggers starts a gdb for each rank, which then waits.
 func bareDebuggers(b *testing.B, mpi string, ranks int, into *cost) {
-	pipe := filepath.Join(b.TempDir(), "pipe")
-	require.NoError(b, syscall.Mkfifo(pipe, 0o600))
-	variable := "BARE=" + pipe
+	variable := "BARE=" + b.TempDir()
 	cmd := exec.Command("mpiexec."+mpi, "-n", fmt.Sprint(ranks), "gdb", "-nx", "-batch", "-ex", "set auto-solib-add off",
-		"-ex", fmt.Sprint("break ranks.c:", debuggedLine(b, debuggedSource("ranks.c"), "first")), "-ex", "run", "-x", pipe, debuggedProgram(b, mpi, "ranks.c"))
+		"-ex", fmt.Sprint("break ranks.c:", debuggedLine(b, debuggedSource("ranks.c"), "first")), "-ex", "run",
+		"-ex", "python import time; gdb.flush(); time.sleep(3600)", debuggedProgram(b, mpi, "ranks.c"))
 	cmd.Env = append(os.Environ(), variable, "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
 	output, err := cmd.StdoutPipe()
 	require.NoError(b, err)
@@ -147,7 +146,7 @@ func BenchmarkDebugStepOverASlowLink(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(middle(times[delay]), "step-ms")
-			b.ReportMetric(middle(times[delay])/float64(delay.Milliseconds()), "round-trips")
+			b.ReportMetric((middle(times[delay])-middle(times[0]))/float64(delay.Milliseconds()), "round-trips")
 		})
 	}
 }
