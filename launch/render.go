@@ -41,28 +41,32 @@ type plan struct {
 	warnings  []string
 }
 
-// tools returns the launcher that a launch uses, and checks its attributes.
-func (s *Service) tools(d *Description, site *resourcemgr.Site) (*definitions.Definition, error) {
-	scheduler := site.Definition
-	resources := d.Resources.Or(scheduler.Resources)
-	scope, err := scheduler.Scope(definitions.Variables{Resources: resources}, site.Config.Attributes, d.Attributes)
+// launcher returns the one that a launch would get for several ranks, or nil.
+func (s *Service) launcher(d *Description, site *resourcemgr.Site) (*definitions.Definition, error) {
+	scope, err := site.Definition.Scope(definitions.Variables{Resources: d.Resources.Or(site.Definition.Resources)}, site.Config.Attributes, d.Attributes)
 	if err != nil {
 		return nil, err
 	}
 	byDefault, err := scope.Launcher()
+	name := cmp.Or(d.Launcher, site.Config.Launcher, byDefault, "mpiexec")
+	if err != nil || strings.EqualFold(name, resourcemgr.NoLauncher) {
+		return nil, err
+	}
+	return s.Catalog.LoadKind("launcher", name, definitions.Launcher)
+}
+
+// tools returns the launcher that a launch uses, and checks its attributes.
+func (s *Service) tools(d *Description, site *resourcemgr.Site) (*definitions.Definition, error) {
+	launcher, err := s.launcher(d, site)
 	if err != nil {
 		return nil, err
 	}
 	// The default launcher's attributes are welcome even in a run of one rank.
-	tools, name := []*definitions.Definition{scheduler}, cmp.Or(d.Launcher, site.Config.Launcher, byDefault, "mpiexec")
-	var launcher *definitions.Definition
-	if !strings.EqualFold(name, resourcemgr.NoLauncher) {
-		if launcher, err = s.Catalog.LoadKind("launcher", name, definitions.Launcher); err != nil {
-			return nil, err
-		}
+	tools := []*definitions.Definition{site.Definition}
+	if launcher != nil {
 		tools = append(tools, launcher)
 	}
-	if ranks, _, _ := resources.Layout(); d.isScript() || (d.Launcher == "" && ranks == 1) {
+	if ranks, _, _ := d.Resources.Or(site.Definition.Resources).Layout(); d.isScript() || (d.Launcher == "" && ranks == 1) {
 		launcher = nil
 	}
 	return launcher, definitions.CheckAttributes(d.Attributes, tools...).Err()

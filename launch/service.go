@@ -67,6 +67,7 @@ func (s *Service) Check(ctx context.Context, request *Request) error {
 // Preview is what a launch would send to its scheduler.
 type Preview struct {
 	Script   string            `json:"script" jsonschema:"The job script, with ID.FOLDER for the job's folder."`
+	Outline  string            `json:"outline" jsonschema:"Its start, which has all that comes from the launch."`
 	Command  []string          `json:"command" jsonschema:"The submit command."`
 	Stdin    string            `json:"stdin,omitempty" jsonschema:"The file that the command reads, if it takes the script that way."`
 	Files    map[string]string `json:"files,omitempty" jsonschema:"What else goes into the job's folder: the user's own script, and the build's."`
@@ -112,6 +113,7 @@ func (s *Service) Preview(ctx context.Context, request *Request) (Preview, error
 		delete(preview.Files, scriptName)
 		preview.Warnings = append(preview.Warnings, "script: it is read when the job is submitted, so its own directives are missing here")
 	}
+	preview.Outline = jobscript.Outline(preview.Script)
 	for _, word := range rendered.Command.Argv {
 		preview.Command = append(preview.Command, word.Text())
 	}

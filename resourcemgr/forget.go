@@ -49,13 +49,15 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 		return Job{}, err
 	}
 	defer unlock()
-	if r.Host != "" && r.Profiler != "" {
+	if r.Host != "" {
 		if err := os.RemoveAll(s.store.Kept(id)); err != nil && !force {
 			return Job{}, err
 		}
 	}
 	err = s.store.Remove(r.entry())
-	s.jobs.drop(id)
+	if s.jobs.drop(id); err == nil {
+		s.JobForgotten(id)
+	}
 	return s.view(r), err
 }
 

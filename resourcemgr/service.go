@@ -28,8 +28,9 @@ type Options struct {
 	// Managers is the folder of the managers' files, and State that of the job records.
 	Managers, State string
 	Catalog         *definitions.Catalog
-	// JobChanged and ManagerChanged must not block, nor call the Service.
+	// These three must not block, nor call the Service.
 	JobChanged     func(Job)
+	JobForgotten   func(id string)
 	ManagerChanged func(Manager)
 	// Ask puts a question of a login to the user, or fails if nobody can answer.
 	Ask func(context.Context, Prompt) (answer string, err error)
@@ -94,7 +95,9 @@ func (s *Service) follow() {
 				}
 				ids, complete := changes.Next()
 				for _, id := range ids {
-					_, _ = s.jobs.refresh(id, true)
+					if _, err := s.jobs.refresh(id, true); fault.Is(err, fault.NotFound) {
+						s.JobForgotten(id)
+					}
 				}
 				if !complete {
 					s.jobs.reload(true)

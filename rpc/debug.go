@@ -18,7 +18,7 @@ import (
 func ServeDAP(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	launches := newService(options, resourcemgr.Options{
 		Ask:        func(context.Context, resourcemgr.Prompt) (string, error) { return "", errNoAnswer },
-		JobChanged: func(resourcemgr.Job) {}, ManagerChanged: func(resourcemgr.Manager) {},
+		JobChanged: func(resourcemgr.Job) {}, JobForgotten: func(string) {}, ManagerChanged: func(resourcemgr.Manager) {},
 	})
 	defer launches.Jobs.Close()
 	return dap.Serve(ctx, in, out, launches)

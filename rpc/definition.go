@@ -9,6 +9,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
+	"slipway/launch"
 	"slipway/resourcemgr"
 )
 
@@ -33,7 +34,7 @@ type described struct {
 	Name   string `json:"name"`
 	Source string `json:"source" jsonschema:"The file, or built-in."`
 	definitions.Definition
-	Form          json.RawMessage `json:"form" jsonschema:"A JSON Schema of the attributes."`
+	Form          json.RawMessage `json:"form" jsonschema:"A JSON Schema of the attributes; for a debugger also of mode and ranks."`
 	ResourcesForm json.RawMessage `json:"resourcesForm,omitempty" jsonschema:"For a scheduler, a JSON Schema of the resources that it honours."`
 }
 
@@ -43,12 +44,16 @@ func describeDefinition(r *request, p *named) (described, error) {
 		return described{}, err
 	}
 	result := described{Name: definition.Name, Source: definition.Source, Definition: *definition}
-	if result.Form, err = json.Marshal(definition.Form()); err != nil || definition.Kind != definitions.Scheduler {
+	if result.Form, err = json.Marshal(launch.Form(definition)); err != nil || definition.Kind != definitions.Scheduler {
 		return result, err
 	}
 	form, errForm := definition.ResourcesForm()
 	result.ResourcesForm, err = json.Marshal(form)
 	return result, errors.Join(errForm, err)
+}
+
+func launchTools(r *request, p *launch.Request) (launch.Tools, error) {
+	return r.launches.Tools(&p.Launch)
 }
 
 type choicesParams struct {

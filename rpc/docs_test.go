@@ -78,6 +78,8 @@ func markdownTable(heading, rows string) string {
 	return "\n| " + heading + " | type | |\n| --- | --- | --- |\n" + rows
 }
 
+var describedKeys = []string{"name", "source", "kind", "title", "form", "resourcesForm"}
+
 func section(m methodObject) string {
 	var params string
 	for _, p := range m.Params {
@@ -95,7 +97,7 @@ func section(m methodObject) string {
 		return text + markdownTable("param", params) + "\nResult: " + typeName(m.Result.Schema) + ".\n"
 	case m.Name == "definition/describe":
 		// The rest is the definition itself, which has a page of its own.
-		m.Result.Schema.PropertyOrder = []string{"name", "source", "kind", "title", "form", "resourcesForm"}
+		m.Result.Schema.PropertyOrder = describedKeys
 	}
 	return text + markdownTable("param", params) + markdownTable("result", rows("", m.Result.Schema))
 }

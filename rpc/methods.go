@@ -17,6 +17,7 @@ const protocol = 1
 // The notifications that the service sends.
 const (
 	jobChanged     = "job/changed"
+	jobForgotten   = "job/forgotten"
 	jobOutputted   = "job/outputted"
 	managerChanged = "manager/changed"
 	managerUpdated = "manager/updated"
@@ -91,6 +92,7 @@ func methodTable() []method {
 
 		handle("launch/list", "A project's saved launches. Runs nothing.", listLaunches),
 		handle("launch/save", "Saves a launch in a project's slipway.toml, and keeps the rest of the file.", saveLaunch).inOrder(),
+		handle("launch/tools", "The scheduler and the launcher whose attributes a launch may set, for drawing its form. It may be incomplete.", launchTools),
 		handle("launch/import", "A batch script as a launch, with no directive lost.", importLaunch),
 		handle("launch/resolve", "The commands that build and run a launch, for a client that runs them itself.", resolveLaunch),
 
@@ -110,6 +112,7 @@ type notification struct {
 
 var notifications = []notification{
 	{jobChanged, "A job has changed, in this process or in another.", reflect.TypeFor[resourcemgr.Job]()},
+	{jobForgotten, "A job has been forgotten, in this process or in another.", reflect.TypeFor[jobParams]()},
 	{jobOutputted, "The next page of an output that is followed.", reflect.TypeFor[Outputted]()},
 	{managerChanged, "A manager's state has changed.", reflect.TypeFor[resourcemgr.Manager]()},
 	{managerUpdated, "What has changed in a system that is watched.", reflect.TypeFor[resourcemgr.Update]()},

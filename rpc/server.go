@@ -54,6 +54,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	s.launches = newService(options, resourcemgr.Options{
 		Ask:            s.ask,
 		JobChanged:     func(job resourcemgr.Job) { s.peer.Notify(jobChanged, job.ID, job) },
+		JobForgotten:   func(id string) { s.peer.Notify(jobForgotten, id, jobParams{id}) },
 		ManagerChanged: func(manager resourcemgr.Manager) { s.peer.Notify(managerChanged, manager.Name, manager) },
 	})
 	s.catalog, s.jobs = s.launches.Catalog, s.launches.Jobs

@@ -100,6 +100,14 @@ type Spec struct {
 	Rounds bool
 }
 
+const divider = "\n# The rest is Slipway's own: it claims the job, runs the above, and records how it ends."
+
+// Outline returns the part of a script that comes from the launch.
+func Outline(script string) string {
+	outline, _, _ := strings.Cut(script, "\n"+divider+"\n")
+	return outline
+}
+
 // Render returns the script. Every text of the user's is quoted and on one line.
 func (s *Spec) Render() string {
 	var out strings.Builder
@@ -121,7 +129,7 @@ func (s *Spec) Render() string {
 	function("launch", s.launch()...)
 	function("program", "slipway_exec "+shell.Line(s.Program))
 
-	line("\n# The rest is Slipway's own: it claims the job, runs the above, and records how it ends.")
+	line("%s", divider)
 	function("wrap", strings.TrimSpace("slipway_become "+shell.Line(s.Wrapper))+` "$@"`)
 	function("identify", fmt.Sprintf("slipway_id=%s slipway_task=%s", s.NativeID, cmp.Or(s.Task, "''")))
 	function("identify_node", "slipway_node="+cmp.Or(s.Node, "''"))

@@ -31,6 +31,7 @@ type Call struct {
 	Params json.RawMessage
 
 	id      json.RawMessage // as the client wrote it; nil for a notification
+	token   json.RawMessage // names its progress
 	refusal error           // why this is not a request at all
 	batch   *batch
 	place   int // among the batch's replies
@@ -60,8 +61,8 @@ func (c *Call) AfterReply(f func(ctx context.Context)) {
 	}
 }
 
-// Progress tells the client what a slow request is doing, by $/progress with the
-// request's id as the token. Quick work and notifications report nothing.
+// Progress tells the client what a slow request is doing, by $/progress.
+// Quick work and notifications report nothing.
 func (c *Call) Progress(message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -95,7 +96,7 @@ func (c *Call) advance() {
 func (c *Call) report(kind string) {
 	// The kind is in the key so that a report never replaces the beginning.
 	c.peer.Notify("$/progress", kind+strconv.FormatUint(c.seq, 10),
-		map[string]any{"token": c.id, "value": map[string]string{"kind": kind, "message": c.message}})
+		map[string]any{"token": c.token, "value": map[string]string{"kind": kind, "message": c.message}})
 }
 
 func (c *Call) start() {

@@ -94,7 +94,24 @@ func parseMember(text []byte) member {
 	if params := fields["params"]; !bytes.Equal(params, null) {
 		call.Params = params
 	}
+	call.takeToken()
 	return member{call: call}
+}
+
+// takeToken moves workDoneToken out of the params. Client libraries keep a request's id to
+// themselves, so their users name their own token for its progress, as with a language server.
+func (c *Call) takeToken() {
+	const key = "workDoneToken"
+	var params map[string]json.RawMessage
+	if c.token = c.id; !bytes.Contains(c.Params, []byte(key)) || json.Unmarshal(c.Params, &params) != nil || params[key] == nil {
+		return
+	}
+	if !bytes.Equal(params[key], null) {
+		c.token = params[key]
+	}
+	delete(params, key)
+	// What has just been read can be written.
+	c.Params, _ = json.Marshal(params)
 }
 
 func unquote(value json.RawMessage) (text string, ok bool) {

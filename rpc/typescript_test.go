@@ -1,0 +1,84 @@
+package rpc
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/stretchr/testify/require"
+)
+
+func typeScript(schema *jsonschema.Schema) string {
+	if schema == nil {
+		return "unknown"
+	}
+	var choices []string
+	for _, choice := range schema.Enum {
+		choices = append(choices, fmt.Sprintf("%q", choice))
+	}
+	for _, name := range append(slices.Clone(schema.Types), schema.Type) {
+		switch {
+		case schema.Enum != nil || name == "" || name == "null":
+		case name == "integer":
+			choices = append(choices, "number")
+		case name == "array":
+			choices = append(choices, "Array<"+typeScript(schema.Items)+">")
+		case name == "object" && len(schema.Properties) == 0:
+			choices = append(choices, "Record<string, "+typeScript(schema.AdditionalProperties)+">")
+		case name == "object":
+			var members []string
+			for _, key := range slices.Sorted(maps.Keys(schema.Properties)) {
+				members = append(members, key+map[bool]string{false: "?"}[slices.Contains(schema.Required, key)]+": "+typeScript(schema.Properties[key]))
+			}
+			choices = append(choices, "{ "+strings.Join(members, "; ")+" }")
+		default:
+			choices = append(choices, name)
+		}
+	}
+	if schema.Ref != "" {
+		return strings.TrimPrefix(schema.Ref, componentPath)
+	} else if len(choices) == 0 {
+		return "unknown"
+	}
+	return strings.Join(choices, " | ")
+}
+
+func paramsOf(m methodObject) *jsonschema.Schema {
+	params := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	for _, p := range m.Params {
+		if params.Properties[p.Name] = p.Schema; p.Required {
+			params.Required = append(params.Required, p.Name)
+		}
+	}
+	return params
+}
+
+// With these, the type checker tells when the extension and the service disagree.
+func TestTheExtensionsTypesAreCurrent(t *testing.T) {
+	spec, err := openRPC("")
+	require.NoError(t, err)
+	var text string
+	for _, name := range slices.Sorted(maps.Keys(spec.Components.Schemas)) {
+		text += fmt.Sprintf("\nexport type %s = %s;\n", name, typeScript(spec.Components.Schemas[name]))
+	}
+	text += "\nexport interface Methods {\n"
+	for _, m := range slices.Concat(spec.Methods, spec.Questions) {
+		if m.Name == "definition/describe" {
+			// The rest is the definition itself.
+			maps.DeleteFunc(m.Result.Schema.Properties, func(key string, _ *jsonschema.Schema) bool { return !slices.Contains(describedKeys, key) })
+		}
+		text += fmt.Sprintf("  %q: [%s, %s];\n", m.Name, typeScript(paramsOf(m)), typeScript(m.Result.Schema))
+	}
+	text += "}\n\nexport interface Notifications {\n"
+	for _, m := range spec.Notifications {
+		params := map[string]string{jobChanged: "Job", managerChanged: "Manager"}[m.Name]
+		if params == "" {
+			params = typeScript(paramsOf(m))
+		}
+		text += fmt.Sprintf("  %q: %s;\n", m.Name, params)
+	}
+	requireCurrent(t, "../editors/vscode/src/protocol.ts", "// Generated from the method table: go test ./rpc -update\n", text+"}\n")
+}
