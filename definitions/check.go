@@ -13,7 +13,7 @@ import (
 
 // check reports the mistakes that only show once a file is laid over its parents.
 func (d *Definition) check() fault.Problems {
-	problems := slices.Concat(d.checkKind(), d.checkAttributes(), d.checkTemplates(), d.checkCommands(), d.checkInstrumentation(), d.Resources.Check().Under("resources"))
+	problems := slices.Concat(d.checkKind(), d.checkAttributes(), d.checkTemplates(), d.checkCommands(), d.checkInstrumentation(), d.checkProcesses(), d.Resources.Check().Under("resources"))
 	for name, rule := range d.Rules.All() {
 		if rule.When.IsZero() || rule.Message.IsZero() {
 			problems.Add("rules."+name, "needs both when and message")
@@ -113,7 +113,7 @@ func (d *Definition) checkCommands() (problems fault.Problems) {
 	case Profiler:
 		known = []string{ListVariants, Check, Collect}
 	case Debugger:
-		known = []string{Check}
+		known = []string{Check, CheckLocal}
 	}
 	builtIn := slices.Clone(known)
 	for _, attribute := range d.Attributes.All() {

@@ -37,6 +37,8 @@ const (
 	ListVariants = "variants"
 	Check        = "check"
 	Collect      = "collect"
+	// CheckLocal is a debugger's Check for Slipway's own machine.
+	CheckLocal = "checkLocal"
 )
 
 var (

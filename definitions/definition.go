@@ -55,7 +55,9 @@ type Definition struct {
 	Missing  template.Template             `json:"missing,omitzero" jsonschema:"The likely cause if a job that completed left no data for the profiler."`
 	Viewer   template.Template             `json:"viewer,omitzero" jsonschema:"For a profiler whose data Slipway cannot read: how to open it."`
 
-	Relay Relay `json:"relay,omitzero" jsonschema:"How Slipway itself drives a debugger, beside each rank."`
+	Relay           Relay                   `json:"relay,omitzero" jsonschema:"How Slipway itself drives a debugger, beside each rank."`
+	Processes       document.Table[Process] `json:"processes,omitzero" jsonschema:"A debugger's commands for a client to start, in order."`
+	RestartTogether template.Template       `json:"restartTogether,omitzero" jsonschema:"The condition under which all of those must be restarted if one is."`
 
 	Launcher     template.Template              `json:"launcher,omitzero" jsonschema:"The launcher for jobs of several ranks."`
 	PollInterval document.Duration              `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs; 30s by default."`

@@ -3,6 +3,7 @@ package definitions
 import (
 	"cmp"
 	"maps"
+	"strconv"
 	"strings"
 
 	"slipway/definitions/document"
@@ -35,10 +36,24 @@ type Variables struct {
 	Variant    string
 	Data, Rank shell.Word
 	// Mode is a debug launch's.
-	Mode string
+	Mode    string
+	Subject Subject
 
 	NativeID, Task, Signal, Node string
 	Jobs                         []Reference
+}
+
+// Subject is what a debugger's processes are to look at, and the way there.
+type Subject struct {
+	// Target is program, job, pid or core.
+	Target, Core string
+	PID          int
+	// Debugged is whether the rank is among those that were chosen.
+	Debugged bool
+	// Env holds NAME=value, and SourceMap pairs of folders in double quotes.
+	Args, Env, SourceMap []string
+	// SSH is the command that logs in to the manager's host.
+	SSH []string
 }
 
 // Reference names another job.
@@ -72,6 +87,10 @@ func (v Variables) data() template.Data {
 		// A script places itself, and a default of one rank would contradict it.
 		ranks, perNode = 0, 0
 	}
+	var pid string
+	if v.Subject.PID != 0 {
+		pid = strconv.Itoa(v.Subject.PID)
+	}
 	return template.Data{
 		"name": v.Name, "launcher": v.Launcher, "program": v.Program, "cwd": v.Cwd, "hostfile": v.Hostfile,
 		"hold": v.Hold, "interactive": v.Interactive, "isScript": v.IsScript, "scriptOptions": document.Anys(v.ScriptOptions),
@@ -86,6 +105,8 @@ func (v Variables) data() template.Data {
 		"sh":      cmp.Or(v.Sh, "/bin/sh"),
 		"options": document.Anys(v.Options),
 		"variant": v.Variant, "data": v.Data, "rank": v.Rank, "item": "", "mode": v.Mode,
+		"target": v.Subject.Target, "core": v.Subject.Core, "pid": pid, "debugged": v.Subject.Debugged, "ssh": document.Anys(v.Subject.SSH),
+		"args": document.Anys(v.Subject.Args), "env": document.Anys(v.Subject.Env), "sourceMap": document.Anys(v.Subject.SourceMap),
 		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node,
 		"nativeIds": nativeIDs(v.Jobs), "folders": folders(v.Jobs),
 	}

@@ -63,6 +63,9 @@ var functions = map[string]function{
 		return fromWord(shell.Word(fmt.Sprintf(text(a[0]), a[1:]...))), nil
 	}},
 
+	"quote":   asCode(shell.Quote),
+	"command": asCode(shell.AnyShell),
+
 	"env": onText(1, func(a []string) (any, error) {
 		if !shell.IsVariableName(a[0]) {
 			return nil, fmt.Errorf("%q is not the name of a variable", a[0])
@@ -169,6 +172,17 @@ func join(a []any) (any, error) {
 		parts = append(parts, text(item))
 	}
 	return fromWord(shell.Word(strings.Join(parts, text(a[0])))), nil
+}
+
+// asCode makes a function that writes a list as one text for a shell.
+func asCode(write func([]shell.Word) string) function {
+	return function{arguments: 1, call: func(a []any) (any, error) {
+		var words []shell.Word
+		for _, item := range List(a[0]) {
+			words = append(words, shell.Word(text(item)))
+		}
+		return write(words), nil
+	}}
 }
 
 // onText makes a function of text. Given a list as its last argument, it works on each item.
