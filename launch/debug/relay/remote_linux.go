@@ -1,17 +1,16 @@
 package relay
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
+	"golang.org/x/sys/unix"
 
 	"slipway/launch/debug/gdb"
 	"slipway/launch/debug/internal/channel"
@@ -27,7 +26,8 @@ func (r *rank) serveRemote() (gdb.Exit, error) {
 		}
 	}).attend(r.plan.Grace)
 	defer leave()
-	var served chan bool
+	var served chan struct{}
+	m := &remote{rank: r}
 	for {
 		select {
 		case <-abandoned:
@@ -47,56 +47,123 @@ func (r *rank) serveRemote() (gdb.Exit, error) {
 			if r.tool, r.failure = startTool(argv, true); r.failure != nil {
 				return gdb.Exit{}, r.failure
 			}
-			served = make(chan bool, 1)
-			go func() { served <- r.join(conn) }()
-		case detached := <-served:
-			if detached {
-				leave()
-				return r.runFree()
+			served = make(chan struct{})
+			go func() {
+				defer close(served)
+				m.join(conn)
+			}()
+		case <-served:
+			if exit, runsOn, err := m.outcome(); !runsOn {
+				return exit, err
 			}
-			return r.remoteExit()
+			leave()
+			return r.runFree()
 		}
 	}
 }
 
-// join connects a gdb and the gdbserver until either leaves, and reports whether the program runs on.
-func (r *rank) join(conn *channel.Conn) (detached bool) {
+// remote follows what a gdb and its gdbserver say about the program, since gdbserver's own exit code is always 0.
+type remote struct {
+	*rank
+	mu   sync.Mutex
+	exit *gdb.Exit
+	// children counts the forked processes that gdbserver holds.
+	children int
+	// leaving is whether gdb waits for its detach to be confirmed.
+	leaving, detached bool
+}
+
+func (m *remote) asked(packet string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch pid := m.program.pid(); {
+	case packet == interrupt || packet == "vCtrlC":
+		// gdbserver would signal the program's own process group, which it has left for the launcher's.
+		if m.exit == nil {
+			m.program.signal(syscall.SIGINT)
+		}
+	case packet == "k" || packet == fmt.Sprintf("vKill;%x", pid):
+		m.exit = &gdb.Exit{Signal: int(syscall.SIGKILL)}
+	case packet != "D" && packet != fmt.Sprintf("D;%x", pid):
+		if strings.HasPrefix(packet, "D;") {
+			m.children--
+		}
+	case m.children > 0:
+		// gdb follows a child, and still needs its gdbserver.
+		m.detached = m.program.adopt() == nil
+	default:
+		// gdbserver would wait for the program, and keep its exit code to itself. So that must not run yet.
+		m.leaving = true
+		m.program.signal(syscall.SIGSTOP)
+	}
+}
+
+func (m *remote) answered(packet string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch exit, pid, ended := readExit(packet); {
+	case ended && (pid == 0 || pid == m.program.pid()):
+		m.exit = &exit
+	case ended:
+		m.children--
+	case strings.HasPrefix(packet, "T05fork:") || strings.HasPrefix(packet, "T05vfork:"):
+		m.children++
+	case m.leaving && packet == "OK":
+		m.leaving, m.detached = false, true
+		m.takeOver()
+	case m.leaving && strings.HasPrefix(packet, "E"):
+		m.leaving = false
+		m.program.signal(syscall.SIGCONT)
+	}
+}
+
+// takeOver becomes the parent of a program that gdbserver has let go. The program is woken
+// first, because a stopped process whose parent ends may be sent SIGHUP.
+func (m *remote) takeOver() {
+	server := m.tool.process
+	if m.program.adopt() == nil && server.Signal(syscall.SIGSTOP) == nil {
+		for errors.Is(unix.Waitid(unix.P_PID, server.Pid, &unix.Siginfo{}, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+			continue
+		}
+	}
+	m.program.signal(syscall.SIGCONT)
+	_ = server.Kill()
+}
+
+// abandon ends a program whose gdb has left. While that runs, gdbserver would not notice.
+func (m *remote) abandon() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.exit == nil && !m.leaving && !m.detached {
+		m.program.signal(syscall.SIGKILL)
+	}
+}
+
+// join connects a gdb and the gdbserver until either leaves.
+func (m *remote) join(conn *channel.Conn) {
 	defer conn.Close()
 	go func() {
-		_, _ = io.Copy(r.tool.in, conn)
-		r.tool.stop()
+		_, _ = io.Copy(m.tool.in, &packets{from: conn, see: m.asked})
+		m.abandon()
+		m.tool.stop()
 	}()
-	for buffer := make([]byte, 64<<10); ; {
-		n, err := r.tool.out.Read(buffer)
-		// After a detach gdbserver would wait for the program, and keep its exit code to itself.
-		if detached = bytes.Contains(buffer[:n], []byte("$OK#")) && runsUntraced(r.program.pid()); detached {
-			err = errors.Join(r.program.adopt(), r.tool.process.Kill(), io.EOF)
-		}
-		if _, _ = conn.Write(buffer[:n]); err != nil {
-			return detached
-		}
+	answers := &packets{from: m.tool.out, see: m.answered}
+	if _, err := io.Copy(conn, answers); err != nil {
+		_, _ = io.Copy(io.Discard, answers)
 	}
 }
 
-func runsUntraced(pid int) bool {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return bytes.Contains(status, []byte("\nTracerPid:\t0\n"))
-}
-
-// remoteExit reads how the program ended from what gdbserver has said, since its own exit code is 0.
-func (r *rank) remoteExit() (exit gdb.Exit, err error) {
-	r.tool.stop()
-	for lines := bufio.NewScanner(strings.NewReader(r.tool.words.String())); lines.Scan(); {
-		if _, err := fmt.Sscanf(lines.Text(), "Child exited with status %d", &exit.Code); err == nil {
-			return exit, nil
-		}
-		if _, err := fmt.Sscanf(lines.Text(), "Child terminated with signal = 0x%x", &exit.Signal); err == nil {
-			return exit, nil
-		}
+// outcome waits for gdbserver's end, and tells how the program has ended unless it runs on.
+func (m *remote) outcome() (exit gdb.Exit, runsOn bool, err error) {
+	m.tool.stop()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case m.exit != nil:
+		return *m.exit, false, nil
+	case m.program.pid() == 0:
+		return exit, false, m.tool.explain(errors.New("gdbserver could not start the program"))
 	}
-	if r.program.pid() == 0 {
-		return exit, r.tool.explain(errors.New("gdbserver could not start the program"))
-	}
-	// gdb has killed it, or has left, which makes gdbserver do so.
-	return gdb.Exit{Signal: int(syscall.SIGKILL)}, nil
+	// Unless gdb has detached, it has left, or gdbserver has died and the program with it.
+	return gdb.Exit{Signal: int(syscall.SIGKILL)}, m.detached, nil
 }
