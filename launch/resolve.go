@@ -17,13 +17,16 @@ import (
 	"slipway/resourcemgr/jobscript"
 )
 
-// Step is one command, for a client to run on the manager's host.
+// Step is one command, for a client to run.
 type Step struct {
-	Role  string            `json:"role" jsonschema:"In build: prepare or build. In processes: program."`
+	Role  string            `json:"role" jsonschema:"In build: prepare or build. In processes: program or debugger."`
+	Rank  *int              `json:"rank,omitempty" jsonschema:"The rank that it starts or attaches to, if it is about one alone."`
+	Host  string            `json:"host,omitempty" jsonschema:"Where it runs: the manager's host, or a node. By default on this machine."`
+	Via   string            `json:"via,omitempty" jsonschema:"For a node: the manager's host, from which it is reached."`
 	Argv  []string          `json:"argv"`
 	Env   map[string]string `json:"env" jsonschema:"Variables to add to the host's."`
 	Cwd   string            `json:"cwd"`
-	Input string            `json:"input,omitempty" jsonschema:"Text for its standard input."`
+	Input string            `json:"input,omitempty" jsonschema:"Text for its standard input. A debugger goes on to read from the user."`
 }
 
 // Compiler is the start and the end of the commands of one language.
@@ -34,7 +37,7 @@ type Compiler struct {
 
 // Resolved is a launch as commands.
 type Resolved struct {
-	Setup           string              `json:"setup,omitempty" jsonschema:"Shell lines that every step needs first: setup and modules."`
+	Setup           string              `json:"setup,omitempty" jsonschema:"Shell lines that every step on the cluster needs first: setup and modules."`
 	Build           []Step              `json:"build" jsonschema:"What to run first, each to its end."`
 	Compilers       map[string]Compiler `json:"compilers,omitempty" jsonschema:"By c, cxx and fortran: what the build's compilers are turned into."`
 	Processes       []Step              `json:"processes" jsonschema:"What to start, in order."`
@@ -47,6 +50,13 @@ type Resolved struct {
 type resolver struct {
 	Resolved
 	getenv func(string) string
+	// host is the manager's.
+	host string
+}
+
+func newResolver(d *Description, site *resourcemgr.Site, warnings []string) *resolver {
+	resolved := Resolved{Build: []Step{}, Processes: []Step{}, Setup: strings.Join(d.setupCode(site), "\n"), Warnings: append([]string{}, warnings...)}
+	return &resolver{Resolved: resolved, getenv: d.getenv(site), host: site.Config.Host}
 }
 
 func (r *resolver) text(word shell.Word) string {
@@ -68,18 +78,21 @@ func (r *resolver) texts(words ...[]shell.Word) (texts []string) {
 }
 
 func (r *resolver) step(role string, cwd shell.Word, env []definitions.Variable, argv ...[]shell.Word) Step {
-	step := Step{Role: role, Argv: r.texts(argv...), Env: map[string]string{}, Cwd: r.text(cwd)}
+	step := Step{Role: role, Host: r.host, Argv: r.texts(argv...), Env: map[string]string{}, Cwd: r.text(cwd)}
 	for _, variable := range env {
 		step.Env[variable.Name] = r.text(variable.Value)
 	}
 	return step
 }
 
-// Resolve returns the commands that build and run a launch. It runs none of them, and asks the
-// host only for its variables, the tool's variants and earlier builds.
-func (s *Service) Resolve(ctx context.Context, request *Request) (Resolved, error) {
+// Resolve returns the commands that build and run a launch, or that debug a target. It runs none of them,
+// and asks the host only for its variables, the tool's variants and version, and earlier builds.
+func (s *Service) Resolve(ctx context.Context, request *Request, target Target) (Resolved, error) {
+	if target != (Target{}) {
+		return s.resolveTarget(ctx, request, target)
+	}
 	d := &request.Launch
-	_, site, err := s.draft(ctx, request)
+	site, err := s.draftUndriven(ctx, request)
 	if err == nil && (d.isScript() || d.Array != "") {
 		err = fault.New(fault.Unsupported, "a script or an array needs its scheduler, so it has no commands of its own; see job/preview")
 	}
@@ -90,22 +103,20 @@ func (s *Service) Resolve(ctx context.Context, request *Request) (Resolved, erro
 	if u.tool, err = s.tool(d); err != nil {
 		return Resolved{}, err
 	}
-	// A local manager whose scheduler is not installed can still tell most of it.
-	w, leave, err := s.Jobs.Visit(ctx, site.Config.Name, site.Origin)
-	if err == nil {
-		defer leave()
-		u.site, u.host = &w.Site, w
-		if u.cwd, err = within(w.Home, d.Cwd).Expand(d.getenv(u.site)); err != nil {
-			return Resolved{}, fault.At("launch.cwd", "on the host, %v", err)
-		}
-	} else if site.Config.Host != "" {
+	if u.tool.debugs() && !u.tool.usesLauncher() {
+		// Its variables and warnings would only mislead.
+		d.Launcher = resourcemgr.NoLauncher
+	}
+	leave, err := u.visit(ctx)
+	if err != nil {
 		return Resolved{}, err
 	}
+	defer leave()
 	b, err := u.decide(ctx)
 	if err != nil {
 		return Resolved{}, err
 	}
-	r := &resolver{Resolved{Build: []Step{}, Processes: []Step{}, Setup: strings.Join(d.setupCode(u.site), "\n"), Warnings: u.warnings}, d.getenv(u.site)}
+	r := newResolver(d, u.site, u.warnings)
 	if d.Sync != nil {
 		r.Warnings = append(r.Warnings, "sync: the sources are not copied by these steps")
 	}
@@ -113,8 +124,24 @@ func (s *Service) Resolve(ctx context.Context, request *Request) (Resolved, erro
 		r.addBuild(d, u.site, b)
 	}
 	err = r.addRun(ctx, u)
-	r.Warnings = append([]string{}, r.Warnings...)
 	return r.Resolved, err
+}
+
+// visit contacts the host. A local manager whose scheduler is not installed can do without.
+func (u *setup) visit(ctx context.Context) (leave func(), err error) {
+	w, leave, err := u.Jobs.Visit(ctx, u.site.Config.Name, u.site.Origin)
+	if err != nil {
+		if u.site.Config.Host == "" {
+			err = nil
+		}
+		return func() {}, err
+	}
+	u.site, u.host = &w.Site, w
+	if u.cwd, err = within(w.Home, u.Cwd).Expand(u.getenv(u.site)); err != nil {
+		leave()
+		return nil, fault.At("launch.cwd", "on the host, %v", err)
+	}
+	return leave, nil
 }
 
 func (r *resolver) addBuild(d *Description, site *resourcemgr.Site, b building) {
@@ -147,7 +174,10 @@ func (r *resolver) addRun(ctx context.Context, u *setup) (err error) {
 	}
 	var variables definitions.Variables
 	p, err := u.plan(ctx, u.Description, site, func(d *Description, site *resourcemgr.Site, variant string) definitions.Variables {
-		variables = u.toolVariables(d, site, variant)
+		if variables = u.toolVariables(d, site, variant); u.tool.debugs() {
+			variables.Subject = u.subject("program")
+			return variables
+		}
 		variables.Data = variables.Cwd + shell.Word("/profile-"+u.tool.Name+"-"+strings.ToLower(rand.Text()[:6]))
 		if variables.Files = variables.Data + "/" + rawFolder; variables.Launcher == "" {
 			variables.Rank = "0"
@@ -155,7 +185,7 @@ func (r *resolver) addRun(ctx context.Context, u *setup) (err error) {
 		return variables
 	})
 	if err != nil {
-		return err
+		return underLaunch(err)
 	}
 	if r.Warnings = append(r.Warnings, p.warnings...); u.onlyBuilds() {
 		return nil
@@ -164,17 +194,20 @@ func (r *resolver) addRun(ctx context.Context, u *setup) (err error) {
 	for _, words := range spec.Before {
 		r.Build = append(r.Build, r.step("prepare", spec.Cwd, nil, words))
 	}
+	if u.tool.debugs() {
+		return r.addDebugged(ctx, u, p, variables)
+	}
 	if u.tool != nil {
 		if err := r.addFiles(u.tool, variables); err != nil {
 			return err
 		}
 	}
-	launcher := spec.LauncherOptions
-	if len(spec.Launchers) > 0 {
-		launcher = append(spec.Launchers[:1:1], launcher...)
-	}
-	r.Processes = append(r.Processes, r.step("program", cmp.Or(spec.RunIn, spec.Cwd), spec.Env, launcher, knowingRank(spec.Wrapper), spec.Program))
+	r.Processes = append(r.Processes, r.step("program", cmp.Or(spec.RunIn, spec.Cwd), spec.Env, launcherOf(spec), knowingRank(spec.Wrapper), spec.Program))
 	return nil
+}
+
+func launcherOf(spec *jobscript.Spec) []shell.Word {
+	return slices.Concat(spec.Launchers[:min(1, len(spec.Launchers))], spec.LauncherOptions)
 }
 
 func (r *resolver) addFiles(t *tool, variables definitions.Variables) error {

@@ -20,6 +20,7 @@ type Service struct {
 	Jobs    *resourcemgr.Service
 	// folders holds a lock for each folder that has been read as a profile.
 	folders sync.Map
+	servers servers
 }
 
 // Request is a launch, and the folder that its relative paths start at.

@@ -54,6 +54,18 @@ func importLaunch(r *request, p *importParams) (launch.Imported, error) {
 	return r.launches.Import(string(text), p.Manager)
 }
 
-func resolveLaunch(r *request, p *launchParams) (launch.Resolved, error) {
-	return r.launches.Resolve(r.ctx, &p.Request)
+type resolveParams struct {
+	launch.Request
+	Target launch.Target `json:"target,omitzero" jsonschema:"For a launch with debug: what to attach to or open, instead of starting the program."`
+}
+
+func (p *resolveParams) check(r *request) fault.Problems {
+	if p.Target != (launch.Target{}) {
+		return nil
+	}
+	return fault.ProblemsOf(r.launches.Check(r.ctx, &p.Request))
+}
+
+func resolveLaunch(r *request, p *resolveParams) (launch.Resolved, error) {
+	return r.launches.Resolve(r.ctx, &p.Request, p.Target)
 }

@@ -101,6 +101,7 @@ func methodTable() []method {
 		handle("profile/export", "Writes a run as a page, for pprof, or as a folder for ParaProf.", exportProfile),
 
 		handle("debug/open", "Where this process serves the Debug Adapter Protocol, on the connections that it has open.", openDebug),
+		handle("debug/configurations", "For a job in the mode server: how an editor's own gdb reaches each rank, for as long as this process lives.", debugConfigurations),
 		handle("debug/stacks", "Where a running job's ranks are, with equal stacks merged; or what a job in the mode unattended has recorded.", debugStacks),
 	}
 }

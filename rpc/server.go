@@ -59,6 +59,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	})
 	s.catalog, s.jobs = s.launches.Catalog, s.launches.Jobs
 	defer s.jobs.Close()
+	defer s.launches.Close()
 	defer s.door.close()
 	s.prompts.Store(options.Prompts)
 	return s.peer.Serve(ctx, s.dispatch)

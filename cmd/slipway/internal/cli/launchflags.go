@@ -111,6 +111,16 @@ func overrule(saved, given params) {
 	maps.Copy(saved, given)
 }
 
+// textOf returns a saved setting, whose key may be in any letter case.
+func textOf(saved params, name string) (text string) {
+	for key, value := range saved {
+		if strings.EqualFold(key, name) {
+			text, _ = value.(string)
+		}
+	}
+	return text
+}
+
 func addAttributeFlag(flags *pflag.FlagSet, target *[]string) {
 	flags.StringArrayVarP(target, "attribute", "a", nil, "NAME=VALUE, a setting of the scheduler or launcher; may be repeated")
 }
@@ -164,8 +174,12 @@ func (a *app) toolsOf(manager, launcher any) []string {
 type launchOptions struct {
 	id, saved, tool                     string
 	env, attributes, toolOptions, after []string
-	// profiles is whether the command is slipway profile.
-	dryRun, profiles bool
+	debug                               debugOptions
+	// profiles and debugs are whether the command is slipway profile, or slipway debug.
+	dryRun, profiles, debugs bool
+	// target is that of launch/resolve. submitted is called before the job's output is shown.
+	target    params
+	submitted func(resourcemgr.Job) error
 	// sent is the request that they made.
 	sent params
 }
@@ -181,6 +195,7 @@ func (a *app) launchCommand(command *cobra.Command) *launchOptions {
 	flags.StringVarP(&o.tool, "profile", "p", "", "the profiler to run under, such as tau or perf")
 	flags.StringArrayVarP(&o.toolOptions, "profile-option", "O", nil, "NAME=VALUE, a setting of the profiler; may be repeated")
 	completeFlag(command, "profile", a.completeDefinitions("profiler"))
+	a.addDebugFlags(command, &o.debug)
 	flags.StringArrayVar(&o.after, "after", nil, "ID or ID:any, a job that must succeed, or merely end, first; may be repeated")
 	flags.StringVar(&o.id, "id", "", "the job's id; the same id never runs twice")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "print the commands, and run nothing")
@@ -274,7 +289,8 @@ func (a *app) request(command *cobra.Command, o *launchOptions, args []string) (
 		}
 		overrule(within(described, "attributes"), attributes)
 	}
-	tool := profilerOf(described)
+	saved, _ := described["profile"].(params)
+	tool := textOf(saved, "tool")
 	if o.tool != "" && !strings.EqualFold(tool, o.tool) {
 		// Another tool's settings would mean nothing.
 		described["profile"] = params{"tool": o.tool}
@@ -291,5 +307,5 @@ func (a *app) request(command *cobra.Command, o *launchOptions, args []string) (
 		earlier, _ := described["after"].([]any)
 		described["after"] = append(earlier, params{"id": id, "on": cmp.Or(on, "success")})
 	}
-	return request, nil
+	return request, a.readDebugFlags(&o.debug, described)
 }

@@ -160,14 +160,3 @@ func (a *app) export() *cobra.Command {
 	}
 	return command
 }
-
-// profilerOf returns the tool of a saved launch, whose keys may be in any letter case.
-func profilerOf(described params) (tool string) {
-	saved, _ := described["profile"].(params)
-	for key, value := range saved {
-		if strings.EqualFold(key, "tool") {
-			tool, _ = value.(string)
-		}
-	}
-	return tool
-}

@@ -134,6 +134,12 @@ func printResolved(resolved launch.Resolved) error {
 	}
 	for _, step := range resolved.Processes {
 		lines = append(lines, "# run")
+		if step.Rank != nil {
+			lines[len(lines)-1] += fmt.Sprint(" for rank ", *step.Rank)
+		}
+		if step.Host != "" {
+			lines[len(lines)-1] += " on " + printable(step.Host)
+		}
 		if slices.ContainsFunc(resolved.Build, func(before launch.Step) bool { return before.Role == "build" || before.Input != "" }) {
 			lines[len(lines)-1] += ", after the steps that --json lists under build"
 		}
@@ -142,6 +148,12 @@ func printResolved(resolved launch.Resolved) error {
 			lines = append(lines, shellescape.QuoteCommand([]string{"mkdir", "-p", resolved.Data}))
 		}
 		lines = append(lines, shellescape.QuoteCommand(append(assignments(step.Env), step.Argv...)))
+		for line := range strings.Lines(step.Input) {
+			lines = append(lines, "# and type: "+strings.TrimSpace(line))
+		}
+	}
+	if resolved.RestartTogether && len(resolved.Processes) > 1 {
+		lines = append(lines, "# to restart one, restart all")
 	}
 	_, err := fmt.Println(strings.Join(lines, "\n"))
 	return err

@@ -138,7 +138,7 @@ func (a *app) root() *cobra.Command {
 		{"Running jobs:", []*cobra.Command{a.run(), a.submit(), a.importScript(), a.adopt()}},
 		{"Looking after jobs:", append([]*cobra.Command{a.jobs(), a.logs(), a.wait(), a.fetch(), a.processes(), a.signal()}, a.controls()...)},
 		{"Profiles:", []*cobra.Command{a.profile(), a.reportCommand(), a.compare(), a.export()}},
-		{"Debugging:", []*cobra.Command{a.stacks()}},
+		{"Debugging:", []*cobra.Command{a.debug(), a.stacks()}},
 		{"Clusters:", []*cobra.Command{a.managers(), a.hosts(), a.queues(), a.nodes(), a.check(), a.definitions()}},
 		{"For editors and scripts:", []*cobra.Command{a.serve(), a.dap(), a.callMethod()}},
 	} {

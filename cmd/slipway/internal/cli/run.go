@@ -40,7 +40,11 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 		// The service names the tools if none is given.
 		within(described, "profile")
 	}
-	if o.dryRun && o.profiles {
+	if o.dryRun && o.debugs {
+		within(described, "debug")
+		request["target"] = o.target
+	}
+	if o.dryRun && (o.profiles || o.debugs) {
 		_, err := show(a, "launch/resolve", request, printResolved)
 		return job, err
 	} else if o.dryRun {
@@ -48,7 +52,7 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 		return job, err
 	}
 	request["id"] = o.id
-	if described["sync"] != nil || described["build"] != nil || described["profile"] != nil {
+	if described["sync"] != nil || described["build"] != nil || described["profile"] != nil || described["debug"] != nil {
 		job, err = a.submitPrepared(ctx, request)
 	} else if c, errConnect := a.connect(); errConnect != nil {
 		return job, errConnect
@@ -158,6 +162,9 @@ func (a *app) runJob(command *cobra.Command, o *launchOptions, args []string, in
 	if err != nil || job.ID == "" {
 		return job, err
 	}
+	if err := a.offer(ctx, o, job); err != nil {
+		return job, err
+	}
 	defer narrator.begin(job)()
 	id := job.ID
 	defer context.AfterFunc(a.ctx, func() {
@@ -185,8 +192,8 @@ func (a *app) attend(ctx context.Context, job resourcemgr.Job, o *launchOptions,
 		restore = a.lendTerminal(ctx, id, narrator.hush)
 	}
 	err = a.whileWelcome(ctx, func(ctx context.Context) error {
-		if a.json && o.profiles {
-			// The report is the result.
+		if a.json && (o.profiles || o.debugs) {
+			// The report, or the configurations, are the result.
 			return nil
 		} else if a.json {
 			return a.printRun(ctx, o.sent)

@@ -1,0 +1,50 @@
+package launch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+)
+
+// tryHere runs a debugger's checkLocal as a client would run its steps: on this machine, with no login shell.
+func (t *tool) tryHere(ctx context.Context, scope *definitions.Scope) error {
+	command, err := scope.Command(definitions.CheckLocal)
+	if fault.Is(err, fault.Unsupported) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	timed, stop := context.WithTimeout(ctx, command.Timeout)
+	defer stop()
+	here := &resolver{getenv: os.Getenv}
+	argv := here.texts(command.Argv)
+	cmd := exec.CommandContext(timed, argv[0], argv[1:]...)
+	cmd.Env, cmd.WaitDelay = slices.DeleteFunc(os.Environ(), func(variable string) bool { return shell.Hides(command.Unset, variable) }), time.Second
+	for _, variable := range command.Env {
+		cmd.Env = append(cmd.Env, variable.Name+"="+here.text(variable.Value))
+	}
+	output, err := cmd.CombinedOutput()
+	if errors.Is(err, exec.ErrWaitDelay) {
+		// It has succeeded, and left a child behind.
+		err = nil
+	}
+	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran {
+		output = []byte(err.Error())
+	}
+	reading := t.Read(definitions.CheckLocal, bytes.NewReader(output), func(definitions.Record) {})
+	switch verdict := t.Judge(definitions.CheckLocal, reading, "", cmd.ProcessState.ExitCode()); {
+	case err != nil && timed.Err() != nil:
+		return fault.New(fault.Unreachable, "%s on this machine gave no answer within %v", t.Name, command.Timeout)
+	case err != nil || verdict.Meaning == definitions.Impossible:
+		return fault.New(fault.Unsupported, "%s cannot be used on this machine: %s", t.Name, verdict.Words)
+	}
+	return nil
+}

@@ -1,0 +1,3 @@
+int tripled(int value) {
+    return 3 * value;
+}
