@@ -176,7 +176,7 @@ func TestAnEditorsGDBReachesSlurmBehindGateways(t *testing.T) {
 }
 
 func TestAJobUnderGdbserverEndsAsItsProgramDoes(t *testing.T) {
-	t.Parallel()
+	c := serve(t)
 	for _, test := range []struct{ typed, end string }{
 		{"set var code = 3\ncontinue\n", "failed 3"},
 		{"set var code = 4\ndetach\n", "failed 4"},
@@ -185,7 +185,6 @@ func TestAJobUnderGdbserverEndsAsItsProgramDoes(t *testing.T) {
 		{"kill\n", "failed KILL"},
 		{"", "failed KILL"},
 	} {
-		c := st.NewHome(t).Serve()
 		id := c.Submit(M{"program": remoteProgram(t), "args": []string{awkward}, "debug": M{"mode": "server"}}).ID
 		output := editorGDB(t, "gdb", configurationsOf(c, id, "gdb").Configurations[0]).run(t, "break report\ncontinue\ninfo proc\n"+test.typed)
 		require.Equal(t, test.end, c.Wait(id).End(), output)
