@@ -136,6 +136,7 @@ func (m *remote) abandon() {
 	defer m.mu.Unlock()
 	if m.exit == nil && !m.leaving && !m.detached {
 		m.program.signal(syscall.SIGKILL)
+		_ = errors.Join(m.program.adopt(), m.tool.process.Kill())
 	}
 }
 
@@ -163,6 +164,9 @@ func (m *remote) outcome() (exit gdb.Exit, runsOn bool, err error) {
 		return *m.exit, false, nil
 	case m.program.pid() == 0:
 		return exit, false, m.tool.explain(errors.New("gdbserver could not start the program"))
+	case !m.detached:
+		// This reaps one that has been adopted.
+		_, _ = m.program.await()
 	}
 	// Unless gdb has detached, it has left, or gdbserver has died and the program with it.
 	return gdb.Exit{Signal: int(syscall.SIGKILL)}, m.detached, nil
