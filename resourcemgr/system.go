@@ -44,6 +44,7 @@ type SystemJob struct {
 	ID          string   `json:"id,omitempty" jsonschema:"Slipway's id, if it tracks the job."`
 	Name        string   `json:"name,omitempty"`
 	User        string   `json:"user,omitempty"`
+	Own         bool     `json:"own,omitempty" jsonschema:"It is this user's, whether or not Slipway tracks it."`
 	Queue       string   `json:"queue,omitempty"`
 	State       string   `json:"state"`
 	NativeState string   `json:"nativeState,omitempty"`
@@ -94,7 +95,7 @@ func (v *surveyor) jobs(ctx context.Context) ([]SystemJob, error) {
 	err := v.query(ctx, definitions.Jobs, definitions.Variables{}, func(r definitions.Record) {
 		if id := jobID(&r); id != "" && !lifecycle.State(r.State).Final() {
 			jobs = append(jobs, SystemJob{
-				NativeID: id, Task: r.Task, ID: own[id], Name: r.Name, User: r.User, Queue: r.Queue,
+				NativeID: id, Task: r.Task, ID: own[id], Name: r.Name, User: r.User, Own: own[id] != "" || r.User == v.user, Queue: r.Queue,
 				State: cmp.Or(r.State, "unknown"), NativeState: r.NativeState, Reason: r.Reason, Nodes: r.Nodes, Cores: r.Cores,
 			})
 		}

@@ -12,7 +12,7 @@ export type Node = { cores?: number; coresUsed?: number; gpus?: number; gpusUsed
 
 export type Queue = { default?: boolean; maxWalltime?: string; name: string; nativeState?: string; queued?: number; running?: number; state?: string };
 
-export type SystemJob = { cores?: number; id?: string; name?: string; nativeId: string; nativeState?: string; nodes?: Array<string>; queue?: string; reason?: string; state: string; task?: string; user?: string };
+export type SystemJob = { cores?: number; id?: string; name?: string; nativeId: string; nativeState?: string; nodes?: Array<string>; own?: boolean; queue?: string; reason?: string; state: string; task?: string; user?: string };
 
 export interface Methods {
   "initialize": [{ capabilities?: { prompts?: boolean } }, { name: string; protocol: number; version: string }];

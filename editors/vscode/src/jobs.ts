@@ -1,0 +1,141 @@
+// The user's jobs, as the service last told them, and their view.
+import * as vscode from "vscode";
+import type { Managers } from "./managers";
+import type { Job } from "./protocol";
+import type { Service } from "./service";
+import * as tell from "./tell";
+import { icon, type Row, Tree } from "./tree";
+import { count, isFinal, nameOf, stateOf } from "./words";
+
+const icons: Record<Job["state"], vscode.ThemeIcon> = {
+  submitting: icon("loading~spin"),
+  queued: icon("history"),
+  held: icon("debug-pause", "charts.yellow"),
+  running: icon("play-circle", "charts.blue"),
+  suspended: icon("debug-pause", "charts.yellow"),
+  completed: icon("pass", "testing.iconPassed"),
+  failed: icon("error", "testing.iconFailed"),
+  cancelled: icon("circle-slash", "disabledForeground"),
+  lost: icon("question", "list.warningForeground"),
+};
+
+/** How many jobs that have ended are shown. */
+const mostEnded = 200;
+
+export type Ability = "cancel" | "hold" | "release" | "stacks" | "attach" | "profile" | "forget" | "output";
+
+export class Jobs {
+  private readonly known = new Map<string, Job>();
+  private readonly changed = new vscode.EventEmitter<Job>();
+  readonly onChanged = this.changed.event;
+  readonly tree = new Tree<Job>("slipway.jobs", () => this.sorted().map((job) => this.row(job)));
+
+  constructor(private readonly service: Service, private readonly managers: Managers) {
+    service.on("job/changed", (job) => this.take(job));
+    service.on("job/forgotten", ({ id }) => {
+      this.known.delete(id);
+      this.tree.redraw();
+    });
+    service.onRunning((running) => {
+      if (running) void tell.attempt(() => this.load());
+      else for (const job of this.known.values()) if (!isFinal(job)) this.take({ ...job, stale: true });
+    });
+    // Whether a job's state can be vouched for changes with its manager.
+    service.on("manager/changed", () => void this.load().catch(() => undefined));
+    managers.onChanged(() => this.tree.redraw());
+  }
+
+  async load(): Promise<void> {
+    const gone = new Set(this.known.keys());
+    const lists = await Promise.all([
+      this.service.call("job/list", { offline: true, live: true, limit: 10_000 }),
+      this.service.call("job/list", { offline: true, limit: mostEnded }),
+    ]);
+    for (const job of lists.flatMap((list) => list.jobs)) {
+      gone.delete(job.id);
+      this.take(job);
+    }
+    for (const id of gone) this.known.delete(id);
+    this.tree.redraw();
+  }
+
+  take(job: Job): void {
+    const old = this.known.get(job.id);
+    if (old?.submitted === job.submitted && old.revision > job.revision) return;
+    this.known.set(job.id, job);
+    this.tree.redraw();
+    this.changed.fire(job);
+  }
+
+  /** Resolves when the job has ended, also if the service is restarted meanwhile. */
+  ended(job: Job): Promise<Job> {
+    return new Promise((resolve) => {
+      const check = (now: Job): void => {
+        if (now.id !== job.id || !isFinal(now)) return;
+        listening.dispose();
+        resolve(now);
+      };
+      const listening = this.onChanged(check);
+      check(this.known.get(job.id) ?? job);
+    });
+  }
+
+  private sorted(): Job[] {
+    const all = [...this.known.values()].sort((a, b) => Date.parse(b.submitted) - Date.parse(a.submitted));
+    const live = all.filter((job) => !isFinal(job));
+    this.tree.view.badge = { value: live.length, tooltip: count(live.length, "live job") };
+    return [...live, ...all.filter(isFinal).slice(0, mostEnded)];
+  }
+
+  private abilities(job: Job): Ability[] {
+    const offered = this.managers.all.get(job.manager)?.capabilities ?? [];
+    const final = isFinal(job);
+    const able: Record<Ability, boolean> = {
+      output: true, cancel: !final, forget: final, attach: job.state === "running",
+      hold: job.state === "queued" && offered.includes("hold"),
+      release: job.state === "held" && offered.includes("release"),
+      stacks: job.state === "running" || (final && job.state !== "completed" && job.debug === "unattended"),
+      profile: final && job.profiler !== undefined && job.started !== undefined,
+    };
+    return (Object.keys(able) as Ability[]).filter((ability) => able[ability]);
+  }
+
+  private row(job: Job): Row<Job> {
+    const time = (what: string, when?: string): string | undefined => when && `${what} ${new Date(when).toLocaleString()}`;
+    const lines = [
+      nameOf(job), stateOf(job), `job ${job.id} on ${job.manager}${job.nativeId ? `, there ${job.nativeId}` : ""}`, job.nodes?.slice(0, 20).join(", "),
+      time("submitted", job.submitted), time("started", job.started), time("ended", job.ended), ...(job.warnings ?? []),
+    ];
+    return {
+      id: job.id, subject: job, label: nameOf(job), description: `${stateOf(job)} · ${job.manager} ${job.nativeId ?? ""}`,
+      tooltip: lines.filter(Boolean).join("\n"), contextValue: this.abilities(job).join(" "),
+      accessibilityInformation: { label: `${nameOf(job)}, ${stateOf(job)}` },
+      iconPath: job.stale ? icon("warning", "list.warningForeground") : icons[job.state],
+      command: { title: "Follow Output", command: "slipway.followOutput", arguments: [{ subject: job }] },
+    };
+  }
+
+  async pick(ability: Ability): Promise<Job | undefined> {
+    const able = this.sorted().filter((job) => this.abilities(job).includes(ability));
+    if (able.length === 0) throw new Error("No job is in a state for that.");
+    return tell.pick("Which job?", able.map((job) => ({ label: nameOf(job), description: `${stateOf(job)} · ${job.manager} · ${job.id}`, value: job })));
+  }
+
+  /** Names a job, or for an array the task that the user picks. */
+  async unit(job: Job): Promise<{ id: string; task?: number } | undefined> {
+    if (!job.tasks) return { id: job.id };
+    const { tasks } = await this.service.call("job/tasks", { id: job.id, limit: 10_000 });
+    return tell.pick("Which task?", tasks.map(({ task, state }) => ({ label: String(task), description: state, value: { id: job.id, task } })));
+  }
+
+  async control(method: "job/cancel" | "job/hold" | "job/release", job: Job): Promise<void> {
+    if (method === "job/cancel" && !(await tell.confirm(`Cancel ${nameOf(job)}?`, `It is ${stateOf(job)} on ${job.manager}.`, "Cancel the Job"))) return;
+    this.take(await this.service.call(method, { id: job.id }));
+  }
+
+  async forget(job: Job): Promise<void> {
+    if (await tell.confirm(`Forget ${nameOf(job)}?`, "Its record and its own folder are deleted, with any output and profile there.", "Forget")) {
+      await this.service.work(`Forgetting ${nameOf(job)}`, "job/forget", { id: job.id });
+    }
+  }
+}

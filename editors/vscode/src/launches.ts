@@ -1,0 +1,79 @@
+// The saved launches of the workspace's projects, and their view.
+import * as vscode from "vscode";
+import type { Launch } from "./protocol";
+import type { Service } from "./service";
+import * as tell from "./tell";
+import { icon, type Row, Tree } from "./tree";
+import { count } from "./words";
+
+export interface Saved {
+  folder: vscode.WorkspaceFolder;
+  name: string;
+  launch: Launch;
+}
+
+export class Launches {
+  readonly tree = new Tree<Saved>("slipway.launches", () => this.rows());
+  readonly watcher = vscode.workspace.createFileSystemWatcher("**/slipway.toml");
+
+  constructor(private readonly service: Service) {
+    const events: vscode.Event<unknown>[] = [
+      this.watcher.onDidChange, this.watcher.onDidCreate, this.watcher.onDidDelete, vscode.workspace.onDidChangeWorkspaceFolders, service.onRunning,
+    ];
+    for (const event of events) event(() => this.tree.redraw());
+  }
+
+  async of(folder: vscode.WorkspaceFolder): Promise<Saved[]> {
+    const { launches } = await this.service.call("launch/list", { directory: folder.uri.fsPath });
+    return Object.entries(launches).map(([name, launch]) => ({ folder, name, launch }));
+  }
+
+  /** Reads a launch again, since its file may have been edited, and not yet saved. */
+  async current({ folder, name }: Saved): Promise<Saved> {
+    await vscode.workspace.saveAll(false);
+    const { launches } = await this.service.call("launch/list", { directory: folder.uri.fsPath, name });
+    return { folder, name, launch: launches[name] ?? {} };
+  }
+
+  async save({ folder, name, launch }: Saved): Promise<void> {
+    await vscode.workspace.saveAll(false);
+    await this.service.call("launch/save", { directory: folder.uri.fsPath, name, launch });
+    this.tree.redraw();
+  }
+
+  private async rows(): Promise<Row<Saved>[]> {
+    const folders = vscode.workspace.workspaceFolders ?? [];
+    const lists = folders.map(async (folder): Promise<Row<Saved>[]> => {
+      try {
+        return (await this.of(folder)).map((saved) => ({
+          label: saved.name, description: describe(saved, folders.length > 1), subject: saved, contextValue: "launch", iconPath: icon("rocket"),
+          command: { title: "Edit", command: "slipway.editLaunch", arguments: [{ subject: saved }] },
+        }));
+      } catch (failure) {
+        const message = tell.messageOf(failure);
+        const command = { title: "Open", command: "vscode.open", arguments: [vscode.Uri.joinPath(folder.uri, "slipway.toml")] };
+        return [{ label: "slipway.toml", description: message, tooltip: message, iconPath: icon("warning", "list.warningForeground"), command }];
+      }
+    });
+    return (await Promise.all(lists)).flat();
+  }
+
+  /** Returns the only launch, or the one that the user picks. With none, it offers to make one. */
+  async pick(folders = vscode.workspace.workspaceFolders ?? []): Promise<Saved | undefined> {
+    const all = (await Promise.all(folders.map((folder) => this.of(folder)))).flat();
+    if (all.length === 0) tell.info("This project has no launch yet.", { "New Launch": () => vscode.commands.executeCommand("slipway.newLaunch") });
+    if (all.length < 2) return all[0];
+    return tell.pick("Which launch?", all.map((saved) => ({ label: saved.name, description: describe(saved, folders.length > 1), value: saved })));
+  }
+}
+
+function describe({ folder, launch }: Saved, withFolder: boolean): string {
+  const ranks = launch.resources?.ranks;
+  return [withFolder && folder.name, launch.program ?? launch.script, ranks !== undefined && count(ranks, "rank"), launch.manager ?? "local"].filter(Boolean).join(" · ");
+}
+
+export async function pickFolder(): Promise<vscode.WorkspaceFolder | undefined> {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  if (folders.length === 0) throw new Error("Open a project's folder first: launches are kept in its slipway.toml.");
+  return folders.length === 1 ? folders[0] : vscode.window.showWorkspaceFolderPick();
+}

@@ -1,0 +1,53 @@
+// A panel that shows one of the pages in src/pages. It gets its state as data, never as markup.
+import * as vscode from "vscode";
+import * as tell from "./tell";
+
+export class Page<State, Action> {
+  private readonly panel: vscode.WebviewPanel;
+  readonly onClosed: vscode.Event<void>;
+  private state?: State;
+  private closed = false;
+
+  constructor(context: vscode.ExtensionContext, name: string, title: string, act: (action: Action) => unknown) {
+    const own = (path: string): vscode.Uri => vscode.Uri.joinPath(context.extensionUri, path);
+    this.panel = vscode.window.createWebviewPanel(`slipway.${name}`, title, vscode.ViewColumn.Active, {
+      enableScripts: true, enableFindWidget: true, retainContextWhenHidden: true, localResourceRoots: [own("dist"), own("media")],
+    });
+    const { webview } = this.panel;
+    const address = (path: string): string => webview.asWebviewUri(own(path)).toString();
+    webview.html = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
+      <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}">
+      <link rel="stylesheet" href="${address("media/pages.css")}"></head>
+      <body id="${name}"><script src="${address(`dist/${name}.js`)}"></script></body></html>`;
+    // A page is loaded anew when it is moved to another window.
+    webview.onDidReceiveMessage((message: Action | "ready") => {
+      if (message !== "ready") void tell.attempt(() => act(message));
+      else if (this.state !== undefined) this.show(this.state);
+    });
+    this.onClosed = this.panel.onDidDispose;
+    this.onClosed(() => (this.closed = true));
+  }
+
+  show(state: State, title?: string): void {
+    this.state = state;
+    if (this.closed) return;
+    void this.panel.webview.postMessage(state);
+    if (title !== undefined) this.panel.title = title;
+  }
+
+  reveal(): void {
+    this.panel.reveal();
+  }
+}
+
+/** Opens a source line beside the page that names it. */
+export async function openSource(file: string, line = 1): Promise<void> {
+  const uri = vscode.Uri.file(file);
+  try {
+    await vscode.workspace.fs.stat(uri);
+  } catch (failure) {
+    throw new Error(`${file} is not on this machine. A launch's sync or sourceMap says where the sources are.`, { cause: failure });
+  }
+  const at = new vscode.Position(Math.max(line - 1, 0), 0);
+  await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside, selection: new vscode.Range(at, at) });
+}

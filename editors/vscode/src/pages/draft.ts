@@ -1,0 +1,45 @@
+// Reads and changes a launch by the paths of its fields.
+import type { Field } from "../messages";
+
+export type Table = Record<string, unknown>;
+
+export function valueAt(launch: Table, path: string[]): unknown {
+  return path.reduce<unknown>((value, key) => (value as Table | undefined)?.[key], launch);
+}
+
+/** These mean something even when they are empty. */
+const switches = ["sync", "debug"];
+
+/** Returns the launch with a value set, or with undefined removed. */
+export function withValue(launch: Table, [key, ...rest]: string[], value: unknown): Table {
+  if (key === undefined) return launch;
+  if (rest.length > 0 && (value !== undefined || launch[key] !== undefined)) {
+    const inner = withValue((launch[key] ?? {}) as Table, rest, value);
+    value = Object.keys(inner).length > 0 || switches.includes(key) ? inner : undefined;
+  }
+  return Object.fromEntries(Object.entries({ ...launch, [key]: value }).filter(([, kept]) => kept !== undefined));
+}
+
+export function textOf(value: unknown): string {
+  if (Array.isArray(value)) return value.map(textOf).join("\n");
+  if (typeof value === "object" && value !== null) return Object.entries(value).map(([name, text]) => `${name}=${textOf(text)}`).join("\n");
+  return typeof value === "string" || typeof value === "number" || typeof value === "boolean" ? String(value) : "";
+}
+
+/** What does not fit the field's kind is passed on as it is, for the service to say what is wrong. */
+export function valueOf(field: Field, text: string): unknown {
+  if (text.trim() === "") return undefined;
+  const lines = text.split("\n").filter((line) => line !== "");
+  switch (field.kind) {
+    case "number":
+      return /^\s*-?\d+(\.\d+)?\s*$/.test(text) ? Number(text) : text;
+    case "list":
+      return lines;
+    case "map":
+      return Object.fromEntries(lines.map((line) => /^([^=]*)=?(.*)$/.exec(line)?.slice(1) ?? []));
+    case "lines":
+      return text;
+    default:
+      return text.trim();
+  }
+}

@@ -1,0 +1,97 @@
+// Keeps the queues, nodes and jobs of managers up to date, for as long as something shows them.
+import type * as vscode from "vscode";
+import type { Managers } from "./managers";
+import type { SystemAction, SystemState } from "./messages";
+import { Page } from "./page";
+import type { Node, Notifications, Queue, SystemJob } from "./protocol";
+import type { Service } from "./service";
+import * as tell from "./tell";
+
+class System {
+  readonly queues = new Map<string, Queue>();
+  readonly nodes = new Map<string, Node>();
+  readonly jobs = new Map<string, SystemJob>();
+  /** Why this is not up to date. */
+  trouble?: string = "Asking the scheduler…";
+
+  apply(update: Notifications["manager/updated"]): void {
+    for (const name of update.removed?.queues ?? []) this.queues.delete(name);
+    for (const name of update.removed?.nodes ?? []) this.nodes.delete(name);
+    for (const key of update.removed?.jobs ?? []) this.jobs.delete(key);
+    for (const queue of update.queues ?? []) this.queues.set(queue.name, queue);
+    for (const node of update.nodes ?? []) this.nodes.set(node.name, node);
+    for (const job of update.jobs ?? []) this.jobs.set(job.task ? `${job.nativeId}[${job.task}]` : job.nativeId, job);
+    this.trouble = update.stale ? `This is the last that is known. ${update.error ?? ""}` : undefined;
+  }
+}
+
+export class Systems {
+  private readonly watched = new Map<string, System>();
+  private readonly pages = new Map<string, Page<SystemState, SystemAction>>();
+
+  constructor(private readonly context: vscode.ExtensionContext, private readonly service: Service, private readonly managers: Managers) {
+    managers.queuesOf = (name) => [...(this.watched.get(name)?.queues.values() ?? [])];
+    managers.onChanged(() => this.reconcile());
+    managers.tree.view.onDidChangeVisibility(() => this.reconcile());
+    service.on("manager/updated", (update) => {
+      this.watched.get(update.name)?.apply(update);
+      this.draw(update.name);
+    });
+  }
+
+  /** Watching costs the scheduler queries, so it ends when nobody looks. */
+  private reconcile(): void {
+    for (const name of new Set([...this.managers.all.keys(), ...this.watched.keys(), ...this.pages.keys()])) {
+      const state = this.managers.all.get(name)?.state;
+      const shown = this.managers.tree.view.visible || this.pages.has(name);
+      if (shown && state === "running" && !this.watched.has(name)) {
+        void this.watch(name);
+      } else if ((!shown || state === undefined || state === "stopped") && this.watched.delete(name)) {
+        // It may have ended with the manager or the service.
+        this.service.call("manager/unwatch", { name }).catch(() => undefined);
+      }
+      this.draw(name);
+    }
+  }
+
+  private async watch(name: string): Promise<void> {
+    const system = new System();
+    this.watched.set(name, system);
+    try {
+      system.apply(await this.service.call("manager/watch", { name }));
+    } catch (failure) {
+      system.trouble = tell.messageOf(failure);
+      setTimeout(() => {
+        if (this.watched.get(name) === system && this.watched.delete(name)) this.reconcile();
+      }, 30_000);
+    }
+    this.draw(name);
+  }
+
+  private draw(name: string): void {
+    this.managers.tree.redraw();
+    const system = this.watched.get(name);
+    const manager = this.managers.all.get(name);
+    this.pages.get(name)?.show({
+      name, queues: [...(system?.queues.values() ?? [])], nodes: [...(system?.nodes.values() ?? [])],
+      jobs: [...(system?.jobs.values() ?? [])].filter((job) => job.own),
+      trouble: manager?.error ?? (system ? system.trouble : "Not connected."), connected: manager?.state === "running" || manager?.state === "starting",
+    });
+  }
+
+  show(name: string): void {
+    if (!this.pages.has(name)) {
+      const page = new Page<SystemState, SystemAction>(this.context, "system", name, async (action) => {
+        if (action.type === "connect") await this.managers.start(name);
+        else await this.service.work(`Looking for job ${action.nativeId}`, "job/adopt", { manager: name, nativeId: action.nativeId });
+      });
+      this.pages.set(name, page);
+      page.onClosed(() => {
+        this.pages.delete(name);
+        this.reconcile();
+      });
+    }
+    this.pages.get(name)?.reveal();
+    this.reconcile();
+  }
+}

@@ -1,0 +1,66 @@
+// All that is said to the user, or asked, outside the views. VS Code reads links and icons into
+// such text, and much of it comes from a cluster.
+import * as vscode from "vscode";
+
+/** Breaks up [text](command:...) and $(icon) with a space of no width. */
+export function inert(text: string): string {
+  return text.replace(/([\]$])\(/g, "$1\u200b(");
+}
+
+type Actions = Record<string, () => unknown>;
+
+function offer(shown: Thenable<string | undefined>, actions: Actions): void {
+  void shown.then((chosen) => attempt(() => actions[chosen ?? ""]?.()));
+}
+
+export function info(text: string, actions: Actions = {}): void {
+  offer(vscode.window.showInformationMessage(inert(text), ...Object.keys(actions)), actions);
+}
+
+export function warning(text: string, actions: Actions = {}): void {
+  offer(vscode.window.showWarningMessage(inert(text), ...Object.keys(actions)), actions);
+}
+
+export function error(text: string, actions: Actions = {}): void {
+  offer(vscode.window.showErrorMessage(inert(text), ...Object.keys(actions)), actions);
+}
+
+export function messageOf(failure: unknown): string {
+  return failure instanceof Error ? failure.message : String(failure);
+}
+
+const cancelled = -32800;
+
+/** Runs something that the user has asked for, and shows its failure. */
+export async function attempt<T>(action: () => T | Thenable<T>): Promise<T | undefined> {
+  try {
+    return await action();
+  } catch (failure) {
+    if ((failure as { code?: unknown }).code !== cancelled) error(messageOf(failure));
+    return undefined;
+  }
+}
+
+export async function confirm(question: string, detail: string, yes: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(inert(question), { modal: true, detail: inert(detail) }, yes)) === yes;
+}
+
+export async function ask(options: vscode.InputBoxOptions & { title: string; prompt: string }, token?: vscode.CancellationToken): Promise<string | undefined> {
+  return vscode.window.showInputBox({ ...options, title: inert(options.title), prompt: inert(options.prompt), ignoreFocusOut: true }, token);
+}
+
+export interface Choice<T> {
+  label: string;
+  description?: string;
+  value: T;
+}
+
+export async function pick<T>(title: string, choices: Choice<T>[]): Promise<T | undefined> {
+  const items = choices.map((choice) => ({ label: inert(choice.label), description: inert(choice.description ?? ""), value: choice.value }));
+  return (await vscode.window.showQuickPick(items, { title: inert(title), matchOnDescription: true }))?.value;
+}
+
+export async function progress<T>(title: string, work: (report: (text: string) => void, token: vscode.CancellationToken) => Promise<T>): Promise<T> {
+  const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  return vscode.window.withProgress(options, (shown, token) => work((text) => shown.report({ message: inert(text) }), token));
+}
