@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"slipway/definitions"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -17,6 +18,7 @@ type Job struct {
 	Name     string `json:"name,omitempty"`
 	Task     *int   `json:"task,omitempty" jsonschema:"Set if this describes one task of an array."`
 	lifecycle.Status
+	ExitStatus  *int                    `json:"exitStatus,omitempty" jsonschema:"Once it is final, what a command that ran it should exit with: 0 only if it completed; 124 if it ran out of time; 128 plus the signal that ended it; its exit code; or else 125."`
 	Submitted   time.Time               `json:"submitted"`
 	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
 	Interactive bool                    `json:"interactive,omitempty"`
@@ -42,12 +44,29 @@ func (r *record) taskJob(task int, unit *lifecycle.Unit) Job {
 		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Profiler: r.Profiler, Debug: r.Debug,
 		Warnings: slices.Concat(r.Notices, r.Warnings), Messages: r.Messages,
 	}
+	if job.State.Final() {
+		job.ExitStatus = new(exitStatus(&job.Status))
+	}
 	if task != NoTask {
 		job.Task = &task
 	}
 	job.Stdout = cmp.Or(r.outputPath(task, unit, Stdout), unit.Stdout)
 	job.Stderr = cmp.Or(r.outputPath(task, unit, Stderr), unit.Stderr)
 	return job
+}
+
+func exitStatus(end *lifecycle.Status) int {
+	switch number := definitions.SignalNumber(end.Signal); {
+	case end.State == lifecycle.Completed:
+		return 0
+	case end.Reason == lifecycle.Timeout:
+		return 124
+	case number > 0:
+		return 128 + number
+	case end.ExitCode != nil && *end.ExitCode > 0 && *end.ExitCode < 256:
+		return *end.ExitCode
+	}
+	return 125
 }
 
 // view adds to a record what only the present moment can tell.

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
@@ -31,13 +34,24 @@ type submitParams struct {
 }
 
 func submitJob(r *request, p *submitParams) (resourcemgr.Job, error) {
-	// A request that is cancelled, or whose client has gone, still makes its job.
-	r.Progress("submitting")
-	ticket, err := r.launches.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request, r.Progress)
-	if r.registered(); err != nil {
+	ticket, err := r.register(p)
+	if err != nil {
 		return resourcemgr.Job{}, err
 	}
 	return ticket.Accepted(r.ctx)
+}
+
+func (r *request) register(p *submitParams) (*resourcemgr.Ticket, error) {
+	defer r.registered()
+	// A request that is cancelled, or whose client has gone, still makes its job.
+	r.Progress("submitting")
+	return r.launches.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request, r.Progress)
+}
+
+type runParams struct {
+	submitParams
+	Follow bool `json:"follow,omitempty" jsonschema:"Meanwhile send all output as job/follow does."`
+	Raw    bool `json:"raw,omitempty" jsonschema:"With follow, add data, the bytes as they are."`
 }
 
 type ran struct {
@@ -48,8 +62,28 @@ type ran struct {
 	Truncated bool            `json:"truncated,omitempty" jsonschema:"An output is longer than this; job/output has all of it."`
 }
 
-func runJob(r *request, p *submitParams) (result ran, err error) {
-	job, err := submitJob(r, p)
+func runJob(r *request, p *runParams) (result ran, err error) {
+	ticket, err := r.register(&p.submitParams)
+	if err != nil {
+		return result, err
+	}
+	ctx, stop := context.WithCancel(r.ctx)
+	var following errgroup.Group
+	defer func() {
+		if err != nil || !result.Job.State.Final() {
+			stop()
+		}
+		if lost := following.Wait(); lost != nil && ctx.Err() == nil {
+			result.Job.Warnings = append(slices.Clip(result.Job.Warnings), "some output is missing: "+lost.Error())
+		}
+		stop()
+	}()
+	if p.Follow {
+		following.Go(func() error {
+			return r.sendOutput(ctx, &followParams{taskParams: taskParams{jobParams: jobParams{ticket.ID()}}, Raw: p.Raw})
+		})
+	}
+	job, err := ticket.Accepted(r.ctx)
 	if err == nil {
 		result.Job, err = r.await(r.ctx, job.ID, resourcemgr.NoTask, lifecycle.Completed)
 		result.Job.Warnings = job.Warnings

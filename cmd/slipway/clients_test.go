@@ -187,7 +187,7 @@ func TestExampleShell(t *testing.T) {
 	script := u.Write("run.sh", exampleBlocks(t, "sh")[0])
 	u.ends(u.run("sh", script, "local", "printf", "%s|", exampleText, "-n", ""), 0, exampleText+"|-n||")
 	u.ends(u.run("sh", script, "local", "sh", "-c", "echo out; echo échec >&2; exit 3"), 3, "out\n", "échec\n", ": failed\n")
-	u.ends(u.run("sh", script, "local", "sh", "-c", "kill -KILL $$"), 125, "", ": failed\n")
+	u.ends(u.run("sh", script, "local", "sh", "-c", "kill -KILL $$"), 137, "", ": failed\n")
 	u.ends(u.run("sh", script, "atlantis", "true"), 1, "", "atlantis")
 	all := u.seq("50000")
 	u.ends(u.run("sh", script, "local", "seq", "50000"), 0, all[len(all)-64<<10:], "output is cut")

@@ -7,11 +7,9 @@ import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
@@ -21,8 +19,6 @@ public final class PlugIn {
     private static final PrintStream ERR = new PrintStream(System.err, true, UTF_8);
 
     private final Map<String, Json> jobs = new HashMap<>();
-    private final Set<String> following = new HashSet<>();
-    private boolean outputLost;
 
     public static void main(String[] arguments) {
         List<String> args = List.of(arguments);
@@ -91,25 +87,15 @@ public final class PlugIn {
     /** The launch delegate. It returns the exit code. */
     private int run(Service slipway, Map<String, Object> launch) throws IOException {
         String id = slipway.call("job/submit", Map.of("launch", launch)).get("id").text();
-        for (String stream : List.of("stdout", "stderr")) {
-            following.add(stream);
-            console(stream, slipway.call("job/output", Map.of("id", id, "stream", stream, "follow", true)));
-        }
-        while (!following.isEmpty()) {
-            slipway.receive();
-        }
-        Json job = slipway.call("job/wait", Map.of("id", id));
+        Json job = slipway.call("job/follow", Map.of("id", id));
         jobsView(job);
-        if (job.get("state").text().equals("completed")) {
-            return outputLost ? 1 : 0;
-        }
-        return job.get("exitCode").number() != 0 ? job.get("exitCode").number() : 125;
+        return job.get("exitStatus").number();
     }
 
     private void notified(String method, Json params) {
         switch (method) {
             case "job/changed" -> jobsView(params);
-            case "job/outputted" -> console(params.get("stream").text(), params);
+            case "job/outputted" -> console(params);
             default -> { }
         }
     }
@@ -134,16 +120,9 @@ public final class PlugIn {
         return text;
     }
 
-    /** The console view. A stream's first page is in the reply, and job/outputted brings the rest. */
-    private void console(String stream, Json page) {
-        (stream.equals("stdout") ? OUT : ERR).print(page.get("text").text());
-        if (page.has("error")) {
-            ERR.println(page.get("error").text());
-            outputLost = true;
-        }
-        if (page.get("done").isTrue()) {
-            following.remove(stream);
-        }
+    /** The console view. */
+    private static void console(Json page) {
+        (page.get("stream").text().equals("stdout") ? OUT : ERR).print(page.get("text").text());
     }
 
     /** The login dialog. No answer ends the login. */

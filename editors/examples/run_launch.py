@@ -9,7 +9,7 @@ import json
 import os
 import subprocess
 import sys
-from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 Json = dict[str, Any]
@@ -22,27 +22,23 @@ class SlipwayError(Exception):
 class Slipway:
     """One `slipway serve`, asked one thing at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, notified: Callable[[str, Json], None] = lambda method, params: None) -> None:
         self.service = subprocess.Popen(["slipway", "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.service.stdin and self.service.stdout
         self.requests, self.replies = self.service.stdin, self.service.stdout
         self.last_id = 0
-        self.notifications: deque[Json] = deque()
+        self.notified = notified
         self.call("initialize", capabilities={"prompts": True})
 
     def call(self, method: str, **params: Any) -> Any:
-        """Returns a request's result, and keeps the notifications that come before it."""
+        """Returns a request's result, and passes on the notifications that come before it."""
         self.last_id += 1
         self._send({"id": self.last_id, "method": method, "params": params})
         while "method" in (message := self._receive()):
-            self.notifications.append(message)
+            self.notified(message["method"], message["params"])
         if "error" in message:
             raise SlipwayError(message["error"]["message"])
         return message["result"]
-
-    def notification(self) -> Json:
-        """Waits for the next notification."""
-        return self.notifications.popleft() if self.notifications else self._receive()
 
     def close(self) -> None:
         """Ends the service. Its jobs go on."""
@@ -85,45 +81,31 @@ def answer(prompt: Json) -> Json:
         return {}
 
 
-def show(stream: str, page: Json) -> bool:
-    """Writes a page of output byte for byte, and says whether more will come."""
-    if "error" in page:
-        raise SlipwayError(page["error"])
-    out = sys.stdout.buffer if stream == "stdout" else sys.stderr.buffer
-    out.write(base64.b64decode(page.get("data", "")))
-    out.flush()
-    return not page["done"]
+def show(method: str, page: Json) -> None:
+    """Writes a page of output byte for byte."""
+    if method == "job/outputted":
+        out = sys.stdout.buffer if page["stream"] == "stdout" else sys.stderr.buffer
+        out.write(base64.b64decode(page["data"]))
+        out.flush()
 
 
 def run(slipway: Slipway, name: str) -> int:
     project = os.getcwd()
     launch = slipway.call("launch/list", directory=project, name=name)["launches"][name]
-    job = slipway.call("job/submit", directory=project, launch=launch)
+    job = slipway.call("job/run", directory=project, launch=launch, follow=True, raw=True)["job"]
     for warning in job.get("warnings", []):
         print(warning, file=sys.stderr)
-
-    # The reply holds the first page, and job/outputted brings the rest.
-    following = 0
-    for stream in ("build", "stdout", "stderr"):
-        following += show(stream, slipway.call("job/output", id=job["id"], stream=stream, follow=True, raw=True))
-    while following:
-        message = slipway.notification()
-        if message["method"] == "job/outputted" and not show(message["params"]["stream"], message["params"]):
-            following -= 1
-
-    job = slipway.call("job/wait", id=job["id"])
-    if job["state"] == "completed":
-        return 0
-    details = "".join(f", {key} {job[key]}" for key in ("exitCode", "signal", "reason") if key in job)
-    print(f"job {job['id']}: {job['state']}{details}", file=sys.stderr)
-    return int(job.get("exitCode") or 125)
+    if job["state"] != "completed":
+        details = "".join(f", {key} {job[key]}" for key in ("exitCode", "signal", "reason") if key in job)
+        print(f"job {job['id']}: {job['state']}{details}", file=sys.stderr)
+    return int(job["exitStatus"])
 
 
 def main() -> int | str:
     if len(sys.argv) != 2:
         return "usage: run_launch.py LAUNCH"
     try:
-        slipway = Slipway()
+        slipway = Slipway(show)
         try:
             return run(slipway, sys.argv[1])
         finally:

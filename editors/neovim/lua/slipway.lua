@@ -5,8 +5,6 @@ local M = {}
 ---@field name string
 ---@field buffer integer
 ---@field revision integer of the newest copy of the job
----@field following integer how many streams have more to come
----@field error? string why some output is missing
 ---@field summary? string what the user was last told
 ---@field messages? table[] what the quickfix list was last given
 
@@ -47,29 +45,11 @@ local function changed(job)
   end
 end
 
----Appends a page of output. After the last page of the last stream it ends the run.
----@param id string
 ---@param page table
-local function outputted(id, page)
-  local run = runs[id]
-  if not run then
-    return
-  end
-  if vim.api.nvim_buf_is_loaded(run.buffer) then
+local function outputted(page)
+  local run = runs[page.id]
+  if run and vim.api.nvim_buf_is_loaded(run.buffer) then
     vim.api.nvim_buf_set_text(run.buffer, -1, -1, -1, -1, vim.split(page.text, '\r?\n'))
-  end
-  -- An error waits for the end, since the build's may only repeat that of job/submit.
-  run.error = page.error or run.error
-  run.following = run.following - (page.done and 1 or 0)
-  if run.following == 0 then
-    if run.error then
-      fail(run.error)
-    end
-    M.request('job/wait', { id = id }, function(job)
-      changed(job)
-      runs[id] = nil
-      vim.api.nvim_exec_autocmds('User', { pattern = 'SlipwayDone', data = { job = job, buffer = run.buffer } })
-    end)
   end
 end
 
@@ -78,7 +58,7 @@ local dispatchers = {
     if method == 'job/changed' then
       changed(params)
     elseif method == 'job/outputted' then
-      outputted(params.id, params)
+      outputted(params)
     end
   end,
   server_request = function(method, prompt)
@@ -117,17 +97,6 @@ function M.request(method, params, on_result, on_error)
   end)
 end
 
----The reply holds a stream's first page, and job/outputted brings the rest.
----@param id string
----@param stream string
-local function follow(id, stream)
-  M.request('job/output', { id = id, stream = stream, follow = true }, function(page)
-    outputted(id, page)
-  end, function(message)
-    outputted(id, { text = '', done = true, error = message })
-  end)
-end
-
 ---@return string folder the nearest that has a slipway.toml
 function M.project()
   return vim.fs.root(0, 'slipway.toml') or vim.fn.getcwd()
@@ -138,25 +107,24 @@ end
 function M.run(name)
   local directory = M.project()
   M.request('launch/list', { directory = directory, name = name }, function(saved)
-    -- With an id of our own, the build can be followed before job/submit replies.
+    -- With an id of our own, notifications can be told from those of other jobs.
     local id = vim.text.hexencode(assert(vim.uv.random(4))):lower()
     local buffer = vim.api.nvim_create_buf(true, true)
     vim.api.nvim_buf_set_name(buffer, ('slipway://%s/%s'):format(name, id))
     vim.api.nvim_open_win(buffer, false, { split = 'below' })
     vim.b[buffer].slipway_job = id
-    runs[id] = { name = name, buffer = buffer, revision = 0, following = 3 }
-    M.request('job/submit', { id = id, directory = directory, launch = saved.launches[name] }, function(job)
-      for _, warning in ipairs(job.warnings or {}) do
+    runs[id] = { name = name, buffer = buffer, revision = 0 }
+    M.request('job/run', { id = id, directory = directory, launch = saved.launches[name], follow = true }, function(ran)
+      for _, warning in ipairs(ran.job.warnings or {}) do
         vim.notify(name .. ': ' .. warning, vim.log.levels.WARN)
       end
-      changed(job)
-      follow(id, 'stdout')
-      follow(id, 'stderr')
+      changed(ran.job)
+      runs[id] = nil
+      vim.api.nvim_exec_autocmds('User', { pattern = 'SlipwayDone', data = { job = ran.job, buffer = buffer } })
     end, function(message)
       runs[id] = nil
       fail(message)
     end)
-    follow(id, 'build')
     if vim.fn.getqflist({ title = true }).title == 'slipway' then
       vim.fn.setqflist({}, 'r', { items = {} })
     end

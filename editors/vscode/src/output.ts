@@ -4,8 +4,6 @@ import type { Notifications } from "./protocol";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
 
-type Stream = Notifications["job/outputted"]["stream"];
-
 export interface Followed {
   id: string;
   task?: number;
@@ -24,41 +22,33 @@ const tail = 1 << 20;
 const mostScreens = 10;
 
 class Follower {
-  /** Where each stream that is not done goes on. */
-  private readonly offsets = new Map<Stream, number>([["build", -tail]]);
+  /** Where each stream goes on. */
+  private readonly offsets = { build: -tail, stdout: -tail, stderr: -tail, scheduler: 0 };
+  private readonly wanted = new vscode.CancellationTokenSource();
+  private done = false;
 
   constructor(private readonly service: Service, private readonly unit: { id: string; task?: number }, readonly screen: Screen) {}
 
-  resume(): void {
-    for (const stream of this.offsets.keys()) void this.follow(stream);
-  }
-
-  private async follow(stream: Stream): Promise<void> {
-    const asked = this.offsets.get(stream) ?? 0;
+  async resume(): Promise<void> {
+    if (this.done) return;
     try {
-      const page = await this.service.call("job/output", { ...this.unit, stream, offset: asked, follow: true });
-      if (asked < 0 && page.offset > 0) this.screen.write(`[the first ${page.offset.toLocaleString("en")} bytes of ${stream} are left out]\n`);
-      this.take(stream, page);
+      await this.service.call("job/follow", { ...this.unit, offsets: this.offsets }, this.wanted.token);
+      this.done = true;
     } catch (failure) {
       // Without details, it is the service that has gone; the next one resumes.
-      if (detailsOf(failure)) this.take(stream, { text: "", next: 0, done: true, error: stream === "stdout" ? tell.messageOf(failure) : undefined });
+      this.done = detailsOf(failure) !== undefined;
+      if (this.done && !this.wanted.token.isCancellationRequested) this.screen.write(`[${tell.messageOf(failure)}]\n`);
     }
   }
 
-  take(stream: Stream, page: { text: string; next: number; done: boolean; error?: string }): void {
-    if (!this.offsets.has(stream)) return;
-    this.screen.write(page.text + (page.error ? `[${page.error}]\n` : ""));
-    this.offsets.set(stream, page.next);
-    if (!page.done) return;
-    this.offsets.delete(stream);
-    if (stream !== "build") return;
-    this.offsets.set("stdout", -tail).set("stderr", -tail);
-    this.resume();
+  take({ stream, offset, text, next }: Notifications["job/outputted"]): void {
+    if (this.offsets[stream] < 0 && offset > 0) this.screen.write(`[the first ${offset.toLocaleString("en")} bytes of ${stream} are left out]\n`);
+    this.screen.write(text);
+    this.offsets[stream] = next;
   }
 
   dispose(): void {
-    this.offsets.clear();
-    this.service.call("job/unfollow", this.unit).catch(() => undefined);
+    this.wanted.cancel();
     this.screen.dispose();
   }
 }
@@ -67,9 +57,9 @@ export class Outputs {
   private readonly followers = new Map<string, Follower>();
 
   constructor(private readonly service: Service) {
-    service.on("job/outputted", (page) => this.followers.get(keyOf(page))?.take(page.stream, page));
+    service.on("job/outputted", (page) => this.followers.get(keyOf(page))?.take(page));
     service.onRunning((running) => {
-      if (running) for (const follower of this.followers.values()) follower.resume();
+      if (running) for (const follower of this.followers.values()) void follower.resume();
     });
   }
 
@@ -79,7 +69,7 @@ export class Outputs {
     if (!follower) {
       const title = `${job.name} (${key})`;
       follower = new Follower(this.service, { id: job.id, task: job.task }, job.interactive ? this.terminal(job.id, title) : channel(title));
-      follower.resume();
+      void follower.resume();
     }
     // The order is that of their last use.
     this.followers.delete(key);

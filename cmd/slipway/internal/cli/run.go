@@ -14,7 +14,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"slipway/definitions"
 	"slipway/launch"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
@@ -226,13 +225,8 @@ func conclude(job resourcemgr.Job) error {
 		return nil
 	}
 	notice("%s", summary(job))
-	switch number := definitions.SignalNumber(job.Signal); {
-	case job.Reason == lifecycle.Timeout:
-		return exitCode(exitTimeout)
-	case number > 0:
-		return exitCode(exitSignal + number)
-	case job.ExitCode != nil && *job.ExitCode > 0 && *job.ExitCode < 256:
-		return exitCode(*job.ExitCode)
+	if job.ExitStatus != nil {
+		return exitCode(*job.ExitStatus)
 	}
 	return exitCode(exitNoCode)
 }

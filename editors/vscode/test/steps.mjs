@@ -1,0 +1,211 @@
+// A new user's first hour, in real VS Code and on real Slurm. cmd/slipway/vscode_test.go sets both up, and starts this.
+import assert from "node:assert/strict";
+import console from "node:console";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import process from "node:process";
+import { act, atLine, browser, choose, command, dialogButton, notice, open, openFile, outputHas, page, pageOf, quickInput, rows, shoot, until } from "./editor.mjs";
+
+const { PROJECT, CODE, STATE_HOME, CLUSTER_HOME } = process.env;
+const main = `${PROJECT}/src/main.c`;
+const source = readFileSync(main, "utf8");
+const lineOf = (text) => source.slice(0, source.indexOf(text)).split("\n").length;
+const markup = "<img src=x> [a](command:workbench.action.reloadWindow) $(zap)";
+
+const forge = rows("Clusters", /^forge/);
+const job = (name, state) => rows("Jobs", name).filter({ hasText: state }).first();
+const showViews = async () => {
+  if (!(await rows("Clusters", "local").first().isVisible())) await page.locator(".activitybar").getByRole("tab", { name: "Slipway" }).click();
+};
+async function giveCode() {
+  await quickInput.getByText("Log in to forge").waitFor();
+  await quickInput.locator("input[type=password]").fill(CODE);
+  await page.keyboard.press("Enter");
+}
+async function iconIs(colour) {
+  await until(`a ${colour} icon`, async () => {
+    const [red, green, blue] = (await forge.locator(".codicon-circle-large-filled").evaluate((icon) => icon.ownerDocument.defaultView.getComputedStyle(icon).color)).match(/\d+/g) ?? [];
+    return colour === "grey" ? red !== undefined && red === green && green === blue : green - red > 50 && green - blue > 30;
+  });
+}
+
+const steps = {
+  async "adds a manager from the SSH aliases, and logs in"() {
+    await open();
+    await showViews();
+    await rows("Clusters", "Add a cluster").click();
+    await choose("forge");
+    for (const hop of ["gw1", "forge"]) {
+      await page.locator(".monaco-dialog-box .dialog-message-detail", { hasText: hop }).waitFor();
+      await dialogButton("Trust").click();
+    }
+    await giveCode();
+    await forge.filter({ hasText: "slurm · running" }).waitFor();
+    await iconIs("green");
+    const local = rows("Clusters", /^local/).first();
+    assert.match(await local.innerText(), /stopped/);
+  },
+
+  async "sees queues and nodes"() {
+    await rows("Clusters", "short-1.q").waitFor();
+    const system = await pageOf("system");
+    await system.getByRole("button", { name: /^n2: idle.*2 GPUs/ }).waitFor();
+    assert.match(await system.locator(".queues").innerText(), /batch default\s+open[^]*short-1\.q\s+open\s+10m/);
+  },
+
+  async "fills in a launch, saves it and runs it"() {
+    await page.getByRole("button", { name: "New Launch", exact: true }).click();
+    const form = await pageOf("form");
+    const field = (label) => form.getByLabel(label, { exact: true });
+    await field("Launch").fill("solve");
+    await field("Program").fill("./heat");
+    await field("Build command").fill("make");
+    await field("Ranks").fill("4");
+    await field("Nodes").fill("2");
+    await field("Queue").and(form.locator("select")).selectOption("batch");
+    assert.deepEqual(await field("Queue").locator("option").allInnerTexts(), ["default", "batch", "short-1.q"]);
+    await field("Walltime").fill("1:30");
+    await form.locator(".field", { has: form.locator("[aria-invalid=true]") }).filter({ hasText: "Walltime" }).getByText("different things").waitFor();
+    assert.ok(await form.getByRole("button", { name: "Run", exact: true }).isDisabled());
+    await shoot("mistake");
+    await field("Walltime").fill("9m");
+    await form.locator("aside > pre", { hasText: /--partition=batch/ }).filter({ hasText: "--time=00:09:00" }).waitFor();
+    await shoot("form");
+    await form.getByRole("button", { name: "Run", exact: true }).click();
+    await outputHas(/warm\s1/);
+    await job("solve", "completed").waitFor();
+    await rows("Launches", "solve").filter({ hasText: "4 ranks · forge" }).waitFor();
+    assert.match(readFileSync(`${PROJECT}/slipway.toml`, "utf8"), /\[launch\.solve\][^]*walltime = "9m"/);
+  },
+
+  async "submits a batch script, and holds, releases and follows jobs"() {
+    const script = `#!/bin/sh\n#SBATCH --nodes=2 --exclusive --time=20\ncd heat\necho 'began ${markup}'\nmpiexec -n 2 --map-by node ./heat 2000000 &\n`;
+    writeFileSync(`${PROJECT}/long.slurm`, `${script}until [ -e ../go ]; do sleep 0.2; done\necho resumed\nwait\n`);
+    writeFileSync(`${PROJECT}/next.slurm`, `#!/bin/sh\n#SBATCH --job-name="${markup}"\nexit 3\n`);
+    await openFile("long.slurm");
+    await command("Slipway: Submit This Batch Script");
+    await outputHas(/began\s<img\ssrc=x>/);
+    await job("long.slurm", "running").waitFor();
+    await openFile("next.slurm");
+    await command("Slipway: Submit This Batch Script");
+    await act(job(markup, "queued"), "Hold Job");
+    await job(markup, "held").waitFor();
+
+    await rows("Clusters", "short-1.q").click();
+    const system = await pageOf("system");
+    await system.getByRole("button", { name: /^n2: busy/ }).and(system.locator(".own")).waitFor();
+    await system.locator(".jobs", { hasText: "held" }).waitFor();
+    assert.equal(await system.locator("img, a").count(), 0);
+    await job("long.slurm", "running").click();
+    await outputHas(/began/);
+    await command("Notifications: Clear All Notifications");
+    await shoot("cluster");
+    await act(job(markup, "held"), "Release Job");
+    await job(markup, "queued").waitFor();
+  },
+
+  async "shows the stacks of a running job"() {
+    await act(job("long.slurm", "running"), "Show Stacks");
+    const stacks = await pageOf("stacks");
+    await stacks.getByRole("button", { name: /^main\.c/ }).or(stacks.getByText("main", { exact: true })).first().waitFor();
+    assert.match(await stacks.locator("h2").first().innerText(), /^Ranks? 0/);
+    await shoot("stacks");
+  },
+
+  async "restarts a service that has died, and shows the same jobs"() {
+    const before = await rows("Jobs", /./).locator(".label-name").allInnerTexts();
+    const isService = (pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith("\0serve\0") && readFileSync(`/proc/${pid}/environ`, "utf8").includes(`XDG_STATE_HOME=${STATE_HOME}\0`);
+      } catch {
+        return false;
+      }
+    };
+    process.kill(Number(readdirSync("/proc").find(isService)), "SIGKILL");
+    await quickInput.getByText("Log in to forge").waitFor();
+    await job("long.slurm", "stale").waitFor();
+    await giveCode();
+    await iconIs("green");
+    await job("long.slurm", /^long\.slurm\s*running/).waitFor();
+    assert.deepEqual(await rows("Jobs", /./).locator(".label-name").allInnerTexts(), before);
+    writeFileSync(`${CLUSTER_HOME}/go`, "");
+    await job("long.slurm", "running").click();
+    await outputHas(/^began[^]*resumed/);
+    assert.equal((await page.locator(".part.panel .view-lines").innerText()).match(/began/g).length, 1);
+  },
+
+  async "cancels a job, and keeps its successor's name text"() {
+    await act(job("long.slurm", "running"), "Cancel Job");
+    await dialogButton("Cancel the Job").click();
+    await job("long.slurm", "cancelled").waitFor();
+    await job(markup, "failed (exit code 3)").waitFor();
+    await command("Notifications: Show Notifications");
+    await notice("exit code 3").last().waitFor();
+    assert.equal(await notice("exit code 3").locator(".notification-list-item-message a").count(), 0);
+    await command("Notifications: Clear All Notifications");
+  },
+
+  async "stops at a breakpoint in every rank on F5"() {
+    await command("View: Close All Editors");
+    await openFile("main.c", lineOf("MPI_Reduce"));
+    await page.keyboard.press("F9");
+    await page.locator(".codicon-debug-breakpoint").first().waitFor();
+    await page.keyboard.press("F5");
+    for (const rank of [0, 1, 2, 3]) await rows("Call Stack", new RegExp(`^rank ${rank} on n\\d\\s*Paused on breakpoint`, "i")).waitFor();
+    await page.locator(".debug-top-stack-frame-line").waitFor();
+    await rows("Variables", /sweeps\s*=\s*4000/).waitFor();
+    await page.locator(".repl-input-wrapper .monaco-editor").click();
+    await page.keyboard.insertText("rank < 3");
+    await page.keyboard.press("Enter");
+    await page.locator(".repl .monaco-list-row", { hasText: /0-2: 1\s+3: 0/ }).waitFor();
+    await shoot("debug");
+    await page.keyboard.press("F5");
+    await page.locator(".repl .monaco-list-row", { hasText: "[0] warm 1" }).waitFor();
+    await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+  },
+
+  async "shows build errors under Problems"() {
+    writeFileSync(main, source.replace("own += step", "onw += step"));
+    await showViews();
+    await act(rows("Launches", "solve"), "Run Launch");
+    await page.locator(".markers-panel .monaco-list-row", { hasText: /onw.*undeclared/ }).click();
+    await atLine(lineOf("own += step"));
+    await job("solve", "failed (build").waitFor();
+    writeFileSync(main, source);
+  },
+
+  async "profiles a launch, and opens a region's line"() {
+    await command("View: Close All Editors");
+    await act(rows("Launches", "solve"), "Profile Launch");
+    await choose("gprof");
+    const profile = await pageOf("profile");
+    assert.match(await profile.locator("header").innerText(), /gprof · 4 ranks/);
+    assert.match(await profile.locator("tbody tr").first().innerText(), /relax/);
+    await profile.getByRole("button", { name: "step", exact: true }).click();
+    await page.locator(".tab.active", { hasText: "main.c" }).waitFor();
+    await page.locator(".statusbar").getByText(new RegExp(`Ln (${lineOf("static double step")}|${lineOf("static double step") + 1}),`)).waitFor();
+    await page.locator(".statusbar").getByRole("button", { name: "No Problems" }).waitFor();
+    await command("Notifications: Clear All Notifications");
+    await shoot("profile");
+  },
+
+  async "disconnects"() {
+    await act(forge, "Disconnect");
+    await forge.filter({ hasText: "stopped" }).waitFor();
+    await iconIs("grey");
+  },
+};
+
+try {
+  for (const [name, step] of Object.entries(steps)) {
+    const started = Date.now();
+    console.log(name);
+    await step();
+    console.log(`  ${Math.round((Date.now() - started) / 1000)} s`);
+  }
+} catch (failure) {
+  await shoot("failure");
+  console.log(await page.locator(".part.sidebar, .part.panel, .notifications-toasts, .quick-input-widget").allInnerTexts());
+  throw failure;
+} finally {
+  await browser.close();
+}
