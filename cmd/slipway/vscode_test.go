@@ -32,6 +32,7 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 	text, err := json.Marshal(settings)
 	require.NoError(t, err)
 	h.Write(data+"/User/settings.json", string(text))
+	h.Write(data+"/Machine/settings.json", string(text))
 	editor := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(codeServer, append(args, "--user-data-dir", data, "--extensions-dir", data+"/extensions", "--config", data+"/config.yaml")...)
 		// It has a Node.js of its own, and no gallery to ask.
