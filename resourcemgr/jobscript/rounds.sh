@@ -25,14 +25,15 @@ slipway_repeat() {
 
 # Ranks that run free would wait for ever in MPI_Init for those that a debugger has
 # ended before it. So the launcher is told too, if it does not end by itself.
+# Open MPI takes over two seconds for that, and crashes if it is told meanwhile.
 slipway_oversee() {
 	slipway_read_round
 	(
 		{
 			slipway_round=$slipway_line
 			while kill -s 0 "$slipway_pid" && command -p sleep 1; do
-				slipway_read_round && [ "$slipway_line" != "$slipway_round" ] || continue
-				command -p sleep 2
+				if ! slipway_read_round || [ "$slipway_line" = "$slipway_round" ]; then continue; fi
+				command -p sleep 5
 				kill -s TERM "$slipway_pid"
 				break
 			done
