@@ -1,7 +1,6 @@
 package dap
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -28,9 +27,9 @@ type news struct {
 	crashed  bool
 	// untold holds the stops whose further threads the client still takes to be running.
 	untold map[int]*gdb.Stop
-	// stopStart cancels the launch, attach or restart that is under way.
-	stopStart context.CancelFunc
-	progress  *time.Timer
+	// starting is whether a launch, attach or restart is under way.
+	starting bool
+	progress *time.Timer
 }
 
 func (s *server) expect(rank int) {
@@ -42,7 +41,7 @@ func (s *server) expect(rank int) {
 // inProgress runs a request that may take hours in the queue, and lets the user cancel it.
 func (r *request) inProgress(start func() error) error {
 	r.mu.Lock()
-	r.stopStart = r.pending[r.Seq]
+	r.starting = true
 	shows := r.client.SupportsProgressReporting
 	r.mu.Unlock()
 	if shows {
@@ -52,18 +51,21 @@ func (r *request) inProgress(start func() error) error {
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.stopStart = nil; r.progress != nil {
+		if r.starting = false; r.progress != nil {
 			r.progress.Stop()
 		}
 	}()
 	return start()
 }
 
-func (s *server) cancelStart() {
+// cancelStarts also reaches those that wait their turn.
+func (s *server) cancelStarts() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopStart != nil {
-		s.stopStart()
+	for _, r := range s.pending {
+		if r.starts() {
+			r.cancel()
+		}
 	}
 }
 
@@ -71,7 +73,7 @@ func (s *server) cancelStart() {
 func (s *server) Progress(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopStart != nil && s.client.SupportsProgressReporting {
+	if s.starting && s.client.SupportsProgressReporting {
 		s.out.event("progressUpdate", object{"progressId": progressID, "message": text})
 	}
 	if s.progress != nil {

@@ -37,7 +37,7 @@ type server struct {
 	// mu is taken within the session's lock, so the session is never called under it.
 	mu      sync.Mutex
 	client  godap.InitializeRequestArguments
-	pending map[int]context.CancelFunc
+	pending map[int]*request
 	current *current
 	handles
 	news
@@ -52,6 +52,7 @@ type request struct {
 
 	*server `json:"-"`
 	ctx     context.Context
+	cancel  context.CancelFunc
 	replied sync.Once
 }
 
@@ -62,7 +63,7 @@ func done(body any, err error) work { return func() (any, error) { return body, 
 
 // Serve holds one session, until the client disconnects, its input ends, or ctx does.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, launches *launch.Service) error {
-	s := &server{launches: launches, out: newOutbox(out), pending: map[int]context.CancelFunc{}, client: godap.InitializeRequestArguments{LinesStartAt1: true, ColumnsStartAt1: true}}
+	s := &server{launches: launches, out: newOutbox(out), pending: map[int]*request{}, client: godap.InitializeRequestArguments{LinesStartAt1: true, ColumnsStartAt1: true}}
 	s.ctx, s.quit = context.WithCancel(ctx)
 	defer s.quit()
 	defer s.out.close()
@@ -106,10 +107,9 @@ func (s *server) read(in *bufio.Reader, queue, last chan<- *request) error {
 		if r.Type != "request" {
 			continue
 		}
-		var cancel context.CancelFunc
-		r.ctx, cancel = context.WithCancel(s.ctx)
+		r.ctx, r.cancel = context.WithCancel(s.ctx)
 		s.mu.Lock()
-		s.pending[r.Seq] = cancel
+		s.pending[r.Seq] = r
 		s.mu.Unlock()
 		switch r.Command {
 		case "disconnect":
@@ -119,7 +119,7 @@ func (s *server) read(in *bufio.Reader, queue, last chan<- *request) error {
 			<-s.out.ctx.Done()
 			return nil
 		case "terminate":
-			s.cancelStart()
+			s.cancelStarts()
 			fallthrough
 		default:
 			select {
@@ -138,6 +138,10 @@ func (r *request) run() {
 	handler := handlerOf(r.Command)
 	if handler == nil {
 		r.reply(nil, fault.New(fault.Unsupported, "Slipway has no request %.60q", r.Command))
+		return
+	}
+	if err := r.ctx.Err(); err != nil && r.starts() {
+		r.reply(nil, err)
 		return
 	}
 	if rest := handler(r); rest != nil {
@@ -216,8 +220,8 @@ func (r *request) reply(body any, err error) {
 		r.out.send(response)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if cancel := r.pending[r.Seq]; cancel != nil {
-			cancel()
+		if r.cancel != nil {
+			r.cancel()
 			delete(r.pending, r.Seq)
 		}
 	})
@@ -228,12 +232,15 @@ func (r *request) describe(err error) (message string, body any) {
 	switch message = err.Error(); {
 	case errors.Is(err, gdb.ErrRunning):
 		return "notStopped", object{"error": object{"id": 1, "format": "the rank is running; pause it first"}}
-	case failure.Kind == fault.Cancelled:
+	case failure.Kind == fault.Cancelled, r.starts() && r.ctx != nil && r.ctx.Err() != nil:
 		return "cancelled", nil
 	}
-	starts := r.Command == "launch" || r.Command == "attach" || r.Command == "restart"
 	// Braces in a format would be taken for its variables.
-	return message, object{"error": object{"id": 1, "format": "{_message}", "variables": object{"_message": message, "kind": fmt.Sprint(failure.Kind)}, "showUser": starts}}
+	return message, object{"error": object{"id": 1, "format": "{_message}", "variables": object{"_message": message, "kind": fmt.Sprint(failure.Kind)}, "showUser": r.starts()}}
+}
+
+func (r *request) starts() bool {
+	return r.Command == "launch" || r.Command == "attach" || r.Command == "restart"
 }
 
 func initialize(r *request, _ *struct{}) work {
@@ -253,12 +260,12 @@ func initialize(r *request, _ *struct{}) work {
 
 func cancel(r *request, a *godap.CancelArguments) work {
 	r.mu.Lock()
-	stop := r.pending[a.RequestId]
+	named := r.pending[a.RequestId]
 	r.mu.Unlock()
 	if a.ProgressId != "" {
-		r.cancelStart()
-	} else if stop != nil {
-		stop()
+		r.cancelStarts()
+	} else if named != nil {
+		named.cancel()
 	}
 	return done(nil, nil)
 }

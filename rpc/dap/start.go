@@ -122,6 +122,10 @@ func (s *server) awaitEnd(c *current) {
 	if err := c.End(ctx, c.launched != nil); err != nil {
 		s.Note(err.Error())
 	}
+	// A restart may have begun another session meanwhile.
+	if s.session() != c {
+		return
+	}
 	if ending.ExitCode != nil {
 		s.out.event("exited", object{"exitCode": *ending.ExitCode})
 	}
