@@ -3,30 +3,27 @@ package launch
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
-	"slipway/definitions/shell"
 	"slipway/launch/debug"
 	"slipway/launch/debug/relay"
-	"slipway/launch/internal/compiler"
 	"slipway/launch/rankset"
 	"slipway/resourcemgr"
-	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
 // releasePatience bounds the wait for debuggers to let go. Relays also do so when their session has gone.
 const releasePatience = 20 * time.Second
+
+var errRelayEnded = errors.New("its relay has ended")
 
 // Attachment names something to debug that exists already: a job, a process or a core file.
 type Attachment struct {
@@ -83,90 +80,15 @@ func (a *Attachment) over(d Description, origin string) *Description {
 	return &d
 }
 
-// entry is a way to processes that are running already: a folder on the host with a script
-// for each node, which starts relays there with the launch's setup and modules.
-type entry struct {
-	*resourcemgr.Workshop
-	leave   func()
-	tool    *tool
-	paths   compiler.PathMap
-	opening map[int]relay.Opening
-	ways    map[string]way
-	hub     debug.HubOptions
-}
-
-type way struct {
-	relay.Way
-	ranks []int
-}
-
-// enter prepares that for processes of a job, or without one for a process on the manager's host.
-func (s *Service) enter(ctx context.Context, a *Attachment, job *debugged, processes []resourcemgr.Process, progress func(string)) (_ *entry, err error) {
-	origin, _ := filepath.Abs(a.Directory)
-	d, e := a.over(job.launch, origin), &entry{opening: map[int]relay.Opening{}, ways: map[string]way{}}
-	if e.Workshop, e.leave, err = s.Jobs.Visit(ctx, cmp.Or(job.Manager, a.Manager, resourcemgr.Local), cmp.Or(job.Origin, origin)); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			e.leave()
-		}
-	}()
-	t, plan, parts, err := s.relayParts(d, &e.Site)
-	if err != nil {
-		return nil, err
-	}
-	relays, err := installRelays(ctx, e.Workshop, parts.Platform, progress)
-	if err != nil {
-		return nil, err
-	}
-	if e.paths, err = s.paths(ctx, d, job.found.Paths, e.Workshop); err != nil {
-		return nil, err
-	}
-	e.tool, e.hub.Config = t, hubConfig(&e.Site, parts)
-	e.hub.Config.Remove, e.hub.Config.Loopback = true, e.hub.Config.Loopback || job.ID == ""
-	e.hub.Run = func(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
-		return runHub(ctx, e.Workshop, relays.Hub, stdin, stdout)
-	}
-	if job.ID == "" {
-		relays.Ranks = relays.Hub
-	}
-	r, cwd, byHost := &resolver{getenv: d.getenv(&e.Site)}, within(e.Home, d.Cwd), map[string][]int{}
-	for _, process := range processes {
-		opening := relay.Opening{PID: process.PID}
-		if a.Program != "" {
-			opening.Program = r.text(within(cwd, a.Program))
-		}
-		if a.Core != "" {
-			opening.Core = r.text(within(cwd, a.Core))
-		}
-		e.opening[process.Rank], byHost[process.Host] = opening, append(byHost[process.Host], process.Rank)
-	}
-	text, err := json.Marshal(plan)
-	files := map[string]string{relay.PlanFile: string(text)}
-	for host, ranks := range byHost {
-		start := d.errand(&e.Site, fmt.Sprint("node.", ranks[0]), "", shell.Word(relays.Ranks), "relay", "attach", e.Place.Directory)
-		start.Terminal, start.Stdout, start.Merge = true, "", false
-		maps.Copy(files, start.texts())
-		w := way{ranks: ranks, Way: relay.Way{Argv: []string{"sh", "-s"}}}
-		w.Input = fmt.Sprintf("slipway_nl='\n'; export %s=%s; exec %s </dev/null\n", relay.RanksVariable, rankset.Of(ranks...),
-			shell.Line([]shell.Word{shell.Word(cmp.Or(e.Place.Sh, "/bin/sh")), start.Directory + "/" + jobscript.Name}))
-		if job.ID != "" && err == nil {
-			w.Argv, w.Env, w.Unset, err = s.Jobs.WayIn(ctx, job.ID, job.task, host)
-		}
-		e.ways[host] = w
-	}
-	if err != nil {
-		return nil, err
-	}
-	return e, e.Write(ctx, files)
-}
-
-// processes returns the chosen ranks of a job, once it runs.
-func (s *Service) processes(ctx context.Context, job *debugged, chosen rankset.Set) ([]resourcemgr.Process, error) {
+// processes returns the chosen ranks of a job. If some are known to run the program, it leaves out the others.
+func (s *Service) processes(ctx context.Context, job *debugged, chosen rankset.Set, program string) ([]resourcemgr.Process, error) {
 	all, err := s.Jobs.Processes(ctx, job.ID, job.task)
 	if err != nil {
 		return nil, err
+	}
+	runsOther := func(process resourcemgr.Process) bool { return process.Program != path.Base(program) }
+	if running := slices.DeleteFunc(slices.Clone(all), runsOther); len(running) > 0 {
+		all = running
 	}
 	var numbers []int
 	for _, process := range all {
@@ -198,12 +120,12 @@ func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_
 		}
 		g.job, g.task = job.ID, job.task
 		watcher.Job(job.ID)
-		if waits, err := s.waitsForSession(ctx, &job, a.Ranks); err != nil {
+		if held, err := s.waitingRanks(ctx, &job, a.Ranks); err != nil {
 			return nil, err
-		} else if waits {
-			return g, g.join(ctx, &job)
+		} else if held != nil {
+			return g, g.join(ctx, &job, held)
 		}
-		if processes, err = s.awaitProcesses(ctx, &job, a.Ranks, watcher); err != nil {
+		if processes, err = s.awaitProcesses(ctx, &job, a, watcher); err != nil {
 			return nil, err
 		}
 	}
@@ -219,7 +141,7 @@ func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_
 	watcher.Progress("attaching")
 	for host, w := range e.ways {
 		go func() {
-			g.Fail(&debug.RankError{Rank: debug.Rank{Number: w.ranks[0], Host: host}, Err: cmp.Or(g.hub.Enter(w.Way), errors.New("its relay has ended"))})
+			g.Fail(&debug.RankError{Rank: debug.Rank{Number: w.ranks[0], Host: host}, Err: cmp.Or(g.hub.Enter(w.Way), errRelayEnded)})
 		}()
 	}
 	written := g.followNews(ctx)
@@ -230,24 +152,24 @@ func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_
 	return g, nil
 }
 
-// waitsForSession reports whether the ranks are under relays of their own that a session can take.
-func (s *Service) waitsForSession(ctx context.Context, job *debugged, chosen rankset.Set) (bool, error) {
+// waitingRanks returns the ranks that wait for a session under relays of their own, or nil if those chosen do not.
+func (s *Service) waitingRanks(ctx context.Context, job *debugged, chosen rankset.Set) (rankset.Set, error) {
 	if job.State.Final() {
-		return false, fault.New(fault.Conflict, "job %s is %s, so there is nothing to attach to", job.ID, describeEnd(job.Status))
+		return nil, fault.New(fault.Conflict, "job %s is %s, so there is nothing to attach to", job.ID, describeEnd(job.Status))
 	}
 	held, err := s.held(ctx, job)
 	switch wanted := rankset.Of(slices.DeleteFunc(held.Numbers(), func(rank int) bool { return !chosen.Covers(rank) })...); {
 	case err != nil || len(wanted) == 0:
-		return false, err
+		return nil, err
 	case job.Debug != string(relay.Session):
-		return false, fault.New(fault.Conflict, "job %s has %s under a debugger already, in the mode %s; debug/stacks shows where they are", job.ID, wanted.Ranks(), job.Debug)
+		return nil, fault.New(fault.Conflict, "job %s has %s under a debugger already, in the mode %s; debug/stacks shows where they are", job.ID, wanted.Ranks(), job.Debug)
 	case chosen != nil && !slices.Equal(chosen, held):
-		return false, fault.At("ranks", "job %s waits for a session for %s; name just those, or only others", job.ID, held.Ranks())
+		return nil, fault.At("ranks", "job %s waits for a session for %s; name just those, or only others", job.ID, held.Ranks())
 	}
-	return true, nil
+	return held, nil
 }
 
-func (s *Service) awaitProcesses(ctx context.Context, job *debugged, chosen rankset.Set, watcher Watcher) ([]resourcemgr.Process, error) {
+func (s *Service) awaitProcesses(ctx context.Context, job *debugged, a *Attachment, watcher Watcher) ([]resourcemgr.Process, error) {
 	now, err := s.Jobs.Observe(ctx, job.ID, job.task, lifecycle.Running, func(job resourcemgr.Job) {
 		watcher.Progress(fmt.Sprintf("job %s is %s", job.ID, describeEnd(job.Status)))
 	})
@@ -258,7 +180,7 @@ func (s *Service) awaitProcesses(ctx context.Context, job *debugged, chosen rank
 		return nil, err
 	}
 	watcher.Progress("looking for the job's processes")
-	return s.processes(ctx, job, chosen)
+	return s.processes(ctx, job, a.Ranks, a.Program)
 }
 
 // followNews passes on what the job writes from now on.

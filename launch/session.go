@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
@@ -41,6 +42,8 @@ type Debugging struct {
 	hub      *debug.Hub
 	leave    func()
 	ending   sync.Once
+	// joined is whether all ranks of a launch have come.
+	joined atomic.Bool
 
 	// ctx ends with the session, and its cause is an *Ending.
 	ctx context.Context
@@ -89,8 +92,11 @@ func (s *Service) Debug(ctx context.Context, request *Request, watcher Watcher) 
 	g.job = ticket.ID()
 	watcher.Job(g.job)
 	defer func() {
-		if err != nil {
-			err = errors.Join(err, g.End(context.WithoutCancel(ctx), true))
+		if err == nil {
+			return
+		}
+		if err := g.End(context.WithoutCancel(ctx), true); err != nil {
+			watcher.Note(err.Error())
 		}
 	}()
 	built := g.follow(0, resourcemgr.BuildOutput)
@@ -98,7 +104,11 @@ func (s *Service) Debug(ctx context.Context, request *Request, watcher Watcher) 
 	if err != nil {
 		return nil, err
 	}
-	built()
+	// The build has ended, but its output may be held up by a link or an editor that has frozen.
+	stop := context.AfterFunc(ctx, func() { g.end(nil) })
+	if built(); !stop() {
+		return nil, ctx.Err()
+	}
 	for _, warning := range job.Warnings {
 		watcher.Note("warning: " + warning)
 	}
@@ -113,7 +123,7 @@ func (s *Service) Debug(ctx context.Context, request *Request, watcher Watcher) 
 	if err != nil {
 		return nil, err
 	}
-	return g, g.join(ctx, &waiting)
+	return g, g.join(ctx, &waiting, nil)
 }
 
 func listErrors(messages []resourcemgr.Message) string {
@@ -126,8 +136,8 @@ func listErrors(messages []resourcemgr.Message) string {
 	return strings.Join(lines, "")
 }
 
-// join takes the ranks of a job in the mode session.
-func (g *Debugging) join(ctx context.Context, job *debugged) (err error) {
+// join takes the ranks of a job in the mode session. If held is not nil, the others are no longer there.
+func (g *Debugging) join(ctx context.Context, job *debugged, held rankset.Set) (err error) {
 	s, opening := g.service, map[int]relay.Opening{}
 	ranks, err := s.traced(job)
 	if err != nil {
@@ -137,7 +147,9 @@ func (g *Debugging) join(ctx context.Context, job *debugged) (err error) {
 		opening[rank] = relay.Opening{}
 	}
 	g.launched, g.Session = &job.launch, debug.NewSession(opening, job.found.Paths, g.watcher)
-	g.tool, _ = s.tool(g.launched)
+	if g.tool, _ = s.tool(g.launched); held != nil {
+		g.Excuse(ranks.Without(held))
+	}
 	go g.attend(g.follow(0, resourcemgr.Stdout, resourcemgr.Stderr))
 	if g.hub, err = s.openHub(ctx, job, g.Arrived, g.watcher.Note); err != nil {
 		return err
@@ -146,7 +158,12 @@ func (g *Debugging) join(ctx context.Context, job *debugged) (err error) {
 		<-g.hub.Done()
 		g.end(&Ending{Text: g.hub.Err().Error(), JobGoesOn: errors.Is(g.hub.Err(), debug.ErrTaken)})
 	}()
-	return g.gather(ctx)
+	if err := g.gather(ctx); err != nil {
+		return err
+	}
+	g.joined.Store(true)
+	go func() { g.Abort(g.tool.advice(g.Failure(g.ctx).Error())) }()
+	return nil
 }
 
 func (g *Debugging) gather(ctx context.Context) error {
@@ -180,6 +197,7 @@ func (g *Debugging) follow(offset int64, streams ...resourcemgr.Stream) (wait fu
 // attend reports the job's states, and ends the session with the job.
 func (g *Debugging) attend(written func()) {
 	var last string
+	var ran bool
 	job, err := g.service.Jobs.Observe(g.ctx, g.job, g.task, lifecycle.Completed, func(job resourcemgr.Job) {
 		text := fmt.Sprintf("job %s is %s", job.ID, describeEnd(job.Status))
 		if job.State == lifecycle.Running && len(job.Nodes) > 0 {
@@ -188,7 +206,10 @@ func (g *Debugging) attend(written func()) {
 		if text != last {
 			g.watcher.Progress(text)
 		}
-		last = text
+		if last = text; job.State.Waiting() && ran && g.joined.Load() {
+			g.Abort(debug.ErrRequeued.Error())
+		}
+		ran = ran || job.State == lifecycle.Running
 	})
 	if err != nil {
 		g.end(&Ending{Text: err.Error()})
@@ -243,8 +264,10 @@ func (g *Debugging) End(ctx context.Context, terminate bool) (err error) {
 func (g *Debugging) finish(ctx context.Context, terminate bool) (err error) {
 	g.end(nil)
 	ending := g.Ending()
-	cancels := terminate && g.job != "" && (ending == nil || !ending.JobGoesOn)
-	if !cancels || g.launched == nil {
+	goesOn := ending != nil && ending.JobGoesOn
+	cancels := terminate && g.job != "" && !goesOn
+	// Ranks that wait for a session go on waiting, unless this one has taken them and now lets go.
+	if g.launched == nil || (!cancels && !goesOn && g.joined.Load()) {
 		// A rank that an attached debugger holds could not act on the scheduler's signal.
 		releasing, stop := context.WithTimeout(ctx, releasePatience)
 		err = g.Release(releasing, terminate && g.job == "")

@@ -104,7 +104,7 @@ func (u *setup) takeJob(ctx context.Context, target Target, origin string) ([]re
 	case u.Manager != "" && !strings.EqualFold(u.Manager, job.Manager):
 		return nil, "", fault.At("launch.manager", "job %s is on the manager %s; leave this out", job.ID, job.Manager)
 	}
-	ranks, err := u.processes(ctx, &job, u.tool.Ranks)
+	ranks, err := u.processes(ctx, &job, u.tool.Ranks, "")
 	if fault.Is(err, fault.NotFound) && job.State != lifecycle.Running {
 		err = fault.New(fault.Conflict, "job %s is %s, and has processes only while it runs", job.ID, describeEnd(job.Status))
 	}

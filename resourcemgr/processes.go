@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,27 +16,38 @@ import (
 	"slipway/resourcemgr/lifecycle"
 )
 
-// Process is one rank of a running job.
+// Process is one rank of a running job. If a script has started no ranks, its programs are numbered instead.
 type Process struct {
-	Rank int    `json:"rank"`
-	Host string `json:"host"`
-	PID  int    `json:"pid"`
+	Rank    int    `json:"rank"`
+	Host    string `json:"host"`
+	PID     int    `json:"pid"`
+	Program string `json:"program,omitempty" jsonschema:"The name of its file, for a script or an adopted job."`
+}
+
+// NoticeStart looks now whether a job that waits has started. Its output can show before a poll would tell.
+func (s *Service) NoticeStart(ctx context.Context, id string) error {
+	r, err := s.current(ctx, id)
+	if err != nil || !r.some(func(u *lifecycle.Unit) bool { return u.State.Waiting() }) {
+		return err
+	}
+	c, r, err := s.reach(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case r.Folder == "":
+		return c.confirm(ctx, []*record{r})
+	}
+	return c.reread(ctx, r)
 }
 
 // Processes lists the ranks of a running job, or of one task of it. Ranks that
 // are still starting get a few seconds to appear.
 func (s *Service) Processes(ctx context.Context, id string, task int) ([]Process, error) {
-	if _, err := s.current(ctx, id); err != nil {
+	if err := s.NoticeStart(ctx, id); err != nil {
 		return nil, err
 	}
 	for deadline := time.Now().Add(patience); ; {
 		c, r, err := s.reach(ctx, id)
-		if err == nil && r.some(func(u *lifecycle.Unit) bool { return u.State.Waiting() }) {
-			// Its output can show before the note of its start has been read.
-			if err = c.reread(ctx, r); err == nil {
-				r, err = s.jobs.peek(id)
-			}
-		}
 		if err != nil {
 			return nil, err
 		}
@@ -116,25 +126,45 @@ func (c *session) searchRanks(ctx context.Context, r *record, task int, unit *li
 		}
 		nodes = unit.Nodes
 	}
-	var mu sync.Mutex
-	var processes []Process
+	found := make([][]definitions.Record, len(nodes))
 	var searches errgroup.Group
 	searches.SetLimit(8)
-	for _, node := range nodes {
+	for i, node := range nodes {
 		variables := variables
 		variables.Node = node
 		searches.Go(func() error {
-			return c.query(ctx, definitions.Processes, variables, func(found definitions.Record) {
-				mu.Lock()
-				defer mu.Unlock()
-				if found.Rank != nil && found.PID != nil {
-					processes = append(processes, Process{Rank: *found.Rank, Host: cmp.Or(node, found.Host), PID: *found.PID})
-				}
+			return c.query(ctx, definitions.Processes, variables, func(process definitions.Record) {
+				process.Host = cmp.Or(node, process.Host)
+				found[i] = append(found[i], process)
 			})
 		})
 	}
 	err := searches.Wait()
-	return processes, err
+	return chooseRanks(slices.Concat(found...)), err
+}
+
+// chooseRanks decides what no node can by itself: which processes are the job's, and whether it has ranks at all.
+func chooseRanks(found []definitions.Record) []Process {
+	runs := map[string]bool{}
+	for _, p := range found {
+		runs[p.Run] = runs[p.Run] || (p.Run != "" && !p.Outside)
+	}
+	found = slices.DeleteFunc(found, func(p definitions.Record) bool { return p.PID == nil || (p.Outside && !runs[p.Run]) })
+	// Nodes answer in any order, and the numbers of programs must not change with it.
+	slices.SortStableFunc(found, func(a, b definitions.Record) int { return cmp.Compare(a.Host, b.Host) })
+	var ranks, programs []Process
+	taken := map[int]bool{}
+	for _, p := range found {
+		if p.Rank == nil {
+			programs = append(programs, Process{Rank: len(programs), Host: p.Host, PID: *p.PID, Program: p.Program})
+		} else if !taken[*p.Rank] {
+			taken[*p.Rank], ranks = true, append(ranks, Process{Rank: *p.Rank, Host: p.Host, PID: *p.PID, Program: p.Program})
+		}
+	}
+	if len(ranks) > 0 {
+		return ranks
+	}
+	return programs
 }
 
 func (r *record) variables(task int, unit *lifecycle.Unit) definitions.Variables {
@@ -146,8 +176,8 @@ func (r *record) variables(task int, unit *lifecycle.Unit) definitions.Variables
 }
 
 // WayIn returns the command, for the manager's host, that starts a shell on one of a job's
-// nodes. The shell reads its commands from standard input. Env holds NAME=value.
-func (s *Service) WayIn(ctx context.Context, id string, task int, node string) (argv, env, unset []string, err error) {
+// nodes. The shell reads its commands from standard input, or from script, which has the same. Env holds NAME=value.
+func (s *Service) WayIn(ctx context.Context, id string, task int, node string, script shell.Word) (argv, env, unset []string, err error) {
 	c, r, err := s.reach(ctx, id)
 	if err != nil {
 		return nil, nil, nil, err
@@ -157,7 +187,7 @@ func (s *Service) WayIn(ctx context.Context, id string, task int, node string) (
 		return nil, nil, nil, err
 	}
 	variables := r.variables(task, unit)
-	variables.Node = node
+	variables.Node, variables.JobScript = node, script
 	command, err := c.render(ctx, definitions.Enter, variables)
 	return command.Argv, command.Env, command.Unset, err
 }

@@ -62,13 +62,14 @@ signal_once() {
 }
 
 # A task has an id of its own besides ARRAY_TASK, and srun takes only that.
+# Without SLURM_JOB_ID, the search finds neither itself nor another search.
 ranks() {
 	job=$(list --jobs="$1" --states=RUNNING '--Format=JobID: ,NumNodes:') || return
 	# shellcheck disable=SC2086
 	set -- $job
 	[ $# -ge 2 ] || return 0
 	exec srun --jobid="$1" --overlap --nodes="$2" --ntasks="$2" --ntasks-per-node=1 --cpus-per-task=1 \
-		--gres=none --mpi=none --quiet --chdir=/ --input=none /bin/sh "$0" search
+		--gres=none --mpi=none --quiet --chdir=/ --input=none /usr/bin/env SLURM_JOB_ID= /bin/sh "$0" search "$1"
 }
 
 # Without SLURM_PROCID, a search for ranks does not take the shell for one.
@@ -78,10 +79,10 @@ enter() {
 		--gres=none --mpi=none --quiet --chdir=/ /usr/bin/env -u SLURM_PROCID /bin/sh -s
 }
 
-# Some launchers give every rank the first node's SLURMD_NODENAME.
+# Slurm's name for a node may not be its host name.
 search() {
-	sh "${0%/*}/ranks.sh" "SLURM_JOB_ID=$SLURM_JOB_ID" | while read -r rank _ pid; do
-		echo "$rank $SLURMD_NODENAME $pid"
+	sh "${0%/*}/ranks.sh" "SLURM_JOB_ID=$1" | while read -r rank _ rest; do
+		printf '%s %s %s\n' "$rank" "$SLURMD_NODENAME" "$rest"
 	done
 }
 
@@ -89,6 +90,6 @@ case $1 in
 signal) signal "$2" "$3" ;;
 ranks) ranks "$2" ;;
 enter) enter "$2" "$3" ;;
-search) search ;;
+search) search "$2" ;;
 *) control "$1" "$2" ;;
 esac

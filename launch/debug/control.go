@@ -33,21 +33,24 @@ func (s *Session) Fresh() bool {
 func (s *Session) Start(start Start) func(context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var fresh, found []*member
+	var fresh, begun, found []*member
 	for _, m := range s.live(nil) {
 		if start.Keep.Covers(m.Number) {
 			s.observer.Joined(m.Number)
 		}
 		if !m.started {
 			m.started, fresh = true, append(fresh, m)
-		} else if m.Stop != nil {
+		} else if begun = append(begun, m); m.Stop != nil {
 			found = append(found, m)
 		}
+	}
+	if len(fresh) > 0 && len(start.Set) > 0 {
+		s.observer.Note("set is left out for ranks that are yet to start; stop at a breakpoint, and assign in the console")
 	}
 	running := askAll(fresh, relay.Run, same(start.Stay))
 	var assignments []func(context.Context) []answer[relay.Nothing]
 	for _, name := range slices.Sorted(maps.Keys(start.Set)) {
-		assignments = append(assignments, askAll(found, relay.Set, same(relay.Assignment{Name: name, Value: start.Set[name]})))
+		assignments = append(assignments, askAll(begun, relay.Set, same(relay.Assignment{Name: name, Value: start.Set[name]})))
 	}
 	return func(ctx context.Context) error {
 		var failures []error
@@ -230,6 +233,6 @@ func (s *Session) Renew(ctx context.Context, round string, begin func() error) e
 	arrived := s.members
 	s.members = old
 	go s.release(true)(ctx)
-	s.members = arrived
+	s.members, s.excused = arrived, nil
 	return nil
 }

@@ -1,8 +1,10 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -61,6 +63,8 @@ type Session struct {
 	// changed closes, and is replaced, when a rank comes or goes.
 	changed chan struct{}
 	members map[int]*member
+	// excused holds the ranks of this round that have ended or left before the session came.
+	excused []int
 	round   string
 	failure error
 	focus   rankset.Set
@@ -90,10 +94,22 @@ func (s *Session) Fail(err error) {
 }
 
 func (s *Session) fail(err error) {
-	if s.failure == nil {
+	if s.failure == nil && err != nil {
 		s.failure = err
 		s.signal()
 	}
+}
+
+// ErrRequeued is the failure of a session whose job has started anew.
+var ErrRequeued = fault.New(fault.Conflict, "the job has been requeued, so its ranks are gone")
+
+// Failure waits until the session cannot go on, or ctx ends, and says why.
+func (s *Session) Failure(ctx context.Context) (failure error) {
+	err := s.await(ctx, func() bool {
+		failure = s.failure
+		return failure != nil
+	})
+	return cmp.Or(failure, err)
 }
 
 // Arrived takes a relay that has connected.
@@ -101,12 +117,16 @@ func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	opening, wanted := s.opening[hello.Rank]
-	if stale := s.round != "" && hello.Round != s.round; stale || !wanted {
-		_ = stream.Close()
-		return
+	var conflict error
+	switch earlier := s.members[hello.Rank]; {
+	case !wanted:
+	case (s.round != "" && hello.Round != s.round) || (earlier != nil && earlier.gone):
+		conflict = ErrRequeued
+	case earlier != nil:
+		conflict = fault.New(fault.Conflict, "two processes call themselves rank %d; the launcher may not be the one of the program's MPI", hello.Rank)
 	}
-	if s.members[hello.Rank] != nil {
-		s.fail(fault.New(fault.Conflict, "two processes call themselves rank %d; the launcher may not be the one of the program's MPI", hello.Rank))
+	if conflict != nil || !wanted {
+		s.fail(conflict)
 		_ = stream.Close()
 		return
 	}
@@ -116,9 +136,16 @@ func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 	go func() {
 		state, err := opened(context.Background())
 		s.mu.Lock()
-		if err != nil && !m.gone {
+		switch {
+		case m.gone:
+		case errors.Is(err, relay.ErrGone) && opening.OfJob && len(s.excused) < len(s.opening)-1:
+			// A rank that has left early may be why the others hang.
+			s.observer.Note(fmt.Sprintf("rank %d has ended already", m.Number))
+			s.excused = append(s.excused, m.Number)
+			s.signal()
+		case err != nil:
 			s.fail(&RankError{m.Rank, err})
-		} else if !m.gone {
+		default:
 			m.opened, m.started = true, state.Started
 			if m.Stop == nil && state.Stop != nil {
 				m.Stop, m.Threads = state.Stop, state.Stop.Threads
@@ -229,12 +256,19 @@ func (s *Session) await(ctx context.Context, done func() bool) error {
 	}
 }
 
+// Excuse names ranks that Gather is not to wait for, until a restart.
+func (s *Session) Excuse(ranks rankset.Set) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.excused = ranks.Numbers()
+}
+
 // Gather waits until every rank has a debugger that is ready, and tells progress of those that are missing.
 func (s *Session) Gather(ctx context.Context, progress func(missing rankset.Set)) (failure error) {
 	err := s.await(ctx, func() bool {
 		var missing []int
 		for number := range s.opening {
-			if m := s.members[number]; m == nil || !m.opened {
+			if m := s.members[number]; (m == nil || !m.opened) && !slices.Contains(s.excused, number) {
 				missing = append(missing, number)
 			}
 		}
@@ -271,42 +305,3 @@ func (s *Session) Ranks() (ranks []Rank) {
 	}
 	return ranks
 }
-
-// Ask sends a call to one rank at once, and returns the function that waits for its result.
-func Ask[P, R any](s *Session, rank int, call relay.Call[P, R], params P) func(context.Context) (R, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if m := s.members[rank]; m != nil && !m.gone {
-		return call.Send(m.conn, params)
-	}
-	return func(context.Context) (result R, _ error) { return result, relay.ErrGone }
-}
-
-// answer is what one rank has said to a call that went to several.
-type answer[R any] struct {
-	rank   int
-	result R
-	err    error
-}
-
-// askAll sends a call to some ranks at once. It runs under the lock, and the function that it returns does not.
-func askAll[P, R any](members []*member, call relay.Call[P, R], params func(*member) P) func(context.Context) []answer[R] {
-	waits := make([]func(context.Context) (R, error), len(members))
-	for i, m := range members {
-		waits[i] = call.Send(m.conn, params(m))
-	}
-	return func(ctx context.Context) []answer[R] {
-		answers := make([]answer[R], len(members))
-		var all sync.WaitGroup
-		for i, wait := range waits {
-			all.Go(func() {
-				answers[i].rank = members[i].Number
-				answers[i].result, answers[i].err = wait(ctx)
-			})
-		}
-		all.Wait()
-		return answers
-	}
-}
-
-func same[P any](params P) func(*member) P { return func(*member) P { return params } }

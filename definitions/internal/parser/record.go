@@ -46,6 +46,9 @@ type Record struct {
 	Rank        *int     `json:"rank,omitempty"`
 	Host        string   `json:"host,omitempty"`
 	PID         *int     `json:"pid,omitempty"`
+	Program     string   `json:"program,omitempty" jsonschema:"The name of a process's file."`
+	Run         string   `json:"run,omitempty" jsonschema:"What all ranks of one run of a launcher have in common."`
+	Outside     bool     `json:"outside,omitempty" jsonschema:"The process is the job's only if another of its run is."`
 	Features    []string `json:"features,omitempty" jsonschema:"Those of a tool's variant."`
 }
 
@@ -70,7 +73,8 @@ func newRecord(raw template.Data) Record {
 		Cores: number("cores"), CoresUsed: number("coresUsed"), GPUs: number("gpus"), GPUsUsed: number("gpusUsed"),
 		Jobs: distinct(raw["jobs"]), Queues: distinct(raw["queues"]), Default: word("default") == "true",
 		Running: number("running"), Queued: number("queued"), MaxWalltime: number("maxWalltime"),
-		Rank: number("rank"), Host: word("host"), PID: number("pid"), Features: distinct(raw["features"]),
+		Rank: number("rank"), Host: word("host"), PID: number("pid"), Program: word("program"), Run: word("run"), Outside: word("outside") == "true",
+		Features: distinct(raw["features"]),
 	}
 }
 

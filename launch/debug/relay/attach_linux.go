@@ -79,6 +79,10 @@ func (a *attachment) attach(ctx context.Context, target Opening) (*gdb.Debugger,
 	if a.left {
 		return nil, errors.New("the session has ended")
 	}
+	if target.OfJob && hasEnded(target.PID) {
+		return nil, ErrGone
+	}
+	target = target.narrow()
 	t, err := startTool(slices.Concat(a.plan.Debugger, gdb.Arguments()), false)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,8 @@ type Nothing struct{}
 type Opening struct {
 	PID           int
 	Program, Core string
+	// OfJob is whether PID is where a job's rank begins, and not the user's own choice.
+	OfJob bool
 }
 
 // State is how a session finds a rank.
@@ -87,10 +89,10 @@ var (
 	Kill       = Call[Nothing, Nothing]{"kill", false}
 )
 
-// codeRunning is the error code for gdb.ErrRunning.
-const codeRunning = 1
+// The error codes for gdb.ErrRunning and ErrGone.
+const codeRunning, codeGone = 1, 2
 
-// ErrGone is the error of a call whose relay has ended.
+// ErrGone is the error of a call whose rank or relay has ended.
 var ErrGone = errors.New("it has ended")
 
 // Send sends the call at once, so that calls keep their order, and returns the function that waits for its result.
@@ -104,10 +106,10 @@ func (c Call[P, R]) Send(conn *jsonrpc2.Conn, params P) func(context.Context) (R
 		switch reply, refused := errors.AsType[*jsonrpc2.Error](err); {
 		case refused && reply.Code == codeRunning:
 			err = gdb.ErrRunning
+		case refused && reply.Code == codeGone, errors.Is(err, jsonrpc2.ErrClosed):
+			err = ErrGone
 		case refused:
 			err = errors.New(reply.Message)
-		case errors.Is(err, jsonrpc2.ErrClosed):
-			err = ErrGone
 		}
 		return result, err
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 // Protocol is what "slipway relay protocol" prints. It changes with anything in this file or in calls.go.
-const Protocol = "slipway relay 1"
+const Protocol = "slipway relay 2"
 
 // The files within a job's folder.
 const (

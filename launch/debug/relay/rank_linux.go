@@ -121,7 +121,12 @@ func (r *rank) runInSession() (gdb.Exit, error) {
 		}),
 		do(s, Detach, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error {
 			detached.Store(true)
-			return errors.Join(r.program.adopt(), d.Detach(ctx))
+			err := errors.Join(r.program.adopt(), d.Detach(ctx))
+			if err == nil {
+				// The next attach may follow the answer at once.
+				r.program.Place.mark(OnFree)
+			}
+			return err
 		}),
 	}
 	abandoned, leave := newLine(r.program.Place, s.serve).attend(r.plan.Grace)

@@ -97,6 +97,8 @@ func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 		switch {
 		case errors.Is(err, gdb.ErrRunning):
 			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: codeRunning})
+		case errors.Is(err, ErrGone):
+			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: codeGone})
 		case err != nil:
 			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Message: err.Error()})
 		default:

@@ -104,6 +104,10 @@ func (r *recorder) elapsed() time.Duration {
 
 // watch answers each new line of the ask file, until the function that it returns is called.
 func (r *recorder) watch() (stop func()) {
+	// A restart or a requeue finds the marks of the run before.
+	for _, occasion := range []string{OnExit, OnFree} {
+		_ = os.Remove(r.program.Place.sampleFile(occasion))
+	}
 	r.program.Place.mark(OnStart)
 	ctx, cancel := context.WithCancel(context.Background())
 	// All ranks together look about 500 times a second at most.
@@ -187,12 +191,16 @@ func (r *recorder) crash() {
 	if r.crashRecorded() {
 		return
 	}
-	if err := os.WriteFile(filepath.Join(r.folder, AskFile), []byte(OnCrash+"\n"), 0o600); err != nil {
+	tell := func() error { return os.WriteFile(filepath.Join(r.folder, AskFile), []byte(OnCrash+"\n"), 0o600) }
+	if err := tell(); err != nil {
 		complain("rank %d cannot tell the others of its crash: %v", r.program.Place.Rank, err)
 	}
 	r.record(OnCrash, OnCrash)
 	for deadline := time.Now().Add(crashPatience); !r.crashRecorded() && time.Now().Before(deadline); {
-		time.Sleep(200 * time.Millisecond)
+		// A request for stacks may have replaced the line before all had seen it.
+		if time.Sleep(200 * time.Millisecond); r.asked() != OnCrash {
+			_ = tell()
+		}
 	}
 	complain("rank %d has crashed; slipway stacks %s shows where", r.program.Place.Rank, os.Getenv("SLIPWAY_JOB_ID"))
 }
