@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/google/go-dap"
@@ -58,7 +59,7 @@ func TestAttachReleasesRanksThatWaitForADebugger(t *testing.T) {
 	s.Sees("rank 1 is released")
 	s.Do("continue", M{"threadId": 3})
 	assert.Zero(t, s.ends())
-	assert.Contains(t, s.Output("stdout"), "total 6")
+	c.Sees(id, "total 6")
 	assert.Equal(t, "completed 0", c.Wait(id).End())
 	assert.Contains(t, c.Open().Fail("attach", M{"job": id}), "nothing to attach to")
 }
@@ -110,122 +111,99 @@ func TestAttachOpensAPidAndACoreFile(t *testing.T) {
 	assert.Equal(t, "completed 0", c.Wait(id).End())
 }
 
-type debuggedStacks struct {
-	Groups []struct {
-		Ranks, Crash string
-		Frames       []struct {
-			Function, File string
-			Line           int
-		}
-	}
-	Recorded string
-	Warnings []string
+type debuggedProcess struct {
+	Rank    int
+	Program string
 }
 
-// brief gives a line for each group, with the functions of the source and the call that leaves it.
-func (s debuggedStacks) brief(source string) (lines []string) {
-	for _, group := range s.Groups {
-		line := strings.TrimSpace(group.Ranks + " " + group.Crash)
-		for _, frame := range group.Frames {
-			if frame.File == source {
-				line += fmt.Sprintf(" %s:%d", frame.Function, frame.Line)
-			} else if strings.HasSuffix(frame.Function, "MPI_Barrier") {
-				line += " barrier"
-			}
-		}
-		lines = append(lines, line)
-	}
-	return lines
-}
-
-// debuggedHang returns what brief gives for ranks.c while it hangs, with the others in the barrier.
-func debuggedHang(t testing.TB, others string) []string {
-	source := debuggedSource("ranks.c")
-	barrier := debuggedLine(t, source, "barrier")
-	return []string{fmt.Sprintf("%s barrier main:%d", others, barrier), fmt.Sprintf("1 linger:%d main:%d", debuggedLine(t, source, "linger"), barrier-1)}
-}
-
-// debuggedHangs waits until a job's stacks are those.
-func debuggedHangs(c *st.Client, id, source, others string) {
+func debuggedProcesses(c *st.Client, id string) []debuggedProcess {
 	c.T.Helper()
-	c.Sees(id, "rank 1 of")
+	return st.Call[struct{ Processes []debuggedProcess }](c, "job/processes", M{"id": id}).Processes
+}
+
+// debuggedReleases attaches, and expects just those ranks to come out of their wait.
+func debuggedReleases(c *st.Client, arguments M, ranks ...int) *dapSession {
+	c.T.Helper()
+	s := dapBegin(c.Open(), "attach", debuggedSource("simple-comm.c"), with(M{"set": M{"wait_for_dbx": "0"}}, arguments))
+	s.runTo("released")
+	s.stops("breakpoint", ranks...)
+	s.Do("disconnect", nil)
+	return s
+}
+
+func TestAttachFindsTheProgramsOfAScriptThatHasNoRanks(t *testing.T) {
+	c := serve(t)
+	built := debuggedProgram(t, "mpich", "simple-comm.c")
+	script := fmt.Sprintf("#!/bin/sh\ncp %s 'it s'; cp 'it s' other\n./other | sed -u s/rank/other/ &\n'./it s' | tee log\nwait\n", built)
+	id := debuggedWaiting(c, M{"scriptText": script}, 1)
+	c.Sees(id, "other 0 is ready")
+	found := debuggedProcesses(c, id)
+	require.Len(t, found, 2)
+	require.ElementsMatch(t, []string{"it s", "other"}, []string{found[0].Program, found[1].Program})
+	for _, process := range found {
+		// A name is enough. The one that is left then has the number 0.
+		debuggedReleases(c, M{"job": id, "program": "elsewhere/" + process.Program}, 0)
+		st.Until(t, "its end", func() bool { return !slices.Contains(debuggedProcesses(c, id), process) })
+	}
+	assert.Equal(t, "completed 0", c.Wait(id).End())
+}
+
+func TestAttachFindsRanksThatLackTheSchedulersVariables(t *testing.T) {
+	c := serve(t)
+	program := debuggedProgram(t, "openmpi", "simple-comm.c")
+	// So do those that Open MPI starts through ssh.
+	run, bare := "#!/bin/sh\nmpiexec.openmpi --allow-run-as-root --oversubscribe -n 1 ", "env -u SLIPWAY_JOB "
+	other := c.Submit(M{"scriptText": run + bare + "true : -n 2 " + bare + "sh -c '" + untilGo + "'\n"}).ID
+	c.Sees(other, "ready")
+	id := debuggedWaiting(c, M{"scriptText": run + program + " : -n 1 " + bare + program + "\n"}, 2)
+	name := filepath.Base(program)
+	assert.Equal(t, []debuggedProcess{{0, name}, {1, name}}, debuggedProcesses(c, id))
+	debuggedReleases(c, M{"job": id}, 0, 1)
+	assert.Equal(t, "completed 0", c.Wait(id).End())
+	c.Write("go", "")
+	c.Wait(other)
+}
+
+func TestAttachLooksWithinWrappersAndPassesOverRanksThatHaveEnded(t *testing.T) {
+	c := serve(t)
+	// Without the launcher's variables, each is an MPI job of its own.
+	wrapper := `[ $PMI_RANK = 1 ] && exit; env -i "$0" | sed -u "s/rank 0/rank $PMI_RANK/"`
+	id := c.Submit(M{"program": "sh", "args": []string{"-c", wrapper, debuggedProgram(t, "mpich", "simple-comm.c")}, "launcher": "mpich", "resources": M{"ranks": 3}}).ID
+	c.Sees(id, "rank 0 is ready")
+	c.Sees(id, "rank 2 is ready")
 	var stacks debuggedStacks
-	defer func() {
-		if c.T.Failed() {
-			c.T.Logf("%+v", stacks)
-		}
-	}()
-	st.Until(c.T, "the ranks to hang", func() bool {
+	st.Until(t, "the end of rank 1", func() bool {
 		stacks = st.Call[debuggedStacks](c, "debug/stacks", M{"id": id})
-		return assert.ObjectsAreEqual(debuggedHang(c.T, others), stacks.brief(source)) && len(stacks.Warnings) == 0
+		return slices.Contains(stacks.Warnings, "rank 1: it has ended")
 	})
+	assert.Equal(t, debuggedSource("simple-comm.c"), stacks.Groups[0].Frames[len(stacks.Groups[0].Frames)-1].File)
+	assert.Contains(t, debuggedReleases(c, M{"job": id}, 0, 2).Output("console"), "rank 1 has ended already")
+	assert.Equal(t, "completed 0", c.Wait(id).End())
 }
 
-func TestStacksShowWhereAHungJobIsAndLetItRunOn(t *testing.T) {
-	for name, debug := range map[string]M{"plain": nil, "partly unattended": {"mode": "unattended", "ranks": "1-2"}} {
-		t.Run(name, func(t *testing.T) {
-			c := serve(t)
-			id := c.Submit(debuggedLaunch(t, "mpich", "ranks.c", 4, M{"args": []string{"hang"}, "labelOutput": true, "debug": debug})).ID
-			debuggedHangs(c, id, debuggedSource("ranks.c"), "0,2-3")
-			printed := c.Run("stacks", "--ranks", "0,2", id)
-			assert.Regexp(t, `^ranks 0,2:\n  P?MPI_Barrier in libmpich\S+\n  main at \S+/ranks.c:\d+\n$`, printed.Stdout, printed.Stderr)
-			assert.Greater(t, len(st.Call[debuggedStacks](c, "debug/stacks", M{"id": id, "ranks": "0", "full": true}).Groups[0].Frames), 2)
-			c.Write("go", "")
-			assert.Equal(t, "completed 0", c.Wait(id).End())
-			c.Fail("notFound", "debug/stacks", M{"id": id})
-			debuggedLeavesNothing(c)
-		})
-	}
-}
-
-func TestUnattendedRecordsACrashWhileSlipwayIsClosed(t *testing.T) {
-	for _, mpi := range []string{"mpich", "openmpi"} {
-		t.Run(mpi, func(t *testing.T) {
-			c := serve(t)
-			source := debuggedSource("ranks.c")
-			job := c.Submit(debuggedLaunch(t, mpi, "ranks.c", 3, M{"args": []string{"crash"}, "debug": M{"mode": "unattended"}}))
-			assert.Contains(t, strings.Join(job.Warnings, "\n"), "only on a crash")
-			c.Kill()
-			st.Until(t, "the job's end", func() bool { return strings.Contains(read(job.Directory+"/journal"), "@end") })
-			c = c.Serve()
-			assert.Equal(t, "failed", c.Wait(job.ID).State)
-			stacks := st.Call[debuggedStacks](c, "debug/stacks", M{"id": job.ID})
-			assert.Equal(t, "crash", stacks.Recorded)
-			assert.Empty(t, stacks.Warnings)
-			assert.Equal(t, fmt.Sprintf("1 SIGSEGV spoil:%d main:%d", debuggedLine(t, source, "crash"), debuggedLine(t, source, "spoil")), stacks.brief(source)[0])
-			assert.True(t, strings.HasPrefix(stacks.Groups[1].Ranks, "0"))
-			assert.Contains(t, c.Run("stacks", job.ID).Stdout, "rank 1, crashed with SIGSEGV:\n  spoil at ")
-			assert.Contains(t, c.Run("logs", job.ID).Stderr, "slipway stacks "+job.ID)
-		})
-	}
-}
-
-func read(path string) string {
-	text, _ := os.ReadFile(path)
-	return string(text)
-}
-
-func TestUnattendedRecordsStacksBeforeWalltime(t *testing.T) {
+func TestAttachSetsVariablesInRanksThatASessionHasLeftRunning(t *testing.T) {
 	c := serve(t)
-	job := c.RunJob(M{"program": "sleep", "args": []string{"1000"}, "array": "4", "resources": M{"walltime": "20s"}, "debug": M{"mode": "unattended", "beforeWalltime": "10s"}}).Job
-	assert.Equal(t, "timeout", c.Do("job/get", M{"id": job.ID, "task": 4}).Reason)
-	c.Fail("invalid", "debug/stacks", M{"id": job.ID})
-	stacks := st.Call[debuggedStacks](c, "debug/stacks", M{"id": job.ID, "task": 4, "full": true})
-	assert.Equal(t, "walltime", stacks.Recorded)
-	assert.Contains(t, stacks.Groups[0].Frames[0].Function, "nanosleep")
+	first := dapLaunch(c, "mpich", "simple-comm.c", 2)
+	first.runTo()
+	first.Sees("rank 0 is ready")
+	first.Sees("rank 1 is ready")
+	first.Kill()
+	debuggedReleases(c, M{"job": first.job}, 0, 1)
+	assert.Equal(t, "completed 0", c.Wait(first.job).End())
 }
 
-func TestUnattendedPassesSignalsOn(t *testing.T) {
-	st.Need(t, "gdb")
+func TestAttachTakesOverWhatIsLeftOfASession(t *testing.T) {
+	st.Need(t, "gdb", "mpiexec.mpich")
 	c := serve(t)
-	id := c.Submit(st.Shell(`trap 'echo usr1' USR1; trap 'echo saved; exit 0' TERM; `+untilGo, M{"debug": M{"mode": "unattended"}})).ID
-	c.Sees(id, "ready")
-	c.Do("job/suspend", M{"id": id})
-	c.Do("job/resume", M{"id": id})
-	c.Do("job/signal", M{"id": id, "signal": "USR1"})
-	c.Sees(id, "usr1")
-	c.Do("job/cancel", M{"id": id})
-	assert.Equal(t, "cancelled", c.Wait(id).State)
-	assert.Equal(t, "ready\nusr1\nsaved\n", c.Sees(id, "saved"))
-	debuggedLeavesNothing(c)
+	first := dapBegin(c.Adapter(), "launch", "", st.Shell(`[ $PMI_RANK = 0 ] || exit 0; `+untilGo, M{"launcher": "mpich", "resources": M{"ranks": 2}}))
+	first.Do("configurationDone", nil)
+	mark := c.Do("job/get", M{"id": first.job}).Directory + "/stacks/exit.1"
+	st.Until(t, "the end of rank 1", func() bool { _, err := os.Stat(mark); return err == nil })
+	first.Kill()
+	s := dapBegin(c.Open(), "attach", "", M{"job": first.job})
+	assert.Len(t, s.threads(), 1)
+	s.Do("restart", nil)
+	assert.Len(t, s.threads(), 2)
+	s.Do("disconnect", M{"terminateDebuggee": true})
+	assert.Equal(t, "cancelled", c.Wait(s.job).State)
 }

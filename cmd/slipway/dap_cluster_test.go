@@ -79,6 +79,54 @@ func TestAttachToAJobThatSlurmGotFromElsewhere(t *testing.T) {
 	assert.Equal(t, 4, strings.Count(site.Read("out"), "total 6"))
 }
 
+func TestAttachToASerialJobThatSlurmGotFromElsewhere(t *testing.T) {
+	site := onSlurm(t)
+	program := debuggedProgram(t, "mpich", "simple-comm.c")
+	native := site.cluster.Run("sbatch", "--parsable", "--nodes=2", "--output="+site.Path("out"), "--wrap", program+" | cat")
+	id := site.Do("job/adopt", M{"manager": "slurm", "nativeId": native}).ID
+	st.Until(t, "the program", func() bool { return strings.Contains(site.Read("out"), "is ready") })
+	assert.Equal(t, []debuggedProcess{{0, filepath.Base(program)}}, debuggedProcesses(site.Client, id))
+	debuggedReleases(site.Client, M{"job": id}, 0)
+	assert.Equal(t, "completed 0", site.Wait(id).End())
+}
+
+func TestDebugEndsWhenSlurmRequeuesTheJob(t *testing.T) {
+	site := onSlurm(t)
+	s := dapBegin(site.Open(), "launch", debuggedSource("ranks.c"), debuggedLaunch(t, "mpich", "ranks.c", 1, M{"manager": "slurm"}))
+	site.Do("job/wait", M{"id": s.job, "until": "running"})
+	s.runTo("first")
+	s.stops("breakpoint", 0)
+	site.cluster.Run("scontrol", "requeue", site.Do("job/get", M{"id": s.job}).NativeID)
+	st.Event[any](s.Adapter, "terminated", nil)
+	assert.Contains(t, s.Output("console"), "requeued")
+	assert.Equal(t, "cancelled", site.Wait(s.job).State)
+}
+
+func TestDebugTakesNoPathForCode(t *testing.T) {
+	odd := "it's \"a\" $(touch ran) `touch ran` é!"
+	built := debuggedProgram(t, "mpich", "simple-comm.c")
+	l := overSSH(t, sshtest.Options{Shell: "tcsh"}, M{"directory": "~/state " + odd})
+	l.put(odd+"/"+odd, read(built))
+	require.NoError(t, os.Chmod(filepath.Join(l.chain.Home, odd, odd), 0o755))
+	launch := M{"manager": "forge", "cwd": odd, "program": "./" + odd, "launcher": "mpich", "resources": M{"ranks": 2}}
+
+	// Two processes install the relay at once.
+	a, b := l.Adapter(), l.Adapter()
+	requests := []int{a.Send("launch", launch), b.Send("launch", launch)}
+	st.Body[any](a, requests[0])
+	st.Body[any](b, requests[1])
+	b.Do("disconnect", nil)
+	a.Do("configurationDone", nil)
+	a.Sees("rank 0 is ready")
+	a.Sees("rank 1 is ready")
+	a.Do("disconnect", M{"terminateDebuggee": false})
+	id := st.Event[struct{ ID string }](a, "slipway/job", nil).ID
+	debuggedReleases(l.Client, M{"job": id, "program": odd}, 0, 1)
+	assert.Equal(t, "completed 0", l.Wait(id).End())
+	assert.NoFileExists(t, filepath.Join(l.chain.Home, "ran"))
+	assert.NoFileExists(t, filepath.Join(l.chain.Home, odd, "ran"))
+}
+
 func TestDebugBehindTwoGatewaysOutlastsACutLink(t *testing.T) {
 	t.Parallel()
 	st.Need(t, "gdb", "make", "mpicc.openmpi")

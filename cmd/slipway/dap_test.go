@@ -290,7 +290,7 @@ func TestDebugEndsTheJobWithTheSessionUnlessAskedNotTo(t *testing.T) {
 		debuggedLeavesNothing(c)
 	})
 	t.Run("Slipway is killed", func(t *testing.T) {
-		c, s := stopped(t, M{"grace": "5s"})
+		c, s := stopped(t, M{"grace": "15s"})
 		s.Kill()
 		job := c.Wait(s.job)
 		assert.Equal(t, []string{"cancelled", "abandoned"}, []string{job.State, job.Reason})
@@ -340,6 +340,14 @@ func TestDebugShowsTheQueueAndCanLeaveIt(t *testing.T) {
 	a.Do("disconnect", nil)
 	assert.Equal(t, "cancelled", c.Wait(id).State)
 
+	// This also ends a launch that has yet to begin.
+	a = c.Open()
+	requests := []int{a.Send("launch", launch), a.Send("launch", launch)}
+	a.Do("terminate", nil)
+	for _, request := range requests {
+		assert.Equal(t, "cancelled", a.Response(request).Message)
+	}
+
 	a, request, id = held()
 	c.Do("job/release", M{"id": id})
 	st.Body[any](a, request)
@@ -350,6 +358,59 @@ func TestDebugShowsTheQueueAndCanLeaveIt(t *testing.T) {
 	c.Close()
 	assert.NoFileExists(t, address)
 	assert.Equal(t, "cancelled", c.Serve().Wait(id).State)
+}
+
+func TestDebugCanBeLeftDuringABuild(t *testing.T) {
+	st.Need(t, "gdb")
+	c := serve(t)
+	// The second build, which is a restart's, never ends.
+	launch := M{"program": "true", "debug": M{"instrument": false}, "build": M{"command": "if [ -e built ]; then touch again; sleep 1000; fi; touch built"}}
+	s := dapBegin(c.Adapter(), "launch", "", launch)
+	s.Send("restart", nil)
+	st.Until(t, "the build", func() bool { return os.Remove(c.Path("again")) == nil })
+	s.Do("disconnect", nil)
+	assert.Equal(t, "cancelled", c.Wait(s.job).State)
+	s.Close()
+
+	a := c.Adapter()
+	a.Send("launch", launch)
+	st.Until(t, "the build", func() bool { return os.Remove(c.Path("again")) == nil })
+	a.Do("disconnect", nil)
+	assert.Equal(t, "cancelled", c.Wait(st.Event[struct{ ID string }](a, "slipway/job", nil).ID).State)
+	a.Close()
+	debuggedLeavesNothing(c)
+}
+
+func TestDebugOutlastsASuspension(t *testing.T) {
+	c := serve(t)
+	s := dapLaunch(c, "mpich", "ranks.c", 2, M{"args": []string{"hang"}})
+	s.runTo("second if [0]")
+	s.stops("breakpoint", 0)
+	s.Sees("[1] rank 1 of 2")
+	c.Do("job/suspend", M{"id": s.job})
+	c.Do("job/resume", M{"id": s.job})
+	c.Write("go", "")
+	assert.Equal(t, "0: 17", s.console("[0] answer"))
+	s.Do("continue", M{"threadId": 1, "singleThread": true})
+	assert.Zero(t, s.ends())
+}
+
+func TestDebugAnswersDuringAFloodOfOutput(t *testing.T) {
+	st.Need(t, "gdb")
+	c := serve(t)
+	s := dapBegin(c.Adapter(), "launch", "", st.Shell(`seq 2000000; `+untilGo, M{"stdout": "flood"}))
+	s.Do("configurationDone", nil)
+	st.Event(s.Adapter, "output", func(e dap.OutputEventBody) bool { return e.Category == "stdout" })
+	s.Do("pause", M{"threadId": 1})
+	st.Event[any](s.Adapter, "stopped", nil)
+	s.Do("disconnect", nil)
+	assert.Equal(t, "cancelled", c.Wait(s.job).State)
+}
+
+func TestDebugWithNoKeysIsSaved(t *testing.T) {
+	c := serve(t)
+	c.Do("launch/save", M{"directory": c.Dir, "name": "a", "launch": M{"program": "true", "debug": M{}}})
+	assert.Contains(t, st.Call[struct{ Launches map[string]M }](c, "launch/list", M{"directory": c.Dir}).Launches["a"], "debug")
 }
 
 func TestDebugSaysWhatIsWrongWithALaunch(t *testing.T) {

@@ -1,0 +1,146 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+)
+
+type debuggedStacks struct {
+	Groups []struct {
+		Ranks, Crash string
+		Frames       []struct {
+			Function, File string
+			Line           int
+		}
+	}
+	Recorded string
+	Warnings []string
+}
+
+// brief gives a line for each group, with the functions of the source and the call that leaves it.
+func (s debuggedStacks) brief(source string) (lines []string) {
+	for _, group := range s.Groups {
+		line := strings.TrimSpace(group.Ranks + " " + group.Crash)
+		for _, frame := range group.Frames {
+			if frame.File == source {
+				line += fmt.Sprintf(" %s:%d", frame.Function, frame.Line)
+			} else if strings.HasSuffix(frame.Function, "MPI_Barrier") {
+				line += " barrier"
+			}
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// debuggedHang returns what brief gives for ranks.c while it hangs, with the others in the barrier.
+func debuggedHang(t testing.TB, others string) []string {
+	source := debuggedSource("ranks.c")
+	barrier := debuggedLine(t, source, "barrier")
+	return []string{fmt.Sprintf("%s barrier main:%d", others, barrier), fmt.Sprintf("1 linger:%d main:%d", debuggedLine(t, source, "linger"), barrier-1)}
+}
+
+// debuggedHangs waits until a job's stacks are those.
+func debuggedHangs(c *st.Client, id, source, others string) {
+	c.T.Helper()
+	c.Sees(id, "rank 1 of")
+	var stacks debuggedStacks
+	defer func() {
+		if c.T.Failed() {
+			c.T.Logf("%+v", stacks)
+		}
+	}()
+	st.Until(c.T, "the ranks to hang", func() bool {
+		stacks = st.Call[debuggedStacks](c, "debug/stacks", M{"id": id})
+		return assert.ObjectsAreEqual(debuggedHang(c.T, others), stacks.brief(source)) && len(stacks.Warnings) == 0
+	})
+}
+
+func TestStacksShowWhereAHungJobIsAndLetItRunOn(t *testing.T) {
+	for name, debug := range map[string]M{"plain": nil, "partly unattended": {"mode": "unattended", "ranks": "1-2"}} {
+		t.Run(name, func(t *testing.T) {
+			c := serve(t)
+			id := c.Submit(debuggedLaunch(t, "mpich", "ranks.c", 4, M{"args": []string{"hang"}, "labelOutput": true, "debug": debug})).ID
+			debuggedHangs(c, id, debuggedSource("ranks.c"), "0,2-3")
+			printed := c.Run("stacks", "--ranks", "0,2", id)
+			assert.Regexp(t, `^ranks 0,2:\n  P?MPI_Barrier in libmpich\S+\n  main at \S+/ranks.c:\d+\n$`, printed.Stdout, printed.Stderr)
+			assert.Greater(t, len(st.Call[debuggedStacks](c, "debug/stacks", M{"id": id, "ranks": "0", "full": true}).Groups[0].Frames), 2)
+			c.Write("go", "")
+			assert.Equal(t, "completed 0", c.Wait(id).End())
+			c.Fail("notFound", "debug/stacks", M{"id": id})
+			debuggedLeavesNothing(c)
+		})
+	}
+}
+
+func TestUnattendedRecordsACrashWhileSlipwayIsClosed(t *testing.T) {
+	for _, mpi := range []string{"mpich", "openmpi"} {
+		t.Run(mpi, func(t *testing.T) {
+			c := serve(t)
+			source := debuggedSource("ranks.c")
+			job := c.Submit(debuggedLaunch(t, mpi, "ranks.c", 3, M{"args": []string{"crash"}, "debug": M{"mode": "unattended"}}))
+			assert.Contains(t, strings.Join(job.Warnings, "\n"), "only on a crash")
+			c.Kill()
+			st.Until(t, "the job's end", func() bool { return strings.Contains(read(job.Directory+"/journal"), "@end") })
+			c = c.Serve()
+			assert.Equal(t, "failed", c.Wait(job.ID).State)
+			stacks := st.Call[debuggedStacks](c, "debug/stacks", M{"id": job.ID})
+			assert.Equal(t, "crash", stacks.Recorded)
+			assert.Empty(t, stacks.Warnings)
+			assert.Equal(t, fmt.Sprintf("1 SIGSEGV spoil:%d main:%d", debuggedLine(t, source, "crash"), debuggedLine(t, source, "spoil")), stacks.brief(source)[0])
+			assert.True(t, strings.HasPrefix(stacks.Groups[1].Ranks, "0"))
+			assert.Contains(t, c.Run("stacks", job.ID).Stdout, "rank 1, crashed with SIGSEGV:\n  spoil at ")
+			assert.Contains(t, c.Run("logs", job.ID).Stderr, "slipway stacks "+job.ID)
+		})
+	}
+}
+
+func read(path string) string {
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
+
+func TestUnattendedRecordsStacksBeforeWalltime(t *testing.T) {
+	c := serve(t)
+	job := c.RunJob(M{"program": "sleep", "args": []string{"1000"}, "array": "4", "resources": M{"walltime": "20s"}, "debug": M{"mode": "unattended", "beforeWalltime": "10s"}}).Job
+	assert.Equal(t, "timeout", c.Do("job/get", M{"id": job.ID, "task": 4}).Reason)
+	c.Fail("invalid", "debug/stacks", M{"id": job.ID})
+	stacks := st.Call[debuggedStacks](c, "debug/stacks", M{"id": job.ID, "task": 4, "full": true})
+	assert.Equal(t, "walltime", stacks.Recorded)
+	assert.Contains(t, stacks.Groups[0].Frames[0].Function, "nanosleep")
+}
+
+func TestUnattendedPassesSignalsOn(t *testing.T) {
+	st.Need(t, "gdb")
+	c := serve(t)
+	id := c.Submit(st.Shell(`trap 'echo usr1' USR1; trap 'echo saved; exit 0' TERM; `+untilGo, M{"debug": M{"mode": "unattended"}})).ID
+	c.Sees(id, "ready")
+	c.Do("job/suspend", M{"id": id})
+	c.Do("job/resume", M{"id": id})
+	c.Do("job/signal", M{"id": id, "signal": "USR1"})
+	c.Sees(id, "usr1")
+	c.Do("job/cancel", M{"id": id})
+	assert.Equal(t, "cancelled", c.Wait(id).State)
+	assert.Equal(t, "ready\nusr1\nsaved\n", c.Sees(id, "saved"))
+	debuggedLeavesNothing(c)
+}
+
+func TestStacksComeFromTheRanksThatARestartHasMade(t *testing.T) {
+	c := serve(t)
+	s := dapLaunch(c, "mpich", "ranks.c", 2, M{"args": []string{"hang"}})
+	s.runTo("first")
+	s.stops("breakpoint", 0, 1)
+	s.Do("restart", nil)
+	s.stops("breakpoint", 0, 1)
+	stacks := st.Call[debuggedStacks](c, "debug/stacks", M{"id": s.job})
+	assert.Empty(t, stacks.Warnings)
+	assert.Equal(t, []string{fmt.Sprint("0-1 main:", debuggedLine(t, s.source, "first"))}, stacks.brief(s.source))
+}
