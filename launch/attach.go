@@ -20,8 +20,12 @@ import (
 	"slipway/resourcemgr/lifecycle"
 )
 
-// releasePatience bounds the wait for debuggers to let go. Relays also do so when their session has gone.
-const releasePatience = 20 * time.Second
+const (
+	// releasePatience bounds the wait for debuggers to let go. Relays also do so when their session has gone.
+	releasePatience = 20 * time.Second
+	// startPatience bounds the wait for the ranks of a job that runs.
+	startPatience = 2 * time.Minute
+)
 
 var errRelayEnded = errors.New("its relay has ended")
 
@@ -180,6 +184,16 @@ func (s *Service) awaitProcesses(ctx context.Context, job *debugged, a *Attachme
 		return nil, err
 	}
 	watcher.Progress("looking for the job's processes")
+	began := time.Now()
+	// A job that has just begun may spend a while on its setup. Each look takes a few seconds if ranks are missing.
+	for (job.Ranks > 0 || job.State.Waiting()) && now.State == lifecycle.Running && time.Since(began) < startPatience {
+		if all, err := s.Jobs.Processes(ctx, job.ID, job.task); err != nil || len(all) >= max(job.Ranks, 1) {
+			break
+		}
+		if now, err = s.Jobs.Get(ctx, job.ID, job.task); err != nil {
+			return nil, err
+		}
+	}
 	return s.processes(ctx, job, a.Ranks, a.Program)
 }
 
