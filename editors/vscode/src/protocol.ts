@@ -22,7 +22,7 @@ export interface Methods {
   "definition/describe": [{ name: string }, { form: Record<string, unknown>; kind?: "scheduler" | "launcher" | "profiler" | "debugger"; name: string; resourcesForm?: Record<string, unknown>; source: string; title?: string }];
   "definition/choices": [{ manager?: string; name?: string }, { choices: Record<string, Array<string>> }];
   "definition/validate": [{ path?: string; text?: string }, { problems: Array<{ file?: string; key: string; line?: number; message: string }> }];
-  "definition/parse": [{ command: string; exitCode?: number; name: string; stderr?: string; stdout?: string }, { records: Array<{ arrayId?: string; cores?: number; coresUsed?: number; default?: boolean; exitCode?: number; features?: Array<string>; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; maxWalltime?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; pid?: number; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; running?: number; signal?: string; state?: string; stderr?: string; stdout?: string; tag?: string; task?: string; user?: string }> }];
+  "definition/parse": [{ command: string; exitCode?: number; name: string; stderr?: string; stdout?: string }, { records: Array<{ arrayId?: string; cores?: number; coresUsed?: number; default?: boolean; exitCode?: number; features?: Array<string>; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; maxWalltime?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; outside?: boolean; pid?: number; program?: string; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; run?: string; running?: number; signal?: string; state?: string; stderr?: string; stdout?: string; tag?: string; task?: string; user?: string }> }];
   "definition/schema": [Record<string, unknown>, Record<string, unknown>];
   "host/list": [{ sshConfig?: string }, { hosts: Array<{ hostName?: string; name: string; user?: string }> }];
   "manager/add": [{ attributes?: Record<string, unknown>; commandTimeout?: string; definition?: string; directory?: string; host?: string; launcher?: string; name?: string; pollInterval?: string; replace?: boolean; setup?: string | Array<string>; shell?: string; sshConfig?: string }, Manager];
@@ -56,7 +56,7 @@ export interface Methods {
   "job/forget": [{ force?: boolean; id: string }, Job];
   "job/fetch": [{ id: string; paths: Array<string>; to: string }, { files: Array<string>; warnings?: Array<string> }];
   "job/adopt": [{ manager: string; nativeId: unknown }, Job];
-  "job/processes": [{ id: string; task?: number }, { processes: Array<{ host: string; pid: number; rank: number }> }];
+  "job/processes": [{ id: string; task?: number }, { processes: Array<{ host: string; pid: number; program?: string; rank: number }> }];
   "launch/list": [{ directory?: string; name?: string }, { launches: Record<string, Launch> }];
   "launch/save": [{ directory?: string; launch: Launch; name: string }, { launches: Record<string, Launch> }];
   "launch/tools": [{ directory?: string; launch: Launch }, { defaults?: Record<string, unknown>; launcher?: string; scheduler: string }];
