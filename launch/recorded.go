@@ -114,7 +114,9 @@ func (s *Service) askRelays(ctx context.Context, job *debugged, ranks []int) (sa
 			}
 			return ok
 		})
-		if now, err := s.Jobs.Get(ctx, job.ID, job.task); err != nil || now.State.Final() {
+		if now, err := s.Jobs.Get(ctx, job.ID, job.task); err != nil {
+			return nil, err
+		} else if now.State.Final() {
 			break
 		}
 		// Another request may have replaced this one before all had seen it.

@@ -88,7 +88,7 @@ func (h *Hub) keep(listening func()) {
 			}
 			listening()
 		})
-		if h.ctx.Err() != nil || errors.Is(err, ErrTaken) || h.Grace == 0 || !(listened || h.Config.Resume) {
+		if h.ctx.Err() != nil || errors.Is(err, ErrTaken) || h.Grace == 0 || (!listened && !h.Config.Resume) {
 			h.fail(cmp.Or[error](err, fault.New(fault.Unreachable, "the debug hub on the login node has ended")))
 			return
 		}

@@ -63,17 +63,7 @@ func stackTrace(r *request, c *current, a *godap.StackTraceArguments) work {
 		return done(nil, err)
 	}
 	from, count := max(a.StartFrame, 0), max(a.Levels, 0)
-	var wait func(context.Context) (gdb.Stack, error)
-	// The start of the stack has come with the stop, which saves each rank a round trip.
-	if top := stop.Top; top != nil && top.Thread == t.number && (!top.More || (count > 0 && from+count <= len(top.Frames))) {
-		part := gdb.Stack{Frames: top.Frames[min(from, len(top.Frames)):], More: top.More}
-		if count > 0 && count < len(part.Frames) {
-			part.Frames, part.More = part.Frames[:count], true
-		}
-		wait = func(context.Context) (gdb.Stack, error) { return part, nil }
-	} else {
-		wait = debug.Ask(c.Session, t.rank, relay.Stack, relay.Paging{Container: gdb.Container{Place: gdb.Place{Thread: t.number}}, Start: from, Count: count})
-	}
+	wait := c.frames(t, stop.Top, from, count)
 	return func() (any, error) {
 		stack, err := wait(r.ctx)
 		frames := make([]godap.StackFrame, len(stack.Frames))
@@ -87,6 +77,18 @@ func stackTrace(r *request, c *current, a *godap.StackTraceArguments) work {
 		}
 		return object{"stackFrames": frames, "totalFrames": total}, err
 	}
+}
+
+// frames uses the start of the stack that has come with the stop if it can, which saves each rank a round trip.
+func (c *current) frames(t thread, top *gdb.Stack, from, count int) func(context.Context) (gdb.Stack, error) {
+	if top == nil || top.Thread != t.number || (top.More && (count == 0 || from+count > len(top.Frames))) {
+		return debug.Ask(c.Session, t.rank, relay.Stack, relay.Paging{Container: gdb.Container{Place: gdb.Place{Thread: t.number}}, Start: from, Count: count})
+	}
+	part := gdb.Stack{Frames: top.Frames[min(from, len(top.Frames)):], More: top.More}
+	if count > 0 && count < len(part.Frames) {
+		part.Frames, part.More = part.Frames[:count], true
+	}
+	return func(context.Context) (gdb.Stack, error) { return part, nil }
 }
 
 func (s *server) frame(c *current, t thread, index int, frame gdb.Frame) godap.StackFrame {

@@ -44,7 +44,7 @@ func runAttached(directory string) error {
 				do(&a.server, Kill, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error { return d.Kill(ctx) }),
 			}
 			l := newLine(place{Directory: directory, Task: jobscript.NoTask, Rank: number}, a.serve)
-			_, err := l.hold(ctx)
+			err := l.hold(ctx)
 			l.close()
 			a.release(true)
 			failures <- err

@@ -45,14 +45,14 @@ var errNoSession = errors.New("no session is open")
 
 // hold carries the stream until one connection ends. Once ctx has ended, what the
 // stream still holds gets a few seconds to arrive.
-func (l *line) hold(ctx context.Context) (over bool, err error) {
+func (l *line) hold(ctx context.Context) error {
 	door := channel.ReadDoor(filepath.Join(l.directory, doorFile))
 	if door.Secret == nil || (door.Session == l.session && l.stream == nil) {
-		return false, errNoSession
+		return errNoSession
 	}
 	conn, err := door.Dial(ctx)
 	if err != nil {
-		return false, fmt.Errorf("%w\nif a firewall is in the way, give debug.address or debug.ports", err)
+		return fmt.Errorf("%w\nif a firewall is in the way, give debug.address or debug.ports", err)
 	}
 	if door.Session != l.session {
 		l.close()
@@ -66,10 +66,10 @@ func (l *line) hold(ctx context.Context) (over bool, err error) {
 	})()
 	// If this fails, so does the next step.
 	_ = greeted.Say(l.hello)
-	if over = stream.Carry(greeted); over {
+	if over := stream.Carry(greeted); over {
 		l.close()
 	}
-	return over, nil
+	return nil
 }
 
 func (l *line) close() {
@@ -84,7 +84,7 @@ func (l *line) keep(ctx context.Context, grace time.Duration) error {
 	defer l.close()
 	const quickest, slowest, quiet = 10 * time.Millisecond, time.Second, 15 * time.Second
 	for lost, pause, complained := time.Now(), quickest, false; ; pause = min(pause*3/2, slowest) {
-		switch _, err := l.hold(ctx); {
+		switch err := l.hold(ctx); {
 		case ctx.Err() != nil:
 			return nil
 		case err == nil:
