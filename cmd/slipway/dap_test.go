@@ -417,7 +417,8 @@ func TestDebugSaysWhatIsWrongWithALaunch(t *testing.T) {
 	c := serve(t)
 	a, program := c.Adapter(), debuggedProgram(t, "mpich", "ranks.c")
 	c.Write("script.sh", "#!/bin/sh\n")
-	c.Write("bad.c", "int main() { return absent; }\n")
+	// A later launch in the same folder would repeat its build.
+	c.Write("bad/bad.c", "int main() { return absent; }\n")
 	assert.Contains(t, a.Fail("next", M{"threadId": 1}), "launch or attach first")
 	assert.Contains(t, a.Fail("stepBack", nil), "no request")
 	a.Write([]byte("{rubbish"))
@@ -434,8 +435,8 @@ func TestDebugSaysWhatIsWrongWithALaunch(t *testing.T) {
 		"slipway-linux-ppc64le":         {"debug": M{"platform": "ppc64le"}},
 		"script":                        {"program": "./script.sh"},
 		"is failed (exit code 127)":     {"program": "./absent"},
-		c.Path("bad.c") + ":1:":         {"program": "./a.out", "build": M{"command": "cc bad.c"}},
-		"two processes call themselves": {"launcher": "twins", "resources": M{"ranks": 2}},
+		c.Path("bad/bad.c") + ":1:":     {"cwd": "bad", "program": "./a.out", "build": M{"command": "cc bad.c"}},
+		"two processes call themselves": {"launcher": "twins", "resources": M{"ranks": 2}, "stdout": "untagged"}, // Twins would race for the pipes that tag.
 	} {
 		c.Define("twins", `kind = "launcher"`+"\n"+`run.program = ["sh"]`+"\n"+`run.options.both = ["-c", '"$@" & "$@"; wait', "sh"]`)
 		assert.Contains(t, a.Fail("launch", with(M{"program": program}, keys)), words)
