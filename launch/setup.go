@@ -196,7 +196,7 @@ func (u *setup) choose(project instrument.Project, earlier instrument.Earlier) (
 	b, program := u.Build, u.inside()
 	switch {
 	case b != nil:
-	case earlier.Memo != "" && program != "" && (earlier.HasProgram || !u.tool.Build.Optional):
+	case earlier.Memo != "" && program != "" && ((earlier.HasProgram && !earlier.IsScript) || !u.tool.Build.Optional):
 		b = &Build{}
 		if problems := document.DecodeJSON([]byte(earlier.Memo), b); len(problems) > 0 {
 			return building{}, fault.At("launch.build", "is required, since the note of the earlier build is damaged")

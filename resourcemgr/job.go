@@ -81,11 +81,27 @@ func (s *Service) viewTask(r *record, task int) (Job, error) {
 }
 
 func (s *Service) qualify(r *record, job Job) Job {
-	if !job.State.Final() && job.State != lifecycle.Submitting {
-		session := s.running(r.Manager)
-		job.Stale = job.Stale || session == nil || !session.vouches(r)
+	if !job.State.Final() && job.State != lifecycle.Submitting && !job.Stale && !s.vouchesFor(r) {
+		s.doubted.Store(r.ID, true)
+		// The first answer may have come meanwhile, and have found nobody to reassure.
+		job.Stale = !s.vouchesFor(r)
 	}
 	return s.explain(r, job)
+}
+
+func (s *Service) vouchesFor(r *record) bool {
+	session := s.running(r.Manager)
+	return session != nil && session.vouches(r)
+}
+
+// reassure tells of the jobs that were shown as stale only because their manager had yet to ask.
+func (s *Service) reassure(jobs []*record) {
+	for _, r := range jobs {
+		if _, was := s.doubted.LoadAndDelete(r.ID); was {
+			// A record that cannot be read says so to whoever asks for it.
+			_, _ = s.jobs.update(r.ID, func(r *record) { r.Revision++ })
+		}
+	}
 }
 
 func (s *Service) explain(r *record, job Job) Job {

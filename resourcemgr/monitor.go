@@ -164,6 +164,7 @@ func (c *session) pollScheduler() {
 		c.poll(jobs)
 		if first {
 			close(c.swept)
+			c.service.reassure(c.liveJobs())
 		}
 		if slices.ContainsFunc(c.liveJobs(), isUnsettled) {
 			c.set(func(now time.Time) {

@@ -53,6 +53,8 @@ type Service struct {
 	beginClose context.CancelFunc
 	// followers counts the outputs that are followed on other hosts.
 	followers atomic.Int64
+	// doubted holds the ids of the jobs that were shown as stale, though their records do not say so.
+	doubted sync.Map
 
 	mu        sync.Mutex
 	managers  map[string]*manager
@@ -73,7 +75,9 @@ func New(options Options) *Service {
 
 // announce runs for each change to a record, in order.
 func (s *Service) announce(r *record) {
-	s.JobChanged(s.explain(r, r.job()))
+	if s.JobChanged(s.explain(r, r.job())); r.State.Final() {
+		s.doubted.Delete(r.ID)
+	}
 	if session := s.running(r.Manager); session != nil {
 		session.noticed(r)
 	}

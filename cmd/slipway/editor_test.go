@@ -76,3 +76,15 @@ func TestOneRequestFollowsAllOfAJobsOutput(t *testing.T) {
 	c.Notify("$/cancelRequest", M{"id": follow})
 	assert.Equal(t, "cancelled", c.Reply(follow).Error.Data.Kind)
 }
+
+func TestAJobThatWasListedAsStaleIsToldOfOnceItIsConfirmed(t *testing.T) {
+	first := serve(t)
+	id := first.Submit(st.Shell("true", M{"hold": true})).ID
+	first.Do("job/get", M{"id": id, "refresh": true})
+	first.Close()
+	c := first.Serve()
+	listed := st.Call[struct{ Jobs []st.Job }](c, "job/list", M{"offline": true}).Jobs[0]
+	assert.True(t, listed.Stale)
+	c.Do("manager/start", M{"name": "local"})
+	assert.False(t, c.Changed(id, func(job st.Job) bool { return job.Revision > listed.Revision }).Stale)
+}

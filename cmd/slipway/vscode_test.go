@@ -81,7 +81,7 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 	require.NoError(t, os.CopyFS(h.Path("heat"), os.DirFS(st.Repository("testdata/programs/heat"))))
 	address := startEditor(h, codeServer, password, M{
 		"slipway.sshConfig": chain.Config, "workbench.startupEditor": "none", "chat.disableAIFeatures": true, "workbench.colorTheme": "Default Dark Modern",
-		"workbench.secondarySideBar.defaultVisibility": "hidden", "files.autoSave": "off", "git.enabled": false, "editor.minimap.enabled": false,
+		"workbench.secondarySideBar.defaultVisibility": "hidden", "remote.autoForwardPorts": false, "git.enabled": false, "editor.minimap.enabled": false,
 	})
 
 	chromium, _ := exec.LookPath("chromium")

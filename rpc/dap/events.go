@@ -74,7 +74,7 @@ func (s *server) Progress(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.starting && s.client.SupportsProgressReporting {
-		s.out.event("progressUpdate", object{"progressId": progressID, "message": text})
+		s.out.event("progressUpdate", object{"progressId": progressID, "message": inert(text)})
 	}
 	if s.progress != nil {
 		s.progress.Stop()
@@ -194,3 +194,6 @@ func (s *server) Resumed(ranks []debug.Rank, all bool) {
 func (s *server) Placed(placed gdb.Placed) {
 	s.out.event("breakpoint", object{"reason": "changed", "breakpoint": s.breakpoint(placed)})
 }
+
+// inert is for text that VS Code shows in a notification, where [text](command:...) would be a link.
+func inert(text string) string { return strings.ReplaceAll(text, "](", "]\u200b(") }

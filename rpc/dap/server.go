@@ -236,7 +236,7 @@ func (r *request) describe(err error) (message string, body any) {
 		return "cancelled", nil
 	}
 	// Braces in a format would be taken for its variables.
-	return message, object{"error": object{"id": 1, "format": "{_message}", "variables": object{"_message": message, "kind": fmt.Sprint(failure.Kind)}, "showUser": r.starts()}}
+	return message, object{"error": object{"id": 1, "format": "{_message}", "variables": object{"_message": inert(message), "kind": fmt.Sprint(failure.Kind)}, "showUser": r.starts()}}
 }
 
 func (r *request) starts() bool {

@@ -40,8 +40,6 @@ export class Jobs {
       if (running) void tell.attempt(() => this.load());
       else for (const job of this.known.values()) if (!isFinal(job)) this.take({ ...job, stale: true });
     });
-    // Whether a job's state can be vouched for changes with its manager.
-    service.on("manager/changed", () => void this.load().catch(() => undefined));
     managers.onChanged(() => this.tree.redraw());
   }
 

@@ -29,9 +29,12 @@ async function iconIs(colour) {
 }
 
 const steps = {
-  async "adds a manager from the SSH aliases, and logs in"() {
+  async "opens the editor"() {
     await open();
     await showViews();
+  },
+
+  async "adds a manager from the SSH aliases, and logs in"() {
     await rows("Clusters", "Add a cluster").click();
     await choose("forge");
     for (const hop of ["gw1", "forge"]) {
@@ -204,7 +207,7 @@ try {
   }
 } catch (failure) {
   await shoot("failure");
-  console.log(await page.locator(".part.sidebar, .part.panel, .notifications-toasts, .quick-input-widget").allInnerTexts());
+  console.log(await page.locator(".part.sidebar, .part.panel, .notifications-toasts").filter({ visible: true }).allInnerTexts());
   throw failure;
 } finally {
   await browser.close();

@@ -80,7 +80,7 @@ function jobs(): Child[] {
 
 function queues(): Child[] {
   const rows = state.queues.map((queue): Child[] => [
-    el("span", {}, queue.name, queue.default && el("span", { className: "quiet" }, " default")), queue.state, queue.maxWalltime, queue.running?.toString(), queue.queued?.toString(),
+    el("span", {}, queue.name, queue.default && el("span", { className: "quiet" }, " default")), queue.state, queue.maxWalltime?.replace(/(?<=[hm])(0m)?0s$/, ""), queue.running?.toString(), queue.queued?.toString(),
   ]);
   return rows.length === 0 ? [] : [el("h2", {}, "Queues"), table(["Name", "State", "Time limit", "Running", "Queued"], rows, "queues")];
 }
