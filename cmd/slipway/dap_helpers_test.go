@@ -98,7 +98,7 @@ func (s *dapSession) stops(reason string, ranks ...int) map[int]dap.StoppedEvent
 	s.T.Helper()
 	stops := map[int]dap.StoppedEventBody{}
 	for range ranks {
-		stop := st.Event(s.Adapter, "stopped", func(stop dap.StoppedEventBody) bool { return stop.Reason != "rank" })
+		stop := st.Event(s.Adapter, "stopped", func(stop dap.StoppedEventBody) bool { return stop.Reason != "rank stop" })
 		require.Equal(s.T, reason, stop.Reason, s.Output(""))
 		stops[s.rankOf(stop.ThreadId)] = stop
 	}

@@ -168,7 +168,7 @@ func (s *server) tellFurtherThreads(rank int, stop *gdb.Stop) {
 	}
 	delete(s.untold, rank)
 	for _, thread := range slices.DeleteFunc(slices.Clone(stop.Threads), func(thread gdb.Thread) bool { return thread.ID == stop.Thread }) {
-		s.out.event("stopped", object{"reason": "rank", "description": "Paused with its rank", "threadId": s.threadID(rank, thread.ID), "preserveFocusHint": true})
+		s.out.event("stopped", object{"reason": "rank stop", "description": "Paused with its rank", "threadId": s.threadID(rank, thread.ID), "preserveFocusHint": true})
 	}
 }
 

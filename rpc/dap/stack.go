@@ -41,6 +41,8 @@ func (r *request) threads() work {
 		}
 	}
 	r.mu.Unlock()
+	// MPI's own threads would push most ranks out of sight.
+	slices.SortStableFunc(threads, func(a, b godap.Thread) int { return min(a.Id, furtherThreads) - min(b.Id, furtherThreads) })
 	r.reply(object{"threads": threads}, nil)
 	return nil
 }
