@@ -58,6 +58,12 @@ func MergeStacks(samples []relay.Sample, local func(string) string, full bool) S
 		}
 	}
 	result.Groups, result.Threads = append(result.Groups, first.groups()...), further.groups()
+	hasLines := func(group Group) bool {
+		return slices.ContainsFunc(group.Frames, func(frame Frame) bool { return frame.File != "" })
+	}
+	if len(result.Groups) > 0 && !slices.ContainsFunc(result.Groups, hasLines) {
+		result.Warnings = append(result.Warnings, "the program was built without -g, so its frames have no lines")
+	}
 	for _, ranks := range groupBy(failures) {
 		result.Warnings = append(result.Warnings, rankset.Of(ranks...).Ranks()+": "+failures[ranks[0]])
 	}

@@ -95,6 +95,12 @@ func (s *server) Output(stream resourcemgr.Stream, text string) {
 	category := string(stream)
 	if stream == resourcemgr.BuildOutput {
 		category = "console"
+		// It speaks for itself, and a line of progress would land in its middle.
+		s.mu.Lock()
+		if s.progress != nil && text != "" {
+			s.progress.Stop()
+		}
+		s.mu.Unlock()
 	}
 	if text != "" {
 		s.out.awaitRoom()

@@ -81,7 +81,7 @@ class Form {
     const sections = layout === this.layout ? this.sections : await layOut(service, launch, [...managers.all.keys()]);
     const state: Pick<FormState, "problems" | "preview"> = { problems: [] };
     try {
-      state.preview = await service.call("job/preview", { launch, directory: folder.uri.fsPath });
+      state.preview = await service.call("job/preview", { launch: { name, ...launch }, directory: folder.uri.fsPath });
     } catch (failure) {
       const problems = detailsOf(failure)?.problems ?? [{ key: "", message: tell.messageOf(failure) }];
       state.problems = problems.map(({ key, message }) => ({ key: key.replace(/^launch\./, ""), message }));

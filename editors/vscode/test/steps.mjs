@@ -81,7 +81,7 @@ const steps = {
   },
 
   async "submits a batch script, and holds, releases and follows jobs"() {
-    const script = `#!/bin/sh\n#SBATCH --nodes=2 --exclusive --time=20\ncd heat\necho 'began ${markup}'\nmpiexec -n 2 --map-by node ./heat 2000000 &\n`;
+    const script = `#!/bin/sh\n#SBATCH --nodes=2 --exclusive --time=20\ncd heat\necho 'began ${markup}'\nnice -n 19 mpiexec -n 2 --map-by node ./heat 20000000 &\n`;
     writeFileSync(`${PROJECT}/long.slurm`, `${script}until [ -e ../go ]; do sleep 0.2; done\necho resumed\nwait\n`);
     writeFileSync(`${PROJECT}/next.slurm`, `#!/bin/sh\n#SBATCH --job-name="${markup}"\nexit 3\n`);
     await openFile("long.slurm");
