@@ -2,6 +2,9 @@ module slipway
 
 go 1.26.0
 
+// Some of npm's packages bring Go files.
+ignore node_modules
+
 require (
 	al.essio.dev/pkg/shellescape v1.6.1
 	github.com/BurntSushi/toml v1.6.0
