@@ -127,6 +127,6 @@ func TestOnlyABatchJobIsStoppedByItsSchedulersSignal(t *testing.T) {
 	for interactive, want := range map[bool]string{false: "INT", true: "''"} {
 		launch := M{"manager": "m", "program": "true", "interactive": interactive, "resources": M{"walltime": "2m"}}
 		preview := st.Call[struct{ Script string }](c, "job/preview", M{"launch": launch})
-		require.Contains(t, preview.Script, "\nslipway_stop="+want+" slipway_walltime=120\n")
+		require.Contains(t, preview.Script, "\nslipway_stop="+want+" slipway_walltime=120 ")
 	}
 }

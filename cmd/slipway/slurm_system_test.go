@@ -31,8 +31,8 @@ func TestSlurmSystemView(t *testing.T) {
 		{"name": "n2", "state": "idle", "nativeState": "idle", "cores": 4.0, "coresUsed": 0.0, "gpus": 2.0, "gpusUsed": 0.0, "queues": []any{"batch", "short-1.q"}},
 	}, look("manager/nodes").Nodes)
 	assert.ElementsMatch(t, []M{
-		{"id": job.ID, "nativeId": job.NativeID, "name": "a|b", "user": "root", "queue": "batch", "state": "running", "nativeState": "RUNNING", "nodes": []any{"n1"}, "cores": 3.0},
-		{"id": array.ID, "nativeId": array.NativeID, "task": "1-5", "name": "sh", "user": "root", "queue": "batch", "state": "held", "nativeState": "PENDING", "reason": "JobHeldUser", "cores": 1.0},
+		{"id": job.ID, "nativeId": job.NativeID, "name": "a|b", "user": "root", "own": true, "queue": "batch", "state": "running", "nativeState": "RUNNING", "nodes": []any{"n1"}, "cores": 3.0},
+		{"id": array.ID, "nativeId": array.NativeID, "task": "1-5", "name": "sh", "user": "root", "own": true, "queue": "batch", "state": "held", "nativeState": "PENDING", "reason": "JobHeldUser", "cores": 1.0},
 	}, look("manager/jobs").Jobs)
 	choices := st.Call[struct{ Choices map[string][]string }](s.Client, "definition/choices", M{"name": "slurm", "manager": "slurm"}).Choices
 	assert.Equal(t, []string{"batch", "short-1.q"}, choices["resources.queue"])
