@@ -67,20 +67,20 @@ func runJob(r *request, p *runParams) (result ran, err error) {
 	if err != nil {
 		return result, err
 	}
-	ctx, stop := context.WithCancel(r.ctx)
+	expecting, giveUp := context.WithCancel(r.ctx)
+	defer giveUp()
 	var following errgroup.Group
 	defer func() {
 		if err != nil || !result.Job.State.Final() {
-			stop()
+			giveUp()
 		}
-		if lost := following.Wait(); lost != nil && ctx.Err() == nil {
+		if lost := following.Wait(); lost != nil && expecting.Err() == nil {
 			result.Job.Warnings = append(slices.Clip(result.Job.Warnings), "some output is missing: "+lost.Error())
 		}
-		stop()
 	}()
 	if p.Follow {
 		following.Go(func() error {
-			return r.sendOutput(ctx, &followParams{taskParams: taskParams{jobParams: jobParams{ticket.ID()}}, Raw: p.Raw})
+			return r.sendOutput(r.ctx, expecting, &followParams{taskParams: taskParams{jobParams: jobParams{ticket.ID()}}, Raw: p.Raw})
 		})
 	}
 	job, err := ticket.Accepted(r.ctx)

@@ -45,30 +45,51 @@ func TestEveryProcessHearsOfAJobThatIsForgotten(t *testing.T) {
 	}
 }
 
+// sent returns the output of a job that the client has been notified of.
+func sent(c *st.Client, id string) (text string) {
+	for _, page := range st.Notifications[st.Page](c, "job/outputted") {
+		if page.ID == id {
+			text += page.Stream + ": " + page.Text
+		}
+	}
+	return text
+}
+
+func TestFollowingAJobThatNeverRunsEndsWithItsBuildsOutput(t *testing.T) {
+	c := serve(t)
+	c.Do("job/run", M{"id": "broken", "follow": true, "launch": st.Shell("true", M{"build": M{"command": "echo no; exit 1"}})})
+	assert.Equal(t, "build: no\n", sent(c, "broken"))
+
+	array := c.Submit(st.Shell("true", M{"array": "1-3", "hold": true})).ID
+	follow := c.Send("job/follow", M{"id": array})
+	c.Do("job/cancel", M{"id": array})
+	assert.Equal(t, "cancelled", st.Result[st.Job](c, follow).State)
+
+	dying := c.Serve()
+	dying.Send("job/run", M{"id": "cut", "follow": true, "launch": st.Shell("true", M{"build": M{"command": "echo half; until [ -e go ]; do sleep 0.05; done"}})})
+	st.Notified(dying, "job/outputted", func(page st.Page) bool { return page.Text == "half\n" })
+	dying.Kill()
+	defer c.Write("go", "")
+	assert.Equal(t, "submitting interrupted", c.Do("job/follow", M{"id": "cut"}).End())
+	assert.Equal(t, "build: half\n", sent(c, "cut"))
+}
+
 func TestOneRequestFollowsAllOfAJobsOutput(t *testing.T) {
 	c := serve(t)
-	sent := func(id string) (text string) {
-		for _, page := range st.Notifications[st.Page](c, "job/outputted") {
-			if page.ID == id {
-				text += page.Stream + ": " + page.Text
-			}
-		}
-		return text
-	}
 	build := M{"build": M{"command": "echo building; until [ -e go ]; do sleep 0.05; done"}}
 	run := c.Send("job/run", M{"id": "a", "follow": true, "launch": st.Shell("echo out; kill -s KILL $$", build)})
 	st.Notified(c, "job/outputted", func(page st.Page) bool { return page.Text == "building\n" })
 	c.Write("go", "")
 	assert.EqualValues(t, 137, st.Result[struct{ Job M }](c, run).Job["exitStatus"])
-	assert.Equal(t, "build: building\nstdout: out\n", sent("a"))
+	assert.Equal(t, "build: building\nstdout: out\n", sent(c, "a"))
 
 	c.Do("job/run", M{"id": "b", "launch": st.Shell("echo 12345 >&2; exit 3")})
 	assert.Equal(t, "failed 3", c.Do("job/follow", M{"id": "b", "offsets": M{"stderr": -3}}).End())
-	assert.Equal(t, "stderr: 45\n", sent("b"))
+	assert.Equal(t, "stderr: 45\n", sent(c, "b"))
 
 	c.Send("job/submit", M{"id": "c", "launch": st.Shell("echo task $SLIPWAY_TASK", M{"array": "1-3%1", "stdout": "shared"})})
 	assert.Equal(t, "completed", c.Do("job/follow", M{"id": "c"}).State)
-	assert.Equal(t, "task 1\ntask 2\ntask 3\n", strings.ReplaceAll(sent("c"), "stdout: ", ""))
+	assert.Equal(t, "task 1\ntask 2\ntask 3\n", strings.ReplaceAll(sent(c, "c"), "stdout: ", ""))
 
 	c.Fail("notFound", "job/follow", M{"id": "absent"})
 	held := c.Submit(st.Shell("true", M{"hold": true})).ID
