@@ -13,7 +13,7 @@ export async function debugLaunch(saved: Saved): Promise<void> {
 }
 
 export async function attach(unit: { id: string; task?: number }, name: string): Promise<void> {
-  await vscode.debug.startDebugging(vscode.workspace.workspaceFolders?.[0], { type: "slipway", request: "attach", name, job: unit.id, task: unit.task });
+  await vscode.debug.startDebugging(vscode.workspace.workspaceFolders?.[0], { type: "slipway", request: "attach", name: tell.inert(name), job: unit.id, task: unit.task });
 }
 
 export function registerDebugger(service: Service, launches: Launches): vscode.Disposable[] {

@@ -19,8 +19,11 @@ const icons: Record<Job["state"], vscode.ThemeIcon> = {
   lost: icon("question", "list.warningForeground"),
 };
 
-/** How many jobs that have ended are shown. */
+/** How many jobs are shown. */
+const mostLive = 1000;
 const mostEnded = 200;
+
+const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export type Ability = "cancel" | "hold" | "release" | "stacks" | "attach" | "profile" | "forget" | "output";
 
@@ -28,11 +31,17 @@ export class Jobs {
   private readonly known = new Map<string, Job>();
   private readonly changed = new vscode.EventEmitter<Job>();
   readonly onChanged = this.changed.event;
-  readonly tree = new Tree<Job>("slipway.jobs", () => this.sorted().map((job) => this.row(job)));
+  readonly tree = new Tree<Job>("slipway.jobs", () => this.rows());
+  /** For each load that is under way, the jobs of which there is later news. */
+  private readonly overtaken = new Set<Set<string>>();
 
   constructor(private readonly service: Service, private readonly managers: Managers) {
-    service.on("job/changed", (job) => this.take(job));
+    service.on("job/changed", (job) => {
+      for (const ids of this.overtaken) ids.add(job.id);
+      this.take(job);
+    });
     service.on("job/forgotten", ({ id }) => {
+      for (const ids of this.overtaken) ids.add(id);
       this.known.delete(id);
       this.tree.redraw();
     });
@@ -45,15 +54,17 @@ export class Jobs {
 
   async load(): Promise<void> {
     const gone = new Set(this.known.keys());
+    const overtaken = new Set<string>();
+    this.overtaken.add(overtaken);
     const lists = await Promise.all([
       this.service.call("job/list", { offline: true, live: true, limit: 10_000 }),
       this.service.call("job/list", { offline: true, limit: mostEnded }),
-    ]);
+    ]).finally(() => this.overtaken.delete(overtaken));
     for (const job of lists.flatMap((list) => list.jobs)) {
       gone.delete(job.id);
-      this.take(job);
+      if (this.known.has(job.id) || !overtaken.has(job.id)) this.take(job);
     }
-    for (const id of gone) this.known.delete(id);
+    for (const id of gone) if (!overtaken.has(id)) this.known.delete(id);
     this.tree.redraw();
   }
 
@@ -78,11 +89,17 @@ export class Jobs {
     });
   }
 
+  /** The newest first. */
   private sorted(): Job[] {
-    const all = [...this.known.values()].sort((a, b) => Date.parse(b.submitted) - Date.parse(a.submitted));
+    return [...this.known.values()].map((job) => ({ job, time: Date.parse(job.submitted) })).sort((a, b) => b.time - a.time).map(({ job }) => job);
+  }
+
+  private rows(): Row<Job>[] {
+    const all = this.sorted();
     const live = all.filter((job) => !isFinal(job));
     this.tree.view.badge = { value: live.length, tooltip: count(live.length, "live job") };
-    return [...live, ...all.filter(isFinal).slice(0, mostEnded)];
+    this.tree.view.message = live.length > mostLive ? `The newest ${count(mostLive, "live job")} are listed. The palette's commands offer all.` : undefined;
+    return [...live.slice(0, mostLive), ...all.filter(isFinal).slice(0, mostEnded)].map((job) => this.row(job));
   }
 
   private abilities(job: Job): Ability[] {
@@ -99,7 +116,7 @@ export class Jobs {
   }
 
   private row(job: Job): Row<Job> {
-    const time = (what: string, when?: string): string | undefined => when && `${what} ${new Date(when).toLocaleString()}`;
+    const time = (what: string, when?: string): string | undefined => when && `${what} ${clock.format(new Date(when))}`;
     const lines = [
       nameOf(job), stateOf(job), `job ${job.id} on ${job.manager}${job.nativeId ? `, there ${job.nativeId}` : ""}`, job.nodes?.slice(0, 20).join(", "),
       time("submitted", job.submitted), time("started", job.started), time("ended", job.ended), ...(job.warnings ?? []),
@@ -108,7 +125,7 @@ export class Jobs {
       id: job.id, subject: job, label: nameOf(job), description: `${stateOf(job)} · ${job.manager} ${job.nativeId ?? ""}`,
       tooltip: lines.filter(Boolean).join("\n"), contextValue: this.abilities(job).join(" "),
       accessibilityInformation: { label: `${nameOf(job)}, ${stateOf(job)}` },
-      iconPath: job.stale ? icon("warning", "list.warningForeground") : icons[job.state],
+      iconPath: job.stale || (job.state === "submitting" && job.reason === "interrupted") ? icon("warning", "list.warningForeground") : icons[job.state],
       command: { title: "Follow Output", command: "slipway.followOutput", arguments: [{ subject: job }] },
     };
   }

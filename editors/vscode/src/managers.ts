@@ -17,22 +17,37 @@ export class Managers {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChanged = this.changed.event;
   readonly tree = new Tree<string>("slipway.managers", () => this.rows());
+  /** Those that ran when the service ended. */
+  private readonly cutOff = new Set<string>();
+  /** For each load that is under way, the changes that its answer may lack. */
+  private readonly meanwhile = new Set<Manager[]>();
   /** The queues of a manager that is being watched. */
   queuesOf: (name: string) => Queue[] = () => [];
 
   constructor(private readonly service: Service) {
     service.onRunning((running) => {
-      if (running) void tell.attempt(() => this.load());
-      else this.replace([]);
+      if (running) return void tell.attempt(() => this.resume());
+      for (const [name, { state }] of this.known) if (state === "running") this.cutOff.add(name);
+      this.replace([]);
     });
     service.on("manager/changed", (manager) => {
-      // One that is only being tried out by manager/add is not there yet.
-      if (this.known.has(manager.name ?? "")) this.replace([...this.known.values(), { ...this.known.get(manager.name ?? ""), ...manager, error: manager.error }]);
+      for (const changes of this.meanwhile) changes.push(manager);
+      this.replace(updated(this.known, [manager]));
     });
   }
 
   async load(): Promise<void> {
-    this.replace((await this.service.call("manager/list", {})).managers);
+    const changes: Manager[] = [];
+    this.meanwhile.add(changes);
+    const { managers } = await this.service.call("manager/list", {}).finally(() => this.meanwhile.delete(changes));
+    this.replace(updated(new Map(managers.map((manager) => [manager.name ?? "", manager])), changes));
+  }
+
+  private async resume(): Promise<void> {
+    // A failure shows in the manager's row.
+    for (const name of this.cutOff) this.service.call("manager/start", { name }).catch(() => undefined);
+    this.cutOff.clear();
+    await this.load();
   }
 
   private replace(managers: Manager[]): void {
@@ -125,6 +140,11 @@ export class Managers {
     await this.service.call("manager/remove", { name });
     await this.load();
   }
+}
+
+/** Leaves out a manager that is not known, such as one that manager/add is only trying out. */
+function updated(known: ReadonlyMap<string, Manager>, changes: Manager[]): Manager[] {
+  return [...known].map(([name, manager]) => changes.filter((change) => change.name === name).reduce((old, change) => ({ ...old, ...change, error: change.error }), manager));
 }
 
 function queueRow(manager: string, queue: Queue): Row<string> {

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Notifications } from "./protocol";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
+import { isFinal } from "./words";
 
 export interface Followed {
   id: string;
@@ -12,6 +13,8 @@ export interface Followed {
 }
 
 interface Screen {
+  /** A terminal stays until the user closes it, and takes lines as a job's terminal ends them. */
+  isTerminal?: boolean;
   write(text: string): void;
   show(): void;
   dispose(): void;
@@ -26,25 +29,34 @@ class Follower {
   private readonly offsets = { build: -tail, stdout: -tail, stderr: -tail, scheduler: 0 };
   private readonly wanted = new vscode.CancellationTokenSource();
   private done = false;
+  /** The request that is under way, if its process is still the service. */
+  pending?: object;
 
   constructor(private readonly service: Service, private readonly unit: { id: string; task?: number }, readonly screen: Screen) {}
 
   async resume(): Promise<void> {
-    if (this.done) return;
+    if (this.done || this.pending) return;
+    const request = (this.pending = {});
     try {
-      await this.service.call("job/follow", { ...this.unit, offsets: this.offsets }, this.wanted.token);
-      this.done = true;
+      // A submission that was interrupted may yet turn out to have been made.
+      const job = await this.service.call("job/follow", { ...this.unit, offsets: this.offsets }, this.wanted.token);
+      if (this.pending === request) this.done = isFinal(job);
     } catch (failure) {
       // Without details, it is the service that has gone; the next one resumes.
-      this.done = detailsOf(failure) !== undefined;
-      if (this.done && !this.wanted.token.isCancellationRequested) this.screen.write(`[${tell.messageOf(failure)}]\n`);
+      if (detailsOf(failure) && !this.wanted.token.isCancellationRequested) this.writeLines(`[${tell.messageOf(failure)}]\n`);
     }
+    if (this.pending === request) this.pending = undefined;
   }
 
   take({ stream, offset, text, next }: Notifications["job/outputted"]): void {
-    if (this.offsets[stream] < 0 && offset > 0) this.screen.write(`[the first ${offset.toLocaleString("en")} bytes of ${stream} are left out]\n`);
-    this.screen.write(text);
+    if (this.offsets[stream] < 0 && offset > 0) this.writeLines(`[the first ${offset.toLocaleString("en")} bytes of ${stream} are left out]\n`);
+    if (stream === "stdout") this.screen.write(text);
+    else this.writeLines(text);
     this.offsets[stream] = next;
+  }
+
+  private writeLines(text: string): void {
+    this.screen.write(this.screen.isTerminal ? text.replace(/\r?\n/g, "\r\n") : text);
   }
 
   dispose(): void {
@@ -59,7 +71,10 @@ export class Outputs {
   constructor(private readonly service: Service) {
     service.on("job/outputted", (page) => this.followers.get(keyOf(page))?.take(page));
     service.onRunning((running) => {
-      if (running) for (const follower of this.followers.values()) void follower.resume();
+      for (const follower of this.followers.values()) {
+        if (running) void follower.resume();
+        else follower.pending = undefined;
+      }
     });
   }
 
@@ -69,13 +84,13 @@ export class Outputs {
     if (!follower) {
       const title = `${job.name} (${key})`;
       follower = new Follower(this.service, { id: job.id, task: job.task }, job.interactive ? this.terminal(job.id, title) : channel(title));
-      void follower.resume();
     }
+    void follower.resume();
     // The order is that of their last use.
     this.followers.delete(key);
     this.followers.set(key, follower);
     follower.screen.show();
-    for (const old of [...this.followers.keys()].slice(0, -mostScreens)) this.close(old);
+    for (const [old, { screen }] of [...this.followers].slice(0, -mostScreens)) if (!screen.isTerminal) this.close(old);
   }
 
   close(key: string): void {
@@ -103,7 +118,7 @@ export class Outputs {
       setDimensions: ({ rows, columns }) => input({ rows, columns }),
     };
     const terminal = vscode.window.createTerminal({ name: tell.inert(name), pty });
-    return { write: (text) => (early ? void early.push(text) : written.fire(text)), show: () => terminal.show(), dispose: () => terminal.dispose() };
+    return { isTerminal: true, write: (text) => (early ? void early.push(text) : written.fire(text)), show: () => terminal.show(), dispose: () => terminal.dispose() };
   }
 }
 
@@ -112,6 +127,6 @@ function keyOf({ id, task }: { id: string; task?: number }): string {
 }
 
 function channel(name: string): Screen {
-  const output = vscode.window.createOutputChannel(`Slipway: ${name}`, "plaintext");
+  const output = vscode.window.createOutputChannel(`Slipway: ${tell.inert(name)}`, "plaintext");
   return { write: (text) => output.append(text), show: () => output.show(true), dispose: () => output.dispose() };
 }

@@ -62,11 +62,31 @@ export class Service implements vscode.Disposable {
     child.on("exit", (code, signal) => {
       if (this.current === current) this.recover(signal ?? `exit code ${code ?? 0}`, Date.now() - started);
     });
-    child.on("spawn", () => this.changed.fire(true));
-    connection.onNotification((method, params) => this.notified.fire({ method, params }));
-    connection.onRequest("auth/prompt", this.prompt);
+    // A process that has been replaced may still be shutting down, and speaks for nothing.
+    child.on("spawn", () => {
+      if (this.current === current) this.changed.fire(true);
+    });
+    connection.onNotification((method, params) => {
+      if (this.current === current) this.notified.fire({ method, params });
+    });
+    connection.onRequest("auth/prompt", (question: Params<"auth/prompt">, token) => this.ask(question, token));
     connection.listen();
     if (child.pid !== undefined) this.call("initialize", { capabilities: { prompts: true } }).catch(() => undefined);
+  }
+
+  /** A question ends with its process, or a one-time code would be spent on it. */
+  private async ask(question: Params<"auth/prompt">, token: vscode.CancellationToken): Promise<Result<"auth/prompt">> {
+    const wanted = new vscode.CancellationTokenSource();
+    const listening = vscode.Disposable.from(token.onCancellationRequested(() => wanted.cancel()), this.onRunning(() => wanted.cancel()));
+    try {
+      return await this.prompt(question, wanted.token);
+    } finally {
+      listening.dispose();
+    }
+  }
+
+  get running(): boolean {
+    return this.current !== undefined;
   }
 
   private recover(how: string, lived: number): void {

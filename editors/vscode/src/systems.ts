@@ -79,11 +79,18 @@ export class Systems {
     });
   }
 
+  private async track(manager: string, nativeId: string): Promise<void> {
+    const { id } = await this.service.work(`Looking for job ${nativeId}`, "job/adopt", { manager, nativeId });
+    // The next survey may be a poll interval away.
+    for (const job of this.watched.get(manager)?.jobs.values() ?? []) if (job.nativeId === nativeId) job.id = id;
+    this.draw(manager);
+  }
+
   show(name: string): void {
     if (!this.pages.has(name)) {
       const page = new Page<SystemState, SystemAction>(this.context, "system", name, async (action) => {
         if (action.type === "connect") await this.managers.start(name);
-        else await this.service.work(`Looking for job ${action.nativeId}`, "job/adopt", { manager: name, nativeId: action.nativeId });
+        else await this.track(name, action.nativeId);
       });
       this.pages.set(name, page);
       page.onClosed(() => {
