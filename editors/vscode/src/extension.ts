@@ -44,7 +44,11 @@ export function activate(context: vscode.ExtensionContext): void {
       return unit && act(unit, nameOf(job), job);
     });
   const commands: Record<string, (argument: never) => unknown> = {
-    addManager: on(() => managers.add(), (name) => systems.show(name)),
+    // A button in a view's title is given the row that has the focus, which means nothing here.
+    addManager: async () => {
+      const name = await managers.add();
+      if (name !== undefined) systems.show(name);
+    },
     startManager: onManager((name) => managers.start(name)),
     stopManager: onManager((name) => managers.stop(name)),
     removeManager: onManager((name) => managers.remove(name)),
