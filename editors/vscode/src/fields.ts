@@ -1,5 +1,6 @@
 // Lays out a launch's form from the service's own schemas.
 import type { Field, Section } from "./messages";
+import { valueAt } from "./pages/draft";
 import type { Launch } from "./protocol";
 import type { Service } from "./service";
 
@@ -33,7 +34,8 @@ function fieldsOf(table: string, form: Schema | undefined, defaults: Record<stri
 }
 
 export function toolOf(table?: Record<string, unknown>): string | undefined {
-  return typeof table?.tool === "string" ? table.tool : undefined;
+  const tool = valueAt(table ?? {}, ["tool"]);
+  return typeof tool === "string" ? tool : undefined;
 }
 
 /** Contacts no host. The fields of a tool that cannot be described are left out, since the preview says why. */
@@ -65,7 +67,8 @@ export async function layOut(service: Service, launch: Launch, managers: string[
       title: "Environment and files", open: false,
       fields: [
         own("env", "Variables"), own("setup"), own("stdin", "Input"), own("stdout", "Output"), own("stderr", "Error output"), own("mergeOutput"), own("labelOutput"),
-        own("sync.exclude", "Do not sync"), own("build.flags", "Compiler options"), own("script", "Batch script"),
+        own("sync.exclude", "Do not sync"), own("sync.from", "Sync from"), own("sourceMap"), own("build.flags", "Compiler options"), own("build.only", "Only build"),
+        own("script", "Batch script"), own("scriptText", "Text of a batch script", { kind: "lines" }),
       ],
     },
     { title: "Job", open: false, fields: [own("name", "Job name"), own("array"), own("hold"), own("interactive")] },

@@ -21,7 +21,10 @@ const open = new Set<Form>();
 /** Shows the form of a saved launch, or of a new one. */
 export async function showForm(around: Surroundings, folder: vscode.WorkspaceFolder, saved?: Saved): Promise<void> {
   const shown = [...open].find((form) => form.stored?.folder.uri.fsPath === folder.uri.fsPath && form.stored.name === saved?.name);
-  if (shown && saved) return shown.reload(saved);
+  if (shown && saved) {
+    shown.page.reveal();
+    return shown.reload();
+  }
   const taken = (await around.launches.of(folder).catch(() => [])).map(({ name }) => name);
   let name = "run";
   for (let number = 2; taken.includes(name); number++) name = `run${number}`;
@@ -32,18 +35,50 @@ export async function showForm(around: Surroundings, folder: vscode.WorkspaceFol
 }
 
 class Form {
-  private readonly page: Page<FormState, FormAction>;
+  readonly page: Page<FormState, FormAction>;
   /** Which tools the sections are for. */
   private layout = "";
   private sections: Section[] = [];
   private choices: Record<string, string[] | undefined> = {};
+  /** The manager whose choices they are. */
+  private listedFor?: string;
   private unlisted?: string;
   private revision = 0;
+  /** The stored launch as the service spells it, by which an edit of the file is noticed. */
+  private inFile?: string;
+  private touched = false;
+  /** Reads and writes of the file take turns, so that the form's own write is not taken for an edit. */
+  private filing: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly around: Surroundings, private draft: Saved, public stored?: Saved) {
+    this.inFile = stored && JSON.stringify(stored.launch);
     this.page = new Page(around.context, "form", `Launch: ${draft.name}`, (action) => this.act(action));
     open.add(this);
-    this.page.onClosed(() => open.delete(this));
+    const listening = [
+      around.launches.onChanged(() => void tell.attempt(() => this.reload())),
+      around.managers.onChanged(() => {
+        // A login that failed or was cancelled has since succeeded.
+        if (this.unlisted && around.managers.all.get(this.draft.launch.manager ?? "local")?.state === "running") void this.list(this.layout);
+      }),
+    ];
+    this.page.onClosed(() => {
+      open.delete(this);
+      for (const listener of listening) listener.dispose();
+      // VS Code cannot ask before it closes a page.
+      if (this.touched && !this.isSaved) tell.warning(`The launch ${this.draft.name} was closed with changes that are not saved.`, { Reopen: () => this.reopen() });
+    });
+  }
+
+  private reopen(): Promise<void> {
+    const form = new Form(this.around, this.draft, this.stored);
+    [form.inFile, form.touched] = [this.inFile, true];
+    return form.reload();
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.filing.then(work);
+    this.filing = done.catch(() => undefined);
+    return done;
   }
 
   private get isSaved(): boolean {
@@ -51,24 +86,34 @@ class Form {
   }
 
   /** Takes over what is in the file, unless that would lose the user's changes. */
-  async reload(saved: Saved): Promise<void> {
-    if (this.isSaved) this.draft = this.stored = saved;
-    this.page.reveal();
+  async reload(): Promise<void> {
+    await this.inTurn(async () => {
+      const now = this.stored && (await this.around.launches.read(this.stored).catch(() => undefined));
+      if (!now || JSON.stringify(now.launch) === this.inFile || !this.isSaved) return;
+      this.draft = this.stored = now;
+      this.inFile = JSON.stringify(now.launch);
+    });
     await this.refresh();
   }
 
   private async act({ type, name, launch }: FormAction): Promise<void> {
-    this.draft = { ...this.draft, name, launch };
-    const draft = this.draft;
-    const saved = type !== "change" && (await this.save(draft));
+    const draft = (this.draft = { ...this.draft, name, launch });
+    this.touched = true;
+    const saved = type !== "change" && (await tell.attempt(() => this.inTurn(() => this.save(draft))));
     await this.refresh();
     if (saved && type !== "save") await this.around.start(type, draft);
   }
 
   private async save(draft: Saved): Promise<boolean> {
-    const others = draft.name === this.stored?.name ? [] : await this.around.launches.of(draft.folder);
-    if (others.some(({ name }) => name === draft.name) && !(await tell.confirm(`Replace the launch ${draft.name}?`, "slipway.toml has one of that name.", "Replace"))) return false;
-    await this.around.launches.save(draft);
+    const { launches } = this.around;
+    const own = draft.name === this.stored?.name;
+    const there = draft.name && (await launches.current(draft).then(({ launch }) => JSON.stringify(launch), (failure: unknown) => {
+      if (detailsOf(failure)?.kind !== "notFound") throw failure;
+    }));
+    const why = own ? "It has been changed in slipway.toml since this form read it." : "slipway.toml has one of that name.";
+    if (there && !(own && there === this.inFile) && !(await tell.confirm(`Replace the launch ${draft.name}?`, why, "Replace"))) return false;
+    await launches.save(draft);
+    this.inFile = JSON.stringify((await launches.read(draft)).launch);
     this.stored = draft;
     return true;
   }
@@ -78,7 +123,9 @@ class Form {
     const { service, managers } = this.around;
     const { folder, name, launch } = this.draft;
     const layout = JSON.stringify([launch.manager, launch.launcher, toolOf(launch.profile), toolOf(launch.debug), [...managers.all.keys()]]);
-    const sections = layout === this.layout ? this.sections : await layOut(service, launch, [...managers.all.keys()]);
+    // Without a service the fields stay as they are, and the preview says why.
+    const keeps = layout === this.layout || (!service.running && this.layout !== "");
+    const sections = keeps ? this.sections : await layOut(service, launch, [...managers.all.keys()]);
     const state: Pick<FormState, "problems" | "preview"> = { problems: [] };
     try {
       state.preview = await service.call("job/preview", { launch: { name, ...launch }, directory: folder.uri.fsPath });
@@ -87,8 +134,10 @@ class Form {
       state.problems = problems.map(({ key, message }) => ({ key: key.replace(/^launch\./, ""), message }));
     }
     if (revision !== this.revision) return;
-    if (layout !== this.layout) {
-      [this.layout, this.sections] = [layout, sections];
+    if (name === "") state.problems.unshift({ key: "", message: "The launch needs a name." });
+    if (!keeps && layout !== this.layout) {
+      if (launch.manager !== this.listedFor) [this.choices, this.unlisted] = [{}, undefined];
+      [this.layout, this.sections, this.listedFor] = [layout, sections, launch.manager];
       void this.list(layout);
     }
     const listed = sections.map((section) => ({ ...section, fields: section.fields.map((field) => ({ ...field, choices: this.choices[field.path.join(".")] ?? field.choices })) }));

@@ -15,12 +15,16 @@ export interface Saved {
 export class Launches {
   readonly tree = new Tree<Saved>("slipway.launches", () => this.rows());
   readonly watcher = vscode.workspace.createFileSystemWatcher("**/slipway.toml");
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when a file may have changed. */
+  readonly onChanged = this.changed.event;
 
   constructor(private readonly service: Service) {
     const events: vscode.Event<unknown>[] = [
       this.watcher.onDidChange, this.watcher.onDidCreate, this.watcher.onDidDelete, vscode.workspace.onDidChangeWorkspaceFolders, service.onRunning,
     ];
-    for (const event of events) event(() => this.tree.redraw());
+    for (const event of events) event(() => this.changed.fire());
+    this.onChanged(() => this.tree.redraw());
   }
 
   async of(folder: vscode.WorkspaceFolder): Promise<Saved[]> {
@@ -29,24 +33,28 @@ export class Launches {
   }
 
   /** Reads a launch again, since its file may have been edited, and not yet saved. */
-  async current({ folder, name }: Saved): Promise<Saved> {
-    await vscode.workspace.saveAll(false);
+  async current(saved: Saved): Promise<Saved> {
+    await saveProjectFile(saved.folder);
+    return this.read(saved);
+  }
+
+  async read({ folder, name }: Saved): Promise<Saved> {
     const { launches } = await this.service.call("launch/list", { directory: folder.uri.fsPath, name });
     return { folder, name, launch: launches[name] ?? {} };
   }
 
   async save({ folder, name, launch }: Saved): Promise<void> {
-    await vscode.workspace.saveAll(false);
     await this.service.call("launch/save", { directory: folder.uri.fsPath, name, launch });
     this.tree.redraw();
   }
 
   private async rows(): Promise<Row<Saved>[]> {
+    if (!this.service.running) return [{ label: "The service is not running.", iconPath: icon("warning", "list.warningForeground") }];
     const folders = vscode.workspace.workspaceFolders ?? [];
     const lists = folders.map(async (folder): Promise<Row<Saved>[]> => {
       try {
         return (await this.of(folder)).map((saved) => ({
-          label: saved.name, description: describe(saved, folders.length > 1), subject: saved, contextValue: "launch", iconPath: icon("rocket"),
+          id: `${folder.uri.toString()} ${saved.name}`, label: saved.name, description: describe(saved, folders.length > 1), subject: saved, contextValue: "launch", iconPath: icon("rocket"),
           command: { title: "Edit", command: "slipway.editLaunch", arguments: [{ subject: saved }] },
         }));
       } catch (failure) {
@@ -65,6 +73,11 @@ export class Launches {
     if (all.length < 2) return all[0];
     return tell.pick("Which launch?", all.map((saved) => ({ label: saved.name, description: describe(saved, folders.length > 1), value: saved })));
   }
+}
+
+async function saveProjectFile(folder: vscode.WorkspaceFolder): Promise<void> {
+  const file = vscode.Uri.joinPath(folder.uri, "slipway.toml").toString().toLowerCase();
+  for (const document of vscode.workspace.textDocuments) if (document.isDirty && document.uri.toString().toLowerCase() === file) await document.save();
 }
 
 function describe({ folder, launch }: Saved, withFolder: boolean): string {

@@ -15,12 +15,14 @@ export class Runner {
   constructor(private readonly service: Service, private readonly managers: Managers, private readonly jobs: Jobs, private readonly outputs: Outputs) {}
 
   /** A launch that is saved for a debug session runs without the debugger, which would wait for one. */
-  run({ folder, name, launch }: Saved): Promise<void> {
+  async run({ folder, name, launch }: Saved): Promise<void> {
+    await vscode.workspace.saveAll(false);
     const waits = (launch.debug?.mode ?? "session") === "session";
-    return this.submit({ name, ...launch, debug: waits ? undefined : launch.debug }, folder.uri.fsPath);
+    await this.submit({ name, ...launch, debug: waits ? undefined : launch.debug }, folder.uri.fsPath);
   }
 
   async profile({ folder, name, launch }: Saved): Promise<void> {
+    await vscode.workspace.saveAll(false);
     let profile = launch.profile;
     if (!profile) {
       const { definitions } = await this.service.call("definition/list", { kind: "profiler" });
@@ -32,7 +34,8 @@ export class Runner {
   /** Submits the text as it is in the editor. It asks where to, unless only one place makes sense. */
   async submitScript(uri?: vscode.Uri): Promise<void> {
     const document = uri ? await vscode.workspace.openTextDocument(uri) : vscode.window.activeTextEditor?.document;
-    if (!document) throw new Error("Open a batch script first.");
+    // A job's output counts as the active editor while it has the focus.
+    if (!document || document.uri.scheme === "output") throw new Error("Open a batch script, or click in it, first.");
     const scriptText = document.getText();
     const fitting = (await this.service.call("launch/import", { text: scriptText })).launch;
     const { clusters } = this.managers;
@@ -74,7 +77,7 @@ async function conclude(job: Job): Promise<void> {
   const actions = { "Show Output": () => run("slipway.followOutput") };
   if (job.reason === "build" && job.messages) {
     tell.error(`${nameOf(job)} was not submitted, since its build failed.`, actions);
-    await vscode.commands.executeCommand("workbench.actions.view.problems");
+    await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
   } else if (job.state === "completed" && job.profiler !== undefined && job.started !== undefined && !job.tasks) {
     await run("slipway.showProfile");
   } else if (job.state === "completed") {

@@ -3,16 +3,22 @@ import type { Field } from "../messages";
 
 export type Table = Record<string, unknown>;
 
+/** A definition's keys come as slipway.toml spells them, which may be in any case. */
+function keyIn(table: Table, key: string): string {
+  return Object.keys(table).find((known) => known.toLowerCase() === key.toLowerCase()) ?? key;
+}
+
 export function valueAt(launch: Table, path: string[]): unknown {
-  return path.reduce<unknown>((value, key) => (value as Table | undefined)?.[key], launch);
+  return path.reduce<unknown>((value, key) => (typeof value === "object" && value ? (value as Table)[keyIn(value as Table, key)] : undefined), launch);
 }
 
 /** These mean something even when they are empty. */
 const switches = ["sync", "debug"];
 
 /** Returns the launch with a value set, or with undefined removed. */
-export function withValue(launch: Table, [key, ...rest]: string[], value: unknown): Table {
-  if (key === undefined) return launch;
+export function withValue(launch: Table, [first, ...rest]: string[], value: unknown): Table {
+  if (first === undefined) return launch;
+  const key = keyIn(launch, first);
   if (rest.length > 0 && (value !== undefined || launch[key] !== undefined)) {
     const inner = withValue((launch[key] ?? {}) as Table, rest, value);
     value = Object.keys(inner).length > 0 || switches.includes(key) ? inner : undefined;

@@ -23,12 +23,13 @@ fill(
 );
 
 const send = connect<FormState, FormAction>((state) => {
-  const layout = JSON.stringify(state.sections);
+  // A table's box and its fields change each other.
+  const layout = JSON.stringify([state.sections, state.launch.sync === undefined]);
   // What the user has typed since wins, unless nothing is unsaved and the file has changed.
   const adopts = drawn === "" || (state.saved && typing === undefined && JSON.stringify(state.launch) !== JSON.stringify(launch) && told === "");
   if (adopts) [launch, name.value] = [state.launch, state.name];
   if (JSON.stringify([state.name, state.launch]) === told) told = "";
-  if (adopts || layout !== drawn) draw(state.sections);
+  if (adopts || layout !== drawn) draw(state.sections, !adopts);
   drawn = layout;
   mark(state);
 });
@@ -46,17 +47,21 @@ function change(next: Table): void {
   typing = window.setTimeout(() => act("change"), 150);
 }
 
-function draw(sections: Section[]): void {
+function draw(sections: Section[], keepsTyped: boolean): void {
   const opened = [...fields.querySelectorAll("details")].map((section) => section.open);
   const active = document.activeElement as HTMLInputElement | null;
-  const [id, caret] = [active?.id, active?.selectionStart];
+  const [id, typed, from, to] = [active?.id, active?.value, active?.selectionStart, active?.selectionEnd];
   const isSet = (field: Field): boolean => valueAt(launch, field.path) !== undefined;
   fill(fields, ...sections.map((section, i) =>
     el("details", { open: opened[i] ?? (section.open || section.fields.some(isSet)), hidden: section.fields.length === 0 }, el("summary", {}, section.title), el("div", {}, ...section.fields.map(row))),
   ));
   const again = document.getElementById(id ?? "");
   again?.focus({ preventScroll: true });
-  if ((again instanceof HTMLInputElement || again instanceof HTMLTextAreaElement) && typeof caret === "number") again.setSelectionRange(caret, caret);
+  if ((again instanceof HTMLInputElement || again instanceof HTMLTextAreaElement) && typeof from === "number") {
+    // The launch does not hold a space or a line that has only been begun.
+    if (keepsTyped) again.value = typed ?? "";
+    again.setSelectionRange(from, to ?? from);
+  }
 }
 
 function row(field: Field): HTMLElement {
