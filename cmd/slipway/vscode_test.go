@@ -82,6 +82,8 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 	address := startEditor(h, codeServer, password, M{
 		"slipway.sshConfig": chain.Config, "workbench.startupEditor": "none", "chat.disableAIFeatures": true, "workbench.colorTheme": "Default Dark Modern",
 		"workbench.secondarySideBar.defaultVisibility": "hidden", "remote.autoForwardPorts": false, "git.enabled": false, "editor.minimap.enabled": false,
+		// A tooltip would cover the next row to click, and a page that loads takes the focus from the palette.
+		"workbench.hover.delay": 3_600_000, "workbench.quickOpen.closeOnFocusLost": false,
 	})
 
 	chromium, _ := exec.LookPath("chromium")

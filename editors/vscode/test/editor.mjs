@@ -31,22 +31,24 @@ export async function until(what, holds) {
 
 export const quickInput = page.locator(".quick-input-widget");
 
-export async function choose(text) {
-  await quickInput.locator(".monaco-list-row", { has: page.locator(".label-name", { hasText: text }) }).first().click();
+export async function choose(text, has) {
+  await quickInput.locator(".monaco-list-row", { has: page.locator(".label-name", { hasText: text, has }) }).first().click();
 }
 
 async function quickOpen(typed, text) {
   // A key goes nowhere while a page has the focus and is still loading.
   await page.locator(".command-center-center").click();
   await quickInput.locator("input[type=text]").fill(typed);
-  await choose(text);
+  // A row without a highlight is from before the typing, and about to be replaced.
+  await choose(text, page.locator(".highlight"));
 }
 
 export const command = (title) => quickOpen(`>${title}`, title);
 
 export async function openFile(name, line = 1) {
   await quickOpen(`${name}:${line}`, name);
-  await page.locator(".tab.active", { hasText: name }).first().waitFor();
+  // Its tab is there before its editor.
+  await page.locator(`.part.editor .monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
   await atLine(line);
 }
 
@@ -57,13 +59,34 @@ export const dialogButton = (name) => page.locator(".monaco-dialog-box").getByRo
 /** The rows of a view that have a text. */
 export const rows = (view, hasText) => page.locator(".pane", { has: page.locator(".pane-header", { hasText: view }) }).locator(".monaco-list-row", { hasText });
 
-/** Clicks a row's button, which shows only while the pointer is on the row. A row that is drawn anew loses it. */
-export async function act(row, name) {
-  await until(`the button ${name}`, async () => {
-    await row.hover();
-    return row.getByRole("button", { name }).click({ timeout: 5000 }).then(() => true, () => false);
+/** Where no notification covers a row of the panel, and no button a row of a view. */
+export const leftEnd = { position: { x: 70, y: 8 } };
+
+/**
+ * Clicks a row's button, until the outcome shows. The button is visible only while the pointer is on the row, which a
+ * row that is drawn anew forgets. A command that comes just then has no row, and asks for one.
+ */
+export async function act(row, name, outcome) {
+  const asking = quickInput.getByText(/^Which (job|cluster)\?$/).filter({ visible: true });
+  await until(`the outcome of ${name}`, async () => {
+    await row.getByRole("button", { name, includeHidden: true }).dispatchEvent("click");
+    await outcome.or(asking).first().waitFor();
+    if (!(await asking.isVisible())) return true;
+    await quickInput.locator("input[type=text]").press("Escape");
+    await asking.waitFor({ state: "hidden" });
+    return false;
   });
 }
+
+/** Clicks a row until the outcome shows, since VS Code loses a click on one that it is drawing anew. */
+export async function click(row, outcome) {
+  await until("the outcome of a click", async () => {
+    await row.click(leftEnd);
+    return outcome.first().waitFor({ timeout: 10_000 }).then(() => true, () => false);
+  });
+}
+
+export const activeTab = (hasText) => page.locator(".tab.active", { hasText });
 
 /** The frame of one of the extension's pages. */
 export async function pageOf(name) {
@@ -78,5 +101,5 @@ export async function pageOf(name) {
 }
 
 /** Editors draw a space as one that does not break. */
-export const outputHas = (text) => page.locator(".part.panel .view-lines", { hasText: text }).waitFor();
+export const output = (hasText) => page.locator(".part.panel .view-lines", { hasText }).first();
 export const notice = (hasText) => page.locator(".notification-list-item", { hasText });

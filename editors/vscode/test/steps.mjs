@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import console from "node:console";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
-import { act, atLine, browser, choose, command, dialogButton, notice, open, openFile, outputHas, page, pageOf, quickInput, rows, shoot, until } from "./editor.mjs";
+import { act, activeTab, browser, choose, click, command, dialogButton, leftEnd, notice, open, openFile, output, page, pageOf, quickInput, rows, shoot, until } from "./editor.mjs";
 
 const { PROJECT, CODE, STATE_HOME, CLUSTER_HOME } = process.env;
 const main = `${PROJECT}/src/main.c`;
@@ -19,7 +19,7 @@ const showViews = async () => {
 async function giveCode() {
   await quickInput.getByText("Log in to forge").waitFor();
   await quickInput.locator("input[type=password]").fill(CODE);
-  await page.keyboard.press("Enter");
+  await quickInput.locator("input[type=password]").press("Enter");
 }
 async function iconIs(colour) {
   await until(`a ${colour} icon`, async () => {
@@ -35,7 +35,7 @@ const steps = {
   },
 
   async "adds a manager from the SSH aliases, and logs in"() {
-    await rows("Clusters", "Add a cluster").click();
+    await click(rows("Clusters", "Add a cluster"), quickInput.getByText("where is its login node"));
     await choose("forge");
     for (const hop of ["gw1", "forge"]) {
       await page.locator(".monaco-dialog-box .dialog-message-detail", { hasText: hop }).waitFor();
@@ -74,10 +74,19 @@ const steps = {
     await form.locator("aside > pre", { hasText: /--partition=batch/ }).filter({ hasText: "--time=00:09:00" }).waitFor();
     await shoot("form");
     await form.getByRole("button", { name: "Run", exact: true }).click();
-    await outputHas(/warm\s1/);
+    await output(/warm\s1/).waitFor();
     await job("solve", "completed").waitFor();
     await rows("Launches", "solve").filter({ hasText: "4 ranks · forge" }).waitFor();
     assert.match(readFileSync(`${PROJECT}/slipway.toml`, "utf8"), /\[launch\.solve\][^]*walltime = "9m"/);
+  },
+
+  async "shows an edit of slipway.toml in the open form"() {
+    const file = `${PROJECT}/slipway.toml`;
+    writeFileSync(file, readFileSync(file, "utf8").replace('"9m"', '"8m"'));
+    const form = await pageOf("form");
+    // A click on the launch reads it again, should the watcher be slow.
+    await click(rows("Launches", "solve"), form.locator("aside > pre", { hasText: "--time=00:08:00" }));
+    assert.equal(await form.getByLabel("Walltime", { exact: true }).inputValue(), "8m");
   },
 
   async "submits a batch script, and holds, releases and follows jobs"() {
@@ -86,28 +95,25 @@ const steps = {
     writeFileSync(`${PROJECT}/next.slurm`, `#!/bin/sh\n#SBATCH --job-name="${markup}"\nexit 3\n`);
     await openFile("long.slurm");
     await command("Slipway: Submit This Batch Script");
-    await outputHas(/began\s<img\ssrc=x>/);
+    await output(/began\s<img\ssrc=x>/).waitFor();
     await job("long.slurm", "running").waitFor();
     await openFile("next.slurm");
     await command("Slipway: Submit This Batch Script");
-    await act(job(markup, "queued"), "Hold Job");
-    await job(markup, "held").waitFor();
+    await act(job(markup, "queued"), "Hold Job", job(markup, "held"));
 
-    await rows("Clusters", "short-1.q").click();
+    await click(rows("Clusters", "short-1.q"), activeTab("forge"));
     const system = await pageOf("system");
     await system.getByRole("button", { name: /^n2: busy/ }).and(system.locator(".own")).waitFor();
     await system.locator(".jobs", { hasText: "held" }).waitFor();
     assert.equal(await system.locator("img, a").count(), 0);
-    await job("long.slurm", "running").click();
-    await outputHas(/began/);
+    await click(job("long.slurm", "running"), output(/began/));
     await command("Notifications: Clear All Notifications");
     await shoot("cluster");
-    await act(job(markup, "held"), "Release Job");
-    await job(markup, "queued").waitFor();
+    await act(job(markup, "held"), "Release Job", job(markup, "queued"));
   },
 
   async "shows the stacks of a running job"() {
-    await act(job("long.slurm", "running"), "Show Stacks");
+    await act(job("long.slurm", "running"), "Show Stacks", activeTab("Stacks:"));
     const stacks = await pageOf("stacks");
     await stacks.getByRole("button", { name: /^main\.c/ }).or(stacks.getByText("main", { exact: true })).first().waitFor();
     assert.match(await stacks.locator("h2").first().innerText(), /^Ranks? 0/);
@@ -115,7 +121,8 @@ const steps = {
   },
 
   async "restarts a service that has died, and shows the same jobs"() {
-    const before = await rows("Jobs", /./).locator(".label-name").allInnerTexts();
+    // Rows are not in the document in the order that they are shown in.
+    const names = async () => (await rows("Jobs", /./).locator(".label-name").allInnerTexts()).sort().join();
     const isService = (pid) => {
       try {
         return readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith("\0serve\0") && readFileSync(`/proc/${pid}/environ`, "utf8").includes(`XDG_STATE_HOME=${STATE_HOME}\0`);
@@ -129,15 +136,14 @@ const steps = {
     await giveCode();
     await iconIs("green");
     await job("long.slurm", /^long\.slurm\s*running/).waitFor();
-    assert.deepEqual(await rows("Jobs", /./).locator(".label-name").allInnerTexts(), before);
+    await until("the same jobs", async () => (await names()) === [markup, "long.slurm", "solve"].join());
     writeFileSync(`${CLUSTER_HOME}/go`, "");
-    await job("long.slurm", "running").click();
-    await outputHas(/^began[^]*resumed/);
-    assert.equal((await page.locator(".part.panel .view-lines").innerText()).match(/began/g).length, 1);
+    await click(job("long.slurm", "running"), output(/^began[^]*resumed/));
+    assert.equal((await output(/resumed/).innerText()).match(/began/g).length, 1);
   },
 
   async "cancels a job, and keeps its successor's name text"() {
-    await act(job("long.slurm", "running"), "Cancel Job");
+    await act(job("long.slurm", "running"), "Cancel Job", dialogButton("Cancel the Job"));
     await dialogButton("Cancel the Job").click();
     await job("long.slurm", "cancelled").waitFor();
     await job(markup, "failed (exit code 3)").waitFor();
@@ -154,9 +160,10 @@ const steps = {
     await page.locator(".codicon-debug-breakpoint").first().waitFor();
     await page.keyboard.press("F5");
     for (const rank of [0, 1, 2, 3]) await rows("Call Stack", new RegExp(`^rank ${rank} on n\\d\\s*Paused on breakpoint`, "i")).waitFor();
-    await page.locator(".debug-top-stack-frame-line").waitFor();
+    await page.locator(".debug-top-stack-frame-line").first().waitFor();
     await rows("Variables", /sweeps\s*=\s*4000/).waitFor();
-    await page.locator(".repl-input-wrapper .monaco-editor").click();
+    await page.locator(".repl-input-wrapper .monaco-editor").click(leftEnd);
+    await page.locator(".repl-input-wrapper .monaco-editor.focused").waitFor();
     await page.keyboard.insertText("rank < 3");
     await page.keyboard.press("Enter");
     await page.locator(".repl .monaco-list-row", { hasText: /0-2: 1\s+3: 0/ }).waitFor();
@@ -169,22 +176,22 @@ const steps = {
   async "shows build errors under Problems"() {
     writeFileSync(main, source.replace("own += step", "onw += step"));
     await showViews();
-    await act(rows("Launches", "solve"), "Run Launch");
-    await page.locator(".markers-panel .monaco-list-row", { hasText: /onw.*undeclared/ }).click();
-    await atLine(lineOf("own += step"));
+    const problem = page.locator(".markers-panel .monaco-list-row", { hasText: /onw.*undeclared/ }).first();
+    await act(rows("Launches", "solve"), "Run Launch", problem);
+    await click(problem, page.locator(".statusbar").getByText(`Ln ${lineOf("own += step")},`));
     await job("solve", "failed (build").waitFor();
     writeFileSync(main, source);
   },
 
   async "profiles a launch, and opens a region's line"() {
     await command("View: Close All Editors");
-    await act(rows("Launches", "solve"), "Profile Launch");
+    await act(rows("Launches", "solve"), "Profile Launch", quickInput.getByText("Profile with"));
     await choose("gprof");
     const profile = await pageOf("profile");
     assert.match(await profile.locator("header").innerText(), /gprof · 4 ranks/);
     assert.match(await profile.locator("tbody tr").first().innerText(), /relax/);
     await profile.getByRole("button", { name: "step", exact: true }).click();
-    await page.locator(".tab.active", { hasText: "main.c" }).waitFor();
+    await activeTab("main.c").waitFor();
     await page.locator(".statusbar").getByText(new RegExp(`Ln (${lineOf("static double step")}|${lineOf("static double step") + 1}),`)).waitFor();
     await page.locator(".statusbar").getByRole("button", { name: "No Problems" }).waitFor();
     await command("Notifications: Clear All Notifications");
@@ -192,8 +199,7 @@ const steps = {
   },
 
   async "disconnects"() {
-    await act(forge, "Disconnect");
-    await forge.filter({ hasText: "stopped" }).waitFor();
+    await act(forge, "Disconnect", forge.filter({ hasText: "stopped" }));
     await iconIs("grey");
   },
 };
