@@ -40,7 +40,7 @@ class Form {
   private layout = "";
   private sections: Section[] = [];
   private choices: Record<string, string[] | undefined> = {};
-  /** The manager whose choices they are. */
+  /** The manager and profiler whose choices they are. */
   private listedFor?: string;
   private unlisted?: string;
   private revision = 0;
@@ -58,7 +58,8 @@ class Form {
       around.launches.onChanged(() => void tell.attempt(() => this.reload())),
       around.managers.onChanged(() => {
         // A login that failed or was cancelled has since succeeded.
-        if (this.unlisted && around.managers.all.get(this.draft.launch.manager ?? "local")?.state === "running") void this.list(this.layout);
+        if (this.unlisted && around.managers.all.get(this.draft.launch.manager ?? "local")?.state === "running") void this.list();
+        else if (around.managers.all.size > 0 && this.layoutKey() !== this.layout) void tell.attempt(() => this.refresh());
       }),
     ];
     this.page.onClosed(() => {
@@ -88,7 +89,9 @@ class Form {
   /** Takes over what is in the file, unless that would lose the user's changes. */
   async reload(): Promise<void> {
     await this.inTurn(async () => {
-      const now = this.stored && (await this.around.launches.read(this.stored).catch(() => undefined));
+      const now = this.stored && (await this.around.launches.read(this.stored).catch((failure: unknown) => {
+        if (detailsOf(failure)?.kind === "notFound") this.stored = undefined;
+      }));
       if (!now || JSON.stringify(now.launch) === this.inFile || !this.isSaved) return;
       this.draft = this.stored = now;
       this.inFile = JSON.stringify(now.launch);
@@ -112,17 +115,24 @@ class Form {
     }));
     const why = own ? "It has been changed in slipway.toml since this form read it." : "slipway.toml has one of that name.";
     if (there && !(own && there === this.inFile) && !(await tell.confirm(`Replace the launch ${draft.name}?`, why, "Replace"))) return false;
+    // The file may spell the same launch in its own way.
+    if (own && there === this.inFile && JSON.stringify(draft.launch) === JSON.stringify(this.stored?.launch)) return true;
     await launches.save(draft);
     this.inFile = JSON.stringify((await launches.read(draft)).launch);
     this.stored = draft;
     return true;
   }
 
+  private layoutKey(): string {
+    const { launch } = this.draft;
+    return JSON.stringify([launch.manager, launch.launcher, toolOf(launch.profile), toolOf(launch.debug), [...this.around.managers.all.keys()]]);
+  }
+
   async refresh(): Promise<void> {
     const revision = ++this.revision;
     const { service, managers } = this.around;
     const { folder, name, launch } = this.draft;
-    const layout = JSON.stringify([launch.manager, launch.launcher, toolOf(launch.profile), toolOf(launch.debug), [...managers.all.keys()]]);
+    const layout = this.layoutKey();
     // Without a service the fields stay as they are, and the preview says why.
     const keeps = layout === this.layout || (!service.running && this.layout !== "");
     const sections = keeps ? this.sections : await layOut(service, launch, [...managers.all.keys()]);
@@ -135,10 +145,11 @@ class Form {
     }
     if (revision !== this.revision) return;
     if (name === "") state.problems.unshift({ key: "", message: "The launch needs a name." });
-    if (!keeps && layout !== this.layout) {
-      if (launch.manager !== this.listedFor) [this.choices, this.unlisted] = [{}, undefined];
-      [this.layout, this.sections, this.listedFor] = [layout, sections, launch.manager];
-      void this.list(layout);
+    if (!keeps) [this.layout, this.sections] = [layout, sections];
+    const owners = JSON.stringify([launch.manager, toolOf(launch.profile)]);
+    if (owners !== this.listedFor) {
+      [this.listedFor, this.choices] = [owners, {}];
+      void this.list();
     }
     const listed = sections.map((section) => ({ ...section, fields: section.fields.map((field) => ({ ...field, choices: this.choices[field.path.join(".")] ?? field.choices })) }));
     const notes = [...(state.preview?.warnings ?? []), ...(this.unlisted ? [this.unlisted] : [])];
@@ -146,11 +157,13 @@ class Form {
   }
 
   /** Asks the host for its queues and the like, which may take a login. */
-  private async list(layout: string): Promise<void> {
+  private async list(): Promise<void> {
+    const owners = this.listedFor;
+    this.unlisted = undefined;
     const { manager, profile } = this.draft.launch;
     const tools = [undefined, ...(toolOf(profile) ? [toolOf(profile)] : [])];
     const answers = await Promise.allSettled(tools.map((name) => this.around.service.call("definition/choices", { manager, name })));
-    if (layout !== this.layout) return;
+    if (owners !== this.listedFor) return;
     this.choices = Object.fromEntries(answers.flatMap((answer) => (answer.status === "fulfilled" ? Object.entries(answer.value.choices) : [])));
     this.unlisted = answers[0]?.status === "rejected" ? `The queues cannot be listed: ${tell.messageOf(answers[0].reason)}` : undefined;
     await tell.attempt(() => this.refresh());

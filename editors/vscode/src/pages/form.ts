@@ -14,7 +14,7 @@ const status = el("span", { className: "quiet", role: "status" });
 const fields = el("form", { onsubmit: (event) => event.preventDefault() });
 const preview = el("aside", { ariaLabel: "Preview" });
 const starters = (["run", "debug", "profile"] as const).map((type) =>
-  el("button", { className: type === "run" ? "" : "secondary", title: `Save the launch, and ${type} it`, onclick: () => act(type) }, type.charAt(0).toUpperCase() + type.slice(1)),
+  el("button", { className: type === "run" ? "" : "secondary", title: `Save the launch, and ${type} it`, onclick: once(() => act(type)) }, type.charAt(0).toUpperCase() + type.slice(1)),
 );
 fill(
   document.body,
@@ -33,6 +33,13 @@ const send = connect<FormState, FormAction>((state) => {
   drawn = layout;
   mark(state);
 });
+
+/** A double click must not submit two jobs. */
+function once(click: () => void): (event: MouseEvent) => void {
+  return (event) => {
+    if (event.detail < 2) click();
+  };
+}
 
 function act(type: FormAction["type"]): void {
   window.clearTimeout(typing);
