@@ -70,6 +70,11 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 	if _, err := os.Stat(extension + "/node_modules/playwright-core"); err != nil {
 		st.Missing(t, "the extension's packages are not installed; run npm ci in editors/vscode")
 	}
+	// go test would repeat its last verdict, since only other programs read these.
+	for _, folder := range []string{".", "media", "src", "src/pages", "test"} {
+		_, err := os.ReadDir(filepath.Join(extension, folder))
+		require.NoError(t, err)
+	}
 	cluster, env := slurmtest.Start(t, slurmtest.Options{}), map[string]string{}
 	for _, variable := range cluster.Env() {
 		name, value, _ := strings.Cut(variable, "=")
