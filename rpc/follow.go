@@ -50,7 +50,9 @@ func (r *request) sendOutput(ctx, expecting context.Context, p *followParams) er
 		all, ctx := errgroup.WithContext(ctx)
 		for _, stream := range streams {
 			extent := resourcemgr.Extent{Stream: stream, Offset: p.Offsets[string(stream)], Raw: p.Raw}
-			all.Go(func() error { return r.sendStream(ctx, taskParams{p.jobParams, task}, extent, expecting.Done(), sent[stream]) })
+			all.Go(func() error {
+				return r.sendStream(ctx, taskParams{p.jobParams, task}, extent, expecting.Done(), sent[stream])
+			})
 		}
 		return all.Wait()
 	}

@@ -69,7 +69,7 @@ export class Service implements vscode.Disposable {
     connection.onNotification((method, params) => {
       if (this.current === current) this.notified.fire({ method, params });
     });
-    connection.onRequest("auth/prompt", (question: Params<"auth/prompt">, token) => this.ask(question, token));
+    connection.onRequest("auth/prompt", (question: Params<"auth/prompt">, token: vscode.CancellationToken) => this.ask(question, token));
     connection.listen();
     if (child.pid !== undefined) this.call("initialize", { capabilities: { prompts: true } }).catch(() => undefined);
   }
