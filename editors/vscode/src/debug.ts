@@ -14,6 +14,8 @@ export async function debugLaunch(saved: Saved): Promise<void> {
 
 export async function attach(unit: { id: string; task?: number }, name: string): Promise<void> {
   await vscode.debug.startDebugging(vscode.workspace.workspaceFolders?.[0], { type: "slipway", request: "attach", name: tell.inert(name), job: unit.id, task: unit.task });
+  // VS Code opens it by itself only for a frame that has a source.
+  await vscode.commands.executeCommand("workbench.view.debug");
 }
 
 export function registerDebugger(service: Service, launches: Launches): vscode.Disposable[] {

@@ -6,6 +6,7 @@ import type { Jobs } from "./jobs";
 import type { Saved } from "./launches";
 import type { Managers } from "./managers";
 import type { Outputs } from "./output";
+import { textOf, valueAt } from "./pages/draft";
 import type { Job, Launch } from "./protocol";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
@@ -17,7 +18,7 @@ export class Runner {
   /** A launch that is saved for a debug session runs without the debugger, which would wait for one. */
   async run({ folder, name, launch }: Saved): Promise<void> {
     await vscode.workspace.saveAll(false);
-    const waits = (launch.debug?.mode ?? "session") === "session";
+    const waits = /^(session)?$/i.test(textOf(valueAt(launch, ["debug", "mode"])));
     await this.submit({ name, ...launch, debug: waits ? undefined : launch.debug }, folder.uri.fsPath);
   }
 
