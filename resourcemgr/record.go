@@ -183,3 +183,12 @@ func (r *record) outputPath(task int, unit *lifecycle.Unit, stream Stream) strin
 	}
 	return jobscript.Path(r.Directory, string(stream), task)
 }
+
+// refuseNewer fails for a record in a later format, of which nothing else can be assumed.
+func refuseNewer(id string, data []byte) error {
+	var header struct{ Format int }
+	if json.Unmarshal(data, &header) == nil && header.Format > format {
+		return fault.New(fault.Unsupported, "job %s was recorded in format %d by a newer Slipway, and this one reads up to %d; upgrade to open it", id, header.Format, format)
+	}
+	return nil
+}
