@@ -46,9 +46,10 @@ func overSSH(t *testing.T, options sshtest.Options, manager ...M) *laptop {
 }
 
 // hiddenCluster is a Slurm whose login node, with a tcsh account, stands behind two gateways.
-func hiddenCluster(t testing.TB) (*slurmtest.Cluster, *sshtest.Chain) {
+// It takes further lines of slurm.conf.
+func hiddenCluster(t testing.TB, settings ...string) (*slurmtest.Cluster, *sshtest.Chain) {
 	t.Helper()
-	cluster, env := slurmtest.Start(t, slurmtest.Options{}), map[string]string{}
+	cluster, env := slurmtest.Start(t, slurmtest.Options{Settings: settings}), map[string]string{}
 	for _, variable := range cluster.Env() {
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value

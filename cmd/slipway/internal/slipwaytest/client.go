@@ -177,6 +177,18 @@ func (c *Client) Reply(id int) (reply Message) {
 	return reply
 }
 
+// ReplyOrEnd waits, for as long as it takes, for the reply to a request or for the end of the service.
+func (c *Client) ReplyOrEnd(id int) (reply Message, replied bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		if reply, replied = c.replies[id]; replied || c.closed {
+			return reply, replied
+		}
+		c.arrived.Wait()
+	}
+}
+
 // Result waits for a request to succeed.
 func Result[T any](c *Client, id int) (result T) {
 	c.T.Helper()

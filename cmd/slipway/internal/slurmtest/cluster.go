@@ -233,3 +233,21 @@ func (c *Cluster) FailNode(node string) {
 	delete(c.hosts, node)
 	c.Run("scontrol", "update", "NodeName="+node, "State=DOWN", "Reason=power cut")
 }
+
+// Processes returns the command lines of all that runs on a node, but for its daemon.
+func (c *Cluster) Processes(node string) (lines []string) {
+	namespace, err := os.Readlink(fmt.Sprintf("/proc/%d/ns/pid_for_children", c.hosts[node].pid))
+	require.NoError(c.t, err)
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		if own, _ := os.Readlink(folder + "/ns/pid"); own != namespace {
+			continue
+		}
+		// A zombie's is empty, and those of host.sh end with the daemon's.
+		words, _ := os.ReadFile(folder + "/cmdline")
+		if line := strings.ReplaceAll(string(words), "\x00", " "); line != "" && !strings.HasSuffix(line, "slurmd -D -N "+node+" ") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
