@@ -108,6 +108,10 @@ func (d *Debugger) watch(watched chan<- struct{}) {
 		}
 		<-d.turn
 	}
+	// A process outlives a gdb that is killed.
+	if p := d.process.Load(); p != nil {
+		p.release()
+	}
 }
 
 func (d *Debugger) deliver(event func(Event), watched <-chan struct{}) {

@@ -12,23 +12,10 @@ func (d *Debugger) Detach(ctx context.Context) error {
 	defer d.urgent.Add(-1)
 	return d.do(ctx, func() error {
 		err := d.whileStopped(func() error {
-			p := d.process.Load()
-			if p == nil {
+			if d.process.Load() == nil {
 				return nil
 			}
 			d.try("-break-delete")
-			// An interrupt that is still on its way would stop the process for good.
-			for p.interruptPending() && d.alive {
-				if _, err := d.send("-exec-continue"); err != nil {
-					return err
-				}
-				if err := d.awaitStop(); err != nil {
-					return err
-				}
-			}
-			if !d.alive {
-				return nil
-			}
 			if _, err := d.send("-target-detach"); err != nil {
 				return err
 			}

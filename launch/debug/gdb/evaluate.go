@@ -124,10 +124,11 @@ func (d *Debugger) calling(command func() (reply, error)) (r reply, err error) {
 	restore := d.change("scheduler-locking", "on")
 	d.withoutBreakpoints(func() {
 		// An interrupt that came too late for its purpose may be waiting, and ends the call before it begins.
-		late := d.process.Load() != nil && d.process.Load().interruptPending()
 		d.brokenOff = false
-		if r, err = command(); late && !d.brokenOff && mentions(err, "signaled while", "SIGSTOP") {
+		for again := true; again; {
+			late := d.process.Load() != nil && d.process.Load().interruptPending()
 			r, err = command()
+			again = late && !d.brokenOff && mentions(err, "signaled while", "SIGSTOP")
 		}
 	})
 	stops := d.conn.news.extract(isExec)

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -14,21 +16,37 @@ import (
 type process struct {
 	pid    int
 	handle *os.Process
+	// suspended is for one that was stopped before gdb came, and has not been made to run since.
+	suspended atomic.Bool
 }
 
 func findProcess(pid int) *process {
 	// On Unix this never fails.
 	handle, _ := os.FindProcess(pid)
-	return &process{pid, handle}
+	return &process{pid: pid, handle: handle}
 }
 
 // interrupt sends SIGSTOP, which gdb keeps from the program. gdb's own interrupt is a SIGINT,
 // which a program can block or take with sigwait.
-func (p *process) interrupt() { _ = p.handle.Signal(sigstop) }
+func (p *process) interrupt() {
+	p.suspended.Store(false)
+	_ = p.handle.Signal(sigstop)
+}
+
+// release lets a process run that gdb has left. gdb stops threads with SIGSTOP too, and on a busy
+// node takes an interrupt for one of its own. The one left over would stop the process for good.
+func (p *process) release() {
+	if !p.suspended.Load() {
+		_ = p.handle.Signal(sigcont)
+	}
+}
 
 func (p *process) kill() { _ = p.handle.Kill() }
 
-func (p *process) interruptPending() bool { return p.pending(sigstop) }
+// interruptPending also finds the SIGSTOP that gdb has left with a thread, having taken an interrupt for it.
+func (p *process) interruptPending() bool {
+	return p.pending(sigstop) || slices.ContainsFunc(p.threads(), func(thread string) bool { return holds(status(thread, "SigPnd"), sigstop) })
+}
 
 // dying reports whether a SIGKILL has taken the process from under gdb.
 func (p *process) dying() bool {
@@ -36,14 +54,23 @@ func (p *process) dying() bool {
 }
 
 func (p *process) pending(signal syscall.Signal) bool {
-	pending, _ := strconv.ParseUint(status(procPath(p.pid, "status"), "ShdPnd"), 16, 64)
-	return pending&(1<<(signal-1)) != 0
+	return holds(status(procPath(p.pid, "status"), "ShdPnd"), signal)
+}
+
+func holds(mask string, signal syscall.Signal) bool {
+	signals, _ := strconv.ParseUint(mask, 16, 64)
+	return signals&(1<<(signal-1)) != 0
+}
+
+// threads returns their status files.
+func (p *process) threads() []string {
+	files, _ := filepath.Glob(procPath(p.pid, "task/*/status"))
+	return files
 }
 
 // runs reports whether any thread is out of gdb's hold.
 func (p *process) runs() bool {
-	threads, _ := filepath.Glob(procPath(p.pid, "task/*/status"))
-	for _, thread := range threads {
+	for _, thread := range p.threads() {
 		if state := status(thread, "State"); state == "R" || state == "S" || state == "D" {
 			return true
 		}

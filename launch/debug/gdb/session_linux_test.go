@@ -96,6 +96,7 @@ type session struct {
 	t      *testing.T
 	ctx    context.Context
 	gdb    *os.Process
+	stdin  io.Closer
 	events chan gdb.Event
 	source string
 	fifo   string
@@ -120,7 +121,7 @@ func open(t *testing.T, options gdb.Options) *session {
 	stdout, err := command.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, command.Start())
-	s.gdb = command.Process
+	s.gdb, s.stdin = command.Process, stdin
 	talk := &transcript{to: stdin, from: stdout}
 	s.Debugger = gdb.New(talk, talk, options, func(e gdb.Event) { s.events <- e })
 	t.Cleanup(func() {

@@ -4,5 +4,5 @@ package gdb
 
 import "syscall"
 
-// sigstop lets the package compile where it never runs.
-const sigstop = syscall.Signal(19)
+// These let the package compile where it never runs.
+const sigstop, sigcont = syscall.Signal(19), syscall.Signal(18)

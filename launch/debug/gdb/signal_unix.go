@@ -4,4 +4,4 @@ package gdb
 
 import "syscall"
 
-const sigstop = syscall.SIGSTOP
+const sigstop, sigcont = syscall.SIGSTOP, syscall.SIGCONT

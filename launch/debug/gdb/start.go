@@ -203,12 +203,14 @@ func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, e
 		if err := d.prepare(program); err != nil {
 			return Stop{}, err
 		}
+		p := findProcess(pid)
+		p.suspended.Store(status(procPath(pid, "status"), "State") == "T")
 		if _, err := d.send("-target-attach %d", pid); errors.Is(err, ErrEnded) {
 			return Stop{}, err
 		} else if err != nil {
 			return Stop{}, whyNoAttach(pid, err)
 		}
-		d.process.Store(findProcess(pid))
+		d.process.Store(p)
 		d.alive = true
 		if err := d.awaitStop(); err != nil {
 			return Stop{}, err

@@ -1,12 +1,15 @@
 package gdb_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -92,6 +95,51 @@ func TestDetachWhileRunning(t *testing.T) {
 	// A process that was left stopped would not act on this.
 	require.NoError(t, spinner.Process.Signal(syscall.SIGTERM))
 	require.EqualError(t, spinner.Wait(), "signal: terminated")
+}
+
+// On a busy node gdb takes an interrupt for the SIGSTOP that it has sent to a thread, which then stays pending.
+func TestAnInterruptLeftWithAThreadStopsNothing(t *testing.T) {
+	t.Parallel()
+	for name, leave := range map[string]func(*session){
+		"detach":       func(s *session) { require.NoError(s.t, s.Detach(s.ctx)) },
+		"end of input": func(s *session) { require.NoError(s.t, s.stdin.Close()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := open(t, gdb.Options{})
+			spinner := s.spinner()
+			pid := spinner.Process.Pid
+			_, err := s.Attach(s.ctx, pid, "")
+			require.NoError(t, err)
+			require.NoError(t, syscall.Tgkill(pid, pid, syscall.SIGSTOP))
+			answer, err := s.Evaluate(s.ctx, gdb.Place{}, "(int) getpid()", true)
+			require.NoError(t, err)
+			require.Equal(t, strconv.Itoa(pid), answer.Value)
+
+			require.NoError(t, s.Set(s.ctx, "wait_for_dbx", "0"))
+			require.NoError(t, syscall.Tgkill(pid, pid, syscall.SIGSTOP))
+			leave(s)
+			require.EqualError(t, spinner.Wait(), "exit status 42")
+		})
+	}
+}
+
+func TestASuspendedProcessStaysSo(t *testing.T) {
+	t.Parallel()
+	s := open(t, gdb.Options{})
+	spinner := s.spinner()
+	stopped := func() bool {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", spinner.Process.Pid))
+		return strings.Contains(string(status), "T (stopped)")
+	}
+	require.NoError(t, spinner.Process.Signal(syscall.SIGSTOP))
+	require.Eventually(t, stopped, time.Minute, time.Millisecond)
+	_, err := s.Attach(s.ctx, spinner.Process.Pid, "")
+	require.NoError(t, err)
+	require.NoError(t, s.Detach(s.ctx))
+	<-s.Done()
+	require.Eventually(t, stopped, time.Minute, time.Millisecond)
+	require.NoError(t, spinner.Process.Kill())
+	require.EqualError(t, spinner.Wait(), "signal: killed")
 }
 
 func TestCore(t *testing.T) {

@@ -122,9 +122,12 @@ func (d *Debugger) stuck(thread int, why string) {
 	}
 }
 
+// forgetProcess is for one that has ended or that gdb has left, which it also does at the end of its input.
 func (d *Debugger) forgetProcess() {
 	d.execution = execution{}
-	d.process.Store(nil)
+	if p := d.process.Swap(nil); p != nil {
+		p.release()
+	}
 	d.stop.Store(nil)
 }
 
@@ -240,7 +243,7 @@ func (d *Debugger) whileStopped(action func() error) error {
 	return action()
 }
 
-// awaitStop waits for a SIGSTOP that is on its way, or for the end of the process, and tells no one of the stop.
+// awaitStop waits for the stop that follows an attach, or for the end of the process, and tells no one of the stop.
 func (d *Debugger) awaitStop() error {
 	for d.alive {
 		r, ok := d.conn.news.pop()
@@ -250,7 +253,7 @@ func (d *Debugger) awaitStop() error {
 			case <-d.conn.heard:
 			case <-time.After(patience):
 				// A SIGCONT may have discarded the signal, or gdb have taken it for one of its own.
-				if p := d.process.Load(); p.runs() {
+				if p := d.process.Load(); p.runs() && !p.suspended.Load() {
 					p.interrupt()
 				}
 			case <-d.conn.ended:
