@@ -9,25 +9,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	st "slipway/cmd/slipway/internal/slipwaytest"
+
+	"slipway/internal/bench/figure"
 )
-
-func middle(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-func millisecondsOf(work func()) float64 {
-	start := time.Now()
-	work()
-	return float64(time.Since(start)) / float64(time.Millisecond)
-}
 
 // firstReply returns the milliseconds from start to the reply, and the peak memory in MB by then.
 func firstReply(h *st.Home, request string) (elapsed, megabytes float64) {
@@ -37,7 +28,7 @@ func firstReply(h *st.Home, request string) (elapsed, megabytes float64) {
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(h.T, err)
 	var reply string
-	elapsed = millisecondsOf(func() {
+	elapsed = figure.Milliseconds(func() {
 		require.NoError(h.T, cmd.Start())
 		_, _ = io.WriteString(stdin, request)
 		for lines := bufio.NewReader(stdout); err == nil && !strings.Contains(reply, `"id":1,`); {
@@ -45,12 +36,10 @@ func firstReply(h *st.Home, request string) (elapsed, megabytes float64) {
 		}
 	})
 	require.Contains(h.T, reply, `"result"`)
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-	require.NoError(h.T, err)
-	kilobytes, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	megabytes = figure.PeakMB(h.T, cmd.Process.Pid)
 	require.NoError(h.T, stdin.Close())
 	require.NoError(h.T, cmd.Wait())
-	return elapsed, kilobytes / 1024
+	return elapsed, megabytes
 }
 
 // withFinishedJobs copies the files of one real job.
@@ -72,23 +61,26 @@ func withFinishedJobs(b *testing.B, count int) *st.Home {
 func BenchmarkFirstReply(b *testing.B) {
 	fresh, used := st.NewHome(b), withFinishedJobs(b, 10_000)
 	empty := st.Build(b, "empty", "go", "build", "-o", "OUT", fresh.Write("empty.go", "package main\n\nfunc main() {}\n"))
-	for name, request := range map[string]string{"initialize": line(1, "initialize", nil), "run": line(1, "job/run", M{"launch": M{"program": "true"}})} {
-		b.Run(name, func(b *testing.B) {
+	for _, first := range []struct {
+		what, request string
+		target        float64
+	}{
+		{"start to first reply", line(1, "initialize", nil), 8},
+		{"start to the end of a first job", line(1, "job/run", M{"launch": M{"program": "true"}}), figure.NoTarget},
+	} {
+		b.Run(first.what, func(b *testing.B) {
 			var baseline, times, timesUsed, peaks []float64
 			for b.Loop() {
 				for range 20 {
-					baseline = append(baseline, millisecondsOf(func() { require.NoError(b, exec.Command(empty).Run()) }))
-					elapsed, _ := firstReply(fresh, request)
-					elapsedUsed, peak := firstReply(used, request)
+					baseline = append(baseline, figure.Milliseconds(func() { require.NoError(b, exec.Command(empty).Run()) }))
+					elapsed, _ := firstReply(fresh, first.request)
+					elapsedUsed, peak := firstReply(used, first.request)
 					times, timesUsed, peaks = append(times, elapsed), append(timesUsed, elapsedUsed), append(peaks, peak)
 				}
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(middle(baseline), "empty-ms")
-			b.ReportMetric(middle(times), "reply-ms")
-			b.ReportMetric(middle(times)/middle(baseline), "x-empty")
-			b.ReportMetric(middle(timesUsed)/middle(times), "x-with-10000-jobs")
-			b.ReportMetric(slices.Max(peaks), "peak-MB")
+			figure.Ratio(b, first.what, figure.Median(times), "ms", "an empty Go program", figure.Median(baseline), first.target)
+			figure.Ratio(b, first.what+", with 10,000 finished jobs", figure.Median(timesUsed), "ms", "with none", figure.Median(times), 2)
+			figure.Value(b, first.what+": memory", slices.Max(peaks), "MB", 25)
 		})
 	}
 }
@@ -97,41 +89,41 @@ func BenchmarkFirstReply(b *testing.B) {
 func BenchmarkTrivialJobs(b *testing.B) {
 	const jobs = 200
 	launch := M{"launch": M{"program": "/bin/true"}}
-	for name, submit := range map[string]func(*st.Client) (waits []int){
-		"piped": func(c *st.Client) (waits []int) {
+	for _, way := range []struct {
+		name   string
+		submit func(*st.Client) (waits []int)
+	}{
+		{"piped", func(c *st.Client) (waits []int) {
 			for range jobs {
 				waits = append(waits, c.Send("job/run", launch))
 			}
 			return waits
-		},
-		"oneByOne": func(c *st.Client) (waits []int) {
+		}},
+		{"one by one", func(c *st.Client) (waits []int) {
 			for range jobs {
 				waits = append(waits, c.Send("job/wait", M{"id": c.Do("job/submit", launch).ID}))
 			}
 			return waits
-		},
+		}},
 	} {
-		b.Run(name, func(b *testing.B) {
-			var loops, times, ratios []float64
+		b.Run(way.name, func(b *testing.B) {
+			var loops, times []float64
 			for b.Loop() {
-				loop := millisecondsOf(func() {
+				loop := figure.Milliseconds(func() {
 					require.NoError(b, exec.Command("bash", "-c", fmt.Sprintf("for i in {1..%d}; do /bin/true; done", jobs)).Run())
 				})
 				h := st.NewHome(b)
 				var c *st.Client
-				elapsed := millisecondsOf(func() {
+				elapsed := figure.Milliseconds(func() {
 					c = h.Serve()
-					for _, wait := range submit(c) {
+					for _, wait := range way.submit(c) {
 						require.Contains(b, string(c.Reply(wait).Result), `"state":"completed"`)
 					}
 				})
 				c.Close()
-				loops, times, ratios = append(loops, loop), append(times, elapsed), append(ratios, elapsed/loop)
+				loops, times = append(loops, loop), append(times, elapsed)
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(middle(loops), "loop-ms")
-			b.ReportMetric(middle(times), "slipway-ms")
-			b.ReportMetric(middle(ratios), "x-loop")
+			figure.Ratio(b, "200 trivial jobs, "+way.name, figure.Median(times), "ms", "a shell loop", figure.Median(loops), 5)
 		})
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	st "slipway/cmd/slipway/internal/slipwaytest"
+	"slipway/internal/bench/figure"
 	"slipway/resourcemgr/sshtest"
 )
 
@@ -95,30 +96,24 @@ func BenchmarkDebugFirstBreakpoint(b *testing.B) {
 			}
 			// This puts the relay in place.
 			session(2, &cost{})
-			var bare, bare64, ours, ours64 cost
+			var bare, ours, ours64 cost
 			for b.Loop() {
 				bareDebuggers(b, mpi, 16, &bare)
 				session(16, &ours)
-				bareDebuggers(b, mpi, 64, &bare64)
 				session(64, &ours64)
 			}
-			b.ReportMetric(0, "ns/op")
-			for unit, value := range map[string]float64{
-				"bare-s": middle(bare.seconds), "s": middle(ours.seconds), "x-bare": middle(ours.seconds) / middle(bare.seconds),
-				"bare-MB": middle(bare.proportional), "MB": middle(ours.proportional), "MB-x-bare": middle(ours.proportional) / middle(bare.proportional),
-				"resident-x-bare": middle(ours.resident) / middle(bare.resident),
-				"64-x-16":         middle(ours64.seconds) / middle(ours.seconds), "bare-64-x-16": middle(bare64.seconds) / middle(bare.seconds),
-				"64-MB-x-16": middle(ours64.proportional) / middle(ours.proportional),
-			} {
-				b.ReportMetric(value, unit)
-			}
+			median := figure.Median
+			figure.Ratio(b, "16 ranks reach a breakpoint, "+mpi, median(ours.seconds), "s", "16 bare gdbs", median(bare.seconds), 1.5)
+			figure.Ratio(b, "their memory, with shared pages divided", median(ours.proportional), "MB", "16 bare gdbs", median(bare.proportional), 1.5)
+			figure.Ratio(b, "their memory, as the sum of resident sizes", median(ours.resident), "MB", "16 bare gdbs", median(bare.resident), 1.5)
+			figure.Ratio(b, "64 ranks reach it, "+mpi, median(ours64.seconds), "s", "16 ranks", median(ours.seconds), 5)
+			figure.Ratio(b, "their memory, with shared pages divided", median(ours64.proportional), "MB", "16 ranks", median(ours.proportional), 5)
 		})
 	}
 }
 
 // A step is what an editor does: next, and once all have stopped the threads, each rank's stack in turn, and one frame's variables.
 func BenchmarkDebugStepOverASlowLink(b *testing.B) {
-	const delay = 100 * time.Millisecond
 	for _, ranks := range []int{4, 16, 64} {
 		b.Run(fmt.Sprint(ranks), func(b *testing.B) {
 			l := newLaptop(b, sshtest.Start(b, sshtest.Options{Gateways: 2}))
@@ -132,9 +127,9 @@ func BenchmarkDebugStepOverASlowLink(b *testing.B) {
 			s.breakAt()
 			times := map[time.Duration][]float64{}
 			for b.Loop() {
-				for _, roundTrip := range []time.Duration{0, delay} {
+				for _, roundTrip := range []time.Duration{0, slowLink} {
 					l.chain.Delay(roundTrip)
-					times[roundTrip] = append(times[roundTrip], millisecondsOf(func() {
+					times[roundTrip] = append(times[roundTrip], figure.Milliseconds(func() {
 						s.Do("next", M{"threadId": 1})
 						allStopped(s.Adapter)
 						for _, thread := range s.threads() {
@@ -144,9 +139,7 @@ func BenchmarkDebugStepOverASlowLink(b *testing.B) {
 					}))
 				}
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(middle(times[delay]), "step-ms")
-			b.ReportMetric((middle(times[delay])-middle(times[0]))/float64(delay.Milliseconds()), "round-trips")
+			figure.Value(b, fmt.Sprintf("a step of %d ranks over a slow link", ranks), roundTrips(times), "round trips", 4)
 		})
 	}
 }

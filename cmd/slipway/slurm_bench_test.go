@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,12 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	st "slipway/cmd/slipway/internal/slipwaytest"
+
+	"slipway/internal/bench/figure"
 )
 
-// Each figure is a median over the iterations, so run these with -benchtime=11x.
-
 // From the program's own reading of the clock, at its start and at its end, to the
-// client's job/changed. The baseline is the 0.3 s that the median may take.
+// client's job/changed.
 func BenchmarkSlurmLatency(b *testing.B) {
 	s := newSlurmSite(b, M{"pollInterval": "30s"})
 	var starts, ends []float64
@@ -36,11 +34,8 @@ func BenchmarkSlurmLatency(b *testing.B) {
 		require.NoError(b, err)
 		starts, ends = append(starts, running.Sub(time.Unix(0, started)).Seconds()), append(ends, completed.Sub(time.Unix(0, ended)).Seconds())
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(middle(starts), "s/start")
-	b.ReportMetric(middle(ends), "s/end")
-	b.ReportMetric(middle(starts)/0.3, "start/0.3s")
-	b.ReportMetric(middle(ends)/0.3, "end/0.3s")
+	figure.Value(b, "a Slurm job's start reaches the client", figure.Median(starts), "s", 0.3)
+	figure.Value(b, "its end reaches the client", figure.Median(ends), "s", 0.3)
 }
 
 // Every run of a command that asks Slurm counts. Eight of the jobs run, and the rest wait.
@@ -68,8 +63,8 @@ func BenchmarkSlurmQueries(b *testing.B) {
 			for b.Loop() {
 				time.Sleep(interval)
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(len(s.Read("queries"))-asked)/float64(b.N), "queries/pollInterval")
+			queries := float64(len(s.Read("queries"))-asked) / float64(b.N)
+			figure.Value(b, fmt.Sprintf("a poll interval with %d of the user's jobs", jobs), queries, "queries", float64(min(jobs, 1)))
 			s.cluster.Run("scancel", "--me")
 			for _, id := range ids {
 				s.Wait(id)
@@ -87,7 +82,7 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 	var ids []string
 	// A new service learns at once that the jobs are cancelled, so that no round pays for the one before.
 	timed := func(submit func()) float64 {
-		seconds := millisecondsOf(submit) / 1000
+		elapsed := figure.Milliseconds(submit)
 		s.Close()
 		s.cluster.Run("scancel", "--me")
 		s.Client = s.Serve()
@@ -96,19 +91,18 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 			s.Wait(id)
 		}
 		ids = nil
-		return seconds
+		return elapsed
 	}
 	var bare, serial, piped []float64
 	for b.Loop() {
-		loop := timed(func() {
+		bare = append(bare, timed(func() {
 			s.cluster.Run("sh", "-ec", fmt.Sprintf("for i in $(seq %d); do sbatch --parsable --hold %s; done", jobs, script))
-		})
-		bare = append(bare, loop)
+		}))
 		serial = append(serial, timed(func() {
 			for range jobs {
 				ids = append(ids, s.Do("job/submit", request).ID)
 			}
-		})/loop)
+		}))
 		piped = append(piped, timed(func() {
 			var requests []int
 			for range jobs {
@@ -117,12 +111,10 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 			for _, id := range requests {
 				ids = append(ids, st.Result[st.Job](s.Client, id).ID)
 			}
-		})/loop)
+		}))
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(middle(bare), "s/sbatch-loop")
-	b.ReportMetric(middle(serial), "serial/sbatch-loop")
-	b.ReportMetric(middle(piped), "piped/sbatch-loop")
+	figure.Ratio(b, "50 submissions to Slurm, piped", figure.Median(piped), "ms", "an `sbatch` loop", figure.Median(bare), 1.5)
+	figure.Ratio(b, "50 submissions to Slurm, one by one", figure.Median(serial), "ms", "an `sbatch` loop", figure.Median(bare), 1.5)
 }
 
 // slurmMachine returns a service whose squeue and sinfo print a machine of the given
@@ -160,7 +152,8 @@ func slurmMachine(b *testing.B, nodes int) *st.Client {
 
 func BenchmarkSlurmScale(b *testing.B) {
 	const nodes = 10_000
-	for list, perNode := range map[string]int{"jobs": 10, "nodes": 1} {
+	for _, list := range []string{"jobs", "nodes"} {
+		perNode := map[string]int{"jobs": 10, "nodes": 1}[list]
 		b.Run(list, func(b *testing.B) {
 			large, small := slurmMachine(b, nodes), slurmMachine(b, nodes/10)
 			read := func(c *st.Client, want int) float64 {
@@ -175,14 +168,9 @@ func BenchmarkSlurmScale(b *testing.B) {
 			for b.Loop() {
 				whole, tenth = append(whole, read(large, nodes*perNode)), append(tenth, read(small, nodes*perNode/10))
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(middle(whole), "s/whole")
-			b.ReportMetric(middle(whole)/middle(tenth), "whole/tenth")
-			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", large.Process.Process.Pid))
-			require.NoError(b, err)
-			kilobytes, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-			b.ReportMetric(kilobytes/1024, "peak-MB")
-			b.ReportMetric(kilobytes/1024/300, "peak/300MB")
+			what := fmt.Sprintf("reading %d,000 %s", nodes*perNode/1000, list)
+			figure.Ratio(b, what, figure.Median(whole), "s", "a tenth", figure.Median(tenth), 12)
+			figure.Value(b, what+": memory", figure.PeakMB(b, large.Process.Process.Pid), "MB", 300)
 		})
 	}
 }

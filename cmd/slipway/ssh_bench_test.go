@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	st "slipway/cmd/slipway/internal/slipwaytest"
+	"slipway/internal/bench/figure"
 	"slipway/resourcemgr/sshtest"
 )
 
@@ -30,9 +31,9 @@ func (l *laptop) startMaster() []string {
 // of a job's output, and a definition's command that is just echo. Each, like the
 // baseline, starts on a machine that has come to rest, except for those in a row.
 func BenchmarkSSHWarmOperation(b *testing.B) {
-	for route, gateways := range map[string]int{"direct": 0, "twoGateways": 2} {
+	for i, route := range []string{"over SSH", "through two gateways"} {
 		b.Run(route, func(b *testing.B) {
-			l := newLaptop(b, sshtest.Start(b, sshtest.Options{Gateways: gateways}))
+			l := newLaptop(b, sshtest.Start(b, sshtest.Options{Gateways: 2 * i}))
 			l.Define("echoing", "extends = 'local'\n[commands.queues]\nmerge = ''\n")
 			l.Do("manager/add", M{"name": "forge", "definition": "echoing", "host": "forge", "sshConfig": l.chain.Config, "replace": true})
 			id := l.RunJob(far("echo hello")).Job.ID
@@ -40,7 +41,7 @@ func BenchmarkSSHWarmOperation(b *testing.B) {
 			command := func() { l.Do("manager/queues", M{"name": "forge"}) }
 			rested := func(operation func()) float64 {
 				time.Sleep(30 * time.Millisecond)
-				return millisecondsOf(operation)
+				return figure.Milliseconds(operation)
 			}
 			var baseline, reads, commands, inARow []float64
 			for b.Loop() {
@@ -50,42 +51,42 @@ func BenchmarkSSHWarmOperation(b *testing.B) {
 					commands = append(commands, rested(command))
 				}
 				for range 20 {
-					inARow = append(inARow, millisecondsOf(command))
+					inARow = append(inARow, figure.Milliseconds(command))
 				}
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(middle(baseline), "ssh-ms")
-			b.ReportMetric(middle(reads), "read-ms")
-			b.ReportMetric(middle(commands), "command-ms")
-			b.ReportMetric(middle(reads)/middle(baseline), "read-x-ssh")
-			b.ReportMetric(middle(commands)/middle(baseline), "command-x-ssh")
-			b.ReportMetric(middle(inARow)/middle(baseline), "in-a-row-x-ssh")
+			for i, what := range []string{"reading a job's output ", "a command ", "one of many commands in a row "} {
+				figure.Ratio(b, what+route, figure.Median([][]float64{reads, commands, inARow}[i]), "ms", "`ssh host true`", figure.Median(baseline), 1.0/3)
+			}
 		})
 	}
 }
 
-// A submission's round trips are its time with the delay, less its time without, over the delay.
+// slowLink is the delay of a round trip.
+const slowLink = 100 * time.Millisecond
+
+// roundTrips is the time with the delay, less the time without, over the delay.
+func roundTrips(milliseconds map[time.Duration][]float64) float64 {
+	return (figure.Median(milliseconds[slowLink]) - figure.Median(milliseconds[0])) / float64(slowLink.Milliseconds())
+}
+
 func BenchmarkSSHSlowLink(b *testing.B) {
-	const delay = 100 * time.Millisecond
 	_, chain := hiddenCluster(b)
 	l := newLaptop(b, chain, M{"definition": "slurm"})
 	l.RunJob(far("true"))
 	times, ends := map[time.Duration][]float64{}, []float64{}
 	for b.Loop() {
-		for _, roundTrip := range []time.Duration{0, delay} {
+		for _, roundTrip := range []time.Duration{0, slowLink} {
 			chain.Delay(roundTrip)
 			var id string
-			times[roundTrip] = append(times[roundTrip], millisecondsOf(func() { id = l.Submit(far("sleep 1.5")).ID }))
+			times[roundTrip] = append(times[roundTrip], figure.Milliseconds(func() { id = l.Submit(far("sleep 1.5")).ID }))
 			job, at := st.Notified(l.Client, "job/changed", func(job st.Job) bool { return job.ID == id && job.State == "completed" })
 			if roundTrip > 0 {
 				ends = append(ends, at.Sub(job.Ended).Seconds())
 			}
 		}
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(middle(times[delay]), "submit-ms")
-	b.ReportMetric((middle(times[delay])-middle(times[0]))/float64(delay.Milliseconds()), "round-trips")
-	b.ReportMetric(middle(ends), "end-s")
+	figure.Value(b, "a submission to Slurm over a slow link", roundTrips(times), "round trips", 3)
+	figure.Value(b, "a job's end reaches the client over that link", figure.Median(ends), "s", 0.5)
 }
 
 // The sync is timed from the request until the job's build begins.
@@ -112,10 +113,7 @@ func BenchmarkSSHUnchangedSync(b *testing.B) {
 	sync()
 	var theirs, ours []float64
 	for b.Loop() {
-		theirs, ours = append(theirs, millisecondsOf(rsync)), append(ours, sync())
+		theirs, ours = append(theirs, figure.Milliseconds(rsync)), append(ours, sync())
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(middle(theirs), "rsync-ms")
-	b.ReportMetric(middle(ours), "sync-ms")
-	b.ReportMetric(middle(ours)/middle(theirs), "x-rsync")
+	figure.Ratio(b, "syncing 10,000 unchanged files, from the request", figure.Median(ours), "ms", "rsync", figure.Median(theirs), 2)
 }

@@ -6,13 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"slipway/internal/bench/figure"
 )
 
 // manyRanks writes TAU files of 200 regions, with the metadata of a real one. With shuffled,
@@ -56,33 +56,30 @@ func readOnly(b *testing.B, folder string) {
 func BenchmarkSum(b *testing.B) {
 	if folder := os.Getenv("SLIPWAY_TEST_SUM"); folder != "" {
 		sum(b, folder)
-		fmt.Print(contents(b, "/proc/self/status"))
+		fmt.Println("peak", figure.PeakMB(b, os.Getpid()))
 		return
 	}
-	for _, order := range []string{"same", "shuffled"} {
+	for _, order := range []string{"one order", "any order"} {
 		b.Run(order, func(b *testing.B) {
-			all, tenth := manyRanks(b, 4096, order == "shuffled"), manyRanks(b, 410, order == "shuffled")
+			all, tenth := manyRanks(b, 4096, order == "any order"), manyRanks(b, 410, order == "any order")
 			var times [3][]float64
 			for b.Loop() {
 				for i, work := range []func(){func() { readOnly(b, all) }, func() { sum(b, all) }, func() { sum(b, tenth) }} {
-					start := time.Now()
-					work()
-					times[i] = append(times[i], time.Since(start).Seconds())
+					times[i] = append(times[i], figure.Milliseconds(work))
 				}
 			}
-			middle := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2] }
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(1000*middle(1), "ms")
-			b.ReportMetric(middle(1)/middle(0), "x-reading")
-			b.ReportMetric(middle(1)/middle(2), "x-tenth")
+			what := "summing 4,096 ranks of 200 regions, rows in " + order
+			figure.Ratio(b, what, figure.Median(times[1]), "ms", "reading the files", figure.Median(times[0]), 4)
+			// Linear is ten, with the margin that reading jobs has.
+			figure.Ratio(b, what, figure.Median(times[1]), "ms", "a tenth", figure.Median(times[2]), 12)
 
 			// Only a fresh process has a peak that is the sum's own.
 			child := exec.Command(os.Args[0], "-test.run=^$", "-test.bench=^BenchmarkSum$", "-test.benchtime=1x")
 			child.Env = append(os.Environ(), "SLIPWAY_TEST_SUM="+all)
-			status, _ := child.Output()
-			if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
-				b.ReportMetric(figure(string(peak[1]))/1024, "peak-MB")
-			}
+			printed, err := child.Output()
+			require.NoError(b, err)
+			_, peak, _ := strings.Cut(string(printed), "peak ")
+			figure.Value(b, what+": memory", number(strings.Fields(peak)[0]), "MB", 200)
 		})
 	}
 }

@@ -30,14 +30,14 @@ var (
 
 func squeezed(name string) string { return strings.Join(strings.Fields(name), " ") }
 
-func figure(text string) float64 {
+func number(text string) float64 {
 	value, _ := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
 	return value
 }
 
 // assertPrinted allows for pprof, which cuts milliseconds to whole ones, or below 1 rounds them to three digits.
 func assertPrinted(t *testing.T, printed string, seconds float64, row string) {
-	if want := figure(printed); want >= 1 {
+	if want := number(printed); want >= 1 {
 		assert.InDelta(t, want+0.5, seconds*1000, 0.500001, row)
 	} else {
 		assert.InDelta(t, want, seconds*1000, want/100, row)
@@ -83,14 +83,14 @@ func TestTAUEqualsPprof(t *testing.T) {
 					continue
 				}
 				got, found := left[squeezed(row[5])]
-				if !found && (strings.Contains(line, " => ") || figure(row[3]) == 0) {
+				if !found && (strings.Contains(line, " => ") || number(row[3]) == 0) {
 					continue
 				}
 				require.True(t, found, line)
 				delete(left, squeezed(row[5]))
 				assertPrinted(t, row[1], got.Exclusive, line)
 				assertPrinted(t, row[2], got.Inclusive, line)
-				assert.InEpsilon(t, figure(row[3]), got.Calls, 1e-5, line)
+				assert.InEpsilon(t, number(row[3]), got.Calls, 1e-5, line)
 				compared++
 			}
 			assert.Positive(t, compared)

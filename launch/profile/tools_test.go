@@ -147,7 +147,7 @@ func TestRealCallgrind(t *testing.T) {
 		}
 		want, got := map[string][2]float64{}, map[string][2]float64{}
 		for _, row := range annotate("no") {
-			want[row[6]] = [2]float64{want[row[6]][0] + figure(row[1]), want[row[6]][1] + figure(row[2]) + figure(row[3]) + figure(row[4])}
+			want[row[6]] = [2]float64{want[row[6]][0] + number(row[1]), want[row[6]][1] + number(row[2]) + number(row[3]) + number(row[4])}
 		}
 		var reports [2]*Report
 		for i, metric := range []string{"Ir", "cache misses"} {
@@ -166,7 +166,7 @@ func TestRealCallgrind(t *testing.T) {
 		compared := 0
 		for _, row := range annotate("yes") {
 			if strings.HasSuffix(row[5], p.source) && row[7] == "" {
-				assert.Equal(t, figure(row[1]), region(t, reports[0], row[6]).Inclusive, row[0])
+				assert.Equal(t, number(row[1]), region(t, reports[0], row[6]).Inclusive, row[0])
 				compared++
 			}
 		}
