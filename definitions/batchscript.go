@@ -31,6 +31,8 @@ type BatchScript struct {
 	Directives []string
 	Body       string
 	Options    []Option
+	// Warnings are about lines that the scheduler will not read as their author meant.
+	Warnings []string
 }
 
 // Option is one option from a directive line.
@@ -46,7 +48,7 @@ type Option struct {
 func (d *Definition) ReadScript(text string) (BatchScript, error) {
 	var script BatchScript
 	var body strings.Builder
-	inHeader, number := true, 0
+	inHeader, number, doubted := true, 0, map[string]bool{}
 	for line := range strings.Lines(document.Text([]byte(text))) {
 		number++
 		rest, isDirective := strings.CutPrefix(line, d.Script.Prefix)
@@ -54,7 +56,15 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
 			inHeader = false
 		}
-		if !isDirective || (!inHeader && !d.Script.DirectivesAnywhere) {
+		if inHeader && strings.Contains(strings.TrimSpace(line), "\r") {
+			// All that follows would be a part of the comment.
+			return script, fault.Problems{{Key: "script", Line: number, Message: "ends in CR alone; save the file with LF or CRLF line ends"}}.Err()
+		}
+		isRead := inHeader || d.Script.DirectivesAnywhere
+		if doubt := d.Script.doubt(line, isDirective, isRead); doubt != "" && !doubted[doubt] {
+			doubted[doubt], script.Warnings = true, append(script.Warnings, fmt.Sprintf("line %d of the script %s", number, doubt))
+		}
+		if !isDirective || !isRead {
 			body.WriteString(line)
 			continue
 		}
@@ -73,6 +83,32 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 	}
 	script.Body = body.String()
 	return script, nil
+}
+
+// typography names what word processors and web pages put in the place of a directive's own characters.
+var typography = map[rune]string{
+	'\u00a0': "a no-break space", '–': "a dash in place of -", '—': "a dash in place of --",
+	'“': "curly quotes", '”': "curly quotes", '‘': "curly quotes",
+}
+
+// doubt says why a line that looks like a directive may not work as one, or returns "".
+func (s *Script) doubt(line string, isDirective, isRead bool) string {
+	words := strings.Fields(line)
+	if s.Prefix == "" || len(words) < 2 || !strings.EqualFold(words[0], s.Prefix) {
+		return ""
+	}
+	for _, r := range line {
+		if typography[r] != "" {
+			return "has " + typography[r] + ", which the scheduler takes for plain text"
+		}
+	}
+	switch {
+	case !isRead:
+		return "is only a comment, since directives end at the first command"
+	case !isDirective:
+		return "is only a comment, since a directive starts with exactly " + s.Prefix + " in the first column"
+	}
+	return ""
 }
 
 var optionStart = regexp.MustCompile(`^--?[A-Za-z]`)

@@ -1,6 +1,7 @@
 package definitions
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -126,8 +127,11 @@ func (c *Catalog) Load(name string) (*Definition, error) {
 
 func (c *Catalog) load(found index, version, name string) (*Definition, error) {
 	key := strings.ToLower(name)
-	if len(found[key]) == 0 {
-		return nil, fault.New(fault.NotFound, "there is no definition %q%s", name, fault.Suggest(name, found.names()))
+	switch files := found[key]; {
+	case len(files) == 0:
+		return nil, fault.New(fault.NotFound, "there is no definition %q%s", name, cmp.Or(document.Misnamed(name, c.folders...), fault.Suggest(name, found.names())))
+	case len(files) > 1 && files[0].folder == files[1].folder:
+		return nil, fault.Problems{{File: files[0].source(), Message: "has the same name as " + files[1].file + " but for letter case; keep one"}}.Err()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -42,6 +42,9 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 		if layer.own.Kind != "" && d.Kind != "" && layer.own.Kind != d.Kind {
 			own.Add("kind", "a %s cannot extend a %s", layer.own.Kind, d.Kind)
 		}
+		own = slices.Concat(own,
+			respelled("attributes", d.Attributes.Keys(), layer.own.Attributes.Keys()), respelled("directives", d.Directives.Keys(), layer.own.Directives.Keys()),
+			respelled("rules", d.Rules.Keys(), layer.own.Rules.Keys()), respelled("failures", d.Failures.Keys(), layer.own.Failures.Keys()))
 		problems = slices.Concat(problems, layer.Decode(d), document.Locate(own, layer.File))
 		files = slices.Insert(files, 0, layer.File)
 	}
@@ -61,6 +64,17 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 	own := &chain[0].own
 	d.Title, d.Remove, d.detects = cmp.Or(own.Title, d.Name), nil, own.Commands.Has(Detect)
 	return d, nil
+}
+
+// respelled finds the entries that would join an inherited one, which they were meant to change.
+// A single letter is let through, since schedulers tell -n from -N.
+func respelled(table string, inherited, own []string) (problems fault.Problems) {
+	for _, name := range own {
+		if known, err := document.Choose(name, inherited); err == nil && known != name && len(name) > 1 {
+			problems.Add(table+"."+name, "is spelt %q in the definition that this one extends; write it so, or choose another name", known)
+		}
+	}
+	return problems
 }
 
 // isWithin reports whether key is outer, or stands below it.

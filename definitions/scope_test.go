@@ -153,6 +153,7 @@ func TestReadScript(t *testing.T) {
 	script, err := toyWith(t, toyImport).ReadScript(text)
 	require.NoError(t, err)
 	assert.Equal(t, definitions.BatchScript{
+		Warnings:   []string{"line 8 of the script is only a comment, since directives end at the first command"},
 		Directives: []string{"#TOY -N 'a -b' -l nodes=2,x=1 # why", `#TOY -p -5 -l "a,b"`},
 		Body:       "#!/bin/sh\n\n#TOYS no\n##TOY -off\nrun\n#TOY -N late",
 		Options: []definitions.Option{

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
@@ -27,8 +28,9 @@ func (s *Service) Import(text, manager string) (Imported, error) {
 	if err := document.CheckSize("the script", len(text)); err != nil {
 		return Imported{}, err
 	}
-	if text = document.Text([]byte(text)); strings.Contains(text, "\x00") {
-		return Imported{}, fault.At("text", "is not text")
+	text = document.Text([]byte(text))
+	if err := checkImportable(text); err != nil {
+		return Imported{}, err
 	}
 	candidates, err := s.candidates(manager)
 	if err != nil {
@@ -41,10 +43,13 @@ func (s *Service) Import(text, manager string) (Imported, error) {
 			return Imported{}, err
 		}
 		t := translate(c.definition, script.Options)
+		if fewest < 0 && best.Warnings == nil {
+			best.Warnings = script.Warnings
+		}
 		if len(script.Directives) == 0 || (fewest >= 0 && len(t.raw) >= fewest) {
 			continue
 		}
-		fewest, best = len(t.raw), Imported{Launch: t.launch, Definition: c.definition.Name}
+		fewest, best = len(t.raw), Imported{Launch: t.launch, Definition: c.definition.Name, Warnings: script.Warnings}
 		best.Launch.Manager, best.Launch.ScriptText = c.manager, script.Body
 		if strings.TrimSpace(script.Body) == "" {
 			best.Launch.ScriptText += "#!/bin/sh\n"
@@ -61,6 +66,19 @@ func (s *Service) Import(text, manager string) (Imported, error) {
 		}
 	}
 	return best, nil
+}
+
+// checkImportable refuses the bytes that JSON and TOML would replace.
+func checkImportable(text string) error {
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return fault.Problems{{Key: "text", Line: i + 1, Message: "is not text in UTF-8; " + document.SaveAsUTF8}}.Err()
+		}
+	}
+	if strings.TrimSpace(text) == "" {
+		return fault.At("text", "the script is empty")
+	}
+	return nil
 }
 
 type candidate struct {

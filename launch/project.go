@@ -59,13 +59,47 @@ func readProject(directory string) (project, fault.Problems, error) {
 	}
 	file, err := document.Load(path)
 	if fault.Is(err, fault.NotFound) {
+		if advice := document.Misnamed(strings.TrimSuffix(ProjectFile, ".toml"), filepath.Dir(path)); advice != "" {
+			return read, nil, fault.New(fault.Invalid, "%v%s", err, advice)
+		}
 		return read, nil, nil
 	}
 	if err != nil {
 		return read, nil, err
 	}
 	problems := file.Decode(&read)
-	return read, problems, nil
+	return read, append(problems, document.Locate(read.check(), file)...), nil
+}
+
+// check finds what is sound TOML, but cannot be what its author meant.
+func (p project) check() (problems fault.Problems) {
+	names := slices.Sorted(maps.Keys(p.Launch))
+	for _, name := range names {
+		d := p.Launch[name]
+		problems = append(problems, d.checkPaths().Under("launch."+name)...)
+		if d.Program != "" || d.isScript() || d.onlyBuilds() {
+			continue
+		}
+		// [launch.Solve.env] is not a part of [launch.solve].
+		if i := slices.IndexFunc(names, func(other string) bool { return other != name && strings.EqualFold(other, name) }); i >= 0 {
+			problems.Add("launch."+name, "has nothing to run, and differs from %q only in letter case; spell them alike", names[i])
+		}
+	}
+	return problems
+}
+
+func (d *Description) checkPaths() (problems fault.Problems) {
+	paths := map[string]string{"program": d.Program, "script": d.Script, "cwd": d.Cwd, "stdin": d.Stdin, "stdout": d.Stdout, "stderr": d.Stderr}
+	if d.Sync != nil {
+		paths["sync.from"] = d.Sync.From
+	}
+	for remote, local := range d.SourceMap {
+		paths["sourceMap."+remote] = local
+	}
+	for _, key := range slices.Sorted(maps.Keys(paths)) {
+		problems = append(problems, document.CheckPath(key, paths[key])...)
+	}
+	return problems
 }
 
 // Saved returns a project's launches by name. It runs nothing.
@@ -92,12 +126,15 @@ func SavedLaunch(directory, name string) (Description, error) {
 		return Description{}, fault.New(fault.NotFound, "%s has no launch %q%s", filepath.Join(directory, ProjectFile), name, fault.Suggest(name, names))
 	}
 	own := strings.ToLower("launch." + found + ".")
-	return read.Launch[found], slices.DeleteFunc(problems, func(p fault.Problem) bool { return !strings.HasPrefix(strings.ToLower(p.Key)+".", own) }).Err()
+	return read.Launch[found], slices.DeleteFunc(problems, func(p fault.Problem) bool {
+		key := strings.ToLower(p.Key) + "."
+		return !strings.HasPrefix(key, own) && key != "launch."
+	}).Err()
 }
 
 // Save writes one launch into a project's file, and keeps the rest of it as it is.
 func (s *Service) Save(directory, name string, d *Description) error {
-	problems := d.Check().Under("launch")
+	problems := append(d.Check(), d.checkPaths()...).Under("launch")
 	if strings.TrimSpace(name) == "" {
 		problems.Add("name", "cannot be empty")
 	}

@@ -41,12 +41,13 @@ func (p *plan) readScript(ctx context.Context) error {
 	case err != nil:
 		return fault.At(key, "%v", err)
 	case strings.Contains(text, "\x00"):
-		return fault.At(key, "is not text; a compiled program goes in program")
+		return fault.At(key, "is not text; a compiled program goes in program, and if it is a script, %s", document.SaveAsUTF8)
 	}
 	parsed, err := p.scheduler.ReadScript(text)
 	if err != nil {
 		return err
 	}
+	p.warnings = append(p.warnings, parsed.Warnings...)
 	p.batch, p.implied = &batchScript{BatchScript: parsed, text: text}, translate(p.scheduler, parsed.Options).launch
 	return nil
 }

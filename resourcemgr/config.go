@@ -63,7 +63,11 @@ func (s *Service) findConfig(name string) (found, path string, err error) {
 	files := s.configFiles()
 	names := managerNames(files)
 	if found, err = document.Choose(name, names); err != nil {
-		return "", "", fault.New(fault.NotFound, "there is no manager %.100q%s; add it with manager/add", name, fault.Suggest(name, names))
+		advice := cmp.Or(document.Misnamed(name, s.Managers), fault.Suggest(name, names)+"; add it with manager/add")
+		if !validID.MatchString(name) {
+			advice = "; a manager's name, and so that of its file, " + nameRule
+		}
+		return "", "", fault.New(fault.NotFound, "there is no manager %.100q%s", name, advice)
 	}
 	return found, files[found], nil
 }
@@ -101,6 +105,9 @@ func (s *Service) Config(name string) (Config, *definitions.Definition, error) {
 	if stored.Name != "" && !strings.EqualFold(stored.Name, name) {
 		problems = append(problems, document.Locate(fault.Problems{{Key: "name", Message: "must be " + name + ", like the file, or be left out"}}, file)...)
 	}
+	if stored.Definition == "" && len(problems) == 0 {
+		problems = fault.Problems{{File: path, Key: "definition", Message: "is required in a manager's file; manager/add can find it by asking the host"}}
+	}
 	if stored.Name = name; len(problems) > 0 {
 		return stored.Config, nil, problems.Err()
 	}
@@ -127,6 +134,7 @@ func (c *Config) check() (problems fault.Problems) {
 	if c.SSHConfig != "" && c.Host == "" {
 		problems.Add("sshConfig", "has no use without host")
 	}
+	problems = append(problems, document.CheckPath("sshConfig", c.SSHConfig)...)
 	if c.Directory != "" && !strings.ContainsAny(c.Directory[:1], "/~$") {
 		problems.Add("directory", "must be an absolute path, or start with ~ or ${VARIABLE}")
 	}
@@ -204,13 +212,15 @@ func (s *Service) saveConfig(config *Config, replace bool) error {
 		return err
 	}
 	defer unlock()
-	path, text := filepath.Join(s.Managers, config.Name+".toml"), []byte(nil)
+	path := filepath.Join(s.Managers, config.Name+".toml")
 	if name, oldPath, err := s.findConfig(config.Name); err == nil {
-		old, _, _ := s.Config(name)
-		config.Name = name
+		old, definition, broken := s.Config(name)
+		if config.Name = name; definition != nil {
+			old.Definition = definition.Name
+		}
 		moves := !strings.EqualFold(old.Definition, config.Definition) || old.Host != config.Host || old.Directory != config.Directory
 		switch live := len(s.jobs.liveRecords(name)); {
-		case reflect.DeepEqual(old, *config):
+		case broken == nil && reflect.DeepEqual(old, *config):
 			return nil
 		case !replace && (oldPath != "" || moves):
 			return fault.New(fault.Conflict, "the manager %s exists with other settings; give replace to change it", name)
@@ -218,16 +228,28 @@ func (s *Service) saveConfig(config *Config, replace bool) error {
 			return fault.New(fault.Conflict, "the manager %s has live jobs (%d), so its definition, host and directory cannot change yet", name, live)
 		case oldPath != "":
 			path = oldPath
-			text, _ = document.ReadFile(path)
 		}
 	}
-	// The user's comments stay, unless the file is too broken to edit.
+	if err := os.MkdirAll(s.Managers, 0o700); err != nil {
+		return err
+	}
+	return writeConfig(path, config)
+}
+
+// writeConfig keeps the user's comments, and a link to the file. One that is too broken to edit is kept beside the new one.
+func writeConfig(path string, config *Config) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	text, err := document.ReadFile(path)
+	if err != nil && !fault.Is(err, fault.NotFound) {
+		return err
+	}
 	edited, err := document.Set(path, text, nil, config)
 	if err != nil {
-		edited, err = document.Set(path, nil, nil, config)
-	}
-	if err == nil {
-		err = os.MkdirAll(s.Managers, 0o700)
+		if edited, err = document.Set(path, nil, nil, config); err == nil {
+			err = store.WriteFile(path+".damaged-"+store.Token(), text, 0o600)
+		}
 	}
 	if err != nil {
 		return err

@@ -84,7 +84,7 @@ func Parse(name string, data []byte) (*File, error) {
 	if err != nil {
 		problem := fault.Problem{File: name, Message: err.Error()}
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-			problem.Key, problem.Line, problem.Message = syntax.LastKey, syntax.Position.Line, syntax.Message
+			problem.Key, problem.Line, problem.Message = syntax.LastKey, syntax.Position.Line, withAdvice(syntax.Message)
 		}
 		return nil, fault.Problems{problem}.Err()
 	}

@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"strconv"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"slipway/definitions/fault"
 )
 
@@ -61,7 +64,9 @@ type reader struct {
 }
 
 func newReader(in io.Reader) *reader {
-	return &reader{in: bufio.NewReaderSize(in, 64<<10), length: -1}
+	// Windows PowerShell writes a file of requests in UTF-16.
+	text := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	return &reader{in: bufio.NewReaderSize(text, 64<<10), length: -1}
 }
 
 // next fails only at the end of input.

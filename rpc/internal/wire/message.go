@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -72,7 +73,7 @@ func parseMember(text []byte) member {
 	// A struct would match keys in any letter case.
 	var fields map[string]json.RawMessage
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &fields)); ok {
-		return refuse(nil, fmt.Errorf("%w at byte %d: %w", errParse, syntax.Offset, syntax))
+		return refuse(nil, fmt.Errorf("%w at byte %d: %s", errParse, syntax.Offset, explain(syntax, text)))
 	}
 	id := fields["id"]
 	version, _ := unquote(fields["jsonrpc"])
@@ -85,6 +86,8 @@ func parseMember(text []byte) member {
 		return member{answer: fields}
 	case id != nil && bytes.ContainsAny(id[:1], "{[tf"):
 		return refuse(nil, fmt.Errorf(`%w: "id" must be a string, a number or null`, errRequest))
+	case miscased(fields) != "":
+		return refuse(id, fmt.Errorf("%w: write the key %q in lower case", errRequest, miscased(fields)))
 	case version != "2.0":
 		return refuse(id, fmt.Errorf(`%w: "jsonrpc" must be "2.0"`, errRequest))
 	case !named:
@@ -96,6 +99,29 @@ func parseMember(text []byte) member {
 	}
 	call.takeToken()
 	return member{call: call}
+}
+
+// explain puts right what encoding/json says of a curly quote or a no-break space, of which it shows the first byte.
+func explain(syntax *json.SyntaxError, text []byte) string {
+	switch found, _ := utf8.DecodeRune(text[max(syntax.Offset-1, 0):]); {
+	case strings.HasPrefix(syntax.Error(), "unexpected end"):
+		return syntax.Error() + "; a message must be on one line, or else have its true Content-Length"
+	case found >= utf8.RuneSelf:
+		return fmt.Sprintf("invalid character %q; JSON takes only straight quotes and plain spaces", found)
+	case strings.HasSuffix(syntax.Error(), "escape code"):
+		return syntax.Error() + `; write a backslash as \\`
+	}
+	return syntax.Error()
+}
+
+// miscased returns a key such as "Params". To pass it over would run the request without them.
+func miscased(fields map[string]json.RawMessage) (found string) {
+	for key := range fields {
+		if lower := strings.ToLower(key); lower != key && fields[lower] == nil && slices.Contains([]string{"jsonrpc", "id", "method", "params"}, lower) {
+			found = max(found, key)
+		}
+	}
+	return found
 }
 
 // takeToken moves workDoneToken out of the params. Client libraries keep a request's id to

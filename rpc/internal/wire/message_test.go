@@ -36,6 +36,7 @@ var messages = []struct{ name, input, want string }{
 	{"numeric version", `{"jsonrpc":2.0,"id":1,"method":"echo"}`, "1 -32600 invalid"},
 	{"null method", `{"jsonrpc":"2.0","method":null}`, badRequest},
 	{"key in the wrong case", `{"jsonrpc":"2.0","id":1,"Method":"echo"}`, "1 -32600 invalid"},
+	{"params in the wrong case", `{"jsonrpc":"2.0","id":1,"method":"echo","Params":7}`, "1 -32600 invalid"},
 	{"object as id", request("{}", "echo", ""), badRequest},
 
 	{"batch", batchOf(two, request("", "echo", ""), "1", batchOf(one), one), batchOf("2 = null", badRequest, badRequest, "1 = null")},
@@ -88,6 +89,18 @@ func TestErrorReplies(t *testing.T) {
 			c.send(request("1", "custom", ""))
 			require.Equal(c, `{"jsonrpc":"2.0","id":1,"error":`+want+"}", c.receive())
 		})
+	}
+}
+
+// Clients rely on these names and numbers.
+func TestEveryKindOfErrorKeepsItsCode(t *testing.T) {
+	for want, kind := range map[string]fault.Kind{
+		"invalid -32602": fault.Invalid, "notFound -32001": fault.NotFound, "conflict -32002": fault.Conflict,
+		"unreachable -32003": fault.Unreachable, "auth -32004": fault.Auth, "rejected -32005": fault.Rejected,
+		"unsupported -32006": fault.Unsupported, "limit -32007": fault.Limit, "cancelled -32800": fault.Cancelled,
+		"internal -32603": fault.Internal,
+	} {
+		assert.Equal(t, want, fmt.Sprint(kind, " ", describe(fault.New(kind, "")).Code))
 	}
 }
 
