@@ -2,6 +2,7 @@ version: "2"
 linters:
   default: standard
   enable:
+    - depguard
     - errorlint
     - misspell
     - nilerr
@@ -9,6 +10,21 @@ linters:
     - unconvert
     - unparam
   settings:
+    # Imports point one way.
+    depguard:
+      rules:
+        rpc:
+          files: ["${config-path}/rpc/**", "!$test"]
+          deny: [{pkg: slipway/cmd}]
+        launch:
+          files: ["${config-path}/launch/**", "!$test"]
+          deny: [{pkg: slipway/cmd}, {pkg: slipway/rpc}]
+        resourcemgr:
+          files: ["${config-path}/resourcemgr/**", "!$test"]
+          deny: [{pkg: slipway/cmd}, {pkg: slipway/rpc}, {pkg: slipway/launch}]
+        definitions:
+          files: ["${config-path}/definitions/**", "!$test"]
+          deny: [{pkg: slipway/cmd}, {pkg: slipway/rpc}, {pkg: slipway/launch}, {pkg: slipway/resourcemgr}]
     misspell:
       locale: ""
   exclusions:

@@ -17,7 +17,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/launch/debug/editors"
 	"slipway/launch/debug/relay"
-	"slipway/launch/debug/switchboard"
+	"slipway/launch/internal/switchboard"
 	"slipway/launch/rankset"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"

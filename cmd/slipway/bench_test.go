@@ -17,7 +17,7 @@ import (
 
 	st "slipway/cmd/slipway/internal/slipwaytest"
 
-	"slipway/internal/bench/figure"
+	"slipway/cmd/bench/figure"
 )
 
 // firstReply returns the milliseconds from start to the reply, and the peak memory in MB by then.

@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-dap"
 	"github.com/stretchr/testify/require"
 
+	"slipway/cmd/bench/figure"
 	st "slipway/cmd/slipway/internal/slipwaytest"
-	"slipway/internal/bench/figure"
 	"slipway/resourcemgr/sshtest"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	st "slipway/cmd/slipway/internal/slipwaytest"
 
-	"slipway/internal/bench/figure"
+	"slipway/cmd/bench/figure"
 )
 
 // From the program's own reading of the clock, at its start and at its end, to the

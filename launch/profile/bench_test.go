@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"slipway/internal/bench/figure"
+	"slipway/cmd/bench/figure"
 )
 
 // manyRanks writes TAU files of 200 regions, with the metadata of a real one. With shuffled,

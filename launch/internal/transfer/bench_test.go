@@ -10,7 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/stretchr/testify/require"
 
-	"slipway/internal/bench/figure"
+	"slipway/cmd/bench/figure"
 )
 
 // BenchmarkUnchanged syncs 10,000 unchanged files in turn with rsync -a.

@@ -11,7 +11,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"slipway/internal/bench/figure"
+	"slipway/cmd/bench/figure"
 )
 
 func main() {
