@@ -1,6 +1,7 @@
 package resourcemgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -31,7 +32,7 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 	if !r.State.Final() && !force {
 		return Job{}, fault.New(fault.Conflict, "job %s is %s; cancel it first, or give force to forget it and leave it running", id, r.State)
 	}
-	if r.State.Final() && r.Folder != "" && path.Base(r.Directory) == r.Folder {
+	if r.State.Final() && r.hasFolder() {
 		err := s.awaitRelease(ctx, r)
 		var files host.Files
 		if err == nil {
@@ -44,28 +45,51 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 			return Job{}, err
 		}
 	}
-	unlock, err := s.store.Lock(id)
+	job := s.view(r)
+	return job, s.erase(r, force)
+}
+
+func (r *record) hasFolder() bool { return r.Folder != "" && path.Base(r.Directory) == r.Folder }
+
+// erase deletes a job's record, and what was brought home from its host.
+func (s *Service) erase(r *record, force bool) error {
+	unlock, err := s.store.Lock(r.ID)
 	if err != nil {
-		return Job{}, err
+		return err
 	}
 	defer unlock()
+	// Another process may have forgotten the job, and given its id to a new one.
+	if now, err := s.jobs.readFile(r.ID); err != nil || !now.Submitted.Equal(r.Submitted) {
+		return cmp.Or(err, noSuchJob(r.ID))
+	}
 	if r.Host != "" {
-		if err := os.RemoveAll(s.store.Kept(id)); err != nil && !force {
-			return Job{}, err
+		if err := os.RemoveAll(s.store.Kept(r.ID)); err != nil && !force {
+			return err
 		}
 	}
 	err = s.store.Remove(r.entry())
-	if s.jobs.drop(id); err == nil {
-		s.JobForgotten(id)
+	if s.jobs.drop(r.ID); err == nil {
+		s.forgotten(r.ID)
 	}
-	return s.view(r), err
+	return err
 }
 
-// awaitRelease waits until the scheduler is done with a job that has just recorded its
-// own end. PBS delivers a file to the job's folder only then, and hangs if that is gone.
+// forgotten runs when a job has been forgotten, by any process.
+func (s *Service) forgotten(id string) {
+	s.doubted.Delete(id)
+	s.JobForgotten(id)
+}
+
+// lingers reports whether the scheduler may not be done with a job that has just recorded
+// its own end. PBS delivers a file to the job's folder only then, and hangs if that is gone.
+func (r *record) lingers() bool {
+	return r.NativeID != "" && r.Machine == "" && r.NativeState == "" && time.Since(r.Ended) <= 10*time.Minute
+}
+
+// awaitRelease waits until the scheduler is done with a job that lingers.
 func (s *Service) awaitRelease(ctx context.Context, r *record) error {
-	const lingering, longest = 10 * time.Minute, 20 * time.Second
-	if r.NativeID == "" || r.Machine != "" || r.NativeState != "" || time.Since(r.Ended) > lingering {
+	const longest = 20 * time.Second
+	if !r.lingers() {
 		return nil
 	}
 	c, err := s.use(ctx, r.Manager)

@@ -100,7 +100,7 @@ func (s *Service) follow() {
 				ids, complete := changes.Next()
 				for _, id := range ids {
 					if _, err := s.jobs.refresh(id, true); fault.Is(err, fault.NotFound) {
-						s.JobForgotten(id)
+						s.forgotten(id)
 					}
 				}
 				if !complete {

@@ -87,6 +87,7 @@ func methodTable() []method {
 		handle("job/signal", "Sends a signal to a running job.", signalJob).inOrder(),
 		handle("job/input", "Types on an interactive job's terminal once the job runs, or resizes it.", typeInput).inOrder(),
 		handle("job/forget", "Deletes a final job's record and folder.", forgetJob).inOrder(),
+		handle("job/prune", "Forgets the jobs that ended long ago, and deletes what no job needs from the managers' directories.", pruneJobs),
 		handle("job/fetch", "Copies files from a job's host to this machine.", fetchFiles),
 		handle("job/adopt", "Tracks a job that was submitted elsewhere.", adoptJob),
 		handle("job/processes", "The host and pid of each rank of a running job.", jobProcesses),

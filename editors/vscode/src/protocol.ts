@@ -54,6 +54,7 @@ export interface Methods {
   "job/signal": [{ id: string; signal: unknown; task?: number }, Job];
   "job/input": [{ columns?: number; eof?: boolean; id: string; rows?: number; text?: string }, Job];
   "job/forget": [{ force?: boolean; id: string }, Job];
+  "job/prune": [{ dryRun?: boolean; manager?: string; olderThan?: string; unrecorded?: boolean }, { kept: Array<{ id?: string; kind: string; manager?: string; path?: string; reason?: string }>; removed: Array<{ id?: string; kind: string; manager?: string; path?: string; reason?: string }>; warnings?: Array<string>; younger: number }];
   "job/fetch": [{ id: string; paths: Array<string>; to: string }, { files: Array<string>; warnings?: Array<string> }];
   "job/adopt": [{ manager: string; nativeId: unknown }, Job];
   "job/processes": [{ id: string; task?: number }, { processes: Array<{ host: string; pid: number; program?: string; rank: number }> }];

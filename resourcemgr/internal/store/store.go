@@ -179,9 +179,11 @@ func (s *Store) SetAside(id string) (string, error) {
 	return path, os.Rename(s.Path(id), path)
 }
 
+const temporaryPrefix = ".new-"
+
 // WriteFile replaces a file so that neither a crash nor a full disk leaves part of it.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
-	temporary := filepath.Join(filepath.Dir(path), ".new-"+Token())
+	temporary := filepath.Join(filepath.Dir(path), temporaryPrefix+Token())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err == nil {
 		_, err = file.Write(data)

@@ -109,7 +109,7 @@ func (a *app) report(command *cobra.Command, err error) int {
 // verbs turns the advice in the service's errors into commands.
 var verbs = strings.NewReplacer(
 	"job/list ", "slipway jobs ", "job/tasks ", "slipway jobs ID ", "job/forget", "slipway forget", "manager/add", "slipway managers add",
-	"manager/jobs ", "slipway jobs --all-users ", "definition/list ", "slipway definitions ", "give force", "give --force", "give replace", "give --replace",
+	"manager/jobs ", "slipway jobs --all-users ", "definition/list ", "slipway definitions ", "give force", "give --force", "give unrecorded", "give --unrecorded", "give replace", "give --replace",
 )
 
 // notice tells the user something on standard error.
@@ -136,7 +136,7 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Running jobs:", []*cobra.Command{a.run(), a.submit(), a.importScript(), a.adopt()}},
-		{"Looking after jobs:", append([]*cobra.Command{a.jobs(), a.logs(), a.wait(), a.fetch(), a.processes(), a.signal()}, a.controls()...)},
+		{"Looking after jobs:", append([]*cobra.Command{a.jobs(), a.logs(), a.wait(), a.fetch(), a.processes(), a.signal(), a.prune()}, a.controls()...)},
 		{"Profiles:", []*cobra.Command{a.profile(), a.reportCommand(), a.compare(), a.export()}},
 		{"Debugging:", []*cobra.Command{a.debug(), a.stacks()}},
 		{"Clusters:", []*cobra.Command{a.managers(), a.hosts(), a.queues(), a.nodes(), a.check(), a.definitions()}},

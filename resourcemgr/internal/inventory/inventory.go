@@ -1,0 +1,152 @@
+// Package inventory lists what a manager's directory holds, and tells by their names
+// which things Slipway has made. It changes nothing.
+package inventory
+
+import (
+	"context"
+	_ "embed" // for the script
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/jobscript"
+)
+
+//go:embed inventory.sh
+var script string
+
+// The folders of a manager's directory.
+const (
+	Jobs   = "jobs"
+	Files  = "files"
+	Relays = "relays"
+	inbox  = "inbox"
+)
+
+// Item is something directly within one of those folders.
+type Item struct {
+	Name string
+	// Folder is false for a symbolic link to one.
+	Folder bool
+	// Recent is whether it, or something directly in it, has been used lately.
+	Recent bool
+	// Unread is whether a note of this job's waits in some inbox.
+	Unread bool
+	Holds  []string
+}
+
+// Inventory holds the items by folder and name.
+type Inventory map[string]map[string]*Item
+
+// Take lists a directory, which may be absent. What was used within lately is Recent, by the host's clock.
+func Take(ctx context.Context, machine host.Host, directory string, lately time.Duration) (Inventory, error) {
+	var output strings.Builder
+	arguments := shellescape.QuoteCommand([]string{directory, fmt.Sprint(int64(lately.Minutes()))})
+	result, err := machine.Stream(ctx, "set -- "+arguments+"\n"+shell.WithoutComments(script), nil, &output)
+	if err != nil {
+		return nil, err
+	}
+	if result.ExitCode != 0 || result.Killed {
+		return nil, fault.New(fault.Conflict, "cannot list %s on %s: %s", directory, machine.Name(), strings.TrimSpace(result.Stderr))
+	}
+	return read(output.String()), nil
+}
+
+func read(output string) Inventory {
+	const all, folders, recent = 0, 1, 2
+	found, part := Inventory{Jobs: {}, Files: {}, Relays: {}, inbox: {}}, all
+	for path := range strings.SplitSeq(output, "\x00") {
+		folder, rest, _ := strings.Cut(path, "/")
+		name, within, _ := strings.Cut(rest, "/")
+		if path == "/" {
+			part++
+		}
+		if found[folder] == nil {
+			continue
+		}
+		item := found[folder][name]
+		if item == nil {
+			// What the first part lacks is brand new.
+			item = &Item{Name: name, Recent: part != all}
+			found[folder][name] = item
+		}
+		switch {
+		case part == folders:
+			item.Folder = true
+		case part == recent:
+			item.Recent = true
+		case within != "":
+			item.Holds = append(item.Holds, within)
+		}
+	}
+	for _, box := range found[inbox] {
+		for _, note := range box.Holds {
+			if folder, _ := jobscript.ReadNote(note); found[Jobs][folder] != nil {
+				found[Jobs][folder].Unread = true
+			}
+		}
+	}
+	return found
+}
+
+// In returns the items of a folder, by name.
+func (i Inventory) In(folder string) []*Item {
+	return slices.SortedFunc(maps.Values(i[folder]), func(a, b *Item) int { return strings.Compare(a.Name, b.Name) })
+}
+
+var (
+	jobName   = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._-]*)\.[a-z2-7]{10}$`)
+	visitName = regexp.MustCompile(`^\.visit\.[a-z2-7]{10}$`)
+	filesName = regexp.MustCompile(`^[0-9a-f]{12}$`)
+	// A copy that was cut short has a dot before its name, and a pid after it.
+	relayName = regexp.MustCompile(`^\.?slipway-(linux-\w+)-[0-9a-f]{12}(?:\.\d+)?$`)
+	// ownName is for what is in a job's folder. The last kind is a command that ran for the job on the login node.
+	ownName = regexp.MustCompile(`^(?:job\.sh|script|build|build\.d|tool|debug|round|cancelled|` +
+		`(?:started|journal|paths|stdout|stderr|scheduler|ranks|hosts|profile|stacks)(?:[.-]\d+)?|[a-z]+\.[A-Z2-7]{8})$`)
+)
+
+// JobID returns the id of the job whose folder this is, or "".
+func (i *Item) JobID() string {
+	if parts := jobName.FindStringSubmatch(i.Name); parts != nil && (i.Has(jobscript.Name) || i.Has("build.d") || i.Has(jobscript.Cancelled)) {
+		return parts[1]
+	}
+	return ""
+}
+
+// IsVisit reports whether it is the folder of work that belongs to no job.
+func (i *Item) IsVisit() bool { return i.Folder && visitName.MatchString(i.Name) }
+
+// IsFiles reports whether it is a version of a definition's files, given the names that those have.
+func (i *Item) IsFiles(names map[string]bool) bool {
+	return i.Folder && filesName.MatchString(i.Name) && !slices.ContainsFunc(i.Holds, func(name string) bool { return !names[name] })
+}
+
+// Platform returns that of a debug relay, or "" for anything else.
+func (i *Item) Platform() string {
+	if parts := relayName.FindStringSubmatch(i.Name); parts != nil && !i.Folder {
+		return parts[1]
+	}
+	return ""
+}
+
+// Has reports whether a name is directly within it.
+func (i *Item) Has(name string) bool { return slices.Contains(i.Holds, name) }
+
+// Foreign returns a name in a job's folder that is not one of Slipway's, or "".
+// A definition's own files there start with its name and a dot.
+func (i *Item) Foreign(definitions map[string]bool) string {
+	for _, name := range i.Holds {
+		if stem, _, dotted := strings.Cut(name, "."); !ownName.MatchString(name) && (!dotted || !definitions[stem]) {
+			return name
+		}
+	}
+	return ""
+}
