@@ -109,7 +109,7 @@ const (
 	OnWalltime = "walltime"
 	OnRequest  = "request"
 	// These have no stacks. They tell whether a rank is there to be asked: it has a gdb, that has left it, or it has ended.
-	OnStart = "start"
+	onStart = "start"
 	OnFree  = "free"
 	OnExit  = "exit"
 )

@@ -95,7 +95,7 @@ func (r *recorder) asked() string {
 // elapsed is the time since the job started, by the file server's clock alone.
 func (r *recorder) elapsed() time.Duration {
 	started, errStarted := os.Stat(r.program.Place.file("started"))
-	now, errNow := os.Stat(r.program.Place.sampleFile(OnStart))
+	now, errNow := os.Stat(r.program.Place.sampleFile(onStart))
 	if errStarted != nil || errNow != nil {
 		return 0
 	}
@@ -108,7 +108,7 @@ func (r *recorder) watch() (stop func()) {
 	for _, occasion := range []string{OnExit, OnFree} {
 		_ = os.Remove(r.program.Place.sampleFile(occasion))
 	}
-	r.program.Place.mark(OnStart)
+	r.program.Place.mark(onStart)
 	ctx, cancel := context.WithCancel(context.Background())
 	// All ranks together look about 500 times a second at most.
 	ticker := time.NewTicker(min(max(time.Duration(len(r.plan.Ranks.Numbers()))*2*time.Millisecond, 500*time.Millisecond), 10*time.Second))

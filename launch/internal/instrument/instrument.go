@@ -57,8 +57,8 @@ func (r *Recipe) Signature() string {
 	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }
 
-// CompileAndLink returns the options that follow the build's own in a command that does both.
-func (r *Recipe) CompileAndLink() []shell.Word {
+// compileAndLink returns the options that follow the build's own in a command that does both.
+func (r *Recipe) compileAndLink() []shell.Word {
 	if slices.Equal(r.Compile, r.Link) {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (r *Recipe) compilers() string {
 	for _, step := range []struct {
 		name          string
 		before, after []shell.Word
-	}{{"compile", nil, r.Compile}, {"link", r.Link, nil}, {"both", r.Link, r.CompileAndLink()}} {
+	}{{"compile", nil, r.Compile}, {"link", r.Link, nil}, {"both", r.Link, r.compileAndLink()}} {
 		fmt.Fprintf(&out, "to_%s() { \"as_$language\" %s \"$@\" %s; }\n", step.name, shell.Line(step.before), shell.Line(step.after))
 	}
 	return out.String()

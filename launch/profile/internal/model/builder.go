@@ -12,7 +12,7 @@ import (
 
 // The limits of a run.
 const (
-	MaxMetrics = 64
+	maxMetrics = 64
 	maxRegions = 1_000_000
 	maxNodes   = 4_000_000
 	maxThreads = 1_000_000
@@ -58,8 +58,8 @@ func (b *Builder) AddMetric(metric Metric) (int, error) {
 	if index := slices.IndexFunc(b.Metrics, func(m Metric) bool { return m.Name == metric.Name }); index >= 0 {
 		return index, nil
 	}
-	if len(b.Metrics) == MaxMetrics {
-		return 0, fmt.Errorf("a profile may have at most %d metrics", MaxMetrics)
+	if len(b.Metrics) == maxMetrics {
+		return 0, fmt.Errorf("a profile may have at most %d metrics", maxMetrics)
 	}
 	b.values += 2 * b.values / Width(len(b.Metrics))
 	if err := b.Overflow(); err != nil {

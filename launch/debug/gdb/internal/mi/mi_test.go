@@ -55,10 +55,10 @@ func TestBrokenReplyKeepsItsToken(t *testing.T) {
 }
 
 func TestLongLineIsCut(t *testing.T) {
-	r := bufio.NewReader(strings.NewReader(strings.Repeat("x", MaxLine+5) + "\nnext\r\n"))
+	r := bufio.NewReader(strings.NewReader(strings.Repeat("x", maxLine+5) + "\nnext\r\n"))
 	line, err := ReadLine(r)
 	require.NoError(t, err)
-	require.Equal(t, MaxLine, len(line))
+	require.Equal(t, maxLine, len(line))
 	line, err = ReadLine(r)
 	require.NoError(t, err)
 	require.Equal(t, "next", line)

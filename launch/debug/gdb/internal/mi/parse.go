@@ -10,11 +10,11 @@ import (
 
 const (
 	maxDepth = 64
-	// MaxLine is the length of the longest line that is read whole.
-	MaxLine = 32 << 20
+	// maxLine is the length of the longest line that is read whole.
+	maxLine = 32 << 20
 )
 
-// ReadLine returns the next line without its end. What is beyond MaxLine is dropped.
+// ReadLine returns the next line without its end. What is beyond maxLine is dropped.
 func ReadLine(r *bufio.Reader) (string, error) {
 	var line []byte
 	for {
@@ -22,7 +22,7 @@ func ReadLine(r *bufio.Reader) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		line = append(line, piece[:min(len(piece), MaxLine-len(line))]...)
+		line = append(line, piece[:min(len(piece), maxLine-len(line))]...)
 		if !more {
 			return string(line), nil
 		}
