@@ -1,0 +1,292 @@
+#!/bin/sh
+
+slipway_nl='
+'
+slipway_environment() {
+	:
+}
+slipway_enter() {
+	slipway_cd /home/user/work
+}
+slipway_files() {
+	slipway_in='' slipway_out=/home/user/state/slipway/jobs/profiled.3ntzsbujac/build slipway_err=''
+}
+slipway_setup() {
+	slipway_step true
+}
+slipway_before() {
+	sh /home/user/state/slipway/jobs/profiled.3ntzsbujac/build.d/prepare.sh || exit
+}
+slipway_move() {
+	slipway_cd /home/user/work/Debug__gprof
+}
+slipway_launch() {
+	slipway_program
+}
+slipway_program() {
+	slipway_exec sh .slipway/enter "${slipway_shell:?}" -e -c make
+}
+
+# The rest is Slipway's own: it claims the job, runs the above, and records how it ends.
+slipway_wrap() {
+	slipway_become "$@"
+}
+slipway_identify() {
+	slipway_id=build slipway_task=''
+}
+slipway_identify_node() {
+	slipway_node=''
+}
+slipway_hosts() {
+	:
+}
+slipway_folder=profiled.3ntzsbujac-build
+slipway_dir=/home/user/state/slipway/jobs/profiled.3ntzsbujac/build.d
+slipway_note=/home/user/state/slipway/jobs/profiled.3ntzsbujac/build.d/$slipway_folder
+slipway_shell=''
+slipway_login=1 slipway_terminal='' slipway_label='' slipway_forward=''
+slipway_merge=1 slipway_append=1 slipway_hostfile=''
+slipway_stop='' slipway_walltime=0 slipway_rounds=''
+slipway_output() {
+	case $1 in
+	'') slipway_path=$slipway_dir/$2$slipway_suffix && return ;;
+	/*) slipway_path=$1 ;;
+	*) slipway_path=$PWD/$1 ;;
+	esac
+	[ -d "${slipway_path%/*}/" ] || command -p mkdir -p -- "${slipway_path%/*}"
+	[ ! -d "$slipway_path" ] || slipway_path=${slipway_path%/}/$slipway_folder$slipway_suffix.$2
+	if [ -n "$slipway_append" ]; then true >>"$slipway_path"; else true >"$slipway_path"; fi 2>/dev/null ||
+		slipway_fail 1 "cannot write the output file $slipway_path"
+}
+slipway_redirect() {
+	slipway_output "$slipway_out" stdout
+	slipway_out=$slipway_path
+	[ "${slipway_err:+named}$slipway_merge" = 1 ] || slipway_output "$slipway_err" stderr
+	exec >>"$slipway_out" 2>>"$slipway_path"
+	umask 077
+	printf '%s\0' "$slipway_out" "$slipway_path" >"$slipway_dir/paths$slipway_suffix"
+	slipway_notify
+	umask "$slipway_umask"
+}
+slipway_step() {
+	for slipway_line; do
+		slipway_code=$slipway_code$slipway_line$slipway_nl
+	done
+	slipway_code=$slipway_code$slipway_nl$slipway_check$slipway_nl
+}
+slipway_set_up() {
+	export SLIPWAY_PATH="$PATH" SLIPWAY_CWD="$PWD" SLIPWAY_SH="${BASH:-/bin/sh}" SLIPWAY_SCRIPT="$slipway_dir/job.sh"
+	slipway_return='exec "$SLIPWAY_SH" "$SLIPWAY_SCRIPT" '"$1 $slipway_task"
+	slipway_code='' slipway_check='if ($status) exec false'
+	case $slipway_shell in *csh)
+		slipway_setup
+		exec "$slipway_shell" -c "$slipway_code$slipway_return"
+		;;
+	esac
+	slipway_pick "$slipway_shell" || slipway_fail 127 "the shell $slipway_shell is not on this node"
+	slipway_check='slipway_status=$?; [ "$slipway_status" = 0 ] || exit "$slipway_status"'
+	slipway_step 'exec 1>&7 2>&8 7>&- 8>&-; PATH=$SLIPWAY_PATH:$PATH; cd "$SLIPWAY_CWD"'
+	slipway_setup
+	exec "$slipway_found" -l -c "$slipway_code$slipway_return" setup 7>&1 8>&2 >/dev/null 2>&1
+}
+slipway_record() {
+	printf '@%s %s%s\n' "$1" "$2" "${3:+ $3}" >>"$slipway_journal"
+}
+slipway_notify() {
+	true >"$slipway_note${slipway_task:+@$slipway_task}"
+} 2>/dev/null
+slipway_locate() {
+	slipway_suffix=${slipway_task:+.$slipway_task}
+	slipway_journal=$slipway_dir/journal$slipway_suffix
+	slipway_ranks=$slipway_dir/ranks$slipway_suffix
+	slipway_mark=$slipway_folder${slipway_task:+@$slipway_task}
+}
+slipway_name_node() {
+	slipway_identify_node
+	[ -n "$slipway_node" ] || read -r slipway_node </proc/sys/kernel/hostname || slipway_node=$(uname -n)
+} 2>/dev/null
+slipway_pick() {
+	slipway_rest=$PATH:
+	while [ -n "$slipway_rest" ]; do
+		for slipway_name; do
+			case $slipway_name in
+			*/*) slipway_found=$slipway_name ;;
+			*) slipway_found=${slipway_rest%%:*}/$slipway_name ;;
+			esac
+			[ -f "$slipway_found" ] && [ -x "$slipway_found" ] && return
+		done
+		slipway_rest=${slipway_rest#*:}
+	done
+	slipway_found=$1
+	return 1
+}
+slipway_claim() {
+	slipway_claim=$slipway_dir/started$slipway_suffix
+	set -C
+	if ! printf '%s\n' "$slipway_id" >"$slipway_claim"; then
+		set +C
+		read -r slipway_owner <"$slipway_claim" && [ "$slipway_owner" = "$slipway_id" ] || return
+		printf '%s\n' "$slipway_id" >"$slipway_claim"
+		slipway_append=1
+	fi
+	set +C
+} 2>/dev/null
+slipway_give_up() {
+	[ "$1" = "$slipway_claim" ] && [ -s "$1" ] && return 125
+	slipway_unwritable=$1
+	echo "slipway: cannot write $1: is the disk full, or not mounted on this node?" >&2
+	return 125
+}
+slipway_overran() {
+	[ "$slipway_walltime" != 0 ] && ps -o etime= -p $$ | awk -F '[-:]' -v limit="$slipway_walltime" '
+		{ ran = $NF + 60 * $(NF - 1) + (NF > 2 ? 3600 * $(NF - 2) : 0) + (NF > 3 ? 86400 * $1 : 0) }
+		END { exit ran < limit }'
+} 2>/dev/null
+slipway_saw() {
+	slipway_record saw "$1"
+	slipway_woken=1
+	case $1 in
+	TERM) slipway_stopped=1 ;;
+	"$slipway_stop")
+		slipway_record stop "$1"
+		slipway_stopped=1
+		;;
+	USR2) ! slipway_overran || slipway_stopped=1 ;;
+	esac
+	[ -z "$slipway_child" ] || kill -s "$1" "$slipway_child" 2>/dev/null
+}
+slipway_attend() {
+	if [ -n "$slipway_stopped" ]; then
+		slipway_status=143
+	elif [ -z "$slipway_forward" ]; then
+		(slipway_prepare 2>&9 9>&-)
+		slipway_status=$?
+	else
+		(slipway_prepare 2>&9 9>&-) &
+		slipway_child=$! slipway_woken=1
+		while [ -n "$slipway_woken" ]; do
+			slipway_woken=
+			wait "$slipway_child"
+			slipway_waited=$?
+			[ "$slipway_waited" = 127 ] && [ -n "$slipway_status" ] || slipway_status=$slipway_waited
+		done
+		slipway_child=
+	fi
+} 9>&2 2>>"$slipway_journal"
+slipway_supervise() {
+	slipway_identify
+	slipway_locate
+	slipway_umask=${SLIPWAY_UMASK:-$(umask)}
+	unset SLIPWAY_UMASK
+	umask 077
+	slipway_child='' slipway_stopped='' slipway_status='' slipway_signal=''
+	[ ! -e "$slipway_dir/cancelled" ] || return 125
+	slipway_claim || slipway_give_up "$slipway_claim" || return
+	for slipway_name in HUP INT QUIT TERM USR1 USR2 ALRM XCPU CONT; do
+		trap "slipway_saw $slipway_name" "$slipway_name"
+	done
+	slipway_name_node
+	slipway_record start "$slipway_node" || slipway_give_up "$slipway_journal" || return
+	slipway_notify
+	if [ -n "$slipway_rounds" ]; then slipway_repeat; else slipway_attend; fi
+	[ -z "$slipway_label" ] || slipway_drain
+	[ "$slipway_status" -le 128 ] || slipway_signal=$(kill -l "$slipway_status" 2>/dev/null)
+	slipway_record end "$slipway_status" "$slipway_signal"
+	slipway_notify
+	[ "$slipway_status" = 0 ] || return "$slipway_status"
+	[ -z "$slipway_stopped" ] || return 143
+	[ -z "$slipway_login" ] || command -p grep -q '^@run' "$slipway_journal"
+}
+slipway_export() {
+	unset SLIPWAY_RANK
+	slipway_environment
+	export SLIPWAY_JOB="$slipway_mark" SLIPWAY_JOB_ID="${slipway_folder%.*}" SLIPWAY_TASK="$slipway_task"
+	[ -n "$slipway_task" ] || unset SLIPWAY_TASK
+}
+slipway_prepare() {
+	[ -n "$slipway_terminal" ] ||
+		exec </dev/null >>"$slipway_dir/stdout$slipway_suffix" 2>>"$slipway_dir/stderr$slipway_suffix"
+	umask "$slipway_umask"
+	if cd -P /proc/self 2>/dev/null; then
+		slipway_pid=${PWD##*/}
+		cd "$OLDPWD" 2>/dev/null || cd / || exit
+	else
+		slipway_pid=$(exec sh -c 'echo "$PPID"')
+	fi
+	slipway_export
+	slipway_enter
+	slipway_files
+	if [ -n "$slipway_in" ]; then
+		[ -r "$slipway_in" ] || slipway_fail 1 "cannot read the input file $slipway_in"
+		exec <"$slipway_in"
+	fi
+	[ -z "$slipway_out$slipway_err$slipway_merge" ] || slipway_redirect
+	[ -z "$slipway_login" ] || slipway_set_up program
+	slipway_start
+}
+slipway_fail() {
+	printf 'slipway: %s\n' "$2" >&2
+	exit "$1"
+}
+slipway_cd() {
+	CDPATH='' cd -- "$1" 2>/dev/null || slipway_fail 1 "cannot enter the folder $1"
+}
+slipway_start() {
+	slipway_before
+	slipway_move
+	slipway_record run "$slipway_pid"
+	slipway_launch
+}
+slipway_exec() {
+	slipway_file=$1
+	shift
+	case $slipway_file in
+	-*) slipway_file=./$slipway_file ;;
+	*/*) ;;
+	*) [ ! -f "./$slipway_file" ] || slipway_pick "$slipway_file" || slipway_file=./$slipway_file ;;
+	esac
+	if ! slipway_pick "$slipway_file"; then
+		[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
+		slipway_fail 127 "the program $slipway_file is not found, in PATH or from $PWD"
+	fi
+	export SLIPWAY_RANK="$slipway_rank"
+	slipway_wrap "$slipway_file" "$@"
+}
+slipway_become() {
+	if [ -n "$slipway_label" ]; then
+		slipway_label
+		! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"
+	fi
+	exec "$@"
+}
+slipway_main() {
+	slipway_rank=0 slipway_pid=$$ slipway_task=${2-}
+	if [ -z "$slipway_shell" ]; then
+		slipway_pick bash /bin/bash || slipway_found=/bin/sh
+		slipway_shell=$slipway_found
+	fi
+	slipway_locate
+	case ${1-} in
+	program)
+		slipway_export
+		slipway_start
+		;;
+	rank)
+		if [ "${SLIPWAY_JOB-}" != "$slipway_mark" ]; then
+			slipway_collect
+			slipway_export
+			slipway_enter
+			[ -z "$slipway_login" ] || slipway_set_up remote
+			slipway_move
+		fi
+		slipway_rank
+		;;
+	remote)
+		slipway_export
+		slipway_move
+		slipway_rank
+		;;
+	*) slipway_supervise ;;
+	esac
+}
+slipway_main "$@"
