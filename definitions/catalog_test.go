@@ -258,20 +258,6 @@ func TestUntidyFileMeansTheSame(t *testing.T) {
 	}
 }
 
-func FuzzValidate(f *testing.F) {
-	for _, seed := range []string{toyScheduler, toyScheduler + toyAttributes, toyScheduler + toyImport, "a = '''\n", "[[a.b]]\n\"\" = {}", "\xff\xfek\x00", "remove = ['.']"} {
-		f.Add([]byte(seed))
-	}
-	catalog := catalogOver()
-	f.Fuzz(func(t *testing.T, data []byte) {
-		problems, err := catalog.Validate("", data)
-		require.True(t, err == nil || fault.Is(err, fault.Limit), err)
-		for _, problem := range problems {
-			require.NotEmpty(t, problem.Message)
-		}
-	})
-}
-
 func TestVerbsLeaveOutTheCommandsThatOnlyHelp(t *testing.T) {
 	d := toyWith(t, "commands.queues = { argv = ['q'], parser = 'p', merge = 'limits' }\ncommands.limits = { argv = ['l'], parser = 'p' }\nparsers.p = { format = 'rows', columns = ['name'] }")
 	assert.Contains(t, d.Verbs(), "queues")

@@ -151,3 +151,25 @@ func FuzzFraming(f *testing.F) {
 		}
 	})
 }
+
+// Whatever came before, each framing delivers the next message as it was sent.
+func FuzzFramingRoundTrip(f *testing.F) {
+	for _, test := range framings {
+		f.Add([]byte(test.input), test.input)
+	}
+	f.Fuzz(func(t *testing.T, body []byte, text string) {
+		got := frames(iotest.HalfReader(bytes.NewReader(headers.wrap(headers.wrap(nil, body), []byte(one)))))
+		require.Len(t, got, 2)
+		require.Equal(t, []string{string(body), one}, []string{string(got[0].body), string(got[1].body)})
+
+		params, err := encode(text)
+		require.NoError(t, err)
+		echo := []byte(request("1", "echo", string(params)))
+		for _, framing := range []framing{lines, headers} {
+			require.Equal(t, []string{"1 = " + string(params)}, exchange(t, bytes.NewReader(framing.wrap(nil, echo)), framing))
+		}
+
+		got = frames(strings.NewReader(one + "\n" + string(body) + "\n" + two))
+		require.Equal(t, frame{[]byte(two), nil, lines}, got[len(got)-1])
+	})
+}
