@@ -3,7 +3,6 @@ package resourcemgr
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strconv"
 	"time"
@@ -11,8 +10,6 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
-	"slipway/resourcemgr/internal/host"
-	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -143,97 +140,4 @@ func (s *Service) reach(ctx context.Context, id string) (*session, *record, erro
 	}
 	c, err := s.use(ctx, r.Manager)
 	return c, r, err
-}
-
-// Cancel ends a job, or one task of it. It waits a moment for the job to be
-// final; one that resists takes as long as the scheduler allows it.
-func (s *Service) Cancel(ctx context.Context, id string, task int) (Job, error) {
-	if r, err := s.jobs.refresh(id, false); err == nil && r.Unsent && task == NoTask {
-		// What keeps this from the record also shows below.
-		_, _ = s.jobs.update(id, func(r *record) {
-			if r.Unsent {
-				r.endUnsent(lifecycle.Cancelled, "")
-			}
-		})
-	}
-	if job, err := s.Get(ctx, id, task); err != nil || job.State.Final() {
-		job.Launch = nil
-		return job, err
-	}
-	if task != NoTask {
-		if _, err := s.Wait(ctx, id, task, lifecycle.Queued); err != nil {
-			return Job{}, err
-		}
-	}
-	c, _, err := s.reach(ctx, id)
-	if err != nil {
-		return Job{}, err
-	}
-	// The intent goes on record first, so that the job's end is read rightly whoever sees it.
-	r, err := c.setCancelling(id, task, true)
-	switch {
-	case err != nil:
-	case r.State != lifecycle.Submitting:
-		err = c.cancel(s.ctx, r, task)
-	case s.interrupted(r):
-		err = c.cancelInterrupted(s.ctx, r)
-	case s.terminal(id) != nil:
-		s.terminal(id).close()
-	}
-	if err != nil {
-		return Job{}, err
-	}
-	waiting, stop := context.WithTimeout(ctx, patience)
-	defer stop()
-	job, err := s.Wait(waiting, id, task, lifecycle.Completed)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = nil
-	}
-	return job, err
-}
-
-func (c *session) setCancelling(id string, task int, on bool) (*record, error) {
-	return c.update(id, func(r *record) {
-		if task == NoTask && !r.State.Final() {
-			r.Cancelling = on
-		}
-		r.each(task, func(u *lifecycle.Unit) {
-			if !u.State.Final() {
-				u.Cancelling = on
-			}
-		})
-	})
-}
-
-func (c *session) cancel(ctx context.Context, r *record, task int) error {
-	if err := c.control(ctx, definitions.Cancel, r, task, ""); err != nil {
-		_, _ = c.setCancelling(r.ID, task, false)
-		return err
-	}
-	if task == NoTask {
-		// A full disk must not keep a job from being cancelled.
-		_ = c.bar(ctx, r)
-	}
-	c.askUnsettled()
-	return nil
-}
-
-// bar keeps a copy of the job that Slipway does not know of from ever starting.
-func (c *session) bar(ctx context.Context, r *record) error {
-	if r.Folder == "" {
-		return nil
-	}
-	return c.host.Write(ctx, host.File{Path: path.Join(c.jobDirectory(r), jobscript.Cancelled)})
-}
-
-func (c *session) cancelInterrupted(ctx context.Context, r *record) error {
-	barred := c.bar(ctx, r)
-	found, err := c.recover(ctx, r)
-	switch {
-	case len(found) > 0:
-		return c.cancel(ctx, found[0], NoTask)
-	case err != nil && barred != nil:
-		return err
-	}
-	return c.endUnsent(r.ID, lifecycle.Cancelled, "")
 }

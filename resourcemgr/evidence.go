@@ -99,9 +99,19 @@ func (c *session) advance(found *findings) error {
 	_, err := c.update(found.record.ID, func(r *record) {
 		for task, unit := range r.units() {
 			if evidence, ok := found.units[task]; ok && r.Folder == found.record.Folder {
+				if before, err := found.record.unit(task); err == nil && before.NativeID != "" && before.NativeID != unit.NativeID {
+					// Another copy has turned out to be the job since the scheduler was asked.
+					evidence.Asked, evidence.Report = time.Time{}, nil
+				}
 				next := lifecycle.Advance(*unit, c.complete(r, evidence))
 				newlyPending = newlyPending || (next.Pending != nil && unit.Pending == nil)
-				*unit = next
+				otherCopy := unit.NativeID != "" && unit.NativeID != next.NativeID
+				// The cancel went to a copy that has lost the claim.
+				if *unit = next; otherCopy && r.Cancelling {
+					r.oweCancel(NoTask, anyone)
+				} else if otherCopy && unit.Cancelling {
+					r.oweCancel(task, anyone)
+				}
 			}
 		}
 	})

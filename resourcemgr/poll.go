@@ -27,6 +27,9 @@ func (c *session) poll(jobs []*record) {
 		// They stay as they are if this fails, and that state claims nothing.
 		found, _ := c.recover(c.ctx, nameless...)
 		identified = append(identified, found...)
+		for _, r := range nameless {
+			c.finishCancels(c.ctx, r)
+		}
 	}
 	if len(identified) == 0 {
 		return
@@ -43,6 +46,8 @@ func (c *session) poll(jobs []*record) {
 		case c.service.jobs.cached(r.ID).orphaned():
 			// The next query shows whether this has worked.
 			_ = c.control(c.ctx, definitions.Cancel, r, NoTask, "")
+		default:
+			c.finishCancels(c.ctx, r)
 		}
 	}
 }

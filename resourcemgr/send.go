@@ -41,6 +41,7 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 	defer flushing.Wait()
 	if again {
 		if found, err := c.recover(ctx, r); err != nil || len(found) > 0 {
+			c.finishCancels(ctx, r)
 			c.askFresh()
 			return err
 		}
@@ -73,10 +74,15 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 		return err
 	}
 	flushing.Wait()
-	if current, err := s.jobs.peek(r.ID); err != nil || current.Cancelling {
-		return cmp.Or(err, c.endUnsent(r.ID, lifecycle.Cancelled, ""))
+	switch current, err := s.jobs.peek(r.ID); {
+	case err != nil:
+		return err
+	case current.Cancelling && again:
+		return c.cancelInterrupted(ctx, r)
+	case current.Cancelling:
+		return c.endUnsent(r.ID, lifecycle.Cancelled, "")
 	}
-	return c.deliver(ctx, r, rendered, command)
+	return c.deliver(ctx, r, rendered, command, again)
 }
 
 func (c *session) endUnsent(id string, state lifecycle.State, reason string) error {
@@ -124,7 +130,7 @@ func (c *session) stage(ctx context.Context, r *record, rendered *Rendered) (hos
 }
 
 // deliver runs the submit command, and records what came of it.
-func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, command host.Command) (err error) {
+func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, command host.Command, again bool) (err error) {
 	var nativeID string
 	switch {
 	case rendered.Interactive:
@@ -134,7 +140,7 @@ func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, co
 		pid, err = c.host.Detach(ctx, command)
 		nativeID = fmt.Sprint(pid)
 	default:
-		nativeID, err = c.submit(ctx, r, command)
+		nativeID, err = c.submit(ctx, r, command, again)
 	}
 	if err != nil {
 		return err
@@ -155,16 +161,14 @@ func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, co
 	if err != nil {
 		return err
 	}
-	if r.Cancelling && !r.State.Final() {
-		return c.cancel(ctx, r, NoTask)
-	}
+	c.finishCancels(ctx, r)
 	c.askFresh()
 	return nil
 }
 
 // submit returns the job's id. A command can time out and still have queued the
 // job, so it is tried again only if the scheduler says that it has no such job.
-func (c *session) submit(ctx context.Context, r *record, command host.Command) (string, error) {
+func (c *session) submit(ctx context.Context, r *record, command host.Command, again bool) (string, error) {
 	for attempt := 1; ; attempt++ {
 		var nativeID string
 		verdict, err := c.run(ctx, definitions.Submit, command, func(reply definitions.Record) { nativeID = cmp.Or(reply.NativeID, nativeID) })
@@ -179,6 +183,9 @@ func (c *session) submit(ctx context.Context, r *record, command host.Command) (
 			verdict.Meaning = definitions.Refused
 		}
 		failure := verdict.Err(c.subject(definitions.Submit, command))
+		if (again || attempt > 1) && isRefusal(failure) {
+			return c.refusedAgain(ctx, r, failure)
+		}
 		if verdict.Meaning != definitions.Uncertain {
 			return "", failure
 		}
@@ -190,4 +197,17 @@ func (c *session) submit(ctx context.Context, r *record, command host.Command) (
 			return "", failure
 		}
 	}
+}
+
+// refusedAgain deals with the refusal of a job that was sent before. An earlier
+// copy may have arrived late, and even be the cause, as under a limit on jobs.
+func (c *session) refusedAgain(ctx context.Context, r *record, refusal error) (nativeID string, err error) {
+	if found, _ := c.recover(ctx, r); len(found) > 0 {
+		return found[0].NativeID, nil
+	}
+	found, err := c.withdraw(ctx, r)
+	if found != nil {
+		return found.NativeID, nil
+	}
+	return "", cmp.Or(err, refusal)
 }

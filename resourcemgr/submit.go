@@ -176,6 +176,10 @@ func (t *Ticket) await(ctx context.Context) (Job, error) {
 	return s.view(r), nil
 }
 
+func isRefusal(err error) bool {
+	return slices.Contains([]fault.Kind{fault.Rejected, fault.Invalid, fault.Unsupported, fault.NotFound}, fault.Of(err).Kind)
+}
+
 // settle records why sending failed. A refusal is final; anything that may pass
 // leaves the job to be sent again.
 func (s *Service) settle(id string, err error) error {
@@ -183,7 +187,7 @@ func (s *Service) settle(id string, err error) error {
 		return nil
 	}
 	failure := fault.Of(err)
-	final := slices.Contains([]fault.Kind{fault.Rejected, fault.Invalid, fault.Unsupported, fault.NotFound}, failure.Kind)
+	final := isRefusal(err)
 	r, _ := s.jobs.update(id, func(r *record) {
 		r.Owner = ""
 		r.each(NoTask, func(u *lifecycle.Unit) {

@@ -67,6 +67,9 @@ type End struct {
 // Quiet reports whether no signal was involved, so that the scheduler has nothing to add.
 func (e *End) Quiet() bool { return e.Signal == "" && len(e.Saw) == 0 }
 
+// Provoked reports whether a cancel may have caused it, which reaches the script as well as the program.
+func (e *End) Provoked() bool { return len(e.Saw) > 0 }
+
 // StoppedBy returns the signal that told the job to stop, or "".
 func (e *End) StoppedBy() string {
 	if slices.Contains(e.Saw, "TERM") {

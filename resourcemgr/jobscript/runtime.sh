@@ -128,6 +128,8 @@ slipway_supervise() {
 	slipway_name_node
 	slipway_record start "$slipway_node" || slipway_give_up "$slipway_journal" || return
 	slipway_notify
+	# Slipway writes this file and then reads the journal, so one of the two sees the other.
+	[ ! -e "$slipway_dir/cancelled" ] || slipway_saw TERM
 	if [ -n "$slipway_rounds" ]; then slipway_repeat; else slipway_attend; fi
 	[ -z "$slipway_label" ] || slipway_drain
 	[ "$slipway_status" -le 128 ] || slipway_signal=$(kill -l "$slipway_status" 2>/dev/null)

@@ -65,11 +65,14 @@ func Advance(u Unit, e Evidence) Unit {
 // readJournal reports whether the journal names another native id than was known.
 func (u *Unit) readJournal(e Evidence) (otherOwner bool) {
 	journal := e.Journal
-	if journal.Attempts == 0 || journal.Attempts < u.Attempts {
+	if journal.Attempts < u.Attempts {
 		return false
 	}
 	if journal.Owner != "" && journal.Owner != u.NativeID {
 		otherOwner, u.NativeID = e.Report == nil || !slices.Contains([]string{e.Report.NativeID, e.Report.ArrayID}, journal.Owner), journal.Owner
+	}
+	if journal.Attempts == 0 {
+		return otherOwner
 	}
 	if journal.Stdout != "" {
 		u.Stdout, u.Stderr, u.Redirected = journal.Stdout, journal.Stderr, true
@@ -114,7 +117,7 @@ func (u *Unit) finish(end *jobscript.End, e Evidence) {
 	warned := slices.Contains(end.Saw, "USR2")
 	state, reason := Failed, ""
 	switch {
-	case u.Cancelling && !end.Quiet():
+	case u.Cancelling && end.Provoked():
 		state = Cancelled
 	case end.Abandoned:
 		state, reason = Cancelled, Abandoned
@@ -143,7 +146,7 @@ func (u *Unit) conclude(e Evidence) {
 	case state == Completed:
 	case e.Doomed && u.Attempts == 0:
 		state, reason = Failed, Dependency
-	case u.Cancelling && reason != Timeout:
+	case u.Cancelling && reason != Timeout && (end == nil || end.Provoked()):
 		state, reason = Cancelled, ""
 	}
 	if end != nil {

@@ -64,6 +64,7 @@ func (s *story) play(event string) {
 		s.interactive = true
 	case "copy":
 		s.owner = "8"
+		return
 	case "unseen":
 		s.journal, s.written = s.journal+strings.Join(words[1:], " ")+"\n", s.now
 		return
@@ -155,10 +156,17 @@ func TestStories(t *testing.T) {
 		"terminal; @start; @saw USR1; @end 0; says completed 0":       "completed 0",
 		"terminal; @start; says failed 0 nodeFailure":                 "failed nodeFailure",
 
+		// A cancel that comes after the job's own death.
+		"@start; Segmentation fault; @end 139 SEGV; cancel; says failed 139": "failed SEGV",
+		"@start; cancel; Killed; @end 137 KILL; gone":                        "failed KILL",
+		"@start; cancel; Killed; @end 137 KILL; says cancelled":              "cancelled KILL",
+		"@start; cancel; Terminated; @end 143 TERM; says failed 143":         "failed TERM",
+
 		"doom; gone":           "failed dependency",
 		"doom; says cancelled": "failed dependency",
 		// The copy that the scheduler speaks of found the job claimed, and left.
 		"copy; unseen @start n1; says failed 125": "running",
+		"copy; says failed 125":                   "queued",
 	} {
 		s := newStory()
 		for event := range strings.SplitSeq(events, "; ") {

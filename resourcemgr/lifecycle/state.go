@@ -87,6 +87,8 @@ type Unit struct {
 	Redirected bool `json:"redirected,omitempty"`
 	// Cancelling is whether Slipway has asked for the job's end.
 	Cancelling bool `json:"cancelling,omitempty"`
+	// Canceller is set until the scheduler has been told of that. It names the process that is doing so.
+	Canceller string `json:"canceller,omitempty"`
 	// Learnt is when Slipway last learnt the state by other means than a status query.
 	Learnt time.Time `json:"learnt,omitzero"`
 	// Missing is when the scheduler first did not know the job.

@@ -1,0 +1,141 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+)
+
+// newCancelPuppet is a puppet whose cancel command runs the file "before", and then marks its job as cancelled.
+func newCancelPuppet(t *testing.T) puppet {
+	p := newPuppet(t)
+	p.Write("before", "")
+	p.Write("cancel", `cd "$1"; . ./before; echo "$2 cancelled -" >>queue`)
+	p.Define("cancels", fmt.Sprintf("extends = 'puppet'\ncommands.cancel.argv = ['sh', '%[1]s/cancel', '%[1]s', '{{.nativeId}}']", p.Dir))
+	p.Do("manager/add", M{"name": "p", "definition": "cancels", "pollInterval": "50ms", "replace": true})
+	return p
+}
+
+// pauses is shell code that makes the file "paused", and waits for the file "go".
+func (p puppet) pauses() string {
+	p.T.Cleanup(func() { p.Write("go", "") })
+	return fmt.Sprintf("cd %s; : >paused; until [ -e go ]; do sleep 0.05; done; ", p.Dir)
+}
+
+func (p puppet) until(file string) {
+	st.Until(p.T, file, func() bool { return os.Remove(p.Path(file)) == nil })
+}
+
+func TestACancelIsNeverDropped(t *testing.T) {
+	t.Run("when its process is killed", func(t *testing.T) {
+		p := newCancelPuppet(t)
+		p.Do("job/submit", once)
+		p.Write("before", p.pauses()+"exit 1")
+		p.Send("job/cancel", M{"id": "a"})
+		p.until("paused")
+		p.Kill()
+		require.NoError(t, os.Rename(p.Write("nothing", ""), p.Path("before")))
+		assert.Equal(t, "cancelled", p.Serve().Wait("a").End())
+	})
+	t.Run("when the sender is killed", func(t *testing.T) {
+		for _, submit := range []string{`echo "1 queued $1" >>"$2/queue"; `, ""} {
+			t.Run(fmt.Sprint("queued ", submit != ""), func(t *testing.T) {
+				p := newCancelPuppet(t)
+				p.Write("submit", submit+p.pauses())
+				p.Send("job/submit", once)
+				p.until("paused")
+				other := p.Serve()
+				require.Equal(t, "submitting", other.Do("job/cancel", M{"id": "a"}).State)
+				p.Kill()
+				assert.Equal(t, "cancelled", other.Changed("a", func(job st.Job) bool { return !job.Ended.IsZero() }).End())
+				assert.Equal(t, submit != "", strings.Contains(p.Read("queue"), "1 cancelled"))
+			})
+		}
+	})
+	t.Run("when the scheduler is down as the submission ends", func(t *testing.T) {
+		p := newCancelPuppet(t)
+		p.submits(p.pauses() + `echo "job $id"`)
+		p.Write("before", `if mkdir first; then echo down >&2; exit 1; fi`)
+		p.Send("job/submit", once)
+		p.until("paused")
+		require.Equal(t, "submitting", p.Do("job/cancel", M{"id": "a"}).State)
+		p.Write("go", "")
+		assert.Equal(t, "cancelled", p.Wait("a").End())
+	})
+	t.Run("when another copy has the claim", func(t *testing.T) {
+		p := newCancelPuppet(t)
+		job := p.Do("job/submit", once)
+		// Copy 9 starts just before the cancel of copy 1.
+		p.Write("before", fmt.Sprintf(`[ "$2" = 9 ] || { echo "9 running -" >>queue; echo 9 >%[1]s/started; echo @start n1 >%[1]s/journal; }`, job.Directory))
+		p.Do("job/cancel", M{"id": "a"})
+		job = p.Wait("a")
+		assert.Equal(t, []string{"9", "cancelled"}, []string{job.NativeID, job.End()})
+	})
+}
+
+func TestACancelThatFailsIsCalledOff(t *testing.T) {
+	p := newCancelPuppet(t)
+	job := p.Do("job/submit", once)
+	p.Write("before", `if mkdir first; then echo down >&2; exit 1; fi`)
+	p.Fail("unreachable", "job/cancel", M{"id": "a"})
+	p.Write("status", `echo >>"$1/asked"; cat "$1/queue"`)
+	st.Until(t, "three queries", func() bool { return len(p.Read("asked")) >= 3 })
+	p.start(job, "1")
+	assert.Equal(t, "failed 3", p.Wait("a").End())
+	assert.NotContains(t, p.Read("queue"), "cancelled")
+}
+
+// interrupt leaves the job "a" with a copy that the scheduler does not show.
+func (p puppet) interrupt(request M) st.Job {
+	p.Write("find", "")
+	p.Write("submit", "echo down >&2; exit 1")
+	p.Fail("unreachable", "job/submit", request)
+	st.Until(p.T, "the job's folder", func() bool { return p.Do("job/get", M{"id": "a"}).Directory != "" })
+	return p.Do("job/get", M{"id": "a"})
+}
+
+func TestAJobWhoseFilesCannotBeReadIsNotCalledCancelled(t *testing.T) {
+	p := newPuppet(t)
+	job := p.interrupt(once)
+	require.NoError(t, os.Mkdir(job.Directory+"/paths", 0o700))
+	p.start(job, "1")
+	p.Fail("unsupported", "job/cancel", M{"id": "a"})
+	require.NoError(t, os.Remove(job.Directory+"/paths"))
+	assert.Equal(t, "failed 3", p.Changed("a", func(job st.Job) bool { return !job.Ended.IsZero() }).End())
+}
+
+func TestAJobThatIsRefusedTheSecondTimeNeverRuns(t *testing.T) {
+	p := newPuppet(t)
+	job := p.interrupt(once)
+	p.Write("submit", "echo too many jobs >&2; exit 1")
+	p.Fail("rejected", "job/submit", once)
+	p.start(job, "1")
+	assert.Equal(t, []string{"failed", ""}, []string{p.Wait("a").State, p.Read("runs")})
+}
+
+func TestAJobThatIsRefusedForItsOwnCopyIsFound(t *testing.T) {
+	p := newPuppet(t)
+	p.interrupt(once)
+	p.Write("submit", `echo "echo 1 queued $1" >"$2/find"; echo "1 queued $1" >"$2/queue"; echo too many jobs >&2; exit 1`)
+	p.start(p.Do("job/submit", once), "1")
+	assert.Equal(t, "failed 3", p.Wait("a").End())
+}
+
+func TestAJobThatIsBarredAsItStartsRunsNothing(t *testing.T) {
+	p := newPuppet(t)
+	// The script asks for its node's name between its claim and its first line in the journal.
+	p.Define("late", "extends = 'puppet'\nscript.node = '$(: >\"$slipway_dir/cancelled\"; echo n1)'")
+	p.Do("manager/add", M{"name": "p", "definition": "late", "replace": true})
+	job := p.Do("job/submit", once)
+	p.start(job, "1")
+	require.FileExists(t, job.Directory+"/journal")
+	assert.Empty(t, p.Read("runs"))
+}
