@@ -45,45 +45,58 @@ func (c *session) apply(ctx context.Context, all []*findings) error {
 	var work errgroup.Group
 	// Writes that overlap share the wait for the disk.
 	work.SetLimit(8)
-	for _, found := range all {
-		work.Go(func() error {
-			err := c.readJournals(ctx, found)
-			if err == nil {
-				err = c.advance(found)
-			}
-			if fault.Is(err, fault.NotFound) {
-				// It has been forgotten meanwhile.
-				return nil
-			}
-			if err != nil && ctx.Err() == nil && !c.lost() {
-				slog.Warn("a job cannot be brought up to date", "job", found.record.ID, "error", err)
-				c.service.markStale(found.record)
-			}
-			return err
-		})
+	// Each read costs a round trip, and processes on a login node.
+	for part := range slices.Chunk(all, 100) {
+		together := c.readJournals(ctx, part...)
+		for _, found := range part {
+			work.Go(func() error {
+				err := together
+				if err != nil && len(part) > 1 {
+					// One job's files must not count against the others.
+					err = c.readJournals(ctx, found)
+				}
+				if err == nil {
+					err = c.advance(found)
+				}
+				if fault.Is(err, fault.NotFound) {
+					// It has been forgotten meanwhile.
+					return nil
+				}
+				if err != nil && ctx.Err() == nil && !c.lost() {
+					slog.Warn("a job cannot be brought up to date", "job", found.record.ID, "error", err)
+					c.service.markStale(found.record)
+				}
+				return err
+			})
+		}
 	}
 	return work.Wait()
 }
 
-func (c *session) readJournals(ctx context.Context, found *findings) error {
-	directory, tasks := c.jobDirectory(found.record), slices.Collect(maps.Keys(found.units))
-	if directory == "" {
-		return nil
-	}
+func (c *session) readJournals(ctx context.Context, all ...*findings) error {
 	var paths []string
-	for _, task := range tasks {
-		for _, name := range jobscript.JournalFiles {
-			paths = append(paths, jobscript.Path(directory, name, task))
+	tasks := make([][]int, len(all))
+	for i, found := range all {
+		directory := c.jobDirectory(found.record)
+		if directory != "" {
+			tasks[i] = slices.Collect(maps.Keys(found.units))
+		}
+		for _, task := range tasks[i] {
+			for _, name := range jobscript.JournalFiles {
+				paths = append(paths, jobscript.Path(directory, name, task))
+			}
 		}
 	}
 	files, err := c.host.Read(ctx, paths...)
 	if err != nil {
 		return err
 	}
-	for i, task := range tasks {
-		evidence := found.units[task]
-		evidence.Journal = new(jobscript.ReadJournal(files[i*len(jobscript.JournalFiles):]))
-		found.units[task] = evidence
+	for i, found := range all {
+		for _, task := range tasks[i] {
+			evidence := found.units[task]
+			evidence.Journal, files = new(jobscript.ReadJournal(files)), files[len(jobscript.JournalFiles):]
+			found.units[task] = evidence
+		}
 	}
 	return nil
 }
