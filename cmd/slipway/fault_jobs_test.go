@@ -148,7 +148,9 @@ func (u *user) work() {
 	if u.cancelAt == "submitting" {
 		var canceller sync.WaitGroup
 		canceller.Go(func() {
-			for other := (&user{u.faultRun, u.victim, 1}); u.pause(u.cancelDelay/10) && other.cancel() == "notFound"; {
+			other := &user{u.faultRun, u.victim, 1}
+			for outcome := "notFound"; outcome == "notFound" && u.pause(u.cancelDelay/10); {
+				outcome = other.cancel()
 			}
 		})
 		u.submit()

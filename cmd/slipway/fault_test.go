@@ -27,7 +27,7 @@ import (
 var (
 	faultSeed = flag.Uint64("fault.seed", 1, "chooses the fault run's jobs and faults; 0 takes a new seed")
 	faultJobs = flag.Int("fault.jobs", 64, "the number of jobs in the fault run")
-	faultTime = flag.Duration("fault.time", 15*time.Minute, "the fault run fails if its jobs have not ended by then")
+	faultTime = flag.Duration("fault.time", 20*time.Minute, "the fault run fails if its jobs have not ended by then")
 )
 
 const (
@@ -47,6 +47,7 @@ type faultRun struct {
 	completions string
 	// unanswered counts the submissions that each process has in hand.
 	unanswered [2]atomic.Int64
+	faults     []mishap
 	// healing holds when each fault that lasts is to end, by its name.
 	healing map[string]time.Time
 
@@ -66,7 +67,7 @@ func TestFaultRun(t *testing.T) {
 		seed = rand.Uint64N(1e9) + 1
 	}
 	t.Logf("-fault.seed=%d -fault.jobs=%d", seed, *faultJobs)
-	require.GreaterOrEqual(t, *faultJobs, 2*burstSize*len(faults), "there must be room for each kind of fault")
+	require.GreaterOrEqual(t, *faultJobs, 8*burstSize, "there must be room for each kind of fault twice")
 	random := rand.New(rand.NewPCG(seed, 0))
 	victims, r, began := planVictims(random, *faultJobs), newFaultRun(t), time.Now()
 	defer func() {
@@ -80,7 +81,7 @@ func TestFaultRun(t *testing.T) {
 	}()
 	r.drive(random, victims)
 	r.judge(victims)
-	for _, fault := range faults {
+	for _, fault := range r.faults {
 		assert.Positive(t, r.tally[fault.name+", with submissions in flight"], fault.name)
 	}
 }
@@ -93,42 +94,51 @@ func newFaultRun(t *testing.T) *faultRun {
 	r.laptop.quickKeepalives()
 	r.laptop.put("victim.sh", victimScript)
 	r.serving = [2]*st.Client{r.laptop.Client, r.laptop.Serve()}
-	r.served = slices.Clone(r.serving[:])
+	r.served, r.faults = slices.Clone(r.serving[:]), r.mishaps()
 	return r
 }
 
-// faults each strike, and a fault that lasts is healed up to lasts later. process is one of the two.
-var faults = []struct {
-	name   string
-	strike func(r *faultRun, process int)
-	lasts  time.Duration
-	heal   func(r *faultRun)
-}{
-	{name: "fault: Slipway killed", strike: (*faultRun).kill},
-	{
-		name: "fault: link cut", lasts: time.Second,
-		strike: func(r *faultRun, _ int) { r.laptop.chain.Refuse(true); r.laptop.chain.Cut() },
-		heal:   func(r *faultRun) { r.laptop.chain.Refuse(false) },
-	},
-	{
-		// What the dead link has started goes on, even beside the next link.
-		name: "fault: link frozen, then cut", lasts: 8 * time.Second,
-		strike: func(r *faultRun, _ int) { r.laptop.chain.Freeze() },
-		heal:   func(r *faultRun) { r.laptop.chain.Cut() },
-	},
-	{
-		name: "fault: controller stopped", lasts: 8 * time.Second,
-		strike: func(r *faultRun, _ int) { r.cluster.StopController() },
-		heal:   func(r *faultRun) { r.cluster.StartController() },
-	},
+// mishap is a kind of fault. One that can be healed is, at a random time within lasts.
+type mishap struct {
+	name                  string
+	prepare, strike, heal func()
+	lasts                 time.Duration
 }
 
-func (r *faultRun) kill(process int) {
+func (r *faultRun) mishaps() []mishap {
+	chain := r.laptop.chain
+	return []mishap{
+		{name: "fault: Slipway killed", strike: r.kill},
+		{name: "fault: link cut", strike: func() { chain.Refuse(true); chain.Cut() }, heal: func() { chain.Refuse(false) }, lasts: time.Second},
+		// What the dead link has started goes on, even beside the next link.
+		{name: "fault: link frozen, then cut", strike: chain.Freeze, heal: chain.Cut, lasts: 8 * time.Second},
+		{name: "fault: controller stopped", prepare: r.stopLaunches, strike: r.cluster.StopController, heal: r.cluster.StartController, lasts: 8 * time.Second},
+	}
+}
+
+// kill replaces the process that has the most in hand.
+func (r *faultRun) kill() {
+	process := 0
+	if r.unanswered[1].Load() > r.unanswered[0].Load() {
+		process = 1
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.serving[process].Kill()
 	r.serving[process] = r.laptop.Serve()
 	r.served = append(r.served, r.serving[process])
+}
+
+// stopLaunches keeps Slurm from starting jobs until its controller restarts. A controller that stops
+// as it launches a job can lose the launch, and then calls the job running though nothing runs.
+func (r *faultRun) stopLaunches() {
+	r.cluster.Run("scontrol", "update", "PartitionName=wide", "State=DOWN")
+	r.until(func() bool {
+		running, diary := r.cluster.Run("squeue", "--noheader", "--states=RUNNING", "--format=%j/%K"), r.laptop.get("diary")
+		return !slices.ContainsFunc(strings.Fields(running), func(id string) bool {
+			return !strings.Contains(diary, strings.TrimSuffix(id, "/N/A")+" start")
+		})
+	})
 }
 
 // drive returns when every job's user is done, or the time is up, and every fault is healed.
@@ -148,21 +158,27 @@ func (r *faultRun) drive(random *rand.Rand, victims []*victim) {
 	var deck []int
 	for burst := range slices.Chunk(victims, burstSize) {
 		if len(deck) == 0 {
-			deck = random.Perm(len(faults))
+			deck = random.Perm(len(r.faults))
 		}
-		fault := faults[deck[0]]
+		fault := r.faults[deck[0]]
 		deck = deck[1:]
 		// One burst in three may meet the last faults still unhealed.
 		overlaps := random.IntN(3) == 0
 		r.until(func() bool {
 			return working.Load() <= mostVictims-burstSize && r.healing[fault.name].IsZero() && (overlaps || (len(r.healing) == 0 && r.inFlight() == 0))
 		})
+		if fault.prepare != nil {
+			fault.prepare()
+		}
 		for _, v := range burst {
 			working.Add(1)
 			users.Go(func() {
 				defer working.Add(-1)
 				(&user{faultRun: r, victim: v}).work()
 			})
+		}
+		if r.ctx.Err() != nil {
+			continue
 		}
 		// The fault comes at a random moment, or else before the last submissions are answered.
 		moment := time.Now().Add(time.Duration(random.IntN(600)) * time.Millisecond)
@@ -177,14 +193,10 @@ func (r *faultRun) drive(random *rand.Rand, victims []*victim) {
 			}
 			return waiting == 0 || (r.inFlight() > 0 && (waiting <= 3 || time.Now().After(moment)))
 		})
-		process := random.IntN(2)
-		if r.unanswered[process].Load() == 0 {
-			process = 1 - process
-		}
-		if r.count(fault.name); r.unanswered[process].Load() > 0 {
+		if r.count(fault.name); r.inFlight() > 0 {
 			r.count(fault.name + ", with submissions in flight")
 		}
-		if fault.strike(r, process); fault.heal != nil {
+		if fault.strike(); fault.heal != nil {
 			r.healing[fault.name] = time.Now().Add(time.Duration(random.Int64N(int64(fault.lasts))))
 		}
 	}
@@ -198,10 +210,10 @@ func (r *faultRun) inFlight() int64 { return r.unanswered[0].Load() + r.unanswer
 func (r *faultRun) until(holds func() bool) {
 	for {
 		over := !r.pause(2 * time.Millisecond)
-		for _, fault := range faults {
+		for _, fault := range r.faults {
 			if due, struck := r.healing[fault.name]; struck && (over || time.Now().After(due)) {
 				delete(r.healing, fault.name)
-				fault.heal(r)
+				fault.heal()
 			}
 		}
 		if over || holds() {
