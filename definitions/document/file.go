@@ -80,11 +80,17 @@ func Parse(name string, data []byte) (*File, error) {
 	if file.statements, tooDeep = splitStatements(file.text); tooDeep > 0 {
 		return nil, fault.Problems{{File: name, Line: tooDeep, Message: fmt.Sprintf("is nested more than %d deep", maxDepth)}}.Err()
 	}
-	meta, err := toml.Decode(file.text, &file.Values)
+	// Without a final newline, the library puts a mistake at the end on the line before.
+	text := strings.TrimSuffix(file.text, "\n") + "\n"
+	meta, err := toml.Decode(text, &file.Values)
 	if err != nil {
 		problem := fault.Problem{File: name, Message: err.Error()}
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 			problem.Key, problem.Line, problem.Message = syntax.LastKey, syntax.Position.Line, withAdvice(syntax.Message)
+			// It puts a line break that is out of place on the line after.
+			if seen := text[:min(max(syntax.Position.Start+syntax.Position.Len, 0), len(text))]; strings.HasSuffix(seen, "\n") {
+				problem.Line = strings.Count(seen, "\n")
+			}
 		}
 		return nil, fault.Problems{problem}.Err()
 	}
