@@ -51,8 +51,8 @@ type Attachment struct {
 
 func (a *Attachment) check() error {
 	var problems fault.Problems
-	switch given := len(slices.DeleteFunc([]bool{a.Job != "", a.PID != 0, a.Core != ""}, func(is bool) bool { return !is })); {
-	case given != 1:
+	switch {
+	case !isOne(a.Job != "", a.PID != 0, a.Core != ""):
 		problems.Add("job", "is required, or else pid or core, but only one of them")
 	case a.PID < 0:
 		problems.Add("pid", "must be above 0")
@@ -85,7 +85,7 @@ func (a *Attachment) over(d Description, origin string) *Description {
 }
 
 // processes returns the chosen ranks of a job. If some are known to run the program, it leaves out the others.
-func (s *Service) processes(ctx context.Context, job *debugged, chosen rankset.Set, program string) ([]resourcemgr.Process, error) {
+func (s *Service) processes(ctx context.Context, job *knownJob, chosen rankset.Set, program string) ([]resourcemgr.Process, error) {
 	all, err := s.Jobs.Processes(ctx, job.ID, job.task)
 	if err != nil {
 		return nil, err
@@ -112,14 +112,14 @@ func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_
 	if err := a.check(); err != nil {
 		return nil, err
 	}
-	g, job, processes := s.newDebugging(watcher), debugged{}, []resourcemgr.Process{{Host: cmp.Or(a.Manager, "this machine"), PID: a.PID}}
+	g, job, processes := s.newDebugging(watcher), knownJob{}, []resourcemgr.Process{{Host: cmp.Or(a.Manager, "this machine"), PID: a.PID}}
 	defer func() {
 		if err != nil {
 			_ = g.End(context.WithoutCancel(ctx), false)
 		}
 	}()
 	if a.Job != "" {
-		if job, err = s.debugged(ctx, a.Job, a.Task); err != nil {
+		if job, err = s.singleJob(ctx, a.Job, a.Task); err != nil {
 			return nil, err
 		}
 		g.job, g.task = job.ID, job.task
@@ -157,9 +157,9 @@ func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_
 }
 
 // waitingRanks returns the ranks that wait for a session under relays of their own, or nil if those chosen do not.
-func (s *Service) waitingRanks(ctx context.Context, job *debugged, chosen rankset.Set) (rankset.Set, error) {
+func (s *Service) waitingRanks(ctx context.Context, job *knownJob, chosen rankset.Set) (rankset.Set, error) {
 	if job.State.Final() {
-		return nil, fault.New(fault.Conflict, "job %s is %s, so there is nothing to attach to", job.ID, describeEnd(job.Status))
+		return nil, fault.New(fault.Conflict, "job %s is %s, so there is nothing to attach to", job.ID, describeState(job.Status))
 	}
 	held, err := s.held(ctx, job)
 	switch wanted := rankset.Of(slices.DeleteFunc(held.Numbers(), func(rank int) bool { return !chosen.Covers(rank) })...); {
@@ -173,12 +173,12 @@ func (s *Service) waitingRanks(ctx context.Context, job *debugged, chosen rankse
 	return held, nil
 }
 
-func (s *Service) awaitProcesses(ctx context.Context, job *debugged, a *Attachment, watcher Watcher) ([]resourcemgr.Process, error) {
+func (s *Service) awaitProcesses(ctx context.Context, job *knownJob, a *Attachment, watcher Watcher) ([]resourcemgr.Process, error) {
 	now, err := s.Jobs.Observe(ctx, job.ID, job.task, lifecycle.Running, func(job resourcemgr.Job) {
-		watcher.Progress(fmt.Sprintf("job %s is %s", job.ID, describeEnd(job.Status)))
+		watcher.Progress(fmt.Sprintf("job %s is %s", job.ID, describeState(job.Status)))
 	})
 	if err == nil && now.State != lifecycle.Running {
-		err = fault.New(fault.Conflict, "job %s is %s, and can be attached to only while it runs", job.ID, describeEnd(now.Status))
+		err = fault.New(fault.Conflict, "job %s is %s, and can be attached to only while it runs", job.ID, describeState(now.Status))
 	}
 	if err != nil {
 		return nil, err

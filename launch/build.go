@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"strings"
 
@@ -119,29 +118,4 @@ func (d *Description) build(ctx context.Context, w *resourcemgr.Workshop, cwd st
 		messages = []resourcemgr.Message{{Severity: "error", Message: strings.TrimSpace(stderr)}}
 	}
 	return code, messages, err
-}
-
-// sourcePaths maps the host's sources to the ones that the user edits. Tools give cwd with its
-// symbolic links resolved, and folder, if there is one, holds copies of what is in cwd.
-func (d *Description) sourcePaths(site *resourcemgr.Site, cwd, resolved, folder string) compiler.PathMap {
-	paths, local := compiler.PathMap{}, cwd
-	if d.Sync != nil {
-		local = d.Sync.source(site.Origin)
-	}
-	paths[cwd], paths[cmp.Or(resolved, cwd)] = local, local
-	for remote, written := range d.SourceMap {
-		if from, err := within(shell.Word(cwd), remote).Expand(d.getenv(site)); err == nil {
-			paths[from] = localPath(site.Origin, written)
-		}
-	}
-	if folder != "" {
-		for from, to := range maps.Clone(paths) {
-			for _, top := range []string{cwd, cmp.Or(resolved, cwd)} {
-				if rest, ok := strings.CutPrefix(from+"/", top+"/"); ok {
-					paths[path.Join(top, folder, rest)] = cmp.Or(paths[path.Join(cwd, rest)], to)
-				}
-			}
-		}
-	}
-	return paths
 }

@@ -2,16 +2,13 @@ package launch
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"path"
 	"time"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
-	"slipway/launch/debug"
 	"slipway/launch/debug/gdb"
 	"slipway/launch/debug/relay"
 	"slipway/launch/rankset"
@@ -38,6 +35,14 @@ func (t *tool) takeDebugKeys() fault.Problems {
 	problems := document.Decode(given, &t.debugKeys)
 	t.Mode = cmp.Or(t.Mode, relay.Session)
 	return problems.Under("debug")
+}
+
+// checkRanks refuses to debug ranks that a job of so many lacks.
+func (t *tool) checkRanks(count int) error {
+	if absent := t.Ranks.Without(rankset.Below(count)); len(absent) > 0 {
+		return fault.At("debug.ranks", "the job has no %s, only %s", absent.Ranks(), rankset.Below(count).Ranks())
+	}
+	return nil
 }
 
 func (t *tool) debugs() bool { return t != nil && t.Kind == definitions.Debugger }
@@ -86,9 +91,9 @@ func (p *plan) fillRelay(scope *definitions.Scope) (planFile string, err error) 
 	if plan.Ranks == nil {
 		plan.Ranks = rankset.Below(count)
 	}
-	switch absent := plan.Ranks.Without(rankset.Below(count)); {
-	case len(absent) > 0:
-		return "", fault.At("debug.ranks", "the job has no %s, only %s", absent.Ranks(), rankset.Below(count).Ranks())
+	switch err := p.tool.checkRanks(count); {
+	case err != nil:
+		return "", err
 	case p.isScript():
 		return "", fault.At("debug", "a script starts its own program, so Slipway cannot put %s there; give program instead, or attach to the job once it runs", p.tool.Name)
 	case p.Array != "" && plan.Mode != relay.Unattended:
@@ -117,8 +122,36 @@ func (p *plan) deadline(lead time.Duration) time.Duration {
 	return max(walltime-cmp.Or(lead, min(max(walltime/10, 5*time.Second), time.Minute)), walltime/2)
 }
 
-// installRelays makes sure that the host has the relays.
-func installRelays(ctx context.Context, w *resourcemgr.Workshop, processor string, progress func(string)) (debug.Relays, error) {
-	installer := debug.Installer{Shell: shellOf(w), Host: cmp.Or(w.Config.Host, "this machine"), Directory: path.Clean(w.Directory.Text()), Progress: progress}
-	return installer.Install(ctx, processor)
+// traced returns the ranks that the job starts under a debugger.
+func (s *Service) traced(job *knownJob) (rankset.Set, error) {
+	if job.Debug == "" {
+		return nil, nil
+	}
+	t, err := s.tool(&job.launch)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Ranks != nil:
+		return t.Ranks, nil
+	}
+	return rankset.Below(max(job.Ranks, 1)), nil
+}
+
+// relayParts renders the relay section of a launch's debugger.
+func (s *Service) relayParts(d *Description, site *resourcemgr.Site) (*tool, relay.Plan, definitions.RelayParts, error) {
+	t, err := s.tool(d)
+	if err != nil {
+		return nil, relay.Plan{}, definitions.RelayParts{}, err
+	}
+	scope, err := t.scope(s.toolVariables(d, site, ""))
+	if err != nil {
+		return nil, relay.Plan{}, definitions.RelayParts{}, err
+	}
+	plan, parts, err := d.relayPlan(t, site, scope)
+	return t, plan, parts, err
+}
+
+// advice adds to the words of a debugger that has failed what its definition knows about them.
+func (t *tool) advice(words string) string {
+	return t.Judge(definitions.Check, definitions.Reading{}, words, 1).Words
 }

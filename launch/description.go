@@ -1,6 +1,3 @@
-// Package launch turns a launch description into a job: it checks the
-// description, renders the job script and the submit command from the
-// definitions, and keeps a project's saved launches.
 package launch
 
 import (

@@ -102,7 +102,7 @@ func (d *Description) ask(ctx context.Context, w *resourcemgr.Workshop, t *tool,
 	code, stderr, err := e.run(timed, w, ".", func(_ string, output io.Reader) {
 		reading = t.Read(name, output, func(record definitions.Record) { records = append(records, record) })
 	})
-	where, verdict := cmp.Or(w.Config.Host, "this machine"), t.Judge(name, reading, stderr, code)
+	where, verdict := w.Where(), t.Judge(name, reading, stderr, code)
 	switch {
 	case ctx.Err() == nil && errors.Is(timed.Err(), context.DeadlineExceeded):
 		return nil, fault.New(fault.Unreachable, "%s on %s gave no answer within %v", command.Argv[0].Text(), where, command.Timeout)

@@ -21,11 +21,11 @@ import (
 // records holds the files of a job's stacks folder, by occasion and rank.
 type records map[string]map[int][]byte
 
-func (job *debugged) stacksFolder() string {
+func (job *knownJob) stacksFolder() string {
 	return path.Base(jobscript.Path("", relay.StacksFolder, job.task))
 }
 
-func (s *Service) readRecords(ctx context.Context, job *debugged, occasions ...string) (records, error) {
+func (s *Service) readRecords(ctx context.Context, job *knownJob, occasions ...string) (records, error) {
 	w, err := s.Jobs.Workshop(ctx, job.ID)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (r records) sample(occasion string, rank int) (sample relay.Sample, ok bool
 }
 
 // held returns the ranks that are under a debugger of the job's own, and so can have no other.
-func (s *Service) held(ctx context.Context, job *debugged) (rankset.Set, error) {
+func (s *Service) held(ctx context.Context, job *knownJob) (rankset.Set, error) {
 	traced, err := s.traced(job)
 	if err != nil || traced == nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (s *Service) held(ctx context.Context, job *debugged) (rankset.Set, error) 
 }
 
 // askRelays gets stacks through the job's folder, from the debuggers that its ranks are under.
-func (s *Service) askRelays(ctx context.Context, job *debugged, ranks []int) (samples []relay.Sample, err error) {
+func (s *Service) askRelays(ctx context.Context, job *knownJob, ranks []int) (samples []relay.Sample, err error) {
 	failed := func(why string) []relay.Sample {
 		for _, rank := range ranks {
 			samples = append(samples, relay.Sample{Rank: rank, Error: why})
@@ -127,9 +127,9 @@ func (s *Service) askRelays(ctx context.Context, job *debugged, ranks []int) (sa
 	return failed("it has not answered"), nil
 }
 
-func (s *Service) recordedStacks(ctx context.Context, job *debugged, p Sampling) (debug.Stacks, error) {
+func (s *Service) recordedStacks(ctx context.Context, job *knownJob, p Sampling) (debug.Stacks, error) {
 	if job.Debug != string(relay.Unattended) {
-		return debug.Stacks{}, fault.New(fault.NotFound, "job %s is %s; only the debug mode unattended records stacks for afterwards", job.ID, describeEnd(job.Status))
+		return debug.Stacks{}, fault.New(fault.NotFound, "job %s is %s; only the debug mode unattended records stacks for afterwards", job.ID, describeState(job.Status))
 	}
 	traced, errTraced := s.traced(job)
 	read, err := s.readRecords(ctx, job, relay.OnCrash, relay.OnWalltime)
@@ -152,5 +152,5 @@ func (s *Service) recordedStacks(ctx context.Context, job *debugged, p Sampling)
 		stacks.Recorded = occasion
 		return stacks, nil
 	}
-	return debug.Stacks{}, fault.New(fault.NotFound, "job %s is %s, and recorded no stacks: no rank under the debugger crashed, or came near the walltime", job.ID, describeEnd(job.Status))
+	return debug.Stacks{}, fault.New(fault.NotFound, "job %s is %s, and recorded no stacks: no rank under the debugger crashed, or came near the walltime", job.ID, describeState(job.Status))
 }

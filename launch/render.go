@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -55,8 +54,8 @@ func (s *Service) launcher(d *Description, site *resourcemgr.Site) (*definitions
 	return s.Catalog.LoadKind("launcher", name, definitions.Launcher)
 }
 
-// tools returns the launcher that a launch uses, and checks its attributes.
-func (s *Service) tools(d *Description, site *resourcemgr.Site) (*definitions.Definition, error) {
+// usedLauncher returns the one that starts a launch's program, or nil, and checks the launch's attributes.
+func (s *Service) usedLauncher(d *Description, site *resourcemgr.Site) (*definitions.Definition, error) {
 	launcher, err := s.launcher(d, site)
 	if err != nil {
 		return nil, err
@@ -109,7 +108,7 @@ func (s *Service) render(ctx context.Context, d *Description, site resourcemgr.S
 
 // plan works out what a job does, apart from how it is submitted.
 func (s *Service) plan(ctx context.Context, d *Description, site resourcemgr.Site, forTool func(*Description, *resourcemgr.Site, string) definitions.Variables) (*plan, error) {
-	launcher, err := s.tools(d, &site)
+	launcher, err := s.usedLauncher(d, &site)
 	t, errTool := s.tool(d)
 	found, errFound := readFindings(site.Findings)
 	if err = cmp.Or(err, errTool, errFound); err != nil {
@@ -143,18 +142,6 @@ func (p *plan) fill(ctx context.Context) error {
 
 func (p *plan) scope(tool *definitions.Definition, variables definitions.Variables) (*definitions.Scope, error) {
 	return tool.Scope(variables, p.site.Config.Attributes, p.Attributes)
-}
-
-// within returns a path of the user's as seen from a folder.
-func within(folder shell.Word, written string) shell.Word {
-	word := shell.Path(written)
-	switch text := word.Text(); {
-	case written == "" || written == ".":
-		return folder
-	case strings.HasPrefix(text, "/") || strings.HasPrefix(text, "${") || filepath.IsAbs(text):
-		return word
-	}
-	return shell.Word(strings.TrimSuffix(string(folder), "/")) + "/" + word
 }
 
 func (p *plan) cwd() shell.Word {

@@ -137,9 +137,9 @@ func (u *setup) visit(ctx context.Context) (leave func(), err error) {
 		return func() {}, err
 	}
 	u.site, u.host = &w.Site, w
-	if u.cwd, err = within(w.Home, u.Cwd).Expand(u.getenv(u.site)); err != nil {
+	if u.cwd, err = u.hostCwd(u.site, "launch.cwd"); err != nil {
 		leave()
-		return nil, fault.At("launch.cwd", "on the host, %v", err)
+		return nil, err
 	}
 	return leave, nil
 }

@@ -105,17 +105,17 @@ func (s *Service) Configurations(ctx context.Context, request Configuring, progr
 }
 
 // waitingServers returns a job in the mode server, once it has been built, and the ranks that are asked for.
-func (s *Service) waitingServers(ctx context.Context, request Configuring) (job debugged, ranks rankset.Set, err error) {
+func (s *Service) waitingServers(ctx context.Context, request Configuring) (job knownJob, ranks rankset.Set, err error) {
 	if _, err = s.Jobs.Wait(ctx, request.ID, resourcemgr.NoTask, lifecycle.Queued); err != nil {
 		return job, nil, err
 	}
-	switch job, err = s.debugged(ctx, request.ID, nil); {
-	case err != nil && job.Tasks == nil:
+	switch job, err = s.knownJob(ctx, request.ID, nil); {
+	case err != nil:
 		return job, nil, err
 	case job.Debug != string(relay.Server):
 		return job, nil, fault.New(fault.Conflict, "job %s has no gdbservers; submit it with debug.mode = \"server\"", job.ID)
 	case job.State.Final() || job.State == lifecycle.Submitting:
-		return job, nil, fault.New(fault.Conflict, "job %s is %s, so it has no rank to connect to", job.ID, describeEnd(job.Status))
+		return job, nil, fault.New(fault.Conflict, "job %s is %s, so it has no rank to connect to", job.ID, describeState(job.Status))
 	}
 	if ranks, err = s.traced(&job); err != nil || request.Ranks == nil {
 		return job, ranks, err
@@ -127,8 +127,8 @@ func (s *Service) waitingServers(ctx context.Context, request Configuring) (job 
 }
 
 // serve connects to a job's relays, unless this process has already.
-func (s *Service) serve(ctx context.Context, job *debugged, progress func(string)) (*served, error) {
-	done, err := s.takeTurn(ctx, "servers", job.Directory)
+func (s *Service) serve(ctx context.Context, job *knownJob, progress func(string)) (*served, error) {
+	done, err := s.takeTurn(ctx, job.Directory)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (s *Service) serve(ctx context.Context, job *debugged, progress func(string
 }
 
 // describe gathers on this machine what a gdb needs to read.
-func (s *Service) describe(ctx context.Context, job *debugged, progress func(string)) (_ *served, err error) {
+func (s *Service) describe(ctx context.Context, job *knownJob, progress func(string)) (_ *served, err error) {
 	open := &served{board: switchboard.New(), job: editors.Job{ID: job.ID, Cwd: job.Origin, Sources: job.found.Paths}}
 	if open.job.Program, open.job.Libraries, err = s.symbols(ctx, job, progress); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"slipway/definitions"
@@ -18,7 +19,7 @@ import (
 type Service struct {
 	Catalog *definitions.Catalog
 	Jobs    *resourcemgr.Service
-	// folders holds a lock for each folder that has been read as a profile.
+	// folders holds a lock for each profile that has been read, and each job whose gdbservers have been served.
 	folders sync.Map
 	servers servers
 }
@@ -48,7 +49,7 @@ func (s *Service) draft(ctx context.Context, request *Request) (*resourcemgr.Ren
 	var rendered *resourcemgr.Rendered
 	if problems = append(problems, after...); err == nil && len(problems) > 0 {
 		_, errTool := s.tool(d)
-		_, err = s.tools(d, &site)
+		_, err = s.usedLauncher(d, &site)
 		problems = append(problems, fault.ProblemsOf(errTool)...)
 	} else if err == nil {
 		rendered, err = s.render(ctx, d, site)
@@ -152,4 +153,24 @@ func (s *Service) Register(ctx context.Context, id string, request *Request, pro
 		}
 	}
 	return s.Jobs.Register(submission)
+}
+
+// takeTurn waits until no other request of this process works on a folder.
+func (s *Service) takeTurn(ctx context.Context, folder string) (done func(), err error) {
+	turn, _ := s.folders.LoadOrStore(folder, make(chan struct{}, 1))
+	select {
+	case turn.(chan struct{}) <- struct{}{}:
+		return func() { <-turn.(chan struct{}) }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// underLaunch moves a launch's own problems to where a request has them.
+func underLaunch(err error) error {
+	problems := fault.ProblemsOf(err)
+	if len(problems) == 0 || problems[0].File != "" || strings.HasPrefix(problems[0].Key, "launch.") {
+		return err
+	}
+	return problems.Under("launch").Err()
 }

@@ -113,13 +113,13 @@ func (s *Service) Debug(ctx context.Context, request *Request, watcher Watcher) 
 		watcher.Note("warning: " + warning)
 	}
 	if job.State.Final() && job.Started.IsZero() {
-		return nil, fault.New(fault.Conflict, "job %s is %s%s", job.ID, describeEnd(job.Status), listErrors(job.Messages))
+		return nil, fault.New(fault.Conflict, "job %s is %s%s", job.ID, describeState(job.Status), listErrors(job.Messages))
 	}
 	if job.Debug == "" {
 		go g.attend(g.follow(0, resourcemgr.Stdout, resourcemgr.Stderr))
 		return g, nil
 	}
-	waiting, err := s.debugged(ctx, job.ID, nil)
+	waiting, err := s.singleJob(ctx, job.ID, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func listErrors(messages []resourcemgr.Message) string {
 }
 
 // join takes the ranks of a job in the mode session. If held is not nil, the others are no longer there.
-func (g *Debugging) join(ctx context.Context, job *debugged, held rankset.Set) (err error) {
+func (g *Debugging) join(ctx context.Context, job *knownJob, held rankset.Set) (err error) {
 	s, opening := g.service, map[int]relay.Opening{}
 	ranks, err := s.traced(job)
 	if err != nil {
@@ -199,7 +199,7 @@ func (g *Debugging) attend(written func()) {
 	var last string
 	var ran bool
 	job, err := g.service.Jobs.Observe(g.ctx, g.job, g.task, lifecycle.Completed, func(job resourcemgr.Job) {
-		text := fmt.Sprintf("job %s is %s", job.ID, describeEnd(job.Status))
+		text := fmt.Sprintf("job %s is %s", job.ID, describeState(job.Status))
 		if job.State == lifecycle.Running && len(job.Nodes) > 0 {
 			text += " on " + job.Nodes[0]
 		}
@@ -216,7 +216,7 @@ func (g *Debugging) attend(written func()) {
 		return
 	}
 	written()
-	ending := &Ending{ExitCode: job.ExitCode, Text: fmt.Sprintf("job %s is %s", job.ID, describeEnd(job.Status))}
+	ending := &Ending{ExitCode: job.ExitCode, Text: fmt.Sprintf("job %s is %s", job.ID, describeState(job.Status))}
 	if number := definitions.SignalNumber(job.Signal); number > 0 {
 		ending.ExitCode = new(128 + number)
 	}

@@ -106,7 +106,7 @@ func (u *setup) variants(ctx context.Context) ([]string, error) {
 	}
 	names, err := wish.Choose(installed)
 	if err != nil {
-		return nil, fault.At("launch."+u.tool.key, "of %s on %s, %v", u.tool.Name, cmp.Or(u.site.Config.Host, "this machine"), err)
+		return nil, fault.At("launch."+u.tool.key, "of %s on %s, %v", u.tool.Name, u.site.Where(), err)
 	}
 	return names, nil
 }

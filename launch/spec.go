@@ -68,11 +68,6 @@ func (d *Description) environment() (variables []definitions.Variable) {
 	return variables
 }
 
-// getenv looks at the host as the job will, with the launch's own variables.
-func (d *Description) getenv(site *resourcemgr.Site) func(string) string {
-	return func(name string) string { return cmp.Or(d.Env[name], site.Getenv(name)) }
-}
-
 func (p *plan) fillLauncher(parts definitions.ScriptParts) error {
 	variables := p.variables
 	names := p.scheduler.Script.HostfileVariables

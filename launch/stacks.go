@@ -38,7 +38,7 @@ func (s *Service) Stacks(ctx context.Context, p Sampling, progress func(string))
 	if err := s.Jobs.NoticeStart(ctx, p.ID); err != nil {
 		return debug.Stacks{}, err
 	}
-	job, err := s.debugged(ctx, p.ID, p.Task)
+	job, err := s.singleJob(ctx, p.ID, p.Task)
 	switch {
 	case err != nil:
 		return debug.Stacks{}, err

@@ -22,7 +22,7 @@ import (
 var locateScript string
 
 // symbols returns a job's program on this machine. From another host it is fetched once, with a folder of libraries.
-func (s *Service) symbols(ctx context.Context, job *debugged, progress func(string)) (program, libraries string, err error) {
+func (s *Service) symbols(ctx context.Context, job *knownJob, progress func(string)) (program, libraries string, err error) {
 	kept := filepath.Join(job.Kept, "symbols")
 	if _, absent := os.Stat(kept); job.Kept == "" || absent != nil {
 		w, err := s.Jobs.Workshop(ctx, job.ID)
@@ -45,7 +45,7 @@ func (s *Service) symbols(ctx context.Context, job *debugged, progress func(stri
 }
 
 // locate returns the program's path on the host, and the libraries that are worth their transfer.
-func (s *Service) locate(ctx context.Context, job *debugged, w *resourcemgr.Workshop) (program string, libraries []string, err error) {
+func (s *Service) locate(ctx context.Context, job *knownJob, w *resourcemgr.Workshop) (program string, libraries []string, err error) {
 	d := &job.launch
 	_, plan, _, err := s.relayParts(d, &w.Site)
 	if err != nil {
@@ -56,7 +56,7 @@ func (s *Service) locate(ctx context.Context, job *debugged, w *resourcemgr.Work
 	code, stderr, err := e.run(ctx, w, ".", func(_ string, from io.Reader) { output, _ = io.ReadAll(from) })
 	parts := strings.Split(string(output), "\x00")
 	if err == nil && (code != 0 || len(parts) < 4) {
-		err = fault.New(fault.NotFound, "the program of job %s is not found on %s: %s", job.ID, cmp.Or(w.Config.Host, "this machine"), strings.TrimSpace(parts[0]+stderr))
+		err = fault.New(fault.NotFound, "the program of job %s is not found on %s: %s", job.ID, w.Where(), strings.TrimSpace(parts[0]+stderr))
 	}
 	if err != nil {
 		return "", nil, err
@@ -82,22 +82,16 @@ func (s *Service) locate(ctx context.Context, job *debugged, w *resourcemgr.Work
 }
 
 func fetchSymbols(ctx context.Context, w *resourcemgr.Workshop, program string, libraries []string, to string, progress func(string)) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
-	arriving, err := os.MkdirTemp(filepath.Dir(to), ".arriving")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(arriving)
-	for folder, paths := range map[string][]string{"program": {program}, "libraries": libraries} {
-		if len(paths) == 0 {
-			continue
+	return receive(to, func(arriving string) error {
+		for folder, paths := range map[string][]string{"program": {program}, "libraries": libraries} {
+			if len(paths) == 0 {
+				continue
+			}
+			// What is outside the folder to start from is named by its last part.
+			if _, _, err := transfer.Fetch(ctx, shellOf(w), "/dev/null", paths, filepath.Join(arriving, folder), inWords(progress)); err != nil {
+				return err
+			}
 		}
-		// What is outside the folder to start from is named by its last part.
-		if _, _, err := transfer.Fetch(ctx, shellOf(w), "/dev/null", paths, filepath.Join(arriving, folder), inWords(progress)); err != nil {
-			return err
-		}
-	}
-	return keep(arriving, to)
+		return nil
+	})
 }

@@ -24,8 +24,8 @@ type Target struct {
 }
 
 func (t Target) check(d *Description) (problems fault.Problems) {
-	switch given := len(slices.DeleteFunc([]bool{t.Job != "", t.PID != 0, t.Core != ""}, func(is bool) bool { return !is })); {
-	case given != 1:
+	switch {
+	case !isOne(t.Job != "", t.PID != 0, t.Core != ""):
 		problems.Add("target", "must have one of job, pid and core, and only one")
 	case t.PID < 0:
 		problems.Add("target.pid", "must be above 0")
@@ -44,6 +44,11 @@ func (t Target) check(d *Description) (problems fault.Problems) {
 		named.Program = cmp.Or(d.Program, "-")
 	}
 	return append(problems, named.Check().Under("launch")...)
+}
+
+// isOne reports whether exactly one of several keys is given.
+func isOne(given ...bool) bool {
+	return len(slices.DeleteFunc(given, func(is bool) bool { return !is })) == 1
 }
 
 // resolveTarget builds nothing, since a new program would no longer match its target.
@@ -97,7 +102,7 @@ func (s *Service) resolveTarget(ctx context.Context, request *Request, target Ta
 
 // takeJob fills in what the launch leaves out, and returns the chosen ranks and where relative paths start.
 func (u *setup) takeJob(ctx context.Context, target Target, origin string) ([]resourcemgr.Process, string, error) {
-	job, err := u.debugged(ctx, target.Job, target.Task)
+	job, err := u.singleJob(ctx, target.Job, target.Task)
 	switch {
 	case err != nil:
 		return nil, "", err
@@ -106,7 +111,7 @@ func (u *setup) takeJob(ctx context.Context, target Target, origin string) ([]re
 	}
 	ranks, err := u.processes(ctx, &job, u.tool.Ranks, "")
 	if fault.Is(err, fault.NotFound) && job.State != lifecycle.Running {
-		err = fault.New(fault.Conflict, "job %s is %s, and has processes only while it runs", job.ID, describeEnd(job.Status))
+		err = fault.New(fault.Conflict, "job %s is %s, and has processes only while it runs", job.ID, describeState(job.Status))
 	}
 	if problems := fault.ProblemsOf(err); len(problems) > 0 {
 		err = problems.Under("launch.debug").Err()

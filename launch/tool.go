@@ -2,16 +2,13 @@ package launch
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
-	"slipway/launch/debug"
 	"slipway/launch/debug/relay"
 	"slipway/launch/internal/compiler"
 	"slipway/launch/internal/instrument"
@@ -28,38 +25,15 @@ type tool struct {
 	attributes map[string]any
 }
 
-// findings is what was settled on the host for a launch's tool. It is kept with the job.
-type findings struct {
-	Variant string `json:"variant,omitempty"`
-	// Program is the one that was built for the tool, within cwd.
-	Program string `json:"program,omitempty"`
-	// Folder holds that build, as Digest describes it. Libraries are the paths of its shared ones.
-	Folder    string   `json:"folder,omitempty"`
-	Digest    string   `json:"digest,omitempty"`
-	Libraries []string `json:"libraries,omitempty"`
-	// Caveats are the warnings about the build that every report repeats.
-	Caveats []string         `json:"caveats,omitempty"`
-	Paths   compiler.PathMap `json:"paths,omitempty"`
-	Missing string           `json:"missing,omitempty"`
-	Viewer  string           `json:"viewer,omitempty"`
-	// Relays are those of a debugged job, and Protocol is what they speak.
-	Relays   debug.Relays `json:"relays,omitzero"`
-	Protocol string       `json:"protocol,omitempty"`
-}
-
-// unknownVariant stands in until the host has been asked.
-const unknownVariant = "VARIANT"
-
-func readFindings(stored json.RawMessage) (found findings, err error) {
-	if len(stored) == 0 {
-		return findings{Variant: unknownVariant}, nil
-	}
-	err = json.Unmarshal(stored, &found)
-	return found, err
-}
-
-// toolFolder holds the tool's files within the job's folder.
-const toolFolder = "tool"
+const (
+	// toolFolder holds the tool's files within the job's folder, and profileFolder a profiler's data.
+	toolFolder    = "tool"
+	profileFolder = "profile"
+	// rawFolder, within the data, is not fetched.
+	rawFolder = "raw"
+	// rebuiltMark is in the data if the program was built again before its job started.
+	rebuiltMark = ".rebuilt"
+)
 
 // tool returns the launch's profiler or debugger, or nil.
 func (s *Service) tool(d *Description) (*tool, error) {
@@ -113,7 +87,7 @@ func (t *tool) scope(variables definitions.Variables) (*definitions.Scope, error
 
 // dataFolder is where a job, or each task of an array, leaves what was measured or recorded.
 func (d *Description) dataFolder(directory, task shell.Word) shell.Word {
-	folder := directory + "/profile"
+	folder := directory + "/" + profileFolder
 	if d.Debug != nil {
 		folder = directory + "/" + relay.StacksFolder
 	}
@@ -132,7 +106,7 @@ func (s *Service) toolVariables(d *Description, site *resourcemgr.Site, variant 
 	if d.Array != "" {
 		v.Data = d.dataFolder(v.Directory, jobscript.Task)
 	}
-	if launcher, _ := s.tools(d, site); launcher != nil {
+	if launcher, _ := s.usedLauncher(d, site); launcher != nil {
 		v.Launcher = launcher.Name
 	}
 	return v
@@ -155,7 +129,7 @@ func (t *tool) check(d *Description, scope *definitions.Scope) (warnings []strin
 	flags := map[string][]string{}
 	if d.Build != nil {
 		flags["build.flags"] = d.Build.Flags
-		flags["build.command"] = compilerOptions(string(d.Build.Command))
+		flags["build.command"] = compiler.Options(string(d.Build.Command))
 	}
 	for _, name := range append(flagVariables, "LDFLAGS") {
 		flags["env."+name] = strings.Fields(d.Env[name])
@@ -165,28 +139,6 @@ func (t *tool) check(d *Description, scope *definitions.Scope) (warnings []strin
 		problems, warnings = append(problems, refused...), append(warnings, warned...)
 	}
 	return warnings, cmp.Or(err, t.placed(problems).Err())
-}
-
-var compilerOrFlags = regexp.MustCompile(`FLAGS$|^(.*/|\$\{?)?(\w*(cc|CC|cxx|CXX|\+\+|f77|f90|f95|fort|fortran|ftn)|c89|c99|FC|clang)\}?$`)
-
-var shellWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
-
-// compilerOptions returns the words of shell code that may be a compiler's: those after its name, and those
-// in a value such as CFLAGS='-g -p'. The -p of mkdir, the -s of make and the -G of cmake are not.
-func compilerOptions(code string) (words []string) {
-	unquote := strings.NewReplacer(`"`, "", "'", "")
-	for _, command := range strings.FieldsFunc(code, func(c rune) bool { return strings.ContainsRune(";&|\n", c) }) {
-		compiles := false
-		for _, word := range shellWord.FindAllString(command, -1) {
-			word = unquote.Replace(word)
-			if name, value, assigns := strings.Cut(word, "="); assigns && compilerOrFlags.MatchString(name) {
-				words = append(words, strings.Fields(value)...)
-			} else if compiles = compiles || (!assigns && compilerOrFlags.MatchString(word)); compiles {
-				words = append(words, word)
-			}
-		}
-	}
-	return words
 }
 
 // fillTool puts the tool around the program.
@@ -220,8 +172,3 @@ func (p *plan) fillTool(variables definitions.Variables) error {
 func makeData(data shell.Word) []shell.Word {
 	return append(shell.Words("mkdir", "-p", "-m", "700"), data, data+"/"+rawFolder)
 }
-
-const rawFolder = "raw"
-
-// rebuiltMark is in a job's data if its program was built again before it started.
-const rebuiltMark = ".rebuilt"

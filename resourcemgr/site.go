@@ -37,6 +37,9 @@ type Site struct {
 	ReadFile func(ctx context.Context, path string) ([]byte, error)
 }
 
+// Where names the host in a message.
+func (s *Site) Where() string { return cmp.Or(s.Config.Host, "this machine") }
+
 // Rendered is a job that is ready to send.
 type Rendered struct {
 	Name string

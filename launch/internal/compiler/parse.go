@@ -1,5 +1,6 @@
 // Package compiler finds the messages of compilers, linkers and build tools in a
-// build's output, and gives their files local names.
+// build's output, and gives their files local names. It also finds the compilers'
+// options in a build's command.
 package compiler
 
 import (

@@ -3,7 +3,6 @@ package launch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -20,15 +19,6 @@ import (
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
 )
-
-// underLaunch moves a launch's own problems to where a request has them.
-func underLaunch(err error) error {
-	problems := fault.ProblemsOf(err)
-	if len(problems) == 0 || problems[0].File != "" || strings.HasPrefix(problems[0].Key, "launch.") {
-		return err
-	}
-	return problems.Under("launch").Err()
-}
 
 // draftUndriven is draft for a client that starts the debugger itself, which then needs no relay.
 func (s *Service) draftUndriven(ctx context.Context, request *Request) (resourcemgr.Site, error) {
@@ -76,8 +66,8 @@ func sshCommand(site *resourcemgr.Site) []string {
 // addDebugged adds the processes that start a launch's program under its debugger.
 func (r *resolver) addDebugged(ctx context.Context, u *setup, p *plan, variables definitions.Variables) error {
 	count, _, _ := p.variables.Resources.Layout()
-	if absent := u.tool.Ranks.Without(rankset.Below(count)); len(absent) > 0 {
-		return fault.At("launch.debug.ranks", "the job has no %s, only %s", absent.Ranks(), rankset.Below(count).Ranks())
+	if err := u.tool.checkRanks(count); err != nil {
+		return underLaunch(err)
 	}
 	ranks := make([]resourcemgr.Process, count)
 	for rank := range ranks {
@@ -178,25 +168,4 @@ func onlyIn(ranks rankset.Set, debugger, program []shell.Word) []shell.Word {
 	}
 	code := fmt.Sprintf(`case %s in %s) exec "$@" ;; esac; PATH=$PATH:.; exec %s`, jobscript.RankCode, strings.Join(patterns, "|"), shell.Quote(program))
 	return append(shell.Words("sh", "-c", code, "sh"), debugger...)
-}
-
-// tryDebugger returns warnings and no error: the client may run the steps later, or with more in its PATH.
-func (u *setup) tryDebugger(ctx context.Context, scope *definitions.Scope, variables definitions.Variables) (warnings []string) {
-	local := make(chan error)
-	go func() { local <- u.tool.tryHere(ctx, scope) }()
-	var err error
-	if u.host != nil {
-		d := *u.Description
-		if d.Sync != nil {
-			// The folder may be yet to come.
-			d.Cwd = ""
-		}
-		_, err = d.ask(ctx, u.host, u.tool, variables, definitions.Check)
-	}
-	for _, err := range []error{<-local, err} {
-		if err != nil && !errors.Is(err, context.Canceled) {
-			warnings = append(warnings, "debug: "+err.Error())
-		}
-	}
-	return warnings
 }

@@ -14,6 +14,27 @@ import (
 	"slipway/definitions/shell"
 )
 
+// tryDebugger returns warnings and no error: the client may run the steps later, or with more in its PATH.
+func (u *setup) tryDebugger(ctx context.Context, scope *definitions.Scope, variables definitions.Variables) (warnings []string) {
+	local := make(chan error)
+	go func() { local <- u.tool.tryHere(ctx, scope) }()
+	var err error
+	if u.host != nil {
+		d := *u.Description
+		if d.Sync != nil {
+			// The folder may be yet to come.
+			d.Cwd = ""
+		}
+		_, err = d.ask(ctx, u.host, u.tool, variables, definitions.Check)
+	}
+	for _, err := range []error{<-local, err} {
+		if err != nil && !errors.Is(err, context.Canceled) {
+			warnings = append(warnings, "debug: "+err.Error())
+		}
+	}
+	return warnings
+}
+
 // tryHere runs a debugger's checkLocal as a client would run its steps: on this machine, with no login shell.
 func (t *tool) tryHere(ctx context.Context, scope *definitions.Scope) error {
 	command, err := scope.Command(definitions.CheckLocal)

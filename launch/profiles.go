@@ -3,24 +3,20 @@ package launch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"slipway/definitions"
-	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/launch/internal/compiler"
 	"slipway/launch/internal/transfer"
 	"slipway/launch/profile"
-	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -70,65 +66,39 @@ func (s *Service) Profile(ctx context.Context, m Measured, progress func(string)
 	}}, err
 }
 
-// measuredJob is a job, or a task, that has run under a profiler.
-type measuredJob struct {
-	resourcemgr.Dossier
-	launch Description
-	found  findings
-	// data is its folder on the host.
-	data string
-}
-
-func (s *Service) measuredJob(ctx context.Context, m Measured) (job measuredJob, err error) {
-	task, index := resourcemgr.NoTask, ""
-	if m.Task != nil {
-		if task, index = *m.Task, strconv.Itoa(*m.Task); task < 0 {
-			return job, fault.At("task", "cannot be negative")
-		}
-	}
-	if job.Dossier, err = s.Jobs.Dossier(ctx, m.ID, task); err != nil {
-		return job, err
-	}
-	job.data = new(Description).dataFolder(shell.Word(job.Directory), shell.Word(index)).Text()
-	if job.found, err = readFindings(job.Findings); err != nil {
-		return job, err
-	}
+// measuredJob returns a job, or a task, that has run under a profiler.
+func (s *Service) measuredJob(ctx context.Context, m Measured) (*knownJob, error) {
+	job, err := s.knownJob(ctx, m.ID, m.Task)
 	switch {
+	case err != nil:
 	case job.Profiler == "":
-		return job, fault.New(fault.NotFound, "job %s has no profile: it did not run a program under a profiler", m.ID)
+		err = fault.New(fault.NotFound, "job %s has no profile: it did not run a program under a profiler", m.ID)
 	case job.Tasks != nil:
-		return job, fault.At("task", "job %s is an array, and each task has its own profile; name one", m.ID)
+		err = fault.At("task", "job %s is an array, and each task has its own profile; name one", m.ID)
 	case !job.State.Final():
-		return job, fault.New(fault.Conflict, "job %s is %s, and has a profile only once it has ended", m.ID, job.State)
+		err = fault.New(fault.Conflict, "job %s is %s, and has a profile only once it has ended", m.ID, job.State)
 	case job.Started.IsZero() && job.State != lifecycle.Lost:
-		return job, fault.New(fault.NotFound, "job %s has no profile: it is %s, and never started", m.ID, describeEnd(job.Status))
+		err = fault.New(fault.NotFound, "job %s has no profile: it is %s, and never started", m.ID, describeState(job.Status))
 	case job.found.Viewer != "":
-		return job, fault.New(fault.Unsupported, "Slipway cannot read the data of %s: %s", job.Profiler, job.found.Viewer)
+		err = fault.New(fault.Unsupported, "Slipway cannot read the data of %s: %s", job.Profiler, job.found.Viewer)
 	}
-	return job, document.DecodeJSON(job.Launch, &job.launch).Err()
+	return &job, err
 }
 
-func describeEnd(status lifecycle.Status) string {
-	switch {
-	case status.Reason != "":
-		return fmt.Sprintf("%s (%s)", status.State, status.Reason)
-	case status.Signal != "":
-		return fmt.Sprintf("%s (signal %s)", status.State, status.Signal)
-	case status.ExitCode != nil:
-		return fmt.Sprintf("%s (exit code %d)", status.State, *status.ExitCode)
-	}
-	return string(status.State)
+// profileData is the folder, on the host, of what the job has measured.
+func (job *knownJob) profileData() string {
+	return jobscript.Path(job.Directory, profileFolder, job.task)
 }
 
-func (s *Service) readJob(ctx context.Context, job measuredJob, paths compiler.PathMap, progress func(string)) (run *profile.Run, err error) {
-	source := profile.Source{Folder: job.data, Ranks: job.Ranks, Missing: job.found.Missing, Local: paths.Local}
+func (s *Service) readJob(ctx context.Context, job *knownJob, paths compiler.PathMap, progress func(string)) (run *profile.Run, err error) {
+	source := profile.Source{Folder: job.profileData(), Ranks: job.Ranks, Missing: job.found.Missing, Local: paths.Local}
 	if job.State != lifecycle.Completed {
-		source.Missing = fmt.Sprintf("the job is %s, and most tools write their data only when a rank ends in order", describeEnd(job.Status))
+		source.Missing = fmt.Sprintf("the job is %s, and most tools write their data only when a rank ends in order", describeState(job.Status))
 	}
 	if job.Kept != "" {
-		source.Folder = filepath.Join(job.Kept, path.Base(job.data))
+		source.Folder = filepath.Join(job.Kept, path.Base(job.profileData()))
 	}
-	unlock, err := s.takeTurn(ctx, "", source.Folder)
+	unlock, err := s.takeTurn(ctx, source.Folder)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +125,7 @@ func (s *Service) readJob(ctx context.Context, job measuredJob, paths compiler.P
 		run.Warnings = append(run.Warnings, fmt.Sprintf("%s was built again while job %s waited, so this is a profile of that later build; give launches that wait together each its own profile.configuration", job.found.Folder, job.ID))
 	}
 	if job.State != lifecycle.Completed {
-		run.Warnings = append(run.Warnings, fmt.Sprintf("job %s is %s, so this may be only a part of the run", job.ID, describeEnd(job.Status)))
+		run.Warnings = append(run.Warnings, fmt.Sprintf("job %s is %s, so this may be only a part of the run", job.ID, describeState(job.Status)))
 	}
 	return run, nil
 }
@@ -169,46 +139,24 @@ func hasRanks(run *profile.Run, expected int) bool {
 }
 
 // collect lets the tool finish its data on the host, and brings that to a local folder.
-func (s *Service) collect(ctx context.Context, job measuredJob, to string) error {
+func (s *Service) collect(ctx context.Context, job *knownJob, to string) error {
 	w, err := s.Jobs.Workshop(ctx, job.ID)
 	if err != nil {
 		return err
 	}
 	if t, _ := s.tool(&job.launch); t != nil && job.State != lifecycle.Completed {
 		variables := s.toolVariables(&job.launch, &w.Site, job.found.Variant)
-		variables.Data = shell.Word(job.data)
+		variables.Data = shell.Word(job.profileData())
 		// What it fails to save shows as missing ranks.
 		_, _ = job.launch.ask(ctx, w, t, variables, definitions.Collect)
 	}
 	if job.Kept == "" {
 		return nil
 	}
-	if err := os.MkdirAll(job.Kept, 0o700); err != nil {
-		return err
-	}
-	arriving, err := os.MkdirTemp(job.Kept, ".arriving")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(arriving)
-	if err := transfer.Packed(ctx, shellOf(w), job.data, rawFolder, arriving); err != nil {
-		return fmt.Errorf("cannot fetch the profile of job %s: %w", job.ID, err)
-	}
-	return keep(arriving, to)
-}
-
-// keep moves what has arrived into place. An earlier copy loses nothing, since the host may have been cleaned since.
-func keep(arrived, to string) error {
-	if err := os.Rename(arrived, to); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	entries, err := os.ReadDir(arrived)
-	for _, entry := range entries {
-		move := os.Rename
-		if entry.IsDir() {
-			move = keep
+	return receive(to, func(folder string) error {
+		if err := transfer.Packed(ctx, shellOf(w), job.profileData(), rawFolder, folder); err != nil {
+			return fmt.Errorf("cannot fetch the profile of job %s: %w", job.ID, err)
 		}
-		err = cmp.Or(err, move(filepath.Join(arrived, entry.Name()), filepath.Join(to, entry.Name())))
-	}
-	return err
+		return nil
+	})
 }
