@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 
 	"slipway/launch/debug/gdb"
@@ -83,13 +82,10 @@ func (a *attachment) attach(ctx context.Context, target Opening) (*gdb.Debugger,
 		return nil, ErrGone
 	}
 	target = target.narrow()
-	t, err := startTool(slices.Concat(a.plan.Debugger, gdb.Arguments()), false)
+	t, d, err := a.plan.startGDB(a.rank, false, a.tell)
 	if err != nil {
 		return nil, err
 	}
-	options := a.plan.Options
-	options.Rank = a.rank
-	d := gdb.New(t.in, t.out, options, a.tell)
 	if target.Core != "" {
 		_, err = d.OpenCore(ctx, target.Program, target.Core)
 	} else {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -65,16 +64,14 @@ type rank struct {
 // load starts gdb, and has it read the program.
 func (r *rank) load(event func(gdb.Event)) {
 	defer close(r.loaded)
-	if r.tool, r.failure = startTool(slices.Concat(r.plan.Debugger, gdb.Arguments()), true); r.failure != nil {
-		return
-	}
-	options := r.plan.Options
-	options.Rank = r.program.Place.Rank
-	r.debugger = gdb.New(r.tool.in, r.tool.out, options, func(e gdb.Event) {
+	r.tool, r.debugger, r.failure = r.plan.startGDB(r.program.Place.Rank, true, func(e gdb.Event) {
 		if event(e); e.Exited != nil && len(r.exits) == 0 {
 			r.exits <- *e.Exited
 		}
 	})
+	if r.failure != nil {
+		return
+	}
 	if err := r.debugger.Load(context.Background(), r.program.Path, r.program.wrapper()); err != nil {
 		r.failure = r.tool.explain(err)
 	}

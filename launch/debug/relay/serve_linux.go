@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"sync"
@@ -197,11 +196,6 @@ func readSource(_ context.Context, name string) (string, error) {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxSource {
 		return "", fmt.Errorf("%s is neither on this machine nor a file of up to 4 MiB on the cluster; sourceMap can say where it is", name)
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(file)
+	text, err := os.ReadFile(name)
 	return string(text), err
 }

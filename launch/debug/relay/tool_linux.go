@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"slipway/launch/debug/gdb"
 )
 
 // tool is a gdb or a gdbserver that speaks on its standard streams.
@@ -84,6 +87,17 @@ func startTool(argv []string, owns bool) (*tool, error) {
 		<-copied
 	}()
 	return t, nil
+}
+
+// startGDB starts the gdb of one rank.
+func (p *Plan) startGDB(rank int, owns bool, event func(gdb.Event)) (*tool, *gdb.Debugger, error) {
+	t, err := startTool(slices.Concat(p.Debugger, gdb.Arguments()), owns)
+	if err != nil {
+		return nil, nil, err
+	}
+	options := p.Options
+	options.Rank = rank
+	return t, gdb.New(t.in, t.out, options, event), nil
 }
 
 func withSignalsBlocked(start func() error) error {

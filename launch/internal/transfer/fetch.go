@@ -2,8 +2,8 @@ package transfer
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -59,33 +59,19 @@ func Fetch(ctx context.Context, run Shell, from string, paths []string, to strin
 		requests, args = append(requests, r), append(args, r.folder, r.pattern)
 	}
 
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	reader, writer := io.Pipe()
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		writer.CloseWithError(run(running, script("fetch.sh", args...), nil, writer))
-	}()
 	d := &download{to: to, meter: &meter{cancelled: ctx.Err, progress: progress}, listed: map[string]listed{}, arrived: map[string]bool{}}
-	input := bufio.NewReaderSize(reader, bufferSize)
-	if err = d.readListing(input, from, requests); err == nil {
-		err = d.unpack(input)
-	}
-	stop()
-	reader.Close()
-	<-ended
-
-	switch {
-	case err == nil:
+	err = run.drain(ctx, script("fetch.sh", args...), func(output io.Reader) error {
+		input := bufio.NewReaderSize(output, bufferSize)
+		if err := d.readListing(input, from, requests); err != nil {
+			return err
+		}
+		return d.unpack(input)
+	})
+	if err == nil {
 		d.meter.finish("fetched")
 		return d.files, d.warnings(), nil
-	case ctx.Err() != nil:
-		err = ctx.Err()
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		err = errCutShort
 	}
-	return d.files, d.warnings(), fmt.Errorf("cannot fetch to %s: %w", to, err)
+	return d.files, d.warnings(), fmt.Errorf("cannot fetch to %s: %w", to, cmp.Or(ctx.Err(), err))
 }
 
 // listed is a file that the host has announced.

@@ -16,22 +16,7 @@ import (
 // Packed copies the plain files of a folder on the host, without its subfolder skip, into the
 // local folder to. They come as one compressed stream, which suits many small texts.
 func Packed(ctx context.Context, run Shell, from, skip, to string) error {
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	reader, writer := io.Pipe()
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		writer.CloseWithError(run(running, script("pack.sh", from, skip), nil, writer))
-	}()
-	err := unpackCompressed(reader, to)
-	stop()
-	reader.Close()
-	<-ended
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errCutShort
-	}
-	return err
+	return run.drain(ctx, script("pack.sh", from, skip), func(output io.Reader) error { return unpackCompressed(output, to) })
 }
 
 func unpackCompressed(compressed io.Reader, to string) error {

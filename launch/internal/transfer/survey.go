@@ -3,14 +3,11 @@ package transfer
 import (
 	"context"
 	"encoding/hex"
-	"errors"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
 )
-
-var errCutShort = errors.New("the host's answer was cut short; try again")
 
 // destination is what is known of the folder on the host.
 type destination struct {

@@ -13,20 +13,18 @@ import (
 
 	"slipway/definitions/fault"
 	"slipway/launch/profile"
+	"slipway/launch/profile/internal/tau"
 )
 
 // tauMark is in the metadata of every file, so that one which TAU itself wrote is never replaced.
 const tauMark = "<attribute><name>Exported By</name><value>Slipway</value></attribute>"
 
-const (
-	metricFolderPrefix = "MULTI__"
-	// maxPathText bounds the names of the call paths, each of which spells out all its callers.
-	maxPathText = 256 << 20
-)
+// maxPathText bounds the names of the call paths, each of which spells out all its callers.
+const maxPathText = 256 << 20
 
 func isTAUExport(path string, entry fs.DirEntry) bool {
 	if entry.IsDir() {
-		return strings.HasPrefix(entry.Name(), metricFolderPrefix)
+		return strings.HasPrefix(entry.Name(), tau.MetricPrefix)
 	}
 	var rank, thread int
 	_, _ = fmt.Sscanf(entry.Name(), "profile.%d.0.%d", &rank, &thread)
@@ -66,7 +64,7 @@ func writeTAU(ctx context.Context, folder string, s *selection, options Options)
 	for metric, name := range tauMetricNames(s.Run) {
 		into := folder
 		if len(s.Metrics) > 1 {
-			into = filepath.Join(folder, metricFolderPrefix+name)
+			into = filepath.Join(folder, tau.MetricPrefix+name)
 			if err := os.Mkdir(into, 0o700); err != nil {
 				return err
 			}

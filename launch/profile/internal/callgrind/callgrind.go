@@ -144,7 +144,7 @@ func (r *reader) addMetric(name string, columns []int, perSecond float64) error 
 	}
 	index, err := r.b.AddMetric(metric)
 	if err != nil {
-		return r.in.Limitf("%v", err)
+		return r.in.Limit(err)
 	}
 	if index < len(r.sums) {
 		return r.in.Errorf("the event %.60s is listed twice", name)

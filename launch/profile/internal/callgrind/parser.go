@@ -64,7 +64,7 @@ func (p *parser) parse() error {
 			return err
 		}
 		if err := p.b.Overflow(); err != nil {
-			return p.in.Limitf("%v", err)
+			return p.in.Limit(err)
 		}
 		finished = bytes.HasPrefix(line, []byte("totals:"))
 	}

@@ -131,7 +131,7 @@ func (p *parser) end() {
 // nextRow moves to the next row of a table. A form feed or an empty line ends it.
 func (p *parser) nextRow() (row string, ok bool, err error) {
 	if err := p.b.Overflow(); err != nil {
-		return "", false, p.in.Limitf("%v", err)
+		return "", false, p.in.Limit(err)
 	}
 	p.in.Next()
 	row = strings.TrimSpace(p.in.Text())

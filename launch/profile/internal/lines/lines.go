@@ -148,3 +148,11 @@ func (r *Reader) Expected(what string) error {
 func (r *Reader) Limitf(format string, args ...any) error {
 	return fault.New(fault.Limit, "%s:%d: %s", r.name, max(r.number, 1), fmt.Sprintf(format, args...))
 }
+
+// Limit is Limitf for a limit that something else has reported. It returns nil for nil.
+func (r *Reader) Limit(passed error) error {
+	if passed == nil {
+		return nil
+	}
+	return r.Limitf("%v", passed)
+}

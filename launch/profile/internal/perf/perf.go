@@ -90,14 +90,7 @@ func (r *reader) addSample(tid, metric int, period float64, regions []int32) err
 	if r.stacks[stack{tid, metric, leaf}] += period; len(r.stacks) > 4_000_000 {
 		return r.in.Limitf("a file may have at most 4,000,000 distinct stacks")
 	}
-	return r.overflow()
-}
-
-func (r *reader) overflow() error {
-	if err := r.b.Overflow(); err != nil {
-		return r.in.Limitf("%v", err)
-	}
-	return nil
+	return r.in.Limit(r.b.Overflow())
 }
 
 // addThreads numbers the main thread 0, and the others, with those of child processes, by their ids.
@@ -142,7 +135,7 @@ func (r *reader) addThreads() error {
 				r.b.EdgeRow(r.b.Edge(r.b.Paths[path.Parent].Region, path.Region)).Add(s.metric, exclusive, inclusive)
 			}
 		}
-		if err := r.overflow(); err != nil {
+		if err := r.in.Limit(r.b.Overflow()); err != nil {
 			return err
 		}
 		if i+1 == len(stacks) || stacks[i+1].tid != s.tid {
@@ -183,7 +176,7 @@ func (r *reader) metric(event string, hasPeriod bool) (int, error) {
 	}
 	index, err := r.b.AddMetric(metric)
 	if err != nil {
-		return 0, r.in.Limitf("%v", err)
+		return 0, r.in.Limit(err)
 	}
 	return index, nil
 }

@@ -40,7 +40,7 @@ func (r *reader) parseSummed() error {
 			var line int
 			line, ok = lines.Index(fields[4])
 			functions[fields[1]] = r.region(fields[5], fields[2], fields[3], line)
-			if err = r.overflow(); len(functions) > 1_000_000 {
+			if err = r.in.Limit(r.b.Overflow()); len(functions) > 1_000_000 {
 				err = r.in.Limitf("a file may define at most 1,000,000 functions")
 			}
 		case fields[0] == "stack" && len(fields) == 5:

@@ -45,7 +45,7 @@ func (r *reader) event(name, group string) (*event, error) {
 		e.region = r.region(name, group)
 		r.hasArrow = r.hasArrow || strings.Contains(name, arrow)
 	}
-	return e, r.overflow()
+	return e, r.in.Limit(r.b.Overflow())
 }
 
 // labelOf is what is the same in each mention of a timer: TAU pads names with

@@ -57,7 +57,7 @@ func (r *reader) addMetric(name string) (int, error) {
 	metric, perUnit := metricNamed(name)
 	index, err := r.b.AddMetric(metric)
 	if err != nil {
-		return 0, r.in.Limitf("%v", err)
+		return 0, r.in.Limit(err)
 	}
 	if index == len(r.perUnit) {
 		r.perUnit = append(r.perUnit, perUnit)
@@ -77,17 +77,10 @@ func (r *reader) add(e *event, metric int, counted bool, values []float64) error
 		return nil
 	}
 	r.addTo(r.b.RegionRow(e.region), metric, counted, values, 1)
-	return r.overflow()
+	return r.in.Limit(r.b.Overflow())
 }
 
 const maxWaiting = 1 << 24
-
-func (r *reader) overflow() error {
-	if err := r.b.Overflow(); err != nil {
-		return r.in.Limitf("%v", err)
-	}
-	return nil
-}
 
 func (r *reader) addTo(row model.Row, metric int, counted bool, values []float64, inclusiveWeight float64) {
 	if counted {
@@ -118,7 +111,7 @@ func (r *reader) endThread() error {
 			r.addTo(r.b.PathRow(e.path), row.metric, row.counted, values, 1)
 			called[e.steps[len(e.steps)-1]] = true
 		}
-		if err := r.overflow(); err != nil {
+		if err := r.in.Limit(r.b.Overflow()); err != nil {
 			return err
 		}
 	}

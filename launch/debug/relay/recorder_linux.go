@@ -1,0 +1,159 @@
+package relay
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"slipway/launch/debug/gdb"
+)
+
+// crashPatience is how long a rank that has crashed is held for the others to record their stacks.
+const crashPatience = 30 * time.Second
+
+// recorder writes a rank's stacks into the job's folder, which is all that it shares with other
+// ranks and with a Slipway that is not connected.
+type recorder struct {
+	*rank
+	folder string
+	mu     sync.Mutex
+}
+
+func (r *rank) newRecorder() *recorder {
+	return &recorder{rank: r, folder: r.program.Place.file(StacksFolder)}
+}
+
+func (p place) sampleFile(occasion string) string {
+	return filepath.Join(p.file(StacksFolder), fmt.Sprint(occasion, ".", p.Rank))
+}
+
+func (p place) mark(occasion string) { _ = os.WriteFile(p.sampleFile(occasion), nil, 0o600) }
+
+// asked makes the file if it is absent, since NFS would remember that.
+func (r *recorder) asked() string {
+	file, err := os.OpenFile(filepath.Join(r.folder, AskFile), os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var line string
+	_, _ = fmt.Fscan(file, &line)
+	return line
+}
+
+// elapsed is the time since the job started, by the file server's clock alone.
+func (r *recorder) elapsed() time.Duration {
+	started, errStarted := os.Stat(r.program.Place.file("started"))
+	now, errNow := os.Stat(r.program.Place.sampleFile(onStart))
+	if errStarted != nil || errNow != nil {
+		return 0
+	}
+	return now.ModTime().Sub(started.ModTime())
+}
+
+// watch answers each new line of the ask file, until the function that it returns is called.
+func (r *recorder) watch() (stop func()) {
+	// A restart or a requeue finds the marks of the run before.
+	for _, occasion := range []string{OnExit, OnFree} {
+		_ = os.Remove(r.program.Place.sampleFile(occasion))
+	}
+	r.program.Place.mark(onStart)
+	ctx, cancel := context.WithCancel(context.Background())
+	// All ranks together look about 500 times a second at most.
+	ticker := time.NewTicker(min(max(time.Duration(len(r.plan.Ranks.Numbers()))*2*time.Millisecond, 500*time.Millisecond), 10*time.Second))
+	go func() {
+		defer ticker.Stop()
+		for answered := ""; ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+			}
+			switch line := r.asked(); line {
+			case answered, "":
+			case OnCrash:
+				answered = line
+				r.record(OnCrash, line)
+			default:
+				answered = line
+				r.record(OnRequest, line)
+			}
+		}
+	}()
+	return func() {
+		cancel()
+		r.program.Place.mark(OnExit)
+	}
+}
+
+func (r *recorder) record(occasion, asked string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	file := r.program.Place.sampleFile(occasion)
+	if occasion == OnCrash && r.crashRecorded() {
+		// What follows from the first crash would hide it.
+		return
+	}
+	sample := takeSample(context.Background(), r.debugger, r.program.Place.Rank)
+	sample.Asked = asked
+	text, err := json.Marshal(sample)
+	if err == nil {
+		err = os.WriteFile(file+".new", text, 0o600)
+	}
+	if err == nil {
+		err = os.Rename(file+".new", file)
+	}
+	if err != nil {
+		complain("rank %d cannot record its stacks: %v", r.program.Place.Rank, err)
+	}
+}
+
+func takeSample(ctx context.Context, d *gdb.Debugger, rank int) Sample {
+	sample := Sample{Rank: rank, Time: time.Now().UTC()}
+	stacks, err := d.Stacks(ctx)
+	if sample.Stacks = stacks; err != nil {
+		sample.Error = err.Error()
+	}
+	if _, stop := d.State(); stop != nil && stop.Reason == gdb.Crashed {
+		sample.Cause = stop.Cause
+	}
+	return sample
+}
+
+// crashRecorded reports whether every rank that can has recorded its stacks for a crash.
+func (r *recorder) crashRecorded() bool {
+	entries, _ := os.ReadDir(r.folder)
+	present := map[string]bool{}
+	for _, entry := range entries {
+		present[entry.Name()] = true
+	}
+	for _, rank := range r.plan.Ranks.Numbers() {
+		if suffix := fmt.Sprint(".", rank); !present[OnCrash+suffix] && !present[OnExit+suffix] && !present[OnFree+suffix] {
+			return false
+		}
+	}
+	return true
+}
+
+// crash holds the rank until the others have recorded, since its death has the launcher kill them.
+func (r *recorder) crash() {
+	if r.crashRecorded() {
+		return
+	}
+	tell := func() error { return os.WriteFile(filepath.Join(r.folder, AskFile), []byte(OnCrash+"\n"), 0o600) }
+	if err := tell(); err != nil {
+		complain("rank %d cannot tell the others of its crash: %v", r.program.Place.Rank, err)
+	}
+	r.record(OnCrash, OnCrash)
+	for deadline := time.Now().Add(crashPatience); !r.crashRecorded() && time.Now().Before(deadline); {
+		// A request for stacks may have replaced the line before all had seen it.
+		if time.Sleep(200 * time.Millisecond); r.asked() != OnCrash {
+			_ = tell()
+		}
+	}
+	complain("rank %d has crashed; slipway stacks %s shows where", r.program.Place.Rank, os.Getenv("SLIPWAY_JOB_ID"))
+}
