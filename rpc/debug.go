@@ -9,6 +9,7 @@ import (
 
 	"slipway/launch"
 	"slipway/launch/debug"
+	"slipway/launch/debug/editors"
 	"slipway/launch/debug/private"
 	"slipway/resourcemgr"
 	"slipway/rpc/dap"
@@ -32,25 +33,25 @@ type door struct {
 	sessions sync.WaitGroup
 }
 
-// Opened is the result of debug/open.
-type Opened struct {
+// opened is the result of debug/open.
+type opened struct {
 	Address string `json:"address" jsonschema:"A Unix socket, or on Windows a named pipe, that only this user can open. Each connection is one session."`
 }
 
-func openDebug(r *request, _ *nothing) (Opened, error) {
+func openDebug(r *request, _ *nothing) (opened, error) {
 	d := &r.door
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.listener == nil {
 		listener, err := private.Listen("dap")
 		if err != nil {
-			return Opened{}, err
+			return opened{}, err
 		}
 		ctx, end := context.WithCancel(context.Background())
 		d.listener, d.end = listener, end
 		d.sessions.Go(func() { d.accept(ctx, listener, r.launches) })
 	}
-	return Opened{d.listener.Addr().String()}, nil
+	return opened{d.listener.Addr().String()}, nil
 }
 
 func (d *door) accept(ctx context.Context, listener net.Listener, launches *launch.Service) {
@@ -77,4 +78,8 @@ func (d *door) close() {
 
 func debugStacks(r *request, p *launch.Sampling) (debug.Stacks, error) {
 	return r.launches.Stacks(r.ctx, *p, r.Progress)
+}
+
+func debugConfigurations(r *request, p *launch.Configuring) (editors.Configurations, error) {
+	return r.launches.Configurations(r.ctx, *p, r.Progress)
 }

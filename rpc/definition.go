@@ -52,10 +52,6 @@ func describeDefinition(r *request, p *named) (described, error) {
 	return result, errors.Join(errForm, err)
 }
 
-func launchTools(r *request, p *launch.Request) (launch.Tools, error) {
-	return r.launches.Tools(&p.Launch)
-}
-
 type choicesParams struct {
 	Name    string `json:"name,omitempty" jsonschema:"The definition; by default the manager's."`
 	Manager string `json:"manager,omitempty" jsonschema:"local by default."`

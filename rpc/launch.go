@@ -69,3 +69,7 @@ func (p *resolveParams) check(r *request) fault.Problems {
 func resolveLaunch(r *request, p *resolveParams) (launch.Resolved, error) {
 	return r.launches.Resolve(r.ctx, &p.Request, p.Target)
 }
+
+func launchTools(r *request, p *launch.Request) (launch.Tools, error) {
+	return r.launches.Tools(&p.Launch)
+}

@@ -111,13 +111,3 @@ func (s *server) file(id int) (remoteFile, bool) {
 	}
 	return s.files[id-1], true
 }
-
-// lineShift is what the client's numbers of lines lack, if it counts from 0.
-func (s *server) lineShift() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.client.LinesStartAt1 {
-		return 0
-	}
-	return 1
-}

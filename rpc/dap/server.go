@@ -269,3 +269,13 @@ func cancel(r *request, a *godap.CancelArguments) work {
 	}
 	return done(nil, nil)
 }
+
+// lineShift is what the client's numbers of lines lack, if it counts from 0.
+func (s *server) lineShift() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.client.LinesStartAt1 {
+		return 0
+	}
+	return 1
+}
