@@ -76,6 +76,7 @@ func (s *Service) erase(r *record, force bool) error {
 
 // forgotten runs when a job has been forgotten, by any process.
 func (s *Service) forgotten(id string) {
+	s.jobs.forget(id)
 	s.doubted.Delete(id)
 	s.JobForgotten(id)
 }

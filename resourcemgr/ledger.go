@@ -22,6 +22,8 @@ type ledger struct {
 	mu sync.Mutex
 	// live holds its records without their launches.
 	live map[string]*record
+	// counts holds how many of them each manager has.
+	counts map[string]int
 	// unsaved holds what a full or read-only disk refused, so that this process still tells the truth.
 	unsaved  map[string]*record
 	watchers map[string][]chan struct{}
@@ -30,7 +32,7 @@ type ledger struct {
 func newLedger(records *store.Store, announce func(*record)) *ledger {
 	return &ledger{
 		store: records, announce: announce,
-		live: map[string]*record{}, unsaved: map[string]*record{}, watchers: map[string][]chan struct{}{},
+		live: map[string]*record{}, counts: map[string]int{}, unsaved: map[string]*record{}, watchers: map[string][]chan struct{}{},
 	}
 }
 
@@ -46,11 +48,19 @@ func (l *ledger) readDisk(id string) (*record, error) {
 	if err != nil || r.State.Final() {
 		return r, err
 	}
-	line, later := l.store.Amendment(r.entry()), &record{}
+	line, err := l.store.Amendment(r.entry())
+	if err != nil {
+		return nil, err
+	}
 	if line == nil {
 		return l.readFile(id)
 	}
-	if json.Unmarshal(line, later) == nil && later.Serial > r.Serial && later.Folder == r.Folder && later.check(id) == nil {
+	later := &record{}
+	if json.Unmarshal(line, later) != nil || later.check(id) != nil {
+		if err := refuseNewer(id, line); err != nil {
+			return nil, err
+		}
+	} else if later.Serial > r.Serial && later.Folder == r.Folder {
 		later.Launch, r = r.Launch, later
 	}
 	return r, nil
@@ -75,14 +85,13 @@ func (l *ledger) readFile(id string) (*record, error) {
 		return nil, err
 	}
 	r := &record{}
-	err = json.Unmarshal(data, r)
-	switch {
-	case r.Format > format:
-		return nil, fault.New(fault.Unsupported, "job %s was recorded in format %d by a newer Slipway, and this one reads up to %d; upgrade to open it", id, r.Format, format)
-	case err == nil:
+	if err = json.Unmarshal(data, r); err == nil {
 		err = r.check(id)
 	}
 	if err != nil {
+		if newer := refuseNewer(id, data); newer != nil {
+			return nil, newer
+		}
 		damaged := fault.New(fault.Invalid, "the record of job %s, %s, %w (%w); restore it from a backup, or set it aside with job/forget", id, l.store.Path(id), errDamaged, err)
 		damaged.Problems = fault.Problems{{File: l.store.Path(id), Key: "id", Message: "the job's record is damaged"}}
 		return nil, damaged
@@ -156,7 +165,7 @@ func (l *ledger) update(id string, change func(*record)) (*record, error) {
 	defer unlock()
 	stored, err := l.readDisk(id)
 	if err != nil {
-		l.drop(id)
+		l.dropFor(id, err)
 		return nil, err
 	}
 	old := l.orUnsaved(stored)
@@ -202,10 +211,9 @@ func (l *ledger) update(id string, change func(*record)) (*record, error) {
 // publish runs under the id's lock, so that changes are told in order.
 func (l *ledger) publish(r *record, tell bool) {
 	l.mu.Lock()
-	if r.State.Final() {
-		delete(l.live, r.ID)
-	} else {
+	if l.unlist(r.ID); !r.State.Final() {
 		l.live[r.ID] = r.light()
+		l.counts[r.Manager]++
 	}
 	l.mu.Unlock()
 	if tell {
@@ -233,7 +241,7 @@ func (l *ledger) refresh(id string, tellNew bool) (*record, error) {
 	defer l.store.LockHere(id)()
 	r, err := l.read(id)
 	if err != nil {
-		l.drop(id)
+		l.dropFor(id, err)
 		return nil, err
 	}
 	l.catchUp(r, tellNew)
@@ -270,14 +278,37 @@ func (l *ledger) reindex(id string) {
 	}
 }
 
+// dropFor stops watching a job whose record cannot be read, unless the cause may pass, as with a file server's.
+func (l *ledger) dropFor(id string, cause error) {
+	if _, mayPass := errors.AsType[*fs.PathError](cause); !mayPass {
+		l.drop(id)
+	}
+}
+
 func (l *ledger) drop(id string) {
 	l.mu.Lock()
-	_, wasLive := l.live[id]
-	delete(l.live, id)
+	wasLive := l.unlist(id)
 	l.mu.Unlock()
 	if wasLive {
 		l.wake(id)
 	}
+}
+
+// unlist runs under the mutex.
+func (l *ledger) unlist(id string) (wasLive bool) {
+	r := l.live[id]
+	if r != nil {
+		delete(l.live, id)
+		l.counts[r.Manager]--
+	}
+	return r != nil
+}
+
+// forget lets go of what could not be saved about a job whose record is gone.
+func (l *ledger) forget(id string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.unsaved, id)
 }
 
 func (l *ledger) cached(id string) *record {
@@ -310,12 +341,7 @@ func (l *ledger) liveRecords(manager string) []*record {
 func (l *ledger) anyLive(manager string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, r := range l.live {
-		if r.Manager == manager {
-			return true
-		}
-	}
-	return false
+	return l.counts[manager] > 0
 }
 
 // watch returns a channel that receives when the job may have changed.

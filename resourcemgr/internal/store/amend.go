@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 )
@@ -41,12 +42,15 @@ func (s *Store) Amend(entry Entry, line []byte, durable bool) bool {
 
 // Amendment returns the last whole line that was added to a live job, or nil.
 // Writing the record clears them, so after nil it may be newer than when it was read.
-func (s *Store) Amendment(entry Entry) []byte {
-	data, _ := os.ReadFile(s.marker(entry))
+func (s *Store) Amendment(entry Entry) ([]byte, error) {
+	data, err := os.ReadFile(s.marker(entry))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
 	for _, line := range slices.Backward(bytes.Split(data, []byte("\n"))) {
 		if json.Valid(line) {
-			return line
+			return line, nil
 		}
 	}
-	return nil
+	return nil, nil
 }

@@ -11,7 +11,7 @@ import (
 const maxChanges = 1 << 20
 
 // announce tells other processes of a write. It is only a hint: each update
-// starts from the record on disk, and each status poll reads the index again.
+// starts from the record on disk.
 func (s *Store) announce(id string) {
 	file, err := os.OpenFile(s.path("changes"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {

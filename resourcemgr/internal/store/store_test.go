@@ -38,13 +38,17 @@ func TestATornAmendmentCostsOnlyItself(t *testing.T) {
 	require.NoError(t, s.prepare())
 	for _, step := range [][2]string{{`{"n":1}`, `{"n":1}`}, {`{"n":`, `{"n":1}`}, {`{"n":3}`, `{"n":3}`}} {
 		require.True(t, s.Amend(entry, []byte(step[0]), false))
-		require.Equal(t, step[1], string(s.Amendment(entry)))
+		line, err := s.Amendment(entry)
+		require.NoError(t, err)
+		require.Equal(t, step[1], string(line))
 	}
 	for room := maxAmendments; s.Amend(entry, []byte(`{"n":4}`), false); room -= 8 {
 		require.Positive(t, room)
 	}
 	require.NoError(t, s.Write(&entry, entry, []byte("{}")))
-	require.Nil(t, s.Amendment(entry))
+	line, err := s.Amendment(entry)
+	require.NoError(t, err)
+	require.Nil(t, line)
 }
 
 func TestIDsThatDifferOnlyInCaseHaveDifferentFiles(t *testing.T) {

@@ -25,7 +25,6 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
-	exitTimeout = 124
 	exitNoCode  = 125
 	exitSignal  = 128
 )
