@@ -19,7 +19,7 @@ import (
 type Service struct {
 	Catalog *definitions.Catalog
 	Jobs    *resourcemgr.Service
-	// folders holds a lock for each profile that has been read, and each job whose gdbservers have been served.
+	// folders holds a channel for each profile that is being read, and each job whose gdbservers are being reached.
 	folders sync.Map
 	servers servers
 }
@@ -157,12 +157,20 @@ func (s *Service) Register(ctx context.Context, id string, request *Request, pro
 
 // takeTurn waits until no other request of this process works on a folder.
 func (s *Service) takeTurn(ctx context.Context, folder string) (done func(), err error) {
-	turn, _ := s.folders.LoadOrStore(folder, make(chan struct{}, 1))
-	select {
-	case turn.(chan struct{}) <- struct{}{}:
-		return func() { <-turn.(chan struct{}) }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	own := make(chan struct{})
+	for {
+		other, taken := s.folders.LoadOrStore(folder, own)
+		if !taken {
+			return func() {
+				s.folders.Delete(folder)
+				close(own)
+			}, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
 }
 
