@@ -1,6 +1,7 @@
 package resourcemgr
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -24,19 +25,41 @@ func newFindings(r *record) *findings {
 	return &findings{record: r, units: map[int]lifecycle.Evidence{}}
 }
 
+// empty reports whether there is nothing but the blank journals of a job that waits.
+func (f *findings) empty() bool {
+	for _, evidence := range f.units {
+		if !evidence.Asked.IsZero() || evidence.Report != nil || evidence.Journal == nil || *evidence.Journal != (jobscript.Journal{}) {
+			return false
+		}
+	}
+	return f.record.Directory != ""
+}
+
 // reread takes the evidence of the jobs' own files.
 func (c *session) reread(ctx context.Context, records ...*record) error {
-	var all []*findings
-	for _, r := range records {
-		found := newFindings(r)
-		for task, unit := range r.units() {
+	return c.gather(ctx, records, func(found *findings) {
+		for task, unit := range found.record.units() {
 			if !unit.State.Final() || unit.State == lifecycle.Lost {
 				found.units[task] = lifecycle.Evidence{}
 			}
 		}
-		all = append(all, found)
+	})
+}
+
+// gather applies what find adds about each job. It takes many jobs at a time, since each read
+// costs a round trip and processes on a login node, but not all, for the sake of memory.
+func (c *session) gather(ctx context.Context, records []*record, find func(*findings)) (failure error) {
+	var all []*findings
+	for i, r := range records {
+		found := newFindings(r)
+		if find(found); len(found.units) > 0 {
+			all = append(all, found)
+		}
+		if len(all) == 100 || i == len(records)-1 {
+			failure, all = cmp.Or(failure, c.apply(ctx, all)), nil
+		}
 	}
-	return c.apply(ctx, all)
+	return failure
 }
 
 // apply reads the journals of the units named in findings, and advances them. A
@@ -45,30 +68,27 @@ func (c *session) apply(ctx context.Context, all []*findings) error {
 	var work errgroup.Group
 	// Writes that overlap share the wait for the disk.
 	work.SetLimit(8)
-	// Each read costs a round trip, and processes on a login node.
-	for part := range slices.Chunk(all, 100) {
-		together := c.readJournals(ctx, part...)
-		for _, found := range part {
-			work.Go(func() error {
-				err := together
-				if err != nil && len(part) > 1 {
-					// One job's files must not count against the others.
-					err = c.readJournals(ctx, found)
-				}
-				if err == nil {
-					err = c.advance(found)
-				}
-				if fault.Is(err, fault.NotFound) {
-					// It has been forgotten meanwhile.
-					return nil
-				}
-				if err != nil && ctx.Err() == nil && !c.lost() {
-					slog.Warn("a job cannot be brought up to date", "job", found.record.ID, "error", err)
-					c.service.markStale(found.record)
-				}
-				return err
-			})
-		}
+	together := c.readJournals(ctx, all...)
+	for _, found := range all {
+		work.Go(func() error {
+			err := together
+			if err != nil && len(all) > 1 {
+				// One job's files must not count against the others.
+				err = c.readJournals(ctx, found)
+			}
+			if err == nil && !found.empty() {
+				err = c.advance(found)
+			}
+			if fault.Is(err, fault.NotFound) {
+				// It has been forgotten meanwhile.
+				return nil
+			}
+			if err != nil && ctx.Err() == nil && !c.lost() {
+				slog.Warn("a job cannot be brought up to date", "job", found.record.ID, "error", err)
+				c.service.markStale(found.record)
+			}
+			return err
+		})
 	}
 	return work.Wait()
 }

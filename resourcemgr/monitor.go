@@ -231,27 +231,26 @@ func (s *Service) catchUp(ctx context.Context, records ...*record) {
 	}
 }
 
-// sweep waits for a manager's first look at its jobs. If that is slow, their
-// staleness goes on record, so that clients are also told when it passes.
+// sweep waits a while for a manager's first look at its jobs. Until then they only show as
+// stale: to put that on record would cost each start two writes for every live job.
 func (s *Service) sweep(manager string) {
 	// A manager that cannot start says why in its state.
 	session, err := s.obtain(s.ctx, manager, inPassing)
-	if err == nil {
-		if !session.isSwept() {
-			session.askAll(0)
+	if err != nil {
+		for _, r := range s.jobs.liveRecords(manager) {
+			if s.ctx.Err() == nil {
+				s.markStale(r)
+			}
 		}
-		select {
-		case <-session.swept:
-			return
-		case <-session.ctx.Done():
-			return
-		case <-time.After(time.Until(session.began.Add(patience))):
-		}
+		return
 	}
-	for _, r := range s.jobs.liveRecords(manager) {
-		if s.ctx.Err() == nil && (err != nil || !session.vouches(r)) {
-			s.markStale(r)
-		}
+	if !session.isSwept() {
+		session.askAll(0)
+	}
+	select {
+	case <-session.swept:
+	case <-session.ctx.Done():
+	case <-time.After(time.Until(session.began.Add(patience))):
 	}
 }
 

@@ -67,9 +67,10 @@ func (c *session) confirm(ctx context.Context, jobs []*record) error {
 			answer.addMissing(history)
 		}
 	}
-	var all []*findings
-	for _, r := range jobs {
-		found, about, doomed := newFindings(r), answer.about(r), c.service.doomed(r)
+	// One job's unreadable files make that job stale, not the manager.
+	_ = c.gather(ctx, jobs, func(found *findings) {
+		r := found.record
+		about, doomed := answer.about(r), c.service.doomed(r)
 		for task, unit := range r.units() {
 			report, told := about.unit(task, unit)
 			if report == nil && historyFailed && unit.Pending == nil && !unit.Cancelling {
@@ -84,12 +85,7 @@ func (c *session) confirm(ctx context.Context, jobs []*record) error {
 				found.units[task] = evidence
 			}
 		}
-		if len(found.units) > 0 {
-			all = append(all, found)
-		}
-	}
-	// One job's unreadable files make that job stale, not the manager.
-	_ = c.apply(ctx, all)
+	})
 	return nil
 }
 

@@ -67,8 +67,7 @@ type account struct {
 }
 
 func (a *reports) about(r *record) account {
-	token := r.Folder[strings.LastIndex(r.Folder, ".")+1:]
-	relevant := slices.Clone(a.byToken[token])
+	relevant := slices.Clip(a.byToken[tokenOf(r.Folder)])
 	for _, reference := range r.references() {
 		for _, report := range a.byID[reference.NativeID] {
 			// Ids come round again: a tag that names another folder belongs to another job.
@@ -77,12 +76,18 @@ func (a *reports) about(r *record) account {
 			}
 		}
 	}
-	about := account{tasks: map[int][]*definitions.Record{}}
+	var about account
 	for _, report := range relevant {
-		array, err := definitions.ParseArray(strings.Trim(report.Task, "[]"))
-		if err != nil {
+		var array *definitions.Array
+		if report.Task != "" {
+			array, _ = definitions.ParseArray(strings.Trim(report.Task, "[]"))
+		}
+		if array == nil {
 			about.whole = append(about.whole, report)
 			continue
+		}
+		if about.tasks == nil {
+			about.tasks = map[int][]*definitions.Record{}
 		}
 		for _, task := range array.Indices {
 			about.tasks[task] = append(about.tasks[task], report)
