@@ -21,8 +21,9 @@ type Import struct {
 
 // ImportOption maps one option to keys of a launch.
 type ImportOption struct {
-	Pattern document.Pattern                  `json:"pattern,omitzero" jsonschema:"Matches the option's words, unquoted and joined by one space. Templates read its named groups."`
-	Set     document.Table[template.Template] `json:"set,omitzero" jsonschema:"A template for each dotted key of the launch."`
+	Pattern  document.Pattern                  `json:"pattern,omitzero" jsonschema:"Matches the option's words, unquoted and joined by one space. Templates read its named groups."`
+	NotAfter document.Pattern                  `json:"notAfter,omitzero" jsonschema:"The entry is passed over once an earlier option has matched this, such as one that changes the meaning of those after it."`
+	Set      document.Table[template.Template] `json:"set,omitzero" jsonschema:"A template for each dotted key of the launch."`
 }
 
 // BatchScript is a user's batch script taken apart.
@@ -48,7 +49,7 @@ type Option struct {
 func (d *Definition) ReadScript(text string) (BatchScript, error) {
 	var script BatchScript
 	var body strings.Builder
-	inHeader, number, doubted := true, 0, map[string]bool{}
+	inHeader, number, doubted, closed := true, 0, map[string]bool{}, map[string]bool{}
 	for line := range strings.Lines(document.Text([]byte(text))) {
 		number++
 		rest, isDirective := strings.CutPrefix(line, d.Script.Prefix)
@@ -74,7 +75,7 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 		}
 		script.Directives = append(script.Directives, strings.TrimRight(line, "\n"))
 		for _, words := range d.Import.options(tokens) {
-			option, err := d.Import.translate(words)
+			option, err := d.Import.translate(words, closed)
 			if err != nil {
 				return script, fault.At("import", "in the definition %s: %v", d.Name, err)
 			}
@@ -135,7 +136,8 @@ func (i *Import) options(tokens []shell.Token) [][]shell.Token {
 	return options
 }
 
-func (i *Import) translate(words []shell.Token) (Option, error) {
+// closed holds the entries that earlier options have ruled out, and gains those that this one does.
+func (i *Import) translate(words []shell.Token, closed map[string]bool) (Option, error) {
 	texts, sources := make([]string, len(words)), make([]string, len(words))
 	for n, word := range words {
 		texts[n], sources[n] = word.Text, word.Source
@@ -143,7 +145,7 @@ func (i *Import) translate(words []shell.Token) (Option, error) {
 	option := Option{Source: strings.Join(sources, " "), Text: strings.Join(texts, " ")}
 	for name, mapping := range i.Options.All() {
 		match := mapping.Pattern.FindStringSubmatch(option.Text)
-		if match == nil {
+		if match == nil || closed[name] {
 			continue
 		}
 		groups := template.Data{}
@@ -163,6 +165,9 @@ func (i *Import) translate(words []shell.Token) (Option, error) {
 			}
 		}
 		break
+	}
+	for name, mapping := range i.Options.All() {
+		closed[name] = closed[name] || mapping.NotAfter.Matches(option.Text)
 	}
 	return option, nil
 }

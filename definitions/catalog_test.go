@@ -175,13 +175,14 @@ match = "("
 
 func TestMistakesOfTheWhole(t *testing.T) {
 	for child, want := range map[string]string{
-		"remove = ['attributes.raw']":                  "toy.toml:16: directives.raw: there is no .attributes.raw",
-		"remove = ['commands.cancel']":                 "commands.cancel: a scheduler needs",
-		"remove = ['script.nativeId']":                 "script.nativeId: a scheduler must say",
-		"script.prefix = 'TOY'":                        "site.toml:2: script.prefix:",
-		"commands.cancle.argv = ['x']":                 `nearest is "cancel"`,
-		"commands.nodes.argv = ['x']":                  "commands.nodes.parser: is required",
-		"values = {a = '{{.values.b}}', b = 'x'}":      "values.a: there is no .values.b",
+		"remove = ['attributes.raw']":             "toy.toml:16: directives.raw: there is no .attributes.raw",
+		"remove = ['commands.cancel']":            "commands.cancel: a scheduler needs",
+		"remove = ['script.nativeId']":            "script.nativeId: a scheduler must say",
+		"script.prefix = 'TOY'":                   "site.toml:2: script.prefix:",
+		"commands.cancle.argv = ['x']":            `nearest is "cancel"`,
+		"commands.nodes.argv = ['x']":             "commands.nodes.parser: is required",
+		"values = {a = '{{.values.b}}', b = 'x'}": "values.a: there is no .values.b",
+		"commands.queues = {argv = ['x'], parser = 'p'}\nparsers.p = {format = 'rows', columns = ['queue']}": "commands.queues.parser: the records of p have no name",
 		"env.'A-B' = 'x'":                              "env.A-B: is not the name of a variable",
 		"rules.r.when = 'true'":                        "rules.r: needs both",
 		"resources.nodes = 0":                          "resources.nodes: must be from 1",

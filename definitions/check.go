@@ -107,6 +107,12 @@ func (d *Definition) checkAttributes() (problems fault.Problems) {
 	return problems
 }
 
+// identities has, for a command, the keys of which one must say what each record is about.
+var identities = map[string][]string{
+	Submit: {"nativeId"}, Queues: {"name"}, Nodes: {"name"}, Jobs: {"nativeId", "arrayId"},
+	Status: {"nativeId", "arrayId", "tag"}, History: {"nativeId", "arrayId", "tag"}, Find: {"nativeId", "arrayId"},
+}
+
 func (d *Definition) checkCommands() (problems fault.Problems) {
 	known := slices.Concat(actions, queries)
 	switch d.Kind {
@@ -134,6 +140,8 @@ func (d *Definition) checkCommands() (problems fault.Problems) {
 			problems.Add(key+".parser", "is required, since Slipway reads this command's output")
 		case command.Parser != "" && !d.Parsers.Has(command.Parser):
 			problems.Add(key+".parser", "there is no such parser%s", fault.Suggest(command.Parser, d.Parsers.Keys()))
+		case command.Parser != "" && identities[name] != nil && d.Parsers.Get(command.Parser).Lacks(identities[name]...):
+			problems.Add(key+".parser", "the records of %s have no %s; give that name to a column, a group or a field", command.Parser, identities[name][0])
 		case command.Merge != "" && !d.Commands.Has(command.Merge):
 			problems.Add(key+".merge", "there is no such command%s", fault.Suggest(command.Merge, d.Commands.Keys()))
 		}

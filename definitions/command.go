@@ -73,7 +73,7 @@ type Invocation struct {
 func (s *Scope) Command(name string) (invocation Invocation, err error) {
 	command := s.definition.Commands.Get(name)
 	if command == nil {
-		return invocation, fault.New(fault.Unsupported, "%s has no way to %s: its definition has no commands.%[2]s", s.definition.Name, name)
+		return invocation, fault.New(fault.Unsupported, "the definition %s has no commands.%s", s.definition.Name, name)
 	}
 	key := "commands." + name
 	invocation = Invocation{Unset: command.Unset, Timeout: command.Timeout.Or(time.Minute), Detach: command.Detach}

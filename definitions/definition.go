@@ -98,6 +98,7 @@ type Script struct {
 	Before             document.Table[template.Argv] `json:"before,omitzero" jsonschema:"Commands that run in the launch's folder before the program."`
 	Cwd                template.Template             `json:"cwd,omitzero" jsonschema:"Where the program runs, instead of the launch's folder."`
 	Program            template.Template             `json:"program,omitzero" jsonschema:"The program to run, instead of the launch's."`
+	Interpreter        template.Template             `json:"interpreter,omitzero" jsonschema:"The shell that runs a user's own script, instead of the one on its first line."`
 	Stdout             template.Template             `json:"stdout,omitzero" jsonschema:"The file for standard output, if the launch names none."`
 	Stderr             template.Template             `json:"stderr,omitzero" jsonschema:"The file for standard error, if the launch names none."`
 	Merge              template.Template             `json:"merge,omitzero" jsonschema:"The condition under which standard error goes where standard output goes."`

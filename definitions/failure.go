@@ -80,7 +80,7 @@ func (d *Definition) Judge(command string, reading Reading, stderr string, exitC
 	case reading.err != nil:
 		verdict = Verdict{Meaning: Uncertain, Words: "its output cannot be read: " + reading.err.Error()}
 	case command == Submit:
-		verdict = Verdict{Meaning: Uncertain, Words: strings.TrimSpace("it printed no job id\n" + verdict.Words)}
+		verdict = Verdict{Meaning: Uncertain, Words: strings.TrimSpace("it printed no job id that the definition's parser finds\n" + verdict.Words)}
 	case !isAction(command) && reading.records == 0 && (strangeOutput || strangeErrors):
 		verdict = Verdict{Meaning: Uncertain, Words: "its output is not in the form that the definition describes:\n" + verdict.Words}
 	}

@@ -285,7 +285,7 @@ type ScriptParts struct {
 	// These four are shell code.
 	NativeID, Task, Node, Hosts string
 	Hostfile, Cwd, Program      shell.Word
-	Stdout, Stderr              shell.Word
+	Interpreter, Stdout, Stderr shell.Word
 	Merge, Append               bool
 	Before                      [][]shell.Word
 }
@@ -302,7 +302,7 @@ func (s *Scope) Script() (parts ScriptParts, err error) {
 	}
 	for target, word := range map[*shell.Word]*template.Template{
 		&parts.Hostfile: &script.Hostfile, &parts.Cwd: &script.Cwd, &parts.Program: &script.Program,
-		&parts.Stdout: &script.Stdout, &parts.Stderr: &script.Stderr,
+		&parts.Interpreter: &script.Interpreter, &parts.Stdout: &script.Stdout, &parts.Stderr: &script.Stderr,
 	} {
 		if *target, err = word.Word(s.data); err != nil {
 			return parts, s.blame("script", err)

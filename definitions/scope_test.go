@@ -163,6 +163,10 @@ func TestReadScript(t *testing.T) {
 		},
 	}, script)
 
+	script, err = toyWith(t, toyImport+"[import.options.soft]\npattern = '^-q '\nnotAfter = '^-soft$'\n").ReadScript("#TOY -q a -soft\n#TOY -q b\n")
+	require.NoError(t, err)
+	assert.Equal(t, []map[string]string{{}, nil, nil}, []map[string]string{script.Options[0].Settings, script.Options[1].Settings, script.Options[2].Settings})
+
 	anywhere := toyWith(t, "script.directivesAnywhere = true"+toyImport)
 	script, err = anywhere.ReadScript(text)
 	require.NoError(t, err)

@@ -53,11 +53,14 @@ func (p *plan) readScript(ctx context.Context) error {
 }
 
 // interpreters returns the shell of the job script, and the command that runs the user's.
-func (b *batchScript) interpreters(directory shell.Word) (wrapper string, program []shell.Word) {
+// chosen, if the scheduler's options name one, takes the place of the script's first line.
+func (b *batchScript) interpreters(directory shell.Word, chosen string) (wrapper string, program []shell.Word) {
 	first, _, _ := strings.Cut(strings.TrimLeft(b.text, "\n"), "\n")
 	line, found := strings.CutPrefix(first, "#!")
 	fields := strings.Fields(line)
-	if !found || len(fields) == 0 {
+	if chosen != "" {
+		fields = []string{chosen}
+	} else if !found || len(fields) == 0 {
 		return "", []shell.Word{jobscript.Shell, directory + "/" + scriptName}
 	}
 	// dash would drop the functions that bash exports, such as module.

@@ -31,7 +31,7 @@ func (p *plan) fillScript(scope *definitions.Scope) error {
 	spec.Terminal, spec.Label, spec.Shell = p.Interactive, p.LabelOutput, p.site.Config.Shell
 	spec.Program = []shell.Word{cmp.Or(parts.Program, p.variables.Program)}
 	if p.batch != nil {
-		spec.Interpreter, spec.Program = p.batch.interpreters(p.variables.Directory)
+		spec.Interpreter, spec.Program = p.batch.interpreters(p.variables.Directory, parts.Interpreter.Text())
 	}
 	spec.Interpreter = cmp.Or(spec.Interpreter, p.variables.Sh)
 	spec.Program = append(spec.Program, shell.Words(p.Args...)...)

@@ -38,7 +38,7 @@ func (s *Service) detect(ctx context.Context, config Config) (string, error) {
 	}
 	switch len(names) {
 	case 0:
-		return "", cmp.Or(ctx.Err(), fault.At("definition", "no scheduler that Slipway knows answers on %s; name a definition, such as %s, or give a setup that puts the scheduler's commands in PATH", machine.Name(), Local))
+		return "", cmp.Or(ctx.Err(), fault.At("definition", "no scheduler that Slipway knows answers on %s; name a definition, such as %s, or give a setup that puts the scheduler's commands in PATH; for another scheduler, see \"Add your cluster\" in the manual", machine.Name(), Local))
 	case 1:
 		return names[0], nil
 	}

@@ -201,6 +201,9 @@ func (v *surveyor) nodes(ctx context.Context) ([]Node, error) {
 	return nodes, err
 }
 
+// toolKeys has the table of a launch that holds a kind's attributes, where that is not attributes.
+var toolKeys = map[definitions.Kind]string{definitions.Profiler: "profile", definitions.Debugger: "debug"}
+
 // Choices returns the values that a manager's host offers for the settings of a
 // definition, by the key that each has in a launch.
 func (s *Service) Choices(ctx context.Context, manager string, tool *definitions.Definition) (map[string][]string, error) {
@@ -214,7 +217,7 @@ func (s *Service) Choices(ctx context.Context, manager string, tool *definitions
 	}
 	for name, attribute := range tool.Attributes.All() {
 		if attribute.ChoicesFrom != "" {
-			sources[map[bool]string{false: "attributes.", true: "profile."}[tool.Kind == definitions.Profiler]+name] = attribute.ChoicesFrom
+			sources[cmp.Or(toolKeys[tool.Kind], "attributes")+"."+name] = attribute.ChoicesFrom
 		}
 	}
 	probe := &session{config: c.config, host: c.host, user: c.user, directory: c.directory, inbox: c.inbox}

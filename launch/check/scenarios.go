@@ -117,7 +117,8 @@ func rejected(t *trial) error {
 func cancel(t *trial) error {
 	id := t.submit(shell(`trap 'exit 0' INT TERM; ` + idle))
 	t.sees(id, whole, "ready")
-	t.expect(id, whole, lifecycle.Running)
+	// No other check that every definition must pass needs an answer from its status command.
+	t.confirm(id, lifecycle.Running)
 	next := t.dependant(id)
 	t.cancel(id, whole)
 	t.expect(id, whole, lifecycle.Cancelled)

@@ -139,19 +139,33 @@ func (p *Parser) Check() fault.Problems {
 			checkState(key, source.Literal())
 		}
 	})
-	if p.Format == "regex" || p.Format == "rows" {
+	if p.hasFixedKeys() {
 		problems = append(problems, p.checkKeys()...)
 	}
 	return problems
 }
 
-// checkKeys finds misspelt keys, in the formats whose keys are known beforehand.
+// hasFixedKeys reports whether the records' keys are known beforehand. Other formats take them from the output.
+func (p *Parser) hasFixedKeys() bool { return p.Format == "regex" || p.Format == "rows" }
+
+func (p *Parser) keys() []string {
+	keys := slices.Concat(p.Columns, groupNames(p.Pattern), p.Fields.Keys())
+	for _, c := range p.Cases.All() {
+		keys = append(keys, c.Set.Keys()...)
+	}
+	return keys
+}
+
+// Lacks reports whether no record can have any of the keys.
+func (p *Parser) Lacks(keys ...string) bool {
+	known := p.keys()
+	return p.hasFixedKeys() && len(known) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(known, key) })
+}
+
+// checkKeys finds misspelt keys.
 func (p *Parser) checkKeys() fault.Problems {
 	var problems fault.Problems
-	known := slices.Concat(p.Columns, groupNames(p.Pattern), p.Fields.Keys(), []string{"state"})
-	for _, c := range p.Cases.All() {
-		known = append(known, c.Set.Keys()...)
-	}
+	known := append(p.keys(), "state")
 	check := func(key string, names []string) {
 		for _, name := range names {
 			if !slices.Contains(known, name) {

@@ -114,7 +114,8 @@ func functionsIn(source string, printer func(any) (string, error)) template.Func
 
 func isUnset(value any) bool {
 	items, isList := value.([]any)
-	return value == nil || (isList && len(items) == 0) || value == "" || value == shell.Word("")
+	table, isTable := value.(Data)
+	return value == nil || (isList && len(items) == 0) || (isTable && len(table) == 0) || value == "" || value == shell.Word("")
 }
 
 // List returns the items of a list, or a single value as a list of one.

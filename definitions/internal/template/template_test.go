@@ -102,6 +102,16 @@ func TestNames(t *testing.T) {
 	assert.Equal(t, []string{"a.b", "c", "d", "e", "f", "g"}, source.Names())
 }
 
+func TestEmptyTableIsUnset(t *testing.T) {
+	for _, text := range []string{"{{.array}}", "{{and .array true}}", "{{set .array}}"} {
+		var source template.Template
+		require.NoError(t, source.Decode(text))
+		holds, err := source.Holds(template.Data{"array": template.Data(nil)})
+		require.NoError(t, err)
+		assert.False(t, holds, text)
+	}
+}
+
 func TestHolds(t *testing.T) {
 	for text, want := range map[string]bool{"{{.yes}}": true, "{{.s}}": true, " {{.no}}\n": false, "{{.zero}}": false, "x{{.absent}}": false, "": false} {
 		var source template.Template

@@ -3,14 +3,18 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"slipway/definitions"
+	"slipway/definitions/document"
 	"slipway/rpc"
 )
 
@@ -42,6 +46,9 @@ func (a *app) definitions() *cobra.Command {
 		},
 	}, &cobra.Command{
 		Use: "validate FILE...", Short: "Report the mistakes in definition files", Args: cobra.MinimumNArgs(1), RunE: a.validate,
+	}, &cobra.Command{
+		Use: "parse NAME COMMAND", Short: "Print the records that a definition reads from a command's output, given on standard input",
+		Example: "  qstat | slipway definitions parse site status", Args: cobra.ExactArgs(2), RunE: a.parse,
 	}, &cobra.Command{
 		Use: "schema", Short: "Print the JSON Schema of definition files", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -77,6 +84,22 @@ func printDefinition(d describedDefinition) error {
 		}
 		return []any{name, cmp.Or(attribute.Type, "string"), fallback, meaning}
 	})
+}
+
+func (a *app) parse(_ *cobra.Command, args []string) error {
+	// Half a message leaves room for JSON's escapes.
+	output, err := io.ReadAll(io.LimitReader(os.Stdin, rpc.MaxMessage/2+1))
+	if err != nil || len(output) > rpc.MaxMessage/2 {
+		return cmp.Or(err, errors.New("the output is over the limit of 8 MiB; give a part of it"))
+	}
+	request := params{"name": args[0], "command": args[1], "stdout": document.Text(output)}
+	_, err = show(a, "definition/parse", request, func(result struct{ Records []json.RawMessage }) (err error) {
+		for _, record := range result.Records {
+			_, err = fmt.Println(printable(string(record)))
+		}
+		return err
+	})
+	return err
 }
 
 func (a *app) validate(_ *cobra.Command, paths []string) (failure error) {
