@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -36,20 +37,24 @@ func (s *Service) Import(text, manager string) (Imported, error) {
 	if err != nil {
 		return Imported{}, err
 	}
-	best, fewest := Imported{Launch: Description{Manager: manager, ScriptText: text}}, -1
+	best, most, fewest := Imported{Launch: Description{Manager: manager, ScriptText: text}}, 0, -1
+	// A mere comment may begin as another scheduler's directives do.
+	var unreadable error
 	for _, c := range candidates {
 		script, err := c.definition.ReadScript(text)
 		if err != nil {
-			return Imported{}, err
+			unreadable = cmp.Or(unreadable, err)
+			continue
 		}
 		t := translate(c.definition, script.Options)
+		understood := len(script.Options) - len(t.raw)
 		if fewest < 0 && best.Warnings == nil {
 			best.Warnings = script.Warnings
 		}
-		if len(script.Directives) == 0 || (fewest >= 0 && len(t.raw) >= fewest) {
+		if len(script.Directives) == 0 || (fewest >= 0 && cmp.Or(understood-most, fewest-len(t.raw)) <= 0) {
 			continue
 		}
-		fewest, best = len(t.raw), Imported{Launch: t.launch, Definition: c.definition.Name, Warnings: script.Warnings}
+		most, fewest, best = understood, len(t.raw), Imported{Launch: t.launch, Definition: c.definition.Name, Warnings: script.Warnings}
 		best.Launch.Manager, best.Launch.ScriptText = c.manager, script.Body
 		if strings.TrimSpace(script.Body) == "" {
 			best.Launch.ScriptText += "#!/bin/sh\n"
@@ -64,6 +69,9 @@ func (s *Service) Import(text, manager string) (Imported, error) {
 			// With nowhere else to keep them, the directives stay in the script.
 			best.Launch.ScriptText = text
 		}
+	}
+	if unreadable != nil && most == 0 {
+		return Imported{}, unreadable
 	}
 	return best, nil
 }
