@@ -36,7 +36,7 @@ for file in $(printf '%s\0' /proc/[0-9]*/environ | xargs -0 grep -lszE -e "^(${1
 	'') continue ;;
 	sh | ash | bash | dash | ksh* | mksh | zsh* | csh | bsd-csh | tcsh | fish | busybox) worth=0 ;;
 	mpirun* | mpiexec* | mpispawn | orted | orterun | prte | prted | prterun | hydra_* | pmi_proxy | ssh | rsh) worth=0 ;;
-	srun | slurmstepd | slurm_script | res | nios | sbatchd | blaunch | lsrun | pam | TaskStarter | pbs_* | pbsdsh) worth=0 ;;
+	srun | slurmstepd | slurm_script | res | nios | sbatchd | blaunch | lsrun | pam | TaskStarter | pbs_* | pbsdsh | qrsh* | qsh | sge_*) worth=0 ;;
 	cat | tee | tail | grep | sed | awk | [gm]awk | sleep | time | timeout | xargs | gdb | gdbserver | slipway*) worth=0 ;;
 	*) worth=1 && grep -qE '/libmpi[^/]*\.so' "/proc/$pid/maps" && worth=2 ;;
 	esac
