@@ -32,7 +32,9 @@ const (
 type Template struct {
 	source string
 	// field is set when the source is just {{.field}}, which parsers run per row.
-	field    string
+	field string
+	// direct is set when the source is just one call on a field, for the same reason.
+	direct   func(Data) (string, error)
 	compiled *template.Template
 	names    []string
 }
@@ -50,6 +52,9 @@ func tidy(err error) error {
 // splitAt cuts text at a mark. A plain search would also find one in "${A}|${B}",
 // between the marks of the two variables.
 func splitAt(text, mark string) []string {
+	if !strings.Contains(text, mark) {
+		return []string{text}
+	}
 	var parts []string
 	start := 0
 	for _, span := range anyMark.FindAllStringIndex(text, -1) {
@@ -78,11 +83,12 @@ func (t *Template) compile(value any, printer func(any) (string, error)) error {
 	if err != nil {
 		return tidy(err)
 	}
+	direct := directCall(compiled.Root, printer)
 	var pass rewriter
 	if pass.list(compiled.Root, true); pass.err != nil {
 		return pass.err
 	}
-	*t = Template{source: source, compiled: compiled, names: pass.names}
+	*t = Template{source: source, direct: direct, compiled: compiled, names: pass.names}
 	if match := singleField.FindStringSubmatch(source); match != nil {
 		t.field = match[1]
 	}
@@ -112,6 +118,12 @@ func (t *Template) Names() []string { return t.names }
 func (t *Template) execute(data Data) (text string, set bool, err error) {
 	if t.compiled == nil {
 		return t.source, true, nil
+	}
+	if t.direct != nil {
+		// An error is left to text/template, which says where it is.
+		if text, err := t.direct(data); err == nil {
+			return text, len(splitAt(text, unsetMark)) == 1, nil
+		}
 	}
 	var out strings.Builder
 	if err := t.compiled.Execute(&out, data); err != nil {

@@ -124,7 +124,7 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "slipway",
 		Short:   "Run jobs on this machine or on an HPC cluster",
-		Long:    "Slipway runs jobs on this machine or through PBS, Torque, LSF or Slurm, also over SSH.\nEditors and scripts speak JSON-RPC to \"slipway serve\"; the other commands are for people.",
+		Long:    "Slipway runs jobs on this machine or through PBS, Torque, LSF, Slurm or Grid Engine, also over SSH.\nEditors and scripts speak JSON-RPC to \"slipway serve\"; the other commands are for people.",
 		Version: a.version, SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
 	}
