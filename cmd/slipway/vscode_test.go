@@ -26,9 +26,7 @@ import (
 
 // startEditor installs the packaged extension in VS Code, and returns the address of that.
 func startEditor(h *st.Home, codeServer, password string, settings M) string {
-	t, data, vsix := h.T, filepath.Join(filepath.Dir(h.Dir), "editor"), filepath.Join(filepath.Dir(h.Dir), "slipway.vsix")
-	output, err := exec.Command("npm", "run", "--prefix", st.Repository("editors/vscode"), "package", "--", "--out", vsix).CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	t, data := h.T, filepath.Join(filepath.Dir(h.Dir), "editor")
 	text, err := json.Marshal(settings)
 	require.NoError(t, err)
 	h.Write(data+"/User/settings.json", string(text))
@@ -40,7 +38,7 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 		return cmd
 	}
-	output, err = editor("--install-extension", vsix).CombinedOutput()
+	output, err := editor("--install-extension", releaseFile(t, "slipway-%s.vsix")).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
 	server := editor("--bind-addr", "127.0.0.1:0", "--auth", "password", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy")
@@ -70,11 +68,9 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 	if _, err := os.Stat(extension + "/node_modules/playwright-core"); err != nil {
 		st.Missing(t, "the extension's packages are not installed; run npm ci in editors/vscode")
 	}
-	// go test would repeat its last verdict, since only other programs read these.
-	for _, folder := range []string{".", "media", "src", "src/pages", "test"} {
-		_, err := os.ReadDir(filepath.Join(extension, folder))
-		require.NoError(t, err)
-	}
+	// go test would repeat its last verdict, since only other programs read the steps.
+	_, err := os.ReadDir(extension + "/test")
+	require.NoError(t, err)
 	cluster, env := slurmtest.Start(t, slurmtest.Options{}), map[string]string{}
 	for _, variable := range cluster.Env() {
 		name, value, _ := strings.Cut(variable, "=")

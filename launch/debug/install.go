@@ -62,9 +62,9 @@ func (i Installer) Install(ctx context.Context, processor string) (relays Relays
 
 func (i Installer) install(ctx context.Context, folder string, present []string, processor, mustSay string) (string, error) {
 	arch := cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[processor], processor)
-	source, err := findRelay(arch)
+	source, place, err := findRelay(arch)
 	if err != nil {
-		return "", fault.New(fault.Unsupported, "debugging on %s (%s) needs Slipway's own binary for that platform, and %v; %s", i.Host, processor, err, howToSupply(arch))
+		return "", fault.New(fault.Unsupported, "debugging on %s (%s) needs Slipway's own binary for that platform, and %v; %s", i.Host, processor, err, howToSupply(arch, place))
 	}
 	program, err := os.ReadFile(source)
 	if err != nil {
@@ -94,19 +94,21 @@ func (i Installer) install(ctx context.Context, folder string, present []string,
 	case strings.Contains(words, "Permission denied"):
 		return "", fault.New(fault.Unsupported, "%s lets no program run from %s; give the manager a directory on a file system without noexec", i.Host, folder)
 	default:
-		return "", fault.New(fault.Unsupported, "%s does not work as this version's debug relay on %s (%.300s); %s", source, i.Host, words, howToSupply(arch))
+		return "", fault.New(fault.Unsupported, "%s does not work as this version's debug relay on %s (%.300s); %s", source, i.Host, words, howToSupply(arch, place))
 	}
 }
 
 func relayName(arch string) string { return "slipway-linux-" + arch }
 
-func howToSupply(arch string) string {
-	return fmt.Sprintf("take %s from a release archive of this version, or make it with \"CGO_ENABLED=0 GOOS=linux GOARCH=%s go build -o %[1]s ./cmd/slipway\", "+
-		"and put it beside slipway or in the folder that SLIPWAY_RELAYS names", relayName(arch), arch)
+// howToSupply says how to put a relay at a place.
+func howToSupply(arch, place string) string {
+	return fmt.Sprintf("copy %s from a release archive of this version to %s, or run this in the source of this version: "+
+		"CGO_ENABLED=0 GOOS=linux GOARCH=%s go build -trimpath -ldflags=-s -o %s ./cmd/slipway", relayName(arch), place, arch, shellescape.Quote(place))
 }
 
-// findRelay prefers a supplied file to this program, which may need a newer C library than the cluster has.
-func findRelay(arch string) (string, error) {
+// findRelay returns the relay, and the path at which a new one would be found instead.
+// It prefers a supplied file to this program, which may need a newer C library than the cluster has.
+func findRelay(arch string) (source, place string, err error) {
 	self, err := os.Executable()
 	if err == nil {
 		self, err = filepath.EvalSymlinks(self)
@@ -115,14 +117,19 @@ func findRelay(arch string) (string, error) {
 	if err == nil {
 		folders = append(folders, filepath.Dir(self), filepath.Join(filepath.Dir(self), "..", "lib", "slipway"))
 	}
+	folders = slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) })
+	place = relayName(arch)
+	if len(folders) > 0 {
+		place = filepath.Join(folders[0], place)
+	}
 	for _, folder := range folders {
-		if info, err := os.Stat(filepath.Join(folder, relayName(arch))); err == nil && info.Mode().IsRegular() && filepath.IsAbs(folder) {
-			return filepath.Join(folder, relayName(arch)), nil
+		if info, err := os.Stat(filepath.Join(folder, relayName(arch))); err == nil && info.Mode().IsRegular() {
+			return filepath.Join(folder, relayName(arch)), place, nil
 		}
 	}
 	if runtime.GOOS == "linux" && runtime.GOARCH == arch {
 		// This is still the running program if its file has been replaced.
-		return "/proc/self/exe", nil
+		return "/proc/self/exe", place, nil
 	}
-	return "", fmt.Errorf("there is no %s in %s", relayName(arch), strings.Join(folders, " or "))
+	return "", place, fmt.Errorf("there is no %s in %s", relayName(arch), strings.Join(folders, " or "))
 }

@@ -38,7 +38,8 @@ export class Service implements vscode.Disposable {
 
   private program(): string {
     const os = process.platform === "win32" ? "windows" : process.platform;
-    const arch = process.arch === "x64" ? "amd64" : process.arch;
+    // Windows on Arm runs programs for amd64.
+    const arch = os === "windows" || process.arch === "x64" ? "amd64" : process.arch === "ppc64" ? "ppc64le" : process.arch;
     const bundled = this.context.asAbsolutePath(`bin/slipway-${os}-${arch}${os === "windows" ? ".exe" : ""}`);
     return vscode.workspace.getConfiguration("slipway").get<string>("path") || (existsSync(bundled) ? bundled : "slipway");
   }

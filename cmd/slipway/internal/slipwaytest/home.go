@@ -3,6 +3,7 @@ package slipwaytest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -112,6 +113,8 @@ type Home struct {
 	Dir, Config, State string
 	// Env is added to the environment, and Prefix goes before the binary, such as nsenter.
 	Env, Prefix []string
+	// Program is run instead of the binary that the tests built.
+	Program string
 }
 
 // NewHome returns an empty home. At the end of the test its live jobs are cancelled.
@@ -175,7 +178,7 @@ func (h *Home) Define(name, text string) string {
 
 // Command prepares a run of the binary.
 func (h *Home) Command(args ...string) *exec.Cmd {
-	argv := slices.Concat(h.Prefix, []string{filepath.Join(scratch, "slipway")}, args)
+	argv := slices.Concat(h.Prefix, []string{cmp.Or(h.Program, filepath.Join(scratch, "slipway"))}, args)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = h.Dir
 	cmd.Env = slices.Concat(os.Environ(), []string{
