@@ -186,6 +186,11 @@ func (c *session) submit(ctx context.Context, r *record, command host.Command, a
 		if (again || attempt > 1) && isRefusal(failure) {
 			return c.refusedAgain(ctx, r, failure)
 		}
+		if isRefusal(failure) {
+			// Words that the definition does not know may hide a job that was queued after all.
+			_ = c.bar(ctx, r)
+			_ = c.reread(ctx, r)
+		}
 		if verdict.Meaning != definitions.Uncertain {
 			return "", failure
 		}

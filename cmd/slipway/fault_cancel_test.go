@@ -121,6 +121,14 @@ func TestAJobThatIsRefusedTheSecondTimeNeverRuns(t *testing.T) {
 	assert.Equal(t, []string{"failed", ""}, []string{p.Wait("a").State, p.Read("runs")})
 }
 
+func TestAJobThatIsRefusedInUnknownWordsNeverRuns(t *testing.T) {
+	p := newPuppet(t)
+	p.submits("echo the line broke >&2; exit 1")
+	p.Fail("rejected", "job/submit", once)
+	p.start(p.Wait("a"), "1")
+	assert.Empty(t, p.Read("runs"))
+}
+
 func TestAJobThatIsRefusedForItsOwnCopyIsFound(t *testing.T) {
 	p := newPuppet(t)
 	p.interrupt(once)

@@ -64,12 +64,21 @@ func (w testimony) ownEnd(id string) string {
 	}
 }
 
+// queued lists Slurm's live jobs, but for the second copy of a held job that was cancelled: that waits, barred, for ever.
+func (r *faultRun) queued() []string {
+	ended := r.testimony().slurm
+	return slices.DeleteFunc(strings.Fields(r.cluster.Run("squeue", "--noheader", "--format=%j:%r:%i:%T")), func(line string) bool {
+		id, _, held := strings.Cut(line, ":JobHeldUser:")
+		return held && slices.Contains(ended[id], "CANCELLED")
+	})
+}
+
 // judge compares all that clients were told, and what a new process says, with the testimony.
 func (r *faultRun) judge(victims []*victim) {
 	// A stray copy of a job may yet run, so the cluster must come to rest first.
 	var left []string
 	for deadline := time.Now().Add(st.Patience); ; time.Sleep(200 * time.Millisecond) {
-		left = append(r.leftovers(), strings.Fields(r.cluster.Run("squeue", "--noheader", "--format=%i:%j:%T:%r"))...)
+		left = append(r.leftovers(), r.queued()...)
 		if len(left) == 0 || r.t.Failed() || time.Now().After(deadline) {
 			break
 		}
@@ -128,6 +137,11 @@ func (w testimony) objection(v *victim, job st.Job, c *st.Client, told []st.Job)
 	}
 	ran := len(w.said[v.id]) > 0
 	switch {
+	case v.parent != nil && len(w.slurm[v.parent.id]) > 1:
+		// Slurm may have had it wait for the copy that did nothing.
+		if !ran {
+			want = "failed dependency"
+		}
 	case v.needsSuccess && w.ownEnd(v.parent.id) != "completed 0":
 		if want = "failed dependency"; ran {
 			return "it ran after a job that failed"
