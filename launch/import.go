@@ -46,7 +46,7 @@ func (s *Service) Import(text, manager string) (Imported, error) {
 			unreadable = cmp.Or(unreadable, err)
 			continue
 		}
-		t := translate(c.definition, script.Options)
+		t := translate(c.definition, script.Options, (*Description).canBeSaved)
 		understood := len(script.Options) - len(t.raw)
 		if fewest < 0 && best.Warnings == nil {
 			best.Warnings = script.Warnings
@@ -120,20 +120,27 @@ type translation struct {
 	raw    []string
 }
 
-func translate(scheduler *definitions.Definition, options []definitions.Option) translation {
+func translate(scheduler *definitions.Definition, options []definitions.Option, accepts func(*Description) bool) translation {
 	var t translation
 	for _, option := range options {
 		next, understood := t.launch.clone(), option.Settings != nil
 		for _, key := range slices.Sorted(maps.Keys(option.Settings)) {
 			understood = understood && next.set(scheduler, key, option.Settings[key])
 		}
-		if understood {
+		if understood && accepts(&next) {
 			t.launch = next
 		} else {
 			t.raw = append(t.raw, option.Source)
 		}
 	}
 	return t
+}
+
+// canBeSaved reports whether a project's file would take the settings, once they have their script.
+func (d *Description) canBeSaved() bool {
+	whole := *d
+	whole.ScriptText = "#"
+	return len(whole.Check())+len(whole.checkPaths()) == 0
 }
 
 func (d *Description) clone() (copied Description) {

@@ -48,7 +48,7 @@ func (p *plan) readScript(ctx context.Context) error {
 		return err
 	}
 	p.warnings = append(p.warnings, parsed.Warnings...)
-	p.batch, p.implied = &batchScript{BatchScript: parsed, text: text}, translate(p.scheduler, parsed.Options).launch
+	p.batch, p.implied = &batchScript{BatchScript: parsed, text: text}, translate(p.scheduler, parsed.Options, func(*Description) bool { return true }).launch
 	return nil
 }
 
