@@ -187,6 +187,9 @@ func TestPruneKeepsAllOnAHostThatIsOutOfReach(t *testing.T) {
 }
 
 func TestPruneSharesAnAccountWithAnotherLaptop(t *testing.T) {
+	if testing.Short() {
+		t.Skip("packing the debug relay takes minutes under the race detector")
+	}
 	st.Need(t, "gdb")
 	l := overSSH(t, sshtest.Options{})
 	other, directory := newLaptop(t, l.chain), filepath.Join(l.chain.Home, ".local/state/slipway")
