@@ -84,7 +84,7 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 		start.Terminal, start.Stdout, start.Merge = true, "", false
 		maps.Copy(files, start.texts())
 		w := way{ranks: ranks, Way: relay.Way{Argv: []string{"sh", "-s"}}}
-		w.Input = fmt.Sprintf("slipway_nl='\n'; export %s=%s; exec %s </dev/null\n", relay.RanksVariable, rankset.Of(ranks...),
+		w.Input = fmt.Sprintf("%s; export %s=%s; exec %s </dev/null\n", shell.DefineNewline, relay.RanksVariable, rankset.Of(ranks...),
 			shell.Line([]shell.Word{shell.Word(cmp.Or(e.Place.Sh, "/bin/sh")), start.Directory + "/" + jobscript.Name}))
 		if job.ID != "" && err == nil {
 			name := fmt.Sprint("enter.", ranks[0])

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	_ "embed" // for the script
+	_ "embed"
 	"errors"
 	"io"
 	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
@@ -68,7 +66,7 @@ func (e errand) run(ctx context.Context, w *resourcemgr.Workshop, cwd string, re
 		resolved, _ := buffered.ReadString(0)
 		read(strings.TrimRight(resolved, "\n\x00"), buffered)
 	}()
-	code, stderr, err = w.Run(ctx, "set -- "+shellescape.QuoteCommand(arguments)+"\n"+shell.WithoutComments(errandRunner), input, sink)
+	code, stderr, err = w.Run(ctx, shell.WithArguments(errandRunner, arguments...), input, sink)
 	_ = sink.Close()
 	<-done
 	return code, stderr, err

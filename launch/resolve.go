@@ -231,5 +231,5 @@ func knowingRank(wrapper []shell.Word) []shell.Word {
 	if !slices.Contains(shell.Variables(wrapper...), shell.Variables(jobscript.Rank)[0]) {
 		return wrapper
 	}
-	return shell.Words("sh", "-c", "slipway_nl='\n' SLIPWAY_RANK="+jobscript.RankCode+"; exec "+shell.Line(wrapper)+` "$@"`, "sh")
+	return shell.Words("sh", "-c", shell.DefineNewline+" SLIPWAY_RANK="+jobscript.RankCode+"; exec "+shell.Line(wrapper)+` "$@"`, "sh")
 }

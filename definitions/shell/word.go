@@ -107,9 +107,12 @@ func (w Word) Expand(getenv func(string) string) (text string, err error) {
 	return text, err
 }
 
+// DefineNewline is the assignment that must come before the code of Script and Line.
+const DefineNewline = "slipway_nl='\n'"
+
 // Script returns the word as sh code on a single line. Some schedulers read
 // directives anywhere in a script and sbatch refuses CRLF, so a newline is
-// written as the variable slipway_nl, which the job script defines.
+// written as the variable slipway_nl.
 func (w Word) Script() string {
 	quote := func(text string) string {
 		return strings.ReplaceAll(shellescape.Quote(text), "\n", `'"$slipway_nl"'`)
@@ -141,6 +144,11 @@ func WithoutComments(source string) string {
 		}
 	}
 	return code.String()
+}
+
+// WithArguments is WithoutComments for code that reads $1, $2 and so on.
+func WithArguments(source string, args ...string) string {
+	return "set -- " + shellescape.QuoteCommand(args) + "\n" + WithoutComments(source)
 }
 
 // Hides reports whether a variable, given as NAME=value, is among names, where a final * stands for any ending.

@@ -84,7 +84,7 @@ func (i Installer) install(ctx context.Context, folder string, present []string,
 		_ = sink.CloseWithError(cmp.Or(err, packer.Close()))
 	}()
 	var said strings.Builder
-	script := "set -- " + shellescape.QuoteCommand([]string{folder, name, strconv.Itoa(len(program)), mustSay}) + "\n" + shell.WithoutComments(installScript)
+	script := shell.WithArguments(installScript, folder, name, strconv.Itoa(len(program)), mustSay)
 	if err := i.Shell(ctx, script, compressed, &said); err != nil {
 		return "", err
 	}

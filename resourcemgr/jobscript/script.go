@@ -119,7 +119,7 @@ func (s *Spec) Render() string {
 	for _, directive := range s.Directives {
 		line("%s", directive)
 	}
-	line("\nslipway_nl='\n'")
+	line("\n%s", shell.DefineNewline)
 	function("environment", s.environment()...)
 	function("enter", "slipway_cd "+s.Cwd.Script())
 	function("files", fmt.Sprintf("slipway_in=%s slipway_out=%s slipway_err=%s", s.Stdin.Script(), s.Stdout.Script(), s.Stderr.Script()))

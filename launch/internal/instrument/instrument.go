@@ -80,7 +80,7 @@ func (r *Recipe) compilers() string {
 	return out.String()
 }
 
-const preamble = "#!/bin/sh\nslipway_nl='\n'\n"
+const preamble = "#!/bin/sh\n" + shell.DefineNewline + "\n"
 
 func (r *Recipe) compilerScript() string {
 	var out strings.Builder
@@ -150,7 +150,7 @@ type Earlier struct {
 
 // Survey returns the code that looks for a program in cwd, and in each of the folders there.
 func Survey(cwd, program string, folders []string) string {
-	return "set -- " + shellescape.QuoteCommand(append([]string{cwd, program}, folders...)) + "\n" + code("survey.sh")
+	return shell.WithArguments(code("survey.sh"), append([]string{cwd, program}, folders...)...)
 }
 
 // ReadSurvey reads what that code printed about so many folders.

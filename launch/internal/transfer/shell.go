@@ -33,13 +33,9 @@ var sources embed.FS
 
 // script returns a file of shell code, without its comments, with its arguments set.
 func script(name string, args ...string) string {
-	var code strings.Builder
-	code.WriteString(command("set --", args...))
-	for _, file := range []string{"prelude.sh", name} {
-		source, _ := sources.ReadFile(file)
-		code.WriteString(shell.WithoutComments(string(source)))
-	}
-	return code.String()
+	prelude, _ := sources.ReadFile("prelude.sh")
+	source, _ := sources.ReadFile(name)
+	return shell.WithArguments(string(prelude)+string(source), args...)
 }
 
 func command(verb string, args ...string) string {

@@ -4,15 +4,13 @@ package inventory
 
 import (
 	"context"
-	_ "embed" // for the script
+	_ "embed"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
@@ -49,8 +47,7 @@ type Inventory map[string]map[string]*Item
 // Take lists a directory, which may be absent. What was used within lately is Recent, by the host's clock.
 func Take(ctx context.Context, machine host.Host, directory string, lately time.Duration) (Inventory, error) {
 	var output strings.Builder
-	arguments := shellescape.QuoteCommand([]string{directory, fmt.Sprint(int64(lately.Minutes()))})
-	result, err := machine.Stream(ctx, "set -- "+arguments+"\n"+shell.WithoutComments(script), nil, &output)
+	result, err := machine.Stream(ctx, shell.WithArguments(script, directory, fmt.Sprint(int64(lately.Minutes()))), nil, &output)
 	if err != nil {
 		return nil, err
 	}
