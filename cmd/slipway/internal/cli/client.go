@@ -35,13 +35,12 @@ type replyError struct{ wire *jsonrpc2.Error }
 
 func (e replyError) Error() string { return e.wire.Message }
 
-// jobOf returns the id of the job that an error reply is about, if any.
-func jobOf(err error) string {
-	var data struct{ Job string }
+// dataOf returns the kind of an error reply, and the job that it is about, if any.
+func dataOf(err error) (data struct{ Kind, Job string }) {
 	if reply, ok := errors.AsType[replyError](err); ok && reply.wire.Data != nil {
 		_ = json.Unmarshal(*reply.wire.Data, &data)
 	}
-	return data.Job
+	return data
 }
 
 type pipes struct {

@@ -2,33 +2,26 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"slipway/launch"
 	"slipway/resourcemgr"
-	"slipway/rpc"
 )
 
-// launchFlag is a flag that sets one dotted key of a launch.
-type launchFlag struct{ name, short, kind, key, usage string }
-
-var resourceFlags = []launchFlag{
+var resourceFlags = []paramFlag{
 	{"queue", "q", "string", "resources.queue", "the queue or partition"},
 	{"account", "A", "string", "resources.account", "the account to charge"},
 	{"module", "", "list", "modules", "an environment module to load; may be repeated"},
 }
 
-var launchFlags = slices.Concat([]launchFlag{
+var launchFlags = slices.Concat([]paramFlag{
 	{"manager", "m", "string", "manager", "where to run (default local)"},
 	{"name", "", "string", "name", "the job's name"},
 	{"script", "s", "string", "script", "a batch script to run instead of a program"},
@@ -40,7 +33,7 @@ var launchFlags = slices.Concat([]launchFlag{
 	{"memory", "", "string", "resources.memory", "memory on each node, such as 4GB"},
 	{"walltime", "t", "string", "resources.walltime", "the time limit, such as 90m"},
 	{"exclusive", "", "bool", "resources.exclusive", "share no node with other jobs"},
-}, resourceFlags, []launchFlag{
+}, resourceFlags, []paramFlag{
 	{"launcher", "", "string", "launcher", "the MPI launcher, or none"},
 	{"cwd", "C", "string", "cwd", "the folder to run in; over SSH a relative one starts at the home folder there"},
 	{"setup", "", "string", "setup", "shell lines to run first"},
@@ -55,120 +48,6 @@ var launchFlags = slices.Concat([]launchFlag{
 	{"build", "", "string", "build.command", "shell lines that build the program, such as make"},
 	{"build-only", "", "bool", "build.only", "stop after the build"},
 })
-
-func addFlags(flags *pflag.FlagSet, list []launchFlag) {
-	flags.SortFlags = false
-	for _, flag := range list {
-		switch flag.kind {
-		case "int":
-			flags.IntP(flag.name, flag.short, 0, flag.usage)
-		case "bool":
-			flags.BoolP(flag.name, flag.short, false, flag.usage)
-		case "list":
-			flags.StringArrayP(flag.name, flag.short, nil, flag.usage)
-		default:
-			flags.StringP(flag.name, flag.short, "", flag.usage)
-		}
-	}
-}
-
-// readFlags sets the keys of the flags that were given.
-func readFlags(flags *pflag.FlagSet, list []launchFlag, target params) {
-	for _, flag := range list {
-		if !flags.Changed(flag.name) {
-			continue
-		}
-		var value any = flags.Lookup(flag.name).Value.String()
-		switch flag.kind {
-		case "int", "bool":
-			value = json.RawMessage(value.(string))
-		case "list":
-			value, _ = flags.GetStringArray(flag.name)
-		case "folder":
-			// A saved launch's own paths start at its project.
-			value, _ = filepath.Abs(value.(string))
-		}
-		if table, key, nested := strings.Cut(flag.key, "."); nested {
-			within(target, table)[key] = value
-		} else {
-			target[flag.key] = value
-		}
-	}
-}
-
-func within(target params, key string) params {
-	if _, ok := target[key].(params); !ok {
-		target[key] = params{}
-	}
-	return target[key].(params)
-}
-
-// overrule replaces saved settings, in whatever letter case they were written.
-func overrule(saved, given params) {
-	for name := range given {
-		maps.DeleteFunc(saved, func(key string, _ any) bool { return strings.EqualFold(key, name) })
-	}
-	maps.Copy(saved, given)
-}
-
-// textOf returns a saved setting, whose key may be in any letter case.
-func textOf(saved params, name string) (text string) {
-	for key, value := range saved {
-		if strings.EqualFold(key, name) {
-			text, _ = value.(string)
-		}
-	}
-	return text
-}
-
-func addAttributeFlag(flags *pflag.FlagSet, target *[]string) {
-	flags.StringArrayVarP(target, "attribute", "a", nil, "NAME=VALUE, a setting of the scheduler or launcher; may be repeated")
-}
-
-// attributes types NAME=VALUE settings by the forms of the definitions that may take them.
-func (a *app) attributes(settings []string, tools ...string) (params, error) {
-	type form struct {
-		Form struct {
-			Properties map[string]struct{ Type string }
-		}
-	}
-	types, values := map[string]string{}, params{}
-	for _, tool := range tools {
-		if len(settings) > 0 && tool != "" {
-			// The service reports a definition that does not exist.
-			described, _ := call[form](a, "definition/describe", params{"name": tool})
-			for name, property := range described.Form.Properties {
-				types[strings.ToLower(name)] = cmp.Or(types[strings.ToLower(name)], property.Type)
-			}
-		}
-	}
-	for _, setting := range settings {
-		name, text, found := strings.Cut(setting, "=")
-		switch kind := types[strings.ToLower(name)]; {
-		case !found:
-			return nil, fmt.Errorf("the setting %s has no value; write NAME=VALUE", setting)
-		case kind == "array":
-			earlier, _ := values[name].([]string)
-			values[name] = append(earlier, text)
-		case kind != "string" && json.Valid([]byte(text)):
-			values[name] = json.RawMessage(text)
-		default:
-			values[name] = text
-		}
-	}
-	return values, nil
-}
-
-// toolsOf returns the definitions whose attributes a launch on the manager may set.
-func (a *app) toolsOf(manager, launcher any) []string {
-	name, _ := manager.(string)
-	chosen, _ := launcher.(string)
-	found, _ := call[rpc.Managers](a, "manager/list", params{"name": cmp.Or(name, resourcemgr.Local)})
-	if len(found.Managers) == 0 {
-		return nil
-	}
-	return []string{found.Managers[0].Definition, cmp.Or(chosen, found.Managers[0].Launcher, "mpiexec")}
-}
 
 // launchOptions is the flags of run and submit.
 type launchOptions struct {
@@ -239,7 +118,7 @@ func (a *app) savedLaunch(command *cobra.Command, o *launchOptions, args []strin
 	}
 	found, err := call[struct{ Launches map[string]params }](a, "launch/list", params{"directory": project, "name": name})
 	switch {
-	case guessing && kindOf(err) == "notFound":
+	case guessing && dataOf(err).Kind == "notFound":
 		return nil, args, nil
 	case guessing && err != nil:
 		return nil, nil, fmt.Errorf("%w\nto run a program of that name, put -- before it", err)
@@ -247,14 +126,6 @@ func (a *app) savedLaunch(command *cobra.Command, o *launchOptions, args []strin
 		args = nil
 	}
 	return found.Launches[name], args, err
-}
-
-func kindOf(err error) string {
-	var data struct{ Kind string }
-	if reply, ok := errors.AsType[replyError](err); ok && reply.wire.Data != nil {
-		_ = json.Unmarshal(*reply.wire.Data, &data)
-	}
-	return data.Kind
 }
 
 // request turns the command line into the params of job/preview.

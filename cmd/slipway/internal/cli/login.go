@@ -116,10 +116,7 @@ func (l *logins) answer(ctx context.Context, prompt resourcemgr.Prompt) *string 
 	l.setRestore(func() { _ = term.Restore(descriptor, saved) })
 	defer l.setRestore(nil)
 	// The server's words must not steer the terminal.
-	lines := strings.Split(strings.TrimSpace(prompt.Message), "\n")
-	for i, line := range lines {
-		lines[i] = printable(line)
-	}
+	lines := printableLines(strings.TrimSpace(prompt.Message))
 	fmt.Fprint(out, strings.Join(lines, "\n"), " ")
 	typed := make(chan *string, 1)
 	go func() { typed <- readAnswer(in, prompt.Echo) }()

@@ -39,7 +39,7 @@ func (a *app) managers() *cobra.Command {
 	return command
 }
 
-var managerFlags = []launchFlag{
+var managerFlags = []paramFlag{
 	{"definition", "d", "string", "definition", "the scheduler's definition; by default the host is asked which it has"},
 	{"host", "H", "string", "host", "an SSH alias or user@host:port; by default this machine"},
 	{"ssh-config", "", "string", "sshConfig", "the SSH configuration, instead of ~/.ssh/config"},
@@ -126,4 +126,16 @@ func printReport(report check.Report) error {
 		}
 	}
 	return nil
+}
+
+func (a *app) hosts() *cobra.Command {
+	command := &cobra.Command{Use: "hosts", Short: "List the aliases in your SSH configuration", Args: cobra.NoArgs}
+	file := command.Flags().String("ssh-config", "", "the file to read, instead of ~/.ssh/config")
+	command.RunE = func(*cobra.Command, []string) error {
+		_, err := show(a, "host/list", params{"sshConfig": *file}, func(result rpc.Hosts) error {
+			return table("ALIAS\tHOST\tUSER", result.Hosts, func(h resourcemgr.Alias) []any { return []any{h.Name, cmp.Or(h.HostName, "-"), h.User} })
+		})
+		return err
+	}
+	return command
 }

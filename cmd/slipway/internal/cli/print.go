@@ -30,6 +30,14 @@ func printable(text string) string {
 	}, text)
 }
 
+func printableLines(text string) []string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return lines
+}
+
 // table prints a row for each item. heading has a tab between its columns.
 func table[T any](heading string, items []T, row func(T) []any) error {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
@@ -104,4 +112,16 @@ func summary(job resourcemgr.Job) string {
 func printSummary(job resourcemgr.Job) error {
 	_, err := fmt.Println(summary(job))
 	return err
+}
+
+// notice tells the user something on standard error.
+func notice(format string, args ...any) {
+	lines := printableLines(fmt.Sprintf(format, args...))
+	fmt.Fprintln(os.Stderr, "slipway:", strings.Join(lines, "\n  "))
+}
+
+func warn(warnings []string) {
+	for _, warning := range warnings {
+		notice("warning: %s", warning)
+	}
 }

@@ -21,7 +21,7 @@ type reportOptions struct {
 	top     int
 }
 
-var queryFlags = []launchFlag{
+var queryFlags = []paramFlag{
 	{"metric", "", "string", "metric", "what to show, such as \"cpu time\" or \"cache misses\""},
 	{"rank", "", "int", "rank", "only this rank"},
 	{"thread", "", "int", "thread", "only this thread of each rank"},

@@ -111,15 +111,6 @@ var verbs = strings.NewReplacer(
 	"manager/jobs ", "slipway jobs --all-users ", "definition/list ", "slipway definitions ", "give force", "give --force", "give unrecorded", "give --unrecorded", "give replace", "give --replace",
 )
 
-// notice tells the user something on standard error.
-func notice(format string, args ...any) {
-	lines := strings.Split(fmt.Sprintf(format, args...), "\n")
-	for i, line := range lines {
-		lines[i] = printable(line)
-	}
-	fmt.Fprintln(os.Stderr, "slipway:", strings.Join(lines, "\n  "))
-}
-
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "slipway",

@@ -2,19 +2,18 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 	"unicode/utf8"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"slipway/launch"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -67,27 +66,6 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 	warn(job.Warnings)
 	request["id"], o.sent = job.ID, request
 	return job, err
-}
-
-func warn(warnings []string) {
-	for _, warning := range warnings {
-		notice("warning: %s", warning)
-	}
-}
-
-func printPreview(preview launch.Preview) error {
-	command := shellescape.QuoteCommand(preview.Command)
-	if preview.Stdin != "" {
-		command += " < " + shellescape.Quote(preview.Stdin)
-	}
-	warn(preview.Warnings)
-	if command == "" {
-		notice("nothing is queued")
-	} else {
-		notice("the submit command is %s", command)
-	}
-	_, err := fmt.Print(preview.Script)
-	return err
 }
 
 func (a *app) submit() *cobra.Command {
@@ -154,7 +132,7 @@ func (a *app) runJob(command *cobra.Command, o *launchOptions, args []string, in
 		}
 	})()
 	job, err = a.start(ctx, command, o, args, interactive)
-	if id := jobOf(err); id != "" && a.interrupted() {
+	if id := dataOf(err).Job; id != "" && a.interrupted() {
 		// Ctrl-C at a prompt has failed the login, and left the job to be sent again.
 		_, _ = callWithin[resourcemgr.Job](ctx, a, "job/cancel", params{"id": id})
 	}
@@ -231,53 +209,39 @@ func conclude(job resourcemgr.Job) error {
 	return exitCode(exitNoCode)
 }
 
-// narrator says what a job is waiting for. One that starts at once needs no words.
-type narrator struct {
-	mu     sync.Mutex
-	latest map[string]resourcemgr.Job
-	id     string
-	said   string
-	// speaking is whether the first moment has passed.
-	speaking bool
-}
-
-func (n *narrator) hear(job resourcemgr.Job) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.latest == nil {
-		n.latest = map[string]resourcemgr.Job{}
+// submitPrepared submits a launch that has a sync or a build, which may take long: it
+// streams the build to standard error meanwhile, and Ctrl-C cancels the job.
+func (a *app) submitPrepared(ctx context.Context, request params) (job resourcemgr.Job, err error) {
+	if request["id"] == "" {
+		request["id"] = strings.ToLower(rand.Text()[:8])
 	}
-	if job.Revision >= n.latest[job.ID].Revision && (n.id == "" || n.id == job.ID) {
-		n.latest[job.ID] = job
-		n.speak()
+	if err := a.showCopying(); err != nil {
+		return job, err
 	}
-}
-
-func (n *narrator) speak() {
-	job := n.latest[n.id]
-	text := summary(job)
-	if n.speaking && text != n.said && !job.State.Final() && (n.said != "" || job.State != lifecycle.Running || job.Stale) {
-		n.said = text
-		notice("%s", text)
+	// The service registers the job before it looks at later requests.
+	reply, err := a.client.conn.DispatchCall(ctx, "job/submit", request)
+	if err != nil {
+		return job, err
 	}
-}
-
-func (n *narrator) begin(job resourcemgr.Job) (end func()) {
-	n.hear(job)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.id = job.ID
-	timer := time.AfterFunc(400*time.Millisecond, func() {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		n.speaking = n.id == job.ID
-		n.speak()
-	})
-	return func() { timer.Stop() }
-}
-
-func (n *narrator) hush() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.id, n.speaking = " ", false
+	id := fmt.Sprint(request["id"])
+	defer context.AfterFunc(a.ctx, func() {
+		if a.interrupted() {
+			_, _ = callWithin[json.RawMessage](context.WithoutCancel(ctx), a, "job/cancel", params{"id": id})
+		}
+	})()
+	following, stop := context.WithCancel(ctx)
+	defer stop()
+	followed := make(chan struct{})
+	go func() {
+		defer close(followed)
+		if described := within(request, "launch"); (described["build"] != nil || described["profile"] != nil) && !a.json {
+			// What keeps the output from being read also shows in the reply.
+			_ = a.copyUnit(following, id, nil, []copying{{resourcemgr.BuildOutput, os.Stderr}}, true, newCopiedFiles())
+		}
+	}()
+	if err = inWords(reply.Wait(ctx, &job)); err != nil {
+		stop()
+	}
+	<-followed
+	return job, err
 }

@@ -10,7 +10,7 @@ import (
 	"slipway/launch/debug"
 )
 
-var stacksFlags = []launchFlag{
+var stacksFlags = []paramFlag{
 	{"task", "", "int", "task", "one task of an array"},
 	{"ranks", "", "string", "ranks", "only these ranks, such as 0,5-7"},
 	{"full", "", "bool", "full", "keep the frames within libraries such as MPI, and all threads"},

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"slipway/launch"
+)
+
+func (a *app) fetch() *cobra.Command {
+	command := &cobra.Command{
+		Use: "fetch [flags] ID PATH...", Short: "Copy a job's results to this machine", Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeJobs(),
+		Long:    "Copy files, folders and the matches of patterns from a job's host, and print their local paths.\nA relative path starts at the folder that the job ran in.",
+		Example: "  slipway fetch 3f9c21aa 'out/*.h5' run.log --to results",
+	}
+	to := command.Flags().String("to", ".", "the folder to copy into")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if err := a.showCopying(); err != nil {
+			return err
+		}
+		_, err := show(a, "job/fetch", params{"id": args[0], "paths": args[1:], "to": *to}, func(fetched launch.Fetched) error {
+			warn(fetched.Warnings)
+			return table("", fetched.Files, func(file string) []any { return []any{file} })
+		})
+		return err
+	}
+	return command
+}
+
+// showCopying tells of a copy's progress every two seconds.
+func (a *app) showCopying() error {
+	last := time.Now()
+	return listen(a, "$/progress", func(report progress) {
+		if strings.HasSuffix(report.Value.Message, " MB)") && report.Value.Kind != "end" && time.Since(last) > 2*time.Second && !a.json {
+			last = time.Now()
+			notice("%s", report.Value.Message)
+		}
+	})
+}
+
+// progress is the params of $/progress.
+type progress struct {
+	Value struct{ Kind, Message string }
+}

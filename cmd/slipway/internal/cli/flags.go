@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"slipway/launch"
+)
+
+// paramFlag is a flag that sets one dotted key of a request.
+type paramFlag struct{ name, short, kind, key, usage string }
+
+func addFlags(flags *pflag.FlagSet, list []paramFlag) {
+	flags.SortFlags = false
+	for _, flag := range list {
+		switch flag.kind {
+		case "int":
+			flags.IntP(flag.name, flag.short, 0, flag.usage)
+		case "bool":
+			flags.BoolP(flag.name, flag.short, false, flag.usage)
+		case "list":
+			flags.StringArrayP(flag.name, flag.short, nil, flag.usage)
+		default:
+			flags.StringP(flag.name, flag.short, "", flag.usage)
+		}
+	}
+}
+
+// readFlags sets the keys of the flags that were given.
+func readFlags(flags *pflag.FlagSet, list []paramFlag, target params) {
+	for _, flag := range list {
+		if !flags.Changed(flag.name) {
+			continue
+		}
+		var value any = flags.Lookup(flag.name).Value.String()
+		switch flag.kind {
+		case "int", "bool":
+			value = json.RawMessage(value.(string))
+		case "list":
+			value, _ = flags.GetStringArray(flag.name)
+		case "folder":
+			// A saved launch's own paths start at its project.
+			value, _ = filepath.Abs(value.(string))
+		}
+		if table, key, nested := strings.Cut(flag.key, "."); nested {
+			within(target, table)[key] = value
+		} else {
+			target[flag.key] = value
+		}
+	}
+}
+
+func within(target params, key string) params {
+	if _, ok := target[key].(params); !ok {
+		target[key] = params{}
+	}
+	return target[key].(params)
+}
+
+// overrule replaces saved settings, in whatever letter case they were written.
+func overrule(saved, given params) {
+	for name := range given {
+		maps.DeleteFunc(saved, func(key string, _ any) bool { return strings.EqualFold(key, name) })
+	}
+	maps.Copy(saved, given)
+}
+
+// textOf returns a saved setting, whose key may be in any letter case.
+func textOf(saved params, name string) (text string) {
+	for key, value := range saved {
+		if strings.EqualFold(key, name) {
+			text, _ = value.(string)
+		}
+	}
+	return text
+}
+
+func addAttributeFlag(flags *pflag.FlagSet, target *[]string) {
+	flags.StringArrayVarP(target, "attribute", "a", nil, "NAME=VALUE, a setting of the scheduler or launcher; may be repeated")
+}
+
+// attributes types NAME=VALUE settings by the forms of the definitions that may take them.
+func (a *app) attributes(settings []string, tools ...string) (params, error) {
+	type form struct {
+		Form struct {
+			Properties map[string]struct{ Type string }
+		}
+	}
+	types, values := map[string]string{}, params{}
+	for _, tool := range tools {
+		if len(settings) > 0 && tool != "" {
+			// The service reports a definition that does not exist.
+			described, _ := call[form](a, "definition/describe", params{"name": tool})
+			for name, property := range described.Form.Properties {
+				types[strings.ToLower(name)] = cmp.Or(types[strings.ToLower(name)], property.Type)
+			}
+		}
+	}
+	for _, setting := range settings {
+		name, text, found := strings.Cut(setting, "=")
+		switch kind := types[strings.ToLower(name)]; {
+		case !found:
+			return nil, fmt.Errorf("the setting %s has no value; write NAME=VALUE", setting)
+		case kind == "array":
+			earlier, _ := values[name].([]string)
+			values[name] = append(earlier, text)
+		case kind != "string" && json.Valid([]byte(text)):
+			values[name] = json.RawMessage(text)
+		default:
+			values[name] = text
+		}
+	}
+	return values, nil
+}
+
+// toolsOf returns the definitions whose attributes a launch on the manager may set.
+func (a *app) toolsOf(manager, launcher any) []string {
+	// The request itself reports a manager or a launcher that does not exist.
+	tools, _ := call[launch.Tools](a, "launch/tools", params{"launch": params{"manager": manager, "launcher": launcher}})
+	return []string{tools.Scheduler, tools.Launcher}
+}
