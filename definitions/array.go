@@ -11,8 +11,8 @@ import (
 	"slipway/definitions/internal/template"
 )
 
-// MaxTasks is the most tasks that an array may have.
-const MaxTasks = 100_000
+// maxTasks is the most tasks that an array may have.
+const maxTasks = 100_000
 
 // Array is the tasks of an array job.
 type Array struct {
@@ -51,8 +51,8 @@ func ParseArray(text string) (*Array, error) {
 		if last < first {
 			return nil, fmt.Errorf("the range %s runs backwards", span)
 		}
-		if len(array.Indices)+(last-first)/step >= MaxTasks {
-			return nil, fmt.Errorf("has more than the limit of %d tasks", MaxTasks)
+		if len(array.Indices)+(last-first)/step >= maxTasks {
+			return nil, fmt.Errorf("has more than the limit of %d tasks", maxTasks)
 		}
 		for index := first; index <= last; index += step {
 			array.Indices = append(array.Indices, index)

@@ -85,28 +85,6 @@ type Run struct {
 	RemoteShell bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, and does not quote their arguments for it."`
 }
 
-// Script describes a scheduler's job script.
-type Script struct {
-	Prefix             string                        `json:"prefix,omitempty" jsonschema:"What starts a directive line."`
-	DirectivesAnywhere bool                          `json:"directivesAnywhere,omitempty" jsonschema:"The scheduler also reads directives that follow a command."`
-	NativeID           template.Code                 `json:"nativeId,omitzero" jsonschema:"A shell word that gives, inside the job, the id that submit printed."`
-	Task               template.Code                 `json:"task,omitzero" jsonschema:"A shell word that gives the index of an array's task."`
-	Node               template.Code                 `json:"node,omitzero" jsonschema:"A shell word that gives the scheduler's name for this node, where that is not the host name."`
-	Hosts              template.Code                 `json:"hosts,omitzero" jsonschema:"Shell code that prints the job's hosts, one line for each slot."`
-	Hostfile           template.Template             `json:"hostfile,omitzero" jsonschema:"The scheduler's own host file, if launchers should get that one."`
-	HostfileVariables  []string                      `json:"hostfileVariables,omitempty" jsonschema:"Variables that name the host file, for an MPI that is not told of it otherwise."`
-	Before             document.Table[template.Argv] `json:"before,omitzero" jsonschema:"Commands that run in the launch's folder before the program."`
-	Cwd                template.Template             `json:"cwd,omitzero" jsonschema:"Where the program runs, instead of the launch's folder."`
-	Program            template.Template             `json:"program,omitzero" jsonschema:"The program to run, instead of the launch's."`
-	Interpreter        template.Template             `json:"interpreter,omitzero" jsonschema:"The shell that runs a user's own script, instead of the one on its first line."`
-	Stdout             template.Template             `json:"stdout,omitzero" jsonschema:"The file for standard output, if the launch names none."`
-	Stderr             template.Template             `json:"stderr,omitzero" jsonschema:"The file for standard error, if the launch names none."`
-	Merge              template.Template             `json:"merge,omitzero" jsonschema:"The condition under which standard error goes where standard output goes."`
-	Append             template.Template             `json:"append,omitzero" jsonschema:"The condition under which output is added to its files, instead of replacing them."`
-	StopSignal         string                        `json:"stopSignal,omitempty" jsonschema:"The signal by which the scheduler begins to end a job, where that is not TERM."`
-	Forward            document.Pattern              `json:"forward,omitzero" jsonschema:"A directive that has the scheduler signal the job script alone, which must then pass signals on."`
-}
-
 // Honours reports whether a template reads the dotted name, or anything below it.
 func (d *Definition) Honours(name string) bool { return d.reads[name] }
 

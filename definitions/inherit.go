@@ -12,8 +12,8 @@ import (
 	"slipway/definitions/fault"
 )
 
-// MaxDepth is the most ancestors that a definition may have.
-const MaxDepth = 16
+// maxDepth is the most ancestors that a definition may have.
+const maxDepth = 16
 
 // layer is one file in a chain of extends.
 type layer struct {
@@ -137,8 +137,8 @@ func (i index) parent(chain []*layer) (origin, error) {
 	if slices.ContainsFunc(chain, func(l *layer) bool { return l.origin == next }) {
 		return origin{}, fault.New(fault.Invalid, "is circular: %s", strings.Join(append(names, next.name), " extends "))
 	}
-	if len(chain) > MaxDepth {
-		return origin{}, fault.New(fault.Limit, "is more than %d deep, from %s", MaxDepth, names[0])
+	if len(chain) > maxDepth {
+		return origin{}, fault.New(fault.Limit, "is more than %d deep, from %s", maxDepth, names[0])
 	}
 	return next, nil
 }

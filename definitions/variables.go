@@ -1,0 +1,110 @@
+package definitions
+
+import (
+	"cmp"
+	"strconv"
+
+	"slipway/definitions/document"
+	"slipway/definitions/internal/template"
+	"slipway/definitions/shell"
+)
+
+// Variables is what templates can read, besides .attributes and .values. A zero
+// field is unset. docs/definitions.md describes each.
+type Variables struct {
+	Name, Launcher              string
+	Program, Cwd, Hostfile      shell.Word
+	Hold, Interactive, IsScript bool
+	Resources                   Resources
+	Array                       *Array
+	AfterSuccess, AfterAny      []Reference
+	// ScriptOptions is the Text of each option in the user's own script.
+	ScriptOptions []string
+
+	// Directory is the job's folder on the host, which is Folder within Root, and
+	// JobScript is the script in it.
+	Root, Directory, JobScript, Files shell.Word
+	Folder, User                      string
+	// Sh is the POSIX shell that passes on all of the host's environment; /bin/sh by default.
+	Sh      string
+	Options []shell.Word
+
+	// Variant is the installed build of a tool, Data the folder for what it measures, and Rank the process's own.
+	Variant    string
+	Data, Rank shell.Word
+	// Mode is a debug launch's.
+	Mode    string
+	Subject Subject
+
+	NativeID, Task, Signal, Node string
+	Jobs                         []Reference
+}
+
+// Subject is what a debugger's processes are to look at, and the way there.
+type Subject struct {
+	// Target is program, job, pid or core.
+	Target, Core string
+	PID          int
+	// Debugged is whether the rank is among those that were chosen.
+	Debugged bool
+	// Env holds NAME=value, and SourceMap pairs of folders in double quotes.
+	Args, Env, SourceMap []string
+	// SSH is the command that logs in to the manager's host.
+	SSH []string
+}
+
+// Reference names another job.
+type Reference struct {
+	NativeID, Folder string
+}
+
+func column(jobs []Reference, pick func(Reference) string) []any {
+	var items []any
+	for _, job := range jobs {
+		if item := pick(job); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func nativeIDs(jobs []Reference) []any {
+	return column(jobs, func(r Reference) string { return r.NativeID })
+}
+
+func folders(jobs []Reference) []any {
+	return column(jobs, func(r Reference) string { return r.Folder })
+}
+
+// data spells the variables for templates. Unset ones are present as zero
+// values, so the same tree is the list of names that a template may use.
+func (v Variables) data() template.Data {
+	ranks, nodes, perNode := v.Resources.Layout()
+	if v.IsScript && v.Resources.Ranks == nil && v.Resources.RanksPerNode == nil {
+		// A script places itself, and a default of one rank would contradict it.
+		ranks, perNode = 0, 0
+	}
+	var pid string
+	if v.Subject.PID != 0 {
+		pid = strconv.Itoa(v.Subject.PID)
+	}
+	return template.Data{
+		"name": v.Name, "launcher": v.Launcher, "program": v.Program, "cwd": v.Cwd, "hostfile": v.Hostfile,
+		"hold": v.Hold, "interactive": v.Interactive, "isScript": v.IsScript, "scriptOptions": document.Anys(v.ScriptOptions),
+		"resources": v.Resources.Given(),
+		"layout":    withoutUnset(template.Data{"ranks": int64(ranks), "nodes": int64(nodes), "ranksPerNode": int64(perNode)}),
+		"array":     v.Array.data(),
+		"after": template.Data{
+			"success": nativeIDs(v.AfterSuccess), "any": nativeIDs(v.AfterAny),
+			"successFolders": folders(v.AfterSuccess), "anyFolders": folders(v.AfterAny),
+		},
+		"root": v.Root, "user": v.User, "directory": v.Directory, "folder": v.Folder, "jobScript": v.JobScript, "files": v.Files,
+		"sh":      cmp.Or(v.Sh, "/bin/sh"),
+		"options": document.Anys(v.Options),
+		"variant": v.Variant, "data": v.Data, "rank": v.Rank, "item": "", "mode": v.Mode,
+		"target": v.Subject.Target, "core": v.Subject.Core, "pid": pid, "debugged": v.Subject.Debugged, "ssh": document.Anys(v.Subject.SSH),
+		"args": document.Anys(v.Subject.Args), "env": document.Anys(v.Subject.Env), "sourceMap": document.Anys(v.Subject.SourceMap),
+		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node,
+		"nativeIds": nativeIDs(v.Jobs), "folders": folders(v.Jobs),
+	}
+}
