@@ -175,6 +175,10 @@ func forgetJob(r *request, p *forgetParams) (resourcemgr.Job, error) {
 	return job, err
 }
 
+func pruneJobs(r *request, p *resourcemgr.Pruning) (resourcemgr.Pruned, error) {
+	return r.jobs.Prune(r.ctx, *p, r.Progress)
+}
+
 func fetchFiles(r *request, p *launch.Fetching) (launch.Fetched, error) {
 	return r.launches.Fetch(r.ctx, *p, r.Progress)
 }

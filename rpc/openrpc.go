@@ -139,3 +139,11 @@ func openRPC(version string) (*specification, error) {
 	}
 	return spec, nil
 }
+
+func discover(r *request, _ *nothing) (json.RawMessage, error) {
+	document, err := openRPC(r.version)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(document)
+}
