@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path"
 	"time"
 
 	"slipway/definitions"
@@ -48,8 +47,6 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 	job := s.view(r)
 	return job, s.erase(r, force)
 }
-
-func (r *record) hasFolder() bool { return r.Folder != "" && path.Base(r.Directory) == r.Folder }
 
 // erase deletes a job's record, and what was brought home from its host.
 func (s *Service) erase(r *record, force bool) error {

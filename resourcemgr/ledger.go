@@ -66,13 +66,6 @@ func (l *ledger) readDisk(id string) (*record, error) {
 	return r, nil
 }
 
-func (r *record) check(id string) error {
-	if r.Format != format || r.ID != id || r.some(func(u *lifecycle.Unit) bool { return !slices.Contains(u.State.Choices(), string(u.State)) }) {
-		return errors.New("it is not a job record")
-	}
-	return nil
-}
-
 func (l *ledger) readFile(id string) (*record, error) {
 	if !validID.MatchString(id) {
 		return nil, noSuchJob(id)

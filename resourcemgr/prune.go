@@ -191,9 +191,6 @@ func (p *pruner) noteNeeds(r *record) {
 	}
 }
 
-// tokenOf returns the random end of the name of a job's folder.
-func tokenOf(folder string) string { return folder[strings.LastIndex(folder, ".")+1:] }
-
 func (r *record) prunable(reason string) Prunable {
 	return Prunable{Kind: "job", ID: r.ID, Manager: r.Manager, Path: r.Directory, Reason: reason}
 }

@@ -2,7 +2,9 @@ package resourcemgr
 
 import (
 	"encoding/json"
+	"errors"
 	"iter"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -192,3 +194,18 @@ func refuseNewer(id string, data []byte) error {
 	}
 	return nil
 }
+
+// tokenOf returns the random end of the name of a job's folder.
+func tokenOf(folder string) string { return folder[strings.LastIndex(folder, ".")+1:] }
+
+// folderToken matches the random end of a job folder's name.
+var folderToken = regexp.MustCompile(`\.([a-z2-7]{10})\b`)
+
+func (r *record) check(id string) error {
+	if r.Format != format || r.ID != id || r.some(func(u *lifecycle.Unit) bool { return !slices.Contains(u.State.Choices(), string(u.State)) }) {
+		return errors.New("it is not a job record")
+	}
+	return nil
+}
+
+func (r *record) hasFolder() bool { return r.Folder != "" && path.Base(r.Directory) == r.Folder }

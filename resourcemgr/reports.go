@@ -2,7 +2,6 @@ package resourcemgr
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 type reports struct {
 	byID, byToken map[string][]*definitions.Record
 }
-
-// folderToken matches the random end of a job folder's name.
-var folderToken = regexp.MustCompile(`\.([a-z2-7]{10})\b`)
 
 func newReports() *reports {
 	return &reports{byID: map[string][]*definitions.Record{}, byToken: map[string][]*definitions.Record{}}

@@ -19,6 +19,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/internal/inventory"
 	"slipway/resourcemgr/internal/remote"
 )
 
@@ -113,7 +114,7 @@ func filesFolder(definition *definitions.Definition) string {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		fmt.Fprintf(sum, "%s %d %s", name, len(files[name]), files[name])
 	}
-	return fmt.Sprintf("files/%x", sum.Sum(nil)[:6])
+	return fmt.Sprintf("%s/%x", inventory.Files, sum.Sum(nil)[:6])
 }
 
 // install makes sure that the inbox and the definition's files are on the host, and writes more with them.
@@ -133,10 +134,8 @@ func (c *session) jobDirectory(r *record) string {
 	if r.Directory != "" || r.Folder == "" {
 		return r.Directory
 	}
-	return path.Join(c.directory, jobsFolder, r.Folder)
+	return path.Join(c.directory, inventory.Jobs, r.Folder)
 }
-
-const jobsFolder = "jobs"
 
 // update is the ledger's, and also notes where the job is.
 func (c *session) update(id string, change func(*record)) (*record, error) {
@@ -196,7 +195,7 @@ func (c *session) run(ctx context.Context, name string, command host.Command, em
 func (c *session) render(ctx context.Context, name string, variables definitions.Variables) (host.Command, error) {
 	tools := c.tools.Load()
 	variables.User = c.user
-	variables.Root = cmp.Or(variables.Root, shell.Word(path.Join(c.directory, jobsFolder)))
+	variables.Root = cmp.Or(variables.Root, shell.Word(path.Join(c.directory, inventory.Jobs)))
 	variables.Files = shell.Word(path.Join(c.directory, tools.folder))
 	scope, err := tools.definition.Scope(variables, c.config.Attributes)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/internal/inventory"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -68,7 +69,7 @@ func (r *Rendered) traits() traits {
 }
 
 func place(directory shell.Word, files, folder string) definitions.Variables {
-	root := directory + "/" + jobsFolder
+	root := directory + "/" + inventory.Jobs
 	return definitions.Variables{Root: root, Folder: folder, Directory: root + shell.Word("/"+folder), Files: directory + shell.Word("/"+files)}
 }
 
