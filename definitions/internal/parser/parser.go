@@ -4,6 +4,7 @@
 package parser
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -87,6 +88,10 @@ func (p *Parser) translate(raw template.Data) (keep bool, err error) {
 		if err := assign(raw, &c.Set); err != nil {
 			return false, fmt.Errorf("cases.%s.set.%w", name, err)
 		}
+	}
+	// Where the output itself gives the state, any other word is one that has no mapping.
+	if state := text(raw["state"]); state != "" && !slices.Contains(states, state) {
+		raw["nativeState"], raw["state"] = cmp.Or(text(raw["nativeState"]), state), nil
 	}
 	return true, nil
 }

@@ -63,6 +63,11 @@ cases.killed = {when = {state = "failed", signal = '^[1-9]'}, set = {exitCode = 
 		{"nativeId":"4","nativeState":"F","state":"failed","signal":"KILL"}, {"nativeId":"5","nativeState":"?"}]`, nil,
 	},
 	{
+		"rows that name their own states", `format = "rows"
+columns = ["nativeId", "state"]`,
+		"1 running\n2 sleepy\n", `[{"nativeId":"1","state":"running"},{"nativeId":"2","nativeState":"sleepy"}]`, nil,
+	},
+	{
 		"blocks with wrapped lines", `format = "blocks"
 start = '^Job Id: (?P<nativeId>\S+)'
 wrap = '^\t'
