@@ -136,9 +136,7 @@ func (l *ledger) write(stored, r *record) error {
 		before = new(stored.entry())
 	}
 	if before != nil && before.Live && !r.State.Final() {
-		// Any other state can be learnt again after a power cut.
-		durable := r.NativeID != stored.NativeID && r.Machine == ""
-		if line, err := json.Marshal(r.light()); err == nil && l.store.Amend(r.entry(), line, durable) {
+		if line, err := json.Marshal(r.light()); err == nil && l.store.Amend(r.entry(), line) {
 			return nil
 		}
 	}

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -112,6 +113,18 @@ func TestSlurmSubmissionRunsOnce(t *testing.T) {
 			ranOnce(s)
 		})
 	}
+	t.Run("a power cut takes all but the first state", func(t *testing.T) {
+		s := onSlurm(t)
+		job := s.Do("job/submit", request)
+		s.Kill()
+		later, _ := filepath.Glob(filepath.Join(s.State, "live/*"))
+		require.Len(t, later, 1)
+		require.NoError(t, os.Truncate(later[0], 0))
+		s.Client = s.Serve()
+		s.Do("job/get", M{"id": "once"})
+		assert.Equal(t, job.NativeID, s.Changed("once", func(job st.Job) bool { return job.State == "held" }).NativeID)
+		ranOnce(s)
+	})
 	t.Run("queued twice", func(t *testing.T) {
 		s := onSlurm(t)
 		s.wrap("sbatch", `"$real" "$@" >copy; exec "$real" "$@"`)

@@ -13,6 +13,8 @@ import (
 // A live job changes several times, often within milliseconds, and replacing its
 // record costs a new file and a wait for the disk each time. So the states
 // between its first and its last are appended to its file in the index instead.
+// Nobody waits for those: what a power cut takes of them is learnt again from the
+// job and its scheduler, as when a process dies while it submits.
 const (
 	maxAmendment  = 8 << 10
 	maxAmendments = 32 << 10
@@ -20,7 +22,7 @@ const (
 
 // Amend adds a later state of a live job, as one line of JSON. The caller holds
 // the id's lock. If it reports false, the record must be replaced instead.
-func (s *Store) Amend(entry Entry, line []byte, durable bool) bool {
+func (s *Store) Amend(entry Entry, line []byte) bool {
 	if len(line) > maxAmendment {
 		return false
 	}
@@ -29,9 +31,7 @@ func (s *Store) Amend(entry Entry, line []byte, durable bool) bool {
 		return false
 	}
 	// The first newline ends a line that a crash or a full disk cut short.
-	if _, err = file.Write(slices.Concat([]byte("\n"), line)); err == nil && durable {
-		err = file.Sync()
-	}
+	_, err = file.Write(slices.Concat([]byte("\n"), line))
 	size, _ := file.Seek(0, io.SeekCurrent)
 	if errors.Join(err, file.Close()) != nil || size > maxAmendments {
 		return false

@@ -37,12 +37,12 @@ func TestATornAmendmentCostsOnlyItself(t *testing.T) {
 	s, entry := New(t.TempDir()), Entry{ID: "a", Submitted: time.UnixMicro(1), Live: true}
 	require.NoError(t, s.prepare())
 	for _, step := range [][2]string{{`{"n":1}`, `{"n":1}`}, {`{"n":`, `{"n":1}`}, {`{"n":3}`, `{"n":3}`}} {
-		require.True(t, s.Amend(entry, []byte(step[0]), false))
+		require.True(t, s.Amend(entry, []byte(step[0])))
 		line, err := s.Amendment(entry)
 		require.NoError(t, err)
 		require.Equal(t, step[1], string(line))
 	}
-	for room := maxAmendments; s.Amend(entry, []byte(`{"n":4}`), false); room -= 8 {
+	for room := maxAmendments; s.Amend(entry, []byte(`{"n":4}`)); room -= 8 {
 		require.Positive(t, room)
 	}
 	require.NoError(t, s.Write(&entry, entry, []byte("{}")))
