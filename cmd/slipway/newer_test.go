@@ -52,7 +52,7 @@ func TestANewerRecordIsRefusedAndLeftAlone(t *testing.T) {
 		"a later state": {"live", "live/*.live", upgrade},
 	} {
 		t.Run(name, func(t *testing.T) {
-			h, _ := restore(t, "1")
+			h := restore(t, "1")
 			files, _ := filepath.Glob(filepath.Join(h.State, later.file))
 			require.Len(t, files, 1)
 			text, _ := os.ReadFile(files[0])

@@ -37,9 +37,9 @@ func filesIn(t testing.TB, folder string) map[string]string {
 }
 
 // restore returns a home with a stored folder in it, as if that had been written there and on this machine.
-func restore(t *testing.T, name string) (h *st.Home, root string) {
-	h = st.NewHome(t)
-	root = filepath.Dir(h.Dir)
+func restore(t *testing.T, name string) *st.Home {
+	h := st.NewHome(t)
+	root := filepath.Dir(h.Dir)
 	h.Env = append(h.Env, "HOME="+root)
 	machine, err := os.Hostname()
 	require.NoError(t, err)
@@ -47,7 +47,7 @@ func restore(t *testing.T, name string) (h *st.Home, root string) {
 	for path, text := range filesIn(t, st.Repository("testdata/stored", name)) {
 		h.Write(filepath.Join(root, path), moved.Replace(text))
 	}
-	return h, root
+	return h
 }
 
 // assertWithin checks that got has all that want has. Later versions may add keys, and capabilities.
@@ -102,7 +102,7 @@ func TestStoredFoldersOpenWhole(t *testing.T) {
 	for name := range stored {
 		for _, lost := range []string{"nothing", "ended"} {
 			t.Run(name+" without "+lost, func(t *testing.T) {
-				h, _ := restore(t, name)
+				h := restore(t, name)
 				require.NoError(t, os.RemoveAll(filepath.Join(h.State, lost)))
 				opensWhole(t, h.Serve())
 			})

@@ -41,8 +41,8 @@ var codes = map[fault.Kind]int{
 	fault.Limit:       -32007,
 }
 
-// Code returns the JSON-RPC error code of a kind.
-func Code(kind fault.Kind) int {
+// codeOf returns the JSON-RPC error code of a kind.
+func codeOf(kind fault.Kind) int {
 	if code, ok := codes[kind]; ok {
 		return code
 	}
@@ -51,7 +51,7 @@ func Code(kind fault.Kind) int {
 
 func describe(err error) *jsonrpc2.Error {
 	known := fault.Of(err)
-	code := Code(known.Kind)
+	code := codeOf(known.Kind)
 	switch {
 	case errors.Is(err, ErrNoMethod):
 		code, known.Kind = jsonrpc2.CodeMethodNotFound, fault.NotFound

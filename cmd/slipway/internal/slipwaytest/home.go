@@ -22,10 +22,7 @@ import (
 // Patience bounds every wait, so that a fault fails a test and does not hang it.
 const Patience = 4 * time.Minute
 
-var (
-	scratch  string
-	cleanups []func()
-)
+var scratch string
 
 // Main runs the tests, and removes what they built.
 func Main(m *testing.M) {
@@ -34,22 +31,12 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	code := m.Run()
-	for _, cleanup := range slices.Backward(cleanups) {
-		cleanup()
-	}
 	_ = os.RemoveAll(scratch)
 	os.Exit(code)
 }
 
 // Scratch returns a folder that lasts for all tests.
 func Scratch() string { return scratch }
-
-// AtExit runs cleanup after the last test. Call it from within a sync.Once.
-func AtExit(cleanup func()) {
-	building.Lock()
-	defer building.Unlock()
-	cleanups = append(cleanups, cleanup)
-}
 
 // Repository returns a path within the checkout.
 func Repository(parts ...string) string {

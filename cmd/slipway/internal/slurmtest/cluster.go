@@ -54,7 +54,7 @@ func Start(t testing.TB, options Options) *Cluster {
 }
 
 func (c *Cluster) configure(settings []string) {
-	c.Variables = append(c.Variables, "SLURM_CONF="+c.Conf())
+	c.Variables = append(c.Variables, "SLURM_CONF="+c.Path("slurm.conf"))
 	c.Mkdir("n1", 0o755)
 	c.Mkdir("n2", 0o755)
 	values := map[string]string{"dir": c.Path("."), "address": hosttest.Address}
@@ -63,9 +63,6 @@ func (c *Cluster) configure(settings []string) {
 	c.Write("gres.conf", 0o644, "NodeName=n2 Name=gpu Type=mock File=/dev/null,/dev/zero\n")
 	c.Write("munge.key", 0o600, rand.Text()+rand.Text())
 }
-
-// Conf returns the value of SLURM_CONF.
-func (c *Cluster) Conf() string { return c.Path("slurm.conf") }
 
 func (c *Cluster) untilIdle(nodes string) {
 	c.Until(nodes+" to be idle", func() bool {
