@@ -57,9 +57,6 @@ func (b *Build) check() (problems fault.Problems) {
 
 func (d *Description) onlyBuilds() bool { return d.Build != nil && d.Build.Only }
 
-// buildFolder is within the job's.
-const buildFolder = "build.d"
-
 var flagVariables = []string{"CFLAGS", "CXXFLAGS", "FFLAGS", "FCFLAGS"}
 
 func buildOutput(site *resourcemgr.Site) shell.Word {
@@ -89,7 +86,7 @@ type building struct {
 }
 
 func (d *Description) buildErrand(site *resourcemgr.Site, b building) errand {
-	e := d.errand(site, buildFolder, buildOutput(site), b.argv(site, jobscript.Shell)...)
+	e := d.errand(site, jobscript.BuildFolder, buildOutput(site), b.argv(site, jobscript.Shell)...)
 	if b.recipe != nil {
 		e.files = map[string]string{"prepare.sh": b.recipe.Script()}
 		e.Before = [][]shell.Word{{"sh", e.Directory + "/prepare.sh"}}

@@ -13,6 +13,7 @@ import (
 	"slipway/launch/debug/relay"
 	"slipway/launch/rankset"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
 )
 
 const defaultDebugger = "gdb"
@@ -106,7 +107,7 @@ func (p *plan) fillRelay(scope *definitions.Scope) (planFile string, err error) 
 	spec.Rounds = plan.Mode != relay.Unattended
 	// Tags would spoil a file that the user has named.
 	spec.Label = spec.Label || (plan.Mode == relay.Session && !p.Interactive && spec.Stdout+spec.Stderr == "")
-	program := cmp.Or(shell.Word(p.found.Relays.Ranks), p.site.Directory+"/relays/RELAY")
+	program := cmp.Or(shell.Word(p.found.Relays.Ranks), p.site.Directory+"/"+jobscript.Relays+"/RELAY")
 	spec.Wrapper = append(spec.Wrapper, program, "relay", "rank", p.variables.Directory)
 	text, err := json.Marshal(plan)
 	return string(text), err

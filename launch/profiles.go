@@ -87,7 +87,7 @@ func (s *Service) measuredJob(ctx context.Context, m Measured) (*knownJob, error
 
 // profileData is the folder, on the host, of what the job has measured.
 func (job *knownJob) profileData() string {
-	return jobscript.Path(job.Directory, profileFolder, job.task)
+	return jobscript.Path(job.Directory, jobscript.ProfileFolder, job.task)
 }
 
 func (s *Service) readJob(ctx context.Context, job *knownJob, paths compiler.PathMap, progress func(string)) (run *profile.Run, err error) {

@@ -22,7 +22,7 @@ import (
 type records map[string]map[int][]byte
 
 func (job *knownJob) stacksFolder() string {
-	return path.Base(jobscript.Path("", relay.StacksFolder, job.task))
+	return path.Base(jobscript.Path("", jobscript.StacksFolder, job.task))
 }
 
 func (s *Service) readRecords(ctx context.Context, job *knownJob, occasions ...string) (records, error) {

@@ -19,6 +19,7 @@ import (
 	"slipway/launch/debug/relay"
 	"slipway/launch/internal/instrument"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
 )
 
 // setup settles which variant of its tool a launch uses, what is built, and which program then runs.
@@ -130,7 +131,7 @@ func (u *setup) install(ctx context.Context) error {
 	if err = cmp.Or(err, relays.Wait()); err != nil || len(files) == 0 {
 		return err
 	}
-	return u.host.Write(ctx, inFolder(toolFolder, files))
+	return u.host.Write(ctx, inFolder(jobscript.ToolFolder, files))
 }
 
 func (u *setup) installRelay(ctx context.Context, scope *definitions.Scope) error {

@@ -9,7 +9,6 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
-	"slipway/launch/debug/relay"
 	"slipway/launch/internal/compiler"
 	"slipway/launch/internal/instrument"
 	"slipway/resourcemgr"
@@ -26,10 +25,7 @@ type tool struct {
 }
 
 const (
-	// toolFolder holds the tool's files within the job's folder, and profileFolder a profiler's data.
-	toolFolder    = "tool"
-	profileFolder = "profile"
-	// rawFolder, within the data, is not fetched.
+	// rawFolder, within a profiler's data, is not fetched.
 	rawFolder = "raw"
 	// rebuiltMark is in the data if the program was built again before its job started.
 	rebuiltMark = ".rebuilt"
@@ -87,9 +83,9 @@ func (t *tool) scope(variables definitions.Variables) (*definitions.Scope, error
 
 // dataFolder is where a job, or each task of an array, leaves what was measured or recorded.
 func (d *Description) dataFolder(directory, task shell.Word) shell.Word {
-	folder := directory + "/" + profileFolder
+	folder := directory + "/" + jobscript.ProfileFolder
 	if d.Debug != nil {
-		folder = directory + "/" + relay.StacksFolder
+		folder = directory + "/" + jobscript.StacksFolder
 	}
 	if task != "" {
 		return folder + "." + task
@@ -102,7 +98,7 @@ func (s *Service) toolVariables(d *Description, site *resourcemgr.Site, variant 
 	v := site.Place
 	v.Program, v.Cwd, v.IsScript, v.Interactive = shell.Path(d.Program), within(site.Home, d.Cwd), d.isScript(), d.Interactive
 	v.Resources, v.Variant, v.Rank = d.Resources.Or(site.Definition.Resources), variant, jobscript.Rank
-	v.Files, v.Data = v.Directory+"/"+toolFolder, d.dataFolder(v.Directory, "")
+	v.Files, v.Data = v.Directory+"/"+jobscript.ToolFolder, d.dataFolder(v.Directory, "")
 	if d.Array != "" {
 		v.Data = d.dataFolder(v.Directory, jobscript.Task)
 	}

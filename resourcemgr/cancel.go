@@ -21,7 +21,7 @@ const anyone = "-"
 func (s *Service) Cancel(ctx context.Context, id string, task int) (Job, error) {
 	if r, err := s.jobs.refresh(id, false); err == nil && r.Unsent && task == NoTask {
 		// What keeps this from the record also shows below.
-		_, _ = s.jobs.update(id, func(r *record) {
+		_, _ = s.jobs.update(r, func(r *record) {
 			if r.Unsent {
 				r.endUnsent(lifecycle.Cancelled, "")
 			}
@@ -36,11 +36,11 @@ func (s *Service) Cancel(ctx context.Context, id string, task int) (Job, error) 
 			return Job{}, cmp.Or(err, error(fault.New(fault.Conflict, "job %s was interrupted; submit it again first, or cancel all of it", id)))
 		}
 	}
-	c, _, err := s.reach(ctx, id)
+	c, r, err := s.reach(ctx, id)
 	if err != nil {
 		return Job{}, err
 	}
-	if err := c.requestCancel(s.ctx, id, task); err != nil {
+	if err := c.requestCancel(s.ctx, r, task); err != nil {
 		return Job{}, err
 	}
 	waiting, stop := context.WithTimeout(ctx, patience)
@@ -54,13 +54,15 @@ func (s *Service) Cancel(ctx context.Context, id string, task int) (Job, error) 
 
 // requestCancel puts the intent on record first, so that the job's end is read rightly
 // whoever sees it, and so that another process goes on with it if this one dies.
-func (c *session) requestCancel(ctx context.Context, id string, task int) error {
-	s, self := c.service, c.service.canceller()
-	var repeated bool
-	r, err := c.update(id, func(r *record) {
+func (c *session) requestCancel(ctx context.Context, r *record, task int) error {
+	s, self, id := c.service, c.service.canceller(), r.ID
+	var before *record
+	r, err := c.update(r, func(r *record) {
 		if u, err := r.unit(task); err == nil && !u.State.Final() {
-			repeated = u.Cancelling
-			r.setCancelling(task, true)
+			if !u.Cancelling {
+				before = r.clone()
+			}
+			r.setCancelling(task)
 			if u.Canceller = self; r.State == lifecycle.Submitting {
 				u.Canceller = anyone
 			}
@@ -70,7 +72,7 @@ func (c *session) requestCancel(ctx context.Context, id string, task int) error 
 	case err != nil:
 	case r.State != lifecycle.Submitting:
 		// The caller hears of a failure, so only an earlier request still holds after one.
-		err = c.cancel(ctx, r, task, repeated)
+		err = c.cancel(ctx, r, task, before)
 	case s.interrupted(r):
 		err = c.cancelInterrupted(ctx, r)
 	case s.terminal(id) != nil:
@@ -85,32 +87,45 @@ func (s *Service) canceller() string {
 	return cmp.Or(owner, anyone)
 }
 
-func (r *record) setCancelling(task int, on bool) {
+func (r *record) setCancelling(task int) {
 	if task == NoTask && !r.State.Final() {
-		r.Cancelling = on
+		r.Cancelling = true
 	}
-	r.each(task, func(u *lifecycle.Unit) {
-		if !u.State.Final() {
-			u.Cancelling = on
-		}
-	})
+	r.each(task, func(u *lifecycle.Unit) { u.Cancelling = u.Cancelling || !u.State.Final() })
 }
 
-// cancel tells the scheduler, as the Canceller. If that fails, the cancel is left for later if it is owed, or else called off.
-func (c *session) cancel(ctx context.Context, r *record, task int, owed bool) error {
+// callOff takes back setCancelling, except for the tasks that were being cancelled before.
+func (r *record) callOff(task int, before *record) {
+	if task == NoTask && !r.State.Final() {
+		r.Cancelling = false
+	}
+	for index, u := range r.units() {
+		if was, err := before.unit(index); err == nil && !u.State.Final() && (task == NoTask || task == index) {
+			u.Cancelling = was.Cancelling
+		}
+	}
+}
+
+// cancel tells the scheduler, as the Canceller. If that fails, the cancel is called off, given the record from
+// before it. Without that it is owed, and is left for later.
+func (c *session) cancel(ctx context.Context, r *record, task int, before *record) error {
 	err := c.control(ctx, definitions.Cancel, r, task, "")
 	self := c.service.canceller()
 	// If this fails, the scheduler is at worst told twice.
-	_, _ = c.update(r.ID, func(r *record) {
+	_, _ = c.update(r, func(r *record) {
+		if err == nil {
+			// Another request may have failed meanwhile, and called it off.
+			r.setCancelling(task)
+		}
 		switch u, absent := r.unit(task); {
 		case absent != nil || u.Canceller != self:
 		case err == nil:
 			u.Canceller = ""
-		case owed:
+		case before == nil:
 			u.Canceller = anyone
 		default:
 			u.Canceller = ""
-			r.setCancelling(task, false)
+			r.callOff(task, before)
 		}
 	})
 	if err != nil {
@@ -154,14 +169,14 @@ func (c *session) finishCancels(ctx context.Context, r *record) {
 	}
 	var tasks []int
 	self := s.canceller()
-	r, _ = c.update(r.ID, func(r *record) {
+	r, _ = c.update(r, func(r *record) {
 		tasks = s.owedCancels(r)
 		for _, task := range tasks {
 			r.oweCancel(task, self)
 		}
 	})
 	for _, task := range tasks {
-		_ = c.cancel(ctx, r, task, true)
+		_ = c.cancel(ctx, r, task, nil)
 	}
 }
 
@@ -186,6 +201,9 @@ func (c *session) withdraw(ctx context.Context, r *record) (*record, error) {
 	if len(found) > 0 {
 		return found[0], nil
 	}
+	if barred != nil && !c.definition().Commands.Has(definitions.Find) {
+		return nil, barred
+	}
 	if err == nil || barred != nil {
 		return nil, err
 	}
@@ -193,7 +211,7 @@ func (c *session) withdraw(ctx context.Context, r *record) (*record, error) {
 	if err := c.reread(ctx, r); err != nil {
 		return nil, err
 	}
-	if r, err = c.service.jobs.peek(r.ID); err != nil || r.State == lifecycle.Submitting {
+	if r, err = c.service.jobs.latest(r); err != nil || r.State == lifecycle.Submitting {
 		return nil, err
 	}
 	return r, nil
@@ -205,7 +223,7 @@ func (c *session) cancelInterrupted(ctx context.Context, r *record) error {
 	case err != nil:
 		return err
 	case found == nil:
-		return c.endUnsent(r.ID, lifecycle.Cancelled, "")
+		return c.endUnsent(r, lifecycle.Cancelled, "")
 	}
 	c.finishCancels(ctx, found)
 	return nil

@@ -17,9 +17,6 @@ var errGone = errors.New("the scheduler no longer knows it")
 
 // control runs a command that acts on a job, or on one of its tasks.
 func (c *session) control(ctx context.Context, name string, r *record, task int, signal string) error {
-	if r.Host != c.config.Host {
-		return moved(r)
-	}
 	if !c.sees(r) {
 		return fault.New(fault.Unreachable, "job %s runs on %s, and can be reached only there, not from %s", r.ID, r.Machine, c.host.Node())
 	}
@@ -101,7 +98,7 @@ func (s *Service) Control(ctx context.Context, verb, id string, task int, signal
 	if err := c.control(ctx, verb, r, task, signal); err != nil {
 		return Job{}, err
 	}
-	r, err = c.update(id, func(r *record) {
+	r, err = c.update(r, func(r *record) {
 		r.each(task, func(u *lifecycle.Unit) {
 			if change.applies(u) && change.to != "" {
 				u.Enter(change.to, "", time.Now().UTC())
@@ -138,6 +135,6 @@ func (s *Service) reach(ctx context.Context, id string) (*session, *record, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	c, err := s.use(ctx, r.Manager)
+	c, err := s.hostOf(ctx, r, onRequest)
 	return c, r, err
 }

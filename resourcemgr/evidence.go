@@ -129,9 +129,9 @@ func (c *session) complete(r *record, evidence lifecycle.Evidence) lifecycle.Evi
 
 func (c *session) advance(found *findings) error {
 	var newlyPending bool
-	_, err := c.update(found.record.ID, func(r *record) {
+	_, err := c.update(found.record, func(r *record) {
 		for task, unit := range r.units() {
-			if evidence, ok := found.units[task]; ok && r.Folder == found.record.Folder {
+			if evidence, ok := found.units[task]; ok {
 				if before, err := found.record.unit(task); err == nil && before.NativeID != "" && before.NativeID != unit.NativeID {
 					// Another copy has turned out to be the job since the scheduler was asked.
 					evidence.Asked, evidence.Report = time.Time{}, nil
@@ -159,7 +159,7 @@ func (s *Service) markStale(r *record) {
 	unmarked := func(u *lifecycle.Unit) bool { return !u.State.Final() && u.State != lifecycle.Submitting && !u.Stale }
 	if r.some(unmarked) {
 		// A record that cannot be read says so to whoever asks for it.
-		_, _ = s.jobs.update(r.ID, func(r *record) {
+		_, _ = s.jobs.update(r, func(r *record) {
 			r.each(NoTask, func(u *lifecycle.Unit) { u.Stale = u.Stale || unmarked(u) })
 		})
 	}

@@ -55,8 +55,7 @@ func (s *Service) erase(r *record, force bool) error {
 		return err
 	}
 	defer unlock()
-	// Another process may have forgotten the job, and given its id to a new one.
-	if now, err := s.jobs.readFile(r.ID); err != nil || !now.Submitted.Equal(r.Submitted) {
+	if now, err := s.jobs.readFile(r.ID); err != nil || !now.is(r) {
 		return cmp.Or(err, noSuchJob(r.ID))
 	}
 	if r.Host != "" {

@@ -99,7 +99,7 @@ func (s *Service) reassure(jobs []*record) {
 	for _, r := range jobs {
 		if _, was := s.doubted.LoadAndDelete(r.ID); was {
 			// A record that cannot be read says so to whoever asks for it.
-			_, _ = s.jobs.update(r.ID, func(r *record) { r.Revision++ })
+			_, _ = s.jobs.update(r, func(r *record) { r.Revision++ })
 		}
 	}
 }

@@ -147,8 +147,9 @@ func (l *ledger) write(stored, r *record) error {
 	return l.store.Write(before, r.entry(), append(data, '\n'))
 }
 
-// update changes a record as it is on disk, while no other process can.
-func (l *ledger) update(id string, change func(*record)) (*record, error) {
+// update changes a job's record as it is on disk, while no other process can.
+func (l *ledger) update(job *record, change func(*record)) (*record, error) {
+	id := job.ID
 	unlock, unsaved := l.store.Lock(id)
 	if unsaved != nil {
 		unlock = l.store.LockHere(id)
@@ -158,6 +159,9 @@ func (l *ledger) update(id string, change func(*record)) (*record, error) {
 	if err != nil {
 		l.dropFor(id, err)
 		return nil, err
+	}
+	if !stored.is(job) {
+		return nil, noSuchJob(id)
 	}
 	old := l.orUnsaved(stored)
 	l.catchUp(old, false)
@@ -314,6 +318,15 @@ func (l *ledger) peek(id string) (*record, error) {
 		return r, nil
 	}
 	return l.read(id)
+}
+
+// latest is peek for a job that is known already.
+func (l *ledger) latest(job *record) (*record, error) {
+	r, err := l.peek(job.ID)
+	if err == nil && !r.is(job) {
+		return nil, noSuchJob(job.ID)
+	}
+	return r, err
 }
 
 // liveRecords returns the live jobs of one manager, or of all.

@@ -43,9 +43,6 @@ func (c *session) poll(jobs []*record) {
 			c.service.markStale(r)
 		case c.service.doomed(r):
 			c.abandon(r)
-		case c.service.jobs.cached(r.ID).orphaned():
-			// The next query shows whether this has worked.
-			_ = c.control(c.ctx, definitions.Cancel, r, NoTask, "")
 		default:
 			c.finishCancels(c.ctx, r)
 		}
@@ -145,7 +142,7 @@ func (c *session) recover(ctx context.Context, jobs ...*record) (found []*record
 	}
 	for _, job := range jobs {
 		nativeID, state := answer.about(job).identity()
-		r, err := c.update(job.ID, func(r *record) { r.accept(nativeID, state) })
+		r, err := c.update(job, func(r *record) { r.accept(nativeID, state) })
 		if err == nil && r.State != lifecycle.Submitting {
 			found = append(found, r)
 		}
@@ -169,35 +166,4 @@ func (r *record) accept(nativeID string, state lifecycle.State) {
 			u.Enter(state, "", time.Now().UTC())
 		}
 	})
-}
-
-// dependants returns the live jobs that have yet to start, and wait for the given one.
-func (s *Service) dependants(id string) []*record {
-	return slices.DeleteFunc(s.jobs.liveRecords(""), func(r *record) bool {
-		return !r.State.Waiting() || !slices.ContainsFunc(r.After, func(d Dependency) bool { return d.ID == id })
-	})
-}
-
-// doomed reports whether a waiting job needs the success of one that has failed.
-func (s *Service) doomed(r *record) bool {
-	return r.State.Waiting() && slices.ContainsFunc(r.After, func(d Dependency) bool {
-		parent, err := s.jobs.peek(d.ID)
-		return err == nil && d.On != Any && (parent.State == lifecycle.Failed || parent.State == lifecycle.Cancelled)
-	})
-}
-
-// abandon takes a doomed job out of the queue, where some schedulers would leave it for ever.
-func (c *session) abandon(r *record) {
-	if r = c.service.jobs.cached(r.ID); r == nil || !r.State.Waiting() || c.control(c.ctx, definitions.Cancel, r, NoTask, "") != nil {
-		return
-	}
-	if c.reread(c.ctx, r) == nil {
-		_, _ = c.update(r.ID, func(r *record) {
-			r.each(NoTask, func(u *lifecycle.Unit) {
-				if u.Attempts == 0 {
-					u.Enter(lifecycle.Failed, lifecycle.Dependency, time.Now().UTC())
-				}
-			})
-		})
-	}
 }

@@ -18,6 +18,7 @@ import (
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/resourcemgr/internal/inventory"
+	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -32,9 +33,12 @@ type Pruning struct {
 // Age is a duration that may also count days, as the user wrote it.
 type Age string
 
-// Decode refuses a bare number, which has no unit.
+// Decode refuses a bare number, which has no unit, and an M, which may be meant for months.
 func (a *Age) Decode(written any) error {
 	*a = Age(fmt.Sprint(written))
+	if strings.Contains(string(*a), "M") {
+		return fmt.Errorf(`the M of %.40q could be months or minutes; write days, as in "180d", or a small m`, *a)
+	}
 	if _, ok := a.duration(); !ok {
 		return document.Mismatch(`an age with its unit, such as "12h" or "30d"`, written)
 	}
@@ -80,11 +84,13 @@ type pruner struct {
 	Pruning
 	age    time.Duration
 	result Pruned
-	// byFolder holds all records, and unreadable the ids of the others.
-	byFolder   map[string]*record
+	// byToken holds all records, and unreadable the ids of the others.
+	byToken    map[string]*record
 	unreadable map[string]bool
 	// needed says why a job's folder must stay, by its token.
 	needed map[string]string
+	// guests holds, by id, the tokens of the folders that a job was told to run or write in.
+	guests map[string][]string
 	// schedulers holds the names of those definitions, fileNames those of their files, and versions their folders.
 	schedulers, fileNames, versions map[string]bool
 }
@@ -155,7 +161,8 @@ func (p *pruner) readDefinitions() {
 // readRecords takes note of all records, and returns those of the managers in question, oldest first.
 func (p *pruner) readRecords() (covered []*record, err error) {
 	entries, err := p.entries()
-	p.byFolder, p.unreadable, p.needed = map[string]*record{}, map[string]bool{}, map[string]string{}
+	p.byToken, p.unreadable, p.needed = map[string]*record{}, map[string]bool{}, map[string]string{}
+	p.guests = map[string][]string{}
 	for _, entry := range slices.Backward(entries) {
 		r, err := p.jobs.read(entry.ID)
 		if err != nil {
@@ -166,8 +173,8 @@ func (p *pruner) readRecords() (covered []*record, err error) {
 			continue
 		}
 		p.noteNeeds(r)
-		if p.byFolder[r.Folder] = r.light(); p.covers(r.Manager) {
-			covered = append(covered, p.byFolder[r.Folder])
+		if p.byToken[tokenOf(r.Folder)] = r.light(); p.covers(r.Manager) {
+			covered = append(covered, p.byToken[tokenOf(r.Folder)])
 		}
 	}
 	return covered, err
@@ -178,7 +185,7 @@ func (p *pruner) noteNeeds(r *record) {
 	note := func(text, reason string) {
 		for _, match := range folderToken.FindAllStringSubmatch(text, -1) {
 			if match[1] != tokenOf(r.Folder) {
-				p.needed[match[1]] = fmt.Sprintf(reason, r.ID)
+				p.needed[match[1]], p.guests[r.ID] = fmt.Sprintf(reason, r.ID), append(p.guests[r.ID], match[1])
 			}
 		}
 	}
@@ -189,6 +196,16 @@ func (p *pruner) noteNeeds(r *record) {
 	for _, unit := range r.units() {
 		note(unit.Stdout+" "+unit.Stderr, "job %s was told to write in its folder")
 	}
+}
+
+// guarding says why a job must stay whose record is all that keeps another's folder.
+func (p *pruner) guarding(r *record) string {
+	for _, token := range p.guests[r.ID] {
+		if other := p.byToken[token]; other != nil {
+			return fmt.Sprintf("its files are in the folder of job %s", other.ID)
+		}
+	}
+	return ""
 }
 
 func (r *record) prunable(reason string) Prunable {
@@ -213,7 +230,7 @@ func (p *pruner) choose(records []*record) (groups [][]*record) {
 		case p.terminal(r.ID) != nil:
 			reason = "its terminal is still open"
 		default:
-			reason = cmp.Or(awaited[r.ID], p.needed[tokenOf(r.Folder)])
+			reason = cmp.Or(awaited[r.ID], p.needed[tokenOf(r.Folder)], p.guarding(r))
 		}
 		if reason != "" {
 			p.result.Kept = append(p.result.Kept, r.prunable(reason))
@@ -226,17 +243,6 @@ func (p *pruner) choose(records []*record) (groups [][]*record) {
 		groups[places[place]] = append(groups[places[place]], r)
 	}
 	return groups
-}
-
-// awaited says, by id, why the jobs that live ones depend on must stay.
-func (s *Service) awaited() map[string]string {
-	reasons := map[string]string{}
-	for _, r := range s.jobs.liveRecords("") {
-		for _, dependency := range r.After {
-			reasons[dependency.ID] = fmt.Sprintf("the live job %s depends on it", r.ID)
-		}
-	}
-	return reasons
 }
 
 // pruneJobs forgets one group of jobs, except those against which their host has something.
@@ -286,7 +292,7 @@ func (p *pruner) inspect(ctx context.Context, group []*record) (c *session, obje
 		if answer.about(r).live() {
 			return "the scheduler is still clearing up after it"
 		}
-		return p.usersPart(found[inventory.Jobs][r.Folder])
+		return p.usersPart(found[jobscript.Jobs][r.Folder])
 	}, err
 }
 

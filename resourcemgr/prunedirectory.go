@@ -60,25 +60,25 @@ func (w *sweeper) foreign(ctx context.Context, folder string, item *inventory.It
 func (w *sweeper) considerFolders(ctx context.Context) error {
 	var unrecorded []*inventory.Item
 	var paths []string
-	for _, item := range w.found.In(inventory.Jobs) {
-		switch r := w.byFolder[item.Name]; {
-		case r != nil:
+	for _, item := range w.found.In(jobscript.Jobs) {
+		switch r := w.byToken[tokenOf(item.Name)]; {
+		case r != nil && r.Folder == item.Name:
 			if r.some(func(u *lifecycle.Unit) bool { return !u.State.Final() || u.State == lifecycle.Lost }) {
 				w.unfinished = append(w.unfinished, item)
 			}
 		case item.IsVisit():
-			w.consider(ctx, "leftover", inventory.Jobs, item, "")
+			w.consider(ctx, "leftover", jobscript.Jobs, item, "")
 			if item.Recent {
 				w.unfinished = append(w.unfinished, item)
 			}
 		case item.JobID() == "":
-			w.foreign(ctx, inventory.Jobs, item)
+			w.foreign(ctx, jobscript.Jobs, item)
 		case w.unreadable[item.JobID()]:
 			w.unfinished = append(w.unfinished, item)
 		default:
 			unrecorded = append(unrecorded, item)
 			for _, name := range jobscript.JournalFiles {
-				paths = append(paths, w.path(inventory.Jobs, item)+"/"+name)
+				paths = append(paths, w.path(jobscript.Jobs, item)+"/"+name)
 			}
 		}
 	}
@@ -96,7 +96,7 @@ func (w *sweeper) considerFolders(ctx context.Context) error {
 		case item.Unread:
 			reason = "the Slipway that submitted its job has yet to learn of the end"
 		}
-		w.consider(ctx, "folder", inventory.Jobs, item, reason)
+		w.consider(ctx, "folder", jobscript.Jobs, item, reason)
 	}
 	return nil
 }
@@ -115,7 +115,7 @@ func hasEnded(folder *inventory.Item, journal jobscript.Journal) bool {
 }
 
 func (w *sweeper) considerRelays(ctx context.Context) error {
-	relays := w.found.In(inventory.Relays)
+	relays := w.found.In(jobscript.Relays)
 	var preparing string
 	var debugged []*inventory.Item
 	var paths []string
@@ -128,8 +128,8 @@ func (w *sweeper) considerRelays(ctx context.Context) error {
 	for _, item := range w.unfinished {
 		if !item.Has(jobscript.Name) {
 			preparing = mayUse(item.Name)
-		} else if item.Has("debug") && len(relays) > 0 {
-			debugged, paths = append(debugged, item), append(paths, w.path(inventory.Jobs, item)+"/"+jobscript.Name)
+		} else if item.Has(jobscript.DebugFolder) && len(relays) > 0 {
+			debugged, paths = append(debugged, item), append(paths, w.path(jobscript.Jobs, item)+"/"+jobscript.Name)
 		}
 	}
 	scripts, err := w.session.host.Read(ctx, paths...)
@@ -150,9 +150,9 @@ func (w *sweeper) considerRelays(ctx context.Context) error {
 	}
 	for _, relay := range relays {
 		if relay.Platform() == "" {
-			w.foreign(ctx, inventory.Relays, relay)
+			w.foreign(ctx, jobscript.Relays, relay)
 		} else {
-			w.consider(ctx, "relay", inventory.Relays, relay, cmp.Or(users[relay], preparing))
+			w.consider(ctx, "relay", jobscript.Relays, relay, cmp.Or(users[relay], preparing))
 		}
 	}
 	return nil
@@ -160,15 +160,15 @@ func (w *sweeper) considerRelays(ctx context.Context) error {
 
 // considerFiles keeps all versions while any job may be live, since none says which it uses.
 func (w *sweeper) considerFiles(ctx context.Context) {
-	for _, item := range w.found.In(inventory.Files) {
+	for _, item := range w.found.In(jobscript.Files) {
 		switch {
-		case w.versions[inventory.Files+"/"+item.Name]:
+		case w.versions[jobscript.Files+"/"+item.Name]:
 		case !item.IsFiles(w.fileNames):
-			w.foreign(ctx, inventory.Files, item)
+			w.foreign(ctx, jobscript.Files, item)
 		case len(w.unfinished) > 0:
-			w.consider(ctx, "files", inventory.Files, item, mayUse(w.unfinished[0].Name))
+			w.consider(ctx, "files", jobscript.Files, item, mayUse(w.unfinished[0].Name))
 		default:
-			w.consider(ctx, "files", inventory.Files, item, "")
+			w.consider(ctx, "files", jobscript.Files, item, "")
 		}
 	}
 }

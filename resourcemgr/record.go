@@ -79,21 +79,6 @@ type traits struct {
 	Debug string `json:"debug,omitempty"`
 }
 
-// Dependency is a job that must end before another starts.
-type Dependency struct {
-	ID string    `json:"id"`
-	On Condition `json:"on,omitempty" jsonschema:"success by default."`
-}
-
-// Condition says which ends of a job satisfy a Dependency.
-type Condition string
-
-// Any is the Condition that every end satisfies.
-const Any Condition = "any"
-
-// Choices lists the conditions.
-func (Condition) Choices() []string { return []string{"success", string(Any)} }
-
 var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
 const nameRule = "must be up to 100 letters, digits, dots, hyphens and underscores, and start with a letter or digit"
@@ -101,6 +86,11 @@ const nameRule = "must be up to 100 letters, digits, dots, hyphens and underscor
 // root is the folder above the job's, which stays there if its manager's file is edited. It may be unknown.
 func (r *record) root() shell.Word {
 	return shell.Word(strings.TrimSuffix(r.Directory, "/"+r.Folder))
+}
+
+// is reports whether two records are of one job. The id of one that was forgotten may be another's by now.
+func (r *record) is(other *record) bool {
+	return r.ID == other.ID && r.Submitted.Equal(other.Submitted)
 }
 
 func (r *record) entry() store.Entry {

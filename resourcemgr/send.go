@@ -16,12 +16,13 @@ import (
 
 // send takes a job from its record to the scheduler. If the link dies on the way,
 // it goes on over the next one, as it would for a sender that had died.
-func (s *Service) send(ctx context.Context, r *record, again bool, submission *Submission) error {
+// final is whether the job has been refused, and is sure never to run.
+func (s *Service) send(ctx context.Context, r *record, again bool, submission *Submission) (final bool, err error) {
 	const mostLinks = 5
 	c, err := s.hostOf(ctx, r, onRequest)
 	if err != nil && !again {
 		// It can then be cancelled without the host, whose name may be a slip.
-		_, _ = s.jobs.update(r.ID, func(r *record) { r.Unsent = true })
+		_, _ = s.jobs.update(r, func(r *record) { r.Unsent = true })
 	}
 	for links := 1; err == nil; links++ {
 		// A terminal is gone with its link.
@@ -31,7 +32,15 @@ func (s *Service) send(ctx context.Context, r *record, again bool, submission *S
 		c, err = s.regain(r)
 		again = true
 	}
-	return err
+	if err == nil || !isRefusal(err) {
+		return false, err
+	}
+	if !again || c == nil {
+		// Only the job's host can rule out an earlier copy.
+		return !again, err
+	}
+	found, unsure := c.ruleOut(ctx, r)
+	return found == nil && unsure == nil, err
 }
 
 func (c *session) send(ctx context.Context, r *record, again bool, submission *Submission) error {
@@ -46,16 +55,17 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 			return err
 		}
 	}
-	if over, err := c.prepare(r.ID, submission.Prepare); err != nil || over {
+	if over, err := c.prepare(r, submission.Prepare); err != nil || over {
+		return err
+	}
+	r, err := s.jobs.latest(r)
+	if err != nil {
 		return err
 	}
 	site := c.site(r)
-	if prepared, err := s.jobs.peek(r.ID); err == nil {
-		site.Findings = prepared.Findings
-	}
 	if doomed, err := s.awaitDependencies(ctx, r, &site); err != nil || doomed {
 		if doomed {
-			err = c.endUnsent(r.ID, lifecycle.Failed, lifecycle.Dependency)
+			err = c.endUnsent(r, lifecycle.Failed, lifecycle.Dependency)
 		}
 		return err
 	}
@@ -74,19 +84,19 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 		return err
 	}
 	flushing.Wait()
-	switch current, err := s.jobs.peek(r.ID); {
-	case err != nil:
+	switch current, err := s.jobs.latest(r); {
+	case err != nil || current.State.Final():
 		return err
 	case current.Cancelling && again:
 		return c.cancelInterrupted(ctx, r)
 	case current.Cancelling:
-		return c.endUnsent(r.ID, lifecycle.Cancelled, "")
+		return c.endUnsent(r, lifecycle.Cancelled, "")
 	}
 	return c.deliver(ctx, r, rendered, command, again)
 }
 
-func (c *session) endUnsent(id string, state lifecycle.State, reason string) error {
-	_, err := c.update(id, func(r *record) { r.endUnsent(state, reason) })
+func (c *session) endUnsent(r *record, state lifecycle.State, reason string) error {
+	_, err := c.update(r, func(r *record) { r.endUnsent(state, reason) })
 	return err
 }
 
@@ -102,7 +112,7 @@ func (r *record) endUnsent(state lifecycle.State, reason string) {
 // stage brings the record and the job's folder to where the submit command can run.
 func (c *session) stage(ctx context.Context, r *record, rendered *Rendered) (host.Command, error) {
 	if !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) {
-		if _, err := c.update(r.ID, func(r *record) {
+		if _, err := c.update(r, func(r *record) {
 			r.traits = rendered.traits()
 			r.setTasks(rendered.Tasks)
 		}); err != nil {
@@ -145,7 +155,7 @@ func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, co
 	if err != nil {
 		return err
 	}
-	r, err = c.update(r.ID, func(r *record) {
+	r, err = c.update(r, func(r *record) {
 		if !r.Interactive {
 			r.Owner = ""
 		}
@@ -184,7 +194,11 @@ func (c *session) submit(ctx context.Context, r *record, command host.Command, a
 		}
 		failure := verdict.Err(c.subject(definitions.Submit, command))
 		if (again || attempt > 1) && isRefusal(failure) {
-			return c.refusedAgain(ctx, r, failure)
+			found, err := c.ruleOut(ctx, r)
+			if found != nil {
+				return found.NativeID, nil
+			}
+			return "", cmp.Or(err, failure)
 		}
 		if isRefusal(failure) {
 			// Words that the definition does not know may hide a job that was queued after all.
@@ -204,15 +218,11 @@ func (c *session) submit(ctx context.Context, r *record, command host.Command, a
 	}
 }
 
-// refusedAgain deals with the refusal of a job that was sent before. An earlier
-// copy may have arrived late, and even be the cause, as under a limit on jobs.
-func (c *session) refusedAgain(ctx context.Context, r *record, refusal error) (nativeID string, err error) {
+// ruleOut deals with the refusal of a job that was sent before. An earlier copy may have arrived
+// late, and even be the cause, as under a limit on jobs. That is then returned, and left to run.
+func (c *session) ruleOut(ctx context.Context, r *record) (*record, error) {
 	if found, _ := c.recover(ctx, r); len(found) > 0 {
-		return found[0].NativeID, nil
+		return found[0], nil
 	}
-	found, err := c.withdraw(ctx, r)
-	if found != nil {
-		return found.NativeID, nil
-	}
-	return "", cmp.Or(err, refusal)
+	return c.withdraw(ctx, r)
 }

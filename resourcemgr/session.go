@@ -19,8 +19,8 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/host"
-	"slipway/resourcemgr/internal/inventory"
 	"slipway/resourcemgr/internal/remote"
+	"slipway/resourcemgr/jobscript"
 )
 
 // session is a manager from its start to its stop: a host, and the commands to run there.
@@ -68,7 +68,7 @@ func (s *Service) newSession(ctx context.Context, m *manager, config Config, def
 		return nil, fault.At("directory", "of the manager %s on %s: %v", config.Name, machine.Name(), err)
 	}
 	c := &session{service: s, manager: m, config: config, host: machine, link: link, user: machine.User(), directory: path.Clean(directory), sending: make(chan struct{}, 4)}
-	c.inbox = path.Join(directory, "inbox", installation+"."+config.Name)
+	c.inbox = path.Join(directory, jobscript.Inbox, installation+"."+config.Name)
 	c.tools.Store(c.toolsFor(definition))
 	c.ctx, c.stop = context.WithCancel(s.ctx)
 	c.initSchedule()
@@ -114,7 +114,7 @@ func filesFolder(definition *definitions.Definition) string {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		fmt.Fprintf(sum, "%s %d %s", name, len(files[name]), files[name])
 	}
-	return fmt.Sprintf("%s/%x", inventory.Files, sum.Sum(nil)[:6])
+	return fmt.Sprintf("%s/%x", jobscript.Files, sum.Sum(nil)[:6])
 }
 
 // install makes sure that the inbox and the definition's files are on the host, and writes more with them.
@@ -134,12 +134,12 @@ func (c *session) jobDirectory(r *record) string {
 	if r.Directory != "" || r.Folder == "" {
 		return r.Directory
 	}
-	return path.Join(c.directory, inventory.Jobs, r.Folder)
+	return path.Join(c.directory, jobscript.Jobs, r.Folder)
 }
 
 // update is the ledger's, and also notes where the job is.
-func (c *session) update(id string, change func(*record)) (*record, error) {
-	return c.service.jobs.update(id, func(r *record) {
+func (c *session) update(job *record, change func(*record)) (*record, error) {
+	return c.service.jobs.update(job, func(r *record) {
 		r.Directory = c.jobDirectory(r)
 		change(r)
 	})
@@ -195,7 +195,7 @@ func (c *session) run(ctx context.Context, name string, command host.Command, em
 func (c *session) render(ctx context.Context, name string, variables definitions.Variables) (host.Command, error) {
 	tools := c.tools.Load()
 	variables.User = c.user
-	variables.Root = cmp.Or(variables.Root, shell.Word(path.Join(c.directory, inventory.Jobs)))
+	variables.Root = cmp.Or(variables.Root, shell.Word(path.Join(c.directory, jobscript.Jobs)))
 	variables.Files = shell.Word(path.Join(c.directory, tools.folder))
 	scope, err := tools.definition.Scope(variables, c.config.Attributes)
 	if err != nil {

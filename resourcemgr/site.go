@@ -14,8 +14,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/host"
-	"slipway/resourcemgr/internal/inventory"
-	"slipway/resourcemgr/lifecycle"
+	"slipway/resourcemgr/jobscript"
 )
 
 // Site is where a job is to run: what a launch needs to know to be rendered.
@@ -69,7 +68,7 @@ func (r *Rendered) traits() traits {
 }
 
 func place(directory shell.Word, files, folder string) definitions.Variables {
-	root := directory + "/" + inventory.Jobs
+	root := directory + "/" + jobscript.Jobs
 	return definitions.Variables{Root: root, Folder: folder, Directory: root + shell.Word("/"+folder), Files: directory + shell.Word("/"+files)}
 }
 
@@ -92,6 +91,9 @@ func (c *session) site(r *record) Site {
 	site := Site{
 		Config: c.config, Definition: tools.definition, Place: place(shell.Word(c.directory), tools.folder, r.Folder),
 		Directory: shell.Word(c.directory), Inbox: shell.Word(c.inbox), Origin: r.Origin, Home: shell.Word(r.Origin), Getenv: c.host.Getenv, ReadFile: readFrom(c.host), Findings: r.Findings,
+	}
+	if r.hasFolder() {
+		site.Place.Root, site.Place.Directory = r.root(), shell.Word(r.Directory)
 	}
 	if c.link != nil {
 		site.Home = shell.Path("~")
@@ -116,7 +118,7 @@ func (s *Service) Sketch(manager, origin string, after []Dependency) (Site, faul
 		site.Home, site.Getenv, site.ReadFile = shell.Path("~"), func(string) string { return "" }, nil
 	}
 	directory := s.directory(config, site.Getenv)
-	site.Place, site.Inbox = place(directory, filesFolder(definition), "ID.FOLDER"), directory+"/inbox/INBOX"
+	site.Place, site.Inbox = place(directory, filesFolder(definition), "ID.FOLDER"), directory+"/"+jobscript.Inbox+"/INBOX"
 	site.Directory, site.Place.User = directory, os.Getenv("USER")
 	var problems fault.Problems
 	for i, dependency := range after {
@@ -131,39 +133,6 @@ func (s *Service) Sketch(manager, origin string, after []Dependency) (Site, faul
 		}
 	}
 	return site, problems, nil
-}
-
-func (s *Site) waitFor(dependency Dependency, parent *record) {
-	reference := definitions.Reference{NativeID: parent.NativeID, Folder: parent.Folder}
-	if reference.NativeID == "" {
-		reference.NativeID = parent.ID
-	}
-	if dependency.On == Any {
-		s.Place.AfterAny = append(s.Place.AfterAny, reference)
-	} else {
-		s.Place.AfterSuccess = append(s.Place.AfterSuccess, reference)
-	}
-}
-
-// awaitDependencies waits until the scheduler has the jobs that r waits for. Those
-// that have ended are settled here, since the scheduler may have forgotten them.
-func (s *Service) awaitDependencies(ctx context.Context, r *record, site *Site) (doomed bool, err error) {
-	for _, dependency := range r.After {
-		if _, err := s.Wait(ctx, dependency.ID, NoTask, lifecycle.Queued); err != nil {
-			return false, err
-		}
-		switch parent, err := s.jobs.peek(dependency.ID); {
-		case err != nil:
-			return false, err
-		case parent.State == lifecycle.Submitting:
-			return false, fault.New(fault.Conflict, "job %s, which this one waits for, was interrupted; submit that one again first", parent.ID)
-		case !parent.State.Final():
-			site.waitFor(dependency, parent)
-		case parent.State != lifecycle.Completed && dependency.On != Any:
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 // predict returns the file that a job is going to write, or "" if that is not known yet.

@@ -105,7 +105,11 @@ func (t *Ticket) takeOver() error {
 	if err != nil {
 		return err
 	}
-	r, err := s.jobs.update(t.submission.ID, func(r *record) {
+	r, err := s.jobs.peek(t.submission.ID)
+	if err != nil {
+		return err
+	}
+	r, err = s.jobs.update(r, func(r *record) {
 		if taken = s.interrupted(r); taken {
 			r.Owner, again, r.Unsent = owner, !r.Unsent, false
 		}
@@ -120,16 +124,17 @@ func (t *Ticket) start(r *record, again bool) {
 	s := t.service
 	t.outcome = make(chan error, 1)
 	s.sending.Go(func() {
+		var final bool
 		var err error
 		defer func() {
 			if failure := recover(); failure != nil {
 				slog.Error("a submission panicked", "job", r.ID, "stack", string(debug.Stack()))
 				err = fault.New(fault.Internal, "Slipway failed while it sent the job; its standard error has the details")
 			}
-			t.outcome <- s.settle(r.ID, err)
+			t.outcome <- s.settle(r, final, err)
 			nudge(s.sent)
 		}()
-		err = s.send(s.ctx, r, again, &t.submission)
+		final, err = s.send(s.ctx, r, again, &t.submission)
 	})
 }
 
@@ -180,15 +185,13 @@ func isRefusal(err error) bool {
 	return slices.Contains([]fault.Kind{fault.Rejected, fault.Invalid, fault.Unsupported, fault.NotFound}, fault.Of(err).Kind)
 }
 
-// settle records why sending failed. A refusal is final; anything that may pass
-// leaves the job to be sent again.
-func (s *Service) settle(id string, err error) error {
+// settle records why sending failed. Unless that is final, the job is left to be sent again.
+func (s *Service) settle(job *record, final bool, err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := fault.Of(err)
-	final := isRefusal(err)
-	r, _ := s.jobs.update(id, func(r *record) {
+	id, failure := job.ID, fault.Of(err)
+	r, unread := s.jobs.update(job, func(r *record) {
 		r.Owner = ""
 		r.each(NoTask, func(u *lifecycle.Unit) {
 			if final && u.State == lifecycle.Submitting {
@@ -202,7 +205,7 @@ func (s *Service) settle(id string, err error) error {
 		// The job has reported for itself.
 		return nil
 	}
-	if failure.Job = id; !final && (r == nil || !r.State.Final()) {
+	if failure.Job = id; !final && !fault.Is(unread, fault.NotFound) && (r == nil || !r.State.Final()) {
 		failure.Message += fmt.Sprintf("\njob %s is kept as interrupted: submit the same id again, or cancel it; it never runs twice", id)
 	}
 	return failure

@@ -124,7 +124,7 @@ func (c *session) copyTerminal(r *record, t *terminal, named chan<- string) {
 	}
 	t.close()
 	if _ = c.reread(ctx, r); c.lost() {
-		c.orphan(r.ID)
+		c.orphan(r)
 	}
 	s.mu.Lock()
 	delete(s.terminals, r.ID)
@@ -137,19 +137,17 @@ func (c *session) copyTerminal(r *record, t *terminal, named chan<- string) {
 
 // orphan puts on record that a job has lost its terminal with the link. A server that
 // has not noticed keeps the job running, so whoever next finds it live cancels it.
-func (c *session) orphan(id string) {
+func (c *session) orphan(r *record) {
 	// If this fails, the job ends when the server does notice.
-	_, _ = c.update(id, func(r *record) {
+	_, _ = c.update(r, func(r *record) {
 		if r.NativeID != "" && !r.State.Final() && !r.Cancelling {
-			r.Owner, r.Cancelling = "", true
+			r.Owner, r.Cancelling, r.Canceller = "", true, anyone
 			r.Notices = append(slices.Clip(r.Notices), "its terminal was lost with the link to "+r.Host)
 		}
 	})
 }
 
-func (r *record) orphaned() bool {
-	return r != nil && r.Interactive && r.Cancelling && r.Owner == "" && !r.State.Final()
-}
+func (r *record) orphaned() bool { return r != nil && r.Cancelling && r.Owner == "" }
 
 // Input is what to do to an interactive job's terminal.
 type Input struct {

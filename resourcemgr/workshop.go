@@ -2,11 +2,9 @@ package resourcemgr
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"path"
 	"slices"
-	"time"
 
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
@@ -21,31 +19,11 @@ type Workshop struct {
 	// Cwd is the job's, and is empty if that is not known.
 	Cwd     shell.Word
 	session *session
-	id      string
-}
-
-// Message is something that a compiler said about a file.
-type Message struct {
-	File     string `json:"file" jsonschema:"Empty if the tool named no file, as linkers often do."`
-	Line     int    `json:"line,omitempty" jsonschema:"Counted from 1."`
-	Column   int    `json:"column,omitempty" jsonschema:"Counted from 1."`
-	Severity string `json:"severity,omitempty" jsonschema:"error, warning or note."`
-	Message  string `json:"message" jsonschema:"The tool's own words."`
-}
-
-// Preparation is what came of a sync and a build.
-type Preparation struct {
-	Warnings []string
-	Messages []Message
-	// Findings is kept with the job, for Site and Dossier.
-	Findings json.RawMessage
-	// ExitCode is the build's. Only is whether the job ends with the build.
-	ExitCode int
-	Only     bool
+	job     *record
 }
 
 func (c *session) workshop(r *record) *Workshop {
-	return &Workshop{Site: c.site(r), Cwd: shell.Path(r.Cwd), session: c, id: r.ID}
+	return &Workshop{Site: c.site(r), Cwd: shell.Path(r.Cwd), session: c, job: r}
 }
 
 // Workshop returns the host of a job.
@@ -134,7 +112,7 @@ func (w *Workshop) Occupy(ctx context.Context, folder string) (leave func(), err
 
 // Begin shows what the job is waiting for.
 func (w *Workshop) Begin(reason string) error {
-	_, err := w.session.update(w.id, func(r *record) {
+	_, err := w.session.update(w.job, func(r *record) {
 		r.each(NoTask, func(u *lifecycle.Unit) {
 			if u.State == lifecycle.Submitting {
 				u.Reason = reason
@@ -142,80 +120,4 @@ func (w *Workshop) Begin(reason string) error {
 		})
 	})
 	return err
-}
-
-// prepare runs a job's sync and build, unless they are done. over is whether the job ended with them.
-func (c *session) prepare(id string, work func(context.Context, *Workshop) (Preparation, error)) (over bool, err error) {
-	if work == nil {
-		return false, nil
-	}
-	s := c.service
-	r, err := s.jobs.peek(id)
-	if err != nil || r.Prepared {
-		return false, err
-	}
-	ctx, stop := s.untilCancelled(id)
-	defer stop()
-	result, err := work(ctx, c.workshop(r))
-	if current, _ := s.jobs.peek(id); current != nil && current.Cancelling {
-		return true, c.endUnsent(id, lifecycle.Cancelled, "")
-	}
-	if err != nil {
-		if ctx.Err() == nil && !c.lost() && !fault.Is(err, fault.Unreachable) {
-			c.failPreparation(id, err)
-		}
-		return false, err
-	}
-	over = result.Only || result.ExitCode != 0
-	_, err = c.update(id, func(r *record) {
-		r.Prepared, r.Notices, r.Messages, r.Findings = true, result.Warnings, result.Messages, result.Findings
-		r.each(NoTask, func(u *lifecycle.Unit) {
-			switch {
-			case u.State != lifecycle.Submitting:
-			case result.ExitCode != 0:
-				u.Enter(lifecycle.Failed, lifecycle.Build, time.Now().UTC())
-				u.ExitCode = &result.ExitCode
-			case result.Only:
-				u.Enter(lifecycle.Completed, "", time.Now().UTC())
-				u.ExitCode = &result.ExitCode
-			default:
-				u.Reason = ""
-			}
-		})
-		if over {
-			r.Owner = ""
-		}
-	})
-	return over, err
-}
-
-// failPreparation ends a job with the step that it was at as the reason, if one had begun.
-func (c *session) failPreparation(id string, cause error) {
-	// If this fails, the job is left as interrupted.
-	_, _ = c.update(id, func(r *record) {
-		var step string
-		r.each(NoTask, func(u *lifecycle.Unit) { step = u.Reason })
-		if step == lifecycle.Sync || step == lifecycle.Build {
-			r.Messages = []Message{{Severity: "error", Message: cause.Error()}}
-			r.endUnsent(lifecycle.Failed, step)
-		}
-	})
-}
-
-// untilCancelled returns a context that ends when any process cancels or forgets a job, or Slipway closes.
-func (s *Service) untilCancelled(id string) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(s.closing)
-	changed, unwatch := s.jobs.watch(id)
-	go func() {
-		defer unwatch()
-		defer cancel()
-		for r, err := s.jobs.peek(id); err == nil && !r.Cancelling; r, err = s.jobs.peek(id) {
-			select {
-			case <-ctx.Done():
-				return
-			case <-changed:
-			}
-		}
-	}()
-	return ctx, cancel
 }

@@ -93,57 +93,14 @@ func TestACancelThatFailsIsCalledOff(t *testing.T) {
 	assert.NotContains(t, p.Read("queue"), "cancelled")
 }
 
-// interrupt leaves the job "a" with a copy that the scheduler does not show.
-func (p puppet) interrupt(request M) st.Job {
-	p.Write("find", "")
-	p.Write("submit", "echo down >&2; exit 1")
-	p.Fail("unreachable", "job/submit", request)
-	st.Until(p.T, "the job's folder", func() bool { return p.Do("job/get", M{"id": "a"}).Directory != "" })
-	return p.Do("job/get", M{"id": "a"})
-}
-
-func TestAJobWhoseFilesCannotBeReadIsNotCalledCancelled(t *testing.T) {
-	p := newPuppet(t)
-	job := p.interrupt(once)
-	require.NoError(t, os.Mkdir(job.Directory+"/paths", 0o700))
-	p.start(job, "1")
-	p.Fail("unsupported", "job/cancel", M{"id": "a"})
-	require.NoError(t, os.Remove(job.Directory+"/paths"))
-	assert.Equal(t, "failed 3", p.Changed("a", func(job st.Job) bool { return !job.Ended.IsZero() }).End())
-}
-
-func TestAJobThatIsRefusedTheSecondTimeNeverRuns(t *testing.T) {
-	p := newPuppet(t)
-	job := p.interrupt(once)
-	p.Write("submit", "echo too many jobs >&2; exit 1")
-	p.Fail("rejected", "job/submit", once)
-	p.start(job, "1")
-	assert.Equal(t, []string{"failed", ""}, []string{p.Wait("a").State, p.Read("runs")})
-}
-
-func TestAJobThatIsRefusedInUnknownWordsNeverRuns(t *testing.T) {
-	p := newPuppet(t)
-	p.submits("echo the line broke >&2; exit 1")
-	p.Fail("rejected", "job/submit", once)
-	p.start(p.Wait("a"), "1")
-	assert.Empty(t, p.Read("runs"))
-}
-
-func TestAJobThatIsRefusedForItsOwnCopyIsFound(t *testing.T) {
-	p := newPuppet(t)
-	p.interrupt(once)
-	p.Write("submit", `echo "echo 1 queued $1" >"$2/find"; echo "1 queued $1" >"$2/queue"; echo too many jobs >&2; exit 1`)
-	p.start(p.Do("job/submit", once), "1")
-	assert.Equal(t, "failed 3", p.Wait("a").End())
-}
-
-func TestAJobThatIsBarredAsItStartsRunsNothing(t *testing.T) {
-	p := newPuppet(t)
-	// The script asks for its node's name between its claim and its first line in the journal.
-	p.Define("late", "extends = 'puppet'\nscript.node = '$(: >\"$slipway_dir/cancelled\"; echo n1)'")
-	p.Do("manager/add", M{"name": "p", "definition": "late", "replace": true})
-	job := p.Do("job/submit", once)
-	p.start(job, "1")
-	require.FileExists(t, job.Directory+"/journal")
-	assert.Empty(t, p.Read("runs"))
+func TestACancelThatFailsLeavesThatOfATask(t *testing.T) {
+	p := newCancelPuppet(t)
+	p.Define("arrays", "extends = 'cancels'\nscript.task = '\"$TASK\"'\ncommands.cancel.env = {TASK = '{{.task}}', ALL = '{{.array.spans}}'}")
+	p.Do("manager/add", M{"name": "p", "definition": "arrays", "pollInterval": "50ms", "replace": true})
+	p.Do("job/submit", M{"id": "a", "launch": st.Shell("true", M{"manager": "p", "array": "1-2"})})
+	p.Write("before", `mkdir first || { echo down >&2; exit 1; }; exit`)
+	p.Do("job/cancel", M{"id": "a", "task": 1})
+	p.Fail("unreachable", "job/cancel", M{"id": "a"})
+	p.Write("queue", "")
+	assert.Equal(t, []string{"cancelled", "lost"}, []string{p.Do("job/wait", M{"id": "a", "task": 1}).State, p.Do("job/wait", M{"id": "a", "task": 2}).State})
 }

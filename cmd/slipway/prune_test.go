@@ -96,7 +96,7 @@ func TestPruneGoesByAgeAndManager(t *testing.T) {
 	assert.Equal(t, []string{"young"}, prune(c, M{"olderThan": "0s"}).removed)
 
 	c.Fail("notFound", "job/prune", M{"manager": "nowhere"})
-	for _, age := range []any{30, "30", "0", "", "-1h", "1d-25h", "1w", "1 2d", "99999999d"} {
+	for _, age := range []any{30, "30", "0", "", "-1h", "1d-25h", "1w", "1 2d", "6M", "99999999d"} {
 		c.Fail("invalid", "job/prune", M{"olderThan": age})
 	}
 	assert.Equal(t, 2, c.Run("prune", "--older-than", "30").Code)
@@ -133,16 +133,17 @@ func pruneSparesWhatIsInUse(t *testing.T, c *st.Client, manager, work string, ow
 	outcome := prune(c, params)
 	assert.Equal(t, preview, outcome)
 	assert.Empty(t, outcome.warnings)
-	assert.Equal(t, []string{"named", "linking", "guest"}, outcome.removed)
+	assert.Equal(t, []string{"named", "linking"}, outcome.removed)
 	assert.Contains(t, outcome.kept["damaged"], "is damaged")
 	delete(outcome.kept, "damaged")
 	const foreign = "it is not Slipway's"
 	assert.Equal(t, map[string]string{
 		"held": "it is held", "running": "it is running", "parent": "the live job held depends on it", "input": "the live job held names its folder",
 		"annotated": `its folder holds "plot.png", which Slipway did not put there`, "moved": "its folder has been replaced, as by a link",
-		"host":      "job guest was told to write in its folder",
+		"host": "job guest was told to write in its folder", "guest": "its files are in the folder of job host",
 		"notes.txt": foreign, "my.experiment": foreign, "0123456789ab": foreign, "data": foreign, "readme": foreign,
 	}, outcome.kept)
+	assert.Empty(t, prune(c, params).removed, "what was kept stays")
 	for _, name := range users {
 		assert.Equal(t, "mine", read(filepath.Join(work, name)), name)
 	}
@@ -169,6 +170,23 @@ func TestPruneSparesWhatIsInUseOverSSH(t *testing.T) {
 	l := overSSH(t, sshtest.Options{Shell: "tcsh"}, M{"directory": "~/it's [my] work"})
 	work := filepath.Join(l.chain.Home, "it's [my] work")
 	pruneSparesWhatIsInUse(t, l.Client, "forge", work, func() { l.chain.Own(work) })
+}
+
+func TestPruneKeepsAllThatItCannotList(t *testing.T) {
+	t.Parallel()
+	for name, find := range map[string]string{"find lacks an option": "exit 1", "find is killed": `[ "$2" = . ] || kill -9 $$`} {
+		t.Run(name, func(t *testing.T) {
+			h := st.NewHome(t)
+			h.Write("bin/find", "#!/bin/sh\n"+find)
+			h.Env = append(h.Env, "PATH="+h.Path("bin")+":"+os.Getenv("PATH"))
+			c := h.Serve()
+			job := endedJob(c, "a", st.Shell("true"))
+			outcome := prune(c, M{"olderThan": "0s"})
+			assert.Equal(t, map[string]string{"a": "its folder could not be looked into"}, outcome.kept)
+			assert.NotEmpty(t, outcome.warnings)
+			assert.DirExists(t, job.Directory)
+		})
+	}
 }
 
 func TestPruneKeepsAllOnAHostThatIsOutOfReach(t *testing.T) {

@@ -23,6 +23,7 @@ import (
 	"slipway/definitions/shell"
 	"slipway/launch/debug/relay"
 	"slipway/launch/internal/transfer"
+	"slipway/resourcemgr/jobscript"
 )
 
 //go:embed install.sh
@@ -44,7 +45,7 @@ type Relays struct {
 
 // Install makes sure that both are there. processor is the compute nodes', or empty if it is the login node's.
 func (i Installer) Install(ctx context.Context, processor string) (relays Relays, err error) {
-	folder := path.Join(i.Directory, "relays")
+	folder := path.Join(i.Directory, jobscript.Relays)
 	var survey strings.Builder
 	if err := i.Shell(ctx, "uname -s && uname -m && { ls "+shellescape.Quote(folder)+" 2>/dev/null || true; }", nil, &survey); err != nil {
 		return relays, err

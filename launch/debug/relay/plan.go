@@ -15,6 +15,7 @@ import (
 
 	"slipway/launch/debug/gdb"
 	"slipway/launch/rankset"
+	"slipway/resourcemgr/jobscript"
 )
 
 // Protocol is what "slipway relay protocol" prints. It changes with anything in this file or in calls.go.
@@ -22,11 +23,10 @@ const Protocol = "slipway relay 2"
 
 // The files within a job's folder.
 const (
-	PlanFile = "debug/plan"
-	doorFile = "debug/door"
-	// StacksFolder is followed by .TASK in an array. It holds AskFile, and a Sample in each OCCASION.RANK.
-	StacksFolder = "stacks"
-	AskFile      = "ask"
+	PlanFile = jobscript.DebugFolder + "/plan"
+	doorFile = jobscript.DebugFolder + "/door"
+	// AskFile is in jobscript.StacksFolder, which is followed by .TASK in an array, beside a Sample in each OCCASION.RANK.
+	AskFile = "ask"
 )
 
 // RanksVariable names the ranks that "relay attach" is to serve.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"slipway/launch/debug/gdb"
+	"slipway/resourcemgr/jobscript"
 )
 
 // crashPatience is how long a rank that has crashed is held for the others to record their stacks.
@@ -24,11 +25,11 @@ type recorder struct {
 }
 
 func (r *rank) newRecorder() *recorder {
-	return &recorder{rank: r, folder: r.program.Place.file(StacksFolder)}
+	return &recorder{rank: r, folder: r.program.Place.file(jobscript.StacksFolder)}
 }
 
 func (p place) sampleFile(occasion string) string {
-	return filepath.Join(p.file(StacksFolder), fmt.Sprint(occasion, ".", p.Rank))
+	return filepath.Join(p.file(jobscript.StacksFolder), fmt.Sprint(occasion, ".", p.Rank))
 }
 
 func (p place) mark(occasion string) { _ = os.WriteFile(p.sampleFile(occasion), nil, 0o600) }

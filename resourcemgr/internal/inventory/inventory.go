@@ -21,15 +21,7 @@ import (
 //go:embed inventory.sh
 var script string
 
-// The folders of a manager's directory.
-const (
-	Jobs   = "jobs"
-	Files  = "files"
-	Relays = "relays"
-	inbox  = "inbox"
-)
-
-// Item is something directly within one of those folders.
+// Item is something directly within one of the directory's folders.
 type Item struct {
 	Name string
 	// Folder is false for a symbolic link to one.
@@ -59,7 +51,7 @@ func Take(ctx context.Context, machine host.Host, directory string, lately time.
 
 func read(output string) Inventory {
 	const all, folders, recent = 0, 1, 2
-	found, part := Inventory{Jobs: {}, Files: {}, Relays: {}, inbox: {}}, all
+	found, part := Inventory{jobscript.Jobs: {}, jobscript.Files: {}, jobscript.Relays: {}, jobscript.Inbox: {}}, all
 	for path := range strings.SplitSeq(output, "\x00") {
 		folder, rest, _ := strings.Cut(path, "/")
 		name, within, _ := strings.Cut(rest, "/")
@@ -84,10 +76,10 @@ func read(output string) Inventory {
 			item.Holds = append(item.Holds, within)
 		}
 	}
-	for _, box := range found[inbox] {
+	for _, box := range found[jobscript.Inbox] {
 		for _, note := range box.Holds {
-			if folder, _ := jobscript.ReadNote(note); found[Jobs][folder] != nil {
-				found[Jobs][folder].Unread = true
+			if folder, _ := jobscript.ReadNote(note); found[jobscript.Jobs][folder] != nil {
+				found[jobscript.Jobs][folder].Unread = true
 			}
 		}
 	}
@@ -106,13 +98,19 @@ var (
 	// A copy that was cut short has a dot before its name, and a pid after it.
 	relayName = regexp.MustCompile(`^\.?slipway-(linux-\w+)-[0-9a-f]{12}(?:\.\d+)?$`)
 	// ownName is for what is in a job's folder. The last kind is a command that ran for the job on the login node.
-	ownName = regexp.MustCompile(`^(?:job\.sh|script|build|build\.d|tool|debug|round|cancelled|` +
-		`(?:started|journal|paths|stdout|stderr|scheduler|ranks|hosts|profile|stacks)(?:[.-]\d+)?|[a-z]+\.[A-Z2-7]{8})$`)
+	ownName = regexp.MustCompile(`^(?:` +
+		anyOf(jobscript.Name, "script", "build", jobscript.BuildFolder, jobscript.ToolFolder, jobscript.DebugFolder, jobscript.RoundFile, jobscript.Cancelled) + `|` +
+		anyOf(append(jobscript.JournalFiles[:], "stdout", "stderr", "scheduler", "ranks", "hosts", jobscript.ProfileFolder, jobscript.StacksFolder)...) +
+		`(?:[.-]\d+)?|[a-z]+\.[A-Z2-7]{8})$`)
 )
+
+func anyOf(names ...string) string {
+	return `(?:` + strings.ReplaceAll(strings.Join(names, "|"), ".", `\.`) + `)`
+}
 
 // JobID returns the id of the job whose folder this is, or "".
 func (i *Item) JobID() string {
-	if parts := jobName.FindStringSubmatch(i.Name); parts != nil && (i.Has(jobscript.Name) || i.Has("build.d") || i.Has(jobscript.Cancelled)) {
+	if parts := jobName.FindStringSubmatch(i.Name); parts != nil && (i.Has(jobscript.Name) || i.Has(jobscript.BuildFolder) || i.Has(jobscript.Cancelled)) {
 		return parts[1]
 	}
 	return ""

@@ -1,0 +1,102 @@
+package resourcemgr
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// Dependency is a job that must end before another starts.
+type Dependency struct {
+	ID string    `json:"id"`
+	On Condition `json:"on,omitempty" jsonschema:"success by default."`
+}
+
+// Condition says which ends of a job satisfy a Dependency.
+type Condition string
+
+// Any is the Condition that every end satisfies.
+const Any Condition = "any"
+
+// Choices lists the conditions.
+func (Condition) Choices() []string { return []string{"success", string(Any)} }
+
+func (s *Site) waitFor(dependency Dependency, parent *record) {
+	reference := definitions.Reference{NativeID: parent.NativeID, Folder: parent.Folder}
+	if reference.NativeID == "" {
+		reference.NativeID = parent.ID
+	}
+	if dependency.On == Any {
+		s.Place.AfterAny = append(s.Place.AfterAny, reference)
+	} else {
+		s.Place.AfterSuccess = append(s.Place.AfterSuccess, reference)
+	}
+}
+
+// awaitDependencies waits until the scheduler has the jobs that r waits for. Those
+// that have ended are settled here, since the scheduler may have forgotten them.
+func (s *Service) awaitDependencies(ctx context.Context, r *record, site *Site) (doomed bool, err error) {
+	for _, dependency := range r.After {
+		if _, err := s.Wait(ctx, dependency.ID, NoTask, lifecycle.Queued); err != nil {
+			return false, err
+		}
+		switch parent, err := s.jobs.peek(dependency.ID); {
+		case err != nil:
+			return false, err
+		case parent.State == lifecycle.Submitting:
+			return false, fault.New(fault.Conflict, "job %s, which this one waits for, was interrupted; submit that one again first", parent.ID)
+		case !parent.State.Final():
+			site.waitFor(dependency, parent)
+		case parent.State != lifecycle.Completed && dependency.On != Any:
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// dependants returns the live jobs that have yet to start, and wait for the given one.
+func (s *Service) dependants(id string) []*record {
+	return slices.DeleteFunc(s.jobs.liveRecords(""), func(r *record) bool {
+		return !r.State.Waiting() || !slices.ContainsFunc(r.After, func(d Dependency) bool { return d.ID == id })
+	})
+}
+
+// doomed reports whether a waiting job needs the success of one that has failed.
+func (s *Service) doomed(r *record) bool {
+	return r.State.Waiting() && slices.ContainsFunc(r.After, func(d Dependency) bool {
+		parent, err := s.jobs.peek(d.ID)
+		return err == nil && d.On != Any && (parent.State == lifecycle.Failed || parent.State == lifecycle.Cancelled)
+	})
+}
+
+// abandon takes a doomed job out of the queue, where some schedulers would leave it for ever.
+func (c *session) abandon(r *record) {
+	if r = c.service.jobs.cached(r.ID); r == nil || !r.State.Waiting() || c.control(c.ctx, definitions.Cancel, r, NoTask, "") != nil {
+		return
+	}
+	if c.reread(c.ctx, r) == nil {
+		_, _ = c.update(r, func(r *record) {
+			r.each(NoTask, func(u *lifecycle.Unit) {
+				if u.Attempts == 0 {
+					u.Enter(lifecycle.Failed, lifecycle.Dependency, time.Now().UTC())
+				}
+			})
+		})
+	}
+}
+
+// awaited says, by id, why the jobs that live ones depend on must stay.
+func (s *Service) awaited() map[string]string {
+	reasons := map[string]string{}
+	for _, r := range s.jobs.liveRecords("") {
+		for _, dependency := range r.After {
+			reasons[dependency.ID] = fmt.Sprintf("the live job %s depends on it", r.ID)
+		}
+	}
+	return reasons
+}
