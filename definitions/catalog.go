@@ -19,8 +19,8 @@ import (
 //go:embed builtin
 var builtin embed.FS
 
-// BuiltIn is the source of the definitions that come with Slipway.
-const BuiltIn = "built-in"
+// builtInSource is the source of the definitions that come with Slipway.
+const builtInSource = "built-in"
 
 // Catalog finds definitions by name. It reads a file only when it is needed, and
 // again when it changes, so a broken file affects only those who use it.
@@ -51,7 +51,7 @@ type origin struct {
 
 func (o origin) source() string {
 	if o.folder == "" {
-		return BuiltIn
+		return builtInSource
 	}
 	return filepath.Join(o.folder, o.file)
 }

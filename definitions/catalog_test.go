@@ -212,7 +212,7 @@ func TestBrokenFileHarmsNoOtherAndCanBeMended(t *testing.T) {
 	catalog := catalogOver(folder)
 	own := map[string]definitions.Entry{}
 	for _, entry := range catalog.List("") {
-		if entry.Source != definitions.BuiltIn {
+		if entry.Source != "built-in" {
 			own[entry.Name] = entry
 		}
 	}

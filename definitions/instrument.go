@@ -117,14 +117,27 @@ func (s *Scope) Files() (map[string]string, error) {
 		if err != nil {
 			return nil, s.blame("generate."+name, err)
 		}
-		for _, line := range lines {
-			if strings.ContainsAny(line.Text(), "\r\n") {
-				return nil, fault.At("generate."+name, "%s cannot take %.60q, which has a line break", s.definition.Name, line.Text())
-			}
-			files[name] += line.Text() + "\n"
+		text, err := s.joinLines("generate."+name, lines)
+		if err != nil {
+			return nil, err
+		}
+		if text != "" {
+			files[name] += text
 		}
 	}
 	return files, nil
+}
+
+// joinLines keeps a value from starting a line of its own.
+func (s *Scope) joinLines(key string, lines []shell.Word) (string, error) {
+	var text strings.Builder
+	for _, line := range lines {
+		if strings.ContainsAny(line.Text(), "\r\n") {
+			return "", fault.At(key, "%s cannot take %.60q, which has a line break", s.definition.Name, line.Text())
+		}
+		text.WriteString(line.Text() + "\n")
+	}
+	return text.String(), nil
 }
 
 func (d *Definition) checkInstrumentation() (problems fault.Problems) {

@@ -2,7 +2,6 @@ package definitions
 
 import (
 	"cmp"
-	"strings"
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
@@ -58,11 +57,8 @@ func (s *Scope) Process(name string) (parts ProcessParts, err error) {
 		return parts, s.blame(key, err)
 	}
 	parts = ProcessParts{Role: cmp.Or(role.Text(), "debugger"), Node: node.Text(), Argv: argv}
-	for _, line := range lines {
-		if strings.ContainsAny(line.Text(), "\r\n") {
-			return parts, fault.At(key+".input", "%s cannot take %.60q, which has a line break", s.definition.Name, line.Text())
-		}
-		parts.Input += line.Text() + "\n"
+	if parts.Input, err = s.joinLines(key+".input", lines); err != nil {
+		return parts, err
 	}
 	parts.Env, err = s.variables(key+".env", &process.Env)
 	return parts, err

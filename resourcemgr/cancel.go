@@ -55,7 +55,7 @@ func (s *Service) Cancel(ctx context.Context, id string, task int) (Job, error) 
 // requestCancel puts the intent on record first, so that the job's end is read rightly
 // whoever sees it, and so that another process goes on with it if this one dies.
 func (c *session) requestCancel(ctx context.Context, r *record, task int) error {
-	s, self, id := c.service, c.service.canceller(), r.ID
+	s, self := c.service, c.service.canceller()
 	var before *record
 	r, err := c.update(r, func(r *record) {
 		if u, err := r.unit(task); err == nil && !u.State.Final() {
@@ -68,15 +68,17 @@ func (c *session) requestCancel(ctx context.Context, r *record, task int) error 
 			}
 		}
 	})
-	switch {
-	case err != nil:
+	if err != nil {
+		return err
+	}
+	switch t := s.terminal(r); {
 	case r.State != lifecycle.Submitting:
 		// The caller hears of a failure, so only an earlier request still holds after one.
 		err = c.cancel(ctx, r, task, before)
 	case s.interrupted(r):
 		err = c.cancelInterrupted(ctx, r)
-	case s.terminal(id) != nil:
-		s.terminal(id).close()
+	case t != nil:
+		t.close()
 	}
 	return err
 }
@@ -192,6 +194,14 @@ func (c *session) bar(ctx context.Context, r *record) error {
 		return nil
 	}
 	return c.host.Write(ctx, host.File{Path: path.Join(c.jobDirectory(r), jobscript.Cancelled)})
+}
+
+// unbar takes back the bar of a withdrawal that was cut short, for a job that is now sent again.
+func (c *session) unbar(ctx context.Context, r *record) error {
+	if r.Cancelling {
+		return nil
+	}
+	return c.host.Remove(ctx, path.Join(c.jobDirectory(r), jobscript.Cancelled))
 }
 
 // withdraw makes sure that a job which may have been sent never starts, or else returns it as it was found.

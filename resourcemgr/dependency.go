@@ -76,7 +76,8 @@ func (s *Service) doomed(r *record) bool {
 
 // abandon takes a doomed job out of the queue, where some schedulers would leave it for ever.
 func (c *session) abandon(r *record) {
-	if r = c.service.jobs.cached(r.ID); r == nil || !r.State.Waiting() || c.control(c.ctx, definitions.Cancel, r, NoTask, "") != nil {
+	r, err := c.service.jobs.latest(r)
+	if err != nil || !r.State.Waiting() || c.control(c.ctx, definitions.Cancel, r, NoTask, "") != nil {
 		return
 	}
 	if c.reread(c.ctx, r) == nil {

@@ -173,7 +173,12 @@ func (l *ledger) update(job *record, change func(*record)) (*record, error) {
 	if reflect.DeepEqual(old, r) {
 		return old, nil
 	}
-	visible := !reflect.DeepEqual(old.job(), r.job()) || (r.State == lifecycle.Submitting && r.Owner != old.Owner)
+	before := *old
+	if r.State == lifecycle.Submitting {
+		// Its folder is no news until there is something to read there.
+		before.Directory = r.Directory
+	}
+	visible := !reflect.DeepEqual(before.job(), r.job()) || (r.State == lifecycle.Submitting && r.Owner != old.Owner)
 	var passing *record
 	if old.State.Waiting() && r.State.Final() && !r.Started.IsZero() && len(r.Tasks) == 0 {
 		// A quick job's start and end arrive together. Clients see both.

@@ -200,7 +200,12 @@ func (s *Service) hostOf(ctx context.Context, r *record, why occasion) (*session
 	if fault.Is(err, fault.NotFound) || (err == nil && config.Host != r.Host) {
 		return nil, moved(r)
 	}
-	return s.obtain(ctx, r.Manager, why)
+	c, err := s.obtain(ctx, r.Manager, why)
+	if err == nil && c.config.Host != r.Host {
+		// Its file cannot be read, or has just been edited.
+		return nil, moved(r)
+	}
+	return c, err
 }
 
 func moved(r *record) error {

@@ -113,7 +113,7 @@ func (s *Service) readOutput(ctx context.Context, r *record, task int, extent Ex
 		limit = min(max(extent.Limit, utf8.UTFMax), maxPage)
 	}
 	// The job may write more and end after the read, so this is decided before it.
-	over := unit.State.Final() && s.terminal(r.ID) == nil
+	over := unit.State.Final() && s.terminal(r) == nil
 	if extent.Stream == BuildOutput {
 		over = r.Prepared || r.State != lifecycle.Submitting
 	}
@@ -247,12 +247,12 @@ func (s *Service) readFollowed(ctx context.Context, r *record, task int, extent 
 
 // Tail returns the last page of a stream. An array's is its last tasks' in order.
 func (s *Service) Tail(ctx context.Context, id string, stream Stream) (text string, cut bool, err error) {
-	if terminal := s.terminal(id); terminal != nil {
-		terminal.wait(ctx)
-	}
 	r, err := s.jobs.peek(id)
 	if err != nil {
 		return "", false, err
+	}
+	if terminal := s.terminal(r); terminal != nil {
+		terminal.wait(ctx)
 	}
 	var tasks []int
 	for task := range r.units() {
@@ -260,6 +260,12 @@ func (s *Service) Tail(ctx context.Context, id string, stream Stream) (text stri
 	}
 	if stream == BuildOutput {
 		tasks = []int{NoTask}
+	}
+	// Each costs a round trip, even if it has printed nothing.
+	const mostRemote = 100
+	skipped := r.Host != "" && len(tasks) > mostRemote
+	if skipped {
+		tasks = tasks[len(tasks)-mostRemote:]
 	}
 	pages, read := make([]string, len(tasks)), map[string]bool{}
 	for i, room := len(tasks)-1, int64(defaultPage); i >= 0 && !cut; i-- {
@@ -273,5 +279,5 @@ func (s *Service) Tail(ctx context.Context, id string, stream Stream) (text stri
 		read[page.Path], room = true, room-(page.Next-page.Offset)
 		pages[i], cut = page.Text, page.Offset > 0 || (room == 0 && i > 0)
 	}
-	return strings.Join(pages, ""), cut, nil
+	return strings.Join(pages, ""), cut || skipped, nil
 }

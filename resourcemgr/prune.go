@@ -227,7 +227,7 @@ func (p *pruner) choose(records []*record) (groups [][]*record) {
 			reason = fmt.Sprintf("it is %s", r.State)
 		case r.some(func(u *lifecycle.Unit) bool { return u.State == lifecycle.Lost }):
 			reason = "it is lost, so it is not known to have ended; job/forget deletes it"
-		case p.terminal(r.ID) != nil:
+		case p.terminal(r) != nil:
 			reason = "its terminal is still open"
 		default:
 			reason = cmp.Or(awaited[r.ID], p.needed[tokenOf(r.Folder)], p.guarding(r))

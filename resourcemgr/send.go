@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"slipway/definitions"
+	"slipway/definitions/fault"
 	"slipway/resourcemgr/internal/host"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -39,6 +40,10 @@ func (s *Service) send(ctx context.Context, r *record, again bool, submission *S
 		// Only the job's host can rule out an earlier copy.
 		return !again, err
 	}
+	if current, gone := s.jobs.latest(r); gone != nil || current.State.Final() {
+		// A job that was forgotten goes on.
+		return false, err
+	}
 	found, unsure := c.ruleOut(ctx, r)
 	return found == nil && unsure == nil, err
 }
@@ -52,6 +57,9 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 		if found, err := c.recover(ctx, r); err != nil || len(found) > 0 {
 			c.finishCancels(ctx, r)
 			c.askFresh()
+			return err
+		}
+		if err := c.unbar(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -111,7 +119,8 @@ func (r *record) endUnsent(state lifecycle.State, reason string) {
 
 // stage brings the record and the job's folder to where the submit command can run.
 func (c *session) stage(ctx context.Context, r *record, rendered *Rendered) (host.Command, error) {
-	if !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) {
+	// Whoever takes over from this sender must look in this folder, wherever the manager's directory is by then.
+	if r.Directory == "" || !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) {
 		if _, err := c.update(r, func(r *record) {
 			r.traits = rendered.traits()
 			r.setTasks(rendered.Tasks)
@@ -197,6 +206,9 @@ func (c *session) submit(ctx context.Context, r *record, command host.Command, a
 			found, err := c.ruleOut(ctx, r)
 			if found != nil {
 				return found.NativeID, nil
+			}
+			if err == nil {
+				err = c.endUnsent(r, lifecycle.Failed, fault.Of(failure).Message)
 			}
 			return "", cmp.Or(err, failure)
 		}

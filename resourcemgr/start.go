@@ -147,3 +147,9 @@ func (m *manager) end() {
 	}
 	m.session, m.attempt = nil, nil
 }
+
+func (s *Service) paused(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.managers[name] != nil && s.managers[name].paused
+}

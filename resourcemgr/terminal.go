@@ -20,6 +20,7 @@ import (
 // terminal is the terminal of an interactive job that this process started.
 type terminal struct {
 	host.Terminal
+	job     *record
 	closing sync.Once
 	typing  sync.Mutex
 	// ended closes once all that the terminal showed is in the job's stdout.
@@ -39,10 +40,10 @@ func (t *terminal) wait(ctx context.Context) {
 	}
 }
 
-func (s *Service) terminal(id string) *terminal {
+func (s *Service) terminal(r *record) *terminal {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.terminals[id]
+	return s.terminals[r.Folder]
 }
 
 // openTerminal starts an interactive job, and waits until it has an id: from the
@@ -55,9 +56,9 @@ func (c *session) openTerminal(ctx context.Context, r *record, command host.Comm
 	if err != nil {
 		return "", err
 	}
-	t, named := &terminal{Terminal: device, ended: make(chan struct{})}, make(chan string, 1)
+	t, named := &terminal{Terminal: device, job: r, ended: make(chan struct{})}, make(chan string, 1)
 	s.mu.Lock()
-	s.terminals[r.ID] = t
+	s.terminals[r.Folder] = t
 	s.mu.Unlock()
 	s.background.Go(func() { c.copyTerminal(r, t, named) })
 	c.askFresh()
@@ -66,7 +67,7 @@ func (c *session) openTerminal(ctx context.Context, r *record, command host.Comm
 		case nativeID := <-named:
 			return nativeID, nil
 		case <-changed:
-			if current, err := s.jobs.peek(r.ID); err != nil || current.NativeID != "" {
+			if current, err := s.jobs.latest(r); err != nil || current.NativeID != "" {
 				return "", err
 			}
 			continue
@@ -82,7 +83,7 @@ func (c *session) openTerminal(ctx context.Context, r *record, command host.Comm
 
 // explainTerminal says why a terminal ended before its job was known to have an id.
 func (c *session) explainTerminal(ctx context.Context, r *record, t *terminal, command host.Command) (string, error) {
-	current, err := c.service.jobs.peek(r.ID)
+	current, err := c.service.jobs.latest(r)
 	nativeID, reading := c.readGreeting(t.greeting)
 	switch {
 	case err != nil || nativeID != "" || current.NativeID != "":
@@ -127,7 +128,7 @@ func (c *session) copyTerminal(r *record, t *terminal, named chan<- string) {
 		c.orphan(r)
 	}
 	s.mu.Lock()
-	delete(s.terminals, r.ID)
+	delete(s.terminals, r.Folder)
 	s.mu.Unlock()
 	close(t.ended)
 	if s.jobs.wake(r.ID); s.jobs.cached(r.ID) != nil {
@@ -140,7 +141,7 @@ func (c *session) copyTerminal(r *record, t *terminal, named chan<- string) {
 func (c *session) orphan(r *record) {
 	// If this fails, the job ends when the server does notice.
 	_, _ = c.update(r, func(r *record) {
-		if r.NativeID != "" && !r.State.Final() && !r.Cancelling {
+		if r.NativeID != "" && !r.State.Final() {
 			r.Owner, r.Cancelling, r.Canceller = "", true, anyone
 			r.Notices = append(slices.Clip(r.Notices), "its terminal was lost with the link to "+r.Host)
 		}
@@ -175,7 +176,7 @@ func (s *Service) Type(ctx context.Context, id string, input Input) (Job, error)
 		until = lifecycle.Running
 	}
 	job, err := s.Wait(ctx, id, NoTask, until)
-	t := s.terminal(id)
+	t := s.terminal(r)
 	switch {
 	case err != nil:
 		return Job{}, err
@@ -206,25 +207,25 @@ func (s *Service) Type(ctx context.Context, id string, input Input) (Job, error)
 // hangUp cancels the interactive jobs, which cannot outlive this process.
 func (s *Service) hangUp() {
 	s.mu.Lock()
-	ids := slices.Collect(maps.Keys(s.terminals))
+	terminals := slices.Collect(maps.Values(s.terminals))
 	s.mu.Unlock()
 	var ending sync.WaitGroup
-	for _, id := range ids {
+	for _, t := range terminals {
 		ending.Go(func() {
 			// If the scheduler cannot be reached, hanging up ends the job too.
 			cancelled := make(chan struct{})
 			s.background.Go(func() {
 				defer close(cancelled)
-				_, _ = s.Cancel(s.ctx, id, NoTask)
+				if _, err := s.jobs.latest(t.job); err == nil {
+					_, _ = s.Cancel(s.ctx, t.job.ID, NoTask)
+				}
 			})
 			select {
 			case <-cancelled:
 			case <-time.After(2 * patience):
 			}
-			if t := s.terminal(id); t != nil {
-				t.close()
-				<-t.ended
-			}
+			t.close()
+			<-t.ended
 		})
 	}
 	ending.Wait()

@@ -54,7 +54,7 @@ type ran struct {
 	Stdout    string          `json:"stdout"`
 	Stderr    string          `json:"stderr"`
 	Build     string          `json:"build,omitempty" jsonschema:"The build's output, if the launch has one."`
-	Truncated bool            `json:"truncated,omitempty" jsonschema:"An output is longer than this; job/output has all of it."`
+	Truncated bool            `json:"truncated,omitempty" jsonschema:"An output is longer than this, or is only that of the last 100 tasks of an array on another host; job/output has all of it."`
 }
 
 func runJob(r *request, p *runParams) (result ran, err error) {

@@ -257,6 +257,17 @@ func TestInteractiveJobsEndWithSlipway(t *testing.T) {
 	}
 }
 
+func TestAForgottenInteractiveJobDoesNotTakeItsSuccessorAlong(t *testing.T) {
+	c := serve(t)
+	c.Do("job/submit", M{"id": "a", "launch": st.Shell("echo ready; exec sleep 600", M{"interactive": true})})
+	c.Sees("a", "ready")
+	c.Do("job/forget", M{"id": "a", "force": true})
+	c.Do("job/submit", M{"id": "a", "launch": st.Shell("until [ -e go ]; do sleep 0.05; done")})
+	c.CloseInput()
+	c.Write("go", "")
+	require.Equal(t, "completed 0", c.Serve().Wait("a").End())
+}
+
 func TestModules(t *testing.T) {
 	c := serve(t)
 	if _, err := os.Stat("/etc/profile.d/lmod.sh"); err != nil {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -131,4 +132,42 @@ func TestTheSenderOfAForgottenJobLeavesItsSuccessorAlone(t *testing.T) {
 	p.Write("on", "")
 	job := st.Result[st.Job](other, second)
 	assert.Equal(t, []string{"2", "queued"}, []string{job.NativeID, job.State})
+}
+
+func TestAJobIsLookedForWhereItsKilledSenderPutIt(t *testing.T) {
+	p := newPuppet(t)
+	p.Write("find", "")
+	p.submits(p.pauses())
+	p.Send("job/submit", once)
+	p.until("paused")
+	p.Kill()
+	folders, _ := filepath.Glob(p.State + "/jobs/a.*/job.sh")
+	require.Len(t, folders, 1)
+	p.start(st.Job{Directory: filepath.Dir(folders[0])}, "1")
+	p.Write(p.Config+"/managers/p.toml", "definition = 'puppet'\npollInterval = '50ms'\ndirectory = '"+p.Path("scratch")+"'")
+	p.Client = p.Serve()
+	p.submits(`echo "job $id"`)
+	assert.Equal(t, "1", p.Do("job/submit", once).NativeID)
+	assert.Equal(t, []string{"failed 3", "ran\n"}, []string{p.Wait("a").End(), p.Read("runs")})
+}
+
+func TestAJobThatIsForgottenAsItIsSentAgainGoesOn(t *testing.T) {
+	p := newPuppet(t)
+	job := p.interrupt(once)
+	p.submits(p.pauses() + `echo "job $id"`)
+	sent := p.Send("job/submit", once)
+	p.until("paused")
+	p.Serve().Do("job/forget", M{"id": "a", "force": true})
+	p.Write("go", "")
+	p.Reply(sent)
+	p.start(job, "1")
+	assert.Equal(t, "ran\n", p.Read("runs"))
+}
+
+func TestAJobRunsWhenItIsSentAgainAfterAWithdrawalThatWasCutShort(t *testing.T) {
+	p := newPuppet(t)
+	p.Write(p.interrupt(once).Directory+"/cancelled", "")
+	p.submits(`echo "job $id"`)
+	p.start(p.Do("job/submit", once), "1")
+	assert.Equal(t, "ran\n", p.Read("runs"))
 }

@@ -110,6 +110,13 @@ func TestSSHRunsJobsUnderEachLoginShell(t *testing.T) {
 	}
 }
 
+func TestSSHRunReadsOnlyTheLastTasksOfALongArray(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	ran := l.RunJob(far("echo .", M{"array": "1-101"}))
+	assert.Equal(t, strings.Repeat(".\n", 100), ran.Stdout)
+	assert.True(t, ran.Truncated)
+}
+
 func TestSSHPassesTheChecksOnAWorkstation(t *testing.T) {
 	st.Need(t, "mpiexec.mpich")
 	l := overSSH(t, sshtest.Options{Shell: "zsh", Sh: "bash"}, M{"launcher": "mpich"})

@@ -22,6 +22,7 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/launch/debug/internal/channel"
 )
@@ -176,14 +177,14 @@ func enter(ctx context.Context, stream net.Conn) {
 	if conn.Hear(&way) != nil || len(way.Argv) == 0 {
 		return
 	}
-	var words tail
+	var words fault.Tail
 	cmd := exec.CommandContext(ctx, way.Argv[0], way.Argv[1:]...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return shell.Hides(way.Unset, variable) }), way.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = strings.NewReader(way.Input), &words, &words, &syscall.SysProcAttr{Setsid: true}
 	// Relays end by themselves. Killed with breakpoints in place, they would take their ranks along.
 	cmd.Cancel, cmd.WaitDelay = func() error { return nil }, detachPatience
 	err := cmd.Run()
-	ended := WayEnded{Failed: err != nil, Words: words.String()}
+	ended := WayEnded{Failed: err != nil, Words: strings.TrimSpace(words.String())}
 	if ended.Words == "" && err != nil {
 		ended.Words = err.Error()
 	}

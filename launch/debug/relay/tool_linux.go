@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"slipway/definitions/fault"
 	"slipway/launch/debug/gdb"
 )
 
@@ -25,7 +25,7 @@ type tool struct {
 	out     io.ReadCloser
 	process *os.Process
 	// words is its error output, and is complete when ended has closed.
-	words tail
+	words fault.Tail
 	ended chan struct{}
 }
 
@@ -126,28 +126,10 @@ func (t *tool) stop() {
 
 // explain adds to an error what the tool has said.
 func (t *tool) explain(err error) error {
-	if t.stop(); t.words.String() == "" {
+	t.stop()
+	words := strings.TrimSpace(t.words.String())
+	if words == "" {
 		return err
 	}
-	return fmt.Errorf("%w\n%s", err, t.words.String())
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(len(t.kept)-2048, 0):]
-	return len(data), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(string(t.kept))
+	return fmt.Errorf("%w\n%s", err, words)
 }

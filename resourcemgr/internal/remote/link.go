@@ -117,7 +117,7 @@ type channel struct {
 	ended chan struct{}
 	exit  error
 	// stderr may be read once ended is closed. It is the script's own if it has printed the mark.
-	stderr  tail
+	stderr  fault.Tail
 	mark    string
 	closing sync.Once
 }
@@ -153,14 +153,17 @@ func (l *Link) start(script string, terminal bool, leave func()) (*channel, erro
 		leave()
 		return nil, l.broken(err.Error())
 	}
+	began := make(chan bool, 1)
 	go func() {
 		c.exit = session.Wait()
-		close(c.ended)
-		l.change(func() { l.lastEnd = time.Now() })
+		if close(c.ended); <-began {
+			l.change(func() { l.lastEnd = time.Now() })
+		}
 		leave()
 	}()
-	var banner tail
-	if err := c.begin(script, terminal, &banner); err != nil {
+	var banner fault.Tail
+	err = c.begin(script, terminal, &banner)
+	if began <- err == nil; err != nil {
 		c.close()
 		<-c.ended
 		return nil, l.broken(banner.String() + c.stderr.String())
@@ -194,14 +197,3 @@ func oneLine(code string) string { return "'" + quoting.Replace(code) + "'\n" }
 
 // close never waits, as it would on a link that is frozen.
 func (c *channel) close() { c.closing.Do(func() { go c.session.Close() }) }
-
-// tail keeps the end of what is written to it.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(len(t.kept)-4096, 0):]
-	return len(data), nil
-}
-
-func (t *tail) String() string { return string(t.kept) }

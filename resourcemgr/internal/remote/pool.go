@@ -33,7 +33,7 @@ type pool struct {
 	sessions, limit int
 	// opening counts the shells on their way, private those sessions, and wanting the callers that wait for one.
 	opening, private, wanting int
-	// lastEnd is when a session that the server had granted last ended.
+	// lastEnd is when a session that had got to run its script last ended.
 	lastEnd time.Time
 }
 

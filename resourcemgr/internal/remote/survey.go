@@ -88,7 +88,7 @@ func (h profiled) Run(ctx context.Context, command host.Command, stdout io.Write
 		_, err = io.WriteString(stdout, sections[0])
 		return host.Result{}, err
 	}
-	var words tail
+	var words fault.Tail
 	_, _ = io.WriteString(&words, sections[0])
 	return host.Result{ExitCode: code, Stderr: words.String()}, nil
 }

@@ -52,11 +52,11 @@ func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 	// Match exec starts children, which may hang or keep the output open.
 	isolate(cmd)
 	cmd.Cancel, cmd.WaitDelay = func() error { return killTree(cmd.Process) }, time.Second
-	var stderr tail
+	var stderr fault.Tail
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		cause := cmp.Or(strings.ReplaceAll(stderr.String(), readable, configFile), err.Error())
+		cause := cmp.Or(strings.ReplaceAll(complaints(&stderr), readable, configFile), err.Error())
 		if strings.Contains(cause, `\357\273\277`) || strings.Contains(cause, `\377\376`) {
 			cause += " (the file begins with a byte order mark: save it as UTF-8 without one)"
 		}

@@ -49,7 +49,7 @@ type proxy struct {
 	io.Reader
 	io.Writer
 	cmd     *exec.Cmd
-	stderr  tail
+	stderr  fault.Tail
 	closing sync.Once
 }
 
@@ -76,7 +76,7 @@ func startProxy(h *hop) (net.Conn, error) {
 // explain leaves the command itself out of the error, since it may hold a password.
 func (p *proxy) explain(h *hop, err error) error {
 	_ = p.Close()
-	said := cmp.Or(p.stderr.String(), describe(err))
+	said := cmp.Or(complaints(&p.stderr), describe(err))
 	for _, refusal := range []string{"Permission denied (", "Host key verification failed", "Too many authentication failures"} {
 		if strings.Contains(said, refusal) {
 			return fault.New(fault.Auth, "the ProxyCommand of %s could not log in: %s; it cannot prompt, so use ProxyJump or the agent", h, said)
@@ -100,13 +100,7 @@ func (*proxy) SetDeadline(time.Time) error      { return os.ErrNoDeadline }
 func (*proxy) SetReadDeadline(time.Time) error  { return os.ErrNoDeadline }
 func (*proxy) SetWriteDeadline(time.Time) error { return os.ErrNoDeadline }
 
-// tail keeps the end of a command's complaints, to be read once it has been waited for.
-type tail struct{ data []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.data = append(t.data, data...)
-	t.data = t.data[max(len(t.data)-2000, 0):]
-	return len(data), nil
+// complaints returns the end of a command's error output as one line.
+func complaints(stderr *fault.Tail) string {
+	return strings.ReplaceAll(printable(stderr.String()), "\n", "; ")
 }
-
-func (t *tail) String() string { return strings.ReplaceAll(printable(string(t.data)), "\n", "; ") }
