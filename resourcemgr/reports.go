@@ -2,6 +2,7 @@ package resourcemgr
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,31 +13,35 @@ import (
 // reports is a scheduler's answer, indexed so that each job finds its part.
 type reports struct {
 	byID, byToken map[string][]*definitions.Record
+	// tagged says whether a report names a job's folder.
+	tagged map[*definitions.Record]bool
 }
 
 func newReports() *reports {
-	return &reports{byID: map[string][]*definitions.Record{}, byToken: map[string][]*definitions.Record{}}
+	return &reports{byID: map[string][]*definitions.Record{}, byToken: map[string][]*definitions.Record{}, tagged: map[*definitions.Record]bool{}}
 }
 
 func jobID(report *definitions.Record) string { return cmp.Or(report.ArrayID, report.NativeID) }
 
 func (a *reports) add(report definitions.Record) {
+	tokens := folderToken.FindAllStringSubmatch(report.Tag, -1)
 	if id := jobID(&report); id != "" {
-		a.byID[id] = append(a.byID[id], &report)
+		a.byID[id], a.tagged[&report] = append(a.byID[id], &report), tokens != nil
 	}
 	if report.ArrayID != "" && report.NativeID != "" && report.NativeID != report.ArrayID {
 		// One task may have been adopted by its own id.
 		alone := report
 		alone.ArrayID, alone.Task = "", ""
-		a.byID[report.NativeID] = append(a.byID[report.NativeID], &alone)
+		a.byID[report.NativeID], a.tagged[&alone] = append(a.byID[report.NativeID], &alone), tokens != nil
 	}
-	for _, match := range folderToken.FindAllStringSubmatch(report.Tag, -1) {
+	for _, match := range tokens {
 		a.byToken[match[1]] = append(a.byToken[match[1]], &report)
 	}
 }
 
 // addMissing puts older reports before the present ones, which then win.
 func (a *reports) addMissing(older *reports) {
+	maps.Copy(a.tagged, older.tagged)
 	for id, list := range older.byID {
 		a.byID[id] = append(list, a.byID[id]...)
 	}
@@ -67,7 +72,7 @@ func (a *reports) about(r *record) account {
 	for _, reference := range r.references() {
 		for _, report := range a.byID[reference.NativeID] {
 			// Ids come round again: a tag that names another folder belongs to another job.
-			if r.Folder == "" || !folderToken.MatchString(report.Tag) {
+			if r.Folder == "" || !a.tagged[report] {
 				relevant = append(relevant, report)
 			}
 		}
