@@ -52,7 +52,6 @@ func readOnly(b *testing.B, folder string) {
 	}
 }
 
-// BenchmarkSum has these targets: 4 times the reading of the files, 200 MB, and 12 times a tenth of the ranks.
 func BenchmarkSum(b *testing.B) {
 	if folder := os.Getenv("SLIPWAY_TEST_SUM"); folder != "" {
 		sum(b, folder)
