@@ -87,9 +87,10 @@ func Parse(name string, data []byte) (*File, error) {
 		problem := fault.Problem{File: name, Message: err.Error()}
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 			problem.Key, problem.Line, problem.Message = syntax.LastKey, syntax.Position.Line, withAdvice(syntax.Message)
-			// It puts a line break that is out of place on the line after.
-			if seen := text[:min(max(syntax.Position.Start+syntax.Position.Len, 0), len(text))]; strings.HasSuffix(seen, "\n") {
-				problem.Line = strings.Count(seen, "\n")
+			// It puts an LF that is out of place on the line after, and a CR on the line before.
+			seen := text[:min(max(syntax.Position.Start+syntax.Position.Len, 0), len(text))]
+			if strings.HasSuffix(seen, "\n") || strings.HasSuffix(seen, "\r") {
+				problem.Line = 1 + strings.Count(seen[:len(seen)-1], "\n")
 			}
 		}
 		return nil, fault.Problems{problem}.Err()

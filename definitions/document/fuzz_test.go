@@ -14,7 +14,7 @@ import (
 
 func TestAMistakeAtTheEndHasItsOwnLine(t *testing.T) {
 	for _, last := range []string{`b = "C:\`, `b = "x`, "b = [1,", "b =", "[b", "b", "b = 1 2", "a = 2"} {
-		for _, end := range []string{"", "\n", "\r\n"} {
+		for _, end := range []string{"", "\n", "\r\n", "\r", "\r\r\n"} {
 			_, err := document.Parse("f", []byte("a = 1\n"+last+end))
 			require.Equal(t, 2, fault.ProblemsOf(err)[0].Line, "%q: %v", last+end, err)
 		}
