@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,16 +15,6 @@ import (
 	st "slipway/cmd/slipway/internal/slipwaytest"
 	"slipway/resourcemgr/sshtest"
 )
-
-// startMaster returns the options with which ssh goes through a new ControlMaster.
-func (l *laptop) startMaster() []string {
-	options := []string{"-F", l.chain.Config, "-S", filepath.Join(l.Dir, "master")}
-	master := exec.Command("ssh", append(options, "-M", "-N", "forge")...)
-	require.NoError(l.T, master.Start())
-	l.T.Cleanup(func() { _, _ = master.Process.Kill(), master.Wait() })
-	st.Until(l.T, "the master", func() bool { return exec.Command("ssh", append(options, "-O", "check", "forge")...).Run() == nil })
-	return options
-}
 
 // Each operation is a whole request, from the client's line to the service's reply: a read
 // of a job's output, and a definition's command that is just echo. Each, like the

@@ -5,6 +5,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -167,4 +169,31 @@ func TestSSHDoesNotLookForAJobOnAnotherHost(t *testing.T) {
 	job := c.Do("job/get", M{"id": id, "refresh": true})
 	assert.Equal(t, []any{"running", true}, []any{job.State, job.Stale})
 	assert.Contains(t, c.Fail("notFound", "job/cancel", M{"id": id}).Message, "is on forge")
+}
+
+// startMaster returns the options with which ssh goes through a new ControlMaster.
+func (l *laptop) startMaster() []string {
+	options := []string{"-F", l.chain.Config, "-S", filepath.Join(l.Dir, "master")}
+	master := exec.Command("ssh", append(options, "-M", "-N", "forge")...)
+	require.NoError(l.T, master.Start())
+	l.T.Cleanup(func() { _, _ = master.Process.Kill(), master.Wait() })
+	st.Until(l.T, "the master", func() bool { return exec.Command("ssh", append(options, "-O", "check", "forge")...).Run() == nil })
+	return options
+}
+
+func TestSSHLeavesTheUsersControlMasterAsItWas(t *testing.T) {
+	l := overSSH(t, sshtest.Options{})
+	ssh := l.startMaster()
+	l.Write(l.chain.Config, fmt.Sprintf("ControlPath %q\n%s", filepath.Join(l.Dir, "master"), read(l.chain.Config)))
+	idle := l.chain.Processes()
+	for range 2 {
+		c := l.Serve()
+		id := c.RunJob(far("seq 1000000")).Job.ID
+		c.Send("job/output", M{"id": id, "follow": true})
+		st.Notified(c, "job/outputted", func(M) bool { return true })
+		c.CloseInput()
+		st.Until(t, "the end of its shells", func() bool { return len(l.chain.Processes()) == len(idle) })
+	}
+	require.NoError(t, exec.Command("ssh", append(ssh, "-O", "check", "forge")...).Run())
+	assert.Equal(t, 1, l.chain.Logins())
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -28,7 +30,7 @@ func (d *Dialer) joinMaster(ctx context.Context, h *hop) *leg {
 	if err != nil {
 		return nil
 	}
-	socket := &masterSocket{Conn: raw}
+	socket := &masterSocket{UnixConn: raw.(*net.UnixConn)}
 	stop := context.AfterFunc(ctx, func() {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			_ = raw.Close()
@@ -49,20 +51,40 @@ func (d *Dialer) joinMaster(ctx context.Context, h *hop) *leg {
 	return master
 }
 
-// masterSocket closes only between requests for channels. If a client leaves while
-// one is unanswered, OpenSSH 9.2's master exits ("chan_send_close2: no remote_id"),
-// and the user's other sessions end with it.
+// masterSocket leaves a master in the one way that does it no harm, for the user's
+// other sessions end with it. OpenSSH 9.2's exits if a client leaves while a request
+// for a channel is unanswered. If it cannot write to a client that has left, it keeps
+// that client's channels, and may crash on their next message.
 type masterSocket struct {
-	net.Conn
-	// opening is held for reading by each such request.
+	*net.UnixConn
+	// opening is held for reading by each request for a channel.
 	opening sync.RWMutex
+	// channels has the open ones as its keys.
+	channels sync.Map
+	leaving  atomic.Bool
+}
+
+// Read gives nothing once Close reads too, which would tear the messages.
+func (s *masterSocket) Read(data []byte) (int, error) {
+	n, err := s.UnixConn.Read(data)
+	if s.leaving.Load() {
+		return 0, net.ErrClosed
+	}
+	return n, err
 }
 
 func (s *masterSocket) Close() error {
-	defer time.AfterFunc(masterGrace, func() { _ = s.Conn.Close() }).Stop()
+	defer time.AfterFunc(masterGrace, func() { _ = s.UnixConn.Close() }).Stop()
 	s.opening.Lock()
 	defer s.opening.Unlock()
-	return s.Conn.Close()
+	// Left to itself, an idle master may keep them, and their programs, until its next traffic.
+	for channel := range s.channels.Range {
+		_ = channel.(ssh.Channel).Close()
+	}
+	s.leaving.Store(true)
+	_ = s.CloseWrite()
+	_, _ = io.Copy(io.Discard, s.UnixConn)
+	return s.UnixConn.Close()
 }
 
 type masterConn struct {
@@ -73,5 +95,19 @@ type masterConn struct {
 func (c masterConn) OpenChannel(kind string, data []byte) (ssh.Channel, <-chan *ssh.Request, error) {
 	c.socket.opening.RLock()
 	defer c.socket.opening.RUnlock()
-	return c.Conn.OpenChannel(kind, data)
+	channel, requests, err := c.Conn.OpenChannel(kind, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.socket.channels.Store(channel, nil)
+	// Only the end of its requests tells that a channel has closed.
+	passed := make(chan *ssh.Request)
+	go func() {
+		defer close(passed)
+		defer c.socket.channels.Delete(channel)
+		for request := range requests {
+			passed <- request
+		}
+	}()
+	return channel, passed, nil
 }

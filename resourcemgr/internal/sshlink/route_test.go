@@ -2,6 +2,8 @@ package sshlink
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os/exec"
 	"slices"
 	"strings"
@@ -123,6 +125,19 @@ func (l *laptop) master(host string) (kill func()) {
 	return l.daemon(socket, "ssh", "-F", l.Config, "-o", "BatchMode=yes", "-M", "-N", host)
 }
 
+func (l *laptop) closeEndsSessions(link *Link) {
+	l.t.Helper()
+	session, err := link.NewSession()
+	require.NoError(l.t, err)
+	_, err = session.StdinPipe()
+	require.NoError(l.t, err)
+	require.NoError(l.t, session.Start("cat -u"))
+	running := func() bool { return slices.Contains(l.Processes(), "cat -u") }
+	eventually(l.t, running)
+	require.NoError(l.t, link.Close())
+	eventually(l.t, func() bool { return !running() })
+}
+
 func TestControlMasterSparesTheLogin(t *testing.T) {
 	t.Parallel()
 	l := start(t, sshtest.Options{Gateways: 1, MaxSessions: 3})
@@ -132,20 +147,52 @@ func TestControlMasterSparesTheLogin(t *testing.T) {
 	for range 10 {
 		require.NoError(t, link.last.ping())
 	}
-	session, err := link.NewSession()
-	require.NoError(t, err, "keepalives use up no sessions")
-	_, err = session.StdinPipe()
-	require.NoError(t, err)
-	require.NoError(t, session.Start("cat -u"))
-	running := func() bool { return slices.Contains(l.Processes(), "cat -u") }
-	eventually(t, running)
-	require.NoError(t, link.Close())
-	eventually(t, func() bool { return !running() })
+	// Those keepalives have used up no sessions.
+	l.closeEndsSessions(link)
 
 	link = l.logsIn()
 	assert.Equal(t, 1, l.Logins())
 	kill()
 	isFault(t, ended(t, link), fault.Unreachable, "lost the connection to forge")
+}
+
+func TestControlMasterThatOthersUseKeepsNothingOfAClosedLink(t *testing.T) {
+	t.Parallel()
+	l := start(t, sshtest.Options{})
+	l.master("forge")
+	// Those who came before and leave free the master's lowest channels for the link's sessions.
+	var others []net.Conn
+	for range 3 {
+		other, err := net.Dial("unix", l.path("master-forge"))
+		require.NoError(t, err)
+		others = append(others, other)
+	}
+	link := l.logsIn()
+	for _, other := range others {
+		require.NoError(t, other.Close())
+	}
+	require.NoError(t, link.last.ping())
+	l.closeEndsSessions(link)
+}
+
+func TestControlMasterSurvivesACloseInMidOutput(t *testing.T) {
+	t.Parallel()
+	l := start(t, sshtest.Options{})
+	l.master("forge")
+	for range 5 {
+		link := l.logsIn()
+		session, err := link.NewSession()
+		require.NoError(t, err)
+		output, err := session.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, session.Start("yes"))
+		_, err = io.CopyN(io.Discard, output, 1<<20)
+		require.NoError(t, err)
+		require.NoError(t, link.Close())
+		eventually(t, func() bool { return !slices.Contains(l.Processes(), "yes") })
+	}
+	assert.True(t, l.logsIn().last.shared)
+	assert.Equal(t, 1, l.Logins())
 }
 
 func TestControlMasterOfAGateway(t *testing.T) {
