@@ -71,6 +71,16 @@ S = 2
 	assert.Equal(t, []string{"s", "S", "a.b"}, got.States.Keys())
 }
 
+func TestAnEmptyKeyHasItsLine(t *testing.T) {
+	for _, last := range []string{`"" = 0`, `''.a = 0`, `[""]`, `[["".a]]`, `states."" = 0`, `".a" = 0`} {
+		file, err := document.Parse("f", []byte("name = 'x'\n"+last))
+		require.NoError(t, err)
+		problems := file.Decode(new(settings))
+		require.Len(t, problems, 1, last)
+		assert.Equal(t, 2, problems[0].Line, last)
+	}
+}
+
 func TestParseRefuses(t *testing.T) {
 	for text, want := range map[string]string{
 		"a = 1\nb = \n":                         "f:2: ",

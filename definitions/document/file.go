@@ -136,7 +136,8 @@ next:
 	for p := range problems {
 		problem := &problems[p]
 		problem.File = files[0].Name
-		for key := problem.Key; key != ""; key = key[:max(strings.LastIndexAny(key, ".["), 0)] {
+		// TOML allows the empty key.
+		for key, whole := problem.Key, true; whole || key != ""; key, whole = key[:max(strings.LastIndexAny(key, ".["), 0)], false {
 			for i, file := range files {
 				if line := lines[i].find(key); line > 0 {
 					problem.File, problem.Line = file.Name, line
