@@ -142,6 +142,9 @@ func (d *Debugger) calling(command func() (reply, error)) (r reply, err error) {
 	if err == nil {
 		return r, nil
 	}
+	if mentions(err, "write extended state") {
+		return r, errors.New("the function may have run, but this gdb is too old to finish a call on a processor with AMX; use a newer one")
+	}
 	if d.brokenOff {
 		return r, errors.New("the call was interrupted, and its frames are gone")
 	}

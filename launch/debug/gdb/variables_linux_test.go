@@ -2,6 +2,7 @@ package gdb_test
 
 import (
 	"context"
+	"os"
 	"strings"
 	"testing"
 
@@ -148,11 +149,19 @@ func TestHoverHasNoEffects(t *testing.T) {
 	assert.Equal(t, "-13", s.value("-counter"))
 }
 
+// cannotCall knows the error of Debian 12's gdb on the newer Xeons.
+func cannotCall(err error) bool {
+	processor, _ := os.ReadFile("/proc/cpuinfo")
+	return err != nil && strings.Contains(err.Error(), "too old to finish a call") && strings.Contains(string(processor), "amx_tile")
+}
+
 func TestCalls(t *testing.T) {
 	s := launch(t, "loop")
 	s.runTo("print")
-	if _, err := s.Evaluate(s.ctx, gdb.Place{}, "twice(1)", true); err != nil && strings.Contains(err.Error(), "extended state") {
-		t.Skip("this gdb is too old to call functions on this processor")
+	if _, err := s.Evaluate(s.ctx, gdb.Place{}, "twice(1)", true); cannotCall(err) {
+		assert.Len(t, s.frames(), 1)
+		s.resume(gdb.Continue).exits(gdb.Exit{Code: 60})
+		t.Skip(err)
 	}
 	s.breakAt(s.at(2, "square"), s.at(3, "twice"))
 	assert.Equal(t, "9", s.value("square(3)"))
