@@ -69,10 +69,11 @@ slipway_give_up() {
 }
 
 # Some schedulers enforce the time limit with USR2. ps prints [[DAYS-]HOURS:]MINUTES:SECONDS.
+# That of procps 4.0.2 can take a process in its first 10 ms for 441,077,234 days old.
 slipway_overran() {
 	[ "$slipway_walltime" != 0 ] && ps -o etime= -p $$ | awk -F '[-:]' -v limit="$slipway_walltime" '
 		{ ran = $NF + 60 * $(NF - 1) + (NF > 2 ? 3600 * $(NF - 2) : 0) + (NF > 3 ? 86400 * $1 : 0) }
-		END { exit ran < limit }'
+		END { exit ran < limit || ran > 1e12 }'
 } 2>/dev/null
 
 slipway_saw() {

@@ -100,6 +100,14 @@ func TestAJobThatWasToldToStopDoesNotExitZero(t *testing.T) {
 		f.walltime = time.Second
 		status, _ = f.run("1", "trap 'exit 0' USR2; sleep 1.1; kill -USR2 0", false)
 		require.Equal(f, 143, status, "at the time limit")
+
+		f.walltime = 25 * time.Hour
+		f.Setenv("PATH", f.dir+":"+os.Getenv("PATH"))
+		for age, want := range map[string]int{"1-00:59:59": 0, "1-01:00:00": 143, "441077234-00:18:40": 0} {
+			require.NoError(f, os.WriteFile(filepath.Join(f.dir, "ps"), []byte("#!/bin/sh\necho "+age), 0o700))
+			status, _ = f.run("1", "trap 'exit 0' USR2; kill -USR2 0", false)
+			require.Equal(f, want, status, age)
+		}
 	})
 }
 
