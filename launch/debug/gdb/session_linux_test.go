@@ -1,6 +1,7 @@
 package gdb_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -106,13 +107,31 @@ type session struct {
 	placed []gdb.Placed
 }
 
+func hasAMX() bool {
+	processor, _ := os.ReadFile("/proc/cpuinfo")
+	return strings.Contains(string(processor), "amx_tile")
+}
+
+// callingGDB can call a program's functions, which that of Debian 12 cannot on a processor with AMX.
+func callingGDB() string {
+	if hasAMX() {
+		return cmp.Or(os.Getenv("SLIPWAY_TEST_NEW_GDB"), "the gdb of SLIPWAY_TEST_NEW_GDB")
+	}
+	return "gdb"
+}
+
 func open(t *testing.T, options gdb.Options) *session {
 	t.Helper()
-	need(t, "gdb")
+	return openWith(t, "gdb", options)
+}
+
+func openWith(t *testing.T, program string, options gdb.Options) *session {
+	t.Helper()
+	need(t, program)
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	s := &session{t: t, ctx: ctx, events: make(chan gdb.Event, 1000), source: "serial.c", fifo: filepath.Join(t.TempDir(), "fifo")}
 	require.NoError(t, syscall.Mkfifo(s.fifo, 0o600))
-	command := exec.CommandContext(ctx, "gdb", gdb.Arguments()...)
+	command := exec.CommandContext(ctx, program, gdb.Arguments()...)
 	command.Env = append(os.Environ(), "SHELL=/bin/sh", "LC_ALL=C")
 	command.Dir = t.TempDir()
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -105,17 +105,15 @@ func TestAnInterruptLeftWithAThreadStopsNothing(t *testing.T) {
 		"end of input": func(s *session) { require.NoError(s.t, s.stdin.Close()) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := open(t, gdb.Options{})
+			s := openWith(t, callingGDB(), gdb.Options{})
 			spinner := s.spinner()
 			pid := spinner.Process.Pid
 			_, err := s.Attach(s.ctx, pid, "")
 			require.NoError(t, err)
 			require.NoError(t, syscall.Tgkill(pid, pid, syscall.SIGSTOP))
 			answer, err := s.Evaluate(s.ctx, gdb.Place{}, "(int) getpid()", true)
-			if !cannotCall(err) {
-				require.NoError(t, err)
-				require.Equal(t, strconv.Itoa(pid), answer.Value)
-			}
+			require.NoError(t, err)
+			require.Equal(t, strconv.Itoa(pid), answer.Value)
 
 			require.NoError(t, s.Set(s.ctx, "wait_for_dbx", "0"))
 			require.NoError(t, syscall.Tgkill(pid, pid, syscall.SIGSTOP))

@@ -2,7 +2,6 @@ package gdb_test
 
 import (
 	"context"
-	"os"
 	"strings"
 	"testing"
 
@@ -149,20 +148,22 @@ func TestHoverHasNoEffects(t *testing.T) {
 	assert.Equal(t, "-13", s.value("-counter"))
 }
 
-// cannotCall knows the error of Debian 12's gdb on the newer Xeons.
-func cannotCall(err error) bool {
-	processor, _ := os.ReadFile("/proc/cpuinfo")
-	return err != nil && strings.Contains(err.Error(), "too old to finish a call") && strings.Contains(string(processor), "amx_tile")
+func TestACallThatAnOldGDBCannotFinishHarmsNothing(t *testing.T) {
+	s := launch(t, "loop")
+	s.runTo("print")
+	if answer, err := s.Evaluate(s.ctx, gdb.Place{}, "twice(1)", true); err != nil && hasAMX() {
+		assert.ErrorContains(t, err, "may have run, but this gdb is too old")
+	} else if assert.NoError(t, err) {
+		assert.Equal(t, "2", answer.Value)
+	}
+	assert.Len(t, s.frames(), 1)
+	s.resume(gdb.Continue).exits(gdb.Exit{Code: 60})
 }
 
 func TestCalls(t *testing.T) {
-	s := launch(t, "loop")
+	t.Parallel()
+	s := openWith(t, callingGDB(), gdb.Options{Rank: 3}).load(serial(t), "loop")
 	s.runTo("print")
-	if _, err := s.Evaluate(s.ctx, gdb.Place{}, "twice(1)", true); cannotCall(err) {
-		assert.Len(t, s.frames(), 1)
-		s.resume(gdb.Continue).exits(gdb.Exit{Code: 60})
-		t.Skip(err)
-	}
 	s.breakAt(s.at(2, "square"), s.at(3, "twice"))
 	assert.Equal(t, "9", s.value("square(3)"))
 	made, err := s.Evaluate(s.ctx, gdb.Place{}, "make_point()", true)
