@@ -136,13 +136,16 @@ next:
 	for p := range problems {
 		problem := &problems[p]
 		problem.File = files[0].Name
-		// TOML allows the empty key.
-		for key, whole := problem.Key, true; whole || key != ""; key, whole = key[:max(strings.LastIndexAny(key, ".["), 0)], false {
+		// The whole key is tried even if it is empty, which TOML allows.
+		for key := problem.Key; ; {
 			for i, file := range files {
 				if line := lines[i].find(key); line > 0 {
 					problem.File, problem.Line = file.Name, line
 					continue next
 				}
+			}
+			if key = key[:max(strings.LastIndexAny(key, ".["), 0)]; key == "" {
+				break
 			}
 		}
 	}

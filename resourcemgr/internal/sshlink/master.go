@@ -16,7 +16,7 @@ import (
 // A master outlives its network, as after a laptop's sleep, and then answers nothing.
 const masterPatience = 10 * time.Second
 
-// masterGrace is the longest that closing a master's socket waits for its server.
+// masterGrace is the longest that closing a master's socket waits for it or its server.
 const masterGrace = 5 * time.Second
 
 // joinMaster returns nil unless the hop has a ControlMaster that still reaches its server.
