@@ -1,6 +1,7 @@
 package resourcemgr
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -87,7 +88,7 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 	if err != nil {
 		return err
 	}
-	command, err := c.stage(ctx, r, rendered)
+	command, err := c.stage(ctx, r, rendered, again)
 	if err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func (r *record) endUnsent(state lifecycle.State, reason string) {
 }
 
 // stage brings the record and the job's folder to where the submit command can run.
-func (c *session) stage(ctx context.Context, r *record, rendered *Rendered) (host.Command, error) {
+func (c *session) stage(ctx context.Context, r *record, rendered *Rendered, again bool) (host.Command, error) {
 	// Whoever takes over from this sender must look in this folder, wherever the manager's directory is by then.
 	if r.Directory == "" || !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) {
 		if _, err := c.update(r, func(r *record) {
@@ -140,12 +141,22 @@ func (c *session) stage(ctx context.Context, r *record, rendered *Rendered) (hos
 	command.BeforeSetup = c.definition().Commands.Get(definitions.Submit).Detach
 	var files []host.File
 	for name, text := range rendered.Files {
-		files = append(files, host.File{Path: path.Join(directory, name), Data: []byte(text)})
+		file := host.File{Path: path.Join(directory, name), Data: []byte(text)}
+		// An earlier copy may yet start, and a rank that found its script empty would exit with 0.
+		if !again || !c.holds(ctx, file) {
+			files = append(files, file)
+		}
 	}
 	if err := c.install(ctx, files...); err != nil {
 		return command, fmt.Errorf("the job's folder cannot be made on %s: %w", c.host.Name(), err)
 	}
 	return command, nil
+}
+
+// holds reports whether the host is sure to have a file just so.
+func (c *session) holds(ctx context.Context, file host.File) bool {
+	found, err := c.host.Read(ctx, file.Path)
+	return err == nil && !found[0].Modified.IsZero() && bytes.Equal(found[0].Data, file.Data)
 }
 
 // deliver runs the submit command, and records what came of it.

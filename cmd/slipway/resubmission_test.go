@@ -171,3 +171,11 @@ func TestAJobRunsWhenItIsSentAgainAfterAWithdrawalThatWasCutShort(t *testing.T) 
 	p.start(p.Do("job/submit", once), "1")
 	assert.Equal(t, "ran\n", p.Read("runs"))
 }
+
+func TestAScriptThatWasCutShortIsWrittenAgain(t *testing.T) {
+	p := newPuppet(t)
+	require.NoError(t, os.Truncate(p.interrupt(once).Directory+"/job.sh", 100))
+	p.submits(`echo "job $id"`)
+	p.start(p.Do("job/submit", once), "1")
+	assert.Equal(t, "ran\n", p.Read("runs"))
+}

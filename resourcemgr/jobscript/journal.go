@@ -151,7 +151,7 @@ func RecordRank(file string, pid int) error {
 		return err
 	}
 	host, _, _ := ReadRank(data)
-	return os.WriteFile(file, fmt.Appendf(nil, "%s %d\n", host, pid), 0o600)
+	return Overwrite(file, fmt.Sprintf("%s %d", host, pid))
 }
 
 // RecordProgram is RecordRank for the journal of a job that has no launcher.

@@ -54,7 +54,8 @@ slipway_claim() {
 	if ! printf '%s\n' "$slipway_id" >"$slipway_claim"; then
 		set +C
 		read -r slipway_owner <"$slipway_claim" && [ "$slipway_owner" = "$slipway_id" ] || return
-		printf '%s\n' "$slipway_id" >"$slipway_claim"
+		# This renews its time. Emptied by a script that is then killed, it would bar the next attempt.
+		printf '%s\n' "$slipway_id" 1<>"$slipway_claim"
 		slipway_append=1
 	fi
 	set +C

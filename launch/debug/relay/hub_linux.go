@@ -40,7 +40,9 @@ func runHub() error {
 		defer os.RemoveAll(config.Directory)
 	}
 	file := filepath.Join(config.Directory, doorFile)
-	if earlier := channel.ReadDoor(file).Session; config.Resume && earlier != config.Session && earlier != "" {
+	earlier := channel.ReadDoor(file).Session
+	takesOver := earlier != config.Session && earlier != ""
+	if takesOver && config.Resume {
 		return conn.Say(HubReady{Taken: true})
 	}
 	door, listener, err := config.listen()
@@ -50,7 +52,14 @@ func runHub() error {
 	if err != nil {
 		return conn.Say(HubReady{Error: err.Error()})
 	}
-	isOurs := func() bool { return bytes.Equal(channel.ReadDoor(file).Secret, door.Secret) }
+	isOurs := func() bool {
+		found := channel.ReadDoor(file)
+		if takesOver && found.Session == earlier && found.Secret == nil {
+			// That session's hub was closing its door just as this one opened.
+			return door.Write(file) == nil
+		}
+		return bytes.Equal(found.Secret, door.Secret)
+	}
 	if err := conn.Say(HubReady{}); err != nil {
 		return errors.Join(err, (&channel.Door{Session: config.Session}).Write(file))
 	}

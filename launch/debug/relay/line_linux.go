@@ -111,7 +111,7 @@ func (l *line) attend(grace time.Duration) (abandoned <-chan struct{}, leave fun
 	go func() {
 		defer close(done)
 		if err := l.keep(ctx, grace); err != nil {
-			complain("%v", errors.Join(err, os.WriteFile(filepath.Join(l.directory, jobscript.RoundFile), []byte(jobscript.Abandoned+"\n"), 0o600)))
+			complain("%v", errors.Join(err, jobscript.Overwrite(filepath.Join(l.directory, jobscript.RoundFile), jobscript.Abandoned)))
 			close(lost)
 		}
 	}()

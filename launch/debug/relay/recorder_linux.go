@@ -145,7 +145,7 @@ func (r *recorder) crash() {
 	if r.crashRecorded() {
 		return
 	}
-	tell := func() error { return os.WriteFile(filepath.Join(r.folder, AskFile), []byte(OnCrash+"\n"), 0o600) }
+	tell := func() error { return jobscript.Overwrite(filepath.Join(r.folder, AskFile), OnCrash) }
 	if err := tell(); err != nil {
 		complain("rank %d cannot tell the others of its crash: %v", r.program.Place.Rank, err)
 	}

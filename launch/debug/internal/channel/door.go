@@ -14,6 +14,8 @@ import (
 	"net"
 	"os"
 	"time"
+
+	"slipway/resourcemgr/jobscript"
 )
 
 // HandshakePatience bounds the time for which a stranger can hold a connection.
@@ -50,13 +52,13 @@ func ReadDoor(file string) (door Door) {
 	return door
 }
 
-// Write replaces the file's content in place, which other NFS clients see at their next open.
+// Write replaces the file's content, and leaves nothing of an earlier secret.
 func (d *Door) Write(file string) error {
 	text, err := json.Marshal(d)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, text, 0o600)
+	return jobscript.Overwrite(file, string(text))
 }
 
 // TLS returns the configuration of both ends. Each proves that it has the key that the secret
