@@ -19,13 +19,12 @@ import (
 // reader come, while it is empty, which is otherwise seen only on a busy disk, and rarely.
 func neverEmptied(t *testing.T, path string) {
 	t.Helper()
+	// It is never closed, or the link would lead to whatever got its number next.
 	fd, err := unix.MemfdCreate("file", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	require.NoError(t, err)
-	file := os.NewFile(uintptr(fd), path)
-	t.Cleanup(func() { _ = file.Close() })
-	_, err = file.WriteString(read(path))
+	_, err = unix.Write(fd, []byte(read(path)))
 	require.NoError(t, err)
-	_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK)
+	_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK)
 	require.NoError(t, err)
 	require.NoError(t, os.Symlink(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), fd), path+".link"))
 	require.NoError(t, os.Rename(path+".link", path))
@@ -33,7 +32,7 @@ func neverEmptied(t *testing.T, path string) {
 
 func TestRanksThatGiveUpNeverEmptyTheReason(t *testing.T) {
 	c := serve(t)
-	s := dapLaunch(c, "mpich", "ranks.c", 2, M{"debug": M{"grace": "15s"}})
+	s := dapLaunch(c, "mpich", "ranks.c", 2, M{"debug": M{"grace": "30s"}})
 	// This leaves a longer line than the one that they write.
 	s.Do("restart", nil)
 	directory := c.Do("job/get", M{"id": s.job}).Directory
@@ -47,7 +46,7 @@ func TestRanksThatGiveUpNeverEmptyTheReason(t *testing.T) {
 	assert.Equal(t, []string{"cancelled", "abandoned"}, []string{job.State, job.Reason})
 }
 
-func TestASessionOutlastsTheLateEndOfTheOneBefore(t *testing.T) {
+func TestASessionOutlastsTheLateEndOfAnEarlierOne(t *testing.T) {
 	c := serve(t)
 	first := dapLaunch(c, "mpich", "ranks.c", 2)
 	first.runTo("first")
@@ -60,18 +59,20 @@ func TestASessionOutlastsTheLateEndOfTheOneBefore(t *testing.T) {
 	closed := read(door)
 	require.NotContains(t, closed, "secret")
 
-	second := dapBegin(c.Open(), "attach", first.source, M{"job": first.job})
-	second.runTo("barrier")
-	second.stops("breakpoint", 0, 1)
-	opened = read(door)
-	// The first hub has found the door to be its own just before the second opened it.
-	file, err := os.OpenFile(door, os.O_WRONLY, 0)
-	require.NoError(t, err)
-	_, err = fmt.Fprintf(file, "%-*s", len(opened), closed)
-	require.NoError(t, err)
-	require.NoError(t, file.Close())
-	st.Until(t, "the door to open again", func() bool { return read(door) == opened })
-	assert.Equal(t, "0-1: 2", second.console("size"))
+	for range 2 {
+		later := dapBegin(c.Open(), "attach", first.source, M{"job": first.job})
+		later.runTo("barrier")
+		later.stops("breakpoint", 0, 1)
+		opened = read(door)
+		// As if the first hub had stalled since it found the door to be its own.
+		file, err := os.OpenFile(door, os.O_WRONLY, 0)
+		require.NoError(t, err)
+		_, err = fmt.Fprintf(file, "%-*s", len(opened), closed)
+		require.NoError(t, err)
+		require.NoError(t, file.Close())
+		st.Until(t, "the door to open again", func() bool { return read(door) == opened })
+		assert.Equal(t, "0-1: 2", later.console("size"))
+	}
 }
 
 func TestARequeueNeverEmptiesTheClaim(t *testing.T) {

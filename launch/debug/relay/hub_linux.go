@@ -40,13 +40,13 @@ func runHub() error {
 		defer os.RemoveAll(config.Directory)
 	}
 	file := filepath.Join(config.Directory, doorFile)
-	earlier := channel.ReadDoor(file).Session
-	takesOver := earlier != config.Session && earlier != ""
-	if takesOver && config.Resume {
+	earlier := channel.ReadDoor(file)
+	if config.Resume && earlier.Session != config.Session && earlier.Session != "" {
 		return conn.Say(HubReady{Taken: true})
 	}
 	door, listener, err := config.listen()
 	if err == nil {
+		door.Number = earlier.Number + 1
 		err = door.Write(file)
 	}
 	if err != nil {
@@ -54,14 +54,14 @@ func runHub() error {
 	}
 	isOurs := func() bool {
 		found := channel.ReadDoor(file)
-		if takesOver && found.Session == earlier && found.Secret == nil {
-			// That session's hub was closing its door just as this one opened.
+		if found.Session != "" && found.Secret == nil && found.Number < door.Number {
+			// An earlier hub was closing its door just as this one opened.
 			return door.Write(file) == nil
 		}
 		return bytes.Equal(found.Secret, door.Secret)
 	}
 	if err := conn.Say(HubReady{}); err != nil {
-		return errors.Join(err, (&channel.Door{Session: config.Session}).Write(file))
+		return errors.Join(err, door.Closed().Write(file))
 	}
 	shared, err := channel.Share(conn, true)
 	if err != nil {
@@ -86,7 +86,7 @@ func runHub() error {
 		}
 	}
 	if isOurs() {
-		err = (&channel.Door{Session: config.Session}).Write(file)
+		err = door.Closed().Write(file)
 	}
 	stop()
 	_ = listener.Close()

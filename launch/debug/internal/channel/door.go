@@ -25,12 +25,17 @@ const HandshakePatience = 10 * time.Second
 // and never among arguments or variables, which other users may see.
 type Door struct {
 	// Session names the debug session, which may have several hubs in turn.
-	Session   string   `json:"session"`
+	Session string `json:"session"`
+	// Number counts the job's hubs, of whichever session.
+	Number    int      `json:"number"`
 	Node      string   `json:"node,omitempty"`
 	Addresses []string `json:"addresses,omitempty"`
 	// Secret is this hub's alone, and is absent once it has ended.
 	Secret []byte `json:"secret,omitempty"`
 }
+
+// Closed returns what a hub leaves behind.
+func (d *Door) Closed() *Door { return &Door{Session: d.Session, Number: d.Number} }
 
 // NewSecret returns a value for Door.Secret.
 func NewSecret() []byte {
