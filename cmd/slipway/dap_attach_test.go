@@ -90,7 +90,11 @@ func TestAttachOpensAPidAndACoreFile(t *testing.T) {
 	s := dapBegin(c.Adapter(), "attach", source, M{"program": program, "core": "its core"})
 	s.Do("configurationDone", nil)
 	st.Event[dap.StoppedEventBody](s.Adapter, "stopped", nil)
-	assert.Equal(t, "1", s.variables(s.locals(s.stack(1)[0]))["wait_for_dbx"].Value)
+	// It may still have been printing that it is ready.
+	frames := s.stack(1)
+	inMain := slices.IndexFunc(frames, func(f dap.StackFrame) bool { return f.Name == "main" })
+	require.GreaterOrEqual(t, inMain, 0, "%+v", frames)
+	assert.Equal(t, "1", s.variables(s.locals(frames[inMain]))["wait_for_dbx"].Value)
 	s.Do("continue", M{"threadId": 1})
 	st.Event[dap.StoppedEventBody](s.Adapter, "stopped", nil)
 	s.Do("disconnect", nil)

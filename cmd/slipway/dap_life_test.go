@@ -80,7 +80,7 @@ func TestDebugEndsTheJobWithTheSessionUnlessAskedNotTo(t *testing.T) {
 		debuggedLeavesNothing(c)
 	})
 	t.Run("Slipway is killed", func(t *testing.T) {
-		c, s := stopped(t, M{"grace": "15s"})
+		c, s := stopped(t, M{"grace": "30s"})
 		s.Kill()
 		job := c.Wait(s.job)
 		assert.Equal(t, []string{"cancelled", "abandoned"}, []string{job.State, job.Reason})

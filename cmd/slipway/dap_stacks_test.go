@@ -110,7 +110,7 @@ func read(path string) string {
 
 func TestUnattendedRecordsStacksBeforeWalltime(t *testing.T) {
 	c := serve(t)
-	job := c.RunJob(M{"program": "sleep", "args": []string{"1000"}, "array": "4", "resources": M{"walltime": "20s"}, "debug": M{"mode": "unattended", "beforeWalltime": "10s"}}).Job
+	job := c.RunJob(M{"program": "sleep", "args": []string{"1000"}, "array": "4", "resources": M{"walltime": "60s"}, "debug": M{"mode": "unattended", "beforeWalltime": "30s"}}).Job
 	assert.Equal(t, "timeout", c.Do("job/get", M{"id": job.ID, "task": 4}).Reason)
 	c.Fail("invalid", "debug/stacks", M{"id": job.ID})
 	stacks := st.Call[debuggedStacks](c, "debug/stacks", M{"id": job.ID, "task": 4, "full": true})
@@ -121,7 +121,9 @@ func TestUnattendedRecordsStacksBeforeWalltime(t *testing.T) {
 func TestUnattendedPassesSignalsOn(t *testing.T) {
 	st.Need(t, "gdb")
 	c := serve(t)
-	id := c.Submit(st.Shell(`trap 'echo usr1' USR1; trap 'echo saved; exit 0' TERM; `+untilGo, M{"debug": M{"mode": "unattended"}})).ID
+	// TERM comes from the manager, and from the relay too.
+	traps := `trap 'echo usr1' USR1; trap 'trap "" TERM; echo saved; exit 0' TERM; `
+	id := c.Submit(st.Shell(traps+untilGo, M{"debug": M{"mode": "unattended"}, "attributes": M{"killWait": 240}})).ID
 	c.Sees(id, "ready")
 	c.Do("job/suspend", M{"id": id})
 	c.Do("job/resume", M{"id": id})
