@@ -142,13 +142,18 @@ func (h *Home) cancelAll() {
 func (h *Home) Path(name string) string { return filepath.Join(h.Dir, name) }
 
 // Write makes an executable file, in the working folder unless path is absolute, and returns its path.
+// It replaces an older file in one step, since Slipway or a job may be reading that.
 func (h *Home) Write(path, text string) string {
 	h.T.Helper()
 	if !filepath.IsAbs(path) {
 		path = h.Path(path)
 	}
 	require.NoError(h.T, os.MkdirAll(filepath.Dir(path), 0o700))
-	require.NoError(h.T, os.WriteFile(path, []byte(text), 0o700))
+	draft, err := os.CreateTemp(scratch, "draft")
+	require.NoError(h.T, err)
+	_, err = draft.WriteString(text)
+	require.NoError(h.T, errors.Join(err, draft.Chmod(0o700), draft.Close()))
+	require.NoError(h.T, os.Rename(draft.Name(), path))
 	return path
 }
 
