@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,7 +85,7 @@ func (t *trial) expect(id string, task int, state lifecycle.State) (job resource
 	job, t.err = t.jobs.Wait(t.ctx, id, task, state)
 	t.awaited = fmt.Sprintf("a job to be %s; it was %s", state, describe(job))
 	if t.err == nil && job.State != state {
-		explanation := t.text(id, task, resourcemgr.Stderr) + t.text(id, task, "scheduler")
+		explanation := t.complaints(id, task)
 		if job.Started.IsZero() && job.State != lifecycle.Cancelled && job.Reason != lifecycle.Dependency {
 			explanation += "It left no record of a start: can compute nodes write to " + job.Directory + "? If not, give the manager a directory that they share."
 		}
@@ -120,22 +121,37 @@ func (t *trial) until(awaited string, holds func() bool, pause time.Duration) {
 
 // text returns the end of an output, or nothing if it cannot be read.
 func (t *trial) text(id string, task int, stream resourcemgr.Stream) string {
-	page, _ := t.jobs.Output(t.ctx, id, task, resourcemgr.Extent{Stream: stream, Offset: -4000})
+	// It may have to explain why the trial's time ran out.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), 5*time.Second)
+	defer cancel()
+	page, _ := t.jobs.Output(ctx, id, task, resourcemgr.Extent{Stream: stream, Offset: -4000})
 	return page.Text
+}
+
+func (t *trial) complaints(id string, task int) string {
+	return t.text(id, task, resourcemgr.Stderr) + t.text(id, task, "scheduler")
 }
 
 // sees waits for text in a job's output.
 func (t *trial) sees(id string, task int, wanted string) {
-	t.until(fmt.Sprintf("%q in the job's output", wanted), func() bool {
+	if t.err != nil {
+		return
+	}
+	awaited := fmt.Sprintf("%q in the job's output", wanted)
+	t.until(awaited, func() bool {
 		var page resourcemgr.Output
 		page, t.err = t.jobs.Output(t.ctx, id, task, resourcemgr.Extent{})
 		found := strings.Contains(page.Text, wanted)
 		if page.Done && !found {
 			job, _ := t.jobs.Get(t.ctx, id, task)
-			t.failf("the job is %s, and wrote %q instead of %q\n%s", describe(job), page.Text, wanted, t.text(id, task, resourcemgr.Stderr)+t.text(id, task, "scheduler"))
+			t.failf("the job is %s, and wrote %q instead of %q\n%s", describe(job), page.Text, wanted, t.complaints(id, task))
 		}
 		return found
 	}, 100*time.Millisecond)
+	// A launcher that cannot start a rank may say why, and then wait for it all the same.
+	if errors.Is(t.err, context.DeadlineExceeded) {
+		t.awaited = fmt.Sprintf("%s, which had %q\n%s", awaited, t.text(id, task, resourcemgr.Stdout), t.complaints(id, task))
+	}
 }
 
 func (t *trial) control(verb, id, signal string) {
