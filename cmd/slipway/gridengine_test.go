@@ -67,7 +67,11 @@ func TestGridEngineIsDetectedAndPassesTheChecks(t *testing.T) {
 	// This account has no home folder to start in.
 	maps.Copy(manager, M{"name": "grid", "pollInterval": "1s", "attributes": M{"directives": []string{"-wd /"}}})
 	assert.Equal(t, "gridengine", st.Call[struct{ Definition string }](c, "manager/add", manager).Definition)
-	assert.Equal(t, map[string]string{"signal": "unsupported"}, notOK(c, c.Send("manager/check", M{"name": "grid"})))
+	assert.Equal(t, map[string]string{"signal": "unsupported"}, notOK(c, startChecks(c, M{"name": "grid"})))
+
+	// The checks' ranks are on two nodes only if neither has room for both.
+	spread := c.RunJob(gridLaunch("uname -n", M{"cwd": "/", "attributes": M{"pe": "mpi-2"}, "resources": M{"ranks": 4, "walltime": "1m"}}))
+	assert.ElementsMatch(t, []string{"n1", "n1", "n2", "n2"}, strings.Fields(spread.Stdout), spread.Stderr)
 }
 
 func TestGridEngineGetsWhatTheLaunchAsks(t *testing.T) {

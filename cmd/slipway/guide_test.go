@@ -53,7 +53,7 @@ func TestGuideSchedulerPassesTheChecks(t *testing.T) {
 	_, manager := withMPI(t, "mpich")
 	manager["name"], manager["definition"], manager["pollInterval"] = "cluster", "mine", "1s"
 	c.Do("manager/add", manager)
-	statuses := notOK(c, c.Send("manager/check", M{"name": "cluster"}))
+	statuses := notOK(c, startChecks(c, M{"name": "cluster"}))
 	for _, name := range []string{"queues", "nodes", "jobs", "signal", "array", "after", "interactive"} {
 		assert.Equal(t, "unsupported", statuses[name], name)
 		delete(statuses, name)

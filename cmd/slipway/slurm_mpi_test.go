@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +15,12 @@ import (
 	st "slipway/cmd/slipway/internal/slipwaytest"
 	"slipway/cmd/slipway/internal/slurmtest"
 )
+
+// startChecks sends manager/check. A check gives up before the test does, and so says what it waited for.
+func startChecks(c *st.Client, params M) (request int) {
+	params["timeout"] = (st.Patience - time.Minute).String()
+	return c.Send("manager/check", params)
+}
 
 // notOK waits for manager/check, and returns the status of each check that did not pass.
 func notOK(c *st.Client, request int) map[string]string {
@@ -55,14 +62,14 @@ func TestSlurmAndLocalPassTheSameChecks(t *testing.T) {
 			_, manager := withMPI(t, mpi)
 			s := newSlurmSite(t, manager)
 			// TestSlurmWalltime has the check that takes a minute.
-			assert.Empty(t, notOK(s.Client, s.Send("manager/check", M{"name": "slurm", "skip": []string{"walltime"}})))
+			assert.Empty(t, notOK(s.Client, startChecks(s.Client, M{"name": "slurm", "skip": []string{"walltime"}})))
 		})
 		t.Run(mpi+" on local", func(t *testing.T) {
 			c := serve(t)
 			_, manager := withMPI(t, mpi)
 			manager["name"], manager["definition"] = "here", "local"
 			c.Do("manager/add", manager)
-			assert.Equal(t, map[string]string{"rejected": "unsupported"}, notOK(c, c.Send("manager/check", M{"name": "here"})))
+			assert.Equal(t, map[string]string{"rejected": "unsupported"}, notOK(c, startChecks(c, M{"name": "here"})))
 		})
 	}
 }

@@ -242,7 +242,7 @@ func TestSlurmForAnOrdinaryUser(t *testing.T) {
 	cluster := slurmtest.Start(t, slurmtest.Options{})
 	s := &slurmSite{Client: cluster.HomeOf(t, "nobody").Serve(), cluster: cluster}
 	s.Do("manager/add", M{"name": "slurm", "definition": "slurm", "pollInterval": "500ms", "launcher": "srun"})
-	assert.Equal(t, map[string]string{"suspend": "unsupported"}, notOK(s.Client, s.Send("manager/check", M{"name": "slurm", "skip": []string{"walltime"}})))
+	assert.Equal(t, map[string]string{"suspend": "unsupported"}, notOK(s.Client, startChecks(s.Client, M{"name": "slurm", "skip": []string{"walltime"}})))
 
 	job := s.running(slurmLaunch("id -un; " + slurmIdles))
 	assert.Equal(t, "nobody\nready\n", s.Sees(job.ID, "ready"))

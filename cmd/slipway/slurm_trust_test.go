@@ -41,7 +41,7 @@ func TestSlurmWalltime(t *testing.T) {
 		t.Skip("takes over a minute")
 	}
 	s := newSlurmSite(t, M{"pollInterval": "2s"})
-	check := s.Send("manager/check", M{"name": "slurm", "only": []string{"walltime"}})
+	check := startChecks(s.Client, M{"name": "slurm", "only": []string{"walltime"}})
 	limit := M{"resources": M{"walltime": "1m"}}
 	plain, deaf := s.Submit(slurmLaunch("sleep 600", limit)), s.Submit(slurmLaunch("trap '' TERM; sleep 600", limit))
 	warned := s.Submit(M{"manager": "slurm", "scriptText": "#!/bin/sh\n#SBATCH -t 2 --signal=B:USR1@100\ntrap 'echo saved; exit 0' USR1\nsleep 600 & wait\n"})

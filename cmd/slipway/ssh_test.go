@@ -120,7 +120,7 @@ func TestSSHRunReadsOnlyTheLastTasksOfALongArray(t *testing.T) {
 func TestSSHPassesTheChecksOnAWorkstation(t *testing.T) {
 	st.Need(t, "mpiexec.mpich")
 	l := overSSH(t, sshtest.Options{Shell: "zsh", Sh: "bash"}, M{"launcher": "mpich"})
-	assert.Equal(t, map[string]string{"rejected": "unsupported"}, notOK(l.Client, l.Send("manager/check", M{"name": "forge"})))
+	assert.Equal(t, map[string]string{"rejected": "unsupported"}, notOK(l.Client, startChecks(l.Client, M{"name": "forge"})))
 }
 
 func TestSSHPassesTheChecksOnAHiddenSlurm(t *testing.T) {
@@ -130,7 +130,7 @@ func TestSSHPassesTheChecksOnAHiddenSlurm(t *testing.T) {
 	l := newLaptop(t, chain, M{"definition": "", "launcher": "mpich", "pollInterval": "500ms"})
 	assert.Equal(t, "slurm", managers(l.Client)[1].Definition)
 	// TestSlurmWalltime has the check that takes a minute, and only Slurm's operators may suspend.
-	assert.Equal(t, map[string]string{"suspend": "unsupported"}, notOK(l.Client, l.Send("manager/check", M{"name": "forge", "skip": []string{"walltime"}})))
+	assert.Equal(t, map[string]string{"suspend": "unsupported"}, notOK(l.Client, startChecks(l.Client, M{"name": "forge", "skip": []string{"walltime"}})))
 
 	l.put("work/job.sl", "#!/bin/sh\r\n#SBATCH --array=1-2\r\necho task $SLURM_ARRAY_TASK_ID\r\n")
 	launch := M{"manager": "forge", "cwd": "work", "script": "job.sl"}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -101,6 +102,10 @@ func New(t testing.TB, scheduler, names string) *Network {
 	// Over UCX's TCP, MPICH 4.0 now and then hangs, so the nodes share System V memory.
 	n.Variables = []string{"TMPDIR=" + n.Path("tmp"), "UCX_TLS=sysv,self"}
 	n.Write("hosts", 0o644, "127.0.0.1 localhost\n"+names+"\n")
+	// Grid Engine starts a rank on another node through the user's shell, which the account nobody lacks.
+	accounts, err := os.ReadFile("/etc/passwd")
+	require.NoError(t, err)
+	n.Write("passwd", 0o644, regexp.MustCompile(`(?m)^(nobody:.*:).*$`).ReplaceAllString(string(accounts), "${1}/bin/sh"))
 	n.hold()
 	return n
 }
@@ -153,7 +158,7 @@ func (n *Network) boot(host string, isolation []string, daemon ...string) {
 	defer log.Close()
 	cmd := n.command(slices.Concat(
 		[]string{fmt.Sprintf("--ipc=/proc/%d/ns/ipc", n.holder.pid)}, isolation,
-		[]string{"--uts", "--mount-proc", "sh", "-c", hostScript, "host.sh", host, n.Path("hosts")}, daemon,
+		[]string{"--uts", "--mount-proc", "sh", "-c", hostScript, "host.sh", host, n.dir}, daemon,
 	)...)
 	cmd.Stdout, cmd.Stderr = log, log
 	n.hosts[host] = n.start(cmd)
