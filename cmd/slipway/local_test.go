@@ -43,16 +43,27 @@ func TestLocalConforms(t *testing.T) {
 }
 
 func TestACheckThatRunsOutOfTimeQuotesItsJob(t *testing.T) {
-	c := serve(t)
-	launcher := c.Write("bin/mpiexec", "#!/bin/sh\necho '[0] ready'; echo no way in >&2; sleep 600\n")
-	c.Do("manager/add", M{"name": "m", "definition": "local", "setup": "PATH=" + filepath.Dir(launcher) + ":$PATH"})
-	// A slow machine needs longer to start the job.
-	var cause string
-	for seconds := 1; seconds <= 64 && !strings.Contains(cause, "no way in"); seconds *= 4 {
-		cause = st.Call[struct{ Checks []struct{ Cause string } }](c, "manager/check",
-			M{"name": "m", "only": []string{"ranks"}, "timeout": fmt.Sprint(seconds, "s")}).Checks[0].Cause
+	for check, wanted := range map[string]string{
+		"ranks": `waiting for "[1] ready\n" in the job's output, which had "[0] ready\n"` + "\nno way in",
+		"run":   "waiting for a job to be completed; it was running\nno licence",
+	} {
+		t.Run(check, func(t *testing.T) {
+			c := serve(t)
+			launcher := c.Write("bin/mpiexec", "#!/bin/sh\necho '[0] ready'; echo no way in >&2; sleep 600\n")
+			setup := "PATH=" + filepath.Dir(launcher) + ":$PATH"
+			if check == "run" {
+				setup = `[ -z "$SLIPWAY_JOB" ] || { echo no licence >&2; sleep 600; }`
+			}
+			c.Do("manager/add", M{"name": "m", "definition": "local", "setup": setup})
+			// A slow machine needs longer to start the job.
+			var cause string
+			for seconds := 1; seconds <= 64 && !strings.Contains(cause, wanted); seconds *= 4 {
+				cause = st.Call[struct{ Checks []struct{ Cause string } }](c, "manager/check",
+					M{"name": "m", "only": []string{check}, "timeout": fmt.Sprint(seconds, "s")}).Checks[0].Cause
+			}
+			require.Contains(t, cause, wanted)
+		})
 	}
-	require.Contains(t, cause, `waiting for "[1] ready\n" in the job's output, which had "[0] ready\n"`+"\nno way in")
 }
 
 func TestEnds(t *testing.T) {

@@ -16,7 +16,8 @@ import (
 	"slipway/cmd/slipway/internal/slurmtest"
 )
 
-// startChecks sends manager/check. A check gives up before the test does, and so says what it waited for.
+// startChecks sends manager/check. A check that hangs in the first minute gives up before the
+// test does, and so says what it waited for.
 func startChecks(c *st.Client, params M) (request int) {
 	params["timeout"] = (st.Patience - time.Minute).String()
 	return c.Send("manager/check", params)

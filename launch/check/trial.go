@@ -84,6 +84,9 @@ func (t *trial) expect(id string, task int, state lifecycle.State) (job resource
 	}
 	job, t.err = t.jobs.Wait(t.ctx, id, task, state)
 	t.awaited = fmt.Sprintf("a job to be %s; it was %s", state, describe(job))
+	if errors.Is(t.err, context.DeadlineExceeded) {
+		t.awaited += "\n" + t.complaints(id, task)
+	}
 	if t.err == nil && job.State != state {
 		explanation := t.complaints(id, task)
 		if job.Started.IsZero() && job.State != lifecycle.Cancelled && job.Reason != lifecycle.Dependency {
