@@ -42,7 +42,7 @@ func TestACancelIsNeverDropped(t *testing.T) {
 		p.Send("job/cancel", M{"id": "a"})
 		p.until("paused")
 		p.Kill()
-		require.NoError(t, os.Rename(p.Write("nothing", ""), p.Path("before")))
+		p.Write("before", "")
 		assert.Equal(t, "cancelled", p.Serve().Wait("a").End())
 	})
 	t.Run("when the sender is killed", func(t *testing.T) {
