@@ -121,17 +121,35 @@ func TestUnattendedRecordsStacksBeforeWalltime(t *testing.T) {
 func TestUnattendedPassesSignalsOn(t *testing.T) {
 	st.Need(t, "gdb")
 	c := serve(t)
-	// TERM comes from the manager, and from the relay too.
-	traps := `trap 'echo usr1' USR1; trap 'trap "" TERM; echo saved; exit 0' TERM; `
-	id := c.Submit(st.Shell(traps+untilGo, M{"debug": M{"mode": "unattended"}, "attributes": M{"killWait": 240}})).ID
+	// Unlike a sleep in the foreground, wait lets a trap run at once, so that two signals seldom count as one.
+	program := "trap 'echo usr1' USR1; trap 'echo saved' TERM; echo ready; until [ -e go ]; do sleep 0.05 & wait; done"
+	id := c.Submit(st.Shell(program, M{"debug": M{"mode": "unattended"}, "attributes": M{"killWait": 240}})).ID
 	c.Sees(id, "ready")
 	c.Do("job/suspend", M{"id": id})
 	c.Do("job/resume", M{"id": id})
 	c.Do("job/signal", M{"id": id, "signal": "USR1"})
 	c.Sees(id, "usr1")
 	c.Do("job/cancel", M{"id": id})
+	c.Sees(id, "saved")
+	c.Write("go", "")
 	assert.Equal(t, "cancelled", c.Wait(id).State)
 	assert.Equal(t, "ready\nusr1\nsaved\n", c.Sees(id, "saved"))
+	debuggedLeavesNothing(c)
+}
+
+func TestUnattendedPassesOnACancelFromBeforeItsProgramStarted(t *testing.T) {
+	st.Need(t, "gdb")
+	c := serve(t)
+	slow := c.Write("slow-gdb", `#!/bin/sh
+case $* in *--interpreter*) trap '' TERM; true >loading; until [ -e go ]; do sleep 0.05; done ;; esac
+exec gdb "$@"
+`)
+	id := c.Submit(M{"program": "sleep", "args": []string{"1000"}, "debug": M{"mode": "unattended", "gdb": slow}, "attributes": M{"killWait": 120}}).ID
+	st.Until(t, "gdb to start", func() bool { return os.Remove(c.Path("loading")) == nil })
+	c.Do("job/cancel", M{"id": id})
+	c.Write("go", "")
+	job := c.Wait(id)
+	assert.Equal(t, "cancelled TERM", job.State+" "+job.Signal)
 	debuggedLeavesNothing(c)
 }
 

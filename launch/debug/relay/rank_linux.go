@@ -77,9 +77,10 @@ func (r *rank) load(event func(gdb.Event)) {
 	}
 }
 
-// pass gives the program a signal that it may not have got itself.
+// pass gives the program a signal that it may not have got itself. A scheduler signals
+// all of a job's processes, but a launcher may end only the one that it started.
 func (r *rank) pass(caught os.Signal) {
-	if ends(caught) || r.plan.Forward {
+	if r.plan.Forward || (r.plan.Launched && ends(caught)) {
 		r.program.signal(caught)
 	}
 }

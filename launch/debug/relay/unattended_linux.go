@@ -25,6 +25,12 @@ func (r *rank) runUnattended() (gdb.Exit, error) {
 		complain("rank %d runs without gdb, and will record no stacks: %v", r.program.Place.Rank, r.failure)
 		return r.runFree()
 	}
+	// These came while gdb was loading, so the program has missed them.
+	for range len(r.signals) {
+		if caught := <-r.signals; r.plan.Forward || ends(caught) {
+			r.program.signal(caught)
+		}
+	}
 	recorder := r.newRecorder()
 	defer r.kill()
 	defer recorder.watch()()
