@@ -197,20 +197,23 @@ func TestTheCrossDebuggerReachesACardBehindAHostBehindAGateway(t *testing.T) {
 	require.NoError(t, os.WriteFile(toCard, []byte(strings.Replace(string(config), "Host forge", "Host mic0", 1)), 0o644))
 	l.put("my work/it's native", string(program))
 
-	debug := M{"tool": "gdb-mic", "environment": vendorGDB(l.Home), "sshOptions": []string{"-F", toCard}}
+	// The program's output may arrive after the news of its end. With this, it always does.
+	late := l.Write(filepath.Join(filepath.Dir(card.Config), "late-gdbserver"),
+		"#!/bin/sh\n"+`{ said=$(gdbserver "$@" 2>&1 >&3); } 3>&1; sleep 0.2; printf '%s\n' "$said" >&2`)
+	require.NoError(t, os.Chmod(late, 0o755))
+
+	debug := M{"tool": "gdb-mic", "environment": vendorGDB(l.Home), "sshOptions": []string{"-F", toCard}, "gdbserver": late}
 	launch := M{"manager": "forge", "cwd": "my work", "program": "./it's native", "args": []string{awkwardForCsh, ""}, "env": M{"NOTE": awkwardForCsh}, "debug": debug}
 	steps := resolveDebugger(l.Client, launch, nil)
 	assert.Empty(t, steps.Warnings)
 	require.Len(t, steps.Processes, 1)
 	assert.Empty(t, steps.Processes[0].Host)
+	steps.Processes[0].Env["SHELL"] = "/bin/tcsh"
 	output := steps.Processes[0].run(t, "break report\ncontinue\nset var code = 3\ninfo proc exe\ncontinue\n")
 	assert.Contains(t, output, "Breakpoint 1, report (argc=3")
 	assert.Contains(t, output, "exe = '"+card.Home)
 	assert.Contains(t, output, "exited with code 03")
-	// gdb passes on the program's output line by line, between its own.
-	for line := range strings.Lines("<" + awkwardForCsh + "><><" + awkwardForCsh + ">") {
-		assert.Contains(t, output, line)
-	}
+	assert.Contains(t, output, "<"+awkwardForCsh+"><><"+awkwardForCsh+">")
 	st.Until(t, "the card to be as it was", func() bool {
 		left, _ := filepath.Glob(filepath.Join(card.Home, "slipway*"))
 		return len(left)+len(card.Processes()) == 0
