@@ -33,7 +33,7 @@ func TestDebugOnTwoSlurmNodes(t *testing.T) {
 	for name, keys := range map[string]M{"openmpi": {"launcher": "srun", "attributes": M{"mpi": "pmix"}}, "mpich": {}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			site := logIn(t, slurmtest.Start(t, slurmtest.Options{SharedPIDs: name == "mpich"}), nil)
+			site := logIn(t, slurmtest.Start(t, slurmtest.Options{}), nil)
 			resources := M{"manager": "slurm", "resources": M{"nodes": 2, "ranksPerNode": 2}}
 			s := dapLaunch(site.Client, name, "ranks.c", 4, resources, keys, M{"debug": M{"ports": "41000-41009"}})
 			s.runTo("second")

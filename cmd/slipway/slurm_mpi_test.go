@@ -77,7 +77,7 @@ func TestSlurmAndLocalPassTheSameChecks(t *testing.T) {
 
 func TestSlurmRunsPiOnTwoNodes(t *testing.T) {
 	t.Parallel()
-	cluster := slurmtest.Start(t, slurmtest.Options{SharedPIDs: true})
+	cluster := slurmtest.Start(t, slurmtest.Options{})
 	srun := func(plugin string) M { return M{"launcher": "srun", "attributes": M{"mpi": plugin}} }
 	for _, test := range []struct {
 		mpi, way string
