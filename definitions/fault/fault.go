@@ -33,7 +33,9 @@ type Error struct {
 	Message  string
 	Problems Problems
 	// Job is the id of the job that a failed submission left behind.
-	Job   string
+	Job string
+	// Clash is set for a Conflict that the request can be changed to get past.
+	Clash *Clash
 	cause error
 }
 
