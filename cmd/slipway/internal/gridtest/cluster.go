@@ -5,12 +5,9 @@ package gridtest
 
 import (
 	"embed"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"slipway/cmd/slipway/internal/hosttest"
 	st "slipway/cmd/slipway/internal/slipwaytest"
@@ -22,8 +19,6 @@ var scripts embed.FS
 // programs is where Debian's packages, or .ci/gridengine, put the commands.
 const programs = "/usr/lib/gridengine"
 
-var addresses = map[string]string{"n1": "192.0.2.11", "n2": "192.0.2.12"}
-
 // Cluster is a running Grid Engine, which belongs to one test.
 type Cluster struct{ *hosttest.Network }
 
@@ -31,23 +26,16 @@ type Cluster struct{ *hosttest.Network }
 func Start(t testing.TB) *Cluster {
 	t.Helper()
 	st.Need(t, programs+"/sge_qmaster", programs+"/sge_execd", programs+"/qsub")
-	c := &Cluster{hosttest.New(t, "gridengine", fmt.Sprintf("%s head\n%s n1\n%s n2", hosttest.Address, addresses["n1"], addresses["n2"]))}
-	files, err := scripts.ReadDir(".")
-	require.NoError(t, err)
-	for _, file := range files {
-		text, err := scripts.ReadFile(file.Name())
-		require.NoError(t, err)
-		c.Write(file.Name(), 0o755, string(text))
-	}
+	c := &Cluster{hosttest.New(t, "gridengine")}
+	c.WriteScripts(scripts)
 	c.Mkdir("root", 0o755)
 	c.Variables = append(c.Variables, "SGE_ROOT="+c.Path("root"), "SGE_CELL=default", "SGE_QMASTER_PORT=6444", "SGE_EXECD_PORT=6445",
 		"PATH="+programs+":"+os.Getenv("PATH"))
-	c.Login = []string{"unshare", "--uts", "--mount", "sh", c.Path("login.sh"), "head", c.Path("hosts")}
 	c.Run("sh", c.Path("cell.sh"))
 	c.StartMaster()
 	c.Run("sh", c.Path("site.sh"))
-	for node, address := range addresses {
-		c.Boot(node, "unshare", "--net", "sh", c.Path("node.sh"), hosttest.Address, address, "env", foreground, "sge_execd")
+	for node := range hosttest.Nodes {
+		c.BootNode(node, "env", foreground, "sge_execd")
 	}
 	c.Until("the nodes to report", func() bool { return !strings.Contains(c.Run("qstat", "-f"), "-NA-") })
 	return c

@@ -15,22 +15,24 @@ import (
 	st "slipway/cmd/slipway/internal/slipwaytest"
 )
 
-// Namespace returns the path of the network namespace, for nsenter --net.
+// Namespace returns the path of the login node's network namespace, for nsenter --net.
 func (n *Network) Namespace() string { return fmt.Sprintf("/proc/%d/ns/net", n.holder.pid) }
 
 // Env returns the variables that a user of the cluster needs.
 func (n *Network) Env() []string { return slices.Clone(n.Variables) }
 
-// A service that waits for a job would outlive a test that is killed, and keep the namespace.
-func (n *Network) prefix() []string {
-	return slices.Concat([]string{"nsenter", "--net=" + n.Namespace()}, n.Login, []string{"setpriv", "--pdeathsig=KILL"})
+// Login returns the words that go before a command to run it on the login node.
+func (n *Network) Login() []string {
+	return []string{"nsenter", "--net=" + n.Namespace(), "unshare", "--uts", "--mount", "sh", n.Path("login.sh"), "head", n.dir}
 }
 
 // Home returns a new home on the login node for root, who is the scheduler's operator.
 func (n *Network) Home(t testing.TB) *st.Home {
 	t.Helper()
 	home := st.NewHome(t)
-	home.Prefix, home.Env = n.prefix(), n.Env()
+	// A service that waits for a job would outlive a test that is killed, and keep the namespace.
+	home.Prefix = append(n.Login(), "setpriv", "--pdeathsig=KILL")
+	home.Env = n.Env()
 	return home
 }
 
@@ -49,12 +51,11 @@ func (n *Network) HomeOf(t testing.TB, name string) *st.Home {
 
 // Command prepares a command of root's on the login node.
 func (n *Network) Command(program string, args ...string) *exec.Cmd {
-	return n.command(slices.Concat(n.Login, []string{program}, args)...)
+	return n.command(slices.Concat(n.Login(), []string{program}, args))
 }
 
-// command takes further options of nsenter, and then what it is to run.
-func (n *Network) command(words ...string) *exec.Cmd {
-	cmd := exec.Command("nsenter", append([]string{"--net=" + n.Namespace()}, words...)...)
+func (n *Network) command(argv []string) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = n.dir, append(os.Environ(), n.Env()...)
 	return cmd
 }
@@ -62,10 +63,14 @@ func (n *Network) command(words ...string) *exec.Cmd {
 // Run runs a command on the login node, which must succeed, and returns its trimmed output.
 func (n *Network) Run(program string, args ...string) string {
 	n.t.Helper()
+	return n.output(n.Command(program, args...))
+}
+
+func (n *Network) output(cmd *exec.Cmd) string {
+	n.t.Helper()
 	var stderr strings.Builder
-	cmd := n.Command(program, args...)
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
-	require.NoError(n.t, err, "%s %v: %s", program, args, &stderr)
+	require.NoError(n.t, err, "%v: %s", cmd.Args, &stderr)
 	return strings.TrimSpace(string(output))
 }

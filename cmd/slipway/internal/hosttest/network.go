@@ -1,19 +1,20 @@
-// Package hosttest makes the hosts of a real scheduler on this machine. Their daemons
-// bind every interface, so they get a network namespace. Each also gets a host name and
-// a pid namespace, which ends with a pipe from the test: nothing outlives the test,
-// however that ends.
+// Package hosttest makes a cluster on this machine: the login node, head, and the compute
+// nodes n1 and n2. Each has its own host name, address and network namespace, and all
+// share the machine's files. The accounts root and nobody reach the nodes with ssh.
+//
+// Each daemon runs in a pid namespace, which ends with a pipe from the test: nothing
+// outlives the test, however that ends. Commands on the login node keep the machine's pids.
 package hosttest
 
 import (
 	"bufio"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -24,22 +25,16 @@ import (
 	st "slipway/cmd/slipway/internal/slipwaytest"
 )
 
-var (
-	//go:embed network.sh
-	networkScript string
-	//go:embed host.sh
-	hostScript string
-)
+//go:embed *.sh
+var scripts embed.FS
 
-// Address is the network's own. It is reserved for documentation, and has no route out of the namespace.
+// Address is the login node's. It is reserved for documentation, and has no route out of the namespace.
 const Address = "192.0.2.1"
 
 // Network is a set of hosts, which belongs to one test.
 type Network struct {
 	// Variables are set for daemons and users alike.
 	Variables []string
-	// Login goes before each command on the login node.
-	Login []string
 
 	t      testing.TB
 	dir    string
@@ -84,14 +79,14 @@ var probeNamespaces = sync.OnceValue(func() error {
 	return nil
 })
 
-// New returns a network without hosts. names holds lines for their /etc/hosts.
-func New(t testing.TB, scheduler, names string) *Network {
+// New returns a cluster on which nothing runs yet. name says what it is for.
+func New(t testing.TB, name string) *Network {
 	t.Helper()
-	st.Need(t, "unshare", "nsenter", "setpriv", "ip")
+	st.Need(t, "unshare", "nsenter", "setpriv", "ip", "ssh", "/usr/sbin/sshd")
 	if err := probeNamespaces(); err != nil {
-		st.Missing(t, "%s needs namespaces of its own: %v", scheduler, err)
+		st.Missing(t, "%s needs namespaces of its own: %v", name, err)
 	}
-	dir, err := os.MkdirTemp(st.Scratch(), scheduler)
+	dir, err := os.MkdirTemp(st.Scratch(), name)
 	require.NoError(t, err)
 	n := &Network{t: t, dir: dir, hosts: map[string]*process{}}
 	t.Cleanup(n.showLogs)
@@ -99,15 +94,35 @@ func New(t testing.TB, scheduler, names string) *Network {
 	n.Mkdir(".", 0o755)
 	n.Mkdir("tmp", 0o777|os.ModeSticky)
 	// Open MPI names its temporary files by host and pid, which repeat between clusters.
-	// Over UCX's TCP, MPICH 4.0 now and then hangs, so the nodes share System V memory.
-	n.Variables = []string{"TMPDIR=" + n.Path("tmp"), "UCX_TLS=sysv,self"}
-	n.Write("hosts", 0o644, "127.0.0.1 localhost\n"+names+"\n")
-	// Grid Engine starts a rank on another node through the user's shell, which the account nobody lacks.
-	accounts, err := os.ReadFile("/etc/passwd")
-	require.NoError(t, err)
-	n.Write("passwd", 0o644, regexp.MustCompile(`(?m)^(nobody:.*:).*$`).ReplaceAllString(string(accounts), "${1}/bin/sh"))
+	n.Variables = []string{"TMPDIR=" + n.Path("tmp")}
+	n.WriteScripts(scripts)
+	n.output(n.command([]string{"sh", "accounts.sh"}))
+	n.Write("etc/hosts", 0o644, fmt.Sprintf("127.0.0.1 localhost\n%s head\n%s n1\n%s n2\n", Address, Nodes["n1"], Nodes["n2"]))
+	n.wrapUCX()
 	n.hold()
 	return n
+}
+
+// wrapUCX keeps MPICH from hanging between nodes, as ucx.sh explains.
+func (n *Network) wrapUCX() {
+	libraries, _ := filepath.Glob("/usr/lib/*/libucp.so.0")
+	if len(libraries) == 0 {
+		return
+	}
+	n.Mkdir("ucx", 0o755)
+	wrapper := st.Build(n.t, "ucx-system", "sh", n.Path("ucx.sh"), libraries[0], "OUT")
+	require.NoError(n.t, os.Symlink(wrapper, n.Path("ucx/system")))
+}
+
+// WriteScripts copies embedded scripts to Path.
+func (n *Network) WriteScripts(scripts embed.FS) {
+	files, err := scripts.ReadDir(".")
+	require.NoError(n.t, err)
+	for _, file := range files {
+		text, err := scripts.ReadFile(file.Name())
+		require.NoError(n.t, err)
+		n.Write(file.Name(), 0o755, string(text))
+	}
 }
 
 // Mkdir makes a folder at Path. Like Write it sets the mode itself, so that other accounts get in whatever the umask.
@@ -129,7 +144,7 @@ func (n *Network) hold() {
 	output, sink, err := os.Pipe()
 	require.NoError(n.t, err)
 	defer output.Close()
-	cmd := exec.Command("unshare", "--net", "--ipc", "sh", "-c", networkScript, "network.sh", Address)
+	cmd := exec.Command("unshare", "--net", "sh", n.Path("network.sh"), Address)
 	cmd.Stdout, cmd.Stderr = sink, sink
 	n.holder = n.start(cmd)
 	require.NoError(n.t, sink.Close())
@@ -137,29 +152,25 @@ func (n *Network) hold() {
 	require.Equal(n.t, "ready\n", line)
 }
 
-var ownPIDs = []string{"unshare", "--pid", "--fork", "--kill-child"}
-
-// Boot adds a host that runs a daemon in the foreground, until the test ends.
-func (n *Network) Boot(host string, daemon ...string) { n.boot(host, ownPIDs, daemon...) }
-
-// BootBeside is Boot for a host that shares the processes of another.
-func (n *Network) BootBeside(other, host string, daemon ...string) {
-	n.boot(host, []string{"--pid=" + n.pids(other), "unshare"}, daemon...)
+// Boot runs a daemon in the foreground, at the login node's address, until the test ends.
+func (n *Network) Boot(host string, daemon ...string) {
+	n.boot(host, n.hostCommand(host, nil, nil, daemon), daemon)
 }
 
-func (n *Network) pids(host string) string {
-	return fmt.Sprintf("/proc/%d/ns/pid_for_children", n.hosts[host].pid)
+// hostCommand takes further options of unshare, and a command that prepares the host and then runs its arguments.
+func (n *Network) hostCommand(host string, namespaces, prepare, daemon []string) *exec.Cmd {
+	return n.command(slices.Concat(
+		[]string{"nsenter", "--net=" + n.Namespace()},
+		[]string{"unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--uts", "--ipc"}, namespaces,
+		[]string{"sh", n.Path("login.sh"), host, n.dir}, prepare,
+		[]string{"sh", n.Path("host.sh")}, daemon,
+	))
 }
 
-// isolation is the rest of nsenter's options, and the start of unshare's.
-func (n *Network) boot(host string, isolation []string, daemon ...string) {
+func (n *Network) boot(host string, cmd *exec.Cmd, daemon []string) {
 	log, err := os.OpenFile(n.Path(host+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	require.NoError(n.t, err)
 	defer log.Close()
-	cmd := n.command(slices.Concat(
-		[]string{fmt.Sprintf("--ipc=/proc/%d/ns/ipc", n.holder.pid)}, isolation,
-		[]string{"--uts", "--mount-proc", "sh", "-c", hostScript, "host.sh", host, n.dir}, daemon,
-	)...)
 	cmd.Stdout, cmd.Stderr = log, log
 	n.hosts[host] = n.start(cmd)
 	n.hosts[host].daemon = strings.Join(daemon, " ")
@@ -204,22 +215,4 @@ func (n *Network) Stop(host string) {
 func (n *Network) Kill(host string) {
 	n.hosts[host].kill()
 	delete(n.hosts, host)
-}
-
-// Processes returns the command lines of all that runs on a node, but for its daemon.
-func (n *Network) Processes(node string) (lines []string) {
-	namespace, err := os.Readlink(n.pids(node))
-	require.NoError(n.t, err)
-	folders, _ := filepath.Glob("/proc/[0-9]*")
-	for _, folder := range folders {
-		if own, _ := os.Readlink(folder + "/ns/pid"); own != namespace {
-			continue
-		}
-		// A zombie's is empty, and those of host.sh end with the daemon's.
-		words, _ := os.ReadFile(folder + "/cmdline")
-		if line := strings.ReplaceAll(string(words), "\x00", " "); line != "" && !strings.HasSuffix(line, n.hosts[node].daemon+" ") {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }

@@ -1,14 +1,13 @@
 #!/bin/sh
-# Holds the network and IPC namespaces until the end of input. Slurm resolves no
-# names where loopback is the only interface, so there is a veth pair, with both
-# ends inside.
+# Holds the login node's network namespace until the end of input. Its eth0 is a
+# bridge, which is also the switch that the nodes are plugged into.
 #
 #   network.sh ADDRESS
 set -e
 ip link set lo up
-ip link add eth0 type veth peer name eth1
+# Without an address of its own, a bridge takes that of a port, and changes it as nodes come and go.
+ip link add eth0 address 02:00:00:00:00:01 type bridge
 ip address add "$1/24" dev eth0
 ip link set eth0 up
-ip link set eth1 up
 echo ready
 read -r _

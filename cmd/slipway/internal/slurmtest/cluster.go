@@ -1,11 +1,13 @@
 // Package slurmtest runs a real Slurm of two nodes, n1 and n2, with four cores
-// each, two make-believe GPUs on n2, and no accounting.
+// each, and two make-believe GPUs on n2.
 package slurmtest
 
 import (
 	"crypto/rand"
 	_ "embed"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,33 +25,34 @@ type Cluster struct{ *hosttest.Network }
 type Options struct {
 	// Settings are further lines of slurm.conf.
 	Settings []string
-	// SharedPIDs puts both nodes in one pid namespace, as MPICH and MVAPICH need to talk
-	// between them: UCX takes the nodes for one machine, and looks for each peer in /proc.
-	// Then neither FailNode nor a search for a node's processes can tell them apart.
-	SharedPIDs bool
+	// Accounting adds slurmdbd and its database, so that sacct works. It takes a few seconds more to start.
+	Accounting bool
 }
 
 // Start returns a cluster whose nodes are idle, and to which any account may submit.
 func Start(t testing.TB, options Options) *Cluster {
 	t.Helper()
 	st.Need(t, "slurmctld", "slurmd", "sbatch", "munged")
-	c := &Cluster{hosttest.New(t, "slurm", hosttest.Address+" head n1 n2")}
-	c.configure(options.Settings)
+	c := &Cluster{hosttest.New(t, "slurm")}
+	settings := options.Settings
+	if options.Accounting {
+		settings = slices.Concat(c.accountingSettings(), settings)
+	}
+	c.configure(settings)
 	c.Boot("munge", "munged", "--foreground", "--force", "--origin="+hosttest.Address, "--socket="+c.Path("munge.socket"), "--key-file="+c.Path("munge.key"),
 		"--pid-file="+c.Path("munge.pid"), "--seed-file="+c.Path("munge.seed"))
 	c.Until("munge", func() bool {
 		_, err := os.Stat(c.Path("munge.socket"))
 		return err == nil
 	})
-	c.StartController()
-	c.Boot("n1", "slurmd", "-D", "-N", "n1")
-	if options.SharedPIDs {
-		c.untilIdle("n1")
-		c.BootBeside("n1", "n2", "slurmd", "-D", "-N", "n2")
-	} else {
-		c.Boot("n2", "slurmd", "-D", "-N", "n2")
+	if options.Accounting {
+		c.startAccounting(t)
 	}
-	c.untilIdle("n1,n2")
+	c.StartController()
+	for node := range hosttest.Nodes {
+		c.BootNode(node, "slurmd", "-D", "-N", node)
+	}
+	c.untilIdle()
 	return c
 }
 
@@ -57,16 +60,22 @@ func (c *Cluster) configure(settings []string) {
 	c.Variables = append(c.Variables, "SLURM_CONF="+c.Path("slurm.conf"))
 	c.Mkdir("n1", 0o755)
 	c.Mkdir("n2", 0o755)
-	values := map[string]string{"dir": c.Path("."), "address": hosttest.Address}
-	c.Write("slurm.conf", 0o644, os.Expand(configuration, func(key string) string { return values[key] })+strings.Join(settings, "\n")+"\n")
+	c.Write("slurm.conf", 0o644, c.expand(configuration)+strings.Join(settings, "\n")+"\n")
 	// Slurm counts a GPU only if it has a device file, and any will do.
 	c.Write("gres.conf", 0o644, "NodeName=n2 Name=gpu Type=mock File=/dev/null,/dev/zero\n")
 	c.Write("munge.key", 0o600, rand.Text()+rand.Text())
 }
 
-func (c *Cluster) untilIdle(nodes string) {
-	c.Until(nodes+" to be idle", func() bool {
-		return c.Run("sinfo", "--noheader", "--partition=batch", "--nodes="+nodes, "--format=%t") == "idle"
+// expand fills in a configuration file.
+func (c *Cluster) expand(text string) string {
+	values := map[string]string{"dir": c.Path("."), "head": hosttest.Address}
+	maps.Copy(values, hosttest.Nodes)
+	return os.Expand(text, func(key string) string { return values[key] })
+}
+
+func (c *Cluster) untilIdle() {
+	c.Until("the nodes to be idle", func() bool {
+		return c.Run("sinfo", "--noheader", "--partition=batch", "--format=%t") == "idle"
 	})
 }
 
@@ -81,6 +90,15 @@ func (c *Cluster) StartController() {
 
 // StopController shuts slurmctld down. Jobs run on.
 func (c *Cluster) StopController() { c.Stop("head") }
+
+// LoseState restarts slurmctld without its saved state: it knows no job, and the ids start again from 1.
+// Accounting keeps its rows. It returns once the nodes are idle, for which Slurm kills the jobs that ran.
+func (c *Cluster) LoseState() {
+	c.StopController()
+	c.Run("rm", "-r", c.Path("state"))
+	c.StartController()
+	c.untilIdle()
+}
 
 // FailNode kills all that runs on a node. It then tells the controller, which
 // would take minutes to notice.
