@@ -44,8 +44,10 @@ type Record struct {
 	Queued      *int     `json:"queued,omitempty"`
 	MaxWalltime *int     `json:"maxWalltime,omitempty" jsonschema:"In seconds."`
 	Rank        *int     `json:"rank,omitempty"`
+	Size        *int     `json:"size,omitempty" jsonschema:"The number of ranks that a process's launcher has started."`
 	Host        string   `json:"host,omitempty"`
 	PID         *int     `json:"pid,omitempty"`
+	Started     string   `json:"started,omitempty" jsonschema:"A process's start time, as in field 22 of /proc/PID/stat."`
 	Program     string   `json:"program,omitempty" jsonschema:"The name of a process's file."`
 	Run         string   `json:"run,omitempty" jsonschema:"What all ranks of one run of a launcher have in common."`
 	Outside     bool     `json:"outside,omitempty" jsonschema:"The process is the job's only if another of its run is."`
@@ -74,6 +76,7 @@ func newRecord(raw template.Data) Record {
 		Jobs: distinct(raw["jobs"]), Queues: distinct(raw["queues"]), Default: word("default") == "true",
 		Running: number("running"), Queued: number("queued"), MaxWalltime: number("maxWalltime"),
 		Rank: number("rank"), Host: word("host"), PID: number("pid"), Program: word("program"), Run: word("run"), Outside: word("outside") == "true",
+		Size: number("size"), Started: word("started"),
 		Features: distinct(raw["features"]),
 	}
 }
