@@ -22,6 +22,12 @@ type Record struct {
 	ArrayID     string   `json:"arrayId,omitempty" jsonschema:"For a task, the nativeId of its array."`
 	Task        string   `json:"task,omitempty" jsonschema:"For a task, its index; or a range of them."`
 	Tag         string   `json:"tag,omitempty" jsonschema:"Any text that holds the name of the job's folder."`
+	Foreign     bool     `json:"foreign,omitempty" jsonschema:"The job lacks the tag that every job of the submit command has."`
+	Stamp       string   `json:"stamp,omitempty" jsonschema:"Text that stays the same all through a job's life, and tells it from others of its id."`
+	Submitted   *int     `json:"submitted,omitempty" jsonschema:"When the job was submitted, in seconds since 1970."`
+	Requeued    bool     `json:"requeued,omitempty" jsonschema:"The job has been requeued, which may have renewed submitted."`
+	Alias       string   `json:"alias,omitempty" jsonschema:"Another id by which commands reach it."`
+	Cluster     string   `json:"cluster,omitempty" jsonschema:"From submit: the cluster that took the job, if commands must name it."`
 	Name        string   `json:"name,omitempty"`
 	User        string   `json:"user,omitempty"`
 	Queue       string   `json:"queue,omitempty"`
@@ -29,6 +35,7 @@ type Record struct {
 	State       string   `json:"state,omitempty"`
 	Reason      string   `json:"reason,omitempty"`
 	ExitCode    *int     `json:"exitCode,omitempty"`
+	ExitCodes   string   `json:"exitCodes,omitempty" jsonschema:"From requeueCodes: numbers and ranges, such as 1-9,18."`
 	Signal      string   `json:"signal,omitempty"`
 	Nodes       []string `json:"nodes,omitempty"`
 	Stdout      string   `json:"stdout,omitempty" jsonschema:"The file that a job's output is in while it runs, for adopted jobs."`
@@ -68,6 +75,8 @@ func newRecord(raw template.Data) Record {
 	}
 	return Record{
 		NativeID: word("nativeId"), ArrayID: word("arrayId"), Task: word("task"), Tag: word("tag"),
+		Foreign: word("foreign") == "true", Stamp: word("stamp"), Submitted: number("submitted"),
+		Requeued: word("requeued") == "true", Alias: word("alias"), Cluster: word("cluster"), ExitCodes: word("exitCodes"),
 		Name: word("name"), User: word("user"), Queue: word("queue"),
 		NativeState: word("nativeState"), State: word("state"), Reason: word("reason"),
 		ExitCode: number("exitCode"), Signal: signalName(word("signal")), Nodes: distinct(raw["nodes"]),
