@@ -3,12 +3,15 @@ package resourcemgr
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
@@ -149,9 +152,8 @@ func (c *Config) check() (problems fault.Problems) {
 	return problems
 }
 
-func (s *Service) check(config Config) (*definitions.Definition, error) {
-	problems := config.check()
-	var tools []*definitions.Definition
+// tools returns a manager's scheduler and then its launcher, as far as they are not among the problems.
+func (s *Service) tools(config Config) (tools []*definitions.Definition, problems fault.Problems, err error) {
 	load := func(key, name string, kind definitions.Kind) error {
 		tool, err := s.Catalog.LoadKind(key, name, kind)
 		if err == nil {
@@ -161,26 +163,61 @@ func (s *Service) check(config Config) (*definitions.Definition, error) {
 		}
 		return err
 	}
-	if err := load("definition", config.Definition, definitions.Scheduler); err != nil || len(tools) == 0 {
-		return nil, cmp.Or(err, problems.Err())
+	err = load("definition", config.Definition, definitions.Scheduler)
+	if err != nil || len(tools) == 0 {
+		return tools, problems, err
 	}
 	scope, err := tools[0].Scope(definitions.Variables{}, config.Attributes)
 	if err != nil {
-		return nil, err
+		return tools, problems, err
 	}
 	launcher, err := scope.Launcher()
-	if launcher = cmp.Or(config.Launcher, launcher); err == nil && launcher != "" && !strings.EqualFold(launcher, NoLauncher) {
+	if err != nil {
+		return tools, problems, err
+	}
+	launcher = cmp.Or(config.Launcher, launcher)
+	if launcher != "" && !strings.EqualFold(launcher, NoLauncher) {
 		err = load("launcher", launcher, definitions.Launcher)
 	}
-	return tools[0], cmp.Or(err, append(problems, definitions.CheckAttributes(config.Attributes, tools...)...).Err())
+	return tools, problems, err
 }
 
-// AddManager stores a manager. Adding the same again changes nothing.
-func (s *Service) AddManager(ctx context.Context, addition Addition) (Manager, error) {
-	config := addition.Config
-	if len(config.Attributes) == 0 {
-		config.Attributes = nil
+// check returns a manager's scheduler, if that can be loaded, and all that is wrong with its settings.
+func (s *Service) check(config Config) (*definitions.Definition, error) {
+	tools, problems, err := s.tools(config)
+	problems = append(config.check(), problems...)
+	if len(tools) == 0 {
+		return nil, cmp.Or(err, problems.Err())
 	}
+	problems = append(problems, definitions.CheckAttributes(config.Attributes, tools...)...)
+	return tools[0], cmp.Or(err, problems.Err())
+}
+
+// withSettings returns a manager's attributes together with those that are written as NAME=VALUE.
+func (s *Service) withSettings(config Config, settings []string) (map[string]any, error) {
+	given := config.Attributes
+	// The scheduler's attributes, which the first round reads, may choose the launcher that the second needs.
+	for range 2 {
+		// check reports a definition that cannot be loaded.
+		tools, _, _ := s.tools(config)
+		var forms []*jsonschema.Schema
+		for _, tool := range tools {
+			forms = append(forms, tool.Form())
+		}
+		read, err := definitions.ReadSettings(settings, forms...)
+		if err != nil {
+			return nil, fault.At("settings", "%v", err)
+		}
+		config.Attributes = map[string]any{}
+		maps.Copy(config.Attributes, given)
+		maps.Copy(config.Attributes, read)
+	}
+	return config.Attributes, nil
+}
+
+// AddManager stores a manager, with settings as further attributes. Adding the same again changes nothing.
+func (s *Service) AddManager(ctx context.Context, addition Addition, settings []string) (Manager, error) {
+	config := addition.Config
 	if config.SSHConfig != "" && !strings.HasPrefix(config.SSHConfig, "~") {
 		// The next Slipway may be started in another folder.
 		config.SSHConfig, _ = filepath.Abs(config.SSHConfig)
@@ -193,6 +230,14 @@ func (s *Service) AddManager(ctx context.Context, addition Addition) (Manager, e
 		if config.Definition, err = s.detect(ctx, config); err != nil {
 			return Manager{}, err
 		}
+	}
+	attributes, err := s.withSettings(config, settings)
+	if err != nil {
+		return Manager{}, err
+	}
+	config.Attributes = nil
+	if len(attributes) > 0 {
+		config.Attributes = attributes
 	}
 	definition, err := s.check(config)
 	if err != nil {

@@ -1,7 +1,6 @@
 package resourcemgr
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -30,6 +29,10 @@ func (s *Service) detect(ctx context.Context, config Config) (string, error) {
 		}
 	}
 	asking.Wait()
+	// A scheduler that had yet to answer may have been the right one.
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
 	var names []string
 	for i, entry := range entries {
 		if found[i] {
@@ -38,7 +41,7 @@ func (s *Service) detect(ctx context.Context, config Config) (string, error) {
 	}
 	switch len(names) {
 	case 0:
-		return "", cmp.Or(ctx.Err(), fault.At("definition", "no scheduler that Slipway knows answers on %s; name a definition, such as %s, or give a setup that puts the scheduler's commands in PATH; for another scheduler, see \"Add your cluster\" in the manual", machine.Name(), Local))
+		return "", fault.At("definition", "no scheduler that Slipway knows answers on %s; name a definition, such as %s, or give a setup that puts the scheduler's commands in PATH; for another scheduler, see \"Add your cluster\" in the manual", machine.Name(), Local)
 	case 1:
 		return names[0], nil
 	}

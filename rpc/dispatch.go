@@ -72,10 +72,30 @@ func (s *server) dispatch(call *wire.Call) wire.Work {
 	if table[i].ordered {
 		earlier, registered = s.arrivals.join("")
 	}
+	waits := !isClosed(earlier)
 	return func(ctx context.Context) (any, error) {
 		defer registered()
 		// Even a cancelled request waits, so that those behind it keep their order.
 		<-earlier
+		if waits && isCalledOff(call) {
+			return nil, context.Canceled
+		}
+		if slices.Contains(needNoListener, call.Method) {
+			ctx = call.Lasting()
+		}
 		return table[i].run(&request{server: s, Call: call, ctx: ctx, registered: registered})
 	}
+}
+
+// needNoListener holds the methods that are called for their effect, and so go on when the client is gone.
+var needNoListener = []string{
+	"manager/add", "job/cancel", "job/hold", "job/release", "job/suspend", "job/resume", "job/signal", "job/forget",
+}
+
+// isCalledOff reports whether a request that has not begun must not begin. A submission survives a shutdown.
+func isCalledOff(call *wire.Call) bool {
+	if call.Method == "job/submit" || call.Method == "job/run" {
+		return call.Withdrawn()
+	}
+	return call.Lasting().Err() != nil
 }

@@ -8,8 +8,13 @@ import (
 	"slipway/resourcemgr"
 )
 
-func addManager(r *request, p *resourcemgr.Addition) (resourcemgr.Manager, error) {
-	return r.jobs.AddManager(r.ctx, *p)
+type addParams struct {
+	resourcemgr.Addition
+	Settings []string `json:"settings,omitempty" jsonschema:"Further attributes as NAME=VALUE, each read as the type that its definition gives it. Repeat a name to make a list."`
+}
+
+func addManager(r *request, p *addParams) (resourcemgr.Manager, error) {
+	return r.jobs.AddManager(r.ctx, p.Addition, p.Settings)
 }
 
 // Managers is the result of manager/list.
@@ -41,13 +46,11 @@ func removeManager(r *request, p *named) (resourcemgr.Manager, error) {
 }
 
 func startManager(r *request, p *named) (resourcemgr.Manager, error) {
-	defer r.takeTurn(managerKey(p.Name))()
-	return r.jobs.StartManager(r.ctx, p.Name)
+	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) { return r.jobs.StartManager(r.ctx, p.Name) })
 }
 
 func stopManager(r *request, p *named) (resourcemgr.Manager, error) {
-	defer r.takeTurn(managerKey(p.Name))()
-	return r.jobs.StopManager(p.Name)
+	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) { return r.jobs.StopManager(p.Name) })
 }
 
 type queueList struct {

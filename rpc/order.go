@@ -2,15 +2,36 @@ package rpc
 
 import "sync"
 
-// takeTurn waits for the earlier requests with the same key, while others go ahead.
-func (r *request) takeTurn(key string) (done func()) {
-	earlier, done := r.turns.join(key)
+// inTurn acts after the earlier requests with the same key, while others go ahead.
+// A request that is cancelled while it waits does not act.
+func inTurn[R any](r *request, key string, act func() (R, error)) (result R, err error) {
+	earlier, leave := r.turns.join(key)
 	r.registered()
-	select {
-	case <-earlier:
-	case <-r.ctx.Done():
+	if !isClosed(earlier) {
+		select {
+		case <-earlier:
+		case <-r.ctx.Done():
+		}
+		if err := r.ctx.Err(); err != nil {
+			// Those behind this request must still wait for those before it.
+			go func() {
+				<-earlier
+				leave()
+			}()
+			return result, err
+		}
 	}
-	return done
+	defer leave()
+	return act()
+}
+
+func isClosed(channel <-chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
 }
 
 // queues keeps requests in their order of arrival, under any number of keys.
@@ -51,4 +72,15 @@ func (q *queues) join(key string) (earlier <-chan struct{}, leave func()) {
 			delete(q.tails, key)
 		}
 	})
+}
+
+// takeTurn waits for the earlier requests with the same key, while others go ahead.
+func (r *request) takeTurn(key string) (done func()) {
+	earlier, done := r.turns.join(key)
+	r.registered()
+	select {
+	case <-earlier:
+	case <-r.ctx.Done():
+	}
+	return done
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"sync"
 	"time"
@@ -40,6 +41,8 @@ type Call struct {
 	seq     uint64
 	ctx     context.Context
 	cancel  context.CancelFunc
+	lasting context.Context
+	stop    context.CancelCauseFunc
 	started time.Time
 
 	mu       sync.Mutex
@@ -49,6 +52,14 @@ type Call struct {
 	begun    bool
 	finished bool
 }
+
+var errWithdrawn = errors.New("the client has cancelled the request")
+
+// Lasting returns a context like that of the call's Work, except that it goes on when the client is gone.
+func (c *Call) Lasting() context.Context { return c.lasting }
+
+// Withdrawn reports whether the client has cancelled this very call, with $/cancelRequest.
+func (c *Call) Withdrawn() bool { return errors.Is(context.Cause(c.lasting), errWithdrawn) }
 
 // AfterReply runs f in a goroutine once a successful reply, or its batch, is
 // queued; Serve waits for it. Its context ends on shutdown, with Serve's, or when
@@ -128,6 +139,7 @@ func (c *Call) run(work Work) {
 		response.Error = describe(err)
 	}
 	c.cancel()
+	c.stop(nil)
 
 	c.mu.Lock()
 	c.finished = true

@@ -33,8 +33,9 @@ type Peer struct {
 
 	// Serve sets these before the first request.
 	dispatch Dispatch
-	ctx      context.Context
-	cancel   context.CancelFunc
+	// lasting ends on shutdown, and with Serve's context. ctx also ends when the client is gone.
+	lasting, ctx context.Context
+	stop, cancel context.CancelFunc
 
 	mu        sync.Mutex
 	conn      *jsonrpc2.Conn
@@ -54,8 +55,9 @@ func NewPeer(in io.Reader, out io.Writer) *Peer {
 // input could not be read. Call it once.
 func (p *Peer) Serve(ctx context.Context, dispatch Dispatch) error {
 	p.dispatch = dispatch
-	p.ctx, p.cancel = context.WithCancel(ctx)
-	defer p.cancel()
+	p.lasting, p.stop = context.WithCancel(ctx)
+	defer p.stop()
+	p.ctx, p.cancel = context.WithCancel(p.lasting)
 	defer context.AfterFunc(p.out.alive, p.cancel)()
 
 	s := &stream{peer: p, closed: make(chan struct{})}
@@ -69,7 +71,7 @@ func (p *Peer) Serve(ctx context.Context, dispatch Dispatch) error {
 	select {
 	case <-p.ended:
 	case <-ctx.Done():
-		p.cancel()
+		p.stop()
 		p.endInput(nil)
 	}
 	p.running.Wait()

@@ -44,6 +44,7 @@ func (s *stream) ReadObject(v any) error {
 	call := next.call
 	call.peer, call.seq = p, s.seq
 	call.ctx, call.cancel = context.WithCancel(p.ctx)
+	call.lasting, call.stop = context.WithCancelCause(p.lasting)
 	p.mu.Lock()
 	p.calls[call.seq] = call
 	p.mu.Unlock()
@@ -94,7 +95,7 @@ func (s *stream) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.R
 		call.run(fail(call.refusal))
 	case call.Method == "shutdown":
 		p.shutdowns = append(p.shutdowns, call)
-		p.cancel()
+		p.stop()
 		p.endInput(nil)
 	case call.Method == "$/cancelRequest":
 		p.cancelRequest(call.Params)
@@ -116,6 +117,7 @@ func (p *Peer) cancelRequest(params json.RawMessage) {
 	defer p.mu.Unlock()
 	for _, call := range p.calls {
 		if sameID(call.id, target.ID) {
+			call.stop(errWithdrawn)
 			call.cancel()
 		}
 	}

@@ -111,6 +111,10 @@ func listen[T any](a *app, method string, receive func(T)) error {
 }
 
 func callWithin[T any](ctx context.Context, a *app, method string, arguments any) (result T, err error) {
+	// The connection would send the request all the same, and only not wait for its reply.
+	if err := ctx.Err(); err != nil {
+		return result, err
+	}
 	c, err := a.connect()
 	if err != nil {
 		return result, err

@@ -1,15 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/spf13/pflag"
 
+	"slipway/definitions"
 	"slipway/launch"
 )
 
@@ -87,36 +87,18 @@ func addAttributeFlag(flags *pflag.FlagSet, target *[]string) {
 
 // attributes types NAME=VALUE settings by the forms of the definitions that may take them.
 func (a *app) attributes(settings []string, tools ...string) (params, error) {
-	type form struct {
-		Form struct {
-			Properties map[string]struct{ Type string }
-		}
-	}
-	types, values := map[string]string{}, params{}
+	var forms []*jsonschema.Schema
 	for _, tool := range tools {
-		if len(settings) > 0 && tool != "" {
-			// The service reports a definition that does not exist.
-			described, _ := call[form](a, "definition/describe", params{"name": tool})
-			for name, property := range described.Form.Properties {
-				types[strings.ToLower(name)] = cmp.Or(types[strings.ToLower(name)], property.Type)
-			}
+		if len(settings) == 0 || tool == "" {
+			continue
+		}
+		// The request itself reports a definition that does not exist.
+		described, err := call[struct{ Form *jsonschema.Schema }](a, "definition/describe", params{"name": tool})
+		if err == nil {
+			forms = append(forms, described.Form)
 		}
 	}
-	for _, setting := range settings {
-		name, text, found := strings.Cut(setting, "=")
-		switch kind := types[strings.ToLower(name)]; {
-		case !found:
-			return nil, fmt.Errorf("the setting %s has no value; write NAME=VALUE", setting)
-		case kind == "array":
-			earlier, _ := values[name].([]string)
-			values[name] = append(earlier, text)
-		case kind != "string" && json.Valid([]byte(text)):
-			values[name] = json.RawMessage(text)
-		default:
-			values[name] = text
-		}
-	}
-	return values, nil
+	return definitions.ReadSettings(settings, forms...)
 }
 
 // toolsOf returns the definitions whose attributes a launch on the manager may set.

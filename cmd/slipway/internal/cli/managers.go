@@ -63,17 +63,14 @@ func (a *app) addManager() *cobra.Command {
 	completeFlag(command, "host", a.completeHosts())
 	completeFlag(command, "definition", a.completeDefinitions("scheduler"))
 	completeFlag(command, "launcher", a.completeDefinitions("launcher"))
-	command.RunE = func(_ *cobra.Command, args []string) (err error) {
-		request := params{"name": args[0]}
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		// Only the service can type the settings, since it may have to ask the host for the definition.
+		request := params{"name": args[0], "settings": settings}
 		if len(args) == 2 {
 			request["definition"] = args[1]
 		}
 		readFlags(command.Flags(), managerFlags, request)
-		definition, _ := request["definition"].(string)
-		launcher, _ := request["launcher"].(string)
-		if request["attributes"], err = a.attributes(settings, definition, cmp.Or(launcher, "mpiexec")); err == nil {
-			_, err = show(a, "manager/add", request, printManager)
-		}
+		_, err := show(a, "manager/add", request, printManager)
 		return err
 	}
 	return command
