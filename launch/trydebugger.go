@@ -52,6 +52,14 @@ func (t *tool) tryHere(ctx context.Context, scope *definitions.Scope) error {
 	for _, variable := range command.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+here.text(variable.Value))
 	}
+	if command.Stdin != "" {
+		stdin, err := os.Open(here.text(command.Stdin))
+		if err != nil {
+			return fault.New(fault.Unsupported, "%s cannot be tried on this machine: %v", t.Name, err)
+		}
+		defer stdin.Close()
+		cmd.Stdin = stdin
+	}
 	output, err := cmd.CombinedOutput()
 	if errors.Is(err, exec.ErrWaitDelay) {
 		// It has succeeded, and left a child behind.
