@@ -236,7 +236,12 @@ func (r *request) describe(err error) (message string, body any) {
 		return "cancelled", nil
 	}
 	// Braces in a format would be taken for its variables.
-	return message, object{"error": object{"id": 1, "format": "{_message}", "variables": object{"_message": inert(message), "kind": fmt.Sprint(failure.Kind)}, "showUser": r.starts()}}
+	variables := object{"_message": inert(message), "kind": fmt.Sprint(failure.Kind)}
+	details := object{"error": object{"id": 1, "format": "{_message}", "variables": variables, "showUser": r.starts()}}
+	if failure.Clash != nil {
+		details["conflict"] = failure.Clash
+	}
+	return message, details
 }
 
 func (r *request) starts() bool {
