@@ -21,6 +21,7 @@ type Job struct {
 	ExitStatus  *int                    `json:"exitStatus,omitempty" jsonschema:"Once it is final, what a command that ran it should exit with: 0 only if it completed; 124 if it ran out of time; 128 plus the signal that ended it; its exit code; or else 125."`
 	Submitted   time.Time               `json:"submitted"`
 	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
+	Cwd         string                  `json:"cwd,omitempty" jsonschema:"The folder that it was told to run in, with ${NAME} for the host's variables; or the one that sync.isolate has made for it."`
 	Interactive bool                    `json:"interactive,omitempty"`
 	Profiler    string                  `json:"profiler,omitempty" jsonschema:"The tool that measures it, for profile/report."`
 	Debug       string                  `json:"debug,omitempty" jsonschema:"The mode in which it was launched under a debugger: session, server or unattended."`
@@ -41,7 +42,7 @@ func (r *record) job() Job {
 func (r *record) taskJob(task int, unit *lifecycle.Unit) Job {
 	job := Job{
 		ID: r.ID, Revision: r.Revision, Manager: r.Manager, Name: r.Name, Status: unit.Status,
-		Submitted: r.Submitted, Directory: r.Directory, Interactive: r.Interactive, Profiler: r.Profiler, Debug: r.Debug,
+		Submitted: r.Submitted, Directory: r.Directory, Cwd: r.Cwd, Interactive: r.Interactive, Profiler: r.Profiler, Debug: r.Debug,
 		Warnings: slices.Concat(r.Notices, r.Warnings), Messages: r.Messages,
 	}
 	if job.State.Final() {
