@@ -27,6 +27,8 @@ type ErrorData struct {
 	Problems fault.Problems `json:"problems,omitempty"`
 	// Job is the id of the job that a failed submission left behind.
 	Job string `json:"job,omitempty"`
+	// Conflict is set if a sync, a build or a fetch was refused, and can be made to go ahead.
+	Conflict *fault.Clash `json:"conflict,omitempty"`
 }
 
 var codes = map[fault.Kind]int{
@@ -60,7 +62,7 @@ func describe(err error) *jsonrpc2.Error {
 	case errors.Is(err, errRequest):
 		code, known.Kind = jsonrpc2.CodeInvalidRequest, fault.Invalid
 	}
-	data, _ := encode(ErrorData{known.Kind, known.Problems, known.Job}) // only strings and numbers
+	data, _ := encode(ErrorData{known.Kind, known.Problems, known.Job, known.Clash}) // only strings and numbers
 	return &jsonrpc2.Error{Code: int64(code), Message: known.Message, Data: &data}
 }
 

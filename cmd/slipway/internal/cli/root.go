@@ -74,7 +74,12 @@ func Main(version string) int {
 	log.SetPrefix("slipway: ")
 	go func() {
 		stop(caught{<-signals})
-		os.Exit(exitSignal + int((<-signals).(syscall.Signal)))
+		for again := range signals {
+			// A terminal that closes hangs up twice: once through the shell, and once through the kernel.
+			if again != syscall.SIGHUP {
+				os.Exit(exitSignal + int(again.(syscall.Signal)))
+			}
+		}
 	}()
 	a := &app{version: version, ctx: ctx}
 	command, err := a.root().ExecuteC()
@@ -109,6 +114,8 @@ func (a *app) report(command *cobra.Command, err error) int {
 var verbs = strings.NewReplacer(
 	"job/list ", "slipway jobs ", "job/tasks ", "slipway jobs ID ", "job/forget", "slipway forget", "manager/add", "slipway managers add",
 	"manager/jobs ", "slipway jobs --all-users ", "definition/list ", "slipway definitions ", "give force", "give --force", "give unrecorded", "give --unrecorded", "give replace", "give --replace",
+	"give overwrite", "give --overwrite", "give sync.isolate", "give --isolate (sync.isolate)", "or sync.overwrite", "or --overwrite (sync.overwrite)",
+	" (with sync.copy = false, since this launch copies nothing)", "",
 )
 
 func (a *app) root() *cobra.Command {
