@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path"
 	"time"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/internal/inventory"
+	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
-// Forget deletes a final job's record and its folder, but no file that the user
-// named. With force it also forgets a live job, which goes on and keeps its folder.
+// Forget deletes a final job's record, and its folder unless Prune would keep that. With force it also forgets a
+// live job, which goes on and keeps its folder. The warnings of the job that it returns say only what was kept.
 func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error) {
 	s.follow()
 	r, err := s.current(ctx, id)
@@ -31,21 +35,110 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 	if !r.State.Final() && !force {
 		return Job{}, fault.New(fault.Conflict, "job %s is %s; cancel it first, or give force to forget it and leave it running", id, r.State)
 	}
-	if r.State.Final() && r.hasFolder() {
-		err := s.awaitRelease(ctx, r)
-		var files host.Files
-		if err == nil {
-			files, err = s.files(ctx, r, onRequest)
-		}
-		if err == nil {
-			err = files.Remove(ctx, r.Directory)
-		}
-		if err != nil && !force {
+	job := s.view(r)
+	job.Warnings = nil
+	if err := s.markHostFolders(ctx, r); err != nil {
+		if !force {
 			return Job{}, err
 		}
+		job.Warnings = append(job.Warnings, fmt.Sprintf("the files of job %s may go with another job's folder: %v", id, err))
 	}
-	job := s.view(r)
+	keptFor, err := s.removeFolder(ctx, r)
+	switch {
+	case err != nil && (!force || ctx.Err() != nil):
+		return Job{}, err
+	case err != nil:
+		keptFor = err.Error()
+	}
+	if keptFor != "" {
+		job.Warnings = append(job.Warnings, fmt.Sprintf("job %s is forgotten, but %s is kept: %s", id, r.folderOnHost(), keptFor))
+	}
 	return job, s.erase(r, force)
+}
+
+func (r *record) folderOnHost() string {
+	if r.Host == "" {
+		return r.Directory
+	}
+	return r.Directory + " on " + r.Host
+}
+
+// removeFolder deletes a job's folder, or else says why that stays.
+func (s *Service) removeFolder(ctx context.Context, r *record) (keptFor string, err error) {
+	if !r.hasFolder() {
+		return "", nil
+	}
+	if !r.State.Final() {
+		return "the job goes on", nil
+	}
+	if err := s.awaitRelease(ctx, r); err != nil {
+		return "", err
+	}
+	// The records come before the folder: a job that is forgotten meanwhile marks the folder before its record goes.
+	keeper, err := s.keeperOf(r)
+	if err != nil {
+		return "", err
+	}
+	machine, folder, err := s.lookInto(ctx, r)
+	if err != nil || folder == nil {
+		return "", err
+	}
+	if keeper.used[tokenOf(r.Folder)].writes {
+		if err := markShared(ctx, machine, r, folder); err != nil {
+			return "", err
+		}
+	}
+	if reason := cmp.Or(keeper.forOthers(r, s.awaited()), keeper.forContents(folder)); reason != "" {
+		return reason, nil
+	}
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	return "", machine.Remove(ctx, r.Directory)
+}
+
+// lookInto lists a job's folder, which is nil if it is absent. One on this machine needs no manager.
+func (s *Service) lookInto(ctx context.Context, r *record) (machine host.Host, folder *inventory.Item, err error) {
+	if r.Host == "" {
+		machine, err = host.Local(ctx, "", "")
+	} else {
+		var c *session
+		if c, err = s.hostOf(ctx, r, onRequest); err == nil {
+			machine = c.host
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	folder, err = inventory.Look(ctx, machine, r.Directory)
+	return machine, folder, err
+}
+
+// markHostFolders marks the folders of other jobs in which a job has run or written, since only its record
+// tells its files there from Slipway's own.
+func (s *Service) markHostFolders(ctx context.Context, guest *record) error {
+	owners, err := s.hostsOf(guest)
+	if err != nil {
+		return err
+	}
+	for _, owner := range owners {
+		machine, folder, err := s.lookInto(ctx, owner)
+		if err != nil {
+			return err
+		}
+		if err := markShared(ctx, machine, owner, folder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func markShared(ctx context.Context, machine host.Host, owner *record, folder *inventory.Item) error {
+	if folder == nil || !folder.Folder {
+		return nil
+	}
+	const text = "Another job has run or written in this folder. Slipway deletes nothing here while this file exists.\n"
+	return machine.Write(ctx, host.File{Path: path.Join(owner.Directory, jobscript.Shared), Data: []byte(text), Mode: host.Keep})
 }
 
 // erase deletes a job's record, and what was brought home from its host.
@@ -74,6 +167,7 @@ func (s *Service) erase(r *record, force bool) error {
 func (s *Service) forgotten(id string) {
 	s.jobs.forget(id)
 	s.doubted.Delete(id)
+	s.uses.Delete(id)
 	s.JobForgotten(id)
 }
 

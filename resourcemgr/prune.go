@@ -87,12 +87,11 @@ type pruner struct {
 	// byToken holds all records, and unreadable the ids of the others.
 	byToken    map[string]*record
 	unreadable map[string]bool
-	// needed says why a job's folder must stay, by its token.
-	needed map[string]string
-	// guests holds, by id, the tokens of the folders that a job was told to run or write in.
-	guests map[string][]string
-	// schedulers holds the names of those definitions, fileNames those of their files, and versions their folders.
-	schedulers, fileNames, versions map[string]bool
+	keeper     *keeper
+	// uses holds, by a job's id, its uses of other jobs' folders.
+	uses map[string][]folderUse
+	// fileNames holds the names of all definitions' files, and versions the folders of their present contents.
+	fileNames, versions map[string]bool
 }
 
 // Prune forgets old jobs, and deletes what else has piled up. In doubt it keeps a thing, and says why.
@@ -146,11 +145,12 @@ func (p *pruner) warn(format string, args ...any) {
 	p.result.Warnings = append(p.result.Warnings, fmt.Sprintf(format, args...))
 }
 
+// readDefinitions takes all kinds, since a tool's files are copied to a host when its choices are asked for.
 func (p *pruner) readDefinitions() {
-	p.schedulers, p.fileNames, p.versions = map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, entry := range p.Catalog.List(definitions.Scheduler) {
+	p.keeper, p.fileNames, p.versions = newKeeper(p.Catalog), map[string]bool{}, map[string]bool{}
+	for _, entry := range p.Catalog.List("") {
 		if definition, err := p.Catalog.Load(entry.Name); err == nil {
-			p.schedulers[entry.Name], p.versions[filesFolder(definition)] = true, true
+			p.versions[filesFolder(definition)] = true
 			for name := range definition.FileContents() {
 				p.fileNames[name] = true
 			}
@@ -161,8 +161,7 @@ func (p *pruner) readDefinitions() {
 // readRecords takes note of all records, and returns those of the managers in question, oldest first.
 func (p *pruner) readRecords() (covered []*record, err error) {
 	entries, err := p.entries()
-	p.byToken, p.unreadable, p.needed = map[string]*record{}, map[string]bool{}, map[string]string{}
-	p.guests = map[string][]string{}
+	p.byToken, p.unreadable, p.uses = map[string]*record{}, map[string]bool{}, map[string][]folderUse{}
 	for _, entry := range slices.Backward(entries) {
 		r, err := p.jobs.read(entry.ID)
 		if err != nil {
@@ -172,7 +171,8 @@ func (p *pruner) readRecords() (covered []*record, err error) {
 			}
 			continue
 		}
-		p.noteNeeds(r)
+		p.uses[r.ID] = r.folderUses()
+		p.keeper.note(p.uses[r.ID])
 		if p.byToken[tokenOf(r.Folder)] = r.light(); p.covers(r.Manager) {
 			covered = append(covered, p.byToken[tokenOf(r.Folder)])
 		}
@@ -180,28 +180,10 @@ func (p *pruner) readRecords() (covered []*record, err error) {
 	return covered, err
 }
 
-// noteNeeds finds the folders of other jobs that a job has been pointed at.
-func (p *pruner) noteNeeds(r *record) {
-	note := func(text, reason string) {
-		for _, match := range folderToken.FindAllStringSubmatch(text, -1) {
-			if match[1] != tokenOf(r.Folder) {
-				p.needed[match[1]], p.guests[r.ID] = fmt.Sprintf(reason, r.ID), append(p.guests[r.ID], match[1])
-			}
-		}
-	}
-	if !r.State.Final() {
-		note(string(r.Launch)+" "+r.Origin, "the live job %s names its folder")
-	}
-	note(r.Cwd, "job %s was told to run in its folder")
-	for _, unit := range r.units() {
-		note(unit.Stdout+" "+unit.Stderr, "job %s was told to write in its folder")
-	}
-}
-
 // guarding says why a job must stay whose record is all that keeps another's folder.
 func (p *pruner) guarding(r *record) string {
-	for _, token := range p.guests[r.ID] {
-		if other := p.byToken[token]; other != nil {
+	for _, use := range p.uses[r.ID] {
+		if other := p.byToken[use.token]; other != nil {
 			return fmt.Sprintf("its files are in the folder of job %s", other.ID)
 		}
 	}
@@ -230,7 +212,7 @@ func (p *pruner) choose(records []*record) (groups [][]*record) {
 		case p.terminal(r) != nil:
 			reason = "its terminal is still open"
 		default:
-			reason = cmp.Or(awaited[r.ID], p.needed[tokenOf(r.Folder)], p.guarding(r))
+			reason = cmp.Or(p.keeper.forOthers(r, awaited), p.guarding(r))
 		}
 		if reason != "" {
 			p.result.Kept = append(p.result.Kept, r.prunable(reason))
@@ -292,22 +274,8 @@ func (p *pruner) inspect(ctx context.Context, group []*record) (c *session, obje
 		if answer.about(r).live() {
 			return "the scheduler is still clearing up after it"
 		}
-		return p.usersPart(found[jobscript.Jobs][r.Folder])
+		return p.keeper.forContents(found[jobscript.Jobs][r.Folder])
 	}, err
-}
-
-// usersPart says what in a job's folder, which may be absent, is the user's own doing.
-func (p *pruner) usersPart(folder *inventory.Item) string {
-	if folder == nil {
-		return ""
-	}
-	if !folder.Folder {
-		return "its folder has been replaced, as by a link"
-	}
-	if name := folder.Foreign(p.schedulers); name != "" {
-		return fmt.Sprintf("its folder holds %q, which Slipway did not put there", name)
-	}
-	return ""
 }
 
 // disposal is something that is removed unless it has a Reason.
@@ -321,12 +289,17 @@ func (p *pruner) dispose(ctx context.Context, all []disposal) {
 	work.SetLimit(8)
 	failures := make([]error, len(all))
 	for i, d := range all {
-		if failures[i] = ctx.Err(); d.Reason == "" && !p.DryRun && failures[i] == nil {
-			work.Go(func() error {
-				failures[i] = d.remove()
-				return nil
-			})
+		if d.Reason != "" || p.DryRun {
+			continue
 		}
+		work.Go(func() error {
+			// The request may have been cancelled while this waited for its turn.
+			failures[i] = ctx.Err()
+			if failures[i] == nil {
+				failures[i] = d.remove()
+			}
+			return nil
+		})
 	}
 	_ = work.Wait()
 	for i, d := range all {

@@ -87,7 +87,7 @@ func (w *sweeper) considerFolders(ctx context.Context) error {
 		return err
 	}
 	for i, item := range unrecorded {
-		reason := cmp.Or(w.usersPart(item), w.needed[tokenOf(item.Name)])
+		reason := cmp.Or(w.keeper.forContents(item), w.keeper.used[tokenOf(item.Name)].reason)
 		switch {
 		case !hasEnded(item, jobscript.ReadJournal(files[i*len(jobscript.JournalFiles):])):
 			reason, w.unfinished = "its job has no record here, and may be live", append(w.unfinished, item)

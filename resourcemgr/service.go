@@ -55,6 +55,8 @@ type Service struct {
 	followers atomic.Int64
 	// doubted holds the ids of the jobs that were shown as stale, though their records do not say so.
 	doubted sync.Map
+	// uses holds the knownUses of ended jobs by id, so that forgetting many jobs reads each record once.
+	uses sync.Map
 
 	mu        sync.Mutex
 	managers  map[string]*manager

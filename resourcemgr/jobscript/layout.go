@@ -16,3 +16,7 @@ const (
 	DebugFolder   = "debug"
 	StacksFolder  = "stacks"
 )
+
+// Shared is a file in the folder of a job in which another job has run or written. It keeps the folder from being
+// deleted once no record tells of that.
+const Shared = "shared-with-another-job"

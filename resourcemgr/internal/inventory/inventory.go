@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ import (
 
 //go:embed inventory.sh
 var script string
+
+//go:embed folder.sh
+var folderScript string
 
 // Item is something directly within one of the directory's folders.
 type Item struct {
@@ -38,24 +42,43 @@ type Inventory map[string]map[string]*Item
 
 // Take lists a directory, which may be absent. What was used within lately is Recent, by the host's clock.
 func Take(ctx context.Context, machine host.Host, directory string, lately time.Duration) (Inventory, error) {
-	var output strings.Builder
-	result, err := machine.Stream(ctx, shell.WithArguments(script, directory, fmt.Sprint(int64(lately.Minutes()))), nil, &output)
+	output, err := list(ctx, machine, script, directory, fmt.Sprint(int64(lately.Minutes())))
 	if err != nil {
 		return nil, err
 	}
-	if result.ExitCode != 0 || result.Killed {
-		return nil, fault.New(fault.Conflict, "cannot list %s on %s: %s", directory, machine.Name(), strings.TrimSpace(result.Stderr))
+	return read(output), nil
+}
+
+// Look lists one job's folder, and leaves Recent and Unread unset. It returns nil if the folder is absent.
+func Look(ctx context.Context, machine host.Host, folder string) (*Item, error) {
+	output, err := list(ctx, machine, folderScript, folder)
+	if err != nil || output == "" {
+		return nil, err
 	}
-	return read(output.String()), nil
+	words := strings.Split(strings.TrimSuffix(output, "\x00"), "\x00")
+	return &Item{Name: path.Base(folder), Folder: words[0] == "folder", Holds: words[1:]}, nil
+}
+
+// list runs a script whose first argument is the folder that it lists.
+func list(ctx context.Context, machine host.Host, script string, args ...string) (string, error) {
+	var output strings.Builder
+	result, err := machine.Stream(ctx, shell.WithArguments(script, args...), nil, &output)
+	if err != nil {
+		return "", err
+	}
+	if result.ExitCode != 0 || result.Killed {
+		return "", fault.New(fault.Conflict, "cannot list %s on %s: %s", args[0], machine.Name(), strings.TrimSpace(result.Stderr))
+	}
+	return output.String(), nil
 }
 
 func read(output string) Inventory {
 	const all, folders, recent = 0, 1, 2
 	found, part := Inventory{jobscript.Jobs: {}, jobscript.Files: {}, jobscript.Relays: {}, jobscript.Inbox: {}}, all
-	for path := range strings.SplitSeq(output, "\x00") {
-		folder, rest, _ := strings.Cut(path, "/")
+	for entry := range strings.SplitSeq(output, "\x00") {
+		folder, rest, _ := strings.Cut(entry, "/")
 		name, within, _ := strings.Cut(rest, "/")
-		if path == "/" {
+		if entry == "/" {
 			part++
 		}
 		if found[folder] == nil {
