@@ -4,6 +4,7 @@ linters:
   enable:
     - depguard
     - errorlint
+    - forbidigo
     - misspell
     - nilerr
     - revive
@@ -25,11 +26,18 @@ linters:
         definitions:
           files: ["${config-path}/definitions/**", "!$test"]
           deny: [{pkg: slipway/cmd}, {pkg: slipway/rpc}, {pkg: slipway/launch}, {pkg: slipway/resourcemgr}]
+    forbidigo:
+      forbid:
+        - pattern: ^fmt\.Print(f|ln)?$
+          msg: print through screen.go, so that nobody's text steers the terminal
     misspell:
       locale: ""
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - linters: [forbidigo]
+        path-except: cmd/slipway/internal/cli/
 formatters:
   enable:
     - gofmt

@@ -12,14 +12,14 @@ func completer[T any](a *app, method string, arguments params, names func(T) []s
 	return func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		a.completing = true
 		result, _ := call[T](a, method, arguments)
-		return names(result), cobra.ShellCompDirectiveNoFileComp
+		return printableCandidates(names(result)), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
 func (a *app) completeJobs() cobra.CompletionFunc {
 	return completer(a, "job/list", params{"limit": 100, "offline": true}, func(listing resourcemgr.Listing) (names []string) {
 		for _, job := range listing.Jobs {
-			names = append(names, job.ID+"\t"+printable(job.Name)+", "+string(job.State))
+			names = append(names, job.ID+"\t"+job.Name+", "+string(job.State))
 		}
 		return names
 	})
@@ -37,7 +37,7 @@ func (a *app) completeManagers() cobra.CompletionFunc {
 func (a *app) completeHosts() cobra.CompletionFunc {
 	return completer(a, "host/list", nil, func(result rpc.Hosts) (names []string) {
 		for _, host := range result.Hosts {
-			names = append(names, printable(host.Name))
+			names = append(names, host.Name)
 		}
 		return names
 	})
@@ -50,7 +50,7 @@ func (a *app) completeDefinitions(kind string) cobra.CompletionFunc {
 	}
 	return completer(a, "definition/list", arguments, func(result rpc.Definitions) (names []string) {
 		for _, entry := range result.Definitions {
-			names = append(names, entry.Name+"\t"+printable(entry.Title))
+			names = append(names, entry.Name+"\t"+entry.Title)
 		}
 		return names
 	})

@@ -69,7 +69,8 @@ type describedDefinition struct {
 }
 
 func printDefinition(d describedDefinition) error {
-	if _, err := fmt.Printf("%s: %s (%s, %s)\n%s\n", d.Name, printable(d.Title), d.Kind, d.Source, printable(d.Description)); err != nil || len(d.Attributes) == 0 {
+	err := printLines([]string{fmt.Sprintf("%s: %s (%s, %s)", d.Name, d.Title, d.Kind, d.Source), d.Description})
+	if err != nil || len(d.Attributes) == 0 {
 		return err
 	}
 	return table("\nATTRIBUTE\tTYPE\tDEFAULT\tMEANING", slices.Sorted(maps.Keys(d.Attributes)), func(name string) []any {
@@ -95,7 +96,7 @@ func (a *app) parse(_ *cobra.Command, args []string) error {
 	request := params{"name": args[0], "command": args[1], "stdout": document.Text(output)}
 	_, err = show(a, "definition/parse", request, func(result struct{ Records []json.RawMessage }) (err error) {
 		for _, record := range result.Records {
-			_, err = fmt.Println(printable(string(record)))
+			err = printJSONLine(record)
 		}
 		return err
 	})
@@ -106,7 +107,7 @@ func (a *app) validate(_ *cobra.Command, paths []string) (failure error) {
 	for _, path := range paths {
 		result, err := show(a, "definition/validate", params{"path": path}, func(result rpc.Validation) (err error) {
 			for _, problem := range result.Problems {
-				_, err = fmt.Println(printable(problem.String()))
+				err = printLine("%s", problem.String())
 			}
 			return err
 		})

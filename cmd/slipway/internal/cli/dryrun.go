@@ -22,8 +22,7 @@ func printPreview(preview launch.Preview) error {
 	} else {
 		notice("the submit command is %s", command)
 	}
-	_, err := fmt.Print(preview.Script)
-	return err
+	return printCode(preview.Script)
 }
 
 // printResolved shows what is worth knowing of a launch's commands; --json has them all.
@@ -61,8 +60,7 @@ func printResolved(resolved launch.Resolved) error {
 	if resolved.RestartTogether && len(resolved.Processes) > 1 {
 		lines = append(lines, "# to restart one, restart all")
 	}
-	_, err := fmt.Println(strings.Join(lines, "\n"))
-	return err
+	return printCode(strings.Join(lines, "\n") + "\n")
 }
 
 func assignments(env map[string]string) (words []string) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -84,10 +85,28 @@ func (a *app) printJob(job resourcemgr.Job) error {
 	if err := table("", rows, func(row []any) []any { return row }); err != nil || job.Tasks == nil {
 		return err
 	}
-	listing, err := call[resourcemgr.TaskListing](a, "job/tasks", params{"id": job.ID, "limit": 10_000})
-	return cmp.Or(err, table("\nTASK\tSTATE\tNODES\tDETAIL", listing.Tasks, func(task resourcemgr.TaskStatus) []any {
+	tasks, err := a.allTasks(a.ctx, job.ID)
+	if err != nil {
+		return err
+	}
+	return table("\nTASK\tSTATE\tNODES\tDETAIL", tasks, func(task resourcemgr.TaskStatus) []any {
 		return []any{task.Task, task.State, task.Nodes, detail(task.Status, nil)}
-	}))
+	})
+}
+
+// allTasks reads all pages of an array's tasks.
+func (a *app) allTasks(ctx context.Context, id string) (tasks []resourcemgr.TaskStatus, err error) {
+	for cursor := ""; ; {
+		page, err := callWithin[resourcemgr.TaskListing](ctx, a, "job/tasks", params{"id": id, "cursor": cursor, "limit": 10_000})
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, page.Tasks...)
+		cursor = page.Next
+		if cursor == "" {
+			return tasks, nil
+		}
+	}
 }
 
 func (a *app) wait() *cobra.Command {
@@ -113,7 +132,7 @@ func (a *app) wait() *cobra.Command {
 func (a *app) controls() (commands []*cobra.Command) {
 	for _, verb := range [][2]string{
 		{"cancel", "End jobs"}, {"hold", "Keep queued jobs from starting"}, {"release", "Let held jobs start"},
-		{"suspend", "Pause running jobs"}, {"resume", "Let suspended jobs go on"}, {"forget", "Delete ended jobs' records and folders"},
+		{"suspend", "Pause running jobs"}, {"resume", "Let suspended jobs go on"}, {"forget", "Delete ended jobs' records, and their folders unless they hold more"},
 	} {
 		command := &cobra.Command{Use: verb[0] + " [flags] ID...", Short: verb[1], Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeJobs()}
 		request, write := func(id string) params { return params{"id": id} }, printSummary
@@ -152,19 +171,22 @@ func (a *app) forEach(ids []string, method string, request func(id string) param
 			_, err = present(a, results[i], write)
 		}
 		if err != nil && last != nil {
-			notice("%v", last)
+			notice("%s", verbs.Replace(last.Error()))
 		}
 		last = cmp.Or(err, last)
 	}
 	return last
 }
 
-// printForgotten speaks only of a damaged record, to say where it has gone.
-func printForgotten(job resourcemgr.Job) (err error) {
-	if job.Manager == "" {
-		_, err = fmt.Printf("job %s: %s\n", job.ID, job.Reason)
+// printForgotten speaks only of what is left: a folder that was kept, or a damaged record that was set aside.
+func printForgotten(job resourcemgr.Job) error {
+	for _, kept := range job.Warnings {
+		notice("%s", kept)
 	}
-	return err
+	if job.Manager == "" {
+		return printLine("job %s: %s", job.ID, job.Reason)
+	}
+	return nil
 }
 
 func (a *app) signal() *cobra.Command {
@@ -201,8 +223,7 @@ func (a *app) adopt() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			_, err := show(a, "job/adopt", params{"manager": args[0], "nativeId": args[1]}, func(job resourcemgr.Job) error {
 				notice("%s", summary(job))
-				_, err := fmt.Println(job.ID)
-				return err
+				return printLine("%s", job.ID)
 			})
 			return err
 		},
@@ -213,6 +234,7 @@ func (a *app) importScript() *cobra.Command {
 	command := &cobra.Command{Use: "import [flags] SCRIPT", Short: "Turn a batch script into a launch", Args: cobra.ExactArgs(1)}
 	manager := command.Flags().StringP("manager", "m", "", "the manager to read it for")
 	name := command.Flags().String("save", "", "save it under this name in "+launch.ProjectFile+", instead of printing it")
+	replace := command.Flags().Bool("replace", false, "with --save, change the saved launch if it exists")
 	completeFlag(command, "manager", a.completeManagers())
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		imported, err := show(a, "launch/import", params{"path": args[0], "manager": *manager}, func(imported struct {
@@ -224,10 +246,26 @@ func (a *app) importScript() *cobra.Command {
 			}
 			return printJSON(imported.Launch)
 		})
-		if err == nil && *name != "" {
-			_, err = call[rpc.Launches](a, "launch/save", params{"directory": findProject(), "name": *name, "launch": imported.Launch})
+		if err != nil || *name == "" {
+			return err
 		}
-		return err
+		return a.saveImported(*name, imported.Launch, *replace)
 	}
 	return command
+}
+
+// saveImported keeps another launch of that name, which the user may have edited, unless it is told to replace that.
+func (a *app) saveImported(name string, imported json.RawMessage, replace bool) error {
+	project := findProject()
+	saved, err := call[struct{ Launches map[string]json.RawMessage }](a, "launch/list", params{"directory": project, "name": name})
+	if !replace && dataOf(err).Kind != "notFound" {
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(saved.Launches[name], imported) {
+			return fmt.Errorf("%s has another launch %s; choose another name, or give --replace", launch.ProjectFile, name)
+		}
+	}
+	_, err = call[rpc.Launches](a, "launch/save", params{"directory": project, "name": name, "launch": imported})
+	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -115,9 +114,7 @@ func (l *logins) answer(ctx context.Context, prompt resourcemgr.Prompt) *string 
 	}
 	l.setRestore(func() { _ = term.Restore(descriptor, saved) })
 	defer l.setRestore(nil)
-	// The server's words must not steer the terminal.
-	lines := printableLines(strings.TrimSpace(prompt.Message))
-	fmt.Fprint(out, strings.Join(lines, "\n"), " ")
+	printPrompt(out, prompt.Message)
 	typed := make(chan *string, 1)
 	go func() { typed <- readAnswer(in, prompt.Echo) }()
 	var answer *string
@@ -126,7 +123,7 @@ func (l *logins) answer(ctx context.Context, prompt resourcemgr.Prompt) *string 
 	case <-ctx.Done():
 	}
 	if !prompt.Echo || answer == nil {
-		fmt.Fprintln(out)
+		_, _ = out.WriteString("\n")
 	}
 	return answer
 }

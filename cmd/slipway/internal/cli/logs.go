@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 
@@ -48,17 +46,16 @@ func (a *app) copyOutput(ctx context.Context, job resourcemgr.Job, task *int, st
 	if task != nil || job.Tasks == nil || streams[0].stream == resourcemgr.BuildOutput {
 		return a.copyUnit(ctx, job.ID, task, streams, follow, copied)
 	}
-	for cursor := ""; ; {
-		page, err := callWithin[resourcemgr.TaskListing](ctx, a, "job/tasks", params{"id": job.ID, "cursor": cursor})
-		for _, task := range page.Tasks {
-			if err == nil {
-				err = a.copyUnit(ctx, job.ID, &task.Task, streams, follow, copied)
-			}
-		}
-		if cursor = page.Next; err != nil || cursor == "" {
+	tasks, err := a.allTasks(ctx, job.ID)
+	if err != nil {
+		return err
+	}
+	for _, task := range tasks {
+		if err := a.copyUnit(ctx, job.ID, &task.Task, streams, follow, copied); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // copiedFiles keeps a file that tasks share from being copied once for each.
@@ -171,9 +168,5 @@ func (a *app) writePage(out *os.File, page rpc.Outputted) error {
 		_, err := out.Write(page.Data)
 		return err
 	}
-	line, err := json.Marshal(page)
-	if err == nil {
-		_, err = fmt.Printf("%s\n", line)
-	}
-	return err
+	return printJSONLine(page)
 }

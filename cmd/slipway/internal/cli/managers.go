@@ -110,15 +110,16 @@ func (a *app) check() *cobra.Command {
 }
 
 func printReport(report check.Report) error {
+	indent := strings.Repeat(" ", 27)
 	for _, result := range report.Checks {
 		lines := []string{fmt.Sprintf("%-12s%-13s%s", result.Status, result.Name, result.Title)}
 		for line := range strings.Lines(result.Cause) {
-			lines = append(lines, strings.TrimSpace(printable(line)))
+			lines = append(lines, indent+strings.TrimSpace(line))
 		}
 		if len(result.Jobs) > 0 {
-			lines = append(lines, "Its jobs are kept: "+strings.Join(result.Jobs, " "))
+			lines = append(lines, indent+"Its jobs are kept: "+strings.Join(result.Jobs, " "))
 		}
-		if _, err := fmt.Println(strings.Join(lines, "\n"+strings.Repeat(" ", 27))); err != nil {
+		if err := printLines(lines); err != nil {
 			return err
 		}
 	}

@@ -2,57 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
-
-func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// printable keeps other people's text, such as a job's name, from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
-			return ' '
-		}
-		return c
-	}, text)
-}
-
-func printableLines(text string) []string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = printable(line)
-	}
-	return lines
-}
-
-// table prints a row for each item. heading has a tab between its columns.
-func table[T any](heading string, items []T, row func(T) []any) error {
-	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	if heading != "" {
-		fmt.Fprintln(out, heading)
-	}
-	for _, item := range items {
-		var cells []string
-		for _, value := range row(item) {
-			cells = append(cells, printable(cell(value)))
-		}
-		fmt.Fprintln(out, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
-	}
-	return out.Flush()
-}
 
 func cell(value any) string {
 	switch typed := value.(type) {
@@ -106,18 +61,11 @@ func summary(job resourcemgr.Job) string {
 	if more := detail(job.Status, job.Tasks); more != "" {
 		text += " (" + more + ")"
 	}
-	return printable(text)
+	return text
 }
 
 func printSummary(job resourcemgr.Job) error {
-	_, err := fmt.Println(summary(job))
-	return err
-}
-
-// notice tells the user something on standard error.
-func notice(format string, args ...any) {
-	lines := printableLines(fmt.Sprintf(format, args...))
-	fmt.Fprintln(os.Stderr, "slipway:", strings.Join(lines, "\n  "))
+	return printLine("%s", summary(job))
 }
 
 func warn(warnings []string) {

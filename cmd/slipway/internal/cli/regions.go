@@ -78,7 +78,9 @@ func printRegions(report profile.Report, top int) error {
 	if len(others) > 0 {
 		heading += "; also measured: " + cell(others)
 	}
-	fmt.Println(printable(heading))
+	if err := printLine("%s", heading); err != nil {
+		return err
+	}
 	return table("REGION\tSHARE\t\tEXCLUSIVE\tINCLUSIVE\tCALLS\tIMBALANCE\tSOURCE", firstOf(report.Regions, top), func(r profile.RegionReport) []any {
 		share, calls, imbalance := 0.0, "-", "-"
 		if report.Total > 0 {
@@ -99,7 +101,9 @@ func printRegions(report profile.Report, top int) error {
 
 func printChanges(c profile.Comparison, top int) error {
 	warn(c.Warnings)
-	fmt.Println(printable(fmt.Sprintf("%s: %s before, %s after", c.Metric, amount(c.Before, c.Unit), amount(c.After, c.Unit))))
+	if err := printLine("%s: %s before, %s after", c.Metric, amount(c.Before, c.Unit), amount(c.After, c.Unit)); err != nil {
+		return err
+	}
 	return table("REGION\tBEFORE\tAFTER\tCHANGE\t\t\tSOURCE", firstOf(c.Regions, top), func(r profile.Change) []any {
 		change, share, status := amount(r.Change, c.Unit), 0.0, r.Status
 		if r.Change > 0 {

@@ -100,7 +100,7 @@ func (a *app) report(command *cobra.Command, err error) int {
 	case errors.Is(err, syscall.EPIPE):
 		return exitSignal + int(syscall.SIGPIPE)
 	case !a.started:
-		fmt.Fprintf(os.Stderr, "slipway: %v\nSee %s --help.\n", err, command.CommandPath())
+		printUsageError(err, command.CommandPath())
 		return exitUsage
 	}
 	if reply, ok := errors.AsType[replyError](err); ok && a.json {

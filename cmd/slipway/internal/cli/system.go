@@ -81,7 +81,9 @@ func (a *app) nodes() *cobra.Command {
 	command := a.systemCommand("nodes", "Draw a map of a manager's nodes", func(system resourcemgr.System) error {
 		width, _, err := term.GetSize(int(os.Stdout.Fd()))
 		colored := *color == "always" || (*color == "auto" && err == nil && os.Getenv("NO_COLOR") == "")
-		if _, err := fmt.Print(nodeMap(system.Nodes, cmp.Or(max(width, 0), 80), colored)); err != nil || (!*long && len(system.Nodes) > 16) {
+		//nolint:forbidigo // The map has colours of its own, and makes the nodes' names printable.
+		_, err = fmt.Print(nodeMap(system.Nodes, cmp.Or(max(width, 0), 80), colored))
+		if err != nil || (!*long && len(system.Nodes) > 16) {
 			return err
 		}
 		return table("\nNODE\tSTATE\tCORES\tGPUS\tJOBS\tREASON", system.Nodes, func(n resourcemgr.Node) []any {
