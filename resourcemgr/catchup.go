@@ -2,6 +2,7 @@ package resourcemgr
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -10,7 +11,8 @@ const patience = 3 * time.Second
 
 // catchUp starts the managers of the live jobs among records, and gives each a
 // moment to bring them up to date. A job that it has not got to shows as stale.
-func (s *Service) catchUp(ctx context.Context, records ...*record) {
+// It reports whether ctx was cancelled while it waited.
+func (s *Service) catchUp(ctx context.Context, records ...*record) (cancelled bool) {
 	var starts []chan struct{}
 	seen := map[string]bool{}
 	for _, r := range records {
@@ -30,11 +32,12 @@ func (s *Service) catchUp(ctx context.Context, records ...*record) {
 		select {
 		case <-done:
 		case <-impatient:
-			return
+			return false
 		case <-ctx.Done():
-			return
+			return errors.Is(ctx.Err(), context.Canceled)
 		}
 	}
+	return false
 }
 
 // sweep waits a while for a manager's first look at its jobs. Until then they only show as

@@ -28,7 +28,9 @@ func (s *Service) current(ctx context.Context, id string) (*record, error) {
 	case r.State.Final():
 		return r, nil
 	}
-	s.catchUp(ctx, r)
+	if cancelled := s.catchUp(ctx, r); cancelled {
+		return nil, ctx.Err()
+	}
 	return s.jobs.read(id)
 }
 
