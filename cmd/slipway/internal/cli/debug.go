@@ -210,8 +210,7 @@ func printConfigurations(result editors.Configurations) error {
 		}
 		text += shellescape.QuoteCommand(words) + "\n"
 	}
-	_, err := fmt.Print(text)
-	return err
+	return printCode(text)
 }
 
 // offer calls submitted, and cancels a job that nobody could then reach.

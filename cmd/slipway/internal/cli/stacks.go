@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -40,7 +39,7 @@ func printStacks(stacks debug.Stacks) error {
 	}
 	warn(stacks.Warnings)
 	for line := range strings.Lines(stacks.String()) {
-		if _, err := fmt.Println(printable(strings.TrimSuffix(line, "\n"))); err != nil {
+		if err := printLine("%s", strings.TrimSuffix(line, "\n")); err != nil {
 			return err
 		}
 	}
