@@ -56,7 +56,8 @@ func (r records) has(occasion string, rank int) bool {
 }
 
 func (r records) sample(occasion string, rank int) (sample relay.Sample, ok bool) {
-	return sample, json.Unmarshal(r[occasion][rank], &sample) == nil
+	err := json.Unmarshal(r[occasion][rank], &sample)
+	return sample, err == nil
 }
 
 // held returns the ranks that are under a debugger of the job's own, and so can have no other.

@@ -55,26 +55,39 @@ func cutRanks(text string, mayStandAlone bool) (set rankset.Set, rest string, er
 	return set, rest, err
 }
 
+// readBreakpoint separates the ranks from a breakpoint's condition.
+func readBreakpoint(written Breakpoint) *breakpoint {
+	b := &breakpoint{Breakpoint: written}
+	var err error
+	b.ranks, b.Condition, err = cutRanks(written.Condition, true)
+	if err != nil {
+		b.Mistake = "the start of the condition " + err.Error()
+	}
+	return b
+}
+
+func (b *breakpoint) equals(other *breakpoint) bool {
+	return b.Breakpoint == other.Breakpoint && slices.Equal(b.ranks, other.ranks)
+}
+
 // SetBreakpoints replaces a group of breakpoints, such as those of one file, in all ranks. It returns the
 // function that waits for the ranks, and then calls placed before the observer hears more of them.
 func (s *Session) SetBreakpoints(group string, wanted []Breakpoint, placed func([]gdb.Placed)) (wait func(context.Context)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	earlier, list := slices.Clone(s.groups[group]), make([]*breakpoint, len(wanted))
-	for i, written := range wanted {
-		b := &breakpoint{Breakpoint: written}
-		var err error
-		if b.ranks, b.Condition, err = cutRanks(written.Condition, true); err != nil {
-			b.Mistake = "the start of the condition " + err.Error()
-		}
-		// One that is unchanged keeps its count of hits.
-		if j := slices.IndexFunc(earlier, func(old *breakpoint) bool { return old.Breakpoint == b.Breakpoint && slices.Equal(old.ranks, b.ranks) }); j >= 0 {
-			b.id, earlier = earlier[j].id, slices.Delete(earlier, j, j+1)
+	earlier := slices.Clone(s.groups[group])
+	var list []*breakpoint
+	for _, written := range wanted {
+		b := readBreakpoint(written)
+		// One that is unchanged keeps its id, and with that its count of hits.
+		if i := slices.IndexFunc(earlier, b.equals); i >= 0 {
+			b.id = earlier[i].id
+			earlier = slices.Delete(earlier, i, i+1)
 		} else {
 			s.lastID++
 			b.id = s.lastID
 		}
-		list[i] = b
+		list = append(list, b)
 	}
 	s.groups[group] = list
 	answered := s.sendBreakpoints()
@@ -133,8 +146,8 @@ func (s *Session) sendBreakpoints() <-chan struct{} {
 		}
 		for i, m := range members {
 			for _, placed := range answers[i].result {
-				// An event may have overtaken the answer.
-				if !m.placed[placed.ID].Verified {
+				// An answer gives a breakpoint's first state. Each later one is an event, which may have overtaken it.
+				if _, known := m.placed[placed.ID]; !known {
 					m.note(placed)
 				}
 			}

@@ -19,8 +19,6 @@ type breakpoints struct {
 	aborts                     map[string]int
 	// hit holds the numbers of those that have been hit since the process went on.
 	hit []int
-	// quiet is for changes that the caller learns from a result, and not from events.
-	quiet bool
 }
 
 func (bs *breakpoints) any(match func(*breakpoint) bool) bool {
@@ -74,23 +72,20 @@ func (d *Debugger) replaceBreakpoints(all []Breakpoint) {
 	for _, b := range old {
 		d.removeSites(b, func(*site) bool { return true })
 	}
-	bs.quiet = true
 	for _, b := range added {
 		d.place(b)
 	}
 	d.loadWanted()
-	bs.quiet = false
 }
 
-// announce tells of each breakpoint whose place has changed.
+// announce tells of each breakpoint whose place has changed. Its first place is in the result of SetBreakpoints.
 func (d *Debugger) announce() {
 	for _, b := range d.breakpoints.all {
-		if now := b.placed(); now != b.told {
-			b.told = now
-			if !d.breakpoints.quiet {
-				d.events.push(Event{Placed: &now})
-			}
+		now := b.placed()
+		if b.told != (Placed{}) && now != b.told {
+			d.events.push(Event{Placed: &now})
 		}
+		b.told = now
 	}
 }
 
