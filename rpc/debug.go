@@ -55,14 +55,14 @@ func openDebug(r *request, _ *nothing) (opened, error) {
 }
 
 func (d *door) accept(ctx context.Context, listener net.Listener, launches *launch.Service) {
-	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+	private.AcceptAll(listener, func(conn net.Conn) {
 		d.sessions.Go(func() {
 			defer conn.Close()
 			if err := dap.Serve(ctx, conn, conn, launches); err != nil {
 				slog.Warn("a debug session ended badly", "error", err)
 			}
 		})
-	}
+	})
 }
 
 // close ends the sessions as if their clients had left.

@@ -25,6 +25,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/launch/debug/internal/channel"
+	"slipway/launch/debug/private"
 )
 
 // detachPatience is how long relays get to let go of their ranks, once the session has gone.
@@ -74,10 +75,14 @@ func runHub() error {
 		for stream, err := shared.Accept(); err == nil; stream, err = shared.Accept() {
 			ways.Go(func() { enter(ctx, stream) })
 		}
+		// Accept fails here only if the link has broken or stalled. The hub ends, so that the session learns of it.
+		stop()
 	})
 	for open, ticks := true, time.Tick(time.Second); open; {
 		select {
 		case <-shared.CloseChan():
+			open = false
+		case <-ctx.Done():
 			open = false
 		case caught := <-signals:
 			open = !ends(caught)
@@ -130,18 +135,18 @@ func (c *HubConfig) listen() (*channel.Door, net.Listener, error) {
 
 // ownAddresses puts first those of private networks, where compute nodes usually are.
 func ownAddresses() []string {
-	var private, public []string
+	var internal, public []string
 	addresses, _ := net.InterfaceAddrs()
 	for _, address := range addresses {
 		switch network, _ := address.(*net.IPNet); {
 		case network == nil || !network.IP.IsGlobalUnicast():
 		case network.IP.IsPrivate():
-			private = append(private, network.IP.String())
+			internal = append(internal, network.IP.String())
 		default:
 			public = append(public, network.IP.String())
 		}
 	}
-	if all := append(private, public...); len(all) > 0 {
+	if all := append(internal, public...); len(all) > 0 {
 		return all
 	}
 	return []string{"127.0.0.1"}
@@ -149,13 +154,7 @@ func ownAddresses() []string {
 
 // admit passes on the connections that have the secret, and drops the rest unread.
 func admit(ctx context.Context, listener net.Listener, shared *yamux.Session) {
-	for ctx.Err() == nil {
-		conn, err := listener.Accept()
-		if err != nil {
-			// Descriptors may have run out for the moment.
-			time.Sleep(50 * time.Millisecond)
-			continue
-		}
+	private.AcceptAll(listener, func(conn net.Conn) {
 		go func() {
 			defer conn.Close()
 			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
@@ -175,7 +174,7 @@ func admit(ctx context.Context, listener net.Listener, shared *yamux.Session) {
 			}()
 			_, _ = io.Copy(stream, conn)
 		}()
-	}
+	})
 }
 
 // enter runs the command that the session asks for on a stream.

@@ -90,7 +90,7 @@ func (b *Board) Address(rank int, tcp bool) (address string, err error) {
 }
 
 func (b *Board) accept(l *line, listener net.Listener, tcp bool) {
-	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+	private.AcceptAll(listener, func(conn net.Conn) {
 		switch {
 		case !tcp:
 			go b.join(l, conn)
@@ -104,7 +104,7 @@ func (b *Board) accept(l *line, listener net.Listener, tcp bool) {
 			b.mu.Unlock()
 			b.join(l, conn)
 		}
-	}
+	})
 }
 
 // claim returns the rank's stream to the first who asks.
