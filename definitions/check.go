@@ -14,6 +14,7 @@ import (
 // check reports the mistakes that only show once a file is laid over its parents.
 func (d *Definition) check() fault.Problems {
 	problems := slices.Concat(d.checkKind(), d.checkAttributes(), d.checkTemplates(), d.checkCommands(), d.checkInstrumentation(), d.checkProcesses(), d.Resources.Check().Under("resources"))
+	problems = append(problems, d.checkForgotten()...)
 	for name, rule := range d.Rules.All() {
 		if rule.When.IsZero() || rule.Message.IsZero() {
 			problems.Add("rules."+name, "needs both when and message")
@@ -111,10 +112,11 @@ func (d *Definition) checkAttributes() (problems fault.Problems) {
 var identities = map[string][]string{
 	Submit: {"nativeId"}, Queues: {"name"}, Nodes: {"name"}, Jobs: {"nativeId", "arrayId"},
 	Status: {"nativeId", "arrayId", "tag"}, History: {"nativeId", "arrayId", "tag"}, Find: {"nativeId", "arrayId"},
+	RequeueCodes: {"exitCodes"},
 }
 
 func (d *Definition) checkCommands() (problems fault.Problems) {
-	known := slices.Concat(actions, queries)
+	known := slices.Concat(actions, queries, []string{RequeueCodes})
 	switch d.Kind {
 	case Profiler:
 		known = []string{ListVariants, Check, Collect}

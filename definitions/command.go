@@ -32,6 +32,8 @@ const (
 	Queues      = "queues"
 	Nodes       = "nodes"
 	Jobs        = "jobs"
+	// RequeueCodes only helps Slipway to read a job's end, and is no capability of a manager.
+	RequeueCodes = "requeueCodes"
 
 	// These are a profiler's, and the second also a debugger's.
 	ListVariants = "variants"

@@ -62,6 +62,8 @@ type Definition struct {
 	Launcher     template.Template              `json:"launcher,omitzero" jsonschema:"The launcher for jobs of several ranks."`
 	PollInterval document.Duration              `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs; 30s by default."`
 	Grace        document.Duration              `json:"grace,omitempty" jsonschema:"How long a job may be unknown to the scheduler before it is lost; by default three polls, from 3s to 90s."`
+	SelfRequeue  document.Pattern               `json:"selfRequeue,omitzero" jsonschema:"A command by which a job puts itself back in the queue. The end of a job whose script has it awaits the scheduler's word."`
+	Forgotten    Forgotten                      `json:"forgotten,omitzero" jsonschema:"How to read the end of a job that the scheduler no longer knows."`
 	Resources    Resources                      `json:"resources,omitzero" jsonschema:"Defaults for a launch's resources."`
 	Script       Script                         `json:"script,omitzero" jsonschema:"How a job script looks, and what it finds when it runs."`
 	Directives   document.Table[template.Group] `json:"directives,omitzero" jsonschema:"The words of each directive line."`

@@ -38,6 +38,8 @@ type Variables struct {
 
 	NativeID, Task, Signal, Node string
 	Jobs                         []Reference
+	// Cluster is the one that submit named for the job or the Jobs; in a submission, for those that it waits for.
+	Cluster string
 }
 
 // Subject is what a debugger's processes are to look at, and the way there.
@@ -104,7 +106,7 @@ func (v Variables) data() template.Data {
 		"variant": v.Variant, "data": v.Data, "rank": v.Rank, "item": "", "mode": v.Mode,
 		"target": v.Subject.Target, "core": v.Subject.Core, "pid": pid, "debugged": v.Subject.Debugged, "ssh": document.Anys(v.Subject.SSH),
 		"args": document.Anys(v.Subject.Args), "env": document.Anys(v.Subject.Env), "sourceMap": document.Anys(v.Subject.SourceMap),
-		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node,
+		"nativeId": v.NativeID, "task": v.Task, "signal": v.Signal, "node": v.Node, "cluster": v.Cluster,
 		"nativeIds": nativeIDs(v.Jobs), "folders": folders(v.Jobs),
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/identity"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -32,12 +33,22 @@ func (s *Service) Adopt(ctx context.Context, manager, nativeID string) (Job, err
 	}
 	r := &record{Manager: c.config.Name, Host: c.config.Host, Submitted: time.Now().UTC().Truncate(time.Microsecond), traits: traits{Opaque: true}}
 	r.NativeID = nativeID
-	about, err := c.lookUp(ctx, r)
+	answer, err := c.lookUp(ctx, r)
 	if err != nil {
 		return Job{}, err
 	}
+	r.Marks = identity.Learn(r.NativeID, answer.byID[r.NativeID])
+	about := answer.about(r)
+	// isSame reports whether a record that Slipway has already is of this job, and not of an earlier one with its id.
+	isSame := func(known *record) bool {
+		if known.NativeID != r.NativeID {
+			return false
+		}
+		reports := answer.byID[r.NativeID]
+		return slices.Contains(answer.about(known).all(), reports[len(reports)-1])
+	}
 	for _, known := range c.liveJobs() {
-		if known.NativeID == r.NativeID {
+		if isSame(known) {
 			return s.view(known), nil
 		}
 	}
@@ -64,14 +75,14 @@ func (s *Service) Adopt(ctx context.Context, manager, nativeID string) (Job, err
 		case existing == nil:
 			s.store.Flush()
 			return s.view(r), nil
-		case existing.NativeID == r.NativeID && existing.Manager == r.Manager && (!existing.State.Final() || r.State.Final()):
+		case existing.Manager == r.Manager && isSame(existing) && (!existing.State.Final() || r.State.Final()):
 			return s.view(existing), nil
 		}
 	}
 }
 
 // lookUp asks about one job, and gives the record the scheduler's own spelling of its id.
-func (c *session) lookUp(ctx context.Context, r *record) (account, error) {
+func (c *session) lookUp(ctx context.Context, r *record) (*reports, error) {
 	for _, command := range []string{definitions.Status, definitions.History} {
 		if !c.definition().Commands.Has(command) {
 			continue
@@ -81,7 +92,7 @@ func (c *session) lookUp(ctx context.Context, r *record) (account, error) {
 			continue
 		}
 		if err != nil {
-			return account{}, err
+			return nil, err
 		}
 		// PBS takes 12 for 12.server.
 		for id := range answer.byID {
@@ -89,9 +100,9 @@ func (c *session) lookUp(ctx context.Context, r *record) (account, error) {
 				r.NativeID = id
 			}
 		}
-		if about := answer.about(r); len(about.whole)+len(about.tasks) > 0 {
-			return about, nil
+		if len(answer.byID[r.NativeID]) > 0 {
+			return answer, nil
 		}
 	}
-	return account{}, fault.New(fault.NotFound, "the scheduler of %s knows no job %s; manager/jobs lists its jobs", r.Manager, r.NativeID)
+	return nil, fault.New(fault.NotFound, "the scheduler of %s knows no job %s; manager/jobs lists its jobs", r.Manager, r.NativeID)
 }

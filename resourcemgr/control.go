@@ -15,18 +15,31 @@ import (
 
 var errGone = errors.New("the scheduler no longer knows it")
 
-// control runs a command that acts on a job, or on one of its tasks.
+// control runs a command that acts on a job, or on one of its tasks, and never on another job that has its id.
 func (c *session) control(ctx context.Context, name string, r *record, task int, signal string) error {
 	if !c.sees(r) {
 		return fault.New(fault.Unreachable, "job %s runs on %s, and can be reached only there, not from %s", r.ID, r.Machine, c.host.Node())
 	}
-	variables := definitions.Variables{Root: r.root(), Folder: r.Folder, Directory: shell.Word(c.jobDirectory(r)), Signal: signal}
+	variables := definitions.Variables{
+		Root:      r.root(),
+		Folder:    r.Folder,
+		Directory: shell.Word(c.jobDirectory(r)),
+		Cluster:   r.Cluster,
+		Signal:    signal,
+	}
 	references := r.references()
 	if unit, _ := r.unit(task); task != NoTask {
 		variables.Task, references = strconv.Itoa(task), []definitions.Reference{{NativeID: unit.NativeID}}
 	}
+	reassigned, err := c.reassignedIDs(ctx, r)
+	if err != nil {
+		return err
+	}
 	gone := true
 	for _, reference := range references {
+		if reassigned[reference.NativeID] {
+			continue
+		}
 		variables.NativeID = reference.NativeID
 		verdict, err := c.ask(ctx, name, variables, func(definitions.Record) {})
 		if err != nil {
@@ -36,6 +49,9 @@ func (c *session) control(ctx context.Context, name string, r *record, task int,
 	}
 	if gone && name != definitions.Cancel {
 		c.askAll(0)
+		if nativeID := references[0].NativeID; reassigned[nativeID] {
+			return errReassigned(r, nativeID)
+		}
 		return fault.New(fault.Conflict, "job %s has just ended: %w", r.ID, errGone)
 	}
 	return nil
@@ -94,6 +110,15 @@ func (s *Service) Control(ctx context.Context, verb, id string, task int, signal
 			return job, nil
 		}
 		return Job{}, fault.New(fault.Conflict, "job %s is %s; %s", id, job.State, change.advice)
+	}
+	if verb == definitions.Signal && (signal == "TERM" || signal == c.definition().Script.StopSignal) {
+		// This comes first, since another process may see the job's end at once.
+		_, err := c.update(r, func(r *record) {
+			r.each(task, func(u *lifecycle.Unit) { u.Signalled = u.Signalled || change.applies(u) })
+		})
+		if err != nil {
+			return Job{}, err
+		}
 	}
 	if err := c.control(ctx, verb, r, task, signal); err != nil {
 		return Job{}, err

@@ -1,6 +1,7 @@
 package resourcemgr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,6 +32,7 @@ func (s *Site) waitFor(dependency Dependency, parent *record) {
 	if reference.NativeID == "" {
 		reference.NativeID = parent.ID
 	}
+	s.Place.Cluster = parent.Cluster
 	if dependency.On == Any {
 		s.Place.AfterAny = append(s.Place.AfterAny, reference)
 	} else {
@@ -40,23 +42,55 @@ func (s *Site) waitFor(dependency Dependency, parent *record) {
 
 // awaitDependencies waits until the scheduler has the jobs that r waits for. Those
 // that have ended are settled here, since the scheduler may have forgotten them.
-func (s *Service) awaitDependencies(ctx context.Context, r *record, site *Site) (doomed bool, err error) {
+func (c *session) awaitDependencies(ctx context.Context, r *record, site *Site) (doomed bool, err error) {
+	var first *record
 	for _, dependency := range r.After {
-		if _, err := s.Wait(ctx, dependency.ID, NoTask, lifecycle.Queued); err != nil {
+		parent, over, err := c.awaitParent(ctx, dependency.ID)
+		if err != nil {
 			return false, err
 		}
-		switch parent, err := s.jobs.peek(dependency.ID); {
-		case err != nil:
-			return false, err
-		case parent.State == lifecycle.Submitting:
-			return false, fault.New(fault.Conflict, "job %s, which this one waits for, was interrupted; submit that one again first", parent.ID)
-		case !parent.State.Final():
-			site.waitFor(dependency, parent)
-		case parent.State != lifecycle.Completed && dependency.On != Any:
-			return true, nil
+		if over {
+			if parent.State != lifecycle.Completed && dependency.On != Any {
+				return true, nil
+			}
+			continue
 		}
+		first = cmp.Or(first, parent)
+		if parent.Cluster != first.Cluster {
+			return false, fault.At("after", "the jobs %s and %s are on different clusters, and a job can wait only for those on its own", first.ID, parent.ID)
+		}
+		site.waitFor(dependency, parent)
 	}
 	return false, nil
+}
+
+// awaitParent returns a job that another is to wait for, once it has been sent. over is whether it has
+// ended, or has lost its id to another job, for which the scheduler would then wait.
+func (c *session) awaitParent(ctx context.Context, id string) (parent *record, over bool, err error) {
+	s := c.service
+	if _, err := s.Wait(ctx, id, NoTask, lifecycle.Queued); err != nil {
+		return nil, false, err
+	}
+	parent, err = s.jobs.peek(id)
+	if err != nil {
+		return nil, false, err
+	}
+	if parent.State == lifecycle.Submitting {
+		return nil, false, fault.New(fault.Conflict, "job %s, which this one waits for, was interrupted; submit that one again first", id)
+	}
+	if parent.State.Final() {
+		return parent, true, nil
+	}
+	reassigned, err := c.reassignedIDs(ctx, parent)
+	if err != nil || !reassigned[parent.NativeID] {
+		return parent, false, err
+	}
+	// Its own files, or the scheduler's history, may yet show that it completed.
+	if err := c.confirm(ctx, []*record{parent}); err != nil {
+		return nil, false, err
+	}
+	parent, err = s.jobs.latest(parent)
+	return parent, true, err
 }
 
 // dependants returns the live jobs that have yet to start, and wait for the given one.

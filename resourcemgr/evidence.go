@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/identity"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -19,7 +20,11 @@ import (
 type findings struct {
 	record *record
 	units  map[int]lifecycle.Evidence
+	// marks is set if the scheduler has told them for the first time.
+	marks identity.Marks
 }
+
+func (f *findings) hasMarks() bool { return f.marks != identity.Marks{} }
 
 func newFindings(r *record) *findings {
 	return &findings{record: r, units: map[int]lifecycle.Evidence{}}
@@ -32,7 +37,7 @@ func (f *findings) empty() bool {
 			return false
 		}
 	}
-	return f.record.Directory != ""
+	return f.record.Directory != "" && !f.hasMarks()
 }
 
 // reread takes the evidence of the jobs' own files.
@@ -52,7 +57,7 @@ func (c *session) gather(ctx context.Context, records []*record, find func(*find
 	var all []*findings
 	for i, r := range records {
 		found := newFindings(r)
-		if find(found); len(found.units) > 0 {
+		if find(found); len(found.units) > 0 || found.hasMarks() {
 			all = append(all, found)
 		}
 		if len(all) == 100 || i == len(records)-1 {
@@ -76,7 +81,11 @@ func (c *session) apply(ctx context.Context, all []*findings) error {
 				// One job's files must not count against the others.
 				err = c.readJournals(ctx, found)
 			}
+			if err == nil {
+				err = c.readSchedulerLogs(ctx, found)
+			}
 			if err == nil && !found.empty() {
+				c.noteRequeues(ctx, found)
 				err = c.advance(found)
 			}
 			if fault.Is(err, fault.NotFound) {
@@ -130,6 +139,9 @@ func (c *session) complete(r *record, evidence lifecycle.Evidence) lifecycle.Evi
 func (c *session) advance(found *findings) error {
 	var newlyPending bool
 	_, err := c.update(found.record, func(r *record) {
+		if found.hasMarks() && r.Marks.NativeID != found.marks.NativeID {
+			r.Marks = found.marks
+		}
 		for task, unit := range r.units() {
 			if evidence, ok := found.units[task]; ok {
 				if before, err := found.record.unit(task); err == nil && before.NativeID != "" && before.NativeID != unit.NativeID {

@@ -3,6 +3,7 @@ package resourcemgr
 import (
 	"cmp"
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -31,12 +32,23 @@ func (c *session) poll(jobs []*record) {
 			c.finishCancels(c.ctx, r)
 		}
 	}
-	if len(identified) == 0 {
-		return
-	}
-	err := c.confirm(c.ctx, identified)
-	c.setHealth(err)
+	// A cluster that is down must not make the jobs of another stale.
+	byCluster := map[string][]*record{}
 	for _, r := range identified {
+		byCluster[r.Cluster] = append(byCluster[r.Cluster], r)
+	}
+	var failure error
+	for _, cluster := range slices.Sorted(maps.Keys(byCluster)) {
+		err := c.confirm(c.ctx, byCluster[cluster])
+		failure = cmp.Or(failure, err)
+		c.setHealth(failure)
+		c.followUp(byCluster[cluster], err)
+	}
+}
+
+// followUp does what jobs need after a status query, which failed with err or else was applied.
+func (c *session) followUp(jobs []*record, err error) {
+	for _, r := range jobs {
 		switch {
 		case c.ctx.Err() != nil:
 		case err != nil:
@@ -68,17 +80,23 @@ func (c *session) confirm(ctx context.Context, jobs []*record) error {
 	_ = c.gather(ctx, jobs, func(found *findings) {
 		r := found.record
 		about, doomed := answer.about(r), c.service.doomed(r)
+		if r.Marks.NativeID != r.NativeID {
+			found.marks = about.marks(r.NativeID)
+		}
 		for task, unit := range r.units() {
 			report, told := about.unit(task, unit)
 			if report == nil && historyFailed && unit.Pending == nil && !unit.Cancelling {
 				report = &definitions.Record{NativeState: unit.NativeState}
 			}
-			evidence := lifecycle.Evidence{Asked: asked, Report: report, Doomed: doomed}
+			evidence := lifecycle.Evidence{Asked: asked, Report: report, Untagged: about.untagged, Doomed: doomed}
 			if !told {
 				evidence.Asked = time.Time{}
 			}
+			if unit.State.Final() {
+				continue
+			}
 			// Files are read only where the scheduler has news, or has nothing.
-			if !unit.State.Final() && (report == nil || unit.Stale || !reflect.DeepEqual(*unit, lifecycle.Advance(*unit, c.complete(r, evidence)))) {
+			if report == nil || unit.Stale || !reflect.DeepEqual(*unit, lifecycle.Advance(*unit, c.complete(r, evidence))) {
 				found.units[task] = evidence
 			}
 		}
@@ -92,17 +110,25 @@ const maxArguments = 100_000
 func (c *session) reportsOn(ctx context.Context, command string, jobs []*record) (*reports, error) {
 	var chunks []definitions.Variables
 	room, byFolder := 0, c.definition().Honours("folders")
-	if byFolder {
-		jobs = slices.SortedFunc(slices.Values(jobs), func(a, b *record) int { return cmp.Compare(a.root(), b.root()) })
+	// compare is 0 for two jobs that one run of the command can ask about.
+	compare := func(a, b *record) int {
+		if byFolder {
+			return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.root(), b.root()))
+		}
+		return cmp.Compare(a.Cluster, b.Cluster)
 	}
-	for _, r := range jobs {
+	jobs = slices.SortedStableFunc(slices.Values(jobs), compare)
+	for i, r := range jobs {
+		if i > 0 && compare(jobs[i-1], r) != 0 {
+			room = 0
+		}
 		for _, reference := range r.references() {
 			size := len(reference.NativeID) + 1
 			if byFolder {
 				size += len(reference.Folder) + 1
 			}
-			if size > room || (byFolder && r.root() != chunks[len(chunks)-1].Root) {
-				chunks, room = append(chunks, definitions.Variables{Root: r.root()}), maxArguments
+			if size > room {
+				chunks, room = append(chunks, definitions.Variables{Root: r.root(), Cluster: r.Cluster}), maxArguments
 			}
 			last := &chunks[len(chunks)-1]
 			last.Jobs, room = append(last.Jobs, reference), room-size
@@ -110,7 +136,11 @@ func (c *session) reportsOn(ctx context.Context, command string, jobs []*record)
 	}
 	answer := newReports()
 	for _, chunk := range chunks {
-		if err := c.query(ctx, command, chunk, answer.add); err != nil {
+		err := c.query(ctx, command, chunk, func(report definitions.Record) {
+			report.Cluster = chunk.Cluster
+			answer.add(report)
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -141,7 +171,7 @@ func (c *session) recover(ctx context.Context, jobs ...*record) (found []*record
 		return nil, err
 	}
 	for _, job := range jobs {
-		nativeID, state := answer.about(job).identity()
+		nativeID, state := answer.about(job).nativeID()
 		r, err := c.update(job, func(r *record) { r.accept(nativeID, state) })
 		if err == nil && r.State != lifecycle.Submitting {
 			found = append(found, r)
@@ -159,6 +189,9 @@ func (r *record) accept(nativeID string, state lifecycle.State) {
 	}
 	if r.NativeID == "" {
 		r.NativeID = nativeID
+	}
+	if r.Accepted.IsZero() {
+		r.Accepted = time.Now().UTC()
 	}
 	r.each(NoTask, func(u *lifecycle.Unit) {
 		if u.State == lifecycle.Submitting {

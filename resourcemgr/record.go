@@ -13,6 +13,7 @@ import (
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
+	"slipway/resourcemgr/internal/identity"
 	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
@@ -45,6 +46,14 @@ type record struct {
 	Host string `json:"host,omitempty"`
 	// Machine is where the job runs, if only that machine can see it.
 	Machine string `json:"machine,omitempty"`
+	// Cluster is the one that took the job, if the scheduler's commands must name it.
+	Cluster string `json:"cluster,omitempty"`
+	// Accepted, Marks and Superseded tell the job from others of its native id, as identity.Job describes.
+	Accepted   time.Time      `json:"accepted,omitzero"`
+	Marks      identity.Marks `json:"marks,omitzero"`
+	Superseded bool           `json:"superseded,omitempty"`
+	// RequeuesItself is whether its script may put it back in the queue, and then exit before the scheduler signals it.
+	RequeuesItself bool `json:"requeuesItself,omitempty"`
 	// Owner is the process that is sending the job, or that holds its terminal.
 	Owner string `json:"owner,omitempty"`
 	// Unsent is whether every sender has given up before it reached the host.
@@ -189,7 +198,7 @@ func refuseNewer(id string, data []byte) error {
 func tokenOf(folder string) string { return folder[strings.LastIndex(folder, ".")+1:] }
 
 // folderToken matches the random end of a job folder's name.
-var folderToken = regexp.MustCompile(`\.([a-z2-7]{10})\b`)
+var folderToken = identity.FolderToken
 
 func (r *record) check(id string) error {
 	if r.Format != format || r.ID != id || r.some(func(u *lifecycle.Unit) bool { return !slices.Contains(u.State.Choices(), string(u.State)) }) {

@@ -2,46 +2,45 @@ package resourcemgr
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"slipway/definitions"
+	"slipway/resourcemgr/internal/identity"
 	"slipway/resourcemgr/lifecycle"
 )
 
 // reports is a scheduler's answer, indexed so that each job finds its part.
 type reports struct {
 	byID, byToken map[string][]*definitions.Record
-	// tagged says whether a report names a job's folder.
-	tagged map[*definitions.Record]bool
 }
 
 func newReports() *reports {
-	return &reports{byID: map[string][]*definitions.Record{}, byToken: map[string][]*definitions.Record{}, tagged: map[*definitions.Record]bool{}}
+	return &reports{byID: map[string][]*definitions.Record{}, byToken: map[string][]*definitions.Record{}}
 }
 
 func jobID(report *definitions.Record) string { return cmp.Or(report.ArrayID, report.NativeID) }
 
 func (a *reports) add(report definitions.Record) {
-	tokens := folderToken.FindAllStringSubmatch(report.Tag, -1)
-	if id := jobID(&report); id != "" {
-		a.byID[id], a.tagged[&report] = append(a.byID[id], &report), tokens != nil
+	id := jobID(&report)
+	if id != "" {
+		a.byID[id] = append(a.byID[id], &report)
 	}
-	if report.ArrayID != "" && report.NativeID != "" && report.NativeID != report.ArrayID {
-		// One task may have been adopted by its own id.
-		alone := report
-		alone.ArrayID, alone.Task = "", ""
-		a.byID[report.NativeID], a.tagged[&alone] = append(a.byID[report.NativeID], &alone), tokens != nil
+	// One task may have been adopted by an id of its own.
+	for _, own := range []string{report.NativeID, report.Alias} {
+		if own != "" && own != id {
+			alone := report
+			alone.NativeID, alone.ArrayID, alone.Task = own, "", ""
+			a.byID[own] = append(a.byID[own], &alone)
+		}
 	}
-	for _, match := range tokens {
-		a.byToken[match[1]] = append(a.byToken[match[1]], &report)
+	for _, token := range identity.Tokens(&report) {
+		a.byToken[token] = append(a.byToken[token], &report)
 	}
 }
 
 // addMissing puts older reports before the present ones, which then win.
 func (a *reports) addMissing(older *reports) {
-	maps.Copy(a.tagged, older.tagged)
 	for id, list := range older.byID {
 		a.byID[id] = append(list, a.byID[id]...)
 	}
@@ -65,19 +64,38 @@ func (a *reports) covers(r *record) bool {
 type account struct {
 	whole []*definitions.Record
 	tasks map[int][]*definitions.Record
+	// untagged is whether some report lacks the job's tag.
+	untagged bool
+	// reassigned holds those of the job's native ids that now belong to other jobs.
+	reassigned map[string]bool
 }
 
+// about picks out the reports that have the job's tag, or its native id and nothing that says otherwise.
 func (a *reports) about(r *record) account {
-	relevant := slices.Clip(a.byToken[tokenOf(r.Folder)])
+	var about account
+	job := r.identity()
+	relevant := slices.Clip(a.byToken[job.Token])
 	for _, reference := range r.references() {
-		for _, report := range a.byID[reference.NativeID] {
-			// Ids come round again: a tag that names another folder belongs to another job.
-			if r.Folder == "" || !a.tagged[report] {
-				relevant = append(relevant, report)
+		id, another := reference.NativeID, r.Superseded && reference.NativeID == r.NativeID
+		for _, report := range a.byID[id] {
+			if report.Cluster != r.Cluster || slices.Contains(identity.Tokens(report), job.Token) {
+				// Each cluster counts for itself, and the reports with the job's tag are taken already.
+				continue
 			}
+			if job.Compare(id, report, lifecycle.State(report.State).Final()) == identity.Other {
+				another = true
+				continue
+			}
+			relevant = append(relevant, report)
+			about.untagged = true
+		}
+		if another && !slices.ContainsFunc(relevant, func(report *definitions.Record) bool { return jobID(report) == id }) {
+			if about.reassigned == nil {
+				about.reassigned = map[string]bool{}
+			}
+			about.reassigned[id] = true
 		}
 	}
-	var about account
 	for _, report := range relevant {
 		var array *definitions.Array
 		if report.Task != "" {
@@ -144,13 +162,21 @@ func (a account) all() []*definitions.Record {
 	return all
 }
 
+// marks returns those of the job's copy with the given id, if it is live.
+func (a account) marks(nativeID string) identity.Marks {
+	live := slices.DeleteFunc(a.all(), func(report *definitions.Record) bool {
+		return jobID(report) != nativeID || lifecycle.State(report.State).Final()
+	})
+	return identity.Learn(nativeID, live)
+}
+
 // live reports whether the scheduler has yet to finish any part of the job.
 func (a account) live() bool {
 	return slices.ContainsFunc(a.all(), func(report *definitions.Record) bool { return !lifecycle.State(report.State).Final() })
 }
 
-// identity returns the id under which the scheduler has the job, or "".
-func (a account) identity() (nativeID string, state lifecycle.State) {
+// nativeID returns the id under which the scheduler has the job, or "".
+func (a account) nativeID() (nativeID string, state lifecycle.State) {
 	state = lifecycle.Queued
 	for _, report := range a.all() {
 		if nativeID = cmp.Or(jobID(report), nativeID); lifecycle.State(report.State) == lifecycle.Held {

@@ -72,7 +72,7 @@ func (c *session) send(ctx context.Context, r *record, again bool, submission *S
 		return err
 	}
 	site := c.site(r)
-	if doomed, err := s.awaitDependencies(ctx, r, &site); err != nil || doomed {
+	if doomed, err := c.awaitDependencies(ctx, r, &site); err != nil || doomed {
 		if doomed {
 			err = c.endUnsent(r, lifecycle.Failed, lifecycle.Dependency)
 		}
@@ -120,10 +120,11 @@ func (r *record) endUnsent(state lifecycle.State, reason string) {
 
 // stage brings the record and the job's folder to where the submit command can run.
 func (c *session) stage(ctx context.Context, r *record, rendered *Rendered, again bool) (host.Command, error) {
+	requeues := requeuesItself(c.definition(), rendered.Files)
 	// Whoever takes over from this sender must look in this folder, wherever the manager's directory is by then.
-	if r.Directory == "" || !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) {
+	if r.Directory == "" || !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) || r.RequeuesItself != requeues {
 		if _, err := c.update(r, func(r *record) {
-			r.traits = rendered.traits()
+			r.traits, r.RequeuesItself = rendered.traits(), requeues
 			r.setTasks(rendered.Tasks)
 		}); err != nil {
 			return host.Command{}, err
@@ -161,7 +162,7 @@ func (c *session) holds(ctx context.Context, file host.File) bool {
 
 // deliver runs the submit command, and records what came of it.
 func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, command host.Command, again bool) (err error) {
-	var nativeID string
+	var nativeID, cluster string
 	switch {
 	case rendered.Interactive:
 		nativeID, err = c.openTerminal(ctx, r, command)
@@ -170,7 +171,7 @@ func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, co
 		pid, err = c.host.Detach(ctx, command)
 		nativeID = fmt.Sprint(pid)
 	default:
-		nativeID, err = c.submit(ctx, r, command, again)
+		nativeID, cluster, err = c.submit(ctx, r, command, again)
 	}
 	if err != nil {
 		return err
@@ -186,29 +187,32 @@ func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, co
 			// Where a variable is set only in the job, the job will tell.
 			r.Stdout, r.Stderr = c.predict(rendered.Cwd, rendered.Stdout), c.predict(rendered.Cwd, rendered.Stderr)
 		}
+		r.Cluster = cluster
 		r.accept(nativeID, map[bool]lifecycle.State{false: lifecycle.Queued, true: lifecycle.Held}[rendered.Hold])
 	})
 	if err != nil {
 		return err
 	}
+	c.supersede(r)
 	c.finishCancels(ctx, r)
 	c.askFresh()
 	return nil
 }
 
-// submit returns the job's id. A command can time out and still have queued the
-// job, so it is tried again only if the scheduler says that it has no such job.
-func (c *session) submit(ctx context.Context, r *record, command host.Command, again bool) (string, error) {
+// submit returns the job's id, and its cluster if the scheduler names one. A command can time out and still
+// have queued the job, so it is tried again only if the scheduler says that it has no such job.
+func (c *session) submit(ctx context.Context, r *record, command host.Command, again bool) (nativeID, cluster string, _ error) {
 	for attempt := 1; ; attempt++ {
-		var nativeID string
-		verdict, err := c.run(ctx, definitions.Submit, command, func(reply definitions.Record) { nativeID = cmp.Or(reply.NativeID, nativeID) })
+		verdict, err := c.run(ctx, definitions.Submit, command, func(reply definitions.Record) {
+			nativeID, cluster = reply.NativeID, reply.Cluster
+		})
 		switch {
 		case nativeID != "":
 			c.setHealth(nil)
-			return nativeID, nil
+			return nativeID, cluster, nil
 		case err != nil:
 			c.setHealth(err)
-			return "", err
+			return "", "", err
 		case verdict.Meaning == definitions.Fine || verdict.Meaning == definitions.Gone:
 			verdict.Meaning = definitions.Refused
 		}
@@ -216,12 +220,12 @@ func (c *session) submit(ctx context.Context, r *record, command host.Command, a
 		if (again || attempt > 1) && isRefusal(failure) {
 			found, err := c.ruleOut(ctx, r)
 			if found != nil {
-				return found.NativeID, nil
+				return found.NativeID, "", nil
 			}
 			if err == nil {
 				err = c.endUnsent(r, lifecycle.Failed, fault.Of(failure).Message)
 			}
-			return "", cmp.Or(err, failure)
+			return "", "", cmp.Or(err, failure)
 		}
 		if isRefusal(failure) {
 			// Words that the definition does not know may hide a job that was queued after all.
@@ -229,14 +233,14 @@ func (c *session) submit(ctx context.Context, r *record, command host.Command, a
 			_ = c.reread(ctx, r)
 		}
 		if verdict.Meaning != definitions.Uncertain {
-			return "", failure
+			return "", "", failure
 		}
 		found, err := c.recover(ctx, r)
 		if len(found) > 0 {
-			return found[0].NativeID, nil
+			return found[0].NativeID, "", nil
 		}
 		if err != nil || attempt == 2 || !c.definition().Commands.Has(definitions.Find) {
-			return "", failure
+			return "", "", failure
 		}
 	}
 }

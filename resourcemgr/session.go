@@ -38,7 +38,8 @@ type session struct {
 	// sending bounds the submit commands that run at once.
 	sending chan struct{}
 	// activity counts the changes to the manager's jobs.
-	activity atomic.Int64
+	activity     atomic.Int64
+	requeueCodes requeueCodes
 
 	ctx  context.Context
 	stop context.CancelFunc

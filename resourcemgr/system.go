@@ -9,6 +9,7 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/document"
+	"slipway/resourcemgr/internal/identity"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -87,15 +88,16 @@ func (v *surveyor) jobs(ctx context.Context) ([]SystemJob, error) {
 	if v.known != nil {
 		return v.known, nil
 	}
-	own := map[string]string{}
+	tracked := map[string][]*record{}
 	for _, r := range v.liveJobs() {
-		own[r.NativeID] = r.ID
+		tracked[r.NativeID] = append(tracked[r.NativeID], r)
 	}
 	jobs := []SystemJob{}
 	err := v.query(ctx, definitions.Jobs, definitions.Variables{}, func(r definitions.Record) {
 		if id := jobID(&r); id != "" && !lifecycle.State(r.State).Final() {
+			ownID := trackedAs(tracked[id], &r)
 			jobs = append(jobs, SystemJob{
-				NativeID: id, Task: r.Task, ID: own[id], Name: r.Name, User: r.User, Own: own[id] != "" || r.User == v.user, Queue: r.Queue,
+				NativeID: id, Task: r.Task, ID: ownID, Name: r.Name, User: r.User, Own: ownID != "" || r.User == v.user, Queue: r.Queue,
 				State: cmp.Or(r.State, "unknown"), NativeState: r.NativeState, Reason: r.Reason, Nodes: r.Nodes, Cores: r.Cores,
 			})
 		}
@@ -104,6 +106,19 @@ func (v *surveyor) jobs(ctx context.Context) ([]SystemJob, error) {
 		v.known = jobs
 	}
 	return jobs, err
+}
+
+// trackedAs returns the id of the record, among those with a listed job's native id, that is of that job; or "".
+// A list of everybody's jobs may have no tags, so a job that the status query misses is not taken for a listed one.
+func trackedAs(candidates []*record, listed *definitions.Record) string {
+	isListed := func(u *lifecycle.Unit) bool { return !u.State.Final() && u.Missing.IsZero() }
+	for _, r := range candidates {
+		match := r.identity().Compare(r.NativeID, listed, false)
+		if match == identity.Proven || (match == identity.Presumed && r.some(isListed)) {
+			return r.ID
+		}
+	}
+	return ""
 }
 
 // named runs a command, and those that it merges, and joins the records of each name.

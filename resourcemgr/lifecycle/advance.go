@@ -13,6 +13,9 @@ import (
 // since some answer from a cache.
 const statusLag = 20 * time.Second
 
+// gaveUp is the exit code of a job script that cannot keep its records.
+const gaveUp = 125
+
 // Evidence is what has been found out about a unit.
 type Evidence struct {
 	Now time.Time
@@ -22,6 +25,14 @@ type Evidence struct {
 	// said about the unit, or nil if the scheduler does not know it.
 	Asked  time.Time
 	Report *definitions.Record
+	// Untagged is whether Report does not name the job's folder, and so may be about another job of its id.
+	Untagged bool
+	// Log is the last record in the scheduler's own output, which is read if the scheduler does not know the unit.
+	// With StoppedIsCancelled, only a cancel leaves it without a state.
+	Log                *definitions.Record
+	StoppedIsCancelled bool
+	// MayRequeue is whether the scheduler may requeue the unit after the end in Journal, though that is quiet.
+	MayRequeue bool
 	// Doomed is whether a job that this one needs to succeed has not.
 	Doomed bool
 
@@ -33,6 +44,10 @@ type Evidence struct {
 	// Walltime is the job's limit, if known, and Grace how long it may be missing.
 	Walltime, Grace time.Duration
 }
+
+// needsOwnEnd reports whether only the job's journal can show that it completed. Schedulers say so of any allocation
+// that was given back, even if its program was killed; and an untagged report may be about another job.
+func (e *Evidence) needsOwnEnd() bool { return e.Interactive || (e.Untagged && !e.Adopted) }
 
 // Advance returns the unit as the evidence leaves it. It never guesses: without
 // evidence of exit 0 nothing is completed.
@@ -51,8 +66,7 @@ func Advance(u Unit, e Evidence) Unit {
 	case e.Asked.IsZero() || (u.State.Final() && u.State != Lost):
 	case e.Report == nil:
 		u.vanish(e)
-	case e.Interactive && State(e.Report.State) == Completed && u.Pending == nil:
-		// That is said of any allocation that was given back, even if its program was killed.
+	case State(e.Report.State) == Completed && u.Pending == nil && e.needsOwnEnd():
 		u.vanish(e)
 	case State(e.Report.State).Final():
 		u.conclude(e)
@@ -86,18 +100,23 @@ func (u *Unit) readJournal(e Evidence) (otherOwner bool) {
 			u.Nodes = []string{journal.Node}
 		}
 	}
+	// An end that was followed by a requeue is not the job's.
+	end := journal.End
+	if journal.Attempts <= u.Requeued {
+		end = nil
+	}
 	// File times are coarse, and come from another machine's clock.
-	if u.Started.IsZero() && (!u.State.Waiting() || (journal.End != nil && journal.End.Quiet())) {
+	if u.Started.IsZero() && (!u.State.Waiting() || (end != nil && end.Quiet())) {
 		u.Started = latest(journal.Started, e.Submitted)
 	}
-	switch end := journal.End; {
+	switch {
 	case end == nil:
-	case end.Quiet():
+	case end.Quiet() && !e.MayRequeue:
 		u.finish(end, e)
-	case journal.Attempts > u.Requeued && u.State == Lost:
+	case u.State == Lost:
 		// The scheduler has already said that it knows nothing.
 		u.finish(end, e)
-	case journal.Attempts > u.Requeued && u.Pending == nil:
+	case u.Pending == nil:
 		u.Pending, u.Learnt = end, e.Now
 	}
 	return otherOwner
@@ -148,6 +167,8 @@ func (u *Unit) conclude(e Evidence) {
 		state, reason = Failed, Dependency
 	case u.Cancelling && reason != Timeout && (end == nil || end.Provoked()):
 		state, reason = Cancelled, ""
+	case state == Failed && reason == "" && report.ExitCode != nil && *report.ExitCode == gaveUp && u.leftNoStart(e):
+		reason = DiskFull
 	}
 	if end != nil {
 		u.finish(end, e)
@@ -157,9 +178,13 @@ func (u *Unit) conclude(e Evidence) {
 	} else {
 		u.Enter(state, reason, latest(e.Now, u.Started))
 		u.ExitCode, u.Signal = report.ExitCode, report.Signal
-		if state == Completed {
+		switch {
+		case state == Completed:
 			u.ExitCode, u.Reason = new(0), ""
-		} else if u.ExitCode != nil && (*u.ExitCode == 0 || u.Signal != "") {
+		case state == Cancelled && u.Requeued > 0 && u.Requeued == u.Attempts:
+			// It was cancelled in the queue, and these are from before its requeue.
+			u.ExitCode, u.Signal = nil, ""
+		case u.ExitCode != nil && (*u.ExitCode == 0 || u.Signal != ""):
 			// Schedulers print 0 for a job that never got to exit.
 			u.ExitCode = nil
 		}
@@ -169,6 +194,9 @@ func (u *Unit) conclude(e Evidence) {
 		u.Nodes = report.Nodes
 	}
 }
+
+// leftNoStart reports whether the unit's journal was read, and has no start.
+func (u *Unit) leftNoStart(e Evidence) bool { return e.Journal != nil && u.Attempts == 0 }
 
 // follow takes over a live state from the scheduler.
 func (u *Unit) follow(e Evidence) {
@@ -199,12 +227,29 @@ func (u *Unit) follow(e Evidence) {
 	u.NativeID = cmp.Or(u.NativeID, report.ArrayID, report.NativeID)
 }
 
+// logTellsEnd reports whether the scheduler's own output says how the unit's present attempt ended.
+func (u *Unit) logTellsEnd(e Evidence) bool {
+	if e.Log == nil || u.State.Waiting() {
+		return false
+	}
+	// A scheduler may write the same for a cancel as for its signal alone.
+	state := State(e.Log.State)
+	return state.Final() && (state != Cancelled || !u.Signalled)
+}
+
 // vanish deals with a unit that the scheduler does not know.
 func (u *Unit) vanish(e Evidence) {
 	switch {
 	case u.State == Lost || (e.Asked.Before(u.Learnt) && u.Pending == nil):
+	case u.logTellsEnd(e):
+		e.Report = e.Log
+		u.conclude(e)
 	case u.Pending != nil:
+		stopped := u.Pending.StoppedBy() != "" && !u.Signalled
 		u.finish(u.Pending, e)
+		if stopped && u.Reason == "" && e.StoppedIsCancelled && e.Log.State == "" {
+			u.State = Cancelled
+		}
 	case e.Doomed && u.Attempts == 0:
 		u.Enter(Failed, Dependency, e.Now)
 	case u.Cancelling:
@@ -212,7 +257,11 @@ func (u *Unit) vanish(e Evidence) {
 	case u.Missing.IsZero():
 		// On NFS the job's last words can stay invisible for a while.
 		u.Missing, u.Stale = e.Now, true
-	case e.Asked.Sub(u.Missing) >= e.Grace:
+	case e.Asked.Sub(u.Missing) < e.Grace:
+	case u.leftNoStart(e) && e.Journal.Owner == "" && !e.Journal.Started.IsZero():
+		// The script made the file of its claim, but had no room to write there.
+		u.Enter(Failed, DiskFull, e.Now)
+	default:
 		u.Enter(Lost, "the scheduler no longer knows the job, and it left no record of its end", e.Now)
 		u.Ended = time.Time{}
 	}

@@ -23,7 +23,8 @@ type story struct {
 	written time.Time
 	doomed  bool
 
-	interactive bool
+	interactive, untagged, mayRequeue, stoppedIsCancelled bool
+	log                                                   *definitions.Record
 }
 
 func newStory() *story {
@@ -34,10 +35,12 @@ func newStory() *story {
 }
 
 // play takes a line of the journal; or "says STATE [CODE [REASON]]" or "gone" for a
-// status query; or "late" before either for one that began before the last event.
+// status query; or "log STATE [REASON]" for the scheduler's own output; or
+// "late" before either for one that began before the last event.
 func (s *story) play(event string) {
 	s.now = s.now.Add(time.Second)
 	evidence := Evidence{Now: s.now, Doomed: s.doomed, Interactive: s.interactive, Walltime: time.Minute, Grace: 90 * time.Second}
+	evidence.Untagged, evidence.MayRequeue = s.untagged, s.mayRequeue
 	asked := s.now
 	if rest, late := strings.CutPrefix(event, "late "); late {
 		event, asked = rest, s.now.Add(-2*time.Second)
@@ -52,7 +55,19 @@ func (s *story) play(event string) {
 			evidence.Report.Reason = strings.Join(words[3:], " ")
 		}
 	case "gone":
-		evidence.Asked = asked
+		evidence.Asked, evidence.Log, evidence.StoppedIsCancelled = asked, s.log, s.stoppedIsCancelled
+	case "log":
+		s.log = &definitions.Record{State: strings.Trim(words[1], "-"), Reason: strings.Join(words[2:], " ")}
+	case "stoppedIsCancelled":
+		s.stoppedIsCancelled = true
+	case "signalled":
+		s.unit.Signalled = true
+	case "untagged":
+		s.untagged = true
+	case "mayRequeue":
+		s.mayRequeue = true
+	case "emptyClaim":
+		s.owner, s.started = "", s.now
 	case "later":
 		s.now = s.now.Add(2 * time.Minute)
 		return
@@ -162,6 +177,38 @@ func TestStories(t *testing.T) {
 		"@start; cancel; Killed; @end 137 KILL; says cancelled":              "cancelled KILL",
 		"@start; cancel; Terminated; @end 143 TERM; says failed 143":         "failed TERM",
 
+		// Ends that the scheduler may answer with a requeue.
+		"mayRequeue; @start; @end 7":                                                "running",
+		"mayRequeue; @start; @end 7; says failed 7":                                 "failed 7",
+		"mayRequeue; @start; @end 7; gone":                                          "failed 7",
+		"mayRequeue; @start; @end 7; says held; says held":                          "held",
+		"mayRequeue; @start; @end 7; says queued; cancel; says cancelled 7":         "cancelled",
+		"mayRequeue; @start; @end 7; says queued; @start; @end 0; says completed 0": "completed 0",
+
+		// What the scheduler wrote as it ended a job that it has since forgotten.
+		stopped + "; log cancelled; gone":                                          "cancelled TERM 0",
+		stopped + "; log failed preempted; gone":                                   "failed TERM preempted 0",
+		stopped + "; log -; gone":                                                  "failed TERM 0",
+		stopped + "; log -; stoppedIsCancelled; gone":                              "cancelled TERM 0",
+		stopped + "; log queued; stoppedIsCancelled; gone":                         "failed TERM 0",
+		stopped + "; log -; stoppedIsCancelled; signalled; gone":                   "failed TERM 0",
+		stopped + "; log cancelled; signalled; gone":                               "failed TERM 0",
+		stopped + "; says queued; log failed nodeFailure; gone":                    "queued stale",
+		"@start; log failed timeout; gone":                                         "failed timeout",
+		"@start; log -; stoppedIsCancelled; gone; later; gone":                     "lost",
+		"@start; Killed; @end 137 KILL; log -; stoppedIsCancelled; gone":           "failed KILL",
+		"@start; later; @saw TERM; @end 143 TERM; log -; stoppedIsCancelled; gone": "failed TERM timeout",
+
+		// A report without the job's tag may be about another job.
+		"untagged; says completed 0; later; says completed 0": "lost",
+		"untagged; @start; says completed 0; @end 0":          "completed 0",
+		"untagged; @start; says failed 0 timeout":             "failed timeout",
+
+		// A script that cannot keep its records.
+		"says failed 125":               "failed diskFull 125",
+		"@start; says failed 125":       "failed 125",
+		"emptyClaim; gone; later; gone": "failed diskFull",
+
 		"doom; gone":           "failed dependency",
 		"doom; says cancelled": "failed dependency",
 		// The copy that the scheduler speaks of found the job claimed, and left.
@@ -178,7 +225,9 @@ func TestStories(t *testing.T) {
 
 func TestWhateverHappens(t *testing.T) {
 	events := []string{
-		"@start", "@start", "@saw TERM", "@saw USR1", "Killed", "@end 0", "@end 1", "@end 137 KILL", "unseen @end 0", "later", "cancel", "doom", "gone", "gone", "late gone",
+		"@start", "@start", "@saw TERM", "@saw USR1", "Killed", "@end 0", "@end 1", "@end 137 KILL", "unseen @end 0", "later", "cancel", "doom",
+		"untagged", "mayRequeue", "log failed timeout", "log cancelled", "signalled",
+		"gone", "gone", "late gone",
 		"says queued", "says held", "says running", "late says queued", "says suspended", "says unknown", "says completed 0", "says failed 0", "says failed 2", "says cancelled 0",
 	}
 	for seed := range uint64(20_000) {
@@ -189,13 +238,17 @@ func TestWhateverHappens(t *testing.T) {
 			played = append(played, events[random.IntN(len(events))])
 			s.play(played[len(played)-1])
 			u, history := s.unit, strings.Join(played, "; ")
+			unknown := strings.Count(history, "gone")
+			if s.untagged {
+				unknown += strings.Count(history, "says completed")
+			}
 			var broken string
 			switch {
 			case before.State.Final() && before.State != Lost && fmt.Sprint(before.Status) != fmt.Sprint(u.Status):
 				broken = "a final state changed"
 			case u.State == Completed && (*u.ExitCode != 0 || u.Signal != "" || !strings.Contains(history, "@end 0") && !strings.Contains(history, "completed")):
 				broken = "completed without evidence"
-			case u.State == Lost && (strings.Count(history, "gone") < 2 || !strings.Contains(history, "later") || u.ExitCode != nil):
+			case u.State == Lost && (unknown < 2 || !strings.Contains(history, "later") || u.ExitCode != nil):
 				broken = "lost too soon"
 			case u.State == Cancelled && !strings.Contains(history, "cancel"):
 				broken = "cancelled by nobody"

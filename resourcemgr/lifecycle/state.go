@@ -56,6 +56,7 @@ const (
 	Sync        = "sync"
 	Build       = "build"
 	Abandoned   = "abandoned"
+	DiskFull    = "diskFull"
 )
 
 // Status is what clients are told about a job or a task.
@@ -63,7 +64,7 @@ type Status struct {
 	NativeID    string    `json:"nativeId,omitempty" jsonschema:"The scheduler's id."`
 	State       State     `json:"state"`
 	NativeState string    `json:"nativeState,omitempty" jsonschema:"The scheduler's own name for the state, if it was asked since the state changed."`
-	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, interrupted, abandoned, or the scheduler's words."`
+	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, interrupted, abandoned, diskFull, or the scheduler's words."`
 	ExitCode    *int      `json:"exitCode,omitempty"`
 	Signal      string    `json:"signal,omitempty" jsonschema:"The signal that ended it, such as TERM."`
 	Stale       bool      `json:"stale,omitempty" jsonschema:"The state is the last one known, and could not be confirmed."`
@@ -81,7 +82,7 @@ type Unit struct {
 	// known not to be the job's end.
 	Attempts int `json:"attempts,omitempty"`
 	Requeued int `json:"requeued,omitempty"`
-	// Pending is an end that involved a signal, and awaits the scheduler's account.
+	// Pending is an end that involved a signal, or may lead to a requeue, and awaits the scheduler's account.
 	Pending *jobscript.End `json:"pending,omitempty"`
 	// Redirected is whether the job has confirmed Stdout and Stderr.
 	Redirected bool `json:"redirected,omitempty"`
@@ -89,6 +90,8 @@ type Unit struct {
 	Cancelling bool `json:"cancelling,omitempty"`
 	// Canceller is set until the scheduler has been told of that. It names the process that is doing so.
 	Canceller string `json:"canceller,omitempty"`
+	// Signalled is whether Slipway has sent it the signal that a cancel would, without cancelling it.
+	Signalled bool `json:"signalled,omitempty"`
 	// Learnt is when Slipway last learnt the state by other means than a status query.
 	Learnt time.Time `json:"learnt,omitzero"`
 	// Missing is when the scheduler first did not know the job.

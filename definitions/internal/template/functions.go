@@ -84,6 +84,7 @@ var functions = map[string]function{
 	"match":    withPattern(2, func(re *regexp.Regexp, a []string) any { return captures(re, a[0], 1) }),
 	"matchAll": withPattern(2, func(re *regexp.Regexp, a []string) any { return captures(re, a[0], -1) }),
 	"replace":  withPattern(3, func(re *regexp.Regexp, a []string) any { return re.ReplaceAllString(a[1], a[0]) }).allowingEmpty(2),
+	"percent":  {arguments: 2, call: percent},
 
 	"add":   arithmetic(func(a, b int64) int64 { return a + b }),
 	"sub":   arithmetic(func(a, b int64) int64 { return a - b }),

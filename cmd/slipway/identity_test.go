@@ -1,0 +1,72 @@
+//go:build unix
+
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
+)
+
+// The definition is one that a user wrote, whose status says nothing but the id and the state.
+func TestASchedulerWithoutTagsUsesAnIDAgain(t *testing.T) {
+	p := newCancelPuppet(t)
+	p.Write("submit", `id=$(($(wc -l <"$2/queue") + 1)); echo "$id queued -" >>"$2/queue"; echo "job $id"`)
+	launch := st.Shell("true", M{"manager": "p"})
+	earlier, neverRan := p.Submit(launch), p.Submit(launch)
+	p.Close()
+	p.Write("queue", "")
+	p.Define("puppet", strings.Replace(p.Read("../config/slipway/definitions/puppet.toml"), "100ms", "1h", 1))
+	p.Client = p.Serve()
+	later := p.Submit(launch)
+	require.Equal(t, earlier.NativeID, later.NativeID)
+
+	p.Do("job/cancel", M{"id": earlier.ID})
+	assert.Equal(t, "cancelled", p.Wait(earlier.ID).End())
+	assert.Equal(t, "1 queued -\n", p.Read("queue"))
+
+	p.Close()
+	p.Write("queue", "1 queued -\n2 completed -\n")
+	p.Define("puppet", strings.Replace(p.Read("../config/slipway/definitions/puppet.toml"), `"1h"`, `"100ms"`, 1))
+	p.Client = p.Serve()
+	assert.Equal(t, "lost", p.Wait(neverRan.ID).State)
+	assert.Equal(t, "queued", p.Do("job/get", M{"id": later.ID}).State)
+}
+
+func TestNoCommandIsSentWhileItsJobCannotBeIdentified(t *testing.T) {
+	p := newCancelPuppet(t)
+	p.Do("job/submit", once)
+	p.Write("status", "echo down >&2; exit 1")
+	p.Fail("unreachable", "job/cancel", M{"id": "a"})
+	assert.NotContains(t, p.Read("queue"), "cancelled")
+	// A scheduler that answers from a cache may not list the job yet.
+	p.Close()
+	p.Define("cancels", p.Read("../config/slipway/definitions/cancels.toml")+"\ngrace = '1h'")
+	p.Write("status", "")
+	p.Client = p.Serve()
+	p.Do("job/cancel", M{"id": "a"})
+	assert.Contains(t, p.Read("queue"), "1 cancelled")
+}
+
+// Each of these overrides goes with the columns that the built-in definition has always had.
+func TestASiteKeepsItsOwnSlurmColumns(t *testing.T) {
+	t.Parallel()
+	c := st.NewHome(t).Serve()
+	c.Define("site", `
+extends = "slurm"
+parsers.status.columns = ["jobId", "parent", "tasks", "nativeState", "reason", "status", "nodes", "owner", "workDir", "stdout", "stderr", "name"]
+parsers.history.columns = ["id", "words", "status", "nodes", "name"]
+`)
+	for command, row := range map[string]string{
+		"status":  "7\t7\tN/A\tCOMPLETED\tNone\t0\tn1\tada\t/w\t/w/out\t/w/out\twave\n",
+		"history": "7|COMPLETED|0:0|n1|wave\n",
+	} {
+		records := st.Call[struct{ Records []M }](c, "definition/parse", M{"name": "site", "command": command, "stdout": row}).Records
+		require.Len(t, records, 1)
+		assert.Equal(t, []any{"7", "completed", "wave", nil}, []any{records[0]["nativeId"], records[0]["state"], records[0]["name"], records[0]["foreign"]})
+	}
+}

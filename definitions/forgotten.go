@@ -1,0 +1,29 @@
+package definitions
+
+import (
+	"bytes"
+
+	"slipway/definitions/fault"
+)
+
+// Forgotten says how to read the end of a job that the scheduler no longer knows.
+type Forgotten struct {
+	Parser             string `json:"parser,omitempty" jsonschema:"The parser of the scheduler's own output file in the job's folder. Its last record gives state and reason."`
+	StoppedIsCancelled bool   `json:"stoppedIsCancelled,omitempty" jsonschema:"That file names every other cause, so a job that was told to stop was cancelled if the file has no record."`
+}
+
+// ReadLog returns the last record in the scheduler's own output file for a job. It is empty if there is none.
+func (d *Definition) ReadLog(log []byte) (last Record, err error) {
+	_, err = d.Parsers.Get(d.Forgotten.Parser).Read(bytes.NewReader(log), func(record Record) { last = record })
+	return last, err
+}
+
+func (d *Definition) checkForgotten() (problems fault.Problems) {
+	switch name := d.Forgotten.Parser; {
+	case name == "" && d.Forgotten.StoppedIsCancelled:
+		problems.Add("forgotten.parser", "is required with stoppedIsCancelled")
+	case name != "" && !d.Parsers.Has(name):
+		problems.Add("forgotten.parser", "there is no such parser%s", fault.Suggest(name, d.Parsers.Keys()))
+	}
+	return problems
+}
