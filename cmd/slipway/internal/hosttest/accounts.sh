@@ -22,7 +22,7 @@ echo "* $(cat etc/ssh/host_key.pub)" >etc/ssh/ssh_known_hosts
 
 # The default key exchange takes a tenth of a second.
 cat >etc/ssh/ssh_config <<END
-Host n1 n2 192.0.2.*
+Host n1 n2 localhost 192.0.2.*
 	IdentityFile $PWD/home/%u/.ssh/id_ed25519
 	IdentityAgent none
 	BatchMode yes

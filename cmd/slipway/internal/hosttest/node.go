@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	st "slipway/cmd/slipway/internal/slipwaytest"
 )
 
 // Nodes holds the addresses of the compute nodes.
@@ -53,6 +55,14 @@ func (n *Network) pids(host string) string {
 func (n *Network) RunOn(node, program string, args ...string) string {
 	n.t.Helper()
 	return n.output(n.command(slices.Concat([]string{"nsenter"}, n.enter(node), []string{program}, args)))
+}
+
+// HomeOn is Home on a node. Unlike the login node, a node has an sshd, which a launcher needs to reach localhost.
+func (n *Network) HomeOn(t testing.TB, node string) *st.Home {
+	t.Helper()
+	home := n.Home(t)
+	home.Prefix = slices.Concat([]string{"nsenter"}, n.enter(node), []string{"env", "-C", home.Dir})
+	return home
 }
 
 // Processes returns the command lines of all that runs on a node, but for its daemon and the sshd that listens.
