@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -58,6 +59,15 @@ func (b *Build) check() (problems fault.Problems) {
 func (d *Description) onlyBuilds() bool { return d.Build != nil && d.Build.Only }
 
 var flagVariables = []string{"CFLAGS", "CXXFLAGS", "FFLAGS", "FCFLAGS"}
+
+// buildInputs returns what, beside the sources, decides the products of a build.
+func (d *Description) buildInputs(site *resourcemgr.Site, b *Build) []string {
+	inputs := slices.Concat([]string{b.command()}, b.Flags, d.setupCode(site))
+	for _, name := range append(flagVariables, "LDFLAGS", "CPPFLAGS", "LDLIBS", "CC", "CXX", "FC", "F77", "F90", "MPICC", "MPICXX", "MPIFC") {
+		inputs = append(inputs, d.Env[name])
+	}
+	return inputs
+}
 
 func buildOutput(site *resourcemgr.Site) shell.Word {
 	return site.Place.Directory + shell.Word("/"+resourcemgr.BuildOutput)

@@ -33,6 +33,7 @@ func (s *Service) knownJob(ctx context.Context, id string, task *int) (job known
 	if job.found, err = readFindings(job.Findings); err == nil && len(job.Launch) > 0 {
 		err = document.DecodeJSON(job.Launch, &job.launch).Err()
 	}
+	job.launch = *job.found.Isolated.apply(&job.launch)
 	return job, err
 }
 
@@ -45,7 +46,7 @@ func (s *Service) singleJob(ctx context.Context, id string, task *int) (knownJob
 	return job, err
 }
 
-// findings is what was settled on the host for a launch's tool. It is kept with the job.
+// findings is what was settled on the host for a launch's tool and folder. It is kept with the job.
 type findings struct {
 	Variant string `json:"variant,omitempty"`
 	// Program is the one that was built for the tool, within cwd.
@@ -62,6 +63,8 @@ type findings struct {
 	// Relays are those of a debugged job, and Protocol is what they speak.
 	Relays   debug.Relays `json:"relays,omitzero"`
 	Protocol string       `json:"protocol,omitempty"`
+	// Isolated is set if the job has a folder of its own.
+	Isolated *isolation `json:"isolated,omitempty"`
 }
 
 // unknownVariant stands in until the host has been asked.

@@ -57,7 +57,7 @@ func (d *Description) hostCwd(site *resourcemgr.Site, key string) (string, error
 // symbolic links resolved, and folder, if there is one, holds copies of what is in cwd.
 func (d *Description) sourcePaths(site *resourcemgr.Site, cwd, resolved, folder string) compiler.PathMap {
 	paths, local := compiler.PathMap{}, cwd
-	if d.Sync != nil {
+	if d.syncs() {
 		local = d.Sync.source(site.Origin)
 	}
 	paths[cwd], paths[cmp.Or(resolved, cwd)] = local, local

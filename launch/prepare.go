@@ -3,89 +3,213 @@ package launch
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path"
-	"path/filepath"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"slipway/definitions/fault"
+	"slipway/launch/internal/buildstamp"
 	"slipway/launch/internal/transfer"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
 
-// Sync is a local folder to copy to the launch's.
-type Sync struct {
-	From    string   `json:"from,omitempty" jsonschema:"By default the project, or the folder that Slipway was started in."`
-	Exclude []string `json:"exclude,omitempty" jsonschema:"Patterns as in .gitignore, which they overrule: !name brings back what git ignores."`
+// prepares reports whether a launch has work to do on the host before it is submitted.
+func (d *Description) prepares() bool {
+	return d.Sync != nil || d.Build != nil || d.Profile != nil || d.Debug != nil
 }
 
-func (s *Sync) source(origin string) string { return localPath(origin, s.From) }
-
-func (d *Description) checkSync(site *resourcemgr.Site) (problems fault.Problems) {
-	if d.Sync == nil {
-		return nil
-	}
-	if info, err := os.Stat(d.Sync.source(site.Origin)); err != nil || !info.IsDir() {
-		problems.Add("sync.from", "there is no folder %s on this machine", d.Sync.source(site.Origin))
-	}
-	if d.Cwd == "" && site.Config.Host != "" {
-		problems.Add("cwd", "is required with sync, which would otherwise fill the home folder; give one such as %s, which starts there", filepath.Base(d.Sync.source(site.Origin)))
-	}
-	return problems
+// preparer takes one launch through its sync and its build.
+type preparer struct {
+	launch   *Description
+	host     *resourcemgr.Workshop
+	progress func(string)
+	cwd      string
+	isolated *isolation
+	// seed is the folder that cwd has just been made as a copy of, if any.
+	seed   string
+	result resourcemgr.Preparation
 }
 
-// prepare syncs and builds.
-func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Workshop, progress func(string)) (result resourcemgr.Preparation, err error) {
-	cwd, err := d.hostCwd(&w.Site, "launch.cwd")
-	if err != nil {
-		return result, err
-	}
-	t, err := s.tool(d)
-	if err != nil {
-		return result, err
-	}
-	if d.Sync != nil || d.Build != nil {
-		step := lifecycle.Build
-		if d.Sync != nil {
-			step = lifecycle.Sync
-		}
-		if err := w.Begin(step); err != nil {
-			return result, err
-		}
-	}
-	// Two builds in one folder would spoil each other's files.
-	done, err := w.Occupy(ctx, cwd)
-	if err != nil {
-		return result, err
-	}
-	defer done()
-	if d.Sync != nil {
-		source := transfer.Source{From: d.Sync.source(w.Origin), Exclude: d.Sync.Exclude}
-		progress("syncing " + source.From)
-		summary, err := transfer.Sync(ctx, shellOf(w), source, cwd, path.Join(w.Directory.Text(), "sync"), inWords(progress))
-		if err != nil {
-			return result, err
-		}
-		result.Warnings = summary.Warnings
-	}
-	u := &setup{Service: s, Description: d, tool: t, site: &w.Site, host: w, cwd: cwd, progress: progress}
-	b, err := u.decide(ctx)
-	if err == nil && b.Build != nil {
-		progress("building")
-		if result.Only, err = d.onlyBuilds(), w.Begin(lifecycle.Build); err == nil {
-			result.ExitCode, result.Messages, err = d.build(ctx, w, cwd, b)
-		}
-		if err == nil && result.ExitCode == 0 && b.recipe != nil {
-			err = u.findBuilt(ctx, b.recipe)
-		}
-	}
-	if result.Warnings = append(result.Warnings, u.warnings...); err == nil && t != nil {
-		result.Findings, err = json.Marshal(u.found)
+// prepare syncs and builds again for a job that has been submitted.
+func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Workshop, progress func(string)) (resourcemgr.Preparation, error) {
+	result, err := s.prepareAndStay(ctx, d, w, progress)
+	if result.Leave != nil {
+		result.Leave()
 	}
 	return result, err
 }
 
-// prepares reports whether a launch has work to do on the host before it is submitted.
-func (d *Description) prepares() bool {
-	return d.Sync != nil || d.Build != nil || d.Profile != nil || d.Debug != nil
+// prepareAndStay syncs and builds. The launch's folder stays occupied until the result's Leave is called.
+func (s *Service) prepareAndStay(ctx context.Context, d *Description, w *resourcemgr.Workshop, progress func(string)) (resourcemgr.Preparation, error) {
+	t, err := s.tool(d)
+	if err != nil {
+		return resourcemgr.Preparation{}, err
+	}
+	p := &preparer{launch: d, host: w, progress: progress}
+	if err := p.enter(ctx); err != nil {
+		return p.result, err
+	}
+	if err := p.sync(ctx); err != nil {
+		return p.result, d.withRemedies(err)
+	}
+	u := &setup{Service: s, Description: p.launch, tool: t, site: &w.Site, host: w, cwd: p.cwd, progress: progress}
+	if err := p.build(ctx, u); err != nil {
+		return p.result, d.withRemedies(err)
+	}
+	p.result.Warnings = append(p.result.Warnings, u.warnings...)
+	if t == nil && p.isolated == nil {
+		return p.result, nil
+	}
+	u.found.Isolated = p.isolated
+	p.result.Findings, err = json.Marshal(u.found)
+	return p.result, err
+}
+
+// enter settles which folder the job runs in, and waits for its turn there.
+func (p *preparer) enter(ctx context.Context) error {
+	d, w := p.launch, p.host
+	known, err := readFindings(w.Findings)
+	if err != nil {
+		return err
+	}
+	p.isolated = known.Isolated
+	p.cwd, err = d.hostCwd(&w.Site, "launch.cwd")
+	if err != nil {
+		return err
+	}
+	switch {
+	case d.syncs() || d.isolates():
+		err = w.Begin(lifecycle.Sync)
+	case d.Build != nil:
+		err = w.Begin(lifecycle.Build)
+	}
+	if err != nil {
+		return err
+	}
+	if d.isolates() && p.isolated == nil {
+		p.progress("copying " + p.cwd)
+		p.seed = p.cwd
+		p.isolated, err = d.isolate(ctx, w, p.cwd)
+		if err != nil {
+			return err
+		}
+	}
+	if p.isolated != nil {
+		p.launch, p.cwd = p.isolated.apply(d), p.isolated.Cwd
+	}
+	// Two builds in one folder would spoil each other's files.
+	p.result.Leave, err = w.Occupy(ctx, p.cwd)
+	return err
+}
+
+func (p *preparer) sync(ctx context.Context) error {
+	d, w := p.launch, p.host
+	if !d.syncs() {
+		return nil
+	}
+	source := transfer.Source{From: d.Sync.source(w.Origin), Exclude: d.Sync.Exclude}
+	target := transfer.Target{
+		Folder:  p.cwd,
+		Ledgers: ledgersOf(&w.Site),
+		Seed:    p.seed,
+		// What a new copy loses is still in its seed.
+		Overwrite: d.overwrites() || p.seed != "",
+		Approve:   func(altered []string) error { return p.approveSync(ctx, altered) },
+	}
+	p.progress("syncing " + source.From)
+	summary, err := transfer.Sync(ctx, shellOf(w), source, target, inWords(p.progress))
+	p.result.Warnings = append(p.result.Warnings, summary.Warnings...)
+	return err
+}
+
+func (p *preparer) approveSync(ctx context.Context, altered []string) error {
+	users, err := folderUsers(ctx, p.host, p.cwd)
+	if err != nil {
+		return err
+	}
+	users = slices.DeleteFunc(users, func(user folderUser) bool { return !slices.ContainsFunc(altered, user.reads) })
+	files := slices.DeleteFunc(slices.Clone(altered), func(file string) bool {
+		return !slices.ContainsFunc(users, func(user folderUser) bool { return user.reads(file) })
+	})
+	return p.protect(ctx, users, "sync", files)
+}
+
+func (p *preparer) build(ctx context.Context, u *setup) error {
+	b, err := u.decide(ctx)
+	if err != nil || b.Build == nil {
+		return err
+	}
+	if err := p.host.Begin(lifecycle.Build); err != nil {
+		return err
+	}
+	stamp := p.stampOf(b)
+	if err := p.approveBuild(ctx, stamp); err != nil {
+		return err
+	}
+	p.progress("building")
+	p.result.Only = p.launch.onlyBuilds()
+	p.result.ExitCode, p.result.Messages, err = p.launch.build(ctx, p.host, p.cwd, b)
+	if err != nil {
+		return err
+	}
+	// Without its stamp, the next build counts as a change.
+	_ = stamp.Record(ctx, shellOf(p.host), p.result.ExitCode == 0)
+	if p.result.ExitCode != 0 || b.recipe == nil {
+		return nil
+	}
+	return u.findBuilt(ctx, b.recipe)
+}
+
+func (p *preparer) stampOf(b building) *buildstamp.Build {
+	d, site := p.launch, &p.host.Site
+	stamp := &buildstamp.Build{Stamps: ledgersOf(site), Cwd: p.cwd, Command: b.command(), Inputs: d.buildInputs(site, b.Build)}
+	// The other variables are the program's, and differ between the jobs of a sweep.
+	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
+		if strings.Contains(stamp.Command, "$"+name) || strings.Contains(stamp.Command, "${"+name) {
+			stamp.Inputs = append(stamp.Inputs, name+"="+d.Env[name])
+		}
+	}
+	if b.recipe != nil {
+		stamp.Folder = b.recipe.Folder
+		stamp.Inputs = append(stamp.Inputs, b.recipe.Signature())
+	}
+	return stamp
+}
+
+func (p *preparer) approveBuild(ctx context.Context, stamp *buildstamp.Build) error {
+	users, err := folderUsers(ctx, p.host, p.cwd)
+	if err != nil {
+		return err
+	}
+	users = slices.DeleteFunc(users, func(user folderUser) bool { return user.toolFolder != stamp.Folder })
+	if len(users) == 0 {
+		return nil
+	}
+	repeats, changed, err := stamp.Repeats(ctx, shellOf(p.host))
+	if err != nil || repeats {
+		return err
+	}
+	return p.protect(ctx, users, "build", changed)
+}
+
+// protect refuses a step that would reach other jobs through some files. With sync.overwrite, it warns instead.
+func (p *preparer) protect(ctx context.Context, users []folderUser, step string, files []string) error {
+	users, err := confirmUsers(ctx, p.host, users)
+	if err != nil || len(users) == 0 {
+		return err
+	}
+	if p.launch.overwrites() {
+		p.result.Warnings = append(p.result.Warnings, fmt.Sprintf("the %s has changed %s", step, describeUsers(users)))
+		return nil
+	}
+	clash := fault.Clash{Files: files}
+	for _, user := range users {
+		clash.Jobs = append(clash.Jobs, user.id)
+	}
+	if len(files) == 0 {
+		return fault.Clashing(clash, "the %s is not the one that last succeeded in %s, so it would change %s", step, p.cwd, describeUsers(users))
+	}
+	return fault.Clashing(clash, "the %s of %s would change %s", step, transfer.List(files), describeUsers(users))
 }

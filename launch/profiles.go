@@ -122,7 +122,7 @@ func (s *Service) readJob(ctx context.Context, job *knownJob, paths compiler.Pat
 	}
 	run.Warnings = append(run.Warnings, job.found.Caveats...)
 	if _, err := os.Stat(filepath.Join(source.Folder, rebuiltMark)); err == nil {
-		run.Warnings = append(run.Warnings, fmt.Sprintf("%s was built again while job %s waited, so this is a profile of that later build; give launches that wait together each its own profile.configuration", job.found.Folder, job.ID))
+		run.Warnings = append(run.Warnings, fmt.Sprintf("%s was built again while job %s waited, so this is a profile of that later build; sync.isolate gives a launch a build of its own", job.found.Folder, job.ID))
 	}
 	if job.State != lifecycle.Completed {
 		run.Warnings = append(run.Warnings, fmt.Sprintf("job %s is %s, so this may be only a part of the run", job.ID, describeState(job.Status)))

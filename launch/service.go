@@ -115,6 +115,9 @@ func (s *Service) Preview(ctx context.Context, request *Request) (Preview, error
 		delete(preview.Files, scriptName)
 		preview.Warnings = append(preview.Warnings, "script: it is read when the job is submitted, so its own directives are missing here")
 	}
+	if d.isolates() {
+		preview.Warnings = append(preview.Warnings, "sync.isolate: the job gets a copy of cwd, which takes the place of cwd in this script")
+	}
 	preview.Outline = jobscript.Outline(preview.Script)
 	for _, word := range rendered.Command.Argv {
 		preview.Command = append(preview.Command, word.Text())
@@ -144,12 +147,16 @@ func (s *Service) Register(ctx context.Context, id string, request *Request, pro
 	submission := resourcemgr.Submission{
 		ID: id, Manager: site.Config.Name, Host: site.Config.Host, Launch: stored, Origin: site.Origin, After: request.Launch.After, Draft: draft,
 		Render: func(ctx context.Context, site resourcemgr.Site) (*resourcemgr.Rendered, error) {
-			return s.render(ctx, &request.Launch, site)
+			found, err := readFindings(site.Findings)
+			if err != nil {
+				return nil, err
+			}
+			return s.render(ctx, found.Isolated.apply(&request.Launch), site)
 		},
 	}
 	if d := &request.Launch; d.prepares() {
 		submission.Prepare = func(ctx context.Context, w *resourcemgr.Workshop) (resourcemgr.Preparation, error) {
-			return s.prepare(ctx, d, w, progress)
+			return s.prepareAndStay(ctx, d, w, progress)
 		}
 	}
 	return s.Jobs.Register(submission)

@@ -146,10 +146,7 @@ func (u *setup) installRelay(ctx context.Context, scope *definitions.Scope) erro
 
 func (u *setup) recipe(variant string, b *Build) (*instrument.Recipe, error) {
 	variables := u.variables(variant)
-	recipe := &instrument.Recipe{Rules: &u.tool.Build, Inputs: slices.Concat([]string{b.command()}, b.Flags, u.setupCode(u.site))}
-	for _, name := range append(flagVariables, "LDFLAGS", "CPPFLAGS", "LDLIBS", "CC", "CXX", "FC", "F77", "F90", "MPICC", "MPICXX", "MPIFC") {
-		recipe.Inputs = append(recipe.Inputs, u.Env[name])
-	}
+	recipe := &instrument.Recipe{Rules: &u.tool.Build, Inputs: u.buildInputs(u.site, b)}
 	// The first round gives the folder, in which the second has its files.
 	for range 2 {
 		variables.Files = variables.Cwd + shell.Word("/"+recipe.Folder+"/"+instrument.Files)

@@ -88,7 +88,8 @@ func fetchSymbols(ctx context.Context, w *resourcemgr.Workshop, program string, 
 				continue
 			}
 			// What is outside the folder to start from is named by its last part.
-			if _, _, err := transfer.Fetch(ctx, shellOf(w), "/dev/null", paths, filepath.Join(arriving, folder), inWords(progress)); err != nil {
+			fetching := transfer.Fetching{From: "/dev/null", Paths: paths, To: filepath.Join(arriving, folder)}
+			if _, _, err := transfer.Fetch(ctx, shellOf(w), fetching, inWords(progress)); err != nil {
 				return err
 			}
 		}

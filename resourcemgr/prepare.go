@@ -27,6 +27,9 @@ type Preparation struct {
 	// ExitCode is the build's. Only is whether the job ends with the build.
 	ExitCode int
 	Only     bool
+	// Leave ends the job's turn in its folder, and may be nil. It is called once the outcome
+	// is on record, so that the next job to be prepared there knows that this one is waiting.
+	Leave func()
 }
 
 // prepare runs a job's sync and build, unless they are done. over is whether the job ended with them.
@@ -42,6 +45,9 @@ func (c *session) prepare(job *record, work func(context.Context, *Workshop) (Pr
 	ctx, stop := s.untilCancelled(job)
 	defer stop()
 	result, err := work(ctx, c.workshop(r))
+	if result.Leave != nil {
+		defer result.Leave()
+	}
 	if current, _ := s.jobs.latest(job); current != nil && current.Cancelling {
 		return true, c.endUnsent(job, lifecycle.Cancelled, "")
 	}

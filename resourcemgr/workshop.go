@@ -121,3 +121,9 @@ func (w *Workshop) Begin(reason string) error {
 	})
 	return err
 }
+
+// MoveTo records that the job runs in another folder than its launch names.
+func (w *Workshop) MoveTo(cwd string) error {
+	_, err := w.session.update(w.job, func(r *record) { r.Cwd = cwd })
+	return err
+}

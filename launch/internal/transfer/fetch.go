@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"slipway/definitions/fault"
@@ -45,39 +47,89 @@ func newRequest(from, asked string) request {
 	return request{asked, name[:cut], name[cut:]}
 }
 
-// Fetch copies files, folders and the matches of patterns from the host into the
-// local folder to, and returns the local paths of the files and links. Relative
-// paths start at from. If one matches nothing, nothing is copied.
-func Fetch(ctx context.Context, run Shell, from string, paths []string, to string, progress Progress) (files, warnings []string, err error) {
+// Fetching says what to copy from the host, and where to.
+type Fetching struct {
+	// Paths are files, folders and patterns on the host. Relative ones start at From.
+	From  string
+	Paths []string
+	// To is an absolute local folder.
+	To string
+	// Ledgers is as in Target. If it is empty, no account is kept.
+	Ledgers string
+	// Overwrite gives up the local version of a file that has changed on both sides.
+	Overwrite bool
+}
+
+// Fetch copies files from the host, and returns the local paths of the files and links. What has changed only
+// here since the last sync or fetch stays. If a path matches nothing, or there is a conflict, nothing is copied.
+func Fetch(ctx context.Context, run Shell, f Fetching, progress Progress) (files, warnings []string, err error) {
 	var requests []request
-	var args []string
-	for _, asked := range paths {
+	for _, asked := range f.Paths {
 		if asked == "" || strings.Contains(asked, "\x00") {
 			return nil, nil, fault.New(fault.Invalid, "%q is not a path", asked)
 		}
-		r := newRequest(path.Clean(from), asked)
-		requests, args = append(requests, r), append(args, r.folder, r.pattern)
+		requests = append(requests, newRequest(path.Clean(f.From), asked))
 	}
+	d := newDownload(ctx, f.To, progress)
+	err = d.attempt(ctx, run, &f, requests)
+	if errors.Is(err, errDoubt) {
+		first := d
+		d = newDownload(ctx, f.To, progress)
+		d.sums, err = first.askSums(ctx, run)
+		if err == nil {
+			err = d.attempt(ctx, run, &f, requests)
+		}
+	}
+	warnings = d.warnings()
+	// What arrived before a failure counts too.
+	if unsaved := d.saveRecords(ctx, run, &f); unsaved != nil {
+		warnings = append(warnings, "the fetch could not be recorded on the host, "+
+			"so a later sync or fetch of these files may be a conflict: "+unsaved.Error())
+	}
+	if err != nil {
+		return d.files, warnings, fmt.Errorf("cannot fetch to %s: %w", f.To, cmp.Or(ctx.Err(), err))
+	}
+	d.meter.finish("fetched")
+	return d.files, warnings, nil
+}
 
-	d := &download{to: to, meter: &meter{cancelled: ctx.Err, progress: progress}, listed: map[string]listed{}, arrived: map[string]bool{}}
-	err = run.drain(ctx, script("fetch.sh", args...), func(output io.Reader) error {
+// errDoubt ends a first attempt, before anything is copied, that needs the sums of files on the host.
+var errDoubt = errors.New("the host's files must be compared by their content")
+
+func (d *download) attempt(ctx context.Context, run Shell, f *Fetching, requests []request) error {
+	var args []string
+	for i, r := range requests {
+		ledger := ""
+		if !slices.ContainsFunc(requests[:i], func(earlier request) bool { return earlier.folder == r.folder }) {
+			ledger = f.ledger(r.folder)
+		}
+		args = append(args, r.folder, r.pattern, ledger)
+	}
+	return run.drain(ctx, script("fetch.sh", args...), func(output io.Reader) error {
 		input := bufio.NewReaderSize(output, bufferSize)
-		if err := d.readListing(input, from, requests); err != nil {
+		if err := d.readListing(input, f.From, requests); err != nil {
 			return err
+		}
+		if err := d.compare(ctx); err != nil {
+			return err
+		}
+		if len(d.doubtful) > 0 && d.sums == nil {
+			return errDoubt
+		}
+		if len(d.disputed) > 0 && !f.Overwrite {
+			clash := fault.Clash{Files: d.disputed, Remedies: []fault.Remedy{{Name: fault.Overwrite}}}
+			return fault.Clashing(clash, "this machine has its own version of %s, which would be lost; "+
+				"fetch to another folder, or give overwrite", List(d.disputed))
 		}
 		return d.unpack(input)
 	})
-	if err == nil {
-		d.meter.finish("fetched")
-		return d.files, d.warnings(), nil
-	}
-	return d.files, d.warnings(), fmt.Errorf("cannot fetch to %s: %w", to, cmp.Or(ctx.Err(), err))
 }
 
 // listed is a file that the host has announced.
 type listed struct {
 	status
-	origin string
+	// folder is that of its request.
+	folder, origin string
 }
 
 func (d *download) readListing(input *bufio.Reader, from string, requests []request) error {
@@ -88,6 +140,13 @@ func (d *download) readListing(input *bufio.Reader, from string, requests []requ
 	d.hostname = strings.TrimRight(hostname, "\n\x00")
 	var missing []string
 	for _, r := range requests {
+		records, err := input.ReadString(0)
+		if err != nil {
+			return err
+		}
+		if _, known := d.ledgers[r.folder]; !known {
+			d.ledgers[r.folder] = parseLedger(strings.TrimSuffix(records, "\x00"))
+		}
 		section, err := input.ReadString(0)
 		if err != nil {
 			return err
@@ -106,11 +165,11 @@ func (d *download) readListing(input *bufio.Reader, from string, requests []requ
 			if !again && s.kind == kindFile {
 				d.meter.total += s.size
 			}
-			d.listed[name] = listed{s, origin}
+			d.listed[name] = listed{s, r.folder, origin}
 		}
 	}
 	if len(missing) > 0 {
-		return fault.New(fault.NotFound, "nothing on the host matches %s (relative paths start at %s)", list(missing), from)
+		return fault.New(fault.NotFound, "nothing on the host matches %s (relative paths start at %s)", List(missing), from)
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
-# The arguments are pairs of a folder and a path or pattern in it. Prints the
-# host's name, a section for each pair that describes all that it matches, and,
-# if each matches something, a series of archives and a last word.
+# The arguments come in threes: a folder, a path or pattern in it, and a ledger or nothing.
+# Prints the host's name; for each three, a section with the ledger and one that describes
+# all the matches; and, if each matches something, a series of archives and a last word.
 #
 # A link that is asked for is followed. One inside a folder is sent as a link.
 
@@ -45,9 +45,11 @@ listing() (
 listings() {
 	complete=0
 	while [ $# -gt 0 ]; do
+		[ ! -r "$3" ] || cat "$3"
+		end_section
 		listing "$1" "$2" || complete=1
 		end_section
-		shift 2
+		shift 3
 	done
 	return "$complete"
 }
@@ -80,6 +82,6 @@ while [ $# -gt 0 ]; do
 	cd -P "$1" || exit
 	pack files -chf "$2"
 	pack rest -cf "$2"
-	shift 2
+	shift 3
 done
 printf %s "$last_word"

@@ -24,7 +24,8 @@ import (
 )
 
 func (s *site) fetch(paths ...string) (written, warnings []string, err error) {
-	return Fetch(s.t.Context(), s.run, s.there, paths, s.here, nil)
+	f := Fetching{From: s.there, Paths: paths, To: s.here, Ledgers: s.ledgers, Overwrite: s.overwrite}
+	return Fetch(s.t.Context(), s.run, f, nil)
 }
 
 func TestFetch(t *testing.T) {
@@ -45,6 +46,7 @@ func TestFetch(t *testing.T) {
 		reader, err := os.Open(s.here + "/a.out")
 		require.NoError(t, err)
 		defer reader.Close()
+		s.overwrite = true
 
 		written, warnings, err := s.fetch("*.out", "a.out", s.there+"/logs/x *", "d/", "big", "latest", "../up", scratch+"/run?/log", scratch+"/one")
 		require.NoError(t, err)
@@ -122,7 +124,7 @@ func answer(members ...tar.Header) Shell {
 			_ = archive.WriteHeader(&member)
 		}
 		_ = archive.Close()
-		_, err := fmt.Fprintf(stdout, "host\n\x00%s\x00%swhole", &listing, &packed)
+		_, err := fmt.Fprintf(stdout, "host\n\x00\x00%s\x00%swhole", &listing, &packed)
 		return err
 	}
 }
@@ -143,7 +145,7 @@ func TestFetchStaysInItsFolder(t *testing.T) {
 		{{Typeflag: tar.TypeFifo, Name: "pipe"}},
 	} {
 		files{"kept": "precious", "to/mine": "-> .."}.write(t, top)
-		_, warnings, err := Fetch(t.Context(), answer(members...), "/from", []string{"."}, top+"/to", nil)
+		_, warnings, err := Fetch(t.Context(), answer(members...), Fetching{From: "/from", Paths: []string{"."}, To: top + "/to"}, nil)
 		assert.True(t, err != nil || len(warnings) > 0, "%+v", members)
 		remove(t, top, "to")
 		assert.Equal(t, files{"kept": "precious"}, read(t, top))
@@ -155,6 +157,7 @@ func TestACutFetchLeavesNoHalfFile(t *testing.T) {
 	files{"a": strings.Repeat("new", 1000)}.write(t, s.there)
 	files{"a": "old"}.write(t, s.here)
 	run := s.run
+	s.overwrite = true
 	for _, length := range []int64{0, 30, 300, 2000} {
 		s.run = func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
 			var whole bytes.Buffer

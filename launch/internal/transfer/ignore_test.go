@@ -21,7 +21,7 @@ func git(t *testing.T, folder string, args ...string) string {
 }
 
 func chosen(t *testing.T, root string) (names []string) {
-	source := &tree{root: root, omitted: map[string]bool{}}
+	source := &tree{root: root, omitted: map[string]bool{}, rules: map[string]rules{}}
 	require.NoError(t, source.walk(t.Context(), "", newRules(root, nil), &strings.Builder{}))
 	for _, e := range source.entries {
 		if e.kind != kindFolder {

@@ -18,5 +18,15 @@ sum_links() {
 	done
 }
 
+resolve() (
+	cd "$1" && pwd -P
+)
+
+# Prints the ledgers beside $1 that hold one of the lines of $2.
+other_ledgers() {
+	find "${1%/*}/" -type f ! -name "${1##*/}*" -exec grep -lF -e "$2" {} + |
+		while IFS= read -r ledger; do cat "$ledger"; done
+}
+
 eval "$(cat)" 2>/dev/null
 end_section

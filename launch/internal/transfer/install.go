@@ -53,11 +53,11 @@ func install(ctx context.Context, run Shell, at place, p *plan, progress Progres
 		u.meter.finish("synced")
 		return Summary{Files: u.files + p.remoded, Bytes: u.meter.done, Removed: len(p.remove)}, nil
 	case "blocked":
-		return Summary{}, blocked(name)
+		return Summary{}, fault.New(fault.Conflict, "%q became a link on the host during the sync; try again", name)
 	case "occupied":
 		return Summary{}, occupied(name)
 	case "changed":
-		return Summary{}, fault.New(fault.Conflict, "a file that was to be removed changed on the host during the sync; try again")
+		return Summary{}, fault.New(fault.Conflict, "a file changed on the host during the sync; try again")
 	}
 	return Summary{}, errCutShort
 }
@@ -70,7 +70,7 @@ func (p *plan) standingRecords() string {
 		text.WriteString(r.line(name))
 	}
 	for name, records := range p.host.ledger.records {
-		if p.source.omits(name) {
+		if p.source.omits(name) && !p.host.disowned[name] {
 			text.WriteString(records[len(records)-1].line(name))
 		}
 	}
@@ -93,7 +93,13 @@ func (u *upload) write(records string) error {
 		u.sent[parent(e.name)] = append(u.sent[parent(e.name)], path.Base(e.name))
 		u.files++
 	}
-	for _, member := range [][2]string{{"records", records + strings.Join(u.news, "")}, {"plan", u.steps()}, {"complete", ""}} {
+	members := [][2]string{
+		{"records", records + strings.Join(u.news, "")},
+		{"checks", u.checks()},
+		{"plan", u.steps()},
+		{"complete", ""},
+	}
+	for _, member := range members {
 		if err := u.header(tar.Header{Name: member[0], Size: int64(len(member[1])), Mode: 0o600}); err != nil {
 			return err
 		}
@@ -159,21 +165,60 @@ func guessMode(file io.ReaderAt, there status) fs.FileMode {
 	return 0o644
 }
 
+// checks returns the calls with which install.sh makes sure, after an upload that may
+// have taken long, that the files to be replaced or removed are still as they were found.
+func (u *upload) checks() string {
+	names := slices.Clone(u.remove)
+	for _, e := range u.send {
+		// What lies beyond a link is not in the destination, and a folder's contents have checks of their own.
+		above := parent(e.name)
+		if (above == "." || u.host.status(above).kind == kindFolder) && u.host.status(e.name).kind != kindFolder {
+			names = append(names, e.name)
+		}
+	}
+	givenUp := map[string]bool{}
+	for _, name := range u.disputed {
+		givenUp[name] = true
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return givenUp[name] })
+	var code strings.Builder
+	for _, part := range batches(names) {
+		var expected []string
+		for _, name := range part {
+			if there := u.host.status(name[len("./"):]); there.kind != 0 {
+				expected = append(expected, there.line+"//")
+			}
+		}
+		code.WriteString(command("expect", slices.Insert(part, 0, strings.Join(expected, "\n"))...))
+	}
+	return code.String()
+}
+
+// symbolic spells a mode so that chmod clears no setgid bit, which a folder may have from the one above it.
+func symbolic(mode fs.FileMode) string {
+	var clauses []string
+	for i, permission := range strings.TrimPrefix(fs.ModePerm.String(), "-") {
+		change := '-'
+		if mode&(0o400>>i) != 0 {
+			change = '+'
+		}
+		clauses = append(clauses, fmt.Sprintf("%c%c%c", "ugo"[i/3], change, permission))
+	}
+	if mode&fs.ModeSetgid != 0 {
+		clauses = append(clauses, "g+s")
+	}
+	return strings.Join(clauses, ",")
+}
+
 // steps returns the calls that install.sh makes once all has arrived.
 func (u *upload) steps() string {
 	var code strings.Builder
-	for _, part := range batches(u.remove) {
-		var expected []string
-		for _, name := range part {
-			expected = append(expected, u.host.status(name[len("./"):]).line+"//")
-		}
-		code.WriteString(command("remove_files", slices.Insert(part, 0, strings.Join(expected, "\n"))...))
-	}
+	code.WriteString(commands("remove_files", u.remove))
 	code.WriteString(commands("remove_empty_folders", u.prune))
 	code.WriteString(commands("expect_gone", u.vacate))
 	code.WriteString(commands("make_folders", u.makeFolders))
 	for mode, names := range u.modes {
-		code.WriteString(commands("set_mode", names, fmt.Sprintf("%o", mode)))
+		code.WriteString(commands("set_mode", names, symbolic(mode)))
 	}
 	for _, folder := range slices.Sorted(maps.Keys(u.sent)) {
 		code.WriteString(commands("put", u.sent[folder], "./"+folder))

@@ -4,7 +4,8 @@
 # running program can be replaced. The archive holds:
 #   tree/     the files
 #   records   additions to the ledger
-#   plan      calls of the functions here, with quoted arguments
+#   checks    calls of expect, with quoted arguments
+#   plan      calls of the other functions here
 #   complete  empty and last, since tar accepts an archive cut between members
 to=$1 ledger=$2 stage=$1/$3 history=$4
 
@@ -20,6 +21,20 @@ if [ ! -e "$stage/complete" ]; then
 	exit 1
 fi
 
+refuse() {
+	printf '%s %s' "$1" "${2#./}"
+	exit 0
+}
+
+expect() {
+	expected=$1
+	shift
+	[ "$(describe "$@" 2>/dev/null)" = "$expected" ] || refuse changed "$1"
+}
+
+# shellcheck source=/dev/null
+. "$stage/checks"
+
 # The ledger is written first, so that whatever is in place is in it.
 (
 	umask 077
@@ -30,11 +45,6 @@ fi
 	} >"$ledger.new" && mv -f "$ledger.new" "$ledger"
 ) || exit
 
-refuse() {
-	printf '%s %s' "$1" "${2#./}"
-	exit 0
-}
-
 # Checks that a folder is reached through no link.
 direct() {
 	part=$1
@@ -44,11 +54,7 @@ direct() {
 	done
 }
 
-# The upload may have taken long, so files are looked at once more.
 remove_files() {
-	expected=$1
-	shift
-	[ "$(describe "$@" 2>/dev/null)" = "$expected" ] || refuse changed "$1"
 	rm -f "$@" || exit
 }
 
@@ -78,6 +84,12 @@ put() {
 	folder=$1
 	shift
 	direct "$folder"
+	if [ -g "$folder" ]; then
+		# Only a file that is made in a folder gets its group, not one that is moved there.
+		# shellcheck disable=SC2154 # prelude.sh sets it.
+		group=$(stat "$stat_flag" %g "$folder")
+		(cd "$stage/tree/$folder" && chgrp -h "$group" "$@" 2>/dev/null)
+	fi
 	(cd "$stage/tree/$folder" && mv -f "$@" "$to/$folder/") || exit
 }
 

@@ -111,11 +111,11 @@ func TestProgressAndCancellation(t *testing.T) {
 	require.NoError(t, os.WriteFile(s.here+"/big", make([]byte, size), 0o644))
 	for _, transfer := range []func(context.Context, Progress) error{
 		func(ctx context.Context, progress Progress) error {
-			_, err := Sync(ctx, s.run, Source{From: s.here}, s.there, s.ledgers, progress)
+			_, err := Sync(ctx, s.run, Source{From: s.here}, Target{Folder: s.there, Ledgers: s.ledgers}, progress)
 			return err
 		},
 		func(ctx context.Context, progress Progress) error {
-			_, _, err := Fetch(ctx, s.run, s.there, []string{"big"}, back, progress)
+			_, _, err := Fetch(ctx, s.run, Fetching{From: s.there, Paths: []string{"big"}, To: back}, progress)
 			return err
 		},
 	} {

@@ -13,12 +13,14 @@ const (
 	// found was already there. It is never removed.
 	found claim = "found"
 	put   claim = "put"
+	// fetched was made or changed on the host, and copied from there. It is never removed.
+	fetched claim = "fetched"
 	// leaving was put there, and a sync has set out to remove it.
 	leaving claim = "leaving"
 )
 
 // record says that the host's file with this stamp has this content, and so had
-// the source's file at this version.
+// the source's file at this version. A folder's version is its mode.
 type record struct {
 	claim claim
 	stamp
@@ -26,8 +28,9 @@ type record struct {
 }
 
 // ledger is the list of records that the host keeps for one source and one
-// destination. A sync adds to it before it changes anything, so a path can have
-// several records, and the stamp of the file in place tells which holds.
+// destination, of the syncs and the fetches between them. A sync adds to it before
+// it changes anything, so a path can have several records, and the stamp of the
+// file in place tells which holds.
 type ledger struct {
 	records map[string][]record
 	length  int
@@ -73,6 +76,7 @@ func isInside(name string) bool {
 }
 
 // lookup returns the record of what is at a path now, or failing that the latest.
+// A path that a sync has removed since has none.
 func (l ledger) lookup(name string, there status) (r record, current bool) {
 	records := l.records[name]
 	for i := len(records) - 1; i >= 0; i-- {
@@ -80,10 +84,20 @@ func (l ledger) lookup(name string, there status) (r record, current bool) {
 			return r, true
 		}
 	}
-	if len(records) > 0 {
+	if len(records) > 0 && records[len(records)-1].claim != leaving {
 		r = records[len(records)-1]
 	}
 	return r, false
 }
 
 func (r record) ours() bool { return r.claim == put || r.claim == leaving }
+
+func (r record) hasVersion(e entry) bool { return e.version != "" && e.version == r.version }
+
+// describes reports whether a local file still has the record's content. It calls sum only if it must.
+func (r record) describes(e entry, sum func() string) bool {
+	if r.kind != e.kind || r.sum == "" {
+		return false
+	}
+	return r.hasVersion(e) || (e.kind == kindLink || r.size == e.info.Size()) && r.sum == sum()
+}

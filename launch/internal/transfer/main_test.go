@@ -50,7 +50,7 @@ func shellOf(sh, path string) Shell {
 }
 
 // utilities are all that a host is asked to have.
-var utilities = strings.Fields("sh cat chmod find mkdir mv readlink rm rmdir sha256sum stat tar tr uname xargs")
+var utilities = strings.Fields("sh cat chgrp chmod find grep mkdir mv readlink rm rmdir sha256sum stat tail tar tr uname xargs")
 
 // onEachHost runs a test on hosts that have only the utilities, by various makers.
 func onEachHost(t *testing.T, test func(*testing.T, *site)) {
@@ -78,6 +78,8 @@ type site struct {
 	run                  Shell
 	here, there, ledgers string
 	exclude              []string
+	overwrite            bool
+	approve              func([]string) error
 	calls                int
 }
 
@@ -93,7 +95,7 @@ func (s *site) try() (Summary, error) {
 	return Sync(s.t.Context(), func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
 		s.calls++
 		return s.run(ctx, script, stdin, stdout)
-	}, Source{s.here, s.exclude}, s.there, s.ledgers, nil)
+	}, Source{s.here, s.exclude}, Target{Folder: s.there, Ledgers: s.ledgers, Overwrite: s.overwrite, Approve: s.approve}, nil)
 }
 
 func (s *site) sync() Summary {

@@ -35,8 +35,8 @@ func (m *meter) finish(message string) {
 	}
 }
 
-// list names the first few of any number of paths.
-func list(paths []string) string {
+// List names the first few of any number of paths.
+func List(paths []string) string {
 	var quoted []string
 	for _, name := range paths[:min(len(paths), 10)] {
 		quoted = append(quoted, strconv.Quote(name))
@@ -52,5 +52,5 @@ func warn(warnings []string, what string, paths []string) []string {
 	if len(paths) == 0 {
 		return warnings
 	}
-	return append(warnings, what+": "+list(paths))
+	return append(warnings, what+": "+List(paths))
 }

@@ -4,7 +4,8 @@
 // Sync asks the host about the source's paths (survey.sh), looks closer at those
 // in doubt (inspect.sh), compares the answers with its ledger of what it put
 // there, and sends what differs as one archive (install.sh). With nothing to do,
-// it ends after the first call.
+// it ends after the first call. Fetch compares the host's listing with the same ledger
+// before it unpacks anything (fetch.sh), and then adds what has arrived to that (record.sh).
 package transfer
 
 import (

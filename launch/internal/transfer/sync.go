@@ -35,22 +35,34 @@ type Summary struct {
 // stagePrefix starts the name of the folder in which files wait until all have arrived.
 const stagePrefix = ".slipway-sync."
 
-// place holds the names on the host that belong to one source and one destination.
-type place struct{ to, ledger, stages string }
+// Target is a folder on the host to copy to.
+type Target struct {
+	// Folder is absolute, and is made if need be. Ledgers is the private folder in which account is kept.
+	Folder, Ledgers string
+	// Seed is the folder that Folder was made as a copy of, if any.
+	Seed string
+	// Overwrite gives up the host's version of a file that has changed on both sides.
+	Overwrite bool
+	// Approve may be nil. Before anything is copied, it can refuse the changes to files that the host already has.
+	Approve func(altered []string) error
+}
 
-// Sync copies what has changed in a source to the absolute folder to on the host,
-// which it makes if need be. It removes only what this source put there, and
-// only if that is unchanged; it keeps account in the private folder ledgers.
-func Sync(ctx context.Context, run Shell, source Source, to, ledgers string, progress Progress) (Summary, error) {
-	summary, err := synchronize(ctx, run, source, path.Clean(to), ledgers, progress)
+// place holds the names on the host that belong to one source and one destination.
+type place struct{ to, ledger, seedLedger, stages string }
+
+// Sync copies what has changed in a source since the last sync or fetch. What has changed only on
+// the host stays. It removes only what this source put there, and only if that is unchanged.
+func Sync(ctx context.Context, run Shell, source Source, target Target, progress Progress) (Summary, error) {
+	summary, err := synchronize(ctx, run, source, target, progress)
 	if err != nil {
-		return Summary{}, fmt.Errorf("cannot sync %s to %s: %w", source.From, to, err)
+		return Summary{}, fmt.Errorf("cannot sync %s to %s: %w", source.From, target.Folder, err)
 	}
 	return summary, nil
 }
 
-func synchronize(ctx context.Context, run Shell, source Source, to, ledgers string, progress Progress) (Summary, error) {
-	if !path.IsAbs(to) || !path.IsAbs(ledgers) {
+func synchronize(ctx context.Context, run Shell, source Source, target Target, progress Progress) (Summary, error) {
+	to := path.Clean(target.Folder)
+	if !path.IsAbs(to) || !path.IsAbs(target.Ledgers) {
 		return Summary{}, fault.New(fault.Invalid, "folders on the host must be absolute")
 	}
 	root, info, err := resolve(source.From)
@@ -64,8 +76,11 @@ func synchronize(ctx context.Context, run Shell, source Source, to, ledgers stri
 	}
 	defer unlock()
 
-	at := place{to: to, ledger: path.Join(ledgers, key), stages: stagePrefix + key + "."}
-	files := &tree{root: root, omitted: map[string]bool{}}
+	at := place{to: to, ledger: path.Join(target.Ledgers, key), stages: stagePrefix + key + "."}
+	if target.Seed != "" {
+		at.seedLedger = path.Join(target.Ledgers, pairing(root, path.Clean(target.Seed)))
+	}
+	files := &tree{root: root, omitted: map[string]bool{}, rules: map[string]rules{}}
 	host, err := survey(ctx, run, at, files, source.Exclude)
 	if err != nil || host.statuses["."].is(info, host.hostname) {
 		return Summary{}, err
@@ -80,17 +95,44 @@ func synchronize(ctx context.Context, run Shell, source Source, to, ledgers stri
 	if err != nil {
 		return Summary{}, err
 	}
+	if err := target.permit(p); err != nil {
+		return Summary{}, err
+	}
 	var summary Summary
 	if !p.idle() {
-		if summary, err = install(ctx, run, at, p, progress); err != nil {
+		summary, err = install(ctx, run, at, p, progress)
+		if err != nil {
 			return Summary{}, err
 		}
 	}
-	summary.Warnings = warn(summary.Warnings, "sync overwrote what was edited on the host", p.edited)
-	summary.Warnings = warn(summary.Warnings, "sync overwrote what it had not put on the host", p.foreign)
-	summary.Warnings = warn(summary.Warnings, "sync kept what was removed here but changed on the host", p.kept)
-	summary.Warnings = warn(summary.Warnings, "sync left out what is not a file, folder or link", files.special)
+	warnings := warn(nil, "sync overwrote the host's own version of", p.disputed)
+	warnings = warn(warnings, "sync kept what changed only on the host; fetch it, or remove it there", p.newerThere)
+	warnings = warn(warnings, "sync kept what was removed here but changed on the host", p.removedHere)
+	warnings = warn(warnings, "sync left out what was fetched and then removed on the host; touch it to send it", p.removedThere)
+	summary.Warnings = warn(warnings, "sync left out what is not a file, folder or link", files.special)
 	return summary, nil
+}
+
+// permit returns one error for all that stands in the way of a plan, since one remedy goes past all of it.
+func (t *Target) permit(p *plan) error {
+	var refusal error
+	if t.Approve != nil && len(p.altered) > 0 {
+		refusal = t.Approve(p.altered)
+	}
+	if t.Overwrite || len(p.disputed) == 0 {
+		return refusal
+	}
+	clash := fault.Clash{Files: p.disputed}
+	message := "the host has its own version of " + List(p.disputed) + ", which would be lost"
+	if refusal == nil {
+		return fault.Clashing(clash, "%s", message)
+	}
+	other := fault.Of(refusal).Clash
+	if other == nil {
+		return refusal
+	}
+	clash.Jobs = other.Jobs
+	return fault.Clashing(clash, "%s, and %v", message, refusal)
 }
 
 func resolve(from string) (root string, info fs.FileInfo, err error) {

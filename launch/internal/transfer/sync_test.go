@@ -61,22 +61,6 @@ func TestOddNames(t *testing.T) {
 	})
 }
 
-func TestChangesOnTheHost(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
-		files{"edited": "1", "d/deleted": "2", "touched": "3", "taken": "4"}.write(t, s.here)
-		files{"taken": "theirs"}.write(t, s.there)
-		assert.Equal(t, []string{`sync overwrote what it had not put on the host: "taken"`}, s.sync().Warnings)
-
-		later := stat(t, s.there, "edited").ModTime().Add(time.Microsecond)
-		files{"edited": "x"}.write(t, s.there)
-		require.NoError(t, os.Chtimes(s.there+"/edited", later, later))
-		require.NoError(t, os.Chtimes(s.there+"/touched", later, later.Add(time.Hour)))
-		remove(t, s.there, "d")
-		assert.Equal(t, Summary{Files: 2, Bytes: 2, Warnings: []string{`sync overwrote what was edited on the host: "edited"`}}, s.sync())
-		assert.Equal(t, read(t, s.here), read(t, s.there))
-	})
-}
-
 func TestOnlyItsOwnIsRemoved(t *testing.T) {
 	onEachHost(t, func(t *testing.T, s *site) {
 		files{"old/deep/a": "", "built/a.c": "", "edited": "", "found": "same", "data/x": "", "own/": ""}.write(t, s.here)
@@ -114,7 +98,7 @@ func TestFilesAndFoldersChangePlaces(t *testing.T) {
 		assert.Empty(t, read(t, outside))
 
 		become(second)
-		for _, c := range [][3]string{{"a", "a", `"a" is a folder here`}, {"b/result", "b/result", `"b" is a file here`}} {
+		for _, c := range [][3]string{{"a", "a", `its own version of "a"`}, {"b/result", "b/result", `"b" is a file here`}} {
 			files{c[0]: "precious"}.write(t, s.there)
 			_, err := s.try()
 			assert.True(t, fault.Is(err, fault.Conflict))
@@ -133,7 +117,9 @@ func TestLinksOnTheHostAreNotFollowed(t *testing.T) {
 		files{"f": "new", "g": "new", "d/x": "x", "out/": ""}.write(t, s.here)
 		files{"f": "old"}.write(t, outside)
 		files{"f": "-> " + outside + "/f", "g": "-> " + outside, "out": "-> " + outside}.write(t, s.there)
+		s.overwrite = true
 		s.sync()
+		s.overwrite = false
 		assert.Equal(t, files{"f": "new", "g": "new", "d/x": "x", "out": "-> " + outside}, read(t, s.there))
 
 		require.NoError(t, os.Rename(s.there+"/d", outside+"/d"))
@@ -188,6 +174,7 @@ func TestTwoSourcesShareADestination(t *testing.T) {
 	files{"d/a": "a", "same": "=", "both": "from a"}.write(t, a.here)
 	files{"d/b": "b", "same": "=", "both": "from b!"}.write(t, b.here)
 	a.sync()
+	b.overwrite = true
 	assert.Equal(t, 2, b.sync().Files)
 	remove(t, a.here, "d", "both")
 	remove(t, b.here, "same")

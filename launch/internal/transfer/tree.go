@@ -32,6 +32,8 @@ type tree struct {
 	// omitted holds what exists but is not to be copied.
 	omitted map[string]bool
 	special []string
+	// rules holds those of each folder that was walked. The top is ".".
+	rules map[string]rules
 }
 
 func (t *tree) local(name string) string { return filepath.Join(t.root, name) }
@@ -46,6 +48,7 @@ func (t *tree) walk(ctx context.Context, folder string, outer rules, found io.Wr
 		return unlessGone(err)
 	}
 	rules := outer.enter(t.local(folder), folder, children)
+	t.rules[path.Clean(folder)] = rules
 	for _, child := range children {
 		name := path.Join(folder, child.Name())
 		if child.Name() == ".git" || strings.HasPrefix(child.Name(), stagePrefix) || rules.ignores(name, child.IsDir()) {
@@ -98,6 +101,26 @@ func (t *tree) omits(name string) bool {
 	return false
 }
 
+// wouldOmit reports whether the rules exclude a path that the source does not have.
+func (t *tree) wouldOmit(name string, isFolder bool) bool {
+	top := parent(name)
+	for top != "." && t.rules[top].matcher == nil {
+		top = parent(top)
+	}
+	rules, walked := t.rules[top]
+	for ; walked && name != top; name, isFolder = parent(name), true {
+		if rules.ignores(name, isFolder) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *tree) has(name string) bool {
+	_, err := os.Lstat(t.local(name))
+	return err == nil
+}
+
 func parent(name string) string {
 	if slash := strings.LastIndexByte(name, '/'); slash >= 0 {
 		return name[:slash]
@@ -117,13 +140,16 @@ func kindOf(info fs.FileInfo) kind {
 	return kindOther
 }
 
+// coarsestTick is the resolution of times on FAT.
+const coarsestTick = 2 * time.Second
+
 // version is empty for a file that changed within the present tick of its file
 // system's clock, since it could change again and keep its times.
 func version(info fs.FileInfo, now time.Time) string {
 	_, _, changed := identify(info)
 	tick := 20 * time.Millisecond
 	if changed.Nanosecond() == 0 {
-		tick = 2 * time.Second
+		tick = coarsestTick
 	}
 	if now.Sub(changed).Abs() < tick {
 		return ""

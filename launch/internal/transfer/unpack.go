@@ -4,9 +4,12 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -25,11 +28,28 @@ type download struct {
 	listed       map[string]listed
 	arrived      map[string]bool
 
+	fetchPlan
+	// ledgers and their news are by folder on the host. sums is nil until the host has been asked for them.
+	ledgers map[string]ledger
+	news    map[string]map[string]record
+	sums    map[string]hostSum
+
 	files   []string
 	folders []*tar.Header
 	// These are for warnings.
 	outward, unfit []string
 	changed        bool
+}
+
+func newDownload(ctx context.Context, to string, progress Progress) *download {
+	return &download{
+		to:      to,
+		meter:   &meter{cancelled: ctx.Err, progress: progress},
+		listed:  map[string]listed{},
+		arrived: map[string]bool{},
+		ledgers: map[string]ledger{},
+		news:    map[string]map[string]record{},
+	}
 }
 
 const blockSize = 512
@@ -85,6 +105,9 @@ func (d *download) member(header *tar.Header, content io.Reader) error {
 	if !ok || name == "." || d.arrived[name] {
 		return nil
 	}
+	if _, stays := slices.BinarySearch(d.newerHere, name); stays {
+		return nil
+	}
 	// Windows cannot hold every name.
 	if !filepath.IsLocal(name) || filepath.ToSlash(name) != name {
 		d.unfit = append(d.unfit, name)
@@ -112,7 +135,9 @@ func (d *download) member(header *tar.Header, content io.Reader) error {
 			d.outward = append(d.outward, name)
 			return nil
 		}
-		err = d.replace(name, func(temporary string) error { return d.root.Symlink(header.Linkname, temporary) })
+		err = d.replace(name, func(temporary string) (string, error) {
+			return linkSum(header.Linkname), d.root.Symlink(header.Linkname, temporary)
+		})
 		if err != nil && !hasModes {
 			// Windows makes links only with a privilege.
 			d.unfit = append(d.unfit, name)
@@ -133,33 +158,36 @@ func (d *download) member(header *tar.Header, content io.Reader) error {
 }
 
 // replace puts in place, in one step, what create makes under a temporary name.
-func (d *download) replace(name string, create func(temporary string) error) error {
+func (d *download) replace(name string, create func(temporary string) (sum string, err error)) error {
 	if err := d.root.MkdirAll(parent(name), 0o777); err != nil {
 		return err
 	}
-	if info, err := d.root.Lstat(name); err == nil && info.IsDir() {
-		return fault.New(fault.Conflict, "%q is a file on the host but a folder here; move it away, or fetch to another folder", name)
-	}
 	temporary := path.Join(parent(name), ".slipway-fetch."+rand.Text())
-	err := create(temporary)
+	sum, err := create(temporary)
+	if err == nil {
+		err = d.checkUnchanged(name)
+	}
 	if err == nil {
 		err = d.root.Rename(temporary, name)
 	}
 	if err != nil {
 		_ = d.root.Remove(temporary)
+		return err
 	}
-	return err
+	d.noteArrival(name, sum)
+	return nil
 }
 
 func (d *download) writeFile(header *tar.Header, content io.Reader) error {
 	d.meter.message = "fetching " + header.Name
-	return d.replace(header.Name, func(temporary string) error {
+	return d.replace(header.Name, func(temporary string) (string, error) {
 		file, err := d.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
-			return err
+			return "", err
 		}
-		_, err = io.Copy(io.MultiWriter(file, d.meter), content)
-		return errors.Join(err, file.Chmod(header.FileInfo().Mode().Perm()), file.Close(),
+		hash := sha256.New()
+		_, err = io.Copy(io.MultiWriter(file, hash, d.meter), content)
+		return shorten(hash.Sum(nil)), errors.Join(err, file.Chmod(header.FileInfo().Mode().Perm()), file.Close(),
 			d.root.Chtimes(temporary, time.Time{}, header.ModTime))
 	})
 }
@@ -179,6 +207,9 @@ func (d *download) writeCopy(header *tar.Header) error {
 func (d *download) finishFolders() error {
 	for _, folder := range slices.Backward(d.folders) {
 		mode := folder.FileInfo().Mode().Perm() | 0o700
+		if info, err := d.root.Stat(folder.Name); err == nil {
+			mode |= info.Mode() & fs.ModeSetgid
+		}
 		if err := errors.Join(d.root.Chmod(folder.Name, mode), d.root.Chtimes(folder.Name, time.Time{}, folder.ModTime)); err != nil {
 			return err
 		}
@@ -189,6 +220,7 @@ func (d *download) finishFolders() error {
 func (d *download) warnings() []string {
 	warnings := warn(nil, "links that point outside the folder were left out; name one to fetch what it points to", d.outward)
 	warnings = warn(warnings, "what cannot be made on this machine was left out", d.unfit)
+	warnings = warn(warnings, "fetch kept what changed only here; remove it to get the host's", d.newerHere)
 	if d.changed {
 		warnings = append(warnings, "some files changed while they were being fetched; fetch them again when the job has ended")
 	}

@@ -16,17 +16,27 @@ func (a *app) fetch() *cobra.Command {
 		Example: "  slipway fetch 3f9c21aa 'out/*.h5' run.log --to results",
 	}
 	to := command.Flags().String("to", ".", "the folder to copy into")
+	overwrite := command.Flags().Bool("overwrite", false, "also replace files that have changed both here and on the host")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if err := a.showCopying(); err != nil {
 			return err
 		}
-		_, err := show(a, "job/fetch", params{"id": args[0], "paths": args[1:], "to": *to}, func(fetched launch.Fetched) error {
-			warn(fetched.Warnings)
-			return table("", fetched.Files, func(file string) []any { return []any{file} })
-		})
+		request := params{"id": args[0], "paths": args[1:], "to": *to, "overwrite": *overwrite}
+		_, err := show(a, "job/fetch", request, printFetched)
+		remedy, err := a.chooseRemedy(err)
+		if remedy == nil {
+			return err
+		}
+		request[remedy.Name] = true
+		_, err = show(a, "job/fetch", request, printFetched)
 		return err
 	}
 	return command
+}
+
+func printFetched(fetched launch.Fetched) error {
+	warn(fetched.Warnings)
+	return table("", fetched.Files, func(file string) []any { return []any{file} })
 }
 
 // showCopying tells of a copy's progress every two seconds.

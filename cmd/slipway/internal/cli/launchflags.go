@@ -45,6 +45,8 @@ var launchFlags = slices.Concat([]paramFlag{
 	{"label-output", "", "bool", "labelOutput", "tag each line with its rank, unbuffered"},
 	{"sync", "", "folder", "sync.from", "a local folder to copy to --cwd first"},
 	{"exclude", "", "list", "sync.exclude", "a pattern to leave out of the sync; may be repeated"},
+	{"isolate", "", "bool", "sync.isolate", "sync, build and run in a new copy of --cwd, which leaves other jobs' files alone"},
+	{"overwrite", "", "bool", "sync.overwrite", "sync and build even over the host's changes, and over what waiting jobs will run"},
 	{"build", "", "string", "build.command", "shell lines that build the program, such as make"},
 	{"build-only", "", "bool", "build.only", "stop after the build"},
 })
@@ -145,7 +147,14 @@ func (a *app) request(command *cobra.Command, o *launchOptions, args []string) (
 	if request["launch"] = described; len(args) > 0 {
 		described["args"] = args
 	}
+	syncs := described["sync"] != nil || command.Flags().Changed("sync") || command.Flags().Changed("exclude")
 	readFlags(command.Flags(), launchFlags, described)
+	if !syncs && described["sync"] != nil {
+		// --isolate and --overwrite alone are about the build.
+		within(described, "sync")["copy"] = false
+	} else if command.Flags().Changed("sync") {
+		delete(within(described, "sync"), "copy")
+	}
 	for _, variable := range o.env {
 		name, value, found := strings.Cut(variable, "=")
 		if !found {

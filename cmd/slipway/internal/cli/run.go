@@ -2,13 +2,11 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -102,7 +100,8 @@ func (a *app) run() *cobra.Command {
 
 A lone word runs the saved launch of that name, if slipway.toml has one; put --
 before it to mean a program. Ctrl-C cancels the job. If this command ends in any
-other way, the job goes on.
+other way, a job that has been submitted goes on. If the terminal closes during a
+sync or a build, the command finishes those and submits the job first.
 
 The exit code is the job's; or 128 plus the signal that ended it; or 124 if it
 ran out of time; or 125 if it ended without one.`,
@@ -207,41 +206,4 @@ func conclude(job resourcemgr.Job) error {
 		return exitCode(*job.ExitStatus)
 	}
 	return exitCode(exitNoCode)
-}
-
-// submitPrepared submits a launch that has a sync or a build, which may take long: it
-// streams the build to standard error meanwhile, and Ctrl-C cancels the job.
-func (a *app) submitPrepared(ctx context.Context, request params) (job resourcemgr.Job, err error) {
-	if request["id"] == "" {
-		request["id"] = strings.ToLower(rand.Text()[:8])
-	}
-	if err := a.showCopying(); err != nil {
-		return job, err
-	}
-	// The service registers the job before it looks at later requests.
-	reply, err := a.client.conn.DispatchCall(ctx, "job/submit", request)
-	if err != nil {
-		return job, err
-	}
-	id := fmt.Sprint(request["id"])
-	defer context.AfterFunc(a.ctx, func() {
-		if a.interrupted() {
-			_, _ = callWithin[json.RawMessage](context.WithoutCancel(ctx), a, "job/cancel", params{"id": id})
-		}
-	})()
-	following, stop := context.WithCancel(ctx)
-	defer stop()
-	followed := make(chan struct{})
-	go func() {
-		defer close(followed)
-		if described := within(request, "launch"); (described["build"] != nil || described["profile"] != nil) && !a.json {
-			// What keeps the output from being read also shows in the reply.
-			_ = a.copyUnit(following, id, nil, []copying{{resourcemgr.BuildOutput, os.Stderr}}, true, newCopiedFiles())
-		}
-	}()
-	if err = inWords(reply.Wait(ctx, &job)); err != nil {
-		stop()
-	}
-	<-followed
-	return job, err
 }

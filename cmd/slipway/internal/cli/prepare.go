@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+
+	"slipway/resourcemgr"
+)
+
+// submitPrepared submits a launch that has a sync or a build. If that is a
+// conflict, a user at a terminal may choose a way out, and it is submitted again.
+func (a *app) submitPrepared(ctx context.Context, request params) (resourcemgr.Job, error) {
+	if request["id"] == "" {
+		request["id"] = strings.ToLower(rand.Text()[:8])
+	}
+	if err := a.showCopying(); err != nil {
+		return resourcemgr.Job{}, err
+	}
+	job, err := a.awaitPrepared(ctx, request)
+	remedy, err := a.chooseRemedy(err)
+	if remedy == nil {
+		return job, err
+	}
+	// The job that was refused gives up its id, which the user may have chosen.
+	if _, err := call[json.RawMessage](a, "job/forget", params{"id": request["id"], "force": true}); err != nil {
+		return job, err
+	}
+	within(request, "launch")["sync"] = remedy.Sync
+	return a.awaitPrepared(ctx, request)
+}
+
+// awaitPrepared streams the build to standard error until the job has been submitted.
+func (a *app) awaitPrepared(ctx context.Context, request params) (job resourcemgr.Job, err error) {
+	id, described := fmt.Sprint(request["id"]), within(request, "launch")
+	// Which signals end the wait is for stopPreparing to say.
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	// The service registers the job before it looks at later requests.
+	reply, err := a.client.conn.DispatchCall(ctx, "job/submit", request)
+	if err != nil {
+		return job, err
+	}
+	defer context.AfterFunc(a.ctx, func() { a.stopPreparing(ctx, id, described["interactive"] == true, stop) })()
+	followed := make(chan struct{})
+	go func() {
+		defer close(followed)
+		if (described["build"] != nil || described["profile"] != nil) && !a.json {
+			// What keeps the output from being read also shows in the reply.
+			_ = a.copyUnit(ctx, id, nil, []copying{{resourcemgr.BuildOutput, os.Stderr}}, true, newCopiedFiles())
+		}
+	}()
+	if err = inWords(reply.Wait(ctx, &job)); err != nil {
+		stop()
+	}
+	<-followed
+	return job, err
+}
+
+// stopPreparing deals with a signal during a job's sync or build, neither of which outlives this process.
+func (a *app) stopPreparing(ctx context.Context, id string, interactive bool, leave func()) {
+	stopped, _ := errors.AsType[caught](context.Cause(a.ctx))
+	switch {
+	case a.interrupted() || interactive:
+		// The reply then tells of the job's end.
+		if _, err := callWithin[json.RawMessage](ctx, a, "job/cancel", params{"id": id}); err != nil {
+			leave()
+		}
+	case stopped.Signal == syscall.SIGHUP:
+		notice("the terminal has closed; job %s goes on, and this command ends once it is submitted", id)
+	default:
+		notice("stopped during the sync or build of job %s; repeat the command with --id %[1]s, or see slipway cancel %[1]s", id)
+		leave()
+	}
+}

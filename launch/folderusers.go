@@ -1,0 +1,199 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slipway/definitions/document"
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
+	"slipway/launch/internal/transfer"
+	"slipway/resourcemgr"
+)
+
+// folderUser is a job that still needs a folder as it is: it has yet to start,
+// or its profiler is going to read the program's names when it ends.
+type folderUser struct {
+	id      string
+	waiting bool
+	// uses holds the files and folders that it may read, by their paths below that folder. program is one of them, or empty.
+	uses    []string
+	program string
+	// toolFolder is the tool's build, directly in that folder, from which its program comes.
+	toolFolder string
+}
+
+// reads reports whether a change to a file would reach the job.
+func (u *folderUser) reads(file string) bool {
+	if !u.waiting {
+		return file == u.program
+	}
+	// A job has its launch with it.
+	if file == ProjectFile {
+		return false
+	}
+	return slices.ContainsFunc(u.uses, func(used string) bool {
+		return used == "." || file == used || strings.HasPrefix(file, used+"/")
+	})
+}
+
+// otherJob is a live job with its paths on the host.
+type otherJob struct {
+	resourcemgr.LiveJob
+	launch Description
+	found  findings
+	cwd    string
+	getenv func(string) string
+}
+
+// readOtherJob reports false for a job that needs no folder, or whose folder is not known.
+func readOtherJob(live resourcemgr.LiveJob, site *resourcemgr.Site) (job otherJob, ok bool) {
+	job.LiveJob = live
+	if (!live.Waiting && !live.Profiled) || len(document.DecodeJSON(live.Launch, &job.launch)) > 0 {
+		return job, false
+	}
+	// Such a job is going to run what it finds after its own turn in the folder.
+	if live.Unprepared && job.launch.prepares() {
+		return job, false
+	}
+	job.found, _ = readFindings(live.Findings)
+	job.launch = *job.found.Isolated.apply(&job.launch)
+	job.getenv = job.launch.getenv(site)
+	cwd, err := live.Cwd.Expand(job.getenv)
+	job.cwd = path.Clean(cwd)
+	return job, err == nil && cwd != ""
+}
+
+// locate returns the absolute form of a path that the job names, as seen from cwd.
+func (j *otherJob) locate(cwd, written string) string {
+	name := os.Expand(shell.Path(written).Text(), j.getenv)
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(cwd, name)
+}
+
+func (j *otherJob) program() string {
+	return cmp.Or(j.found.Program, j.launch.Program, j.launch.Script, ".")
+}
+
+// shellWord matches what may be a path in an argument or in shell code.
+var shellWord = regexp.MustCompile("[^\\s\"'`;&|<>()=:,]+")
+
+// use says what the job needs of a folder. resolved has the real paths of that, of its cwd and of its program's folder.
+func (j *otherJob) use(folder string, resolved map[string]string) (user folderUser, uses bool) {
+	user = folderUser{id: j.ID, waiting: j.Waiting}
+	inFolder := func(name string) (string, bool) { return below(name, resolved[folder], folder) }
+	cwd := resolved[j.cwd]
+	if cwd == resolved[folder] && j.found.Program != "" {
+		user.toolFolder = j.found.Folder
+	}
+	// Jobs in copies of their own are what isolation promises to leave out of this.
+	if j.found.Isolated != nil && cwd != resolved[folder] {
+		return user, false
+	}
+	program := j.locate(j.cwd, j.program())
+	if name, ok := inFolder(path.Join(resolved[path.Dir(program)], path.Base(program))); ok {
+		user.program = name
+		// A program that is run from elsewhere has its libraries and modules somewhere in its project.
+		if _, inCwd := below(program, j.cwd); !inCwd || !strings.HasPrefix(cwd+"/", resolved[folder]+"/") {
+			user.uses = append(user.uses, ".")
+		}
+	}
+	d := &j.launch
+	texts := slices.Concat(d.Args, slices.Collect(maps.Values(d.Env)), []string{d.ScriptText, string(d.Setup)})
+	named := slices.Concat([]string{".", d.Stdin}, d.Args, shellWord.FindAllString(strings.Join(texts, "\n"), -1))
+	for _, written := range named {
+		if name, ok := inFolder(j.locate(cwd, written)); ok {
+			user.uses = append(user.uses, name)
+		}
+	}
+	return user, len(user.uses) > 0
+}
+
+// folderUsers returns the other jobs on record that need a folder on the host. Without any live job, it asks nothing there.
+func folderUsers(ctx context.Context, w *resourcemgr.Workshop, folder string) ([]folderUser, error) {
+	live, err := w.OtherJobs()
+	if err != nil {
+		return nil, err
+	}
+	folder = path.Clean(folder)
+	var jobs []otherJob
+	folders := map[string]bool{folder: true}
+	for _, each := range live {
+		if job, ok := readOtherJob(each, &w.Site); ok {
+			jobs = append(jobs, job)
+			folders[job.cwd] = true
+			folders[path.Dir(job.locate(job.cwd, job.program()))] = true
+		}
+	}
+	if len(jobs) == 0 {
+		return nil, nil
+	}
+	resolved, err := transfer.Resolve(ctx, shellOf(w), slices.Collect(maps.Keys(folders)))
+	if err != nil {
+		return nil, err
+	}
+	var users []folderUser
+	for _, job := range jobs {
+		if user, uses := job.use(folder, resolved); uses {
+			users = append(users, user)
+		}
+	}
+	return users, nil
+}
+
+// confirmUsers drops jobs whose records are out of date, until it comes to one that does still need the folder.
+func confirmUsers(ctx context.Context, w *resourcemgr.Workshop, users []folderUser) ([]folderUser, error) {
+	for i, user := range users {
+		now, err := w.Recheck(ctx, user.id)
+		if fault.Is(err, fault.NotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if now.Waiting || (now.Profiled && !user.waiting) {
+			return users[i:], nil
+		}
+	}
+	return nil, nil
+}
+
+// describeUsers is what follows "would change" in a message.
+func describeUsers(users []folderUser) string {
+	var waiting, profiled []string
+	for _, user := range users {
+		if user.waiting {
+			waiting = append(waiting, user.id)
+		} else {
+			profiled = append(profiled, user.id)
+		}
+	}
+	var parts []string
+	if len(waiting) > 0 {
+		parts = append(parts, fmt.Sprintf("what the waiting %s will run", nameJobs(waiting)))
+	}
+	if len(profiled) > 0 {
+		parts = append(parts, fmt.Sprintf("the program that is being profiled in %s", nameJobs(profiled)))
+	}
+	return strings.Join(parts, ", and ")
+}
+
+func nameJobs(ids []string) string {
+	const most = 5
+	switch {
+	case len(ids) == 1:
+		return "job " + ids[0]
+	case len(ids) > most:
+		return fmt.Sprintf("jobs %s and %d more", strings.Join(ids[:most], ", "), len(ids)-most)
+	}
+	return "jobs " + strings.Join(ids, ", ")
+}

@@ -1,0 +1,41 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// Clone copies a folder on the host, which it makes if need be, to one beside it whose name has a suffix
+// added. A copy that exists is left as it is. It returns the folder's path without symbolic links.
+func Clone(ctx context.Context, run Shell, folder, suffix string) (resolved string, err error) {
+	var output strings.Builder
+	if err := run(ctx, script("clone.sh", folder, suffix), nil, &output); err != nil {
+		return "", fmt.Errorf("cannot make a copy of %s beside it: %w", folder, err)
+	}
+	resolved, whole := strings.CutSuffix(output.String(), "\x00")
+	if !whole {
+		return "", errCutShort
+	}
+	return resolved, nil
+}
+
+// Resolve returns the paths of folders on the host without their symbolic links. One that is absent keeps its own.
+func Resolve(ctx context.Context, run Shell, folders []string) (map[string]string, error) {
+	questions := make([]string, len(folders))
+	for i, folder := range folders {
+		questions[i] = command("resolve", folder)
+	}
+	answers, err := run.inspect(ctx, "/", questions...)
+	if err != nil {
+		return nil, err
+	}
+	resolved := map[string]string{}
+	for i, folder := range folders {
+		resolved[folder] = folder
+		if answers[i] != "" {
+			resolved[folder] = strings.TrimSuffix(answers[i], "\n")
+		}
+	}
+	return resolved, nil
+}
