@@ -94,6 +94,7 @@ func (d *Description) ask(ctx context.Context, w *resourcemgr.Workshop, t *tool,
 	}
 	e := d.errand(&w.Site, folder, "", command.Argv...)
 	e.Env, e.files = append(e.Env, command.Env...), inFolder("files", files)
+	e.Stdin, e.Wrapper = command.Stdin, unsetWrapper(command, w.Place.Sh)
 	timed, stop := context.WithTimeout(ctx, command.Timeout)
 	defer stop()
 	var reading definitions.Reading

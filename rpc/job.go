@@ -126,14 +126,16 @@ func controlKey(id string) string { return "control " + id }
 func inputKey(id string) string   { return "input " + id }
 
 func cancelJob(r *request, p *taskParams) (resourcemgr.Job, error) {
-	defer r.takeTurn(controlKey(p.ID))()
-	return r.jobs.Cancel(r.ctx, p.ID, p.task())
+	return inTurn(r, controlKey(p.ID), func() (resourcemgr.Job, error) {
+		return r.jobs.Cancel(r.ctx, p.ID, p.task())
+	})
 }
 
 func control(verb string) func(*request, *taskParams) (resourcemgr.Job, error) {
 	return func(r *request, p *taskParams) (resourcemgr.Job, error) {
-		defer r.takeTurn(controlKey(p.ID))()
-		return r.jobs.Control(r.ctx, verb, p.ID, p.task(), "")
+		return inTurn(r, controlKey(p.ID), func() (resourcemgr.Job, error) {
+			return r.jobs.Control(r.ctx, verb, p.ID, p.task(), "")
+		})
 	}
 }
 
@@ -147,8 +149,9 @@ func signalJob(r *request, p *signalParams) (resourcemgr.Job, error) {
 	if signal == "" {
 		return resourcemgr.Job{}, fault.At("signal", "%v", document.Mismatch("a signal such as TERM or USR1", p.Signal))
 	}
-	defer r.takeTurn(controlKey(p.ID))()
-	return r.jobs.Control(r.ctx, definitions.Signal, p.ID, p.task(), signal)
+	return inTurn(r, controlKey(p.ID), func() (resourcemgr.Job, error) {
+		return r.jobs.Control(r.ctx, definitions.Signal, p.ID, p.task(), signal)
+	})
 }
 
 type inputParams struct {
@@ -157,8 +160,9 @@ type inputParams struct {
 }
 
 func typeInput(r *request, p *inputParams) (resourcemgr.Job, error) {
-	defer r.takeTurn(inputKey(p.ID))()
-	return r.jobs.Type(r.ctx, p.ID, p.Input)
+	return inTurn(r, inputKey(p.ID), func() (resourcemgr.Job, error) {
+		return r.jobs.Type(r.ctx, p.ID, p.Input)
+	})
 }
 
 type forgetParams struct {
@@ -167,12 +171,13 @@ type forgetParams struct {
 }
 
 func forgetJob(r *request, p *forgetParams) (resourcemgr.Job, error) {
-	defer r.takeTurn(controlKey(p.ID))()
-	job, err := r.jobs.Forget(r.ctx, p.ID, p.Force)
-	if err == nil {
-		r.subscriptions.end(followKey(p.ID))
-	}
-	return job, err
+	return inTurn(r, controlKey(p.ID), func() (resourcemgr.Job, error) {
+		job, err := r.jobs.Forget(r.ctx, p.ID, p.Force)
+		if err == nil {
+			r.subscriptions.end(followKey(p.ID))
+		}
+		return job, err
+	})
 }
 
 func pruneJobs(r *request, p *resourcemgr.Pruning) (resourcemgr.Pruned, error) {

@@ -2,12 +2,10 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"syscall"
 
 	"slipway/resourcemgr"
@@ -16,9 +14,6 @@ import (
 // submitPrepared submits a launch that has a sync or a build. If that is a
 // conflict, a user at a terminal may choose a way out, and it is submitted again.
 func (a *app) submitPrepared(ctx context.Context, request params) (resourcemgr.Job, error) {
-	if request["id"] == "" {
-		request["id"] = strings.ToLower(rand.Text()[:8])
-	}
 	if err := a.showCopying(); err != nil {
 		return resourcemgr.Job{}, err
 	}
@@ -46,7 +41,11 @@ func (a *app) awaitPrepared(ctx context.Context, request params) (job resourcemg
 	if err != nil {
 		return job, err
 	}
-	defer context.AfterFunc(a.ctx, func() { a.stopPreparing(ctx, id, described["interactive"] == true, stop) })()
+	handled := make(chan struct{})
+	disarm := context.AfterFunc(a.ctx, func() {
+		defer close(handled)
+		a.stopPreparing(id, described["interactive"] == true, stop)
+	})
 	followed := make(chan struct{})
 	go func() {
 		defer close(followed)
@@ -59,16 +58,19 @@ func (a *app) awaitPrepared(ctx context.Context, request params) (job resourcemg
 		stop()
 	}
 	<-followed
+	if !disarm() {
+		<-handled
+	}
 	return job, err
 }
 
 // stopPreparing deals with a signal during a job's sync or build, neither of which outlives this process.
-func (a *app) stopPreparing(ctx context.Context, id string, interactive bool, leave func()) {
+func (a *app) stopPreparing(id string, interactive bool, leave func()) {
 	stopped, _ := errors.AsType[caught](context.Cause(a.ctx))
 	switch {
 	case a.interrupted() || interactive:
 		// The reply then tells of the job's end.
-		if _, err := callWithin[json.RawMessage](ctx, a, "job/cancel", params{"id": id}); err != nil {
+		if _, err := callWithin[json.RawMessage](context.WithoutCancel(a.ctx), a, "job/cancel", params{"id": id}); err != nil {
 			leave()
 		}
 	case stopped.Signal == syscall.SIGHUP:

@@ -90,7 +90,7 @@ func (a *app) profile() *cobra.Command {
 func (a *app) completeProfiled() cobra.CompletionFunc {
 	jobs := completer(a, "job/list", params{"limit": 100, "offline": true, "profiled": true}, func(listing resourcemgr.Listing) (names []string) {
 		for _, job := range listing.Jobs {
-			names = append(names, job.ID+"\t"+printable(job.Name)+", "+job.Profiler)
+			names = append(names, job.ID+"\t"+job.Name+", "+job.Profiler)
 		}
 		return names
 	})
@@ -153,8 +153,7 @@ func (a *app) export() *cobra.Command {
 		request["output"], request["format"], request["editor"] = args[1], cmp.Or(*format, byEnding), *editor
 		_, err := show(a, "profile/export", request, func(exported rpc.Exported) error {
 			warn(exported.Warnings)
-			_, err := fmt.Println(exported.Output)
-			return err
+			return printLine("%s", exported.Output)
 		})
 		return err
 	}

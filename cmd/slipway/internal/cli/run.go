@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -47,7 +50,8 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 		_, err := show(a, "job/preview", request, printPreview)
 		return job, err
 	}
-	request["id"] = o.id
+	// With an id of its own choice, a command that is stopped can name its job.
+	request["id"] = cmp.Or(o.id, strings.ToLower(rand.Text()[:8]))
 	if described["sync"] != nil || described["build"] != nil || described["profile"] != nil || described["debug"] != nil {
 		job, err = a.submitPrepared(ctx, request)
 	} else if c, errConnect := a.connect(); errConnect != nil {
@@ -60,6 +64,9 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 		})
 		job, err = callWithin[resourcemgr.Job](ctx, a, "job/submit", request)
 		slow.Stop()
+		if errors.Is(err, context.Canceled) {
+			notice("stopped while job %s was being submitted; see slipway jobs %[1]s", request["id"])
+		}
 	}
 	warn(job.Warnings)
 	request["id"], o.sent = job.ID, request
@@ -77,12 +84,15 @@ func (a *app) submit() *cobra.Command {
 		switch {
 		case err != nil || job.ID == "":
 			return err
+		case a.interrupted() && job.State == lifecycle.Cancelled:
+			notice("%s", summary(job))
+			return context.Cause(a.ctx)
 		case job.Interactive:
 			return errors.New("an interactive job ends with the command that starts it; use slipway run")
 		case a.json:
 			err = printJSON(job)
 		default:
-			_, err = fmt.Println(job.ID)
+			err = printLine("%s", job.ID)
 		}
 		if err == nil && job.Reason == lifecycle.Build && job.State.Final() {
 			notice("%s", summary(job))
