@@ -50,6 +50,9 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 		_, err := show(a, "job/preview", request, printPreview)
 		return job, err
 	}
+	if err := checkStdin(described); err != nil {
+		return job, err
+	}
 	// With an id of its own choice, a command that is stopped can name its job.
 	request["id"] = cmp.Or(o.id, strings.ToLower(rand.Text()[:8]))
 	if described["sync"] != nil || described["build"] != nil || described["profile"] != nil || described["debug"] != nil {
