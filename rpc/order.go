@@ -73,14 +73,3 @@ func (q *queues) join(key string) (earlier <-chan struct{}, leave func()) {
 		}
 	})
 }
-
-// takeTurn waits for the earlier requests with the same key, while others go ahead.
-func (r *request) takeTurn(key string) (done func()) {
-	earlier, done := r.turns.join(key)
-	r.registered()
-	select {
-	case <-earlier:
-	case <-r.ctx.Done():
-	}
-	return done
-}
