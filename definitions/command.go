@@ -129,8 +129,12 @@ func (d *Definition) Read(command string, stdout io.Reader, emit func(Record)) R
 	return reading
 }
 
-// Parse is Read and Judge for output that is already at hand.
+// Parse is Read and Judge for output that is already at hand. For the command "forgotten" it is ReadLog.
 func (d *Definition) Parse(command, stdout, stderr string, exitCode int) ([]Record, error) {
+	if command == "forgotten" && d.Forgotten.Parser != "" {
+		last, err := d.ReadLog([]byte(stdout))
+		return []Record{last}, err
+	}
 	if !d.Commands.Has(command) {
 		return nil, fault.At("command", "%s has no such command%s", d.Name, fault.Suggest(command, d.Commands.Keys()))
 	}

@@ -1,8 +1,9 @@
 package definitions
 
 import (
-	"bytes"
+	"strings"
 
+	"slipway/definitions/document"
 	"slipway/definitions/fault"
 )
 
@@ -14,7 +15,7 @@ type Forgotten struct {
 
 // ReadLog returns the last record in the scheduler's own output file for a job. It is empty if there is none.
 func (d *Definition) ReadLog(log []byte) (last Record, err error) {
-	_, err = d.Parsers.Get(d.Forgotten.Parser).Read(bytes.NewReader(log), func(record Record) { last = record })
+	_, err = d.Parsers.Get(d.Forgotten.Parser).Read(strings.NewReader(document.Text(log)), func(record Record) { last = record })
 	return last, err
 }
 

@@ -85,7 +85,7 @@ func (c *session) apply(ctx context.Context, all []*findings) error {
 				err = c.readSchedulerLogs(ctx, found)
 			}
 			if err == nil && !found.empty() {
-				c.noteRequeues(ctx, found)
+				c.noteRequeues(found)
 				err = c.advance(found)
 			}
 			if fault.Is(err, fault.NotFound) {

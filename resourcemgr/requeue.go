@@ -1,7 +1,6 @@
 package resourcemgr
 
 import (
-	"context"
 	"log/slog"
 	"slices"
 	"sync"
@@ -28,17 +27,17 @@ type siteCodes struct {
 }
 
 // noteRequeues marks the findings whose ends the scheduler may answer with a requeue, though no signal was involved.
-func (c *session) noteRequeues(ctx context.Context, found *findings) {
+func (c *session) noteRequeues(found *findings) {
 	for task, evidence := range found.units {
 		journal := evidence.Journal
 		if journal != nil && journal.End != nil && journal.End.Quiet() {
-			evidence.MayRequeue = c.mayRequeue(ctx, found.record, journal.End.ExitCode)
+			evidence.MayRequeue = c.mayRequeue(found.record, journal.End.ExitCode)
 			found.units[task] = evidence
 		}
 	}
 }
 
-func (c *session) mayRequeue(ctx context.Context, r *record, exitCode int) bool {
+func (c *session) mayRequeue(r *record, exitCode int) bool {
 	switch {
 	case r.Interactive:
 		return false
@@ -47,12 +46,13 @@ func (c *session) mayRequeue(ctx context.Context, r *record, exitCode int) bool 
 	case exitCode == 0 || !c.definition().Commands.Has(definitions.RequeueCodes):
 		return false
 	}
-	site := c.siteCodes(ctx, r.Cluster)
+	site := c.siteCodes(r.Cluster)
 	return !site.known || slices.Contains(site.codes, exitCode)
 }
 
 // siteCodes returns a cluster's exit codes that requeue a job, and asks for them if they are too old.
-func (c *session) siteCodes(ctx context.Context, cluster string) siteCodes {
+// The answer serves all jobs, so the query ends with the session, not with a request.
+func (c *session) siteCodes(cluster string) siteCodes {
 	cache := &c.requeueCodes
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
@@ -61,7 +61,7 @@ func (c *session) siteCodes(ctx context.Context, cluster string) siteCodes {
 		return site
 	}
 	var codes []int
-	err := c.query(ctx, definitions.RequeueCodes, definitions.Variables{Cluster: cluster}, func(record definitions.Record) {
+	err := c.query(c.ctx, definitions.RequeueCodes, definitions.Variables{Cluster: cluster}, func(record definitions.Record) {
 		if ranges, err := definitions.ParseArray(record.ExitCodes); err == nil {
 			codes = append(codes, ranges.Indices...)
 		}

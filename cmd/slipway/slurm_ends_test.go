@@ -46,8 +46,8 @@ func TestSlurmRequeuesOnAnExitCode(t *testing.T) {
 func TestSlurmForgetsJobsThatItEnded(t *testing.T) {
 	t.Parallel()
 	s := logIn(t, slurmtest.Start(t, slurmtest.Options{Settings: []string{"MinJobAge=2"}}), nil)
-	cancelled := s.running(slurmLaunch(slurmIdles))
-	outOfTime := s.running(slurmLaunch(slurmIdles + "sleep 600"))
+	cancelled := s.running(slurmLaunch("echo ready; sleep 600"))
+	outOfTime := s.running(slurmLaunch("echo ready; sleep 600"))
 	byItself := s.running(slurmLaunch(slurmIdles + `kill -s TERM "$SLURM_TASK_PID" $$`))
 	s.Close()
 	s.cluster.Run("scancel", cancelled.NativeID)

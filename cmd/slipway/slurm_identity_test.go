@@ -120,8 +120,7 @@ func TestSlurmAccounting(t *testing.T) {
 	afterOldRow := s.Submit(slurmLaunch("true", M{"hold": true}))
 	require.Equal(t, "1", afterOldRow.NativeID)
 	s.Close()
-	for s.sbatch("--wrap=true") != replaced.NativeID {
-	}
+	st.Until(t, "the last id to come round", func() bool { return s.sbatch("--wrap=true") == replaced.NativeID })
 	s.untilAccounted(replaced.NativeID, "COMPLETED")
 	s.cluster.LoseState()
 
