@@ -118,6 +118,7 @@ func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 	behind := s.Submit(gridLaunch("echo wrongly >>runs", M{"after": []M{{"id": array.ID}}}))
 	requeued := s.running(gridLaunch(`echo ready; [ "$RESTARTED" != 0 ] || sleep 600`, M{"attributes": M{"rerunnable": true}}))
 	deleted := s.running(gridLaunch("echo ready; sleep 600"))
+	killed := s.Submit(gridLaunch("kill -s KILL $$"))
 	s.cluster.Run("qmod", "-rj", requeued.NativeID)
 	s.cluster.Run("qdel", deleted.NativeID)
 
@@ -133,7 +134,8 @@ func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 	s.Do("job/release", M{"id": inError.ID})
 	assert.Equal(t, "completed 0", s.Wait(inError.ID).End())
 	assert.Equal(t, "completed 0", s.Wait(requeued.ID).End())
-	assert.Equal(t, "failed KILL", s.Wait(deleted.ID).End())
+	assert.Equal(t, "cancelled", s.Wait(deleted.ID).State)
+	assert.Equal(t, "failed KILL", s.Wait(killed.ID).End())
 
 	// With Slipway closed, nothing but the job itself keeps it from running after a failure.
 	s.Close()

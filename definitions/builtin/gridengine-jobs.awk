@@ -78,6 +78,15 @@ function file(stream, letter, task, node,    path, home, job) {
 	return path ~ /\/$/ ? path job "." letter id (task == "" ? "" : "." task) : path
 }
 
+# Turns "Thu Dec 31 23:44:13 2026", in UTC, into seconds since 1970. Years are counted from March, so that a leap day comes last.
+function seconds(date,    at, month, year, days) {
+	if (split(date, at, /[ :]+/) != 7) return ""
+	month = (index("MarAprMayJunJulAugSepOctNovDecJanFeb", at[2]) - 1) / 3
+	year = at[7] - (month >= 10)
+	days = 365 * year + int(year / 4) - int(year / 100) + int(year / 400) + int((153 * month + 2) / 5) + at[3] - 719469
+	return sprintf("%.0f", ((days * 24 + at[4]) * 60 + at[5]) * 60 + at[6])
+}
+
 function report(row, task,    error, first) {
 	print "job " id
 	show("task", task); show("nativeState", state[row]); show("name", unescaped(name[row])); show("user", user[row])
@@ -86,6 +95,8 @@ function report(row, task,    error, first) {
 	if (!((id, "owner") in detail)) return
 	error = "error reason " (task == "" ? 1 : task + 0)
 	show("context", known("context")); show("begins", known("execution_time"))
+	show("script", known("script_file")); show("arguments", known("job_args")); show("from", known("sge_o_workdir"))
+	show("submitted", seconds(known("submission_time")))
 	if (state[row] ~ /E/) show("error", known((id, error) in detail ? error : "error"))
 	if (state[row] ~ /q/) { show("why", id in why ? why[id] : general[id] ""); return }
 	if (known("context") ~ /slipway=/ || known("script_file") == "") return

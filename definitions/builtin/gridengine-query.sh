@@ -37,7 +37,7 @@ detail() {
 	listing=$(printf '%s\n' "$listing" @details @wanted "$@")
 	details=''
 	for ids in $(printf '%s\n' "$listing" | read_jobs choose=1 most="$most" -); do
-		if ! answer=$(qstat -j "$ids" 2>&1); then
+		if ! answer=$(TZ=UTC0 qstat -j "$ids" 2>&1); then
 			case $answer in *'jobs do not exist'*) continue ;; esac
 			printf '%s\n' "$answer" >&2
 			exit 1
@@ -64,14 +64,11 @@ jobs)
 history)
 	file=$2
 	[ "$file" != - ] || file=${SGE_ROOT:-/var/lib/gridengine}/${SGE_CELL:-default}/common/accounting
+	user=$1 lines=$3 ids=$4 root=${5-}
+	shift $(($# > 4 ? 5 : 4))
 	# qacct would read the whole file for each id, and does not tell a job from its parallel tasks.
-	# A job that its node lost may have run again, with that record yet to come. Only a job with a folder would show that.
-	[ ! -r "$file" ] || tail -n "$3" "$file" | IDS=$4 awk -F : -v user="$1" -v own=$(($# > 5)) '
-		BEGIN { for (n = split(ENVIRON["IDS"], ids, ","); n > 0; n--) wanted[ids[n]] }
-		$6 in wanted && $4 == user && $42 == "NONE" && (own || $12 !~ /^(19|2[12])$/)'
-	[ $# -gt 5 ] || exit 0
-	root=$5
-	shift 5
+	[ ! -r "$file" ] || tail -n "$lines" "$file" |
+		IDS=$ids ROOT=$root FOLDERS=$* awk -F : -v user="$user" -f "$here/gridengine-history.awk"
 	for folder; do [ ! -e "$root/$folder/declined" ] || cat "$root/$folder/declined" || exit; done
 	;;
 nodes)

@@ -51,3 +51,12 @@ func (c *Cluster) StartMaster() {
 
 // StopMaster shuts sge_qmaster down. Jobs run on.
 func (c *Cluster) StopMaster() { c.Stop("head") }
+
+// LoseState drops every job, and restarts sge_qmaster so that the ids start again from 1. Accounting keeps its records.
+func (c *Cluster) LoseState() {
+	c.Run("qdel", "*")
+	c.Until("the queue to be empty", func() bool { return c.Run("qstat", "-u", "*") == "" })
+	c.StopMaster()
+	c.Run("rm", "-f", c.Path("root/spool/qmaster/jobseqnum"))
+	c.StartMaster()
+}
