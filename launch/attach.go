@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -84,29 +83,6 @@ func (a *Attachment) over(d Description, origin string) *Description {
 	return &d
 }
 
-// processes returns the chosen ranks of a job. If some are known to run the program, it leaves out the others.
-func (s *Service) processes(ctx context.Context, job *knownJob, chosen rankset.Set, program string) ([]resourcemgr.Process, error) {
-	all, err := s.Jobs.Processes(ctx, job.ID, job.task)
-	if err != nil {
-		return nil, err
-	}
-	runsOther := func(process resourcemgr.Process) bool { return process.Program != path.Base(program) }
-	if running := slices.DeleteFunc(slices.Clone(all), runsOther); len(running) > 0 {
-		all = running
-	}
-	var numbers []int
-	for _, process := range all {
-		numbers = append(numbers, process.Rank)
-	}
-	switch absent := chosen.Without(rankset.Of(numbers...)); {
-	case len(all) == 0:
-		return nil, fault.New(fault.NotFound, "no process of job %s is found; it may be about to start them, or have ended", job.ID)
-	case len(absent) > 0:
-		return nil, fault.At("ranks", "job %s has no %s, only %s", job.ID, absent.Ranks(), rankset.Of(numbers...).Ranks())
-	}
-	return slices.DeleteFunc(all, func(process resourcemgr.Process) bool { return !chosen.Covers(process.Rank) }), nil
-}
-
 // Attach returns once the processes have a debugger, and are stopped. A job that waits in the queue is waited for.
 func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_ *Debugging, err error) {
 	if err := a.check(); err != nil {
@@ -129,9 +105,14 @@ func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_
 		} else if held != nil {
 			return g, g.join(ctx, &job, held)
 		}
-		if processes, err = s.awaitProcesses(ctx, &job, a, watcher); err != nil {
+		found, err := s.awaitProcesses(ctx, &job, a, watcher)
+		if err != nil {
 			return nil, err
 		}
+		for _, warning := range found.Warnings {
+			watcher.Note("warning: " + warning)
+		}
+		processes, g.Missing = found.Processes, found.Missing
 	}
 	e, err := s.enter(ctx, a, &job, processes, watcher.Progress)
 	if err != nil {
@@ -173,7 +154,7 @@ func (s *Service) waitingRanks(ctx context.Context, job *knownJob, chosen rankse
 	return held, nil
 }
 
-func (s *Service) awaitProcesses(ctx context.Context, job *knownJob, a *Attachment, watcher Watcher) ([]resourcemgr.Process, error) {
+func (s *Service) awaitProcesses(ctx context.Context, job *knownJob, a *Attachment, watcher Watcher) (Processes, error) {
 	now, err := s.Jobs.Observe(ctx, job.ID, job.task, lifecycle.Running, func(job resourcemgr.Job) {
 		watcher.Progress(fmt.Sprintf("job %s is %s", job.ID, describeState(job.Status)))
 	})
@@ -181,7 +162,7 @@ func (s *Service) awaitProcesses(ctx context.Context, job *knownJob, a *Attachme
 		err = fault.New(fault.Conflict, "job %s is %s, and can be attached to only while it runs", job.ID, describeState(now.Status))
 	}
 	if err != nil {
-		return nil, err
+		return Processes{}, err
 	}
 	watcher.Progress("looking for the job's processes")
 	began := time.Now()
@@ -191,7 +172,7 @@ func (s *Service) awaitProcesses(ctx context.Context, job *knownJob, a *Attachme
 			break
 		}
 		if now, err = s.Jobs.Get(ctx, job.ID, job.task); err != nil {
-			return nil, err
+			return Processes{}, err
 		}
 	}
 	return s.processes(ctx, job, a.Ranks, a.Program)

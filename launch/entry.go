@@ -68,7 +68,10 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 	}
 	r, cwd, byHost := &resolver{getenv: d.getenv(&e.Site)}, within(e.Home, d.Cwd), map[string][]int{}
 	for _, process := range processes {
-		opening := relay.Opening{PID: process.PID, OfJob: job.ID != ""}
+		opening := relay.Opening{PID: process.PID, OfJob: job.ID != "", Started: process.Started, Job: process.Job}
+		if job.Ranks > 0 {
+			opening.Rank = &process.Rank
+		}
 		if a.Program != "" {
 			opening.Program = r.text(within(cwd, a.Program))
 		}
@@ -78,7 +81,10 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 		e.opening[process.Rank], byHost[process.Host] = opening, append(byHost[process.Host], process.Rank)
 	}
 	text, err := json.Marshal(plan)
-	files := map[string]string{relay.PlanFile: string(text)}
+	if err != nil {
+		return nil, err
+	}
+	files, scripts := map[string]string{relay.PlanFile: string(text)}, map[string]shell.Word{}
 	for host, ranks := range byHost {
 		start := d.errand(&e.Site, fmt.Sprint("node.", ranks[0]), "", shell.Word(relays.Ranks), "relay", "attach", e.Place.Directory)
 		start.Terminal, start.Stdout, start.Merge = true, "", false
@@ -86,15 +92,20 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 		w := way{ranks: ranks, Way: relay.Way{Argv: []string{"sh", "-s"}}}
 		w.Input = fmt.Sprintf("%s; export %s=%s; exec %s </dev/null\n", shell.DefineNewline, relay.RanksVariable, rankset.Of(ranks...),
 			shell.Line([]shell.Word{shell.Word(cmp.Or(e.Place.Sh, "/bin/sh")), start.Directory + "/" + jobscript.Name}))
-		if job.ID != "" && err == nil {
-			name := fmt.Sprint("enter.", ranks[0])
-			files[name] = w.Input
-			w.Argv, w.Env, w.Unset, err = s.Jobs.WayIn(ctx, job.ID, job.task, host, e.Place.Directory+shell.Word("/"+name))
-		}
+		name := fmt.Sprint("enter.", ranks[0])
+		files[name], scripts[host] = w.Input, e.Place.Directory+shell.Word("/"+name)
 		e.ways[host] = w
 	}
-	if err != nil {
-		return nil, err
+	if job.ID != "" {
+		commands, err := s.Jobs.WaysIn(ctx, job.ID, job.task, scripts)
+		if err != nil {
+			return nil, err
+		}
+		for host, command := range commands {
+			w := e.ways[host]
+			w.Argv, w.Env, w.Unset = command.Argv, command.Env, command.Unset
+			e.ways[host] = w
+		}
 	}
 	return e, e.Write(ctx, files)
 }

@@ -29,7 +29,7 @@ func runHub(ctx context.Context, w *resourcemgr.Workshop, program string, stdin 
 
 // openHub connects to the relays that a job starts its ranks under, and stays connected across a lost link.
 func (s *Service) openHub(ctx context.Context, job *knownJob, arrived func(relay.Hello, io.ReadWriteCloser), note func(string)) (*debug.Hub, error) {
-	if job.found.Protocol != relay.Protocol {
+	if !relay.CanDrive(job.found.Protocol) {
 		return nil, fault.New(fault.Unsupported, "job %s was submitted by another version of Slipway, whose debug relay this one cannot speak to; use that version, or submit it again", job.ID)
 	}
 	w, err := s.Jobs.Workshop(ctx, job.ID)

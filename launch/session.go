@@ -32,6 +32,9 @@ type Watcher interface {
 // Debugging is a debug session with what it stands on: a job, a hub, and the job's output.
 type Debugging struct {
 	*debug.Session
+	// Missing names the ranks of a job that an attach could not find, such as "2-3".
+	Missing string
+
 	service *Service
 	watcher Watcher
 	tool    *tool

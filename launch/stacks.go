@@ -48,14 +48,17 @@ func (s *Service) Stacks(ctx context.Context, p Sampling, progress func(string))
 		return debug.Stacks{}, fault.New(fault.Conflict, "job %s is %s, and has stacks only while it runs", job.ID, job.State)
 	}
 	progress("looking for the job's processes")
-	processes, errProcesses := s.processes(ctx, &job, p.Ranks, "")
+	found, err := s.processes(ctx, &job, p.Ranks, "")
+	if err != nil {
+		return debug.Stacks{}, err
+	}
 	held, err := s.held(ctx, &job)
-	if err = cmp.Or(errProcesses, err); err != nil {
+	if err != nil {
 		return debug.Stacks{}, err
 	}
 	var free []resourcemgr.Process
 	var asked []int
-	for _, process := range processes {
+	for _, process := range found.Processes {
 		if held != nil && held.Covers(process.Rank) {
 			asked = append(asked, process.Rank)
 		} else {
@@ -75,7 +78,8 @@ func (s *Service) Stacks(ctx context.Context, p Sampling, progress func(string))
 		taken, err = e.sample(ctx)
 		samples, paths = append(samples, taken...), e.paths
 	}
-	stacks := debug.MergeStacks(samples, paths.Local, p.Full)
+	stacks := debug.MergeStacks(samples, paths.Local, p.Full, found.missing...)
+	stacks.Warnings = append(stacks.Warnings, found.Warnings...)
 	if err == nil && len(stacks.Groups) == 0 {
 		err = fault.New(fault.Conflict, "no stack of job %s can be had:\n%s", job.ID, strings.Join(stacks.Warnings, "\n"))
 	}

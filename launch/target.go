@@ -109,7 +109,7 @@ func (u *setup) takeJob(ctx context.Context, target Target, origin string) ([]re
 	case u.Manager != "" && !strings.EqualFold(u.Manager, job.Manager):
 		return nil, "", fault.At("launch.manager", "job %s is on the manager %s; leave this out", job.ID, job.Manager)
 	}
-	ranks, err := u.processes(ctx, &job, u.tool.Ranks, "")
+	found, err := u.processes(ctx, &job, u.tool.Ranks, "")
 	if fault.Is(err, fault.NotFound) && job.State != lifecycle.Running {
 		err = fault.New(fault.Conflict, "job %s is %s, and has processes only while it runs", job.ID, describeState(job.Status))
 	}
@@ -119,7 +119,10 @@ func (u *setup) takeJob(ctx context.Context, target Target, origin string) ([]re
 	if err != nil {
 		return nil, "", err
 	}
-	own := &job.launch
+	for _, warning := range found.Warnings {
+		u.warn("%s", warning)
+	}
+	ranks, own := found.Processes, &job.launch
 	// Without a launcher, the program may be an mpiexec of the user's.
 	if u.Program == "" && !strings.EqualFold(own.Launcher, resourcemgr.NoLauncher) {
 		u.Program = cmp.Or(job.found.Program, own.Program)

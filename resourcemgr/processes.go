@@ -22,6 +22,29 @@ type Process struct {
 	Host    string `json:"host"`
 	PID     int    `json:"pid"`
 	Program string `json:"program,omitempty" jsonschema:"The name of its file, for a script or an adopted job."`
+	OwnRank *int   `json:"ownRank,omitempty" jsonschema:"Its rank in its own MPI program, if rank is numbered on from another that the job runs at the same time."`
+
+	// These tell the process from another that has its pid. One that a search has found has its start time, as in
+	// /proc/PID/stat. One that the job has put on record has Job in its variable SLIPWAY_JOB.
+	Started string `json:"-"`
+	Job     string `json:"-"`
+	// ranked is whether a search has taken Rank from the launcher's variables.
+	ranked bool
+}
+
+// Unsearched is a node on which a job's processes could not be looked for.
+type Unsearched struct {
+	Host   string `json:"host"`
+	Reason string `json:"reason"`
+}
+
+// Found is what is found of a running job.
+type Found struct {
+	// Processes are in the order of their ranks.
+	Processes []Process
+	// Missing holds the other ranks that the job should have.
+	Missing    []int
+	Unsearched []Unsearched
 }
 
 // NoticeStart looks now whether a job that waits has started. Its output can show before a poll would tell.
@@ -40,54 +63,123 @@ func (s *Service) NoticeStart(ctx context.Context, id string) error {
 	return c.reread(ctx, r)
 }
 
-// Processes lists the ranks of a running job, or of one task of it. Ranks that
-// are still starting get a few seconds to appear.
+// Processes is FindProcesses for a caller that knows how many ranks to expect.
 func (s *Service) Processes(ctx context.Context, id string, task int) ([]Process, error) {
+	found, err := s.FindProcesses(ctx, id, task)
+	return found.Processes, err
+}
+
+// FindProcesses lists the ranks of a running job, or of one task of it. Ranks that
+// are still starting get a few seconds to appear.
+func (s *Service) FindProcesses(ctx context.Context, id string, task int) (Found, error) {
 	if err := s.NoticeStart(ctx, id); err != nil {
-		return nil, err
+		return Found{}, err
 	}
-	for deadline := time.Now().Add(patience); ; {
+	deadline := time.Now().Add(patience)
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 400*time.Millisecond) {
 		c, r, err := s.reach(ctx, id)
 		if err != nil {
-			return nil, err
+			return Found{}, err
 		}
 		unit, err := r.unit(task)
 		switch {
 		case err != nil:
-			return nil, err
+			return Found{}, err
 		case task == NoTask && len(r.Tasks) > 0:
-			return nil, fault.At("task", "job %s is an array; name one of its tasks", id)
+			return Found{}, fault.At("task", "job %s is an array; name one of its tasks", id)
 		case unit.State != lifecycle.Running && unit.State != lifecycle.Suspended:
-			return []Process{}, nil
+			return Found{}, nil
 		}
-		processes, err := c.processes(ctx, r, task, unit)
-		if err != nil || len(processes) >= max(r.Ranks, 1) || time.Now().After(deadline) {
-			slices.SortFunc(processes, func(a, b Process) int { return a.Rank - b.Rank })
-			return append([]Process{}, processes...), err
+		found, err := c.findProcesses(ctx, r, task, unit)
+		if err != nil {
+			return Found{}, err
+		}
+		if (len(found.Processes) > 0 && len(found.Missing) == 0) || time.Now().After(deadline) {
+			return found, nil
 		}
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(50 * time.Millisecond):
+			return Found{}, ctx.Err()
+		case <-time.After(pause):
 		}
 	}
 }
 
-func (c *session) processes(ctx context.Context, r *record, task int, unit *lifecycle.Unit) ([]Process, error) {
+func (c *session) findProcesses(ctx context.Context, r *record, task int, unit *lifecycle.Unit) (found Found, err error) {
 	if r.Ranks > 0 {
-		return c.reportedRanks(ctx, jobscript.Path(r.Directory, "ranks", task))
+		return c.launchedRanks(ctx, r, task, unit)
 	}
 	if r.Folder == "" || (r.Opaque && c.definition().Commands.Has(definitions.Processes)) {
-		if processes, err := c.searchRanks(ctx, r, task, unit); err != nil || len(processes) > 0 || r.Folder == "" {
-			return processes, err
+		found, err = c.searchRanks(ctx, r, task, unit)
+		if err != nil || len(found.Processes) > 0 || r.Folder == "" {
+			return found, err
 		}
 	}
-	found := newFindings(r)
-	found.units[task] = lifecycle.Evidence{}
-	if err := c.readJournals(ctx, found); err != nil || found.units[task].Journal.PID == 0 {
-		return nil, err
+	evidence := newFindings(r)
+	evidence.units[task] = lifecycle.Evidence{}
+	if err := c.readJournals(ctx, evidence); err != nil {
+		return Found{}, err
 	}
-	return []Process{{Host: found.units[task].Journal.Node, PID: found.units[task].Journal.PID}}, nil
+	if journal := evidence.units[task].Journal; journal.PID != 0 {
+		found.Processes = []Process{{Host: journal.Node, PID: journal.PID, Job: r.jobVariable(task)}}
+	}
+	return found, nil
+}
+
+// jobVariable returns the value of SLIPWAY_JOB in the job's processes.
+func (r *record) jobVariable(task int) string {
+	if task == NoTask {
+		return r.Folder
+	}
+	return r.Folder + "@" + strconv.Itoa(task)
+}
+
+// launchedRanks lists the ranks of a job whose launcher Slipway's script has started.
+func (c *session) launchedRanks(ctx context.Context, r *record, task int, unit *lifecycle.Unit) (Found, error) {
+	processes, err := c.reportedRanks(ctx, jobscript.Path(r.Directory, "ranks", task))
+	if err != nil {
+		return Found{}, err
+	}
+	slices.SortFunc(processes, func(a, b Process) int { return a.Rank - b.Rank })
+	found, present := Found{Processes: processes}, map[int]bool{}
+	for i, process := range processes {
+		processes[i].Job = r.jobVariable(task)
+		present[process.Rank] = true
+	}
+	for rank := range r.Ranks {
+		if !present[rank] {
+			found.Missing = append(found.Missing, rank)
+		}
+	}
+	c.correctHosts(ctx, r, task, unit, processes)
+	return found, nil
+}
+
+// correctHosts looks for the true nodes of ranks that all name one, in a job that has several. The script of an
+// earlier version takes the node's name from a variable, which Hydra copies from the first node to all.
+func (c *session) correctHosts(ctx context.Context, r *record, task int, unit *lifecycle.Unit, processes []Process) {
+	isElsewhere := func(process Process) bool { return process.Host != processes[0].Host }
+	if len(processes) < 2 || slices.ContainsFunc(processes, isElsewhere) || !c.definition().Commands.Has(definitions.Processes) {
+		return
+	}
+	// If either step fails, the ranks' own word stands. No process is touched on the strength of that alone.
+	nodes, err := c.allNodes(ctx, r, task, unit)
+	if err != nil || len(nodes) < 2 {
+		return
+	}
+	searched, err := c.searchRanks(ctx, r, task, unit)
+	if err != nil {
+		return
+	}
+	hosts := map[int]string{}
+	for _, process := range searched.Processes {
+		if process.ranked {
+			hosts[process.Rank] = process.Host
+		}
+	}
+	for i, process := range processes {
+		processes[i].Host = cmp.Or(hosts[process.Rank], process.Host)
+	}
 }
 
 // reportedRanks reads the files that ranks leave when Slipway's script starts them.
@@ -113,81 +205,101 @@ func (c *session) reportedRanks(ctx context.Context, folder string) ([]Process, 
 	return processes, err
 }
 
-// searchRanks has the definition's command look among the processes of the job's nodes.
-func (c *session) searchRanks(ctx context.Context, r *record, task int, unit *lifecycle.Unit) ([]Process, error) {
-	variables, nodes := r.variables(task, unit), []string{""}
-	if command := c.definition().Commands.Get(definitions.Processes); command != nil && command.PerNode {
-		// The job itself has told only of its first node.
-		if err := c.confirm(ctx, []*record{r}); err != nil {
-			return nil, err
-		}
-		if current := c.service.jobs.cached(r.ID); current != nil {
-			unit, _ = current.unit(task)
-		}
-		nodes = unit.Nodes
+// allNodes asks the scheduler, since the job itself has told only of its first node.
+func (c *session) allNodes(ctx context.Context, r *record, task int, unit *lifecycle.Unit) ([]string, error) {
+	if len(unit.Nodes) > 1 {
+		return unit.Nodes, nil
 	}
-	found := make([][]definitions.Record, len(nodes))
+	if err := c.confirm(ctx, []*record{r}); err != nil {
+		return nil, err
+	}
+	current := c.service.jobs.cached(r.ID)
+	if current == nil {
+		return unit.Nodes, nil
+	}
+	unit, err := current.unit(task)
+	if err != nil {
+		return nil, err
+	}
+	return unit.Nodes, nil
+}
+
+// searchRanks has the definition's command look among the processes of the job's nodes. It fails only if none answers.
+func (c *session) searchRanks(ctx context.Context, r *record, task int, unit *lifecycle.Unit) (_ Found, err error) {
+	if err := c.checkNativeID(ctx, r, unit.NativeID); err != nil {
+		return Found{}, err
+	}
+	nodes := []string{""}
+	if command := c.definition().Commands.Get(definitions.Processes); command != nil && command.PerNode {
+		nodes, err = c.allNodes(ctx, r, task, unit)
+		if err != nil {
+			return Found{}, err
+		}
+	}
+	listed, failures := make([][]definitions.Record, len(nodes)), make([]error, len(nodes))
 	var searches errgroup.Group
 	searches.SetLimit(8)
 	for i, node := range nodes {
-		variables := variables
+		variables := r.variables(task, unit)
 		variables.Node = node
 		searches.Go(func() error {
-			return c.query(ctx, definitions.Processes, variables, func(process definitions.Record) {
+			failures[i] = c.query(ctx, definitions.Processes, variables, func(process definitions.Record) {
 				process.Host = cmp.Or(node, process.Host)
-				found[i] = append(found[i], process)
+				listed[i] = append(listed[i], process)
 			})
+			return failures[i]
 		})
 	}
-	err := searches.Wait()
-	return chooseRanks(slices.Concat(found...)), err
-}
-
-// chooseRanks decides what no node can by itself: which processes are the job's, and whether it has ranks at all.
-func chooseRanks(found []definitions.Record) []Process {
-	runs := map[string]bool{}
-	for _, p := range found {
-		runs[p.Run] = runs[p.Run] || (p.Run != "" && !p.Outside)
+	err = searches.Wait()
+	if err != nil && (ctx.Err() != nil || !slices.Contains(failures, nil)) {
+		return Found{}, err
 	}
-	found = slices.DeleteFunc(found, func(p definitions.Record) bool { return p.PID == nil || (p.Outside && !runs[p.Run]) })
-	// Nodes answer in any order, and the numbers of programs must not change with it.
-	slices.SortStableFunc(found, func(a, b definitions.Record) int { return cmp.Compare(a.Host, b.Host) })
-	var ranks, programs []Process
-	taken := map[int]bool{}
-	for _, p := range found {
-		if p.Rank == nil {
-			programs = append(programs, Process{Rank: len(programs), Host: p.Host, PID: *p.PID, Program: p.Program})
-		} else if !taken[*p.Rank] {
-			taken[*p.Rank], ranks = true, append(ranks, Process{Rank: *p.Rank, Host: p.Host, PID: *p.PID, Program: p.Program})
+	found := chooseRanks(slices.Concat(listed...))
+	for i, failure := range failures {
+		if failure != nil {
+			found.Unsearched = append(found.Unsearched, Unsearched{Host: nodes[i], Reason: failure.Error()})
 		}
 	}
-	if len(ranks) > 0 {
-		return ranks
-	}
-	return programs
+	return found, nil
 }
 
 func (r *record) variables(task int, unit *lifecycle.Unit) definitions.Variables {
-	variables := definitions.Variables{NativeID: unit.NativeID, Folder: r.Folder, Directory: shell.Word(r.Directory)}
+	variables := definitions.Variables{NativeID: unit.NativeID, Cluster: r.Cluster, Folder: r.Folder, Directory: shell.Word(r.Directory)}
 	if task != NoTask {
 		variables.Task = strconv.Itoa(task)
 	}
 	return variables
 }
 
-// WayIn returns the command, for the manager's host, that starts a shell on one of a job's
-// nodes. The shell reads its commands from standard input, or from script, which has the same. Env holds NAME=value.
-func (s *Service) WayIn(ctx context.Context, id string, task int, node string, script shell.Word) (argv, env, unset []string, err error) {
+// WayIn is a command, for the manager's host, that starts a shell on one of a job's nodes.
+type WayIn struct {
+	// Env holds NAME=value.
+	Argv, Env, Unset []string
+}
+
+// WaysIn returns the way into each node that has a script. The shell there reads its
+// commands from standard input, or from that script, which must have the same.
+func (s *Service) WaysIn(ctx context.Context, id string, task int, scripts map[string]shell.Word) (map[string]WayIn, error) {
 	c, r, err := s.reach(ctx, id)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
 	unit, err := r.unit(task)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
-	variables := r.variables(task, unit)
-	variables.Node, variables.JobScript = node, script
-	command, err := c.render(ctx, definitions.Enter, variables)
-	return command.Argv, command.Env, command.Unset, err
+	if err := c.checkNativeID(ctx, r, unit.NativeID); err != nil {
+		return nil, err
+	}
+	ways := map[string]WayIn{}
+	for node, script := range scripts {
+		variables := r.variables(task, unit)
+		variables.Node, variables.JobScript = node, script
+		command, err := c.render(ctx, definitions.Enter, variables)
+		if err != nil {
+			return nil, err
+		}
+		ways[node] = WayIn{Argv: command.Argv, Env: command.Env, Unset: command.Unset}
+	}
+	return ways, nil
 }

@@ -21,6 +21,7 @@ type debuggedStacks struct {
 			Line           int
 		}
 	}
+	Missing  string
 	Recorded string
 	Warnings []string
 }

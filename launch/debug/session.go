@@ -136,13 +136,14 @@ func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 	go func() {
 		state, err := opened(context.Background())
 		s.mu.Lock()
+		mayBeAbsent := opening.OfJob && len(s.excused) < len(s.opening)-1
 		switch {
 		case m.gone:
-		case errors.Is(err, relay.ErrGone) && opening.OfJob && len(s.excused) < len(s.opening)-1:
+		case errors.Is(err, relay.ErrGone) && mayBeAbsent:
 			// A rank that has left early may be why the others hang.
-			s.observer.Note(fmt.Sprintf("rank %d has ended already", m.Number))
-			s.excused = append(s.excused, m.Number)
-			s.signal()
+			s.passOver(m, fmt.Sprintf("rank %d has ended already", m.Number))
+		case errors.Is(err, relay.ErrStranger) && mayBeAbsent:
+			s.passOver(m, "warning: "+(&RankError{m.Rank, err}).Error())
 		case err != nil:
 			s.fail(&RankError{m.Rank, err})
 		default:
@@ -158,6 +159,13 @@ func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 		defer s.mu.Unlock()
 		s.remove(m)
 	}()
+}
+
+// passOver has the session go on without a rank, and tells the user why.
+func (s *Session) passOver(m *member, why string) {
+	s.observer.Note(why)
+	s.excused = append(s.excused, m.Number)
+	s.signal()
 }
 
 // RankError is the failure of one rank's debugger to start.

@@ -3,6 +3,7 @@ package debug
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 type Stacks struct {
 	Groups   []Group   `json:"groups" jsonschema:"Each rank once, by its first thread or the one that crashed. Crashes come first, and then the order is that of the ranks."`
 	Threads  []Group   `json:"threads,omitempty" jsonschema:"The ranks' further threads that are in the user's own code."`
+	Missing  string    `json:"missing,omitempty" jsonschema:"The ranks that have no stack here, such as 2-3. The warnings say why."`
 	Recorded string    `json:"recorded,omitempty" jsonschema:"For a job that has ended: crash or walltime."`
 	Time     time.Time `json:"time,omitzero"`
 	Warnings []string  `json:"warnings,omitempty"`
@@ -39,7 +41,8 @@ type Frame struct {
 
 // MergeStacks groups equal stacks. Ranks that wait in the same call are at ever different
 // places within MPI, so unless full is set, a stack starts at the call that leaves the user's code.
-func MergeStacks(samples []relay.Sample, local func(string) string, full bool) Stacks {
+// missing holds the ranks that have no sample.
+func MergeStacks(samples []relay.Sample, local func(string) string, full bool, missing ...int) Stacks {
 	result, failures := Stacks{Groups: []Group{}}, map[int]string{}
 	first, further := grouping{}, grouping{}
 	for _, sample := range slices.SortedFunc(slices.Values(samples), func(a, b relay.Sample) int { return a.Rank - b.Rank }) {
@@ -63,6 +66,9 @@ func MergeStacks(samples []relay.Sample, local func(string) string, full bool) S
 	}
 	if len(result.Groups) > 0 && !slices.ContainsFunc(result.Groups, hasLines) {
 		result.Warnings = append(result.Warnings, "the program was built without -g, so its frames have no lines")
+	}
+	if missing = slices.AppendSeq(slices.Clone(missing), maps.Keys(failures)); len(missing) > 0 {
+		result.Missing = rankset.Of(missing...).String()
 	}
 	for _, ranks := range groupBy(failures) {
 		result.Warnings = append(result.Warnings, rankset.Of(ranks...).Ranks()+": "+failures[ranks[0]])

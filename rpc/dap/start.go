@@ -45,7 +45,11 @@ func (r *request) begin(arguments json.RawMessage, launches bool) work {
 	r.current = c
 	r.mu.Unlock()
 	r.out.event("initialized", nil)
-	r.reply(nil, nil)
+	var body any
+	if c.Missing != "" {
+		body = object{"missing": c.Missing}
+	}
+	r.reply(body, nil)
 	go r.awaitEnd(c)
 	return nil
 }
@@ -82,6 +86,9 @@ func (r *request) startAttach(c *current) error {
 	}
 	if c.Debugging, err = r.launches.Attach(r.ctx, &a.Attachment, r.server); err != nil {
 		return err
+	}
+	if c.Missing != "" && len(set) > 0 {
+		r.Note("warning: set does not reach the ranks that cannot be found (" + c.Missing + "), so the others may wait for them")
 	}
 	// Ranks that were waiting for a session start as a launch's do.
 	if c.start.Set, c.start.Stay = set, a.Core != "" || (len(set) == 0 && !c.Fresh()); a.StopOnEntry != nil && a.Core == "" {

@@ -12,6 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"slipway/launch/debug/gdb/internal/mi"
+	"slipway/launch/debug/internal/proc"
 )
 
 // Arguments are the options that go after gdb's name. A gdb that lacks a setting complains and goes on.
@@ -194,6 +195,7 @@ func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, e
 		if pid <= 0 {
 			return Stop{}, fmt.Errorf("%d is not a process id", pid)
 		}
+		started := proc.ReadStat(pid).Started
 		if program == "" {
 			// gdb finds a program that has been deleted or replaced by itself.
 			if path, err := os.Readlink(procPath(pid, "exe")); err == nil && checkProgram(path) == nil {
@@ -202,6 +204,10 @@ func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, e
 		}
 		if err := d.prepare(program); err != nil {
 			return Stop{}, err
+		}
+		// Reading a large program takes long enough for the pid to go to another process.
+		if now := proc.ReadStat(pid).Started; now != started && now != "" {
+			return Stop{}, fmt.Errorf("process %d has ended", pid)
 		}
 		p := findProcess(pid)
 		p.suspended.Store(status(procPath(pid, "status"), "State") == "T")

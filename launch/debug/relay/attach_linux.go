@@ -78,10 +78,12 @@ func (a *attachment) attach(ctx context.Context, target Opening) (*gdb.Debugger,
 	if a.left {
 		return nil, errors.New("the session has ended")
 	}
-	if target.OfJob && hasEnded(target.PID) {
-		return nil, ErrGone
+	if target.OfJob {
+		if err := target.verify(); err != nil {
+			return nil, err
+		}
+		target = target.narrow()
 	}
-	target = target.narrow()
 	t, d, err := a.plan.startGDB(a.rank, false, a.tell)
 	if err != nil {
 		return nil, err

@@ -27,6 +27,11 @@ type Opening struct {
 	Program, Core string
 	// OfJob is whether PID is where a job's rank begins, and not the user's own choice.
 	OfJob bool
+	// The process of a job is opened only if it has those of these that are set: its start
+	// time as in /proc/PID/stat, and the values of its variables SLIPWAY_JOB and SLIPWAY_RANK.
+	Started string
+	Job     string
+	Rank    *int
 }
 
 // State is how a session finds a rank.
@@ -89,8 +94,11 @@ var (
 	Kill       = Call[Nothing, Nothing]{"kill", false}
 )
 
-// The error codes for gdb.ErrRunning and ErrGone.
-const codeRunning, codeGone = 1, 2
+// The error codes for gdb.ErrRunning, ErrGone and ErrStranger.
+const codeRunning, codeGone, codeStranger = 1, 2, 3
+
+// ErrStranger is the error of an Opening whose pid is not the job's process.
+var ErrStranger = errors.New("it has ended, or is on another node; the process that has its pid is left alone")
 
 // ErrGone is the error of a call whose rank or relay has ended.
 var ErrGone = errors.New("it has ended")
@@ -108,6 +116,8 @@ func (c Call[P, R]) Send(conn *jsonrpc2.Conn, params P) func(context.Context) (R
 			err = gdb.ErrRunning
 		case refused && reply.Code == codeGone, errors.Is(err, jsonrpc2.ErrClosed):
 			err = ErrGone
+		case refused && reply.Code == codeStranger:
+			err = ErrStranger
 		case refused:
 			err = errors.New(reply.Message)
 		}

@@ -6,8 +6,8 @@
 //   - attach serves the ranks of one node that are running already.
 //   - exec is the last step between a debugger and the program.
 //
-// This file and calls.go say what crosses between a session and its relays. Both ends
-// are the same version, so none of it is a format that has to be kept.
+// This file and calls.go say what crosses between a session and its relays. A job keeps
+// the relays that it was submitted with, which may be older than the session.
 package relay
 
 import (
@@ -19,7 +19,11 @@ import (
 )
 
 // Protocol is what "slipway relay protocol" prints. It changes with anything in this file or in calls.go.
-const Protocol = "slipway relay 2"
+const Protocol = "slipway relay 3"
+
+// CanDrive reports whether a session can speak to the relays that a job was submitted with.
+// Those of protocol 2 differ only in how they attach, which a job's own relays never do.
+func CanDrive(protocol string) bool { return protocol == Protocol || protocol == "slipway relay 2" }
 
 // The files within a job's folder.
 const (

@@ -98,6 +98,8 @@ func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: codeRunning})
 		case errors.Is(err, ErrGone):
 			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: codeGone})
+		case errors.Is(err, ErrStranger):
+			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: codeStranger})
 		case err != nil:
 			_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Message: err.Error()})
 		default:

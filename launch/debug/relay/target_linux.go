@@ -7,13 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"slipway/launch/debug/internal/proc"
 )
 
 // narrow finds the process that is meant, since a job's rank may be a script that has started the program.
 func (o Opening) narrow() Opening {
-	if !o.OfJob {
-		return o
-	}
 	meant := func(pid int) bool { return filepath.Base(executable(pid)) == filepath.Base(o.Program) }
 	if o.Program == "" {
 		meant = isUsers
@@ -38,23 +37,10 @@ func executable(pid int) string {
 	return strings.TrimSuffix(path, " (deleted)")
 }
 
-// hasEnded is also true of a process that only waits for its parent.
-func hasEnded(pid int) bool {
-	state, _ := readStat(pid)
-	return state == "" || state == "Z"
-}
-
 // isUsers tells a program from the system's shells and tools. An interpreter counts once it has MPI.
 func isUsers(pid int) bool {
 	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
 	return !slices.Contains([]string{".", "/bin", "/usr/bin"}, filepath.Dir(executable(pid))) || bytes.Contains(maps, []byte("/libmpi"))
-}
-
-func readStat(pid int) (state string, parent int) {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	// The name before them is in brackets, and may hold anything.
-	_, _ = fmt.Sscan(string(text[bytes.LastIndexByte(text, ')')+1:]), &state, &parent)
-	return state, parent
 }
 
 // descendants returns the nearest first.
@@ -64,7 +50,7 @@ func descendants(pid int) []int {
 	for _, entry := range entries {
 		var child int
 		if _, err := fmt.Sscanf(entry.Name(), "%d", &child); err == nil {
-			_, parent := readStat(child)
+			parent := proc.ReadStat(child).Parent
 			children[parent] = append(children[parent], child)
 		}
 	}
