@@ -37,7 +37,7 @@ func (c *session) control(ctx context.Context, name string, r *record, task int,
 	}
 	gone := true
 	for _, reference := range references {
-		if reassigned[reference.NativeID] {
+		if slices.Contains(reassigned, reference.NativeID) {
 			continue
 		}
 		variables.NativeID = reference.NativeID
@@ -49,7 +49,7 @@ func (c *session) control(ctx context.Context, name string, r *record, task int,
 	}
 	if gone && name != definitions.Cancel {
 		c.askAll(0)
-		if nativeID := references[0].NativeID; reassigned[nativeID] {
+		if nativeID := references[0].NativeID; slices.Contains(reassigned, nativeID) {
 			return errReassigned(r, nativeID)
 		}
 		return fault.New(fault.Conflict, "job %s has just ended: %w", r.ID, errGone)

@@ -82,7 +82,7 @@ func (c *session) awaitParent(ctx context.Context, id string) (parent *record, o
 		return parent, true, nil
 	}
 	reassigned, err := c.reassignedIDs(ctx, parent)
-	if err != nil || !reassigned[parent.NativeID] {
+	if err != nil || !slices.Contains(reassigned, parent.NativeID) {
 		return parent, false, err
 	}
 	// Its own files, or the scheduler's history, may yet show that it completed.

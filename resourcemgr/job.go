@@ -114,5 +114,10 @@ func (s *Service) explain(r *record, job Job) Job {
 
 // interrupted reports whether the job is not known to have been sent, and nobody is sending it.
 func (s *Service) interrupted(r *record) bool {
-	return r.State == lifecycle.Submitting && !s.store.Alive(r.Owner)
+	if r.State != lifecycle.Submitting || s.store.Alive(r.Owner) {
+		return false
+	}
+	// The sender may have finished, and exited, since r was read.
+	stored, err := s.jobs.read(r.ID)
+	return err != nil || (stored.State == lifecycle.Submitting && stored.Owner == r.Owner)
 }

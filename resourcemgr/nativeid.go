@@ -2,6 +2,7 @@ package resourcemgr
 
 import (
 	"context"
+	"slices"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
@@ -23,7 +24,7 @@ func (r *record) identity() *identity.Job {
 
 // reassignedIDs asks the scheduler which of a job's native ids now belong to other jobs. No command may be
 // sent to those. An id that the scheduler does not list is not among them: its answer may come from a cache.
-func (c *session) reassignedIDs(ctx context.Context, r *record) (map[string]bool, error) {
+func (c *session) reassignedIDs(ctx context.Context, r *record) ([]string, error) {
 	if !c.definition().Honours("nativeId") {
 		// Its commands find a job by the folder, which no other job has.
 		return nil, nil
@@ -41,7 +42,7 @@ func (c *session) checkNativeID(ctx context.Context, r *record, nativeID string)
 	if err != nil {
 		return err
 	}
-	if reassigned[nativeID] {
+	if slices.Contains(reassigned, nativeID) {
 		c.askAll(0)
 		return errReassigned(r, nativeID)
 	}

@@ -13,16 +13,23 @@ import (
 // reports is a scheduler's answer, indexed so that each job finds its part.
 type reports struct {
 	byID, byToken map[string][]*definitions.Record
+	// position grows from older reports to newer ones.
+	position map[*definitions.Record]int
 }
 
 func newReports() *reports {
-	return &reports{byID: map[string][]*definitions.Record{}, byToken: map[string][]*definitions.Record{}}
+	return &reports{
+		byID:     map[string][]*definitions.Record{},
+		byToken:  map[string][]*definitions.Record{},
+		position: map[*definitions.Record]int{},
+	}
 }
 
 func jobID(report *definitions.Record) string { return cmp.Or(report.ArrayID, report.NativeID) }
 
 func (a *reports) add(report definitions.Record) {
 	id := jobID(&report)
+	a.position[&report] = len(a.position)
 	if id != "" {
 		a.byID[id] = append(a.byID[id], &report)
 	}
@@ -31,6 +38,7 @@ func (a *reports) add(report definitions.Record) {
 		if own != "" && own != id {
 			alone := report
 			alone.NativeID, alone.ArrayID, alone.Task = own, "", ""
+			a.position[&alone] = len(a.position)
 			a.byID[own] = append(a.byID[own], &alone)
 		}
 	}
@@ -41,6 +49,9 @@ func (a *reports) add(report definitions.Record) {
 
 // addMissing puts older reports before the present ones, which then win.
 func (a *reports) addMissing(older *reports) {
+	for report, position := range older.position {
+		a.position[report] = position - len(older.position)
+	}
 	for id, list := range older.byID {
 		a.byID[id] = append(list, a.byID[id]...)
 	}
@@ -67,34 +78,23 @@ type account struct {
 	// untagged is whether some report lacks the job's tag.
 	untagged bool
 	// reassigned holds those of the job's native ids that now belong to other jobs.
-	reassigned map[string]bool
+	reassigned []string
 }
 
 // about picks out the reports that have the job's tag, or its native id and nothing that says otherwise.
 func (a *reports) about(r *record) account {
 	var about account
-	job := r.identity()
-	relevant := slices.Clip(a.byToken[job.Token])
+	relevant := slices.Clip(a.byToken[tokenOf(r.Folder)])
 	for _, reference := range r.references() {
-		id, another := reference.NativeID, r.Superseded && reference.NativeID == r.NativeID
-		for _, report := range a.byID[id] {
-			if report.Cluster != r.Cluster || slices.Contains(identity.Tokens(report), job.Token) {
-				// Each cluster counts for itself, and the reports with the job's tag are taken already.
-				continue
-			}
-			if job.Compare(id, report, lifecycle.State(report.State).Final()) == identity.Other {
-				another = true
-				continue
-			}
-			relevant = append(relevant, report)
-			about.untagged = true
+		untagged, reassigned := a.withID(r, reference.NativeID)
+		relevant = append(relevant, untagged...)
+		about.untagged = about.untagged || len(untagged) > 0
+		if reassigned {
+			about.reassigned = append(about.reassigned, reference.NativeID)
 		}
-		if another && !slices.ContainsFunc(relevant, func(report *definitions.Record) bool { return jobID(report) == id }) {
-			if about.reassigned == nil {
-				about.reassigned = map[string]bool{}
-			}
-			about.reassigned[id] = true
-		}
+	}
+	if about.untagged {
+		slices.SortFunc(relevant, func(x, y *definitions.Record) int { return a.position[x] - a.position[y] })
 	}
 	for _, report := range relevant {
 		var array *definitions.Array
@@ -113,6 +113,34 @@ func (a *reports) about(r *record) account {
 		}
 	}
 	return about
+}
+
+// withID returns the reports that lack the job's tag, but are about its copy with the given id.
+// reassigned is whether that id is now another job's.
+func (a *reports) withID(r *record, nativeID string) (untagged []*definitions.Record, reassigned bool) {
+	job := r.identity()
+	var tagged, others []*definitions.Record
+	for _, report := range a.byID[nativeID] {
+		switch {
+		case report.Cluster != r.Cluster:
+			// Each cluster counts for itself.
+		case job.Token != "" && slices.Contains(identity.Tokens(report), job.Token):
+			tagged = append(tagged, report)
+		default:
+			others = append(others, report)
+		}
+	}
+	if job.Marks.NativeID != nativeID {
+		// Accounting may have the tag in only some of a job's rows.
+		job.Marks = identity.Learn(nativeID, tagged)
+	}
+	for _, report := range others {
+		if job.Compare(nativeID, report, lifecycle.State(report.State).Final()) != identity.Other {
+			untagged = append(untagged, report)
+		}
+	}
+	wasGivenOut := len(others) > 0 || (r.Superseded && nativeID == r.NativeID)
+	return untagged, wasGivenOut && len(tagged)+len(untagged) == 0
 }
 
 // choose picks the latest report about the unit's own copy of the job. Another

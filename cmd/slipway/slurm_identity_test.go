@@ -47,7 +47,7 @@ func TestSlurmGivesItsIDsToOtherJobs(t *testing.T) {
 	neverRan, toCancel, toRelease := s.Submit(slurmLaunch("true", held)), s.Submit(slurmLaunch("true", held)), s.Submit(slurmLaunch("true", held))
 	array, twin := s.Submit(slurmLaunch("true", held, M{"array": "1-2"})), s.Submit(slurmLaunch("true", held))
 	adopted := s.adopt(s.sbatch("--hold", "--wrap=true"))
-	asTask := s.Submit(slurmLaunch("true", held))
+	asTask := s.running(M{"manager": "slurm", "scriptText": "#!/bin/sh\necho ready; sleep 600\n"})
 	s.Close()
 
 	s.cluster.LoseState()
@@ -64,6 +64,8 @@ func TestSlurmGivesItsIDsToOtherJobs(t *testing.T) {
 	require.Contains(t, s.slurmSays(asTask.NativeID), "RUNNING")
 
 	assert.Contains(t, s.Fail("conflict", "job/release", M{"id": toRelease.ID}).Message, "is now another job's")
+	s.Fail("conflict", "job/signal", M{"id": asTask.ID, "signal": "KILL"})
+	s.Fail("conflict", "job/processes", M{"id": asTask.ID})
 	again := s.adopt(adopted.NativeID)
 	assert.NotEqual(t, adopted.ID, again.ID)
 	assert.Equal(t, again.ID, s.adopt(adopted.NativeID).ID)
@@ -128,6 +130,7 @@ func TestSlurmAccounting(t *testing.T) {
 	for id, end := range ends {
 		assert.Equal(t, end, s.Wait(id).End())
 	}
+	// A controller that starts afresh has accounting call the old jobs cancelled, if it has their rows by then.
 	assert.Contains(t, []string{"lost", "cancelled"}, s.Wait(afterOldRow.ID).State)
 	assert.Contains(t, []string{"lost", "cancelled"}, s.Wait(replaced.ID).State)
 	assert.Equal(t, "completed 0", s.adopt(cancelled.NativeID).End(), "an id stands for the latest job that had it")
