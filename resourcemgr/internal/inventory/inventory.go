@@ -123,7 +123,10 @@ var (
 	// ownName is for what is in a job's folder. The last kind is a command that ran for the job on the login node.
 	ownName = regexp.MustCompile(`^(?:` +
 		anyOf(jobscript.Name, "script", "build", jobscript.BuildFolder, jobscript.ToolFolder, jobscript.DebugFolder, jobscript.RoundFile, jobscript.Cancelled) + `|` +
-		anyOf(append(jobscript.JournalFiles[:], "stdout", "stderr", "scheduler", "ranks", "hosts", jobscript.ProfileFolder, jobscript.StacksFolder)...) +
+		anyOf(append(
+			jobscript.JournalFiles[:], "stdout", "stderr", "stdout.pipe", "stderr.pipe", "scheduler", "ranks", "hosts",
+			jobscript.ProfileFolder, jobscript.StacksFolder,
+		)...) +
 		`(?:[.-]\d+)?|[a-z]+\.[A-Z2-7]{8})$`)
 )
 
