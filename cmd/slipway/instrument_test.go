@@ -157,6 +157,8 @@ func TestNoChangeLeavesAStaleProgram(t *testing.T) {
 	held := c.Submit(with(launch, M{"hold": true})).ID
 	assert.Empty(t, completes(c, with(launch, M{"build": M{}})).Job.Warnings)
 	c.Write("lib/part.h", "#define N 2\n")
+	assert.Contains(t, c.Fail("conflict", "job/run", M{"launch": launch}).Message, "the waiting job "+held)
+	launch["sync"] = M{"overwrite": true, "copy": false}
 	assert.Equal(t, "2", completes(c, launch).Stdout, "a header that make does not know")
 	c.Write("Makefile", strings.Replace(c.Read("Makefile"), "M=0", "M=10", 1))
 	assert.Equal(t, "12", completes(c, launch).Stdout, "the Makefile")

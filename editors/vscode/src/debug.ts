@@ -1,5 +1,6 @@
 // Debug sessions. The service itself is the adapter, on the login that it already has.
 import * as vscode from "vscode";
+import { chooseRemedy, type Conflict } from "./conflict";
 import type { Launches, Saved } from "./launches";
 import type { Service } from "./service";
 import * as tell from "./tell";
@@ -18,6 +19,32 @@ export async function attach(unit: { id: string; task?: number }, name: string):
   await vscode.commands.executeCommand("workbench.view.debug");
 }
 
+/** The part of the adapter's answer to a launch or a restart that tells of a conflict. */
+interface Refusal {
+  message?: string;
+  body?: { conflict?: Conflict; error?: { showUser?: boolean } };
+}
+
+/** Starts a session anew, in the way that the user chooses, if its sync or build is a conflict. */
+function offerRemedies(session: vscode.DebugSession): vscode.DebugAdapterTracker {
+  const offer = async (message: string, conflict: Conflict): Promise<void> => {
+    const sync = await chooseRemedy(session.name, message, conflict);
+    if (!sync) return;
+    // After a restart that was refused, the old ranks are still there.
+    if (vscode.debug.activeDebugSession?.id === session.id) await vscode.debug.stopDebugging(session);
+    await vscode.debug.startDebugging(session.workspaceFolder, { ...session.configuration, sync });
+  };
+  return {
+    onDidSendMessage: ({ message, body }: Refusal) => {
+      const conflict = body?.conflict;
+      if (!conflict) return;
+      // The offer takes the place of VS Code's own dialog.
+      if (body.error) body.error.showUser = false;
+      void tell.attempt(() => offer(message ?? "", conflict));
+    },
+  };
+}
+
 export function registerDebugger(service: Service, launches: Launches): vscode.Disposable[] {
   const provideDebugConfigurations = async (folder?: vscode.WorkspaceFolder): Promise<vscode.DebugConfiguration[]> => [
     ...(folder ? await launches.of(folder) : []).map(configurationOf),
@@ -32,6 +59,7 @@ export function registerDebugger(service: Service, launches: Launches): vscode.D
   return [
     vscode.debug.registerDebugConfigurationProvider("slipway", { provideDebugConfigurations, resolveDebugConfiguration }),
     vscode.debug.registerDebugConfigurationProvider("slipway", { provideDebugConfigurations }, vscode.DebugConfigurationProviderTriggerKind.Dynamic),
+    vscode.debug.registerDebugAdapterTrackerFactory("slipway", { createDebugAdapterTracker: offerRemedies }),
     vscode.debug.registerDebugAdapterDescriptorFactory("slipway", {
       createDebugAdapterDescriptor: async () => new vscode.DebugAdapterNamedPipeServer((await service.call("debug/open", {})).address),
     }),

@@ -56,7 +56,13 @@ export async function layOut(service: Service, launch: Launch, managers: string[
   const tool = (table: string, kind: string, title: string): Field => own(`${table}.tool`, title, { kind: "tool", choices: named(kind) });
   return [
     { title: "Program", open: true, fields: [own("manager", "Cluster", { choices: managers, default: "local", description: undefined }), own("program"), own("args", "Arguments"), own("cwd", "Folder")] },
-    { title: "Sync and build", open: true, fields: [own("sync", "Sync the project"), own("build.command", "Build command"), own("modules")] },
+    {
+      title: "Sync and build", open: true,
+      fields: [
+        own("sync", "Sync the project"), own("build.command", "Build command"), own("modules"),
+        own("sync.isolate", "Run in a copy of the folder"), own("sync.overwrite", "Overwrite in a conflict"),
+      ],
+    },
     { title: "Resources", open: true, fields: fieldsOf("resources", scheduler?.resourcesForm) },
     {
       title: "MPI launcher", open: false,

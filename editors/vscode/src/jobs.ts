@@ -150,7 +150,8 @@ export class Jobs {
 
   async forget(job: Job): Promise<void> {
     if (await tell.confirm(`Forget ${nameOf(job)}?`, "Its record and its own folder are deleted, with any output and profile there.", "Forget")) {
-      await this.service.work(`Forgetting ${nameOf(job)}`, "job/forget", { id: job.id });
+      const { warnings } = await this.service.work(`Forgetting ${nameOf(job)}`, "job/forget", { id: job.id });
+      for (const warning of warnings ?? []) tell.warning(`${nameOf(job)}: ${warning}`);
     }
   }
 }

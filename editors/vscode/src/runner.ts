@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
+import { chooseRemedy } from "./conflict";
 import type { Jobs } from "./jobs";
 import type { Saved } from "./launches";
 import type { Managers } from "./managers";
@@ -62,7 +63,11 @@ export class Runner {
     } catch (failure) {
       // Cancelling a request leaves its job, and the user meant the job.
       if (detailsOf(failure)?.kind === "cancelled") await this.service.call("job/cancel", { id });
-      throw failure;
+      const conflict = detailsOf(failure)?.conflict;
+      if (!conflict) throw failure;
+      const sync = await chooseRemedy(name, tell.messageOf(failure), conflict);
+      if (sync) await this.submit({ ...launch, sync }, directory);
+      return;
     } finally {
       appearing.dispose();
     }

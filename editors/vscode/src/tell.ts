@@ -55,6 +55,12 @@ export interface Choice<T> {
   value: T;
 }
 
+/** Asks in a dialog that has a button for each choice. */
+export async function choose<T>(question: string, detail: string, choices: Choice<T>[]): Promise<T | undefined> {
+  const items = choices.map(({ label, value }) => ({ title: inert(label), value }));
+  return (await vscode.window.showWarningMessage(inert(question), { modal: true, detail: inert(detail) }, ...items))?.value;
+}
+
 export async function pick<T>(title: string, choices: Choice<T>[]): Promise<T | undefined> {
   const items = choices.map((choice) => ({ label: inert(choice.label), description: inert(choice.description ?? ""), value: choice.value }));
   return (await vscode.window.showQuickPick(items, { title: inert(title), matchOnDescription: true }))?.value;

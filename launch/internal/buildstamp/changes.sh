@@ -7,7 +7,7 @@ shift 3
 
 # This leaves out hidden folders, CMake's own, and the builds of tools.
 search() {
-	find . -type d \( -name '.?*' -o -name CMakeFiles -o -name '*__*' -exec test -d '{}/.slipway' \; \) -prune -o \
+	find . -type d \( -name '.?*' -o -name CMakeFiles -o \( -name '*__*' -exec test -d '{}/.slipway' \; \) \) -prune -o \
 		! -type d "$@" 2>/dev/null
 }
 

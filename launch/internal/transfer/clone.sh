@@ -35,39 +35,46 @@ find . -type l -exec sh -c '
 		rm -f "$link" && ln -s "$target" "$link" || exit
 	done' sh {} + || exit
 
-# CMake and configure write absolute paths into their makefiles, which would build the original.
-# The files that change are then newer than what was made from them, so that is made again.
-# shellcheck disable=SC2016
-repoint='
-	function moved(text, old,    done, at, rest) {
-		while ((at = index(text, old)) > 0) {
-			rest = substr(text, at + length(old))
-			whole = rest !~ /^[A-Za-z0-9._+-]/ && substr(text, 1, at - 1) !~ /\/[A-Za-z0-9._+-]+$/
-			done = done substr(text, 1, at - 1) (whole ? ENVIRON["copy"] : old)
-			text = rest
-		}
-		return done text
-	}
-	{ print moved(moved($0, ENVIRON["original"]), ENVIRON["named"]) }'
-export repoint
-case $named$original in
-*[!A-Za-z0-9/._+@,=-]*)
-	# Each generator quotes such a path in its own way, so these builds must be configured anew.
-	find . \( -name CMakeCache.txt -o -name config.status \) -type f -exec sh -c '
-		for file; do
-			rm -f "$file" "${file%/*}/Makefile" "${file%/*}/build.ninja" || exit
-		done' sh {} + || exit
-	;;
-*)
-	find . \( -name CMakeCache.txt -o -name config.status \) -type f -exec sh -c '
-		for file; do
-			find "${file%/*}" -type f \( -name CMakeCache.txt -o -name "Makefile*" -o -name "*.make" -o -name "*.cmake" -o \
-				-name "*.ninja" -o -name "*.d" -o -name "*.Po" -o -name "*.la" -o -name libtool -o -name config.status -o \
-				-path "*/CMakeFiles/*.txt" -o -path "*/CMakeFiles/*.internal" -o -path "*/CMakeFiles/*.rsp" \) \
-				-exec grep -lF -e "$original" -e "$named" {} +
-		done' sh {} + | while IFS= read -r file; do
-		text=$(awk "$repoint" "$file") && printf '%s\n' "$text" >"$file" || exit
-	done || exit
-	;;
-esac
+# Replaces the original's path by the copy's in those files of the folder $1 that find's tests select.
+repoint() {
+	folder=$1
+	shift
+	find "$folder" -type f \( "$@" \) -exec grep -lF -e "$original" -e "$named" {} + | while IFS= read -r file; do
+		text=$(awk '
+			function moved(text, old,    done, at, rest, whole) {
+				while ((at = index(text, old)) > 0) {
+					rest = substr(text, at + length(old))
+					whole = rest !~ /^[A-Za-z0-9._+-]/ && substr(text, 1, at - 1) !~ /\/[A-Za-z0-9._+-]+$/
+					done = done substr(text, 1, at - 1) (whole ? ENVIRON["copy"] : old)
+					text = rest
+				}
+				return done text
+			}
+			{ print moved(moved($0, ENVIRON["original"]), ENVIRON["named"]) }' "$file") || exit
+		printf '%s\n' "$text" >"$file" || exit
+	done
+}
+
+# Compilers write absolute paths into their lists of headers, and CMake and configure into makefiles,
+# which would build the original. What changes here is then newer than its products, which are made again.
+repoint . -name '*.d' -o -name '*.Po' || exit
+find . \( -name CMakeCache.txt -o -name config.status \) -type f | while IFS= read -r cache; do
+	build=${cache%/*}
+	repoint "$build" -name CMakeCache.txt -o -name 'Makefile*' -o -name '*.make' -o -name '*.cmake' -o -name '*.ninja' -o \
+		-name config.status -o -name libtool -o -name '*.la' -o \
+		-path '*/CMakeFiles/*' \( -name '*.txt' -o -name '*.internal' -o -name '*.rsp' \) || exit
+	# Each generator quotes an odd path in its own way, so such a build must be generated anew.
+	case $named$original in
+	*[!A-Za-z0-9/._+@,=-]*) rm -f "$build/Makefile" "$build/build.ninja" || exit ;;
+	esac
+done || exit
+
+# A program that looks for its libraries in the original is dated 1980, so that it is linked again.
+find . -type f \( -perm -100 -o -name '*.so' -o -name '*.so.*' \) ! -path '*/.git/*' -exec sh -c '
+	for file; do
+		case $(readelf -d "$file" 2>/dev/null) in
+		*"$original"[]/:]* | *"$named"[]/:]*) touch -t 198001020000 "$file" || exit ;;
+		esac
+	done' sh {} + || exit
+
 cd / && mv "$draft" "$copy"

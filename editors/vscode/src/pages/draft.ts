@@ -26,6 +26,24 @@ export function withValue(launch: Table, [first, ...rest]: string[], value: unkn
   return Object.fromEntries(Object.entries({ ...launch, [key]: value }).filter(([, kept]) => kept !== undefined));
 }
 
+export function syncs(launch: Table): boolean {
+  return launch.sync !== undefined && valueAt(launch, ["sync", "copy"]) !== false;
+}
+
+/** These keys of sync also apply to a build alone, so they do not switch the copying on or off. */
+const aboutConflicts = ["isolate", "overwrite"];
+
+/** withValue for a field of the form. */
+export function withField(launch: Table, path: string[], value: unknown): Table {
+  const [table, key] = path;
+  if (table !== "sync") return withValue(launch, path, value);
+  const changed = key === undefined ? { ...launch, sync: launch.sync ?? {} } : withValue(launch, path, value);
+  const switchesOn = value !== undefined && !aboutConflicts.includes(key ?? "");
+  if (switchesOn || (key !== undefined && syncs(launch))) return withValue(changed, ["sync", "copy"], undefined);
+  const kept = aboutConflicts.filter((name) => valueAt(changed, ["sync", name]) === true);
+  return withValue(launch, ["sync"], kept.length > 0 ? { ...Object.fromEntries(kept.map((name) => [name, true])), copy: false } : undefined);
+}
+
 export function textOf(value: unknown): string {
   if (Array.isArray(value)) return value.map(textOf).join("\n");
   if (typeof value === "object" && value !== null) return Object.entries(value).map(([name, text]) => `${name}=${textOf(text)}`).join("\n");

@@ -1,7 +1,7 @@
 // A launch's fields, with its mistakes marked, and its script beside them.
 import type { Field, FormAction, FormState, Problem, Section } from "../messages";
 import { type Child, connect, el, fill, notes } from "./dom";
-import { type Table, textOf, valueAt, valueOf, withValue } from "./draft";
+import { syncs, type Table, textOf, valueAt, valueOf, withField, withValue } from "./draft";
 
 let launch: Table = {};
 /** What the fields were drawn from, and what the extension was last told. */
@@ -24,7 +24,7 @@ fill(
 
 const send = connect<FormState, FormAction>((state) => {
   // A table's box and its fields change each other.
-  const layout = JSON.stringify([state.sections, state.launch.sync === undefined]);
+  const layout = JSON.stringify([state.sections, syncs(state.launch)]);
   // What the user has typed since wins, unless nothing is unsaved and the file has changed.
   const adopts = drawn === "" || (state.saved && typing === undefined && JSON.stringify(state.launch) !== JSON.stringify(launch) && told === "");
   if (adopts) [launch, name.value] = [state.launch, state.name];
@@ -85,9 +85,9 @@ function row(field: Field): HTMLElement {
 
 function control(field: Field): HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement {
   const value = valueAt(launch, field.path);
-  const set = (next: unknown): void => change(withValue(launch, field.path, next));
+  const set = (next: unknown): void => change(withField(launch, field.path, next));
   if (field.kind === "boolean" || field.kind === "table") {
-    const box = el("input", { type: "checkbox", checked: Boolean(value ?? field.default) });
+    const box = el("input", { type: "checkbox", checked: field.path.join() === "sync" ? syncs(launch) : Boolean(value ?? field.default) });
     box.onchange = () => set(box.checked === Boolean(field.default) ? undefined : field.kind === "table" ? {} : box.checked);
     return box;
   }
