@@ -52,13 +52,14 @@ func TestNoCommandIsSentWhileItsJobCannotBeIdentified(t *testing.T) {
 	assert.Contains(t, p.Read("queue"), "1 cancelled")
 }
 
-// Each of these overrides goes with the columns that the built-in definition has always had.
-func TestASiteKeepsItsOwnSlurmColumns(t *testing.T) {
+// A site's parsers need not know of the fields that identify a job.
+func TestASiteKeepsItsOwnSlurmParsers(t *testing.T) {
 	t.Parallel()
 	c := st.NewHome(t).Serve()
 	c.Define("site", `
 extends = "slurm"
 parsers.status.columns = ["jobId", "parent", "tasks", "nativeState", "reason", "status", "nodes", "owner", "workDir", "stdout", "stderr", "name"]
+parsers.submit.pattern = 'job (?P<nativeId>\d+)'
 parsers.history.columns = ["id", "words", "status", "nodes", "name"]
 `)
 	for command, row := range map[string]string{

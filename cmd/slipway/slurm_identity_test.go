@@ -165,7 +165,7 @@ func TestSlurmFollowsAJobToAnotherCluster(t *testing.T) {
 	s := logIn(t, slurmtest.Start(t, slurmtest.Options{Accounting: true}), nil)
 	s.startOtherCluster()
 	there := func() string {
-		return s.cluster.Run("squeue", "--clusters=other", "--noheader", "--states=all", "--format=%i %T %r")
+		return s.cluster.Run("squeue", "--clusters=other", "--noheader", "--states=all", "--format=%i %T %r %E")
 	}
 	script := M{"manager": "slurm", "scriptText": "#!/bin/sh\n#SBATCH --clusters=other\n#SBATCH --hold\ntrue\n"}
 	unrelated, here := s.sbatch("--hold", "--wrap=true"), s.Submit(slurmLaunch("true", M{"hold": true}))
@@ -175,7 +175,7 @@ func TestSlurmFollowsAJobToAnotherCluster(t *testing.T) {
 
 	dependant := s.Submit(slurmLaunch("true", M{"after": []M{{"id": job.ID}}}))
 	require.Equal(t, here.NativeID, dependant.NativeID)
-	assert.Equal(t, "queued dependency", s.Changed(dependant.ID, func(job st.Job) bool { return job.Reason != "" }).End())
+	assert.Contains(t, there(), "afterok:"+job.NativeID)
 	script["after"] = []M{{"id": here.ID}}
 	assert.Contains(t, s.Fail("invalid", "job/submit", M{"launch": script}).Message, "named the same one")
 
