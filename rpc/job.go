@@ -198,11 +198,8 @@ func adoptJob(r *request, p *adoptParams) (resourcemgr.Job, error) {
 }
 
 // Processes is the result of job/processes.
-type Processes struct {
-	Processes []resourcemgr.Process `json:"processes"`
-}
+type Processes = launch.Processes
 
-func jobProcesses(r *request, p *taskParams) (result Processes, err error) {
-	result.Processes, err = r.jobs.Processes(r.ctx, p.ID, p.task())
-	return result, err
+func jobProcesses(r *request, p *taskParams) (Processes, error) {
+	return r.launches.Processes(r.ctx, p.ID, p.task())
 }
