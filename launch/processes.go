@@ -17,6 +17,7 @@ type Processes struct {
 	Processes  []resourcemgr.Process    `json:"processes"`
 	Missing    string                   `json:"missing,omitempty" jsonschema:"The ranks that the job should have, and that are not found, such as 2-3."`
 	Unsearched []resourcemgr.Unsearched `json:"unsearched,omitempty" jsonschema:"The nodes of the job that could not be searched."`
+	Unfollowed []string                 `json:"unfollowed,omitempty" jsonschema:"The nodes on which the job runs a launcher, or ssh, of which no process is found."`
 	Warnings   []string                 `json:"warnings,omitempty" jsonschema:"What the list lacks, in words."`
 
 	// missing is Missing as numbers.
@@ -33,7 +34,11 @@ func (s *Service) Processes(ctx context.Context, id string, task int) (Processes
 }
 
 func describeProcesses(found resourcemgr.Found) Processes {
-	result := Processes{Processes: append([]resourcemgr.Process{}, found.Processes...), Unsearched: found.Unsearched}
+	result := Processes{
+		Processes:  append([]resourcemgr.Process{}, found.Processes...),
+		Unsearched: found.Unsearched,
+		Unfollowed: found.Unfollowed,
+	}
 	if len(found.Missing) > 0 {
 		missing := rankset.Of(found.Missing...)
 		result.Missing, result.missing = missing.String(), found.Missing
@@ -43,6 +48,11 @@ func describeProcesses(found resourcemgr.Found) Processes {
 	}
 	for _, node := range found.Unsearched {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("the node %s cannot be searched: %s", node.Host, node.Reason))
+	}
+	if len(found.Unfollowed) > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf(
+			"what a launcher or ssh on %s has started cannot be found; it may be on a node that was not searched",
+			strings.Join(found.Unfollowed, ", ")))
 	}
 	if i := slices.IndexFunc(found.Processes, func(p resourcemgr.Process) bool { return p.OwnRank != nil }); i >= 0 {
 		first := found.Processes[i]

@@ -13,8 +13,30 @@ const maxRanks = 1 << 24
 // chooseRanks decides what no node can by itself: which of the processes that a search has
 // listed are the job's, whether it has ranks at all, and which of those are missing.
 func chooseRanks(listed []definitions.Record) Found {
+	own := jobsOwn(listed)
+	found := numberProcesses(own)
+	found.Unfollowed = unfollowed(listed, own)
+	return found
+}
+
+// unfollowed returns the hosts of the job's launchers of which no process is found.
+func unfollowed(listed, own []definitions.Record) (hosts []string) {
+	followed := map[string]bool{}
+	for _, record := range own {
+		followed[record.Run] = true
+	}
+	for _, record := range listed {
+		if record.Run != "" && !record.Outside && !followed[record.Run] {
+			hosts = append(hosts, record.Host)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+func numberProcesses(own []definitions.Record) Found {
 	var ranks, programs []definitions.Record
-	for _, record := range jobsOwn(listed) {
+	for _, record := range own {
 		switch {
 		case record.Rank == nil:
 			programs = append(programs, record)

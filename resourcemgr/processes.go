@@ -45,6 +45,16 @@ type Found struct {
 	// Missing holds the other ranks that the job should have.
 	Missing    []int
 	Unsearched []Unsearched
+	// Unfollowed holds the nodes on which the job runs a launcher, or ssh, of which no process is found.
+	Unfollowed []string
+}
+
+// complete is false if a look a moment later may find more.
+func (f Found) complete() bool {
+	if len(f.Processes) == 0 || len(f.Missing) > 0 {
+		return false
+	}
+	return f.Processes[0].ranked || len(f.Unfollowed) == 0
 }
 
 // NoticeStart looks now whether a job that waits has started. Its output can show before a poll would tell.
@@ -94,7 +104,7 @@ func (s *Service) FindProcesses(ctx context.Context, id string, task int) (Found
 		if err != nil {
 			return Found{}, err
 		}
-		if (len(found.Processes) > 0 && len(found.Missing) == 0) || time.Now().After(deadline) {
+		if found.complete() || time.Now().After(deadline) {
 			return found, nil
 		}
 		select {

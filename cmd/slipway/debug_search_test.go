@@ -22,6 +22,7 @@ type searchResult struct {
 	}
 	Missing    string
 	Unsearched []struct{ Host, Reason string }
+	Unfollowed []string
 	Warnings   []string
 }
 
@@ -124,6 +125,11 @@ func TestRanksThatCannotBeFoundAreNamed(t *testing.T) {
 	assert.Contains(t, a.Output("console"), words)
 	assert.Contains(t, a.Output("console"), "set does not reach")
 	a.Do("disconnect", M{"terminateDebuggee": true})
+
+	// Without any rank, nothing tells how many there are.
+	id = searchedScript(site, "n1", "mpirun_rsh -np 2 n2 n2 "+searchedProgram(t, "idle-first"))
+	awaitReady(site.Client, id, 2)
+	assert.Equal(t, []string{"n1"}, searchJob(site.Client, id).Unfollowed)
 }
 
 func TestANodeThatCannotBeSearchedIsNamed(t *testing.T) {

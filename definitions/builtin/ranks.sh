@@ -162,11 +162,13 @@ gather 2>/dev/null | tr '\n\0' ' \n' | awk -v host="$(uname -n)" -v wanted="$*" 
 		shown[name]
 	}
 
-	# An ssh that listens is a ControlMaster, whose connection other jobs may share.
-	function show_connections(pid,    count, inodes, i) {
+	# The connection of an ssh is not known if it has none over IPv4, or listens: that is a
+	# ControlMaster, whose connection other jobs may share.
+	function connection_of(pid,    count, inodes, i) {
 		count = split(sockets[pid], inodes, " ")
-		for (i = 1; i <= count; i++) if (inodes[i] in listens) return
-		for (i = 1; i <= count; i++) if (inodes[i] in connection) show_run("ssh:" connection[inodes[i]])
+		for (i = 1; i <= count; i++) if (inodes[i] in listens) return "unknown"
+		for (i = 1; i <= count; i++) if (inodes[i] in connection) return connection[inodes[i]]
+		return "unknown"
 	}
 
 	function show_process(pid, number) {
@@ -218,7 +220,7 @@ gather 2>/dev/null | tr '\n\0' ' \n' | awk -v host="$(uname -n)" -v wanted="$*" 
 			run[pid] = run_of(pid)
 			if (place[pid] == "elsewhere" || (place[pid] == "outside" && run[pid] == "-")) continue
 			if (place[pid] == "inside") show_run(served_run(pid))
-			if (place[pid] == "inside" && served_run(pid) == "") show_connections(pid)
+			if (place[pid] == "inside" && served_run(pid) == "" && pid in sockets) show_run("ssh:" connection_of(pid))
 			worth[pid] = worth_of(pid)
 			if (!is_launcher(program[pid])) read_rank(pid)
 		}
