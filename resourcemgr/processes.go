@@ -161,7 +161,10 @@ func (c *session) launchedRanks(ctx context.Context, r *record, task int, unit *
 			found.Missing = append(found.Missing, rank)
 		}
 	}
-	c.correctHosts(ctx, r, task, unit, processes)
+	// The first ranks of any job are on one node, so the scheduler is spared while others are to come.
+	if len(found.Missing) == 0 {
+		c.correctHosts(ctx, r, task, unit, processes)
+	}
 	return found, nil
 }
 
