@@ -210,6 +210,7 @@ func (a *app) processes() *cobra.Command {
 	task := taskFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		_, err := show(a, "job/processes", params{"id": args[0], "task": task()}, func(result rpc.Processes) error {
+			warn(result.Warnings)
 			return table("RANK\tHOST\tPID", result.Processes, func(p resourcemgr.Process) []any { return []any{p.Rank, p.Host, p.PID} })
 		})
 		return err
