@@ -183,13 +183,39 @@ func (v *debugVerb) configure(id, ranks string) error {
 			break
 		}
 		path := filepath.Join(v.output, file.Name)
-		if err := errors.Join(os.MkdirAll(v.output, 0o777), os.WriteFile(path, []byte(file.Text), 0o600)); err != nil {
+		if err := os.MkdirAll(v.output, 0o777); err != nil {
+			return err
+		}
+		if err := setAside(path); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(file.Text), 0o600); err != nil {
 			return err
 		}
 		v.written = append(v.written, file)
 		notice("wrote %s", path)
 	}
 	notice("each rank of job %s starts when its gdb connects; leave this command running", id)
+	return nil
+}
+
+// setAside renames a file that is in the way, since the user may have edited it.
+func setAside(path string) error {
+	exists := func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
+	}
+	if !exists(path) {
+		return nil
+	}
+	kept := path + "~"
+	for exists(kept) {
+		kept += "~"
+	}
+	if err := os.Rename(path, kept); err != nil {
+		return err
+	}
+	notice("kept the earlier %s as %s", path, kept)
 	return nil
 }
 
