@@ -57,7 +57,7 @@ export interface Methods {
   "job/prune": [{ dryRun?: boolean; manager?: string; olderThan?: string; unrecorded?: boolean }, { kept: Array<{ id?: string; kind: string; manager?: string; path?: string; reason?: string }>; removed: Array<{ id?: string; kind: string; manager?: string; path?: string; reason?: string }>; warnings?: Array<string>; younger: number }];
   "job/fetch": [{ id: string; overwrite?: boolean; paths: Array<string>; to: string }, { files: Array<string>; warnings?: Array<string> }];
   "job/adopt": [{ manager: string; nativeId: unknown }, Job];
-  "job/processes": [{ id: string; task?: number }, { processes: Array<{ host: string; pid: number; program?: string; rank: number }> }];
+  "job/processes": [{ id: string; task?: number }, { missing?: string; processes: Array<{ host: string; ownRank?: number; pid: number; program?: string; rank: number }>; unfollowed?: Array<string>; unsearched?: Array<{ host: string; reason: string }>; warnings?: Array<string> }];
   "launch/list": [{ directory?: string; name?: string }, { launches: Record<string, Launch> }];
   "launch/save": [{ directory?: string; launch: Launch; name: string }, { launches: Record<string, Launch> }];
   "launch/tools": [{ directory?: string; launch: Launch }, { defaults?: Record<string, unknown>; launcher?: string; scheduler: string }];
@@ -68,7 +68,7 @@ export interface Methods {
   "profile/export": [{ editor?: string; format: "html" | "pprof" | "tau"; id?: string; metric?: string; output: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number }, { output: string; warnings?: Array<string> }];
   "debug/open": [Record<string, unknown>, { address: string }];
   "debug/configurations": [{ format: "cppdbg" | "cdt" | "nvim-dap" | "gdb"; id: string; localGdb?: string; ranks?: string }, { compounds?: Array<Record<string, unknown>>; configurations: Array<Record<string, unknown>>; files: Array<{ name: string; text: string }>; format: "cppdbg" | "cdt" | "nvim-dap" | "gdb"; program: string; ranks: Array<{ address: string; rank: number }>; warnings: Array<string> }];
-  "debug/stacks": [{ debug?: Record<string, unknown>; full?: boolean; id: string; ranks?: string; task?: number }, { groups: Array<{ crash?: string; frames: Array<{ file?: string; function: string; library?: string; line?: number }>; ranks: string }>; recorded?: string; threads?: Array<{ crash?: string; frames: Array<{ file?: string; function: string; library?: string; line?: number }>; ranks: string }>; time?: string; warnings?: Array<string> }];
+  "debug/stacks": [{ debug?: Record<string, unknown>; full?: boolean; id: string; ranks?: string; task?: number }, { groups: Array<{ crash?: string; frames: Array<{ file?: string; function: string; library?: string; line?: number }>; ranks: string }>; missing?: string; recorded?: string; threads?: Array<{ crash?: string; frames: Array<{ file?: string; function: string; library?: string; line?: number }>; ranks: string }>; time?: string; warnings?: Array<string> }];
   "auth/prompt": [{ echo: boolean; kind: string; manager: string; message: string }, { answer?: string }];
 }
 
