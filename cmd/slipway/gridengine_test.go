@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
@@ -205,4 +206,19 @@ func TestACommentIsNotTakenForGridEnginesDirective(t *testing.T) {
 		assert.Equal(t, want, st.Call[struct{ Definition string }](c, "launch/import", M{"text": script}).Definition, script)
 	}
 	assert.Contains(t, c.Fail("invalid", "launch/import", M{"text": "#SBATCH -J 'wave\n#$ ls\n"}).Message, "a quote is not closed")
+}
+
+func TestGridEngineFindsTheRanksOfAScript(t *testing.T) {
+	st.Need(t, "mpiexec.mpich")
+	s := onGridEngine(t, nil)
+	const script = "#!/bin/sh\n#$ -pe mpi-2 4\nmpiexec.mpich -n 4 sh -c 'echo \"$PMI_RANK $(uname -n) $$ is ready\"; exec sleep 600'\n"
+	job := s.running(M{"manager": "grid", "scriptText": script})
+	for rank := range 4 {
+		s.Sees(job.ID, fmt.Sprintf("%d n", rank))
+	}
+	processes := st.Call[struct{ Processes []M }](s.Client, "job/processes", M{"id": job.ID}).Processes
+	require.Len(t, processes, 4)
+	for _, p := range processes {
+		assert.Contains(t, s.Sees(job.ID, "ready"), fmt.Sprintln(p["rank"], p["host"], p["pid"], "is ready"))
+	}
 }
