@@ -32,7 +32,8 @@ func (n *Network) Home(t testing.TB) *st.Home {
 	home := st.NewHome(t)
 	// A service that waits for a job would outlive a test that is killed, and keep the namespace.
 	home.Prefix = append(n.Login(), "setpriv", "--pdeathsig=KILL")
-	home.Env = n.Env()
+	// The profile in the machine's own home may take locks, which a node that is killed would leave behind.
+	home.Env = append(n.Env(), "HOME="+n.Path("home/root"))
 	return home
 }
 
