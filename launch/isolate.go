@@ -14,7 +14,9 @@ import (
 
 // isolation is the folder of a job's own that sync.isolate has made, and how that changes the job's launch.
 type isolation struct {
-	Cwd string `json:"cwd"`
+	// Cwd was made as a copy of Seed.
+	Cwd  string `json:"cwd"`
+	Seed string `json:"seed"`
 	// These are set where the launch's own are absolute paths into the folder that was copied.
 	Program string `json:"program,omitempty"`
 	Script  string `json:"script,omitempty"`
@@ -53,6 +55,7 @@ func (d *Description) isolate(ctx context.Context, w *resourcemgr.Workshop, cwd 
 	}
 	i := &isolation{
 		Cwd:       own,
+		Seed:      cwd,
 		Program:   moved(d.Program),
 		Script:    moved(d.Script),
 		Stdin:     moved(d.Stdin),

@@ -27,8 +27,8 @@ type preparer struct {
 	progress func(string)
 	cwd      string
 	isolated *isolation
-	// seed is the folder that cwd has just been made as a copy of, if any.
-	seed   string
+	// cloned is whether cwd has only just been made as a copy.
+	cloned bool
 	result resourcemgr.Preparation
 }
 
@@ -90,7 +90,7 @@ func (p *preparer) enter(ctx context.Context) error {
 	}
 	if d.isolates() && p.isolated == nil {
 		p.progress("copying " + p.cwd)
-		p.seed = p.cwd
+		p.cloned = true
 		p.isolated, err = d.isolate(ctx, w, p.cwd)
 		if err != nil {
 			return err
@@ -113,10 +113,12 @@ func (p *preparer) sync(ctx context.Context) error {
 	target := transfer.Target{
 		Folder:  p.cwd,
 		Ledgers: ledgersOf(&w.Site),
-		Seed:    p.seed,
 		// What a new copy loses is still in its seed.
-		Overwrite: d.overwrites() || p.seed != "",
+		Overwrite: d.overwrites() || p.cloned,
 		Approve:   func(altered []string) error { return p.approveSync(ctx, altered) },
+	}
+	if p.isolated != nil {
+		target.Seed = p.isolated.Seed
 	}
 	p.progress("syncing " + source.From)
 	summary, err := transfer.Sync(ctx, shellOf(w), source, target, inWords(p.progress))

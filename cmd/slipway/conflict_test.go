@@ -268,3 +268,31 @@ func TestSignalsDuringABuild(t *testing.T) {
 		assert.Equal(t, test.ends, c.Wait(id).End(), id)
 	}
 }
+
+func TestAnIsolatedJobIsDebuggedAndRestartedInItsOwnFolder(t *testing.T) {
+	st.Need(t, "gdb", "make", "cc")
+	c := serve(t)
+	c.Write("project/Makefile", "CFLAGS = -g\nmain: main.o part.o\n")
+	part := c.Write("project/part.c", "int part(int n) {\n\treturn n; // @part\n}\n")
+	main := "#include <stdio.h>\nint part(int);\nint main(void) { printf(\"%%d\\n\", part(%d)); }\n"
+	c.Write("project/main.c", fmt.Sprintf(main, 1))
+	launch := M{"cwd": "host", "sync": M{"from": "project"}, "build": M{}, "program": "./main"}
+	held := c.Submit(with(launch, M{"hold": true})).ID
+
+	c.Write("project/main.c", fmt.Sprintf(main, 2))
+	s := dapBegin(c.Adapter(), "launch", part, with(launch, M{"sync": M{"from": "project", "isolate": true}, "debug": M{"instrument": false}}))
+	assert.NotContains(t, s.Output(""), "part.c", "its object came with the copy")
+	s.runTo("part")
+	s.stops("breakpoint", 0)
+	s.isAt("part", 0)
+	assert.Contains(t, s.console("n"), "2")
+	c.Write("project/main.c", fmt.Sprintf(main, 3))
+	s.Do("restart", nil)
+	s.stops("breakpoint", 0)
+	assert.Contains(t, s.console("n"), "3")
+	s.Do("disconnect", nil)
+
+	copies, _ := filepath.Glob(c.Path("host.*"))
+	assert.Equal(t, []string{cwdOf(c, s.job)}, copies)
+	assert.Equal(t, "1\n", outputOnRelease(c, held))
+}

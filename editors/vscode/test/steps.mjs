@@ -10,6 +10,8 @@ const main = `${PROJECT}/src/main.c`;
 const source = readFileSync(main, "utf8");
 const lineOf = (text) => source.slice(0, source.indexOf(text)).split("\n").length;
 const markup = "<img src=x> [a](command:workbench.action.reloadWindow) $(zap)";
+// Quick Open remembers the files that it has found once.
+writeFileSync(`${PROJECT}/held.slurm`, "#!/bin/sh\n#SBATCH --hold\ncd heat\n./heat\n");
 
 const forge = rows("Clusters", /^forge/);
 const job = (name, state) => rows("Jobs", name).filter({ hasText: state }).first();
@@ -62,6 +64,15 @@ const steps = {
     await field("Launch").fill("solve");
     await field("Program").fill("./heat");
     await field("Build command").fill("make");
+    // Isolation applies to a build alone too, so it leaves the sync switched off.
+    const isolation = form.locator("aside", { hasText: "the job gets a copy of cwd" });
+    await field("Sync the project").uncheck();
+    await field("Run in a copy of the folder").check();
+    await isolation.waitFor();
+    assert.equal(await field("Sync the project").isChecked(), false);
+    await field("Sync the project").check();
+    await field("Run in a copy of the folder").uncheck();
+    await isolation.waitFor({ state: "hidden" });
     await field("Ranks").fill("4");
     await field("Nodes").fill("2");
     await field("Queue").and(form.locator("select")).selectOption("batch");
@@ -200,11 +211,10 @@ const steps = {
 
   async "offers a copy of the folder while a job waits, to run and to debug"() {
     await command("View: Close All Editors");
-    writeFileSync(`${PROJECT}/held.slurm`, "#!/bin/sh\n#SBATCH --hold\ncd heat\n./heat\n");
     await openFile("held.slurm");
     await command("Slipway: Submit This Batch Script");
     await job("held.slurm", "held").waitFor();
-    writeFileSync(main, source.replace("warm", "cosy"));
+    writeFileSync(main, source.replace("GREETING", '"cosy"'));
     const offer = page.locator(".monaco-dialog-box .dialog-message-detail", { hasText: /src\/main\.c.*waiting job/ });
     await act(rows("Launches", "solve"), "Run Launch", offer);
     await shoot("conflict");

@@ -79,3 +79,16 @@ func TestSourcesCountAndResultsDoNot(t *testing.T) {
 	assert.False(t, same)
 	assert.Equal(t, sources, changed)
 }
+
+func TestSourcesOutsideTheFolderCountIfTheBuildNamesThem(t *testing.T) {
+	top := t.TempDir()
+	b := &Build{Stamps: t.TempDir(), Cwd: top + "/build", Command: "cmake .. && make && cat ../version"}
+	write(t, b, "Makefile", "CFLAGS = -I../include\n")
+	write(t, b, "CMakeFiles/main.dir/main.c.o.d", "main.c.o: "+top+"/src/main.c /dev/null\n")
+	require.NoError(t, b.Record(t.Context(), local, true))
+	for _, name := range []string{"../version", "../include/part.h", "../src/main.c", "../src/unused.c", "../unused.c"} {
+		write(t, b, name, "")
+	}
+	_, changed := repeats(t, b)
+	assert.ElementsMatch(t, []string{"../version", "../include/part.h", top + "/src/main.c"}, changed)
+}

@@ -3,8 +3,12 @@ package transfer
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 )
+
+// cloneSuffix matches the suffixes that Clone is given: a dot, and the name of a job's folder.
+var cloneSuffix = regexp.MustCompile(`^\.[^/]+\.[a-z2-7]{10}$`)
 
 // Clone copies a folder on the host, which it makes if need be, to one beside it whose name has a suffix
 // added. A copy that exists is left as it is. It returns the folder's path without symbolic links.

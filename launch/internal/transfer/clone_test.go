@@ -57,3 +57,18 @@ func TestABuildInACloneUsesNothingOfItsSeed(t *testing.T) {
 	assert.EqualError(t, result(resolved+".job"), "exit status 2")
 	assert.EqualError(t, result(seed), "exit status 1")
 }
+
+func TestClonesInsideTheSourceAreNotSynced(t *testing.T) {
+	s, source := newSite(t), files{"a": "1", "run.notes/b": "2"}
+	source.write(t, s.here)
+	s.there = s.here + "/run"
+	s.sync()
+	for _, suffix := range []string{".one.aaaaaaaaaa", ".two.bbbbbbbbbb"} {
+		_, err := Clone(t.Context(), s.run, s.there, suffix)
+		require.NoError(t, err)
+		_, err = Sync(t.Context(), s.run, Source{From: s.here}, Target{Folder: s.there + suffix, Ledgers: s.ledgers, Seed: s.there}, nil)
+		require.NoError(t, err)
+		assert.Equal(t, source, read(t, s.there+suffix))
+	}
+	assert.Zero(t, s.sync())
+}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -85,7 +87,7 @@ func synchronize(ctx context.Context, run Shell, source Source, target Target, p
 	if err != nil || host.statuses["."].is(info, host.hostname) {
 		return Summary{}, err
 	}
-	if err := separate(files, info, host); err != nil {
+	if err := separate(files, info, host, target.Seed); err != nil {
 		return Summary{}, err
 	}
 	if err := host.inspect(ctx, run, at, files); err != nil {
@@ -175,7 +177,7 @@ func lock(ctx context.Context, key string) (unlock func(), err error) {
 
 // separate keeps a destination inside the source from being copied into itself,
 // and a source inside the destination from being written to.
-func separate(files *tree, root fs.FileInfo, host *destination) error {
+func separate(files *tree, root fs.FileInfo, host *destination, seed string) error {
 	inner := ""
 	for _, e := range files.entries {
 		if e.kind != kindFolder {
@@ -188,8 +190,20 @@ func separate(files *tree, root fs.FileInfo, host *destination) error {
 			inner = e.name
 		}
 	}
-	if inner != "" {
-		files.omit(inner)
+	if inner == "" {
+		return nil
+	}
+	files.omit(inner)
+	// The destination's clones lie beside it, and are no more a part of the source than it is.
+	original := inner
+	if seed != "" {
+		original = path.Join(parent(inner), filepath.Base(realPath(seed)))
+	}
+	for _, e := range slices.Clone(files.entries) {
+		suffix, related := strings.CutPrefix(e.name, original)
+		if related && e.kind == kindFolder && (suffix == "" || cloneSuffix.MatchString(suffix)) {
+			files.omit(e.name)
+		}
 	}
 	return nil
 }
