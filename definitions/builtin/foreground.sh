@@ -30,6 +30,10 @@ keep() {
 	spawn run "$@"
 	# The shell's report of a death by signal is no part of the program's output.
 	exec </dev/null >/dev/null 2>"$_raw/shell"
+	# Slipway signals, and attaches to, the process that a rank's file names.
+	if [ -n "${SLIPWAY_RANK_FILE-}" ] && read -r _node _ <"$SLIPWAY_RANK_FILE"; then
+		echo "$_node $!" >"$SLIPWAY_RANK_FILE"
+	fi
 	true >"$_raw/pid.$!" || kill -s KILL $!
 	wait $!
 	_status=$?
@@ -37,12 +41,13 @@ keep() {
 	exit "$_status"
 }
 
-# Has run called in the process $_child, and passes signals on to that.
+# Has run called in the process $_child, and passes signals on to that. A rank under a launcher gets
+# signals only together with its program, as one process group, so there it passes on none.
 start() {
 	_child='' _signalled=''
 	for _signal in HUP INT QUIT TERM USR1 USR2 ALRM; do
 		# shellcheck disable=SC2064
-		trap "_signalled=$_signal && kill -s $_signal \$_child 2>/dev/null" "$_signal"
+		trap "_signalled=$_signal && [ -z \"\${SLIPWAY_RANK_FILE-}\" ] && kill -s $_signal \$_child 2>/dev/null" "$_signal"
 	done
 	spawn keep "$@"
 	_keeper=$!

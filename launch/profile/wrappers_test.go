@@ -158,6 +158,24 @@ func TestWrappersPassSignalsOn(t *testing.T) {
 	})
 }
 
+func TestWrappersUnderALauncherLeaveSignalsToTheProgram(t *testing.T) {
+	eachWrapper(t, anyShell, func(w wrapped) {
+		file := filepath.Join(w.TempDir(), "3")
+		require.NoError(w, os.WriteFile(file, []byte("node7 1\n"), 0o600))
+		w.shell = append([]string{"env", "SLIPWAY_RANK_FILE=" + file}, w.shell...)
+		cmd, output := w.start(`trap 'echo USR1' USR1; trap 'echo USR2; exit 0' USR2
+			until [ "$(cat "$SLIPWAY_RANK_FILE")" = "node7 $$" ]; do sleep 0.05; done; echo; while :; do sleep 0.05; done`)
+		var program int
+		_, err := fmt.Sscanf(contents(w, file), "node7 %d", &program)
+		require.NoError(w, err)
+		require.NoError(w, cmd.Process.Signal(syscall.SIGUSR1))
+		require.NoError(w, syscall.Kill(program, syscall.SIGUSR2))
+		text, _ := io.ReadAll(output)
+		assert.Equal(w, "USR2\n", string(text))
+		assert.NoError(w, cmd.Wait())
+	})
+}
+
 func TestGprofWrapperNamesTheCause(t *testing.T) {
 	w := wrapped{t, "gprof", t.TempDir(), anyShell}
 	require.NoError(t, w.command("true").Run())
