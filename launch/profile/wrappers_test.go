@@ -168,6 +168,10 @@ func TestWrappersUnderALauncherLeaveSignalsToTheProgram(t *testing.T) {
 		var program int
 		_, err := fmt.Sscanf(contents(w, file), "node7 %d", &program)
 		require.NoError(w, err)
+		// Until the wrapper waits for its program, it takes a signal for one that has come before that began.
+		for state := ""; !strings.HasPrefix(state, "S"); {
+			state = strings.TrimSpace(succeed(w.T, "", "ps", "-o", "stat=", "-p", fmt.Sprint(cmd.Process.Pid)))
+		}
 		require.NoError(w, cmd.Process.Signal(syscall.SIGUSR1))
 		require.NoError(w, syscall.Kill(program, syscall.SIGUSR2))
 		text, _ := io.ReadAll(output)
