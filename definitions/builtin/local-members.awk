@@ -45,9 +45,16 @@ function markOf(pid,   above) {
 	return mark[pid]
 }
 
+# Marks a process's ancestors from the top, since mawk has no room to recurse through a few hundred of them.
+function markAncestors(pid,   line, depth) {
+	for (depth = 0; pid in state && !(pid in visited) && depth < count; pid = parent[pid]) line[++depth] = pid
+	while (depth > 0) markOf(line[depth--])
+}
+
 END {
 	for (i = 1; i <= count; i++) {
 		pid = order[i]
+		markAncestors(pid)
 		own = markOf(pid)
 		if (own == "" || own == "-") continue
 		role = pid in isRank ? "rank" : "other"
