@@ -174,6 +174,8 @@ func (h *Home) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = h.Dir
 	cmd.Env = slices.Concat(os.Environ(), []string{
+		// The developer's own login profile may be slow, or take locks that a killed job would leave behind.
+		"HOME=" + filepath.Dir(h.Dir),
 		"XDG_CONFIG_HOME=" + filepath.Dir(h.Config), "XDG_STATE_HOME=" + filepath.Dir(h.State), "SLIPWAY_DEFINITIONS=",
 		"PWD=" + h.Dir, "GORACE=atexit_sleep_ms=0",
 	}, h.Env)
