@@ -84,6 +84,7 @@ type Definition struct {
 type Run struct {
 	Program     template.Argv                  `json:"program,omitempty" jsonschema:"Names of the program. The one in the earliest folder of PATH runs."`
 	Options     document.Table[template.Group] `json:"options,omitzero" jsonschema:"Its options, in order."`
+	Scripts     []string                       `json:"scripts,omitempty" jsonschema:"Shell files beside a launcher's definition, which become part of the job script and may define its hooks."`
 	RemoteShell bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, and does not quote their arguments for it."`
 }
 
@@ -92,6 +93,15 @@ func (d *Definition) Honours(name string) bool { return d.reads[name] }
 
 // FileContents returns the definition's files by name.
 func (d *Definition) FileContents() map[string][]byte { return d.files }
+
+// RunScripts returns the text of each file in run.scripts.
+func (d *Definition) RunScripts() []string {
+	var scripts []string
+	for _, name := range d.Run.Scripts {
+		scripts = append(scripts, string(d.files[name]))
+	}
+	return scripts
+}
 
 // Detects reports whether a host can be recognised as running this very
 // scheduler. A site's or a launcher's variant of one cannot.

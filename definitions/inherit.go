@@ -145,10 +145,14 @@ func (i index) parent(chain []*layer) (origin, error) {
 
 // readFiles takes each of the definition's files from beside the nearest layer
 // that has it, or else from the built-in ones.
-func (d *Definition) readFiles(chain []*layer) (problems fault.Problems) {
-	for _, name := range d.Files {
+func (d *Definition) readFiles(chain []*layer) fault.Problems {
+	return append(d.readNamed(chain, "files", d.Files), d.readNamed(chain, "run.scripts", d.Run.Scripts)...)
+}
+
+func (d *Definition) readNamed(chain []*layer, key string, names []string) (problems fault.Problems) {
+	for _, name := range names {
 		if name != filepath.Base(name) {
-			problems.Add("files", "%q must be the name of a file beside the definition", name)
+			problems.Add(key, "%q must be the name of a file beside the definition", name)
 			continue
 		}
 		var data []byte
@@ -159,9 +163,9 @@ func (d *Definition) readFiles(chain []*layer) (problems fault.Problems) {
 			}
 		}
 		if isAbsent(err) {
-			problems.Add("files", "there is no file %s beside the definition", name)
+			problems.Add(key, "there is no file %s beside the definition", name)
 		} else if err != nil {
-			problems.Add("files", "%v", err)
+			problems.Add(key, "%v", err)
 		}
 		d.files[name] = []byte(document.Text(data))
 	}

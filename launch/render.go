@@ -262,6 +262,7 @@ func (p *plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 		rendered.Tasks = p.variables.Array.Indices
 	}
 	if p.launcher != nil {
+		rendered.Launcher = p.launcher.Name
 		rendered.Ranks, _, _ = p.variables.Resources.Layout()
 	}
 	return rendered

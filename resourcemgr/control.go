@@ -120,7 +120,12 @@ func (s *Service) Control(ctx context.Context, verb, id string, task int, signal
 			return Job{}, err
 		}
 	}
-	if err := c.control(ctx, verb, r, task, signal); err != nil {
+	if verb == definitions.Signal {
+		err = c.signal(ctx, r, task, signal)
+	} else {
+		err = c.control(ctx, verb, r, task, "")
+	}
+	if err != nil {
 		return Job{}, err
 	}
 	r, err = c.update(r, func(r *record) {

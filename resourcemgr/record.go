@@ -82,6 +82,8 @@ type traits struct {
 	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
 	Ranks  int  `json:"ranks,omitempty"`
 	Opaque bool `json:"opaque,omitempty"`
+	// Launcher names the definition that starts those ranks.
+	Launcher string `json:"launcher,omitempty"`
 	// Profiler is the tool that measures it.
 	Profiler string `json:"profiler,omitempty"`
 	// Debug is the mode in which it is debugged.

@@ -55,6 +55,7 @@ type Rendered struct {
 	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
 	Ranks    int
 	Opaque   bool
+	Launcher string
 	Profiler string
 	Debug    string
 	Warnings []string
@@ -64,6 +65,7 @@ func (r *Rendered) traits() traits {
 	return traits{
 		Name: r.Name, Cwd: r.Cwd.Text(), Warnings: r.Warnings, Walltime: document.Duration(r.Walltime),
 		Interactive: r.Interactive, Redirects: r.Redirects, Ranks: r.Ranks, Opaque: r.Opaque, Profiler: r.Profiler, Debug: r.Debug,
+		Launcher: r.Launcher,
 	}
 }
 

@@ -86,20 +86,19 @@ func TestLabelledOutputIsUnbuffered(t *testing.T) {
 	require.Equal(t, "[0] warning\n", st.Call[st.Page](c, "job/output", M{"id": id, "stream": "stderr"}).Text)
 }
 
-// The stand-in does what MVAPICH2's manual says of mpirun_rsh: it joins the
-// command's words for a remote shell, which starts at home with no environment.
+// A site's own launcher may join the command's words for a remote shell, which starts at home with no environment.
 func TestRanksBehindARemoteShellGetTheirEnvironment(t *testing.T) {
 	h := home(t)
 	h.Env = []string{"ONLY_IN_THE_JOB=/bin"}
 	c := h.Serve()
-	c.Write("bin/mpirun_rsh", `#!/bin/sh
-[ "$1 $2 $4" = "-ssh -np -hostfile" ] && [ "$(grep -c localhost "$5")" = "$3" ] || exit 64
-ranks=$3; shift 5; cd /
+	h.Define("bare", "kind = 'launcher'\nrun = { program = ['bare-run'], options.ranks = '{{.layout.ranks}}', remoteShell = true }")
+	c.Write("bin/bare-run", `#!/bin/sh
+ranks=$1; shift; cd /
 while [ $((ranks -= 1)) -ge 0 ]; do env -i MV2_COMM_WORLD_RANK=$ranks /bin/sh -c "$*" || exit; done
 `)
 	ran := c.RunJob(M{
 		"program": "${ONLY_IN_THE_JOB}/sh", "args": []string{"-c", `printf '<%s>' "$SLIPWAY_RANK" "$1" "$A" "$B" "$PWD"`, "sh", awkward}, "env": M{"A": awkward},
-		"launcher": "mvapich2", "resources": M{"ranks": 2}, "setup": "export B=b PATH=$PWD/bin:$PATH",
+		"launcher": "bare", "resources": M{"ranks": 2}, "setup": "export B=b PATH=$PWD/bin:$PATH",
 	})
 	each := "><" + awkward + "><" + awkward + "><b><" + c.Dir + ">"
 	require.Equal(t, st.Ran{Job: ran.Job, Stdout: "<1" + each + "<0" + each}, ran)

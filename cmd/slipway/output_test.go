@@ -87,10 +87,75 @@ func TestAFileThatStreamsOrTasksShareIsShownOnce(t *testing.T) {
 
 func TestAFollowStartsAgainOnAFileThatShrinks(t *testing.T) {
 	c := serve(t)
-	id := c.Submit(st.Shell(untilGo + "echo new >/dev/stdout")).ID
+	id := c.Submit(st.Shell(untilGo+"echo new >log", M{"stdout": "log"})).ID
 	c.Sees(id, "ready")
 	c.Do("job/output", M{"id": id, "follow": true})
 	c.Write("go", "")
 	page, _ := st.Notified(c, "job/outputted", func(page st.Page) bool { return page.Text != "" })
 	require.Equal(t, []any{int64(0), "new\n"}, []any{page.Offset, page.Text})
+}
+
+func TestOpeningAStreamAgainEmptiesNoLog(t *testing.T) {
+	c := serve(t)
+	const code = `echo a; echo b >&2; echo c >/dev/stdout; echo d >/dev/stderr; echo e | tee /dev/stderr`
+	for name, test := range map[string]struct {
+		launch         M
+		stdout, stderr string
+	}{
+		"in the job's folder": {nil, "a\nc\ne\n", "b\nd\ne\n"},
+		"named":               {M{"stdout": "out", "stderr": "new\nline\n"}, "a\nc\ne\n", "b\nd\ne\n"},
+		"only one named":      {M{"stderr": "err", "setup": "echo set up"}, "set up\na\nc\ne\n", "b\nd\ne\n"},
+		"merged":              {M{"stdout": "both", "mergeOutput": true}, "a\nb\nc\nd\ne\ne\n", ""},
+	} {
+		ran := c.RunJob(st.Shell(code, test.launch))
+		require.Equal(t, []string{"completed 0", test.stdout, test.stderr}, []string{ran.Job.End(), ran.Stdout, ran.Stderr}, name)
+	}
+}
+
+func TestANamedFileIsReplacedOnlyByAProgramThatStarts(t *testing.T) {
+	c := serve(t)
+	c.Write("result", "a week's work\n")
+	for complaint, launch := range map[string]M{
+		"the program absent is not found": {"program": "absent"},
+		"the program lost is not found":   {"program": "lost", "resources": M{"ranks": 2}},
+		"no such module":                  {"program": "true", "setup": "echo no such module >&2; false"},
+		"the MPI launcher":                {"program": "true", "launcher": "mvapich2", "setup": "PATH=/usr/bin"},
+	} {
+		launch["stdout"], launch["stderr"] = "result", "result"
+		ran := c.RunJob(launch)
+		require.Equal(t, "failed", ran.Job.State)
+		require.Contains(t, ran.Stderr, complaint)
+		require.Equal(t, "a week's work\n", c.Read("result"))
+	}
+	c.RunJob(st.Shell("echo new", M{"stdout": "result", "setup": "echo set up"}))
+	require.Equal(t, "set up\nnew\n", c.Read("result"))
+}
+
+func TestAJobWhoseOutputIsLostRunsOnAndFails(t *testing.T) {
+	c := serve(t)
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip("there is no /dev/full")
+	}
+	job := c.Wait(c.Submit(st.Shell("seq 100000; echo kept >result", M{"stdout": "/dev/full"})).ID)
+	require.Equal(t, "failed 0 diskFull", job.End())
+	require.Equal(t, "kept\n", c.Read("result"))
+}
+
+func TestAProcessThatKeepsTheOutputOpenDoesNotHoldUpTheJob(t *testing.T) {
+	c := serve(t)
+	ran := c.RunJob(st.Shell("sleep 1000 & echo done"))
+	require.Equal(t, []string{"completed 0", "done\n"}, []string{ran.Job.End(), ran.Stdout})
+}
+
+func TestLabelsKeepEveryByte(t *testing.T) {
+	c := serve(t)
+	st.Need(t, "perl")
+	id := c.RunJob(st.Shell(`printf 'a\0b\377\r\n\0'`, M{"labelOutput": true, "env": M{"PERL_UNICODE": "SD", "PERL5OPT": "-Mabsent"}})).Job.ID
+	require.Equal(t, "[0] a\x00b\xff\r\n[0] \x00\n", string(st.Call[st.Page](c, "job/output", M{"id": id, "raw": true}).Data))
+}
+
+func TestTheScriptsComplaintsHoldNoControlCharacters(t *testing.T) {
+	c := serve(t)
+	ran := c.RunJob(M{"program": "é\x1b[2J\u202e\u009b\n世"})
+	require.Contains(t, ran.Stderr, "slipway: the program é?[2J???世 is not found")
 }

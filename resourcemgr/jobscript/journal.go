@@ -62,6 +62,10 @@ type End struct {
 	InSetup bool `json:"inSetup,omitempty"`
 	// Abandoned is whether its ranks ended it, since no debugger came for them.
 	Abandoned bool `json:"abandoned,omitempty"`
+	// Rank is the one that failed first. ExitCode and Signal are then its own, not the launcher's.
+	Rank *int `json:"rank,omitempty"`
+	// Fault is why the job has failed whatever its status, such as diskFull.
+	Fault string `json:"fault,omitempty"`
 }
 
 // Quiet reports whether no signal was involved, so that the scheduler has nothing to add.
@@ -85,9 +89,9 @@ func ReadJournal(files []File) Journal {
 	if parts := strings.Split(string(paths.Data), "\x00"); len(parts) == 3 {
 		journal.Stdout, journal.Stderr = parts[0], parts[1]
 	}
-	var saw []string
-	var stop string
-	var deathReported, abandoned bool
+	// end gathers what the latest attempt has said so far.
+	var end End
+	var deathReported bool
 	for line := range strings.Lines(string(events.Data)) {
 		if !strings.HasSuffix(line, "\n") {
 			break
@@ -96,30 +100,39 @@ func ReadJournal(files []File) Journal {
 		switch event {
 		case "@start":
 			journal.Attempts++
-			journal.Node, journal.PID, journal.End, saw, stop, deathReported, abandoned = detail, 0, nil, nil, "", false, false
+			journal.Node, journal.PID, journal.End = detail, 0, nil
+			end, deathReported = End{}, false
 		case "@again":
 			deathReported = false
 		case "@abandoned":
-			abandoned = true
+			end.Abandoned = true
 		case "@run":
 			journal.PID, _ = strconv.Atoi(detail)
 		case "@saw":
-			if !slices.Contains(saw, detail) {
-				saw = append(saw, detail)
+			if !slices.Contains(end.Saw, detail) {
+				end.Saw = append(end.Saw, detail)
 			}
 		case "@stop":
-			stop = detail
+			end.Stop = detail
+		case "@fault":
+			end.Fault = detail
+		case "@rank":
+			digits, how, _ := strings.Cut(detail, " ")
+			if rank, err := strconv.Atoi(digits); err == nil {
+				end.Rank, deathReported = &rank, how == "killed"
+			}
 		case "@end":
 			digits, signal, _ := strings.Cut(detail, " ")
 			status, err := strconv.Atoi(digits)
 			if err != nil {
 				continue
 			}
-			journal.End = &End{At: events.Modified, ExitCode: status, Saw: saw, Stop: stop, InSetup: journal.PID == 0, Abandoned: abandoned}
+			end.At, end.ExitCode, end.InSetup = events.Modified, status, journal.PID == 0
 			// Shells report every fatal signal but INT and PIPE.
-			if signal != "" && (deathReported || slices.Contains(saw, signal)) {
-				journal.End.ExitCode, journal.End.Signal = 0, strings.TrimPrefix(signal, "SIG")
+			if signal != "" && (deathReported || slices.Contains(end.Saw, signal)) {
+				end.ExitCode, end.Signal = 0, strings.TrimPrefix(signal, "SIG")
 			}
+			journal.End = new(end)
 		default:
 			deathReported = true
 		}

@@ -1,17 +1,29 @@
 #!/bin/sh
-# The part of a job script that starts ranks, and tags their output.
+# The part of a job script that starts the MPI launcher, and finds out which rank failed first.
 #
 # shellcheck disable=SC2154,SC2034
 
-# Launchers mangle arguments, so each starts this script and the rank takes them from here.
+# The scripts of a launcher's definition come after this file, and may replace these four hooks.
+# docs/definitions.md describes them.
+slipway_launcher_start() { slipway_start_ranks "$@"; }
+slipway_launcher_rank() { :; }
+slipway_launcher_ended() { :; }
+slipway_launcher_aborted() { :; }
+
+# Prepares what the ranks share. Those on other nodes take this node's limits from SLIPWAY_LIMITS.
+# shellcheck disable=SC3045
 slipway_share() {
 	command -p mkdir -p -m 700 -- "$slipway_ranks"
+	command -p rm -f -- "$slipway_ranks/first" "$slipway_ranks/stopped"
+	slipway_name_node
+	SLIPWAY_LIMITS="$(umask) $(ulimit -S -s) $(ulimit -S -c) $(ulimit -S -l) $(ulimit -S -n)"
+	export SLIPWAY_LIMITS SLIPWAY_FIRST_HOST="$slipway_host" SLIPWAY_FIRST_NODE="$slipway_node"
 	[ -n "$slipway_hostfile" ] || return 0
 	export SLIPWAY_HOSTFILE="$slipway_dir/hosts$slipway_suffix"
 	(umask 077 && slipway_hosts >"$SLIPWAY_HOSTFILE") || exit
 }
 
-# Keeps a variable that a path needs, and that only the job has, for ranks that start through ssh.
+# Keeps a variable that a path needs, and that only the job has, for ranks that start without the environment.
 slipway_carry() {
 	(umask 077 && printf '%s\n' "$2" >"$slipway_ranks/variable.$1")
 }
@@ -22,43 +34,43 @@ slipway_collect() {
 	done
 }
 
-slipway_rank() {
-	slipway_identify_rank
-	slipway_umask=$(umask)
-	umask 077
-	slipway_name_node
-	printf '%s %s\n' "$slipway_node" "$$" >"$slipway_ranks/$slipway_rank"
-	umask "$slipway_umask"
-	slipway_program
+# Ends the job, with the reason launcher, before any rank starts.
+slipway_refuse() {
+	slipway_record fault launcher
+	slipway_fail "${2-1}" "$1"
 }
 
-slipway_tag() {
-	trap '' HUP INT QUIT TERM USR1 USR2
-	# Sites export this to log out idle users, and bash's read obeys it.
-	unset TMOUT
-	while IFS= read -r slipway_line || [ -n "$slipway_line" ]; do
-		printf '[%s] %s\n' "$slipway_rank" "$slipway_line"
-	done <"$1"
-	command -p rm -f -- "$1"
+# Becomes the launcher. Launchers mangle arguments, so each starts this script, and the rank takes them from here.
+slipway_start_ranks() {
+	slipway_pick "$1" || slipway_refuse "the MPI launcher $1 is not found in PATH; a module may provide it" 127
+	[ -z "$slipway_redirects" ] || slipway_redirect
+	[ -z "$slipway_rounds" ] || slipway_oversee
+	exec "$@" "${BASH:-/bin/sh}" "$slipway_dir/job.sh" rank ${slipway_task:+"$slipway_task"}
 }
 
-# Named pipes, unlike a pipeline, leave the program its pid and exit status.
-slipway_label() {
-	slipway_pipe=$slipway_ranks/$slipway_rank
-	command -p rm -f -- "$slipway_pipe.out" "$slipway_pipe.err"
-	command -p mkfifo -m 600 -- "$slipway_pipe.out" "$slipway_pipe.err" || exit
-	(
-		slipway_tag "$slipway_pipe.out" &
-		slipway_tag "$slipway_pipe.err" >&2 &
-	)
-	exec >"$slipway_pipe.out" 2>"$slipway_pipe.err"
-	export PYTHONUNBUFFERED=1 GFORTRAN_UNBUFFERED_PRECONNECTED=y
-}
+# Prints "RANK STATUS" if the job's standard error tells of a call of MPI_Abort. A launcher may kill
+# such a rank before it can exit. A file that is appended to may hold the words of another run.
+slipway_find_abort() {
+	slipway_log=$slipway_dir/stderr$slipway_suffix
+	[ -z "$slipway_redirects" ] || slipway_read_log stderr
+	[ -z "$slipway_append" ] && [ -f "$slipway_log" ] || return 0
+	command -p tail -c 1000000 -- "$slipway_log" | slipway_launcher_aborted
+} 2>/dev/null
 
-# Gives the last tagged lines up to two seconds to arrive.
-slipway_drain() {
-	slipway_rest=100
-	while set -- "$slipway_ranks"/*.[oe][ur][tr] && [ -p "$1" ] && [ $((slipway_rest -= 1)) -gt 0 ]; do
-		command -p sleep 0.02
-	done
+# Gives the job the status of the rank that failed first: launchers exit with 1, or with a mixture.
+slipway_judge_ranks() {
+	[ ! -e "$slipway_ranks/stopped" ] || slipway_saw TERM
+	[ -z "$slipway_stopped" ] || return 0
+	slipway_first='' slipway_how=''
+	[ ! -s "$slipway_ranks/first" ] || read -r slipway_first slipway_own slipway_how <"$slipway_ranks/first"
+	set --
+	# shellcheck disable=SC2046
+	[ "$slipway_status" = 0 ] || set -- $(slipway_find_abort)
+	# An abort is the cause of other ranks' exits, but not of another rank's crash.
+	if [ $# = 2 ] && { [ "$slipway_how" != killed ] || [ "$1" = "$slipway_first" ]; }; then
+		slipway_first=$1 slipway_own=$(($2 & 255)) slipway_how=aborted
+	fi
+	[ -n "$slipway_first" ] || return 0
+	slipway_record rank "$slipway_first" "$slipway_how"
+	[ "$slipway_own" = 0 ] || slipway_status=$slipway_own
 }

@@ -18,7 +18,6 @@ slipway_repeat() {
 			break
 		fi
 		slipway_round=$slipway_line slipway_append=1 slipway_status=''
-		[ -z "$slipway_label" ] || slipway_drain
 		slipway_record again ''
 	done
 }
@@ -30,6 +29,7 @@ slipway_oversee() {
 	slipway_read_round
 	(
 		{
+			exec </dev/null >/dev/null 2>&1
 			slipway_round=$slipway_line
 			while kill -s 0 "$slipway_pid" && command -p sleep 1; do
 				if ! slipway_read_round || [ "$slipway_line" = "$slipway_round" ]; then continue; fi
@@ -37,6 +37,6 @@ slipway_oversee() {
 				kill -s TERM "$slipway_pid"
 				break
 			done
-		} </dev/null >/dev/null 2>&1 &
+		} &
 	)
 }

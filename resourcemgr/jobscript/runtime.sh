@@ -5,7 +5,7 @@
 #
 # The script is entered up to three ways: by the scheduler, to supervise; by the
 # login shell, once setup has run; and by the MPI launcher, once for each rank.
-# The ordinary path uses only builtins, since each process shows in a short job.
+# The ordinary path uses builtins where it can, since each process shows in a short job.
 #
 # shellcheck disable=SC2154,SC2034
 
@@ -25,9 +25,11 @@ slipway_locate() {
 	slipway_mark=$slipway_folder${slipway_task:+@$slipway_task}
 }
 
+# Sets slipway_host to this node's host name, and slipway_node to what the scheduler calls it.
 slipway_name_node() {
+	read -r slipway_host </proc/sys/kernel/hostname || slipway_host=$(uname -n)
 	slipway_identify_node
-	[ -n "$slipway_node" ] || read -r slipway_node </proc/sys/kernel/hostname || slipway_node=$(uname -n)
+	: "${slipway_node:=$slipway_host}"
 } 2>/dev/null
 
 # Sets slipway_found to whichever name is in the earliest folder of PATH.
@@ -94,14 +96,14 @@ slipway_saw() {
 # The shell's report of a death by signal, such as "Killed", lands in the journal.
 # It is all that tells SIGKILL from exit 137. The program runs in the foreground
 # if it can, because in the background it would ignore INT and QUIT.
-slipway_attend() {
+slipway_run() {
 	if [ -n "$slipway_stopped" ]; then
 		slipway_status=143
 	elif [ -z "$slipway_forward" ]; then
-		(slipway_prepare 2>&9 9>&-)
+		(slipway_prepare)
 		slipway_status=$?
 	else
-		(slipway_prepare 2>&9 9>&-) &
+		(slipway_prepare) &
 		slipway_child=$! slipway_woken=1
 		while [ -n "$slipway_woken" ]; do
 			slipway_woken=
@@ -113,13 +115,22 @@ slipway_attend() {
 	fi
 } 9>&2 2>>"$slipway_journal"
 
+# Runs the program once, and waits for the last of its output and of its ranks.
+slipway_attend() {
+	[ -n "$slipway_terminal" ] || slipway_open_pipes
+	slipway_run
+	[ -z "$slipway_launched" ] || slipway_launcher_ended
+	[ -z "$slipway_label" ] || slipway_await_labels '*'
+	[ -n "$slipway_terminal" ] || slipway_close_pipes
+}
+
 slipway_supervise() {
 	slipway_identify
 	slipway_locate
 	slipway_umask=${SLIPWAY_UMASK:-$(umask)}
 	unset SLIPWAY_UMASK
 	umask 077
-	slipway_child='' slipway_stopped='' slipway_status='' slipway_signal=''
+	slipway_child='' slipway_stopped='' slipway_status='' slipway_signal='' slipway_lost=''
 	[ ! -e "$slipway_dir/cancelled" ] || return 125
 	slipway_claim || slipway_give_up "$slipway_claim" || return
 	# CONT is here because Slurm sends it just before it ends a job.
@@ -133,86 +144,16 @@ slipway_supervise() {
 	# Slipway writes this file and then reads the journal, so one of the two sees the other.
 	[ ! -e "$slipway_dir/cancelled" ] || slipway_saw TERM
 	if [ -n "$slipway_rounds" ]; then slipway_repeat; else slipway_attend; fi
-	[ -z "$slipway_label" ] || slipway_drain
+	[ -z "$slipway_launched" ] || slipway_judge_ranks
 	[ "$slipway_status" -le 128 ] || slipway_signal=$(kill -l "$slipway_status" 2>/dev/null)
 	slipway_record end "$slipway_status" "$slipway_signal"
 	slipway_notify
-	# The scheduler must not start the dependants of a job that was stopped, or
-	# whose setup left before the program.
+	# The scheduler must not start the dependants of a job that was stopped, that lost
+	# output, or whose setup left before the program.
 	[ "$slipway_status" = 0 ] || return "$slipway_status"
 	[ -z "$slipway_stopped" ] || return 143
+	[ -z "$slipway_lost" ] || return 125
 	[ -z "$slipway_login" ] || command -p grep -q '^@run' "$slipway_journal"
-}
-
-slipway_export() {
-	unset SLIPWAY_RANK
-	slipway_environment
-	export SLIPWAY_JOB="$slipway_mark" SLIPWAY_JOB_ID="${slipway_folder%.*}" SLIPWAY_TASK="$slipway_task"
-	[ -n "$slipway_task" ] || unset SLIPWAY_TASK
-}
-
-slipway_prepare() {
-	[ -n "$slipway_terminal" ] ||
-		exec </dev/null >>"$slipway_dir/stdout$slipway_suffix" 2>>"$slipway_dir/stderr$slipway_suffix"
-	umask "$slipway_umask"
-	# $$ is the supervisor's pid, not this subshell's.
-	if cd -P /proc/self 2>/dev/null; then
-		slipway_pid=${PWD##*/}
-		cd "$OLDPWD" 2>/dev/null || cd / || exit
-	else
-		slipway_pid=$(exec sh -c 'echo "$PPID"')
-	fi
-	slipway_export
-	slipway_enter
-	slipway_files
-	if [ -n "$slipway_in" ]; then
-		[ -r "$slipway_in" ] || slipway_fail 1 "cannot read the input file $slipway_in"
-		exec <"$slipway_in"
-	fi
-	[ -z "$slipway_out$slipway_err$slipway_merge" ] || slipway_redirect
-	[ -z "$slipway_login" ] || slipway_set_up program
-	slipway_start
-}
-
-slipway_fail() {
-	printf 'slipway: %s\n' "$2" >&2
-	exit "$1"
-}
-
-slipway_cd() {
-	CDPATH='' cd -- "$1" 2>/dev/null || slipway_fail 1 "cannot enter the folder $1"
-}
-
-slipway_start() {
-	slipway_before
-	slipway_move
-	slipway_record run "$slipway_pid"
-	slipway_launch
-}
-
-# A bare name is looked for in PATH, and then in the folder.
-slipway_exec() {
-	slipway_file=$1
-	shift
-	case $slipway_file in
-	-*) slipway_file=./$slipway_file ;;
-	*/*) ;;
-	*) [ ! -f "./$slipway_file" ] || slipway_pick "$slipway_file" || slipway_file=./$slipway_file ;;
-	esac
-	if ! slipway_pick "$slipway_file"; then
-		[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
-		slipway_fail 127 "the program $slipway_file is not found, in PATH or from $PWD"
-	fi
-	export SLIPWAY_RANK="$slipway_rank"
-	slipway_wrap "$slipway_file" "$@"
-}
-
-slipway_become() {
-	if [ -n "$slipway_label" ]; then
-		slipway_label
-		! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"
-	fi
-	exec "$@"
 }
 
 slipway_main() {
@@ -227,8 +168,10 @@ slipway_main() {
 		slipway_export
 		slipway_start
 		;;
-	rank)
-		# Launchers that go through ssh bring neither the environment nor the folder.
+	rank | unblocked)
+		[ "$1" = unblocked ] || slipway_unblock
+		slipway_launcher_rank
+		# A launcher that goes through ssh may bring neither the environment nor the folder.
 		if [ "${SLIPWAY_JOB-}" != "$slipway_mark" ]; then
 			slipway_collect
 			slipway_export

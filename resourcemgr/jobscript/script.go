@@ -52,8 +52,16 @@ func part(name string) func() string {
 }
 
 var (
-	redirectPart, loginPart, launcherPart = part("redirect.sh"), part("login.sh"), part("launcher.sh")
-	roundsPart, runtimePart               = part("rounds.sh"), part("runtime.sh")
+	labelPart    = part("label.sh")
+	launcherPart = part("launcher.sh")
+	loginPart    = part("login.sh")
+	outputPart   = part("output.sh")
+	programPart  = part("program.sh")
+	rankPart     = part("rank.sh")
+	redirectPart = part("redirect.sh")
+	roundsPart   = part("rounds.sh")
+	runtimePart  = part("runtime.sh")
+	signalPart   = part("signal.sh")
 )
 
 // Spec is everything that differs between job scripts.
@@ -92,6 +100,8 @@ type Spec struct {
 	RunIn  shell.Word
 	// Launchers are the names that the MPI launcher may have.
 	Launchers, LauncherOptions []shell.Word
+	// LauncherScripts is the launcher's own shell code, which may replace the hooks in launcher.sh.
+	LauncherScripts []string
 	// Wrapper is a tool's command, which each rank puts before Program.
 	Wrapper, Program []shell.Word
 	// LauncherFallbacks are set last, when Hostfile exists.
@@ -141,21 +151,30 @@ func (s *Spec) Render() string {
 	line("slipway_login=%s slipway_terminal=%s slipway_label=%s slipway_forward=%s", flag(len(s.Setup) > 0), flag(s.Terminal), flag(s.Label), flag(s.Forward))
 	line("slipway_merge=%s slipway_append=%s slipway_hostfile=%s", flag(s.Merge), flag(s.Append), flag(s.Hosts != ""))
 	line("slipway_stop=%s slipway_walltime=%d slipway_rounds=%s", shell.Word(s.StopSignal).Script(), s.Walltime/time.Second, flag(s.Rounds))
+	line("slipway_launched=%s slipway_redirects=%s", flag(len(s.Launchers) > 0), flag(s.redirects()))
 	if s.Rounds {
 		out.WriteString(roundsPart())
 	}
-	if s.Stdout != "" || s.Stderr != "" || s.Merge {
+	if s.redirects() {
 		out.WriteString(redirectPart())
 	}
 	if len(s.Setup) > 0 {
 		out.WriteString(loginPart())
 	}
-	if len(s.Launchers) > 0 || s.Label {
-		function("identify_rank", "slipway_rank="+RankCode)
-		out.WriteString(launcherPart())
+	if s.Label {
+		out.WriteString(labelPart())
 	}
-	return out.String() + runtimePart()
+	if len(s.Launchers) > 0 {
+		function("identify_rank", "slipway_rank="+RankCode)
+		out.WriteString(launcherPart() + rankPart())
+	}
+	for _, script := range s.LauncherScripts {
+		line("%s", strings.TrimSpace(shell.WithoutComments(script)))
+	}
+	return out.String() + outputPart() + programPart() + runtimePart()
 }
+
+func (s *Spec) redirects() bool { return s.Stdout != "" || s.Stderr != "" || s.Merge }
 
 func fallback(v definitions.Variable) string {
 	return fmt.Sprintf(`[ -n "${%s-}" ] || export %[1]s=%s`, v.Name, v.Value.Script())
@@ -174,16 +193,19 @@ func (s *Spec) setup() []string {
 
 func (s *Spec) launch() []string {
 	if len(s.Launchers) == 0 {
-		return append(onlyIf(s.Label, "slipway_share"), "slipway_program")
+		return []string{"slipway_program"}
 	}
-	lines, launcher := append([]string{"slipway_share"}, each(s.LauncherFallbacks, fallback)...), s.Launchers[0].Script()
+	lines := []string{"slipway_find " + s.Program[0].Script(), "slipway_share"}
+	lines = append(lines, each(s.LauncherFallbacks, fallback)...)
 	for _, name := range shell.Variables(s.Cwd, s.RunIn, s.Program[0]) {
 		lines = append(lines, onlyIf(name != "HOME", fmt.Sprintf(`slipway_carry %s "$%[1]s"`, name))...)
 	}
-	if lines = append(lines, onlyIf(s.Rounds, "slipway_oversee")...); len(s.Launchers) > 1 {
-		lines, launcher = append(lines, "slipway_pick "+shell.Line(s.Launchers)), `"$slipway_found"`
+	launcher := s.Launchers[0].Script()
+	if len(s.Launchers) > 1 {
+		lines = append(lines, "slipway_pick "+shell.Line(s.Launchers))
+		launcher = `"$slipway_found"`
 	}
-	return append(lines, fmt.Sprintf(`exec %s %s "${BASH:-/bin/sh}" "$slipway_dir/%s" rank ${slipway_task:+"$slipway_task"}`, launcher, shell.Line(s.LauncherOptions), Name))
+	return append(lines, strings.TrimSpace("slipway_launcher_start "+launcher+" "+shell.Line(s.LauncherOptions)))
 }
 
 func each[T any](items []T, write func(T) string) []string {

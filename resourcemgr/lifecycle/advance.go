@@ -142,13 +142,18 @@ func (u *Unit) finish(end *jobscript.End, e Evidence) {
 		state, reason = Cancelled, Abandoned
 	case (stopped || warned || end.Signal != "") && len(end.Saw) > 0 && e.Walltime > 0 && end.At.Sub(u.Started) >= e.Walltime:
 		reason = Timeout
+	case end.Fault != "":
+		reason = end.Fault
 	case end.InSetup && end.Quiet():
 		reason = Setup
-	case end.ExitCode == 0 && end.Signal == "" && !stopped && !end.InSetup:
+	case end.ExitCode == 0 && end.Signal == "" && !stopped && !end.InSetup && end.Rank == nil:
 		state = Completed
 	}
 	u.Enter(state, reason, latest(end.At, u.Started))
 	u.ExitCode, u.Signal = &end.ExitCode, end.Signal
+	if state == Failed {
+		u.Rank = end.Rank
+	}
 	if end.Signal != "" {
 		u.ExitCode = nil
 	} else {

@@ -32,7 +32,7 @@ func Sum(array Unit, tasks []Task) Status {
 	first := &tasks[slices.IndexFunc(tasks, func(t Task) bool { return t.State == state })]
 	sum := Status{
 		NativeID: array.NativeID, State: state, NativeState: first.NativeState,
-		Reason: first.Reason, ExitCode: first.ExitCode, Signal: first.Signal,
+		Reason: first.Reason, ExitCode: first.ExitCode, Signal: first.Signal, Rank: first.Rank,
 	}
 	seen := map[string]bool{}
 	for i := range tasks {

@@ -64,9 +64,10 @@ type Status struct {
 	NativeID    string    `json:"nativeId,omitempty" jsonschema:"The scheduler's id."`
 	State       State     `json:"state"`
 	NativeState string    `json:"nativeState,omitempty" jsonschema:"The scheduler's own name for the state, if it was asked since the state changed."`
-	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, interrupted, abandoned, diskFull, or the scheduler's words."`
+	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, launcher, diskFull, interrupted, abandoned, or the scheduler's words."`
 	ExitCode    *int      `json:"exitCode,omitempty"`
 	Signal      string    `json:"signal,omitempty" jsonschema:"The signal that ended it, such as TERM."`
+	Rank        *int      `json:"rank,omitempty" jsonschema:"In a job that failed, the MPI rank that failed first. exitCode and signal are then that rank's."`
 	Stale       bool      `json:"stale,omitempty" jsonschema:"The state is the last one known, and could not be confirmed."`
 	Nodes       []string  `json:"nodes,omitempty"`
 	Started     time.Time `json:"started,omitzero"`

@@ -1,0 +1,85 @@
+#!/bin/sh
+# Starts an mpiexec that suits the program, and gives all ranks the job's environment. It follows mpi.sh.
+#
+# shellcheck disable=SC2154,SC2034,SC2013
+
+# Sets slipway_family to that of a launcher. It is empty for a site's own, which is trusted.
+slipway_ask_family() {
+	slipway_family=''
+	case ${1##*/} in mpiexec* | mpirun | mpirun.* | orterun) ;; *) return 0 ;; esac
+	case $("$1" --version 2>&1 </dev/null) in
+	*'Open MPI'* | *OpenRTE* | *open-mpi*) slipway_family=openmpi ;;
+	*HYDRA* | *'Intel(R) MPI'*) slipway_family=mpich ;;
+	esac
+}
+
+# Sets slipway_launcher to the one of the program's own MPI: beside its library, under Debian's
+# name for it, or further down PATH. The last is how Intel MPI's is found.
+slipway_find_own_launcher() {
+	slipway_launcher=$1
+	for slipway_candidate in "${slipway_mpi_home:-/none}/bin/$1" "$1.$slipway_mpi" "$1" mpiexec.hydra; do
+		slipway_pick "$slipway_candidate" || continue
+		slipway_ask_family "$slipway_found"
+		[ "$slipway_family" = "$slipway_mpi" ] || continue
+		slipway_launcher=$slipway_found
+		return 0
+	done
+	return 1
+}
+
+# Over ssh, Open MPI passes on only the variables that start with OMPI_. Its option -x would also
+# replace what a scheduler has set for each node, such as its GPUs, and a file would store secrets.
+slipway_pack_environment() {
+	# Called by its path, Open MPI offers its libraries to a program that cannot find them.
+	case $slipway_launcher:$slipway_libraries in /*/bin/*'=> not found'*)
+		export LD_LIBRARY_PATH="${slipway_launcher%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+		;;
+	esac
+	for slipway_name in $(awk 'BEGIN { for (name in ENVIRON) if (name ~ /^[A-Za-z_][A-Za-z0-9_]*$/) print name }'); do
+		case $slipway_name in OMPI_* | PMIX_* | SLIPWAY_STD* | SSH_* | PWD | OLDPWD | SHLVL | SHELLOPTS | BASHOPTS | UID | EUID | PPID | AWK*PATH | _) continue ;; esac
+		eval "export OMPI_SLIPWAY_$slipway_name=\"\${$slipway_name-}\""
+	done
+	# shellcheck disable=SC3045,SC2155
+	[ -z "${BASH-}" ] || export OMPI_SLIPWAY_slipway_functions="$(export -pf)"
+}
+
+# A rank that has inherited the environment takes back only the paths, which Open MPI changes on some nodes.
+slipway_launcher_rank() {
+	[ -n "${OMPI_SLIPWAY_SLIPWAY_JOB-}" ] || return 0
+	slipway_inherited=''
+	[ "${SLIPWAY_JOB-}" != "$slipway_mark" ] || slipway_inherited=1
+	for slipway_name in $(awk 'BEGIN { for (name in ENVIRON) if (name ~ /^OMPI_SLIPWAY_[A-Za-z0-9_]+$/) print name }'); do
+		case $slipway_inherited:${slipway_name#OMPI_SLIPWAY_} in
+		*:PATH | *:LD_LIBRARY_PATH | :*) eval "export ${slipway_name#OMPI_SLIPWAY_}=\"\$$slipway_name\"" ;;
+		esac
+		unset "$slipway_name"
+	done
+	eval "${slipway_functions-}"
+	unset slipway_functions
+}
+
+# Only the plain names mpiexec and mpirun stand for any MPI's: the options may be one MPI's alone.
+slipway_launcher_start() {
+	slipway_launcher=$1 slipway_family=''
+	shift
+	slipway_find_mpi
+	slipway_pick "$slipway_launcher" && slipway_present=1 || slipway_present=''
+	[ -z "$slipway_present" ] || slipway_ask_family "$slipway_launcher"
+	if [ -n "$slipway_mpi" ] && { [ -z "$slipway_present" ] || [ "${slipway_family:-$slipway_mpi}" != "$slipway_mpi" ]; }; then
+		case $slipway_launcher in
+		mpiexec | mpirun)
+			slipway_find_own_launcher "$slipway_launcher" || [ -z "$slipway_present" ] ||
+				slipway_refuse_mpi "the $slipway_launcher in PATH" "load the module of that MPI, or build the program again"
+			;;
+		*) [ -z "$slipway_present" ] || slipway_refuse_mpi "$slipway_launcher" "choose the launcher mpiexec, or build the program again" ;;
+		esac
+	fi
+	case $slipway_family in
+	mpich) slipway_bar openmpi ;;
+	openmpi)
+		slipway_bar mpich
+		slipway_pack_environment
+		;;
+	esac
+	slipway_start_ranks "$slipway_launcher" "$@"
+}

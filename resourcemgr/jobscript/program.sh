@@ -1,0 +1,86 @@
+#!/bin/sh
+# The part of a job script that prepares the program's surroundings, and becomes the program.
+#
+# shellcheck disable=SC2154,SC2034
+
+slipway_export() {
+	unset SLIPWAY_RANK SLIPWAY_RANK_FILE
+	slipway_environment
+	export SLIPWAY_JOB="$slipway_mark" SLIPWAY_JOB_ID="${slipway_folder%.*}" SLIPWAY_TASK="$slipway_task"
+	[ -n "$slipway_task" ] || unset SLIPWAY_TASK
+}
+
+# In a subshell, $$ is still the pid of its parent.
+slipway_find_pid() {
+	read -r slipway_pid slipway_rest </proc/self/stat || slipway_pid=$(exec sh -c 'echo "$PPID"')
+} 2>/dev/null
+
+# slipway_run has put standard error on 9. A redirection of this function would leave dash a copy of each pipe.
+slipway_prepare() {
+	exec 2>&9 9>&- 5>&- 6>&-
+	[ -n "$slipway_terminal" ] || slipway_connect
+	umask "$slipway_umask"
+	slipway_find_pid
+	slipway_export
+	slipway_enter
+	slipway_files
+	if [ -n "$slipway_in" ]; then
+		[ -r "$slipway_in" ] || slipway_fail 1 "cannot read the input file $slipway_in"
+		exec <"$slipway_in"
+	fi
+	[ -z "$slipway_redirects" ] || slipway_name_outputs
+	[ -z "$slipway_login" ] || slipway_set_up program
+	slipway_start
+}
+
+# A message may quote the user's text, and ends up on a terminal. So control characters, and
+# those of Unicode that change the direction of writing, become question marks.
+slipway_fail() {
+	slipway_controls=$(printf '\302[\200-\237]|\330\234|\342\200[\216\217\250-\256]|\342\201[\246-\251]')
+	{ printf 'slipway: %s' "$2" | LC_ALL=C command -p tr '\001-\037\177' '[?*]' && echo; } |
+		LC_ALL=C command -p sed -E "s/$slipway_controls/?/g" >&2
+	exit "$1"
+}
+
+slipway_cd() {
+	CDPATH='' cd -- "$1" 2>/dev/null || slipway_fail 1 "cannot enter the folder $1"
+}
+
+slipway_start() {
+	slipway_before
+	slipway_move
+	slipway_record run "$slipway_pid"
+	slipway_launch
+}
+
+# Sets slipway_file to the program's name, and slipway_executable to its path. A bare name
+# is looked for in PATH, and then in the folder.
+slipway_find() {
+	slipway_file=$1
+	case $slipway_file in
+	-*) slipway_file=./$slipway_file ;;
+	*/*) ;;
+	*) [ ! -f "./$slipway_file" ] || slipway_pick "$slipway_file" || slipway_file=./$slipway_file ;;
+	esac
+	if ! slipway_pick "$slipway_file"; then
+		[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
+		slipway_fail 127 "the program $slipway_file is not found, in PATH or from $PWD"
+	fi
+	slipway_executable=$slipway_found
+}
+
+slipway_exec() {
+	slipway_find "$1"
+	shift
+	[ -z "$slipway_redirects" ] || slipway_redirect
+	export SLIPWAY_RANK="$slipway_rank"
+	slipway_wrap "$slipway_file" "$@"
+}
+
+slipway_become() {
+	if [ -n "$slipway_label" ]; then
+		slipway_label
+		! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"
+	fi
+	exec "$@"
+}

@@ -1,0 +1,24 @@
+package jobscript
+
+import (
+	"path"
+	"strconv"
+
+	"slipway/definitions/shell"
+)
+
+// SignalSent is the last line that a SignalScript prints if it has done its work.
+const SignalSent = "sent"
+
+// SignalScript returns shell code that signals the ranks which a job has on one node.
+func SignalScript(directory string, task int, signal string, pids []int) string {
+	mark := path.Base(directory)
+	if task != NoTask {
+		mark += "@" + strconv.Itoa(task)
+	}
+	arguments := []string{signal, mark, Path(directory, "ranks", task)}
+	for _, pid := range pids {
+		arguments = append(arguments, strconv.Itoa(pid))
+	}
+	return shell.WithArguments(signalPart(), arguments...)
+}
