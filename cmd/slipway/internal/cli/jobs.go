@@ -79,6 +79,7 @@ func (a *app) printJob(job resourcemgr.Job) error {
 		{"id", job.ID}, {"name", job.Name}, {"manager", job.Manager}, {"native id", cmp.Or(job.NativeID, "-")},
 		{"state", strings.TrimSpace(fmt.Sprint(job.State, " ", job.NativeState))}, {"detail", cmp.Or(detail(job.Status, job.Tasks), "-")},
 		{"nodes", job.Nodes}, {"submitted", moment(job.Submitted)}, {"started", moment(job.Started)}, {"ended", moment(job.Ended)},
+		{"cwd", cmp.Or(job.Cwd, "-")},
 		{"folder", cmp.Or(job.Directory, "-")}, {"stdout", cmp.Or(job.Stdout, "-")}, {"stderr", cmp.Or(job.Stderr, "-")},
 	}
 	warn(job.Warnings)
