@@ -34,11 +34,8 @@ func detail(status lifecycle.Status, tasks map[lifecycle.State]int) string {
 	if status.Reason != "" {
 		parts = append(parts, status.Reason)
 	}
-	if status.Signal != "" {
-		parts = append(parts, "signal "+status.Signal)
-	}
-	if status.ExitCode != nil && status.State != lifecycle.Completed {
-		parts = append(parts, fmt.Sprint("exit code ", *status.ExitCode))
+	if end := describeEnd(status); end != "" {
+		parts = append(parts, end)
 	}
 	for _, state := range status.State.Choices() {
 		if count := tasks[lifecycle.State(state)]; count > 0 {
@@ -46,6 +43,25 @@ func detail(status lifecycle.Status, tasks map[lifecycle.State]int) string {
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+// describeEnd says how a job ended, or the rank that failed first. It is empty for a job that is live or has completed.
+func describeEnd(status lifecycle.Status) string {
+	var parts []string
+	if status.Signal != "" {
+		parts = append(parts, "signal "+status.Signal)
+	}
+	if status.ExitCode != nil && status.State != lifecycle.Completed {
+		parts = append(parts, fmt.Sprint("exit code ", *status.ExitCode))
+	}
+	end := strings.Join(parts, ", ")
+	switch {
+	case status.Rank == nil:
+		return end
+	case end == "":
+		return fmt.Sprint("rank ", *status.Rank)
+	}
+	return fmt.Sprintf("rank %d: %s", *status.Rank, end)
 }
 
 // summary is one line about a job.
