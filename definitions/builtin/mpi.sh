@@ -26,13 +26,17 @@ slipway_refuse_mpi() {
 }
 
 # slipway_bar FAMILY has MPI_Init of that family fail, where it would run as rank 0 of 1. That covers
-# what ldd cannot see, such as Python's mpi4py. Each MPI prints the value in its complaint.
-slipway_bar() {
-	case $1 in
-	mpich) export PMI_PORT="${PMI_PORT-this-launcher-is-not-for-MPICH}" ;;
-	openmpi) export OMPI_MCA_ess_singleton_server="${OMPI_MCA_ess_singleton_server-file:/this-launcher-is-not-for-Open-MPI}" ;;
-	esac
+# what ldd cannot see, such as Python's mpi4py.
+slipway_bar() { export SLIPWAY_BARRED="${SLIPWAY_BARRED-} $1"; }
+
+# Only ranks get the variables that do it, since a launcher may use PMI or PMIx itself. The MPI prints the value in its complaint.
+slipway_apply_bars() {
+	case ${SLIPWAY_BARRED-} in *mpich*) export PMI_PORT="${PMI_PORT-this-launcher-is-not-for-MPICH}" ;; esac
+	case ${SLIPWAY_BARRED-} in *openmpi*) export PMIX_MCA_gds=this-launcher-is-not-for-Open-MPI ;; esac
+	unset SLIPWAY_BARRED
 }
+
+slipway_launcher_rank() { slipway_apply_bars; }
 
 # MPICH and Open MPI name the rank in MPI_COMM_WORLD. MVAPICH2 names it in the communicator that was aborted.
 slipway_launcher_aborted() {

@@ -44,7 +44,7 @@ slipway_pack_environment() {
 }
 
 # A rank that has inherited the environment takes back only the paths, which Open MPI changes on some nodes.
-slipway_launcher_rank() {
+slipway_unpack_environment() {
 	[ -n "${OMPI_SLIPWAY_SLIPWAY_JOB-}" ] || return 0
 	slipway_inherited=''
 	[ "${SLIPWAY_JOB-}" != "$slipway_mark" ] || slipway_inherited=1
@@ -56,6 +56,11 @@ slipway_launcher_rank() {
 	done
 	eval "${slipway_functions-}"
 	unset slipway_functions
+}
+
+slipway_launcher_rank() {
+	slipway_unpack_environment
+	slipway_apply_bars
 }
 
 # Only the plain names mpiexec and mpirun stand for any MPI's: the options may be one MPI's alone.

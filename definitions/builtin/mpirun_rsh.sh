@@ -54,6 +54,7 @@ slipway_launcher_rank() {
 	done
 	[ -z "${SLIPWAY_HIDDEN_PWD-}" ] || slipway_cd "$SLIPWAY_HIDDEN_PWD"
 	unset SLIPWAY_HIDDEN SLIPWAY_HIDDEN_PWD
+	slipway_apply_bars
 	slipway_name_node
 	# The ranks of a node are children of one mpispawn. The first of them starts its watcher.
 	slipway_watcher=$slipway_ranks/watcher.$slipway_host.$PPID

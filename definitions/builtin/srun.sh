@@ -41,6 +41,6 @@ slipway_launcher_start() {
 	pmi2:1:none | pmi2:1:pmix*) slipway_refuse_mpi "srun --mpi=$slipway_plugin" "leave out the attribute mpi, or set it to pmi2" ;;
 	esac
 	case $slipway_plugin in none | pmix*) [ -n "${I_MPI_PMI_LIBRARY-}" ] || slipway_bar mpich ;; esac
-	slipway_bar openmpi
+	case $slipway_plugin in none | pmi2) slipway_bar openmpi ;; esac
 	slipway_start_ranks "$@"
 }
