@@ -191,7 +191,7 @@ func TestTheCommandLineOffersTheWaysOut(t *testing.T) {
 	}
 	run := []string{"run", "-C", "project", "--build", "make"}
 	assert.Regexp(t, `(?s)waiting job `+held+`.*--isolate.*\[i\]solate or \[o\]verwrite.*exit 1$`, answer("", append(run, "./program")...))
-	assert.Regexp(t, `(?s)\nB\r\nexit 0$`, answer("i", append(run, "--id", "chosen", "./program")...))
+	assert.Regexp(t, `(?s)has the folder \S+/project.chosen.*\nB\r\nexit 0$`, answer("i", append(run, "--id", "chosen", "./program")...))
 	assert.Equal(t, "completed 0", c.Do("job/get", M{"id": "chosen"}).End())
 	assert.Equal(t, "A\n", outputOnRelease(c, held))
 

@@ -232,10 +232,11 @@ func TestNoPathLeadsBackToTheOrdinaryBuild(t *testing.T) {
 	needProfiler(t, "gprof")
 	c := st.NewHome(t).Serve()
 	launch := twoParts(c, "main: main.o lib/part.o\n")
-	shellIn(t, c.Dir, `make; ln -s "$PWD/lib" alias; truncate -s 5M big.mod big.inc`)
+	shellIn(t, c.Dir, `make; ln -s "$PWD/lib" alias; truncate -s 5M big.mod big.inc table.bin`)
 	before := shellIn(t, c.Dir, ordinaryFiles)
 	assert.Contains(t, c.RunJob(with(launch, M{"build": M{"command": "make -B -C .."}})).Build, "must not write over the ordinary one")
-	completes(c, with(launch, M{"build": M{"command": "make; echo >big.inc; make -B alias/part.o"}}))
+	completes(c, with(launch, M{"build": M{"command": "make; echo >big.inc; echo >table.bin; make -B alias/part.o"}}))
+	assert.Len(t, c.Read("table.bin"), 5<<20)
 	assert.Equal(t, before, shellIn(t, c.Dir, ordinaryFiles))
 }
 

@@ -72,7 +72,7 @@ func (b *Build) Repeats(ctx context.Context, run transfer.Shell) (repeats bool, 
 		return false, nil, nil
 	}
 	named := map[string]bool{}
-	for _, word := range words(b.Command + "\n" + makefiles) {
+	for _, word := range words(b.Command + "\n" + removal.ReplaceAllString(makefiles, "")) {
 		named[path.Base(word)] = true
 	}
 	for name := range strings.SplitSeq(list, "\x00") {
@@ -85,7 +85,9 @@ func (b *Build) Repeats(ctx context.Context, run transfer.Shell) (repeats bool, 
 }
 
 var (
-	word       = regexp.MustCompile(`[\pL\pN_./+-]+`)
+	word = regexp.MustCompile(`[\pL\pN_./+-]+`)
+	// removal matches the lines of a "clean" rule, which name results and not sources.
+	removal    = regexp.MustCompile(`(?m)^\s*[-@]*(rm|\$\(RM\)) [^;&\n]*`)
 	sourceName = regexp.MustCompile(`(?i)(\.([chfsly]|[ch](pp|xx|\+\+)|cc|hh|cuh?|hip|cl|f\d\d|for|ftn|fy?pp|inc|inl|def|[it]pp|` +
 		`mod|a|so|go|rs|java|jl|py|pyx|pxd|sh|mk|am|ac|cmake)|/((gnu)?makefile[^/]*|make\.[^/]*|cmakelists\.txt|` +
 		`meson\.build|(cargo|fpm)\.toml|configure))(\.in)?$`)

@@ -63,7 +63,7 @@ func TestOnlyASuccessWithTheSameRecipeIsRepeated(t *testing.T) {
 func TestSourcesCountAndResultsDoNot(t *testing.T) {
 	b := &Build{Stamps: t.TempDir(), Cwd: t.TempDir(), Command: "./generate && make <answers"}
 	write(t, b, "generate", "#!/bin/sh\ncat data/version.txt >version.h\n")
-	write(t, b, "src/Makefile", "table.o: table.csv\n")
+	write(t, b, "src/Makefile", "table.o: table.csv\nclean:\n\t-rm -f run.log\n")
 	require.NoError(t, b.Record(t.Context(), local, true))
 	for _, name := range []string{"run.log", "case2.in", "out/field.h5", "slipway.toml", ".git/x.c", "Debug__gprof/.slipway/x", "Debug__gprof/a.c"} {
 		write(t, b, name, "")

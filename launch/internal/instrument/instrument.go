@@ -97,7 +97,9 @@ func (r *Recipe) compilerScript() string {
 // Script returns the code that makes the folder ready. It runs in the folder above.
 func (r *Recipe) Script() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%sfolder=%s signature=%s plain=%t\n%s", preamble, shellescape.Quote(r.Folder), r.Signature(), r.Rules.PlainPaths && r.usesFiles(), code("mirror.sh"))
+	fmt.Fprintf(&out, "%sfolder=%s signature=%s plain=%t memo=%s\n", preamble, shellescape.Quote(r.Folder), r.Signature(),
+		r.Rules.PlainPaths && r.usesFiles(), shellescape.Quote(r.Memo))
+	out.WriteString(code("mirror.sh"))
 	files := map[string]string{"compiler": r.compilerScript(), "enter": "#!/bin/sh\n" + code("enter.sh"), "memo": r.Memo}
 	for name, text := range r.Files {
 		files["files/"+name] = text

@@ -3,7 +3,7 @@
 # programs. What follows this code writes the tool's files with put.
 #
 # Copies, unlike links, cannot be written through by a build that generates a file.
-# Only what is large, and so is data, is linked.
+# Only what is large, and so is data, is linked, unless the build names it and so may write it.
 #
 # shellcheck disable=SC2154,SC2016
 
@@ -122,7 +122,9 @@ copy() {
 		shift
 		product() { find "$@" \( -name "*.a" -o -name "*.so" -o -name "*.so.*" -o -name "*.dylib" -o -name "*.mod" -o -name "*.smod" \) -print0; }
 		find "$@" -size +8192 ! -name "*.a" ! -name "*.so*" ! -name "*.dylib" ! -name "*mod" \
-			! -name "*.[chfF]" ! -name "*.[ch]pp" ! -name "*.cc" ! -name "*.[fF]90" ! -name "*.inc" -exec sh -c "for path; do ln -sf \"\$PWD/\${path#./}\" \"\$0/\$path\"; done" "$to" {} + \
+			! -name "*.[chfF]" ! -name "*.[ch]pp" ! -name "*.cc" ! -name "*.[fF]90" ! -name "*.inc" \
+			\( -size +524288 -o ! -exec sh -c "grep -qF -e \"\${1##*/}\" \"\$0\"" "$to/.slipway/rules" {} \; \) \
+			-exec sh -c "for path; do ln -sf \"\$PWD/\${path#./}\" \"\$0/\$path\"; done" "$to" {} + \
 			-o -print0 | tar -cf - --null -T - | (cd "$to" && tar "$extract" -) || exit 255
 		product "$@" | (cd "$to" && xargs -0 sh -c "[ \$# = 0 ] || touch -t 198001020000 \"\$@\"" sh)
 	' "./$folder" "$1"
@@ -130,6 +132,9 @@ copy() {
 
 count=0
 walk . 3>"$own/sources" 4>"$own/lacking" 5>"$own/configured"
+put rules "$memo"
+xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -type f \( -name "*[mM]akefile*" -o -name "*.mk" -o -name CMakeLists.txt \) -print0' sh \
+	<"$own/sources" | xargs -0 cat /dev/null >>"$own/rules"
 # A changed file gets the present time, since a sync or a checkout may have given it an old one.
 if [ -f "$own/scanned" ]; then
 	xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -type f -cnewer "$0" -print0' "$own/scanned" <"$own/sources" | copy -xmpf || exit

@@ -8,6 +8,7 @@ import (
 	"os"
 	"syscall"
 
+	"slipway/launch"
 	"slipway/resourcemgr"
 )
 
@@ -79,4 +80,11 @@ func (a *app) stopPreparing(id string, interactive bool, leave func()) {
 		notice("stopped during the sync or build of job %s; repeat the command with --id %[1]s, or see slipway cancel %[1]s", id)
 		leave()
 	}
+}
+
+// isolates reports whether a launch has sync.isolate, be that saved, from a flag or from a remedy.
+func isolates(described params) bool {
+	var sync launch.Sync
+	encoded, err := json.Marshal(described["sync"])
+	return err == nil && json.Unmarshal(encoded, &sync) == nil && sync.Isolate
 }
