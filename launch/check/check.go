@@ -99,7 +99,18 @@ func Run(ctx context.Context, launches *launch.Service, options Options, progres
 	var finished int
 	var obstacle error
 	run := func(i int) {
-		t := &trial{launches: launches, jobs: launches.Jobs, options: &options, definition: definition, name: chosen[i].name}
+		t := &trial{
+			launches:   launches,
+			jobs:       launches.Jobs,
+			options:    &options,
+			definition: definition,
+			name:       chosen[i].name,
+			progress: func(news string) {
+				mu.Lock()
+				defer mu.Unlock()
+				progress(chosen[i].name + ": " + news)
+			},
+		}
 		err := obstacle
 		if err == nil || !chosen[i].needsJobs {
 			err = t.run(ctx, chosen[i].run)
@@ -138,10 +149,16 @@ func (t *trial) run(ctx context.Context, scenario func(*trial) error) error {
 	if err == nil {
 		err = scenario(t)
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("after %v it was still waiting for %s", limit, t.awaited)
+	// The reports of waiting jobs end with the context.
+	cancel()
+	t.reporters.Wait()
+	if !errors.Is(err, context.DeadlineExceeded) {
+		return err
 	}
-	return err
+	if waiting := t.stillQueued(); waiting != "" {
+		return fmt.Errorf("after %v %s; try another queue, or a longer timeout", limit, waiting)
+	}
+	return fmt.Errorf("after %v it was still waiting for %s", limit, t.awaited)
 }
 
 func (t *trial) conclude(ctx context.Context, s scenario, err error) Result {

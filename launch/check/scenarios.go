@@ -1,9 +1,7 @@
 package check
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"slipway/definitions"
@@ -38,7 +36,7 @@ var scenarios = []scenario{
 	{"array", "Each task of an array has its own state and output", true, array},
 	{"after", "A job waits for another, and fails if that one does", true, after},
 	{"script", "A batch script with CRLF line ends runs unchanged", true, script},
-	{"ranks", "The launcher starts ranks, which are listed and labelled", true, ranks},
+	{"ranks", "The launcher starts ranks on the job's nodes, and they are listed and labelled", true, ranks},
 	{"interactive", "An interactive job has a terminal and its true exit code", true, interactive},
 }
 
@@ -226,24 +224,6 @@ func script(t *trial) error {
 	id := t.submit(launch.Description{ScriptText: "#!/bin/sh\r\n\r\necho \"[$1]\"\r\nexit 4\r\n", Args: []string{"an argument"}})
 	t.exits(t.expect(id, whole, lifecycle.Failed), 4)
 	t.sees(id, whole, "[an argument]\n")
-	return t.err
-}
-
-func ranks(t *trial) error {
-	d := shell(idle)
-	d.Resources.Ranks, d.LabelOutput = new(2), true
-	id := t.submit(d)
-	t.sees(id, whole, "[0] ready\n")
-	t.sees(id, whole, "[1] ready\n")
-	if t.err != nil && strings.Contains(t.err.Error(), "exit code 127") {
-		return skipped(fmt.Sprintf("the launcher is not installed, or needs a module: %s", t.text(id, whole, resourcemgr.Stderr)))
-	}
-	if t.err == nil {
-		found, err := t.jobs.Processes(t.ctx, id, whole)
-		if t.err = err; len(found) != 2 || found[1].Rank != 1 || found[0].Host == "" {
-			t.failf("ranks 0 and 1 should be listed, not %v", found)
-		}
-	}
 	return t.err
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"slipway/definitions"
@@ -25,6 +26,9 @@ type trial struct {
 	options    *Options
 	definition *definitions.Definition
 	name       string
+	progress   func(string)
+	// reporters are the goroutines of reportWait, one for each job.
+	reporters sync.WaitGroup
 
 	ids     []string
 	awaited string
@@ -59,6 +63,7 @@ func (t *trial) submit(d launch.Description) string {
 	}
 	if job.ID != "" {
 		t.ids = append(t.ids, job.ID)
+		t.reporters.Go(func() { t.reportWait(job.ID) })
 	}
 	return job.ID
 }
