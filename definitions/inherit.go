@@ -45,7 +45,10 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 		own = slices.Concat(own,
 			respelled("attributes", d.Attributes.Keys(), layer.own.Attributes.Keys()), respelled("directives", d.Directives.Keys(), layer.own.Directives.Keys()),
 			respelled("rules", d.Rules.Keys(), layer.own.Rules.Keys()), respelled("failures", d.Failures.Keys(), layer.own.Failures.Keys()))
+		inheritedFiles := slices.Clone(d.Files)
 		problems = slices.Concat(problems, layer.Decode(d), document.Locate(own, layer.File))
+		// Unlike other lists, files adds up: the commands that are inherited need their scripts.
+		d.Files = slices.Compact(slices.Sorted(slices.Values(append(inheritedFiles, d.Files...))))
 		files = slices.Insert(files, 0, layer.File)
 	}
 	unread, reported := slices.Clip(problems), map[fault.Problem]bool{}
