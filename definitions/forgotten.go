@@ -11,6 +11,7 @@ import (
 type Forgotten struct {
 	Parser             string `json:"parser,omitempty" jsonschema:"The parser of the scheduler's own output file in the job's folder. Its last record gives state and reason."`
 	StoppedIsCancelled bool   `json:"stoppedIsCancelled,omitempty" jsonschema:"That file names every other cause, so a job that was told to stop was cancelled if the file has no record."`
+	Always             bool   `json:"always,omitempty" jsonschema:"The scheduler's status does not say why it stopped a job, so that file is also read for jobs that it still knows."`
 }
 
 // ReadLog returns the last record in the scheduler's own output file for a job. It is empty if there is none.

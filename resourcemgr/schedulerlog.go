@@ -20,7 +20,7 @@ func (c *session) readSchedulerLogs(ctx context.Context, found *findings) error 
 	var tasks []int
 	var paths []string
 	for task, evidence := range found.units {
-		if needsSchedulerLog(evidence) {
+		if needsSchedulerLog(evidence, definition.Forgotten.Always) {
 			tasks = append(tasks, task)
 			paths = append(paths, jobscript.Path(c.jobDirectory(found.record), schedulerLog, task))
 		}
@@ -53,9 +53,13 @@ func (c *session) readSchedulerLogs(ctx context.Context, found *findings) error 
 }
 
 // needsSchedulerLog reports whether the scheduler has forgotten a unit that started, and did not end by itself.
-func needsSchedulerLog(evidence lifecycle.Evidence) bool {
-	journal := evidence.Journal
-	if evidence.Asked.IsZero() || evidence.Report != nil || journal == nil || journal.Attempts == 0 {
+// With always, it is enough that the scheduler calls the unit final.
+func needsSchedulerLog(evidence lifecycle.Evidence, always bool) bool {
+	journal, report := evidence.Journal, evidence.Report
+	if evidence.Asked.IsZero() || journal == nil || journal.Attempts == 0 {
+		return false
+	}
+	if report != nil && (!always || !lifecycle.State(report.State).Final()) {
 		return false
 	}
 	return journal.End == nil || !journal.End.Quiet()

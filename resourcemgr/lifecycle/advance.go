@@ -69,6 +69,7 @@ func Advance(u Unit, e Evidence) Unit {
 	case State(e.Report.State) == Completed && u.Pending == nil && e.needsOwnEnd():
 		u.vanish(e)
 	case State(e.Report.State).Final():
+		e.Report = u.explained(e)
 		u.conclude(e)
 	case !e.Asked.Before(u.Learnt):
 		u.follow(e)
@@ -240,6 +241,20 @@ func (u *Unit) logTellsEnd(e Evidence) bool {
 	// A scheduler may write the same for a cancel as for its signal alone.
 	state := State(e.Log.State)
 	return state.Final() && (state != Cancelled || !u.Signalled)
+}
+
+// explained returns the scheduler's final report, with the cause that its own output gives.
+func (u *Unit) explained(e Evidence) *definitions.Record {
+	report := *e.Report
+	switch {
+	case e.Log == nil || State(report.State) == Completed:
+	case u.logTellsEnd(e):
+		report.State, report.Reason = e.Log.State, e.Log.Reason
+	case report.Reason != "":
+	case u.Pending != nil && u.Pending.StoppedBy() != "" && !u.Signalled && e.StoppedIsCancelled && e.Log.State == "":
+		report.State = string(Cancelled)
+	}
+	return &report
 }
 
 // vanish deals with a unit that the scheduler does not know.
