@@ -50,17 +50,17 @@ func outputOnRelease(c *st.Client, id string) string {
 	return c.Run("logs", id).Stdout
 }
 
-// copiedProgram writes a project whose program is a copy of its source, and returns a launch of it.
-func copiedProgram(h *st.Home, folder, says string) M {
-	h.Write(folder+"/Makefile", "program: source\n\tcp source program\n")
-	h.Write(folder+"/source", "#!/bin/sh\necho "+says+"\n")
+// copiedProgram writes the folder "project", whose program is a copy of its source, and returns a launch of it.
+func copiedProgram(h *st.Home, says string) M {
+	h.Write("project/Makefile", "program: source\n\tcp source program\n")
+	h.Write("project/source", "#!/bin/sh\necho "+says+"\n")
 	return M{"program": "./program", "build": M{}}
 }
 
 func TestASyncLeavesAWaitingJobItsProgram(t *testing.T) {
 	st.Need(t, "make")
 	l := overSSH(t, sshtest.Options{})
-	launch := with(copiedProgram(l.Home, "project", "A"), M{"manager": "forge", "cwd": "work", "sync": M{"from": "project"}})
+	launch := with(copiedProgram(l.Home, "A"), M{"manager": "forge", "cwd": "work", "sync": M{"from": "project"}})
 	l.Do("job/submit", M{"id": "a", "launch": with(launch, M{"hold": true})})
 
 	l.Write("project/case2.in", "")
@@ -69,7 +69,7 @@ func TestASyncLeavesAWaitingJobItsProgram(t *testing.T) {
 	assert.Equal(t, []any{"A\n", []string(nil)}, []any{repeat.Stdout, repeat.Job.Warnings})
 
 	// Another process, and another name of the folder.
-	copiedProgram(l.Home, "project", "B")
+	copiedProgram(l.Home, "B")
 	require.NoError(t, os.Symlink("work", filepath.Join(l.chain.Home, "alias")))
 	assert.Equal(t, []string{"a"}, clashOf(l.Home, "submit", "-m", "forge", "--sync", "project", "-C", "alias", "true").Jobs)
 
@@ -95,7 +95,7 @@ func TestASyncLeavesAWaitingJobItsProgram(t *testing.T) {
 func TestABuildWithoutASyncLeavesWaitingJobsTheirProgram(t *testing.T) {
 	st.Need(t, "make")
 	c := serve(t)
-	launch := with(copiedProgram(c.Home, "project", "A"), M{"cwd": "project"})
+	launch := with(copiedProgram(c.Home, "A"), M{"cwd": "project"})
 	// Its first task runs, and its second waits.
 	c.Do("job/submit", M{"id": "array", "launch": with(launch, st.Shell("until [ -e go ]; do sleep 0.1; done; ./program", M{"array": "1-2%1"}))})
 	c.Do("job/wait", M{"id": "array", "task": 1, "until": "running"})
@@ -105,7 +105,7 @@ func TestABuildWithoutASyncLeavesWaitingJobsTheirProgram(t *testing.T) {
 	assert.Equal(t, "A\n", c.RunJob(launch).Stdout, "nothing has changed")
 	assert.Contains(t, c.Fail("conflict", "job/run", M{"launch": with(launch, M{"build": M{"flags": "-O3"}})}).Message, "sync.copy = false")
 
-	copiedProgram(c.Home, "project", "B")
+	copiedProgram(c.Home, "B")
 	command := []string{"run", "-C", "project", "--build", "make"}
 	clash := clashOf(c.Home, append(command, "./program")...)
 	assert.ElementsMatch(t, []string{"array", "outside", "script"}, clash.Jobs)
@@ -176,8 +176,8 @@ func TestAnIsolatedCMakeBuildLeavesTheFirstAlone(t *testing.T) {
 func TestTheCommandLineOffersTheWaysOut(t *testing.T) {
 	st.Need(t, "make")
 	c := serve(t)
-	held := c.Submit(with(copiedProgram(c.Home, "project", "A"), M{"cwd": "project", "hold": true})).ID
-	copiedProgram(c.Home, "project", "B")
+	held := c.Submit(with(copiedProgram(c.Home, "A"), M{"cwd": "project", "hold": true})).ID
+	copiedProgram(c.Home, "B")
 	answer := func(typed string, args ...string) string {
 		cmd := c.Command(args...)
 		terminal, err := pty.Start(cmd)

@@ -3,9 +3,13 @@ package transfer
 import (
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
+	"time"
 )
+
+const tidyTimeout = time.Minute
 
 // cloneSuffix matches the suffixes that Clone is given: a dot, and the name of a job's folder.
 var cloneSuffix = regexp.MustCompile(`^\.[^/]+\.[a-z2-7]{10}$`)
@@ -14,7 +18,11 @@ var cloneSuffix = regexp.MustCompile(`^\.[^/]+\.[a-z2-7]{10}$`)
 // added. A copy that exists is left as it is. It returns the folder's path without symbolic links.
 func Clone(ctx context.Context, run Shell, folder, suffix string) (resolved string, err error) {
 	var output strings.Builder
-	if err := run(ctx, script("clone.sh", folder, suffix), nil, &output); err != nil {
+	if err := run(ctx, script("clone.sh", folder, suffix, "copy"), nil, &output); err != nil {
+		// A script that is cancelled is killed, and cannot remove its half of a copy.
+		tidying, stop := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+		defer stop()
+		_ = run(tidying, script("clone.sh", folder, suffix, "tidy"), nil, io.Discard)
 		return "", fmt.Errorf("cannot make a copy of %s beside it: %w", folder, err)
 	}
 	resolved, whole := strings.CutSuffix(output.String(), "\x00")

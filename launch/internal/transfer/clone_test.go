@@ -3,6 +3,8 @@
 package transfer
 
 import (
+	"context"
+	"io"
 	"os"
 	"os/exec"
 	"testing"
@@ -71,4 +73,15 @@ func TestClonesInsideTheSourceAreNotSynced(t *testing.T) {
 		assert.Equal(t, source, read(t, s.there+suffix))
 	}
 	assert.Zero(t, s.sync())
+}
+
+func TestAKilledCloneLeavesNothing(t *testing.T) {
+	s, top := newSite(t), t.TempDir()
+	files{"seed/a": "1"}.write(t, top)
+	doomed := func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
+		return s.run(ctx, `cp() { command cp "$@"; kill -9 $$; }`+"\n"+script, stdin, stdout)
+	}
+	_, err := Clone(t.Context(), doomed, top+"/seed", ".job")
+	assert.ErrorContains(t, err, "killed")
+	assert.Equal(t, files{"seed/a": "1"}, read(t, top))
 }

@@ -72,7 +72,7 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 		}
 	}
 	warn(job.Warnings)
-	if err == nil && !a.json && isolates(described) {
+	if err == nil && !a.json && job.State != lifecycle.Cancelled && isolates(described) {
 		notice("job %s has the folder %s", job.ID, job.Cwd)
 	}
 	request["id"], o.sent = job.ID, request
