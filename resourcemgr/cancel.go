@@ -16,6 +16,9 @@ import (
 // anyone is the Canceller of a job whose cancel is left to whichever process next can send it.
 const anyone = "-"
 
+// errCancelOwed marks a cancel that was not sent, since the scheduler could not be asked whose the job's id is.
+var errCancelOwed = errors.New("the cancel is on record, and is sent once Slipway can ask for the job's status again")
+
 // Cancel ends a job, or one task of it. It waits a moment for the job to be
 // final; one that resists takes as long as the scheduler allows it.
 func (s *Service) Cancel(ctx context.Context, id string, task int) (Job, error) {
@@ -108,11 +111,11 @@ func (r *record) callOff(task int, before *record) {
 	}
 }
 
-// cancel tells the scheduler, as the Canceller. If that fails, the cancel is called off, given the record from
-// before it. Without that it is owed, and is left for later.
+// cancel tells the scheduler, as the Canceller. If its command fails, the cancel is called off, given the record from
+// before it. Without that, or if it never came to the command, it is owed, and is left for later.
 func (c *session) cancel(ctx context.Context, r *record, task int, before *record) error {
 	err := c.control(ctx, definitions.Cancel, r, task, "")
-	self := c.service.canceller()
+	self, owed := c.service.canceller(), errors.Is(err, errCancelOwed)
 	// If this fails, the scheduler is at worst told twice.
 	_, _ = c.update(r, func(r *record) {
 		if err == nil {
@@ -123,19 +126,19 @@ func (c *session) cancel(ctx context.Context, r *record, task int, before *recor
 		case absent != nil || u.Canceller != self:
 		case err == nil:
 			u.Canceller = ""
-		case before == nil:
+		case before == nil || owed:
 			u.Canceller = anyone
 		default:
 			u.Canceller = ""
 			r.callOff(task, before)
 		}
 	})
-	if err != nil {
-		return err
-	}
-	if task == NoTask {
+	if task == NoTask && (err == nil || owed) {
 		// A full disk must not keep a job from being cancelled.
 		_ = c.bar(ctx, r)
+	}
+	if err != nil {
+		return err
 	}
 	c.askUnsettled()
 	return nil

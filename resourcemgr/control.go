@@ -3,6 +3,7 @@ package resourcemgr
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -32,6 +33,9 @@ func (c *session) control(ctx context.Context, name string, r *record, task int,
 		variables.Task, references = strconv.Itoa(task), []definitions.Reference{{NativeID: unit.NativeID}}
 	}
 	reassigned, err := c.reassignedIDs(ctx, r)
+	if err != nil && name == definitions.Cancel {
+		return fmt.Errorf("%w: %w", errCancelOwed, err)
+	}
 	if err != nil {
 		return err
 	}

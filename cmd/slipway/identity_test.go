@@ -41,9 +41,20 @@ func TestNoCommandIsSentWhileItsJobCannotBeIdentified(t *testing.T) {
 	p := newCancelPuppet(t)
 	p.Do("job/submit", once)
 	p.Write("status", "echo down >&2; exit 1")
-	p.Fail("unreachable", "job/cancel", M{"id": "a"})
+	assert.Contains(t, p.Fail("unreachable", "job/cancel", M{"id": "a"}).Message, "the cancel is on record")
+	p.Close()
 	assert.NotContains(t, p.Read("queue"), "cancelled")
-	// A scheduler that answers from a cache may not list the job yet.
+
+	p.Write("status", `cat "$1/queue"`)
+	p.Client = p.Serve()
+	assert.Equal(t, "cancelled", p.Wait("a").End())
+	assert.Contains(t, p.Read("queue"), "1 cancelled")
+}
+
+// A scheduler that answers from a cache may not list the job yet.
+func TestAJobThatIsNotListedIsCancelled(t *testing.T) {
+	p := newCancelPuppet(t)
+	p.Do("job/submit", once)
 	p.Close()
 	p.Define("cancels", p.Read("../config/slipway/definitions/cancels.toml")+"\ngrace = '1h'")
 	p.Write("status", "")
