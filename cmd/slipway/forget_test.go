@@ -48,6 +48,20 @@ func forgetKeepsWhatPruneKeeps(t *testing.T, c *st.Client, manager string) {
 	assert.Equal(t, "out\n", read(first.Directory+"/build"))
 	assert.Equal(t, "err\n", read(second.Directory+"/stderr.1"))
 
+	// Slipway's own subfolders may hold any name, so only the other job's record tells whose these files are.
+	profiled, tooled := endedJob(c, "profiled", on("true")), endedJob(c, "tooled", on("true"))
+	folders := []string{"-p", profiled.Directory + "/profile/a/b", tooled.Directory + "/tool/c"}
+	forget(endedJob(c, "mkdir", M{"manager": manager, "program": "mkdir", "args": folders}), "")
+	deep := endedJob(c, "deep", on("echo result >result; echo out", M{
+		"cwd":    profiled.Directory + "/profile/a/b",
+		"stdout": "../../../../" + filepath.Base(tooled.Directory) + "/tool/c/log",
+	}))
+	forget(profiled, "job deep was told to")
+	forget(deep, "")
+	forget(tooled, "another job has written in its folder")
+	assert.Equal(t, "result\n", read(profiled.Directory+"/profile/a/b/result"))
+	assert.Equal(t, "out\n", read(tooled.Directory+"/tool/c/log"))
+
 	annotated, moved := endedJob(c, "annotated", on("true")), endedJob(c, "moved", on("true"))
 	c.Write(annotated.Directory+"/.notes", "mine")
 	forget(annotated, `its folder holds ".notes"`)
