@@ -113,10 +113,11 @@ var identities = map[string][]string{
 	Submit: {"nativeId"}, Queues: {"name"}, Nodes: {"name"}, Jobs: {"nativeId", "arrayId"},
 	Status: {"nativeId", "arrayId", "tag"}, History: {"nativeId", "arrayId", "tag"}, Find: {"nativeId", "arrayId"},
 	RequeueCodes: {"exitCodes"},
+	Locate:       {"cluster"},
 }
 
 func (d *Definition) checkCommands() (problems fault.Problems) {
-	known := slices.Concat(actions, queries, []string{RequeueCodes})
+	known := slices.Concat(actions, queries, []string{RequeueCodes, Locate})
 	switch d.Kind {
 	case Profiler:
 		known = []string{ListVariants, Check, Collect}

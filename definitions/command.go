@@ -32,8 +32,9 @@ const (
 	Queues      = "queues"
 	Nodes       = "nodes"
 	Jobs        = "jobs"
-	// RequeueCodes only helps Slipway to read a job's end, and is no capability of a manager.
+	// These two only help Slipway to follow a job, and are no capabilities of a manager.
 	RequeueCodes = "requeueCodes"
+	Locate       = "locate"
 
 	// These are a profiler's, and the second also a debugger's.
 	ListVariants = "variants"
@@ -57,6 +58,7 @@ type Command struct {
 	Timeout document.Duration                 `json:"timeout,omitempty" jsonschema:"When to end the command; 60s by default."`
 	Parser  string                            `json:"parser,omitempty" jsonschema:"The parser of its output."`
 	Detach  bool                              `json:"detach,omitempty" jsonschema:"submit: the command is the job itself. It starts in a session of its own, and its pid is the nativeId."`
+	Cluster template.Template                 `json:"cluster,omitzero" jsonschema:"interactive: the cluster that takes the job, if commands must name it."`
 	PerNode bool                              `json:"perNode,omitempty" jsonschema:"processes: run it once for each of the job's nodes, given as .node."`
 	Merge   string                            `json:"merge,omitempty" jsonschema:"queues, nodes: another command whose records, matched by name, fill in what these lack. With jobs, the jobs are counted by queue and listed by node."`
 }
@@ -69,6 +71,7 @@ type Invocation struct {
 	Unset   []string
 	Timeout time.Duration
 	Detach  bool
+	Cluster string
 }
 
 // Command renders the named command. It is an unsupported error if there is none.
@@ -88,6 +91,11 @@ func (s *Scope) Command(name string) (invocation Invocation, err error) {
 	if invocation.Stdin, err = command.Stdin.Word(s.data); err != nil {
 		return invocation, s.blame(key+".stdin", err)
 	}
+	cluster, err := command.Cluster.Word(s.data)
+	if err != nil {
+		return invocation, s.blame(key+".cluster", err)
+	}
+	invocation.Cluster = string(cluster)
 	invocation.Env, err = s.variables(key+".env", &command.Env)
 	return invocation, err
 }
@@ -122,6 +130,7 @@ func (d *Definition) Read(command string, stdout io.Reader, emit func(Record)) R
 			return
 		}
 		reading.records++
+		record.Foreign = record.Foreign && !d.mayLoseTag
 		emit(record)
 	})
 	// The command must not block on output that a failed parser left unread.

@@ -77,7 +77,9 @@ type Definition struct {
 	// reads holds every dotted name that a template reads.
 	reads map[string]bool
 	// detects is whether the definition's own file, not a parent, says how to recognise it.
-	detects bool
+	// mayLoseTag is whether its own jobs may lack the tag by which an inherited parser tells foreign ones.
+	mayLoseTag bool
+	detects    bool
 }
 
 // Run is the command that starts, or wraps, the program.

@@ -68,6 +68,7 @@ func (c *session) confirm(ctx context.Context, jobs []*record) error {
 	if err != nil {
 		return err
 	}
+	jobs = c.relocate(ctx, jobs, answer)
 	var historyFailed bool
 	if missing := slices.DeleteFunc(slices.Clone(jobs), answer.covers); len(missing) > 0 && c.definition().Commands.Has(definitions.History) {
 		history, err := c.reportsOn(ctx, definitions.History, missing)

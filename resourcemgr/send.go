@@ -121,6 +121,12 @@ func (r *record) endUnsent(state lifecycle.State, reason string) {
 // stage brings the record and the job's folder to where the submit command can run.
 func (c *session) stage(ctx context.Context, r *record, rendered *Rendered, again bool) (host.Command, error) {
 	requeues := requeuesItself(c.definition(), rendered.Files)
+	if cluster := rendered.Command.Cluster; cluster != "" {
+		_, err := c.update(r, func(r *record) { r.Cluster = cluster })
+		if err != nil {
+			return host.Command{}, err
+		}
+	}
 	// Whoever takes over from this sender must look in this folder, wherever the manager's directory is by then.
 	if r.Directory == "" || !reflect.DeepEqual(r.traits, rendered.traits()) || len(r.Tasks) != len(rendered.Tasks) || r.RequeuesItself != requeues {
 		if _, err := c.update(r, func(r *record) {
@@ -187,7 +193,7 @@ func (c *session) deliver(ctx context.Context, r *record, rendered *Rendered, co
 			// Where a variable is set only in the job, the job will tell.
 			r.Stdout, r.Stderr = c.predict(rendered.Cwd, rendered.Stdout), c.predict(rendered.Cwd, rendered.Stderr)
 		}
-		r.Cluster = cluster
+		r.Cluster = cmp.Or(cluster, r.Cluster)
 		r.accept(nativeID, map[bool]lifecycle.State{false: lifecycle.Queued, true: lifecycle.Held}[rendered.Hold])
 	})
 	if err != nil {

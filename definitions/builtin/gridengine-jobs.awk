@@ -80,7 +80,7 @@ function file(stream, letter, task, node,    path, home, job) {
 
 # Turns "Thu Dec 31 23:44:13 2026", in UTC, into seconds since 1970. Years are counted from March, so that a leap day comes last.
 function seconds(date,    at, month, year, days) {
-	if (split(date, at, /[ :]+/) != 7) return ""
+	if (ENVIRON["TZ"] != "UTC0" || split(date, at, /[ :]+/) != 7) return ""
 	month = (index("MarAprMayJunJulAugSepOctNovDecJanFeb", at[2]) - 1) / 3
 	year = at[7] - (month >= 10)
 	days = 365 * year + int(year / 4) - int(year / 100) + int(year / 400) + int((153 * month + 2) / 5) + at[3] - 719469

@@ -8,6 +8,8 @@
 #   gridengine-query.sh nodes GPU_RESOURCE
 here=${0%/*} verb=$1
 shift
+# qstat prints local times, which awk could not turn into seconds.
+export TZ=UTC0
 
 # With -xml, errors come on standard output.
 ask() {
@@ -37,7 +39,7 @@ detail() {
 	listing=$(printf '%s\n' "$listing" @details @wanted "$@")
 	details=''
 	for ids in $(printf '%s\n' "$listing" | read_jobs choose=1 most="$most" -); do
-		if ! answer=$(TZ=UTC0 qstat -j "$ids" 2>&1); then
+		if ! answer=$(qstat -j "$ids" 2>&1); then
 			case $answer in *'jobs do not exist'*) continue ;; esac
 			printf '%s\n' "$answer" >&2
 			exit 1

@@ -3,7 +3,6 @@
 #
 #   slurm.sh hold|release|suspend|resume ID
 #   slurm.sh signal ID NAME
-#   slurm.sh history ID,...
 #   slurm.sh ranks ID
 #   slurm.sh enter ID NODE
 
@@ -23,18 +22,6 @@ control() {
 list() {
 	lines=$(squeue --noheader --all --federation "$@") || return
 	printf '%s\n' "$lines" | sed '/^CLUSTER: /d'
-}
-
-# Prints sacct's rows for every job that has had one of the ids, oldest first. The row after
-# one that ended in a requeue is of the same job, though it has a later time of submission.
-accounts() {
-	rows=$(sacct --noheader --parsable2 --delimiter="$(printf '\t')" --allocations --duplicates --jobs="$1" \
-		${SLURM_CLUSTERS:+"--clusters=$SLURM_CLUSTERS"} \
-		--format=JobID,Submit,State,ExitCode,NodeList,User,JobName,SubmitLine) || return
-	printf '%s\n' "$rows" | awk -F '\t' 'NF >= 8' | sort -s -n -k 2,2 | awk -F '\t' '{
-		print $1 "|" $3 "|" $4 "|" $5 "|" $7 "\t" $6 "\t" $2 "\t" (requeued[$1] ? "true" : "false") "\t" $NF
-		requeued[$1] = $3 ~ /^(REQUEUED|NODE_FAIL|PREEMPTED)/
-	}'
 }
 
 # Without --full only the steps get the signal, and a serial program is in none.
@@ -101,7 +88,6 @@ search() {
 
 case $1 in
 signal) signal "$2" "$3" ;;
-history) accounts "$2" ;;
 ranks) ranks "$2" ;;
 enter) enter "$2" "$3" ;;
 search) search "$2" ;;

@@ -27,7 +27,7 @@ type Record struct {
 	Submitted   *int     `json:"submitted,omitempty" jsonschema:"When the job was submitted, in seconds since 1970."`
 	Requeued    bool     `json:"requeued,omitempty" jsonschema:"The job has been requeued, which may have renewed submitted."`
 	Alias       string   `json:"alias,omitempty" jsonschema:"Another id by which commands reach it."`
-	Cluster     string   `json:"cluster,omitempty" jsonschema:"From submit: the cluster that took the job, if commands must name it."`
+	Cluster     string   `json:"cluster,omitempty" jsonschema:"From submit and locate: the cluster that took the job, if commands must name it."`
 	Name        string   `json:"name,omitempty"`
 	User        string   `json:"user,omitempty"`
 	Queue       string   `json:"queue,omitempty"`

@@ -90,6 +90,16 @@ func (*Argv) Schema() *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "array", Items: new(Group).Schema()}
 }
 
+// Fixed returns the arguments that are in no list of their own.
+func (a Argv) Fixed() (arguments []Template) {
+	for _, group := range a {
+		if len(group) == 1 {
+			arguments = append(arguments, group[0])
+		}
+	}
+	return arguments
+}
+
 // Render returns the words of the command line.
 func (a Argv) Render(data Data) ([]shell.Word, error) {
 	var words []shell.Word

@@ -104,6 +104,9 @@ func (*Template) Schema() *jsonschema.Schema { return &jsonschema.Schema{Type: "
 // IsZero reports whether the template is unset.
 func (t Template) IsZero() bool { return t.source == "" }
 
+// Equal reports whether two templates are written alike.
+func (t Template) Equal(other Template) bool { return t.source == other.source }
+
 // Literal returns the template's text, or "" if it has actions.
 func (t *Template) Literal() string {
 	if t.compiled != nil {
