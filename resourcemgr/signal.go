@@ -104,6 +104,7 @@ func (c *session) signalRanks(ctx context.Context, r *record, task int, signal s
 }
 
 // ranksByNode fails while a launcher is still starting ranks, which would miss the signal.
+// A task that is still in its setup has one entry, without a node.
 func (c *session) ranksByNode(ctx context.Context, r *record, task int) ([]nodeRanks, error) {
 	var nodes []nodeRanks
 	for index, unit := range r.units() {
@@ -113,6 +114,10 @@ func (c *session) ranksByNode(ctx context.Context, r *record, task int) ([]nodeR
 		processes, err := c.service.Processes(ctx, r.ID, index)
 		if err != nil {
 			return nil, err
+		}
+		if len(processes) == 0 {
+			nodes = append(nodes, nodeRanks{task: index})
+			continue
 		}
 		if len(processes) < r.Ranks {
 			return nil, fault.New(fault.Conflict, "job %s runs %d of its %d ranks, so no signal was sent; try again once all have started",
@@ -130,6 +135,9 @@ func (c *session) ranksByNode(ctx context.Context, r *record, task int) ([]nodeR
 }
 
 func (c *session) signalNode(ctx context.Context, r *record, ranks nodeRanks, signal string) error {
+	if ranks.node == "" {
+		return c.control(ctx, definitions.Signal, r, ranks.task, signal)
+	}
 	script := jobscript.Path(r.Directory, "ranks", ranks.task) + "/signal." + rand.Text()
 	code := jobscript.SignalScript(r.Directory, ranks.task, signal, ranks.pids)
 	if err := c.host.Write(ctx, host.File{Path: script, Data: []byte(code)}); err != nil {

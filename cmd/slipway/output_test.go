@@ -103,9 +103,8 @@ func TestOpeningAStreamAgainEmptiesNoLog(t *testing.T) {
 		stdout, stderr string
 	}{
 		"in the job's folder": {nil, "a\nc\ne\n", "b\nd\ne\n"},
-		"named":               {M{"stdout": "out", "stderr": "new\nline\n"}, "a\nc\ne\n", "b\nd\ne\n"},
-		"only one named":      {M{"stderr": "err", "setup": "echo set up"}, "set up\na\nc\ne\n", "b\nd\ne\n"},
-		"merged":              {M{"stdout": "both", "mergeOutput": true}, "a\nb\nc\nd\ne\ne\n", ""},
+		"after a setup":       {M{"setup": "echo set; echo up >/dev/stdout"}, "set\nup\na\nc\ne\n", "b\nd\ne\n"},
+		"merged":              {M{"mergeOutput": true}, "a\nb\nc\nd\ne\ne\n", ""},
 	} {
 		ran := c.RunJob(st.Shell(code, test.launch))
 		require.Equal(t, []string{"completed 0", test.stdout, test.stderr}, []string{ran.Job.End(), ran.Stdout, ran.Stderr}, name)
@@ -114,10 +113,11 @@ func TestOpeningAStreamAgainEmptiesNoLog(t *testing.T) {
 
 func TestANamedFileIsReplacedOnlyByAProgramThatStarts(t *testing.T) {
 	c := serve(t)
+	st.Need(t, "mpiexec.mpich")
 	c.Write("result", "a week's work\n")
 	for complaint, launch := range map[string]M{
 		"the program absent is not found": {"program": "absent"},
-		"the program lost is not found":   {"program": "lost", "resources": M{"ranks": 2}},
+		"the program lost is not found":   {"program": "lost", "launcher": "mpich", "resources": M{"ranks": 2}},
 		"no such module":                  {"program": "true", "setup": "echo no such module >&2; false"},
 		"the MPI launcher":                {"program": "true", "launcher": "mvapich2", "setup": "PATH=/usr/bin"},
 	} {
@@ -127,8 +127,12 @@ func TestANamedFileIsReplacedOnlyByAProgramThatStarts(t *testing.T) {
 		require.Contains(t, ran.Stderr, complaint)
 		require.Equal(t, "a week's work\n", c.Read("result"))
 	}
-	c.RunJob(st.Shell("echo new", M{"stdout": "result", "setup": "echo set up"}))
-	require.Equal(t, "set up\nnew\n", c.Read("result"))
+	c.Write("odd\nname\n", "old\n")
+	ran := c.RunJob(st.Shell("echo new; grep -q new result && echo seen >&2", M{
+		"stdout": "result", "stderr": "odd\nname\n", "setup": "echo set up; echo header >>result",
+	}))
+	require.Equal(t, []string{"set up\nheader\nnew\n", "seen\n"}, []string{ran.Stdout, ran.Stderr})
+	require.Equal(t, ran.Stdout, c.Read("result"))
 }
 
 func TestAJobWhoseOutputIsLostRunsOnAndFails(t *testing.T) {
@@ -136,15 +140,36 @@ func TestAJobWhoseOutputIsLostRunsOnAndFails(t *testing.T) {
 	if _, err := os.Stat("/dev/full"); err != nil {
 		t.Skip("there is no /dev/full")
 	}
-	job := c.Wait(c.Submit(st.Shell("seq 100000; echo kept >result", M{"stdout": "/dev/full"})).ID)
-	require.Equal(t, "failed 0 diskFull", job.End())
+	job := c.Submit(st.Shell("seq 100000; echo kept >result", M{"hold": true}))
+	job = c.Do("job/wait", M{"id": job.ID, "until": "held"})
+	require.NoError(t, os.Symlink("/dev/full", job.Directory+"/stdout"))
+	c.Do("job/release", M{"id": job.ID})
+	require.Equal(t, "failed 0 diskFull", c.Wait(job.ID).End())
 	require.Equal(t, "kept\n", c.Read("result"))
 }
 
 func TestAProcessThatKeepsTheOutputOpenDoesNotHoldUpTheJob(t *testing.T) {
 	c := serve(t)
-	ran := c.RunJob(st.Shell("sleep 1000 & echo done"))
+	st.Need(t, "setsid")
+	ran := c.RunJob(st.Shell(`setsid sh -c 'until [ -e go ]; do sleep 0.05; done; echo late' & echo done`))
 	require.Equal(t, []string{"completed 0", "done\n"}, []string{ran.Job.End(), ran.Stdout})
+	c.Write("go", "")
+	st.Until(t, "the late line", func() bool {
+		text, _ := os.ReadFile(ran.Job.Stdout)
+		return string(text) == "done\nlate\n"
+	})
+}
+
+// ssh does this to the streams that it shares with a program.
+func TestOutputThatWasMadeNonBlockingArrivesWhole(t *testing.T) {
+	c := serve(t)
+	st.Need(t, "perl")
+	job := c.Wait(c.Submit(st.Shell(`perl -MFcntl -e 'fcntl STDOUT, F_SETFL, O_NONBLOCK;
+		select undef, undef, undef, 0.01 while O_NONBLOCK & fcntl STDOUT, F_GETFL, 0'; head -c 30000000 /dev/zero`)).ID)
+	require.Equal(t, "completed 0", job.End())
+	file, err := os.Stat(job.Stdout)
+	require.NoError(t, err)
+	require.EqualValues(t, 30000000, file.Size())
 }
 
 func TestLabelsKeepEveryByte(t *testing.T) {

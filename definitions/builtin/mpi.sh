@@ -18,7 +18,9 @@ slipway_find_mpi() {
 	slipway_mpi_home=$(printf '%s\n' "$slipway_libraries" | sed -nE 's#^.*libmpi(ch)?\.so[.0-9]* => (/.*)/lib(64)?/[^/]*$#\2#p' | head -n 1)
 } 2>/dev/null
 
+# One rank is right to call itself 0 of 1, so it is neither refused nor barred.
 slipway_refuse_mpi() {
+	[ "$slipway_rank_count" != 1 ] || return 0
 	case $slipway_mpi in
 	openmpi) slipway_refuse "$slipway_file is linked with Open MPI, whose ranks $1 cannot start; $2" ;;
 	*) slipway_refuse "$slipway_file is linked with MPICH or a relative of it, whose ranks $1 cannot start; $2" ;;
@@ -27,7 +29,7 @@ slipway_refuse_mpi() {
 
 # slipway_bar FAMILY has MPI_Init of that family fail, where it would run as rank 0 of 1. That covers
 # what ldd cannot see, such as Python's mpi4py.
-slipway_bar() { export SLIPWAY_BARRED="${SLIPWAY_BARRED-} $1"; }
+slipway_bar() { [ "$slipway_rank_count" = 1 ] || export SLIPWAY_BARRED="${SLIPWAY_BARRED-} $1"; }
 
 # Only ranks get the variables that do it, since a launcher may use PMI or PMIx itself. The MPI prints the value in its complaint.
 slipway_apply_bars() {

@@ -29,6 +29,7 @@ slipway_find_own_launcher() {
 
 # Over ssh, Open MPI passes on only the variables that start with OMPI_. Its option -x would also
 # replace what a scheduler has set for each node, such as its GPUs, and a file would store secrets.
+# The arguments are the launcher's options, in which -x NAME=VALUE has the last word.
 slipway_pack_environment() {
 	# Called by its path, Open MPI offers its libraries to a program that cannot find them.
 	case $slipway_launcher:$slipway_libraries in /*/bin/*'=> not found'*)
@@ -36,7 +37,8 @@ slipway_pack_environment() {
 		;;
 	esac
 	for slipway_name in $(awk 'BEGIN { for (name in ENVIRON) if (name ~ /^[A-Za-z_][A-Za-z0-9_]*$/) print name }'); do
-		case $slipway_name in OMPI_* | PMIX_* | SLIPWAY_STD* | SSH_* | PWD | OLDPWD | SHLVL | SHELLOPTS | BASHOPTS | UID | EUID | PPID | AWK*PATH | _) continue ;; esac
+		case $slipway_name in OMPI_* | PMIX_* | SSH_* | PWD | OLDPWD | SHLVL | SHELLOPTS | BASHOPTS | UID | EUID | PPID | AWK*PATH | _) continue ;; esac
+		case " $* " in *" -x $slipway_name="*) continue ;; esac
 		eval "export OMPI_SLIPWAY_$slipway_name=\"\${$slipway_name-}\""
 	done
 	# shellcheck disable=SC3045,SC2155
@@ -83,7 +85,7 @@ slipway_launcher_start() {
 	mpich) slipway_bar openmpi ;;
 	openmpi)
 		slipway_bar mpich
-		slipway_pack_environment
+		slipway_pack_environment "$@"
 		;;
 	esac
 	slipway_start_ranks "$slipway_launcher" "$@"

@@ -36,7 +36,9 @@ slipway_launcher_start() {
 	case $slipway_needed:$slipway_named:$slipway_plugin in
 	pmi2::none | pmi2::pmix* | pmix::none | pmix::pmi2)
 		slipway_plugin=$slipway_needed
-		set -- "$@" "--mpi=$slipway_plugin"
+		slipway_launcher=$1
+		shift
+		set -- "$slipway_launcher" "--mpi=$slipway_plugin" "$@"
 		;;
 	pmi2:1:none | pmi2:1:pmix*) slipway_refuse_mpi "srun --mpi=$slipway_plugin" "leave out the attribute mpi, or set it to pmi2" ;;
 	esac

@@ -4,15 +4,14 @@
 # shellcheck disable=SC2154,SC2034
 
 # No POSIX utility passes on each line at once and keeps NUL bytes, so Perl does it where the
-# node has one. With -t it reads none of the user's Perl settings.
+# node has one. With no environment it reads no settings, and no search takes it for a rank.
 slipway_tag() {
 	trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU
 	# Sites export this to log out idle users, and bash's read obeys it.
 	unset TMOUT
-	if slipway_pick /usr/bin/perl perl; then
+	if [ -x /usr/bin/perl ]; then
 		# shellcheck disable=SC2016
-		LC_ALL=C "$slipway_found" -t -e 'binmode STDIN; binmode STDOUT; $| = 1;
-			while (<STDIN>) { chomp; print "[$ARGV[0]] $_\n" }' "$slipway_rank"
+		/usr/bin/env -i /usr/bin/perl -e '$| = 1; while (<STDIN>) { chomp; print "[$ARGV[0]] $_\n" }' "$slipway_rank"
 	else
 		while IFS= read -r slipway_line || [ -n "$slipway_line" ]; do
 			printf '[%s] %s\n' "$slipway_rank" "$slipway_line"

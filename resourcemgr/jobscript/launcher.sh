@@ -43,7 +43,8 @@ slipway_refuse() {
 # Becomes the launcher. Launchers mangle arguments, so each starts this script, and the rank takes them from here.
 slipway_start_ranks() {
 	slipway_pick "$1" || slipway_refuse "the MPI launcher $1 is not found in PATH; a module may provide it" 127
-	[ -z "$slipway_redirects" ] || slipway_redirect
+	# A program that this node lacks may be where the launcher's options lead. Rank 0 then does this.
+	[ -z "$slipway_redirects" ] || [ -z "$slipway_executable" ] || slipway_settle_outputs discard
 	[ -z "$slipway_rounds" ] || slipway_oversee
 	exec "$@" "${BASH:-/bin/sh}" "$slipway_dir/job.sh" rank ${slipway_task:+"$slipway_task"}
 }
@@ -51,10 +52,10 @@ slipway_start_ranks() {
 # Prints "RANK STATUS" if the job's standard error tells of a call of MPI_Abort. A launcher may kill
 # such a rank before it can exit. A file that is appended to may hold the words of another run.
 slipway_find_abort() {
-	slipway_log=$slipway_dir/stderr$slipway_suffix
-	[ -z "$slipway_redirects" ] || slipway_read_log stderr
-	[ -z "$slipway_append" ] && [ -f "$slipway_log" ] || return 0
-	command -p tail -c 1000000 -- "$slipway_log" | slipway_launcher_aborted
+	slipway_path=$slipway_dir/stderr$slipway_suffix
+	[ -z "$slipway_redirects" ] || slipway_find_stderr
+	[ -z "$slipway_append" ] && [ -f "$slipway_path" ] || return 0
+	command -p tail -c 1000000 -- "$slipway_path" | slipway_launcher_aborted
 } 2>/dev/null
 
 # Gives the job the status of the rank that failed first: launchers exit with 1, or with a mixture.
@@ -66,8 +67,9 @@ slipway_judge_ranks() {
 	set --
 	# shellcheck disable=SC2046
 	[ "$slipway_status" = 0 ] || set -- $(slipway_find_abort)
-	# An abort is the cause of other ranks' exits, but not of another rank's crash.
-	if [ $# = 2 ] && { [ "$slipway_how" != killed ] || [ "$1" = "$slipway_first" ]; }; then
+	# A rank that has exited 0 has no report, and only quoted the message. An abort is the cause
+	# of other ranks' exits, but not of another rank's crash.
+	if [ $# = 2 ] && [ -e "$slipway_ranks/$1.report" ] && { [ "$slipway_how" != killed ] || [ "$1" = "$slipway_first" ]; }; then
 		slipway_first=$1 slipway_own=$(($2 & 255)) slipway_how=aborted
 	fi
 	[ -n "$slipway_first" ] || return 0

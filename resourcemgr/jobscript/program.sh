@@ -15,9 +15,9 @@ slipway_find_pid() {
 	read -r slipway_pid slipway_rest </proc/self/stat || slipway_pid=$(exec sh -c 'echo "$PPID"')
 } 2>/dev/null
 
-# slipway_run has put standard error on 9. A redirection of this function would leave dash a copy of each pipe.
+# slipway_run has put standard error on 9.
 slipway_prepare() {
-	exec 2>&9 9>&- 5>&- 6>&-
+	exec 2>&9 9>&-
 	[ -n "$slipway_terminal" ] || slipway_connect
 	umask "$slipway_umask"
 	slipway_find_pid
@@ -28,7 +28,7 @@ slipway_prepare() {
 		[ -r "$slipway_in" ] || slipway_fail 1 "cannot read the input file $slipway_in"
 		exec <"$slipway_in"
 	fi
-	[ -z "$slipway_redirects" ] || slipway_name_outputs
+	[ -z "$slipway_redirects" ] || slipway_redirect
 	[ -z "$slipway_login" ] || slipway_set_up program
 	slipway_start
 }
@@ -53,7 +53,7 @@ slipway_start() {
 	slipway_launch
 }
 
-# Sets slipway_file to the program's name, and slipway_executable to its path. A bare name
+# Sets slipway_file to the program's name, and slipway_executable to its path if it exists. A bare name
 # is looked for in PATH, and then in the folder.
 slipway_find() {
 	slipway_file=$1
@@ -62,17 +62,17 @@ slipway_find() {
 	*/*) ;;
 	*) [ ! -f "./$slipway_file" ] || slipway_pick "$slipway_file" || slipway_file=./$slipway_file ;;
 	esac
-	if ! slipway_pick "$slipway_file"; then
-		[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
-		slipway_fail 127 "the program $slipway_file is not found, in PATH or from $PWD"
-	fi
-	slipway_executable=$slipway_found
+	slipway_executable=''
+	slipway_pick "$slipway_file" && slipway_executable=$slipway_found
 }
 
 slipway_exec() {
-	slipway_find "$1"
+	if ! slipway_find "$1"; then
+		[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
+		slipway_fail 127 "the program $slipway_file is not found, in PATH or from $PWD"
+	fi
 	shift
-	[ -z "$slipway_redirects" ] || slipway_redirect
+	[ -z "$slipway_redirects" ] || [ "$slipway_rank" != 0 ] || slipway_settle_outputs discard
 	export SLIPWAY_RANK="$slipway_rank"
 	slipway_wrap "$slipway_file" "$@"
 }

@@ -61,7 +61,6 @@ slipway_claim_failure() {
 
 # As in slipway_run, only the shell's report tells a death by signal from an exit with 128 or more.
 slipway_rank() {
-	slipway_redirects=''
 	slipway_identify_rank
 	slipway_settle
 	slipway_find_spare
@@ -72,7 +71,7 @@ slipway_rank() {
 	eval "{ (slipway_rank_program 2>&$slipway_spare $slipway_spare>&-); slipway_status=\$?; } $slipway_spare>&2 2>\"\$slipway_report\""
 	[ "$slipway_status" -le 128 ] || [ ! -s "$slipway_report" ] || slipway_how=killed
 	slipway_claim_failure
-	command -p rm -f -- "$slipway_report"
+	[ "$slipway_status" != 0 ] || command -p rm -f -- "$slipway_report"
 	[ -z "$slipway_label" ] || slipway_await_labels "$slipway_rank"
 	[ "$slipway_how" = exited ] || slipway_die "$(kill -l "$slipway_status")"
 	exit "$slipway_status"

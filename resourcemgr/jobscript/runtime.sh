@@ -3,7 +3,7 @@
 # defines the functions that hold the launch's own text, and adds those of the
 # other files here that the launch needs.
 #
-# The script is entered up to three ways: by the scheduler, to supervise; by the
+# The script is entered in several ways: by the scheduler, to supervise; by the
 # login shell, once setup has run; and by the MPI launcher, once for each rank.
 # The ordinary path uses builtins where it can, since each process shows in a short job.
 #
@@ -117,11 +117,12 @@ slipway_run() {
 
 # Runs the program once, and waits for the last of its output and of its ranks.
 slipway_attend() {
-	[ -n "$slipway_terminal" ] || slipway_open_pipes
+	[ -z "$slipway_piped" ] || slipway_open_pipes
 	slipway_run
 	[ -z "$slipway_launched" ] || slipway_launcher_ended
 	[ -z "$slipway_label" ] || slipway_await_labels '*'
-	[ -n "$slipway_terminal" ] || slipway_close_pipes
+	slipway_close_pipes
+	[ -z "$slipway_redirects" ] || slipway_settle_outputs restore
 }
 
 slipway_supervise() {
@@ -130,7 +131,7 @@ slipway_supervise() {
 	slipway_umask=${SLIPWAY_UMASK:-$(umask)}
 	unset SLIPWAY_UMASK
 	umask 077
-	slipway_child='' slipway_stopped='' slipway_status='' slipway_signal='' slipway_lost=''
+	slipway_child='' slipway_stopped='' slipway_status='' slipway_signal='' slipway_lost='' slipway_copier=''
 	[ ! -e "$slipway_dir/cancelled" ] || return 125
 	slipway_claim || slipway_give_up "$slipway_claim" || return
 	# CONT is here because Slurm sends it just before it ends a job.
@@ -186,6 +187,7 @@ slipway_main() {
 		slipway_move
 		slipway_rank
 		;;
+	discard | restore) "slipway_$1" "$3" "$4" "$5" "$6" ;;
 	*) slipway_supervise ;;
 	esac
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"slipway/definitions"
 	"slipway/definitions/shell"
 )
@@ -40,7 +42,7 @@ var Task = shell.Variable("slipway_task")
 // inside Slurm, SLURM_PROCID is not the rank, so it comes last.
 const RankCode = "${MV2_COMM_WORLD_RANK:-${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${PMI_ID:-${SLURM_PROCID:-0}}}}}}"
 
-//go:embed *.sh
+//go:embed *.sh *.pl
 var sources embed.FS
 
 // part returns a function that gives a file of shell code without its comments.
@@ -52,6 +54,7 @@ func part(name string) func() string {
 }
 
 var (
+	copierPart   = part("copier.pl")
 	labelPart    = part("label.sh")
 	launcherPart = part("launcher.sh")
 	loginPart    = part("login.sh")
@@ -81,6 +84,8 @@ type Spec struct {
 	Cwd            shell.Word
 
 	Stdin, Stdout, Stderr shell.Word
+	// Log takes both streams, in place of the two logs in the job's folder.
+	Log shell.Word
 	// Merge sends standard error where standard output goes, and Append keeps
 	// what the files already hold.
 	Merge, Append bool
@@ -98,6 +103,8 @@ type Spec struct {
 	// Before runs in Cwd. Then the program runs, in RunIn if that is set.
 	Before [][]shell.Word
 	RunIn  shell.Word
+	// Ranks is how many the launcher starts.
+	Ranks int
 	// Launchers are the names that the MPI launcher may have.
 	Launchers, LauncherOptions []shell.Word
 	// LauncherScripts is the launcher's own shell code, which may replace the hooks in launcher.sh.
@@ -151,7 +158,11 @@ func (s *Spec) Render() string {
 	line("slipway_login=%s slipway_terminal=%s slipway_label=%s slipway_forward=%s", flag(len(s.Setup) > 0), flag(s.Terminal), flag(s.Label), flag(s.Forward))
 	line("slipway_merge=%s slipway_append=%s slipway_hostfile=%s", flag(s.Merge), flag(s.Append), flag(s.Hosts != ""))
 	line("slipway_stop=%s slipway_walltime=%d slipway_rounds=%s", shell.Word(s.StopSignal).Script(), s.Walltime/time.Second, flag(s.Rounds))
-	line("slipway_launched=%s slipway_redirects=%s", flag(len(s.Launchers) > 0), flag(s.redirects()))
+	line("slipway_launched=%s slipway_rank_count=%d", flag(len(s.Launchers) > 0), s.Ranks)
+	line("slipway_redirects=%s slipway_piped=%s slipway_log=%s", flag(s.redirects()), flag(s.piped()), s.Log.Script())
+	if s.piped() {
+		line("slipway_copier_code=%s", shellescape.Quote(copierPart()))
+	}
 	if s.Rounds {
 		out.WriteString(roundsPart())
 	}
@@ -175,6 +186,11 @@ func (s *Spec) Render() string {
 }
 
 func (s *Spec) redirects() bool { return s.Stdout != "" || s.Stderr != "" || s.Merge }
+
+// piped reports whether some output goes to a log of Slipway's own.
+func (s *Spec) piped() bool {
+	return !s.Terminal && (s.Stdout == "" || (s.Stderr == "" && !s.Merge))
+}
 
 func fallback(v definitions.Variable) string {
 	return fmt.Sprintf(`[ -n "${%s-}" ] || export %[1]s=%s`, v.Name, v.Value.Script())

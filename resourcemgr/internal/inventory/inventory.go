@@ -124,7 +124,8 @@ var (
 	ownName = regexp.MustCompile(`^(?:` +
 		anyOf(jobscript.Name, "script", "build", jobscript.BuildFolder, jobscript.ToolFolder, jobscript.DebugFolder, jobscript.RoundFile, jobscript.Cancelled) + `|` +
 		anyOf(append(
-			jobscript.JournalFiles[:], "stdout", "stderr", "stdout.pipe", "stderr.pipe", "scheduler", "ranks", "hosts",
+			jobscript.JournalFiles[:], "stdout", "stderr", "stdout.pipe", "stderr.pipe", "end.pipe", "earlier",
+			"scheduler", "ranks", "hosts",
 			jobscript.ProfileFolder, jobscript.StacksFolder,
 		)...) +
 		`(?:[.-]\d+)?|[a-z]+\.[A-Z2-7]{8})$`)
