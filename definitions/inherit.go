@@ -64,6 +64,7 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 	if len(problems) > 0 {
 		return nil, problems.Err()
 	}
+	d.mayLoseTag = mayLoseTag(chain)
 	own := &chain[0].own
 	d.Title, d.Remove, d.detects = cmp.Or(own.Title, d.Name), nil, own.Commands.Has(Detect)
 	return d, nil
@@ -149,7 +150,7 @@ func (i index) parent(chain []*layer) (origin, error) {
 // readFiles takes each of the definition's files from beside the nearest layer
 // that has it, or else from the built-in ones.
 func (d *Definition) readFiles(chain []*layer) fault.Problems {
-	return append(d.readNamed(chain, "files", d.Files), d.readNamed(chain, "run.scripts", d.Run.Scripts)...)
+	return append(d.readWithHelpers(chain, d.Files), d.readNamed(chain, "run.scripts", d.Run.Scripts)...)
 }
 
 func (d *Definition) readNamed(chain []*layer, key string, names []string) (problems fault.Problems) {
