@@ -87,7 +87,7 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 	files, scripts := map[string]string{relay.PlanFile: string(text)}, map[string]shell.Word{}
 	for host, ranks := range byHost {
 		start := d.errand(&e.Site, fmt.Sprint("node.", ranks[0]), "", shell.Word(relays.Ranks), "relay", "attach", e.Place.Directory)
-		start.Terminal, start.Stdout, start.Merge = true, "", false
+		start.Terminal = true
 		maps.Copy(files, start.texts())
 		w := way{ranks: ranks, Way: relay.Way{Argv: []string{"sh", "-s"}}}
 		w.Input = fmt.Sprintf("%s; export %s=%s; exec %s </dev/null\n", shell.DefineNewline, relay.RanksVariable, rankset.Of(ranks...),

@@ -32,7 +32,7 @@ func (d *Description) errand(site *resourcemgr.Site, folder string, output shell
 	directory := site.Place.Directory + shell.Word("/"+folder)
 	spec := jobscript.Spec{
 		Folder: site.Place.Folder + "-build", Directory: directory, Inbox: directory, NativeID: "build",
-		Cwd: within(site.Home, d.Cwd), Stdout: cmp.Or(output, directory+"/output"), Merge: true, Append: true, Shell: site.Config.Shell,
+		Cwd: within(site.Home, d.Cwd), Log: cmp.Or(output, directory+"/output"), Shell: site.Config.Shell,
 		// With any setup, it runs in a login shell.
 		Setup: append(d.setupCode(site), "true"), Program: program, Env: d.environment(),
 	}
@@ -54,7 +54,7 @@ func (e errand) run(ctx context.Context, w *resourcemgr.Workshop, cwd string, re
 	if err := w.Write(ctx, e.texts()); err != nil {
 		return 0, "", err
 	}
-	arguments := []string{e.Directory.Text(), cwd, e.Stdout.Text(), cmp.Or(w.Place.Sh, "/bin/sh")}
+	arguments := []string{e.Directory.Text(), cwd, e.Log.Text(), cmp.Or(w.Place.Sh, "/bin/sh")}
 	// The input stays open, and empty, for as long as the errand is wanted.
 	input, wanted := io.Pipe()
 	defer wanted.Close()

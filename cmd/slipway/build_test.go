@@ -63,7 +63,7 @@ func TestSyncBuildRunAndFetch(t *testing.T) {
 
 func TestABuildHasTheLaunchsSurroundingsAndMayBeAll(t *testing.T) {
 	c := serve(t)
-	ran := c.RunJob(M{"setup": "export A=setup B=setup", "env": M{"B": "$env"}, "array": "1-3", "build": M{"command": []string{`echo "$A $B $PWD"`, "echo more >&2"}, "only": true}})
+	ran := c.RunJob(M{"setup": "export A=setup B=setup", "env": M{"B": "$env"}, "array": "1-3", "build": M{"command": []string{`echo "$A $B $PWD"`, "echo more >/dev/stderr"}, "only": true}})
 	assert.Equal(t, []string{"completed 0", "setup $env " + c.Dir + "\nmore\n", ""}, []string{ran.Job.End(), ran.Build, ran.Job.NativeID})
 
 	ran = c.RunJob(st.Shell("touch ran", M{"array": "1-2", "build": M{"command": "sh -c 'exit 9'\necho went on"}}))

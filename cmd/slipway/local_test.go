@@ -49,7 +49,7 @@ func TestACheckThatRunsOutOfTimeQuotesItsJob(t *testing.T) {
 	} {
 		t.Run(check, func(t *testing.T) {
 			c := serve(t)
-			launcher := c.Write("bin/mpiexec", "#!/bin/sh\necho '[0] ready'; echo no way in >&2; sleep 600\n")
+			launcher := c.Write("bin/mpiexec", "#!/bin/sh\n[ \"$1\" != --version ] || exit\necho '[0] ready'; echo no way in >&2; sleep 600\n")
 			setup := "PATH=" + filepath.Dir(launcher) + ":$PATH"
 			if check == "run" {
 				setup = `[ -z "$SLIPWAY_JOB" ] || { echo no licence >&2; sleep 600; }`
