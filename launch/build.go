@@ -109,7 +109,7 @@ func (d *Description) buildErrand(site *resourcemgr.Site, b building) errand {
 }
 
 // build runs a build in cwd, and returns its exit code and the compilers' messages.
-func (d *Description) build(ctx context.Context, w *resourcemgr.Workshop, cwd string, b building) (code int, messages []resourcemgr.Message, err error) {
+func (d *Description) build(ctx context.Context, w *resourcemgr.JobHost, cwd string, b building) (code int, messages []resourcemgr.Message, err error) {
 	folder := ""
 	if b.recipe != nil {
 		folder = b.recipe.Folder

@@ -21,7 +21,7 @@ import (
 // entry is a way to processes that are running already: a folder on the host with a script
 // for each node, which starts relays there with the launch's setup and modules.
 type entry struct {
-	*resourcemgr.Workshop
+	*resourcemgr.JobHost
 	leave   func()
 	tool    *tool
 	paths   compiler.PathMap
@@ -39,7 +39,7 @@ type way struct {
 func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, processes []resourcemgr.Process, progress func(string)) (_ *entry, err error) {
 	origin, _ := filepath.Abs(a.Directory)
 	d, e := a.over(job.launch, origin), &entry{opening: map[int]relay.Opening{}, ways: map[string]way{}}
-	if e.Workshop, e.leave, err = s.Jobs.Visit(ctx, cmp.Or(job.Manager, a.Manager, resourcemgr.Local), cmp.Or(job.Origin, origin)); err != nil {
+	if e.JobHost, e.leave, err = s.Jobs.Visit(ctx, cmp.Or(job.Manager, a.Manager, resourcemgr.Local), cmp.Or(job.Origin, origin)); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -51,17 +51,17 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 	if err != nil {
 		return nil, err
 	}
-	relays, err := installRelays(ctx, e.Workshop, parts.Platform, progress)
+	relays, err := installRelays(ctx, e.JobHost, parts.Platform, progress)
 	if err != nil {
 		return nil, err
 	}
-	if e.paths, err = d.findSources(ctx, job.found.Paths, e.Workshop); err != nil {
+	if e.paths, err = d.findSources(ctx, job.found.Paths, e.JobHost); err != nil {
 		return nil, err
 	}
 	e.tool, e.hub.Config = t, hubConfig(&e.Site, parts)
 	e.hub.Config.Remove, e.hub.Config.Loopback = true, e.hub.Config.Loopback || job.ID == ""
 	e.hub.Run = func(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
-		return runHub(ctx, e.Workshop, relays.Hub, stdin, stdout)
+		return runHub(ctx, e.JobHost, relays.Hub, stdin, stdout)
 	}
 	if job.ID == "" {
 		relays.Ranks = relays.Hub

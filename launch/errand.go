@@ -50,7 +50,7 @@ func (e errand) texts() map[string]string {
 }
 
 // run gives read the errand's output once it has ended, and cwd without its symbolic links.
-func (e errand) run(ctx context.Context, w *resourcemgr.Workshop, cwd string, read func(resolved string, output io.Reader)) (code int, stderr string, err error) {
+func (e errand) run(ctx context.Context, w *resourcemgr.JobHost, cwd string, read func(resolved string, output io.Reader)) (code int, stderr string, err error) {
 	if err := w.Write(ctx, e.texts()); err != nil {
 		return 0, "", err
 	}
@@ -73,7 +73,7 @@ func (e errand) run(ctx context.Context, w *resourcemgr.Workshop, cwd string, re
 }
 
 // ask runs one of a tool's commands as an errand, if it has that command.
-func (d *Description) ask(ctx context.Context, w *resourcemgr.Workshop, t *tool, variables definitions.Variables, name string) (records []definitions.Record, err error) {
+func (d *Description) ask(ctx context.Context, w *resourcemgr.JobHost, t *tool, variables definitions.Variables, name string) (records []definitions.Record, err error) {
 	if !t.Commands.Has(name) {
 		return nil, nil
 	}

@@ -43,7 +43,7 @@ func (s *Service) Fetch(ctx context.Context, request Fetching, progress func(str
 	if len(problems) > 0 {
 		return Fetched{}, problems.Err()
 	}
-	w, err := s.Jobs.Workshop(ctx, request.ID)
+	w, err := s.Jobs.JobHost(ctx, request.ID)
 	if err != nil {
 		return Fetched{}, err
 	}
@@ -78,7 +78,7 @@ func (job *knownJob) getenv(site *resourcemgr.Site) func(string) string {
 }
 
 // runFolder returns the folder that a job's program ran in: its cwd, unless the manager's definition moves it.
-func (s *Service) runFolder(ctx context.Context, job *knownJob, w *resourcemgr.Workshop) (string, error) {
+func (s *Service) runFolder(ctx context.Context, job *knownJob, w *resourcemgr.JobHost) (string, error) {
 	folder, d := cmp.Or(w.Cwd, shell.Path("~")), &job.launch
 	if moved := s.movedTo(ctx, d, w.Site); moved != "" {
 		if len(shell.Variables(moved)) > 0 && len(d.setupCode(&w.Site)) > 0 {
@@ -109,7 +109,7 @@ func (s *Service) movedTo(ctx context.Context, d *Description, site resourcemgr.
 }
 
 // resolveAfterSetup returns the path of a folder whose variables the launch's setup or modules may set.
-func (d *Description) resolveAfterSetup(ctx context.Context, w *resourcemgr.Workshop, folder shell.Word) (string, error) {
+func (d *Description) resolveAfterSetup(ctx context.Context, w *resourcemgr.JobHost, folder shell.Word) (string, error) {
 	e := d.errand(&w.Site, "locate."+rand.Text()[:8], "", "sh", "-c", `printf '\0%s\0' "$PWD"`)
 	e.RunIn = folder
 	var output []byte

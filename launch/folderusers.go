@@ -119,7 +119,7 @@ func (j *otherJob) use(folder string, resolved map[string]string) (user folderUs
 }
 
 // folderUsers returns the other jobs on record that need a folder on the host. Without any live job, it asks nothing there.
-func folderUsers(ctx context.Context, w *resourcemgr.Workshop, folder string) ([]folderUser, error) {
+func folderUsers(ctx context.Context, w *resourcemgr.JobHost, folder string) ([]folderUser, error) {
 	live, err := w.OtherJobs()
 	if err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ func folderUsers(ctx context.Context, w *resourcemgr.Workshop, folder string) ([
 }
 
 // confirmUsers drops jobs whose records are out of date, until it comes to one that does still need the folder.
-func confirmUsers(ctx context.Context, w *resourcemgr.Workshop, users []folderUser) ([]folderUser, error) {
+func confirmUsers(ctx context.Context, w *resourcemgr.JobHost, users []folderUser) ([]folderUser, error) {
 	for i, user := range users {
 		now, err := w.Recheck(ctx, user.id)
 		if fault.Is(err, fault.NotFound) {

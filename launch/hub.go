@@ -19,7 +19,7 @@ func hubConfig(site *resourcemgr.Site, parts definitions.RelayParts) relay.HubCo
 	return relay.HubConfig{Directory: site.Place.Directory.Text(), Loopback: here, Address: parts.Address, Ports: parts.Ports}
 }
 
-func runHub(ctx context.Context, w *resourcemgr.Workshop, program string, stdin io.Reader, stdout io.Writer) error {
+func runHub(ctx context.Context, w *resourcemgr.JobHost, program string, stdin io.Reader, stdout io.Writer) error {
 	code, stderr, err := w.Converse(ctx, []string{program, "relay", "hub"}, stdin, stdout)
 	if err == nil && code != 0 {
 		err = fault.New(fault.Unreachable, "the debug hub on %s has failed: %s", w.Where(), strings.TrimSpace(stderr))
@@ -32,7 +32,7 @@ func (s *Service) openHub(ctx context.Context, job *knownJob, arrived func(relay
 	if !relay.CanDrive(job.found.Protocol) {
 		return nil, fault.New(fault.Unsupported, "job %s was submitted by another version of Slipway, whose debug relay this one cannot speak to; use that version, or submit it again", job.ID)
 	}
-	w, err := s.Jobs.Workshop(ctx, job.ID)
+	w, err := s.Jobs.JobHost(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (s *Service) openHub(ctx context.Context, job *knownJob, arrived func(relay
 }
 
 // installRelays makes sure that the host has the relays.
-func installRelays(ctx context.Context, w *resourcemgr.Workshop, processor string, progress func(string)) (debug.Relays, error) {
+func installRelays(ctx context.Context, w *resourcemgr.JobHost, processor string, progress func(string)) (debug.Relays, error) {
 	installer := debug.Installer{Shell: shellOf(w), Host: w.Where(), Directory: path.Clean(w.Directory.Text()), Progress: progress}
 	return installer.Install(ctx, processor)
 }

@@ -26,7 +26,7 @@ type isolation struct {
 }
 
 // isolate makes a copy of cwd for a job.
-func (d *Description) isolate(ctx context.Context, w *resourcemgr.Workshop, cwd string) (*isolation, error) {
+func (d *Description) isolate(ctx context.Context, w *resourcemgr.JobHost, cwd string) (*isolation, error) {
 	// A build that is under way there would be copied half done.
 	leave, err := w.Occupy(ctx, cwd)
 	if err != nil {

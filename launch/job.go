@@ -15,7 +15,7 @@ import (
 
 // knownJob is a job on record, or one task of it, that is to be looked into. An adopted job has an empty launch.
 type knownJob struct {
-	resourcemgr.Dossier
+	resourcemgr.JobDetails
 	task   int
 	launch Description
 	found  findings
@@ -27,7 +27,7 @@ func (s *Service) knownJob(ctx context.Context, id string, task *int) (job known
 			return job, fault.At("task", "cannot be negative")
 		}
 	}
-	if job.Dossier, err = s.Jobs.Dossier(ctx, id, job.task); err != nil {
+	if job.JobDetails, err = s.Jobs.JobDetails(ctx, id, job.task); err != nil {
 		return job, err
 	}
 	if job.found, err = readFindings(job.Findings); err == nil && len(job.Launch) > 0 {

@@ -79,7 +79,7 @@ func (d *Description) sourcePaths(site *resourcemgr.Site, cwd, resolved, folder 
 }
 
 // findSources is sourcePaths as the host has them now, with those that were known before.
-func (d *Description) findSources(ctx context.Context, known compiler.PathMap, w *resourcemgr.Workshop) (compiler.PathMap, error) {
+func (d *Description) findSources(ctx context.Context, known compiler.PathMap, w *resourcemgr.JobHost) (compiler.PathMap, error) {
 	cwd, err := d.hostCwd(&w.Site, "cwd")
 	if err != nil {
 		return nil, err

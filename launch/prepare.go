@@ -23,7 +23,7 @@ func (d *Description) prepares() bool {
 // preparer takes one launch through its sync and its build.
 type preparer struct {
 	launch   *Description
-	host     *resourcemgr.Workshop
+	host     *resourcemgr.JobHost
 	progress func(string)
 	cwd      string
 	isolated *isolation
@@ -33,7 +33,7 @@ type preparer struct {
 }
 
 // prepare syncs and builds again for a job that has been submitted.
-func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Workshop, progress func(string)) (resourcemgr.Preparation, error) {
+func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.JobHost, progress func(string)) (resourcemgr.Preparation, error) {
 	result, err := s.prepareAndStay(ctx, d, w, progress)
 	if result.Leave != nil {
 		result.Leave()
@@ -42,7 +42,7 @@ func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Wo
 }
 
 // prepareAndStay syncs and builds. The launch's folder stays occupied until the result's Leave is called.
-func (s *Service) prepareAndStay(ctx context.Context, d *Description, w *resourcemgr.Workshop, progress func(string)) (resourcemgr.Preparation, error) {
+func (s *Service) prepareAndStay(ctx context.Context, d *Description, w *resourcemgr.JobHost, progress func(string)) (resourcemgr.Preparation, error) {
 	t, err := s.tool(d)
 	if err != nil {
 		return resourcemgr.Preparation{}, err

@@ -140,7 +140,7 @@ func hasRanks(run *profile.Run, expected int) bool {
 
 // collect lets the tool finish its data on the host, and brings that to a local folder.
 func (s *Service) collect(ctx context.Context, job *knownJob, to string) error {
-	w, err := s.Jobs.Workshop(ctx, job.ID)
+	w, err := s.Jobs.JobHost(ctx, job.ID)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (job *knownJob) stacksFolder() string {
 }
 
 func (s *Service) readRecords(ctx context.Context, job *knownJob, occasions ...string) (records, error) {
-	w, err := s.Jobs.Workshop(ctx, job.ID)
+	w, err := s.Jobs.JobHost(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *Service) askRelays(ctx context.Context, job *knownJob, ranks []int) (sa
 	if len(ranks) == 0 || job.Debug == string(relay.Server) {
 		return failed("only the gdb that connects to its gdbserver can tell"), nil
 	}
-	w, err := s.Jobs.Workshop(ctx, job.ID)
+	w, err := s.Jobs.JobHost(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}

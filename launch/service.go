@@ -155,7 +155,7 @@ func (s *Service) Register(ctx context.Context, id string, request *Request, pro
 		},
 	}
 	if d := &request.Launch; d.prepares() {
-		submission.Prepare = func(ctx context.Context, w *resourcemgr.Workshop) (resourcemgr.Preparation, error) {
+		submission.Prepare = func(ctx context.Context, w *resourcemgr.JobHost) (resourcemgr.Preparation, error) {
 			return s.prepareAndStay(ctx, d, w, progress)
 		}
 	}

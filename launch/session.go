@@ -232,7 +232,7 @@ func (g *Debugging) Restarts() bool { return g.launched != nil && g.ctx.Err() ==
 // Restart syncs and builds again, and then replaces all ranks by new ones in the same
 // allocation, which are yet to start. If the build fails, the old ones stay as they are.
 func (g *Debugging) Restart(ctx context.Context) error {
-	w, err := g.service.Jobs.Workshop(ctx, g.job)
+	w, err := g.service.Jobs.JobHost(ctx, g.job)
 	if err != nil {
 		return err
 	}

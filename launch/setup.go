@@ -29,7 +29,7 @@ type setup struct {
 	// tool may be nil. host is nil if it is not to be asked, and cwd is then unknown.
 	tool *tool
 	site *resourcemgr.Site
-	host *resourcemgr.Workshop
+	host *resourcemgr.JobHost
 	cwd  string
 	// onlyLooks is whether nothing is going to run, so that the tool need not work.
 	onlyLooks bool

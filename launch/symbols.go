@@ -25,7 +25,7 @@ var locateScript string
 func (s *Service) symbols(ctx context.Context, job *knownJob, progress func(string)) (program, libraries string, err error) {
 	kept := filepath.Join(job.Kept, "symbols")
 	if _, absent := os.Stat(kept); job.Kept == "" || absent != nil {
-		w, err := s.Jobs.Workshop(ctx, job.ID)
+		w, err := s.Jobs.JobHost(ctx, job.ID)
 		if err != nil {
 			return "", "", err
 		}
@@ -45,7 +45,7 @@ func (s *Service) symbols(ctx context.Context, job *knownJob, progress func(stri
 }
 
 // locate returns the program's path on the host, and the libraries that are worth their transfer.
-func (s *Service) locate(ctx context.Context, job *knownJob, w *resourcemgr.Workshop) (program string, libraries []string, err error) {
+func (s *Service) locate(ctx context.Context, job *knownJob, w *resourcemgr.JobHost) (program string, libraries []string, err error) {
 	d := &job.launch
 	_, plan, _, err := s.relayParts(d, &w.Site)
 	if err != nil {
@@ -81,7 +81,7 @@ func (s *Service) locate(ctx context.Context, job *knownJob, w *resourcemgr.Work
 	return parts[0], libraries, nil
 }
 
-func fetchSymbols(ctx context.Context, w *resourcemgr.Workshop, program string, libraries []string, to string, progress func(string)) error {
+func fetchSymbols(ctx context.Context, w *resourcemgr.JobHost, program string, libraries []string, to string, progress func(string)) error {
 	return receive(to, func(arriving string) error {
 		for folder, paths := range map[string][]string{"program": {program}, "libraries": libraries} {
 			if len(paths) == 0 {

@@ -17,7 +17,7 @@ import (
 )
 
 // shellOf runs scripts on a host, and takes any exit code but 0 for an error.
-func shellOf(w *resourcemgr.Workshop) transfer.Shell {
+func shellOf(w *resourcemgr.JobHost) transfer.Shell {
 	return func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
 		code, stderr, err := w.Run(ctx, script, stdin, stdout)
 		if err == nil && code != 0 {

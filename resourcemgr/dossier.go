@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 )
 
-// Dossier is a job, or one task of it, with what is needed to read its results.
-type Dossier struct {
+// JobDetails is a job, or one task of it, with what is needed to read its results.
+type JobDetails struct {
 	Job
 	// Findings is that of the job's Preparation.
 	Findings json.RawMessage
@@ -20,20 +20,20 @@ type Dossier struct {
 	Origin string
 }
 
-// Dossier returns what is on record about a job. One that has ended needs no host for that.
-func (s *Service) Dossier(ctx context.Context, id string, task int) (Dossier, error) {
+// JobDetails returns what is on record about a job. One that has ended needs no host for that.
+func (s *Service) JobDetails(ctx context.Context, id string, task int) (JobDetails, error) {
 	job, err := s.Get(ctx, id, task)
 	if err != nil {
-		return Dossier{}, err
+		return JobDetails{}, err
 	}
 	r, err := s.jobs.peek(id)
 	if err != nil {
-		return Dossier{}, err
+		return JobDetails{}, err
 	}
-	dossier := Dossier{Job: job, Findings: r.Findings, Ranks: r.Ranks, Origin: r.Origin}
+	details := JobDetails{Job: job, Findings: r.Findings, Ranks: r.Ranks, Origin: r.Origin}
 	if r.Host != "" {
 		// A job that takes over a forgotten one's id has another folder.
-		dossier.Kept = filepath.Join(s.store.Kept(id), r.Folder)
+		details.Kept = filepath.Join(s.store.Kept(id), r.Folder)
 	}
-	return dossier, nil
+	return details, nil
 }

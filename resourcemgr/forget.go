@@ -11,7 +11,7 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/inventory"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"

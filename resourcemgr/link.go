@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"slipway/definitions/fault"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/remote"
 	"slipway/resourcemgr/internal/sshlink"
 	"slipway/resourcemgr/lifecycle"

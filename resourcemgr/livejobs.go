@@ -33,7 +33,7 @@ func (r *record) liveJob() LiveJob {
 
 // OtherJobs returns the other live jobs on the host, under any manager. It reads
 // their records from disk, since another process may have only just submitted one.
-func (w *Workshop) OtherJobs() ([]LiveJob, error) {
+func (w *JobHost) OtherJobs() ([]LiveJob, error) {
 	s := w.session.service
 	entries, err := s.store.Live()
 	if err != nil {
@@ -51,7 +51,7 @@ func (w *Workshop) OtherJobs() ([]LiveJob, error) {
 }
 
 // Recheck returns one of OtherJobs as its scheduler has it now, or as it is on record if that cannot be asked.
-func (w *Workshop) Recheck(ctx context.Context, id string) (LiveJob, error) {
+func (w *JobHost) Recheck(ctx context.Context, id string) (LiveJob, error) {
 	s := w.session.service
 	r, err := s.current(ctx, id)
 	if err != nil {

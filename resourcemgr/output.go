@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"slipway/definitions/fault"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/lifecycle"
 )
 

@@ -22,7 +22,7 @@ type Message struct {
 type Preparation struct {
 	Warnings []string
 	Messages []Message
-	// Findings is kept with the job, for Site and Dossier.
+	// Findings is kept with the job, for Site and JobDetails.
 	Findings json.RawMessage
 	// ExitCode is the build's. Only is whether the job ends with the build.
 	ExitCode int
@@ -33,7 +33,7 @@ type Preparation struct {
 }
 
 // prepare runs a job's sync and build, unless they are done. over is whether the job ended with them.
-func (c *session) prepare(job *record, work func(context.Context, *Workshop) (Preparation, error)) (over bool, err error) {
+func (c *session) prepare(job *record, work func(context.Context, *JobHost) (Preparation, error)) (over bool, err error) {
 	if work == nil {
 		return false, nil
 	}
@@ -44,7 +44,7 @@ func (c *session) prepare(job *record, work func(context.Context, *Workshop) (Pr
 	}
 	ctx, stop := s.untilCancelled(job)
 	defer stop()
-	result, err := work(ctx, c.workshop(r))
+	result, err := work(ctx, c.jobHost(r))
 	if result.Leave != nil {
 		defer result.Leave()
 	}

@@ -18,7 +18,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/remote"
 	"slipway/resourcemgr/jobscript"
 )

@@ -13,7 +13,7 @@ import (
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/jobscript"
 )
 

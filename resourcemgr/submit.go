@@ -29,7 +29,7 @@ type Submission struct {
 	Draft  *Rendered
 	Render func(context.Context, Site) (*Rendered, error)
 	// Prepare is the sync and build that come first, or nil.
-	Prepare func(context.Context, *Workshop) (Preparation, error)
+	Prepare func(context.Context, *JobHost) (Preparation, error)
 }
 
 // Ticket is a job that is on record, and may still have to be sent.

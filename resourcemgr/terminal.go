@@ -12,7 +12,7 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )

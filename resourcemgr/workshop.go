@@ -8,13 +8,13 @@ import (
 
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/lifecycle"
 )
 
-// Workshop is a job's host, for what has to be done there before and after the job.
-type Workshop struct {
+// JobHost is a job's host, for what has to be done there before and after the job.
+type JobHost struct {
 	Site
 	// Cwd is the job's, and is empty if that is not known.
 	Cwd     shell.Word
@@ -22,21 +22,21 @@ type Workshop struct {
 	job     *record
 }
 
-func (c *session) workshop(r *record) *Workshop {
-	return &Workshop{Site: c.site(r), Cwd: shell.Path(r.Cwd), session: c, job: r}
+func (c *session) jobHost(r *record) *JobHost {
+	return &JobHost{Site: c.site(r), Cwd: shell.Path(r.Cwd), session: c, job: r}
 }
 
-// Workshop returns the host of a job.
-func (s *Service) Workshop(ctx context.Context, id string) (*Workshop, error) {
-	return s.workshop(ctx, id, onRequest)
+// JobHost returns the host of a job.
+func (s *Service) JobHost(ctx context.Context, id string) (*JobHost, error) {
+	return s.jobHost(ctx, id, onRequest)
 }
 
-// Revisit is Workshop for work that goes on by itself, which must not repeat a login that has failed.
-func (s *Service) Revisit(ctx context.Context, id string) (*Workshop, error) {
-	return s.workshop(ctx, id, inPassing)
+// Revisit is JobHost for work that goes on by itself, which must not repeat a login that has failed.
+func (s *Service) Revisit(ctx context.Context, id string) (*JobHost, error) {
+	return s.jobHost(ctx, id, inPassing)
 }
 
-func (s *Service) workshop(ctx context.Context, id string, why occasion) (*Workshop, error) {
+func (s *Service) jobHost(ctx context.Context, id string, why occasion) (*JobHost, error) {
 	r, err := s.jobs.peek(id)
 	if err != nil {
 		return nil, err
@@ -45,31 +45,31 @@ func (s *Service) workshop(ctx context.Context, id string, why occasion) (*Works
 	if err != nil {
 		return nil, err
 	}
-	return c.workshop(r), nil
+	return c.jobHost(r), nil
 }
 
 // Visit returns a manager's host for work that belongs to no job, in a folder that leave removes.
-func (s *Service) Visit(ctx context.Context, manager, origin string) (w *Workshop, leave func(), err error) {
+func (s *Service) Visit(ctx context.Context, manager, origin string) (w *JobHost, leave func(), err error) {
 	c, err := s.use(ctx, manager)
 	if err != nil {
 		return nil, nil, err
 	}
-	w = c.workshop(&record{Folder: ".visit." + store.Token(), Origin: origin})
+	w = c.jobHost(&record{Folder: ".visit." + store.Token(), Origin: origin})
 	return w, func() { _ = c.host.Remove(context.WithoutCancel(ctx), w.Place.Directory.Text()) }, nil
 }
 
 // Run runs an sh script as the leader of a process group, with no time limit. When
 // ctx ends, so does its input. The error is for a script that did not run to its end.
-func (w *Workshop) Run(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (exitCode int, stderr string, err error) {
+func (w *JobHost) Run(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (exitCode int, stderr string, err error) {
 	return w.outcome(w.session.host.Stream(ctx, script, stdin, stdout))
 }
 
 // Converse is Run for a program, which gets the manager's setup.
-func (w *Workshop) Converse(ctx context.Context, argv []string, stdin io.Reader, stdout io.Writer) (exitCode int, stderr string, err error) {
+func (w *JobHost) Converse(ctx context.Context, argv []string, stdin io.Reader, stdout io.Writer) (exitCode int, stderr string, err error) {
 	return w.outcome(w.session.host.Converse(ctx, host.Command{Argv: argv, Dirs: []string{"/"}}, stdin, stdout))
 }
 
-func (w *Workshop) outcome(result host.Result, err error) (int, string, error) {
+func (w *JobHost) outcome(result host.Result, err error) (int, string, error) {
 	if err == nil && result.Killed {
 		err = fault.New(fault.Unreachable, "a shell was killed on %s, perhaps for using more than a login node allows", w.session.host.Name())
 	}
@@ -77,7 +77,7 @@ func (w *Workshop) outcome(result host.Result, err error) (int, string, error) {
 }
 
 // Write puts private files, given by name, into the job's folder.
-func (w *Workshop) Write(ctx context.Context, texts map[string]string) error {
+func (w *JobHost) Write(ctx context.Context, texts map[string]string) error {
 	var files []host.File
 	for name, text := range texts {
 		files = append(files, host.File{Path: path.Join(w.Place.Directory.Text(), name), Data: []byte(text)})
@@ -86,7 +86,7 @@ func (w *Workshop) Write(ctx context.Context, texts map[string]string) error {
 }
 
 // Read returns, by name, those of the small files in a folder within the job's that are wanted.
-func (w *Workshop) Read(ctx context.Context, folder string, wanted func(name string) bool) (map[string][]byte, error) {
+func (w *JobHost) Read(ctx context.Context, folder string, wanted func(name string) bool) (map[string][]byte, error) {
 	folder = path.Join(w.Place.Directory.Text(), folder)
 	names, err := w.session.host.List(ctx, folder)
 	if err != nil {
@@ -106,12 +106,12 @@ func (w *Workshop) Read(ctx context.Context, folder string, wanted func(name str
 }
 
 // Occupy waits until no other job of this user's, in any Slipway process, is being prepared in a folder.
-func (w *Workshop) Occupy(ctx context.Context, folder string) (leave func(), err error) {
+func (w *JobHost) Occupy(ctx context.Context, folder string) (leave func(), err error) {
 	return w.session.service.store.Turn(ctx, w.Config.Host+":"+path.Clean(folder))
 }
 
 // Begin shows what the job is waiting for.
-func (w *Workshop) Begin(reason string) error {
+func (w *JobHost) Begin(reason string) error {
 	_, err := w.session.update(w.job, func(r *record) {
 		r.each(NoTask, func(u *lifecycle.Unit) {
 			if u.State == lifecycle.Submitting {
@@ -123,7 +123,7 @@ func (w *Workshop) Begin(reason string) error {
 }
 
 // MoveTo records that the job runs in another folder than its launch names.
-func (w *Workshop) MoveTo(cwd string) error {
+func (w *JobHost) MoveTo(cwd string) error {
 	_, err := w.session.update(w.job, func(r *record) { r.Cwd = cwd })
 	return err
 }

@@ -15,7 +15,7 @@ import (
 
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/jobscript"
 )
 

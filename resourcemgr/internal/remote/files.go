@@ -18,7 +18,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"slipway/definitions/fault"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/jobscript"
 )
 

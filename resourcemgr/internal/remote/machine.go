@@ -11,7 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"slipway/definitions/shell"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 )
 
 // machine is the host at the end of a link.

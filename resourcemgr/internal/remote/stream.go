@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 )
 
 func (h *machine) Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (host.Result, error) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"slipway/definitions/fault"
-	"slipway/resourcemgr/internal/host"
+	"slipway/resourcemgr/host"
 )
 
 // sections runs a script that reads a profile, and returns what it prints before each of
