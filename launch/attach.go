@@ -114,7 +114,7 @@ func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_
 		}
 		processes, g.Missing = found.Processes, found.Missing
 	}
-	e, err := s.enter(ctx, a, &job, processes, watcher.Progress)
+	e, err := s.enter(ctx, a, &job, processes, progressOf(watcher))
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ type way struct {
 }
 
 // enter prepares that for processes of a job, or without one for a process on the manager's host.
-func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, processes []resourcemgr.Process, progress func(string)) (_ *entry, err error) {
+func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, processes []resourcemgr.Process, progress Progress) (_ *entry, err error) {
 	origin, _ := filepath.Abs(a.Directory)
 	d, e := a.over(job.launch, origin), &entry{opening: map[int]relay.Opening{}, ways: map[string]way{}}
 	if e.JobHost, e.leave, err = s.Jobs.Visit(ctx, cmp.Or(job.Manager, a.Manager, resourcemgr.Local), cmp.Or(job.Origin, origin)); err != nil {

@@ -31,7 +31,7 @@ type Fetched struct {
 }
 
 // Fetch copies files from a job's host to this machine.
-func (s *Service) Fetch(ctx context.Context, request Fetching, progress func(string)) (Fetched, error) {
+func (s *Service) Fetch(ctx context.Context, request Fetching, progress Progress) (Fetched, error) {
 	var problems fault.Problems
 	if len(request.Paths) == 0 {
 		problems.Add("paths", "must name at least one file, folder or pattern")
@@ -63,7 +63,7 @@ func (s *Service) Fetch(ctx context.Context, request Fetching, progress func(str
 		}
 		fetching.Paths = append(fetching.Paths, name)
 	}
-	files, warnings, err := transfer.Fetch(ctx, shellOf(w), fetching, inWords(progress))
+	files, warnings, err := transfer.Fetch(ctx, shellOf(w), fetching, progress.copied)
 	return Fetched{Files: append([]string{}, files...), Warnings: warnings}, err
 }
 

@@ -53,7 +53,7 @@ func (s *Service) openHub(ctx context.Context, job *knownJob, arrived func(relay
 }
 
 // installRelays makes sure that the host has the relays.
-func installRelays(ctx context.Context, w *resourcemgr.JobHost, processor string, progress func(string)) (debug.Relays, error) {
-	installer := debug.Installer{Shell: shellOf(w), Host: w.Where(), Directory: path.Clean(w.Directory.Text()), Progress: progress}
+func installRelays(ctx context.Context, w *resourcemgr.JobHost, processor string, progress Progress) (debug.Relays, error) {
+	installer := debug.Installer{Shell: shellOf(w), Host: w.Where(), Directory: path.Clean(w.Directory.Text()), Progress: progress.willCopy}
 	return installer.Install(ctx, processor)
 }

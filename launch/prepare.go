@@ -24,7 +24,7 @@ func (d *Description) prepares() bool {
 type preparer struct {
 	launch   *Description
 	host     *resourcemgr.JobHost
-	progress func(string)
+	progress Progress
 	cwd      string
 	isolated *isolation
 	// cloned is whether cwd has only just been made as a copy.
@@ -33,7 +33,7 @@ type preparer struct {
 }
 
 // prepare syncs and builds again for a job that has been submitted.
-func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.JobHost, progress func(string)) (resourcemgr.Preparation, error) {
+func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.JobHost, progress Progress) (resourcemgr.Preparation, error) {
 	result, err := s.prepareAndStay(ctx, d, w, progress)
 	if result.Leave != nil {
 		result.Leave()
@@ -42,7 +42,7 @@ func (s *Service) prepare(ctx context.Context, d *Description, w *resourcemgr.Jo
 }
 
 // prepareAndStay syncs and builds. The launch's folder stays occupied until the result's Leave is called.
-func (s *Service) prepareAndStay(ctx context.Context, d *Description, w *resourcemgr.JobHost, progress func(string)) (resourcemgr.Preparation, error) {
+func (s *Service) prepareAndStay(ctx context.Context, d *Description, w *resourcemgr.JobHost, progress Progress) (resourcemgr.Preparation, error) {
 	t, err := s.tool(d)
 	if err != nil {
 		return resourcemgr.Preparation{}, err
@@ -89,7 +89,7 @@ func (p *preparer) enter(ctx context.Context) error {
 		return err
 	}
 	if d.isolates() && p.isolated == nil {
-		p.progress("copying " + p.cwd)
+		p.progress.say("copying " + p.cwd)
 		p.cloned = true
 		p.isolated, err = d.isolate(ctx, w, p.cwd)
 		if err != nil {
@@ -120,8 +120,8 @@ func (p *preparer) sync(ctx context.Context) error {
 	if p.isolated != nil {
 		target.Seed = p.isolated.Seed
 	}
-	p.progress("syncing " + source.From)
-	summary, err := transfer.Sync(ctx, shellOf(w), source, target, inWords(p.progress))
+	p.progress.say("syncing " + source.From)
+	summary, err := transfer.Sync(ctx, shellOf(w), source, target, p.progress.copied)
 	p.result.Warnings = append(p.result.Warnings, summary.Warnings...)
 	return err
 }
@@ -150,7 +150,7 @@ func (p *preparer) build(ctx context.Context, u *setup) error {
 	if err := p.approveBuild(ctx, stamp); err != nil {
 		return err
 	}
-	p.progress("building")
+	p.progress.say("building")
 	p.result.Only = p.launch.onlyBuilds()
 	p.result.ExitCode, p.result.Messages, err = p.launch.build(ctx, p.host, p.cwd, b)
 	if err != nil {

@@ -37,7 +37,7 @@ type Profile struct {
 }
 
 // Profile reads a profile. A remote job's is fetched the first time, and kept.
-func (s *Service) Profile(ctx context.Context, m Measured, progress func(string)) (Profile, error) {
+func (s *Service) Profile(ctx context.Context, m Measured, progress Progress) (Profile, error) {
 	paths := compiler.PathMap{}
 	here, _ := os.Getwd()
 	for from, to := range m.SourceMap {
@@ -90,7 +90,7 @@ func (job *knownJob) profileData() string {
 	return jobscript.Path(job.Directory, jobscript.ProfileFolder, job.task)
 }
 
-func (s *Service) readJob(ctx context.Context, job *knownJob, paths compiler.PathMap, progress func(string)) (run *profile.Run, err error) {
+func (s *Service) readJob(ctx context.Context, job *knownJob, paths compiler.PathMap, progress Progress) (run *profile.Run, err error) {
 	source := profile.Source{Folder: job.profileData(), Ranks: job.Ranks, Missing: job.found.Missing, Local: paths.Local}
 	if job.State != lifecycle.Completed {
 		source.Missing = fmt.Sprintf("the job is %s, and most tools write their data only when a rank ends in order", describeState(job.Status))
@@ -105,12 +105,12 @@ func (s *Service) readJob(ctx context.Context, job *knownJob, paths compiler.Pat
 	defer unlock()
 	_, absent := os.Stat(source.Folder)
 	if absent == nil {
-		progress("reading the profile")
+		progress.say("reading the profile")
 		run, err = profile.Read(ctx, source)
 	}
 	// More may have come since: a network file system shows files late, and a killed job leaves raw data.
 	if absent != nil || err != nil || !hasRanks(run, job.Ranks) {
-		progress("collecting the profile")
+		progress.say("collecting the profile")
 		if failure := s.collect(ctx, job, source.Folder); failure == nil {
 			run, err = profile.Read(ctx, source)
 		} else if absent != nil {

@@ -59,7 +59,7 @@ func (s *Service) Close() {
 }
 
 // Configurations listens for a gdb for each rank that has had none, and says how to connect.
-func (s *Service) Configurations(ctx context.Context, request Configuring, progress func(string)) (none editors.Configurations, err error) {
+func (s *Service) Configurations(ctx context.Context, request Configuring, progress Progress) (none editors.Configurations, err error) {
 	if request.Format == "" {
 		return none, fault.At("format", "is required: %s", strings.Join(request.Format.Choices(), ", "))
 	}
@@ -127,7 +127,7 @@ func (s *Service) waitingServers(ctx context.Context, request Configuring) (job 
 }
 
 // serve connects to a job's relays, unless this process has already.
-func (s *Service) serve(ctx context.Context, job *knownJob, progress func(string)) (*served, error) {
+func (s *Service) serve(ctx context.Context, job *knownJob, progress Progress) (*served, error) {
 	done, err := s.takeTurn(ctx, job.Directory)
 	if err != nil {
 		return nil, err
@@ -177,7 +177,7 @@ func (s *Service) serve(ctx context.Context, job *knownJob, progress func(string
 }
 
 // describe gathers on this machine what a gdb needs to read.
-func (s *Service) describe(ctx context.Context, job *knownJob, progress func(string)) (_ *served, err error) {
+func (s *Service) describe(ctx context.Context, job *knownJob, progress Progress) (_ *served, err error) {
 	open := &served{board: switchboard.New(), job: editors.Job{ID: job.ID, Cwd: job.Origin, Sources: job.found.Paths}}
 	if open.job.Program, open.job.Libraries, err = s.symbols(ctx, job, progress); err != nil {
 		return nil, err

@@ -127,7 +127,7 @@ func (s *Service) Preview(ctx context.Context, request *Request) (Preview, error
 
 // Register puts a launch's job on record, and starts to send it. id may be empty.
 // progress is told how its sync and build get on.
-func (s *Service) Register(ctx context.Context, id string, request *Request, progress func(string)) (*resourcemgr.Ticket, error) {
+func (s *Service) Register(ctx context.Context, id string, request *Request, progress Progress) (*resourcemgr.Ticket, error) {
 	stored, err := json.Marshal(request.Launch)
 	if err != nil {
 		return nil, err

@@ -88,7 +88,7 @@ func (s *Service) Debug(ctx context.Context, request *Request, watcher Watcher) 
 	if t, err := s.tool(&request.Launch); err == nil && t.debugs() && t.Mode != relay.Session {
 		return nil, fault.At("debug.mode", "is %s, which needs no session; submit it as a job, or leave the mode out", t.Mode)
 	}
-	ticket, err := s.Register(context.WithoutCancel(ctx), "", request, watcher.Progress)
+	ticket, err := s.Register(context.WithoutCancel(ctx), "", request, progressOf(watcher))
 	if err != nil {
 		return nil, err
 	}
@@ -236,7 +236,7 @@ func (g *Debugging) Restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	prepared, err := g.service.prepare(ctx, g.launched, w, g.watcher.Progress)
+	prepared, err := g.service.prepare(ctx, g.launched, w, progressOf(g.watcher))
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ type setup struct {
 	cwd  string
 	// onlyLooks is whether nothing is going to run, so that the tool need not work.
 	onlyLooks bool
-	progress  func(string)
+	progress  Progress
 
 	found    findings
 	warnings []string

@@ -34,7 +34,7 @@ type Sampling struct {
 }
 
 // Stacks says where a running job's ranks are, and lets them run on. For a job that has ended, it gives what was recorded.
-func (s *Service) Stacks(ctx context.Context, p Sampling, progress func(string)) (debug.Stacks, error) {
+func (s *Service) Stacks(ctx context.Context, p Sampling, progress Progress) (debug.Stacks, error) {
 	if err := s.Jobs.NoticeStart(ctx, p.ID); err != nil {
 		return debug.Stacks{}, err
 	}
@@ -47,7 +47,7 @@ func (s *Service) Stacks(ctx context.Context, p Sampling, progress func(string))
 	case job.State != lifecycle.Running:
 		return debug.Stacks{}, fault.New(fault.Conflict, "job %s is %s, and has stacks only while it runs", job.ID, job.State)
 	}
-	progress("looking for the job's processes")
+	progress.say("looking for the job's processes")
 	found, err := s.processes(ctx, &job, p.Ranks, "")
 	if err != nil {
 		return debug.Stacks{}, err
@@ -65,7 +65,7 @@ func (s *Service) Stacks(ctx context.Context, p Sampling, progress func(string))
 			free = append(free, process)
 		}
 	}
-	progress("taking stacks")
+	progress.say("taking stacks")
 	samples, err := s.askRelays(ctx, &job, asked)
 	paths := job.found.Paths
 	if err == nil && len(free) > 0 {

@@ -22,7 +22,7 @@ import (
 var locateScript string
 
 // symbols returns a job's program on this machine. From another host it is fetched once, with a folder of libraries.
-func (s *Service) symbols(ctx context.Context, job *knownJob, progress func(string)) (program, libraries string, err error) {
+func (s *Service) symbols(ctx context.Context, job *knownJob, progress Progress) (program, libraries string, err error) {
 	kept := filepath.Join(job.Kept, "symbols")
 	if _, absent := os.Stat(kept); job.Kept == "" || absent != nil {
 		w, err := s.Jobs.JobHost(ctx, job.ID)
@@ -81,7 +81,7 @@ func (s *Service) locate(ctx context.Context, job *knownJob, w *resourcemgr.JobH
 	return parts[0], libraries, nil
 }
 
-func fetchSymbols(ctx context.Context, w *resourcemgr.JobHost, program string, libraries []string, to string, progress func(string)) error {
+func fetchSymbols(ctx context.Context, w *resourcemgr.JobHost, program string, libraries []string, to string, progress Progress) error {
 	return receive(to, func(arriving string) error {
 		for folder, paths := range map[string][]string{"program": {program}, "libraries": libraries} {
 			if len(paths) == 0 {
@@ -89,7 +89,7 @@ func fetchSymbols(ctx context.Context, w *resourcemgr.JobHost, program string, l
 			}
 			// What is outside the folder to start from is named by its last part.
 			fetching := transfer.Fetching{From: "/dev/null", Paths: paths, To: filepath.Join(arriving, folder)}
-			if _, _, err := transfer.Fetch(ctx, shellOf(w), fetching, inWords(progress)); err != nil {
+			if _, _, err := transfer.Fetch(ctx, shellOf(w), fetching, progress.copied); err != nil {
 				return err
 			}
 		}

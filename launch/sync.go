@@ -69,5 +69,6 @@ func (d *Description) withRemedies(err error) error {
 		return fault.Clashing(clash, "%w; give sync.overwrite to go ahead", err)
 	}
 	clash.Remedies = []fault.Remedy{remedy(fault.Isolate, isolated), remedy(fault.Overwrite, overwriting)}
-	return fault.Clashing(clash, "%w; give sync.isolate to run in a copy of the folder, or sync.overwrite to go ahead%s", err, note)
+	return fault.Clashing(clash, "%w", err).
+		Advise(fault.IsolateOrOverwrite, "give sync.isolate to run in a copy of the folder, or sync.overwrite to go ahead"+note)
 }

@@ -31,12 +31,6 @@ func shellOf(w *resourcemgr.JobHost) transfer.Shell {
 	}
 }
 
-func inWords(progress func(string)) transfer.Progress {
-	return func(done, total int64, message string) {
-		progress(fmt.Sprintf("%s (%.1f of %.1f MB)", message, float64(done)/1e6, float64(total)/1e6))
-	}
-}
-
 // receive has fetch fill a folder beside to, so that what is cut short never shows there.
 func receive(to string, fetch func(folder string) error) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {

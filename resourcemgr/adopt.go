@@ -104,5 +104,6 @@ func (c *session) lookUp(ctx context.Context, r *record) (*reports, error) {
 			return answer, nil
 		}
 	}
-	return nil, fault.New(fault.NotFound, "the scheduler of %s knows no job %s; manager/jobs lists its jobs", r.Manager, r.NativeID)
+	return nil, fault.New(fault.NotFound, "the scheduler of %s knows no job %s", r.Manager, r.NativeID).
+		Advise(fault.ListSystemJobs, "manager/jobs lists its jobs")
 }

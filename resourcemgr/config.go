@@ -66,11 +66,15 @@ func (s *Service) findConfig(name string) (found, path string, err error) {
 	files := s.configFiles()
 	names := managerNames(files)
 	if found, err = document.Choose(name, names); err != nil {
-		advice := cmp.Or(document.Misnamed(name, s.Managers), fault.Suggest(name, names)+"; add it with manager/add")
+		hint := document.Misnamed(name, s.Managers)
 		if !validID.MatchString(name) {
-			advice = "; a manager's name, and so that of its file, " + nameRule
+			hint = "; a manager's name, and so that of its file, " + nameRule
 		}
-		return "", "", fault.New(fault.NotFound, "there is no manager %.100q%s", name, advice)
+		absent := fault.New(fault.NotFound, "there is no manager %.100q%s", name, cmp.Or(hint, fault.Suggest(name, names)))
+		if hint != "" {
+			return "", "", absent
+		}
+		return "", "", absent.Advise(fault.AddManager, "add it with manager/add")
 	}
 	return found, files[found], nil
 }
@@ -109,7 +113,8 @@ func (s *Service) Config(name string) (Config, *definitions.Definition, error) {
 		problems = append(problems, document.Locate(fault.Problems{{Key: "name", Message: "must be " + name + ", like the file, or be left out"}}, file)...)
 	}
 	if stored.Definition == "" && len(problems) == 0 {
-		problems = fault.Problems{{File: path, Key: "definition", Message: "is required in a manager's file; manager/add can find it by asking the host"}}
+		missing := fault.Problems{{File: path, Key: "definition", Message: "is required in a manager's file"}}
+		problems = fault.Of(missing.Err()).Advise(fault.DetectDefinition, "manager/add can find it by asking the host").Problems
 	}
 	if stored.Name = name; len(problems) > 0 {
 		return stored.Config, nil, problems.Err()
@@ -268,7 +273,8 @@ func (s *Service) saveConfig(config *Config, replace bool) error {
 		case broken == nil && reflect.DeepEqual(old, *config):
 			return nil
 		case !replace && (oldPath != "" || moves):
-			return fault.New(fault.Conflict, "the manager %s exists with other settings; give replace to change it", name)
+			return fault.New(fault.Conflict, "the manager %s exists with other settings", name).
+				Advise(fault.ReplaceManager, "give replace to change it")
 		case moves && live > 0 && old.Definition != "":
 			return fault.New(fault.Conflict, "the manager %s has live jobs (%d), so its definition, host and directory cannot change yet", name, live)
 		case oldPath != "":

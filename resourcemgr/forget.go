@@ -33,7 +33,8 @@ func (s *Service) Forget(ctx context.Context, id string, force bool) (Job, error
 		return Job{}, fault.New(fault.Conflict, "job %s has yet to start, and waits for %s; forget it afterwards", waiting[0].ID, id)
 	}
 	if !r.State.Final() && !force {
-		return Job{}, fault.New(fault.Conflict, "job %s is %s; cancel it first, or give force to forget it and leave it running", id, r.State)
+		return Job{}, fault.New(fault.Conflict, "job %s is %s", id, r.State).
+			Advise(fault.ForgetLive, "cancel it first, or give force to forget it and leave it running")
 	}
 	job := s.view(r)
 	job.Warnings = nil
@@ -193,7 +194,8 @@ func (s *Service) awaitRelease(ctx context.Context, r *record) error {
 			break
 		}
 		if time.Now().After(deadline) {
-			return fault.New(fault.Conflict, "the scheduler is still clearing up after job %s; forget it later, or give force to leave its folder behind", r.ID)
+			return fault.New(fault.Conflict, "the scheduler is still clearing up after job %s", r.ID).
+				Advise(fault.ForgetLater, "forget it later, or give force to leave its folder behind")
 		}
 		select {
 		case <-ctx.Done():

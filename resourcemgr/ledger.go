@@ -39,7 +39,7 @@ func newLedger(records *store.Store, announce func(*record)) *ledger {
 var errDamaged = errors.New("is damaged")
 
 func noSuchJob(id string) error {
-	return fault.New(fault.NotFound, "there is no job %.100q; job/list shows the jobs", id)
+	return fault.New(fault.NotFound, "there is no job %.100q", id).Advise(fault.ListJobs, "job/list shows the jobs")
 }
 
 // readDisk needs no lock: it never returns a state older than one that was saved before it began.
@@ -85,7 +85,8 @@ func (l *ledger) readFile(id string) (*record, error) {
 		if newer := refuseNewer(id, data); newer != nil {
 			return nil, newer
 		}
-		damaged := fault.New(fault.Invalid, "the record of job %s, %s, %w (%w); restore it from a backup, or set it aside with job/forget", id, l.store.Path(id), errDamaged, err)
+		damaged := fault.New(fault.Invalid, "the record of job %s, %s, %w (%w)", id, l.store.Path(id), errDamaged, err).
+			Advise(fault.ForgetDamaged, "restore it from a backup, or set it aside with job/forget")
 		damaged.Problems = fault.Problems{{File: l.store.Path(id), Key: "id", Message: "the job's record is damaged"}}
 		return nil, damaged
 	}

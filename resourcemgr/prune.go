@@ -72,6 +72,8 @@ type Prunable struct {
 	Manager string `json:"manager,omitempty"`
 	Path    string `json:"path,omitempty" jsonschema:"On the manager's host."`
 	Reason  string `json:"reason,omitempty" jsonschema:"Why it was kept."`
+
+	Advice *fault.Advice `json:"advice,omitempty" jsonschema:"Set if the reason ends with a next step."`
 }
 
 // sharedAge is the least time for which something must have lain unused if no record here says
@@ -167,7 +169,8 @@ func (p *pruner) readRecords() (covered []*record, err error) {
 		if err != nil {
 			if !fault.Is(err, fault.NotFound) {
 				p.unreadable[entry.ID] = true
-				p.result.Kept = append(p.result.Kept, Prunable{Kind: "job", ID: entry.ID, Reason: err.Error()})
+				unread := Prunable{Kind: "job", ID: entry.ID, Reason: err.Error(), Advice: fault.Of(err).Advice()}
+				p.result.Kept = append(p.result.Kept, unread)
 			}
 			continue
 		}
@@ -199,6 +202,7 @@ func (p *pruner) choose(records []*record) (groups [][]*record) {
 	awaited, places := p.awaited(), map[string]int{}
 	for _, r := range records {
 		var reason string
+		var advice *fault.Advice
 		switch since := cmp.Or(r.Ended, r.Submitted); {
 		case p.age > 0 && time.Since(since) < p.age:
 			p.result.Younger++
@@ -208,14 +212,17 @@ func (p *pruner) choose(records []*record) (groups [][]*record) {
 		case !r.State.Final():
 			reason = fmt.Sprintf("it is %s", r.State)
 		case r.some(func(u *lifecycle.Unit) bool { return u.State == lifecycle.Lost }):
-			reason = "it is lost, so it is not known to have ended; job/forget deletes it"
+			advice = &fault.Advice{Step: fault.ForgetLost, Cause: "it is lost, so it is not known to have ended"}
+			reason = advice.Cause + "; job/forget deletes it"
 		case p.terminal(r) != nil:
 			reason = "its terminal is still open"
 		default:
 			reason = cmp.Or(p.keeper.forOthers(r, awaited), p.guarding(r))
 		}
 		if reason != "" {
-			p.result.Kept = append(p.result.Kept, r.prunable(reason))
+			kept := r.prunable(reason)
+			kept.Advice = advice
+			p.result.Kept = append(p.result.Kept, kept)
 			continue
 		}
 		place := fmt.Sprintf("%q", []string{r.Manager, r.Host, string(r.root())})

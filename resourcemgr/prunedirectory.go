@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"slipway/definitions/fault"
 	"slipway/resourcemgr/internal/inventory"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
@@ -45,12 +46,13 @@ func (w *sweeper) path(folder string, item *inventory.Item) string {
 }
 
 // consider removes an item, in the end, unless there is a reason to keep it or it is recent.
-func (w *sweeper) consider(ctx context.Context, kind, folder string, item *inventory.Item, reason string) {
+func (w *sweeper) consider(ctx context.Context, kind, folder string, item *inventory.Item, reason string) *disposal {
 	if reason == "" && item.Recent {
 		reason = "it has been used lately"
 	}
 	what := Prunable{Kind: kind, Manager: w.session.config.Name, Path: w.path(folder, item), Reason: reason}
 	w.disposals = append(w.disposals, disposal{what, func() error { return w.session.host.Remove(ctx, what.Path) }})
+	return &w.disposals[len(w.disposals)-1]
 }
 
 func (w *sweeper) foreign(ctx context.Context, folder string, item *inventory.Item) {
@@ -88,15 +90,17 @@ func (w *sweeper) considerFolders(ctx context.Context) error {
 	}
 	for i, item := range unrecorded {
 		reason := cmp.Or(w.keeper.forContents(item), w.keeper.used[tokenOf(item.Name)].reason)
+		var advice *fault.Advice
 		switch {
 		case !hasEnded(item, jobscript.ReadJournal(files[i*len(jobscript.JournalFiles):])):
 			reason, w.unfinished = "its job has no record here, and may be live", append(w.unfinished, item)
 		case !w.Unrecorded:
-			reason = "its job has no record here; give unrecorded to prune it"
+			advice = &fault.Advice{Step: fault.PruneUnrecorded, Cause: "its job has no record here"}
+			reason = advice.Cause + "; give unrecorded to prune it"
 		case item.Unread:
 			reason = "the Slipway that submitted its job has yet to learn of the end"
 		}
-		w.consider(ctx, "folder", jobscript.Jobs, item, reason)
+		w.consider(ctx, "folder", jobscript.Jobs, item, reason).Advice = advice
 	}
 	return nil
 }

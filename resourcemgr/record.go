@@ -162,7 +162,8 @@ func (r *record) unit(task int) (*lifecycle.Unit, error) {
 	case len(r.Tasks) == 0:
 		return nil, fault.At("task", "job %s is not an array", r.ID)
 	case !found:
-		return nil, fault.New(fault.NotFound, "job %s has no task %d; job/tasks lists its tasks", r.ID, task)
+		return nil, fault.New(fault.NotFound, "job %s has no task %d", r.ID, task).
+			Advise(fault.ListTasks, "job/tasks lists its tasks")
 	}
 	return &r.Tasks[i].Unit, nil
 }

@@ -77,9 +77,9 @@ func (d *door) close() {
 }
 
 func debugStacks(r *request, p *launch.Sampling) (debug.Stacks, error) {
-	return r.launches.Stacks(r.ctx, *p, r.Progress)
+	return r.launches.Stacks(r.ctx, *p, r.report)
 }
 
 func debugConfigurations(r *request, p *launch.Configuring) (editors.Configurations, error) {
-	return r.launches.Configurations(r.ctx, *p, r.Progress)
+	return r.launches.Configurations(r.ctx, *p, r.report)
 }

@@ -9,6 +9,7 @@ import (
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
+	"slipway/launch"
 	"slipway/rpc/internal/wire"
 )
 
@@ -20,6 +21,9 @@ type request struct {
 	// registered lets the requests that came after this one start.
 	registered func()
 }
+
+// report is a launch.Progress.
+func (r *request) report(activity launch.Activity) { r.Progress(activity.Message) }
 
 // method is one row of the method table.
 type method struct {

@@ -185,7 +185,7 @@ func pruneJobs(r *request, p *resourcemgr.Pruning) (resourcemgr.Pruned, error) {
 }
 
 func fetchFiles(r *request, p *launch.Fetching) (launch.Fetched, error) {
-	return r.launches.Fetch(r.ctx, *p, r.Progress)
+	return r.launches.Fetch(r.ctx, *p, r.report)
 }
 
 type adoptParams struct {

@@ -16,7 +16,7 @@ type reportParams struct {
 }
 
 func reportProfile(r *request, p *reportParams) (*profile.Report, error) {
-	run, err := r.launches.Profile(r.ctx, p.Measured, r.Progress)
+	run, err := r.launches.Profile(r.ctx, p.Measured, r.report)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func exportProfile(r *request, p *exportParams) (result Exported, err error) {
 	if result.Output, err = filepath.Abs(p.Output); err != nil {
 		return result, err
 	}
-	run, err := r.launches.Profile(r.ctx, p.Measured, r.Progress)
+	run, err := r.launches.Profile(r.ctx, p.Measured, r.report)
 	if err != nil {
 		return result, err
 	}

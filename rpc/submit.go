@@ -40,7 +40,7 @@ func (r *request) register(p *submitParams) (*resourcemgr.Ticket, error) {
 	defer r.registered()
 	// A request that is cancelled, or whose client has gone, still makes its job.
 	r.Progress("submitting")
-	return r.launches.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request, r.Progress)
+	return r.launches.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request, r.report)
 }
 
 type runParams struct {

@@ -36,7 +36,9 @@ type Error struct {
 	Job string
 	// Clash is set for a Conflict that the request can be changed to get past.
 	Clash *Clash
-	cause error
+
+	cause       error
+	recommended recommendation
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -45,7 +47,7 @@ func (e *Error) Unwrap() error { return e.cause }
 // New formats an error of the given kind. The format may wrap a cause with %w.
 func New(kind Kind, format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
-	return &Error{Kind: kind, Message: cause.Error(), cause: cause}
+	return &Error{Kind: kind, Message: cause.Error(), cause: cause, recommended: recommendationAmong(args)}
 }
 
 // Of classifies any error, keeping its whole message.

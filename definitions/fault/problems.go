@@ -15,6 +15,8 @@ type Problem struct {
 	Line    int    `json:"line,omitempty"`
 	Key     string `json:"key"`
 	Message string `json:"message"`
+
+	recommended recommendation
 }
 
 func (p Problem) String() string {
@@ -38,7 +40,7 @@ type Problems []Problem
 
 // Add records a mistake at key.
 func (p *Problems) Add(key, format string, args ...any) {
-	*p = append(*p, Problem{Key: key, Message: fmt.Sprintf(format, args...)})
+	*p = append(*p, Problem{Key: key, Message: fmt.Sprintf(format, args...), recommended: recommendationAmong(args)})
 }
 
 // Under returns the problems with their keys moved below prefix.
@@ -64,7 +66,7 @@ func (p Problems) Err() error {
 	if len(p) > spelledOut {
 		lines = append(lines, fmt.Sprintf("and %d more", len(p)-spelledOut))
 	}
-	return &Error{Kind: Invalid, Message: strings.Join(lines, "\n"), Problems: p}
+	return &Error{Kind: Invalid, Message: strings.Join(lines, "\n"), Problems: p, recommended: p[len(p)-1].recommended}
 }
 
 // At returns an invalid error with a single problem.

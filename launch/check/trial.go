@@ -53,7 +53,7 @@ func (t *trial) submit(d launch.Description) string {
 	d.Resources = d.Resources.Or(t.options.Resources).Or(definitions.Resources{Walltime: "5m"})
 	d.Attributes, d.Modules = t.options.Attributes, t.options.Modules
 	t.awaited = "the scheduler to take the job"
-	ticket, err := t.launches.Register(t.ctx, "", &launch.Request{Launch: d}, func(string) {})
+	ticket, err := t.launches.Register(t.ctx, "", &launch.Request{Launch: d}, func(launch.Activity) {})
 	var job resourcemgr.Job
 	if err == nil {
 		job, err = ticket.Accepted(t.ctx)

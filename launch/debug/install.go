@@ -34,7 +34,7 @@ type Installer struct {
 	Shell transfer.Shell
 	// Host is for messages, and Directory is the manager's.
 	Host, Directory string
-	Progress        func(string)
+	Progress        func(size int64, message string)
 }
 
 // Relays holds the paths, on the host, of the relay for the login node and of that for compute nodes.
@@ -76,7 +76,7 @@ func (i Installer) install(ctx context.Context, folder string, present []string,
 	if slices.Contains(present, name) {
 		return path.Join(folder, name), nil
 	}
-	i.Progress(fmt.Sprintf("copying the debug relay to %s, once (%.0f MB)", i.Host, float64(len(program))/1e6))
+	i.Progress(int64(len(program)), fmt.Sprintf("copying the debug relay to %s, once", i.Host))
 	compressed, sink := io.Pipe()
 	defer compressed.Close()
 	go func() {

@@ -118,8 +118,8 @@ func (d *download) attempt(ctx context.Context, run Shell, f *Fetching, requests
 		}
 		if len(d.disputed) > 0 && !f.Overwrite {
 			clash := fault.Clash{Files: d.disputed, Remedies: []fault.Remedy{{Name: fault.Overwrite}}}
-			return fault.Clashing(clash, "this machine has its own version of %s, which would be lost; "+
-				"fetch to another folder, or give overwrite", List(d.disputed))
+			return fault.Clashing(clash, "this machine has its own version of %s, which would be lost", List(d.disputed)).
+				Advise(fault.FetchElsewhere, "fetch to another folder, or give overwrite")
 		}
 		return d.unpack(input)
 	})

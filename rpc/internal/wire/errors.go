@@ -28,7 +28,8 @@ type ErrorData struct {
 	// Job is the id of the job that a failed submission left behind.
 	Job string `json:"job,omitempty"`
 	// Conflict is set if a sync, a build or a fetch was refused, and can be made to go ahead.
-	Conflict *fault.Clash `json:"conflict,omitempty"`
+	Conflict *fault.Clash  `json:"conflict,omitempty"`
+	Advice   *fault.Advice `json:"advice,omitempty" jsonschema:"Set if the message ends with a next step that names a method or a param."`
 }
 
 var codes = map[fault.Kind]int{
@@ -62,7 +63,7 @@ func describe(err error) *jsonrpc2.Error {
 	case errors.Is(err, errRequest):
 		code, known.Kind = jsonrpc2.CodeInvalidRequest, fault.Invalid
 	}
-	data, _ := encode(ErrorData{known.Kind, known.Problems, known.Job, known.Clash}) // only strings and numbers
+	data, _ := encode(ErrorData{known.Kind, known.Problems, known.Job, known.Clash, known.Advice()}) // only strings and numbers
 	return &jsonrpc2.Error{Code: int64(code), Message: known.Message, Data: &data}
 }
 
