@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -20,9 +21,9 @@ var umask = func() string {
 	return fmt.Sprintf("SLIPWAY_UMASK=%04o", mask)
 }()
 
-// keepDescriptors keeps from jobs the pipes and locks that Slipway itself was handed,
-// since whoever handed them over would wait for the jobs' end.
-var keepDescriptors = sync.OnceFunc(func() {
+// hideDescriptors keeps jobs from inheriting the pipes and locks that Slipway itself
+// inherited, since whoever handed them over would wait for the jobs' end.
+var hideDescriptors = sync.OnceFunc(func() {
 	entries, _ := os.ReadDir("/dev/fd")
 	for _, entry := range entries {
 		if descriptor, err := strconv.Atoi(entry.Name()); err == nil && descriptor > 2 {
@@ -32,13 +33,13 @@ var keepDescriptors = sync.OnceFunc(func() {
 })
 
 func (l *local) Detach(ctx context.Context, command Command) (int, error) {
-	command.Env = append(command.Env, umask)
+	command.Env = append(slices.Clip(command.Env), umask)
 	cmd, err := l.prepare(context.WithoutCancel(ctx), command)
 	if err != nil {
 		return 0, err
 	}
 	children.start.Do(children.listen)
-	if err := cmd.Start(); err != nil {
+	if err := l.start(cmd, command); err != nil {
 		return 0, err
 	}
 	pid := cmd.Process.Pid

@@ -18,8 +18,6 @@ import (
 // Disk is this machine's file system.
 type Disk struct{}
 
-const maxSmallFile = 1<<20 + 1
-
 func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
@@ -27,13 +25,11 @@ func absent(err error) bool {
 // Write implements Files.
 func (Disk) Write(_ context.Context, files ...File) error {
 	for _, file := range files {
-		if _, err := os.Stat(file.Path); err == nil && file.Mode == Keep {
-			continue
+		err := write(file)
+		if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) {
+			return fault.New(fault.Conflict, "%w", err)
 		}
-		if err := os.MkdirAll(filepath.Dir(file.Path), 0o700); err != nil {
-			return err
-		}
-		if err := write(file); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -41,11 +37,17 @@ func (Disk) Write(_ context.Context, files ...File) error {
 }
 
 func write(file File) error {
+	if err := os.MkdirAll(filepath.Dir(file.Path), 0o700); err != nil {
+		return err
+	}
 	flags := os.O_WRONLY | os.O_CREATE | os.O_TRUNC
 	switch {
 	case strings.HasSuffix(file.Path, "/"):
 		return nil
 	case file.Mode == Keep:
+		if _, err := os.Stat(file.Path); err == nil {
+			return nil
+		}
 		return store.WriteFile(file.Path, file.Data, 0o600)
 	case file.Mode == Append:
 		flags = os.O_WRONLY | os.O_CREATE | os.O_APPEND
@@ -58,41 +60,44 @@ func write(file File) error {
 	return errors.Join(err, out.Close())
 }
 
-// open never waits, as opening a named pipe would. file is nil if there is no plain file.
-func open(path string) (file *os.File, info fs.FileInfo, err error) {
-	if info, err = os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, nil, fault.New(fault.Unsupported, "%s is not a plain file, so it cannot be read", path)
+// openPlain opens a plain file. It refuses any other, since opening a named pipe would wait.
+func openPlain(path string) (*os.File, fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, nil, err
 	}
-	if err == nil {
-		file, err = os.Open(path)
+	if !info.Mode().IsRegular() {
+		return nil, nil, NotPlain(path)
 	}
-	if err == nil {
-		// On NFS only the open file's size is sure to be fresh.
-		if info, err = file.Stat(); err != nil {
-			_ = file.Close()
-		}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
 	}
-	if absent(err) {
-		return nil, nil, nil
+	// On NFS only the open file's size is sure to be fresh.
+	info, err = file.Stat()
+	if err != nil {
+		_ = file.Close()
+		return nil, nil, err
 	}
-	return file, info, err
+	return file, info, nil
 }
 
 // Read implements Files.
 func (Disk) Read(_ context.Context, paths ...string) ([]jobscript.File, error) {
 	files := make([]jobscript.File, len(paths))
 	for i, path := range paths {
-		file, info, err := open(path)
+		file, info, err := openPlain(path)
+		if absent(err) {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
-		if file == nil {
-			continue
-		}
 		// The time must not be older than the last line that is read.
 		files[i].Modified = info.ModTime()
-		files[i].Data, err = io.ReadAll(io.LimitReader(file, min(info.Size(), maxSmallFile)))
-		if err = errors.Join(err, file.Close()); err != nil {
+		files[i].Data, err = io.ReadAll(io.LimitReader(file, min(info.Size(), MaxRead)))
+		err = errors.Join(err, file.Close())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -104,8 +109,11 @@ func (Disk) ReadAt(_ context.Context, path string, offset int64, limit int) ([]b
 	if path == os.DevNull {
 		return nil, 0, nil
 	}
-	file, info, err := open(path)
-	if file == nil || err != nil {
+	file, info, err := openPlain(path)
+	if absent(err) {
+		return nil, 0, nil
+	}
+	if err != nil {
 		return nil, 0, err
 	}
 	defer file.Close()
@@ -122,7 +130,8 @@ func (Disk) ReadAt(_ context.Context, path string, offset int64, limit int) ([]b
 
 // List implements Files.
 func (Disk) List(_ context.Context, path string) ([]string, error) {
-	folder, err := os.Open(path)
+	// With the slash, a named pipe is refused rather than waited for.
+	folder, err := os.Open(path + string(filepath.Separator))
 	if absent(err) {
 		return nil, nil
 	}
@@ -134,4 +143,10 @@ func (Disk) List(_ context.Context, path string) ([]string, error) {
 }
 
 // Remove implements Files.
-func (Disk) Remove(_ context.Context, path string) error { return os.RemoveAll(path) }
+func (Disk) Remove(_ context.Context, path string) error {
+	err := os.RemoveAll(path)
+	if absent(err) {
+		return nil
+	}
+	return err
+}

@@ -3,22 +3,28 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
-	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/jobscript"
 )
+
+// MaxRead is the most that Read returns of one file.
+const MaxRead = 64 << 20
+
+// defaultTimeout is for a command that names none.
+const defaultTimeout = 2 * time.Minute
 
 // Files is a host's file system.
 type Files interface {
 	// Write makes private files, and the folders above them.
 	Write(ctx context.Context, files ...File) error
-	// Read returns small files. One that is absent is zero.
+	// Read returns up to MaxRead bytes of each plain file. One that is absent is zero.
 	Read(ctx context.Context, paths ...string) ([]jobscript.File, error)
 	// ReadAt returns up to limit bytes of a plain file, and its size. A negative
 	// offset counts from the end. An absent file is empty.
@@ -55,7 +61,8 @@ type Host interface {
 	// Converse is Stream for a command, which gets the manager's setup.
 	Converse(ctx context.Context, command Command, stdin io.Reader, stdout io.Writer) (Result, error)
 	// Watch removes the files that appear in a folder, and then passes their names
-	// to take, until ctx ends. While none is expected, it may look seldom.
+	// to take, until ctx ends. It leaves folders and hidden files alone. While no
+	// file is expected, it may look seldom.
 	Watch(ctx context.Context, folder string, expected func() bool, take func(names []string)) error
 }
 
@@ -85,7 +92,8 @@ type Command struct {
 	Stdin string
 	// Env holds NAME=value. Unset holds names, where a final * stands for any ending.
 	Env, Unset []string
-	Timeout    time.Duration
+	// Timeout bounds Run. It is two minutes by default.
+	Timeout time.Duration
 	// BeforeSetup is for the environment as it was before the manager's setup.
 	BeforeSetup bool
 }
@@ -95,6 +103,7 @@ type Result struct {
 	ExitCode int
 	// Killed is whether a signal ended it, so that its exit code is not an answer.
 	Killed bool
+	// Stderr may have lost the newlines at its end.
 	Stderr string
 }
 
@@ -105,15 +114,8 @@ type Terminal interface {
 	Resize(rows, columns int) error
 }
 
-// NotInstalled is the error for a command whose program the host does not have.
-type NotInstalled struct{ Program, Host string }
-
-func (e *NotInstalled) Error() string {
-	return e.Program + " is not installed on " + e.Host + ", or not in PATH there; a manager's setup can add its folder"
-}
-
-// Unwrap gives the error its kind.
-func (e *NotInstalled) Unwrap() error { return &fault.Error{Kind: fault.Unreachable} }
+// TimeLimit returns how long Run lets the command take.
+func (c *Command) TimeLimit() time.Duration { return cmp.Or(c.Timeout, defaultTimeout) }
 
 // Hides reports whether Unset covers a variable, given as NAME=value.
 func (c *Command) Hides(variable string) bool { return shell.Hides(c.Unset, variable) }

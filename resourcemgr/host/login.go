@@ -22,8 +22,9 @@ type Surroundings struct {
 const limitsMark, variablesMark = "slipway-limits-follow", "slipway-variables-follow"
 
 // ReportSurroundings is a shell's last command, in sh, csh and fish alike.
-const ReportSurroundings = `/bin/sh -c 'echo ` + limitsMark + `; echo umask $(umask); for k in s c n l; do echo ulimit -S -$k $(ulimit -S -$k); done; echo ` +
-	variablesMark + `'; exec /usr/bin/env -0`
+const ReportSurroundings = `/bin/sh -c 'echo ` + limitsMark + `; echo umask $(umask); ` +
+	`for k in s c n l; do echo ulimit -S -$k $(ulimit -S -$k); done; ` +
+	`echo ` + variablesMark + `'; exec /usr/bin/env -0`
 
 var limitLine = regexp.MustCompile(`(?m)^(umask|ulimit -S -[a-z]) \w+\n`)
 
@@ -41,31 +42,52 @@ func ReadSurroundings(output string) (s Surroundings, found bool) {
 // SetUp returns the surroundings of a login shell that has run setup. The shell is
 // bash, where there is one, unless another is named.
 func SetUp(ctx context.Context, h Host, named, setup string) (Surroundings, error) {
-	program, err := shell.Path(named).Expand(h.Getenv)
+	program, err := chooseShell(ctx, h, named)
 	if err != nil {
-		return Surroundings{}, fault.At("shell", "%v", err)
+		return Surroundings{}, err
 	}
-	if program == "" {
-		missing, err := h.Lacks(ctx, "bash")
-		if program = "bash"; err != nil {
-			return Surroundings{}, err
-		} else if len(missing) > 0 {
-			program = "/bin/sh"
-		}
-	}
-	// Debian's profile replaces PATH.
-	argv := []string{program, "-l", "-c", "PATH=$SLIPWAY_PATH:$PATH\n" + setup + "\n\n[ $? = 0 ] || exit\n" + ReportSurroundings}
-	if strings.HasSuffix(program, "csh") {
-		argv = []string{program, "-c", setup + "\n\nif ($status) exec false\n" + ReportSurroundings}
+	command := Command{
+		Argv:    setupArgv(program, setup),
+		Env:     []string{"SLIPWAY_PATH=" + h.Getenv("PATH")},
+		Timeout: time.Minute,
 	}
 	var stdout strings.Builder
-	result, err := h.Run(ctx, Command{Argv: argv, Env: []string{"SLIPWAY_PATH=" + h.Getenv("PATH")}, Timeout: time.Minute}, &stdout)
+	result, err := h.Run(ctx, command, &stdout)
 	if err != nil {
 		return Surroundings{}, fault.New(fault.Unreachable, "the manager's shell failed on %s: %w", h.Name(), err)
 	}
-	surroundings, reached := ReadSurroundings(stdout.String())
-	if !reached || result.ExitCode != 0 {
-		return Surroundings{}, fault.At("setup", "the manager's setup failed on %s: %s", h.Name(), cmp.Or(strings.TrimSpace(result.Stderr), "its last line did not succeed"))
+	surroundings, reported := ReadSurroundings(stdout.String())
+	if !reported || result.ExitCode != 0 {
+		reason := cmp.Or(strings.TrimSpace(result.Stderr), "its last line did not succeed")
+		return Surroundings{}, fault.At("setup", "the manager's setup failed on %s: %s", h.Name(), reason)
 	}
 	return surroundings, nil
+}
+
+func chooseShell(ctx context.Context, h Host, named string) (string, error) {
+	program, err := shell.Path(named).Expand(h.Getenv)
+	if err != nil {
+		return "", fault.At("shell", "%v", err)
+	}
+	if program != "" {
+		return program, nil
+	}
+	missing, err := h.Lacks(ctx, "bash")
+	if err != nil {
+		return "", err
+	}
+	if len(missing) > 0 {
+		return "/bin/sh", nil
+	}
+	return "bash", nil
+}
+
+// setupArgv returns a command that runs setup and, if that succeeds, reports its surroundings.
+func setupArgv(program, setup string) []string {
+	if strings.HasSuffix(program, "csh") {
+		return []string{program, "-c", setup + "\n\nif ($status) exec false\n" + ReportSurroundings}
+	}
+	// Debian's profile replaces PATH.
+	script := "PATH=$SLIPWAY_PATH:$PATH\n" + setup + "\n\n[ $? = 0 ] || exit\n" + ReportSurroundings
+	return []string{program, "-l", "-c", script}
 }

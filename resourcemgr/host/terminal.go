@@ -35,7 +35,10 @@ func (l *local) Terminal(ctx context.Context, command Command) (Terminal, error)
 	defer master.Close()
 	// Only a descriptor that does not block can have a deadline, or be closed while it is read.
 	descriptor, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err = errors.Join(err, syscall.SetNonblock(descriptor, true)); err != nil {
+	if err == nil {
+		err = syscall.SetNonblock(descriptor, true)
+	}
+	if err != nil {
 		return nil, errors.Join(err, cmd.Process.Kill(), cmd.Wait())
 	}
 	t := &terminal{File: os.NewFile(uintptr(descriptor), "terminal"), process: cmd.Process, exited: make(chan struct{})}
@@ -69,11 +72,13 @@ func (t *terminal) Resize(rows, columns int) error {
 		return err
 	}
 	size := &unix.Winsize{Row: uint16(rows), Col: uint16(columns)}
-	closed := control.Control(func(descriptor uintptr) { err = unix.IoctlSetWinsize(int(descriptor), unix.TIOCSWINSZ, size) })
-	return errors.Join(closed, err)
+	errClosed := control.Control(func(descriptor uintptr) {
+		err = unix.IoctlSetWinsize(int(descriptor), unix.TIOCSWINSZ, size)
+	})
+	return errors.Join(errClosed, err)
 }
 
-// Close hangs up, and then insists.
+// Close hangs up the terminal. A command that goes on gets SIGTERM, and then SIGKILL.
 func (t *terminal) Close() error {
 	err := t.File.Close()
 	for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM, syscall.SIGKILL} {

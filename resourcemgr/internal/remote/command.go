@@ -1,10 +1,8 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -18,8 +16,11 @@ import (
 	"slipway/resourcemgr/host"
 )
 
-// notInstalled is all that slipway_need says.
-const notInstalled = "slipway-not-installed"
+// All that slipway_need and slipway_input say when they refuse to start a command.
+const (
+	notInstalled = "slipway-not-installed"
+	noInput      = "slipway-no-input"
+)
 
 // killed reports whether a status stands for a signal up to TERM, or for XCPU. A shell
 // cannot tell those from exit codes, but schedulers use higher ones: PBS's start at 153.
@@ -76,7 +77,7 @@ func (h *machine) invoke(verb string, command host.Command) string {
 	dirs := slices.DeleteFunc(slices.Clone(command.Dirs), func(dir string) bool { return !strings.HasPrefix(dir, "/") })
 	code.WriteString(line("slipway_enter", dirs...) + line("slipway_need", command.Argv[0]))
 	if command.Stdin != "" {
-		code.WriteString("exec <" + shellescape.Quote(command.Stdin) + "\n")
+		code.WriteString(line("slipway_input", command.Stdin))
 	}
 	return code.String() + line("set --", command.Argv...) + `eval "` + verb + ` $slipway_odd \"\$@\""`
 }
@@ -85,17 +86,28 @@ func (h *machine) invoke(verb string, command host.Command) string {
 // variables are sent once for each shell, and never show among a program's arguments.
 func (h *machine) within(ctx context.Context, command host.Command, body string, stdout io.Writer) (reply, error) {
 	name, definition := h.define(command)
-	result, err := h.link.alone(ctx, cmp.Or(command.Timeout, filePatience), func(w *worker) request {
+	result, err := h.link.alone(ctx, command.TimeLimit(), func(w *worker) request {
 		r := request{body: body, stdout: stdout}
 		if w.defined[name] != definition {
 			r.prelude, w.defined[name] = definition, definition
 		}
 		return r
 	})
-	if err == nil && result.stderr == notInstalled {
-		err = &host.NotInstalled{Program: command.Argv[0], Host: h.Name()}
+	if err != nil {
+		return reply{}, err
 	}
-	return result, err
+	return result, h.startError(command, result.stderr)
+}
+
+// startError returns the error that a command's stderr stands for, if command.sh did not start it.
+func (h *machine) startError(command host.Command, stderr string) error {
+	switch stderr {
+	case notInstalled:
+		return &host.NotInstalled{Program: command.Argv[0], Host: h.Name()}
+	case noInput:
+		return host.NoInput(command, h.Name())
+	}
+	return nil
 }
 
 func (h *machine) failure(command host.Command, result reply) error {
@@ -106,7 +118,7 @@ func (h *machine) Run(ctx context.Context, command host.Command, stdout io.Write
 	result, err := h.within(ctx, command, h.invoke("exec", command), stdout)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return host.Result{}, fmt.Errorf("%s gave no answer within %v: %w", command.Argv[0], command.Timeout, err)
+		return host.Result{}, host.NoAnswer(command, err)
 	case err != nil:
 		return host.Result{}, err
 	}
@@ -132,7 +144,7 @@ func (h *machine) Lacks(ctx context.Context, programs ...string) ([]string, erro
 	}
 	var stdout strings.Builder
 	_, body := h.surroundings(host.Command{})
-	body += "\n" + line("for slipway_name in", programs...) + `do command -v "$slipway_name" >/dev/null || printf '%s\0' "$slipway_name"; done`
+	body += "\n" + line("slipway_lacks", programs...)
 	_, err := h.within(ctx, host.Command{}, body, &stdout)
 	return names([]byte(stdout.String())), err
 }

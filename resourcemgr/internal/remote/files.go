@@ -69,7 +69,7 @@ func (h *machine) fileError(what string, result reply) error {
 	case result.status == 0:
 		return nil
 	case result.status == notPlain:
-		return fault.New(fault.Unsupported, "%s is not a plain file, so it cannot be read", strings.TrimPrefix(words, "."))
+		return host.NotPlain(strings.TrimPrefix(words, "."))
 	// dash has the last of these for any write that fails.
 	case strings.Contains(words, "No space left") || strings.Contains(words, "quota") || strings.Contains(words, "I/O error"):
 		return fault.New(fault.Limit, "cannot %s on %s: %s; free some space there and try again", what, h.Name(), words)
@@ -99,7 +99,7 @@ func format(data []byte) string {
 func (h *machine) Write(ctx context.Context, files ...host.File) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(file host.File) bool {
 		at, known := h.kept.Load(file.Path)
-		return known && time.Since(at.(time.Time)) < keptFor
+		return file.Mode == host.Keep && known && time.Since(at.(time.Time)) < keptFor
 	})
 	if len(files) == 0 {
 		return nil
@@ -164,9 +164,13 @@ func unpack(archive []byte, into map[string]jobscript.File) error {
 		if err != nil {
 			return err
 		}
-		data, err := io.ReadAll(entries)
+		data, err := io.ReadAll(io.LimitReader(entries, host.MaxRead))
 		if err != nil {
 			return err
+		}
+		// tar sends the contents only once, however many names the file has.
+		if header.Typeflag == tar.TypeLink {
+			data = into[path.Clean("/"+header.Linkname)].Data
 		}
 		into[path.Clean("/"+header.Name)] = jobscript.File{Data: data, Modified: header.ModTime}
 	}
@@ -214,5 +218,10 @@ func (h *machine) List(ctx context.Context, folder string) ([]string, error) {
 
 func (h *machine) Remove(ctx context.Context, name string) error {
 	_, err := h.onFiles(ctx, "remove "+name, line("exec rm -rf", name))
+	for kept := range h.kept.Range {
+		if strings.HasPrefix(kept.(string)+"/", path.Clean(name)+"/") {
+			h.kept.Delete(kept)
+		}
+	}
 	return err
 }

@@ -18,7 +18,11 @@ func (h *machine) Stream(ctx context.Context, script string, stdin io.Reader, st
 }
 
 func (h *machine) Converse(ctx context.Context, command host.Command, stdin io.Reader, stdout io.Writer) (host.Result, error) {
-	return h.stream(ctx, h.become(command), stdin, stdout)
+	result, err := h.stream(ctx, h.become(command), stdin, stdout)
+	if err != nil {
+		return result, err
+	}
+	return result, h.startError(command, result.Stderr)
 }
 
 // become returns a script that turns a new shell into a command.
@@ -39,8 +43,8 @@ func (h *machine) stream(ctx context.Context, script string, stdin io.Reader, st
 		}
 		_ = c.stdin.Close()
 	}()
-	out, copied := &gate{to: stdout}, make(chan error, 1)
-	defer out.shut()
+	out, copied := host.NewGate(stdout), make(chan error, 1)
+	defer out.Shut()
 	go func() {
 		_, err := io.Copy(out, c.stdout)
 		if err == nil {

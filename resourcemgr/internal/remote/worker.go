@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"slipway/resourcemgr/host"
 )
 
 // guard starts the shell behind a cat, which sees the end of input even while a command
@@ -90,8 +92,8 @@ type reply struct {
 
 // call runs a request. Once it has returned, nothing more is written to stdout.
 func (w *worker) call(ctx context.Context, r request) (reply, error) {
-	out := &gate{to: r.stdout}
-	defer out.shut()
+	out := host.NewGate(r.stdout)
+	defer out.Shut()
 	var result reply
 	done := make(chan error, 1)
 	go func() { done <- w.exchange(r, out, &result) }()
@@ -167,25 +169,4 @@ func copyUntil(to io.Writer, from *bufio.Reader, mark string) error {
 		_, _ = to.Write(piece)
 		newline = whole
 	}
-}
-
-// gate passes writes on until it is shut.
-type gate struct {
-	mu sync.Mutex
-	to io.Writer
-}
-
-func (g *gate) Write(data []byte) (int, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.to == nil {
-		return len(data), nil
-	}
-	return g.to.Write(data)
-}
-
-func (g *gate) shut() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.to = nil
 }

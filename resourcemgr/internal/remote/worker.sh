@@ -105,21 +105,39 @@ slipway_read_at() {
 }
 
 slipway_list() {
-	cd "$1" 2>/dev/null || return 0
+	[ -d "$1" ] || return 0
+	cd "$1" || exit 1
+	[ -r . ] || { echo Permission denied >&2 && exit 1; }
 	for slipway_file in * .[!.]* ..?*; do
-		[ ! -e "$slipway_file" ] || printf '%s\0' "$slipway_file"
+		if [ -e "$slipway_file" ] || [ -h "$slipway_file" ]; then printf '%s\0' "$slipway_file"; fi
 	done
 }
 
-# Looks into a folder up to $2 times, and removes and prints the names that it finds.
+slipway_any_file() {
+	for slipway_file; do
+		[ ! -f "$slipway_file" ] || return 0
+	done
+	return 1
+}
+
+# slipway_but_folders PREFIX NAME... prints the names that are not folders, each after the prefix.
+slipway_but_folders() {
+	slipway_prefix=$1
+	shift
+	for slipway_file; do
+		[ -d "$slipway_file" ] || printf '%s\0' "$slipway_prefix$slipway_file"
+	done
+}
+
+# Looks into a folder up to $2 times, and removes the files that it finds and prints their names.
 slipway_take() {
 	slipway_folder "$1"
 	cd "$1" || exit
 	slipway_rounds=$2 slipway_round=0
-	until set -- * && [ -e "$1" ]; do
+	until set -- * && slipway_any_file "$@"; do
 		[ $((slipway_round += 1)) -lt "$slipway_rounds" ] || return 0
 		if [ "$slipway_round" -le 5 ]; then sleep 0.03; else sleep 0.15; fi || sleep 1
 	done
-	printf './%s\0' "$@" | xargs -0 rm -f || exit
-	printf '%s\0' "$@"
+	slipway_but_folders ./ "$@" | xargs -0 rm -f || exit
+	slipway_but_folders '' "$@"
 }
