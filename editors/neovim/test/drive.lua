@@ -1,4 +1,4 @@
--- The user of a headless Neovim, for cmd/slipway/clients_test.go. It types $COMMAND, and writes what it saw to
+-- The user of a headless Neovim, for e2e/editors/clients_test.go. It types $COMMAND, and writes what it saw to
 -- seen.json once the run is done or an error is shown. Lua's own errors end Neovim with the code 1.
 local seen = { notices = '' }
 

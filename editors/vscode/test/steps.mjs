@@ -1,4 +1,4 @@
-// A new user's first hour, in real VS Code and on real Slurm. cmd/slipway/vscode_test.go sets both up, and starts this.
+// A new user's first hour, in real VS Code and on real Slurm. e2e/editors/vscode_test.go sets both up, and starts this.
 import assert from "node:assert/strict";
 import console from "node:console";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";

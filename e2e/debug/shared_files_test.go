@@ -1,0 +1,60 @@
+//go:build linux
+
+package debug
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"slipway/e2e/internal/debugtest"
+	st "slipway/e2e/internal/slipwaytest"
+)
+
+func TestRanksThatGiveUpNeverEmptyTheReason(t *testing.T) {
+	c := st.Serve(t)
+	s := debugtest.BeginLaunch(c, "mpich", "ranks.c", 2, M{"debug": M{"grace": "30s"}})
+	// This leaves a longer line than the one that they write.
+	s.Do("restart", nil)
+	directory := c.Do("job/get", M{"id": s.Job}).Directory
+	for _, name := range []string{"/round", "/ranks/0", "/ranks/1"} {
+		st.ForbidTruncation(t, directory+name)
+	}
+	s.RunTo("first")
+	s.Stops("breakpoint", 0, 1)
+	s.Kill()
+	job := c.Wait(s.Job)
+	assert.Equal(t, []string{"cancelled", "abandoned"}, []string{job.State, job.Reason})
+}
+
+func TestASessionOutlastsTheLateEndOfAnEarlierOne(t *testing.T) {
+	c := st.Serve(t)
+	first := debugtest.BeginLaunch(c, "mpich", "ranks.c", 2)
+	first.RunTo("first")
+	first.Stops("breakpoint", 0, 1)
+	door := c.Do("job/get", M{"id": first.Job}).Directory + "/debug/door"
+	st.ForbidTruncation(t, door)
+	opened := st.ReadFile(door)
+	first.Kill()
+	st.Until(t, "the first hub's end", func() bool { return st.ReadFile(door) != opened })
+	closed := st.ReadFile(door)
+	require.NotContains(t, closed, "secret")
+
+	for range 2 {
+		later := debugtest.Begin(c.Open(), "attach", first.Source, M{"job": first.Job})
+		later.RunTo("barrier")
+		later.Stops("breakpoint", 0, 1)
+		opened = st.ReadFile(door)
+		// As if the first hub had stalled since it found the door to be its own.
+		file, err := os.OpenFile(door, os.O_WRONLY, 0)
+		require.NoError(t, err)
+		_, err = fmt.Fprintf(file, "%-*s", len(opened), closed)
+		require.NoError(t, err)
+		require.NoError(t, file.Close())
+		st.Until(t, "the door to open again", func() bool { return st.ReadFile(door) == opened })
+		assert.Equal(t, "0-1: 2", later.Console("size"))
+	}
+}

@@ -1,0 +1,270 @@
+//go:build linux
+
+package fault
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"slipway/e2e/internal/remotetest"
+	st "slipway/e2e/internal/slipwaytest"
+	"slipway/e2e/internal/slurmtest"
+)
+
+var (
+	faultSeed = flag.Uint64("fault.seed", 1, "chooses the fault run's jobs and faults; 0 takes a new seed")
+	faultJobs = flag.Int("fault.jobs", 64, "the number of jobs in the fault run")
+	faultTime = flag.Duration("fault.time", 20*time.Minute, "the fault run fails if its jobs have not ended by then")
+)
+
+const (
+	// burstSize jobs are submitted together, and one fault strikes among them.
+	burstSize = 8
+	// mostVictims are under way at once.
+	mostVictims = 48
+)
+
+// faultRun is two Slipway processes with one state folder, a Slurm behind two gateways, and what befalls them.
+type faultRun struct {
+	t       *testing.T
+	ctx     context.Context
+	laptop  *remotetest.Laptop
+	Cluster *slurmtest.Cluster
+	// completions is Slurm's own log of the jobs' ends.
+	completions string
+	// unanswered counts the submissions that each process has in hand.
+	unanswered [2]atomic.Int64
+	faults     []mishap
+	// healing holds when each fault that lasts is to end, by its name.
+	healing map[string]time.Time
+
+	mu      sync.Mutex
+	serving [2]*st.Client
+	served  []*st.Client
+	// ends holds every final state that a client was told of, by job.
+	ends  map[string][]st.Job
+	tally map[string]int
+}
+
+// The seed fixes the jobs, the faults and their order. What a fault interrupts is up to the machine's timing.
+func TestFaultRun(t *testing.T) {
+	t.Parallel()
+	seed := *faultSeed
+	if seed == 0 {
+		seed = rand.Uint64N(1e9) + 1
+	}
+	t.Logf("-fault.seed=%d -fault.jobs=%d", seed, *faultJobs)
+	require.GreaterOrEqual(t, *faultJobs, 8*burstSize, "there must be room for each kind of fault twice")
+	random := rand.New(rand.NewPCG(seed, 0))
+	victims, r, began := planVictims(random, *faultJobs), newFaultRun(t), time.Now()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		var lines []string
+		for _, name := range slices.Sorted(maps.Keys(r.tally)) {
+			lines = append(lines, fmt.Sprintf("%6d %s", r.tally[name], name))
+		}
+		t.Logf("after %v:\n%s", time.Since(began).Round(time.Second), strings.Join(lines, "\n"))
+	}()
+	r.drive(random, victims)
+	r.judge(victims)
+	for _, fault := range r.faults {
+		assert.Positive(t, r.tally[fault.name+", with submissions in flight"], fault.name)
+	}
+}
+
+func newFaultRun(t *testing.T) *faultRun {
+	r := &faultRun{t: t, completions: filepath.Join(t.TempDir(), "completions"), healing: map[string]time.Time{}, ends: map[string][]st.Job{}, tally: map[string]int{}}
+	// A job that ends while the controller is down keeps its core for a quarter of a minute, so cores are shared.
+	cluster, chain := slurmtest.StartBehindGateways(t, "PartitionName=wide Nodes=ALL OverSubscribe=FORCE:16", "JobCompType=jobcomp/filetxt", "JobCompLoc="+r.completions)
+	r.Cluster, r.laptop = cluster, remotetest.NewLaptop(t, chain, M{"definition": "slurm", "pollInterval": "2s"})
+	r.laptop.QuickKeepalives()
+	r.laptop.Put("victim.sh", victimScript)
+	r.serving = [2]*st.Client{r.laptop.Client, r.laptop.Serve()}
+	r.served, r.faults = slices.Clone(r.serving[:]), r.mishaps()
+	return r
+}
+
+// mishap is a kind of fault. One that can be healed is, at a random time within lasts.
+type mishap struct {
+	name                  string
+	prepare, strike, heal func()
+	lasts                 time.Duration
+}
+
+func (r *faultRun) mishaps() []mishap {
+	chain := r.laptop.Chain
+	return []mishap{
+		{name: "fault: Slipway killed", strike: r.kill},
+		{name: "fault: link cut", strike: func() { chain.Refuse(true); chain.Cut() }, heal: func() { chain.Refuse(false) }, lasts: time.Second},
+		// What the dead link has started goes on, even beside the next link.
+		{name: "fault: link frozen, then cut", strike: chain.Freeze, heal: chain.Cut, lasts: 8 * time.Second},
+		{name: "fault: controller stopped", prepare: r.stopLaunches, strike: r.Cluster.StopController, heal: r.Cluster.StartController, lasts: 8 * time.Second},
+	}
+}
+
+// kill replaces the process that has the most in hand.
+func (r *faultRun) kill() {
+	process := 0
+	if r.unanswered[1].Load() > r.unanswered[0].Load() {
+		process = 1
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.serving[process].Kill()
+	r.serving[process] = r.laptop.Serve()
+	r.served = append(r.served, r.serving[process])
+}
+
+// stopLaunches keeps Slurm from starting jobs until its controller restarts. A controller that stops
+// as it launches a job can lose the launch, and then calls the job running though nothing runs.
+func (r *faultRun) stopLaunches() {
+	r.Cluster.Run("scontrol", "update", "PartitionName=wide", "State=DOWN")
+	r.until(func() bool {
+		running, diary := r.Cluster.Run("squeue", "--noheader", "--states=RUNNING", "--format=%j/%K"), r.laptop.Get("diary")
+		return !slices.ContainsFunc(strings.Fields(running), func(id string) bool {
+			return !strings.Contains(diary, strings.TrimSuffix(id, "/N/A")+" start")
+		})
+	})
+}
+
+// drive returns when every job's user is done, or the time is up, and every fault is healed.
+func (r *faultRun) drive(random *rand.Rand, victims []*victim) {
+	var users sync.WaitGroup
+	var working atomic.Int64
+	var stop context.CancelFunc
+	r.ctx, stop = context.WithTimeout(r.t.Context(), *faultTime)
+	defer func() {
+		stop()
+		r.until(func() bool { return true })
+		for _, c := range r.serving {
+			c.Kill()
+		}
+		users.Wait()
+	}()
+	var deck []int
+	for burst := range slices.Chunk(victims, burstSize) {
+		if len(deck) == 0 {
+			deck = random.Perm(len(r.faults))
+		}
+		fault := r.faults[deck[0]]
+		deck = deck[1:]
+		// One burst in three may meet the last faults still unhealed.
+		overlaps := random.IntN(3) == 0
+		r.until(func() bool {
+			return working.Load() <= mostVictims-burstSize && r.healing[fault.name].IsZero() && (overlaps || (len(r.healing) == 0 && r.inFlight() == 0))
+		})
+		if fault.prepare != nil {
+			fault.prepare()
+		}
+		for _, v := range burst {
+			working.Add(1)
+			users.Go(func() {
+				defer working.Add(-1)
+				(&user{faultRun: r, victim: v}).work()
+			})
+		}
+		if r.ctx.Err() != nil {
+			continue
+		}
+		// The fault comes at a random moment, or else before the last submissions are answered.
+		moment := time.Now().Add(time.Duration(random.IntN(600)) * time.Millisecond)
+		r.until(func() bool {
+			waiting := 0
+			for _, v := range burst {
+				select {
+				case <-v.accepted:
+				default:
+					waiting++
+				}
+			}
+			return waiting == 0 || (r.inFlight() > 0 && (waiting <= 3 || time.Now().After(moment)))
+		})
+		if r.count(fault.name); r.inFlight() > 0 {
+			r.count(fault.name + ", with submissions in flight")
+		}
+		if fault.strike(); fault.heal != nil {
+			r.healing[fault.name] = time.Now().Add(time.Duration(random.Int64N(int64(fault.lasts))))
+		}
+	}
+	r.until(func() bool { return working.Load() == 0 && len(r.healing) == 0 })
+	assert.NoError(r.t, r.ctx.Err(), "%d jobs have not ended within -fault.time", working.Load())
+}
+
+func (r *faultRun) inFlight() int64 { return r.unanswered[0].Load() + r.unanswered[1].Load() }
+
+// until heals the faults that are due while it waits. When the time is up it heals all.
+func (r *faultRun) until(holds func() bool) {
+	for {
+		over := !r.pause(2 * time.Millisecond)
+		for _, fault := range r.faults {
+			if due, struck := r.healing[fault.name]; struck && (over || time.Now().After(due)) {
+				delete(r.healing, fault.name)
+				fault.heal()
+			}
+		}
+		if over || holds() {
+			return
+		}
+	}
+}
+
+// pause reports whether there is time left.
+func (r *faultRun) pause(d time.Duration) bool {
+	select {
+	case <-r.ctx.Done():
+	case <-time.After(d):
+	}
+	return r.ctx.Err() == nil
+}
+
+func (r *faultRun) request(process int, method string, params M) (reply st.Message, replied bool) {
+	r.mu.Lock()
+	c := r.serving[process]
+	r.mu.Unlock()
+	id := c.Send(method, params)
+	if method == "job/submit" {
+		r.unanswered[process].Add(1)
+		defer r.unanswered[process].Add(-1)
+	}
+	switch reply, replied = c.ReplyOrEnd(id); {
+	case !replied:
+		r.count(method + ": reply lost")
+	case reply.Error != nil:
+		r.count(method + ": " + reply.Error.Data.Kind)
+	}
+	return reply, replied
+}
+
+func (r *faultRun) count(what string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tally[what]++
+}
+
+// leftovers lists what runs on the laptop, the login node and the nodes.
+func (r *faultRun) leftovers() []string {
+	all := slices.Concat(r.laptop.Chain.Processes(), r.Cluster.Processes("n1"), r.Cluster.Processes("n2"))
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		if env, _ := os.ReadFile(folder + "/environ"); strings.Contains(string(env), "XDG_STATE_HOME="+filepath.Dir(r.laptop.State)+"\x00") {
+			words, _ := os.ReadFile(folder + "/cmdline")
+			all = append(all, "laptop: "+strings.ReplaceAll(string(words), "\x00", " "))
+		}
+	}
+	return all
+}

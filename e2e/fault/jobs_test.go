@@ -1,0 +1,174 @@
+//go:build linux
+
+package fault
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	st "slipway/e2e/internal/slipwaytest"
+)
+
+// victimScript is the program of each job of the fault run. It takes a time to sleep and an end,
+// such as "exit 3", "signal KILL" or "task", and says in a file of its own what it does.
+const victimScript = `say() { echo "$1${SLURM_ARRAY_TASK_ID:+/$SLURM_ARRAY_TASK_ID} $2" >>diary; }
+say "$1" start
+sleep "$2"
+[ "$3" != task ] || set -- "$1" "$2" exit "$((SLURM_ARRAY_TASK_ID / 2))"
+say "$1" "$3 $4"
+[ "$3" != exit ] || exit "$4"
+ulimit -c 0
+kill -s "$4" $$
+`
+
+// victim is one job of the fault run, and how its user behaves.
+type victim struct {
+	id     string
+	launch M
+	tasks  int
+	// parent is a job that must end first, and with success if needsSuccess.
+	parent       *victim
+	needsSuccess bool
+	// cancelAt is the state after which the user cancels it, if at all, and cancelDelay how long after.
+	cancelAt    string
+	cancelDelay time.Duration
+	// twice is whether both processes are given it at once. A quitter does not repeat a submission that fails.
+	twice, quitter bool
+	// first is the process that it is given to. Each later request goes to the other one than the last.
+	first int
+
+	// accepted closes when its submission is settled, and the rest is set when its user is done.
+	accepted              chan struct{}
+	cancelled, unrecorded bool
+}
+
+func planVictims(random *rand.Rand, count int) (all []*victim) {
+	var parents []*victim
+	for n := range count {
+		v := &victim{id: fmt.Sprint("j", n), first: random.IntN(2), accepted: make(chan struct{})}
+		v.launch = M{"manager": "forge", "name": v.id, "program": "sh", "resources": M{"queue": "wide"}}
+		sleep, end := fmt.Sprintf("%.2f", 2*random.Float64()*random.Float64()), []string{"exit", "0"}
+		switch random.IntN(4) {
+		case 0:
+			end[1] = []string{"1", "3", "125", "137", "143", "255"}[random.IntN(6)]
+		case 1:
+			end = []string{"signal", []string{"KILL", "SEGV", "TERM", "ABRT"}[random.IntN(4)]}
+		}
+		v.cancelDelay = time.Duration(random.IntN(500)) * time.Millisecond
+		switch kind := random.IntN(20); {
+		case kind < 2:
+			sleep, v.cancelAt = "86400", []string{"submitting", "queued", "running"}[random.IntN(3)]
+		case kind < 3:
+			v.launch["hold"], v.cancelAt = true, "queued"
+		case kind < 5:
+			// This cancel races with the job's own end.
+			v.cancelAt = "running"
+		case kind < 6:
+			v.tasks, end = 2+random.IntN(2), []string{"task"}
+			v.launch["array"] = fmt.Sprint("0-", v.tasks-1)
+		case kind < 8 && len(parents) > 0:
+			v.parent, v.needsSuccess = parents[len(parents)-1], kind == 6
+			v.launch["after"] = []M{{"id": v.parent.id, "on": map[bool]string{true: "success", false: "any"}[v.needsSuccess]}}
+		case kind < 12:
+			v.quitter = true
+		default:
+			v.twice, parents = kind < 14, append(parents, v)
+		}
+		v.launch["args"] = append([]string{"victim.sh", v.id, sleep}, end...)
+		all = append(all, v)
+	}
+	return all
+}
+
+// user sees one job to its end, as a careful script would.
+type user struct {
+	*faultRun
+	*victim
+	turn int
+}
+
+// ask makes one request. A reply that is lost, or says that the cluster is out of reach, gives the outcome "failed".
+func (u *user) ask(method string, params M) (job st.Job, outcome string) {
+	u.turn++
+	reply, replied := u.request((u.first+u.turn)%2, method, params)
+	switch {
+	case !replied:
+		return job, "failed"
+	case reply.Error == nil:
+		if err := json.Unmarshal(reply.Result, &job); err != nil {
+			u.t.Error(err)
+		}
+		u.told(job)
+		return job, "ok"
+	case reply.Error.Data.Kind == "notFound" && method != "job/submit":
+		return job, "notFound"
+	case reply.Error.Data.Kind != "unreachable":
+		u.t.Errorf("%s of %s: %s: %s", method, u.id, reply.Error.Data.Kind, reply.Error.Message)
+	}
+	return job, "failed"
+}
+
+// insist repeats a request until it has an answer, or the time is up.
+func (u *user) insist(method string, params M) (job st.Job, outcome string) {
+	for job, outcome = u.ask(method, params); outcome == "failed" && u.pause(200*time.Millisecond); {
+		job, outcome = u.ask(method, params)
+	}
+	return job, outcome
+}
+
+func (u *user) submit() {
+	defer close(u.accepted)
+	request := M{"id": u.id, "launch": u.launch}
+	if u.parent != nil {
+		<-u.parent.accepted
+	}
+	if u.twice {
+		var twin sync.WaitGroup
+		defer twin.Wait()
+		twin.Go(func() { (&user{u.faultRun, u.victim, 1}).ask("job/submit", request) })
+	}
+	if u.quitter {
+		u.ask("job/submit", request)
+	} else {
+		u.insist("job/submit", request)
+	}
+}
+
+// cancel is not repeated once Slipway has agreed to it.
+func (u *user) cancel() (outcome string) {
+	u.cancelled = true
+	_, outcome = u.insist("job/cancel", M{"id": u.id})
+	return outcome
+}
+
+func (u *user) work() {
+	if u.cancelAt == "submitting" {
+		var canceller sync.WaitGroup
+		canceller.Go(func() {
+			other := &user{u.faultRun, u.victim, 1}
+			for outcome := "notFound"; outcome == "notFound" && u.pause(u.cancelDelay/10); {
+				outcome = other.cancel()
+			}
+		})
+		u.submit()
+		canceller.Wait()
+	} else if u.submit(); u.cancelAt != "" {
+		u.insist("job/wait", M{"id": u.id, "until": u.cancelAt})
+		u.pause(u.cancelDelay)
+		u.cancel()
+	}
+	for u.ctx.Err() == nil {
+		job, outcome := u.insist("job/wait", M{"id": u.id})
+		if u.unrecorded = outcome == "notFound"; job.State != "submitting" {
+			return
+		}
+		// It is interrupted, and waits for its user to decide.
+		if u.quitter {
+			u.cancel()
+		}
+		u.pause(200 * time.Millisecond)
+	}
+}

@@ -1,0 +1,44 @@
+// Package releasetest finds or builds the packages of a release.
+package releasetest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	st "slipway/e2e/internal/slipwaytest"
+)
+
+// Folder returns the packages that SLIPWAY_TEST_RELEASE names, or else builds them, once.
+func Folder(t testing.TB) (folder, version string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("packages have no race detector")
+	}
+	st.Need(t, "git", "bsdtar", "dpkg-deb", "node")
+	if folder = os.Getenv("SLIPWAY_TEST_RELEASE"); folder == "" {
+		if _, err := os.Stat(st.Repository("editors/vscode/node_modules")); err != nil {
+			st.Missing(t, "the extension's packages are not installed; run npm ci in editors/vscode")
+		}
+		// go test would repeat its last verdict, since only other programs read these.
+		for _, source := range []string{"cmd/release", "editors/vscode", "editors/vscode/media", "editors/vscode/src", "editors/vscode/src/pages"} {
+			_, err := os.ReadDir(st.Repository(source))
+			require.NoError(t, err)
+		}
+		folder = st.Build(t, "release", "cmd/release/build.sh", "-v", "v7.8.9", "-o", "OUT")
+	}
+	found := regexp.MustCompile(`slipway-(\S+)\.vsix`).FindStringSubmatch(st.ReadFile(folder + "/SHA256SUMS"))
+	require.NotNil(t, found, "%s holds no whole release", folder)
+	return folder, found[1]
+}
+
+// File returns the package whose name has the version at %s.
+func File(t testing.TB, name string) string {
+	t.Helper()
+	folder, version := Folder(t)
+	return filepath.Join(folder, fmt.Sprintf(name, version))
+}

@@ -1,0 +1,12 @@
+// Package mpi tests the launchers. It needs MPICH, Open MPI and MVAPICH, and for two nodes root and Slurm.
+package mpi
+
+import (
+	"testing"
+
+	st "slipway/e2e/internal/slipwaytest"
+)
+
+type M = st.M
+
+func TestMain(m *testing.M) { st.Main(m) }
