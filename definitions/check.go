@@ -72,6 +72,11 @@ func (d *Definition) checkKind() (problems fault.Problems) {
 		if len(d.Run.Program) == 0 {
 			problems.Add("run.program", "a launcher must name its program")
 		}
+		for _, name := range d.Run.RankVariables {
+			if !shell.IsVariableName(name) {
+				problems.Add("run.rankVariables", "%q is not the name of a variable, such as PMI_RANK", name)
+			}
+		}
 	}
 	if d.Kind != Scheduler && d.Kind != "" && !d.Directives.IsZero() {
 		problems.Add("directives", "only a scheduler has directives")

@@ -149,9 +149,9 @@ func (r *resolver) addProcess(u *setup, spec *jobscript.Spec, name string, varia
 		if process.Repeat != definitions.ViaLauncher {
 			launcher = nil
 		} else if len(launcher) > 0 && u.tool.Ranks != nil {
-			argv = onlyIn(u.tool.Ranks, argv, spec.Program)
+			argv = onlyIn(u.tool.Ranks, argv, spec)
 		}
-		step = r.step(parts.Role, variables.Cwd, slices.Concat(spec.Env, parts.Env), launcher, knowingRank(slices.Concat(spec.Wrapper, argv)))
+		step = r.step(parts.Role, variables.Cwd, slices.Concat(spec.Env, parts.Env), launcher, knowingRank(spec, slices.Concat(spec.Wrapper, argv)))
 	}
 	if step.Rank, step.Input = rank, parts.Input; parts.Node != "" {
 		step.Host, step.Via = parts.Node, step.Host
@@ -161,11 +161,11 @@ func (r *resolver) addProcess(u *setup, spec *jobscript.Spec, name string, varia
 }
 
 // onlyIn returns a command that is the debugger's in some ranks, and the bare program in the rest.
-func onlyIn(ranks rankset.Set, debugger, program []shell.Word) []shell.Word {
+func onlyIn(ranks rankset.Set, debugger []shell.Word, spec *jobscript.Spec) []shell.Word {
 	var patterns []string
 	for _, rank := range ranks.Numbers() {
 		patterns = append(patterns, strconv.Itoa(rank))
 	}
-	code := fmt.Sprintf(`case %s in %s) exec "$@" ;; esac; PATH=$PATH:.; exec %s`, jobscript.RankCode, strings.Join(patterns, "|"), shell.Quote(program))
+	code := fmt.Sprintf(`case %s in %s) exec "$@" ;; esac; PATH=$PATH:.; exec %s`, spec.RankCode(), strings.Join(patterns, "|"), shell.Quote(spec.Program))
 	return append(shell.Words("sh", "-c", code, "sh"), debugger...)
 }

@@ -202,7 +202,7 @@ func (r *resolver) addRun(ctx context.Context, u *setup) (err error) {
 			return err
 		}
 	}
-	r.Processes = append(r.Processes, r.step("program", cmp.Or(spec.RunIn, spec.Cwd), spec.Env, launcherOf(spec), knowingRank(spec.Wrapper), spec.Program))
+	r.Processes = append(r.Processes, r.step("program", cmp.Or(spec.RunIn, spec.Cwd), spec.Env, launcherOf(spec), knowingRank(spec, spec.Wrapper), spec.Program))
 	return nil
 }
 
@@ -227,9 +227,9 @@ func (r *resolver) addFiles(t *tool, variables definitions.Variables) error {
 }
 
 // knowingRank has a shell fill in the rank, if a wrapper needs that.
-func knowingRank(wrapper []shell.Word) []shell.Word {
+func knowingRank(spec *jobscript.Spec, wrapper []shell.Word) []shell.Word {
 	if !slices.Contains(shell.Variables(wrapper...), shell.Variables(jobscript.Rank)[0]) {
 		return wrapper
 	}
-	return shell.Words("sh", "-c", shell.DefineNewline+" SLIPWAY_RANK="+jobscript.RankCode+"; exec "+shell.Line(wrapper)+` "$@"`, "sh")
+	return shell.Words("sh", "-c", shell.DefineNewline+" SLIPWAY_RANK="+spec.RankCode()+"; exec "+shell.Line(wrapper)+` "$@"`, "sh")
 }

@@ -85,6 +85,7 @@ func (p *plan) fillLauncher(parts definitions.ScriptParts) error {
 		return err
 	}
 	p.spec.Ranks, _, _ = variables.Resources.Layout()
+	p.spec.RankVariables = p.launcher.Run.RankVariables
 	p.spec.LauncherScripts = p.launcher.RunScripts()
 	p.spec.Launchers, p.spec.LauncherOptions, err = scope.Run()
 	return cmp.Or(err, p.applyRules(scope))

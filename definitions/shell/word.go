@@ -113,14 +113,21 @@ const DefineNewline = "slipway_nl='\n'"
 // Script returns the word as sh code on a single line. Some schedulers read
 // directives anywhere in a script and sbatch refuses CRLF, so a newline is
 // written as the variable slipway_nl.
-func (w Word) Script() string {
+func (w Word) Script() string { return w.script(":?") }
+
+// UncheckedScript is Script for code that must not fail where a variable is unset.
+// Whoever uses the word checks its Variables first.
+func (w Word) UncheckedScript() string { return w.script("-") }
+
+// script writes each variable as ${NAME} with an operator after the name.
+func (w Word) script(operator string) string {
 	quote := func(text string) string {
 		return strings.ReplaceAll(shellescape.Quote(text), "\n", `'"$slipway_nl"'`)
 	}
 	if w.Text() == "" {
 		return quote("")
 	}
-	return w.write(quote, func(name string) string { return `"${` + name + `:?}"` }, quote)
+	return w.write(quote, func(name string) string { return `"${` + name + operator + `}"` }, quote)
 }
 
 // Line returns words as one sh command.

@@ -38,9 +38,14 @@ var Rank = shell.Variable("SLIPWAY_RANK")
 // Task is the job's index in an array, which is known before any variable is set.
 var Task = shell.Variable("slipway_task")
 
-// RankCode is a shell word that gives the rank under any launcher. Under Hydra
-// inside Slurm, SLURM_PROCID is not the rank, so it comes last.
-const RankCode = "${MV2_COMM_WORLD_RANK:-${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${PMI_ID:-${SLURM_PROCID:-0}}}}}}"
+// RankCode returns a shell word that gives the rank of a process, or 0 if no variable tells it.
+func (s *Spec) RankCode() string {
+	names := s.RankVariables
+	if len(names) == 0 {
+		names = definitions.DefaultRankVariables()
+	}
+	return "${" + strings.Join(names, ":-${") + ":-0" + strings.Repeat("}", len(names))
+}
 
 //go:embed *.sh *.pl
 var sources embed.FS
@@ -105,6 +110,8 @@ type Spec struct {
 	RunIn  shell.Word
 	// Ranks is how many the launcher starts.
 	Ranks int
+	// RankVariables are the launcher's, if its definition names any.
+	RankVariables []string
 	// Launchers are the names that the MPI launcher may have.
 	Launchers, LauncherOptions []shell.Word
 	// LauncherScripts is the launcher's own shell code, which may replace the hooks in launcher.sh.
@@ -176,7 +183,7 @@ func (s *Spec) Render() string {
 		out.WriteString(labelPart())
 	}
 	if len(s.Launchers) > 0 {
-		function("identify_rank", "slipway_rank="+RankCode)
+		function("identify_rank", "slipway_rank="+s.RankCode())
 		out.WriteString(launcherPart() + rankPart())
 	}
 	for _, script := range s.LauncherScripts {
