@@ -77,10 +77,10 @@ func (r *rank) load(event func(gdb.Event)) {
 	}
 }
 
-// pass gives the program a signal that it may not have got itself. A scheduler signals
-// all of a job's processes, but a launcher may end only the one that it started.
+// pass gives the program a signal that the job script has forwarded to the relay alone. Any other has
+// reached the program too: schedulers signal all of a job's processes, and launchers a rank's process group.
 func (r *rank) pass(caught os.Signal) {
-	if r.plan.Forward || (r.plan.Launched && ends(caught)) {
+	if r.plan.Forward {
 		r.program.signal(caught)
 	}
 }
