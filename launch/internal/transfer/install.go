@@ -25,6 +25,8 @@ type upload struct {
 	meter   *meter
 	archive *tar.Writer
 	buffer  []byte
+	// stage is the name of the folder, in the destination, into which the archive is unpacked.
+	stage string
 	// sent has the names of the files in the archive, by folder.
 	sent  map[string][]string
 	files int
@@ -41,7 +43,8 @@ func install(ctx context.Context, run Shell, at place, p *plan, progress Progres
 	if l := p.host.ledger; p.stale || l.length == 0 || l.length+len(p.news)+len(p.send) > len(p.source.entries)*5/4 {
 		history, records = "drop", p.standingRecords()
 	}
-	answer, err := run.feed(ctx, script("install.sh", at.to, at.ledger, at.stages+rand.Text(), history), func(input io.Writer) error {
+	u.stage = at.stages + rand.Text()
+	answer, err := run.feed(ctx, script("install.sh", at.to, at.ledger, u.stage, history), func(input io.Writer) error {
 		u.archive = tar.NewWriter(input)
 		return u.write(records)
 	})
@@ -95,7 +98,7 @@ func (u *upload) write(records string) error {
 	}
 	members := [][2]string{
 		{"records", records + strings.Join(u.news, "")},
-		{"checks", u.checks()},
+		{"checks", u.checks() + u.renewals()},
 		{"plan", u.steps()},
 		{"complete", ""},
 	}
@@ -166,9 +169,9 @@ func guessMode(file io.ReaderAt, there status) fs.FileMode {
 }
 
 // checks returns the calls with which install.sh makes sure, after an upload that may
-// have taken long, that the files to be replaced or removed are still as they were found.
+// have taken long, that the files to be replaced, removed or renewed are still as they were found.
 func (u *upload) checks() string {
-	names := slices.Clone(u.remove)
+	names := slices.Concat(u.remove, u.renewedInPlace())
 	for _, e := range u.send {
 		// What lies beyond a link is not in the destination, and a folder's contents have checks of their own.
 		above := parent(e.name)

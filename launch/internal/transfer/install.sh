@@ -4,7 +4,7 @@
 # running program can be replaced. The archive holds:
 #   tree/     the files
 #   records   additions to the ledger
-#   checks    calls of expect, with quoted arguments
+#   checks    calls of the functions before the ledger is written, with quoted arguments
 #   plan      calls of the other functions here
 #   complete  empty and last, since tar accepts an archive cut between members
 to=$1 ledger=$2 stage=$1/$3 history=$4
@@ -30,6 +30,24 @@ expect() {
 	expected=$1
 	shift
 	[ "$(describe "$@" 2>/dev/null)" = "$expected" ] || refuse changed "$1"
+}
+
+# Waits until the file system's clock has passed the time of all that was unpacked. Some tick every two seconds.
+await_tick() {
+	for pause in 0.02 1 1; do
+		touch "$stage/now" || exit
+		[ -z "$(find "$stage/now" -newer "$stage/complete")" ] || break
+		sleep "$pause" 2>/dev/null
+	done
+}
+
+# In a shared folder, some files may be another user's.
+renew() {
+	touch -c "$@" 2>/dev/null
+}
+
+note_stamps() {
+	describe "$@" >>"$stage/records" || exit
 }
 
 # shellcheck source=/dev/null

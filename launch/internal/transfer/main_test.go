@@ -50,7 +50,7 @@ func shellOf(sh, path string) Shell {
 }
 
 // utilities are all that a host is asked to have.
-var utilities = strings.Fields("sh cat chgrp chmod find grep mkdir mv readlink rm rmdir sha256sum stat tail tar tr uname xargs")
+var utilities = strings.Fields("sh cat chgrp chmod find grep mkdir mv readlink rm rmdir sha256sum sleep stat tail tar touch tr uname xargs")
 
 // onEachHost runs a test on hosts that have only the utilities, by various makers.
 func onEachHost(t *testing.T, test func(*testing.T, *site)) {

@@ -28,6 +28,9 @@ type plan struct {
 	modes  map[fs.FileMode][]string
 	// remoded counts the files of which only the mode changes.
 	remoded int
+	// same holds the files that need no copying, and renew those that get a new time.
+	same  []inPlace
+	renew []renewal
 
 	// altered holds the host's files that are replaced, removed or given another mode.
 	altered []string
@@ -67,6 +70,7 @@ func newPlan(ctx context.Context, source *tree, host *destination) (*plan, error
 	// Files are unpacked oldest first, so that make sees the order that it sees
 	// here, and does not set out to rebuild a configure script.
 	slices.SortStableFunc(p.send, func(a, b entry) int { return a.info.ModTime().Compare(b.info.ModTime()) })
+	p.planRenewals(ctx)
 	return p, ctx.Err()
 }
 
@@ -196,6 +200,7 @@ func (p *plan) file(ctx context.Context, e entry, there status, r record, curren
 		if next.claim == leaving {
 			next.claim = put
 		}
+		p.same = append(p.same, inPlace{e, next})
 		p.copyMode(e, there, r)
 		p.note(e.name, r, next)
 	case there.kind == 0 && p.wasCleared(e, r):
