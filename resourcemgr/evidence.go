@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -84,6 +85,9 @@ func (c *session) apply(ctx context.Context, all []*findings) error {
 			if err == nil {
 				err = c.readSchedulerLogs(ctx, found)
 			}
+			if err == nil {
+				err = c.findRemoteRanks(ctx, found)
+			}
 			if err == nil && !found.empty() {
 				c.noteRequeues(found)
 				err = c.advance(found)
@@ -130,6 +134,29 @@ func (c *session) readJournals(ctx context.Context, all ...*findings) error {
 	return nil
 }
 
+// findRemoteRanks marks the units that the scheduler has ended while ranks of theirs still run on other nodes.
+// A job script that records its end has waited for those itself.
+func (c *session) findRemoteRanks(ctx context.Context, found *findings) error {
+	if found.record.Ranks < 2 {
+		return nil
+	}
+	isWatcher := func(name string) bool { return strings.HasPrefix(name, jobscript.RemoteWatcher) }
+	for task, evidence := range found.units {
+		ended := !evidence.Asked.IsZero() && (evidence.Report == nil || lifecycle.State(evidence.Report.State).Final())
+		journal := evidence.Journal
+		if !ended || journal == nil || journal.Attempts == 0 || journal.End != nil {
+			continue
+		}
+		names, err := c.host.List(ctx, jobscript.Path(c.jobDirectory(found.record), "ranks", task))
+		if err != nil {
+			return err
+		}
+		evidence.RemoteRanks = slices.ContainsFunc(names, isWatcher)
+		found.units[task] = evidence
+	}
+	return nil
+}
+
 func (c *session) complete(r *record, evidence lifecycle.Evidence) lifecycle.Evidence {
 	evidence.Now, evidence.Submitted, evidence.Adopted = time.Now().UTC(), r.Submitted, r.Folder == ""
 	evidence.Interactive, evidence.Walltime, evidence.Grace = r.Interactive, time.Duration(r.Walltime), c.grace()
@@ -150,6 +177,7 @@ func (c *session) advance(found *findings) error {
 				}
 				next := lifecycle.Advance(*unit, c.complete(r, evidence))
 				newlyPending = newlyPending || (next.Pending != nil && unit.Pending == nil)
+				newlyPending = newlyPending || (evidence.RemoteRanks && unit.Missing.IsZero())
 				otherCopy := unit.NativeID != "" && unit.NativeID != next.NativeID
 				// The cancel went to a copy that has lost the claim.
 				if *unit = next; otherCopy && r.Cancelling {

@@ -41,7 +41,7 @@ slipway_launcher_start() {
 	fi
 	# It may be in a relative folder of PATH.
 	! slipway_pick "$slipway_launcher" || case $slipway_found in /*) ;; *) slipway_launcher=$PWD/$slipway_found ;; esac
-	command -p rm -f -- "$slipway_ranks"/watcher.*
+	command -p rm -f -- "$slipway_ranks"/*watcher.*
 	(umask 077 && echo running >"$slipway_ranks/launcher")
 	slipway_hide_from_shell
 	slipway_start_ranks "$slipway_launcher" "$@"
@@ -58,6 +58,8 @@ slipway_launcher_rank() {
 	slipway_name_node
 	# The ranks of a node are children of one mpispawn. The first of them starts its watcher.
 	slipway_watcher=$slipway_ranks/watcher.$slipway_host.$PPID
+	# If the scheduler kills the job script, Slipway itself waits for these files to go.
+	[ "$slipway_host" = "${SLIPWAY_FIRST_HOST-$slipway_host}" ] || slipway_watcher=$slipway_ranks/remote-watcher.$slipway_host.$PPID
 	if (umask 077 && set -C && true >"$slipway_watcher") 2>/dev/null; then
 		slipway_link=$(slipway_find_link)
 		slipway_watch &
@@ -129,7 +131,7 @@ slipway_launcher_ended() {
 	[ -e "$slipway_ranks/launcher" ] || return 0
 	echo over 1<>"$slipway_ranks/launcher"
 	slipway_pauses=0
-	while set -- "$slipway_ranks"/watcher.* && [ -e "$1" ] && [ $((slipway_pauses += 1)) -le 100 ]; do
+	while set -- "$slipway_ranks"/*watcher.* && [ -e "$1" ] && [ $((slipway_pauses += 1)) -le 100 ]; do
 		command -p sleep 0.1
 	done
 }

@@ -24,6 +24,10 @@ func Path(directory, name string, task int) string {
 // Cancelled is a file in the job's folder that keeps any copy of the job from starting.
 const Cancelled = "cancelled"
 
+// RemoteWatcher starts the name of a file in the folder of ranks. Such a file exists while another node than
+// the job's first has ranks that the scheduler does not know of.
+const RemoteWatcher = "remote-watcher."
+
 // JournalFiles are the files that ReadJournal takes, in its order.
 var JournalFiles = [...]string{"started", "journal", "paths"}
 

@@ -13,6 +13,10 @@ import (
 // since some answer from a cache.
 const statusLag = 20 * time.Second
 
+// remoteRanksWait is how long a job's end waits for ranks that the scheduler has left behind. Their
+// watcher needs about three seconds to end them, but its node may have failed.
+const remoteRanksWait = 10 * time.Second
+
 // gaveUp is the exit code of a job script that cannot keep its records.
 const gaveUp = 125
 
@@ -33,6 +37,8 @@ type Evidence struct {
 	StoppedIsCancelled bool
 	// MayRequeue is whether the scheduler may requeue the unit after the end in Journal, though that is quiet.
 	MayRequeue bool
+	// RemoteRanks is whether the scheduler has ended the unit, and ranks outside its sight have yet to end.
+	RemoteRanks bool
 	// Doomed is whether a job that this one needs to succeed has not.
 	Doomed bool
 
@@ -64,6 +70,11 @@ func Advance(u Unit, e Evidence) Unit {
 	}
 	switch {
 	case e.Asked.IsZero() || (u.State.Final() && u.State != Lost):
+	case u.awaitsRemoteRanks(e):
+		u.Stale = true
+		if u.Missing.IsZero() {
+			u.Missing = e.Now
+		}
 	case e.Report == nil:
 		u.vanish(e)
 	case State(e.Report.State) == Completed && u.Pending == nil && e.needsOwnEnd():
@@ -75,6 +86,11 @@ func Advance(u Unit, e Evidence) Unit {
 		u.follow(e)
 	}
 	return u
+}
+
+// awaitsRemoteRanks reports whether the unit must not be final yet, since some of it may still run.
+func (u *Unit) awaitsRemoteRanks(e Evidence) bool {
+	return e.RemoteRanks && u.State != Lost && (u.Missing.IsZero() || e.Asked.Sub(u.Missing) < remoteRanksWait)
 }
 
 // readJournal reports whether the journal names another native id than was known.

@@ -95,7 +95,7 @@ type Unit struct {
 	Signalled bool `json:"signalled,omitempty"`
 	// Learnt is when Slipway last learnt the state by other means than a status query.
 	Learnt time.Time `json:"learnt,omitzero"`
-	// Missing is when the scheduler first did not know the job.
+	// Missing is when the scheduler first did not know the job, or had ended it without its remote ranks.
 	Missing time.Time `json:"missing,omitzero"`
 }
 
