@@ -18,11 +18,11 @@ import (
 	"slipway/resourcemgr"
 )
 
-// folderUser is a job that still needs a folder as it is: it has yet to start,
+// folderUser is a job that still needs a folder as it is: its program has yet to start,
 // or its profiler is going to read the program's names when it ends.
 type folderUser struct {
-	id      string
-	waiting bool
+	id                string
+	waiting, profiled bool
 	// uses holds the files and folders that it may read, by their paths below that folder. program is one of them, or empty.
 	uses    []string
 	program string
@@ -51,12 +51,14 @@ type otherJob struct {
 	found  findings
 	cwd    string
 	getenv func(string) string
+	// script is the job's copy of its launch's script file.
+	script string
 }
 
 // readOtherJob reports false for a job that needs no folder, or whose folder is not known.
 func readOtherJob(live resourcemgr.LiveJob, site *resourcemgr.Site) (job otherJob, ok bool) {
 	job.LiveJob = live
-	if (!live.Waiting && !live.Profiled) || len(document.DecodeJSON(live.Launch, &job.launch)) > 0 {
+	if len(document.DecodeJSON(live.Launch, &job.launch)) > 0 {
 		return job, false
 	}
 	// Such a job is going to run what it finds after its own turn in the folder.
@@ -89,7 +91,7 @@ var shellWord = regexp.MustCompile("[^\\s\"'`;&|<>()=:,]+")
 
 // use says what the job needs of a folder. resolved has the real paths of that, of its cwd and of its program's folder.
 func (j *otherJob) use(folder string, resolved map[string]string) (user folderUser, uses bool) {
-	user = folderUser{id: j.ID, waiting: j.Waiting}
+	user = folderUser{id: j.ID, waiting: j.Waiting, profiled: j.Profiled}
 	inFolder := func(name string) (string, bool) { return below(name, resolved[folder], folder) }
 	cwd := resolved[j.cwd]
 	if cwd == resolved[folder] && j.found.Program != "" {
@@ -108,7 +110,7 @@ func (j *otherJob) use(folder string, resolved map[string]string) (user folderUs
 		}
 	}
 	d := &j.launch
-	texts := slices.Concat(d.Args, slices.Collect(maps.Values(d.Env)), []string{d.ScriptText, string(d.Setup)})
+	texts := slices.Concat(d.Args, slices.Collect(maps.Values(d.Env)), []string{d.ScriptText, j.script, string(d.Setup)})
 	named := slices.Concat([]string{".", d.Stdin}, d.Args, shellWord.FindAllString(strings.Join(texts, "\n"), -1))
 	for _, written := range named {
 		if name, ok := inFolder(j.locate(cwd, written)); ok {
@@ -126,10 +128,14 @@ func folderUsers(ctx context.Context, w *resourcemgr.Workshop, folder string) ([
 	}
 	folder = path.Clean(folder)
 	var jobs []otherJob
+	var scripted []resourcemgr.LiveJob
 	folders := map[string]bool{folder: true}
 	for _, each := range live {
 		if job, ok := readOtherJob(each, &w.Site); ok {
 			jobs = append(jobs, job)
+			if job.launch.Script != "" {
+				scripted = append(scripted, each)
+			}
 			folders[job.cwd] = true
 			folders[path.Dir(job.locate(job.cwd, job.program()))] = true
 		}
@@ -141,13 +147,31 @@ func folderUsers(ctx context.Context, w *resourcemgr.Workshop, folder string) ([
 	if err != nil {
 		return nil, err
 	}
+	scripts, err := w.ReadOfEach(ctx, scriptName, scripted)
+	if err != nil {
+		return nil, err
+	}
 	var users []folderUser
+	var started []resourcemgr.LiveJob
 	for _, job := range jobs {
-		if user, uses := job.use(folder, resolved); uses {
-			users = append(users, user)
+		job.script = scripts[job.ID]
+		user, uses := job.use(folder, resolved)
+		if !uses {
+			continue
+		}
+		users = append(users, user)
+		if !job.Waiting {
+			started = append(started, job.LiveJob)
 		}
 	}
-	return users, nil
+	inSetup, err := w.InSetup(ctx, started...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range users {
+		users[i].waiting = users[i].waiting || inSetup[users[i].id]
+	}
+	return slices.DeleteFunc(users, func(user folderUser) bool { return !user.waiting && !user.profiled }), nil
 }
 
 // confirmUsers drops jobs whose records are out of date, until it comes to one that does still need the folder.
@@ -160,7 +184,11 @@ func confirmUsers(ctx context.Context, w *resourcemgr.Workshop, users []folderUs
 		if err != nil {
 			return nil, err
 		}
-		if now.Waiting || (now.Profiled && !user.waiting) {
+		inSetup, err := w.InSetup(ctx, now)
+		if err != nil {
+			return nil, err
+		}
+		if now.Waiting || inSetup[now.ID] || (now.Profiled && !user.waiting) {
 			return users[i:], nil
 		}
 	}

@@ -121,6 +121,32 @@ func TestABuildWithoutASyncLeavesWaitingJobsTheirProgram(t *testing.T) {
 	assert.NoDirExists(t, c.Path("project/project"), "nothing was synced")
 }
 
+func TestAScriptFileAndAJobInItsSetupKeepTheirProgram(t *testing.T) {
+	st.Need(t, "make")
+	c := serve(t)
+	launch := with(copiedProgram(c.Home, "A"), M{"cwd": "project"})
+	c.Do("job/submit", M{"id": "started", "launch": with(launch, st.Shell("echo begun; until [ -e end ]; do sleep 0.1; done"))})
+	c.Sees("started", "begun")
+	c.Do("job/submit", M{"id": "setup", "launch": M{"cwd": "project", "program": "./program", "setup": "until [ -e go ]; do sleep 0.1; done"}})
+	c.Do("job/wait", M{"id": "setup", "until": "running"})
+	c.Write("job.sh", "#!/bin/sh\ncd project && ./program\n")
+	c.Do("job/submit", M{"id": "script", "launch": M{"script": "job.sh", "hold": true}})
+	// The job has a copy of its own.
+	c.Write("job.sh", "true\n")
+
+	copiedProgram(c.Home, "B")
+	command := []string{"run", "-C", "project", "--build", "make", "./program"}
+	assert.ElementsMatch(t, []string{"setup", "script"}, clashOf(c.Home, command...).Jobs)
+	assert.Equal(t, "A\n", outputOnRelease(c, "script"))
+	assert.Equal(t, []string{"setup"}, clashOf(c.Home, command...).Jobs)
+	c.Write("project/go", "")
+	c.Wait("setup")
+	assert.Equal(t, "A\n", c.Run("logs", "setup").Stdout)
+	assert.Equal(t, "B\n", c.Run(command...).Stdout, "a program that has started is not protected")
+	c.Write("project/end", "")
+	c.Wait("started")
+}
+
 func TestOfTwoSubmissionsAtOnceOneIsAConflict(t *testing.T) {
 	c := serve(t)
 	other := c.Serve()
