@@ -1,26 +1,28 @@
 // Package resourcemgr submits jobs to managers and knows their states. It takes a
 // job that is already rendered, and keeps the launch behind it as opaque JSON.
 //
-// Each running manager has two goroutines, which end with it: one empties its
-// inbox, and one asks its scheduler. A third waits for the loss of its link, if it
-// has one, and then logs in again. One more follows what other Slipway
-// processes write. A submission has a goroutine that outlives its request, and
-// an interactive job one that copies its terminal's output. Close ends them all.
+// This package only wires together the parts under internal, each of which owns its state and its goroutines.
 package resourcemgr
 
 import (
+	"cmp"
 	"context"
-	"maps"
-	"os"
-	"slices"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"slipway/definitions"
-	"slipway/definitions/document"
-	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/cluster"
+	"slipway/resourcemgr/internal/control"
+	"slipway/resourcemgr/internal/jobhost"
+	"slipway/resourcemgr/internal/managers"
+	"slipway/resourcemgr/internal/monitor"
+	"slipway/resourcemgr/internal/output"
+	"slipway/resourcemgr/internal/prune"
+	"slipway/resourcemgr/internal/query"
+	"slipway/resourcemgr/internal/ranks"
+	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/internal/store"
+	"slipway/resourcemgr/internal/submit"
+	"slipway/resourcemgr/internal/terminal"
 )
 
 // Options says where a Service keeps things, and whom it tells of changes.
@@ -34,146 +36,135 @@ type Options struct {
 	ManagerChanged func(Manager)
 	// Ask puts a question of a login to the user, or fails if nobody can answer.
 	Ask func(context.Context, Prompt) (answer string, err error)
+	// Hosts is nil for the real ones: this machine, and those behind SSH.
+	Hosts managers.Hosts
 }
 
 // Service is the managers and jobs of one user.
 type Service struct {
-	Options
-	store *store.Store
-	jobs  *ledger
+	Managers  *managers.Registry
+	Submitter *submit.Submitter
+	Hosts     *jobhost.Hosts
+	Jobs      *query.Jobs
+	Control   *control.Controller
+	Terminals *terminal.Terminals
+	Output    *output.Reader
+	Ranks     *ranks.Finder
+	Cluster   *cluster.View
+	Pruner    *prune.Pruner
 
-	ctx        context.Context
-	stop       context.CancelFunc
-	background sync.WaitGroup
-	sending    sync.WaitGroup
-	sent       chan struct{}
-	following  sync.Once
-	// closing ends as Close begins, for work that is not worth waiting for.
-	closing    context.Context
-	beginClose context.CancelFunc
-	// followers counts the outputs that are followed on other hosts.
-	followers atomic.Int64
-	// doubted holds the ids of the jobs that were shown as stale, though their records do not say so.
-	doubted sync.Map
-	// uses holds the knownUses of ended jobs by id, so that forgetting many jobs reads each record once.
-	uses sync.Map
+	disk     *store.Store
+	records  *records.Store
+	monitors *monitor.Pool
 
-	mu        sync.Mutex
-	managers  map[string]*manager
-	terminals map[string]*terminal
+	lifetime context.Context
+	end      context.CancelFunc
+	resuming sync.WaitGroup
 }
 
 // New returns a Service. It reads nothing and starts nothing until it is used.
 func New(options Options) *Service {
-	s := &Service{
-		Options: options, store: store.New(options.State), sent: make(chan struct{}, 1),
-		managers: map[string]*manager{}, terminals: map[string]*terminal{},
+	s := &Service{disk: store.New(options.State)}
+	s.lifetime, s.end = context.WithCancel(context.Background())
+	if options.Hosts == nil {
+		options.Hosts = managers.RealHosts{}
 	}
-	s.jobs = newLedger(s.store, s.announce)
-	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.closing, s.beginClose = context.WithCancel(s.ctx)
-	return s
-}
 
-// announce runs for each change to a record, in order.
-func (s *Service) announce(r *record) {
-	if s.JobChanged(s.explain(r, r.job())); r.State.Final() {
-		s.doubted.Delete(r.ID)
-	}
-	if session := s.running(r.Manager); session != nil {
-		session.noticed(r)
-	}
-}
-
-// follow loads the live jobs, and from then on keeps up with other processes.
-func (s *Service) follow() {
-	s.following.Do(func() {
-		changes := s.store.Follow()
-		s.jobs.reload(false)
-		s.background.Go(func() {
-			ticker := time.NewTicker(100 * time.Millisecond)
-			defer ticker.Stop()
-			for {
-				select {
-				case <-s.ctx.Done():
-					return
-				case <-ticker.C:
-				}
-				ids, complete := changes.Next()
-				for _, id := range ids {
-					if _, err := s.jobs.refresh(id, true); fault.Is(err, fault.NotFound) {
-						s.forgotten(id)
-					}
-				}
-				if !complete {
-					s.jobs.reload(true)
-				}
-			}
-		})
+	s.records = records.New(s.disk, records.Listener{
+		Changed: func(r *records.Record) {
+			options.JobChanged(s.records.Explain(r, r.Job()))
+			s.monitors.JobChanged(r)
+		},
+		Forgotten: func(id string) {
+			s.monitors.JobForgotten(id)
+			s.Pruner.JobForgotten(id)
+			options.JobForgotten(id)
+		},
 	})
+	s.Managers = managers.New(managers.Options{
+		Folder:  options.Managers,
+		State:   options.State,
+		Catalog: options.Catalog,
+		Jobs:    s.records,
+		Disk:    s.disk,
+		Hosts:   options.Hosts,
+		Ask:     options.Ask,
+		Changed: options.ManagerChanged,
+		Started: func(c *managers.Connection) { s.monitors.Start(c) },
+	})
+	canceller := &control.Canceller{Records: s.records}
+	s.monitors = monitor.NewPool(s.Managers, s.records, canceller)
+	s.Jobs = query.New(s.records, s.monitors)
+	s.Terminals = terminal.New(s.records, s.Jobs, canceller)
+	s.Output = output.NewReader(s.records, s.Jobs, s.monitors, s.Terminals)
+	s.Ranks = ranks.NewFinder(s.Jobs, s.records)
+	s.Cluster = cluster.NewView(s.monitors, s.Managers)
+	s.Control = &control.Controller{
+		Lifetime:  s.lifetime,
+		Catalog:   options.Catalog,
+		Records:   s.records,
+		Queries:   s.Jobs,
+		Ranks:     s.Ranks,
+		Terminals: s.Terminals,
+		Canceller: canceller,
+	}
+	s.Hosts = &jobhost.Hosts{
+		State:    options.State,
+		Configs:  s.Managers,
+		Monitors: s.monitors,
+		Records:  s.records,
+		Queries:  s.Jobs,
+		Locks:    s.disk,
+	}
+	s.Submitter = submit.New(s.lifetime, submit.Parts{
+		Records:   s.records,
+		Monitors:  s.monitors,
+		Queries:   s.Jobs,
+		Canceller: canceller,
+		Terminals: s.Terminals,
+		JobHosts:  s.Hosts,
+	})
+	s.Pruner = prune.New(prune.Parts{
+		Catalog:   options.Catalog,
+		Records:   s.records,
+		Disk:      s.disk,
+		Managers:  s.Managers,
+		Monitors:  s.monitors,
+		Queries:   s.Jobs,
+		Terminals: s.Terminals,
+	})
+	return s
 }
 
 // Resume starts, in the background, the managers that have live jobs.
 func (s *Service) Resume() {
-	s.background.Go(func() {
-		s.follow()
-		s.catchUp(s.ctx, s.jobs.liveRecords("")...)
+	s.resuming.Go(func() {
+		s.records.Follow()
+		_ = s.monitors.CatchUp(s.lifetime, s.records.Live("")...)
 	})
 }
 
-// EditFile replaces a user's file, which may be absent, with what edit makes of
-// it. No other Slipway process edits it meanwhile, and it keeps its permissions.
-func (s *Service) EditFile(path string, edit func([]byte) ([]byte, error)) error {
-	unlock, err := s.store.Lock(path)
-	if err != nil {
-		return err
+// StartManager starts a manager, makes sure that its scheduler answers, and has it ask about its jobs now.
+func (s *Service) StartManager(ctx context.Context, name string) (Manager, error) {
+	connection, errStart := s.Managers.Start(ctx, name)
+	if connection == nil {
+		return Manager{}, errStart
 	}
-	defer unlock()
-	text, err := document.ReadFile(path)
-	if err != nil && !fault.Is(err, fault.NotFound) {
-		return err
-	}
-	if text, err = edit(text); err != nil {
-		return err
-	}
-	info, absent := os.Stat(path)
-	if absent == nil && info.Mode().Perm()&0o200 == 0 {
-		return fault.New(fault.Conflict, "%s is read-only", path)
-	}
-	if err := store.WriteFile(path, text, 0o600); err != nil || absent != nil {
-		return err
-	}
-	return os.Chmod(path, info.Mode().Perm())
+	s.monitors.Of(connection).AskAll(0)
+	manager, err := s.Managers.Describe(name)
+	return manager, cmp.Or(errStart, err)
 }
 
-// Close lets the submissions in hand finish, ends interactive jobs, and stops
-// every manager. Other jobs go on.
+// Close lets the submissions in hand finish, ends interactive jobs, and stops every manager. Other jobs go on.
 func (s *Service) Close() {
-	s.beginClose()
-	idle := make(chan struct{})
-	go func() {
-		s.sending.Wait()
-		close(idle)
-	}()
-	for waiting := true; waiting; {
-		select {
-		case <-s.sent:
-		case <-idle:
-			waiting = false
-		case <-time.After(10 * time.Second):
-			// What hangs now is found again, or sent again, by the next process.
-			waiting = false
-		}
-	}
-	s.hangUp()
-	s.stop()
-	s.mu.Lock()
-	managers := slices.Collect(maps.Values(s.managers))
-	s.mu.Unlock()
-	for _, m := range managers {
-		s.logOut(m)
-	}
-	<-idle
-	s.background.Wait()
-	s.store.Close()
+	s.Submitter.Drain()
+	s.Terminals.Close(func(id string) { _, _ = s.Control.Cancel(s.lifetime, id, NoTask) })
+	s.end()
+	s.Managers.Close()
+	s.Submitter.Wait()
+	s.Terminals.Wait()
+	s.resuming.Wait()
+	s.monitors.Wait()
+	s.records.Close()
+	s.disk.Close()
 }

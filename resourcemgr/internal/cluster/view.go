@@ -1,0 +1,108 @@
+// Package cluster is the view of a manager's queues, its nodes and everybody's jobs.
+package cluster
+
+import (
+	"context"
+
+	"slipway/definitions/document"
+	"slipway/resourcemgr/internal/managers"
+	"slipway/resourcemgr/internal/monitor"
+)
+
+// Queue is a queue or partition.
+type Queue struct {
+	Name        string            `json:"name"`
+	State       string            `json:"state,omitempty" jsonschema:"open; closed, which takes no new jobs; or stopped, which starts none."`
+	NativeState string            `json:"nativeState,omitempty"`
+	Default     bool              `json:"default,omitempty"`
+	Running     *int              `json:"running,omitempty"`
+	Queued      *int              `json:"queued,omitempty"`
+	MaxWalltime document.Duration `json:"maxWalltime,omitempty"`
+}
+
+// Node is a compute node.
+type Node struct {
+	Name        string   `json:"name"`
+	State       string   `json:"state" jsonschema:"idle, mixed, busy, offline, down or unknown."`
+	NativeState string   `json:"nativeState,omitempty"`
+	Reason      string   `json:"reason,omitempty"`
+	Cores       *int     `json:"cores,omitempty"`
+	CoresUsed   *int     `json:"coresUsed,omitempty"`
+	GPUs        *int     `json:"gpus,omitempty"`
+	GPUsUsed    *int     `json:"gpusUsed,omitempty"`
+	Jobs        []string `json:"jobs,omitempty" jsonschema:"Native ids."`
+	Queues      []string `json:"queues,omitempty"`
+}
+
+// SystemJob is anybody's job, as the scheduler tells of it.
+type SystemJob struct {
+	NativeID    string   `json:"nativeId"`
+	Task        string   `json:"task,omitempty" jsonschema:"For tasks of an array, an index or a range."`
+	ID          string   `json:"id,omitempty" jsonschema:"Slipway's id, if it tracks the job."`
+	Name        string   `json:"name,omitempty"`
+	User        string   `json:"user,omitempty"`
+	Own         bool     `json:"own,omitempty" jsonschema:"It is this user's, whether or not Slipway tracks it."`
+	Queue       string   `json:"queue,omitempty"`
+	State       string   `json:"state"`
+	NativeState string   `json:"nativeState,omitempty"`
+	Reason      string   `json:"reason,omitempty"`
+	Nodes       []string `json:"nodes,omitempty"`
+	Cores       *int     `json:"cores,omitempty"`
+}
+
+// Monitors connects to managers.
+type Monitors interface {
+	Connect(ctx context.Context, manager string, why managers.Occasion) (*monitor.Monitor, error)
+	Running(manager string) *monitor.Monitor
+}
+
+// Managers tells why a manager does not run.
+type Managers interface {
+	Describe(name string) (managers.Manager, error)
+}
+
+// View looks at clusters. It has no state of its own.
+type View struct {
+	monitors Monitors
+	managers Managers
+}
+
+// NewView returns a View.
+func NewView(monitors Monitors, registry Managers) *View {
+	return &View{monitors: monitors, managers: registry}
+}
+
+// Queues lists a manager's queues.
+func (v *View) Queues(ctx context.Context, manager string) ([]Queue, error) {
+	s, err := v.connect(ctx, manager)
+	if err != nil {
+		return nil, err
+	}
+	return s.queues(ctx)
+}
+
+// Nodes lists a manager's nodes.
+func (v *View) Nodes(ctx context.Context, manager string) ([]Node, error) {
+	s, err := v.connect(ctx, manager)
+	if err != nil {
+		return nil, err
+	}
+	return s.nodes(ctx)
+}
+
+// Jobs lists the live jobs of all users.
+func (v *View) Jobs(ctx context.Context, manager string) ([]SystemJob, error) {
+	s, err := v.connect(ctx, manager)
+	if err != nil {
+		return nil, err
+	}
+	return s.jobs(ctx)
+}
+
+func (v *View) connect(ctx context.Context, manager string) (*survey, error) {
+	m, err := v.monitors.Connect(ctx, manager, managers.OnRequest)
+	if err != nil {
+		return nil, err
+	}
+	return &survey{monitor: m}, nil
+}

@@ -1,0 +1,206 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/identity"
+	"slipway/resourcemgr/internal/records"
+	"slipway/resourcemgr/jobscript"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// findings is the evidence about some units of one job.
+type findings struct {
+	record *records.Record
+	units  map[int]lifecycle.Evidence
+	// marks is set if the scheduler has told them for the first time.
+	marks identity.Marks
+}
+
+func (f *findings) hasMarks() bool { return f.marks != identity.Marks{} }
+
+func newFindings(r *records.Record) *findings {
+	return &findings{record: r, units: map[int]lifecycle.Evidence{}}
+}
+
+// isEmpty reports whether there is nothing but the blank journals of a job that waits.
+func (f *findings) isEmpty() bool {
+	for _, evidence := range f.units {
+		isBlank := evidence.Journal != nil && *evidence.Journal == (jobscript.Journal{})
+		if !isBlank || !evidence.Asked.IsZero() || evidence.Report != nil {
+			return false
+		}
+	}
+	return f.record.Directory != "" && !f.hasMarks()
+}
+
+// Reread brings jobs up to date from their own files, without asking the scheduler.
+func (m *Monitor) Reread(ctx context.Context, jobs ...*records.Record) error {
+	return m.gather(ctx, jobs, func(found *findings) {
+		for task, unit := range found.record.Units() {
+			if records.MayChange(unit) {
+				found.units[task] = lifecycle.Evidence{}
+			}
+		}
+	})
+}
+
+// jobsPerRead is many, since each read costs a round trip and processes on a login node, but bounds the memory.
+const jobsPerRead = 100
+
+// gather applies what find adds about each job, and returns the first error.
+func (m *Monitor) gather(ctx context.Context, jobs []*records.Record, find func(*findings)) (failure error) {
+	var batch []*findings
+	for i, r := range jobs {
+		found := newFindings(r)
+		find(found)
+		if len(found.units) > 0 || found.hasMarks() {
+			batch = append(batch, found)
+		}
+		if len(batch) == jobsPerRead || i == len(jobs)-1 {
+			err := m.apply(ctx, batch)
+			failure = cmp.Or(failure, err)
+			batch = nil
+		}
+	}
+	return failure
+}
+
+// apply reads the journals of the units named in findings, and advances them. A
+// job can end between the scheduler's answer and now, so the files come last.
+func (m *Monitor) apply(ctx context.Context, all []*findings) error {
+	var work errgroup.Group
+	// Writes that overlap share the wait for the disk.
+	work.SetLimit(8)
+	errTogether := m.readJournals(ctx, all...)
+	for _, found := range all {
+		work.Go(func() error {
+			err := errTogether
+			if err != nil && len(all) > 1 {
+				// One job's files must not count against the others.
+				err = m.readJournals(ctx, found)
+			}
+			if err == nil {
+				err = m.save(ctx, found)
+			}
+			if fault.Is(err, fault.NotFound) {
+				// The job has been forgotten meanwhile.
+				return nil
+			}
+			if err != nil && ctx.Err() == nil && !m.Lost() {
+				slog.Warn("a job cannot be brought up to date", "job", found.record.ID, "error", err)
+				m.jobs.MarkStale(found.record)
+			}
+			return err
+		})
+	}
+	return work.Wait()
+}
+
+// readJournals adds the journal to each unit's evidence, all in one read.
+func (m *Monitor) readJournals(ctx context.Context, all ...*findings) error {
+	var paths []string
+	tasks := make([][]int, len(all))
+	for i, found := range all {
+		directory := m.JobDirectory(found.record)
+		if directory != "" {
+			tasks[i] = slices.Collect(maps.Keys(found.units))
+		}
+		for _, task := range tasks[i] {
+			for _, name := range jobscript.JournalFiles {
+				paths = append(paths, jobscript.Path(directory, name, task))
+			}
+		}
+	}
+	files, err := m.Host.Read(ctx, paths...)
+	if err != nil {
+		return err
+	}
+	for i, found := range all {
+		for _, task := range tasks[i] {
+			evidence := found.units[task]
+			evidence.Journal = new(jobscript.ReadJournal(files))
+			files = files[len(jobscript.JournalFiles):]
+			found.units[task] = evidence
+		}
+	}
+	return nil
+}
+
+// Journal reads the journal of a job, or of one task, which must not be adopted. It changes no record.
+func (m *Monitor) Journal(ctx context.Context, r *records.Record, task int) (*jobscript.Journal, error) {
+	found := newFindings(r)
+	found.units[task] = lifecycle.Evidence{}
+	err := m.readJournals(ctx, found)
+	return found.units[task].Journal, err
+}
+
+// Advance returns one of a job's units as the evidence leaves it. It changes no record.
+func (m *Monitor) Advance(r *records.Record, unit lifecycle.Unit, evidence lifecycle.Evidence) lifecycle.Unit {
+	evidence.Now = time.Now().UTC()
+	evidence.Submitted = r.Submitted
+	evidence.Adopted = r.Adopted()
+	evidence.Interactive = r.Interactive
+	evidence.Walltime = time.Duration(r.Walltime)
+	evidence.Grace = m.Grace()
+	return lifecycle.Advance(unit, evidence)
+}
+
+// save completes the findings whose journals have been read, and advances the job's record by them.
+func (m *Monitor) save(ctx context.Context, found *findings) error {
+	if err := m.readSchedulerLogs(ctx, found); err != nil {
+		return err
+	}
+	if err := m.findRemoteRanks(ctx, found); err != nil {
+		return err
+	}
+	if found.isEmpty() {
+		return nil
+	}
+	m.noteRequeues(found)
+	var newlyPending bool
+	_, err := m.Update(found.record, func(r *records.Record) { newlyPending = m.advanceUnits(r, found) })
+	if newlyPending {
+		m.AskUnsettled()
+	}
+	return err
+}
+
+// advanceUnits changes a record by the findings. It reports whether an end has begun to await the scheduler's account.
+func (m *Monitor) advanceUnits(r *records.Record, found *findings) (newlyPending bool) {
+	if found.hasMarks() && r.Marks.NativeID != found.marks.NativeID {
+		r.Marks = found.marks
+	}
+	for task, unit := range r.Units() {
+		evidence, ok := found.units[task]
+		if !ok {
+			continue
+		}
+		if asked, err := found.record.UnitOf(task); err == nil && asked.NativeID != "" && asked.NativeID != unit.NativeID {
+			// Another copy has turned out to be the job since the scheduler was asked.
+			evidence.Asked, evidence.Report = time.Time{}, nil
+		}
+		before := *unit
+		*unit = m.Advance(r, before, evidence)
+		newlyPending = newlyPending || (unit.Pending != nil && before.Pending == nil)
+		newlyPending = newlyPending || (evidence.RemoteRanks && before.Missing.IsZero())
+		if before.NativeID == "" || before.NativeID == unit.NativeID {
+			continue
+		}
+		// A cancel has gone to a copy that has lost the claim.
+		if r.Cancelling {
+			r.OweCancel(records.NoTask, records.Anyone)
+		} else if unit.Cancelling {
+			r.OweCancel(task, records.Anyone)
+		}
+	}
+	return newlyPending
+}

@@ -1,0 +1,106 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/records"
+	"slipway/resourcemgr/internal/reports"
+	"slipway/resourcemgr/internal/scheduler"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// Ask runs the status, history or find command for jobs. It changes no record.
+func (m *Monitor) Ask(ctx context.Context, command string, jobs ...*records.Record) (*reports.Answer, error) {
+	named := make([]scheduler.Job, len(jobs))
+	for i, r := range jobs {
+		named[i] = scheduler.Job{Root: r.Root(), Cluster: r.Cluster, References: r.References()}
+	}
+	answer := reports.NewAnswer()
+	if err := m.Scheduler().Report(ctx, command, named, answer.Add); err != nil {
+		return nil, err
+	}
+	return answer, nil
+}
+
+// Confirm runs the status query for jobs that have a native id, and applies its answer.
+func (m *Monitor) Confirm(ctx context.Context, jobs ...*records.Record) error {
+	asked := time.Now().UTC()
+	answer, err := m.Ask(ctx, definitions.Status, jobs...)
+	if err != nil {
+		return err
+	}
+	jobs = m.relocate(ctx, jobs, answer)
+	historyFailed := m.addHistory(ctx, jobs, answer)
+	// One job's unreadable files make that job stale, not the manager.
+	_ = m.gather(ctx, jobs, func(found *findings) { m.addReports(found, answer, asked, historyFailed) })
+	return nil
+}
+
+// addHistory adds what the scheduler's accounting knows of the jobs that the answer lacks.
+func (m *Monitor) addHistory(ctx context.Context, jobs []*records.Record, answer *reports.Answer) (failed bool) {
+	missing := slices.DeleteFunc(slices.Clone(jobs), answer.Covers)
+	if len(missing) == 0 || !m.Scheduler().Has(definitions.History) {
+		return false
+	}
+	history, err := m.Ask(ctx, definitions.History, missing...)
+	if err != nil {
+		return !fault.Is(err, fault.Unsupported)
+	}
+	answer.AddHistory(history)
+	return false
+}
+
+// addReports adds to a job's findings the units of which the answer has news, or says nothing. Only their files are read.
+func (m *Monitor) addReports(found *findings, answer *reports.Answer, asked time.Time, historyFailed bool) {
+	r := found.record
+	about, doomed := answer.About(r), m.jobs.Doomed(r)
+	if r.Marks.NativeID != r.NativeID {
+		found.marks = about.Marks(r.NativeID)
+	}
+	for task, unit := range r.Units() {
+		if unit.State.Final() {
+			continue
+		}
+		report, told := about.Unit(task, unit)
+		if report == nil && historyFailed && unit.Pending == nil && !unit.Cancelling {
+			// The unit must not be called lost while the history that may know it cannot be asked.
+			report = &definitions.Record{NativeState: unit.NativeState}
+		}
+		evidence := lifecycle.Evidence{Report: report, Untagged: about.Untagged, Doomed: doomed}
+		if told {
+			evidence.Asked = asked
+		}
+		if report == nil || unit.Stale || !reflect.DeepEqual(*unit, m.Advance(r, *unit, evidence)) {
+			found.units[task] = evidence
+		}
+	}
+}
+
+// Recover looks for jobs whose submission had no known outcome, at the scheduler and in their folders.
+// It returns those that it has found. With an error, the others may have been queued too.
+func (m *Monitor) Recover(ctx context.Context, jobs ...*records.Record) (found []*records.Record, _ error) {
+	answer := reports.NewAnswer()
+	var errFind error
+	if m.Scheduler().Has(definitions.Find) {
+		var listed *reports.Answer
+		listed, errFind = m.Ask(ctx, definitions.Find, jobs...)
+		answer = cmp.Or(listed, answer)
+	}
+	if err := m.Reread(ctx, jobs...); err != nil {
+		return nil, err
+	}
+	for _, job := range jobs {
+		nativeID, state := answer.About(job).Accepted()
+		r, err := m.Update(job, func(r *records.Record) { r.Accept(nativeID, state) })
+		if err == nil && r.State != lifecycle.Submitting {
+			found = append(found, r)
+		}
+	}
+	return found, errFind
+}

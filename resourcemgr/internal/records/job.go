@@ -1,0 +1,102 @@
+package records
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"slipway/definitions"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// Job is a job as clients see it.
+type Job struct {
+	ID       string `json:"id"`
+	Revision int    `json:"revision" jsonschema:"Grows with each change, so that the newer of two copies can be told."`
+	Manager  string `json:"manager"`
+	Name     string `json:"name,omitempty"`
+	Task     *int   `json:"task,omitempty" jsonschema:"Set if this describes one task of an array."`
+	lifecycle.Status
+	ExitStatus  *int                    `json:"exitStatus,omitempty" jsonschema:"Once it is final, what a command that ran it should exit with: 0 only if it completed; 124 if it ran out of time; 128 plus the signal that ended it; its exit code; or else 125."`
+	Submitted   time.Time               `json:"submitted"`
+	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
+	Cwd         string                  `json:"cwd,omitempty" jsonschema:"The folder that it was told to run in, with ${NAME} for the host's variables; or the one that sync.isolate has made for it."`
+	Interactive bool                    `json:"interactive,omitempty"`
+	Profiler    string                  `json:"profiler,omitempty" jsonschema:"The tool that measures it, for profile/report."`
+	Debug       string                  `json:"debug,omitempty" jsonschema:"The mode in which it was launched under a debugger: session, server or unattended."`
+	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
+	Warnings    []string                `json:"warnings,omitempty"`
+	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all."`
+	Launch      json.RawMessage         `json:"launch,omitempty" jsonschema:"The launch description; from job/get only."`
+}
+
+// Job returns the job as a whole, as far as its record tells.
+func (r *Record) Job() Job {
+	job := r.TaskJob(NoTask, &r.Unit)
+	job.Tasks = lifecycle.Count(r.Tasks)
+	if job.Tasks != nil {
+		job.Stdout, job.Stderr = "", ""
+	}
+	return job
+}
+
+// TaskJob returns one of the record's units as a Job.
+func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
+	job := Job{
+		ID:          r.ID,
+		Revision:    r.Revision,
+		Manager:     r.Manager,
+		Name:        r.Name,
+		Status:      unit.Status,
+		Submitted:   r.Submitted,
+		Directory:   r.Directory,
+		Cwd:         r.Cwd,
+		Interactive: r.Interactive,
+		Profiler:    r.Profiler,
+		Debug:       r.Debug,
+		Warnings:    slices.Concat(r.Notices, r.Warnings),
+		Messages:    r.Messages,
+	}
+	if job.State.Final() {
+		job.ExitStatus = new(exitStatus(&job.Status))
+	}
+	if task != NoTask {
+		job.Task = &task
+	}
+	job.Stdout = cmp.Or(r.OutputPath(task, unit, Stdout), unit.Stdout)
+	job.Stderr = cmp.Or(r.OutputPath(task, unit, Stderr), unit.Stderr)
+	return job
+}
+
+func exitStatus(end *lifecycle.Status) int {
+	switch number := definitions.SignalNumber(end.Signal); {
+	case end.State == lifecycle.Completed:
+		return 0
+	case end.Reason == lifecycle.Timeout:
+		return 124
+	case number > 0:
+		return 128 + number
+	case end.ExitCode != nil && *end.ExitCode > 0 && *end.ExitCode < 256:
+		return *end.ExitCode
+	}
+	return 125
+}
+
+// Interrupted reports whether the job is not known to have been sent, and nobody is sending it.
+func (s *Store) Interrupted(r *Record) bool {
+	if r.State != lifecycle.Submitting || s.disk.Alive(r.Owner) {
+		return false
+	}
+	// The sender may have finished, and exited, since r was read.
+	stored, err := s.Read(r.ID)
+	return err != nil || (stored.State == lifecycle.Submitting && stored.Owner == r.Owner)
+}
+
+// Explain adds to one of a record's Jobs the reason that no record can hold: that its sender has died.
+func (s *Store) Explain(r *Record, job Job) Job {
+	if job.State == lifecycle.Submitting && s.Interrupted(r) {
+		job.Reason = lifecycle.Interrupted
+	}
+	return job
+}

@@ -1,0 +1,173 @@
+// Package records stores jobs, and tells of each change to one, whichever Slipway process has made it.
+//
+// A Record is the stored form of a job, and a Job is what clients see of it. The Store has one goroutine, which
+// follows what other processes write, and ends with Close.
+package records
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/document"
+	"slipway/resourcemgr/internal/identity"
+	"slipway/resourcemgr/internal/store"
+	"slipway/resourcemgr/jobscript"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// format is the version of the records that this program writes.
+const format = 1
+
+// NoTask stands for a job as a whole.
+const NoTask = jobscript.NoTask
+
+// Record is a job as it is stored. One that has been shared is never changed.
+type Record struct {
+	Format int    `json:"format"`
+	ID     string `json:"id"`
+	// Revision counts the changes that clients can see, and Serial counts all.
+	Revision  int       `json:"revision"`
+	Serial    int       `json:"serial"`
+	Manager   string    `json:"manager"`
+	Submitted time.Time `json:"submitted"`
+	Traits
+	lifecycle.Unit
+	Tasks []lifecycle.Task `json:"tasks,omitempty"`
+	After []Dependency     `json:"after,omitempty"`
+
+	// Folder is the last element of Directory. An adopted job has neither.
+	Folder    string `json:"folder,omitempty"`
+	Directory string `json:"directory,omitempty"`
+	// Host is the manager's when the job was submitted.
+	Host string `json:"host,omitempty"`
+	// Machine is where the job runs, if only that machine can see it.
+	Machine string `json:"machine,omitempty"`
+	// Cluster is the one that took the job, if the scheduler's commands must name it.
+	Cluster string `json:"cluster,omitempty"`
+	// Accepted, Marks and Superseded tell the job from others of its native id, as identity.Job describes.
+	Accepted   time.Time      `json:"accepted,omitzero"`
+	Marks      identity.Marks `json:"marks,omitzero"`
+	Superseded bool           `json:"superseded,omitempty"`
+	// RequeuesItself is whether its script may put it back in the queue, and then exit before the scheduler signals it.
+	RequeuesItself bool `json:"requeuesItself,omitempty"`
+	// Owner is the process that is sending the job, or that holds its terminal.
+	Owner string `json:"owner,omitempty"`
+	// Unsent is whether every sender has given up before it reached the host.
+	Unsent bool `json:"unsent,omitempty"`
+	// Prepared is whether its sync and build are over. Notices are their warnings, and Messages the compiler's.
+	Prepared bool      `json:"prepared,omitempty"`
+	Notices  []string  `json:"notices,omitempty"`
+	Messages []Message `json:"messages,omitempty"`
+	// Findings is what the launch learnt of the host meanwhile.
+	Findings json.RawMessage `json:"findings,omitempty"`
+	// Origin is the folder in which the launch was first submitted.
+	Origin string          `json:"origin,omitempty"`
+	Launch json.RawMessage `json:"launch,omitempty"`
+}
+
+// Traits is what rendering a launch tells about its job.
+type Traits struct {
+	Name        string            `json:"name,omitempty"`
+	Warnings    []string          `json:"warnings,omitempty"`
+	Walltime    document.Duration `json:"walltime,omitempty"`
+	Interactive bool              `json:"interactive,omitempty"`
+	// Cwd is the folder that it runs in, with ${NAME} for variables.
+	Cwd string `json:"cwd,omitempty"`
+	// Redirects is whether the output goes elsewhere than the job's folder.
+	Redirects bool `json:"redirects,omitempty"`
+	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
+	Ranks  int  `json:"ranks,omitempty"`
+	Opaque bool `json:"opaque,omitempty"`
+	// Launcher names the definition that starts those ranks.
+	Launcher string `json:"launcher,omitempty"`
+	// Profiler is the tool that measures it.
+	Profiler string `json:"profiler,omitempty"`
+	// Debug is the mode in which it is debugged.
+	Debug string `json:"debug,omitempty"`
+}
+
+// Message is something that a compiler said about a file.
+type Message struct {
+	File     string `json:"file" jsonschema:"Empty if the tool named no file, as linkers often do."`
+	Line     int    `json:"line,omitempty" jsonschema:"Counted from 1."`
+	Column   int    `json:"column,omitempty" jsonschema:"Counted from 1."`
+	Severity string `json:"severity,omitempty" jsonschema:"error, warning or note."`
+	Message  string `json:"message" jsonschema:"The tool's own words."`
+}
+
+// Dependency is a job that must end before another starts.
+type Dependency struct {
+	ID string    `json:"id"`
+	On Condition `json:"on,omitempty" jsonschema:"success by default."`
+}
+
+// Condition says which ends of a job satisfy a Dependency.
+type Condition string
+
+// Any is the Condition that every end satisfies.
+const Any Condition = "any"
+
+// Choices lists the conditions.
+func (Condition) Choices() []string { return []string{"success", string(Any)} }
+
+var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+// NameRule says what IsName asks for.
+const NameRule = "must be up to 100 letters, digits, dots, hyphens and underscores, and start with a letter or digit"
+
+// IsName reports whether text may be a job's id or a manager's name. Both become the names of files.
+func IsName(text string) bool { return validID.MatchString(text) }
+
+// Now returns the present as precisely as the index of records keeps it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// SameJob reports whether two records are of one job. The id of a job that was forgotten may be another's by now.
+func (r *Record) SameJob(other *Record) bool {
+	return r.ID == other.ID && r.Submitted.Equal(other.Submitted)
+}
+
+// Clone returns a copy whose fields and tasks may be changed.
+func (r *Record) Clone() *Record {
+	copied := *r
+	copied.Tasks = slices.Clone(r.Tasks)
+	return &copied
+}
+
+// WithoutLaunch returns a copy that lacks the launch, which may be large.
+func (r *Record) WithoutLaunch() *Record {
+	copied := *r
+	copied.Launch = nil
+	return &copied
+}
+
+// Identity returns what tells the job from others that have its native id.
+func (r *Record) Identity() *identity.Job {
+	return &identity.Job{
+		Token:       r.Token(),
+		Name:        r.Name,
+		Interactive: r.Interactive,
+		Registered:  r.Submitted,
+		Accepted:    r.Accepted,
+		Superseded:  r.Superseded,
+		Marks:       r.Marks,
+	}
+}
+
+// References names the job to its scheduler. An array that was sent twice has tasks under two native ids.
+func (r *Record) References() []definitions.Reference {
+	references := []definitions.Reference{{NativeID: r.NativeID, Folder: r.Folder}}
+	for _, unit := range r.Units() {
+		isUnits := func(known definitions.Reference) bool { return known.NativeID == unit.NativeID }
+		if unit.NativeID != "" && !slices.ContainsFunc(references, isUnits) {
+			references = append(references, definitions.Reference{NativeID: unit.NativeID})
+		}
+	}
+	return references
+}
+
+func (r *Record) entry() store.Entry {
+	return store.Entry{ID: r.ID, Submitted: r.Submitted, Live: !r.State.Final()}
+}

@@ -1,0 +1,39 @@
+package scheduler
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"slipway/definitions"
+	"slipway/resourcemgr/host"
+	"slipway/resourcemgr/jobscript"
+)
+
+// FilesFolder names a definition's files by their content, so that those of a running job never change.
+func FilesFolder(definition *definitions.Definition) string {
+	sum, files := sha256.New(), definition.FileContents()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		fmt.Fprintf(sum, "%s %d %s", name, len(files[name]), files[name])
+	}
+	return fmt.Sprintf("%s/%x", jobscript.Files, sum.Sum(nil)[:6])
+}
+
+// Install makes sure that the inbox and the definition's files are on the host, and writes more files with them.
+func (s *Scheduler) Install(ctx context.Context, more ...host.File) error {
+	if s.settings.Directory == "" {
+		return nil
+	}
+	files := []host.File{{Path: s.settings.Inbox + "/", Mode: host.Keep}}
+	for name, data := range s.Definition.FileContents() {
+		files = append(files, host.File{
+			Path: path.Join(s.settings.Directory, s.filesFolder, name),
+			Data: data,
+			Mode: host.Keep,
+		})
+	}
+	return s.host.Write(ctx, append(files, more...)...)
+}

@@ -1,0 +1,67 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"slipway/definitions"
+	"slipway/definitions/shell"
+)
+
+// Job names a job in a query about many.
+type Job struct {
+	// Root is the folder above the job's, and may be empty.
+	Root       shell.Word
+	Cluster    string
+	References []definitions.Reference
+}
+
+// maxArguments keeps a list of ids well within the 128 KiB that Linux allows one argument.
+const maxArguments = 100_000
+
+// Report runs the status, history or find command for jobs, as few times as it can.
+func (s *Scheduler) Report(ctx context.Context, command string, jobs []Job, emit func(definitions.Record)) error {
+	for _, batch := range batches(jobs, s.Definition.Honours("folders")) {
+		_, err := s.ask(ctx, command, batch, func(report definitions.Record) {
+			report.Cluster = batch.Cluster
+			emit(report)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// batches returns the variables for each run of a command. byFolder is whether the command names the jobs' folders.
+func batches(jobs []Job, byFolder bool) (all []definitions.Variables) {
+	// compare is 0 for two jobs that one run can ask about.
+	compare := func(a, b Job) int {
+		if byFolder {
+			return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Root, b.Root))
+		}
+		return cmp.Compare(a.Cluster, b.Cluster)
+	}
+	jobs = slices.SortedStableFunc(slices.Values(jobs), compare)
+	room := 0
+	for i, job := range jobs {
+		if i > 0 && compare(jobs[i-1], job) != 0 {
+			room = 0
+		}
+		for _, reference := range job.References {
+			size := len(reference.NativeID) + 1
+			if byFolder {
+				size += len(reference.Folder) + 1
+			}
+			if size > room {
+				all = append(all, definitions.Variables{Root: job.Root, Cluster: job.Cluster})
+				room = maxArguments
+			}
+			last := &all[len(all)-1]
+			last.Jobs = append(last.Jobs, reference)
+			room -= size
+		}
+	}
+	return all
+}

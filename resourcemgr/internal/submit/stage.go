@@ -1,0 +1,77 @@
+package submit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"reflect"
+
+	"slipway/definitions"
+	"slipway/resourcemgr/host"
+	"slipway/resourcemgr/internal/records"
+	"slipway/resourcemgr/internal/scheduler"
+)
+
+// stage brings the record and the job's folder to where the submit command can run, and returns that command.
+func (s *sender) stage(ctx context.Context, r *records.Record, rendered *Rendered) (*scheduler.Submission, error) {
+	m := s.monitor
+	if err := s.recordRendering(r, rendered); err != nil {
+		return nil, err
+	}
+	directory := m.JobDirectory(r)
+	// Scripts count on the scheduler's note of where they were submitted, such as PBS_O_WORKDIR.
+	cwd, _ := rendered.Cwd.Expand(m.Host.Getenv)
+	command, err := m.Scheduler().Submission(rendered.Command, cwd, directory)
+	if err != nil {
+		return nil, err
+	}
+	var files []host.File
+	for name, text := range rendered.Files {
+		file := host.File{Path: path.Join(directory, name), Data: []byte(text)}
+		// An earlier copy may yet start, and a rank that found its script empty would exit with 0.
+		if !s.again || !hasFile(ctx, m.Host, file) {
+			files = append(files, file)
+		}
+	}
+	if err := m.Scheduler().Install(ctx, files...); err != nil {
+		return nil, fmt.Errorf("the job's folder cannot be made on %s: %w", m.Host.Name(), err)
+	}
+	return command, nil
+}
+
+// recordRendering saves what rendering has told about the job, and where its folder is.
+// Whoever takes over from this sender must look there, wherever the manager's directory is by then.
+func (s *sender) recordRendering(r *records.Record, rendered *Rendered) error {
+	traits, requeues := rendered.traits(), requeuesItself(s.monitor.Definition(), rendered.Files)
+	isRecorded := r.Directory != "" && reflect.DeepEqual(r.Traits, traits) &&
+		len(r.Tasks) == len(rendered.Tasks) && r.RequeuesItself == requeues
+	if isRecorded && rendered.Command.Cluster == "" {
+		return nil
+	}
+	_, err := s.monitor.Update(r, func(r *records.Record) {
+		r.Cluster = cmp.Or(rendered.Command.Cluster, r.Cluster)
+		if !isRecorded {
+			r.Traits, r.RequeuesItself = traits, requeues
+			r.SetTasks(rendered.Tasks)
+		}
+	})
+	return err
+}
+
+// requeuesItself reports whether one of a job's scripts has the command by which a job goes back to the queue.
+func requeuesItself(definition *definitions.Definition, scripts map[string]string) bool {
+	for _, text := range scripts {
+		if definition.SelfRequeue.Matches(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasFile reports whether the host is sure to have a file just so.
+func hasFile(ctx context.Context, disk host.Files, file host.File) bool {
+	found, err := disk.Read(ctx, file.Path)
+	return err == nil && !found[0].Modified.IsZero() && bytes.Equal(found[0].Data, file.Data)
+}
