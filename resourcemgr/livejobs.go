@@ -49,7 +49,7 @@ func (r *record) liveJob() LiveJob {
 
 // InSetup returns the ids of those jobs that run, but have a task whose program has yet to start,
 // as during a scheduler's prologue, the setup or the loading of modules.
-func (w *Workshop) InSetup(ctx context.Context, jobs ...LiveJob) (map[string]bool, error) {
+func (w *JobHost) InSetup(ctx context.Context, jobs ...LiveJob) (map[string]bool, error) {
 	var ids, paths []string
 	for _, job := range jobs {
 		for _, task := range job.running {
@@ -75,7 +75,7 @@ func (w *Workshop) InSetup(ctx context.Context, jobs ...LiveJob) (map[string]boo
 }
 
 // ReadOfEach returns, by id, the small file of one name in each job's folder. One that is absent is empty.
-func (w *Workshop) ReadOfEach(ctx context.Context, name string, jobs []LiveJob) (map[string]string, error) {
+func (w *JobHost) ReadOfEach(ctx context.Context, name string, jobs []LiveJob) (map[string]string, error) {
 	var ids, paths []string
 	for _, job := range jobs {
 		if job.directory != "" {
