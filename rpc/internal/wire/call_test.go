@@ -45,9 +45,11 @@ func TestProgress(t *testing.T) {
 		steps []time.Duration // before "a", "b", "c" and the reply
 		want  []string
 	}{
-		"quick":       {[]time.Duration{0, 0, 0, 249}, nil},
-		"slow":        {[]time.Duration{100, 100, 100, 0}, []string{progress("begin", "b"), progress("report", "c"), progress("end", "c")}},
-		"late to say": {[]time.Duration{300, 0, 0, 0}, []string{progress("begin", "a"), progress("report", "b"), progress("report", "c"), progress("end", "c")}},
+		"quick": {[]time.Duration{0, 0, 0, 249}, nil},
+		"slow": {[]time.Duration{100, 100, 100, 0},
+			[]string{progress("begin", "b"), progress("report", "c"), progress("end", "c")}},
+		"late to say": {[]time.Duration{300, 0, 0, 0},
+			[]string{progress("begin", "a"), progress("report", "b"), progress("report", "c"), progress("end", "c")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			session(t, func(c *client) {
@@ -68,6 +70,23 @@ func TestProgress(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestProgressHasTheClientsTokenAndTypedFields(t *testing.T) {
+	session(t, func(c *client) {
+		c.custom = func(_ context.Context, call *Call) (any, error) {
+			call.Report(Activity{Message: "copying", Copying: &Copying{Done: 1, Total: 2}})
+			<-time.After(time.Second)
+			return call.Params, nil
+		}
+		c.send(request("1", "custom", `{"workDoneToken":"<t>","id":"job"}`))
+		const rest = `,"message":"copying","copying":{"done":1,"total":2}}}`
+		c.expect(
+			`$/progress {"token":"<t>","value":{"kind":"begin"`+rest,
+			`$/progress {"token":"<t>","value":{"kind":"end"`+rest,
+			`1 = {"id":"job"}`,
+		)
+	})
 }
 
 func TestAfterReplyWaitsForItsBatchAndDrainsAtEndOfInput(t *testing.T) {

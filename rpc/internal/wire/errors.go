@@ -52,6 +52,7 @@ func codeOf(kind fault.Kind) int {
 	return jsonrpc2.CodeInternalError
 }
 
+// describe returns the error reply for err.
 func describe(err error) *jsonrpc2.Error {
 	known := fault.Of(err)
 	code := codeOf(known.Kind)
@@ -63,8 +64,27 @@ func describe(err error) *jsonrpc2.Error {
 	case errors.Is(err, errRequest):
 		code, known.Kind = jsonrpc2.CodeInvalidRequest, fault.Invalid
 	}
-	data, _ := encode(ErrorData{known.Kind, known.Problems, known.Job, known.Clash, known.Advice()}) // only strings and numbers
+	// The data is only strings and numbers, so encoding cannot fail.
+	data, _ := encode(ErrorData{
+		Kind:     known.Kind,
+		Problems: known.Problems,
+		Job:      known.Job,
+		Conflict: known.Clash,
+		Advice:   known.Advice(),
+	})
 	return &jsonrpc2.Error{Code: int64(code), Message: known.Message, Data: &data}
+}
+
+// describeSafely is describe for an error from a method's work, whose own methods may panic.
+func describeSafely(method string, err error) (described *jsonrpc2.Error) {
+	panicked := guard(method, func() error {
+		described = describe(err)
+		return nil
+	})
+	if panicked != nil {
+		return describe(panicked)
+	}
+	return described
 }
 
 // guard turns a panic in f into an error.

@@ -33,10 +33,11 @@ const (
 )
 
 var (
-	errTooLarge = fault.New(fault.Limit, "the message is over %d MiB and was skipped; pass large data as a file", MaxMessage>>20)
-	errHeader   = fmt.Errorf("%w: expected a Content-Length header with a number of bytes, then an empty line", errParse)
-	errShort    = fmt.Errorf("%w: input ended inside a message", errParse)
-	errNotJSON  = fmt.Errorf("%w: expected one JSON value per line, or a Content-Length header", errParse)
+	errTooLarge = fault.New(fault.Limit,
+		"the message is over %d MiB and was skipped; pass large data as a file", MaxMessage>>20)
+	errHeader  = fmt.Errorf("%w: expected a Content-Length header with a number of bytes, then an empty line", errParse)
+	errShort   = fmt.Errorf("%w: input ended inside a message", errParse)
+	errNotJSON = fmt.Errorf("%w: expected one JSON value per line, or a Content-Length header", errParse)
 
 	anyHeader = regexp.MustCompile(`^[\w-]+:`)
 	// A body ends with no newline, so after a wrong length the next header starts mid-line.
@@ -81,7 +82,8 @@ func (r *reader) next() (frame, error) {
 		}
 	}
 	next := r.ready[0]
-	r.ready[0], r.ready = frame{}, r.ready[1:]
+	r.ready[0] = frame{}
+	r.ready = r.ready[1:]
 	return next, nil
 }
 
@@ -142,8 +144,10 @@ func (r *reader) decide(line []byte) bool {
 	return r.framing == lines
 }
 
+// header consumes one line of a header, and after the empty line the body.
 func (r *reader) header(line []byte) {
-	switch match := lengthHeader.FindSubmatch(line[max(0, len(line)-tailSize):]); {
+	match := lengthHeader.FindSubmatch(line[max(0, len(line)-tailSize):])
+	switch {
 	case match != nil:
 		if len(match[1]) > 0 {
 			r.refuse(errHeader)

@@ -30,23 +30,30 @@ var framings = []struct {
 }{
 	{"nothing", "", lines, nil},
 	{"lines", one + "\n" + two + "\n", lines, []string{"1 = null", "2 = null"}},
-	{"BOM, CRLF, blanks, no last newline", "\uFEFF\r\n " + one + "\r\n\n\t\n" + two, lines, []string{"1 = null", "2 = null"}},
-	{"rubbish between lines", one + "\n{oops\nContent-Length: 2\n" + two, lines, []string{"1 = null", badJSON, badJSON, "2 = null"}},
+	{"BOM, CRLF, blanks, no last newline", "\uFEFF\r\n " + one + "\r\n\n\t\n" + two,
+		lines, []string{"1 = null", "2 = null"}},
+	{"rubbish between lines", one + "\n{oops\nContent-Length: 2\n" + two,
+		lines, []string{"1 = null", badJSON, badJSON, "2 = null"}},
 	{"rubbish first", "hello\n" + one, lines, []string{badJSON, "1 = null"}},
 	{"rubbish like a header", "error: no\n" + one, lines, []string{badJSON, "1 = null"}},
 	{"only rubbish like a header", "error: no", lines, []string{badJSON}},
 	{"two values on a line", one + two, lines, []string{badJSON}},
 
 	{"headers", headed(one) + headed(two), headers, []string{"1 = null", "2 = null"}},
-	{"BOM and newlines around", "\uFEFF" + headed(one) + "\r\n" + headed("\n"+two+"\n") + "\n", headers, []string{"1 = null", "2 = null"}},
-	{"any case, LF, extra headers", "X-First: 1\ncontent-LENGTH:" + strconv.Itoa(len(one)) + "\nX-Content-Length: 3\nContent-Type: a\n\n" + one, headers, []string{"1 = null"}},
+	{"BOM and newlines around", "\uFEFF" + headed(one) + "\r\n" + headed("\n"+two+"\n") + "\n",
+		headers, []string{"1 = null", "2 = null"}},
+	{"any case, LF, extra headers",
+		"X-First: 1\ncontent-LENGTH:" + strconv.Itoa(len(one)) + "\nX-Content-Length: 3\nContent-Type: a\n\n" + one,
+		headers, []string{"1 = null"}},
 	{"bad body", headed("{oops") + headed(one), headers, []string{badJSON, "1 = null"}},
 	{"empty body", headed("") + headed(one), headers, []string{badJSON, "1 = null"}},
 	{"bad length", "Content-Length: x\r\n\r\n" + one + headed(two), headers, []string{badJSON, "2 = null"}},
 	{"negative length", "Content-Length: -1\r\n\r\n" + one + headed(two), headers, []string{badJSON, "2 = null"}},
 	{"no length", "Content-Type: a\r\n\r\n" + one + "\nmore\n" + headed(two), headers, []string{badJSON, "2 = null"}},
-	{"length too short", "Content-Length: 5\r\n\r\n" + one + headed(two), headers, []string{badJSON, badJSON, "2 = null"}},
-	{"length overflows", "Content-Length: 99999999999999999999\r\n\r\n" + headed(two), headers, []string{tooLarge, "2 = null"}},
+	{"length too short", "Content-Length: 5\r\n\r\n" + one + headed(two),
+		headers, []string{badJSON, badJSON, "2 = null"}},
+	{"length overflows", "Content-Length: 99999999999999999999\r\n\r\n" + headed(two),
+		headers, []string{tooLarge, "2 = null"}},
 	{"cut in the body", headed(one) + headed(two)[:30], headers, []string{"1 = null", badJSON}},
 	{"cut in the header", headed(one) + "Content-Length: 5", headers, []string{"1 = null", badJSON}},
 }
@@ -80,7 +87,8 @@ func TestFraming(t *testing.T) {
 	for _, test := range framings {
 		t.Run(test.name, func(t *testing.T) {
 			assert.ElementsMatch(t, test.want, exchange(t, strings.NewReader(test.input), test.framing))
-			assert.ElementsMatch(t, test.want, exchange(t, iotest.OneByteReader(strings.NewReader(test.input)), test.framing))
+			byteByByte := iotest.OneByteReader(strings.NewReader(test.input))
+			assert.ElementsMatch(t, test.want, exchange(t, byteByByte, test.framing))
 		})
 	}
 }
@@ -166,7 +174,9 @@ func FuzzFramingRoundTrip(f *testing.F) {
 		require.NoError(t, err)
 		echo := []byte(request("1", "echo", string(params)))
 		for _, framing := range []framing{lines, headers} {
-			require.Equal(t, []string{"1 = " + string(params)}, exchange(t, bytes.NewReader(framing.wrap(nil, echo)), framing))
+			replies := exchange(t, bytes.NewReader(framing.wrap(nil, echo)), framing)
+			require.Len(t, replies, 1)
+			require.JSONEq(t, string(params), strings.TrimPrefix(replies[0], "1 = "))
 		}
 
 		got = frames(strings.NewReader(one + "\n" + string(body) + "\n" + two))

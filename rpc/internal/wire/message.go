@@ -2,7 +2,6 @@ package wire
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,20 +20,23 @@ const maxBatch = 100_000
 
 var null = json.RawMessage("null")
 
-// member is a message, or one element of a batch: a call, or else an answer.
+// member is a message, or one element of a batch: a request, a notification, an answer, or something that is refused.
 type member struct {
-	call   *Call
-	answer answer
+	origin
+	method  string
+	params  json.RawMessage
+	answer  answer
+	refusal error
 }
 
 func refuse(id json.RawMessage, err error) member {
 	if id == nil {
 		id = null
 	}
-	return member{call: &Call{id: id, refusal: err}}
+	return member{origin: origin{id: id}, refusal: err}
 }
 
-// parse returns at least one member. Rubbish becomes a call that is refused.
+// parse returns at least one member.
 func parse(f frame) []member {
 	switch {
 	case f.refusal != nil:
@@ -42,37 +44,41 @@ func parse(f frame) []member {
 	case !utf8.Valid(f.body):
 		// encoding/json would replace the bytes, and a job would get other arguments than were sent.
 		return []member{refuse(nil, fmt.Errorf("%w: the message is not UTF-8", errParse))}
-	case !bytes.HasPrefix(bytes.TrimLeft(f.body, space), []byte("[")) || !json.Valid(f.body):
-		return []member{parseMember(f.body)}
+	case bytes.HasPrefix(bytes.TrimLeft(f.body, space), []byte("[")) && json.Valid(f.body):
+		return parseBatch(f.body)
 	}
+	return []member{parseMember(f.body)}
+}
+
+// parseBatch takes a valid JSON array, so decoding cannot fail.
+func parseBatch(text []byte) []member {
 	var members []member
 	replies := new(batch)
-	decoder := json.NewDecoder(bytes.NewReader(f.body))
-	// The text is valid JSON, so decoding cannot fail.
-	for _, _ = decoder.Token(); decoder.More(); {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	_, _ = decoder.Token()
+	for decoder.More() {
 		if len(members) == maxBatch {
 			return []member{refuse(nil, fault.New(fault.Limit, "a batch holds at most %d requests; split it", maxBatch))}
 		}
-		var text json.RawMessage
-		_ = decoder.Decode(&text)
-		next := parseMember(text)
-		if call := next.call; call != nil && call.id != nil {
-			call.batch, call.place = replies, replies.missing
-			replies.missing++
+		var element json.RawMessage
+		_ = decoder.Decode(&element)
+		next := parseMember(element)
+		if next.id != nil {
+			next.batch, next.place = replies, replies.reserve()
 		}
 		members = append(members, next)
 	}
 	if members == nil {
 		return []member{refuse(nil, fmt.Errorf("%w: the batch is empty", errRequest))}
 	}
-	replies.replies = make([][]byte, replies.missing)
 	return members
 }
 
 func parseMember(text []byte) member {
 	// A struct would match keys in any letter case.
 	var fields map[string]json.RawMessage
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &fields)); ok {
+	err := json.Unmarshal(text, &fields)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return refuse(nil, fmt.Errorf("%w at byte %d: %s", errParse, syntax.Offset, explain(syntax, text)))
 	}
 	id := fields["id"]
@@ -93,17 +99,13 @@ func parseMember(text []byte) member {
 	case !named:
 		return refuse(id, fmt.Errorf(`%w: "method" must be a string`, errRequest))
 	}
-	call := &Call{Method: method, id: id}
-	if params := fields["params"]; !bytes.Equal(params, null) {
-		call.Params = params
-	}
-	call.takeToken()
-	return member{call: call}
+	return member{origin: origin{id: id}, method: method, params: fields["params"]}
 }
 
-// explain puts right what encoding/json says of a curly quote or a no-break space, of which it shows the first byte.
+// explain words a syntax error. Of a curly quote or a no-break space, encoding/json would show only the first byte.
 func explain(syntax *json.SyntaxError, text []byte) string {
-	switch found, _ := utf8.DecodeRune(text[max(syntax.Offset-1, 0):]); {
+	found, _ := utf8.DecodeRune(text[max(syntax.Offset-1, 0):])
+	switch {
 	case strings.HasPrefix(syntax.Error(), "unexpected end"):
 		return syntax.Error() + "; a message must be on one line, or else have its true Content-Length"
 	case found >= utf8.RuneSelf:
@@ -114,30 +116,17 @@ func explain(syntax *json.SyntaxError, text []byte) string {
 	return syntax.Error()
 }
 
-// miscased returns a key such as "Params". To pass it over would run the request without them.
+var requestKeys = []string{"jsonrpc", "id", "method", "params"}
+
+// miscased returns a key such as "Params". Ignoring that key would run the request without its params.
 func miscased(fields map[string]json.RawMessage) (found string) {
 	for key := range fields {
-		if lower := strings.ToLower(key); lower != key && fields[lower] == nil && slices.Contains([]string{"jsonrpc", "id", "method", "params"}, lower) {
+		lower := strings.ToLower(key)
+		if lower != key && fields[lower] == nil && slices.Contains(requestKeys, lower) {
 			found = max(found, key)
 		}
 	}
 	return found
-}
-
-// takeToken moves workDoneToken out of the params. Client libraries keep a request's id to
-// themselves, so their users name their own token for its progress, as with a language server.
-func (c *Call) takeToken() {
-	const key = "workDoneToken"
-	var params map[string]json.RawMessage
-	if c.token = c.id; !bytes.Contains(c.Params, []byte(key)) || json.Unmarshal(c.Params, &params) != nil || params[key] == nil {
-		return
-	}
-	if !bytes.Equal(params[key], null) {
-		c.token = params[key]
-	}
-	delete(params, key)
-	// What has just been read can be written.
-	c.Params, _ = json.Marshal(params)
 }
 
 func unquote(value json.RawMessage) (text string, ok bool) {
@@ -145,7 +134,7 @@ func unquote(value json.RawMessage) (text string, ok bool) {
 	return text, ok
 }
 
-// sameID allows for the several spellings of one string.
+// sameID compares two ids, and allows for the several spellings of one string.
 func sameID(a, b json.RawMessage) bool {
 	first, ok := unquote(a)
 	if !ok {
@@ -158,9 +147,9 @@ func sameID(a, b json.RawMessage) bool {
 // answer holds the fields of the client's reply to [Peer.Ask].
 type answer map[string]json.RawMessage
 
-// decode fills in the library's message, in a form that the library accepts.
+// decode fills in the library's message. An answer that the library cannot read becomes an error reply.
 func (a answer) decode(v any) error {
-	id, _ := strconv.ParseUint(string(a["id"]), 10, 64) // no question has the id 0
+	id, _ := strconv.ParseUint(string(a["id"]), 10, 64) // No request to the client has the id 0.
 	key := "error"
 	if a[key] == nil || bytes.Equal(a[key], null) {
 		key = "result"
@@ -168,51 +157,6 @@ func (a answer) decode(v any) error {
 	if json.Unmarshal(fmt.Appendf(nil, `{"id":%d,%q:%s}`, id, key, a[key]), v) == nil {
 		return nil
 	}
-	return json.Unmarshal(fmt.Appendf(nil, `{"id":%d,"error":{"code":%d,"message":"malformed reply"}}`,
-		id, jsonrpc2.CodeInvalidRequest), v)
-}
-
-// batch gathers replies in the order of their requests. The library's send lock guards it.
-type batch struct {
-	replies [][]byte
-	missing int
-	after   []func(context.Context)
-}
-
-// add returns the whole reply, and what is to run after it, once the last part is in.
-func (b *batch) add(place int, reply []byte, after []func(context.Context)) ([]byte, []func(context.Context)) {
-	b.replies[place] = reply
-	b.after = append(b.after, after...)
-	if b.missing--; b.missing > 0 {
-		return nil, nil
-	}
-	return slices.Concat([]byte("["), bytes.Join(b.replies, []byte(",")), []byte("]")), b.after
-}
-
-// encode returns v on one line, with <, > and & as they are.
-func encode(v any) (json.RawMessage, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := guard("encoding a message", func() error { return encoder.Encode(v) })
-	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
-}
-
-// encodeRequest returns a notification if id is 0.
-func encodeRequest(id uint64, method string, params any) ([]byte, error) {
-	return encode(struct {
-		Version string `json:"jsonrpc"`
-		ID      uint64 `json:"id,omitempty"`
-		Method  string `json:"method"`
-		Params  any    `json:"params,omitempty"`
-	}{"2.0", id, method, params})
-}
-
-func encodeReply(id json.RawMessage, response *jsonrpc2.Response) []byte {
-	const opening = `{"jsonrpc":"2.0","id":`
-	if response.Error == nil {
-		return slices.Concat([]byte(opening), id, []byte(`,"result":`), *response.Result, []byte("}"))
-	}
-	failure, _ := encode(response.Error) // its data is already JSON
-	return slices.Concat([]byte(opening), id, []byte(`,"error":`), failure, []byte("}"))
+	const malformed = `{"id":%d,"error":{"code":%d,"message":"malformed reply"}}`
+	return json.Unmarshal(fmt.Appendf(nil, malformed, id, jsonrpc2.CodeInvalidRequest), v)
 }

@@ -15,7 +15,10 @@ import (
 )
 
 var messages = []struct{ name, input, want string }{
-	{"params pass through", request("1", "echo", `{"b":"<&>","a":1e999}`), `1 = {"b":"<&>","a":1e999}`},
+	{"params pass through", request("1", "echo", `{"b":"<&>","a":1e999}`), `1 = {"a":1e999,"b":"<&>"}`},
+	{"text that looks like an escape", request("1", "echo", `"\\u003c\\<"`), `1 = "\\u003c\\<"`},
+	{"keys that the library knows", `{"jsonrpc":"2.0","id":1,"method":"echo","result":1e999,"meta":7}`, "1 = null"},
+	{"empty method", request("1", "", ""), "1 -32601 notFound"},
 	{"params not an object", request("1", "echo", "7"), "1 = 7"},
 	{"params null", request("1", "absent", "null"), "1 = true"},
 	{"params absent", request("1", "absent", ""), "1 = true"},
@@ -39,7 +42,8 @@ var messages = []struct{ name, input, want string }{
 	{"params in the wrong case", `{"jsonrpc":"2.0","id":1,"method":"echo","Params":7}`, "1 -32600 invalid"},
 	{"object as id", request("{}", "echo", ""), badRequest},
 
-	{"batch", batchOf(two, request("", "echo", ""), "1", batchOf(one), one), batchOf("2 = null", badRequest, badRequest, "1 = null")},
+	{"batch", batchOf(two, request("", "echo", ""), "1", batchOf(one), one),
+		batchOf("2 = null", badRequest, badRequest, "1 = null")},
 	{"same id twice", batchOf(request("1", "echo", "1"), request("1", "echo", "2")), "[1 = 1,1 = 2]"},
 	{"batch of notifications", batchOf(request("", "echo", ""), request("", "nope", "")), ""},
 	{"empty batch", "[ ]", badRequest},
@@ -77,10 +81,14 @@ func TestIDsAreEchoed(t *testing.T) {
 }
 
 func TestErrorReplies(t *testing.T) {
+	rejected := &fault.Error{Kind: fault.Rejected, Message: "no", Job: "j"}
+	advised := fault.New(fault.NotFound, "no").Advise(fault.ListJobs, "look")
 	for want, err := range map[string]error{
 		`{"code":-32602,"message":"a: <b>","data":{"kind":"invalid","problems":[{"key":"a","message":"<b>"}]}}`: fault.At("a", "<b>"),
 
-		`{"code":-32005,"message":"pbs: no","data":{"kind":"rejected","job":"j"}}`: fmt.Errorf("pbs: %w", &fault.Error{Kind: fault.Rejected, Message: "no", Job: "j"}),
+		`{"code":-32005,"message":"pbs: no","data":{"kind":"rejected","job":"j"}}`: fmt.Errorf("pbs: %w", rejected),
+
+		`{"code":-32001,"message":"no; look","data":{"kind":"notFound","advice":{"step":"listJobs","cause":"no"}}}`: advised,
 
 		`{"code":-32603,"message":"odd","data":{"kind":"internal"}}`: errors.New("odd"),
 	} {

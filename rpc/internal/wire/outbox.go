@@ -17,8 +17,8 @@ const (
 	noticeBacklog = 4 << 20  // unsent bytes from Notify over which they replace each other
 	replyBacklog  = 64 << 20 // unsent bytes over which no request starts
 
-	// patience is how long a client that holds up the service may read nothing.
-	patience = 10 * time.Second
+	// stallTimeout is how long a client that holds up the service may read nothing.
+	stallTimeout = 10 * time.Second
 	// writeSize is what a pipe frees at a time. Larger writes would hide a slow reader's progress.
 	writeSize = 4 << 10
 )
@@ -26,7 +26,11 @@ const (
 var errGone = fault.New(fault.Cancelled, "the client no longer reads")
 
 // atOnce is a closed channel.
-var atOnce = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
+var atOnce = func() chan struct{} {
+	closed := make(chan struct{})
+	close(closed)
+	return closed
+}()
 
 // outbox queues messages, so that no sender blocks on a client that does not read.
 type outbox struct {
@@ -36,7 +40,7 @@ type outbox struct {
 
 	mu      sync.Mutex
 	framing framing
-	queue   list.List                // of letter
+	queue   list.List                // of queuedMessage
 	latest  map[string]*list.Element // by key
 	backlog int                      // bytes not yet written
 	notices int                      // bytes in the queue that have a key
@@ -44,7 +48,7 @@ type outbox struct {
 	moved   chan struct{} // closed by the next write, if anyone waits
 }
 
-type letter struct {
+type queuedMessage struct {
 	text []byte
 	key  string
 }
@@ -55,6 +59,7 @@ func newOutbox(out io.Writer) *outbox {
 	return o
 }
 
+// use sets the framing of all further messages.
 func (o *outbox) use(f framing) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -69,7 +74,7 @@ func (o *outbox) put(message []byte, key string) {
 		return
 	}
 	text := o.framing.wrap(make([]byte, 0, len(message)+32), message)
-	element := o.queue.PushBack(letter{text, key})
+	element := o.queue.PushBack(queuedMessage{text, key})
 	o.backlog += len(text)
 	if key != "" {
 		if old := o.latest[key]; old != nil && o.notices > noticeBacklog {
@@ -85,14 +90,14 @@ func (o *outbox) put(message []byte, key string) {
 }
 
 func (o *outbox) remove(element *list.Element) []byte {
-	l := o.queue.Remove(element).(letter)
-	if l.key != "" {
-		o.notices -= len(l.text)
+	message := o.queue.Remove(element).(queuedMessage)
+	if message.key != "" {
+		o.notices -= len(message.text)
 	}
-	if o.latest[l.key] == element {
-		delete(o.latest, l.key)
+	if o.latest[message.key] == element {
+		delete(o.latest, message.key)
 	}
-	return l.text
+	return message.text
 }
 
 // take returns the next messages to write together. If there are none, the writer must end.
@@ -101,7 +106,8 @@ func (o *outbox) take() []byte {
 	defer o.mu.Unlock()
 	var text []byte
 	for o.queue.Len() > 0 && len(text) < 16*writeSize {
-		if next := o.remove(o.queue.Front()); text == nil {
+		next := o.remove(o.queue.Front())
+		if text == nil {
 			text = next
 		} else {
 			text = append(text, next...)
@@ -114,7 +120,8 @@ func (o *outbox) take() []byte {
 func (o *outbox) write() {
 	for text := o.take(); text != nil; text = o.take() {
 		for part := range slices.Chunk(text, writeSize) {
-			if _, err := o.out.Write(part); err != nil || o.alive.Err() != nil {
+			_, err := o.out.Write(part)
+			if err != nil || o.alive.Err() != nil {
 				o.abandon()
 				return
 			}
@@ -129,9 +136,9 @@ func (o *outbox) write() {
 	}
 }
 
-// await blocks while the backlog is over limit. Once hurry is closed, it abandons
-// a client that reads nothing for too long.
-func (o *outbox) await(ctx context.Context, limit int, hurry <-chan struct{}) error {
+// await blocks while the backlog is over limit. Once deadlineStarts is closed, it abandons a client that reads
+// nothing for stallTimeout.
+func (o *outbox) await(ctx context.Context, limit int, deadlineStarts <-chan struct{}) error {
 	for {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -151,17 +158,17 @@ func (o *outbox) await(ctx context.Context, limit int, hurry <-chan struct{}) er
 		o.mu.Unlock()
 
 		var stalled <-chan time.Time
-		if hurry == nil {
-			stalled = time.After(patience)
+		if deadlineStarts == nil {
+			stalled = time.After(stallTimeout)
 		}
 		select {
 		case <-moved:
 		case <-ctx.Done():
 		case <-o.alive.Done():
-		case <-hurry:
-			hurry = nil
+		case <-deadlineStarts:
+			deadlineStarts = nil
 		case <-stalled:
-			slog.Warn("dropping output, because the client has stopped reading", "after", patience)
+			slog.Warn("dropping output, because the client has stopped reading", "after", stallTimeout)
 			o.abandon()
 		}
 	}

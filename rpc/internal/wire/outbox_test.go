@@ -91,7 +91,7 @@ func TestExitGivesUpOnAClientThatDoesNotRead(t *testing.T) {
 				c.stdin.Close()
 				closed := time.Now()
 				require.NoError(c, <-c.served)
-				require.Equal(c, patience, time.Since(closed))
+				require.Equal(c, stallTimeout, time.Since(closed))
 			})
 		})
 	}
@@ -116,7 +116,7 @@ func TestLargeBacklogHoldsNewRequests(t *testing.T) {
 		want   error
 	}{
 		"until it drains":          {read: 1 << 20},
-		"until the client is gone": {waited: patience, want: context.Canceled},
+		"until the client is gone": {waited: stallTimeout, want: context.Canceled},
 	} {
 		t.Run(name, func(t *testing.T) {
 			session(t, func(c *client) {
@@ -135,6 +135,15 @@ func TestLargeBacklogHoldsNewRequests(t *testing.T) {
 				require.Equal(c, test.waited, time.Since(held))
 			})
 		})
+	}
+}
+
+func BenchmarkLargeReply(b *testing.B) {
+	page := strings.Repeat("a line of output\n", 4<<10)
+	dispatch := func(*Call) Work { return func(context.Context) (any, error) { return page, nil } }
+	b.SetBytes(int64(len(page)))
+	for b.Loop() {
+		require.NoError(b, NewPeer(strings.NewReader(one), io.Discard).Serve(b.Context(), dispatch))
 	}
 }
 

@@ -3,163 +3,196 @@ package wire
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"sync"
 
 	"github.com/sourcegraph/jsonrpc2"
 )
 
-// stream is the library's ObjectStream and Handler. The library closes the
-// connection on anything it cannot decode, and its ID type holds few of the
-// legal ids, so it sees each request only as a sequence number.
+// stream is the library's ObjectStream. The library closes the connection on anything that it cannot decode, so the
+// stream answers bad messages itself. A client's ids may be null, fractions or in use twice, and the library's may not,
+// so the stream numbers the requests as a proxy would, and puts the client's id back into each reply.
 type stream struct {
-	peer   *Peer
-	closed chan struct{}
+	in  *reader
+	out *outbox
+	// ended is closed when no more input is read, and closed when the library closes the stream.
+	ended, closed chan struct{}
+	// delivering counts the message of which the library has yet to handle some members.
+	delivering sync.WaitGroup
 
-	// The read loop owns these.
-	members []member // what is left of the current message
-	seq     uint64
+	// Only the read loop uses these. members is what is left of the current message.
+	members   []member
+	inMessage bool
+	lastID    uint64
 
-	// The library's send lock guards these.
-	request  *jsonrpc2.Request
-	response *jsonrpc2.Response
+	mu      sync.Mutex
+	origins map[jsonrpc2.ID]origin
+	readErr error
 }
 
-// ReadObject gives the library the next request or answer.
+func newStream(in *reader, out *outbox) *stream {
+	return &stream{
+		in:      in,
+		out:     out,
+		ended:   make(chan struct{}),
+		closed:  make(chan struct{}),
+		origins: map[jsonrpc2.ID]origin{},
+	}
+}
+
+// ReadObject gives the library the next request, notification or answer.
 func (s *stream) ReadObject(v any) error {
-	p := s.peer
-	if len(s.members) == 0 && !s.admit() {
-		// Reporting the end now would make the library drop pending replies.
-		<-s.closed
-		return io.EOF
+	for {
+		next, ok := s.nextMember()
+		switch {
+		case !ok:
+			// Reporting the end now would make the library drop pending replies.
+			<-s.closed
+			return io.EOF
+		case next.answer != nil:
+			return next.answer.decode(v)
+		case next.refusal != nil:
+			failure, _ := encode(describe(next.refusal)) // Its data is already JSON.
+			next.reply(s.out, "error", failure)
+		default:
+			request, _ := encodeRequest(s.number(next.origin), next.method, next.params) // Its params are already JSON.
+			return json.Unmarshal(request, v)
+		}
+	}
+}
+
+// nextMember reports false when there will be no more. The library has handled the previous member by now.
+func (s *stream) nextMember() (member, bool) {
+	if len(s.members) == 0 {
+		if s.inMessage {
+			s.delivering.Done()
+		}
+		s.inMessage = s.readMessage()
+		if !s.inMessage {
+			return member{}, false
+		}
 	}
 	next := s.members[0]
-	s.members[0], s.members = member{}, s.members[1:]
-	if next.call == nil {
-		defer p.running.Done()
-		return next.answer.decode(v)
-	}
-	s.seq++
-	call := next.call
-	call.peer, call.seq = p, s.seq
-	call.ctx, call.cancel = context.WithCancel(p.ctx)
-	call.lasting, call.stop = context.WithCancelCause(p.lasting)
-	p.mu.Lock()
-	p.calls[call.seq] = call
-	p.mu.Unlock()
-	return json.Unmarshal(fmt.Appendf(nil, `{"id":%d,"method":""}`, call.seq), v)
+	s.members[0] = member{}
+	s.members = s.members[1:]
+	return next, true
 }
 
-// admit reads one message and commits Serve to all of its members, so that a
-// batch is answered whole. It reports false when there will be no more.
-func (s *stream) admit() bool {
-	p := s.peer
-	select {
-	case <-p.ended:
+// readMessage reads one message and commits the stream to all of its members, so that a batch is answered whole.
+func (s *stream) readMessage() bool {
+	if s.hasEnded() {
 		return false
-	default:
 	}
-	next, err := p.in.next()
+	frame, err := s.in.next()
 	if err != nil {
-		p.endInput(err)
+		s.endInput(err)
 		return false
 	}
-	if p.out.await(p.ctx, replyBacklog, atOnce) != nil {
-		// The request still runs when the client is gone, since it may submit a job.
-		p.cancel()
-	}
-	p.out.use(next.framing)
-	members := parse(next)
+	// The request still runs when the client is gone, since it may submit a job.
+	_ = s.out.await(context.Background(), replyBacklog, atOnce)
+	s.out.use(frame.framing)
+	members := parse(frame)
 
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.refusing {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.hasEnded() {
 		return false
 	}
-	p.running.Add(len(members))
+	s.delivering.Add(1)
 	s.members = members
 	return true
 }
 
-// Handle starts a request. It runs on the read loop.
-func (s *stream) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
-	p := s.peer
-	defer p.running.Done()
-	p.mu.Lock()
-	call := p.calls[request.ID.Num]
-	p.mu.Unlock()
+// number returns the id by which the library is to know a request, or 0 for a notification.
+func (s *stream) number(from origin) uint64 {
+	if from.id == nil {
+		return 0
+	}
+	s.lastID++
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.origins[jsonrpc2.ID{Num: s.lastID}] = from
+	return s.lastID
+}
 
+// originOf says where a request that has no reply yet came from. A notification has the zero origin.
+func (s *stream) originOf(request *jsonrpc2.Request) origin {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.origins[request.ID]
+}
+
+// WriteObject queues a reply, or a request to the client. It never blocks.
+func (s *stream) WriteObject(v any) error {
+	text, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	var message struct {
+		ID                    jsonrpc2.ID
+		Method                string
+		Params, Result, Error json.RawMessage
+	}
+	if err := json.Unmarshal(unescapeHTML(text), &message); err != nil {
+		return err
+	}
 	switch {
-	case call.refusal != nil:
-		call.run(fail(call.refusal))
-	case call.Method == "shutdown":
-		p.shutdowns = append(p.shutdowns, call)
-		p.stop()
-		p.endInput(nil)
-	case call.Method == "$/cancelRequest":
-		p.cancelRequest(call.Params)
-		call.run(succeed)
-	case call.id == nil && strings.HasPrefix(call.Method, "$/"):
-		call.run(succeed)
+	case message.Method != "":
+		request, err := encodeRequest(message.ID.Num, message.Method, message.Params)
+		if err != nil {
+			return err
+		}
+		s.out.put(request, "")
+	case message.Error != nil:
+		s.takeOrigin(message.ID).reply(s.out, "error", message.Error)
 	default:
-		call.start()
-	}
-}
-
-// cancelRequest cancels every pending request with the id in params.
-func (p *Peer) cancelRequest(params json.RawMessage) {
-	var target struct{ ID json.RawMessage }
-	if json.Unmarshal(params, &target) != nil || target.ID == nil {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, call := range p.calls {
-		if sameID(call.id, target.ID) {
-			call.stop(errWithdrawn)
-			call.cancel()
-		}
-	}
-}
-
-// stage keeps the message that the library is about to write, because
-// WriteObject receives it inside an unexported type.
-func (s *stream) stage(request *jsonrpc2.Request, response *jsonrpc2.Response) {
-	s.request, s.response = request, response
-}
-
-// WriteObject queues the staged message, and never blocks.
-func (s *stream) WriteObject(any) error {
-	p, request, response := s.peer, s.request, s.response
-	s.stage(nil, nil)
-	if request != nil {
-		p.out.put(request.ExtraFields[0].Value.([]byte), "")
-		return nil
-	}
-	p.mu.Lock()
-	call := p.calls[response.ID.Num]
-	delete(p.calls, response.ID.Num)
-	p.mu.Unlock()
-
-	after := call.after
-	if call.id != nil {
-		reply := encodeReply(call.id, response)
-		if call.batch != nil {
-			reply, after = call.batch.add(call.place, reply, after)
-		}
-		if reply != nil {
-			p.out.put(reply, "")
-		}
-	}
-	for _, f := range after {
-		p.running.Go(func() { _ = guard("the work after a reply", func() error { f(p.ctx); return nil }) })
+		s.takeOrigin(message.ID).reply(s.out, "result", message.Result)
 	}
 	return nil
+}
+
+func (s *stream) takeOrigin(id jsonrpc2.ID) origin {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	from := s.origins[id]
+	delete(s.origins, id)
+	return from
 }
 
 // Close releases the read loop. The library calls it once.
 func (s *stream) Close() error {
 	close(s.closed)
 	return nil
+}
+
+// endInput stops the reading of further messages. err is why input could not be read, if that is the reason.
+func (s *stream) endInput(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.hasEnded() {
+		return
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		s.readErr = fmt.Errorf("reading requests: %w", err)
+	}
+	close(s.ended)
+}
+
+func (s *stream) hasEnded() bool {
+	select {
+	case <-s.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// drain waits, once input has ended, until the library has handled all that was read. It returns the error of reading.
+func (s *stream) drain() error {
+	s.delivering.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.readErr
 }
