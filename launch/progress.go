@@ -9,10 +9,9 @@ type Activity struct {
 	Copying *Copying
 }
 
-// Copying is how far a copy has come.
+// Copying is how far a copy has come, in bytes.
 type Copying struct {
-	Done  int64 `json:"done" jsonschema:"The bytes that have been copied."`
-	Total int64 `json:"total" jsonschema:"The bytes that are to be copied."`
+	Done, Total int64
 }
 
 // Progress is told of each new activity.

@@ -18,43 +18,50 @@ import (
 // ServeDAP holds one debug session. It cannot ask for a password, as one through debug/open can.
 func ServeDAP(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	launches := newService(options, resourcemgr.Options{
-		Ask:        func(context.Context, resourcemgr.Prompt) (string, error) { return "", errNoAnswer },
-		JobChanged: func(resourcemgr.Job) {}, JobForgotten: func(string) {}, ManagerChanged: func(resourcemgr.Manager) {},
+		Ask:            func(context.Context, resourcemgr.Prompt) (string, error) { return "", errNoAnswer },
+		JobChanged:     func(resourcemgr.Job) {},
+		JobForgotten:   func(string) {},
+		ManagerChanged: func(resourcemgr.Manager) {},
 	})
 	defer launches.Jobs.Close()
 	return dap.Serve(ctx, in, out, launches)
 }
 
-// door is where this process serves debug sessions, once debug/open has asked for that.
-type door struct {
+// debugListener is where this process serves debug sessions, once debug/open has asked for that.
+type debugListener struct {
 	mu       sync.Mutex
 	listener net.Listener
 	end      context.CancelFunc
 	sessions sync.WaitGroup
 }
 
-// opened is the result of debug/open.
-type opened struct {
+// debugAddress is the result of debug/open.
+type debugAddress struct {
 	Address string `json:"address" jsonschema:"A Unix socket, or on Windows a named pipe, that only this user can open. Each connection is one session."`
 }
 
-func openDebug(r *request, _ *nothing) (opened, error) {
-	d := &r.door
+func openDebug(r *request, _ *nothing) (debugAddress, error) {
+	address, err := r.debugListener.open(r.launches)
+	return debugAddress{address}, err
+}
+
+// open starts to listen, unless that has been done, and returns the address.
+func (d *debugListener) open(launches *launch.Service) (string, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.listener == nil {
 		listener, err := private.Listen("dap")
 		if err != nil {
-			return opened{}, err
+			return "", err
 		}
 		ctx, end := context.WithCancel(context.Background())
 		d.listener, d.end = listener, end
-		d.sessions.Go(func() { d.accept(ctx, listener, r.launches) })
+		d.sessions.Go(func() { d.accept(ctx, listener, launches) })
 	}
-	return opened{d.listener.Addr().String()}, nil
+	return d.listener.Addr().String(), nil
 }
 
-func (d *door) accept(ctx context.Context, listener net.Listener, launches *launch.Service) {
+func (d *debugListener) accept(ctx context.Context, listener net.Listener, launches *launch.Service) {
 	private.AcceptAll(listener, func(conn net.Conn) {
 		d.sessions.Go(func() {
 			defer conn.Close()
@@ -66,7 +73,7 @@ func (d *door) accept(ctx context.Context, listener net.Listener, launches *laun
 }
 
 // close ends the sessions as if their clients had left.
-func (d *door) close() {
+func (d *debugListener) close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.listener != nil {

@@ -3,7 +3,6 @@ package rpc
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"path/filepath"
 
 	"slipway/definitions"
@@ -13,7 +12,7 @@ import (
 	"slipway/resourcemgr"
 )
 
-type named struct {
+type nameParams struct {
 	Name string `json:"name"`
 }
 
@@ -30,7 +29,7 @@ func listDefinitions(r *request, p *kindParams) (Definitions, error) {
 	return Definitions{r.catalog.List(p.Kind)}, nil
 }
 
-type described struct {
+type describedDefinition struct {
 	Name   string `json:"name"`
 	Source string `json:"source" jsonschema:"The file, or built-in."`
 	definitions.Definition
@@ -38,18 +37,22 @@ type described struct {
 	ResourcesForm json.RawMessage `json:"resourcesForm,omitempty" jsonschema:"For a scheduler, a JSON Schema of the resources that it honours."`
 }
 
-func describeDefinition(r *request, p *named) (described, error) {
+func describeDefinition(r *request, p *nameParams) (describedDefinition, error) {
 	definition, err := r.catalog.Load(p.Name)
 	if err != nil {
-		return described{}, err
+		return describedDefinition{}, err
 	}
-	result := described{Name: definition.Name, Source: definition.Source, Definition: *definition}
-	if result.Form, err = json.Marshal(launch.Form(definition)); err != nil || definition.Kind != definitions.Scheduler {
+	result := describedDefinition{Name: definition.Name, Source: definition.Source, Definition: *definition}
+	result.Form, err = json.Marshal(launch.Form(definition))
+	if err != nil || definition.Kind != definitions.Scheduler {
 		return result, err
 	}
-	form, errForm := definition.ResourcesForm()
+	form, err := definition.ResourcesForm()
+	if err != nil {
+		return result, err
+	}
 	result.ResourcesForm, err = json.Marshal(form)
-	return result, errors.Join(errForm, err)
+	return result, err
 }
 
 type choicesParams struct {
@@ -64,12 +67,15 @@ type choices struct {
 func definitionChoices(r *request, p *choicesParams) (result choices, err error) {
 	manager := cmp.Or(p.Manager, resourcemgr.Local)
 	_, definition, err := r.jobs.Config(manager)
-	if err == nil && p.Name != "" {
-		definition, err = r.catalog.Load(p.Name)
+	if err != nil {
+		return result, err
 	}
-	if err == nil {
-		result.Choices, err = r.jobs.Choices(r.ctx, manager, definition)
+	if p.Name != "" {
+		if definition, err = r.catalog.Load(p.Name); err != nil {
+			return result, err
+		}
 	}
+	result.Choices, err = r.jobs.Choices(r.ctx, manager, definition)
 	return result, err
 }
 
@@ -79,6 +85,7 @@ type source struct {
 	Text *string `json:"text,omitempty" jsonschema:"Its text, which is used instead if it is given."`
 }
 
+// read returns the text, and makes the path absolute.
 func (s *source) read() (data []byte, err error) {
 	if s.Path != "" {
 		s.Path, err = filepath.Abs(s.Path)
@@ -101,9 +108,10 @@ type Validation struct {
 
 func validateDefinition(r *request, p *source) (result Validation, err error) {
 	data, err := p.read()
-	if err == nil {
-		result.Problems, err = r.catalog.Validate(p.Path, data)
+	if err != nil {
+		return result, err
 	}
+	result.Problems, err = r.catalog.Validate(p.Path, data)
 	return result, err
 }
 
@@ -115,15 +123,16 @@ type parseParams struct {
 	ExitCode int    `json:"exitCode,omitempty"`
 }
 
-type parsed struct {
+type parsedOutput struct {
 	Records []definitions.Record `json:"records"`
 }
 
-func parseOutput(r *request, p *parseParams) (result parsed, err error) {
+func parseOutput(r *request, p *parseParams) (result parsedOutput, err error) {
 	definition, err := r.catalog.Load(p.Name)
-	if err == nil {
-		result.Records, err = definition.Parse(p.Command, p.Stdout, p.Stderr, p.ExitCode)
+	if err != nil {
+		return result, err
 	}
+	result.Records, err = definition.Parse(p.Command, p.Stdout, p.Stderr, p.ExitCode)
 	return result, err
 }
 

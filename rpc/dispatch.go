@@ -22,16 +22,51 @@ type request struct {
 	registered func()
 }
 
-// report is a launch.Progress.
-func (r *request) report(activity launch.Activity) { r.Progress(activity.Message) }
+// report is a launch.Progress that tells the client.
+func (r *request) report(activity launch.Activity) {
+	r.Report(wire.Activity{Message: activity.Message, Copying: (*wire.Copying)(activity.Copying)})
+}
 
 // method is one row of the method table.
 type method struct {
 	name, summary  string
 	params, result reflect.Type
 	run            func(*request) (any, error)
+	policy         policy
+}
+
+// policy is a set of rules for when a method's requests run.
+type policy int
+
+const (
+	// concurrent requests wait for the ordered ones that came before them, and for nothing else.
+	concurrent policy = 0
 	// ordered makes later requests wait until this one has called registered, or has ended.
-	ordered bool
+	ordered policy = 1 << iota
+	// outlivesClient is for a method that is called for its effect, and so goes on when the client is gone.
+	outlivesClient
+	// outlivesShutdown is for a submission, which still begins after a shutdown unless the client has cancelled it.
+	outlivesShutdown
+)
+
+func (p policy) has(rule policy) bool { return p&rule != 0 }
+
+// handle makes a row of the method table. The handler's types give the method's schemas.
+func handle[P, R any](name string, handler func(*request, *P) (R, error), policy policy, summary string) method {
+	return method{
+		name:    name,
+		summary: summary,
+		params:  reflect.TypeFor[P](),
+		result:  reflect.TypeFor[R](),
+		policy:  policy,
+		run: func(r *request) (any, error) {
+			params := new(P)
+			if err := r.decodeParams(params); err != nil {
+				return nil, err
+			}
+			return handler(r, params)
+		},
+	}
 }
 
 // checker is params that can say what else is wrong with them when they could be read only in part.
@@ -39,41 +74,36 @@ type checker interface {
 	check(*request) fault.Problems
 }
 
-func handle[P, R any](name, summary string, handler func(*request, *P) (R, error)) method {
-	return method{name: name, summary: summary, params: reflect.TypeFor[P](), result: reflect.TypeFor[R](), run: func(r *request) (any, error) {
-		params, text := new(P), r.Params
-		if text == nil || string(text) == "[]" {
-			text = []byte("{}")
-		}
-		problems := document.DecodeJSON(text, params)
-		if len(problems) == 0 {
-			return handler(r, params)
-		}
-		if more, ok := any(params).(checker); ok {
-			problems = append(problems, slices.DeleteFunc(more.check(r), func(p fault.Problem) bool {
-				// A value that could not be read would be reported again as a missing one.
-				return slices.ContainsFunc(problems, func(known fault.Problem) bool { return strings.HasPrefix(p.Key, known.Key) || known.Key == "" })
-			})...)
-		}
-		return nil, problems.Err()
-	}}
-}
-
-func (m method) inOrder() method {
-	m.ordered = true
-	return m
-}
-
-func (s *server) dispatch(call *wire.Call) wire.Work {
-	table := methods()
-	i := slices.IndexFunc(table, func(m method) bool { return m.name == call.Method })
-	if i < 0 {
-		return func(context.Context) (any, error) {
-			return nil, fmt.Errorf("%w %.100q%s; rpc.discover lists the methods", wire.ErrNoMethod, call.Method, fault.Suggest(call.Method, Methods()))
+func (r *request) decodeParams(params any) error {
+	text := r.Params
+	if text == nil || string(text) == "[]" {
+		text = []byte("{}")
+	}
+	unread := document.DecodeJSON(text, params)
+	more, canCheck := params.(checker)
+	if len(unread) == 0 || !canCheck {
+		return unread.Err()
+	}
+	problems := slices.Clone(unread)
+	for _, problem := range more.check(r) {
+		// A value that could not be read would be reported again as a missing one.
+		covers := func(known fault.Problem) bool { return strings.HasPrefix(problem.Key, known.Key) }
+		if !slices.ContainsFunc(unread, covers) {
+			problems = append(problems, problem)
 		}
 	}
+	return problems.Err()
+}
+
+// dispatch is a wire.Dispatch. It takes the call's place in the order of arrival.
+func (s *server) dispatch(call *wire.Call) wire.Work {
+	index := slices.IndexFunc(methods(), func(m method) bool { return m.name == call.Method })
+	if index < 0 {
+		return func(context.Context) (any, error) { return nil, unknownMethod(call.Method) }
+	}
+	method := methods()[index]
 	earlier, registered := s.arrivals.last(""), func() {}
-	if table[i].ordered {
+	if method.policy.has(ordered) {
 		earlier, registered = s.arrivals.join("")
 	}
 	waits := !isClosed(earlier)
@@ -81,25 +111,24 @@ func (s *server) dispatch(call *wire.Call) wire.Work {
 		defer registered()
 		// Even a cancelled request waits, so that those behind it keep their order.
 		<-earlier
-		if waits && isCalledOff(call) {
+		if waits && !method.policy.mayBegin(call) {
 			return nil, context.Canceled
 		}
-		if slices.Contains(needNoListener, call.Method) {
+		if method.policy.has(outlivesClient) {
 			ctx = call.Lasting()
 		}
-		return table[i].run(&request{server: s, Call: call, ctx: ctx, registered: registered})
+		return method.run(&request{server: s, Call: call, ctx: ctx, registered: registered})
 	}
 }
 
-// needNoListener holds the methods that are called for their effect, and so go on when the client is gone.
-var needNoListener = []string{
-	"manager/add", "job/cancel", "job/hold", "job/release", "job/suspend", "job/resume", "job/signal", "job/forget",
+// mayBegin reports whether a request that has waited for earlier ones is still wanted.
+func (p policy) mayBegin(call *wire.Call) bool {
+	if p.has(outlivesShutdown) {
+		return !call.Withdrawn()
+	}
+	return call.Lasting().Err() == nil
 }
 
-// isCalledOff reports whether a request that has not begun must not begin. A submission survives a shutdown.
-func isCalledOff(call *wire.Call) bool {
-	if call.Method == "job/submit" || call.Method == "job/run" {
-		return call.Withdrawn()
-	}
-	return call.Lasting().Err() != nil
+func unknownMethod(name string) error {
+	return fmt.Errorf("%w %.100q%s; rpc.discover lists the methods", wire.ErrNoMethod, name, fault.Suggest(name, Methods()))
 }

@@ -38,8 +38,21 @@ func TestTheDefinitionSchemaIsCurrent(t *testing.T) {
 	requireCurrent(t, "../docs/definition.schema.json", "", string(text)+"\n")
 }
 
+// typesOf returns the JSON types that a schema allows, without null.
+func typesOf(schema *jsonschema.Schema) []string {
+	types := append(slices.Clone(schema.Types), schema.Type)
+	return slices.DeleteFunc(types, func(name string) bool { return name == "" || name == "null" })
+}
+
+func optionalMark(required bool) string {
+	if required {
+		return ""
+	}
+	return "?"
+}
+
 func typeName(schema *jsonschema.Schema) string {
-	types := slices.DeleteFunc(append(slices.Clone(schema.Types), schema.Type), func(name string) bool { return name == "" || name == "null" })
+	types := typesOf(schema)
 	switch name := strings.TrimPrefix(schema.Ref, componentPath); {
 	case name != "":
 		return fmt.Sprintf("[%s](#%s)", name, strings.ToLower(name))
@@ -64,7 +77,7 @@ func rows(prefix string, schema *jsonschema.Schema) (text string) {
 }
 
 func row(key string, schema *jsonschema.Schema, required bool) string {
-	text := fmt.Sprintf("| `%s`%s | %s | %s |\n", key, map[bool]string{false: "?"}[required], typeName(schema), schema.Description)
+	text := fmt.Sprintf("| `%s`%s | %s | %s |\n", key, optionalMark(required), typeName(schema), schema.Description)
 	if schema.Items != nil {
 		return text + rows(key+"[].", schema.Items)
 	}
@@ -121,5 +134,6 @@ func TestTheProtocolPageIsCurrent(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(spec.Components.Schemas)) {
 		text += "\n### " + name + "\n" + markdownTable("key", rows("", spec.Components.Schemas[name]))
 	}
-	requireCurrent(t, "../docs/protocol.md", "<!-- The rest is generated from the method table: go test ./rpc -update -->\n", text)
+	const marker = "<!-- The rest is generated from the method table: go test ./rpc -update -->\n"
+	requireCurrent(t, "../docs/protocol.md", marker, text)
 }

@@ -1,9 +1,9 @@
 package rpc
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,92 +13,233 @@ import (
 
 type followParams struct {
 	taskParams
-	Raw     bool             `json:"raw,omitempty" jsonschema:"Add data, the bytes as they are."`
-	Offsets map[string]int64 `json:"offsets,omitempty" jsonschema:"Where to start, by stream. A negative one counts from the end."`
+	Raw     bool                 `json:"raw,omitempty" jsonschema:"Add data, the bytes as they are."`
+	Offsets map[string]int64     `json:"offsets,omitempty" jsonschema:"Where to start, by stream. A negative one counts from the end."`
+	Limit   int                  `json:"limit,omitempty" jsonschema:"The most bytes in a page, as in job/output."`
+	Streams []resourcemgr.Stream `json:"streams,omitempty" jsonschema:"Only these. What they already hold comes first, in this order, and the reply comes once they are done."`
+	Written bool                 `json:"written,omitempty" jsonschema:"Send only what has been written so far, and reply with the job as it is."`
 }
 
 func followJob(r *request, p *followParams) (resourcemgr.Job, error) {
-	ctx, stop := context.WithCancel(r.ctx)
-	defer stop()
-	expecting, giveUp := context.WithCancel(ctx)
-	defer giveUp()
+	if len(p.Streams) == 0 && !p.Written {
+		return r.followToEnd(p)
+	}
+	if err := r.follower(p, nil).sendChosen(r.ctx); err != nil {
+		return resourcemgr.Job{}, err
+	}
+	return r.jobs.Get(r.ctx, p.ID, p.task())
+}
+
+// followToEnd sends all of a job's output while it waits for the job's end.
+func (r *request) followToEnd(p *followParams) (resourcemgr.Job, error) {
+	both, ctx := errgroup.WithContext(r.ctx)
+	expecting, expectNoMore := context.WithCancel(ctx)
+	defer expectNoMore()
 	var job resourcemgr.Job
-	var waiting errgroup.Group
-	waiting.Go(func() (err error) {
-		if job, err = r.await(ctx, p.ID, p.task(), lifecycle.Completed); err != nil {
-			stop()
-		} else if !job.State.Final() {
-			// Nobody is sending it, so no more output will come.
-			giveUp()
+	both.Go(func() (err error) {
+		job, err = r.await(ctx, p.ID, p.task(), lifecycle.Completed)
+		if err == nil && !job.State.Final() {
+			// No process is submitting the job, so no more output will come.
+			expectNoMore()
 		}
 		return err
 	})
-	if err := r.sendOutput(ctx, expecting, p); err != nil && ctx.Err() == nil {
-		stop()
-		_ = waiting.Wait()
-		return resourcemgr.Job{}, err
-	}
-	err := waiting.Wait()
-	return job, cmp.Or(err, r.ctx.Err())
+	both.Go(func() error { return r.follower(p, expecting.Done()).sendAll(ctx, expecting) })
+	err := both.Wait()
+	return job, err
 }
 
-// sendOutput passes on the build's output, and then the program's: for a whole array, task after task.
-// Once expecting ends, it passes on what has been written by then, and returns.
-func (r *request) sendOutput(ctx, expecting context.Context, p *followParams) error {
-	sent := map[resourcemgr.Stream]map[string]int64{resourcemgr.BuildOutput: {}, resourcemgr.Stdout: {}, resourcemgr.Stderr: {}}
-	send := func(task *int, streams ...resourcemgr.Stream) error {
-		all, ctx := errgroup.WithContext(ctx)
-		for _, stream := range streams {
-			extent := resourcemgr.Extent{Stream: stream, Offset: p.Offsets[string(stream)], Raw: p.Raw}
-			all.Go(func() error {
-				return r.sendStream(ctx, taskParams{p.jobParams, task}, extent, expecting.Done(), sent[stream])
-			})
-		}
-		return all.Wait()
+// outputSource is the part of the resource manager that a follower reads.
+type outputSource interface {
+	Get(ctx context.Context, id string, task int) (resourcemgr.Job, error)
+	Wait(ctx context.Context, id string, task int, until lifecycle.State) (resourcemgr.Job, error)
+	Tasks(ctx context.Context, id string, state lifecycle.State, page resourcemgr.Page) (resourcemgr.TaskListing, error)
+	Output(ctx context.Context, id string, task int, extent resourcemgr.Extent) (resourcemgr.Output, error)
+	Follow(ctx context.Context, id string, task int, extent resourcemgr.Extent, finish <-chan struct{},
+		emit func(resourcemgr.Output) error) error
+}
+
+// follower sends one job's output as job/outputted: the build's first, and an array's task after task.
+type follower struct {
+	*followParams
+	jobs outputSource
+	send func(context.Context, Outputted) error
+	// Once finish closes, each stream ends with what has been written by then.
+	finish <-chan struct{}
+	// sent is how much of each file has gone out, by stream and path, since the tasks of an array may share a file.
+	sent map[resourcemgr.Stream]map[string]int64
+}
+
+func (r *request) follower(p *followParams, finish <-chan struct{}) *follower {
+	return &follower{
+		followParams: p,
+		jobs:         r.jobs,
+		send:         func(ctx context.Context, page Outputted) error { return r.peer.Stream(ctx, jobOutputted, page) },
+		finish:       finish,
+		sent:         map[resourcemgr.Stream]map[string]int64{},
 	}
-	if err := send(p.Task, resourcemgr.BuildOutput); err != nil {
+}
+
+var (
+	buildStream    = []resourcemgr.Stream{resourcemgr.BuildOutput}
+	programStreams = []resourcemgr.Stream{resourcemgr.Stdout, resourcemgr.Stderr}
+)
+
+// sendAll sends the build's output, and then the program's. It stops waiting for the submission when expecting ends.
+func (f *follower) sendAll(ctx, expecting context.Context) error {
+	if err := f.sendTask(ctx, f.Task, buildStream); err != nil {
 		return err
 	}
-	job, err := r.jobs.Wait(expecting, p.ID, p.task(), lifecycle.Queued)
+	job, err := f.jobs.Wait(expecting, f.ID, f.task(), lifecycle.Queued)
 	switch {
 	case job.State == lifecycle.Submitting, err != nil && expecting.Err() != nil:
 		return ctx.Err()
 	case err != nil:
 		return err
-	case job.Tasks == nil:
-		return send(p.Task, resourcemgr.Stdout, resourcemgr.Stderr)
 	}
-	for page := (resourcemgr.Page{}); ; {
-		listing, err := r.jobs.Tasks(ctx, p.ID, "", page)
+	return f.sendTasks(ctx, job, programStreams)
+}
+
+// sendChosen sends the streams that the request names, or else all of them.
+func (f *follower) sendChosen(ctx context.Context) error {
+	if len(f.Streams) == 0 {
+		f.Streams = slices.Concat(buildStream, programStreams)
+	}
+	var perTask []resourcemgr.Stream
+	for _, stream := range f.Streams {
+		if stream != resourcemgr.BuildOutput && !slices.Contains(perTask, stream) {
+			perTask = append(perTask, stream)
+		}
+	}
+	if slices.Contains(f.Streams, resourcemgr.BuildOutput) {
+		if err := f.sendTask(ctx, f.Task, buildStream); err != nil {
+			return err
+		}
+	}
+	job, err := f.jobs.Get(ctx, f.ID, f.task())
+	if err != nil {
+		return err
+	}
+	return f.sendTasks(ctx, job, perTask)
+}
+
+// sendTasks sends the streams of the job, or of each task if the request is about a whole array.
+func (f *follower) sendTasks(ctx context.Context, job resourcemgr.Job, streams []resourcemgr.Stream) error {
+	if job.Tasks == nil || f.Task != nil || len(streams) == 0 {
+		return f.sendTask(ctx, f.Task, streams)
+	}
+	var page resourcemgr.Page
+	for {
+		listing, err := f.jobs.Tasks(ctx, f.ID, "", page)
+		if err != nil {
+			return err
+		}
 		for _, task := range listing.Tasks {
-			if err == nil {
-				err = send(&task.Task, resourcemgr.Stdout, resourcemgr.Stderr)
+			if err := f.sendTask(ctx, &task.Task, streams); err != nil {
+				return err
 			}
 		}
-		if page.Cursor = listing.Next; err != nil || page.Cursor == "" {
+		if listing.Next == "" {
+			return nil
+		}
+		page.Cursor = listing.Next
+	}
+}
+
+// sendTask follows the streams of one task at the same time. task is nil for a job that is not an array.
+func (f *follower) sendTask(ctx context.Context, task *int, streams []resourcemgr.Stream) error {
+	var unfinished []*streamCursor
+	for _, stream := range streams {
+		cursor := f.cursor(task, stream)
+		if len(f.Streams) > 0 {
+			if err := cursor.sendWritten(ctx); err != nil {
+				return err
+			}
+		}
+		if !cursor.done && !f.Written {
+			unfinished = append(unfinished, cursor)
+		}
+	}
+	all, ctx := errgroup.WithContext(ctx)
+	for _, cursor := range unfinished {
+		all.Go(func() error { return cursor.follow(ctx, f.finish) })
+	}
+	return all.Wait()
+}
+
+// streamCursor is how far one stream of one task has been sent.
+type streamCursor struct {
+	jobs   outputSource
+	send   func(context.Context, Outputted) error
+	unit   taskParams
+	extent resourcemgr.Extent
+	// sent is how much of each file has gone out as this stream, for this task or an earlier one.
+	sent        map[string]int64
+	begun, done bool
+}
+
+func (f *follower) cursor(task *int, stream resourcemgr.Stream) *streamCursor {
+	if f.sent[stream] == nil {
+		f.sent[stream] = map[string]int64{}
+	}
+	return &streamCursor{
+		jobs:   f.jobs,
+		send:   f.send,
+		unit:   taskParams{f.jobParams, task},
+		extent: resourcemgr.Extent{Stream: stream, Offset: f.Offsets[string(stream)], Limit: f.Limit, Raw: f.Raw},
+		sent:   f.sent[stream],
+	}
+}
+
+// sendWritten sends what the stream holds now. Unlike follow, it fails if the host stays out of reach.
+func (c *streamCursor) sendWritten(ctx context.Context) error {
+	end := int64(-1)
+	for {
+		page, err := c.jobs.Output(ctx, c.unit.ID, c.unit.task(), c.extent)
+		if err != nil {
+			return err
+		}
+		if end < 0 {
+			end = page.Size
+		}
+		err = c.sendPage(ctx, page)
+		if errors.Is(err, errAlreadySent) {
+			continue
+		}
+		if err != nil || page.Next >= end || page.Next == page.Offset {
 			return err
 		}
 	}
 }
 
-var errSent = errors.New("an earlier task has the same file")
-
-// sendStream leaves out what sent says has gone out for earlier tasks, which may share a file.
-func (r *request) sendStream(ctx context.Context, unit taskParams, extent resourcemgr.Extent, finish <-chan struct{}, sent map[string]int64) error {
-	first := true
+func (c *streamCursor) follow(ctx context.Context, finish <-chan struct{}) error {
+	emit := func(page resourcemgr.Output) error { return c.sendPage(ctx, page) }
 	for {
-		err := r.jobs.Follow(ctx, unit.ID, unit.task(), extent, finish, func(page resourcemgr.Output) error {
-			if repeats := first && page.Offset < sent[page.Path] && sent[page.Path] <= page.Size; repeats {
-				extent.Offset = sent[page.Path]
-				return errSent
-			}
-			if first, sent[page.Path] = false, page.Next; page.Next == page.Offset {
-				return nil
-			}
-			return r.peer.Stream(ctx, jobOutputted, Outputted{ID: unit.ID, Task: unit.Task, Stream: extent.Stream, Output: page})
-		})
-		if !errors.Is(err, errSent) {
+		err := c.jobs.Follow(ctx, c.unit.ID, c.unit.task(), c.extent, finish, emit)
+		if !errors.Is(err, errAlreadySent) {
 			return err
 		}
 	}
+}
+
+var errAlreadySent = errors.New("an earlier task has the same file")
+
+// sendPage sends a page and moves the cursor past it. If an earlier task has sent the page's start, it only moves the
+// cursor past what that task has sent, and returns errAlreadySent.
+func (c *streamCursor) sendPage(ctx context.Context, page resourcemgr.Output) error {
+	earlier := c.sent[page.Path]
+	if !c.begun && page.Offset < earlier && earlier <= page.Size {
+		c.extent.Offset = earlier
+		return errAlreadySent
+	}
+	empty := page.Next == page.Offset
+	c.extent.Offset, c.done = page.Next, page.Done
+	if !empty || page.Done {
+		c.begun = true
+		c.sent[page.Path] = page.Next
+	}
+	if empty {
+		return nil
+	}
+	return c.send(ctx, Outputted{ID: c.unit.ID, Task: c.unit.Task, Stream: c.extent.Stream, Output: page})
 }

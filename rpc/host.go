@@ -32,8 +32,12 @@ var errNoAnswer = errors.New("the client gave no answer")
 
 // ask passes a login's question on to a client that has said it can prompt.
 func (s *server) ask(ctx context.Context, prompt resourcemgr.Prompt) (string, error) {
+	if !s.prompts.Load() {
+		return "", errNoAnswer
+	}
 	var reply Answer
-	if !s.prompts.Load() || s.peer.Ask(ctx, authPrompt, prompt, &reply) != nil || reply.Answer == nil {
+	err := s.peer.Ask(ctx, authPrompt, prompt, &reply)
+	if err != nil || reply.Answer == nil {
 		// The client's own words might repeat a secret.
 		return "", errNoAnswer
 	}

@@ -22,12 +22,12 @@ type Managers struct {
 	Managers []resourcemgr.Manager `json:"managers"`
 }
 
-// listParams may name one manager.
-type listParams struct {
+// managerListParams may name one manager.
+type managerListParams struct {
 	Name string `json:"name,omitempty" jsonschema:"Only this one."`
 }
 
-func listManagers(r *request, p *listParams) (Managers, error) {
+func listManagers(r *request, p *managerListParams) (Managers, error) {
 	if p.Name == "" {
 		return Managers{r.jobs.ListManagers()}, nil
 	}
@@ -37,7 +37,7 @@ func listManagers(r *request, p *listParams) (Managers, error) {
 
 func managerKey(name string) string { return "manager " + strings.ToLower(name) }
 
-func removeManager(r *request, p *named) (resourcemgr.Manager, error) {
+func removeManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
 	manager, err := r.jobs.RemoveManager(p.Name)
 	if err == nil {
 		r.subscriptions.end(managerKey(p.Name))
@@ -45,19 +45,23 @@ func removeManager(r *request, p *named) (resourcemgr.Manager, error) {
 	return manager, err
 }
 
-func startManager(r *request, p *named) (resourcemgr.Manager, error) {
-	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) { return r.jobs.StartManager(r.ctx, p.Name) })
+func startManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
+	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) {
+		return r.jobs.StartManager(r.ctx, p.Name)
+	})
 }
 
-func stopManager(r *request, p *named) (resourcemgr.Manager, error) {
-	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) { return r.jobs.StopManager(p.Name) })
+func stopManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
+	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) {
+		return r.jobs.StopManager(p.Name)
+	})
 }
 
 type queueList struct {
 	Queues []resourcemgr.Queue `json:"queues"`
 }
 
-func managerQueues(r *request, p *named) (result queueList, err error) {
+func managerQueues(r *request, p *nameParams) (result queueList, err error) {
 	result.Queues, err = r.jobs.Queues(r.ctx, p.Name)
 	return result, err
 }
@@ -66,7 +70,7 @@ type nodeList struct {
 	Nodes []resourcemgr.Node `json:"nodes"`
 }
 
-func managerNodes(r *request, p *named) (result nodeList, err error) {
+func managerNodes(r *request, p *nameParams) (result nodeList, err error) {
 	result.Nodes, err = r.jobs.Nodes(r.ctx, p.Name)
 	return result, err
 }
@@ -75,12 +79,12 @@ type systemJobList struct {
 	Jobs []resourcemgr.SystemJob `json:"jobs"`
 }
 
-func managerJobs(r *request, p *named) (result systemJobList, err error) {
+func managerJobs(r *request, p *nameParams) (result systemJobList, err error) {
 	result.Jobs, err = r.jobs.SystemJobs(r.ctx, p.Name)
 	return result, err
 }
 
-func watchManager(r *request, p *named) (resourcemgr.Update, error) {
+func watchManager(r *request, p *nameParams) (resourcemgr.Update, error) {
 	watch := r.subscriptions.begin(managerKey(p.Name))
 	r.registered()
 	first, err := r.jobs.Survey(r.ctx, p.Name)
@@ -90,13 +94,14 @@ func watchManager(r *request, p *named) (resourcemgr.Update, error) {
 	}
 	r.AfterReply(func(ctx context.Context) {
 		watch.run(ctx, r.peer.InputEnded(), func(ctx context.Context) error {
-			return r.jobs.Watch(ctx, first, func(update resourcemgr.Update) error { return r.peer.Stream(ctx, managerUpdated, update) })
+			send := func(update resourcemgr.Update) error { return r.peer.Stream(ctx, managerUpdated, update) }
+			return r.jobs.Watch(ctx, first, send)
 		})
 	})
 	return first, nil
 }
 
-func unwatchManager(r *request, p *named) (resourcemgr.Manager, error) {
+func unwatchManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
 	r.subscriptions.end(managerKey(p.Name))
 	return r.jobs.Manager(p.Name)
 }

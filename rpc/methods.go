@@ -6,6 +6,7 @@ import (
 
 	"slipway/definitions"
 	"slipway/resourcemgr"
+	"slipway/rpc/internal/wire"
 )
 
 // protocol changes only if a client written for an earlier version would break.
@@ -20,6 +21,7 @@ const (
 	managerUpdated = "manager/updated"
 )
 
+// The table is built on first use, since the handler of rpc.discover refers to it.
 var (
 	table     []method
 	tableOnce sync.Once
@@ -41,67 +43,126 @@ func Methods() []string {
 
 func methodTable() []method {
 	return []method{
-		handle("initialize", "Optional. Names the service, says whether the client can prompt, and starts watching the jobs that are live.", initialize).inOrder(),
-		handle("shutdown", "Cancels the pending requests, answers them, and exits. Jobs go on.", handledByTransport),
-		handle("rpc.discover", "The OpenRPC document of this protocol.", discover),
+		handle("initialize", initialize, ordered,
+			"Optional. Names the service, says whether the client can prompt, and starts watching the jobs that are "+
+				"live."),
+		handle("shutdown", handledByTransport, concurrent,
+			"Cancels the pending requests, answers them, and exits. Jobs go on."),
+		handle("rpc.discover", discover, concurrent,
+			"The OpenRPC document of this protocol."),
 
-		handle("definition/list", "The definitions: the user's, the site's and the built-in ones.", listDefinitions),
-		handle("definition/describe", "A definition as it is after extends, with the forms to draw a dialog from.", describeDefinition),
-		handle("definition/choices", "The values that a manager's host offers for a definition's settings.", definitionChoices),
-		handle("definition/validate", "The mistakes in a definition, each with its key and line.", validateDefinition),
-		handle("definition/parse", "What a definition reads from the output of one of its commands. Output that means failure is an error.", parseOutput),
-		handle("definition/schema", "The JSON Schema of definition files, for TOML editors.", definitionSchema),
+		handle("definition/list", listDefinitions, concurrent,
+			"The definitions: the user's, the site's and the built-in ones."),
+		handle("definition/describe", describeDefinition, concurrent,
+			"A definition as it is after extends, with the forms to draw a dialog from."),
+		handle("definition/choices", definitionChoices, concurrent,
+			"The values that a manager's host offers for a definition's settings."),
+		handle("definition/validate", validateDefinition, concurrent,
+			"The mistakes in a definition, each with its key and line."),
+		handle("definition/parse", parseOutput, concurrent,
+			"What a definition reads from the output of one of its commands. Output that means failure is an error."),
+		handle("definition/schema", definitionSchema, concurrent,
+			"The JSON Schema of definition files, for TOML editors."),
 
-		handle("host/list", "The aliases in the SSH configuration. Runs nothing.", listHosts),
+		handle("host/list", listHosts, concurrent,
+			"The aliases in the SSH configuration. Runs nothing."),
 
-		handle("manager/add", "Stores a manager, which starts on first use. Adding the same again is no error.", addManager).inOrder(),
-		handle("manager/list", "The managers.", listManagers),
-		handle("manager/remove", "Deletes a manager that has no live jobs. Its finished jobs stay.", removeManager).inOrder(),
-		handle("manager/start", "Starts a manager, and makes sure that its scheduler answers.", startManager).inOrder(),
-		handle("manager/stop", "Stops watching a manager's jobs, and logs out. They go on, and are stale until it is used again.", stopManager).inOrder(),
-		handle("manager/queues", "The queues of a manager's system.", managerQueues),
-		handle("manager/nodes", "Its nodes.", managerNodes),
-		handle("manager/jobs", "The live jobs of all its users.", managerJobs),
-		handle("manager/watch", "All three, and then manager/updated with what changes.", watchManager).inOrder(),
-		handle("manager/unwatch", "Ends manager/watch.", unwatchManager).inOrder(),
-		handle("manager/check", "Runs tiny real jobs, and reports each capability as working or not, with the cause.", checkManager),
+		handle("manager/add", addManager, ordered|outlivesClient,
+			"Stores a manager, which starts on first use. Adding the same again is no error."),
+		handle("manager/list", listManagers, concurrent,
+			"The managers."),
+		handle("manager/remove", removeManager, ordered,
+			"Deletes a manager that has no live jobs. Its finished jobs stay."),
+		handle("manager/start", startManager, ordered,
+			"Starts a manager, and makes sure that its scheduler answers."),
+		handle("manager/stop", stopManager, ordered,
+			"Stops watching a manager's jobs, and logs out. They go on, and are stale until it is used again."),
+		handle("manager/queues", managerQueues, concurrent,
+			"The queues of a manager's system."),
+		handle("manager/nodes", managerNodes, concurrent,
+			"Its nodes."),
+		handle("manager/jobs", managerJobs, concurrent,
+			"The live jobs of all its users."),
+		handle("manager/watch", watchManager, ordered,
+			"All three, and then manager/updated with what changes."),
+		handle("manager/unwatch", unwatchManager, ordered,
+			"Ends manager/watch."),
+		handle("manager/check", checkManager, concurrent,
+			"Runs tiny real jobs, and reports each capability as working or not, with the cause."),
 
-		handle("job/preview", "The script and the command that a launch would be submitted with. Runs nothing.", previewJob),
-		handle("job/submit", "Submits a launch, and replies once the scheduler has the job, or it is final.", submitJob).inOrder(),
-		handle("job/run", "Submits a launch, waits for its end, and returns the last 64 KiB of each output.", runJob).inOrder(),
-		handle("job/get", "A job, with its launch.", getJob),
-		handle("job/list", "The jobs, newest first.", listJobs),
-		handle("job/tasks", "The tasks of an array.", listTasks),
-		handle("job/wait", "The job once it is final, or at or past a state, or as it is at the time-out.", waitForJob),
-		handle("job/output", "A page of a job's output, and with follow then job/outputted.", jobOutput).inOrder(),
-		handle("job/follow", "Sends all of a job's output as job/outputted, the build's first and an array's task after task, and then replies with the job as it has ended.", followJob),
-		handle("job/unfollow", "Ends what job/output follows.", unfollowJob).inOrder(),
-		handle("job/cancel", "Ends a job. One that resists may still be running in the reply.", cancelJob).inOrder(),
-		handle("job/hold", "Keeps a queued job from starting.", control(definitions.Hold)).inOrder(),
-		handle("job/release", "Lets a held job start.", control(definitions.Release)).inOrder(),
-		handle("job/suspend", "Pauses a running job.", control(definitions.Suspend)).inOrder(),
-		handle("job/resume", "Lets a suspended job go on.", control(definitions.Resume)).inOrder(),
-		handle("job/signal", "Sends a signal to a running job.", signalJob).inOrder(),
-		handle("job/input", "Types on an interactive job's terminal once the job runs, or resizes it.", typeInput).inOrder(),
-		handle("job/forget", "Deletes a final job's record and folder.", forgetJob).inOrder(),
-		handle("job/prune", "Forgets the jobs that ended long ago, and deletes what no job needs from the managers' directories.", pruneJobs),
-		handle("job/fetch", "Copies files from a job's host to this machine.", fetchFiles),
-		handle("job/adopt", "Tracks a job that was submitted elsewhere.", adoptJob),
-		handle("job/processes", "The host and pid of each rank of a running job.", jobProcesses),
+		handle("job/preview", previewJob, concurrent,
+			"The script and the command that a launch would be submitted with. Runs nothing."),
+		handle("job/submit", submitJob, ordered|outlivesShutdown,
+			"Submits a launch, and replies once the scheduler has the job, or it is final."),
+		handle("job/run", runJob, ordered|outlivesShutdown,
+			"Submits a launch, waits for its end, and returns the last 64 KiB of each output."),
+		handle("job/get", getJob, concurrent,
+			"A job, with its launch."),
+		handle("job/list", listJobs, concurrent,
+			"The jobs, newest first."),
+		handle("job/tasks", listTasks, concurrent,
+			"The tasks of an array."),
+		handle("job/wait", waitForJob, concurrent,
+			"The job once it is final, or at or past a state, or as it is at the time-out."),
+		handle("job/output", jobOutput, ordered,
+			"A page of a job's output, and with follow then job/outputted."),
+		handle("job/follow", followJob, concurrent,
+			"Sends all of a job's output as job/outputted, the build's first and an array's task after task, and "+
+				"then replies with the job as it has ended."),
+		handle("job/unfollow", unfollowJob, ordered,
+			"Ends what job/output follows."),
+		handle("job/cancel", cancelJob, ordered|outlivesClient,
+			"Ends a job. One that resists may still be running in the reply."),
+		handle("job/hold", control(definitions.Hold), ordered|outlivesClient,
+			"Keeps a queued job from starting."),
+		handle("job/release", control(definitions.Release), ordered|outlivesClient,
+			"Lets a held job start."),
+		handle("job/suspend", control(definitions.Suspend), ordered|outlivesClient,
+			"Pauses a running job."),
+		handle("job/resume", control(definitions.Resume), ordered|outlivesClient,
+			"Lets a suspended job go on."),
+		handle("job/signal", signalJob, ordered|outlivesClient,
+			"Sends a signal to a running job."),
+		handle("job/input", typeInput, ordered,
+			"Types on an interactive job's terminal once the job runs, or resizes it."),
+		handle("job/forget", forgetJob, ordered|outlivesClient,
+			"Deletes a final job's record and folder."),
+		handle("job/prune", pruneJobs, concurrent,
+			"Forgets the jobs that ended long ago, and deletes what no job needs from the managers' directories."),
+		handle("job/fetch", fetchFiles, concurrent,
+			"Copies files from a job's host to this machine."),
+		handle("job/adopt", adoptJob, concurrent,
+			"Tracks a job that was submitted elsewhere."),
+		handle("job/processes", jobProcesses, concurrent,
+			"The host and pid of each rank of a running job."),
 
-		handle("launch/list", "A project's saved launches. Runs nothing.", listLaunches),
-		handle("launch/save", "Saves a launch in a project's slipway.toml, and keeps the rest of the file.", saveLaunch).inOrder(),
-		handle("launch/tools", "The scheduler and the launcher whose attributes a launch may set, for drawing its form. It may be incomplete.", launchTools),
-		handle("launch/import", "A batch script as a launch, with no directive lost.", importLaunch),
-		handle("launch/resolve", "The commands that build and run a launch, for a client that runs them itself.", resolveLaunch),
+		handle("launch/list", listLaunches, concurrent,
+			"A project's saved launches. Runs nothing."),
+		handle("launch/save", saveLaunch, ordered,
+			"Saves a launch in a project's slipway.toml, and keeps the rest of the file."),
+		handle("launch/tools", launchTools, concurrent,
+			"The scheduler and the launcher whose attributes a launch may set, for drawing its form. It may be "+
+				"incomplete."),
+		handle("launch/import", importLaunch, concurrent,
+			"A batch script as a launch, with no directive lost."),
+		handle("launch/resolve", resolveLaunch, concurrent,
+			"The commands that build and run a launch, for a client that runs them itself."),
 
-		handle("profile/report", "Where the time went in a job that has ended, or in a folder of profiles.", reportProfile),
-		handle("profile/compare", "What got faster or slower between two runs.", compareProfiles),
-		handle("profile/export", "Writes a run as a page, for pprof, or as a folder for ParaProf.", exportProfile),
+		handle("profile/report", reportProfile, concurrent,
+			"Where the time went in a job that has ended, or in a folder of profiles."),
+		handle("profile/compare", compareProfiles, concurrent,
+			"What got faster or slower between two runs."),
+		handle("profile/export", exportProfile, concurrent,
+			"Writes a run as a page, for pprof, or as a folder for ParaProf."),
 
-		handle("debug/open", "Where this process serves the Debug Adapter Protocol, on the connections that it has open.", openDebug),
-		handle("debug/configurations", "For a job in the mode server: how an editor's own gdb reaches each rank, for as long as this process lives.", debugConfigurations),
-		handle("debug/stacks", "Where a running job's ranks are, with equal stacks merged; or what a job in the mode unattended has recorded.", debugStacks),
+		handle("debug/open", openDebug, concurrent,
+			"Where this process serves the Debug Adapter Protocol, on the connections that it has open."),
+		handle("debug/configurations", debugConfigurations, concurrent,
+			"For a job in the mode server: how an editor's own gdb reaches each rank, for as long as this process "+
+				"lives."),
+		handle("debug/stacks", debugStacks, concurrent,
+			"Where a running job's ranks are, with equal stacks merged; or what a job in the mode unattended has "+
+				"recorded."),
 	}
 }
 
@@ -116,8 +177,10 @@ var notifications = []notification{
 	{jobOutputted, "The next page of an output that is followed.", reflect.TypeFor[Outputted]()},
 	{managerChanged, "A manager's state has changed.", reflect.TypeFor[resourcemgr.Manager]()},
 	{managerUpdated, "What has changed in a system that is watched.", reflect.TypeFor[resourcemgr.Update]()},
+	{wire.ProgressMethod, "What a request that has taken over 250 ms is doing.", reflect.TypeFor[wire.Progress]()},
 }
 
+// nothing is the params, or the result, of a method that has none.
 type nothing struct{}
 
 func handledByTransport(*request, *nothing) (*nothing, error) { return nil, nil }

@@ -54,7 +54,7 @@ var components = map[string]reflect.Type{
 	"ErrorData": reflect.TypeFor[wire.ErrorData](),
 }
 
-// schemaOf refers to the components, except to of itself if it is to be spelt out.
+// schemaOf returns a type's schema, with references to the components. spellOut expands a type that is one itself.
 func schemaOf(of reflect.Type, spellOut bool) (*jsonschema.Schema, error) {
 	given := map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Type: "object"},
@@ -81,9 +81,11 @@ func leaveOpen(schema *jsonschema.Schema) {
 	if schema.AdditionalProperties != nil && schema.AdditionalProperties.Not != nil {
 		schema.AdditionalProperties = nil
 	}
-	for _, inner := range append(slices.Collect(maps.Values(schema.Properties)), schema.Items, schema.AdditionalProperties) {
-		leaveOpen(inner)
+	for _, property := range schema.Properties {
+		leaveOpen(property)
 	}
+	leaveOpen(schema.Items)
+	leaveOpen(schema.AdditionalProperties)
 }
 
 func describeMethod(name, summary string, params, result reflect.Type) (methodObject, error) {
@@ -98,7 +100,12 @@ func describeMethod(name, summary string, params, result reflect.Type) (methodOb
 	}
 	for _, key := range keys {
 		property := schema.Properties[key]
-		object.Params = append(object.Params, descriptor{Name: key, Description: property.Description, Required: slices.Contains(schema.Required, key), Schema: property})
+		object.Params = append(object.Params, descriptor{
+			Name:        key,
+			Description: property.Description,
+			Required:    slices.Contains(schema.Required, key),
+			Schema:      property,
+		})
 	}
 	if result != nil {
 		object.Result = &descriptor{Name: "result"}
@@ -123,7 +130,9 @@ func openRPC(version string) (*specification, error) {
 		}
 		spec.Notifications = append(spec.Notifications, object)
 	}
-	prompt, err := describeMethod(authPrompt, "A question of a login, for a client that has said in initialize that it prompts. Answers are neither stored nor logged.",
+	const promptSummary = "A question of a login, for a client that has said in initialize that it prompts. " +
+		"Answers are neither stored nor logged."
+	prompt, err := describeMethod(authPrompt, promptSummary,
 		reflect.TypeFor[resourcemgr.Prompt](), reflect.TypeFor[Answer]())
 	if err != nil {
 		return nil, err

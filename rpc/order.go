@@ -34,30 +34,31 @@ func isClosed(channel <-chan struct{}) bool {
 	}
 }
 
-// queues keeps requests in their order of arrival, under any number of keys.
-type queues struct {
+// sequencer keeps requests in their order of arrival, under any number of keys.
+type sequencer struct {
 	mu    sync.Mutex
 	tails map[string]chan struct{}
 }
 
-var nobody = func() chan struct{} {
+var noPredecessor = func() chan struct{} {
 	closed := make(chan struct{})
 	close(closed)
 	return closed
 }()
 
-// last returns a channel that closes when the last in the queue leaves it.
-func (q *queues) last(key string) <-chan struct{} {
+// last returns a channel that closes when the latest request under a key has left.
+func (q *sequencer) last(key string) <-chan struct{} {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if tail := q.tails[key]; tail != nil {
 		return tail
 	}
-	return nobody
+	return noPredecessor
 }
 
-// join is last, and also takes the next place. Calls for one key must not overlap.
-func (q *queues) join(key string) (earlier <-chan struct{}, leave func()) {
+// join takes the next place under a key. earlier closes when the request before it has left.
+// Calls for one key must not overlap.
+func (q *sequencer) join(key string) (earlier <-chan struct{}, leave func()) {
 	earlier, own := q.last(key), make(chan struct{})
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -68,7 +69,8 @@ func (q *queues) join(key string) (earlier <-chan struct{}, leave func()) {
 	return earlier, sync.OnceFunc(func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		if close(own); q.tails[key] == own {
+		close(own)
+		if q.tails[key] == own {
 			delete(q.tails, key)
 		}
 	})

@@ -41,20 +41,24 @@ func jobOutput(r *request, p *outputParams) (resourcemgr.Output, error) {
 	}
 	p.Offset = first.Next
 	r.AfterReply(func(ctx context.Context) {
-		follow.run(ctx, nil, func(ctx context.Context) error {
-			news := Outputted{ID: p.ID, Task: p.Task, Stream: p.Stream, Output: first}
-			err := r.jobs.Follow(ctx, p.ID, p.task(), p.Extent, r.peer.InputEnded(), func(page resourcemgr.Output) error {
-				news.Output = page
-				return cmp.Or(ctx.Err(), r.peer.Stream(ctx, jobOutputted, news))
-			})
-			if err == nil || ctx.Err() != nil {
-				return err
-			}
-			news.Output, news.Error = resourcemgr.Output{Offset: news.Next, Next: news.Next, Size: news.Size, Done: true}, err.Error()
-			return r.peer.Stream(ctx, jobOutputted, news)
-		})
+		follow.run(ctx, nil, func(ctx context.Context) error { return r.sendFurtherPages(ctx, p, first) })
 	})
 	return first, nil
+}
+
+// sendFurtherPages sends the pages after first. The request has had its reply, so a failure goes out as a last page.
+func (r *request) sendFurtherPages(ctx context.Context, p *outputParams, first resourcemgr.Output) error {
+	latest := Outputted{ID: p.ID, Task: p.Task, Stream: p.Stream, Output: first}
+	err := r.jobs.Follow(ctx, p.ID, p.task(), p.Extent, r.peer.InputEnded(), func(page resourcemgr.Output) error {
+		latest.Output = page
+		return r.peer.Stream(ctx, jobOutputted, latest)
+	})
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	latest.Output = resourcemgr.Output{Offset: latest.Next, Next: latest.Next, Size: latest.Size, Done: true}
+	latest.Error = err.Error()
+	return r.peer.Stream(ctx, jobOutputted, latest)
 }
 
 type unfollowParams struct {

@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"cmp"
 	"path/filepath"
 
 	"slipway/definitions/fault"
@@ -30,19 +29,25 @@ type compareParams struct {
 }
 
 func compareProfiles(r *request, p *compareParams) (*profile.Comparison, error) {
-	report := func(key string, run launch.Measured, query profile.Query) (*profile.Report, error) {
-		result, err := reportProfile(r, &reportParams{run, query})
-		if problems := fault.ProblemsOf(err); len(problems) > 0 && (problems[0].Key == "id" || problems[0].Key == "task") {
-			err = problems.Under(key).Err()
-		}
-		return result, err
+	before, err := r.reportUnder("before", p.Before, p.Query)
+	if err != nil {
+		return nil, err
 	}
-	before, errBefore := report("before", p.Before, p.Query)
-	after, errAfter := report("after", p.After, p.Query)
-	if err := cmp.Or(errBefore, errAfter); err != nil {
+	after, err := r.reportUnder("after", p.After, p.Query)
+	if err != nil {
 		return nil, err
 	}
 	return profile.Compare(before, after)
+}
+
+// reportUnder reports on a run that the params have under key, and names a mistake in that run by its whole key.
+func (r *request) reportUnder(key string, run launch.Measured, query profile.Query) (*profile.Report, error) {
+	report, err := reportProfile(r, &reportParams{run, query})
+	problems := fault.ProblemsOf(err)
+	if len(problems) > 0 && (problems[0].Key == "id" || problems[0].Key == "task") {
+		return nil, problems.Under(key).Err()
+	}
+	return report, err
 }
 
 type exportParams struct {
@@ -69,6 +74,7 @@ func exportProfile(r *request, p *exportParams) (result Exported, err error) {
 	if err != nil {
 		return result, err
 	}
-	result.Warnings, err = export.Write(r.ctx, run.Run, p.Format, result.Output, export.Options{Title: run.Title, Details: run.Details, Query: p.Query, Editor: p.Editor})
+	options := export.Options{Title: run.Title, Details: run.Details, Query: p.Query, Editor: p.Editor}
+	result.Warnings, err = export.Write(r.ctx, run.Run, p.Format, result.Output, options)
 	return result, err
 }

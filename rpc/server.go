@@ -1,5 +1,5 @@
-// Package rpc is the JSON-RPC door: the method table, its thin handlers, and the
-// OpenRPC document that is generated from them. The framing is in internal/wire.
+// Package rpc is Slipway's JSON-RPC service: the method table in methods.go, its thin handlers in a file for each
+// subject, and the OpenRPC document that is generated from them. The connection itself is in internal/wire.
 package rpc
 
 import (
@@ -34,11 +34,11 @@ type server struct {
 	launches *launch.Service
 
 	// arrivals orders the requests that register something, and turns those that act on one job.
-	arrivals, turns queues
+	arrivals, turns sequencer
 	subscriptions   subscriptions
 	// prompts is whether the client answers auth/prompt.
-	prompts atomic.Bool
-	door    door
+	prompts       atomic.Bool
+	debugListener debugListener
 }
 
 // Serve answers one client until its input ends, it asks for shutdown, or ctx ends.
@@ -53,13 +53,15 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	s.catalog, s.jobs = s.launches.Catalog, s.launches.Jobs
 	defer s.jobs.Close()
 	defer s.launches.Close()
-	defer s.door.close()
+	defer s.debugListener.close()
 	s.prompts.Store(options.Prompts)
 	return s.peer.Serve(ctx, s.dispatch)
 }
 
-// newService takes only the functions from client.
-func newService(options Options, client resourcemgr.Options) *launch.Service {
-	client.Managers, client.State, client.Catalog = options.Managers, options.State, definitions.NewCatalog(options.Definitions)
-	return &launch.Service{Catalog: client.Catalog, Jobs: resourcemgr.New(client)}
+// newService takes the folders from options, and the callbacks from jobs.
+func newService(options Options, jobs resourcemgr.Options) *launch.Service {
+	jobs.Managers = options.Managers
+	jobs.State = options.State
+	jobs.Catalog = definitions.NewCatalog(options.Definitions)
+	return &launch.Service{Catalog: jobs.Catalog, Jobs: resourcemgr.New(jobs)}
 }

@@ -3,6 +3,7 @@ package rpc
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -36,6 +37,7 @@ func submitJob(r *request, p *submitParams) (resourcemgr.Job, error) {
 	return ticket.Accepted(r.ctx)
 }
 
+// register puts the job on record, and then lets later requests start.
 func (r *request) register(p *submitParams) (*resourcemgr.Ticket, error) {
 	defer r.registered()
 	// A request that is cancelled, or whose client has gone, still makes its job.
@@ -49,7 +51,7 @@ type runParams struct {
 	Raw    bool `json:"raw,omitempty" jsonschema:"With follow, add data, the bytes as they are."`
 }
 
-type ran struct {
+type runResult struct {
 	Job       resourcemgr.Job `json:"job"`
 	Stdout    string          `json:"stdout"`
 	Stderr    string          `json:"stderr"`
@@ -57,48 +59,72 @@ type ran struct {
 	Truncated bool            `json:"truncated,omitempty" jsonschema:"An output is longer than this, or is only that of the last 100 tasks of an array on another host; job/output has all of it."`
 }
 
-func runJob(r *request, p *runParams) (result ran, err error) {
+func runJob(r *request, p *runParams) (result runResult, err error) {
 	ticket, err := r.register(&p.submitParams)
 	if err != nil {
 		return result, err
 	}
-	expecting, giveUp := context.WithCancel(r.ctx)
-	defer giveUp()
-	var following errgroup.Group
-	defer func() {
-		if err != nil || !result.Job.State.Final() {
-			giveUp()
-		}
-		if lost := following.Wait(); lost != nil && expecting.Err() == nil {
-			result.Job.Warnings = append(slices.Clip(result.Job.Warnings), "some output is missing: "+lost.Error())
-		}
-	}()
 	if p.Follow {
-		following.Go(func() error {
-			return r.sendOutput(r.ctx, expecting, &followParams{taskParams: taskParams{jobParams: jobParams{ticket.ID()}}, Raw: p.Raw})
-		})
+		finish := r.followMeanwhile(ticket.ID(), p.Raw)
+		defer func() { result.warn(finish(err == nil && result.Job.State.Final())) }()
 	}
-	job, err := ticket.Accepted(r.ctx)
+	if result.Job, err = r.awaitSubmitted(ticket); err != nil {
+		return result, err
+	}
+	result.Stdout = r.tail(&result, resourcemgr.Stdout)
+	result.Stderr = r.tail(&result, resourcemgr.Stderr)
+	if p.Launch.Build != nil || p.Launch.Profile != nil || p.Launch.Debug != nil {
+		result.Build = r.tail(&result, resourcemgr.BuildOutput)
+	}
+	return result, nil
+}
+
+// warn adds an error, if there is one, to the job's warnings. The job's end is the answer, whatever its output does.
+func (result *runResult) warn(err error) {
+	if err != nil {
+		result.Job.Warnings = append(slices.Clip(result.Job.Warnings), err.Error())
+	}
+}
+
+// followMeanwhile starts to send a job's output. finish waits for all of it if the job has ended, and else for what has
+// been written so far.
+func (r *request) followMeanwhile(id string, raw bool) (finish func(ended bool) error) {
+	expecting, expectNoMore := context.WithCancel(r.ctx)
+	params := &followParams{taskParams: taskParams{jobParams: jobParams{id}}, Raw: raw}
+	var following errgroup.Group
+	following.Go(func() error { return r.follower(params, expecting.Done()).sendAll(r.ctx, expecting) })
+	return func(ended bool) error {
+		defer expectNoMore()
+		if !ended {
+			expectNoMore()
+		}
+		err := following.Wait()
+		if err == nil || expecting.Err() != nil {
+			return nil //nolint:nilerr // The request's own outcome says why the output has ended.
+		}
+		return fmt.Errorf("some output is missing: %w", err)
+	}
+}
+
+// awaitSubmitted waits for the end of a job that has been registered. Its error names the job, if there is one.
+func (r *request) awaitSubmitted(ticket *resourcemgr.Ticket) (job resourcemgr.Job, err error) {
+	accepted, err := ticket.Accepted(r.ctx)
 	if err == nil {
-		result.Job, err = r.await(r.ctx, job.ID, resourcemgr.NoTask, lifecycle.Completed)
-		result.Job.Warnings = job.Warnings
+		job, err = r.await(r.ctx, accepted.ID, resourcemgr.NoTask, lifecycle.Completed)
+		job.Warnings = accepted.Warnings
 	}
 	if err != nil {
 		failure := fault.Of(err)
-		failure.Job = cmp.Or(failure.Job, job.ID)
-		return result, failure
+		failure.Job = cmp.Or(failure.Job, accepted.ID)
+		return job, failure
 	}
-	streams := map[resourcemgr.Stream]*string{resourcemgr.Stdout: &result.Stdout, resourcemgr.Stderr: &result.Stderr}
-	if p.Launch.Build != nil || p.Launch.Profile != nil || p.Launch.Debug != nil {
-		streams[resourcemgr.BuildOutput] = &result.Build
-	}
-	for stream, text := range streams {
-		tail, cut, err := r.jobs.Tail(r.ctx, job.ID, stream)
-		if err != nil {
-			// The job's end is the answer, even if its output cannot be had.
-			result.Job.Warnings = append(slices.Clip(result.Job.Warnings), err.Error())
-		}
-		*text, result.Truncated = tail, result.Truncated || cut
-	}
-	return result, nil
+	return job, nil
+}
+
+// tail returns the end of a stream, and notes in result if that is not all of it.
+func (r *request) tail(result *runResult, stream resourcemgr.Stream) string {
+	text, cut, err := r.jobs.Tail(r.ctx, result.Job.ID, stream)
+	result.warn(err)
+	result.Truncated = result.Truncated || cut
+	return text
 }

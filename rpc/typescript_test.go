@@ -19,9 +19,9 @@ func typeScript(schema *jsonschema.Schema) string {
 	for _, choice := range schema.Enum {
 		choices = append(choices, fmt.Sprintf("%q", choice))
 	}
-	for _, name := range append(slices.Clone(schema.Types), schema.Type) {
+	for _, name := range typesOf(schema) {
 		switch {
-		case schema.Enum != nil || name == "" || name == "null":
+		case schema.Enum != nil:
 		case name == "integer":
 			choices = append(choices, "number")
 		case name == "array":
@@ -31,7 +31,8 @@ func typeScript(schema *jsonschema.Schema) string {
 		case name == "object":
 			var members []string
 			for _, key := range slices.Sorted(maps.Keys(schema.Properties)) {
-				members = append(members, key+map[bool]string{false: "?"}[slices.Contains(schema.Required, key)]+": "+typeScript(schema.Properties[key]))
+				mark := optionalMark(slices.Contains(schema.Required, key))
+				members = append(members, key+mark+": "+typeScript(schema.Properties[key]))
 			}
 			choices = append(choices, "{ "+strings.Join(members, "; ")+" }")
 		default:
@@ -49,7 +50,8 @@ func typeScript(schema *jsonschema.Schema) string {
 func paramsOf(m methodObject) *jsonschema.Schema {
 	params := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 	for _, p := range m.Params {
-		if params.Properties[p.Name] = p.Schema; p.Required {
+		params.Properties[p.Name] = p.Schema
+		if p.Required {
 			params.Required = append(params.Required, p.Name)
 		}
 	}
@@ -68,7 +70,9 @@ func TestTheExtensionsTypesAreCurrent(t *testing.T) {
 	for _, m := range slices.Concat(spec.Methods, spec.Questions) {
 		if m.Name == "definition/describe" {
 			// The rest is the definition itself.
-			maps.DeleteFunc(m.Result.Schema.Properties, func(key string, _ *jsonschema.Schema) bool { return !slices.Contains(describedKeys, key) })
+			maps.DeleteFunc(m.Result.Schema.Properties, func(key string, _ *jsonschema.Schema) bool {
+				return !slices.Contains(describedKeys, key)
+			})
 		}
 		text += fmt.Sprintf("  %q: [%s, %s];\n", m.Name, typeScript(paramsOf(m)), typeScript(m.Result.Schema))
 	}
@@ -80,5 +84,6 @@ func TestTheExtensionsTypesAreCurrent(t *testing.T) {
 		}
 		text += fmt.Sprintf("  %q: %s;\n", m.Name, params)
 	}
-	requireCurrent(t, "../editors/vscode/src/protocol.ts", "// Generated from the method table: go test ./rpc -update\n", text+"}\n")
+	const marker = "// Generated from the method table: go test ./rpc -update\n"
+	requireCurrent(t, "../editors/vscode/src/protocol.ts", marker, text+"}\n")
 }

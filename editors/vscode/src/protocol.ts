@@ -44,7 +44,7 @@ export interface Methods {
   "job/tasks": [{ cursor?: string; id: string; limit?: number; state?: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost" }, { next?: string; tasks: Array<{ ended?: string; exitCode?: number; nativeId?: string; nativeState?: string; nodes?: Array<string>; rank?: number; reason?: string; signal?: string; stale?: boolean; started?: string; state: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost"; stderr?: string; stdout?: string; task: number }> }];
   "job/wait": [{ id: string; task?: number; timeout?: string; until?: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost" }, Job];
   "job/output": [{ follow?: boolean; id: string; limit?: number; offset?: number; raw?: boolean; stream?: "stdout" | "stderr" | "build" | "scheduler"; task?: number }, { data?: string; done: boolean; next: number; offset: number; path?: string; size: number; text: string }];
-  "job/follow": [{ id: string; offsets?: Record<string, number>; raw?: boolean; task?: number }, Job];
+  "job/follow": [{ id: string; limit?: number; offsets?: Record<string, number>; raw?: boolean; streams?: Array<"stdout" | "stderr" | "build" | "scheduler">; task?: number; written?: boolean }, Job];
   "job/unfollow": [{ id: string; stream?: "stdout" | "stderr" | "build" | "scheduler"; task?: number }, Record<string, unknown>];
   "job/cancel": [{ id: string; task?: number }, Job];
   "job/hold": [{ id: string; task?: number }, Job];
@@ -78,4 +78,5 @@ export interface Notifications {
   "job/outputted": { data?: string; done: boolean; error?: string; id: string; next: number; offset: number; path?: string; size: number; stream: "stdout" | "stderr" | "build" | "scheduler"; task?: number; text: string };
   "manager/changed": Manager;
   "manager/updated": { error?: string; jobs?: Array<SystemJob>; name: string; nodes?: Array<Node>; queues?: Array<Queue>; removed?: { jobs?: Array<string>; nodes?: Array<string>; queues?: Array<string> }; stale?: boolean };
+  "$/progress": { token: unknown; value: { copying?: { done: number; total: number }; kind: string; message: string } };
 }

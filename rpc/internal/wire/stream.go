@@ -126,7 +126,8 @@ func (s *stream) originOf(request *jsonrpc2.Request) origin {
 
 // WriteObject queues a reply, or a request to the client. It never blocks.
 func (s *stream) WriteObject(v any) error {
-	text, err := json.Marshal(v)
+	// json.Marshal would scan a large reply once more.
+	text, err := v.(json.Marshaler).MarshalJSON()
 	if err != nil {
 		return err
 	}
