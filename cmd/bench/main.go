@@ -4,9 +4,9 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -25,34 +25,47 @@ func main() {
 }
 
 func run(only string, rounds int) error {
-	test := exec.Command("go", "test", "-p=1", "-vet=off", "-run=^$", "-bench="+only, fmt.Sprintf("-benchtime=%dx", rounds), "-timeout=0", "slipway/...")
-	test.Env, test.Stderr = append(os.Environ(), "SLIPWAY_TEST_ALL=1"), os.Stderr
+	test := exec.Command("go", "test", "-p=1", "-vet=off", "-timeout=0", "-run=^$",
+		"-bench="+only, fmt.Sprintf("-benchtime=%dx", rounds), "slipway/...")
+	test.Env = append(os.Environ(), "SLIPWAY_TEST_ALL=1")
+	test.Stderr = os.Stderr
 	output, err := test.StdoutPipe()
-	if err = cmp.Or(err, test.Start()); err != nil {
+	if err != nil {
 		return err
 	}
-	fmt.Println(figure.Header)
-	var rest strings.Builder
-	var figures, missed int
-	lines := bufio.NewScanner(output)
-	for lines.Buffer(nil, 1<<30); lines.Scan(); {
-		f, ok := figure.Parse(lines.Text())
-		if !ok {
-			fmt.Fprintln(&rest, lines.Text())
-			continue
-		}
-		fmt.Println(f)
-		if figures++; f.Missed() {
-			missed++
-		}
+	if err := test.Start(); err != nil {
+		return err
 	}
-	switch err := test.Wait(); {
-	case err != nil:
-		return fmt.Errorf("%sgo test: %w", &rest, err)
-	case figures == 0:
+	figures, missed, otherOutput := printTable(output)
+	if err := test.Wait(); err != nil {
+		return fmt.Errorf("%sgo test: %w", otherOutput, err)
+	}
+	if figures == 0 {
 		return fmt.Errorf("no benchmark matches %q", only)
-	case missed > 0:
+	}
+	if missed > 0 {
 		return fmt.Errorf("%d of %d figures miss their targets", missed, figures)
 	}
 	return nil
+}
+
+// printTable prints a row for each figure in the output of go test, as it comes.
+func printTable(output io.Reader) (figures, missed int, otherOutput string) {
+	fmt.Println(figure.Header)
+	var others strings.Builder
+	lines := bufio.NewScanner(output)
+	lines.Buffer(nil, 1<<30)
+	for lines.Scan() {
+		f, isFigure := figure.Parse(lines.Text())
+		if !isFigure {
+			fmt.Fprintln(&others, lines.Text())
+			continue
+		}
+		fmt.Println(f)
+		figures++
+		if f.Missed() {
+			missed++
+		}
+	}
+	return figures, missed, others.String()
 }

@@ -47,7 +47,9 @@ type cost struct{ seconds, resident, proportional []float64 }
 func (c *cost) add(since time.Time, variable string) {
 	seconds := time.Since(since).Seconds()
 	resident, proportional := footprint(variable)
-	c.seconds, c.resident, c.proportional = append(c.seconds, seconds), append(c.resident, resident), append(c.proportional, proportional)
+	c.seconds = append(c.seconds, seconds)
+	c.resident = append(c.resident, resident)
+	c.proportional = append(c.proportional, proportional)
 }
 
 func untilNone(b *testing.B, variable string) {
@@ -63,7 +65,8 @@ func bareDebuggers(b *testing.B, mpi string, ranks int, into *cost) {
 	cmd := exec.Command("mpiexec."+mpi, "-n", fmt.Sprint(ranks), "gdb", "-nx", "-batch", "-ex", "set auto-solib-add off",
 		"-ex", fmt.Sprint("break ranks.c:", debugtest.Line(b, debugtest.Source("ranks.c"), "first")), "-ex", "run",
 		"-ex", "python import time; gdb.flush(); time.sleep(3600)", debugtest.Program(b, mpi, "ranks.c"))
-	cmd.Env = append(os.Environ(), variable, "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
+	cmd.Env = append(os.Environ(), variable,
+		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
 	output, err := cmd.StdoutPipe()
 	require.NoError(b, err)
 	start := time.Now()
@@ -81,7 +84,8 @@ func allStopped(a *st.Adapter) {
 	st.Event(a, "stopped", func(stop dap.StoppedEventBody) bool { return stop.AllThreadsStopped })
 }
 
-// The time runs from the start of slipway dap until every rank has stopped. The memory is that of all processes, ranks too.
+// The time runs from the start of slipway dap until every rank has stopped. The memory is that of all processes,
+// ranks too.
 func BenchmarkDebugFirstBreakpoint(b *testing.B) {
 	for _, mpi := range []string{"mpich", "openmpi"} {
 		b.Run(mpi, func(b *testing.B) {
@@ -105,21 +109,34 @@ func BenchmarkDebugFirstBreakpoint(b *testing.B) {
 				session(64, &ours64)
 			}
 			median := figure.Median
-			figure.Ratio(b, "16 ranks reach a breakpoint, "+mpi, median(ours.seconds), "s", "16 bare gdbs", median(bare.seconds), 1.5)
-			figure.Ratio(b, "their memory, with shared pages divided", median(ours.proportional), "MB", "16 bare gdbs", median(bare.proportional), 1.5)
-			figure.Ratio(b, "their memory, as the sum of resident sizes", median(ours.resident), "MB", "16 bare gdbs", median(bare.resident), 1.5)
+			figure.Ratio(b, "16 ranks reach a breakpoint, "+mpi, median(ours.seconds), "s",
+				"16 bare gdbs", median(bare.seconds), 1.5)
+			figure.Ratio(b, "their memory, with shared pages divided", median(ours.proportional), "MB",
+				"16 bare gdbs", median(bare.proportional), 1.5)
+			figure.Ratio(b, "their memory, as the sum of resident sizes", median(ours.resident), "MB",
+				"16 bare gdbs", median(bare.resident), 1.5)
 			figure.Ratio(b, "64 ranks reach it, "+mpi, median(ours64.seconds), "s", "16 ranks", median(ours.seconds), 5)
-			figure.Ratio(b, "their memory, with shared pages divided", median(ours64.proportional), "MB", "16 ranks", median(ours.proportional), 5)
+			figure.Ratio(b, "their memory, with shared pages divided", median(ours64.proportional), "MB",
+				"16 ranks", median(ours.proportional), 5)
 		})
 	}
 }
 
-// A step is what an editor does: next, and once all have stopped the threads, each rank's stack in turn, and one frame's variables.
+// A step is what an editor does: next, and once all have stopped the threads, each rank's stack in turn, and one
+// frame's variables.
 func BenchmarkDebugStepOverASlowLink(b *testing.B) {
 	for _, ranks := range []int{4, 16, 64} {
 		b.Run(fmt.Sprint(ranks), func(b *testing.B) {
 			l := remotetest.NewLaptop(b, sshtest.Start(b, sshtest.Options{Gateways: 2}))
-			l.Put("count.c", "int main(void)\n{\n\tvolatile int n = 0;\n\tfor (;;) {\n\t\tn++; /* @step */\n\t\tn--;\n\t}\n}\n")
+			l.Put("count.c", `int main(void)
+{
+	volatile int n = 0;
+	for (;;) {
+		n++; /* @step */
+		n--;
+	}
+}
+`)
 			s := debugtest.Begin(l.Open(), "launch", filepath.Join(l.Chain.Home, "count.c"), M{
 				"manager": "forge", "program": "./count", "launcher": "mpich", "resources": M{"ranks": ranks},
 				"build": M{"command": "cc -g -o count count.c"}, "debug": M{"instrument": false},

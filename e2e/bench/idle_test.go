@@ -59,12 +59,8 @@ func timedSqueue(l *remotetest.Laptop) func() (runs int, seconds float64) {
 // listed them all as an editor would. An iteration lasts from one status query to the next.
 func BenchmarkScaleIdle(b *testing.B) {
 	const jobs, together = 10_000, 100
-	cluster, env := slurmtest.Start(b, slurmtest.Options{Settings: []string{"MaxJobCount=20000", "SchedulerParameters=defer"}}), map[string]string{}
-	for _, variable := range cluster.Env() {
-		name, value, _ := strings.Cut(variable, "=")
-		env[name] = value
-	}
-	chain := sshtest.Start(b, sshtest.Options{Env: env, Prefix: []string{"nsenter", "--net=" + cluster.Namespace()}})
+	cluster := slurmtest.Start(b, slurmtest.Options{Settings: []string{"MaxJobCount=20000", "SchedulerParameters=defer"}})
+	chain := cluster.StartLoginNode(b, sshtest.Options{})
 	l := remotetest.NewLaptop(b, chain, M{"definition": "slurm", "setup": "PATH=$HOME/timed:$PATH"})
 	queries := timedSqueue(l)
 	// The jobs go with the cluster, and need not be cancelled.
@@ -103,9 +99,10 @@ func BenchmarkScaleIdle(b *testing.B) {
 					confirmed++
 				}
 			}
-			if page["cursor"] = listing.Next; listing.Next == "" {
+			if listing.Next == "" {
 				return confirmed == jobs
 			}
+			page["cursor"] = listing.Next
 		}
 	})
 	nextQuery(1)
@@ -119,6 +116,7 @@ func BenchmarkScaleIdle(b *testing.B) {
 	figure.Value(b, "CPU of an idle Slipway with 10,000 live jobs", percent(coreSeconds(procOf(c))-own), "% of a core", 2)
 	figure.Value(b, "its peak memory, since its start", figure.PeakMB(b, c.Process.Process.Pid), "MB", 100)
 	figure.Value(b, "peak memory of the one that submitted them", submitter, "MB", 100)
-	figure.Value(b, "CPU of all on the login node but squeue, with sshd", percent(coreSeconds(chain.Proc()+"/[0-9]*")-login-(schedulerNow-scheduler)), "% of a core", 2)
+	others := coreSeconds(chain.Proc()+"/[0-9]*") - login - (schedulerNow - scheduler)
+	figure.Value(b, "CPU of all on the login node but squeue, with sshd", percent(others), "% of a core", 2)
 	figure.Value(b, "CPU of squeue there", percent(schedulerNow-scheduler), "% of a core", figure.NoTarget)
 }

@@ -65,20 +65,28 @@ func BenchmarkFirstReply(b *testing.B) {
 		target        float64
 	}{
 		{"start to first reply", st.RequestLine(1, "initialize", nil), 8},
-		{"start to the end of a first job", st.RequestLine(1, "job/run", M{"launch": M{"program": "true"}}), figure.NoTarget},
+		{
+			"start to the end of a first job",
+			st.RequestLine(1, "job/run", M{"launch": M{"program": "true"}}),
+			figure.NoTarget,
+		},
 	} {
 		b.Run(first.what, func(b *testing.B) {
 			var baseline, times, timesUsed, peaks []float64
 			for b.Loop() {
 				for range 20 {
-					baseline = append(baseline, figure.Milliseconds(func() { require.NoError(b, exec.Command(empty).Run()) }))
+					baseline = append(baseline, figure.Milliseconds(func() {
+						require.NoError(b, exec.Command(empty).Run())
+					}))
 					elapsed, _ := firstReply(fresh, first.request)
 					elapsedUsed, peak := firstReply(used, first.request)
 					times, timesUsed, peaks = append(times, elapsed), append(timesUsed, elapsedUsed), append(peaks, peak)
 				}
 			}
-			figure.Ratio(b, first.what, figure.Median(times), "ms", "an empty Go program", figure.Median(baseline), first.target)
-			figure.Ratio(b, first.what+", with 10,000 finished jobs", figure.Median(timesUsed), "ms", "with none", figure.Median(times), 2)
+			figure.Ratio(b, first.what, figure.Median(times), "ms",
+				"an empty Go program", figure.Median(baseline), first.target)
+			figure.Ratio(b, first.what+", with 10,000 finished jobs", figure.Median(timesUsed), "ms",
+				"with none", figure.Median(times), 2)
 			figure.Value(b, first.what+": memory", slices.Max(peaks), "MB", 25)
 		})
 	}
@@ -109,7 +117,8 @@ func BenchmarkTrivialJobs(b *testing.B) {
 			var loops, times []float64
 			for b.Loop() {
 				loop := figure.Milliseconds(func() {
-					require.NoError(b, exec.Command("bash", "-c", fmt.Sprintf("for i in {1..%d}; do /bin/true; done", jobs)).Run())
+					code := fmt.Sprintf("for i in {1..%d}; do /bin/true; done", jobs)
+					require.NoError(b, exec.Command("bash", "-c", code).Run())
 				})
 				h := st.NewHome(b)
 				var c *st.Client
@@ -122,7 +131,8 @@ func BenchmarkTrivialJobs(b *testing.B) {
 				c.Close()
 				loops, times = append(loops, loop), append(times, elapsed)
 			}
-			figure.Ratio(b, "200 trivial jobs, "+way.name, figure.Median(times), "ms", "a shell loop", figure.Median(loops), 5)
+			figure.Ratio(b, "200 trivial jobs, "+way.name, figure.Median(times), "ms",
+				"a shell loop", figure.Median(loops), 5)
 		})
 	}
 }

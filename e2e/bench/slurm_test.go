@@ -25,14 +25,17 @@ func BenchmarkSlurmLatency(b *testing.B) {
 	for b.Loop() {
 		id := s.Submit(slurmtest.Shell("date +%s%N; sleep 1; date +%s%N")).ID
 		arrival := func(state string) time.Time {
-			_, at := st.Notified(s.Client, "job/changed", func(job st.Job) bool { return job.ID == id && job.State == state })
+			_, at := st.Notified(s.Client, "job/changed", func(job st.Job) bool {
+				return job.ID == id && job.State == state
+			})
 			return at
 		}
 		running, completed := arrival("running"), arrival("completed")
 		var started, ended int64
 		_, err := fmt.Sscan(s.Sees(id, "\n"), &started, &ended)
 		require.NoError(b, err)
-		starts, ends = append(starts, running.Sub(time.Unix(0, started)).Seconds()), append(ends, completed.Sub(time.Unix(0, ended)).Seconds())
+		starts = append(starts, running.Sub(time.Unix(0, started)).Seconds())
+		ends = append(ends, completed.Sub(time.Unix(0, ended)).Seconds())
 	}
 	figure.Value(b, "a Slurm job's start reaches the client", figure.Median(starts), "s", 0.3)
 	figure.Value(b, "its end reaches the client", figure.Median(ends), "s", 0.3)
@@ -64,7 +67,8 @@ func BenchmarkSlurmQueries(b *testing.B) {
 				time.Sleep(interval)
 			}
 			queries := float64(len(s.Read("queries"))-asked) / float64(b.N)
-			figure.Value(b, fmt.Sprintf("a poll interval with %d of the user's jobs", jobs), queries, "queries", float64(min(jobs, 1)))
+			what := fmt.Sprintf("a poll interval with %d of the user's jobs", jobs)
+			figure.Value(b, what, queries, "queries", float64(min(jobs, 1)))
 			s.Cluster.Run("scancel", "--me")
 			for _, id := range ids {
 				s.Wait(id)
@@ -113,8 +117,10 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 			}
 		}))
 	}
-	figure.Ratio(b, "50 submissions to Slurm, piped", figure.Median(piped), "ms", "an `sbatch` loop", figure.Median(bare), 1.5)
-	figure.Ratio(b, "50 submissions to Slurm, one by one", figure.Median(serial), "ms", "an `sbatch` loop", figure.Median(bare), 1.5)
+	figure.Ratio(b, "50 submissions to Slurm, piped", figure.Median(piped), "ms",
+		"an `sbatch` loop", figure.Median(bare), 1.5)
+	figure.Ratio(b, "50 submissions to Slurm, one by one", figure.Median(serial), "ms",
+		"an `sbatch` loop", figure.Median(bare), 1.5)
 }
 
 // slurmMachine returns a service whose squeue and sinfo print a machine of the given

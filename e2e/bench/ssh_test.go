@@ -26,7 +26,13 @@ func BenchmarkSSHWarmOperation(b *testing.B) {
 		b.Run(route, func(b *testing.B) {
 			l := remotetest.NewLaptop(b, sshtest.Start(b, sshtest.Options{Gateways: 2 * i}))
 			l.Define("echoing", "extends = 'local'\n[commands.queues]\nmerge = ''\n")
-			l.Do("manager/add", M{"name": "forge", "definition": "echoing", "host": "forge", "sshConfig": l.Chain.Config, "replace": true})
+			l.Do("manager/add", M{
+				"name":       "forge",
+				"definition": "echoing",
+				"host":       "forge",
+				"sshConfig":  l.Chain.Config,
+				"replace":    true,
+			})
 			id := l.RunJob(remotetest.Shell("echo hello")).Job.ID
 			ssh := l.StartMaster()
 			command := func() { l.Do("manager/queues", M{"name": "forge"}) }
@@ -37,8 +43,12 @@ func BenchmarkSSHWarmOperation(b *testing.B) {
 			var baseline, reads, commands, inARow []float64
 			for b.Loop() {
 				for range 20 {
-					baseline = append(baseline, rested(func() { require.NoError(b, exec.Command("ssh", append(ssh, "forge", "true")...).Run()) }))
-					reads = append(reads, rested(func() { require.Equal(b, "hello\n", st.Call[st.Page](l.Client, "job/output", M{"id": id}).Text) }))
+					baseline = append(baseline, rested(func() {
+						require.NoError(b, exec.Command("ssh", append(ssh, "forge", "true")...).Run())
+					}))
+					reads = append(reads, rested(func() {
+						require.Equal(b, "hello\n", st.Call[st.Page](l.Client, "job/output", M{"id": id}).Text)
+					}))
 					commands = append(commands, rested(command))
 				}
 				for range 20 {
@@ -46,7 +56,8 @@ func BenchmarkSSHWarmOperation(b *testing.B) {
 				}
 			}
 			for i, what := range []string{"reading a job's output ", "a command ", "one of many commands in a row "} {
-				figure.Ratio(b, what+route, figure.Median([][]float64{reads, commands, inARow}[i]), "ms", "`ssh host true`", figure.Median(baseline), 1.0/3)
+				figure.Ratio(b, what+route, figure.Median([][]float64{reads, commands, inARow}[i]), "ms",
+					"`ssh host true`", figure.Median(baseline), 1.0/3)
 			}
 		})
 	}
@@ -69,8 +80,12 @@ func BenchmarkSSHSlowLink(b *testing.B) {
 		for _, roundTrip := range []time.Duration{0, slowLink} {
 			chain.Delay(roundTrip)
 			var id string
-			times[roundTrip] = append(times[roundTrip], figure.Milliseconds(func() { id = l.Submit(remotetest.Shell("sleep 1.5")).ID }))
-			job, at := st.Notified(l.Client, "job/changed", func(job st.Job) bool { return job.ID == id && job.State == "completed" })
+			times[roundTrip] = append(times[roundTrip], figure.Milliseconds(func() {
+				id = l.Submit(remotetest.Shell("sleep 1.5")).ID
+			}))
+			job, at := st.Notified(l.Client, "job/changed", func(job st.Job) bool {
+				return job.ID == id && job.State == "completed"
+			})
 			if roundTrip > 0 {
 				ends = append(ends, at.Sub(job.Ended).Seconds())
 			}
@@ -96,8 +111,15 @@ func BenchmarkSSHUnchangedSync(b *testing.B) {
 	}
 	sync := func() float64 {
 		start := time.Now()
-		id := l.Submit(M{"manager": "forge", "cwd": "copy", "sync": M{"from": "source"}, "build": M{"command": "true", "only": true}}).ID
-		_, at := st.Notified(l.Client, "job/changed", func(job st.Job) bool { return job.ID == id && job.Reason == "build" })
+		id := l.Submit(M{
+			"manager": "forge",
+			"cwd":     "copy",
+			"sync":    M{"from": "source"},
+			"build":   M{"command": "true", "only": true},
+		}).ID
+		_, at := st.Notified(l.Client, "job/changed", func(job st.Job) bool {
+			return job.ID == id && job.Reason == "build"
+		})
 		return at.Sub(start).Seconds() * 1000
 	}
 	rsync()
@@ -106,5 +128,6 @@ func BenchmarkSSHUnchangedSync(b *testing.B) {
 	for b.Loop() {
 		theirs, ours = append(theirs, figure.Milliseconds(rsync)), append(ours, sync())
 	}
-	figure.Ratio(b, "syncing 10,000 unchanged files, from the request", figure.Median(ours), "ms", "rsync", figure.Median(theirs), 2)
+	figure.Ratio(b, "syncing 10,000 unchanged files, from the request", figure.Median(ours), "ms",
+		"rsync", figure.Median(theirs), 2)
 }

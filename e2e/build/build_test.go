@@ -21,8 +21,12 @@ func TestSyncBuildRunAndFetch(t *testing.T) {
 	st.Need(t, "make", "cc")
 	l := remotetest.OverSSH(t, sshtest.Options{Gateways: 1, Shell: "tcsh"})
 	for name, text := range map[string]string{
-		"Makefile": "all:\n\t$(MAKE) -C src hello\n", "src/hello.c": st.GreeterSource, ".gitignore": "*.log\n", "big.log": "", "notes/private": "",
-		"run.sh": "#!/bin/sh\nmkdir -p out; link/hello >out/a.txt; cat out/a.txt\n",
+		"Makefile":      "all:\n\t$(MAKE) -C src hello\n",
+		"src/hello.c":   st.GreeterSource,
+		".gitignore":    "*.log\n",
+		"big.log":       "",
+		"notes/private": "",
+		"run.sh":        "#!/bin/sh\nmkdir -p out; link/hello >out/a.txt; cat out/a.txt\n",
 	} {
 		l.Write("project/"+name, text)
 	}
@@ -31,12 +35,19 @@ func TestSyncBuildRunAndFetch(t *testing.T) {
 	l.Put("scratch/theirs", "kept")
 	require.NoError(t, os.Symlink("scratch", filepath.Join(l.Chain.Home, "work")))
 	request := M{"directory": l.Path("project"), "launch": M{
-		"manager": "forge", "cwd": "work", "script": "run.sh", "sync": M{"exclude": []string{"notes"}}, "build": M{"flags": []string{`-DGREETING="it's me"`}},
+		"manager": "forge",
+		"cwd":     "work",
+		"script":  "run.sh",
+		"sync":    M{"exclude": []string{"notes"}},
+		"build":   M{"flags": []string{`-DGREETING="it's me"`}},
 	}}
 	ran := st.Call[st.Ran](l.Client, "job/run", request)
-	assert.Equal(t, []string{"completed 0", "it's me\n"}, []string{ran.Job.End(), ran.Stdout}, ran.Build)
+	assert.Equal(t, "completed 0", ran.Job.End(), ran.Build)
+	assert.Equal(t, "it's me\n", ran.Stdout, ran.Build)
 	assert.Contains(t, ran.Build, "hello.c")
-	assert.Equal(t, []any{false, false, "kept"}, []any{l.Exists("work/big.log"), l.Exists("work/notes"), l.Get("work/theirs")})
+	assert.False(t, l.Exists("work/big.log"))
+	assert.False(t, l.Exists("work/notes"))
+	assert.Equal(t, "kept", l.Get("work/theirs"))
 	var reasons []string
 	for _, job := range st.Notifications[st.Job](l.Client, "job/changed") {
 		if job.State == "submitting" && job.Reason != "" {
@@ -45,7 +56,11 @@ func TestSyncBuildRunAndFetch(t *testing.T) {
 	}
 	assert.Equal(t, []string{"sync", "build"}, reasons)
 
-	fetched := st.Call[struct{ Files []string }](l.Client, "job/fetch", M{"id": ran.Job.ID, "paths": []string{"out/*.txt", "~/scratch/theirs"}, "to": "results"})
+	fetched := st.Call[struct{ Files []string }](l.Client, "job/fetch", M{
+		"id":    ran.Job.ID,
+		"paths": []string{"out/*.txt", "~/scratch/theirs"},
+		"to":    "results",
+	})
 	assert.ElementsMatch(t, []string{l.Path("results/out/a.txt"), l.Path("results/theirs")}, fetched.Files)
 	assert.Equal(t, "it's me\n", l.Read("results/out/a.txt"))
 	l.Fail("notFound", "job/fetch", M{"id": ran.Job.ID, "paths": []string{"absent"}, "to": "results"})
@@ -53,20 +68,31 @@ func TestSyncBuildRunAndFetch(t *testing.T) {
 
 	l.Write("project/src/hello.c", strings.Replace(st.GreeterSource, "GREETING", "missing", 1))
 	failed := l.Do("job/submit", request)
-	assert.Equal(t, []string{"failed 2 build", ""}, []string{failed.End(), failed.NativeID})
+	assert.Equal(t, "failed 2 build", failed.End())
+	assert.Empty(t, failed.NativeID)
 	require.NotEmpty(t, failed.Messages)
-	assert.Equal(t, []any{l.Path("project/src/hello.c"), 3, "error"}, []any{failed.Messages[0].File, failed.Messages[0].Line, failed.Messages[0].Severity})
+	assert.Equal(t, l.Path("project/src/hello.c"), failed.Messages[0].File)
+	assert.Equal(t, 3, failed.Messages[0].Line)
+	assert.Equal(t, "error", failed.Messages[0].Severity)
 	assert.Contains(t, failed.Messages[0].Message, "missing")
 	assert.NoFileExists(t, filepath.Join(failed.Directory, "job.sh"))
 }
 
 func TestABuildHasTheLaunchsSurroundingsAndMayBeAll(t *testing.T) {
 	c := st.Serve(t)
-	ran := c.RunJob(M{"setup": "export A=setup B=setup", "env": M{"B": "$env"}, "array": "1-3", "build": M{"command": []string{`echo "$A $B $PWD"`, "echo more >/dev/stderr"}, "only": true}})
-	assert.Equal(t, []string{"completed 0", "setup $env " + c.Dir + "\nmore\n", ""}, []string{ran.Job.End(), ran.Build, ran.Job.NativeID})
+	ran := c.RunJob(M{
+		"setup": "export A=setup B=setup",
+		"env":   M{"B": "$env"},
+		"array": "1-3",
+		"build": M{"command": []string{`echo "$A $B $PWD"`, "echo more >/dev/stderr"}, "only": true},
+	})
+	assert.Equal(t, "completed 0", ran.Job.End())
+	assert.Equal(t, "setup $env "+c.Dir+"\nmore\n", ran.Build)
+	assert.Empty(t, ran.Job.NativeID)
 
 	ran = c.RunJob(st.Shell("touch ran", M{"array": "1-2", "build": M{"command": "sh -c 'exit 9'\necho went on"}}))
-	assert.Equal(t, []string{"failed 9 build", ""}, []string{ran.Job.End(), ran.Build})
+	assert.Equal(t, "failed 9 build", ran.Job.End())
+	assert.Empty(t, ran.Build)
 	assert.NoFileExists(t, c.Path("ran"))
 	assert.Equal(t, "failed dependency", c.RunJob(st.Shell("true", M{"after": []M{{"id": ran.Job.ID}}})).Job.End())
 	assert.Contains(t, c.RunJob(st.Shell("true", M{"cwd": "absent", "build": M{}})).Build, "cannot enter the folder")
@@ -75,7 +101,10 @@ func TestABuildHasTheLaunchsSurroundingsAndMayBeAll(t *testing.T) {
 func TestABuildStreamsAndEndsWithItsJobOrSlipway(t *testing.T) {
 	c := st.Serve(t)
 	start := func(id string) (request, pid int) {
-		request = c.Send("job/submit", M{"id": id, "launch": st.Shell("touch ran", M{"build": M{"command": "[ -e go ] || sh -c 'echo $$; exec sleep 600'"}})})
+		request = c.Send("job/submit", M{
+			"id":     id,
+			"launch": st.Shell("touch ran", M{"build": M{"command": "[ -e go ] || sh -c 'echo $$; exec sleep 600'"}}),
+		})
 		text := st.Call[st.Page](c, "job/output", M{"id": id, "stream": "build", "follow": true}).Text
 		if text == "" {
 			page, _ := st.Notified(c, "job/outputted", func(page st.Page) bool { return page.ID == id })
@@ -110,7 +139,10 @@ func TestABuildStreamsAndEndsWithItsJobOrSlipway(t *testing.T) {
 func TestASyncThatFailsEndsItsJob(t *testing.T) {
 	l := remotetest.OverSSH(t, sshtest.Options{})
 	l.Put("file", "")
-	failure := l.Fail("conflict", "job/submit", M{"id": "j", "launch": remotetest.Shell("true", M{"cwd": "file/below", "sync": M{}})})
+	failure := l.Fail("conflict", "job/submit", M{
+		"id":     "j",
+		"launch": remotetest.Shell("true", M{"cwd": "file/below", "sync": M{}}),
+	})
 	assert.NotContains(t, failure.Message, "interrupted")
 	job := l.Wait("j")
 	assert.Equal(t, "failed sync", job.End())
@@ -123,7 +155,9 @@ func TestBuildsOfSeveralProcessesTakeTurnsInAFolder(t *testing.T) {
 	launch := M{"launch": M{"build": M{"command": "mkdir busy; sleep 0.5; rmdir busy", "only": true}}}
 	other := c.Serve()
 	first, second, third := c.Send("job/submit", launch), c.Send("job/submit", launch), other.Send("job/submit", launch)
-	for _, job := range []st.Job{st.Result[st.Job](c, first), st.Result[st.Job](c, second), st.Result[st.Job](other, third)} {
+	for _, job := range []st.Job{
+		st.Result[st.Job](c, first), st.Result[st.Job](c, second), st.Result[st.Job](other, third),
+	} {
 		assert.Equal(t, "completed 0", job.End())
 	}
 }
@@ -132,7 +166,8 @@ func TestMistakesInASyncOrBuildAreFoundBeforeALogin(t *testing.T) {
 	c := st.Serve(t)
 	c.Do("manager/add", M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": "absent"})
 	var keys []string
-	for _, problem := range c.Fail("invalid", "job/submit", M{"launch": M{"manager": "forge", "sync": M{"from": "absent"}, "build": M{"flags": "-O2 -D$(x)"}}}).Data.Problems {
+	launch := M{"manager": "forge", "sync": M{"from": "absent"}, "build": M{"flags": "-O2 -D$(x)"}}
+	for _, problem := range c.Fail("invalid", "job/submit", M{"launch": launch}).Data.Problems {
 		keys = append(keys, problem.Key)
 	}
 	assert.ElementsMatch(t, []string{"launch.program", "launch.build.flags", "launch.sync.from", "launch.cwd"}, keys)
@@ -141,13 +176,15 @@ func TestMistakesInASyncOrBuildAreFoundBeforeALogin(t *testing.T) {
 func TestTheCommandLineSyncsAndBuilds(t *testing.T) {
 	l := remotetest.OverSSH(t, sshtest.Options{})
 	l.Write("text", "echo built and ran")
-	outcome := l.Run("run", "-m", "forge", "--sync", ".", "-C", "copy", "--build", "echo building; cp text program", "sh", "program")
+	outcome := l.Run("run", "-m", "forge", "--sync", ".", "-C", "copy",
+		"--build", "echo building; cp text program", "sh", "program")
 	assert.Equal(t, st.Outcome{Stdout: "built and ran\n", Stderr: "building\n"}, outcome)
 	outcome = l.Run("run", "-m", "forge", "--build", "echo broken; exit 2", "--build-only")
 	assert.Equal(t, 2, outcome.Code)
 	assert.Regexp(t, `^broken\nslipway: job \w+ is failed \(build, exit code 2\)\n$`, outcome.Stderr)
 	outcome = l.Run("submit", "-m", "forge", "--id", "b", "--build", "echo broken; false", "true")
-	assert.Equal(t, []any{1, "b\n"}, []any{outcome.Code, outcome.Stdout})
+	assert.Equal(t, 1, outcome.Code)
+	assert.Equal(t, "b\n", outcome.Stdout)
 	assert.Equal(t, "broken\n", l.Run("logs", "--stream", "build", "b").Stdout)
 }
 

@@ -23,8 +23,8 @@ import (
 	"slipway/resourcemgr/sshtest"
 )
 
-// clashOf runs a command that must be a conflict, and returns the data of that.
-func clashOf(h *st.Home, args ...string) fault.Clash {
+// conflictOf runs a command that must be a conflict, and returns the data of that.
+func conflictOf(h *st.Home, args ...string) fault.Clash {
 	h.T.Helper()
 	var reply struct {
 		Error struct {
@@ -56,25 +56,28 @@ func TestASyncLeavesAWaitingJobItsProgram(t *testing.T) {
 	l.Write("project/case2.in", "")
 	l.RunJob(remotetest.Shell("printf 'a result' >run.log", M{"cwd": "work"}))
 	repeat := l.RunJob(st.With(launch, M{"env": M{"CASE": "2"}}))
-	assert.Equal(t, []any{"A\n", []string(nil)}, []any{repeat.Stdout, repeat.Job.Warnings})
+	assert.Equal(t, "A\n", repeat.Stdout)
+	assert.Empty(t, repeat.Job.Warnings)
 
 	// Another process, and another name of the folder.
 	copiedProgram(l.Home, "B")
 	require.NoError(t, os.Symlink("work", filepath.Join(l.Chain.Home, "alias")))
-	assert.Equal(t, []string{"a"}, clashOf(l.Home, "submit", "-m", "forge", "--sync", "project", "-C", "alias", "true").Jobs)
+	assert.Equal(t, []string{"a"}, conflictOf(l.Home, "submit", "-m", "forge", "--sync", "project", "-C", "alias", "true").Jobs)
 
-	clash := clashOf(l.Home, "submit", "--id", "b", "-m", "forge", "--sync", "project", "-C", "work", "--build", "make", "./program")
-	assert.Equal(t, [][]string{{"a"}, {"source"}}, [][]string{clash.Jobs, clash.Files})
+	conflict := conflictOf(l.Home, "submit", "--id", "b", "-m", "forge", "--sync", "project", "-C", "work",
+		"--build", "make", "./program")
+	assert.Equal(t, [][]string{{"a"}, {"source"}}, [][]string{conflict.Jobs, conflict.Files})
 	assert.Equal(t, "failed sync", l.Wait("b").End())
 	assert.Contains(t, l.Get("work/source"), "echo A")
-	require.Len(t, clash.Remedies, 2)
+	require.Len(t, conflict.Remedies, 2)
 
-	isolated := l.RunJob(st.With(launch, M{"sync": clash.Remedies[0].Sync, "program": "~/work/program", "stdout": "said"}))
+	isolated := l.RunJob(st.With(launch, M{"sync": conflict.Remedies[0].Sync, "program": "~/work/program", "stdout": "said"}))
 	assert.Equal(t, "B\n", isolated.Stdout)
 	folder := st.CwdOf(l.Client, isolated.Job.ID)
 	assert.Regexp(t, `/work\.`+isolated.Job.ID+`\.\w+$`, folder)
 	assert.Zero(t, l.Run("fetch", isolated.Job.ID, "said", "run.log").Code)
-	assert.Equal(t, []string{"B\n", "a result"}, []string{l.Read("said"), l.Read("run.log")})
+	assert.Equal(t, "B\n", l.Read("said"))
+	assert.Equal(t, "a result", l.Read("run.log"))
 	l.Do("job/forget", M{"id": isolated.Job.ID})
 	assert.FileExists(t, folder+"/said")
 
@@ -87,19 +90,23 @@ func TestABuildWithoutASyncLeavesWaitingJobsTheirProgram(t *testing.T) {
 	c := st.Serve(t)
 	launch := st.With(copiedProgram(c.Home, "A"), M{"cwd": "project"})
 	// Its first task runs, and its second waits.
-	c.Do("job/submit", M{"id": "array", "launch": st.With(launch, st.Shell("until [ -e go ]; do sleep 0.1; done; ./program", M{"array": "1-2%1"}))})
+	c.Do("job/submit", M{
+		"id":     "array",
+		"launch": st.With(launch, st.Shell("until [ -e go ]; do sleep 0.1; done; ./program", M{"array": "1-2%1"})),
+	})
 	c.Do("job/wait", M{"id": "array", "task": 1, "until": "running"})
 	c.Do("job/submit", M{"id": "outside", "launch": M{"program": "project/program", "hold": true}})
 	c.Do("job/submit", M{"id": "script", "launch": M{"scriptText": "cd project && ./program", "hold": true}})
 	c.Do("job/submit", M{"id": "unrelated", "launch": M{"program": "true", "hold": true}})
 	assert.Equal(t, "A\n", c.RunJob(launch).Stdout, "nothing has changed")
-	assert.Contains(t, c.Fail("conflict", "job/run", M{"launch": st.With(launch, M{"build": M{"flags": "-O3"}})}).Message, "sync.copy = false")
+	optimized := st.With(launch, M{"build": M{"flags": "-O3"}})
+	assert.Contains(t, c.Fail("conflict", "job/run", M{"launch": optimized}).Message, "sync.copy = false")
 
 	copiedProgram(c.Home, "B")
 	command := []string{"run", "-C", "project", "--build", "make"}
-	clash := clashOf(c.Home, append(command, "./program")...)
-	assert.ElementsMatch(t, []string{"array", "outside", "script"}, clash.Jobs)
-	assert.JSONEq(t, `{"overwrite": true, "copy": false}`, string(clash.Remedies[1].Sync))
+	conflict := conflictOf(c.Home, append(command, "./program")...)
+	assert.ElementsMatch(t, []string{"array", "outside", "script"}, conflict.Jobs)
+	assert.JSONEq(t, `{"overwrite": true, "copy": false}`, string(conflict.Remedies[1].Sync))
 
 	assert.Equal(t, "B\n", c.Run(append(command, "--isolate", "./program")...).Stdout)
 	assert.Equal(t, "A\n", st.OutputOnRelease(c, "outside"))
@@ -141,12 +148,20 @@ func TestOfTwoSubmissionsAtOnceOneIsAConflict(t *testing.T) {
 	c := st.Serve(t)
 	other := c.Serve()
 	submit := func(to *st.Client, text string) int {
-		return to.Send("job/submit", M{"launch": M{"program": "true", "hold": true, "build": M{"command": "echo " + text + " >program"}}})
+		return to.Send("job/submit", M{"launch": M{
+			"program": "true",
+			"hold":    true,
+			"build":   M{"command": "echo " + text + " >program"},
+		}})
 	}
 	first, second := submit(c, "A"), submit(other, "B")
 	refusedA, refusedB := c.Reply(first).Error != nil, other.Reply(second).Error != nil
 	require.NotEqual(t, refusedA, refusedB)
-	assert.Equal(t, map[bool]string{true: "B\n", false: "A\n"}[refusedA], c.Read("program"))
+	want := "A\n"
+	if refusedA {
+		want = "B\n"
+	}
+	assert.Equal(t, want, c.Read("program"))
 }
 
 func TestAnIsolatedCMakeBuildLeavesTheFirstAlone(t *testing.T) {
@@ -157,7 +172,12 @@ func TestAnIsolatedCMakeBuildLeavesTheFirstAlone(t *testing.T) {
 	c.Write("project/main.c", "int part(void);\nint main(void) { part(); }\n")
 	part := "#include <stdio.h>\nint part(void) { return puts(%q); }\n"
 	c.Write("project/part.c", fmt.Sprintf(part, "A"))
-	launch := M{"cwd": "host", "sync": M{"from": "project"}, "program": "build/main", "build": M{"command": "[ -d build ] || cmake -B build\nmake -C build"}}
+	launch := M{
+		"cwd":     "host",
+		"sync":    M{"from": "project"},
+		"program": "build/main",
+		"build":   M{"command": "[ -d build ] || cmake -B build\nmake -C build"},
+	}
 	held := c.Submit(st.With(launch, M{"hold": true})).ID
 	c.Write("project/part.c", fmt.Sprintf(part, "B"))
 	isolated := c.RunJob(st.With(launch, M{"sync": M{"from": "project", "isolate": true}}))
@@ -182,8 +202,10 @@ func TestTheCommandLineOffersTheWaysOut(t *testing.T) {
 		return fmt.Sprint(string(shown), "exit ", cmd.ProcessState.ExitCode())
 	}
 	run := []string{"run", "-C", "project", "--build", "make"}
-	assert.Regexp(t, `(?s)waiting job `+held+`.*--isolate.*\[i\]solate or \[o\]verwrite.*exit 1$`, answer("", append(run, "./program")...))
-	assert.Regexp(t, `(?s)has the folder \S+/project.chosen.*\nB\r\nexit 0$`, answer("i", append(run, "--id", "chosen", "./program")...))
+	shown := answer("", append(run, "./program")...)
+	assert.Regexp(t, `(?s)waiting job `+held+`.*--isolate.*\[i\]solate or \[o\]verwrite.*exit 1$`, shown)
+	shown = answer("i", append(run, "--id", "chosen", "./program")...)
+	assert.Regexp(t, `(?s)has the folder \S+/project.chosen.*\nB\r\nexit 0$`, shown)
 	assert.Equal(t, "completed 0", c.Do("job/get", M{"id": "chosen"}).End())
 	assert.Equal(t, "A\n", st.OutputOnRelease(c, held))
 
@@ -197,13 +219,17 @@ func TestTheCommandLineOffersTheWaysOut(t *testing.T) {
 func TestARestartFileAndAFetchedLogSurviveASync(t *testing.T) {
 	c := st.Serve(t)
 	c.Write("project/restart", "0\n")
-	launch := st.Shell("echo $(($(cat restart) + 1)) | tee -a log >next; mv next restart", M{"cwd": "host", "sync": M{"from": "project"}})
+	launch := st.Shell("echo $(($(cat restart) + 1)) | tee -a log >next; mv next restart", M{
+		"cwd":  "host",
+		"sync": M{"from": "project"},
+	})
 	first := c.RunJob(launch).Job.ID
 	c.Do("job/fetch", M{"id": first, "paths": []string{"log"}, "to": "project"})
 	c.RunJob(launch)
 	c.RunJob(launch)
 	c.Do("job/fetch", M{"id": first, "paths": []string{"."}, "to": "project"})
-	assert.Equal(t, []string{"3\n", "1\n2\n3\n"}, []string{c.Read("project/restart"), c.Read("project/log")})
+	assert.Equal(t, "3\n", c.Read("project/restart"))
+	assert.Equal(t, "1\n2\n3\n", c.Read("project/log"))
 }
 
 func TestFetchStartsWhereTheJobRan(t *testing.T) {

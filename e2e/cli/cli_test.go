@@ -18,7 +18,8 @@ import (
 func TestRunExitsWithTheJobsCode(t *testing.T) {
 	h := st.ParallelHome(t)
 	out := h.Run("run", "-e", "A=x=y", "sh", "-c", `printf "$A \377\000"; echo oops >&2; exit 3`)
-	require.Equal(t, []any{3, "x=y \xff\x00"}, []any{out.Code, out.Stdout})
+	require.Equal(t, 3, out.Code)
+	require.Equal(t, "x=y \xff\x00", out.Stdout)
 	require.Regexp(t, `(?m)^oops\n(.*\n)*slipway: job \w+ is failed \(exit code 3\)\n$`, out.Stderr)
 	for code, args := range map[int][]string{
 		0: {"true"}, 137: {"sh", "-c", "kill -9 $$"}, 124: {"-t", "1s", "sleep", "600"}, 127: {"--", "no-such-program"},
@@ -28,7 +29,8 @@ func TestRunExitsWithTheJobsCode(t *testing.T) {
 	}
 	require.Equal(t, "1\n2\n3\n", h.Run("run", "--array", "1-3", "sh", "-c", "echo $SLIPWAY_TASK").Stdout)
 	ran := st.Decode[st.Ran](t, []byte(h.Run("run", "--json", "echo", "hi").Stdout))
-	require.Equal(t, []string{"completed 0", "hi\n"}, []string{ran.Job.End(), ran.Stdout})
+	require.Equal(t, "completed 0", ran.Job.End())
+	require.Equal(t, "hi\n", ran.Stdout)
 	require.Contains(t, h.Run("run", "--dry-run", "touch", "two words").Stdout, "touch 'two words'")
 	require.NoFileExists(t, h.Path("two words"))
 }
@@ -82,7 +84,11 @@ func TestSubmitLogsAndJobs(t *testing.T) {
 func TestRunASavedLaunch(t *testing.T) {
 	h := st.ParallelHome(t)
 	h.Env = []string{"HOME=" + h.Dir}
-	h.Write("slipway.toml", "[launch.pwd]\nprogram = 'sh'\nargs = ['-c', 'echo saved $A $B $PWD']\nenv = {A = '1', B = '2'}\n")
+	h.Write("slipway.toml", `[launch.pwd]
+program = 'sh'
+args = ['-c', 'echo saved $A $B $PWD']
+env = {A = '1', B = '2'}
+`)
 	h.Write("src/job.sh", "#!/bin/sh\necho imported\n")
 	project := h.Dir
 	h.Dir = h.Path("src")

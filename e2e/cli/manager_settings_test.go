@@ -40,7 +40,8 @@ pattern = "(?P<name>here)"
 		outcome := h.Run(add...)
 		require.Zero(t, outcome.Code, outcome.Stderr)
 		added := st.Decode[struct{ Attributes M }](t, []byte(outcome.Stdout))
-		require.Equal(t, M{"project": "1234", "features": []any{"a", "2"}, "share": 3.0, "urgent": true, "pinning": "true"}, added.Attributes)
+		want := M{"project": "1234", "features": []any{"a", "2"}, "share": 3.0, "urgent": true, "pinning": "true"}
+		require.Equal(t, want, added.Attributes)
 	}
 	require.Contains(t, h.Run("managers", "add", "other", "-a", "share=many").Stderr, "a whole number")
 	require.Contains(t, h.Run("managers", "add", "other", "-a", "share").Stderr, "write NAME=VALUE")

@@ -14,39 +14,39 @@ import (
 	st "slipway/e2e/internal/slipwaytest"
 )
 
-// steering holds a terminal's commands in both their forms, DEL, and two changes of direction.
+// controlCharacters holds a terminal's commands in both their forms, DEL, and two changes of direction.
 const (
-	steering = "\x1b\u009b\x7f\u202e\u2066"
-	steered  = "odd" + steering + "name"
+	controlCharacters = "\x1b\u009b\x7f\u202e\u2066"
+	hostileName       = "odd" + controlCharacters + "name"
 )
 
 func TestNobodysTextSteersTheTerminal(t *testing.T) {
 	h := st.ParallelHome(t)
-	h.Config = strings.Replace(h.Config, "config", steered, 1)
-	broken := h.Write(steered+".toml", "nonsense = 1")
+	h.Config = strings.Replace(h.Config, "config", hostileName, 1)
+	broken := h.Write(hostileName+".toml", "nonsense = 1")
 	h.Define("site", "extends = 'local'\ntitle = \"odd\u202ename\"")
-	require.Zero(t, h.Run("run", "--id", "a", "--name", steered, "--stdout", steered, "printf", steered).Code)
+	require.Zero(t, h.Run("run", "--id", "a", "--name", hostileName, "--stdout", hostileName, "printf", hostileName).Code)
 
 	for _, args := range [][]string{
 		{"jobs"}, {"jobs", "a"}, {"jobs", "--json"}, {"call", "job/get", `{"id": "a"}`}, {"logs", "--json", "a"},
 		{"__complete", "logs", ""}, {"__complete", "definitions", "describe", ""},
 		{"definitions"}, {"definitions", "describe", "site"}, {"definitions", "validate", broken},
-		{"jobs", "--" + steered}, {"nodes", "--color", steered}, {"report", "./" + steered + "/absent"},
-		{"fetch", "a", steered, "--to", "fetched"},
+		{"jobs", "--" + hostileName}, {"nodes", "--color", hostileName}, {"report", "./" + hostileName + "/absent"},
+		{"fetch", "a", hostileName, "--to", "fetched"},
 	} {
 		outcome := h.Run(args...)
 		said := outcome.Stdout + outcome.Stderr
 		assert.Contains(t, said, "odd", "%q", args)
-		assert.False(t, strings.ContainsAny(said, steering), "%q says %q", args, said)
+		assert.False(t, strings.ContainsAny(said, controlCharacters), "%q says %q", args, said)
 	}
-	assert.Equal(t, steered, st.Decode[st.Job](t, []byte(h.Run("jobs", "--json", "a").Stdout)).Name)
-	assert.Equal(t, steered, h.Run("logs", "a").Stdout, "a program's own output")
+	assert.Equal(t, hostileName, st.Decode[st.Job](t, []byte(h.Run("jobs", "--json", "a").Stdout)).Name)
+	assert.Equal(t, hostileName, h.Run("logs", "a").Stdout, "a program's own output")
 }
 
 func TestAScriptIsExactExceptOnATerminal(t *testing.T) {
 	h := st.ParallelHome(t)
-	args := []string{"run", "--dry-run", "echo", steered}
-	assert.Contains(t, h.Run(args...).Stdout, steered)
+	args := []string{"run", "--dry-run", "echo", hostileName}
+	assert.Contains(t, h.Run(args...).Stdout, hostileName)
 
 	cmd := h.Command(args...)
 	terminal, err := pty.Start(cmd)
@@ -57,5 +57,5 @@ func TestAScriptIsExactExceptOnATerminal(t *testing.T) {
 	require.NoError(t, cmd.Wait())
 	assert.Contains(t, string(shown), "odd     name")
 	assert.Contains(t, string(shown), "redirect the output")
-	assert.False(t, strings.ContainsAny(string(shown), steering))
+	assert.False(t, strings.ContainsAny(string(shown), controlCharacters))
 }

@@ -31,5 +31,6 @@ func TestAJobDoesNotQuietlyMissItsInput(t *testing.T) {
 	assert.Equal(t, "1\n2\n0\n", shell(`while read -r n; do "$0" run echo $n; done <input`))
 	assert.Equal(t, "0\n", shell(`true | "$0" run true`))
 	// Once the first line has come, the second is in the pipe too.
-	assert.Regexp(t, `^slipway: warning: the job does not read what is piped .*\n2\n0\n$`, shell(`cat input | { read -r _; "$0" run true; cat; }`))
+	said := shell(`cat input | { read -r _; "$0" run true; cat; }`)
+	assert.Regexp(t, `^slipway: warning: the job does not read what is piped .*\n2\n0\n$`, said)
 }

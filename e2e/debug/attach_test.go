@@ -44,7 +44,13 @@ func TestAttachReleasesRanksThatWaitForADebugger(t *testing.T) {
 	s.Kill()
 	st.Until(t, "rank 1 to be free", func() bool { return c.Run("stacks", "--ranks", "1", id).Code == 0 })
 
-	s = debugtest.Begin(c.Adapter(), "attach", source, M{"job": id, "ranks": "0,3", "set": M{"wait_for_dbx": "0"}, "name": "Attach", "type": "slipway"})
+	s = debugtest.Begin(c.Adapter(), "attach", source, M{
+		"job":   id,
+		"ranks": "0,3",
+		"set":   M{"wait_for_dbx": "0"},
+		"name":  "Attach",
+		"type":  "slipway",
+	})
 	s.RunTo("released")
 	s.Stops("breakpoint", 0, 3)
 	assert.Equal(t, "0: 0\n3: 3", s.Console("rank"))
@@ -54,7 +60,12 @@ func TestAttachReleasesRanksThatWaitForADebugger(t *testing.T) {
 	assert.Equal(t, "running", c.Do("job/get", M{"id": id}).State)
 	s.Close()
 
-	s = debugtest.Begin(c.Open(), "attach", source, M{"job": id, "ranks": "2", "set": M{"wait_for_dbx": 0}, "setAll": true})
+	s = debugtest.Begin(c.Open(), "attach", source, M{
+		"job":    id,
+		"ranks":  "2",
+		"set":    M{"wait_for_dbx": 0},
+		"setAll": true,
+	})
 	s.RunTo("released")
 	s.Stops("breakpoint", 2)
 	s.Sees("rank 1 is released")
@@ -84,7 +95,8 @@ func TestAttachOpensAPidAndACoreFile(t *testing.T) {
 	program, source := debugtest.Program(t, "mpich", "simple-comm.c"), debugtest.Source("simple-comm.c")
 	id := submitWaiting(c, M{"program": program}, 1)
 	pid := st.Call[struct{ Processes []struct{ PID int } }](c, "job/processes", M{"id": id}).Processes[0].PID
-	output, err := exec.Command("gdb", "-nx", "-batch", "-p", fmt.Sprint(pid), "-ex", "gcore "+c.Path("core")).CombinedOutput()
+	dump := exec.Command("gdb", "-nx", "-batch", "-p", fmt.Sprint(pid), "-ex", "gcore "+c.Path("core"))
+	output, err := dump.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	require.NoError(t, os.Rename(c.Path("core"), c.Path("its core")))
 
@@ -102,8 +114,11 @@ func TestAttachOpensAPidAndACoreFile(t *testing.T) {
 
 	a := c.Adapter()
 	for words, arguments := range map[string]M{
-		"only one of them": {"pid": pid, "job": id}, "program: is required": {"core": "its core"}, "no job": {"job": "absent"},
-		"absent.core": {"program": program, "core": "absent.core"}, "give its path in debug.gdb": {"pid": pid, "debug": M{"gdb": "no-such-gdb"}},
+		"only one of them":           {"pid": pid, "job": id},
+		"program: is required":       {"core": "its core"},
+		"no job":                     {"job": "absent"},
+		"absent.core":                {"program": program, "core": "absent.core"},
+		"give its path in debug.gdb": {"pid": pid, "debug": M{"gdb": "no-such-gdb"}},
 	} {
 		assert.Contains(t, a.Fail("attach", arguments), words)
 	}
@@ -129,7 +144,8 @@ func jobProcesses(c *st.Client, id string) []jobProcess {
 // attachAndRelease attaches, and expects just those ranks to come out of their wait.
 func attachAndRelease(c *st.Client, arguments M, ranks ...int) *debugtest.Session {
 	c.T.Helper()
-	s := debugtest.Begin(c.Open(), "attach", debugtest.Source("simple-comm.c"), st.With(M{"set": M{"wait_for_dbx": "0"}}, arguments))
+	arguments = st.With(M{"set": M{"wait_for_dbx": "0"}}, arguments)
+	s := debugtest.Begin(c.Open(), "attach", debugtest.Source("simple-comm.c"), arguments)
 	s.RunTo("released")
 	s.Stops("breakpoint", ranks...)
 	s.Do("disconnect", nil)
@@ -139,7 +155,12 @@ func attachAndRelease(c *st.Client, arguments M, ranks ...int) *debugtest.Sessio
 func TestAttachFindsTheProgramsOfAScriptThatHasNoRanks(t *testing.T) {
 	c := st.Serve(t)
 	built := debugtest.Program(t, "mpich", "simple-comm.c")
-	script := fmt.Sprintf("#!/bin/sh\ncp %s 'it s'; cp 'it s' other\n./other | sed -u s/rank/other/ &\n'./it s' | tee log\nwait\n", built)
+	script := fmt.Sprintf(`#!/bin/sh
+cp %s 'it s'; cp 'it s' other
+./other | sed -u s/rank/other/ &
+'./it s' | tee log
+wait
+`, built)
 	id := submitWaiting(c, M{"scriptText": script}, 1)
 	c.Sees(id, "other 0 is ready")
 	found := jobProcesses(c, id)
@@ -173,7 +194,12 @@ func TestAttachLooksWithinWrappersAndPassesOverRanksThatHaveEnded(t *testing.T) 
 	c := st.Serve(t)
 	// Without the launcher's variables, each is an MPI job of its own.
 	wrapper := `[ $PMI_RANK = 1 ] && exit; env -i "$0" | sed -u "s/rank 0/rank $PMI_RANK/"`
-	id := c.Submit(M{"program": "sh", "args": []string{"-c", wrapper, debugtest.Program(t, "mpich", "simple-comm.c")}, "launcher": "mpich", "resources": M{"ranks": 3}}).ID
+	id := c.Submit(M{
+		"program":   "sh",
+		"args":      []string{"-c", wrapper, debugtest.Program(t, "mpich", "simple-comm.c")},
+		"launcher":  "mpich",
+		"resources": M{"ranks": 3},
+	}).ID
 	c.Sees(id, "rank 0 is ready")
 	c.Sees(id, "rank 2 is ready")
 	var stacks jobStacks
@@ -200,7 +226,10 @@ func TestAttachSetsVariablesInRanksThatASessionHasLeftRunning(t *testing.T) {
 func TestAttachTakesOverWhatIsLeftOfASession(t *testing.T) {
 	st.Need(t, "gdb", "mpiexec.mpich")
 	c := st.Serve(t)
-	first := debugtest.Begin(c.Adapter(), "launch", "", st.Shell(`[ $PMI_RANK = 0 ] || exit 0; `+st.UntilGo, M{"launcher": "mpich", "resources": M{"ranks": 2}}))
+	first := debugtest.Begin(c.Adapter(), "launch", "", st.Shell(`[ $PMI_RANK = 0 ] || exit 0; `+st.UntilGo, M{
+		"launcher":  "mpich",
+		"resources": M{"ranks": 2},
+	}))
 	first.Do("configurationDone", nil)
 	mark := c.Do("job/get", M{"id": first.Job}).Directory + "/stacks/exit.1"
 	st.Until(t, "the end of rank 1", func() bool { _, err := os.Stat(mark); return err == nil })

@@ -37,7 +37,8 @@ func TestDebugOnTwoSlurmNodes(t *testing.T) {
 			t.Parallel()
 			site := slurmtest.LogIn(t, slurmtest.Start(t, slurmtest.Options{}), nil)
 			resources := M{"manager": "slurm", "resources": M{"nodes": 2, "ranksPerNode": 2}}
-			s := debugtest.BeginLaunch(site.Client, name, "ranks.c", 4, resources, keys, M{"debug": M{"ports": "41000-41009"}})
+			ports := M{"debug": M{"ports": "41000-41009"}}
+			s := debugtest.BeginLaunch(site.Client, name, "ranks.c", 4, resources, keys, ports)
 			s.RunTo("second")
 			s.Stops("breakpoint", 0, 1, 2, 3)
 			assert.Equal(t, "0-2: 17\n3: 42", s.Console("answer"))
@@ -65,14 +66,19 @@ func TestDebugOnTwoSlurmNodes(t *testing.T) {
 func TestAttachToAJobThatSlurmGotFromElsewhere(t *testing.T) {
 	site := slurmtest.Serve(t)
 	program := debugtest.Program(t, "openmpi", "simple-comm.c")
-	native := site.Cluster.Run("sbatch", "--parsable", "--nodes=2", "--ntasks-per-node=2", "--output="+site.Path("out"), "--wrap", "srun --mpi=pmix "+program)
+	native := site.Cluster.Run("sbatch", "--parsable", "--nodes=2", "--ntasks-per-node=2",
+		"--output="+site.Path("out"), "--wrap", "srun --mpi=pmix "+program)
 	id := site.Do("job/adopt", M{"manager": "slurm", "nativeId": native}).ID
 	st.Until(t, "the ranks", func() bool { return strings.Count(site.Read("out"), "is ready") == 4 })
 	stacks := st.Call[jobStacks](site.Client, "debug/stacks", M{"id": id})
 	assert.Empty(t, stacks.Warnings)
-	assert.Equal(t, []string{"0,2", "main"}, []string{stacks.Groups[0].Ranks, stacks.Groups[0].Frames[0].Function})
+	assert.Equal(t, "0,2", stacks.Groups[0].Ranks)
+	assert.Equal(t, "main", stacks.Groups[0].Frames[0].Function)
 
-	s := debugtest.Begin(site.Open(), "attach", debugtest.Source("simple-comm.c"), M{"job": id, "set": M{"wait_for_dbx": "0"}})
+	s := debugtest.Begin(site.Open(), "attach", debugtest.Source("simple-comm.c"), M{
+		"job": id,
+		"set": M{"wait_for_dbx": "0"},
+	})
 	s.RunTo("released")
 	s.Stops("breakpoint", 0, 1, 2, 3)
 	assert.Contains(t, s.Threads(), dap.Thread{Id: 3, Name: "rank 2 on n2"})
@@ -94,7 +100,8 @@ func TestAttachToASerialJobThatSlurmGotFromElsewhere(t *testing.T) {
 
 func TestDebugEndsWhenSlurmRequeuesTheJob(t *testing.T) {
 	site := slurmtest.Serve(t)
-	s := debugtest.Begin(site.Open(), "launch", debugtest.Source("ranks.c"), debugtest.Launch(t, "mpich", "ranks.c", 1, M{"manager": "slurm"}))
+	launch := debugtest.Launch(t, "mpich", "ranks.c", 1, M{"manager": "slurm"})
+	s := debugtest.Begin(site.Open(), "launch", debugtest.Source("ranks.c"), launch)
 	site.Do("job/wait", M{"id": s.Job, "until": "running"})
 	s.RunTo("first")
 	s.Stops("breakpoint", 0)
@@ -133,7 +140,12 @@ func TestDebugBehindTwoGatewaysOutlastsACutLink(t *testing.T) {
 	t.Parallel()
 	st.Need(t, "gdb", "make", "mpicc.openmpi")
 	_, chain := slurmtest.StartBehindGateways(t)
-	l := remotetest.NewLaptop(t, chain, M{"definition": "slurm", "launcher": "srun", "attributes": M{"mpi": "pmix"}, "pollInterval": "500ms"})
+	l := remotetest.NewLaptop(t, chain, M{
+		"definition":   "slurm",
+		"launcher":     "srun",
+		"attributes":   M{"mpi": "pmix"},
+		"pollInterval": "500ms",
+	})
 	require.NoError(t, os.CopyFS(l.Path("project"), os.DirFS(debugtest.Source(""))))
 	s := debugtest.Begin(l.Open(), "launch", l.Path("project/ranks.c"), M{
 		"manager": "forge", "sync": M{"from": "project"}, "cwd": "work", "build": M{"command": "make CC=mpicc.openmpi"},
@@ -159,7 +171,8 @@ func TestDebugBehindTwoGatewaysOutlastsACutLink(t *testing.T) {
 	require.NoError(t, os.Remove(s.Source))
 	source := s.Stack(1)[1].Source
 	require.NotZero(t, source.SourceReference, source.Path)
-	assert.Equal(t, st.ReadFile(debugtest.Source("ranks.c")), st.Ask[dap.SourceResponseBody](s.Adapter, "source", M{"sourceReference": source.SourceReference}).Content)
+	fetched := st.Ask[dap.SourceResponseBody](s.Adapter, "source", M{"sourceReference": source.SourceReference})
+	assert.Equal(t, st.ReadFile(debugtest.Source("ranks.c")), fetched.Content)
 
 	s.Do("continue", M{"threadId": 1})
 	untilHung(l.Client, s.Job, s.Source, "0,2-3")
@@ -181,7 +194,9 @@ func TestDebugNamesARelayThatDoesNotWorkBeforeTheJobIsQueued(t *testing.T) {
 		l.Write("slipway-linux-"+arch, "#!/bin/sh\necho version GLIBC_2.99 not found\n")
 	}
 	c := l.Serve()
-	failure := c.Fail("unsupported", "job/submit", M{"launch": remotetest.Shell("true", M{"debug": M{"mode": "unattended"}})})
+	failure := c.Fail("unsupported", "job/submit", M{
+		"launch": remotetest.Shell("true", M{"debug": M{"mode": "unattended"}}),
+	})
 	assert.Contains(t, failure.Message, "GLIBC_2.99")
 	assert.Contains(t, failure.Message, "CGO_ENABLED=0")
 	assert.Empty(t, c.Wait(failure.Data.Job).NativeID)
@@ -207,7 +222,10 @@ func TestDebugOpensToNobodyWithoutTheSecret(t *testing.T) {
 	require.NoError(t, err)
 	for name, config := range map[string]*tls.Config{
 		"no TLS": nil, "no key": {InsecureSkipVerify: true},
-		"another key": {InsecureSkipVerify: true, Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}},
+		"another key": {
+			InsecureSkipVerify: true,
+			Certificates:       []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}},
+		},
 	} {
 		conn, err := net.Dial("tcp", address)
 		require.NoError(t, err)
@@ -223,7 +241,9 @@ func TestDebugOpensToNobodyWithoutTheSecret(t *testing.T) {
 	assert.Equal(t, "0-1: 2", s.Console("size"))
 
 	shown, _ := filepath.Glob("/proc/[0-9]*/[ce][mn][dv][li][ir]*")
-	assert.False(t, slices.ContainsFunc(shown, func(file string) bool { return strings.Contains(st.ReadFile(file), secret) }))
+	assert.False(t, slices.ContainsFunc(shown, func(file string) bool {
+		return strings.Contains(st.ReadFile(file), secret)
+	}))
 	holders := func() (files []string) {
 		require.NoError(t, filepath.WalkDir(c.State, func(path string, entry fs.DirEntry, _ error) error {
 			if info, err := entry.Info(); err == nil && (info.IsDir() || info.Mode().IsRegular()) {

@@ -63,11 +63,17 @@ const awkwardForCsh = st.Awkward + " !! 100%"
 
 func TestResolvedGDBStartsAProgramAndOpensItsCore(t *testing.T) {
 	c := st.Serve(t)
-	launch := M{"program": remoteProgram(t), "args": []string{awkwardForCsh, ""}, "env": M{"NOTE": st.Awkward}, "debug": M{}}
+	launch := M{
+		"program": remoteProgram(t),
+		"args":    []string{awkwardForCsh, ""},
+		"env":     M{"NOTE": st.Awkward},
+		"debug":   M{},
+	}
 	steps := resolveDebugger(c, launch, nil)
 	require.Len(t, steps.Processes, 1)
 	assert.Empty(t, steps.Warnings)
-	assert.Contains(t, steps.Processes[0].run(t, "break report\nrun\ngcore core\ncontinue\n"), "<"+awkwardForCsh+"><><"+st.Awkward+">")
+	output := steps.Processes[0].run(t, "break report\nrun\ngcore core\ncontinue\n")
+	assert.Contains(t, output, "<"+awkwardForCsh+"><><"+st.Awkward+">")
 
 	launch["debug"] = M{"mode": "unattended"}
 	assert.Contains(t, resolveDebugger(c, launch, M{"core": "core"}).Processes[0].run(t, ""), "in main (argc=3")
@@ -82,19 +88,29 @@ func TestResolvedGDBRunsInSomeRanks(t *testing.T) {
 	c := st.Serve(t)
 	st.Need(t, "mpiexec.mpich")
 	debug := M{"ranks": "1"}
-	launch := M{"program": remoteProgram(t), "args": []string{st.Awkward}, "launcher": "mpich", "resources": M{"ranks": 2}, "debug": debug}
+	launch := M{
+		"program":   remoteProgram(t),
+		"args":      []string{st.Awkward},
+		"launcher":  "mpich",
+		"resources": M{"ranks": 2},
+		"debug":     debug,
+	}
 	assert.Contains(t, resolveDebugger(c, launch, nil).Processes[0].Argv, "xterm")
 	debug["mode"] = "unattended"
 	steps := resolveDebugger(c, launch, nil)
 	assert.True(t, steps.RestartTogether)
 	output := steps.Processes[0].run(t, "")
-	assert.Equal(t, []int{2, 1}, []int{strings.Count(output, "<"+st.Awkward+">"), strings.Count(output, "exited normally")}, output)
+	assert.Equal(t, 2, strings.Count(output, "<"+st.Awkward+">"), output)
+	assert.Equal(t, 1, strings.Count(output, "exited normally"), output)
 }
 
 func TestDebuggersResolveForEachRankOfAJob(t *testing.T) {
 	c := st.Serve(t)
 	st.Need(t, "mpiexec.mpich", "gdb")
-	id := c.Submit(st.Shell(`echo "$SLIPWAY_RANK is up"; `+st.UntilGo, M{"launcher": "mpich", "resources": M{"ranks": 3}})).ID
+	id := c.Submit(st.Shell(`echo "$SLIPWAY_RANK is up"; `+st.UntilGo, M{
+		"launcher":  "mpich",
+		"resources": M{"ranks": 3},
+	})).ID
 	for rank := range 3 {
 		c.Sees(id, fmt.Sprint(rank, " is up"))
 	}
@@ -112,10 +128,14 @@ func TestDebuggersResolveForEachRankOfAJob(t *testing.T) {
 			Argv: []string{"dbx", "/bin/sh", fmt.Sprint(processes[rank].PID)}, Input: "assign wait_for_dbx = 0\n",
 		}, steps.Processes[i])
 	}
-	assert.Equal(t, []string{"gdb", "-p", fmt.Sprint(processes[1].PID), "/bin/sh"}, resolveDebugger(c, M{"debug": M{}}, M{"job": id}).Processes[1].Argv)
-	assert.Contains(t, c.Run("debug", "--dry-run", "--debugger", "dbx", "-D", "variable=spin", "--job", id).Stdout, "assign spin = 0")
+	argv := resolveDebugger(c, M{"debug": M{}}, M{"job": id}).Processes[1].Argv
+	assert.Equal(t, []string{"gdb", "-p", fmt.Sprint(processes[1].PID), "/bin/sh"}, argv)
+	printed := c.Run("debug", "--dry-run", "--debugger", "dbx", "-D", "variable=spin", "--job", id).Stdout
+	assert.Contains(t, printed, "assign spin = 0")
 
-	assert.Equal(t, "launch.debug.ranks", c.Fail("invalid", "launch/resolve", M{"launch": M{"debug": M{"ranks": "3"}}, "target": M{"job": id}}).Data.Problems[0].Key)
+	beyond := M{"launch": M{"debug": M{"ranks": "3"}}, "target": M{"job": id}}
+	key := c.Fail("invalid", "launch/resolve", beyond).Data.Problems[0].Key
+	assert.Equal(t, "launch.debug.ranks", key)
 	c.Fail("unsupported", "launch/resolve", M{"launch": M{"debug": M{"tool": "mpich2-manual"}}, "target": M{"job": id}})
 	c.Write("go", "")
 	c.Wait(id)
@@ -161,7 +181,12 @@ func TestMPICH2RanksAreStartedByHand(t *testing.T) {
 	c := st.Serve(t)
 	st.Need(t, "gdb")
 	debug := M{"tool": "mpich2-manual", "ranks": "0-1"}
-	launch := M{"program": "/usr/bin/printenv", "args": []string{"PMI_RANK", "PMI_SIZE"}, "resources": M{"ranks": 3}, "debug": debug}
+	launch := M{
+		"program":   "/usr/bin/printenv",
+		"args":      []string{"PMI_RANK", "PMI_SIZE"},
+		"resources": M{"ranks": 3},
+		"debug":     debug,
+	}
 	steps := resolveDebugger(c, launch, nil)
 	assert.True(t, steps.RestartTogether)
 	require.Len(t, steps.Processes, 3)
@@ -170,9 +195,16 @@ func TestMPICH2RanksAreStartedByHand(t *testing.T) {
 
 	debug["hosts"] = []string{"first", "second"}
 	for rank, step := range resolveDebugger(c, launch, nil).Processes {
-		assert.Equal(t, []any{rank, []string{"first", "second"}[rank%2], []string{"debugger", "program"}[rank/2]}, []any{*step.Rank, step.Host, step.Role})
+		assert.Equal(t, rank, *step.Rank)
+		assert.Equal(t, []string{"first", "second"}[rank%2], step.Host)
+		assert.Equal(t, []string{"debugger", "program"}[rank/2], step.Role)
 		assert.Equal(t, map[string]string{
-			"PMI_ROOT_HOST": "first", "PMI_ROOT_PORT": "9222", "PMI_ROOT_LOCAL": "1", "PMI_RANK": fmt.Sprint(rank), "PMI_SIZE": "3", "PMI_KVS": "mpich2",
+			"PMI_ROOT_HOST":  "first",
+			"PMI_ROOT_PORT":  "9222",
+			"PMI_ROOT_LOCAL": "1",
+			"PMI_RANK":       fmt.Sprint(rank),
+			"PMI_SIZE":       "3",
+			"PMI_KVS":        "mpich2",
 		}, step.Env)
 	}
 }
@@ -183,7 +215,8 @@ func vendorGDB(h *st.Home) (script string) {
 [ "$VENDOR" = intel64 ] || { echo "Could not find platform independent libraries <prefix>" >&2; exit 1; }
 exec gdb -nx "$@"
 `)
-	return h.Write("intel's tools/compilervars.sh", `export VENDOR=$1 PATH="${BASH_SOURCE%/*}/bin:$PATH"; shift; echo loaded`)
+	code := `export VENDOR=$1 PATH="${BASH_SOURCE%/*}/bin:$PATH"; shift; echo loaded`
+	return h.Write("intel's tools/compilervars.sh", code)
 }
 
 func TestTheCrossDebuggerReachesACardBehindAHostBehindAGateway(t *testing.T) {
@@ -203,8 +236,20 @@ func TestTheCrossDebuggerReachesACardBehindAHostBehindAGateway(t *testing.T) {
 		"#!/bin/sh\n"+`{ said=$(gdbserver "$@" 2>&1 >&3); } 3>&1; sleep 0.2; printf '%s\n' "$said" >&2`)
 	require.NoError(t, os.Chmod(late, 0o755))
 
-	debug := M{"tool": "gdb-mic", "environment": vendorGDB(l.Home), "sshOptions": []string{"-F", toCard}, "gdbserver": late}
-	launch := M{"manager": "forge", "cwd": "my work", "program": "./it's native", "args": []string{awkwardForCsh, ""}, "env": M{"NOTE": awkwardForCsh}, "debug": debug}
+	debug := M{
+		"tool":        "gdb-mic",
+		"environment": vendorGDB(l.Home),
+		"sshOptions":  []string{"-F", toCard},
+		"gdbserver":   late,
+	}
+	launch := M{
+		"manager": "forge",
+		"cwd":     "my work",
+		"program": "./it's native",
+		"args":    []string{awkwardForCsh, ""},
+		"env":     M{"NOTE": awkwardForCsh},
+		"debug":   debug,
+	}
 	steps := resolveDebugger(l.Client, launch, nil)
 	assert.Empty(t, steps.Warnings)
 	require.Len(t, steps.Processes, 1)
@@ -229,12 +274,15 @@ func TestTheCrossDebuggerReachesACardBehindAHostBehindAGateway(t *testing.T) {
 	assert.Contains(t, warned, "give its path there in debug.gdbserver")
 	assert.Contains(t, warned, "gdb's Python does not find its own files")
 	debug["environment"] = "absent.sh"
-	assert.Contains(t, resolveDebugger(l.Client, launch, nil).warned(), "compilervars.sh on this machine in debug.environment")
+	warned = resolveDebugger(l.Client, launch, nil).warned()
+	assert.Contains(t, warned, "compilervars.sh on this machine in debug.environment")
 }
 
 func TestABrokenDebuggerIsNamedWithItsFix(t *testing.T) {
 	c := st.Serve(t)
-	broken := c.Write("gdb", "#!/bin/sh\n[ -z \"$PYTHONHOME\" ] || { echo \"ModuleNotFoundError: No module named 'encodings'\" >&2; exit 1; }\n")
+	broken := c.Write("gdb", `#!/bin/sh
+[ -z "$PYTHONHOME" ] || { echo "ModuleNotFoundError: No module named 'encodings'" >&2; exit 1; }
+`)
 	warned := func(debug M) string {
 		return resolveDebugger(c, M{"program": "a.out", "env": M{"PYTHONHOME": "/absent"}, "debug": debug}, nil).warned()
 	}

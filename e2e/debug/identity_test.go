@@ -86,7 +86,12 @@ func TestRanksThatNameTheWrongNodeAreFoundOnTheirOwn(t *testing.T) {
 	st.Need(t, "gdb", "mpiexec.mpich")
 	site := slurmtest.Serve(t)
 	resources := M{"nodes": 2, "ranksPerNode": 2}
-	id := site.Submit(M{"manager": "slurm", "program": idleProgram(t, "idle-first"), "launcher": "mpich", "resources": resources}).ID
+	id := site.Submit(M{
+		"manager":   "slurm",
+		"program":   idleProgram(t, "idle-first"),
+		"launcher":  "mpich",
+		"resources": resources,
+	}).ID
 	awaitReady(site.Client, id, 4)
 	for _, process := range searchJob(site.Client, id).Processes {
 		recordRankAs(site.Client, id, process.Rank, "n1", process.PID)

@@ -21,7 +21,12 @@ func TestDebugBuildsAndRestartsInTheSameJob(t *testing.T) {
 	st.Need(t, "gdb", "make", "mpicc.mpich")
 	c := st.Serve(t)
 	require.NoError(t, os.CopyFS(c.Path("my project"), os.DirFS(debugtest.Source(""))))
-	c.Write("my project/slipway.toml", "[launch.solve]\nprogram = './ranks'\nlauncher = 'mpich'\nresources.ranks = 3\nbuild.command = 'make CC=mpicc.mpich'\n")
+	c.Write("my project/slipway.toml", `[launch.solve]
+program = './ranks'
+launcher = 'mpich'
+resources.ranks = 3
+build.command = 'make CC=mpicc.mpich'
+`)
 	arguments := M{"launch": "solve", "directory": c.Path("my project"), "debug": M{"ranks": "0,2"}, "stopOnEntry": true}
 	s := debugtest.Begin(c.Adapter(), "launch", c.Path("my project/ranks.c"), arguments)
 	assert.Contains(t, s.Output("console"), "libtwice.so")
@@ -86,7 +91,8 @@ func TestDebugEndsTheJobWithTheSessionUnlessAskedNotTo(t *testing.T) {
 		c, s := stopped(t, M{"grace": "30s"})
 		s.Kill()
 		job := c.Wait(s.Job)
-		assert.Equal(t, []string{"cancelled", "abandoned"}, []string{job.State, job.Reason})
+		assert.Equal(t, "cancelled", job.State)
+		assert.Equal(t, "abandoned", job.Reason)
 		debugtest.UntilNoProcessIsLeft(c)
 	})
 	t.Run("another session comes in time", func(t *testing.T) {
@@ -120,7 +126,9 @@ func TestDebugShowsTheQueueAndCanLeaveIt(t *testing.T) {
 	held := func() (*st.Adapter, int, string) {
 		a := c.Open()
 		request := a.Send("launch", launch)
-		st.Event(a, "progressUpdate", func(e dap.ProgressUpdateEventBody) bool { return strings.HasSuffix(e.Message, "is held") })
+		st.Event(a, "progressUpdate", func(e dap.ProgressUpdateEventBody) bool {
+			return strings.HasSuffix(e.Message, "is held")
+		})
 		assert.Empty(t, st.Ask[dap.ThreadsResponseBody](a, "threads", nil).Threads)
 		return a, request, st.Event[struct{ ID string }](a, "slipway/job", nil).ID
 	}
@@ -157,7 +165,11 @@ func TestDebugCanBeLeftDuringABuild(t *testing.T) {
 	st.Need(t, "gdb")
 	c := st.Serve(t)
 	// The second build, which is a restart's, never ends.
-	launch := M{"program": "true", "debug": M{"instrument": false}, "build": M{"command": "if [ -e built ]; then touch again; sleep 1000; fi; touch built"}}
+	launch := M{
+		"program": "true",
+		"debug":   M{"instrument": false},
+		"build":   M{"command": "if [ -e built ]; then touch again; sleep 1000; fi; touch built"},
+	}
 	s := debugtest.Begin(c.Adapter(), "launch", "", launch)
 	s.Send("restart", nil)
 	st.Until(t, "the build", func() bool { return os.Remove(c.Path("again")) == nil })
@@ -203,7 +215,8 @@ func TestDebugAnswersDuringAFloodOfOutput(t *testing.T) {
 func TestDebugWithNoKeysIsSaved(t *testing.T) {
 	c := st.Serve(t)
 	c.Do("launch/save", M{"directory": c.Dir, "name": "a", "launch": M{"program": "true", "debug": M{}}})
-	assert.Contains(t, st.Call[struct{ Launches map[string]M }](c, "launch/list", M{"directory": c.Dir}).Launches["a"], "debug")
+	launches := st.Call[struct{ Launches map[string]M }](c, "launch/list", M{"directory": c.Dir}).Launches
+	assert.Contains(t, launches["a"], "debug")
 }
 
 func TestDebugSaysWhatIsWrongWithALaunch(t *testing.T) {
@@ -216,22 +229,25 @@ func TestDebugSaysWhatIsWrongWithALaunch(t *testing.T) {
 	assert.Contains(t, a.Fail("stepBack", nil), "no request")
 	a.Write([]byte("{rubbish"))
 	for words, keys := range map[string]M{
-		`the nearest is "stopOnEntry"`:  {"stopAtEntry": true},
-		"belongs within resources":      {"ranks": 4},
-		"debug.ranks: the job has no ":  {"debug": M{"ranks": "0,5-7"}},
-		`debug.ranks: must be ranks`:    {"debug": M{"ranks": "some"}},
-		"debug.mode: is unattended":     {"debug": M{"mode": "Unattended"}},
-		"attach to one of its tasks":    {"array": "1-2"},
-		"attach to the job once it":     {"program": nil, "script": "script.sh"},
-		"give its path in debug.gdb":    {"debug": M{"gdb": "no-such-gdb"}},
-		`debug.unset = ["PYTHONHOME"`:   {"env": M{"PYTHONHOME": "/nowhere"}},
-		"slipway-linux-ppc64le":         {"debug": M{"platform": "ppc64le"}},
-		"script":                        {"program": "./script.sh"},
-		"is failed (exit code 127)":     {"program": "./absent"},
-		c.Path("bad/bad.c") + ":1:":     {"cwd": "bad", "program": "./a.out", "build": M{"command": "cc bad.c"}},
-		"two processes call themselves": {"launcher": "twins", "resources": M{"ranks": 2}, "stdout": "untagged"}, // Twins would race for the pipes that tag.
+		`the nearest is "stopOnEntry"`: {"stopAtEntry": true},
+		"belongs within resources":     {"ranks": 4},
+		"debug.ranks: the job has no ": {"debug": M{"ranks": "0,5-7"}},
+		`debug.ranks: must be ranks`:   {"debug": M{"ranks": "some"}},
+		"debug.mode: is unattended":    {"debug": M{"mode": "Unattended"}},
+		"attach to one of its tasks":   {"array": "1-2"},
+		"attach to the job once it":    {"program": nil, "script": "script.sh"},
+		"give its path in debug.gdb":   {"debug": M{"gdb": "no-such-gdb"}},
+		`debug.unset = ["PYTHONHOME"`:  {"env": M{"PYTHONHOME": "/nowhere"}},
+		"slipway-linux-ppc64le":        {"debug": M{"platform": "ppc64le"}},
+		"script":                       {"program": "./script.sh"},
+		"is failed (exit code 127)":    {"program": "./absent"},
+		c.Path("bad/bad.c") + ":1:":    {"cwd": "bad", "program": "./a.out", "build": M{"command": "cc bad.c"}},
+		// Twins would race for the pipes that tag their output.
+		"two processes call themselves": {"launcher": "twins", "resources": M{"ranks": 2}, "stdout": "untagged"},
 	} {
-		c.Define("twins", `kind = "launcher"`+"\n"+`run.program = ["sh"]`+"\n"+`run.options.both = ["-c", '"$@" & "$@"; wait', "sh"]`)
+		c.Define("twins", `kind = "launcher"
+run.program = ["sh"]
+run.options.both = ["-c", '"$@" & "$@"; wait', "sh"]`)
 		assert.Contains(t, a.Fail("launch", st.With(M{"program": program}, keys)), words)
 	}
 	for _, job := range st.Call[struct{ Jobs []st.Job }](c, "job/list", nil).Jobs {
@@ -239,7 +255,12 @@ func TestDebugSaysWhatIsWrongWithALaunch(t *testing.T) {
 	}
 	assert.Contains(t, c.Pipe("{}\r\n\r\n", "dap").Stderr, "does not speak")
 
-	s := debugtest.Begin(c.Adapter(), "launch", "", M{"program": "env", "env": M{"PYTHONHOME": "/nowhere"}, "debug": M{"unset": []string{"PYTHONHOME"}}, "MIMode": "gdb"})
+	s := debugtest.Begin(c.Adapter(), "launch", "", M{
+		"program": "env",
+		"env":     M{"PYTHONHOME": "/nowhere"},
+		"debug":   M{"unset": []string{"PYTHONHOME"}},
+		"MIMode":  "gdb",
+	})
 	s.Do("configurationDone", nil)
 	assert.Zero(t, s.Ends())
 	assert.Contains(t, s.Output("stdout"), "PYTHONHOME=/nowhere")
@@ -247,7 +268,8 @@ func TestDebugSaysWhatIsWrongWithALaunch(t *testing.T) {
 
 	s = debugtest.Begin(c.Adapter(), "launch", "", st.Shell("echo plain; exit 4", M{"noDebug": true}))
 	s.Do("configurationDone", nil)
-	assert.Equal(t, []any{4, "plain\n"}, []any{s.Ends(), s.Output("stdout")})
+	assert.Equal(t, 4, s.Ends())
+	assert.Equal(t, "plain\n", s.Output("stdout"))
 }
 
 func TestAnIsolatedJobIsDebuggedAndRestartedInItsOwnFolder(t *testing.T) {
@@ -261,7 +283,10 @@ func TestAnIsolatedJobIsDebuggedAndRestartedInItsOwnFolder(t *testing.T) {
 	held := c.Submit(st.With(launch, M{"hold": true})).ID
 
 	c.Write("project/main.c", fmt.Sprintf(main, 2))
-	s := debugtest.Begin(c.Adapter(), "launch", part, st.With(launch, M{"sync": M{"from": "project", "isolate": true}, "debug": M{"instrument": false}}))
+	s := debugtest.Begin(c.Adapter(), "launch", part, st.With(launch, M{
+		"sync":  M{"from": "project", "isolate": true},
+		"debug": M{"instrument": false},
+	}))
 	assert.NotContains(t, s.Output(""), "part.c", "its object came with the copy")
 	s.RunTo("part")
 	s.Stops("breakpoint", 0)

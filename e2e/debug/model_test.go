@@ -113,7 +113,12 @@ func (m *lapsModel) set(group string, list []*lapsPlaced) {
 			condition += "lap % 2 == 0"
 		}
 		line := debugtest.Line(m.T, lapsSource(b.mark), b.mark)
-		wanted = append(wanted, M{"line": line, "name": b.mark, "condition": condition, "hitCondition": fmt.Sprint(b.stopsOnHit)})
+		wanted = append(wanted, M{
+			"line":         line,
+			"name":         b.mark,
+			"condition":    condition,
+			"hitCondition": fmt.Sprint(b.stopsOnHit),
+		})
 	}
 	command := "setBreakpoints"
 	if group == "" {
@@ -207,7 +212,9 @@ func (m *lapsModel) editWhileRunning(rank int) {
 }
 
 func (m *lapsModel) awaitGate(rank int) {
-	st.Until(m.T, "a rank at the gate", func() bool { return strings.Contains(m.Console(fmt.Sprintf("[%d] -stacks", rank)), "gate") })
+	st.Until(m.T, "a rank at the gate", func() bool {
+		return strings.Contains(m.Console(fmt.Sprintf("[%d] -stacks", rank)), "gate")
+	})
 }
 
 func (m *lapsModel) restart() {

@@ -144,7 +144,10 @@ stdin = "{{.files}}/ranks.sh"
 perNode = true
 `)
 	site.Do("manager/add", M{"name": "by-ssh", "definition": "by-ssh"})
-	id := site.Submit(M{"manager": "by-ssh", "scriptText": "#!/bin/sh\n#SBATCH --nodes=2\nsrun " + idleProgram(t, "idle-first") + "\n"}).ID
+	id := site.Submit(M{
+		"manager":    "by-ssh",
+		"scriptText": "#!/bin/sh\n#SBATCH --nodes=2\nsrun " + idleProgram(t, "idle-first") + "\n",
+	}).ID
 	awaitReady(site.Client, id, 2)
 	assert.Equal(t, []string{"0 n1 idle-first", "1 n2 idle-first"}, searchJob(site.Client, id).brief())
 
@@ -162,7 +165,8 @@ perNode = true
 func TestTwoLaunchersOfOneScriptAreBothListed(t *testing.T) {
 	st.Need(t, "mpiexec.mpich")
 	c := st.Serve(t)
-	script := fmt.Sprintf("#!/bin/sh\nmpiexec.mpich -n 2 %s &\nmpiexec.mpich -n 2 %s\n", idleProgram(t, "idle-first"), idleProgram(t, "idle-second"))
+	script := fmt.Sprintf("#!/bin/sh\nmpiexec.mpich -n 2 %s &\nmpiexec.mpich -n 2 %s\n",
+		idleProgram(t, "idle-first"), idleProgram(t, "idle-second"))
 	id := c.Submit(M{"scriptText": script}).ID
 	awaitReady(c, id, 4)
 	found := searchJob(c, id)

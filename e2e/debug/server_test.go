@@ -45,7 +45,8 @@ func configurationsOf(c *st.Client, id, format string) editorConfigurations {
 	return st.Call[editorConfigurations](c, "debug/configurations", M{"id": id, "format": format})
 }
 
-// editorGDB returns the gdb that a format's client would start for one configuration, with the commands that it would send.
+// editorGDB returns the gdb that a format's client would start for one configuration, with the commands that it would
+// send.
 func editorGDB(t *testing.T, format string, configuration json.RawMessage) debuggerStep {
 	var entry struct {
 		Argv                                                        []string
@@ -81,7 +82,8 @@ func editorGDB(t *testing.T, format string, configuration json.RawMessage) debug
 		}
 		step.Input += command.Text + "\n"
 	}
-	step.Input += fmt.Sprintf("-file-exec-and-symbols %q\n-target-select remote %s\n", entry.Program, entry.MIDebuggerServerAddress)
+	step.Input += fmt.Sprintf("-file-exec-and-symbols %q\n-target-select remote %s\n",
+		entry.Program, entry.MIDebuggerServerAddress)
 	return step
 }
 
@@ -95,7 +97,8 @@ func debugEveryRank(t *testing.T, c *st.Client, id string, formats ...string) (o
 	var all sync.WaitGroup
 	for rank, gdb := range gdbs {
 		all.Go(func() {
-			outputs[rank] = gdb.run(t, "break tripled\ncontinue\nprint 100 + value\ninfo source\ninfo sharedlibrary\ncontinue\n")
+			commands := "break tripled\ncontinue\nprint 100 + value\ninfo source\ninfo sharedlibrary\ncontinue\n"
+			outputs[rank] = gdb.run(t, commands)
 		})
 	}
 	all.Wait()
@@ -121,8 +124,15 @@ func remoteRanks(t *testing.T, h *st.Home, mpi string, resources M) M {
 		h.Write("my sources/"+name, string(text))
 	}
 	return M{
-		"program": "./remote", "resources": resources, "debug": M{"mode": "server"}, "sync": M{"from": "my sources"}, "cwd": "there",
-		"build": M{"command": "cc -g -shared -fPIC -o libremote.so remotelib.c\nmpicc." + mpi + " -g -DRANKS -o remote remote.c -L. -lremote -Wl,-rpath,'$ORIGIN'"},
+		"program":   "./remote",
+		"resources": resources,
+		"debug":     M{"mode": "server"},
+		"sync":      M{"from": "my sources"},
+		"cwd":       "there",
+		"build": M{
+			"command": "cc -g -shared -fPIC -o libremote.so remotelib.c\n" +
+				"mpicc." + mpi + " -g -DRANKS -o remote remote.c -L. -lremote -Wl,-rpath,'$ORIGIN'",
+		},
 	}
 }
 
@@ -141,23 +151,28 @@ func TestEachFormatLeadsAGDBToItsRank(t *testing.T) {
 	launch["launcher"], launch["env"] = "mpich", M{"UCX_TLS": "sysv,self"}
 	id := c.Submit(launch).ID
 	given := configurationsOf(c, id, "cppdbg")
-	assert.Equal(t, []string{id + " rank 0", id + " rank 1", id + " rank 2", id + " rank 3"}, given.Compounds[0].Configurations)
+	names := []string{id + " rank 0", id + " rank 1", id + " rank 2", id + " rank 3"}
+	assert.Equal(t, names, given.Compounds[0].Configurations)
 	assert.True(t, json.Valid([]byte(given.Files[0].Text)))
 	folder, err := os.Stat(filepath.Dir(given.Ranks[0].Address))
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o700), folder.Mode().Perm())
 	if lua, err := exec.LookPath("lua"); err == nil {
 		file := c.Write("ranks.lua", configurationsOf(c, id, "nvim-dap").Files[0].Text)
-		step := debuggerStep{Argv: []string{lua, "-e", fmt.Sprintf("io.write(dofile(%q)[4].miDebuggerServerAddress)", file)}}
+		step := debuggerStep{
+			Argv: []string{lua, "-e", fmt.Sprintf("io.write(dofile(%q)[4].miDebuggerServerAddress)", file)},
+		}
 		assert.Equal(t, given.Ranks[3].Address, step.run(t, ""))
 	}
-	assert.Equal(t, "ranks", c.Fail("invalid", "debug/configurations", M{"id": id, "format": "gdb", "ranks": "4"}).Data.Problems[0].Key)
+	key := c.Fail("invalid", "debug/configurations", M{"id": id, "format": "gdb", "ranks": "4"}).Data.Problems[0].Key
+	assert.Equal(t, "ranks", key)
 	c.Fail("invalid", "debug/configurations", M{"id": id})
 
 	debugEveryRank(t, c, id, "cppdbg", "cdt", "nvim-dap", "gdb")
 	requireClosed(t, given)
 	c.Fail("conflict", "debug/configurations", M{"id": id, "format": "gdb"})
-	assert.Contains(t, c.Fail("conflict", "debug/configurations", M{"id": c.Submit(st.Shell("true")).ID, "format": "gdb"}).Message, "debug.mode")
+	plain := c.Submit(st.Shell("true")).ID
+	assert.Contains(t, c.Fail("conflict", "debug/configurations", M{"id": plain, "format": "gdb"}).Message, "debug.mode")
 }
 
 func TestAnEditorsGDBReachesSlurmBehindGateways(t *testing.T) {
@@ -188,7 +203,8 @@ func TestAJobUnderGdbserverEndsAsItsProgramDoes(t *testing.T) {
 		{"", "failed KILL"},
 	} {
 		id := c.Submit(M{"program": remoteProgram(t), "args": []string{st.Awkward}, "debug": M{"mode": "server"}}).ID
-		output := editorGDB(t, "gdb", configurationsOf(c, id, "gdb").Configurations[0]).run(t, "break report\ncontinue\ninfo proc\n"+test.typed)
+		gdb := editorGDB(t, "gdb", configurationsOf(c, id, "gdb").Configurations[0])
+		output := gdb.run(t, "break report\ncontinue\ninfo proc\n"+test.typed)
 		require.Equal(t, test.end, c.Wait(id).End(), output)
 		if strings.HasPrefix(test.typed, "set") {
 			assert.Equal(t, "<"+st.Awkward+"><> from rank 0\n", c.Sees(id, "rank 0"))
@@ -246,7 +262,8 @@ func TestAGDBWaitsForItsRank(t *testing.T) {
 	require.NoError(t, err)
 	listening, err := os.ReadFile("/proc/net/tcp")
 	require.NoError(t, err)
-	assert.NotContains(t, string(listening), fmt.Sprintf("0100007F:%04X 00000000:0000 0A", impatient.RemoteAddr().(*net.TCPAddr).Port))
+	port := impatient.RemoteAddr().(*net.TCPAddr).Port
+	assert.NotContains(t, string(listening), fmt.Sprintf("0100007F:%04X 00000000:0000 0A", port))
 	require.NoError(t, impatient.Close())
 
 	gdb, output := editorGDB(t, "cdt", configurationsOf(c, id, "cdt").Configurations[0]), make(chan string)
@@ -273,7 +290,8 @@ func TestTheDebugVerbPrintsTheWayToEachRank(t *testing.T) {
 		assert.EqualError(t, cmd.Wait(), "exit status 5")
 	}
 	attend("debug", program, "word")
-	attend("debug", "--job", strings.TrimSpace(h.Run("submit", "--debug", "server", "--debug-ranks", "0", "-D", "grace=10m", program, "word").Stdout))
+	submitted := h.Run("submit", "--debug", "server", "--debug-ranks", "0", "-D", "grace=10m", program, "word").Stdout
+	attend("debug", "--job", strings.TrimSpace(submitted))
 
 	writing := h.Command("debug", "--id", "written", "-o", "out", program)
 	require.NoError(t, writing.Start())

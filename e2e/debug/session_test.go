@@ -22,13 +22,25 @@ func TestDebugStopsAtABreakpointInEveryRank(t *testing.T) {
 	for _, mpi := range []string{"mpich", "openmpi"} {
 		t.Run(mpi, func(t *testing.T) {
 			c := st.Serve(t)
-			s := debugtest.BeginLaunch(c, mpi, "ranks.c", 4, M{"type": "slipway", "request": "launch", "name": "My job", "__sessionId": "x", "preLaunchTask": "make"})
+			s := debugtest.BeginLaunch(c, mpi, "ranks.c", 4, M{
+				"type":          "slipway",
+				"request":       "launch",
+				"name":          "My job",
+				"__sessionId":   "x",
+				"preLaunchTask": "make",
+			})
 			s.RunTo("first")
 			var all, focused int
 			for _, stop := range s.Stops("breakpoint", 0, 1, 2, 3) {
-				all, focused = all+map[bool]int{true: 1}[stop.AllThreadsStopped], focused+map[bool]int{false: 1}[stop.PreserveFocusHint]
+				if stop.AllThreadsStopped {
+					all++
+				}
+				if !stop.PreserveFocusHint {
+					focused++
+				}
 			}
-			assert.Equal(t, []int{1, 1}, []int{all, focused})
+			assert.Equal(t, 1, all)
+			assert.Equal(t, 1, focused)
 			s.IsAt("first", 0, 1, 2, 3)
 
 			s.Do("next", M{"threadId": 3})
@@ -38,7 +50,12 @@ func TestDebugStopsAtABreakpointInEveryRank(t *testing.T) {
 			assert.Equal(t, "1: 1\n3: 3", s.Console("[1,3] $rank"))
 			assert.Equal(t, "0-3: $1 = 4", s.Console("-exec print size"))
 			assert.Contains(t, s.Fail("evaluate", M{"expression": "absent", "context": "repl"}), `0-3: (No symbol "absent"`)
-			assert.Equal(t, "2", st.Ask[dap.EvaluateResponseBody](s.Adapter, "evaluate", M{"expression": "rank", "context": "watch", "frameId": frame.Id}).Result)
+			watched := st.Ask[dap.EvaluateResponseBody](s.Adapter, "evaluate", M{
+				"expression": "rank",
+				"context":    "watch",
+				"frameId":    frame.Id,
+			})
+			assert.Equal(t, "2", watched.Result)
 
 			cell := s.Variables(s.Variables(s.Locals(frame))["cell"].VariablesReference)
 			assert.Equal(t, "2", cell["rank"].Value)
@@ -46,23 +63,32 @@ func TestDebugStopsAtABreakpointInEveryRank(t *testing.T) {
 			s.Do("setVariable", M{"variablesReference": s.Locals(frame), "name": "answer", "value": "99"})
 			s.Console("[0] answer = 5")
 
-			instructions := st.Ask[dap.DisassembleResponseBody](s.Adapter, "disassemble", M{"memoryReference": frame.InstructionPointerReference, "instructionOffset": -4, "instructionCount": 30}).Instructions
+			instructions := st.Ask[dap.DisassembleResponseBody](s.Adapter, "disassemble", M{
+				"memoryReference":   frame.InstructionPointerReference,
+				"instructionOffset": -4,
+				"instructionCount":  30,
+			}).Instructions
 			require.Len(t, instructions, 30)
-			assert.Equal(t, []any{frame.InstructionPointerReference, frame.Line}, []any{instructions[4].Address, instructions[4].Line})
+			assert.Equal(t, frame.InstructionPointerReference, instructions[4].Address)
+			assert.Equal(t, frame.Line, instructions[4].Line)
 
 			// The ranks' own pids are on record, and not those of what debugs them.
-			for _, process := range st.Call[struct{ Processes []struct{ PID int } }](c, "job/processes", M{"id": s.Job}).Processes {
+			processes := st.Call[struct{ Processes []struct{ PID int } }](c, "job/processes", M{"id": s.Job}).Processes
+			for _, process := range processes {
 				program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", process.PID))
 				assert.Equal(t, debugtest.Program(t, mpi, "ranks.c"), program)
 			}
 			s.Do("continue", M{"threadId": 1})
 			assert.Zero(t, s.Ends())
-			for _, line := range []string{"[0] answer 5 sum 6\n", "[1] answer 17 sum 6\n", "[2] answer 99 sum 6\n", "[3] rank 3 of 4\n"} {
+			for _, line := range []string{
+				"[0] answer 5 sum 6\n", "[1] answer 17 sum 6\n", "[2] answer 99 sum 6\n", "[3] rank 3 of 4\n",
+			} {
 				assert.Contains(t, s.Output("stdout"), line)
 			}
 			assert.Empty(t, s.Output("stderr"))
 			job := c.Wait(s.Job)
-			assert.Equal(t, []string{"completed 0", "My job"}, []string{job.End(), job.Name})
+			assert.Equal(t, "completed 0", job.End())
+			assert.Equal(t, "My job", job.Name)
 			s.Close()
 			debugtest.UntilNoProcessIsLeft(c)
 		})
@@ -97,7 +123,9 @@ func TestDebugMovesOneRankWhileOthersAreBlocked(t *testing.T) {
 	st.Until(t, "rank 0 in the barrier", func() bool { return strings.Contains(s.Console("[0,2] -stacks"), "ranks 0,2:") })
 	s.Do("pause", M{"threadId": 1})
 	s.Stops("pause", 0)
-	assert.Contains(t, s.Stack(1)[slices.IndexFunc(s.Stack(1), func(f dap.StackFrame) bool { return f.Name == "main" })-1].Name, "MPI_Barrier")
+	assert.Contains(t, s.Stack(1)[slices.IndexFunc(s.Stack(1), func(f dap.StackFrame) bool {
+		return f.Name == "main"
+	})-1].Name, "MPI_Barrier")
 	assert.Equal(t, "0: 6", s.Console("[0] sum"))
 
 	s.Do("slipway/focus", M{"ranks": "0-1"})
@@ -113,32 +141,37 @@ func TestDebugHasEveryKindOfBreakpoint(t *testing.T) {
 	c := st.Serve(t)
 	s := debugtest.BeginLaunch(c, "mpich", "ranks.c", 2)
 	loop, library := debugtest.Line(t, s.Source, "loop"), debugtest.Source("libtwice.c")
-	placed := st.Ask[dap.SetBreakpointsResponseBody](s.Adapter, "setBreakpoints", M{"source": M{"path": s.Source}, "breakpoints": []M{
+	placed := s.SetBreakpoints(s.Source, []M{
 		{"line": loop, "logMessage": "i is {i}", "ranks": "1"}, {"line": 9999}, {"line": loop, "condition": "[5]"},
 		{"line": loop, "condition": "[x] 1"}, {"line": loop, "hitCondition": "often"},
-	}}).Breakpoints
+	})
 	assert.True(t, placed[0].Verified)
 	for i, words := range []string{"", "which has ranks 0-1", "0,5-7", "hit count"} {
 		assert.False(t, placed[i+1].Verified, i)
 		assert.Contains(t, placed[i+1].Message, words)
 	}
-	inLibrary := st.Ask[dap.SetBreakpointsResponseBody](s.Adapter, "setBreakpoints", M{"source": M{"path": library}, "breakpoints": []M{
+	inLibrary := s.SetBreakpoints(library, []M{
 		{"line": debugtest.Line(t, library, "body"), "hitCondition": "3"},
-	}}).Breakpoints[0]
+	})[0]
 	s.Do("setFunctionBreakpoints", M{"breakpoints": []M{{"name": "spoil"}}})
 	s.Do("configurationDone", nil)
 	assert.Equal(t, []int{inLibrary.Id}, s.Stops("breakpoint", 0, 1)[1].HitBreakpointIds)
 	if !inLibrary.Verified {
-		st.Event(s.Adapter, "breakpoint", func(e dap.BreakpointEventBody) bool { return e.Breakpoint.Id == inLibrary.Id && e.Breakpoint.Verified })
+		st.Event(s.Adapter, "breakpoint", func(e dap.BreakpointEventBody) bool {
+			return e.Breakpoint.Id == inLibrary.Id && e.Breakpoint.Verified
+		})
 	}
 	assert.Equal(t, "0-1: 2", s.Console("n"))
-	assert.Equal(t, []string{"[1] i is 0", "[1] i is 1", "[1] i is 2"}, regexp.MustCompile(`.*i is.*`).FindAllString(s.Output("console"), -1))
+	logged := regexp.MustCompile(`.*i is.*`).FindAllString(s.Output("console"), -1)
+	assert.Equal(t, []string{"[1] i is 0", "[1] i is 1", "[1] i is 2"}, logged)
 
 	s.Do("continue", M{"threadId": 1})
 	s.Stops("breakpoint", 1)
 	frames := s.Stack(2)
 	assert.Equal(t, "spoil", frames[0].Name)
-	s.Do("setInstructionBreakpoints", M{"breakpoints": []M{{"instructionReference": frames[1].InstructionPointerReference, "condition": "[1]"}}})
+	s.Do("setInstructionBreakpoints", M{
+		"breakpoints": []M{{"instructionReference": frames[1].InstructionPointerReference, "condition": "[1]"}},
+	})
 	s.Do("continue", M{"threadId": 2})
 	s.Stops("breakpoint", 1)
 	assert.Equal(t, frames[1].InstructionPointerReference, s.Stack(2)[0].InstructionPointerReference)
@@ -187,12 +220,19 @@ func TestDebugStopsAtTheRankThatCrashes(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			c := st.Serve(t)
 			// UCX's handler would raise the signal again, which is a second stop.
-			s := debugtest.BeginLaunch(c, "mpich", "ranks.c", 3, M{"args": []string{how}, "debug": M{"ranks": "1-2"}, "env": M{"UCX_ERROR_SIGNALS": ""}})
+			s := debugtest.BeginLaunch(c, "mpich", "ranks.c", 3, M{
+				"args":  []string{how},
+				"debug": M{"ranks": "1-2"},
+				"env":   M{"UCX_ERROR_SIGNALS": ""},
+			})
 			s.RunTo()
 			assert.False(t, s.Stops("exception", 1)[1].PreserveFocusHint)
 			s.IsAt(how, 1)
-			assert.Equal(t, cause, st.Ask[dap.ExceptionInfoResponseBody](s.Adapter, "exceptionInfo", M{"threadId": 2}).ExceptionId)
-			assert.False(t, slices.ContainsFunc(s.Threads(), func(thread dap.Thread) bool { return strings.HasPrefix(thread.Name, "rank 0") }))
+			exception := st.Ask[dap.ExceptionInfoResponseBody](s.Adapter, "exceptionInfo", M{"threadId": 2}).ExceptionId
+			assert.Equal(t, cause, exception)
+			assert.False(t, slices.ContainsFunc(s.Threads(), func(thread dap.Thread) bool {
+				return strings.HasPrefix(thread.Name, "rank 0")
+			}))
 			s.Sees("[0] rank 0 of 3")
 			s.Do("continue", M{"threadId": 2})
 			assert.NotZero(t, s.Ends())
@@ -206,15 +246,28 @@ func TestDebugLeavesTheProgramItsArgumentsVariablesAndStreams(t *testing.T) {
 	c := st.Serve(t)
 	c.Write("input", "from a file\n")
 	script := `printf '%s|' "$1" "$2" "$ODD" "$SHELL" "${LINES-none}"; cat; echo oops >&2; ls /proc/self/fd | wc -l; grep '^Sig[BI]' /proc/self/status; `
-	for ending, end := range map[string]string{"exit 137": "failed 137", "kill -s KILL $$": "failed KILL", "true": "completed 0"} {
-		launch := M{"program": "sh", "args": []string{"-c", script + ending, "sh", st.Awkward, ""}, "env": M{"ODD": st.Awkward, "SHELL": "/bin/tcsh"}, "stdin": "input", "stdout": "out.txt"}
+	for ending, end := range map[string]string{
+		"exit 137":        "failed 137",
+		"kill -s KILL $$": "failed KILL",
+		"true":            "completed 0",
+	} {
+		launch := M{
+			"program": "sh",
+			"args":    []string{"-c", script + ending, "sh", st.Awkward, ""},
+			"env":     M{"ODD": st.Awkward, "SHELL": "/bin/tcsh"},
+			"stdin":   "input",
+			"stdout":  "out.txt",
+		}
 		c.RunJob(launch)
 		want := c.Read("out.txt")
 		require.Contains(t, want, st.Awkward+"||"+st.Awkward+"|/bin/tcsh|none|from a file\n")
 		s := debugtest.Begin(c.Adapter(), "launch", "", launch)
 		s.Do("configurationDone", nil)
 		s.Ends()
-		assert.Equal(t, []string{want, want, "oops\n", end}, []string{c.Read("out.txt"), s.Output("stdout"), s.Output("stderr"), c.Wait(s.Job).End()})
+		assert.Equal(t, want, c.Read("out.txt"))
+		assert.Equal(t, want, s.Output("stdout"))
+		assert.Equal(t, "oops\n", s.Output("stderr"))
+		assert.Equal(t, end, c.Wait(s.Job).End())
 		assert.Contains(t, s.Output("console"), "-g")
 	}
 }

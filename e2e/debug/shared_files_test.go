@@ -27,7 +27,8 @@ func TestRanksThatGiveUpNeverEmptyTheReason(t *testing.T) {
 	s.Stops("breakpoint", 0, 1)
 	s.Kill()
 	job := c.Wait(s.Job)
-	assert.Equal(t, []string{"cancelled", "abandoned"}, []string{job.State, job.Reason})
+	assert.Equal(t, "cancelled", job.State)
+	assert.Equal(t, "abandoned", job.Reason)
 }
 
 func TestASessionOutlastsTheLateEndOfAnEarlierOne(t *testing.T) {

@@ -47,7 +47,10 @@ func (s jobStacks) brief(source string) (lines []string) {
 func hungStacks(t testing.TB, others string) []string {
 	source := debugtest.Source("ranks.c")
 	barrier := debugtest.Line(t, source, "barrier")
-	return []string{fmt.Sprintf("%s barrier main:%d", others, barrier), fmt.Sprintf("1 linger:%d main:%d", debugtest.Line(t, source, "linger"), barrier-1)}
+	return []string{
+		fmt.Sprintf("%s barrier main:%d", others, barrier),
+		fmt.Sprintf("1 linger:%d main:%d", debugtest.Line(t, source, "linger"), barrier-1),
+	}
 }
 
 // untilHung waits until a job's stacks are those.
@@ -70,11 +73,17 @@ func TestStacksShowWhereAHungJobIsAndLetItRunOn(t *testing.T) {
 	for name, debug := range map[string]M{"plain": nil, "partly unattended": {"mode": "unattended", "ranks": "1-2"}} {
 		t.Run(name, func(t *testing.T) {
 			c := st.Serve(t)
-			id := c.Submit(debugtest.Launch(t, "mpich", "ranks.c", 4, M{"args": []string{"hang"}, "labelOutput": true, "debug": debug})).ID
+			id := c.Submit(debugtest.Launch(t, "mpich", "ranks.c", 4, M{
+				"args":        []string{"hang"},
+				"labelOutput": true,
+				"debug":       debug,
+			})).ID
 			untilHung(c, id, debugtest.Source("ranks.c"), "0,2-3")
 			printed := c.Run("stacks", "--ranks", "0,2", id)
-			assert.Regexp(t, `^ranks 0,2:\n  P?MPI_Barrier in libmpich\S+\n  main at \S+/ranks.c:\d+\n$`, printed.Stdout, printed.Stderr)
-			assert.Greater(t, len(st.Call[jobStacks](c, "debug/stacks", M{"id": id, "ranks": "0", "full": true}).Groups[0].Frames), 2)
+			pattern := `^ranks 0,2:\n  P?MPI_Barrier in libmpich\S+\n  main at \S+/ranks.c:\d+\n$`
+			assert.Regexp(t, pattern, printed.Stdout, printed.Stderr)
+			frames := st.Call[jobStacks](c, "debug/stacks", M{"id": id, "ranks": "0", "full": true}).Groups[0].Frames
+			assert.Greater(t, len(frames), 2)
 			c.Write("go", "")
 			assert.Equal(t, "completed 0", c.Wait(id).End())
 			c.Fail("notFound", "debug/stacks", M{"id": id})
@@ -88,16 +97,23 @@ func TestUnattendedRecordsACrashWhileSlipwayIsClosed(t *testing.T) {
 		t.Run(mpi, func(t *testing.T) {
 			c := st.Serve(t)
 			source := debugtest.Source("ranks.c")
-			job := c.Submit(debugtest.Launch(t, mpi, "ranks.c", 3, M{"args": []string{"crash"}, "debug": M{"mode": "unattended"}}))
+			job := c.Submit(debugtest.Launch(t, mpi, "ranks.c", 3, M{
+				"args":  []string{"crash"},
+				"debug": M{"mode": "unattended"},
+			}))
 			assert.Contains(t, strings.Join(job.Warnings, "\n"), "only on a crash")
 			c.Kill()
-			st.Until(t, "the job's end", func() bool { return strings.Contains(st.ReadFile(job.Directory+"/journal"), "@end") })
+			st.Until(t, "the job's end", func() bool {
+				return strings.Contains(st.ReadFile(job.Directory+"/journal"), "@end")
+			})
 			c = c.Serve()
 			assert.Equal(t, "failed", c.Wait(job.ID).State)
 			stacks := st.Call[jobStacks](c, "debug/stacks", M{"id": job.ID})
 			assert.Equal(t, "crash", stacks.Recorded)
 			assert.Empty(t, stacks.Warnings)
-			assert.Equal(t, fmt.Sprintf("1 SIGSEGV spoil:%d main:%d", debugtest.Line(t, source, "crash"), debugtest.Line(t, source, "spoil")), stacks.brief(source)[0])
+			crashed := fmt.Sprintf("1 SIGSEGV spoil:%d main:%d",
+				debugtest.Line(t, source, "crash"), debugtest.Line(t, source, "spoil"))
+			assert.Equal(t, crashed, stacks.brief(source)[0])
 			assert.True(t, strings.HasPrefix(stacks.Groups[1].Ranks, "0"))
 			assert.Contains(t, c.Run("stacks", job.ID).Stdout, "rank 1, crashed with SIGSEGV:\n  spoil at ")
 			assert.Contains(t, c.Run("logs", job.ID).Stderr, "slipway stacks "+job.ID)
@@ -107,7 +123,13 @@ func TestUnattendedRecordsACrashWhileSlipwayIsClosed(t *testing.T) {
 
 func TestUnattendedRecordsStacksBeforeWalltime(t *testing.T) {
 	c := st.Serve(t)
-	job := c.RunJob(M{"program": "sleep", "args": []string{"1000"}, "array": "4", "resources": M{"walltime": "60s"}, "debug": M{"mode": "unattended", "beforeWalltime": "30s"}}).Job
+	job := c.RunJob(M{
+		"program":   "sleep",
+		"args":      []string{"1000"},
+		"array":     "4",
+		"resources": M{"walltime": "60s"},
+		"debug":     M{"mode": "unattended", "beforeWalltime": "30s"},
+	}).Job
 	assert.Equal(t, "timeout", c.Do("job/get", M{"id": job.ID, "task": 4}).Reason)
 	c.Fail("invalid", "debug/stacks", M{"id": job.ID})
 	stacks := st.Call[jobStacks](c, "debug/stacks", M{"id": job.ID, "task": 4, "full": true})
@@ -141,7 +163,12 @@ func TestUnattendedPassesOnACancelFromBeforeItsProgramStarted(t *testing.T) {
 case $* in *--interpreter*) trap '' TERM; true >loading; until [ -e go ]; do sleep 0.05; done ;; esac
 exec gdb "$@"
 `)
-	id := c.Submit(M{"program": "sleep", "args": []string{"1000"}, "debug": M{"mode": "unattended", "gdb": slow}, "attributes": M{"killWait": 120}}).ID
+	id := c.Submit(M{
+		"program":    "sleep",
+		"args":       []string{"1000"},
+		"debug":      M{"mode": "unattended", "gdb": slow},
+		"attributes": M{"killWait": 120},
+	}).ID
 	st.Until(t, "gdb to start", func() bool { return os.Remove(c.Path("loading")) == nil })
 	c.Do("job/cancel", M{"id": id})
 	c.Write("go", "")

@@ -91,7 +91,11 @@ func newExampleUser(t *testing.T, programs ...string) exampleUser {
 	u := exampleUser{st.NewHome(t), t}
 	u.Write("slipway.toml", exampleLaunches)
 	u.Write("note", "très loin\n")
-	u.Env = []string{"PATH=" + filepath.Dir(st.Binary(t)) + ":" + os.Getenv("PATH"), "LC_ALL=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1"}
+	u.Env = []string{
+		"PATH=" + filepath.Dir(st.Binary(t)) + ":" + os.Getenv("PATH"),
+		"LC_ALL=C.UTF-8",
+		"PYTHONDONTWRITEBYTECODE=1",
+	}
 	return u
 }
 
@@ -175,7 +179,8 @@ func (u exampleUser) logsIn(argv ...string) (text string, code int) {
 
 func (u exampleUser) ends(got st.Outcome, code int, stdout string, inStderr ...string) {
 	u.t.Helper()
-	assert.Equal(u.t, []any{code, stdout}, []any{got.Code, got.Stdout}, got.Stderr)
+	assert.Equal(u.t, code, got.Code, got.Stderr)
+	assert.Equal(u.t, stdout, got.Stdout, got.Stderr)
 	for _, text := range inStderr {
 		assert.Contains(u.t, got.Stderr, text)
 	}
@@ -226,8 +231,10 @@ func TestExampleJava(t *testing.T) {
 	}
 	u.ends(plugIn("threads=2", "walltime=1h", "killWait=7", "--", "sh", "-c",
 		`echo waits for go; until [ -e go ]; do sleep 0.1; done; printf '%s\n' "$OMP_NUM_THREADS $0"; seq 50000`, exampleText),
-		0, "waits for go\n2 "+exampleText+"\n"+u.seq("50000"), "[7       ] Seconds from TERM to KILL\n", ": completed, exitCode 0\n")
-	u.ends(plugIn("--", "sh", "-c", "echo échec >&2; exit 3"), 3, "", "[5       ] Seconds", "échec\n", ": failed, exitCode 3\n")
+		0, "waits for go\n2 "+exampleText+"\n"+u.seq("50000"),
+		"[7       ] Seconds from TERM to KILL\n", ": completed, exitCode 0\n")
+	failed := plugIn("--", "sh", "-c", "echo échec >&2; exit 3")
+	u.ends(failed, 3, "", "[5       ] Seconds", "échec\n", ": failed, exitCode 3\n")
 	u.ends(plugIn("walltime=bientôt", "--", "true"), 1, "", "launch.resources.walltime: ", "bientôt")
 }
 
@@ -269,7 +276,8 @@ func (u neovimUser) initLua() string { return filepath.Join(filepath.Dir(u.Confi
 func (u neovimUser) types(command, keys string) neovimSeen {
 	u.t.Helper()
 	require.NoError(u.t, os.RemoveAll(u.Path("seen.json")))
-	ran := u.run("env", "COMMAND="+command, "KEYS="+keys, u.nvim, "--headless", "-n", "-i", "NONE", "-S", st.Repository("editors/neovim/test/drive.lua"))
+	ran := u.run("env", "COMMAND="+command, "KEYS="+keys,
+		u.nvim, "--headless", "-n", "-i", "NONE", "-S", st.Repository("editors/neovim/test/drive.lua"))
 	require.Zero(u.t, ran.Code, ran.Stderr)
 	return st.Decode[neovimSeen](u.t, []byte(u.Read("seen.json")))
 }
@@ -311,7 +319,8 @@ func TestExampleNeovimDebugs(t *testing.T) {
 		t.Skip("SLIPWAY_TEST_NVIM_DAP names no checkout of nvim-dap, which Debian 12 does not package")
 	}
 	u := newNeovimUser(t, "gcc", "gdb")
-	u.Write(u.initLua(), "vim.opt.runtimepath:append(vim.env.SLIPWAY_TEST_NVIM_DAP)\n"+strings.Join(exampleBlocks(t, "lua"), ""))
+	const findPlugIn = "vim.opt.runtimepath:append(vim.env.SLIPWAY_TEST_NVIM_DAP)\n"
+	u.Write(u.initLua(), findPlugIn+strings.Join(exampleBlocks(t, "lua"), ""))
 	u.Write("solve.c", "int main(void) {\n  int answer = 42;\n  return answer;\n}\n")
 	seen := u.types("edit solve.c | lua DebugTo(3)", "")
 	assert.Equal(t, "line 3: 42", seen.Output, seen.Notices)

@@ -22,7 +22,9 @@ func TestDebugWithTheAdapterTestSupport(t *testing.T) {
 		st.Missing(t, "@vscode/debugadapter-testsupport is not installed; run npm ci in testdata/vscode-client")
 	}
 	service, source := st.NewHome(t).Command(), debugtest.Source("ranks.c")
-	cmd := exec.Command("node", folder+"/adapter.mjs", service.Path, debugtest.Program(t, "mpich", "ranks.c"), source, fmt.Sprint(debugtest.Line(t, source, "second")))
+	program := debugtest.Program(t, "mpich", "ranks.c")
+	line := fmt.Sprint(debugtest.Line(t, source, "second"))
+	cmd := exec.Command("node", folder+"/adapter.mjs", service.Path, program, source, line)
 	cmd.Dir, cmd.Env = service.Dir, service.Env
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)

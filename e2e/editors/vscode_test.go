@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -33,16 +32,23 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 	h.Write(data+"/User/settings.json", string(text))
 	h.Write(data+"/Machine/settings.json", string(text))
 	editor := func(args ...string) *exec.Cmd {
-		cmd := exec.Command(codeServer, append(args, "--user-data-dir", data, "--extensions-dir", data+"/extensions", "--config", data+"/config.yaml")...)
+		args = append(args, "--user-data-dir", data, "--extensions-dir", data+"/extensions", "--config", data+"/config.yaml")
+		cmd := exec.Command(codeServer, args...)
 		// It has a Node.js of its own, and no gallery to ask.
-		cmd.Env = append(h.Command().Env, "PATH="+filepath.Dir(codeServer)+":"+os.Getenv("PATH"), "PASSWORD="+password, "EXTENSIONS_GALLERY={}", "XDG_DATA_HOME="+data)
+		cmd.Env = append(h.Command().Env,
+			"PATH="+filepath.Dir(codeServer)+":"+os.Getenv("PATH"),
+			"PASSWORD="+password,
+			"EXTENSIONS_GALLERY={}",
+			"XDG_DATA_HOME="+data,
+		)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 		return cmd
 	}
 	output, err := editor("--install-extension", releasetest.File(t, "slipway-%s.vsix")).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
-	server := editor("--bind-addr", "127.0.0.1:0", "--auth", "password", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy")
+	server := editor("--bind-addr", "127.0.0.1:0", "--auth", "password",
+		"--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy")
 	log, err := server.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, server.Start())
@@ -58,40 +64,45 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 	return ""
 }
 
-// The steps are in editors/vscode/test/steps.mjs. It runs alone, since a browser and an editor need both cores.
+// The steps are in editors/vscode/test/steps.mjs.
+// No other test of the package runs beside it, since a browser and an editor are load enough.
 func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs the packaged service, which has no race detector")
-	}
 	st.Need(t, "node", "npm", "chromium", "gdb", "gprof", "mpicc", "gfortran")
 	codeServer, extension := cmp.Or(os.Getenv("SLIPWAY_TEST_CODE_SERVER"), "code-server"), st.Repository("editors/vscode")
 	st.Need(t, codeServer)
 	if _, err := os.Stat(extension + "/node_modules/playwright-core"); err != nil {
 		st.Missing(t, "the extension's packages are not installed; run npm ci in editors/vscode")
 	}
-	// go test would repeat its last verdict, since only other programs read the steps.
-	_, err := os.ReadDir(extension + "/test")
-	require.NoError(t, err)
-	cluster, env := slurmtest.Start(t, slurmtest.Options{}), map[string]string{}
-	for _, variable := range cluster.Env() {
-		name, value, _ := strings.Cut(variable, "=")
-		env[name] = value
-	}
-	chain := sshtest.Start(t, sshtest.Options{Gateways: 1, Code: "314159", Env: env, Prefix: []string{"nsenter", "--net=" + cluster.Namespace()}})
+	cluster := slurmtest.Start(t, slurmtest.Options{})
+	chain := cluster.StartLoginNode(t, sshtest.Options{Gateways: 1, Code: "314159"})
 	require.NoError(t, os.Truncate(chain.KnownHosts, 0))
 	h, password := st.NewHome(t), rand.Text()
 	require.NoError(t, os.CopyFS(h.Path("heat"), os.DirFS(st.Repository("testdata/programs/heat"))))
 	address := startEditor(h, codeServer, password, M{
-		"slipway.sshConfig": chain.Config, "workbench.startupEditor": "none", "chat.disableAIFeatures": true, "workbench.colorTheme": "Default Dark Modern",
-		"workbench.secondarySideBar.defaultVisibility": "hidden", "remote.autoForwardPorts": false, "git.enabled": false, "editor.minimap.enabled": false,
+		"slipway.sshConfig":                            chain.Config,
+		"workbench.startupEditor":                      "none",
+		"chat.disableAIFeatures":                       true,
+		"workbench.colorTheme":                         "Default Dark Modern",
+		"workbench.secondarySideBar.defaultVisibility": "hidden",
+		"remote.autoForwardPorts":                      false,
+		"git.enabled":                                  false,
+		"editor.minimap.enabled":                       false,
 		// A tooltip would cover the next row to click, and a page that loads takes the focus from the palette.
-		"workbench.hover.delay": 3_600_000, "workbench.quickOpen.closeOnFocusLost": false,
+		"workbench.hover.delay":                3_600_000,
+		"workbench.quickOpen.closeOnFocusLost": false,
 	})
 
 	chromium, _ := exec.LookPath("chromium")
 	steps := exec.Command("node", extension+"/test/steps.mjs")
-	steps.Env = append(os.Environ(), "CHROMIUM="+chromium, "EDITOR_URL="+address, "EDITOR_PASSWORD="+password, "PROJECT="+h.Path("heat"), "CODE=314159",
-		"STATE_HOME="+filepath.Dir(h.State), "CLUSTER_HOME="+chain.Home, "SCREENSHOTS="+cmp.Or(os.Getenv("SLIPWAY_TEST_SCREENSHOTS"), t.TempDir()))
+	steps.Env = append(os.Environ(),
+		"CHROMIUM="+chromium,
+		"EDITOR_URL="+address,
+		"EDITOR_PASSWORD="+password,
+		"PROJECT="+h.Path("heat"),
+		"CODE=314159",
+		"STATE_HOME="+filepath.Dir(h.State),
+		"CLUSTER_HOME="+chain.Home,
+		"SCREENSHOTS="+cmp.Or(os.Getenv("SLIPWAY_TEST_SCREENSHOTS"), t.TempDir()))
 	output, err := steps.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	t.Logf("%s", output)

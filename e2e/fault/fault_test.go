@@ -32,23 +32,23 @@ var (
 )
 
 const (
-	// burstSize jobs are submitted together, and one fault strikes among them.
+	// burstSize jobs are submitted together, and one fault is injected among them.
 	burstSize = 8
-	// mostVictims are under way at once.
-	mostVictims = 48
+	// mostJobsAtOnce are under way at once.
+	mostJobsAtOnce = 48
 )
 
-// faultRun is two Slipway processes with one state folder, a Slurm behind two gateways, and what befalls them.
+// faultRun is two Slipway processes with one state folder, a Slurm behind two gateways, and the faults to inject.
 type faultRun struct {
 	t       *testing.T
 	ctx     context.Context
 	laptop  *remotetest.Laptop
-	Cluster *slurmtest.Cluster
+	cluster *slurmtest.Cluster
 	// completions is Slurm's own log of the jobs' ends.
 	completions string
 	// unanswered counts the submissions that each process has in hand.
 	unanswered [2]atomic.Int64
-	faults     []mishap
+	faults     []faultKind
 	// healing holds when each fault that lasts is to end, by its name.
 	healing map[string]time.Time
 
@@ -70,7 +70,7 @@ func TestFaultRun(t *testing.T) {
 	t.Logf("-fault.seed=%d -fault.jobs=%d", seed, *faultJobs)
 	require.GreaterOrEqual(t, *faultJobs, 8*burstSize, "there must be room for each kind of fault twice")
 	random := rand.New(rand.NewPCG(seed, 0))
-	victims, r, began := planVictims(random, *faultJobs), newFaultRun(t), time.Now()
+	jobs, r, began := planJobs(random, *faultJobs), newFaultRun(t), time.Now()
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -80,40 +80,62 @@ func TestFaultRun(t *testing.T) {
 		}
 		t.Logf("after %v:\n%s", time.Since(began).Round(time.Second), strings.Join(lines, "\n"))
 	}()
-	r.drive(random, victims)
-	r.judge(victims)
+	r.drive(random, jobs)
+	r.verify(jobs)
 	for _, fault := range r.faults {
 		assert.Positive(t, r.tally[fault.name+", with submissions in flight"], fault.name)
 	}
 }
 
 func newFaultRun(t *testing.T) *faultRun {
-	r := &faultRun{t: t, completions: filepath.Join(t.TempDir(), "completions"), healing: map[string]time.Time{}, ends: map[string][]st.Job{}, tally: map[string]int{}}
+	r := &faultRun{
+		t:           t,
+		completions: filepath.Join(t.TempDir(), "completions"),
+		healing:     map[string]time.Time{},
+		ends:        map[string][]st.Job{},
+		tally:       map[string]int{},
+	}
 	// A job that ends while the controller is down keeps its core for a quarter of a minute, so cores are shared.
-	cluster, chain := slurmtest.StartBehindGateways(t, "PartitionName=wide Nodes=ALL OverSubscribe=FORCE:16", "JobCompType=jobcomp/filetxt", "JobCompLoc="+r.completions)
-	r.Cluster, r.laptop = cluster, remotetest.NewLaptop(t, chain, M{"definition": "slurm", "pollInterval": "2s"})
+	cluster, chain := slurmtest.StartBehindGateways(t,
+		"PartitionName=wide Nodes=ALL OverSubscribe=FORCE:16",
+		"JobCompType=jobcomp/filetxt", "JobCompLoc="+r.completions)
+	r.cluster, r.laptop = cluster, remotetest.NewLaptop(t, chain, M{"definition": "slurm", "pollInterval": "2s"})
 	r.laptop.QuickKeepalives()
-	r.laptop.Put("victim.sh", victimScript)
+	r.laptop.Put("program.sh", jobProgram)
 	r.serving = [2]*st.Client{r.laptop.Client, r.laptop.Serve()}
-	r.served, r.faults = slices.Clone(r.serving[:]), r.mishaps()
+	r.served, r.faults = slices.Clone(r.serving[:]), r.faultKinds()
 	return r
 }
 
-// mishap is a kind of fault. One that can be healed is, at a random time within lasts.
-type mishap struct {
+// faultKind is a kind of fault. One that can be healed is, at a random time within lasts.
+type faultKind struct {
 	name                  string
-	prepare, strike, heal func()
+	prepare, inject, heal func()
 	lasts                 time.Duration
 }
 
-func (r *faultRun) mishaps() []mishap {
+func (r *faultRun) faultKinds() []faultKind {
 	chain := r.laptop.Chain
-	return []mishap{
-		{name: "fault: Slipway killed", strike: r.kill},
-		{name: "fault: link cut", strike: func() { chain.Refuse(true); chain.Cut() }, heal: func() { chain.Refuse(false) }, lasts: time.Second},
+	return []faultKind{
+		{name: "fault: Slipway killed", inject: r.kill},
+		{
+			name: "fault: link cut",
+			inject: func() {
+				chain.Refuse(true)
+				chain.Cut()
+			},
+			heal:  func() { chain.Refuse(false) },
+			lasts: time.Second,
+		},
 		// What the dead link has started goes on, even beside the next link.
-		{name: "fault: link frozen, then cut", strike: chain.Freeze, heal: chain.Cut, lasts: 8 * time.Second},
-		{name: "fault: controller stopped", prepare: r.stopLaunches, strike: r.Cluster.StopController, heal: r.Cluster.StartController, lasts: 8 * time.Second},
+		{name: "fault: link frozen, then cut", inject: chain.Freeze, heal: chain.Cut, lasts: 8 * time.Second},
+		{
+			name:    "fault: controller stopped",
+			prepare: r.stopLaunches,
+			inject:  r.cluster.StopController,
+			heal:    r.cluster.StartController,
+			lasts:   8 * time.Second,
+		},
 	}
 }
 
@@ -133,17 +155,18 @@ func (r *faultRun) kill() {
 // stopLaunches keeps Slurm from starting jobs until its controller restarts. A controller that stops
 // as it launches a job can lose the launch, and then calls the job running though nothing runs.
 func (r *faultRun) stopLaunches() {
-	r.Cluster.Run("scontrol", "update", "PartitionName=wide", "State=DOWN")
+	r.cluster.Run("scontrol", "update", "PartitionName=wide", "State=DOWN")
 	r.until(func() bool {
-		running, diary := r.Cluster.Run("squeue", "--noheader", "--states=RUNNING", "--format=%j/%K"), r.laptop.Get("diary")
+		running := r.cluster.Run("squeue", "--noheader", "--states=RUNNING", "--format=%j/%K")
+		events := r.laptop.Get("events")
 		return !slices.ContainsFunc(strings.Fields(running), func(id string) bool {
-			return !strings.Contains(diary, strings.TrimSuffix(id, "/N/A")+" start")
+			return !strings.Contains(events, strings.TrimSuffix(id, "/N/A")+" start")
 		})
 	})
 }
 
 // drive returns when every job's user is done, or the time is up, and every fault is healed.
-func (r *faultRun) drive(random *rand.Rand, victims []*victim) {
+func (r *faultRun) drive(random *rand.Rand, jobs []*plannedJob) {
 	var users sync.WaitGroup
 	var working atomic.Int64
 	var stop context.CancelFunc
@@ -156,26 +179,28 @@ func (r *faultRun) drive(random *rand.Rand, victims []*victim) {
 		}
 		users.Wait()
 	}()
-	var deck []int
-	for burst := range slices.Chunk(victims, burstSize) {
-		if len(deck) == 0 {
-			deck = random.Perm(len(r.faults))
+	var order []int
+	for burst := range slices.Chunk(jobs, burstSize) {
+		if len(order) == 0 {
+			order = random.Perm(len(r.faults))
 		}
-		fault := r.faults[deck[0]]
-		deck = deck[1:]
+		fault := r.faults[order[0]]
+		order = order[1:]
 		// One burst in three may meet the last faults still unhealed.
 		overlaps := random.IntN(3) == 0
 		r.until(func() bool {
-			return working.Load() <= mostVictims-burstSize && r.healing[fault.name].IsZero() && (overlaps || (len(r.healing) == 0 && r.inFlight() == 0))
+			hasRoom := working.Load() <= mostJobsAtOnce-burstSize
+			isCalm := len(r.healing) == 0 && r.inFlight() == 0
+			return hasRoom && r.healing[fault.name].IsZero() && (overlaps || isCalm)
 		})
 		if fault.prepare != nil {
 			fault.prepare()
 		}
-		for _, v := range burst {
+		for _, j := range burst {
 			working.Add(1)
 			users.Go(func() {
 				defer working.Add(-1)
-				(&user{faultRun: r, victim: v}).work()
+				(&user{faultRun: r, plannedJob: j}).work()
 			})
 		}
 		if r.ctx.Err() != nil {
@@ -185,19 +210,21 @@ func (r *faultRun) drive(random *rand.Rand, victims []*victim) {
 		moment := time.Now().Add(time.Duration(random.IntN(600)) * time.Millisecond)
 		r.until(func() bool {
 			waiting := 0
-			for _, v := range burst {
+			for _, j := range burst {
 				select {
-				case <-v.accepted:
+				case <-j.accepted:
 				default:
 					waiting++
 				}
 			}
 			return waiting == 0 || (r.inFlight() > 0 && (waiting <= 3 || time.Now().After(moment)))
 		})
-		if r.count(fault.name); r.inFlight() > 0 {
+		r.count(fault.name)
+		if r.inFlight() > 0 {
 			r.count(fault.name + ", with submissions in flight")
 		}
-		if fault.strike(); fault.heal != nil {
+		fault.inject()
+		if fault.heal != nil {
 			r.healing[fault.name] = time.Now().Add(time.Duration(random.Int64N(int64(fault.lasts))))
 		}
 	}
@@ -212,7 +239,7 @@ func (r *faultRun) until(holds func() bool) {
 	for {
 		over := !r.pause(2 * time.Millisecond)
 		for _, fault := range r.faults {
-			if due, struck := r.healing[fault.name]; struck && (over || time.Now().After(due)) {
+			if due, injected := r.healing[fault.name]; injected && (over || time.Now().After(due)) {
 				delete(r.healing, fault.name)
 				fault.heal()
 			}
@@ -241,7 +268,8 @@ func (r *faultRun) request(process int, method string, params M) (reply st.Messa
 		r.unanswered[process].Add(1)
 		defer r.unanswered[process].Add(-1)
 	}
-	switch reply, replied = c.ReplyOrEnd(id); {
+	reply, replied = c.ReplyOrEnd(id)
+	switch {
 	case !replied:
 		r.count(method + ": reply lost")
 	case reply.Error != nil:
@@ -258,10 +286,10 @@ func (r *faultRun) count(what string) {
 
 // leftovers lists what runs on the laptop, the login node and the nodes.
 func (r *faultRun) leftovers() []string {
-	all := slices.Concat(r.laptop.Chain.Processes(), r.Cluster.Processes("n1"), r.Cluster.Processes("n2"))
+	all := slices.Concat(r.laptop.Chain.Processes(), r.cluster.Processes("n1"), r.cluster.Processes("n2"))
 	folders, _ := filepath.Glob("/proc/[0-9]*")
 	for _, folder := range folders {
-		if env, _ := os.ReadFile(folder + "/environ"); strings.Contains(string(env), "XDG_STATE_HOME="+filepath.Dir(r.laptop.State)+"\x00") {
+		if r.laptop.Started(folder) {
 			words, _ := os.ReadFile(folder + "/cmdline")
 			all = append(all, "laptop: "+strings.ReplaceAll(string(words), "\x00", " "))
 		}

@@ -12,9 +12,9 @@ import (
 	st "slipway/e2e/internal/slipwaytest"
 )
 
-// victimScript is the program of each job of the fault run. It takes a time to sleep and an end,
+// jobProgram is the program of each job of the fault run. It takes a time to sleep and an end,
 // such as "exit 3", "signal KILL" or "task", and says in a file of its own what it does.
-const victimScript = `say() { echo "$1${SLURM_ARRAY_TASK_ID:+/$SLURM_ARRAY_TASK_ID} $2" >>diary; }
+const jobProgram = `say() { echo "$1${SLURM_ARRAY_TASK_ID:+/$SLURM_ARRAY_TASK_ID} $2" >>events; }
 say "$1" start
 sleep "$2"
 [ "$3" != task ] || set -- "$1" "$2" exit "$((SLURM_ARRAY_TASK_ID / 2))"
@@ -24,19 +24,19 @@ ulimit -c 0
 kill -s "$4" $$
 `
 
-// victim is one job of the fault run, and how its user behaves.
-type victim struct {
+// plannedJob is one job of the fault run, and how its user behaves.
+type plannedJob struct {
 	id     string
 	launch M
 	tasks  int
 	// parent is a job that must end first, and with success if needsSuccess.
-	parent       *victim
+	parent       *plannedJob
 	needsSuccess bool
 	// cancelAt is the state after which the user cancels it, if at all, and cancelDelay how long after.
 	cancelAt    string
 	cancelDelay time.Duration
-	// twice is whether both processes are given it at once. A quitter does not repeat a submission that fails.
-	twice, quitter bool
+	// twice is whether both processes are given it at once. A user who givesUp does not repeat a submission that fails.
+	twice, givesUp bool
 	// first is the process that it is given to. Each later request goes to the other one than the last.
 	first int
 
@@ -45,11 +45,11 @@ type victim struct {
 	cancelled, unrecorded bool
 }
 
-func planVictims(random *rand.Rand, count int) (all []*victim) {
-	var parents []*victim
+func planJobs(random *rand.Rand, count int) (all []*plannedJob) {
+	var parents []*plannedJob
 	for n := range count {
-		v := &victim{id: fmt.Sprint("j", n), first: random.IntN(2), accepted: make(chan struct{})}
-		v.launch = M{"manager": "forge", "name": v.id, "program": "sh", "resources": M{"queue": "wide"}}
+		j := &plannedJob{id: fmt.Sprint("j", n), first: random.IntN(2), accepted: make(chan struct{})}
+		j.launch = M{"manager": "forge", "name": j.id, "program": "sh", "resources": M{"queue": "wide"}}
 		sleep, end := fmt.Sprintf("%.2f", 2*random.Float64()*random.Float64()), []string{"exit", "0"}
 		switch random.IntN(4) {
 		case 0:
@@ -57,28 +57,32 @@ func planVictims(random *rand.Rand, count int) (all []*victim) {
 		case 1:
 			end = []string{"signal", []string{"KILL", "SEGV", "TERM", "ABRT"}[random.IntN(4)]}
 		}
-		v.cancelDelay = time.Duration(random.IntN(500)) * time.Millisecond
+		j.cancelDelay = time.Duration(random.IntN(500)) * time.Millisecond
 		switch kind := random.IntN(20); {
 		case kind < 2:
-			sleep, v.cancelAt = "86400", []string{"submitting", "queued", "running"}[random.IntN(3)]
+			sleep, j.cancelAt = "86400", []string{"submitting", "queued", "running"}[random.IntN(3)]
 		case kind < 3:
-			v.launch["hold"], v.cancelAt = true, "queued"
+			j.launch["hold"], j.cancelAt = true, "queued"
 		case kind < 5:
 			// This cancel races with the job's own end.
-			v.cancelAt = "running"
+			j.cancelAt = "running"
 		case kind < 6:
-			v.tasks, end = 2+random.IntN(2), []string{"task"}
-			v.launch["array"] = fmt.Sprint("0-", v.tasks-1)
+			j.tasks, end = 2+random.IntN(2), []string{"task"}
+			j.launch["array"] = fmt.Sprint("0-", j.tasks-1)
 		case kind < 8 && len(parents) > 0:
-			v.parent, v.needsSuccess = parents[len(parents)-1], kind == 6
-			v.launch["after"] = []M{{"id": v.parent.id, "on": map[bool]string{true: "success", false: "any"}[v.needsSuccess]}}
+			j.parent, j.needsSuccess = parents[len(parents)-1], kind == 6
+			on := "any"
+			if j.needsSuccess {
+				on = "success"
+			}
+			j.launch["after"] = []M{{"id": j.parent.id, "on": on}}
 		case kind < 12:
-			v.quitter = true
+			j.givesUp = true
 		default:
-			v.twice, parents = kind < 14, append(parents, v)
+			j.twice, parents = kind < 14, append(parents, j)
 		}
-		v.launch["args"] = append([]string{"victim.sh", v.id, sleep}, end...)
-		all = append(all, v)
+		j.launch["args"] = append([]string{"program.sh", j.id, sleep}, end...)
+		all = append(all, j)
 	}
 	return all
 }
@@ -86,7 +90,7 @@ func planVictims(random *rand.Rand, count int) (all []*victim) {
 // user sees one job to its end, as a careful script would.
 type user struct {
 	*faultRun
-	*victim
+	*plannedJob
 	turn int
 }
 
@@ -111,8 +115,8 @@ func (u *user) ask(method string, params M) (job st.Job, outcome string) {
 	return job, "failed"
 }
 
-// insist repeats a request until it has an answer, or the time is up.
-func (u *user) insist(method string, params M) (job st.Job, outcome string) {
+// retry repeats a request until it has an answer, or the time is up.
+func (u *user) retry(method string, params M) (job st.Job, outcome string) {
 	for job, outcome = u.ask(method, params); outcome == "failed" && u.pause(200*time.Millisecond); {
 		job, outcome = u.ask(method, params)
 	}
@@ -128,19 +132,19 @@ func (u *user) submit() {
 	if u.twice {
 		var twin sync.WaitGroup
 		defer twin.Wait()
-		twin.Go(func() { (&user{u.faultRun, u.victim, 1}).ask("job/submit", request) })
+		twin.Go(func() { (&user{u.faultRun, u.plannedJob, 1}).ask("job/submit", request) })
 	}
-	if u.quitter {
+	if u.givesUp {
 		u.ask("job/submit", request)
 	} else {
-		u.insist("job/submit", request)
+		u.retry("job/submit", request)
 	}
 }
 
 // cancel is not repeated once Slipway has agreed to it.
 func (u *user) cancel() (outcome string) {
 	u.cancelled = true
-	_, outcome = u.insist("job/cancel", M{"id": u.id})
+	_, outcome = u.retry("job/cancel", M{"id": u.id})
 	return outcome
 }
 
@@ -148,25 +152,29 @@ func (u *user) work() {
 	if u.cancelAt == "submitting" {
 		var canceller sync.WaitGroup
 		canceller.Go(func() {
-			other := &user{u.faultRun, u.victim, 1}
+			other := &user{u.faultRun, u.plannedJob, 1}
 			for outcome := "notFound"; outcome == "notFound" && u.pause(u.cancelDelay/10); {
 				outcome = other.cancel()
 			}
 		})
 		u.submit()
 		canceller.Wait()
-	} else if u.submit(); u.cancelAt != "" {
-		u.insist("job/wait", M{"id": u.id, "until": u.cancelAt})
+	} else {
+		u.submit()
+	}
+	if u.cancelAt != "" && u.cancelAt != "submitting" {
+		u.retry("job/wait", M{"id": u.id, "until": u.cancelAt})
 		u.pause(u.cancelDelay)
 		u.cancel()
 	}
 	for u.ctx.Err() == nil {
-		job, outcome := u.insist("job/wait", M{"id": u.id})
-		if u.unrecorded = outcome == "notFound"; job.State != "submitting" {
+		job, outcome := u.retry("job/wait", M{"id": u.id})
+		u.unrecorded = outcome == "notFound"
+		if job.State != "submitting" {
 			return
 		}
 		// It is interrupted, and waits for its user to decide.
-		if u.quitter {
+		if u.givesUp {
 			u.cancel()
 		}
 		u.pause(200 * time.Millisecond)

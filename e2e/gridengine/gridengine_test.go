@@ -25,9 +25,6 @@ type gridSite struct {
 
 func startGridEngine(t *testing.T) *gridtest.Cluster {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("a definition holds no Go for the race detector")
-	}
 	t.Parallel()
 	return gridtest.Start(t)
 }
@@ -59,7 +56,8 @@ func (s *gridSite) Running(launch M) st.Job {
 func (s *gridSite) Adopt(code string, options ...string) st.Job {
 	s.T.Helper()
 	script := s.Write(filepath.Join("scripts", options[1]), code)
-	native, _, _ := strings.Cut(s.Cluster.Run("qsub", append(options, "-terse", "-S", "/bin/sh", "-wd", s.Dir, script)...), ".")
+	said := s.Cluster.Run("qsub", append(options, "-terse", "-S", "/bin/sh", "-wd", s.Dir, script)...)
+	native, _, _ := strings.Cut(said, ".")
 	return s.Do("job/adopt", M{"manager": "grid", "nativeId": native})
 }
 
@@ -72,19 +70,38 @@ func TestGridEngineIsDetectedAndPassesTheChecks(t *testing.T) {
 	assert.Equal(t, map[string]string{"signal": "unsupported"}, st.ChecksNotOK(c, st.StartChecks(c, M{"name": "grid"})))
 
 	// The checks' ranks are on two nodes only if neither has room for both.
-	spread := c.RunJob(gridLaunch("uname -n", M{"cwd": "/", "attributes": M{"pe": "mpi-2"}, "resources": M{"ranks": 4, "walltime": "1m"}}))
+	spread := c.RunJob(gridLaunch("uname -n", M{
+		"cwd":        "/",
+		"attributes": M{"pe": "mpi-2"},
+		"resources":  M{"ranks": 4, "walltime": "1m"},
+	}))
 	assert.ElementsMatch(t, []string{"n1", "n1", "n2", "n2"}, strings.Fields(spread.Stdout), spread.Stderr)
 }
 
 func TestGridEngineGetsWhatTheLaunchAsks(t *testing.T) {
-	s := onGridEngine(t, M{"directory": filepath.Join(st.Scratch(), "grid's: földer"), "attributes": M{"pePerNode": "mpi-%d", "gpusPer": "job"}})
+	s := onGridEngine(t, M{
+		"directory":  filepath.Join(st.Scratch(), "grid's: földer"),
+		"attributes": M{"pePerNode": "mpi-%d", "gpusPer": "job"},
+	})
 	held := s.Submit(gridLaunch("true", M{
-		"name": "2 wävës", "hold": true, "array": "1-9:2%2", "attributes": M{"rerunnable": true, "requests": []string{"arch=lx*"}, "directives": []string{"-p -7"}},
-		"resources": M{"threads": 4, "gpus": 2, "memory": "1GB", "walltime": "100h", "queue": "all.q", "account": "acct", "exclusive": true},
+		"name":       "2 wävës",
+		"hold":       true,
+		"array":      "1-9:2%2",
+		"attributes": M{"rerunnable": true, "requests": []string{"arch=lx*"}, "directives": []string{"-p -7"}},
+		"resources": M{
+			"threads":   4,
+			"gpus":      2,
+			"memory":    "1GB",
+			"walltime":  "100h",
+			"queue":     "all.q",
+			"account":   "acct",
+			"exclusive": true,
+		},
 	}))
 	known := strings.Join(strings.Fields(s.Cluster.Run("qstat", "-j", held.NativeID)), " ")
 	for _, want := range []string{
-		"job_name: j2_w_v_s ", "environment: smp range: 4 ", "h_rt=360000", "h_vmem=256M", "gpu=2", "exclusive=true", "arch=lx*",
+		"job_name: j2_w_v_s ", "environment: smp range: 4 ", "h_rt=360000", "h_vmem=256M",
+		"gpu=2", "exclusive=true", "arch=lx*",
 		"hard_queue_list: all.q ", "account: acct ", "restart: y ", "priority: -7 ", "tasks: 1-9:2 ", "concurrency: 2 ",
 	} {
 		assert.Contains(t, known, want)
@@ -102,7 +119,8 @@ func TestGridEngineGetsWhatTheLaunchAsks(t *testing.T) {
 		assert.FileExists(t, filepath.Join(ran.Job.Directory, "scheduler"))
 	}
 
-	const script = "#!/bin/sh\n#$ -S /bin/bash -cwd\n#$ -N wave -t 1-2\n#$ -j y -o logs/$JOB_NAME.$TASK_ID\n#$ -soft -q short-1.q\n" +
+	const script = "#!/bin/sh\n#$ -S /bin/bash -cwd\n#$ -N wave -t 1-2\n" +
+		"#$ -j y -o logs/$JOB_NAME.$TASK_ID\n#$ -soft -q short-1.q\n" +
 		"words=(a b)\n#$ -pe smp 2\necho ${words[1]} $NSLOTS $SGE_TASK_ID; echo oops >&2\n"
 	imported := st.Call[struct{ Launch M }](s.Client, "launch/import", M{"text": script}).Launch
 	for _, launch := range []M{{"manager": "grid", "scriptText": strings.ReplaceAll(script, "\n", "\r\n")}, imported} {
@@ -114,11 +132,16 @@ func TestGridEngineGetsWhatTheLaunchAsks(t *testing.T) {
 func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 	s := onGridEngine(t, nil)
 	again, stuck := s.Submit(gridLaunch("echo once >>runs; exit 99")), s.Submit(gridLaunch("exit 100"))
-	inError := s.Submit(M{"manager": "grid", "program": "true", "attributes": M{"directives": []string{"-wd " + s.Path("later")}}})
+	inError := s.Submit(M{
+		"manager":    "grid",
+		"program":    "true",
+		"attributes": M{"directives": []string{"-wd " + s.Path("later")}},
+	})
 	greedy := s.Submit(gridLaunch("true", M{"resources": M{"gpus": 3}}))
 	array := s.Submit(gridLaunch(`exit $((SLIPWAY_TASK / 2))`, M{"array": "1-2", "hold": true}))
 	behind := s.Submit(gridLaunch("echo wrongly >>runs", M{"after": []M{{"id": array.ID}}}))
-	requeued := s.Running(gridLaunch(`echo ready; [ "$RESTARTED" != 0 ] || sleep 600`, M{"attributes": M{"rerunnable": true}}))
+	code := `echo ready; [ "$RESTARTED" != 0 ] || sleep 600`
+	requeued := s.Running(gridLaunch(code, M{"attributes": M{"rerunnable": true}}))
 	deleted := s.Running(gridLaunch("echo ready; sleep 600"))
 	killed := s.Submit(gridLaunch("kill -s KILL $$"))
 	s.Cluster.Run("qmod", "-rj", requeued.NativeID)
@@ -154,7 +177,10 @@ func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 	assert.Equal(t, "held", stale.State)
 	s.Fail("unreachable", "job/submit", M{"launch": gridLaunch("true")})
 	s.Cluster.StartMaster()
-	assert.Equal(t, "held", s.Changed(held.ID, func(job st.Job) bool { return job.Revision > stale.Revision && !job.Stale }).State)
+	fresh := s.Changed(held.ID, func(job st.Job) bool {
+		return job.Revision > stale.Revision && !job.Stale
+	})
+	assert.Equal(t, "held", fresh.State)
 }
 
 func TestGridEngineShowsAndAdoptsJobs(t *testing.T) {
@@ -175,18 +201,52 @@ func TestGridEngineShowsAndAdoptsJobs(t *testing.T) {
 		{"name": "short-1.q", "state": "open", "running": 0.0, "queued": 3.0, "maxWalltime": "10m0s"},
 	}, look("manager/queues").Queues)
 	assert.ElementsMatch(t, []M{
-		{"id": parallel.ID, "nativeId": parallel.NativeID, "name": "wide", "user": "root", "own": true, "queue": "all.q", "state": "running", "nativeState": "r", "nodes": []any{"n1", "n2"}, "cores": 4.0},
-		{"id": array.ID, "nativeId": array.NativeID, "task": "1-3:1", "name": "tasks", "user": "root", "own": true, "queue": "short-1.q", "state": "held", "nativeState": "hqw", "cores": 1.0},
+		{
+			"id":          parallel.ID,
+			"nativeId":    parallel.NativeID,
+			"name":        "wide",
+			"user":        "root",
+			"own":         true,
+			"queue":       "all.q",
+			"state":       "running",
+			"nativeState": "r",
+			"nodes":       []any{"n1", "n2"},
+			"cores":       4.0,
+		},
+		{
+			"id":          array.ID,
+			"nativeId":    array.NativeID,
+			"task":        "1-3:1",
+			"name":        "tasks",
+			"user":        "root",
+			"own":         true,
+			"queue":       "short-1.q",
+			"state":       "held",
+			"nativeState": "hqw",
+			"cores":       1.0,
+		},
 	}, look("manager/jobs").Jobs)
 	s.Cluster.Run("qmod", "-d", "all.q@n1")
 	nodes := look("manager/nodes").Nodes
 	require.Len(t, nodes, 2)
 	assert.Equal(t, M{
-		"name": "n1", "state": "offline", "nativeState": "d", "reason": "disabled or suspended", "cores": 4.0, "coresUsed": 2.0,
-		"jobs": []any{parallel.NativeID}, "queues": []any{"all.q"},
+		"name":        "n1",
+		"state":       "offline",
+		"nativeState": "d",
+		"reason":      "disabled or suspended",
+		"cores":       4.0,
+		"coresUsed":   2.0,
+		"jobs":        []any{parallel.NativeID},
+		"queues":      []any{"all.q"},
 	}, nodes[0])
 	// Whether its two queues share a core depends on this machine.
-	assert.Subset(t, nodes[1], M{"state": "mixed", "coresUsed": 2.0, "gpus": 2.0, "gpusUsed": 0.0, "queues": []any{"all.q", "short-1.q"}})
+	assert.Subset(t, nodes[1], M{
+		"state":     "mixed",
+		"coresUsed": 2.0,
+		"gpus":      2.0,
+		"gpusUsed":  0.0,
+		"queues":    []any{"all.q", "short-1.q"},
+	})
 	choices := st.Call[struct{ Choices map[string][]string }](s.Client, "definition/choices", M{"manager": "grid"}).Choices
 	assert.Equal(t, []string{"mpi", "mpi-2", "smp"}, choices["attributes.pe"])
 
@@ -199,7 +259,8 @@ func TestGridEngineShowsAndAdoptsJobs(t *testing.T) {
 func TestGridEngineFindsTheRanksOfAScript(t *testing.T) {
 	st.Need(t, "mpiexec.mpich")
 	s := onGridEngine(t, nil)
-	const script = "#!/bin/sh\n#$ -pe mpi-2 4\nmpiexec.mpich -n 4 sh -c 'echo \"$PMI_RANK $(uname -n) $$ is ready\"; exec sleep 600'\n"
+	const script = "#!/bin/sh\n#$ -pe mpi-2 4\n" +
+		"mpiexec.mpich -n 4 sh -c 'echo \"$PMI_RANK $(uname -n) $$ is ready\"; exec sleep 600'\n"
 	job := s.Running(M{"manager": "grid", "scriptText": script})
 	for rank := range 4 {
 		s.Sees(job.ID, fmt.Sprintf("%d n", rank))

@@ -69,7 +69,8 @@ func TestGridEngineGivesItsIDsToOtherJobs(t *testing.T) {
 
 func TestGridEngineKnowsAJobAfterItsRequeue(t *testing.T) {
 	s := onGridEngine(t, nil)
-	job := s.Adopt(`[ "$RESTARTED" != 0 ] || sleep 600; echo again; until [ -e go ]; do sleep 0.2; done; exit 3`, "-N", "twice", "-r", "y")
+	code := `[ "$RESTARTED" != 0 ] || sleep 600; echo again; until [ -e go ]; do sleep 0.2; done; exit 3`
+	job := s.Adopt(code, "-N", "twice", "-r", "y")
 	s.Changed(job.ID, func(job st.Job) bool { return job.NativeState == "r" })
 	// The requeue must renew the time of submission, which counts in seconds.
 	s.untilAccounted(s.qsub("true"))

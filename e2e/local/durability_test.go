@@ -21,12 +21,14 @@ import (
 func TestAJobOutlivesSlipway(t *testing.T) {
 	c := st.Serve(t)
 	id := c.Submit(st.Shell(st.UntilGo + "echo done; exit 42")).ID
-	limited := c.Submit(st.Shell("trap 'touch stopped; exit 0' TERM; while :; do sleep 0.1; done", M{"resources": M{"walltime": "1s"}})).ID
+	code := "trap 'touch stopped; exit 0' TERM; while :; do sleep 0.1; done"
+	limited := c.Submit(st.Shell(code, M{"resources": M{"walltime": "1s"}})).ID
 	c.Sees(id, "ready")
 	c.Kill()
 	c = c.Serve()
 	running := c.Do("job/get", M{"id": id})
-	require.Equal(t, []any{"running", false}, []any{running.State, running.Stale})
+	require.Equal(t, "running", running.State)
+	require.False(t, running.Stale)
 	c.Kill()
 	c.Write("go", "")
 	st.Until(t, "both jobs to end", func() bool {
@@ -53,7 +55,9 @@ func TestKilledAtAnyMomentEachJobRunsOnce(t *testing.T) {
 		}
 		// The others are then at every stage from unread to ended.
 		revision := 1 + random.IntN(3)
-		c.Changed(fmt.Sprint(round*perRound+random.IntN(perRound)), func(job st.Job) bool { return job.Revision >= revision })
+		c.Changed(fmt.Sprint(round*perRound+random.IntN(perRound)), func(job st.Job) bool {
+			return job.Revision >= revision
+		})
 		c.Kill()
 	}
 	c := h.Serve()
@@ -85,12 +89,14 @@ func TestARepeatedIDNeverRunsTwice(t *testing.T) {
 		first := st.Result[st.Ran](clients[0], ids[0])
 		for i, c := range clients {
 			ran := st.Result[st.Ran](c, ids[i])
-			require.Equal(t, []string{"completed 0", first.Stdout}, []string{ran.Job.End(), ran.Stdout})
+			require.Equal(t, "completed 0", ran.Job.End())
+			require.Equal(t, first.Stdout, ran.Stdout)
 		}
 	}
 	require.Len(t, strings.Fields(h.Read("runs")), 10)
 	clients[0].Fail("conflict", "job/submit", M{"id": "Job0", "launch": st.Shell("true")})
-	require.Equal(t, "failed 1", st.Call[st.Ran](clients[0], "job/run", M{"id": "job0", "launch": st.Shell("false")}).Job.End())
+	otherCase := st.Call[st.Ran](clients[0], "job/run", M{"id": "job0", "launch": st.Shell("false")}).Job.End()
+	require.Equal(t, "failed 1", otherCase)
 }
 
 func TestProcessesTellEachOtherOfChanges(t *testing.T) {
@@ -144,7 +150,8 @@ func TestAJobOnAnotherMachineIsNotLost(t *testing.T) {
 	st.EditRecord(c.Home, job.ID, `"machine":"`+name, `"machine":"login2`)
 	c = c.Serve()
 	seen := c.Do("job/get", M{"id": job.ID})
-	require.Equal(t, []any{"running", true}, []any{seen.State, seen.Stale})
+	require.Equal(t, "running", seen.State)
+	require.True(t, seen.Stale)
 	require.Contains(t, c.Fail("unreachable", "job/cancel", M{"id": job.ID}).Message, "login2")
 	c.Write("go", "")
 	require.Equal(t, "completed 0", c.Wait(job.ID).End())
@@ -167,7 +174,9 @@ func TestABadRecordHarmsNoOtherJob(t *testing.T) {
 		Jobs     []st.Job
 		Warnings []string
 	}](c, "job/list", nil)
-	require.Equal(t, []any{1, "completed 0", 4}, []any{len(listing.Jobs), listing.Jobs[0].End(), len(listing.Warnings)})
+	require.Len(t, listing.Jobs, 1)
+	require.Equal(t, "completed 0", listing.Jobs[0].End())
+	require.Len(t, listing.Warnings, 4)
 	for _, id := range []string{"empty", "cut", "other"} {
 		require.Contains(t, c.Fail("invalid", "job/get", M{"id": id}).Message, st.RecordPath(c.Home, id))
 		c.Fail("invalid", "job/submit", M{"id": id, "launch": st.Shell("true")})
@@ -212,7 +221,8 @@ func TestAFullDiskHarmsNoJob(t *testing.T) {
 		c.Close()
 		require.NoError(t, os.RemoveAll(filler))
 	}
-	require.Equal(t, "completed 0", st.Call[st.Ran](h.Serve(), "job/run", M{"id": "new", "launch": st.Shell("touch ran")}).Job.End())
+	resent := st.Call[st.Ran](h.Serve(), "job/run", M{"id": "new", "launch": st.Shell("touch ran")}).Job.End()
+	require.Equal(t, "completed 0", resent)
 }
 
 // ownDisk puts the state folder on a small file system.

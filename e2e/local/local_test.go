@@ -25,7 +25,11 @@ func TestLocalConforms(t *testing.T) {
 	}](c, "manager/check", M{"name": "local", "skip": []string{"ranks"}})
 	require.Len(t, report.Checks, 16)
 	for _, check := range report.Checks {
-		require.Equal(t, map[bool]string{false: "ok", true: "unsupported"}[check.Name == "rejected"], check.Status, check)
+		want := "ok"
+		if check.Name == "rejected" {
+			want = "unsupported"
+		}
+		require.Equal(t, want, check.Status, check)
 	}
 	require.True(t, report.OK)
 	require.Empty(t, st.Call[struct{ Jobs []st.Job }](c, "job/list", nil).Jobs)
@@ -38,7 +42,10 @@ func TestACheckThatRunsOutOfTimeQuotesItsJob(t *testing.T) {
 	} {
 		t.Run(check, func(t *testing.T) {
 			c := st.Serve(t)
-			launcher := c.Write("bin/mpiexec", "#!/bin/sh\n[ \"$1\" != --version ] || exit\necho '[0] ready'; echo no way in >&2; sleep 600\n")
+			launcher := c.Write("bin/mpiexec", `#!/bin/sh
+[ "$1" != --version ] || exit
+echo '[0] ready'; echo no way in >&2; sleep 600
+`)
 			setup := "PATH=" + filepath.Dir(launcher) + ":$PATH"
 			if check == "run" {
 				setup = `[ -z "$SLIPWAY_JOB" ] || { echo no licence >&2; sleep 600; }`
@@ -59,19 +66,22 @@ func TestEnds(t *testing.T) {
 	c := st.Serve(t)
 	c.Write("here", "#!/bin/sh\nexit 6\n")
 	for want, launch := range map[string]M{
-		"completed 0":         st.Shell("true"),
-		"failed 255":          st.Shell("exit 255"),
-		"failed 137":          st.Shell("exit 137"),
-		"failed KILL":         st.Shell("kill -KILL $$"),
-		"failed SEGV":         st.Shell("ulimit -c 0; kill -SEGV $$"),
-		"failed TERM":         st.Shell("kill -TERM $$"),
-		"failed 6":            {"program": "here"},
-		"failed 127":          {"program": "no-such-program"},
-		"failed 1 setup":      st.Shell("true", M{"cwd": "absent"}),
-		"failed 9 setup":      st.Shell("true", M{"setup": "true\r\n(exit 9)\r\n"}),
-		"failed 0 setup":      st.Shell("true", M{"setup": "exit 0"}),
-		"failed 0 TERM":       st.Shell("trap 'exit 0' TERM; kill -TERM 0; sleep 600"),
-		"failed KILL timeout": st.Shell("trap '' TERM; sleep 600", M{"resources": M{"walltime": "1s"}, "attributes": M{"killWait": 0}}),
+		"completed 0":    st.Shell("true"),
+		"failed 255":     st.Shell("exit 255"),
+		"failed 137":     st.Shell("exit 137"),
+		"failed KILL":    st.Shell("kill -KILL $$"),
+		"failed SEGV":    st.Shell("ulimit -c 0; kill -SEGV $$"),
+		"failed TERM":    st.Shell("kill -TERM $$"),
+		"failed 6":       {"program": "here"},
+		"failed 127":     {"program": "no-such-program"},
+		"failed 1 setup": st.Shell("true", M{"cwd": "absent"}),
+		"failed 9 setup": st.Shell("true", M{"setup": "true\r\n(exit 9)\r\n"}),
+		"failed 0 setup": st.Shell("true", M{"setup": "exit 0"}),
+		"failed 0 TERM":  st.Shell("trap 'exit 0' TERM; kill -TERM 0; sleep 600"),
+		"failed KILL timeout": st.Shell("trap '' TERM; sleep 600", M{
+			"resources":  M{"walltime": "1s"},
+			"attributes": M{"killWait": 0},
+		}),
 	} {
 		job := c.RunJob(launch).Job
 		require.Equal(t, want, job.End())
@@ -94,8 +104,13 @@ func TestTextArrivesByteForByte(t *testing.T) {
 	c := h.Serve()
 	for _, more := range []M{{}, {"setup": "VALUE=lost"}, {"array": "7"}, {"resources": M{"walltime": "1h"}}} {
 		launch := M{
-			"name": st.Awkward, "program": "./" + name, "args": []string{st.Awkward, "", "-n"}, "env": M{"VALUE": st.Awkward},
-			"cwd": name, "stdin": "in " + name, "stdout": "new/out " + name,
+			"name":    st.Awkward,
+			"program": "./" + name,
+			"args":    []string{st.Awkward, "", "-n"},
+			"env":     M{"VALUE": st.Awkward},
+			"cwd":     name,
+			"stdin":   "in " + name,
+			"stdout":  "new/out " + name,
 		}
 		for key, value := range more {
 			launch[key] = value
@@ -114,11 +129,17 @@ func TestTextArrivesByteForByte(t *testing.T) {
 func TestNamedOutputFiles(t *testing.T) {
 	c := st.Serve(t)
 	c.Write("out", "from an earlier run\n")
-	job := c.Submit(st.Shell("echo 1; echo 2 >&2; echo 3", M{"stdout": "${WHERE}/out", "env": M{"WHERE": c.Dir}, "mergeOutput": true, "hold": true}))
+	job := c.Submit(st.Shell("echo 1; echo 2 >&2; echo 3", M{
+		"stdout":      "${WHERE}/out",
+		"env":         M{"WHERE": c.Dir},
+		"mergeOutput": true,
+		"hold":        true,
+	}))
 	require.Empty(t, st.Call[st.Page](c, "job/output", M{"id": job.ID}).Text)
 	c.Do("job/release", M{"id": job.ID})
 	job = c.Wait(job.ID)
-	require.Equal(t, []string{c.Path("out"), c.Path("out")}, []string{job.Stdout, job.Stderr})
+	require.Equal(t, c.Path("out"), job.Stdout)
+	require.Equal(t, c.Path("out"), job.Stderr)
 	c.Do("job/forget", M{"id": job.ID})
 	require.NoDirExists(t, job.Directory)
 	require.Equal(t, "1\n2\n3\n", c.Read("out"))
@@ -131,7 +152,12 @@ func TestFilesArePrivateAndTheProgramKeepsItsUmask(t *testing.T) {
 	h.Prefix = []string{"/bin/sh", "-c", `umask 022; exec "$@"`, "sh"}
 	c := h.Serve()
 	c.Do("manager/add", M{"name": "m", "definition": "local"})
-	job := c.Submit(st.Shell("umask", M{"array": "1-2", "labelOutput": true, "stderr": "err${SLIPWAY_TASK}", "hold": true}))
+	job := c.Submit(st.Shell("umask", M{
+		"array":       "1-2",
+		"labelOutput": true,
+		"stderr":      "err${SLIPWAY_TASK}",
+		"hold":        true,
+	}))
 	c.Do("job/release", M{"id": job.ID})
 	c.Wait(job.ID)
 	require.Equal(t, "[0] 0022\n", st.Call[st.Page](c, "job/output", M{"id": job.ID, "task": 2}).Text)
@@ -182,7 +208,8 @@ func TestBackgroundProcessesEndWithTheJob(t *testing.T) {
 func TestATaskThatSignalsItsGroupHarmsNoOther(t *testing.T) {
 	c := st.Serve(t)
 	st.Need(t, "setsid")
-	id := c.Submit(st.Shell(`[ $SLIPWAY_TASK = 1 ] || { until [ -e first ]; do sleep 0.05; done; kill 0; }; touch first; `+st.UntilGo, M{"array": "1-2"})).ID
+	code := `[ $SLIPWAY_TASK = 1 ] || { until [ -e first ]; do sleep 0.05; done; kill 0; }; touch first; ` + st.UntilGo
+	id := c.Submit(st.Shell(code, M{"array": "1-2"})).ID
 	require.Equal(t, "failed TERM", c.Do("job/wait", M{"id": id, "task": 2}).End())
 	c.Write("go", "")
 	require.Equal(t, map[string]int{"completed": 1, "failed": 1}, c.Wait(id).Tasks)
@@ -218,7 +245,8 @@ func TestSuspendResumeAndSignal(t *testing.T) {
 
 func TestArrays(t *testing.T) {
 	c := st.Serve(t)
-	ran := c.RunJob(st.Shell(`mkdir alone || exit 9; sleep 0.05; echo $SLIPWAY_TASK; rmdir alone; exit $((SLIPWAY_TASK == 6))`, M{"array": "0,4-8:2%1"}))
+	code := `mkdir alone || exit 9; sleep 0.05; echo $SLIPWAY_TASK; rmdir alone; exit $((SLIPWAY_TASK == 6))`
+	ran := c.RunJob(st.Shell(code, M{"array": "0,4-8:2%1"}))
 	require.Equal(t, "0\n4\n6\n8\n", ran.Stdout)
 	require.Equal(t, "failed 1", ran.Job.End())
 	require.Equal(t, map[string]int{"completed": 3, "failed": 1}, ran.Job.Tasks)
@@ -228,7 +256,10 @@ func TestArrays(t *testing.T) {
 	}
 	first := st.Call[tasks](c, "job/tasks", M{"id": ran.Job.ID, "limit": 2})
 	rest := st.Call[tasks](c, "job/tasks", M{"id": ran.Job.ID, "cursor": first.Next})
-	require.Equal(t, []any{2, 6, "failed 1", ""}, []any{len(first.Tasks), *rest.Tasks[0].Task, rest.Tasks[0].End(), rest.Next})
+	require.Len(t, first.Tasks, 2)
+	require.Equal(t, 6, *rest.Tasks[0].Task)
+	require.Equal(t, "failed 1", rest.Tasks[0].End())
+	require.Empty(t, rest.Next)
 	c.Fail("invalid", "job/output", M{"id": ran.Job.ID})
 	c.Fail("notFound", "job/output", M{"id": ran.Job.ID, "task": 5})
 
@@ -243,7 +274,9 @@ func TestDependenciesHoldWhileSlipwayIsClosed(t *testing.T) {
 	c := st.Serve(t)
 	parent := c.Submit(st.Shell(st.UntilGo + "exit 1")).ID
 	doomed := c.Submit(st.Shell("touch doomed", M{"after": []M{{"id": parent}}})).ID
-	after := c.Submit(st.Shell("touch after", M{"after": []M{{"id": parent, "on": "any"}, {"id": doomed, "on": "any"}}})).ID
+	after := c.Submit(st.Shell("touch after", M{
+		"after": []M{{"id": parent, "on": "any"}, {"id": doomed, "on": "any"}},
+	})).ID
 	c.Changed(doomed, func(job st.Job) bool { return job.End() == "queued dependency" })
 	c.Kill()
 	c.Write("go", "")
@@ -257,7 +290,10 @@ func TestDependenciesHoldWhileSlipwayIsClosed(t *testing.T) {
 
 func TestInteractiveJobsEndWithSlipway(t *testing.T) {
 	t.Parallel()
-	for want, end := range map[string]func(*st.Client){"cancelled TERM": (*st.Client).CloseInput, "failed HUP": (*st.Client).Kill} {
+	for want, end := range map[string]func(*st.Client){
+		"cancelled TERM": (*st.Client).CloseInput,
+		"failed HUP":     (*st.Client).Kill,
+	} {
 		c := st.NewHome(t).Serve()
 		id := c.Submit(st.Shell(`read -r line; stty size; echo "pid $$ ."; exec sleep 600`, M{"interactive": true})).ID
 		c.Do("job/input", M{"id": id, "text": "\n", "rows": 30, "columns": 100})
@@ -287,7 +323,10 @@ func TestModules(t *testing.T) {
 		st.Missing(t, "Lmod is not installed")
 	}
 	c.Write("tool/bin/greet", "#!/bin/sh\necho \"$GREETING $WHO\"\n")
-	c.Write("modules/tool/1.2.lua", fmt.Sprintf("prepend_path('PATH', %q)\nsetenv('GREETING', 'hello')\nsetenv('WHO', 'module')\n", c.Path("tool/bin")))
+	c.Write("modules/tool/1.2.lua", fmt.Sprintf(`prepend_path('PATH', %q)
+setenv('GREETING', 'hello')
+setenv('WHO', 'module')
+`, c.Path("tool/bin")))
 	// For root, Lmod passes over what others cannot read.
 	require.NoError(t, exec.Command("chmod", "-R", "a+rX", c.Path("modules")).Run())
 	c.Do("manager/add", M{"name": "m", "definition": "local", "setup": "module use " + c.Path("modules")})
@@ -301,7 +340,11 @@ func TestModules(t *testing.T) {
 
 func TestSetupRunsInTheManagersShell(t *testing.T) {
 	t.Parallel()
-	for shell, setup := range map[string]string{"bash": "source ./vars; declare -x A=$B", "zsh": "typeset -x A=${${:-x1}#x}", "tcsh": "setenv A 1"} {
+	for shell, setup := range map[string]string{
+		"bash": "source ./vars; declare -x A=$B",
+		"zsh":  "typeset -x A=${${:-x1}#x}",
+		"tcsh": "setenv A 1",
+	} {
 		t.Run(shell, func(t *testing.T) {
 			st.Need(t, shell)
 			h := st.NewHome(t)

@@ -28,7 +28,8 @@ func TestPagesSplitNoCharacter(t *testing.T) {
 	}
 	tail := st.Call[st.Page](c, "job/output", M{"id": id, "offset": -12})
 	require.Equal(t, st.Page{Text: "🚀\ufffd\ufffd(\x00\ufffd\ufffd", Offset: 46, Next: 56, Size: 56, Done: true}, tail)
-	require.Equal(t, st.Page{Offset: 99, Next: 99, Size: 56, Done: true}, st.Call[st.Page](c, "job/output", M{"id": id, "offset": 99}))
+	beyond := st.Call[st.Page](c, "job/output", M{"id": id, "offset": 99})
+	require.Equal(t, st.Page{Offset: 99, Next: 99, Size: 56, Done: true}, beyond)
 }
 
 func TestHugeOutputIsPaged(t *testing.T) {
@@ -40,12 +41,15 @@ func TestHugeOutputIsPaged(t *testing.T) {
 	// A file with a hole takes no room.
 	require.NoError(t, os.Truncate(ran.Job.Stdout, 1<<40))
 	page := st.Call[st.Page](c, "job/output", M{"id": ran.Job.ID, "offset": 1 << 39, "limit": 1 << 40})
-	require.Equal(t, []any{1 << 20, int64(1<<39 + 1<<20), false}, []any{len(page.Text), page.Next, page.Done})
+	require.Equal(t, 1<<20, len(page.Text))
+	require.Equal(t, int64(1<<39+1<<20), page.Next)
+	require.False(t, page.Done)
 }
 
 func TestFollowing(t *testing.T) {
 	c := st.Serve(t)
-	id := c.Submit(st.Shell(`printf 'one \344'; ` + strings.TrimPrefix(st.UntilGo, "echo ready; ") + `printf '\270\226 two'; seq 100000; echo quiet >&2`)).ID
+	id := c.Submit(st.Shell(`printf 'one \344'; until [ -e go ]; do sleep 0.05; done; ` +
+		`printf '\270\226 two'; seq 100000; echo quiet >&2`)).ID
 	c.Sees(id, "one ")
 	first := st.Call[st.Page](c, "job/output", M{"id": id, "follow": true})
 	require.Equal(t, st.Page{Text: "one ", Next: 4, Size: 5}, first)
@@ -56,7 +60,9 @@ func TestFollowing(t *testing.T) {
 	c.CloseInput()
 	text, next := first.Text, first.Next
 	for _, page := range st.Notifications[st.Page](c, "job/outputted") {
-		require.Equal(t, []any{id, "stdout", next}, []any{page.ID, page.Stream, page.Offset})
+		require.Equal(t, id, page.ID)
+		require.Equal(t, "stdout", page.Stream)
+		require.Equal(t, next, page.Offset)
 		text, next = text+page.Text, page.Next
 	}
 	whole, err := os.ReadFile(c.Serve().Wait(id).Stdout)
@@ -77,7 +83,9 @@ func TestEndOfInputEndsAFollow(t *testing.T) {
 
 func TestAFileThatStreamsOrTasksShareIsShownOnce(t *testing.T) {
 	h := st.ParallelHome(t)
-	args := []string{"--array", "1-3%1", "--stdout", "all", "--stderr", "all", "sh", "-c", "echo $SLIPWAY_TASK; echo e >&2"}
+	args := []string{
+		"--array", "1-3%1", "--stdout", "all", "--stderr", "all", "sh", "-c", "echo $SLIPWAY_TASK; echo e >&2",
+	}
 	out := h.Run(append([]string{"run"}, args...)...)
 	require.Equal(t, "1\ne\n2\ne\n3\ne\n", out.Stdout)
 	require.NotContains(t, out.Stderr, "\ne\n")
@@ -92,7 +100,8 @@ func TestAFollowStartsAgainOnAFileThatShrinks(t *testing.T) {
 	c.Do("job/output", M{"id": id, "follow": true})
 	c.Write("go", "")
 	page, _ := st.Notified(c, "job/outputted", func(page st.Page) bool { return page.Text != "" })
-	require.Equal(t, []any{int64(0), "new\n"}, []any{page.Offset, page.Text})
+	require.Equal(t, int64(0), page.Offset)
+	require.Equal(t, "new\n", page.Text)
 }
 
 func TestOpeningAStreamAgainEmptiesNoLog(t *testing.T) {
@@ -107,7 +116,9 @@ func TestOpeningAStreamAgainEmptiesNoLog(t *testing.T) {
 		"merged":              {M{"mergeOutput": true}, "a\nb\nc\nd\ne\ne\n", ""},
 	} {
 		ran := c.RunJob(st.Shell(code, test.launch))
-		require.Equal(t, []string{"completed 0", test.stdout, test.stderr}, []string{ran.Job.End(), ran.Stdout, ran.Stderr}, name)
+		require.Equal(t, "completed 0", ran.Job.End(), name)
+		require.Equal(t, test.stdout, ran.Stdout, name)
+		require.Equal(t, test.stderr, ran.Stderr, name)
 	}
 }
 
@@ -128,7 +139,8 @@ func TestAProcessThatKeepsTheOutputOpenDoesNotHoldUpTheJob(t *testing.T) {
 	c := st.Serve(t)
 	st.Need(t, "setsid")
 	ran := c.RunJob(st.Shell(`setsid sh -c 'until [ -e go ]; do sleep 0.05; done; echo late' & echo done`))
-	require.Equal(t, []string{"completed 0", "done\n"}, []string{ran.Job.End(), ran.Stdout})
+	require.Equal(t, "completed 0", ran.Job.End())
+	require.Equal(t, "done\n", ran.Stdout)
 	c.Write("go", "")
 	st.Until(t, "the late line", func() bool {
 		text, _ := os.ReadFile(ran.Job.Stdout)
@@ -151,8 +163,12 @@ func TestOutputThatWasMadeNonBlockingArrivesWhole(t *testing.T) {
 func TestLabelsKeepEveryByte(t *testing.T) {
 	c := st.Serve(t)
 	st.Need(t, "perl")
-	id := c.RunJob(st.Shell(`printf 'a\0b\377\r\n\0'`, M{"labelOutput": true, "env": M{"PERL_UNICODE": "SD", "PERL5OPT": "-Mabsent"}})).Job.ID
-	require.Equal(t, "[0] a\x00b\xff\r\n[0] \x00\n", string(st.Call[st.Page](c, "job/output", M{"id": id, "raw": true}).Data))
+	id := c.RunJob(st.Shell(`printf 'a\0b\377\r\n\0'`, M{
+		"labelOutput": true,
+		"env":         M{"PERL_UNICODE": "SD", "PERL5OPT": "-Mabsent"},
+	})).Job.ID
+	raw := st.Call[st.Page](c, "job/output", M{"id": id, "raw": true}).Data
+	require.Equal(t, "[0] a\x00b\xff\r\n[0] \x00\n", string(raw))
 }
 
 func TestTheScriptsComplaintsHoldNoControlCharacters(t *testing.T) {

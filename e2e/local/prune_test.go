@@ -16,7 +16,11 @@ func TestPruneGoesByAgeAndManager(t *testing.T) {
 	c := st.Serve(t)
 	c.Do("manager/add", M{"name": "other", "definition": "local", "directory": c.Path("other")})
 	old, young := prunetest.EndedJob(c, "old", st.Shell("exit 3")), prunetest.EndedJob(c, "young", st.Shell("true"))
-	others := prunetest.EndedJob(c, "others", st.Shell("true", M{"manager": "other", "array": "1-2", "build": M{"command": "true"}}))
+	others := prunetest.EndedJob(c, "others", st.Shell("true", M{
+		"manager": "other",
+		"array":   "1-2",
+		"build":   M{"command": "true"},
+	}))
 	for _, job := range []st.Job{old, others} {
 		st.EditRecord(c.Home, job.ID, `"ended":"`+job.Ended.Format("2006"), `"ended":"2001`)
 	}
@@ -34,7 +38,8 @@ func TestPruneGoesByAgeAndManager(t *testing.T) {
 	assert.DirExists(t, others.Directory)
 
 	c.Do("manager/remove", M{"name": "other"})
-	assert.Equal(t, prunetest.Outcome{Removed: []string{"others"}, Kept: map[string]string{}, Younger: 1}, prunetest.Prune(c, nil))
+	want := prunetest.Outcome{Removed: []string{"others"}, Kept: map[string]string{}, Younger: 1}
+	assert.Equal(t, want, prunetest.Prune(c, nil))
 	assert.NoDirExists(t, others.Directory)
 	assert.DirExists(t, young.Directory)
 	assert.Equal(t, []string{"young"}, prunetest.Prune(c, M{"olderThan": "0s"}).Removed)
@@ -55,7 +60,10 @@ func TestPruneSparesWhatIsInUse(t *testing.T) {
 
 func TestPruneKeepsAllThatItCannotList(t *testing.T) {
 	t.Parallel()
-	for name, find := range map[string]string{"find lacks an option": "exit 1", "find is killed": `[ "$2" = . ] || kill -9 $$`} {
+	for name, find := range map[string]string{
+		"find lacks an option": "exit 1",
+		"find is killed":       `[ "$2" = . ] || kill -9 $$`,
+	} {
 		t.Run(name, func(t *testing.T) {
 			h := st.NewHome(t)
 			h.Write("bin/find", "#!/bin/sh\n"+find)

@@ -31,8 +31,13 @@ func TestExportedFunctionsReachTheProgram(t *testing.T) {
 
 func TestTheJobsVariablesDoNotSteerItsScript(t *testing.T) {
 	c := st.Serve(t)
-	ran := c.RunJob(M{"program": "/usr/bin/printenv", "args": []string{"IFS"}, "env": M{"IFS": ":", "PATH": "/absent", "CDPATH": "/"}})
-	require.Equal(t, []string{"completed 0", ":\n"}, []string{ran.Job.End(), ran.Stdout})
+	ran := c.RunJob(M{
+		"program": "/usr/bin/printenv",
+		"args":    []string{"IFS"},
+		"env":     M{"IFS": ":", "PATH": "/absent", "CDPATH": "/"},
+	})
+	require.Equal(t, "completed 0", ran.Job.End())
+	require.Equal(t, ":\n", ran.Stdout)
 	c.Fail("invalid", "job/run", M{"launch": st.Shell("true", M{"env": M{"PWD": "/"}})})
 }
 
@@ -105,7 +110,8 @@ func TestAJobSurvivesAnEditOfItsManagersDirectory(t *testing.T) {
 	c.Write(filepath.Join(c.Config, "managers/m.toml"), "definition = 'local'\ndirectory = '"+c.Path("moved")+"'\n")
 	c = c.Serve()
 	job := c.Do("job/get", M{"id": id, "refresh": true})
-	require.Equal(t, []any{"running", false}, []any{job.State, job.Stale})
+	require.Equal(t, "running", job.State)
+	require.False(t, job.Stale)
 	c.Do("job/cancel", M{"id": id})
 	require.Equal(t, "cancelled TERM", c.Wait(id).End())
 }

@@ -15,7 +15,8 @@ func TestAToolsCommandGetsItsStdinAndLacksWhatItUnsets(t *testing.T) {
 	c.Write("input", "typed\n")
 	command := func(name string) string {
 		return "[commands." + name + "]\n" +
-			`argv = ["sh", "-c", 'echo "$(cat) ${ONE-none} ${MANY_A-none} ${MANY_OWN-none} ${ONE_MORE-none}" >` + c.Path(name) + "']\n" +
+			`argv = ["sh", "-c", 'echo "$(cat) ${ONE-none} ${MANY_A-none} ${MANY_OWN-none} ${ONE_MORE-none}" >` +
+			c.Path(name) + "']\n" +
 			`unset = ["ONE", "MANY_*"]` + "\n" + `env.MANY_OWN = "own"` + "\n" + `stdin = "` + c.Path("input") + "\"\n"
 	}
 	c.Define("meter", "kind = 'profiler'\n"+command("check"))

@@ -65,17 +65,20 @@ func TestEveryRankGetsTheSameSurroundings(t *testing.T) {
 		ran := s.RunJob(way.with(M{
 			"program": "bash", "args": []string{"-c", code}, "cwd": "my dir/run(1)", "stdout": "out",
 			"resources": M{"ranks": 4, "nodes": 2, "threads": 2},
-			"setup": fmt.Sprintln(cmp.Or[any](way.launch["setup"], ":")) + `export PATH="$PWD:$PATH" LD_LIBRARY_PATH='/a b:/c' MV2_ODD='x;y' SECRET=$((111111 * 7))` + "\n" +
+			"setup": fmt.Sprintln(cmp.Or[any](way.launch["setup"], ":")) +
+				`export PATH="$PWD:$PATH" LD_LIBRARY_PATH='/a b:/c' MV2_ODD='x;y' SECRET=$((111111 * 7))` + "\n" +
 				`ulimit -S -s 5000; umask 027; echo once >>setups`,
 		}))
 		require.Equal(t, "completed 0", ran.Job.End(), ran.Stderr)
 		var want []string
 		for rank, node := range []string{"n1", "n1", "n2", "n2"} {
-			want = append(want, fmt.Sprintf("%d %s <found|%s|/a b:/c|x;y|777777|%s|2|5000|0027|1>\n", rank, node, s.Path("my dir/run(1)"), ran.Job.NativeID))
+			want = append(want, fmt.Sprintf("%d %s <found|%s|/a b:/c|x;y|777777|%s|2|5000|0027|1>\n",
+				rank, node, s.Path("my dir/run(1)"), ran.Job.NativeID))
 		}
 		assert.Equal(t, want, st.SortedLines(ran.Stdout))
 		assert.Equal(t, "once\n", s.Read("my dir/run(1)/setups"))
-		assert.Empty(t, s.Cluster.Run("sh", "-c", `grep -rl "SECRET.*777777" "$0" || :`, ran.Job.Directory), "a secret is stored")
+		holders := s.Cluster.Run("sh", "-c", `grep -rl "SECRET.*777777" "$0" || :`, ran.Job.Directory)
+		assert.Empty(t, holders, "a secret is stored")
 	})
 }
 
@@ -104,7 +107,8 @@ func TestASignalReachesEachRankOnceAndACancelLeavesNone(t *testing.T) {
 		s.Do("job/cancel", M{"id": id})
 		require.Equal(t, "cancelled", s.Wait(id).State)
 		output = s.Sees(id, "")
-		assert.Equal(t, []int{4, 4}, []int{strings.Count(output, "USR1"), strings.Count(output, "USR2")}, output)
+		assert.Equal(t, 4, strings.Count(output, "USR1"), output)
+		assert.Equal(t, 4, strings.Count(output, "USR2"), output)
 		if way.launch["launcher"] == "mvapich2" {
 			assert.Equal(t, 4, strings.Count(output, "TERM"), output)
 		}
@@ -114,7 +118,10 @@ func TestASignalReachesEachRankOnceAndACancelLeavesNone(t *testing.T) {
 
 func TestRanksThatObeyTERMHaveNotCompleted(t *testing.T) {
 	underEachLauncher(t, func(t *testing.T, s *slurmtest.Site, way launcherWay) {
-		id := s.Submit(way.with(M{"program": "sh", "args": []string{"-c", `trap 'exit 0' TERM; echo "$SLIPWAY_RANK waits"; while :; do sleep 0.1; done`}})).ID
+		id := s.Submit(way.with(M{
+			"program": "sh",
+			"args":    []string{"-c", `trap 'exit 0' TERM; echo "$SLIPWAY_RANK waits"; while :; do sleep 0.1; done`},
+		})).ID
 		for rank := range 4 {
 			s.Sees(id, fmt.Sprint(rank, " waits"))
 		}
@@ -125,10 +132,16 @@ func TestRanksThatObeyTERMHaveNotCompleted(t *testing.T) {
 
 func TestAFailedJobNamesTheRankThatFailedFirst(t *testing.T) {
 	underEachLauncher(t, func(t *testing.T, s *slurmtest.Site, way launcherWay) {
-		for how, want := range map[string]string{"42": "failed 42", "abort": "failed 7", "segv": "failed SEGV", "139": "failed 139"} {
+		for how, want := range map[string]string{
+			"42":    "failed 42",
+			"abort": "failed 7",
+			"segv":  "failed SEGV",
+			"139":   "failed 139",
+		} {
 			ran := s.RunJob(way.with(M{"program": mpitest.Program(t, "ends", way.mpi), "args": []string{how}}))
 			assert.Equal(t, want, ran.Job.End(), ran.Stderr)
-			assert.Equal(t, new(2), st.Call[struct{ Rank *int }](s.Client, "job/get", M{"id": ran.Job.ID}).Rank, "%s: %s", how, ran.Stderr)
+			rank := st.Call[struct{ Rank *int }](s.Client, "job/get", M{"id": ran.Job.ID}).Rank
+			assert.Equal(t, new(2), rank, "%s: %s", how, ran.Stderr)
 		}
 		s.UntilNodesAreEmpty()
 	})
@@ -159,7 +172,9 @@ func TestRanksEndWhenMpirunRshIsKilled(t *testing.T) {
 	}
 	s.Cluster.FailNode("n1")
 	st.Until(t, "n2 to be empty", func() bool {
-		return !slices.ContainsFunc(s.Cluster.Processes("n2"), func(line string) bool { return !strings.HasPrefix(line, "slurmstepd") })
+		return !slices.ContainsFunc(s.Cluster.Processes("n2"), func(line string) bool {
+			return !strings.HasPrefix(line, "slurmstepd")
+		})
 	})
 	assert.Equal(t, "\n\n", s.Read("told.2")+s.Read("told.3"))
 }

@@ -23,14 +23,16 @@ func TestSlurmAndLocalPassTheSameChecks(t *testing.T) {
 			_, manager := mpitest.Pi(t, mpi)
 			s := slurmtest.NewSite(t, manager)
 			// TestSlurmWalltime has the check that takes a minute.
-			assert.Empty(t, st.ChecksNotOK(s.Client, st.StartChecks(s.Client, M{"name": "slurm", "skip": []string{"walltime"}})))
+			checks := st.StartChecks(s.Client, M{"name": "slurm", "skip": []string{"walltime"}})
+			assert.Empty(t, st.ChecksNotOK(s.Client, checks))
 		})
 		t.Run(mpi+" on local", func(t *testing.T) {
 			c := st.Serve(t)
 			_, manager := mpitest.Pi(t, mpi)
 			manager["name"], manager["definition"] = "here", "local"
 			c.Do("manager/add", manager)
-			assert.Equal(t, map[string]string{"rejected": "unsupported"}, st.ChecksNotOK(c, st.StartChecks(c, M{"name": "here"})))
+			checks := st.StartChecks(c, M{"name": "here"})
+			assert.Equal(t, map[string]string{"rejected": "unsupported"}, st.ChecksNotOK(c, checks))
 		})
 	}
 }
@@ -55,13 +57,15 @@ func TestSlurmRunsPiOnTwoNodes(t *testing.T) {
 		t.Run(test.mpi+" "+test.way, func(t *testing.T) {
 			pi, manager := mpitest.Pi(t, test.mpi)
 			s := slurmtest.LogIn(t, cluster, manager)
-			ran := s.RunJob(slurmtest.Shell(`echo "on $(uname -n)"; exec `+pi, test.launch, M{"resources": M{"ranks": 4, "nodes": 2}}))
+			resources := M{"resources": M{"ranks": 4, "nodes": 2}}
+			ran := s.RunJob(slurmtest.Shell(`echo "on $(uname -n)"; exec `+pi, test.launch, resources))
 			require.Equal(t, "completed 0", ran.Job.End(), ran.Stdout+ran.Stderr)
 			for rank := range 4 {
 				assert.Contains(t, ran.Stdout, fmt.Sprintf("rank %d of 4", rank))
 			}
 			assert.Contains(t, ran.Stdout, "pi is about 3.14159265")
-			assert.Equal(t, []int{2, 2}, []int{strings.Count(ran.Stdout, "on n1"), strings.Count(ran.Stdout, "on n2")}, ran.Stdout)
+			assert.Equal(t, 2, strings.Count(ran.Stdout, "on n1"), ran.Stdout)
+			assert.Equal(t, 2, strings.Count(ran.Stdout, "on n2"), ran.Stdout)
 		})
 	}
 }
@@ -70,7 +74,10 @@ func TestSlurmListsAndSignalsRanksOnBothNodes(t *testing.T) {
 	st.Need(t, "mpiexec")
 	s := slurmtest.Serve(t)
 	code := `trap 'echo "caught by $SLIPWAY_RANK"' USR1; echo "$SLIPWAY_RANK $(uname -n) $$"; ` + st.UntilGo
-	id := s.Running(slurmtest.Shell(code, M{"resources": M{"ranks": 2, "nodes": 2}, "attributes": M{"allowRoot": true}})).ID
+	id := s.Running(slurmtest.Shell(code, M{
+		"resources":  M{"ranks": 2, "nodes": 2},
+		"attributes": M{"allowRoot": true},
+	})).ID
 	s.Sees(id, "0 n1 ")
 	output := s.Sees(id, "1 n2 ")
 	processes := st.Call[struct{ Processes []M }](s.Client, "job/processes", M{"id": id}).Processes

@@ -33,17 +33,21 @@ func TestTheOrdinaryBuildIsNeitherReusedNorTouched(t *testing.T) {
 	needProfiler(t, "gprof")
 	st.Need(t, "cmake")
 	for name, system := range map[string]struct{ ordinary, command, program, greeting string }{
-		"make":            {"make", "make -j2", "./heat", "warm"},
-		"cmake":           {"cmake -B build; make -C build", "mkdir -p build; cd build; cmake ..; make", "build/heat", "warm"},
+		"make": {"make", "make -j2", "./heat", "warm"},
+		"cmake": {
+			"cmake -B build; make -C build", "mkdir -p build; cd build; cmake ..; make", "build/heat", "warm",
+		},
 		"cmake by hand":   {"cmake -B build -DGREETING=hot; make -C build", "cmake --build build", "build/heat", "hot"},
 		"cmake in source": {"rm Makefile; cmake . -DGREETING=hot; make", "", "heat", "hot"},
 		"cmake, unbidden": {"rm Makefile", "", "build/heat", "warm"},
-		"no build system": {"rm Makefile CMakeLists.txt", `mpicc -Iinclude -DGREETING='"cold"' src/*.c src/*.cpp src/*.f90 -lstdc++`, "./a.out", "cold"},
+		"no build system": {
+			"rm Makefile CMakeLists.txt",
+			`mpicc -Iinclude -DGREETING='"cold"' src/*.c src/*.cpp src/*.f90 -lstdc++`,
+			"./a.out",
+			"cold",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if testing.Short() && name != "make" {
-				t.Skip("CMake takes seconds")
-			}
 			c := st.NewHome(t).Serve()
 			launch := heat(c.Home, "project", M{"tool": "gprof"}, M{"program": system.program, "args": []string{"10"}})
 			if system.command != "" {
@@ -55,7 +59,9 @@ func TestTheOrdinaryBuildIsNeitherReusedNorTouched(t *testing.T) {
 			assert.Equal(t, system.greeting+" 1\n", ran.Stdout)
 			assert.Regexp(t, `\n\+ /\S+ .*relax\.cpp.* -g -pg\n`, "\n"+ran.Build)
 			all := reportOf(c, ran.Job.ID)
-			assert.Equal(t, []float64{10, 10, 10}, []float64{all.region("step").Calls, all.region("relax").Calls, all.region("energy").Calls})
+			assert.Equal(t, []float64{10, 10, 10}, []float64{
+				all.region("step").Calls, all.region("relax").Calls, all.region("energy").Calls,
+			})
 			assert.Equal(t, c.Path("project/src/main.c"), all.region("step").File)
 			assert.Equal(t, before, shellIn(t, c.Path("project"), ordinaryFiles))
 		})
@@ -71,11 +77,16 @@ func TestALaterLaunchFindsWhatWasBuilt(t *testing.T) {
 	launch := M{"program": "./hello", "profile": M{"tool": "gprof"}}
 	assert.Contains(t, c.Fail("invalid", "job/run", M{"launch": launch}).Message, "neither hello nor a Makefile")
 
-	built := st.Completes(c, M{"profile": M{"tool": "gprof"}, "build": M{"only": true, "command": "make hello", "flags": `-DGREETING="one"`}})
-	assert.Equal(t, []string{"", ""}, []string{built.Job.NativeID, built.Stdout})
+	built := st.Completes(c, M{
+		"profile": M{"tool": "gprof"},
+		"build":   M{"only": true, "command": "make hello", "flags": `-DGREETING="one"`},
+	})
+	assert.Empty(t, built.Job.NativeID)
+	assert.Empty(t, built.Stdout)
 	c.Write("results.csv", "no reason to build")
 	ran := st.Completes(c, launch)
-	assert.Equal(t, []string{"one\n", ""}, []string{ran.Stdout, ran.Build})
+	assert.Equal(t, "one\n", ran.Stdout)
+	assert.Empty(t, ran.Build)
 
 	// An edit counts even if it brings an old time along, as after a sync.
 	c.Write("hello.c", strings.Replace(st.GreeterSource, "GREETING", `GREETING " edited"`, 1))
@@ -83,7 +94,8 @@ func TestALaterLaunchFindsWhatWasBuilt(t *testing.T) {
 	require.NoError(t, os.Remove(c.Path("gone.h")))
 	assert.Equal(t, "one edited\n", st.Completes(c, launch).Stdout)
 	assert.NoFileExists(t, c.Path("Debug__gprof/gone.h"))
-	assert.Equal(t, "two edited\n", st.Completes(c, st.With(launch, M{"build": M{"command": "make hello", "flags": `-DGREETING="two"`}})).Stdout)
+	otherFlags := st.With(launch, M{"build": M{"command": "make hello", "flags": `-DGREETING="two"`}})
+	assert.Equal(t, "two edited\n", st.Completes(c, otherFlags).Stdout)
 
 	c.Write("hello.c", "\nint main(void) { return x; }\n")
 	for range 2 {
@@ -93,7 +105,8 @@ func TestALaterLaunchFindsWhatWasBuilt(t *testing.T) {
 		for failed.Messages[i].Severity != "error" {
 			i++
 		}
-		assert.Equal(t, []any{c.Path("hello.c"), 2}, []any{failed.Messages[i].File, failed.Messages[i].Line})
+		assert.Equal(t, c.Path("hello.c"), failed.Messages[i].File)
+		assert.Equal(t, 2, failed.Messages[i].Line)
 	}
 }
 
@@ -107,17 +120,20 @@ func TestTheMirrorHasWhatABuildNeeds(t *testing.T) {
 	c.Write("project/config.h", "ordinary")
 	c.Write("project/main.c", "#include \"deep/up/far.h\"\nint main(void) { return far() - 7; }\n")
 	c.Write("project/Makefile", "main: main.c\n\techo generated >config.h\n\t$(CC) -o $@ $< vendor.a\n\ttest -s mesh.dat\n")
-	shellIn(t, c.Path("project"), "cc -c ../outside/far.c; ar rc vendor.a far.o; ln -s ../../outside deep/up; ln -s deep near; truncate -s 1G mesh.dat; git init -q")
+	shellIn(t, c.Path("project"), "cc -c ../outside/far.c; ar rc vendor.a far.o; ln -s ../../outside deep/up; "+
+		"ln -s deep near; truncate -s 1G mesh.dat; git init -q")
 	st.Completes(c, M{"cwd": "project", "program": "./main", "profile": M{"tool": "gprof"}})
 	assert.Equal(t, "ordinary", c.Read("project/config.h"))
 	assert.FileExists(t, c.Path("project/Debug__gprof/near/odd \"name\"\n.h"))
 	assert.NoFileExists(t, c.Path("project/Debug__gprof/far.o"))
-	assert.Equal(t, "deep\n"+c.Path("project/mesh.dat")+"\n", shellIn(t, c.Path("project/Debug__gprof"), "readlink near mesh.dat"))
+	links := shellIn(t, c.Path("project/Debug__gprof"), "readlink near mesh.dat")
+	assert.Equal(t, "deep\n"+c.Path("project/mesh.dat")+"\n", links)
 	assert.NotContains(t, shellIn(t, c.Path("project"), "git status --short"), "Debug__")
 
 	c.Write("project/Mine__gprof/notes", "mine")
 	ran := c.RunJob(M{"cwd": "project", "program": "./main", "profile": M{"tool": "gprof", "configuration": "Mine"}})
-	assert.Equal(t, []string{"build", "mine"}, []string{ran.Job.Reason, c.Read("project/Mine__gprof/notes")})
+	assert.Equal(t, "build", ran.Job.Reason)
+	assert.Equal(t, "mine", c.Read("project/Mine__gprof/notes"))
 	assert.Contains(t, ran.Build, "was not made by Slipway")
 }
 
@@ -131,8 +147,11 @@ func TestABuildThatMissesTheToolSaysSo(t *testing.T) {
 	}
 	compiler, _ := exec.LookPath("gcc")
 	assert.Contains(t, fmt.Sprint(st.Completes(c, launch(compiler+" -o empty empty.c")).Job.Warnings), "have it use $CC")
-	assert.Contains(t, st.Completes(c, st.With(launch("$CC -o empty empty.c"), M{"env": M{"CC": compiler + " -std=c99"}})).Build, "+ "+compiler+" -pg -std=c99 -o empty empty.c")
-	assert.Contains(t, c.Fail("invalid", "job/run", M{"launch": st.With(launch("cc empty.c"), M{"program": "./other"})}).Message, "has not made other in "+c.Path("Debug__gprof"))
+	withCC := st.With(launch("$CC -o empty empty.c"), M{"env": M{"CC": compiler + " -std=c99"}})
+	assert.Contains(t, st.Completes(c, withCC).Build, "+ "+compiler+" -pg -std=c99 -o empty empty.c")
+	other := st.With(launch("cc empty.c"), M{"program": "./other"})
+	refusal := c.Fail("invalid", "job/run", M{"launch": other}).Message
+	assert.Contains(t, refusal, "has not made other in "+c.Path("Debug__gprof"))
 
 	c.Write("Makefile", "CFLAGS = -fomit-frame-pointer\n")
 	ran := c.RunJob(launch("make -B empty"))
@@ -194,7 +213,11 @@ func TestTheToolsSharedLibrariesAreLoaded(t *testing.T) {
 	t.Parallel()
 	needProfiler(t, "gprof")
 	c := st.NewHome(t).Serve()
-	launch := twoParts(c, "main: main.o lib/libpart.so\n\t$(CC) -o $@ $< -Llib -lpart\nlib/libpart.so: lib/part.c\n\t$(CC) $(CPPFLAGS) -fPIC -shared -o $@ $<\n")
+	launch := twoParts(c, `main: main.o lib/libpart.so
+	$(CC) -o $@ $< -Llib -lpart
+lib/libpart.so: lib/part.c
+	$(CC) $(CPPFLAGS) -fPIC -shared -o $@ $<
+`)
 	shellIn(t, c.Dir, "make CPPFLAGS=-DM=100")
 	for range 2 {
 		ran := st.Completes(c, st.With(launch, M{"env": M{"LD_LIBRARY_PATH": "lib"}}))
@@ -208,7 +231,9 @@ func TestWhatIsNotBuiltForTheToolIsNamed(t *testing.T) {
 	needProfiler(t, "gprof")
 	compiler, _ := exec.LookPath("cc")
 	for want, example := range map[string]struct{ makefile, program string }{
-		"gprof: lib/libpart.a;":   {"main: main.o lib/libpart.a\nlib/libpart.a:\n\t$(MAKE) lib/part.o && ar rc $@ lib/part.o\n", "./main"},
+		"gprof: lib/libpart.a;": {
+			"main: main.o lib/libpart.a\nlib/libpart.a:\n\t$(MAKE) lib/part.o && ar rc $@ lib/part.o\n", "./main",
+		},
 		"gprof: lib/part.o;":      {"main: main.o lib/part.o\nlib/part.o: CC = " + compiler + "\n", "./main"},
 		"-pthread is for threads": {"LDFLAGS = -pthread\nmain: main.o lib/part.o\n", "./main"},
 		"./run is a script":       {"main: main.o lib/part.o\n", "./run"},
@@ -234,8 +259,11 @@ func TestNoPathLeadsBackToTheOrdinaryBuild(t *testing.T) {
 	launch := twoParts(c, "main: main.o lib/part.o\n")
 	shellIn(t, c.Dir, `make; ln -s "$PWD/lib" alias; truncate -s 5M big.mod big.inc table.bin`)
 	before := shellIn(t, c.Dir, ordinaryFiles)
-	assert.Contains(t, c.RunJob(st.With(launch, M{"build": M{"command": "make -B -C .."}})).Build, "must not write over the ordinary one")
-	st.Completes(c, st.With(launch, M{"build": M{"command": "make; echo >big.inc; echo >table.bin; make -B alias/part.o"}}))
+	outside := st.With(launch, M{"build": M{"command": "make -B -C .."}})
+	assert.Contains(t, c.RunJob(outside).Build, "must not write over the ordinary one")
+	st.Completes(c, st.With(launch, M{
+		"build": M{"command": "make; echo >big.inc; echo >table.bin; make -B alias/part.o"},
+	}))
 	assert.Len(t, c.Read("table.bin"), 5<<20)
 	assert.Equal(t, before, shellIn(t, c.Dir, ordinaryFiles))
 }
@@ -274,24 +302,55 @@ func TestAClientCanRunWhatIsResolved(t *testing.T) {
 		output, err := cmd.CombinedOutput()
 		require.NoError(t, err, "%v: %s", s.Argv, output)
 	}
-	all := st.Call[report](c, "profile/report", M{"path": steps.Data, "sourceMap": M{c.Path("my project/Debug__gprof"): "my project"}})
-	assert.Equal(t, []any{[]int{0, 1}, 10.0, c.Path("my project/src/relax.cpp")}, []any{all.ranks(), all.region("relax").Calls, all.region("relax").File})
+	all := st.Call[report](c, "profile/report", M{
+		"path":      steps.Data,
+		"sourceMap": M{c.Path("my project/Debug__gprof"): "my project"},
+	})
+	assert.Equal(t, []int{0, 1}, all.ranks())
+	assert.Equal(t, 10.0, all.region("relax").Calls)
+	assert.Equal(t, c.Path("my project/src/relax.cpp"), all.region("relax").File)
 
 	plain := resolve(c, M{"program": "./a.out", "args": []string{"$x"}, "launcher": "mpirun", "resources": M{"ranks": 3}})
-	assert.Equal(t, []any{[]step{}, c.Dir, []string{"mpirun", "-np", "3", "./a.out", "$x"}}, []any{plain.Build, plain.Processes[0].Cwd, plain.Processes[0].Argv})
+	assert.Equal(t, []step{}, plain.Build)
+	assert.Equal(t, c.Dir, plain.Processes[0].Cwd)
+	assert.Equal(t, []string{"mpirun", "-np", "3", "./a.out", "$x"}, plain.Processes[0].Argv)
 }
 
 func TestCXpaIsRendered(t *testing.T) {
 	t.Parallel()
 	c := st.NewHome(t).Serve()
-	launch := M{"program": "./a.out", "build": M{"command": "mkdir -p obj && cmake -DCMAKE_C_COMPILER=cc -G Ninja . && make CC=cc -p && f90 +O3 a.f"}, "profile": M{"tool": "cxpa", "display": "desk:0"}}
+	launch := M{
+		"program": "./a.out",
+		"build":   M{"command": "mkdir -p obj && cmake -DCMAKE_C_COMPILER=cc -G Ninja . && make CC=cc -p && f90 +O3 a.f"},
+		"profile": M{"tool": "cxpa", "display": "desk:0"},
+	}
 	under := resolve(c, launch)
-	assert.Equal(t, [][]string{{"FC", "-c", "...", "+pa"}, {"FC", "+pa", "..."}}, [][]string{under.Compilers["fortran"].Compile, under.Compilers["fortran"].Link})
-	assert.Equal(t, []any{[]string{"cxpa", "./Debug__cxpa/a.out"}, "desk:0"}, []any{under.Processes[0].Argv, under.Processes[0].Env["DISPLAY"]})
+	assert.Equal(t, [][]string{{"FC", "-c", "...", "+pa"}, {"FC", "+pa", "..."}}, [][]string{
+		under.Compilers["fortran"].Compile, under.Compilers["fortran"].Link,
+	})
+	assert.Equal(t, []string{"cxpa", "./Debug__cxpa/a.out"}, under.Processes[0].Argv)
+	assert.Equal(t, "desk:0", under.Processes[0].Env["DISPLAY"])
 
-	outside := resolve(c, st.With(launch, M{"profile": M{"tool": "cxpa", "method": "cxoi", "objects": []string{"a.o", "lib/b.a"}, "run": "outside"}}))
-	assert.Equal(t, [][]string{{"cxoi", "../a.o", "-o", "a.o"}, {"cxoi", "../lib/b.a", "-o", "lib/b.a"}, {"CC", "-c", "..."}, {"CC", "+pa", "..."}, {"./Debug__cxpa/a.out"}},
-		[][]string{outside.Build[1].Argv, outside.Build[2].Argv, outside.Compilers["c"].Compile, outside.Compilers["c"].Link, outside.Processes[0].Argv})
+	outside := resolve(c, st.With(launch, M{"profile": M{
+		"tool":    "cxpa",
+		"method":  "cxoi",
+		"objects": []string{"a.o", "lib/b.a"},
+		"run":     "outside",
+	}}))
+	assert.Equal(t, [][]string{
+		{"cxoi", "../a.o", "-o", "a.o"},
+		{"cxoi", "../lib/b.a", "-o", "lib/b.a"},
+		{"CC", "-c", "..."},
+		{"CC", "+pa", "..."},
+		{"./Debug__cxpa/a.out"},
+	},
+		[][]string{
+			outside.Build[1].Argv,
+			outside.Build[2].Argv,
+			outside.Compilers["c"].Compile,
+			outside.Compilers["c"].Link,
+			outside.Processes[0].Argv,
+		})
 
 	for _, flag := range []string{"-p", "-G", "+O4", "+Oall"} {
 		for key, change := range map[string]M{
@@ -299,7 +358,8 @@ func TestCXpaIsRendered(t *testing.T) {
 			"build.command": {"build": M{"command": "touch built; make CFLAGS='-g " + flag + "'"}},
 		} {
 			problem := c.Fail("invalid", "job/submit", M{"launch": st.With(launch, change)}).Data.Problems[0]
-			assert.Equal(t, "launch."+key+": "+flag+" cannot be combined with the +pa that CXpa needs", problem.Key+": "+problem.Message)
+			want := "launch." + key + ": " + flag + " cannot be combined with the +pa that CXpa needs"
+			assert.Equal(t, want, problem.Key+": "+problem.Message)
 		}
 	}
 	assert.NoDirExists(t, c.Path("Debug__cxpa"))
@@ -309,11 +369,17 @@ func TestMistakesInAProfileTable(t *testing.T) {
 	t.Parallel()
 	c := st.NewHome(t).Serve()
 	for want, launch := range map[string]M{
-		`launch.profile.tool: .*nearest is "gprof"`:       {"program": "x", "profile": M{"tool": "gporf"}},
-		`launch.profile.tool: slurm is a scheduler`:       {"program": "x", "profile": M{"tool": "slurm"}},
-		`launch.profile.callpath: .*"callPaths"`:          {"program": "x", "profile": M{"Tool": "TAU", "callpath": true}},
-		`launch.profile.routines: item 1 must be`:         {"program": "x", "profile": M{"tool": "tau", "routines": []string{"a'; touch b"}}},
-		`launch.profile.objects: must name`:               {"program": "x", "profile": M{"tool": "cxpa", "method": "cxoi"}},
+		`launch.profile.tool: .*nearest is "gprof"`: {"program": "x", "profile": M{"tool": "gporf"}},
+		`launch.profile.tool: slurm is a scheduler`: {"program": "x", "profile": M{"tool": "slurm"}},
+		`launch.profile.callpath: .*"callPaths"`:    {"program": "x", "profile": M{"Tool": "TAU", "callpath": true}},
+		`launch.profile.routines: item 1 must be`: {
+			"program": "x",
+			"profile": M{"tool": "tau", "routines": []string{"a'; touch b"}},
+		},
+		`launch.profile.objects: must name`: {
+			"program": "x",
+			"profile": M{"tool": "cxpa", "method": "cxoi"},
+		},
 		`launch.profile: a script starts its own program`: {"scriptText": "true", "profile": M{"tool": "perf"}},
 	} {
 		assert.Regexp(t, want, c.Fail("invalid", "job/submit", M{"launch": launch}).Message)
@@ -337,7 +403,8 @@ func TestAProfilersBuildIsKeptUntilItsJobEnds(t *testing.T) {
 
 	c.Write("project/main.c", fmt.Sprintf(source, "second"))
 	assert.Contains(t, c.Fail("conflict", "job/submit", M{"launch": profiled}).Message, "being profiled in job "+running)
-	assert.Equal(t, "completed 0", c.RunJob(st.With(ordinary, M{"build": M{"command": "cc -o main main.c", "only": true}})).Job.End())
+	buildOnly := st.With(ordinary, M{"build": M{"command": "cc -o main main.c", "only": true}})
+	assert.Equal(t, "completed 0", c.RunJob(buildOnly).Job.End())
 	isolated := c.Submit(st.With(profiled, M{"sync": M{"isolate": true, "copy": false}})).ID
 	for id, function := range map[string]string{running: "first", isolated: "second"} {
 		c.Write(st.CwdOf(c, id)+"/go", "")

@@ -55,9 +55,14 @@ func reportOf(c *st.Client, id string) report {
 // needProfiler also passes over a kernel that lets nobody use perf, which no package can mend.
 func needProfiler(t *testing.T, tool string) {
 	t.Helper()
-	st.Need(t, "make", "mpicc", "mpiexec", "g++", "gfortran", map[string]string{"callgrind": "valgrind", "gprof": "gprof", "perf": "perf"}[tool])
+	st.Need(t, "make", "mpicc", "mpiexec", "g++", "gfortran", map[string]string{
+		"callgrind": "valgrind",
+		"gprof":     "gprof",
+		"perf":      "perf",
+	}[tool])
 	if tool == "perf" {
-		if output, err := exec.Command("perf", "record", "-e", "cpu-clock", "-N", "-o", filepath.Join(t.TempDir(), "data"), "true").CombinedOutput(); err != nil {
+		probe := exec.Command("perf", "record", "-e", "cpu-clock", "-N", "-o", filepath.Join(t.TempDir(), "data"), "true")
+		if output, err := probe.CombinedOutput(); err != nil {
 			t.Skipf("perf cannot record here: %s", output)
 		}
 	}
@@ -82,7 +87,11 @@ func TestEachProfilerTakesThreeLanguagesOnTwoRanks(t *testing.T) {
 			needProfiler(t, tool)
 			c := st.NewHome(t).Serve()
 			const folder = "it's 100% $hot"
-			ran := st.Completes(c, heat(c.Home, folder, M{"tool": tool}, M{"build": M{}, "args": []string{sweeps}, "labelOutput": true}))
+			ran := st.Completes(c, heat(c.Home, folder, M{"tool": tool}, M{
+				"build":       M{},
+				"args":        []string{sweeps},
+				"labelOutput": true,
+			}))
 			assert.Equal(t, "[0] warm 1\n", ran.Stdout)
 			assert.Empty(t, ran.Job.Warnings)
 			assert.NoFileExists(t, c.Path(folder+"/heat"))
@@ -97,12 +106,15 @@ func TestEachProfilerTakesThreeLanguagesOnTwoRanks(t *testing.T) {
 			if tool == "perf" {
 				return
 			}
-			assert.Equal(t, []any{10.0, c.Path(folder + "/src/energy.f90")}, []any{relax.Calls, all.region("energy").File})
-			assert.InDelta(t, 5, st.Call[report](c, "profile/report", M{"id": ran.Job.ID, "rank": 1}).region("relax").Calls, 0)
+			assert.Equal(t, 10.0, relax.Calls)
+			assert.Equal(t, c.Path(folder+"/src/energy.f90"), all.region("energy").File)
+			calls := st.Call[report](c, "profile/report", M{"id": ran.Job.ID, "rank": 1}).region("relax").Calls
+			assert.InDelta(t, 5, calls, 0)
 			if tool == "callgrind" {
 				// The second rank sweeps twice as often.
 				assert.InDelta(t, 1.0/3, relax.Imbalance, 0.01)
-				assert.Positive(t, st.Call[report](c, "profile/report", M{"id": ran.Job.ID, "metric": "cache misses"}).region("main").Inclusive)
+				misses := st.Call[report](c, "profile/report", M{"id": ran.Job.ID, "metric": "cache misses"})
+				assert.Positive(t, misses.region("main").Inclusive)
 			}
 		})
 	}
@@ -112,8 +124,18 @@ func TestProfileFromTheCommandLine(t *testing.T) {
 	t.Parallel()
 	needProfiler(t, "callgrind")
 	h := st.NewHome(t)
-	h.Write("spin.c", "#include <stdlib.h>\nvoid spin(int n) {\n\tfor (volatile int i = 0; i < n; i++);\n}\nint main(int c, char **v) { spin(atoi(v[1])); return c > 2; }\n")
-	h.Write("slipway.toml", "[launch.spin]\nprogram = './spin'\nargs = ['1000000']\nbuild.command = 'make spin'\nprofile = { Tool = 'CallGrind', cache = false, Branches = false }\n")
+	h.Write("spin.c", `#include <stdlib.h>
+void spin(int n) {
+	for (volatile int i = 0; i < n; i++);
+}
+int main(int c, char **v) { spin(atoi(v[1])); return c > 2; }
+`)
+	h.Write("slipway.toml", `[launch.spin]
+program = './spin'
+args = ['1000000']
+build.command = 'make spin'
+profile = { Tool = 'CallGrind', cache = false, Branches = false }
+`)
 	first := h.Run("profile", "--id", "slow", "--top", "1", "--html", "slow.html", "spin")
 	require.Zero(t, first.Code, first.Stderr)
 	assert.Regexp(t, `\nspin +9\d\.\d% +█{18,}.* spin\.c:2\n$`, first.Stdout)
@@ -133,7 +155,8 @@ func TestProfileFromTheCommandLine(t *testing.T) {
 	assert.Regexp(t, `9\d\.\d+% +spin\n`, string(top))
 	require.Zero(t, h.Run("export", "slow", "paraprof").Code)
 	assert.Regexp(t, `\nspin +9\d\.\d%`, h.Run("report", "paraprof").Stdout)
-	assert.Contains(t, h.Run("profile", "./spin").Stderr, "must name a profiler: callgrind, cxpa, gprof, perf, tau, tau-exec")
+	refusal := h.Run("profile", "./spin").Stderr
+	assert.Contains(t, refusal, "must name a profiler: callgrind, cxpa, gprof, perf, tau, tau-exec")
 }
 
 const quitter = "#include <stdlib.h>\n#include <unistd.h>\nvoid work(void) {}\nint main(void) {\n" +
@@ -166,14 +189,18 @@ func TestAProfileIsNeverQuietlyPartial(t *testing.T) {
 	c.Do("job/cancel", M{"id": held})
 	c.Wait(held)
 	assert.Contains(t, c.Fail("notFound", "profile/report", M{"id": held}).Message, "never started")
-	assert.Contains(t, c.Fail("notFound", "profile/report", M{"id": st.Completes(c, st.Shell("true")).Job.ID}).Message, "has no profile")
+	unprofiled := st.Completes(c, st.Shell("true")).Job.ID
+	assert.Contains(t, c.Fail("notFound", "profile/report", M{"id": unprofiled}).Message, "has no profile")
 }
 
 func TestPerfKeepsWhatRanUntilTheTimeLimit(t *testing.T) {
 	t.Parallel()
 	needProfiler(t, "perf")
 	c := st.NewHome(t).Serve()
-	c.Write("spin.c", "#include <stdio.h>\nvoid spin(long n) { for (volatile long i = 0; i != n; i++); }\nint main(void) { spin(1e8); puts(\"warm\"); fflush(0); spin(-1); }\n")
+	c.Write("spin.c", `#include <stdio.h>
+void spin(long n) { for (volatile long i = 0; i != n; i++); }
+int main(void) { spin(1e8); puts("warm"); fflush(0); spin(-1); }
+`)
 	id := c.Submit(M{"program": "./spin", "build": M{"command": "make spin"}, "profile": M{"tool": "perf"}}).ID
 	c.Sees(id, "warm")
 	c.Do("job/cancel", M{"id": id})
@@ -194,13 +221,15 @@ func TestARemoteProfileComesHomeAndStays(t *testing.T) {
 	})
 	id := st.Completes(l.Client, launch).Job.ID
 	first := reportOf(l.Client, id)
-	assert.Equal(t, []any{[]int{0, 1, 2, 3}, 20.0, l.Path("project/src/relax.cpp")}, []any{first.ranks(), first.region("relax").Calls, first.region("relax").File})
+	assert.Equal(t, []int{0, 1, 2, 3}, first.ranks())
+	assert.Equal(t, 20.0, first.region("relax").Calls)
+	assert.Equal(t, l.Path("project/src/relax.cpp"), first.region("relax").File)
 	kept, _ := filepath.Glob(filepath.Join(l.State, "kept/*/*/profile/*"))
 	assert.Len(t, kept, 4, "no raw data")
 
 	l.Do("manager/stop", M{"name": "forge"})
 	assert.Equal(t, first, reportOf(l.Client, id))
-	assert.Equal(t, "stopped", st.Call[struct{ Managers []struct{ State string } }](l.Client, "manager/list", M{"name": "forge"}).Managers[0].State)
+	assert.Equal(t, "stopped", st.Managers(l.Client)[1].State)
 	l.Do("job/forget", M{"id": id})
 	assert.NoFileExists(t, kept[0])
 }
@@ -209,8 +238,15 @@ func TestGprofNamesTheProgramThatRan(t *testing.T) {
 	t.Parallel()
 	needProfiler(t, "gprof")
 	c := st.NewHome(t).Serve()
-	c.Write("a.c", "#include <stdlib.h>\nint NAME(void) { return system(\"cc -pg -DNAME=second a.c\"); }\nint main(void) { return NAME(); }\n")
-	id := st.Completes(c, M{"program": "./a.out", "build": M{"command": "cc -pg -DNAME=first a.c"}, "profile": M{"tool": "gprof", "instrument": false}}).Job.ID
+	c.Write("a.c", `#include <stdlib.h>
+int NAME(void) { return system("cc -pg -DNAME=second a.c"); }
+int main(void) { return NAME(); }
+`)
+	id := st.Completes(c, M{
+		"program": "./a.out",
+		"build":   M{"command": "cc -pg -DNAME=first a.c"},
+		"profile": M{"tool": "gprof", "instrument": false},
+	}).Job.ID
 	assert.InDelta(t, 1, reportOf(c, id).region("first").Calls, 0)
 }
 

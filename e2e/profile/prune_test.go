@@ -18,7 +18,11 @@ import (
 func TestPruneTakesAProfileAndWhatKilledProcessesLeft(t *testing.T) {
 	st.Need(t, "valgrind")
 	l := remotetest.OverSSH(t, sshtest.Options{})
-	job := prunetest.EndedJob(l.Client, "measured", M{"manager": "forge", "program": "true", "profile": M{"tool": "callgrind"}})
+	job := prunetest.EndedJob(l.Client, "measured", M{
+		"manager": "forge",
+		"program": "true",
+		"profile": M{"tool": "callgrind"},
+	})
 	l.Do("profile/report", M{"id": job.ID})
 	require.DirExists(t, filepath.Join(l.State, "kept/measured"))
 	l.Write(filepath.Join(l.State, "kept/gone/gone.abcdefghij/profile/x"), "")

@@ -114,7 +114,9 @@ func TestRequestsThatChangeAJobNeedNoListener(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
 	require.NoError(t, stdout.Close())
-	_, err = io.WriteString(stdin, strings.Repeat(st.RequestLine(1, "rpc.discover", nil), 5)+st.RequestLine(2, "job/release", M{"id": "held"}))
+	requests := strings.Repeat(st.RequestLine(1, "rpc.discover", nil), 5) +
+		st.RequestLine(2, "job/release", M{"id": "held"})
+	_, err = io.WriteString(stdin, requests)
 	require.NoError(t, err)
 	require.NoError(t, stdin.Close())
 	require.NoError(t, cmd.Wait())

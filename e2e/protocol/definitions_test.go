@@ -19,7 +19,8 @@ func TestACommentIsNotTakenForGridEnginesDirective(t *testing.T) {
 	} {
 		assert.Equal(t, want, st.Call[struct{ Definition string }](c, "launch/import", M{"text": script}).Definition, script)
 	}
-	assert.Contains(t, c.Fail("invalid", "launch/import", M{"text": "#SBATCH -J 'wave\n#$ ls\n"}).Message, "a quote is not closed")
+	refusal := c.Fail("invalid", "launch/import", M{"text": "#SBATCH -J 'wave\n#$ ls\n"}).Message
+	assert.Contains(t, refusal, "a quote is not closed")
 }
 
 // A site's parsers need not know of the fields that identify a job.
@@ -36,8 +37,15 @@ parsers.history.columns = ["id", "words", "status", "nodes", "name"]
 		"status":  "7\t7\tN/A\tCOMPLETED\tNone\t0\tn1\tada\t/w\t/w/out\t/w/out\twave\n",
 		"history": "7|COMPLETED|0:0|n1|wave\n",
 	} {
-		records := st.Call[struct{ Records []M }](c, "definition/parse", M{"name": "site", "command": command, "stdout": row}).Records
+		records := st.Call[struct{ Records []M }](c, "definition/parse", M{
+			"name":    "site",
+			"command": command,
+			"stdout":  row,
+		}).Records
 		require.Len(t, records, 1)
-		assert.Equal(t, []any{"7", "completed", "wave", nil}, []any{records[0]["nativeId"], records[0]["state"], records[0]["name"], records[0]["foreign"]})
+		assert.Equal(t, "7", records[0]["nativeId"])
+		assert.Equal(t, "completed", records[0]["state"])
+		assert.Equal(t, "wave", records[0]["name"])
+		assert.Nil(t, records[0]["foreign"])
 	}
 }

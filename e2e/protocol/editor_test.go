@@ -14,12 +14,18 @@ func TestAFormIsToldItsToolsAndShownAnOutline(t *testing.T) {
 	c.Do("manager/add", M{"name": "site", "definition": "slurm", "launcher": "srun", "attributes": M{"mpi": "pmix"}})
 	for launcher, want := range map[string]any{"": "srun", "MPICH": "mpich", "none": nil} {
 		tools := st.Call[M](c, "launch/tools", M{"launch": M{"manager": "site", "launcher": launcher}})
-		assert.Equal(t, []any{"slurm", want, M{"mpi": "pmix"}}, []any{tools["scheduler"], tools["launcher"], tools["defaults"]})
+		assert.Equal(t, "slurm", tools["scheduler"])
+		assert.Equal(t, want, tools["launcher"])
+		assert.Equal(t, M{"mpi": "pmix"}, tools["defaults"])
 	}
 	form := st.Call[struct{ Form struct{ Properties M } }](c, "definition/describe", M{"name": "gdb"}).Form
 	assert.Contains(t, form.Properties, "mode")
 
-	preview := st.Call[struct{ Script, Outline string }](c, "job/preview", M{"launch": M{"manager": "site", "program": "solver", "resources": M{"queue": "long"}}})
+	preview := st.Call[struct{ Script, Outline string }](c, "job/preview", M{"launch": M{
+		"manager":   "site",
+		"program":   "solver",
+		"resources": M{"queue": "long"},
+	}})
 	assert.True(t, strings.HasPrefix(preview.Script, preview.Outline))
 	assert.Regexp(t, `(?s)--partition=long.*solver`, preview.Outline)
 	assert.NotContains(t, preview.Outline, "slipway_supervise")
@@ -57,7 +63,11 @@ func sent(c *st.Client, id string) (text string) {
 
 func TestFollowingAJobThatNeverRunsEndsWithItsBuildsOutput(t *testing.T) {
 	c := st.Serve(t)
-	c.Do("job/run", M{"id": "broken", "follow": true, "launch": st.Shell("true", M{"build": M{"command": "echo no; exit 1"}})})
+	c.Do("job/run", M{
+		"id":     "broken",
+		"follow": true,
+		"launch": st.Shell("true", M{"build": M{"command": "echo no; exit 1"}}),
+	})
 	assert.Equal(t, "build: no\n", sent(c, "broken"))
 
 	array := c.Submit(st.Shell("true", M{"array": "1-3", "hold": true})).ID
@@ -66,7 +76,11 @@ func TestFollowingAJobThatNeverRunsEndsWithItsBuildsOutput(t *testing.T) {
 	assert.Equal(t, "cancelled", st.Result[st.Job](c, follow).State)
 
 	dying := c.Serve()
-	dying.Send("job/run", M{"id": "cut", "follow": true, "launch": st.Shell("true", M{"build": M{"command": "echo half; until [ -e go ]; do sleep 0.05; done"}})})
+	dying.Send("job/run", M{
+		"id":     "cut",
+		"follow": true,
+		"launch": st.Shell("true", M{"build": M{"command": "echo half; until [ -e go ]; do sleep 0.05; done"}}),
+	})
 	st.Notified(dying, "job/outputted", func(page st.Page) bool { return page.Text == "half\n" })
 	dying.Kill()
 	defer c.Write("go", "")
@@ -87,7 +101,10 @@ func TestOneRequestFollowsAllOfAJobsOutput(t *testing.T) {
 	assert.Equal(t, "failed 3", c.Do("job/follow", M{"id": "b", "offsets": M{"stderr": -3}}).End())
 	assert.Equal(t, "stderr: 45\n", sent(c, "b"))
 
-	c.Send("job/submit", M{"id": "c", "launch": st.Shell("echo task $SLIPWAY_TASK", M{"array": "1-3%1", "stdout": "shared"})})
+	c.Send("job/submit", M{
+		"id":     "c",
+		"launch": st.Shell("echo task $SLIPWAY_TASK", M{"array": "1-3%1", "stdout": "shared"}),
+	})
 	assert.Equal(t, "completed", c.Do("job/follow", M{"id": "c"}).State)
 	assert.Equal(t, "task 1\ntask 2\ntask 3\n", strings.ReplaceAll(sent(c, "c"), "stdout: ", ""))
 

@@ -34,15 +34,17 @@ func replacing(pairs ...string) func(string) string { return strings.NewReplacer
 
 // savings are the ways to save a file that must make no difference.
 var savings = map[string]func(string) string{
-	"CRLF":               withCRLF,
-	"BOM":                func(text string) string { return "\ufeff" + withCRLF(text) },
-	"PowerShell":         inUTF16(unicode.LittleEndian),
-	"UTF-16BE":           inUTF16(unicode.BigEndian),
-	"no final newline":   func(text string) string { return strings.TrimSuffix(text, "\n") },
-	"blank lines":        func(text string) string { return "\n" + strings.ReplaceAll(text, "\n", "\n \t\n\n") },
-	"trailing blanks":    replacing("\n", " \t\n"),
-	"tabs":               replacing(" = ", "\t=\t", "#SBATCH ", "#SBATCH\t", `": `, "\":\t"),
-	"other letter cases": replacing("program", "Program", "launch.", "LAUNCH.", "definition =", "Definition =", `"local"`, `"LOCAL"`, "extends", "Extends", "2h", "2H"),
+	"CRLF":             withCRLF,
+	"BOM":              func(text string) string { return "\ufeff" + withCRLF(text) },
+	"PowerShell":       inUTF16(unicode.LittleEndian),
+	"UTF-16BE":         inUTF16(unicode.BigEndian),
+	"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+	"blank lines":      func(text string) string { return "\n" + strings.ReplaceAll(text, "\n", "\n \t\n\n") },
+	"trailing blanks":  replacing("\n", " \t\n"),
+	"tabs":             replacing(" = ", "\t=\t", "#SBATCH ", "#SBATCH\t", `": `, "\":\t"),
+	"other letter cases": replacing("program", "Program", "launch.", "LAUNCH.",
+		"definition =", "Definition =", `"local"`, `"LOCAL"`,
+		"extends", "Extends", "2h", "2H"),
 }
 
 // tomlFile is one of the kinds of TOML file, and the request that shows what was made of it.
@@ -53,9 +55,24 @@ type tomlFile struct {
 
 func tomlFiles(h *st.Home) []tomlFile {
 	return []tomlFile{
-		{h.Path("slipway.toml"), "# Zoë's\n[launch.a]\nprogram = \"./café\"\nresources = { ranks = 2 }\n", "launch/list", M{}},
-		{filepath.Join(h.Config, "managers/m.toml"), "# Zoë's\ndefinition = \"local\"\nsetup = \"café\"\npollInterval = \"2h\"\n", "job/preview", M{"launch": M{"manager": "m", "program": "x"}}},
-		{filepath.Join(h.Config, "definitions/d.toml"), "# Zoë's\nextends = \"srun\"\ntitle = \"café\"\ngrace = \"2h\"\n", "definition/describe", M{"name": "d"}},
+		{
+			h.Path("slipway.toml"),
+			"# Zoë's\n[launch.a]\nprogram = \"./café\"\nresources = { ranks = 2 }\n",
+			"launch/list",
+			M{},
+		},
+		{
+			filepath.Join(h.Config, "managers/m.toml"),
+			"# Zoë's\ndefinition = \"local\"\nsetup = \"café\"\npollInterval = \"2h\"\n",
+			"job/preview",
+			M{"launch": M{"manager": "m", "program": "x"}},
+		},
+		{
+			filepath.Join(h.Config, "definitions/d.toml"),
+			"# Zoë's\nextends = \"srun\"\ntitle = \"café\"\ngrace = \"2h\"\n",
+			"definition/describe",
+			M{"name": "d"},
+		},
 	}
 }
 
@@ -66,7 +83,15 @@ func TestTOMLAsEditorsSaveIt(t *testing.T) {
 		clean := string(st.Call[json.RawMessage](c, file.method, file.params))
 		require.Contains(t, clean, "café")
 		folder, name := filepath.Split(file.path)
-		for _, backup := range []string{name + "~", name + ".bak", name + ".orig", "." + name + ".swp", "#" + name + "#", ".#" + name, "._" + name} {
+		for _, backup := range []string{
+			name + "~",
+			name + ".bak",
+			name + ".orig",
+			"." + name + ".swp",
+			"#" + name + "#",
+			".#" + name,
+			"._" + name,
+		} {
 			c.Write(folder+backup, "\x00 not TOML")
 		}
 		for how, save := range savings {
@@ -106,7 +131,8 @@ func TestSoundTOMLThatCannotBeMeant(t *testing.T) {
 		assert.Contains(t, c.Fail("invalid", "launch/list", M{"name": "a"}).Message, want)
 	}
 	c.Write("slipway.toml", "[launch.a]\nprogram = 'true'\n"+`sync.from = 'C:\temp\new'`)
-	assert.Equal(t, M{"from": `C:\temp\new`}, st.Call[struct{ Launches map[string]M }](c, "launch/list", nil).Launches["a"]["sync"])
+	sync := st.Call[struct{ Launches map[string]M }](c, "launch/list", nil).Launches["a"]["sync"]
+	assert.Equal(t, M{"from": `C:\temp\new`}, sync)
 	c.Fail("invalid", "launch/save", M{"name": "b", "launch": M{"program": ".\bin"}})
 
 	for text, want := range map[string]string{
@@ -207,12 +233,15 @@ func TestBatchScriptsAsEditorsSaveThem(t *testing.T) {
 
 	preview := M{"launch": M{"manager": "m", "script": "job.sh"}}
 	for text, want := range map[string]string{
-		"#SBATCH\u00a0-N 2":                "line 2 of the script has a no-break space",
-		"#SBATCH –N 2":                     "line 2 of the script has a dash in place of -",
-		"#SBATCH -J “a b”":                 "line 2 of the script has curly quotes",
-		"#sbatch -N 2":                     "line 2 of the script is only a comment, since a directive starts with exactly #SBATCH",
-		"  #SBATCH -N 2":                   "line 2 of the script is only a comment, since a directive starts with exactly #SBATCH",
-		"cd /\n#SBATCH -N 2\n#SBATCH -n 2": "line 3 of the script is only a comment, since directives end at the first command",
+		"#SBATCH\u00a0-N 2": "line 2 of the script has a no-break space",
+		"#SBATCH –N 2":      "line 2 of the script has a dash in place of -",
+		"#SBATCH -J “a b”":  "line 2 of the script has curly quotes",
+		"#sbatch -N 2": "line 2 of the script is only a comment, " +
+			"since a directive starts with exactly #SBATCH",
+		"  #SBATCH -N 2": "line 2 of the script is only a comment, " +
+			"since a directive starts with exactly #SBATCH",
+		"cd /\n#SBATCH -N 2\n#SBATCH -n 2": "line 3 of the script is only a comment, " +
+			"since directives end at the first command",
 	} {
 		c.Write("job.sh", "#!/bin/sh\n"+text+"\n##SBATCH -N 3\n# SBATCH -N 4\ntrue\n")
 		for method, params := range map[string]M{"launch/import": {"path": "job.sh"}, "job/preview": preview} {

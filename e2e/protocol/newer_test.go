@@ -19,7 +19,16 @@ import (
 
 // jobRequests returns, for each method that names a job, params that it would otherwise accept.
 func jobRequests(c *st.Client, id string) map[string]M {
-	values := M{"id": id, "launch": st.Shell("true"), "force": true, "signal": "TERM", "text": "x", "paths": []string{"x"}, "to": "x", "output": "x"}
+	values := M{
+		"id":     id,
+		"launch": st.Shell("true"),
+		"force":  true,
+		"signal": "TERM",
+		"text":   "x",
+		"paths":  []string{"x"},
+		"to":     "x",
+		"output": "x",
+	}
 	requests := map[string]M{}
 	for _, method := range st.Call[struct{ Methods []described }](c, "rpc.discover", nil).Methods {
 		params := M{}
@@ -32,7 +41,7 @@ func jobRequests(c *st.Client, id string) map[string]M {
 			}
 		}
 		// The one reads no record, and the other has an id for a job that is yet to be.
-		if params["id"] != nil && method.Name != "job/unfollow" && method.Name != "job/preview" && method.Name != "job/adopt" {
+		if params["id"] != nil && !slices.Contains([]string{"job/unfollow", "job/preview", "job/adopt"}, method.Name) {
 			requests[method.Name] = params
 		}
 	}
@@ -46,8 +55,10 @@ func TestANewerRecordIsRefusedAndLeftAlone(t *testing.T) {
 		id, file string
 		edit     func(string) string
 	}{
-		"ended":         {"cancelled", "records/cancelled.json", upgrade},
-		"another shape": {"cancelled", "records/cancelled.json", func(string) string { return `{"submitted": 17, "state": {"now": "over"}, "format": 12}` }},
+		"ended": {"cancelled", "records/cancelled.json", upgrade},
+		"another shape": {"cancelled", "records/cancelled.json", func(string) string {
+			return `{"submitted": 17, "state": {"now": "over"}, "format": 12}`
+		}},
 		"live":          {"live", "records/live.json", upgrade},
 		"a later state": {"live", "live/*.live", upgrade},
 	} {
@@ -66,18 +77,24 @@ func TestANewerRecordIsRefusedAndLeftAlone(t *testing.T) {
 			}
 			before, longAgo := itsFiles(), time.Now().AddDate(-1, 0, 0)
 			// Pruning spares whatever is recent.
-			require.NoError(t, filepath.WalkDir(h.State, func(path string, _ fs.DirEntry, _ error) error { return os.Chtimes(path, longAgo, longAgo) }))
+			require.NoError(t, filepath.WalkDir(h.State, func(path string, _ fs.DirEntry, _ error) error {
+				return os.Chtimes(path, longAgo, longAgo)
+			}))
 
 			c := h.Serve()
 			c.Do("initialize", M{})
 			// The manager looks at its inbox and at all its live jobs meanwhile.
 			assert.Equal(t, "completed 0", c.RunJob(st.Shell("true")).Job.End())
 			requests := jobRequests(c, later.id)
-			require.Subset(t, slices.Collect(maps.Keys(requests)), []string{"job/get", "job/cancel", "job/forget", "job/submit", "profile/report"})
+			require.Subset(t, slices.Collect(maps.Keys(requests)), []string{
+				"job/get", "job/cancel", "job/forget", "job/submit", "profile/report",
+			})
 			for method, params := range requests {
-				assert.Regexp(t, "format (2|12) by a newer Slipway.*upgrade", c.Fail("unsupported", method, params).Message, method)
+				refusal := c.Fail("unsupported", method, params).Message
+				assert.Regexp(t, "format (2|12) by a newer Slipway.*upgrade", refusal, method)
 			}
-			assert.Contains(t, failure(c.Reply(c.Send("job/run", M{"launch": st.Shell("true", M{"after": []M{{"id": later.id}}})}))), "newer Slipway")
+			dependant := st.Shell("true", M{"after": []M{{"id": later.id}}})
+			assert.Contains(t, failure(c.Reply(c.Send("job/run", M{"launch": dependant}))), "newer Slipway")
 			c.Close()
 			assert.Equal(t, before, itsFiles())
 

@@ -31,7 +31,8 @@ func (p promises) addSchema(subject string, schema *jsonschema.Schema, input boo
 	if schema == nil {
 		return
 	}
-	types := slices.DeleteFunc(append(slices.Clone(schema.Types), schema.Type, strings.TrimPrefix(schema.Ref, "#/components/schemas/")),
+	reference := strings.TrimPrefix(schema.Ref, "#/components/schemas/")
+	types := slices.DeleteFunc(append(slices.Clone(schema.Types), schema.Type, reference),
 		func(name string) bool { return name == "" || name == "null" })
 	switch {
 	case input && schema.Enum != nil:
@@ -46,8 +47,12 @@ func (p promises) addSchema(subject string, schema *jsonschema.Schema, input boo
 	for key, property := range schema.Properties {
 		p.addSchema(subject+"."+key, property, input)
 	}
+	presence := "always"
+	if input {
+		presence = required
+	}
 	for _, key := range schema.Required {
-		p.add(subject+"."+key, map[bool]string{true: required, false: "always"}[input])
+		p.add(subject+"."+key, presence)
 	}
 	p.addSchema(subject+"[]", schema.Items, input)
 	if more := schema.AdditionalProperties; more != nil && more.Not == nil {
@@ -69,7 +74,8 @@ func (p promises) addMethods(kind string, methods []described, served bool) {
 	for _, method := range methods {
 		params := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 		for _, param := range method.Params {
-			if params.Properties[param.Name] = param.Schema; param.Required {
+			params.Properties[param.Name] = param.Schema
+			if param.Required {
 				params.Required = append(params.Required, param.Name)
 			}
 		}
@@ -96,7 +102,8 @@ func (p promises) addProtocol(c *st.Client) {
 
 func (p promises) addDefinitions(c *st.Client) {
 	p.addSchema("file definition", st.Call[*jsonschema.Schema](c, "definition/schema", nil), true)
-	for _, entry := range st.Call[struct{ Definitions []struct{ Name, Kind string } }](c, "definition/list", nil).Definitions {
+	definitions := st.Call[struct{ Definitions []struct{ Name, Kind string } }](c, "definition/list", nil).Definitions
+	for _, entry := range definitions {
 		forms := st.Call[struct{ Form, ResourcesForm *jsonschema.Schema }](c, "definition/describe", M{"name": entry.Name})
 		p.add("built-in "+entry.Name, entry.Kind)
 		p.addSchema("built-in "+entry.Name+" attributes", forms.Form, true)
@@ -122,7 +129,11 @@ func (p promises) addCommand(h *st.Home, words ...string) {
 		case section == "Aliases:":
 			p.add(subject, fields...)
 		case section == "Flags:" && flag != nil && flag[2] != "--help":
-			p.add(subject+" "+flag[2], append(strings.Fields(flag[1]), map[bool]string{true: "switch", false: "value"}[flag[3] == ""])...)
+			kind := "value"
+			if flag[3] == "" {
+				kind = "switch"
+			}
+			p.add(subject+" "+flag[2], append(strings.Fields(flag[1]), kind)...)
 		case !slices.Contains([]string{"", "Examples:", "Flags:", "Global Flags:"}, section):
 			p.addCommand(h, append(slices.Clone(words), fields[0])...)
 		}
@@ -132,7 +143,9 @@ func (p promises) addCommand(h *st.Home, words ...string) {
 // brokenBy lists the promises that a later version does not keep.
 func (p promises) brokenBy(later promises) (broken []string) {
 	for subject, facts := range p {
-		lost := slices.DeleteFunc(slices.Clone(facts), func(fact string) bool { return fact == required || slices.Contains(later[subject], fact) })
+		lost := slices.DeleteFunc(slices.Clone(facts), func(fact string) bool {
+			return fact == required || slices.Contains(later[subject], fact)
+		})
 		if later[subject] == nil {
 			broken = append(broken, subject+" is gone")
 		} else if len(lost) > 0 {
@@ -140,7 +153,10 @@ func (p promises) brokenBy(later promises) (broken []string) {
 		}
 	}
 	for subject, facts := range later {
-		if slices.Contains(facts, required) && !slices.Contains(p[subject], required) && p[subject[:strings.LastIndex(subject, ".")]] != nil {
+		if !slices.Contains(facts, required) || slices.Contains(p[subject], required) {
+			continue
+		}
+		if table := subject[:strings.LastIndex(subject, ".")]; p[table] != nil {
 			broken = append(broken, subject+" has become required")
 		}
 	}
@@ -178,11 +194,17 @@ func TestWhatBreaksAPromise(t *testing.T) {
 	const id, state = `"id": {"type": "string"}`, `"state": {"type": "string", "enum": ["a", "b"]}`
 	read := func(properties, requires string, input bool) promises {
 		p := promises{}
-		p.addSchema("m", new(st.Decode[jsonschema.Schema](t, []byte(`{"type": "object", "properties": {`+properties+`}, "required": [`+requires+`]}`))), input)
+		text := `{"type": "object", "properties": {` + properties + `}, "required": [` + requires + `]}`
+		p.addSchema("m", new(st.Decode[jsonschema.Schema](t, []byte(text))), input)
 		return p
 	}
 	for _, c := range []struct{ properties, requires, asInput, asOutput string }{
-		{id + "," + state + `, "more": {"type": "object", "properties": {` + id + `}, "required": ["id"]}`, `"id"`, "", ""},
+		{
+			id + "," + state + `, "more": {"type": "object", "properties": {` + id + `}, "required": ["id"]}`,
+			`"id"`,
+			"",
+			"",
+		},
 		{id, `"id"`, "m.state is gone", "m.state is gone"},
 		{id + `, "state": {"type": "string", "enum": ["a", "c"]}`, `"id"`, "m.state has lost =b", "m.state has lost =b"},
 		{`"id": {"type": "integer"},` + state, `"id"`, "m.id has lost string", "m.id has lost string"},

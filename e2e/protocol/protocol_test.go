@@ -38,7 +38,11 @@ func TestHelloRunsANewJobEachTime(t *testing.T) {
 	hello, err := os.ReadFile(st.Repository("testdata/requests/hello.jsonl"))
 	require.NoError(t, err)
 	ids := map[string]bool{}
-	for _, input := range []string{string(hello), "\ufeff\r\n" + strings.ReplaceAll(string(hello), "\n", "\r\n\r\n"), strings.TrimSpace(string(hello))} {
+	for _, input := range []string{
+		string(hello),
+		"\ufeff\r\n" + strings.ReplaceAll(string(hello), "\n", "\r\n\r\n"),
+		strings.TrimSpace(string(hello)),
+	} {
 		replies, others := pipe(h, input)
 		ran := st.Decode[st.Ran](t, replies[1].Result)
 		require.Equal(t, "completed 0", ran.Job.End())
@@ -61,8 +65,14 @@ func TestPipedRequestsWorkAsWritten(t *testing.T) {
 	t.Parallel()
 	h := st.NewHome(t)
 	replies, _ := pipe(h, st.RequestLine(1, "manager/add", M{"name": "mine", "definition": "local"})+
-		st.RequestLine(2, "job/run", M{"id": "first", "launch": st.Shell("echo 1 >>order", M{"manager": "mine", "hold": true})})+
-		st.RequestLine(3, "job/submit", M{"id": "second", "launch": st.Shell("echo 2 >>order", M{"manager": "mine", "after": []M{{"id": "first"}}})})+
+		st.RequestLine(2, "job/run", M{
+			"id":     "first",
+			"launch": st.Shell("echo 1 >>order", M{"manager": "mine", "hold": true}),
+		})+
+		st.RequestLine(3, "job/submit", M{
+			"id":     "second",
+			"launch": st.Shell("echo 2 >>order", M{"manager": "mine", "after": []M{{"id": "first"}}}),
+		})+
 		st.RequestLine(4, "job/wait", M{"id": "second"})+
 		st.RequestLine(5, "job/release", M{"id": "first"})+
 		st.RequestLine(6, "job/submit", M{"id": "third", "launch": st.Shell("sleep 600")})+
@@ -77,7 +87,11 @@ func TestPipedRequestsWorkAsWritten(t *testing.T) {
 func TestRubbishGetsAnErrorAndTheServiceGoesOn(t *testing.T) {
 	t.Parallel()
 	huge := st.RequestLine(9, "job/preview", M{"launch": M{"program": strings.Repeat("x", 16<<20)}})
-	replies, others := pipe(st.NewHome(t), "{not json\n\x00\xff\n"+huge+st.RequestLine(1, "job/gett", nil)+st.RequestLine(2, "job/get", []int{1})+st.RequestLine(3, "initialize", M{"processId": 7}))
+	input := "{not json\n\x00\xff\n" + huge +
+		st.RequestLine(1, "job/gett", nil) +
+		st.RequestLine(2, "job/get", []int{1}) +
+		st.RequestLine(3, "initialize", M{"processId": 7})
+	replies, others := pipe(st.NewHome(t), input)
 	var kinds []string
 	for _, message := range others {
 		kinds = append(kinds, fmt.Sprint(message.Error.Code, " ", message.Error.Data.Kind))
@@ -91,7 +105,9 @@ func TestRubbishGetsAnErrorAndTheServiceGoesOn(t *testing.T) {
 
 func TestBatch(t *testing.T) {
 	t.Parallel()
-	batch := "[" + strings.TrimSpace(st.RequestLine(1, "job/submit", M{"id": "a", "launch": st.Shell("exit 3")})) + "," + strings.TrimSpace(st.RequestLine(2, "job/wait", M{"id": "a"})) + ",4]\n"
+	submit := strings.TrimSpace(st.RequestLine(1, "job/submit", M{"id": "a", "launch": st.Shell("exit 3")}))
+	wait := strings.TrimSpace(st.RequestLine(2, "job/wait", M{"id": "a"}))
+	batch := "[" + submit + "," + wait + ",4]\n"
 	lines := strings.Split(strings.TrimSpace(st.NewHome(t).Pipe(batch, "serve").Stdout), "\n")
 	replies := st.Decode[[]st.Message](t, []byte(lines[len(lines)-1]))
 	require.Len(t, replies, 3)
@@ -110,8 +126,15 @@ func TestAllProblemsComeAtOnce(t *testing.T) {
 		messages[strings.TrimPrefix(problem.Key, "launch.")] = problem.Message
 	}
 	for key, words := range map[string]string{
-		"program": "NUL", "argz": `"args"`, "env.A-B": "letters", "array": "backwards", "after[0].id": "no job", "attributes.killWeight": `"killWait"`,
-		"resources.walltime": "different things", "resources.memory": "add a unit", "resources.ranks": "from 1",
+		"program":               "NUL",
+		"argz":                  `"args"`,
+		"env.A-B":               "letters",
+		"array":                 "backwards",
+		"after[0].id":           "no job",
+		"attributes.killWeight": `"killWait"`,
+		"resources.walltime":    "different things",
+		"resources.memory":      "add a unit",
+		"resources.ranks":       "from 1",
 	} {
 		require.Contains(t, messages[key], words, key)
 	}
@@ -133,7 +156,9 @@ func TestCancellingARequestLeavesItsJob(t *testing.T) {
 	st.Notified(c, "$/progress", func(p progress) bool { return p.Token == run && p.Value.Message == "job a is running" })
 	c.Send("$/cancelRequest", M{"id": run})
 	failure := c.Reply(run).Error
-	require.Equal(t, []any{-32800, "cancelled", "a"}, []any{failure.Code, failure.Data.Kind, failure.Data.Job})
+	require.Equal(t, -32800, failure.Code)
+	require.Equal(t, "cancelled", failure.Data.Kind)
+	require.Equal(t, "a", failure.Data.Job)
 	require.Equal(t, "running", c.Do("job/wait", M{"id": "a", "timeout": "10ms"}).State)
 	c.Write("go", "")
 	require.Equal(t, "completed 0", c.Wait("a").End())
@@ -144,7 +169,10 @@ func TestShutdownCancelsWaitsAndCostsNoJob(t *testing.T) {
 	h := st.NewHome(t)
 	var input string
 	for i := range 20 {
-		input += st.RequestLine(i, "job/run", M{"id": fmt.Sprint(i), "launch": st.Shell("until [ -e go ]; do sleep 0.2; done")})
+		input += st.RequestLine(i, "job/run", M{
+			"id":     fmt.Sprint(i),
+			"launch": st.Shell("until [ -e go ]; do sleep 0.2; done"),
+		})
 	}
 	replies, _ := pipe(h, input+st.RequestLine(20, "shutdown", nil))
 	require.JSONEq(t, "null", string(replies[20].Result))
@@ -172,7 +200,9 @@ func TestAClientThatDoesNotListenCostsNoJob(t *testing.T) {
 				require.NoError(t, stdout.Close())
 			}
 			// The replies to these fill the pipe.
-			_, err = io.WriteString(stdin, strings.Repeat(st.RequestLine(1, "rpc.discover", nil), 5)+st.RequestLine(2, "job/run", M{"id": "a", "launch": st.Shell("exit 4")}))
+			requests := strings.Repeat(st.RequestLine(1, "rpc.discover", nil), 5) +
+				st.RequestLine(2, "job/run", M{"id": "a", "launch": st.Shell("exit 4")})
+			_, err = io.WriteString(stdin, requests)
 			require.NoError(t, err)
 			require.NoError(t, stdin.Close())
 			require.NoError(t, cmd.Wait())
@@ -204,9 +234,17 @@ func TestRepliesFitTheOpenRPCDocument(t *testing.T) {
 	}](c, "rpc.discover", nil)
 	require.NotEmpty(t, document.OpenRPC)
 	calls := map[string]M{
-		"initialize": nil, "definition/list": nil, "definition/describe": {"name": "local"}, "manager/list": nil, "manager/watch": {"name": "local"},
-		"job/preview": {"launch": st.Shell("true")}, "job/run": {"id": "a", "launch": st.Shell("echo hi")}, "job/get": {"id": "a"}, "job/list": nil,
-		"job/output": {"id": "a", "raw": true}, "launch/save": {"name": "x", "launch": st.Shell("true", M{"resources": M{"walltime": "1h"}})},
+		"initialize":          nil,
+		"definition/list":     nil,
+		"definition/describe": {"name": "local"},
+		"manager/list":        nil,
+		"manager/watch":       {"name": "local"},
+		"job/preview":         {"launch": st.Shell("true")},
+		"job/run":             {"id": "a", "launch": st.Shell("echo hi")},
+		"job/get":             {"id": "a"},
+		"job/list":            nil,
+		"job/output":          {"id": "a", "raw": true},
+		"launch/save":         {"name": "x", "launch": st.Shell("true", M{"resources": M{"walltime": "1h"}})},
 	}
 	for _, method := range document.Methods {
 		params, wanted := calls[method.Name]
@@ -224,7 +262,10 @@ func TestRepliesFitTheOpenRPCDocument(t *testing.T) {
 }
 
 func TestEndOfInputReachesAnInteractiveJob(t *testing.T) {
-	replies, _ := pipe(st.ParallelHome(t), st.RequestLine(1, "job/run", M{"id": "a", "launch": st.Shell("tr a-z A-Z; cat; exit 4", M{"interactive": true})})+
+	replies, _ := pipe(st.ParallelHome(t), st.RequestLine(1, "job/run", M{
+		"id":     "a",
+		"launch": st.Shell("tr a-z A-Z; cat; exit 4", M{"interactive": true}),
+	})+
 		st.RequestLine(2, "job/input", M{"id": "a", "text": "typed\n"}))
 	ran := st.Decode[st.Ran](t, replies[1].Result)
 	require.Equal(t, "failed 4", ran.Job.End())

@@ -15,7 +15,14 @@ import (
 func TestManagers(t *testing.T) {
 	c := st.Serve(t)
 	require.Equal(t, []st.Manager{{Name: "local", Definition: "local", State: "stopped"}}, st.Managers(c))
-	add := M{"name": "Box", "definition": "LOCAL", "directory": "${ROOM}/slipway", "setup": "export ROOM=" + c.Dir, "pollInterval": "1s", "attributes": M{"killWait": 1}}
+	add := M{
+		"name":         "Box",
+		"definition":   "LOCAL",
+		"directory":    "${ROOM}/slipway",
+		"setup":        "export ROOM=" + c.Dir,
+		"pollInterval": "1s",
+		"attributes":   M{"killWait": 1},
+	}
 	c.Do("manager/add", add)
 	c.Do("manager/add", add)
 	c.Fail("conflict", "manager/add", M{"name": "box", "definition": "local"})
@@ -23,7 +30,8 @@ func TestManagers(t *testing.T) {
 	c.Fail("notFound", "manager/start", M{"name": "bx"})
 	c.Fail("invalid", "manager/add", M{"name": "far", "definition": "local", "host": "-oProxyCommand=true"})
 	c.Fail("invalid", "manager/add", M{"name": "far", "definition": "local", "sshConfig": "config"})
-	require.Len(t, c.Fail("invalid", "manager/add", M{"name": "../x", "definition": "local", "launcher": "local", "directory": "here", "attributes": M{"x": 1}}).Data.Problems, 4)
+	wrong := M{"name": "../x", "definition": "local", "launcher": "local", "directory": "here", "attributes": M{"x": 1}}
+	require.Len(t, c.Fail("invalid", "manager/add", wrong).Data.Problems, 4)
 
 	c = c.Serve()
 	require.Equal(t, st.Manager{Name: "Box", Definition: "local", State: "stopped", PollInterval: "1s"}, st.Managers(c)[1])
@@ -54,7 +62,8 @@ func TestManagers(t *testing.T) {
 
 func TestManagerFilesAsPeopleWriteThem(t *testing.T) {
 	c := st.Serve(t)
-	path := c.Write(filepath.Join(c.Config, "managers/win.TOML"), "\ufeff# mine\r\n\r\nDefinition = \"Local\"\r\nSetup = \"\"\"\r\nexport A=1\r\nexport B=2\r\n\"\"\"\r\n")
+	path := c.Write(filepath.Join(c.Config, "managers/win.TOML"),
+		"\ufeff# mine\r\n\r\nDefinition = \"Local\"\r\nSetup = \"\"\"\r\nexport A=1\r\nexport B=2\r\n\"\"\"\r\n")
 	broken := c.Write(filepath.Join(c.Config, "managers/broken.toml"), "definition = \"local\"\npollInterval = 30\n")
 	c.Write(filepath.Join(c.Config, "managers/failing.toml"), "definition = \"local\"\nsetup = \"source /no/such/file\"\n")
 	require.Equal(t, "1 2\n", c.RunJob(st.Shell("echo $A $B", M{"manager": "win"})).Stdout)
@@ -69,7 +78,10 @@ func TestManagerFilesAsPeopleWriteThem(t *testing.T) {
 func TestListingJobs(t *testing.T) {
 	c := st.Serve(t)
 	for n := range 5 {
-		c.Do("job/run", M{"id": fmt.Sprint("j", n), "launch": st.Shell(fmt.Sprint("exit ", n%2), M{"name": fmt.Sprint("name", n)})})
+		c.Do("job/run", M{
+			"id":     fmt.Sprint("j", n),
+			"launch": st.Shell(fmt.Sprint("exit ", n%2), M{"name": fmt.Sprint("name", n)}),
+		})
 	}
 	c.Do("job/submit", M{"id": "j5", "launch": st.Shell("true", M{"hold": true})})
 	list := func(filter M) (ids string) {
@@ -81,9 +93,10 @@ func TestListingJobs(t *testing.T) {
 			for _, job := range page.Jobs {
 				ids += job.ID
 			}
-			if filter["cursor"] = page.Next; page.Next == "" {
+			if page.Next == "" {
 				return ids
 			}
+			filter["cursor"] = page.Next
 		}
 	}
 	require.Equal(t, "j5j4j3j2j1j0", list(M{"manager": "local"}))
@@ -99,19 +112,27 @@ func TestSavedLaunches(t *testing.T) {
 	require.Empty(t, st.Call[saved](c, "launch/list", M{"directory": c.Dir}).Launches)
 	const original = "\ufeff# Our runs.\r\n[launch.first] # quick\r\nProgram = \"./a\"\r\nsetup = \"touch ran\"\r\n"
 	path := c.Write("project/slipway.toml", original)
-	second := M{"program": "pwd", "cwd": "..", "env": M{"A": "é\n\"'"}, "resources": M{"walltime": "90m"}, "profile": M{"tool": "tau"}}
+	second := M{
+		"program":   "pwd",
+		"cwd":       "..",
+		"env":       M{"A": "é\n\"'"},
+		"resources": M{"walltime": "90m"},
+		"profile":   M{"tool": "tau"},
+	}
 	c.Do("launch/save", M{"directory": "project", "name": "the second", "launch": second})
 	c.Fail("invalid", "launch/save", M{"directory": "project", "name": "bad", "launch": M{"args": []string{}}})
 	text, _ := os.ReadFile(path)
 	require.True(t, strings.HasPrefix(string(text), original), string(text))
-	require.Equal(t, map[string]M{"first": {"program": "./a", "setup": "touch ran"}, "the second": second}, st.Call[saved](c, "launch/list", M{"directory": "project"}).Launches)
+	want := map[string]M{"first": {"program": "./a", "setup": "touch ran"}, "the second": second}
+	require.Equal(t, want, st.Call[saved](c, "launch/list", M{"directory": "project"}).Launches)
 	require.NoFileExists(t, c.Path("project/ran"))
 
 	delete(second, "profile")
 	require.Equal(t, c.Dir+"\n", st.Call[st.Ran](c, "job/run", M{"launch": second, "directory": "project"}).Stdout)
 
 	c.Write("project/slipway.toml", "[launch.a]\nprogram = 'true'\n[launch.b]\nprogram = 'x'\nresources.wallclock = '1h'\n")
-	require.Contains(t, c.Fail("invalid", "launch/list", M{"directory": "project"}).Message, path+":5: launch.b.resources.wallclock")
+	refusal := c.Fail("invalid", "launch/list", M{"directory": "project"}).Message
+	require.Contains(t, refusal, path+":5: launch.b.resources.wallclock")
 	require.Len(t, st.Call[saved](c, "launch/list", M{"directory": "project", "name": "a"}).Launches, 1)
 	c.Write("project/slipway.toml", "[launch.a\n")
 	c.Fail("invalid", "launch/save", M{"directory": "project", "name": "c", "launch": second})
@@ -141,7 +162,15 @@ LEVEL = "{{.attributes.level}}"
 		entries[entry.Name] = entry.Kind + entry.Error
 		require.True(t, entry.Source != "built-in" || entry.Error == "", entry.Error)
 	}
-	require.Subset(t, entries, map[string]string{"site": "scheduler", "local": "scheduler", "mpich": "launcher", "openmpi": "launcher", "mvapich": "launcher", "mvapich2": "launcher", "srun": "launcher"})
+	require.Subset(t, entries, map[string]string{
+		"site":     "scheduler",
+		"local":    "scheduler",
+		"mpich":    "launcher",
+		"openmpi":  "launcher",
+		"mvapich":  "launcher",
+		"mvapich2": "launcher",
+		"srun":     "launcher",
+	})
 	require.Contains(t, entries["broken"], broken+":4: attributes.size.type")
 	require.Contains(t, c.Fail("invalid", "definition/describe", M{"name": "loop"}).Message, "circular")
 	c.Fail("limit", "definition/describe", M{"name": "huge"})

@@ -129,9 +129,18 @@ func opensWhole(t *testing.T, c *st.Client) {
 	all := st.Call[listing](c, "job/list", nil)
 	assert.Empty(t, all.Warnings)
 	assert.Equal(t, map[string]string{
-		"completed": "completed 0", "Failed": "failed 3", "killed": "failed KILL", "timeout": "failed TERM timeout", "setup": "failed 1 setup",
-		"dependency": "failed dependency", "array": "failed 1", "build": "failed 1 build", "profiled": "completed 0", "cancelled": "cancelled TERM",
-		"lost": "lost the scheduler no longer knows the job, and it left no record of its end", "live": "failed 7",
+		"completed":  "completed 0",
+		"Failed":     "failed 3",
+		"killed":     "failed KILL",
+		"timeout":    "failed TERM timeout",
+		"setup":      "failed 1 setup",
+		"dependency": "failed dependency",
+		"array":      "failed 1",
+		"build":      "failed 1 build",
+		"profiled":   "completed 0",
+		"cancelled":  "cancelled TERM",
+		"lost":       "lost the scheduler no longer knows the job, and it left no record of its end",
+		"live":       "failed 7",
 	}, all.ends())
 
 	// The launch, its manager and their definition still work together, and a stored id still stands for its job.

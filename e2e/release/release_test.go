@@ -24,9 +24,9 @@ import (
 	st "slipway/e2e/internal/slipwaytest"
 )
 
-var releaseRelays = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64}
+var relayMachines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64}
 
-func releaseRun(t testing.TB, folder string, argv ...string) string {
+func runIn(t testing.TB, folder string, argv ...string) string {
 	t.Helper()
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = folder
@@ -35,8 +35,8 @@ func releaseRun(t testing.TB, folder string, argv ...string) string {
 	return string(output)
 }
 
-// releaseUnpack unpacks a package where every account can read it.
-func releaseUnpack(t *testing.T, name string) string {
+// unpack unpacks a package where every account can read it.
+func unpack(t *testing.T, name string) string {
 	t.Helper()
 	file := releasetest.File(t, name)
 	folder, err := os.MkdirTemp("", "slipway installed ")
@@ -44,9 +44,9 @@ func releaseUnpack(t *testing.T, name string) string {
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	require.NoError(t, os.Chmod(folder, 0o755))
 	if filepath.Ext(file) == ".deb" {
-		releaseRun(t, folder, "dpkg-deb", "-x", file, ".")
+		runIn(t, folder, "dpkg-deb", "-x", file, ".")
 	} else {
-		releaseRun(t, folder, "bsdtar", "-xf", file, "--strip-components=1")
+		runIn(t, folder, "bsdtar", "-xf", file, "--strip-components=1")
 	}
 	return folder
 }
@@ -55,8 +55,8 @@ func debianName(arch string) string {
 	return "slipway_%s_" + strings.Replace(arch, "ppc64le", "ppc64el", 1) + ".deb"
 }
 
-// newcomer returns an account with an empty home and no variables. It is not root, and owns nothing that is installed.
-func newcomer(t *testing.T, program string) *st.Home {
+// newAccount returns an account with an empty home and no variables. It is not root, and owns nothing that is installed.
+func newAccount(t *testing.T, program string) *st.Home {
 	h := st.NewHome(t)
 	h.Program, h.Prefix = program, []string{"env", "-i", "HOME=" + h.Dir, "PATH=/usr/bin:/bin"}
 	h.Config, h.State = h.Path(".config/slipway"), h.Path(".local/state/slipway")
@@ -73,8 +73,10 @@ func newcomer(t *testing.T, program string) *st.Home {
 func runsFirstExample(h *st.Home, folder string) {
 	example := regexp.MustCompile(`(?m)^    .*slipway( serve < \S+)`).FindStringSubmatch(st.ReadFile(folder + "/README.md"))
 	require.NotNil(h.T, example)
-	output := releaseRun(h.T, folder, slices.Concat(h.Prefix, []string{"sh", "-c", `"$0"` + example[1], h.Program})...)
-	for _, words := range []string{`"state":"running"`, `"state":"completed"`, `"exitCode":0`, `"stdout":"hello from Slipway\n"`} {
+	output := runIn(h.T, folder, slices.Concat(h.Prefix, []string{"sh", "-c", `"$0"` + example[1], h.Program})...)
+	for _, words := range []string{
+		`"state":"running"`, `"state":"completed"`, `"exitCode":0`, `"stdout":"hello from Slipway\n"`,
+	} {
 		assert.Contains(h.T, output, words)
 	}
 }
@@ -83,8 +85,12 @@ func runsFirstExample(h *st.Home, folder string) {
 func debugsARank(h *st.Home) {
 	st.Need(h.T, "gcc", "gdb")
 	source := h.Path("rank.c")
-	require.NoError(h.T, os.WriteFile(source, []byte("int main(void) {\nint answer = 42;\nreturn answer; /* @here */\n}\n"), 0o644))
-	s := debugtest.Begin(h.Adapter(), "launch", source, M{"program": "./rank", "build": M{"command": "gcc -g -o rank rank.c"}})
+	code := "int main(void) {\nint answer = 42;\nreturn answer; /* @here */\n}\n"
+	require.NoError(h.T, os.WriteFile(source, []byte(code), 0o644))
+	s := debugtest.Begin(h.Adapter(), "launch", source, M{
+		"program": "./rank",
+		"build":   M{"command": "gcc -g -o rank rank.c"},
+	})
 	s.RunTo("here")
 	s.Stops("breakpoint", 0)
 	assert.Equal(h.T, "42", s.Variables(s.Locals(s.IsAt("here", 0)))["answer"].Value)
@@ -92,7 +98,8 @@ func debugsARank(h *st.Home) {
 	assert.Equal(h.T, 42, s.Ends())
 }
 
-// forProcessor is a launch that makes Slipway copy a processor's relay. Its job cannot start, unless that is this machine's.
+// forProcessor is a launch that makes Slipway copy a processor's relay. Its job cannot start, unless that is this
+// machine's.
 func forProcessor(arch string) M {
 	processor := strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64").Replace(arch)
 	return M{"launch": M{"program": "true", "debug": M{"mode": "unattended", "platform": processor}}}
@@ -103,7 +110,8 @@ func copiedRelay(h *st.Home, folder, arch string) {
 	h.T.Helper()
 	copies, _ := filepath.Glob(h.State + "/relays/slipway-linux-" + arch + "-*")
 	require.Len(h.T, copies, 1, arch)
-	assert.Equal(h.T, sha256.Sum256([]byte(st.ReadFile(folder+"/slipway-linux-"+arch))), sha256.Sum256([]byte(st.ReadFile(copies[0]))), arch)
+	want := sha256.Sum256([]byte(st.ReadFile(folder + "/slipway-linux-" + arch)))
+	assert.Equal(h.T, want, sha256.Sum256([]byte(st.ReadFile(copies[0]))), arch)
 }
 
 func TestReleaseHoldsStaticProgramsRelaysAndNotices(t *testing.T) {
@@ -116,15 +124,15 @@ func TestReleaseHoldsStaticProgramsRelaysAndNotices(t *testing.T) {
 		"slipway-%s-windows-amd64.zip":   {"windows/amd64", "slipway.exe", ".", "."},
 		"slipway-%s.vsix":                {"darwin/arm64", "bin/slipway-darwin-arm64", "bin", "."},
 	}
-	for arch := range releaseRelays {
+	for arch := range relayMachines {
 		layouts["slipway-%s-linux-"+arch+".tar.gz"] = layout{"linux/" + arch, "slipway", ".", "."}
 		layouts[debianName(arch)] = layout{"linux/" + arch, "usr/bin/slipway", "usr/lib/slipway", "usr/share/doc/slipway"}
 	}
-	assert.Equal(t, len(layouts), strings.Count(releaseRun(t, release, "sha256sum", "-c", "SHA256SUMS"), ": OK\n"))
+	assert.Equal(t, len(layouts), strings.Count(runIn(t, release, "sha256sum", "-c", "SHA256SUMS"), ": OK\n"))
 
 	for name, in := range layouts {
 		t.Run(strings.Replace(name, "%s", "VERSION", 1), func(t *testing.T) {
-			folder := releaseUnpack(t, name)
+			folder := unpack(t, name)
 			notices := st.ReadFile(filepath.Join(folder, in.manual, "THIRD-PARTY-NOTICES.txt"))
 			isFor := func(program, target string) {
 				_, err := exec.LookPath(program)
@@ -136,11 +144,12 @@ func TestReleaseHoldsStaticProgramsRelaysAndNotices(t *testing.T) {
 					assert.Contains(t, info.String(), "\t"+setting+"\n", program)
 				}
 				for _, module := range info.Deps {
-					assert.True(t, strings.Contains(notices, "= "+module.Path+"@"+module.Version+"\n"), "%s has no notice", module.Path)
+					heading := "= " + module.Path + "@" + module.Version + "\n"
+					assert.True(t, strings.Contains(notices, heading), "%s has no notice", module.Path)
 				}
 			}
 			isFor(filepath.Join(folder, in.program), in.target)
-			for arch, machine := range releaseRelays {
+			for arch, machine := range relayMachines {
 				relay := filepath.Join(folder, in.relays, "slipway-linux-"+arch)
 				isFor(relay, "linux/"+arch)
 				file, err := elf.Open(relay)
@@ -166,7 +175,9 @@ func TestReleaseHoldsStaticProgramsRelaysAndNotices(t *testing.T) {
 				isFor(folder+"/bin/slipway-windows-amd64.exe", "windows/amd64")
 				return
 			}
-			for _, file := range []string{"README.md", "docs/installing.md", "testdata/requests/hello.jsonl", "testdata/programs/pi.c"} {
+			for _, file := range []string{
+				"README.md", "docs/installing.md", "testdata/requests/hello.jsonl", "testdata/programs/pi.c",
+			} {
 				assert.FileExists(t, filepath.Join(folder, in.manual, file))
 			}
 		})
@@ -182,8 +193,8 @@ func TestReleaseRunsAndDebugsForANewcomer(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			_, version := releasetest.Folder(t)
-			folder := releaseUnpack(t, in.name)
-			h := newcomer(t, "")
+			folder := unpack(t, in.name)
+			h := newAccount(t, "")
 			h.Program = h.Path("slipway")
 			require.NoError(t, os.Symlink(filepath.Join(folder, in.program), h.Program))
 			assert.Equal(t, st.Outcome{Stdout: "slipway " + version + "\n"}, h.Run("--version"))
@@ -192,7 +203,7 @@ func TestReleaseRunsAndDebugsForANewcomer(t *testing.T) {
 			}
 			debugsARank(h)
 			c := h.Serve()
-			for arch := range releaseRelays {
+			for arch := range relayMachines {
 				c.Wait(c.Do("job/submit", forProcessor(arch)).ID)
 				copiedRelay(h, filepath.Join(folder, in.relays), arch)
 			}
@@ -201,32 +212,45 @@ func TestReleaseRunsAndDebugsForANewcomer(t *testing.T) {
 }
 
 func TestGoInstallFromACloneRunsAndSaysHowToMakeARelay(t *testing.T) {
-	if testing.Short() {
-		t.Skip("what go install makes has no race detector")
-	}
 	t.Parallel()
 	st.Need(t, "git")
-	h := newcomer(t, "")
+	h := newAccount(t, "")
 	clone, home := filepath.Join(filepath.Dir(h.Dir), "clone"), filepath.Join(filepath.Dir(h.Dir), "the builder's home")
 	require.NoError(t, os.Mkdir(home, 0o755))
-	releaseRun(t, "", "git", "clone", "--quiet", "file://"+st.Repository(), clone)
+	runIn(t, "", "git", "clone", "--quiet", "file://"+st.Repository(), clone)
 	// Go's caches stand in for the network, and for minutes of compiling.
-	caches := strings.Split(releaseRun(t, "", "go", "env", "GOMODCACHE", "GOCACHE"), "\n")
-	shell := []string{"env", "-i", "HOME=" + home, "PATH=" + os.Getenv("PATH"), "GOMODCACHE=" + caches[0], "GOCACHE=" + caches[1], "GOPROXY=off", "sh", "-c"}
-	releaseRun(t, clone, append(shell, "go install ./cmd/slipway")...)
-	releaseRun(t, "", "chmod", "-R", "a+rX", clone, home)
+	caches := strings.Split(runIn(t, "", "go", "env", "GOMODCACHE", "GOCACHE"), "\n")
+	shell := []string{
+		"env",
+		"-i",
+		"HOME=" + home,
+		"PATH=" + os.Getenv("PATH"),
+		"GOMODCACHE=" + caches[0],
+		"GOCACHE=" + caches[1],
+		"GOPROXY=off",
+		"sh",
+		"-c",
+	}
+	runIn(t, clone, append(shell, "go install ./cmd/slipway")...)
+	runIn(t, "", "chmod", "-R", "a+rX", clone, home)
 	h.Program = home + "/go/bin/slipway"
-	assert.Contains(t, h.Run("--version").Stdout, strings.TrimSpace(releaseRun(t, clone, "sh", "-c", "git describe --tags --exact-match 2>/dev/null || git rev-parse --short=12 HEAD")))
+	describe := "git describe --tags --exact-match 2>/dev/null || git rev-parse --short=12 HEAD"
+	version := strings.TrimSpace(runIn(t, clone, "sh", "-c", describe))
+	assert.Contains(t, h.Run("--version").Stdout, version)
 	runsFirstExample(h, clone)
 	debugsARank(h)
 
 	// It lacks this relay as it lacks every one on a Mac.
-	c, arch := h.Serve(), map[bool]string{false: "ppc64le", true: "amd64"}[runtime.GOARCH == "ppc64le"]
+	arch := "ppc64le"
+	if runtime.GOARCH == arch {
+		arch = "amd64"
+	}
+	c := h.Serve()
 	failure := c.Fail("unsupported", "job/submit", forProcessor(arch))
 	assert.Empty(t, c.Wait(failure.Data.Job).NativeID)
 	advice := regexp.MustCompile(`CGO_ENABLED=0 .* \./cmd/slipway`).FindString(failure.Message)
 	require.NotEmpty(t, advice, failure.Message)
-	releaseRun(t, clone, append(shell, "umask 022 && "+advice)...)
+	runIn(t, clone, append(shell, "umask 022 && "+advice)...)
 	c.Wait(c.Do("job/submit", forProcessor(arch)).ID)
 	copiedRelay(h, filepath.Dir(h.Program), arch)
 }
@@ -234,9 +258,15 @@ func TestGoInstallFromACloneRunsAndSaysHowToMakeARelay(t *testing.T) {
 func TestReleaseRefusesBadArgumentsBeforeItBuilds(t *testing.T) {
 	t.Parallel()
 	st.Need(t, "git")
-	for arguments, words := range map[string]string{"-v 1.2": "three numbers", "-v 1.02.3": "three numbers", "rpm": "usage:", "-x": "usage:"} {
+	for arguments, words := range map[string]string{
+		"-v 1.2":    "three numbers",
+		"-v 1.02.3": "three numbers",
+		"rpm":       "usage:",
+		"-x":        "usage:",
+	} {
 		out := filepath.Join(t.TempDir(), "out")
-		output, err := exec.Command(st.Repository("cmd/release/build.sh"), append([]string{"-o", out}, strings.Fields(arguments)...)...).CombinedOutput()
+		args := append([]string{"-o", out}, strings.Fields(arguments)...)
+		output, err := exec.Command(st.Repository("cmd/release/build.sh"), args...).CombinedOutput()
 		assert.EqualError(t, err, "exit status 2")
 		assert.Contains(t, string(output), words)
 		assert.NoDirExists(t, out)

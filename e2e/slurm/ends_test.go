@@ -15,7 +15,9 @@ import (
 
 func TestSlurmRequeuesOnAnExitCode(t *testing.T) {
 	t.Parallel()
-	s := slurmtest.LogIn(t, slurmtest.Start(t, slurmtest.Options{Settings: []string{"RequeueExit=7,40-45", "RequeueExitHold=50"}}), nil)
+	s := slurmtest.LogIn(t, slurmtest.Start(t, slurmtest.Options{
+		Settings: []string{"RequeueExit=7,40-45", "RequeueExitHold=50"},
+	}), nil)
 	// firstRun starts a job that runs code the first time, and completes the second.
 	firstRun := func(code string) st.Job {
 		return s.Running(slurmtest.Shell(`[ -z "$SLURM_RESTART_COUNT" ] || exit 0; ` + st.UntilGo + code))
@@ -25,9 +27,12 @@ func TestSlurmRequeuesOnAnExitCode(t *testing.T) {
 	s.Write("go", "")
 	assert.Equal(t, "failed 8", s.Wait(failing.ID).End())
 	after := func(job st.Job) string {
-		return s.Changed(job.ID, func(now st.Job) bool { return now.Revision > job.Revision && now.State != "running" }).State
+		return s.Changed(job.ID, func(now st.Job) bool {
+			return now.Revision > job.Revision && now.State != "running"
+		}).State
 	}
-	if !assert.Equal(t, []string{"queued", "queued", "queued", "held"}, []string{after(again), after(byItself), after(toCancel), after(held)}) {
+	states := []string{after(again), after(byItself), after(toCancel), after(held)}
+	if !assert.Equal(t, []string{"queued", "queued", "queued", "held"}, states) {
 		return
 	}
 

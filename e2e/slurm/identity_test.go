@@ -19,7 +19,8 @@ import (
 func untilAccounted(s *slurmtest.Site, nativeID, state string) {
 	st.Until(s.T, "job "+nativeID+" to be in accounting alone", func() bool {
 		listed, _ := s.Cluster.Command("squeue", "--noheader", "--states=all", "--jobs="+nativeID).Output()
-		rows := s.Cluster.Run("sacct", "--noheader", "--parsable2", "--allocations", "--duplicates", "--format=State", "--jobs="+nativeID)
+		rows := s.Cluster.Run("sacct", "--noheader", "--parsable2", "--allocations", "--duplicates",
+			"--format=State", "--jobs="+nativeID)
 		return len(listed) == 0 && strings.Contains(rows, state)
 	})
 }
@@ -29,7 +30,9 @@ func TestSlurmGivesItsIDsToOtherJobs(t *testing.T) {
 	// No job is lost during the test, so each command has to find out for itself.
 	s.Define("slurm", "extends = 'slurm'\ngrace = '1h'")
 	held := M{"hold": true}
-	neverRan, toCancel, toRelease := s.Submit(slurmtest.Shell("true", held)), s.Submit(slurmtest.Shell("true", held)), s.Submit(slurmtest.Shell("true", held))
+	neverRan := s.Submit(slurmtest.Shell("true", held))
+	toCancel := s.Submit(slurmtest.Shell("true", held))
+	toRelease := s.Submit(slurmtest.Shell("true", held))
 	array, twin := s.Submit(slurmtest.Shell("true", held, M{"array": "1-2"})), s.Submit(slurmtest.Shell("true", held))
 	adopted := s.Adopt(s.Sbatch("--hold", "--wrap=true"))
 	asTask := s.Running(M{"manager": "slurm", "scriptText": "#!/bin/sh\necho ready; sleep 600\n"})
@@ -55,7 +58,8 @@ func TestSlurmGivesItsIDsToOtherJobs(t *testing.T) {
 	assert.NotEqual(t, adopted.ID, again.ID)
 	assert.Equal(t, again.ID, s.Adopt(adopted.NativeID).ID)
 	assert.Equal(t, "failed dependency", s.Submit(slurmtest.Shell("true", M{"after": []M{{"id": neverRan.ID}}})).End())
-	assert.Equal(t, "completed 0", s.RunJob(slurmtest.Shell("true", M{"after": []M{{"id": toRelease.ID, "on": "any"}}})).Job.End())
+	afterAny := slurmtest.Shell("true", M{"after": []M{{"id": toRelease.ID, "on": "any"}}})
+	assert.Equal(t, "completed 0", s.RunJob(afterAny).Job.End())
 	s.Do("job/cancel", M{"id": array.ID, "task": 1})
 	for _, job := range []st.Job{toCancel, array, twin, adopted, asTask} {
 		s.Do("job/cancel", M{"id": job.ID})
@@ -77,7 +81,10 @@ func TestSlurmGivesItsIDsToOtherJobs(t *testing.T) {
 
 func TestSlurmAccounting(t *testing.T) {
 	t.Parallel()
-	s := slurmtest.LogIn(t, slurmtest.Start(t, slurmtest.Options{Accounting: true, Settings: []string{"MinJobAge=2"}}), nil)
+	s := slurmtest.LogIn(t, slurmtest.Start(t, slurmtest.Options{
+		Accounting: true,
+		Settings:   []string{"MinJobAge=2"},
+	}), nil)
 	require.Equal(t, "1", s.Sbatch("--wrap=true"))
 	ends := map[string]string{}
 	for code, end := range map[string]string{
@@ -90,7 +97,8 @@ func TestSlurmAccounting(t *testing.T) {
 	}
 	requeued := s.Adopt(s.Sbatch(`--wrap=[ -n "$SLURM_RESTART_COUNT" ] || sleep 600`))
 	s.Changed(requeued.ID, func(job st.Job) bool { return job.State == "running" })
-	cancelled, array := s.Submit(slurmtest.Shell("true", M{"hold": true})), s.Submit(slurmtest.Shell("true", M{"hold": true, "array": "1-3"}))
+	cancelled := s.Submit(slurmtest.Shell("true", M{"hold": true}))
+	array := s.Submit(slurmtest.Shell("true", M{"hold": true, "array": "1-3"}))
 	replaced := s.Submit(slurmtest.Shell("true", M{"hold": true}))
 	ends[requeued.ID], ends[cancelled.ID], ends[array.ID] = "completed 0", "cancelled", "cancelled"
 	s.Close()

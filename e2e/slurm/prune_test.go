@@ -18,7 +18,8 @@ func TestPruneWaitsForSlurmToLetGo(t *testing.T) {
 	t.Parallel()
 	_, chain := slurmtest.StartBehindGateways(t)
 	l := remotetest.NewLaptop(t, chain, M{"definition": "slurm"})
-	array, held := l.RunJob(remotetest.Shell("true", M{"array": "1-2"})).Job, l.Submit(remotetest.Shell("true", M{"hold": true}))
+	array := l.RunJob(remotetest.Shell("true", M{"array": "1-2"})).Job
+	held := l.Submit(remotetest.Shell("true", M{"hold": true}))
 	st.Until(t, "the array to be pruned", func() bool {
 		outcome := prunetest.Prune(l.Client, M{"olderThan": "0s"})
 		require.Equal(t, "it is held", outcome.Kept[held.ID])

@@ -23,8 +23,19 @@ func TestSlurmGetsWhatTheLaunchAsks(t *testing.T) {
 	s.Env = append(s.Env, "SBATCH_PARTITION=short-1.q", "SBATCH_TIMELIMIT=1", "SBATCH_ARRAY_INX=1-2", "SQUEUE_USERS=nobody")
 	s.Client = s.Serve()
 	job := s.Running(slurmtest.Shell(st.UntilGo, M{
-		"name": "a \"b\" #é|\n", "launcher": "none", "attributes": M{"requeue": false, "comment": "it's mine", "directives": []string{"--nice=7"}},
-		"resources": M{"ranks": 4, "nodes": 2, "threads": 2, "memory": "1GB", "walltime": "100h", "queue": "batch", "account": "acct", "exclusive": true},
+		"name":       "a \"b\" #é|\n",
+		"launcher":   "none",
+		"attributes": M{"requeue": false, "comment": "it's mine", "directives": []string{"--nice=7"}},
+		"resources": M{
+			"ranks":     4,
+			"nodes":     2,
+			"threads":   2,
+			"memory":    "1GB",
+			"walltime":  "100h",
+			"queue":     "batch",
+			"account":   "acct",
+			"exclusive": true,
+		},
 	}))
 	assert.Equal(t, []string{"n1", "n2"}, job.Nodes)
 	assert.FileExists(t, filepath.Join(job.Directory, "scheduler"))
@@ -35,7 +46,9 @@ func TestSlurmGetsWhatTheLaunchAsks(t *testing.T) {
 	} {
 		assert.Contains(t, known, want)
 	}
-	assert.Equal(t, "short-1.q\n", s.RunJob(slurmtest.Shell(`touch go; echo "$SLURM_JOB_PARTITION"`, M{"after": []M{{"id": s.Do("job/cancel", M{"id": job.ID}).ID, "on": "any"}}})).Stdout)
+	s.Do("job/cancel", M{"id": job.ID})
+	next := slurmtest.Shell(`touch go; echo "$SLURM_JOB_PARTITION"`, M{"after": []M{{"id": job.ID, "on": "any"}}})
+	assert.Equal(t, "short-1.q\n", s.RunJob(next).Stdout)
 }
 
 func TestSlurmScript(t *testing.T) {
@@ -60,7 +73,8 @@ while :; do sleep 0.2; done
 			task := M{"id": job.ID, "task": i + 1}
 			var ownID string
 			st.Until(t, "the task's output", func() (found bool) {
-				_, ownID, found = strings.Cut(strings.TrimSpace(st.Call[st.Page](s.Client, "job/output", task).Text), "ready ")
+				output := st.Call[st.Page](s.Client, "job/output", task).Text
+				_, ownID, found = strings.Cut(strings.TrimSpace(output), "ready ")
 				return found
 			})
 			// This is how Slurm delivers --signal=B:, without the wait for the time limit.
@@ -73,7 +87,8 @@ while :; do sleep 0.2; done
 
 func TestSlurmControlsAnArrayWhoseTasksDiffer(t *testing.T) {
 	s := slurmtest.Serve(t)
-	id := s.Submit(slurmtest.Shell(`[ "$SLIPWAY_TASK" = 1 ] && exit; trap 'echo caught' USR1; `+st.UntilGo, M{"array": "1-4%1"})).ID
+	code := `[ "$SLIPWAY_TASK" = 1 ] && exit; trap 'echo caught' USR1; ` + st.UntilGo
+	id := s.Submit(slurmtest.Shell(code, M{"array": "1-4%1"})).ID
 	sees := func(text string) {
 		st.Until(t, text, func() bool {
 			return strings.Contains(st.Call[st.Page](s.Client, "job/output", M{"id": id, "task": 2}).Text, text)
@@ -95,7 +110,8 @@ func TestSlurmControlsAnArrayWhoseTasksDiffer(t *testing.T) {
 func TestSlurmSignalsEachRunningTaskOnce(t *testing.T) {
 	s := slurmtest.Serve(t)
 	for _, array := range []string{"1-3", "1-4%3"} {
-		job := s.Submit(slurmtest.Shell(`trap 'echo caught' USR1; echo ready; until [ -e "go.$SLURM_ARRAY_JOB_ID" ]; do sleep 0.2; done`, M{"array": array}))
+		code := `trap 'echo caught' USR1; echo ready; until [ -e "go.$SLURM_ARRAY_JOB_ID" ]; do sleep 0.2; done`
+		job := s.Submit(slurmtest.Shell(code, M{"array": array}))
 		output := func(task int) string {
 			return st.Call[st.Page](s.Client, "job/output", M{"id": job.ID, "task": task}).Text
 		}
@@ -130,7 +146,8 @@ func TestSlurmInteractiveJobWaitsItsTurn(t *testing.T) {
 	s.Running(slurmtest.Shell(st.UntilGo, whole))
 	launch := slurmtest.Shell(`read -r line; echo "$line on $(uname -n)"; exit 137`, whole, M{"interactive": true})
 	patient, impatient := s.Submit(launch), s.Submit(launch)
-	assert.Equal(t, []string{"queued", "queued"}, []string{patient.State, impatient.State})
+	assert.Equal(t, "queued", patient.State)
+	assert.Equal(t, "queued", impatient.State)
 	s.Do("job/cancel", M{"id": impatient.ID})
 	assert.Equal(t, "cancelled", s.Wait(impatient.ID).End())
 	typed := s.Send("job/input", M{"id": patient.ID, "text": "hello\n"})
@@ -143,7 +160,10 @@ func TestSlurmInteractiveJobWaitsItsTurn(t *testing.T) {
 func TestSlurmInteractiveJobEndsWithSlipway(t *testing.T) {
 	s := slurmtest.Serve(t)
 	// On a hang-up Slurm may kill the job before it records its end, and calls it COMPLETED either way.
-	for want, end := range map[string]func(*st.Client){"^cancelled$": (*st.Client).CloseInput, "^(failed|lost)$": (*st.Client).Kill} {
+	for want, end := range map[string]func(*st.Client){
+		"^cancelled$":     (*st.Client).CloseInput,
+		"^(failed|lost)$": (*st.Client).Kill,
+	} {
 		job := s.Running(slurmtest.Shell(st.UntilGo, M{"interactive": true}))
 		end(s.Client)
 		st.Until(t, "the allocation to be given back", func() bool { return len(s.Known("RUNNING,COMPLETING")) == 0 })
@@ -157,7 +177,7 @@ func TestSlurmAdoption(t *testing.T) {
 	s := slurmtest.Serve(t)
 	s.Write("rank", "#!/bin/sh\necho \"${PMI_RANK:-$SLURM_PROCID} $(uname -n) $$\"; "+st.UntilGo+"exit 3")
 	sbatch := func(args ...string) string {
-		return s.Cluster.Run("sbatch", append([]string{"--parsable", "--chdir=" + s.Dir, "--job-name=theirs", "--nodes=2"}, args...)...)
+		return s.Sbatch(append([]string{"--job-name=theirs", "--nodes=2"}, args...)...)
 	}
 	var ids []string
 	for _, nativeID := range []string{
@@ -190,7 +210,8 @@ func TestSlurmForAnOrdinaryUser(t *testing.T) {
 	cluster := slurmtest.Start(t, slurmtest.Options{})
 	s := &slurmtest.Site{Client: cluster.HomeOf(t, "nobody").Serve(), Cluster: cluster}
 	s.Do("manager/add", M{"name": "slurm", "definition": "slurm", "pollInterval": "500ms", "launcher": "srun"})
-	assert.Equal(t, map[string]string{"suspend": "unsupported"}, st.ChecksNotOK(s.Client, st.StartChecks(s.Client, M{"name": "slurm", "skip": []string{"walltime"}})))
+	checks := st.StartChecks(s.Client, M{"name": "slurm", "skip": []string{"walltime"}})
+	assert.Equal(t, map[string]string{"suspend": "unsupported"}, st.ChecksNotOK(s.Client, checks))
 
 	job := s.Running(slurmtest.Shell("id -un; " + st.UntilGo))
 	assert.Equal(t, "nobody\nready\n", s.Sees(job.ID, "ready"))

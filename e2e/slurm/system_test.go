@@ -15,7 +15,11 @@ import (
 func TestSlurmSystemView(t *testing.T) {
 	s := slurmtest.Serve(t)
 	look := func(method string) st.System { return st.Call[st.System](s.Client, method, M{"name": "slurm"}) }
-	job := s.Running(slurmtest.Shell(st.UntilGo, M{"name": "a|b", "resources": M{"threads": 3}, "attributes": M{"nodelist": "n1"}}))
+	job := s.Running(slurmtest.Shell(st.UntilGo, M{
+		"name":       "a|b",
+		"resources":  M{"threads": 3},
+		"attributes": M{"nodelist": "n1"},
+	}))
 	array := s.Submit(slurmtest.Shell("true", M{"array": "1-5%2", "hold": true}))
 
 	assert.Equal(t, []M{
@@ -23,26 +27,78 @@ func TestSlurmSystemView(t *testing.T) {
 		{"name": "short-1.q", "state": "open", "nativeState": "up", "running": 0.0, "queued": 0.0, "maxWalltime": "10m0s"},
 	}, look("manager/queues").Queues)
 	assert.Equal(t, []M{
-		{"name": "n1", "state": "mixed", "nativeState": "mixed", "cores": 4.0, "coresUsed": 3.0, "jobs": []any{job.NativeID}, "queues": []any{"batch"}},
-		{"name": "n2", "state": "idle", "nativeState": "idle", "cores": 4.0, "coresUsed": 0.0, "gpus": 2.0, "gpusUsed": 0.0, "queues": []any{"batch", "short-1.q"}},
+		{
+			"name":        "n1",
+			"state":       "mixed",
+			"nativeState": "mixed",
+			"cores":       4.0,
+			"coresUsed":   3.0,
+			"jobs":        []any{job.NativeID},
+			"queues":      []any{"batch"},
+		},
+		{
+			"name":        "n2",
+			"state":       "idle",
+			"nativeState": "idle",
+			"cores":       4.0,
+			"coresUsed":   0.0,
+			"gpus":        2.0,
+			"gpusUsed":    0.0,
+			"queues":      []any{"batch", "short-1.q"},
+		},
 	}, look("manager/nodes").Nodes)
 	assert.ElementsMatch(t, []M{
-		{"id": job.ID, "nativeId": job.NativeID, "name": "a|b", "user": "root", "own": true, "queue": "batch", "state": "running", "nativeState": "RUNNING", "nodes": []any{"n1"}, "cores": 3.0},
-		{"id": array.ID, "nativeId": array.NativeID, "task": "1-5", "name": "sh", "user": "root", "own": true, "queue": "batch", "state": "held", "nativeState": "PENDING", "reason": "JobHeldUser", "cores": 1.0},
+		{
+			"id":          job.ID,
+			"nativeId":    job.NativeID,
+			"name":        "a|b",
+			"user":        "root",
+			"own":         true,
+			"queue":       "batch",
+			"state":       "running",
+			"nativeState": "RUNNING",
+			"nodes":       []any{"n1"},
+			"cores":       3.0,
+		},
+		{
+			"id":          array.ID,
+			"nativeId":    array.NativeID,
+			"task":        "1-5",
+			"name":        "sh",
+			"user":        "root",
+			"own":         true,
+			"queue":       "batch",
+			"state":       "held",
+			"nativeState": "PENDING",
+			"reason":      "JobHeldUser",
+			"cores":       1.0,
+		},
 	}, look("manager/jobs").Jobs)
-	choices := st.Call[struct{ Choices map[string][]string }](s.Client, "definition/choices", M{"name": "slurm", "manager": "slurm"}).Choices
+	params := M{"name": "slurm", "manager": "slurm"}
+	choices := st.Call[struct{ Choices map[string][]string }](s.Client, "definition/choices", params).Choices
 	assert.Equal(t, []string{"batch", "short-1.q"}, choices["resources.queue"])
 
 	first := look("manager/watch")
-	assert.Equal(t, []int{2, 2, 2}, []int{len(first.Queues), len(first.Nodes), len(first.Jobs)})
+	assert.Len(t, first.Queues, 2)
+	assert.Len(t, first.Nodes, 2)
+	assert.Len(t, first.Jobs, 2)
 	s.Cluster.Run("scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=new fan")
 	drained, _ := st.Notified(s.Client, "manager/updated", func(change st.System) bool { return len(change.Nodes) == 1 })
 	assert.Equal(t, st.System{Nodes: []M{{
-		"name": "n2", "state": "offline", "nativeState": "idle+drain", "reason": "new fan", "cores": 4.0, "coresUsed": 0.0, "gpus": 2.0, "gpusUsed": 0.0,
-		"queues": []any{"batch", "short-1.q"},
+		"name":        "n2",
+		"state":       "offline",
+		"nativeState": "idle+drain",
+		"reason":      "new fan",
+		"cores":       4.0,
+		"coresUsed":   0.0,
+		"gpus":        2.0,
+		"gpusUsed":    0.0,
+		"queues":      []any{"batch", "short-1.q"},
 	}}}, drained)
 	s.Write("go", "")
-	ended, _ := st.Notified(s.Client, "manager/updated", func(change st.System) bool { return slices.Contains(change.Removed.Jobs, job.NativeID) })
+	ended, _ := st.Notified(s.Client, "manager/updated", func(change st.System) bool {
+		return slices.Contains(change.Removed.Jobs, job.NativeID)
+	})
 	assert.Empty(t, ended.Jobs)
 }
 
@@ -50,7 +106,8 @@ func TestSlurmJobWaitsInSeveralQueues(t *testing.T) {
 	s := slurmtest.Serve(t)
 	s.Submit(slurmtest.Shell("true", M{"hold": true, "resources": M{"queue": "batch,short-1.q"}}))
 	queues := st.Call[st.System](s.Client, "manager/queues", M{"name": "slurm"}).Queues
-	assert.Equal(t, []any{1.0, 1.0}, []any{queues[0]["queued"], queues[1]["queued"]})
+	assert.Equal(t, 1.0, queues[0]["queued"])
+	assert.Equal(t, 1.0, queues[1]["queued"])
 }
 
 func TestSlurmCommandLine(t *testing.T) {
@@ -61,7 +118,8 @@ func TestSlurmCommandLine(t *testing.T) {
 		assert.Zero(t, outcome.Code, outcome.Stderr)
 		assert.Regexp(t, pattern, outcome.Stdout)
 	}
-	whole := s.Running(slurmtest.Shell(`trap 'echo "GPU $CUDA_VISIBLE_DEVICES"' USR1; `+st.UntilGo, M{"resources": M{"threads": 4, "gpus": 1, "queue": "short-1.q"}}))
+	code := `trap 'echo "GPU $CUDA_VISIBLE_DEVICES"' USR1; ` + st.UntilGo
+	whole := s.Running(slurmtest.Shell(code, M{"resources": M{"threads": 4, "gpus": 1, "queue": "short-1.q"}}))
 	waiting := s.Submit(slurmtest.Shell("true", M{"resources": M{"queue": "short-1.q"}}))
 	prints(`batch \(default\) +open +0 +0 +-\nshort-1.q +open +1 +1 +0:10:00\n`, "queues")
 	prints(`(?s)^n1 \.#\n.*4 of 8 cores in use.*n2 +busy +4/4 +1/2 +`+whole.NativeID, "nodes")

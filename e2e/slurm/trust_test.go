@@ -32,14 +32,15 @@ func untilHanging(s *slurmtest.Site) (pid int) {
 // Slurm's shortest limit is a minute. The jobs are sent before the test pauses, so
 // that the minute passes while other tests run.
 func TestSlurmWalltime(t *testing.T) {
-	if testing.Short() {
-		t.Skip("takes over a minute")
-	}
 	s := slurmtest.NewSite(t, M{"pollInterval": "2s"})
 	check := st.StartChecks(s.Client, M{"name": "slurm", "only": []string{"walltime"}})
 	limit := M{"resources": M{"walltime": "1m"}}
-	plain, deaf := s.Submit(slurmtest.Shell("sleep 600", limit)), s.Submit(slurmtest.Shell("trap '' TERM; sleep 600", limit))
-	warned := s.Submit(M{"manager": "slurm", "scriptText": "#!/bin/sh\n#SBATCH -t 2 --signal=B:USR1@100\ntrap 'echo saved; exit 0' USR1\nsleep 600 & wait\n"})
+	plain := s.Submit(slurmtest.Shell("sleep 600", limit))
+	deaf := s.Submit(slurmtest.Shell("trap '' TERM; sleep 600", limit))
+	warned := s.Submit(M{
+		"manager":    "slurm",
+		"scriptText": "#!/bin/sh\n#SBATCH -t 2 --signal=B:USR1@100\ntrap 'echo saved; exit 0' USR1\nsleep 600 & wait\n",
+	})
 	t.Parallel()
 	// This pauses again, behind every test that is waiting for its turn.
 	t.Run("ends", func(t *testing.T) {
@@ -67,7 +68,10 @@ func TestSlurmControllerDown(t *testing.T) {
 	assert.Equal(t, "unreachable", failure.Data.Kind, failure.Message)
 
 	s.Cluster.StartController()
-	assert.Equal(t, "running", s.Changed(job.ID, func(job st.Job) bool { return job.Revision > stale.Revision && !job.Stale }).State)
+	fresh := s.Changed(job.ID, func(job st.Job) bool {
+		return job.Revision > stale.Revision && !job.Stale
+	})
+	assert.Equal(t, "running", fresh.State)
 	s.Do("job/submit", M{"id": "later", "launch": slurmtest.Shell("echo once >>runs")})
 	s.Do("job/release", M{"id": held.ID})
 	s.Write("go", "")
@@ -137,7 +141,11 @@ func TestSlurmForgetsJobsWhileSlipwayIsClosed(t *testing.T) {
 	t.Parallel()
 	s := slurmtest.LogIn(t, slurmtest.Start(t, slurmtest.Options{Settings: []string{"MinJobAge=2"}}), nil)
 	ends := map[string]string{}
-	for code, end := range map[string]string{"exit 0": "completed 0", "exit 3": "failed 3", "kill -s SEGV $$": "failed SEGV"} {
+	for code, end := range map[string]string{
+		"exit 0":          "completed 0",
+		"exit 3":          "failed 3",
+		"kill -s SEGV $$": "failed SEGV",
+	} {
 		ends[s.Submit(slurmtest.Shell(st.UntilGo+code)).ID] = end
 	}
 	unstarted := s.Submit(slurmtest.Shell("true", M{"hold": true}))
@@ -167,7 +175,8 @@ func TestSlurmOutsideCancel(t *testing.T) {
 	} {
 		s.Cluster.Run("scancel", job.NativeID)
 		ended := s.Wait(job.ID)
-		assert.Equal(t, []string{"cancelled", ""}, []string{ended.State, ended.Reason})
+		assert.Equal(t, "cancelled", ended.State)
+		assert.Empty(t, ended.Reason)
 	}
 }
 
@@ -180,7 +189,8 @@ func restartNow(s *slurmtest.Site, job st.Job) {
 
 func TestSlurmRequeue(t *testing.T) {
 	s := slurmtest.Serve(t)
-	job := s.Running(slurmtest.Shell(`trap 'exit 0' TERM; [ -n "$SLURM_RESTART_COUNT" ] && echo again && exit 4; ` + st.UntilGo))
+	code := `trap 'exit 0' TERM; [ -n "$SLURM_RESTART_COUNT" ] && echo again && exit 4; ` + st.UntilGo
+	job := s.Running(slurmtest.Shell(code))
 	s.Cluster.Run("scontrol", "requeue", job.NativeID)
 	restartNow(s, job)
 	assert.Equal(t, "failed 4", s.Wait(job.ID).End())
@@ -199,7 +209,8 @@ func TestSlurmNodeFailure(t *testing.T) {
 	assert.Equal(t, "completed 0", ended.End())
 	assert.Equal(t, []string{"n2"}, ended.Nodes)
 	node := st.Call[st.System](s.Client, "manager/nodes", M{"name": "slurm"}).Nodes[0]
-	assert.Equal(t, []any{"down", "power cut"}, []any{node["state"], node["reason"]})
+	assert.Equal(t, "down", node["state"])
+	assert.Equal(t, "power cut", node["reason"])
 }
 
 func TestSlurmFailedDependency(t *testing.T) {
@@ -236,7 +247,10 @@ func TestSlurmSaysWhy(t *testing.T) {
 	}
 	for _, resources := range []M{{"nodes": 5}, {"queue": "short-1.q", "walltime": "1h"}} {
 		job := s.Submit(slurmtest.Shell("true", M{"resources": resources}))
-		assert.Regexp(t, "^queued Partition(Config|NodeLimit|TimeLimit)$", s.Changed(job.ID, func(job st.Job) bool { return job.Reason != "" }).End())
+		waiting := s.Changed(job.ID, func(job st.Job) bool {
+			return job.Reason != ""
+		})
+		assert.Regexp(t, "^queued Partition(Config|NodeLimit|TimeLimit)$", waiting.End())
 	}
 }
 
@@ -252,7 +266,10 @@ func TestSlurmHangingStatusQuery(t *testing.T) {
 	assert.Equal(t, "failed 3", s.Wait(ending.ID).End(), "a job's own end needs no scheduler")
 	stale := s.Do("job/get", M{"id": staying.ID})
 	require.NoError(t, os.Remove(s.Path("hang")))
-	assert.Equal(t, "held", s.Changed(staying.ID, func(job st.Job) bool { return job.Revision > stale.Revision && !job.Stale }).State)
+	fresh := s.Changed(staying.ID, func(job st.Job) bool {
+		return job.Revision > stale.Revision && !job.Stale
+	})
+	assert.Equal(t, "held", fresh.State)
 }
 
 func TestSlurmHangingCommand(t *testing.T) {

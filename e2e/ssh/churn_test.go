@@ -20,21 +20,29 @@ import (
 // churner uses a probed service as a busy editor would, on this machine and over SSH.
 type churner struct {
 	*remotetest.Laptop
-	// rested is what the service holds while no manager runs.
-	rested, restedOpen map[string]int
+	// These count what the service holds while no manager runs.
+	idleGoroutines, idleDescriptors map[string]int
 }
 
 var churnManagers = []string{"here", "forge"}
 
 func newChurner(t testing.TB) *churner {
-	c := &churner{Laptop: &remotetest.Laptop{Client: st.NewHome(t).ServeProbed(), Chain: sshtest.Start(t, sshtest.Options{})}}
+	c := &churner{
+		Laptop: &remotetest.Laptop{Client: st.NewHome(t).ServeProbed(), Chain: sshtest.Start(t, sshtest.Options{})},
+	}
 	c.Do("manager/add", M{"name": "here", "definition": "local", "pollInterval": "500ms"})
-	c.Do("manager/add", M{"name": "forge", "definition": "local", "pollInterval": "500ms", "host": "forge", "sshConfig": c.Chain.Config})
+	c.Do("manager/add", M{
+		"name":         "forge",
+		"definition":   "local",
+		"pollInterval": "500ms",
+		"host":         "forge",
+		"sshConfig":    c.Chain.Config,
+	})
 	c.Do("job/list", nil)
-	c.restedOpen = c.Descriptors()
-	c.rested = c.Probe().Goroutines
+	c.idleDescriptors = c.Descriptors()
+	c.idleGoroutines = c.Probe().Goroutines
 	// The first local job starts one goroutine, which collects all children from then on.
-	c.rested["slipway/resourcemgr/internal/host.(*reaper).listen.func1"] = 1
+	c.idleGoroutines["slipway/resourcemgr/host.(*reaper).listen.func1"] = 1
 	return c
 }
 
@@ -45,7 +53,8 @@ func (c *churner) abandon(method string, params M) {
 	c.Reply(request)
 }
 
-// work takes four jobs through a manager: a plain one, one with a build, one that is watched and cancelled, and one on a terminal.
+// work takes four jobs through a manager: a plain one, one with a build, one that is watched and cancelled, and one
+// on a terminal.
 func (c *churner) work(manager string) {
 	on := func(code string, more ...M) M { return st.Shell(code, append(more, M{"manager": manager})...) }
 	plain := c.Send("job/run", M{"launch": on("echo hello"), "follow": true})
@@ -92,9 +101,9 @@ func (c *churner) interrupt() {
 }
 
 // beyond lists what is counted more often than at rest, by over a margin.
-func beyond(counts, rested map[string]int, margin int) (excess []string) {
+func beyond(counts, idle map[string]int, margin int) (excess []string) {
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		if counts[name] > rested[name]+margin {
+		if counts[name] > idle[name]+margin {
 			excess = append(excess, fmt.Sprint(counts[name], " of ", name))
 		}
 	}
@@ -107,7 +116,8 @@ func (c *churner) settle(excess func() []string) {
 	deadline := time.Now().Add(st.Timeout / 2)
 	st.Until(c.T, "the service to settle", func() bool {
 		left := excess()
-		require.False(c.T, len(left) > 0 && time.Now().After(deadline), "the service still holds %s", strings.Join(left, "\n"))
+		late := time.Now().After(deadline)
+		require.False(c.T, len(left) > 0 && late, "the service still holds %s", strings.Join(left, "\n"))
 		return len(left) == 0
 	})
 }
@@ -122,16 +132,18 @@ func (c *churner) settleAll() {
 			open := c.Descriptors()
 			open["socket"] -= links
 			// One lock shows that the process lives.
-			return slices.DeleteFunc(beyond(open, c.restedOpen, 0), func(held string) bool { return strings.HasPrefix(held, "1 of "+c.State+"/owners/") })
+			return slices.DeleteFunc(beyond(open, c.idleDescriptors, 0), func(held string) bool {
+				return strings.HasPrefix(held, "1 of "+c.State+"/owners/")
+			})
 		}
 	}
 	c.settle(descriptors(1))
-	c.settle(func() []string { return beyond(c.Probe().Goroutines, c.rested, shells) })
+	c.settle(func() []string { return beyond(c.Probe().Goroutines, c.idleGoroutines, shells) })
 	for _, manager := range churnManagers {
 		c.Do("manager/stop", M{"name": manager})
 	}
 	c.settle(descriptors(0))
-	c.settle(func() []string { return beyond(c.Probe().Goroutines, c.rested, 0) })
+	c.settle(func() []string { return beyond(c.Probe().Goroutines, c.idleGoroutines, 0) })
 }
 
 func TestChurnLeaksNoGoroutineOrDescriptor(t *testing.T) {

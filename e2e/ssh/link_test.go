@@ -19,11 +19,15 @@ import (
 )
 
 func TestSSHOutlivesADeadLink(t *testing.T) {
-	for name, kill := range map[string]func(*sshtest.Chain){"cut": (*sshtest.Chain).Cut, "frozen": (*sshtest.Chain).Freeze} {
+	for name, kill := range map[string]func(*sshtest.Chain){
+		"cut":    (*sshtest.Chain).Cut,
+		"frozen": (*sshtest.Chain).Freeze,
+	} {
 		t.Run(name, func(t *testing.T) {
 			l := remotetest.OverSSH(t, sshtest.Options{Gateways: 2}, M{"pollInterval": "1h"})
 			l.QuickKeepalives()
-			counter := l.Running(remotetest.Shell(`echo ready; n=0; until [ -e stop ]; do echo "é $((n += 1))"; sleep 0.02; done; echo $n >count`))
+			code := `echo ready; n=0; until [ -e stop ]; do echo "é $((n += 1))"; sleep 0.02; done; echo $n >count`
+			counter := l.Running(remotetest.Shell(code))
 			ending := l.Running(remotetest.Shell(st.UntilGo + "exit 6"))
 			first := st.Call[st.Page](l.Client, "job/output", M{"id": counter, "follow": true})
 			l.Chain.Refuse(true)
@@ -93,7 +97,8 @@ func TestSSHMakesOneJobOfASubmissionThatIsCut(t *testing.T) {
 		st.Until(t, "sbatch", func() bool { return l.Runs("sleep 983") })
 		chain.Cut()
 		job := st.Result[st.Job](l.Client, submit)
-		assert.Equal(t, []string{"held", job.NativeID}, []string{job.State, cluster.Run("squeue", "--noheader", "--states=all", "--format=%i")})
+		assert.Equal(t, "held", job.State)
+		assert.Equal(t, job.NativeID, cluster.Run("squeue", "--noheader", "--states=all", "--format=%i"))
 	})
 	t.Run("on a workstation", func(t *testing.T) {
 		l := remotetest.OverSSH(t, sshtest.Options{})
@@ -103,7 +108,11 @@ func TestSSHMakesOneJobOfASubmissionThatIsCut(t *testing.T) {
 		l := remotetest.OverSSH(t, sshtest.Options{})
 		ranEachOnce(l, cutEachStep(l, func(step int) M {
 			l.Write("source/text", counted(step))
-			return remotetest.Shell("sh ./built", M{"cwd": "copy", "sync": M{"from": "source"}, "build": M{"command": "cp text built"}})
+			return remotetest.Shell("sh ./built", M{
+				"cwd":   "copy",
+				"sync":  M{"from": "source"},
+				"build": M{"command": "cp text built"},
+			})
 		}))
 	})
 }
@@ -111,7 +120,11 @@ func TestSSHMakesOneJobOfASubmissionThatIsCut(t *testing.T) {
 func TestSSHEndsTheBuildOfAFrozenLinkBeforeTheNext(t *testing.T) {
 	l := remotetest.OverSSH(t, sshtest.Options{})
 	l.QuickKeepalives()
-	run := l.Send("job/run", M{"launch": remotetest.Shell("echo ran", M{"build": M{"command": "if mkdir first; then sleep 982; fi; ! pgrep -f 'slee[p] 982$'"}})})
+	run := l.Send("job/run", M{
+		"launch": remotetest.Shell("echo ran", M{
+			"build": M{"command": "if mkdir first; then sleep 982; fi; ! pgrep -f 'slee[p] 982$'"},
+		}),
+	})
 	st.Until(t, "the build", func() bool { return l.Runs("sleep 982") && l.Exists("first") })
 	l.Chain.Freeze()
 	ran := st.Result[st.Ran](l.Client, run)
@@ -119,7 +132,10 @@ func TestSSHEndsTheBuildOfAFrozenLinkBeforeTheNext(t *testing.T) {
 }
 
 func TestSSHCancelsAJobThatHasLostItsTerminal(t *testing.T) {
-	for name, kill := range map[string]func(*sshtest.Chain){"cut": (*sshtest.Chain).Cut, "frozen": (*sshtest.Chain).Freeze} {
+	for name, kill := range map[string]func(*sshtest.Chain){
+		"cut":    (*sshtest.Chain).Cut,
+		"frozen": (*sshtest.Chain).Freeze,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			cluster, chain := slurmtest.StartBehindGateways(t)
@@ -132,7 +148,8 @@ func TestSSHCancelsAJobThatHasLostItsTerminal(t *testing.T) {
 			l.Fail("conflict", "job/input", M{"id": id, "text": "x"})
 			chain.Restore()
 			job := l.Wait(id)
-			assert.Equal(t, []any{"cancelled", []string{"its terminal was lost with the link to forge"}}, []any{job.State, job.Warnings})
+			assert.Equal(t, "cancelled", job.State)
+			assert.Equal(t, []string{"its terminal was lost with the link to forge"}, job.Warnings)
 			st.Until(t, "an empty queue", func() bool { return cluster.Run("squeue", "--noheader") == "" })
 		})
 	}
@@ -161,7 +178,8 @@ func TestSSHDoesNotLookForAJobOnAnotherHost(t *testing.T) {
 	l.Write(l.Config+"/managers/forge.toml", "definition = 'local'\n")
 	c := l.Serve()
 	job := c.Do("job/get", M{"id": id, "refresh": true})
-	assert.Equal(t, []any{"running", true}, []any{job.State, job.Stale})
+	assert.Equal(t, "running", job.State)
+	assert.True(t, job.Stale)
 	assert.Contains(t, c.Fail("notFound", "job/cancel", M{"id": id}).Message, "is on forge")
 }
 

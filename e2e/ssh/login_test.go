@@ -50,12 +50,20 @@ func TestSSHAsksOnceForBothFactorsAndKeepsNeither(t *testing.T) {
 	for _, run := range runs {
 		assert.Equal(t, "completed 0", st.Result[st.Ran](l.Client, run).Job.End())
 	}
-	l.Do("manager/add", M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": l.Chain.Config, "setup": "export NEW=1", "replace": true})
+	l.Do("manager/add", M{
+		"name":       "forge",
+		"definition": "local",
+		"host":       "forge",
+		"sshConfig":  l.Chain.Config,
+		"setup":      "export NEW=1",
+		"replace":    true,
+	})
 	assert.Equal(t, "1\n", l.RunJob(remotetest.Shell("echo $NEW")).Stdout)
 
 	var asked []string
 	for _, prompt := range st.Notifications[st.Prompt](l.Client, "auth/prompt") {
-		assert.Equal(t, []any{"forge", prompt.Kind == "hostKey"}, []any{prompt.Manager, prompt.Echo})
+		assert.Equal(t, "forge", prompt.Manager)
+		assert.Equal(t, prompt.Kind == "hostKey", prompt.Echo)
 		asked = append(asked, prompt.Kind)
 	}
 	assert.Equal(t, []string{"hostKey", "hostKey", "password", "challenge"}, asked)
@@ -78,7 +86,11 @@ func TestSSHGivesAClientThatCannotPromptAnError(t *testing.T) {
 
 	l.Answers(rightAnswer)
 	l.Do("manager/start", M{"name": "forge"})
-	assert.Equal(t, "ran\n", st.Call[st.Ran](l.Client, "job/run", M{"id": "j", "launch": remotetest.Shell("echo ran")}).Stdout)
+	ran := st.Call[st.Ran](l.Client, "job/run", M{
+		"id":     "j",
+		"launch": remotetest.Shell("echo ran"),
+	})
+	assert.Equal(t, "ran\n", ran.Stdout)
 }
 
 func TestSSHNeverRetriesAFailedLoginByItself(t *testing.T) {
@@ -168,7 +180,8 @@ func TestSSHPromptsAtTheTerminalOnTheCommandLine(t *testing.T) {
 	require.NoError(t, err)
 	require.Error(t, cmd.Wait())
 	<-copied
-	assert.Equal(t, []any{5, "far away\n"}, []any{cmd.ProcessState.ExitCode(), stdout.String()})
+	assert.Equal(t, 5, cmd.ProcessState.ExitCode())
+	assert.Equal(t, "far away\n", stdout.String())
 	assert.NotContains(t, shown.String(), remotetest.Password)
 	assert.True(t, st.Echoes(t, terminal))
 

@@ -31,16 +31,15 @@ func TestPruneKeepsAllOnAHostThatIsOutOfReach(t *testing.T) {
 	defer l.Chain.Refuse(false)
 	outcome := l.Run("prune", "--older-than", "0s")
 	assert.Equal(t, 1, outcome.Code)
-	assert.Regexp(t, `^removed +job +local +here\nkept +job +forge +`+live+`: it was running when it was last confirmed\nkept +job +forge +ended: its folder could not`, outcome.Stdout)
+	assert.Regexp(t, `^removed +job +local +here\nkept +job +forge +`+live+
+		`: it was running when it was last confirmed\n`+
+		`kept +job +forge +ended: its folder could not`, outcome.Stdout)
 	assert.Contains(t, outcome.Stderr, "the manager forge was not pruned")
 	assert.FileExists(t, st.RecordPath(l.Home, "ended"))
 	assert.DirExists(t, ended.Directory)
 }
 
 func TestPruneSharesAnAccountWithAnotherLaptop(t *testing.T) {
-	if testing.Short() {
-		t.Skip("packing the debug relay takes minutes under the race detector")
-	}
 	st.Need(t, "gdb")
 	l := remotetest.OverSSH(t, sshtest.Options{})
 	other, directory := remotetest.NewLaptop(t, l.Chain), filepath.Join(l.Chain.Home, ".local/state/slipway")
@@ -55,8 +54,12 @@ func TestPruneSharesAnAccountWithAnotherLaptop(t *testing.T) {
 	relays, _ := filepath.Glob(directory + "/relays/*")
 	require.Len(t, relays, 1)
 	relay := filepath.Base(relays[0])
-	oldRelay, oldFiles, visit := relay[:len(relay)-12]+strings.Repeat("0", 12), strings.Repeat("a", 12), ".visit.abcdefghij"
-	for _, name := range []string{"relays/" + oldRelay, "files/" + oldFiles + "/local-run.sh", "jobs/" + visit + "/debug/plan"} {
+	oldRelay := relay[:len(relay)-12] + strings.Repeat("0", 12)
+	oldFiles := strings.Repeat("a", 12)
+	visit := ".visit.abcdefghij"
+	for _, name := range []string{
+		"relays/" + oldRelay, "files/" + oldFiles + "/local-run.sh", "jobs/" + visit + "/debug/plan",
+	} {
 		l.Put(".local/state/slipway/"+name, "old")
 	}
 

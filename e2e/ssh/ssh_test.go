@@ -24,18 +24,24 @@ import (
 func TestSSHRunsJobsUnderEachLoginShell(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh", "tcsh"} {
 		t.Run(shell, func(t *testing.T) {
-			l := remotetest.OverSSH(t, sshtest.Options{Shell: shell, Env: map[string]string{"FROM_PROFILE": "it's $here"}}, M{"setup": "export FROM_SETUP=$FROM_PROFILE+"})
+			options := sshtest.Options{Shell: shell, Env: map[string]string{"FROM_PROFILE": "it's $here"}}
+			l := remotetest.OverSSH(t, options, M{"setup": "export FROM_SETUP=$FROM_PROFILE+"})
 			odd := "a 'b' \"c\" $(d) `e` %s \\n !x\né\x01"
 			ran := l.RunJob(M{"manager": "forge", "program": "sh", "env": M{"ODD": odd}, "args": []string{
-				"-c", `printf '%s|' "$1" "$ODD" "$FROM_PROFILE" "$FROM_SETUP" "$PWD" "$(umask)"; echo oops >&2; exit 3`, "sh", odd,
+				"-c",
+				`printf '%s|' "$1" "$ODD" "$FROM_PROFILE" "$FROM_SETUP" "$PWD" "$(umask)"; echo oops >&2; exit 3`,
+				"sh",
+				odd,
 			}})
 			assert.Equal(t, "failed 3", ran.Job.End())
-			assert.Equal(t, strings.Join([]string{odd, odd, "it's $here", "it's $here+", l.Chain.Home, "0022", ""}, "|"), ran.Stdout)
+			want := strings.Join([]string{odd, odd, "it's $here", "it's $here+", l.Chain.Home, "0022", ""}, "|")
+			assert.Equal(t, want, ran.Stdout)
 			assert.Equal(t, "oops\n", ran.Stderr)
 			assert.Equal(t, filepath.Join(l.Chain.Home, ".local/state/slipway/jobs"), filepath.Dir(ran.Job.Directory))
 			assert.Equal(t, "failed INT", l.RunJob(remotetest.Shell("kill -INT 0; sleep 5")).Job.End())
 			assert.Equal(t, 1, l.Chain.Logins())
-			require.NoError(t, filepath.Walk(filepath.Join(l.Chain.Home, ".local"), func(path string, info fs.FileInfo, err error) error {
+			state := filepath.Join(l.Chain.Home, ".local")
+			require.NoError(t, filepath.Walk(state, func(path string, info fs.FileInfo, err error) error {
 				if err == nil {
 					assert.Zero(t, info.Mode().Perm()&0o077, path)
 				}
@@ -55,7 +61,8 @@ func TestSSHRunReadsOnlyTheLastTasksOfALongArray(t *testing.T) {
 func TestSSHPassesTheChecksOnAWorkstation(t *testing.T) {
 	st.Need(t, "mpiexec.mpich")
 	l := remotetest.OverSSH(t, sshtest.Options{Shell: "zsh", Sh: "bash"}, M{"launcher": "mpich"})
-	assert.Equal(t, map[string]string{"rejected": "unsupported"}, st.ChecksNotOK(l.Client, st.StartChecks(l.Client, M{"name": "forge"})))
+	checks := st.StartChecks(l.Client, M{"name": "forge"})
+	assert.Equal(t, map[string]string{"rejected": "unsupported"}, st.ChecksNotOK(l.Client, checks))
 }
 
 func TestSSHPassesTheChecksOnAHiddenSlurm(t *testing.T) {
@@ -65,13 +72,16 @@ func TestSSHPassesTheChecksOnAHiddenSlurm(t *testing.T) {
 	l := remotetest.NewLaptop(t, chain, M{"definition": "", "launcher": "mpich", "pollInterval": "500ms"})
 	assert.Equal(t, "slurm", st.Managers(l.Client)[1].Definition)
 	// TestSlurmWalltime has the check that takes a minute, and only Slurm's operators may suspend.
-	assert.Equal(t, map[string]string{"suspend": "unsupported"}, st.ChecksNotOK(l.Client, st.StartChecks(l.Client, M{"name": "forge", "skip": []string{"walltime"}})))
+	checks := st.StartChecks(l.Client, M{"name": "forge", "skip": []string{"walltime"}})
+	assert.Equal(t, map[string]string{"suspend": "unsupported"}, st.ChecksNotOK(l.Client, checks))
 
 	l.Put("work/job.sl", "#!/bin/sh\r\n#SBATCH --array=1-2\r\necho task $SLURM_ARRAY_TASK_ID\r\n")
 	launch := M{"manager": "forge", "cwd": "work", "script": "job.sl"}
-	assert.Contains(t, st.Call[struct{ Warnings []string }](l.Client, "job/preview", M{"launch": launch}).Warnings[0], "directives are missing")
+	warning := st.Call[struct{ Warnings []string }](l.Client, "job/preview", M{"launch": launch}).Warnings[0]
+	assert.Contains(t, warning, "directives are missing")
 	assert.Equal(t, "task 1\ntask 2\n", l.RunJob(launch).Stdout)
-	assert.Contains(t, l.Fail("invalid", "job/submit", M{"launch": M{"manager": "forge", "script": "absent"}}).Message, "there is no file")
+	absent := M{"manager": "forge", "script": "absent"}
+	assert.Contains(t, l.Fail("invalid", "job/submit", M{"launch": absent}).Message, "there is no file")
 	assert.Equal(t, 1, chain.Logins())
 }
 
@@ -82,8 +92,13 @@ func TestSSHLoadsModulesAndKeepsTheProfilesLimits(t *testing.T) {
 	l := remotetest.OverSSH(t, sshtest.Options{})
 	l.Put("modules/tool/1.lua", `setenv("TOOL", "loaded")`)
 	l.Put(".profile", "umask 027; ulimit -S -n 500; export MODULEPATH=~/modules\nsleep 600 &\n")
-	assert.Equal(t, "loaded 0027 500\n", l.RunJob(remotetest.Shell(`echo $TOOL $(umask) $(ulimit -n)`, M{"modules": []string{"tool"}})).Stdout)
-	assert.Equal(t, "loaded\n", l.RunJob(M{"manager": "forge", "scriptText": "#!/bin/bash\nmodule load tool\necho $TOOL\n"}).Stdout)
+	launch := remotetest.Shell(`echo $TOOL $(umask) $(ulimit -n)`, M{"modules": []string{"tool"}})
+	assert.Equal(t, "loaded 0027 500\n", l.RunJob(launch).Stdout)
+	script := l.RunJob(M{
+		"manager":    "forge",
+		"scriptText": "#!/bin/bash\nmodule load tool\necho $TOOL\n",
+	})
+	assert.Equal(t, "loaded\n", script.Stdout)
 }
 
 func TestSSHGetsThroughAnAwkwardProfile(t *testing.T) {
@@ -97,7 +112,13 @@ func TestSSHGetsThroughAnAwkwardProfile(t *testing.T) {
 			l.Put(".profile", "export A=profile\n"+profile+"\n")
 			assert.Equal(t, "profile\n", l.RunJob(remotetest.Shell("echo $A")).Stdout)
 			add := func(keys M) {
-				maps.Copy(keys, M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": l.Chain.Config, "replace": true})
+				maps.Copy(keys, M{
+					"name":       "forge",
+					"definition": "local",
+					"host":       "forge",
+					"sshConfig":  l.Chain.Config,
+					"replace":    true,
+				})
 				l.Do("manager/add", keys)
 			}
 			add(M{"setup": "export B=$A"})
@@ -114,8 +135,14 @@ func TestSSHGetsThroughAnAwkwardProfile(t *testing.T) {
 func TestSSHOutlastsAnIdleTimeOutWhereShIsBash(t *testing.T) {
 	l := remotetest.OverSSH(t, sshtest.Options{Sh: "bash", Env: map[string]string{"TMOUT": "1"}})
 	l.Write("source/text", "sent\n")
-	ran := l.RunJob(remotetest.Shell("sleep 1.5; cat built", M{"labelOutput": true, "cwd": "copy", "sync": M{"from": "source"}, "build": M{"command": "sleep 1.5; cp text built"}}))
-	assert.Equal(t, []string{"completed 0", "[0] sent\n"}, []string{ran.Job.End(), ran.Stdout})
+	ran := l.RunJob(remotetest.Shell("sleep 1.5; cat built", M{
+		"labelOutput": true,
+		"cwd":         "copy",
+		"sync":        M{"from": "source"},
+		"build":       M{"command": "sleep 1.5; cp text built"},
+	}))
+	assert.Equal(t, "completed 0", ran.Job.End())
+	assert.Equal(t, "[0] sent\n", ran.Stdout)
 }
 
 func TestSSHSparesTheLoginNodeWhenItFollowsOutput(t *testing.T) {
@@ -146,14 +173,20 @@ func TestSSHPagesAnyOutputAndForgetsItsFolder(t *testing.T) {
 		page = st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": page.Next, "limit": 70_001, "raw": true})
 	}
 	assert.Equal(t, want, got)
-	assert.Equal(t, want[len(want)-10:], st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": len(want) - 10, "raw": true}).Data)
+	tail := st.Call[st.Page](l.Client, "job/output", M{
+		"id":     job.ID,
+		"offset": len(want) - 10,
+		"raw":    true,
+	})
+	assert.Equal(t, want[len(want)-10:], tail.Data)
 
 	for _, size := range []int{0, 1, 4096, 8192, 8193, 20_000} {
 		l.Put(`odd \ 'name'`, string(want[:size]))
 		for _, offset := range []int{0, 1, 4096, 8192, 9000, 1 << 40, 1 << 62, -1 << 62} {
 			page := st.Call[st.Page](l.Client, "job/output", M{"id": job.ID, "offset": offset, "limit": 5000, "raw": true})
 			from := min(max(offset, 0), size)
-			assert.Equal(t, []any{int64(size), string(want[from:min(from+len(page.Data), size)])}, []any{page.Size, string(page.Data)}, offset)
+			assert.Equal(t, int64(size), page.Size, offset)
+			assert.Equal(t, string(want[from:min(from+len(page.Data), size)]), string(page.Data), offset)
 			assert.GreaterOrEqual(t, len(page.Data), min(size-from, 4997), offset)
 		}
 	}
@@ -172,15 +205,21 @@ func TestSSHFollowsManyJobsWithinTheServersSessions(t *testing.T) {
 			var runs []int
 			for n := range 25 {
 				id := fmt.Sprint("j", n)
-				runs = append(runs, l.Send("job/run", M{"id": id, "launch": remotetest.Shell("until [ -e go ]; do sleep 1; done; echo end of " + id)}))
+				runs = append(runs, l.Send("job/run", M{
+					"id":     id,
+					"launch": remotetest.Shell("until [ -e go ]; do sleep 1; done; echo end of " + id),
+				}))
 				l.Send("job/output", M{"id": id, "follow": true})
 			}
 			l.Write("source/file", "sent")
-			assert.Equal(t, "sent", l.RunJob(remotetest.Shell("cat file", M{"cwd": "copy", "sync": M{"from": "source"}})).Stdout)
+			synced := remotetest.Shell("cat file", M{"cwd": "copy", "sync": M{"from": "source"}})
+			assert.Equal(t, "sent", l.RunJob(synced).Stdout)
 			l.Put("go", "")
 			for n, run := range runs {
 				assert.Equal(t, "completed 0", st.Result[st.Ran](l.Client, run).Job.End())
-				st.Notified(l.Client, "job/outputted", func(page st.Page) bool { return page.Text == fmt.Sprintf("end of j%d\n", n) })
+				st.Notified(l.Client, "job/outputted", func(page st.Page) bool {
+					return page.Text == fmt.Sprintf("end of j%d\n", n)
+				})
 			}
 			assert.Equal(t, 1, l.Chain.Logins())
 		})
@@ -193,7 +232,13 @@ func TestSSHTellsHowACommandEnded(t *testing.T) {
 			l := remotetest.OverSSH(t, sshtest.Options{Sh: sh, Env: map[string]string{"ODD": "Áā\n'"}})
 			l.Define("odd", "extends = 'local'\n[commands.nodes]\nargv = ['sh', '-c', 'echo \"[$ODD]\" >&2; exit 153']\n"+
 				"[commands.jobs]\nargv = ['sh', '-c', 'kill -KILL $$']\n[commands.queues]\nargv = ['absent']\nmerge = ''\n")
-			l.Do("manager/add", M{"name": "forge", "definition": "odd", "host": "forge", "sshConfig": l.Chain.Config, "replace": true})
+			l.Do("manager/add", M{
+				"name":       "forge",
+				"definition": "odd",
+				"host":       "forge",
+				"sshConfig":  l.Chain.Config,
+				"replace":    true,
+			})
 			failure := func(method string) string { return l.Reply(l.Send(method, M{"name": "forge"})).Error.Message }
 			assert.Contains(t, failure("manager/nodes"), "[Áā")
 			assert.NotContains(t, failure("manager/nodes"), "killed")
@@ -209,7 +254,14 @@ const hanging = "extends = 'local'\n[commands.nodes]\nargv = ['sh', '-c', 'sleep
 func TestSSHEndsACommandThatHangsAndServesOthersMeanwhile(t *testing.T) {
 	l := remotetest.OverSSH(t, sshtest.Options{})
 	l.Define("hanging", hanging)
-	l.Do("manager/add", M{"name": "forge", "definition": "hanging", "host": "forge", "sshConfig": l.Chain.Config, "commandTimeout": "1h", "replace": true})
+	l.Do("manager/add", M{
+		"name":           "forge",
+		"definition":     "hanging",
+		"host":           "forge",
+		"sshConfig":      l.Chain.Config,
+		"commandTimeout": "1h",
+		"replace":        true,
+	})
 	nodes := l.Send("manager/nodes", M{"name": "forge"})
 	st.Until(t, "the command", func() bool { return l.Runs("sleep 987") })
 	assert.Equal(t, "meanwhile\n", l.RunJob(remotetest.Shell("echo meanwhile")).Stdout)
@@ -217,7 +269,14 @@ func TestSSHEndsACommandThatHangsAndServesOthersMeanwhile(t *testing.T) {
 	assert.Equal(t, "cancelled", l.Reply(nodes).Error.Data.Kind)
 	st.Until(t, "the command's end", func() bool { return !l.Runs("sleep 987") })
 
-	l.Do("manager/add", M{"name": "forge", "definition": "hanging", "host": "forge", "sshConfig": l.Chain.Config, "commandTimeout": "1s", "replace": true})
+	l.Do("manager/add", M{
+		"name":           "forge",
+		"definition":     "hanging",
+		"host":           "forge",
+		"sshConfig":      l.Chain.Config,
+		"commandTimeout": "1s",
+		"replace":        true,
+	})
 	assert.Contains(t, l.Fail("unreachable", "manager/nodes", M{"name": "forge"}).Message, "no answer within 1s")
 	st.Until(t, "the command's end", func() bool { return !l.Runs("sleep 987") })
 	assert.Equal(t, 1, l.Chain.Logins())
@@ -228,7 +287,14 @@ func TestSSHLeavesOnlyJobsBehind(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := remotetest.OverSSH(t, sshtest.Options{Gateways: 1, Shell: "tcsh"})
 			l.Define("hanging", hanging)
-			l.Do("manager/add", M{"name": "forge", "definition": "hanging", "host": "forge", "sshConfig": l.Chain.Config, "commandTimeout": "1h", "replace": true})
+			l.Do("manager/add", M{
+				"name":           "forge",
+				"definition":     "hanging",
+				"host":           "forge",
+				"sshConfig":      l.Chain.Config,
+				"commandTimeout": "1h",
+				"replace":        true,
+			})
 			id := l.Running(remotetest.Shell(st.UntilGo + "exit 4"))
 			stubborn := l.Running(remotetest.Shell("trap '' TERM; echo ready; sleep 986", M{"attributes": M{"killWait": 6}}))
 			l.Running(remotetest.Shell("echo ready; sleep 985", M{"interactive": true}))
@@ -265,7 +331,8 @@ func TestSSHKeepsTwoLaptopsOfOneAccountApart(t *testing.T) {
 
 func TestSSHGivesAJobATerminal(t *testing.T) {
 	l := remotetest.OverSSH(t, sshtest.Options{Shell: "tcsh"})
-	id := l.Running(remotetest.Shell(`echo ready; read -r word; echo "got $word at $(stty size)"; exit 7`, M{"interactive": true}))
+	code := `echo ready; read -r word; echo "got $word at $(stty size)"; exit 7`
+	id := l.Running(remotetest.Shell(code, M{"interactive": true}))
 	l.Do("job/input", M{"id": id, "rows": 31, "columns": 99})
 	l.Do("job/input", M{"id": id, "text": "é\n"})
 	assert.Equal(t, "failed 7", l.Wait(id).End())
@@ -286,9 +353,14 @@ func TestSSHSyncsBesideAsManyTerminalsAsItAllows(t *testing.T) {
 func TestSSHListsAliasesAndPreviewsWithoutALogin(t *testing.T) {
 	l := remotetest.OverSSH(t, sshtest.Options{Gateways: 1})
 	hosts := st.Call[struct{ Hosts []M }](l.Client, "host/list", M{"sshConfig": l.Chain.Config}).Hosts
-	assert.Equal(t, []M{{"name": "gw1", "hostName": "127.0.0.1", "user": "nobody"}, {"name": "forge", "hostName": "127.0.0.1", "user": "nobody"}}, hosts)
+	assert.Equal(t, []M{
+		{"name": "gw1", "hostName": "127.0.0.1", "user": "nobody"},
+		{"name": "forge", "hostName": "127.0.0.1", "user": "nobody"},
+	}, hosts)
 	assert.Regexp(t, `forge +127.0.0.1 +nobody`, l.Run("hosts", "--ssh-config", l.Chain.Config).Stdout)
-	script := st.Call[struct{ Script string }](l.Client, "job/preview", M{"launch": remotetest.Shell("true", M{"cwd": "run"})}).Script
+	script := st.Call[struct{ Script string }](l.Client, "job/preview", M{
+		"launch": remotetest.Shell("true", M{"cwd": "run"}),
+	}).Script
 	assert.Contains(t, script, `slipway_cd "${HOME:?}"/run`)
 	assert.NotContains(t, script, l.Dir)
 	assert.Zero(t, l.Chain.Chunks())

@@ -23,7 +23,17 @@ func (n *Network) Env() []string { return slices.Clone(n.Variables) }
 
 // Login returns the words that go before a command to run it on the login node.
 func (n *Network) Login() []string {
-	return []string{"nsenter", "--net=" + n.Namespace(), "unshare", "--uts", "--mount", "sh", n.Path("login.sh"), "head", n.dir}
+	return []string{
+		"nsenter",
+		"--net=" + n.Namespace(),
+		"unshare",
+		"--uts",
+		"--mount",
+		"sh",
+		n.Path("login.sh"),
+		"head",
+		n.dir,
+	}
 }
 
 // Home returns a new home on the login node for root, who is the scheduler's operator.

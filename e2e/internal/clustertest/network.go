@@ -73,7 +73,8 @@ var probeNamespaces = sync.OnceValue(func() error {
 	if os.Geteuid() != 0 {
 		return errors.New("the tests do not run as root")
 	}
-	if output, err := exec.Command("unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc", "true").CombinedOutput(); err != nil {
+	probe := exec.Command("unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc", "true")
+	if output, err := probe.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil
@@ -97,7 +98,8 @@ func New(t testing.TB, name string) *Network {
 	n.Variables = []string{"TMPDIR=" + n.Path("tmp")}
 	n.WriteScripts(scripts)
 	n.output(n.command([]string{"sh", "accounts.sh"}))
-	n.Write("etc/hosts", 0o644, fmt.Sprintf("127.0.0.1 localhost\n%s head\n%s n1\n%s n2\n", Address, Nodes["n1"], Nodes["n2"]))
+	hosts := fmt.Sprintf("127.0.0.1 localhost\n%s head\n%s n1\n%s n2\n", Address, Nodes["n1"], Nodes["n2"])
+	n.Write("etc/hosts", 0o644, hosts)
 	n.wrapUCX()
 	n.hold()
 	return n

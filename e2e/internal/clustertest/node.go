@@ -44,7 +44,9 @@ func (n *Network) BootNode(node string, daemon ...string) {
 
 // enter returns the options with which nsenter runs a command on a host.
 func (n *Network) enter(host string) []string {
-	return []string{fmt.Sprint("--target=", n.hosts[host].pid), "--net", "--uts", "--ipc", "--mount", "--pid=" + n.pids(host)}
+	return []string{
+		fmt.Sprint("--target=", n.hosts[host].pid), "--net", "--uts", "--ipc", "--mount", "--pid=" + n.pids(host),
+	}
 }
 
 func (n *Network) pids(host string) string {

@@ -12,6 +12,7 @@ import (
 	st "slipway/e2e/internal/slipwaytest"
 )
 
+// Source returns the path of a file in testdata/programs/debug.
 func Source(name string) string {
 	return filepath.Clean(st.Repository("testdata/programs/debug", name))
 }

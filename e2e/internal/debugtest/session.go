@@ -4,7 +4,6 @@ package debugtest
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +32,13 @@ func Begin(a *st.Adapter, command, source string, arguments st.M) *Session {
 	return s
 }
 
+// SetBreakpoints replaces the breakpoints of a file, and returns them as the adapter has placed them.
+func (s *Session) SetBreakpoints(source string, wanted []st.M) []dap.Breakpoint {
+	s.T.Helper()
+	arguments := st.M{"source": st.M{"path": source}, "breakpoints": wanted}
+	return st.Ask[dap.SetBreakpointsResponseBody](s.Adapter, "setBreakpoints", arguments).Breakpoints
+}
+
 // BreakAt sets the source's breakpoints, each given as "mark" or "mark if condition", and expects them verified.
 func (s *Session) BreakAt(places ...string) {
 	s.T.Helper()
@@ -41,7 +47,7 @@ func (s *Session) BreakAt(places ...string) {
 		mark, condition, _ := strings.Cut(place, " if ")
 		wanted = append(wanted, st.M{"line": Line(s.T, s.Source, mark), "condition": condition})
 	}
-	placed := st.Ask[dap.SetBreakpointsResponseBody](s.Adapter, "setBreakpoints", st.M{"source": st.M{"path": s.Source}, "breakpoints": wanted}).Breakpoints
+	placed := s.SetBreakpoints(s.Source, wanted)
 	require.Len(s.T, placed, len(places))
 	for i, breakpoint := range placed {
 		require.True(s.T, breakpoint.Verified, breakpoint.Message)
@@ -49,6 +55,7 @@ func (s *Session) BreakAt(places ...string) {
 	}
 }
 
+// RunTo is BreakAt, and then lets the ranks run.
 func (s *Session) RunTo(places ...string) {
 	s.T.Helper()
 	s.BreakAt(places...)
@@ -68,6 +75,7 @@ func (s *Session) Stops(reason string, ranks ...int) map[int]dap.StoppedEventBod
 	return stops
 }
 
+// Threads lists the threads of all ranks.
 func (s *Session) Threads() []dap.Thread {
 	s.T.Helper()
 	return st.Ask[dap.ThreadsResponseBody](s.Adapter, "threads", nil).Threads
@@ -103,20 +111,24 @@ func (s *Session) IsAt(mark string, ranks ...int) (frame dap.StackFrame) {
 	return frame
 }
 
+// Variables returns those of a scope or a structure, by name.
 func (s *Session) Variables(reference int) map[string]dap.Variable {
 	s.T.Helper()
 	byName := map[string]dap.Variable{}
-	for _, variable := range st.Ask[dap.VariablesResponseBody](s.Adapter, "variables", st.M{"variablesReference": reference}).Variables {
+	arguments := st.M{"variablesReference": reference}
+	for _, variable := range st.Ask[dap.VariablesResponseBody](s.Adapter, "variables", arguments).Variables {
 		byName[variable.Name] = variable
 	}
 	return byName
 }
 
+// Locals returns the reference of a frame's local variables.
 func (s *Session) Locals(frame dap.StackFrame) int {
 	s.T.Helper()
 	return st.Ask[dap.ScopesResponseBody](s.Adapter, "scopes", st.M{"frameId": frame.Id}).Scopes[0].VariablesReference
 }
 
+// Console types a line into the debug console, and returns the answer.
 func (s *Session) Console(line string) string {
 	s.T.Helper()
 	return st.Ask[dap.EvaluateResponseBody](s.Adapter, "evaluate", st.M{"expression": line, "context": "repl"}).Result
@@ -131,18 +143,19 @@ func (s *Session) Ends() int {
 	return code
 }
 
-// UntilNoProcessIsLeft waits until no process has been started for a home, but its own service.
+// UntilNoProcessIsLeft waits until all that was started for a client's home has ended, but its service.
 func UntilNoProcessIsLeft(c *st.Client) {
 	c.T.Helper()
 	st.Until(c.T, "the end of all relays and debuggers", func() bool {
-		files, _ := filepath.Glob("/proc/[0-9]*/environ")
-		return !slices.ContainsFunc(files, func(file string) bool {
-			text, _ := os.ReadFile(file)
-			return strings.Contains(string(text), "XDG_STATE_HOME="+filepath.Dir(c.State)+"\x00") && file != fmt.Sprintf("/proc/%d/environ", c.Process.Process.Pid)
+		processes, _ := filepath.Glob("/proc/[0-9]*")
+		service := fmt.Sprint("/proc/", c.Process.Process.Pid)
+		return !slices.ContainsFunc(processes, func(process string) bool {
+			return process != service && c.Started(process)
 		})
 	})
 }
 
+// BeginLaunch starts slipway dap, and begins a session on a Launch.
 func BeginLaunch(c *st.Client, mpi, source string, ranks int, more ...st.M) *Session {
 	c.T.Helper()
 	return Begin(c.Adapter(), "launch", Source(source), Launch(c.T, mpi, source, ranks, more...))

@@ -29,7 +29,11 @@ func Start(t testing.TB) *Cluster {
 	c := &Cluster{clustertest.New(t, "gridengine")}
 	c.WriteScripts(scripts)
 	c.Mkdir("root", 0o755)
-	c.Variables = append(c.Variables, "SGE_ROOT="+c.Path("root"), "SGE_CELL=default", "SGE_QMASTER_PORT=6444", "SGE_EXECD_PORT=6445",
+	c.Variables = append(c.Variables,
+		"SGE_ROOT="+c.Path("root"),
+		"SGE_CELL=default",
+		"SGE_QMASTER_PORT=6444",
+		"SGE_EXECD_PORT=6445",
 		"PATH="+programs+":"+os.Getenv("PATH"))
 	c.Run("sh", c.Path("cell.sh"))
 	c.StartMaster()

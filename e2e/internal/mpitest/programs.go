@@ -23,6 +23,7 @@ func Pi(t *testing.T, mpi string) (pi string, manager st.M) {
 	return st.Build(t, "slurm-pi-"+mpi, "env", "MPICH_CC=gcc", compiler, "-o", "OUT", "testdata/programs/pi.c"), manager
 }
 
+// Program builds testdata/programs/NAME.c with "mpich" or "openmpi".
 func Program(t *testing.T, name, mpi string) string {
 	st.Need(t, "mpicc."+mpi)
 	return st.Build(t, "launchers-"+name+"-"+mpi, "mpicc."+mpi, "-o", "OUT", "testdata/programs/"+name+".c")

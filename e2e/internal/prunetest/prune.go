@@ -13,14 +13,16 @@ import (
 	st "slipway/e2e/internal/slipwaytest"
 )
 
+// Outcome is the result of job/prune, in a form that is easy to compare.
 type Outcome struct {
-	// Removed and kept are by a job's id, or else by the last element of the path.
+	// Removed and Kept are by a job's id, or else by the last element of the path.
 	Removed  []string
 	Kept     map[string]string
 	Younger  int
 	Warnings []string
 }
 
+// Prune calls job/prune.
 func Prune(c *st.Client, params st.M) Outcome {
 	c.T.Helper()
 	type item struct{ ID, Path, Reason string }
@@ -57,6 +59,7 @@ func Backdate(t *testing.T, folder string) {
 	}))
 }
 
+// EndedJob runs a job on the definition local, and waits until nothing writes in its folder any more.
 func EndedJob(c *st.Client, id string, launch st.M) st.Job {
 	c.T.Helper()
 	job := st.Call[st.Ran](c, "job/run", st.M{"id": id, "launch": launch}).Job

@@ -11,27 +11,43 @@ import (
 	st "slipway/e2e/internal/slipwaytest"
 )
 
-// SparesWhatIsInUse has the manager's directory be a folder of the user's, with a jobs and a files of its own.
+// SparesWhatIsInUse checks that job/prune keeps all that jobs or the user need. The manager's directory, work, is
+// also the user's own, with folders named jobs and files. own gives the files there to the manager's account.
 func SparesWhatIsInUse(t *testing.T, c *st.Client, manager, work string, own func()) {
 	on := func(code string, more ...st.M) st.M {
 		return st.Shell(code, append([]st.M{{"manager": manager, "cwd": work}}, more...)...)
 	}
-	users := []string{"result", "archive/stdout", "jobs/notes.txt", "jobs/my.experiment/stdout", "files/0123456789ab/mesh", "files/data/x.sh", "relays/readme"}
+	users := []string{
+		"result",
+		"archive/stdout",
+		"jobs/notes.txt",
+		"jobs/my.experiment/stdout",
+		"files/0123456789ab/mesh",
+		"files/data/x.sh",
+		"relays/readme",
+	}
 	for _, name := range users {
 		c.Write(filepath.Join(work, name), "mine")
 	}
 	own()
 	named := EndedJob(c, "named", on("echo kept", st.M{"stdout": "out.txt"}))
-	linking, parent, input := EndedJob(c, "linking", on("true")), EndedJob(c, "parent", on("true")), EndedJob(c, "input", on("echo 1"))
+	linking := EndedJob(c, "linking", on("true"))
+	parent := EndedJob(c, "parent", on("true"))
+	input := EndedJob(c, "input", on("echo 1"))
 	require.NoError(t, os.Symlink(filepath.Join(work, "archive"), linking.Directory+"/profile"))
-	annotated, moved, host := EndedJob(c, "annotated", on("true")), EndedJob(c, "moved", on("true")), EndedJob(c, "host", on("true"))
+	annotated := EndedJob(c, "annotated", on("true"))
+	moved := EndedJob(c, "moved", on("true"))
+	host := EndedJob(c, "host", on("true"))
 	c.Write(annotated.Directory+"/plot.png", "mine")
 	require.NoError(t, os.Rename(moved.Directory, filepath.Join(work, "moved")))
 	require.NoError(t, os.Symlink(filepath.Join(work, "moved"), moved.Directory))
 	EndedJob(c, "guest", on("echo mine", st.M{"stdout": host.Directory + "/build"}))
 	damaged := EndedJob(c, "damaged", on("true"))
 	c.Write(st.RecordPath(c.Home, "damaged"), "{")
-	c.Do("job/submit", st.M{"id": "held", "launch": on("cat", st.M{"hold": true, "after": []st.M{{"id": "parent"}}, "stdin": input.Stdout})})
+	c.Do("job/submit", st.M{
+		"id":     "held",
+		"launch": on("cat", st.M{"hold": true, "after": []st.M{{"id": "parent"}}, "stdin": input.Stdout}),
+	})
 	c.Do("job/submit", st.M{"id": "running", "launch": on(st.UntilGo)})
 	c.Do("job/wait", st.M{"id": "running", "until": "running"})
 	Backdate(t, work)
@@ -47,10 +63,19 @@ func SparesWhatIsInUse(t *testing.T, c *st.Client, manager, work string, own fun
 	delete(outcome.Kept, "damaged")
 	const foreign = "it is not Slipway's"
 	assert.Equal(t, map[string]string{
-		"held": "it is held", "running": "it is running", "parent": "the live job held depends on it", "input": "the live job held names its folder",
-		"annotated": `its folder holds "plot.png", which Slipway did not put there`, "moved": "its folder has been replaced, as by a link",
-		"host": "job guest was told to write in its folder", "guest": "its files are in the folder of job host",
-		"notes.txt": foreign, "my.experiment": foreign, "0123456789ab": foreign, "data": foreign, "readme": foreign,
+		"held":          "it is held",
+		"running":       "it is running",
+		"parent":        "the live job held depends on it",
+		"input":         "the live job held names its folder",
+		"annotated":     `its folder holds "plot.png", which Slipway did not put there`,
+		"moved":         "its folder has been replaced, as by a link",
+		"host":          "job guest was told to write in its folder",
+		"guest":         "its files are in the folder of job host",
+		"notes.txt":     foreign,
+		"my.experiment": foreign,
+		"0123456789ab":  foreign,
+		"data":          foreign,
+		"readme":        foreign,
 	}, outcome.Kept)
 	assert.Empty(t, Prune(c, params).Removed, "what was kept stays")
 	for _, name := range users {
@@ -68,6 +93,7 @@ func SparesWhatIsInUse(t *testing.T, c *st.Client, manager, work string, own fun
 	assert.Equal(t, "completed 0", c.Wait("running").End())
 }
 
+// ForgetKeepsWhatPruneKeeps checks that job/forget leaves a job's folder if others have a use for it, and says why.
 func ForgetKeepsWhatPruneKeeps(t *testing.T, c *st.Client, manager string) {
 	on := func(code string, more ...st.M) st.M {
 		return st.Shell(code, append([]st.M{{"manager": manager}}, more...)...)
@@ -95,7 +121,10 @@ func ForgetKeepsWhatPruneKeeps(t *testing.T, c *st.Client, manager string) {
 
 	// These files have names of Slipway's own, so the order in which the jobs go must not matter.
 	first, second := EndedJob(c, "first", on("true")), EndedJob(c, "second", on("true"))
-	guest := EndedJob(c, "guest", on("echo out; echo err >&2", st.M{"stdout": first.Directory + "/build", "stderr": second.Directory + "/stderr.1"}))
+	guest := EndedJob(c, "guest", on("echo out; echo err >&2", st.M{
+		"stdout": first.Directory + "/build",
+		"stderr": second.Directory + "/stderr.1",
+	}))
 	forget(first, "job guest was told to write in its folder")
 	forget(guest, "")
 	forget(second, "another job has written in its folder")

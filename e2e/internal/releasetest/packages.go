@@ -16,18 +16,10 @@ import (
 // Folder returns the packages that SLIPWAY_TEST_RELEASE names, or else builds them, once.
 func Folder(t testing.TB) (folder, version string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("packages have no race detector")
-	}
 	st.Need(t, "git", "bsdtar", "dpkg-deb", "node")
 	if folder = os.Getenv("SLIPWAY_TEST_RELEASE"); folder == "" {
 		if _, err := os.Stat(st.Repository("editors/vscode/node_modules")); err != nil {
 			st.Missing(t, "the extension's packages are not installed; run npm ci in editors/vscode")
-		}
-		// go test would repeat its last verdict, since only other programs read these.
-		for _, source := range []string{"cmd/release", "editors/vscode", "editors/vscode/media", "editors/vscode/src", "editors/vscode/src/pages"} {
-			_, err := os.ReadDir(st.Repository(source))
-			require.NoError(t, err)
 		}
 		folder = st.Build(t, "release", "cmd/release/build.sh", "-v", "v7.8.9", "-o", "OUT")
 	}

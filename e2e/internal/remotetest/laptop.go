@@ -34,12 +34,14 @@ func NewLaptop(t testing.TB, chain *sshtest.Chain, manager ...st.M) *Laptop {
 	return l
 }
 
+// OverSSH starts a chain and a laptop, for a test that runs beside others.
 func OverSSH(t *testing.T, options sshtest.Options, manager ...st.M) *Laptop {
 	t.Helper()
 	t.Parallel()
 	return NewLaptop(t, sshtest.Start(t, options), manager...)
 }
 
+// Shell is st.Shell on the manager "forge".
 func Shell(code string, more ...st.M) st.M {
 	return st.Shell(code, append(more, st.M{"manager": "forge"})...)
 }
@@ -51,16 +53,19 @@ func (l *Laptop) Put(name, text string) {
 	l.Chain.Own(filepath.Join(l.Chain.Home, top))
 }
 
+// Get returns a file in the account's home, which is empty if it is absent.
 func (l *Laptop) Get(name string) string {
 	text, _ := os.ReadFile(filepath.Join(l.Chain.Home, name))
 	return string(text)
 }
 
+// Exists reports whether a name is in the account's home.
 func (l *Laptop) Exists(name string) bool {
 	_, err := os.Lstat(filepath.Join(l.Chain.Home, name))
 	return err == nil
 }
 
+// Running submits a job, waits until it runs and has said "ready", and returns its id.
 func (l *Laptop) Running(launch st.M) string {
 	id := l.Submit(launch).ID
 	l.Sees(id, "ready")
@@ -86,7 +91,9 @@ func (l *Laptop) StartMaster() []string {
 	master := exec.Command("ssh", append(options, "-M", "-N", "forge")...)
 	require.NoError(l.T, master.Start())
 	l.T.Cleanup(func() { _, _ = master.Process.Kill(), master.Wait() })
-	st.Until(l.T, "the master", func() bool { return exec.Command("ssh", append(options, "-O", "check", "forge")...).Run() == nil })
+	st.Until(l.T, "the master", func() bool {
+		return exec.Command("ssh", append(options, "-O", "check", "forge")...).Run() == nil
+	})
 	return options
 }
 

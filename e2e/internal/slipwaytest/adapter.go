@@ -70,8 +70,9 @@ func (a *Adapter) begin(in io.Reader, out io.WriteCloser) *Adapter {
 		for reader, closed := bufio.NewReader(in), false; !closed; {
 			var packet Packet
 			text, err := dap.ReadBaseMessage(reader)
+			closed = err != nil
 			a.mu.Lock()
-			if closed = err != nil; !closed && (json.Unmarshal(text, &packet) != nil || packet.Seq != len(a.packets)+1) {
+			if !closed && (json.Unmarshal(text, &packet) != nil || packet.Seq != len(a.packets)+1) {
 				a.T.Errorf("the adapter wrote %q", text)
 			}
 			a.packets, a.closed = append(a.packets, packet), closed
@@ -105,7 +106,8 @@ func (a *Adapter) end(how func()) {
 		if a.Process != nil {
 			_ = a.Process.Wait()
 		}
-		if logged := a.stderr.String() + a.Output(""); strings.Contains(logged, "DATA RACE") || strings.Contains(logged, "panic") {
+		logged := a.stderr.String() + a.Output("")
+		if strings.Contains(logged, "DATA RACE") || strings.Contains(logged, "panic") {
 			a.T.Error(logged)
 		} else if a.T.Failed() {
 			a.T.Log(logged)
@@ -188,7 +190,11 @@ func Event[T any](a *Adapter, name string, matches func(T) bool) (body T) {
 			var candidate T
 			packet := a.packets[next]
 			terminated = terminated || (packet.Event == "terminated" && !a.taken[next])
-			if packet.Event == name && !a.taken[next] && (packet.Body == nil || json.Unmarshal(packet.Body, &candidate) == nil) && (matches == nil || matches(candidate)) {
+			if packet.Event != name || a.taken[next] {
+				continue
+			}
+			decoded := packet.Body == nil || json.Unmarshal(packet.Body, &candidate) == nil
+			if decoded && (matches == nil || matches(candidate)) {
 				body, a.taken[next] = candidate, true
 				return true
 			}
@@ -210,7 +216,10 @@ func (a *Adapter) output(category string) string {
 	var all strings.Builder
 	for _, packet := range a.packets {
 		var body dap.OutputEventBody
-		if packet.Event == "output" && json.Unmarshal(packet.Body, &body) == nil && (category == "" || category == body.Category) {
+		if packet.Event != "output" || json.Unmarshal(packet.Body, &body) != nil {
+			continue
+		}
+		if category == "" || category == body.Category {
 			all.WriteString(body.Output)
 		}
 	}

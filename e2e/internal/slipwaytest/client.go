@@ -109,7 +109,8 @@ func (c *Client) read(stdout io.Reader) {
 		if message.Method == "auth/prompt" {
 			go c.reply(message, c.answer)
 		}
-		if c.closed = err != nil; message.ID != nil && message.Method == "" {
+		c.closed = err != nil
+		if message.ID != nil && message.Method == "" {
 			c.replies[*message.ID] = message
 		} else if !c.closed {
 			c.messages = append(c.messages, message)
@@ -189,7 +190,8 @@ func (c *Client) ReplyOrEnd(id int) (reply Message, replied bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
-		if reply, replied = c.replies[id]; replied || c.closed {
+		reply, replied = c.replies[id]
+		if replied || c.closed {
 			return reply, replied
 		}
 		c.arrived.Wait()
@@ -237,7 +239,8 @@ func Notified[T any](c *Client, method string, matches func(T) bool) (params T, 
 	c.await("the "+method+" that the test expects", func() bool {
 		for ; next < len(c.messages); next++ {
 			var candidate T
-			if message := c.messages[next]; message.Method == method && json.Unmarshal(message.Params, &candidate) == nil && matches(candidate) {
+			message := c.messages[next]
+			if message.Method == method && json.Unmarshal(message.Params, &candidate) == nil && matches(candidate) {
 				params, at = candidate, message.At
 				return true
 			}
@@ -262,13 +265,7 @@ func Notifications[T any](c *Client, method string) (all []T) {
 
 // Shell returns a launch that runs shell code, with further keys.
 func Shell(code string, more ...M) M {
-	launch := M{"program": "/bin/sh", "args": []string{"-c", code}}
-	for _, keys := range more {
-		for key, value := range keys {
-			launch[key] = value
-		}
-	}
-	return launch
+	return With(M{"program": "/bin/sh", "args": []string{"-c", code}}, more...)
 }
 
 // Submit submits a launch.
@@ -316,7 +313,8 @@ func (c *Client) Sees(id, text string) (all string) {
 	c.T.Helper()
 	Until(c.T, text, func() bool {
 		page := Call[Page](c, "job/output", M{"id": id})
-		if all = page.Text; page.Done {
+		all = page.Text
+		if page.Done {
 			require.Contains(c.T, all, text, Call[Page](c, "job/output", M{"id": id, "stream": "stderr"}).Text)
 		}
 		return strings.Contains(all, text)

@@ -39,7 +39,12 @@ func NewHome(t testing.TB) *Home {
 	require.NoError(t, err)
 	root, err = filepath.EvalSymlinks(root)
 	require.NoError(t, err)
-	h := &Home{T: t, Dir: filepath.Join(root, "work"), Config: filepath.Join(root, "config/slipway"), State: filepath.Join(root, "state/slipway")}
+	h := &Home{
+		T:      t,
+		Dir:    filepath.Join(root, "work"),
+		Config: filepath.Join(root, "config/slipway"),
+		State:  filepath.Join(root, "state/slipway"),
+	}
 	require.NoError(t, os.Mkdir(h.Dir, 0o700))
 	t.Cleanup(h.cancelAll)
 	return h
@@ -144,4 +149,9 @@ func ParallelHome(t *testing.T) *Home {
 	t.Helper()
 	t.Parallel()
 	return NewHome(t)
+}
+
+// Started reports whether the process with a folder in /proc was started for this home, directly or not.
+func (h *Home) Started(process string) bool {
+	return strings.Contains(ReadFile(process+"/environ"), "XDG_STATE_HOME="+filepath.Dir(h.State)+"\x00")
 }

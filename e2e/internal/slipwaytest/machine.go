@@ -12,6 +12,7 @@ func ProcessState(pid string) string {
 	return strings.TrimPrefix((strings.TrimSpace(string(output)) + "Z")[:1], "Z")
 }
 
+// ReadFile returns the text of a file, which is empty if it is absent.
 func ReadFile(path string) string {
 	text, _ := os.ReadFile(path)
 	return string(text)

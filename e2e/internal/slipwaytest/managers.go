@@ -6,12 +6,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// Manager is an entry of manager/list.
 type Manager struct{ Name, Definition, State, Error, PollInterval string }
 
+// Managers lists the managers, with the built-in one first.
 func Managers(c *Client) []Manager {
 	return Call[struct{ Managers []Manager }](c, "manager/list", nil).Managers
 }
 
+// System is the view of a cluster, or a change in it.
 type System struct {
 	Queues, Nodes, Jobs []M
 	Removed             struct{ Jobs []string }

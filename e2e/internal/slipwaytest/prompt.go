@@ -19,7 +19,7 @@ func (c *Client) Answers(answer func(Prompt) string) {
 func (c *Client) reply(question Message, answer func(Prompt) string) {
 	var prompt Prompt
 	if answer == nil || json.Unmarshal(question.Params, &prompt) != nil {
-		c.T.Errorf("the service asked %s unbidden", question.Params)
+		c.T.Errorf("the service asked %s, though the client cannot prompt", question.Params)
 		return
 	}
 	text := answer(prompt)

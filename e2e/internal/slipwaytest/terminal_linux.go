@@ -28,6 +28,7 @@ func (s *Screen) String() string {
 	return s.text.String()
 }
 
+// Echoes reports whether a terminal shows what is typed.
 func Echoes(t *testing.T, terminal *os.File) bool {
 	modes, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS)
 	require.NoError(t, err)

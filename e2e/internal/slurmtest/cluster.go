@@ -39,7 +39,8 @@ func Start(t testing.TB, options Options) *Cluster {
 		settings = slices.Concat(c.accountingSettings(), settings)
 	}
 	c.configure(settings)
-	c.Boot("munge", "munged", "--foreground", "--force", "--origin="+clustertest.Address, "--socket="+c.Path("munge.socket"), "--key-file="+c.Path("munge.key"),
+	c.Boot("munge", "munged", "--foreground", "--force", "--origin="+clustertest.Address,
+		"--socket="+c.Path("munge.socket"), "--key-file="+c.Path("munge.key"),
 		"--pid-file="+c.Path("munge.pid"), "--seed-file="+c.Path("munge.seed"))
 	c.Until("munge", func() bool {
 		_, err := os.Stat(c.Path("munge.socket"))

@@ -19,14 +19,17 @@ func TestNodesAreHostsOfTheirOwn(t *testing.T) {
 	const describe = `uname -n; readlink /proc/self/ns/pid /proc/self/ns/net; cat /proc/sys/kernel/random/boot_id`
 	first := strings.Fields(c.Run("srun", "--nodelist=n1", "sh", "-c", describe))
 	second := strings.Fields(c.Run("srun", "--nodelist=n1", "ssh", "n2", describe))
-	assert.Equal(t, []string{"n1", "n2"}, []string{first[0], second[0]})
+	assert.Equal(t, "n1", first[0])
+	assert.Equal(t, "n2", second[0])
 	for i := range first {
 		assert.NotEqual(t, first[i], second[i])
 	}
 	assert.Equal(t, second, strings.Fields(c.RunOn("n2", "sh", "-c", describe)))
 
 	assert.NotRegexp(t, "SLURM|TMPDIR", c.Run("srun", "--nodelist=n1", "ssh", "n2", "env"))
-	assert.Equal(t, "nobody", c.Run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "ssh", "n1", "ssh", "n2", "id", "-un"))
+	user := c.Run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
+		"ssh", "n1", "ssh", "n2", "id", "-un")
+	assert.Equal(t, "nobody", user)
 	c.Until("empty nodes", func() bool { return len(c.Processes("n1"))+len(c.Processes("n2")) == 0 })
 }
 
@@ -35,7 +38,8 @@ func TestAccountingOutlastsTheControllersState(t *testing.T) {
 	c := Start(t, Options{Accounting: true})
 	untilRows := func(rows string) {
 		c.Until("the rows "+rows, func() bool {
-			return c.Run("sacct", "--noheader", "--parsable2", "--allocations", "--duplicates", "--jobs=1", "--format=JobName,State") == rows
+			return c.Run("sacct", "--noheader", "--parsable2", "--allocations", "--duplicates",
+				"--jobs=1", "--format=JobName,State") == rows
 		})
 	}
 	assert.Equal(t, "1", c.Run("sbatch", "--parsable", "--job-name=old", "--wrap=exit 3"))

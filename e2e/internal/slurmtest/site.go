@@ -22,6 +22,7 @@ func NewSite(t testing.TB, manager st.M) *Site {
 	return LogIn(t, Start(t, Options{}), manager)
 }
 
+// LogIn returns a new user of a cluster. It takes further keys of manager/add.
 func LogIn(t testing.TB, cluster *Cluster, manager st.M) *Site {
 	t.Helper()
 	home := cluster.Home(t)
@@ -33,12 +34,14 @@ func LogIn(t testing.TB, cluster *Cluster, manager st.M) *Site {
 	return s
 }
 
+// Serve is NewSite for a test that runs beside others.
 func Serve(t *testing.T) *Site {
 	t.Helper()
 	t.Parallel()
 	return NewSite(t, nil)
 }
 
+// Shell is st.Shell on the manager "slurm".
 func Shell(code string, more ...st.M) st.M {
 	return st.Shell(code, append(more, st.M{"manager": "slurm"})...)
 }
@@ -72,11 +75,15 @@ func (s *Site) SlurmState(nativeID string) string {
 	return s.Cluster.Run("squeue", "--noheader", "--states=all", "--jobs="+nativeID, "--format=%T %r")
 }
 
+// Adopt makes one of Slurm's jobs known to Slipway.
 func (s *Site) Adopt(nativeID string) st.Job {
 	s.T.Helper()
 	return s.Do("job/adopt", st.M{"manager": "slurm", "nativeId": nativeID})
 }
 
+// UntilNodesAreEmpty waits until no process of a job is left on either node.
 func (s *Site) UntilNodesAreEmpty() {
-	st.Until(s.T, "the nodes to be empty", func() bool { return len(s.Cluster.Processes("n1"))+len(s.Cluster.Processes("n2")) == 0 })
+	st.Until(s.T, "the nodes to be empty", func() bool {
+		return len(s.Cluster.Processes("n1"))+len(s.Cluster.Processes("n2")) == 0
+	})
 }

@@ -26,35 +26,40 @@ func (r *faultRun) told(job st.Job) {
 	}
 }
 
-// testimony is what the jobs and Slurm wrote. Nothing in it has passed through Slipway.
-type testimony struct {
-	// said holds the lines of the diary by job, or by JOB/TASK, and first and last where they stand in it.
+// evidence is what the jobs and Slurm wrote. Nothing in it has passed through Slipway.
+type evidence struct {
+	// said holds the lines of the file "events" by job, or by JOB/TASK. first and last are their line numbers.
 	said        map[string][]string
 	first, last map[string]int
 	// slurm holds the final state of each copy that Slurm had, by job.
 	slurm map[string][]string
 }
 
-func (r *faultRun) testimony() testimony {
-	w := testimony{said: map[string][]string{}, first: map[string]int{}, last: map[string]int{}, slurm: map[string][]string{}}
-	for n, line := range slices.Collect(strings.Lines(r.laptop.Get("diary"))) {
+func (r *faultRun) evidence() evidence {
+	e := evidence{
+		said:  map[string][]string{},
+		first: map[string]int{},
+		last:  map[string]int{},
+		slurm: map[string][]string{},
+	}
+	for n, line := range slices.Collect(strings.Lines(r.laptop.Get("events"))) {
 		id, event, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if len(w.said[id]) == 0 {
-			w.first[id] = n
+		if len(e.said[id]) == 0 {
+			e.first[id] = n
 		}
-		w.said[id], w.last[id] = append(w.said[id], event), n
+		e.said[id], e.last[id] = append(e.said[id], event), n
 	}
 	log, err := os.ReadFile(r.completions)
 	require.NoError(r.t, err)
 	for _, match := range regexp.MustCompile(` Name=(\S+) JobState=(\S+)`).FindAllStringSubmatch(string(log), -1) {
-		w.slurm[match[1]] = append(w.slurm[match[1]], match[2])
+		e.slurm[match[1]] = append(e.slurm[match[1]], match[2])
 	}
-	return w
+	return e
 }
 
 // ownEnd returns the end that a job or task gave itself, as Job.End has it, or "".
-func (w testimony) ownEnd(id string) string {
-	switch said := w.said[id]; {
+func (e evidence) ownEnd(id string) string {
+	switch said := e.said[id]; {
 	case len(said) < 2:
 		return ""
 	case said[1] == "exit 0":
@@ -66,15 +71,16 @@ func (w testimony) ownEnd(id string) string {
 
 // queued lists Slurm's live jobs, but for the second copy of a held job that was cancelled: that waits, barred, for ever.
 func (r *faultRun) queued() []string {
-	ended := r.testimony().slurm
-	return slices.DeleteFunc(strings.Fields(r.Cluster.Run("squeue", "--noheader", "--format=%j:%r:%i:%T")), func(line string) bool {
+	ended := r.evidence().slurm
+	jobs := strings.Fields(r.cluster.Run("squeue", "--noheader", "--format=%j:%r:%i:%T"))
+	return slices.DeleteFunc(jobs, func(line string) bool {
 		id, _, held := strings.Cut(line, ":JobHeldUser:")
 		return held && slices.Contains(ended[id], "CANCELLED")
 	})
 }
 
-// judge compares all that clients were told, and what a new process says, with the testimony.
-func (r *faultRun) judge(victims []*victim) {
+// verify compares all that clients were told, and what a new process says, with the evidence.
+func (r *faultRun) verify(jobs []*plannedJob) {
 	// A stray copy of a job may yet run, so the cluster must come to rest first.
 	var left []string
 	for deadline := time.Now().Add(st.Timeout); ; time.Sleep(200 * time.Millisecond) {
@@ -89,68 +95,72 @@ func (r *faultRun) judge(victims []*victim) {
 			r.told(job)
 		}
 	}
-	w, c := r.testimony(), r.laptop.Serve()
-	for _, v := range victims {
-		if len(w.slurm[v.id]) > max(v.tasks, 1) {
+	e, c := r.evidence(), r.laptop.Serve()
+	for _, j := range jobs {
+		if len(e.slurm[j.id]) > max(j.tasks, 1) {
 			r.count("jobs that Slurm had more than once")
 		}
-		if v.unrecorded {
+		if j.unrecorded {
 			r.count("end: no record, and never ran")
-			c.Fail("notFound", "job/get", M{"id": v.id})
-			assert.True(r.t, v.quitter && len(w.said[v.id])+len(w.slurm[v.id])+len(r.ends[v.id]) == 0, "%s has lost its record", v.id)
+			c.Fail("notFound", "job/get", M{"id": j.id})
+			traces := len(e.said[j.id]) + len(e.slurm[j.id]) + len(r.ends[j.id])
+			assert.True(r.t, j.givesUp && traces == 0, "%s has lost its record", j.id)
 			continue
 		}
-		job := c.Do("job/get", M{"id": v.id})
+		job := c.Do("job/get", M{"id": j.id})
 		r.count("end: " + job.State)
-		if wrong := w.objection(v, job, c, r.ends[v.id]); wrong != "" {
+		if wrong := e.mismatch(j, job, c, r.ends[j.id]); wrong != "" {
 			journal, _ := os.ReadFile(filepath.Join(job.Directory, "journal"))
-			record, _ := os.ReadFile(filepath.Join(c.State, "records", v.id+".json"))
-			r.t.Errorf("%s is %q, but %s\nit wrote %q, and Slurm %q\njournal: %q\nrecord: %s", v.id, job.End(), wrong, w.said[v.id], w.slurm[v.id], journal, record)
+			record, _ := os.ReadFile(filepath.Join(c.State, "records", j.id+".json"))
+			r.t.Errorf("%s is %q, but %s\nit wrote %q, and Slurm %q\njournal: %q\nrecord: %s",
+				j.id, job.End(), wrong, e.said[j.id], e.slurm[j.id], journal, record)
 		}
 	}
 }
 
-// objection says what is wrong with a job's end, or returns "".
-func (w testimony) objection(v *victim, job st.Job, c *st.Client, told []st.Job) string {
+// mismatch says what is wrong with a job's end, or returns "".
+func (e evidence) mismatch(j *plannedJob, job st.Job, c *st.Client, told []st.Job) string {
 	for _, earlier := range told {
 		if earlier.End() != job.End() {
 			return fmt.Sprintf("a client was told %q", earlier.End())
 		}
 	}
 	want, units := "completed 0", map[string]st.Job{}
-	for task := range v.tasks {
-		id := fmt.Sprint(v.id, "/", task)
-		if units[id] = c.Do("job/get", M{"id": v.id, "task": task}); want == "completed 0" {
-			want = w.ownEnd(id)
+	for task := range j.tasks {
+		id := fmt.Sprint(j.id, "/", task)
+		units[id] = c.Do("job/get", M{"id": j.id, "task": task})
+		if want == "completed 0" {
+			want = e.ownEnd(id)
 		}
 	}
-	if v.tasks == 0 {
-		want, units[v.id] = w.ownEnd(v.id), job
+	if j.tasks == 0 {
+		want, units[j.id] = e.ownEnd(j.id), job
 	}
 	for id, unit := range units {
-		if said := w.said[id]; len(said) > 2 || (len(said) == 2 && said[1] == "start") {
+		if said := e.said[id]; len(said) > 2 || (len(said) == 2 && said[1] == "start") {
 			return id + " ran twice"
 		}
-		if v.tasks > 0 && unit.End() != w.ownEnd(id) {
-			return fmt.Sprintf("%s is %q, and wrote %q", id, unit.End(), w.said[id])
+		if j.tasks > 0 && unit.End() != e.ownEnd(id) {
+			return fmt.Sprintf("%s is %q, and wrote %q", id, unit.End(), e.said[id])
 		}
 	}
-	ran := len(w.said[v.id]) > 0
+	ran := len(e.said[j.id]) > 0
 	switch {
-	case v.parent != nil && len(w.slurm[v.parent.id]) > 1:
+	case j.parent != nil && len(e.slurm[j.parent.id]) > 1:
 		// Slurm may have had it wait for the copy that did nothing.
 		if !ran {
 			want = "failed dependency"
 		}
-	case v.needsSuccess && w.ownEnd(v.parent.id) != "completed 0":
-		if want = "failed dependency"; ran {
+	case j.needsSuccess && e.ownEnd(j.parent.id) != "completed 0":
+		want = "failed dependency"
+		if ran {
 			return "it ran after a job that failed"
 		}
-	case v.parent != nil && ran && w.first[v.id] < w.last[v.parent.id]:
-		return "it did not wait for " + v.parent.id
-	case v.cancelled && job.State == "cancelled":
+	case j.parent != nil && ran && e.first[j.id] < e.last[j.parent.id]:
+		return "it did not wait for " + j.parent.id
+	case j.cancelled && job.State == "cancelled":
 		// Slurm may have ended it just after its last words.
-		if !ran || slices.Contains(w.slurm[v.id], "CANCELLED") {
+		if !ran || slices.Contains(e.slurm[j.id], "CANCELLED") {
 			return ""
 		}
 		return "it ran, and Slurm never cancelled it"
