@@ -62,16 +62,19 @@ func TestASyncLeavesAWaitingJobItsProgram(t *testing.T) {
 	// Another process, and another name of the folder.
 	copiedProgram(l.Home, "B")
 	require.NoError(t, os.Symlink("work", filepath.Join(l.Chain.Home, "alias")))
-	assert.Equal(t, []string{"a"}, conflictOf(l.Home, "submit", "-m", "forge", "--sync", "project", "-C", "alias", "true").Jobs)
+	byAlias := conflictOf(l.Home, "submit", "-m", "forge", "--sync", "project", "-C", "alias", "true")
+	assert.Equal(t, []string{"a"}, byAlias.Jobs)
 
 	conflict := conflictOf(l.Home, "submit", "--id", "b", "-m", "forge", "--sync", "project", "-C", "work",
 		"--build", "make", "./program")
-	assert.Equal(t, [][]string{{"a"}, {"source"}}, [][]string{conflict.Jobs, conflict.Files})
+	assert.Equal(t, []string{"a"}, conflict.Jobs)
+	assert.Equal(t, []string{"source"}, conflict.Files)
 	assert.Equal(t, "failed sync", l.Wait("b").End())
 	assert.Contains(t, l.Get("work/source"), "echo A")
 	require.Len(t, conflict.Remedies, 2)
 
-	isolated := l.RunJob(st.With(launch, M{"sync": conflict.Remedies[0].Sync, "program": "~/work/program", "stdout": "said"}))
+	isolate := conflict.Remedies[0].Sync
+	isolated := l.RunJob(st.With(launch, M{"sync": isolate, "program": "~/work/program", "stdout": "said"}))
 	assert.Equal(t, "B\n", isolated.Stdout)
 	folder := st.CwdOf(l.Client, isolated.Job.ID)
 	assert.Regexp(t, `/work\.`+isolated.Job.ID+`\.\w+$`, folder)
