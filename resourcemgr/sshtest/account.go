@@ -24,6 +24,9 @@ const (
 	Noise  = "warning: your quota is nearly used up"
 )
 
+// codeInstruction is what the login node says before it asks for a one-time code.
+const codeInstruction = "Enter your one-time code."
+
 func (c *Chain) makeHome(o Options) {
 	sh := fmt.Sprintf("echo '%s'\necho '%s' >&2\n", Banner, Noise)
 	// csh cannot redirect to standard error, and sshd's is not the account's to open.
@@ -48,7 +51,6 @@ func (c *Chain) makeHome(o Options) {
 	for name, text := range files {
 		write(c.t, filepath.Join(c.Home, name), text)
 	}
-	c.Own(c.Home)
 }
 
 // Own gives the account a file or folder that the test made, with all in it.
@@ -57,29 +59,30 @@ func (c *Chain) Own(path string) {
 		if err != nil {
 			return err
 		}
-		return os.Lchown(path, uid, uid)
+		return os.Lchown(path, c.UID, c.UID)
 	}))
 }
 
 // Bar makes the login node turn the account away with a message, however well it
 // proves itself, as when it has expired.
 func (c *Chain) Bar(message string) {
-	path := c.login.path("pam.d/sshd")
+	path := c.realLogin().path("pam.d/sshd")
 	write(c.t, path, "account optional pam_echo.so "+message+"\naccount requisite pam_deny.so\n"+read(path))
 }
 
 func (m *machine) makeAccounts(home string, o Options) {
 	shell, err := exec.LookPath(o.Shell)
 	require.NoError(m.t, err)
-	write(m.t, m.path("passwd"), fmt.Sprintf(
-		"root:*:0:0::/:/bin/false\nsshd:*:65533:65533::/run/sshd:/bin/false\n%s:*:%d:%[2]d::%s:%s\n", user, uid, home, shell))
+	const system = "root:*:0:0::/:/bin/false\nsshd:*:65533:65533::/run/sshd:/bin/false\n"
+	write(m.t, m.path("passwd"), system+fmt.Sprintf("%s:*:%d:%[2]d::%s:%s\n", user, uid, home, shell))
 	write(m.t, m.path("password"), o.Password)
 	write(m.t, m.path("code"), o.Code)
 	write(m.t, m.path("secret.sh"), secretScript)
 	// pam_exec asks "Password: " whatever it is after.
 	pam := fmt.Sprintf("auth requisite pam_exec.so quiet expose_authtok /bin/sh %s %s\n", m.path("secret.sh"), m.dir)
 	if o.Code != "" {
-		pam = "auth optional pam_echo.so Enter your one-time code.\n" + pam
+		pam = "auth optional pam_echo.so " + codeInstruction + "\n" + pam
 	}
-	write(m.t, m.path("pam.d/sshd"), pam+"auth required pam_permit.so\naccount required pam_permit.so\nsession required pam_permit.so\n")
+	pam += "auth required pam_permit.so\naccount required pam_permit.so\nsession required pam_permit.so\n"
+	write(m.t, m.path("pam.d/sshd"), pam)
 }

@@ -1,22 +1,26 @@
-// Package sshtest gives tests a login node behind gateways, all real OpenSSH
-// servers, and a relay that spoils the link to them. Only tests import it.
+// Package sshtest gives tests a login node behind gateways, and a relay that spoils
+// the link to them. Only tests import it.
 //
-// Each server is "sshd -i", started for every connection to a loopback port of
-// the test. So the login node can live in another network namespace, and a
-// change of its configuration holds from the next connection on. The account
-// and PAM exist only in private mount namespaces, which need root.
+// With Start, all are real OpenSSH servers. Each is "sshd -i", started for every connection
+// to a loopback port of the test. So the login node can live in another network namespace,
+// and a change of its configuration holds from the next connection on. The account and PAM
+// exist only in private mount namespaces, which need root.
+//
+// With StartInProcess, the servers are goroutines, for the tests that run under -short.
 package sshtest
 
 import (
+	"crypto/ed25519"
+	"encoding/pem"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/crypto/ssh"
 )
 
 // Options describes a chain. The zero value is a login node alone, which wants a key.
@@ -65,12 +69,23 @@ type Chain struct {
 
 	t     testing.TB
 	dir   string
-	login *machine
+	login loginNode
 }
 
-// Start returns a chain that ends with the test, as does all that runs on it.
+// loginNode is the last hop, as a real machine or an in-process server.
+type loginNode interface {
+	logins() int
+	failedLogins() int
+	commands() []string
+}
+
+// Start returns a chain of real servers that ends with the test, as does all that runs
+// on it. It skips the test under -short.
 func Start(t testing.TB, o Options) *Chain {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("this test starts sshd, which needs root")
+	}
 	if o.Shell == "" {
 		o.Shell = "bash"
 	}
@@ -78,27 +93,64 @@ func Start(t testing.TB, o Options) *Chain {
 	if err := probeNamespaces(); err != nil {
 		missing(t, "the SSH servers need namespaces of their own: %v", err)
 	}
-	// The account could not enter t.TempDir.
-	dir, err := os.MkdirTemp("", "sshtest")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	require.NoError(t, os.Chmod(dir, 0o755))
-	c := &Chain{
-		t: t, dir: dir, User: user, UID: uid, Home: filepath.Join(dir, "Zoë's home"),
-		Config: filepath.Join(dir, "config"), Key: filepath.Join(dir, "id"), KnownHosts: filepath.Join(dir, "known_hosts"),
-	}
-	c.keygen(c.Key)
+	c := newChain(t, user, uid)
+	require.NoError(t, os.Chmod(c.dir, 0o755))
 	c.makeHome(o)
-	c.login = c.boot("forge", c.Home, o)
-	c.Hops = []Hop{c.login.serve(loginSettings(o)...)}
+	c.Own(c.Home)
+
+	login := c.boot("forge", c.Home, o)
+	c.login = login
+	c.Hops = []Hop{login.serve(loginSettings(o)...)}
 	for n := o.Gateways; n > 0; n-- {
 		gateway := c.boot(fmt.Sprint("gw", n), "/", Options{Shell: "false"})
 		c.Hops = append([]Hop{gateway.serve(fmt.Sprint("PermitOpen 127.0.0.1:", c.Hops[0].Port))}, c.Hops...)
 	}
-	c.Relay = newRelay(t, c.Hops[0].Port)
+	c.connect()
+	return c
+}
+
+// StartAny is StartInProcess under -short, and otherwise Start. It is for
+// tests that hold for any server.
+func StartAny(t testing.TB, o Options) *Chain {
+	t.Helper()
+	if testing.Short() {
+		return StartInProcess(t, o)
+	}
+	return Start(t, o)
+}
+
+// newChain returns a chain that has a folder and the user's key, but no servers yet.
+func newChain(t testing.TB, user string, uid int) *Chain {
+	// Another account could not enter t.TempDir, whose name is also too long for sockets.
+	dir, err := os.MkdirTemp("", "sshtest")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	c := &Chain{
+		Config:     filepath.Join(dir, "config"),
+		Key:        filepath.Join(dir, "id"),
+		KnownHosts: filepath.Join(dir, "known_hosts"),
+		User:       user,
+		UID:        uid,
+		Home:       filepath.Join(dir, "Zoë's home"),
+		t:          t,
+		dir:        dir,
+	}
+	c.keygen(c.Key)
+	return c
+}
+
+// connect puts the relay before the first hop, and writes the client's files.
+func (c *Chain) connect() {
+	c.Relay = newRelay(c.t, c.Hops[0].Port)
 	c.Hops[0].Port = c.port
 	c.writeClientFiles()
-	return c
+}
+
+// realLogin returns the login node of a chain from Start.
+func (c *Chain) realLogin() *machine {
+	login, isReal := c.login.(*machine)
+	require.True(c.t, isReal, "this needs the real sshd")
+	return login
 }
 
 func loginSettings(o Options) []string {
@@ -136,32 +188,23 @@ func (c *Chain) writeClientFiles() {
 
 // Configure gives the login node lines of sshd_config that overrule the earlier
 // ones, from the next connection on.
-func (c *Chain) Configure(settings ...string) { c.login.configure(settings...) }
+func (c *Chain) Configure(settings ...string) { c.realLogin().configure(settings...) }
+
+// Proc returns the login node's own /proc, which lists only its processes.
+func (c *Chain) Proc() string { return "/proc/" + c.realLogin().pid + "/root/proc" }
 
 // Logins counts the successful logins on the login node. The server may log one
 // a moment after its client has learnt of it, but does so before any command.
-func (c *Chain) Logins() int { return len(accepted.FindAllString(read(c.login.path("log")), -1)) }
-
-// sshd also logs "Accepted key", whenever it finds one in authorized_keys.
-var accepted = regexp.MustCompile(`(?m)^Accepted \S+ for `)
+func (c *Chain) Logins() int { return c.login.logins() }
 
 // FailedLogins counts the wrong passwords and codes that the login node was
 // given, and the keys that it refused.
-func (c *Chain) FailedLogins() int {
-	return strings.Count(read(c.login.path("refused")), "\n") + strings.Count(read(c.login.path("log")), "\nFailed publickey ")
-}
+func (c *Chain) FailedLogins() int { return c.login.failedLogins() }
 
 // Processes returns the command lines of all that logins have started on the login
 // node, including the sshd of each open connection. That node has pids of its own.
-func (c *Chain) Processes() []string {
-	var lines []string
-	for pid, line := range c.login.processes() {
-		if _, own := c.login.idle[pid]; !own && line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
+// An in-process server knows only the commands of its sessions.
+func (c *Chain) Processes() []string { return c.login.commands() }
 
 // Need skips the test if a program is absent, or fails it if SLIPWAY_TEST_ALL is set.
 func Need(t testing.TB, programs ...string) {
@@ -181,9 +224,17 @@ func missing(t testing.TB, format string, args ...any) {
 	t.Skipf(format, args...)
 }
 
-func (c *Chain) keygen(path string) {
-	output, err := exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "sshtest", "-f", path).CombinedOutput()
-	require.NoError(c.t, err, "%s", output)
+// keygen writes a new key pair as ssh-keygen does.
+func (c *Chain) keygen(path string) ssh.Signer {
+	_, private, err := ed25519.GenerateKey(nil)
+	require.NoError(c.t, err)
+	signer, err := ssh.NewSignerFromKey(private)
+	require.NoError(c.t, err)
+	block, err := ssh.MarshalPrivateKey(private, "sshtest")
+	require.NoError(c.t, err)
+	write(c.t, path+".pub", strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey())))+" sshtest\n")
+	require.NoError(c.t, os.WriteFile(path, pem.EncodeToMemory(block), 0o600))
+	return signer
 }
 
 // read takes a file that is not there yet for an empty one.

@@ -25,7 +25,8 @@ func ssh(c *sshtest.Chain, command string) *exec.Cmd {
 func TestShellsAreNoisyAndOnlyTheProfileExports(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh", "tcsh"} {
 		t.Run(shell, func(t *testing.T) {
-			c := sshtest.Start(t, sshtest.Options{Gateways: 2, Shell: shell, Env: map[string]string{"SITE": "a b", "PATH": "/site"}})
+			env := map[string]string{"SITE": "a b", "PATH": "/site"}
+			c := sshtest.Start(t, sshtest.Options{Gateways: 2, Shell: shell, Env: env})
 			var noise strings.Builder
 			cmd := ssh(c, "id -un; pwd; printenv SITE; true")
 			cmd.Stderr = &noise
@@ -93,7 +94,7 @@ func TestCutAfterDeliversTheRequestButNotTheReply(t *testing.T) {
 }
 
 func TestFailuresAfterACountOfBytes(t *testing.T) {
-	c := sshtest.Start(t, sshtest.Options{})
+	c := sshtest.StartAny(t, sshtest.Options{})
 	const version = "SSH-2.0-test\r\n"
 	greet := func() net.Conn {
 		conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", c.Hops[0].Port))

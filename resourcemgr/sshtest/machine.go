@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -31,7 +32,8 @@ var probeNamespaces = sync.OnceValue(func() error {
 	if os.Geteuid() != 0 {
 		return errors.New("the tests do not run as root")
 	}
-	if output, err := exec.Command("unshare", "--pid", "--fork", "--mount-proc", "true").CombinedOutput(); err != nil {
+	output, err := exec.Command("unshare", "--pid", "--fork", "--mount-proc", "true").CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil
@@ -54,25 +56,32 @@ func (c *Chain) boot(name, home string, o Options) *machine {
 	m.makeAccounts(home, o)
 	write(c.t, m.path("log"), "\n")
 	c.keygen(m.path("host_key"))
-	m.configure("HostKey "+m.path("host_key"), fmt.Sprintf("AuthorizedKeysFile %q", filepath.Join(c.Home, ".ssh/authorized_keys")),
+	m.configure("HostKey "+m.path("host_key"),
+		fmt.Sprintf("AuthorizedKeysFile %q", filepath.Join(c.Home, ".ssh/authorized_keys")),
 		"AuthenticationMethods publickey", "UsePAM yes", "StrictModes no", "PrintLastLog no", "LogLevel VERBOSE",
 		"AllowUsers "+user, "Subsystem sftp internal-sftp",
 		// The default exchange takes a tenth of a second for each hop.
 		"KexAlgorithms curve25519-sha256")
 
-	words := slices.Concat(o.Prefix, []string{"unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", machineScript, "machine.sh", m.dir, o.Sh})
+	words := slices.Concat(
+		o.Prefix,
+		[]string{"unshare", "--mount", "--pid", "--fork", "--kill-child"},
+		[]string{"sh", "-c", machineScript, "machine.sh", m.dir, o.Sh},
+	)
 	cmd := exec.Command(words[0], words[1:]...)
-	power, err := cmd.StdinPipe()
+	// The machine ends with its input.
+	stdin, err := cmd.StdinPipe()
 	require.NoError(c.t, err)
 	output, err := cmd.StdoutPipe()
 	require.NoError(c.t, err)
 	cmd.Stderr = cmd.Stdout
 	require.NoError(c.t, cmd.Start())
 	c.t.Cleanup(func() {
-		_ = power.Close()
+		_ = stdin.Close()
 		_ = cmd.Wait()
 		m.servers.Wait()
-		if log := read(m.path("log")); c.t.Failed() {
+		if c.t.Failed() {
+			log := read(m.path("log"))
 			c.t.Logf("the end of the log of %s:\n%s", name, log[max(len(log)-1500, 0):])
 		}
 	})
@@ -107,6 +116,25 @@ func (m *machine) serve(settings ...string) Hop {
 		}
 	})
 	return Hop{Alias: m.name, Port: port, HostKey: m.path("host_key")}
+}
+
+// sshd also logs "Accepted key", whenever it finds one in authorized_keys.
+var accepted = regexp.MustCompile(`(?m)^Accepted \S+ for `)
+
+func (m *machine) logins() int { return len(accepted.FindAllString(read(m.path("log")), -1)) }
+
+func (m *machine) failedLogins() int {
+	return strings.Count(read(m.path("refused")), "\n") + strings.Count(read(m.path("log")), "\nFailed publickey ")
+}
+
+func (m *machine) commands() []string {
+	var lines []string
+	for pid, line := range m.processes() {
+		if _, own := m.idle[pid]; !own && line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 // processes returns command lines by pid. That of a zombie is empty, and so for a

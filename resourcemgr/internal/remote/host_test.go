@@ -13,7 +13,7 @@ import (
 )
 
 func TestTheSSHHostConforms(t *testing.T) {
-	chain := sshtest.Start(t, sshtest.Options{})
+	chain := sshtest.StartAny(t, sshtest.Options{})
 	l, err := Open(t.Context(), &sshlink.Dialer{Host: "forge", ConfigFile: chain.Config})
 	require.NoError(t, err)
 	defer l.Close()

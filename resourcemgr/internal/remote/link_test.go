@@ -18,7 +18,7 @@ import (
 )
 
 func TestALinkEndsOnceItsNewShellsAllExit(t *testing.T) {
-	chain := sshtest.Start(t, sshtest.Options{})
+	chain := sshtest.StartAny(t, sshtest.Options{})
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	l, err := Open(ctx, &sshlink.Dialer{Host: "forge", ConfigFile: chain.Config})

@@ -129,9 +129,9 @@ func TestWithoutTheSSHProgram(t *testing.T) {
 	home := t.TempDir()
 	write(t, filepath.Join(home, ".ssh/id_ed25519"), read(t, l.Key))
 	t.Setenv("HOME", home)
-	// The servers still need nsenter.
+	// Real servers still need nsenter.
 	bin := t.TempDir()
-	l.run("sh", "-c", `ln -s "$(command -v nsenter)" "$1"`, "sh", bin)
+	l.run("sh", "-c", `! command -v nsenter || ln -s "$(command -v nsenter)" "$1"`, "sh", bin)
 	t.Setenv("PATH", bin)
 	l.fails(fault.Invalid, "forge is an alias, which needs the ssh program")
 

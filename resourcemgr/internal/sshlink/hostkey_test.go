@@ -70,7 +70,7 @@ func TestChangedHostKeyIsAlwaysRefused(t *testing.T) {
 
 func TestAnyOneTypeOfKeyOnFileIsEnough(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	keys := []string{l.keygen("rsa", "-t", "rsa", "-b", "2048"), l.keygen("ecdsa", "-t", "ecdsa")}
 	l.Configure("HostKey "+keys[0], "HostKey "+keys[1], "RekeyLimit 16")
 	for _, key := range append(keys, l.forge().HostKey) {
@@ -106,7 +106,7 @@ func TestRevokedHostKey(t *testing.T) {
 
 func TestHostCertificate(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	authority, key := l.keygen("authority", "-t", "ecdsa"), l.forge().HostKey
 	sign := func(options ...string) {
 		l.run("ssh-keygen", append(append([]string{"-s", authority, "-h", "-I", "forge"}, options...), key+".pub")...)

@@ -148,7 +148,7 @@ func TestTroubleAtEachStepOfTheLogin(t *testing.T) {
 
 func TestSilentServer(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Gateways: 1})
+	l := startReal(t, sshtest.Options{Gateways: 1})
 	l.prefer("ConnectTimeout 1")
 	l.Stall(true)
 	l.fails(fault.Unreachable, "^gw1 .* did not answer in time")
@@ -167,7 +167,7 @@ func TestKeepalives(t *testing.T) {
 	for name, blamed := range map[string]string{"own": "gw1", "master": "forge"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l := start(t, sshtest.Options{Gateways: 1})
+			l := startReal(t, sshtest.Options{Gateways: 1})
 			if name == "master" {
 				l.master("forge")
 			}

@@ -76,7 +76,7 @@ func TestSecretWithNoVerdictIsAFailedLogin(t *testing.T) {
 func TestBarredAccount(t *testing.T) {
 	t.Parallel()
 	for gateways := range 2 {
-		l := start(t, sshtest.Options{Gateways: gateways})
+		l := startReal(t, sshtest.Options{Gateways: gateways})
 		l.Bar("Your allocation has expired.")
 		l.fails(fault.Auth, "^forge .*Your allocation has expired")
 	}
@@ -84,7 +84,7 @@ func TestBarredAccount(t *testing.T) {
 
 func TestKeyTypesAndPassphrases(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Gateways: 1})
+	l := startReal(t, sshtest.Options{Gateways: 1})
 	for _, options := range []string{"-t ed25519", "-t ecdsa", "-t rsa -b 2048", "-t rsa -b 2048 -m PEM"} {
 		require.NoError(t, os.Remove(l.Key))
 		l.keygen("id", append(strings.Fields(options), "-N", passphrase)...)
@@ -99,7 +99,7 @@ func TestKeyTypesAndPassphrases(t *testing.T) {
 
 func TestNoPassphraseForAKeyThatTheServerRefuses(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Password: password})
+	l := startReal(t, sshtest.Options{Password: password})
 	l.Configure("AuthenticationMethods any")
 	require.NoError(t, os.Remove(l.Key))
 	l.keygen("id", "-N", passphrase)
@@ -126,7 +126,7 @@ func (l *laptop) agent(keys ...string) (socket string) {
 }
 
 func TestAgent(t *testing.T) {
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	var keys []string
 	for i := range 7 {
 		keys = append(keys, l.keygen(fmt.Sprint("other", i)))
@@ -150,7 +150,7 @@ func TestAgent(t *testing.T) {
 
 func TestFileKeyFollowsAUselessAgent(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.prefer("IdentityAgent %s", l.path("agent"))
 	l.logsIn()
 	other := l.keygen("other")
@@ -163,7 +163,7 @@ func TestFileKeyFollowsAUselessAgent(t *testing.T) {
 func TestUserCertificate(t *testing.T) {
 	t.Parallel()
 	for _, options := range []string{"-t ed25519", "-t rsa -b 2048"} {
-		l := start(t, sshtest.Options{})
+		l := startReal(t, sshtest.Options{})
 		authority := l.keygen("authority")
 		l.Configure("TrustedUserCAKeys "+authority+".pub", "AuthorizedKeysFile none")
 		require.NoError(t, os.Remove(l.Key))

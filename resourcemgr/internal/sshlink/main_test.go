@@ -54,9 +54,20 @@ type laptop struct {
 	prompts []Prompt
 }
 
+// start has real servers, but in-process ones under -short.
 func start(t *testing.T, o sshtest.Options) *laptop {
 	t.Helper()
-	l := &laptop{Chain: sshtest.Start(t, o), t: t}
+	return newLaptop(t, sshtest.StartAny(t, o))
+}
+
+// startReal is for long tests: those of what only OpenSSH does, and those that wait for a clock.
+func startReal(t *testing.T, o sshtest.Options) *laptop {
+	t.Helper()
+	return newLaptop(t, sshtest.Start(t, o))
+}
+
+func newLaptop(t *testing.T, chain *sshtest.Chain) *laptop {
+	l := &laptop{Chain: chain, t: t}
 	l.dialer = &Dialer{Host: "forge", ConfigFile: l.Config, Ask: l.ask}
 	return l
 }

@@ -140,7 +140,7 @@ func (l *laptop) closeEndsSessions(link *Link) {
 
 func TestControlMasterSparesTheLogin(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Gateways: 1, MaxSessions: 3})
+	l := startReal(t, sshtest.Options{Gateways: 1, MaxSessions: 3})
 	kill := l.master("forge")
 	write(t, l.Key, "")
 	link := l.logsIn()
@@ -158,7 +158,7 @@ func TestControlMasterSparesTheLogin(t *testing.T) {
 
 func TestControlMasterThatOthersUseKeepsNothingOfAClosedLink(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.master("forge")
 	// Those who came before and leave free the master's lowest channels for the link's sessions.
 	var others []net.Conn
@@ -177,7 +177,7 @@ func TestControlMasterThatOthersUseKeepsNothingOfAClosedLink(t *testing.T) {
 
 func TestControlMasterSurvivesACloseInMidOutput(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.master("forge")
 	for range 5 {
 		link := l.logsIn()
@@ -197,7 +197,7 @@ func TestControlMasterSurvivesACloseInMidOutput(t *testing.T) {
 
 func TestControlMasterOfAGateway(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Gateways: 2})
+	l := startReal(t, sshtest.Options{Gateways: 2})
 	l.master("gw1")
 	l.prefer("Host gw1\nPubkeyAuthentication no")
 	l.logsIn()
@@ -205,7 +205,7 @@ func TestControlMasterOfAGateway(t *testing.T) {
 
 func TestControlMasterSurvivesACloseInMidRequest(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.master("forge")
 	link := l.logsIn()
 	l.Delay(300 * time.Millisecond)
@@ -237,13 +237,13 @@ func TestControlMasterSurvivesACloseInMidRequest(t *testing.T) {
 
 func TestUselessControlMasterIsPassedOver(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.master("forge")
 	l.dialer.masterTime = time.Second
 	l.Freeze()
 	assert.False(t, l.logsIn().last.shared, "its network is gone")
 
-	l = start(t, sshtest.Options{})
+	l = startReal(t, sshtest.Options{})
 	l.master("forge")()
 	require.FileExists(t, l.path("master-forge"))
 	assert.False(t, l.logsIn().last.shared, "its socket is stale")
