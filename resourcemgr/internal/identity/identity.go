@@ -16,7 +16,7 @@ type Match int
 const (
 	// Other means that the report is about another job.
 	Other Match = iota
-	// Presumed means that nothing but the id speaks for the report, and nothing against it.
+	// Presumed means that only the id ties the report to the job, and nothing contradicts that.
 	Presumed
 	// Proven means that the report has the job's tag or its marks.
 	Proven
@@ -79,7 +79,8 @@ type Job struct {
 	Token       string
 	Name        string
 	Interactive bool
-	// Registered is when Slipway made its record, and Accepted, if known, when the scheduler had the job at the latest.
+	// Registered is when Slipway made its record. Accepted, if known, is the latest
+	// time at which the scheduler can have got the job.
 	Registered, Accepted time.Time
 	// Superseded is whether the scheduler has since given the id to another job of Slipway's.
 	Superseded bool
@@ -89,7 +90,8 @@ type Job struct {
 // Compare judges a report that has nativeID, one of the job's ids. ended is whether its state is final.
 func (j *Job) Compare(nativeID string, report *definitions.Record, ended bool) Match {
 	adopted := j.Token == ""
-	if tokens := Tokens(report); !adopted && len(tokens) > 0 {
+	tokens := Tokens(report)
+	if !adopted && len(tokens) > 0 {
 		if slices.Contains(tokens, j.Token) {
 			return Proven
 		}

@@ -26,8 +26,8 @@ const (
 // cannot tell those from exit codes, but schedulers use higher ones: PBS's start at 153.
 func killed(status int) bool { return (status > 128 && status <= 128+15) || status == 128+24 }
 
-// alone runs a request in a shell of its own. One that takes too long is ended with its shell.
-func (l *Link) alone(ctx context.Context, timeout time.Duration, build func(*worker) request) (reply, error) {
+// runExclusive runs a request in a shell that it does not share. One that takes too long is ended with its shell.
+func (l *Link) runExclusive(ctx context.Context, timeout time.Duration, build func(*worker) request) (reply, error) {
 	w, err := l.acquire(ctx, false)
 	if err != nil {
 		return reply{}, err
@@ -42,8 +42,8 @@ func (l *Link) alone(ctx context.Context, timeout time.Duration, build func(*wor
 	return result, err
 }
 
-// surroundings returns a command's, and the name of the function that recreates them.
-func (h *machine) surroundings(command host.Command) (host.Surroundings, string) {
+// surroundings returns those that a command is to get, and the name of the shell function that recreates them.
+func (h *sshHost) surroundings(command host.Command) (host.Surroundings, string) {
 	if command.BeforeSetup {
 		return h.login, "slipway_login"
 	}
@@ -51,23 +51,25 @@ func (h *machine) surroundings(command host.Command) (host.Surroundings, string)
 }
 
 // define returns the code that gives a shell a command's surroundings, as a function. That
-// function leaves in slipway_odd what env must add, since only a program can be given it.
-func (h *machine) define(command host.Command) (name, code string) {
+// function leaves in slipway_odd an env command that adds the variables that sh cannot hold.
+func (h *sshHost) define(command host.Command) (name, code string) {
 	surroundings, name := h.surroundings(command)
 	code, odd := h.recreate(surroundings)
 	if len(odd) > 0 {
 		odd = append([]string{"/usr/bin/env"}, odd...)
 	}
-	return name, name + "() {\n" + code + "slipway_odd=" + shellescape.Quote(shellescape.QuoteCommand(odd)) + "\n}\n"
+	code += "slipway_odd=" + shellescape.Quote(shellescape.QuoteCommand(odd)) + "\n"
+	return name, name + "() {\n" + code + "}\n"
 }
 
 // invoke returns code that passes a command to verb, once its surroundings' function is defined.
-func (h *machine) invoke(verb string, command host.Command) string {
+func (h *sshHost) invoke(verb string, command host.Command) string {
 	surroundings, function := h.surroundings(command)
 	var code strings.Builder
 	code.WriteString(function + "\n")
 	for _, variable := range surroundings.Env {
-		if name, _, _ := strings.Cut(variable, "="); command.Hides(variable) && shell.IsVariableName(name) {
+		name, _, _ := strings.Cut(variable, "=")
+		if command.Hides(variable) && shell.IsVariableName(name) {
 			code.WriteString(line("unset", name))
 		}
 	}
@@ -82,14 +84,15 @@ func (h *machine) invoke(verb string, command host.Command) string {
 	return code.String() + line("set --", command.Argv...) + `eval "` + verb + ` $slipway_odd \"\$@\""`
 }
 
-// within runs code that starts with the function of a command's surroundings. The
+// runPrepared runs code that starts with the function of a command's surroundings. The
 // variables are sent once for each shell, and never show among a program's arguments.
-func (h *machine) within(ctx context.Context, command host.Command, body string, stdout io.Writer) (reply, error) {
+func (h *sshHost) runPrepared(ctx context.Context, command host.Command, body string, stdout io.Writer) (reply, error) {
 	name, definition := h.define(command)
-	result, err := h.link.alone(ctx, command.TimeLimit(), func(w *worker) request {
+	result, err := h.link.runExclusive(ctx, command.TimeLimit(), func(w *worker) request {
 		r := request{body: body, stdout: stdout}
 		if w.defined[name] != definition {
-			r.prelude, w.defined[name] = definition, definition
+			r.prelude = definition
+			w.defined[name] = definition
 		}
 		return r
 	})
@@ -100,7 +103,7 @@ func (h *machine) within(ctx context.Context, command host.Command, body string,
 }
 
 // startError returns the error that a command's stderr stands for, if command.sh did not start it.
-func (h *machine) startError(command host.Command, stderr string) error {
+func (h *sshHost) startError(command host.Command, stderr string) error {
 	switch stderr {
 	case notInstalled:
 		return &host.NotInstalled{Program: command.Argv[0], Host: h.Name()}
@@ -110,12 +113,13 @@ func (h *machine) startError(command host.Command, stderr string) error {
 	return nil
 }
 
-func (h *machine) failure(command host.Command, result reply) error {
-	return fault.New(fault.Unreachable, "%s cannot be started on %s: %s", command.Argv[0], h.Name(), strings.TrimSpace(result.stderr))
+func (h *sshHost) cannotStart(command host.Command, complaint string) error {
+	return fault.New(fault.Unreachable, "%s cannot be started on %s: %s",
+		command.Argv[0], h.Name(), strings.TrimSpace(complaint))
 }
 
-func (h *machine) Run(ctx context.Context, command host.Command, stdout io.Writer) (host.Result, error) {
-	result, err := h.within(ctx, command, h.invoke("exec", command), stdout)
+func (h *sshHost) Run(ctx context.Context, command host.Command, stdout io.Writer) (host.Result, error) {
+	result, err := h.runPrepared(ctx, command, h.invoke("exec", command), stdout)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return host.Result{}, host.NoAnswer(command, err)
@@ -125,26 +129,26 @@ func (h *machine) Run(ctx context.Context, command host.Command, stdout io.Write
 	return host.Result{ExitCode: result.status, Killed: killed(result.status), Stderr: result.stderr}, nil
 }
 
-func (h *machine) Detach(ctx context.Context, command host.Command) (int, error) {
+func (h *sshHost) Detach(ctx context.Context, command host.Command) (int, error) {
 	var stdout strings.Builder
-	result, err := h.within(ctx, command, h.invoke("slipway_detach", command), &stdout)
+	result, err := h.runPrepared(ctx, command, h.invoke("slipway_detach", command), &stdout)
 	if err != nil {
 		return 0, err
 	}
 	pid, err := strconv.Atoi(strings.TrimSpace(stdout.String()))
 	if err != nil {
-		return 0, h.failure(command, result)
+		return 0, h.cannotStart(command, result.stderr)
 	}
 	return pid, nil
 }
 
-func (h *machine) Lacks(ctx context.Context, programs ...string) ([]string, error) {
+func (h *sshHost) Lacks(ctx context.Context, programs ...string) ([]string, error) {
 	if len(programs) == 0 {
 		return nil, nil
 	}
 	var stdout strings.Builder
 	_, body := h.surroundings(host.Command{})
 	body += "\n" + line("slipway_lacks", programs...)
-	_, err := h.within(ctx, host.Command{}, body, &stdout)
-	return names([]byte(stdout.String())), err
+	_, err := h.runPrepared(ctx, host.Command{}, body, &stdout)
+	return splitNames([]byte(stdout.String())), err
 }

@@ -3,13 +3,13 @@ package remote
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,20 +23,17 @@ import (
 )
 
 const (
-	// filePatience is for a file server that hangs.
-	filePatience = 2 * time.Minute
-	// keptFor is how long a file that was put in place is taken to be there still.
-	keptFor = time.Minute
+	// fileTimeout is for a file server that hangs.
+	fileTimeout = 2 * time.Minute
+	// keptTTL is how long a file that was put in place is taken to be there still.
+	keptTTL = time.Minute
 	// notPlain is the status of slipway_plain.
 	notPlain = 3
 )
 
-func line(verb string, args ...string) string {
-	return verb + " " + shellescape.QuoteCommand(args) + "\n"
-}
-
-// onFiles runs a request that only touches files, and returns its output even if it fails.
-func (h *machine) onFiles(ctx context.Context, what, body string) ([]byte, error) {
+// fileRequest runs a request that only touches files, and returns its output even if it fails.
+// what completes the words "cannot ..." in an error.
+func (h *sshHost) fileRequest(ctx context.Context, what, body string) ([]byte, error) {
 	w, err := h.link.acquire(ctx, true)
 	if err != nil {
 		return nil, err
@@ -47,12 +44,14 @@ func (h *machine) onFiles(ctx context.Context, what, body string) ([]byte, error
 	// The shell is busy until the reply has come, whether or not it is still wanted.
 	go func() {
 		defer h.link.release(w)
-		waiting, cancel := context.WithTimeout(context.WithoutCancel(ctx), filePatience)
+		waiting, cancel := context.WithTimeout(context.WithoutCancel(ctx), fileTimeout)
 		defer cancel()
 		var err error
-		if result, err = w.call(waiting, request{body: body, stdout: &stdout}); errors.Is(err, context.DeadlineExceeded) {
+		result, err = w.call(waiting, request{body: body, stdout: &stdout})
+		if errors.Is(err, context.DeadlineExceeded) {
 			h.link.discard(w)
-			err = fault.New(fault.Unreachable, "%s took over %v to %s; its file server may be down", h.Name(), filePatience, what)
+			err = fault.New(fault.Unreachable,
+				"%s took over %v to %s; its file server may be down", h.Name(), fileTimeout, what)
 		}
 		done <- err
 	}()
@@ -60,46 +59,36 @@ func (h *machine) onFiles(ctx context.Context, what, body string) ([]byte, error
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case err := <-done:
-		return stdout.Bytes(), cmp.Or(err, h.fileError(what, result))
+		if err != nil {
+			return nil, err
+		}
+		return stdout.Bytes(), h.fileError(what, result)
 	}
 }
 
-func (h *machine) fileError(what string, result reply) error {
-	switch words := strings.TrimSpace(result.stderr); {
+// dash says "I/O error" of any write that fails.
+var diskIsFull = regexp.MustCompile(`No space left|quota|I/O error`)
+
+// fileError returns nil for a request that succeeded.
+func (h *sshHost) fileError(what string, result reply) error {
+	complaint := strings.TrimSpace(result.stderr)
+	switch {
 	case result.status == 0:
 		return nil
 	case result.status == notPlain:
-		return host.NotPlain(strings.TrimPrefix(words, "."))
-	// dash has the last of these for any write that fails.
-	case strings.Contains(words, "No space left") || strings.Contains(words, "quota") || strings.Contains(words, "I/O error"):
-		return fault.New(fault.Limit, "cannot %s on %s: %s; free some space there and try again", what, h.Name(), words)
+		return host.NotPlain(strings.TrimPrefix(complaint, "."))
+	case diskIsFull.MatchString(complaint):
+		return fault.New(fault.Limit,
+			"cannot %s on %s: %s; free some space there and try again", what, h.Name(), complaint)
 	default:
-		return fault.New(fault.Conflict, "cannot %s on %s: %s", what, h.Name(), words)
+		return fault.New(fault.Conflict, "cannot %s on %s: %s", what, h.Name(), complaint)
 	}
 }
 
-// format returns a quoted format from which printf makes any bytes.
-func format(data []byte) string {
-	out := append(make([]byte, 0, len(data)+len(data)/8+2), '\'')
-	for i, b := range data {
-		switch {
-		case b == '\n':
-			out = append(out, `\n`...)
-		case b == '\r':
-			out = append(out, `\r`...)
-		case b == '\t' || (b >= ' ' && b <= '~' && b != '\\' && b != '\'' && b != '%' && (b != '-' || i > 0)):
-			out = append(out, b)
-		default:
-			out = append(out, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
-		}
-	}
-	return string(append(out, '\''))
-}
-
-func (h *machine) Write(ctx context.Context, files ...host.File) error {
+func (h *sshHost) Write(ctx context.Context, files ...host.File) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(file host.File) bool {
 		at, known := h.kept.Load(file.Path)
-		return file.Mode == host.Keep && known && time.Since(at.(time.Time)) < keptFor
+		return file.Mode == host.Keep && known && time.Since(at.(time.Time)) < keptTTL
 	})
 	if len(files) == 0 {
 		return nil
@@ -107,26 +96,30 @@ func (h *machine) Write(ctx context.Context, files ...host.File) error {
 	var body strings.Builder
 	for _, file := range files {
 		body.WriteString(line("slipway_folder", path.Dir(file.Path)))
-		switch name := shellescape.Quote(file.Path); {
+		name := shellescape.Quote(file.Path)
+		switch {
 		case strings.HasSuffix(file.Path, "/"):
 		case file.Mode == host.Keep:
-			fmt.Fprintf(&body, "slipway_keep %s %s %s\n", name, format(file.Data), rand.Text())
+			fmt.Fprintf(&body, "slipway_keep %s %s %s\n", name, printfFormat(file.Data), rand.Text())
 		case file.Mode == host.Append:
-			fmt.Fprintf(&body, "printf %s >>%s || exit\n", format(file.Data), name)
+			fmt.Fprintf(&body, "printf %s >>%s || exit\n", printfFormat(file.Data), name)
 		default:
-			fmt.Fprintf(&body, "printf %s >%s || exit\n", format(file.Data), name)
+			fmt.Fprintf(&body, "printf %s >%s || exit\n", printfFormat(file.Data), name)
 		}
 	}
-	_, err := h.onFiles(ctx, "write "+files[len(files)-1].Path, body.String())
+	_, err := h.fileRequest(ctx, "write "+files[len(files)-1].Path, body.String())
+	if err != nil {
+		return err
+	}
 	for _, file := range files {
-		if err == nil && file.Mode == host.Keep {
+		if file.Mode == host.Keep {
 			h.kept.Store(file.Path, time.Now())
 		}
 	}
-	return err
+	return nil
 }
 
-func (h *machine) Read(ctx context.Context, paths ...string) ([]jobscript.File, error) {
+func (h *sshHost) Read(ctx context.Context, paths ...string) ([]jobscript.File, error) {
 	found := map[string]jobscript.File{}
 	// The shell's time grows with the square of the number of names.
 	for part := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(paths))), 300) {
@@ -134,7 +127,7 @@ func (h *machine) Read(ctx context.Context, paths ...string) ([]jobscript.File, 
 		for _, name := range part {
 			args = append(args, "."+name)
 		}
-		archive, err := h.onFiles(ctx, "read "+part[0], line("slipway_read", args...))
+		archive, err := h.fileRequest(ctx, "read "+part[0], line("slipway_read", args...))
 		if err != nil && !onlyChanged(err) {
 			return nil, err
 		}
@@ -152,11 +145,13 @@ func (h *machine) Read(ctx context.Context, paths ...string) ([]jobscript.File, 
 // onlyChanged reports whether GNU tar has no complaint but that a file grew. It has
 // then taken as much as there was at the time that it gives.
 func onlyChanged(err error) bool {
-	return fault.Is(err, fault.Conflict) && strings.Count(err.Error(), "file changed as we read it") > strings.Count(err.Error(), "\n")
+	lines := strings.Count(err.Error(), "\n") + 1
+	return fault.Is(err, fault.Conflict) && strings.Count(err.Error(), "file changed as we read it") >= lines
 }
 
 func unpack(archive []byte, into map[string]jobscript.File) error {
-	for entries := tar.NewReader(bytes.NewReader(archive)); ; {
+	entries := tar.NewReader(bytes.NewReader(archive))
+	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -176,23 +171,17 @@ func unpack(archive []byte, into map[string]jobscript.File) error {
 	}
 }
 
-func (h *machine) ReadAt(ctx context.Context, name string, offset int64, limit int) ([]byte, int64, error) {
+func (h *sshHost) ReadAt(ctx context.Context, name string, offset int64, limit int) ([]byte, int64, error) {
 	const block = 4096
 	if name == "/dev/null" {
 		return nil, 0, nil
 	}
-	output, err := h.onFiles(ctx, "read "+name, line("slipway_read_at", name, strconv.FormatInt(offset, 10), strconv.Itoa(limit), strconv.Itoa(block)))
+	body := line("slipway_read_at", name, strconv.FormatInt(offset, 10), strconv.Itoa(limit), strconv.Itoa(block))
+	output, err := h.fileRequest(ctx, "read "+name, body)
 	if err != nil || len(output) == 0 {
 		return nil, 0, err
 	}
-	first, rest, _ := bytes.Cut(output, []byte("\n"))
-	last := bytes.LastIndexByte(rest, '\n')
-	blocks := rest[:max(last, 0)]
-	start, err := strconv.ParseInt(string(first), 10, 64)
-	size := start + int64(len(blocks))
-	if told := strings.TrimSpace(string(rest[last+1:])); err == nil && told != "" {
-		size, err = strconv.ParseInt(told, 10, 64)
-	}
+	start, blocks, size, err := parseBlocks(output)
 	if err != nil {
 		return nil, 0, fault.New(fault.Unreachable, "cannot read the size of %s on %s: %w", name, h.Name(), err)
 	}
@@ -207,17 +196,30 @@ func (h *machine) ReadAt(ctx context.Context, name string, offset int64, limit i
 	return blocks[offset-start : end-start], size, nil
 }
 
-func names(output []byte) []string {
-	return strings.FieldsFunc(string(output), func(c rune) bool { return c == 0 })
+// parseBlocks reads what slipway_read_at prints: where the blocks start in the file, the blocks, and the file's size.
+func parseBlocks(output []byte) (start int64, blocks []byte, size int64, err error) {
+	firstLine, rest, _ := bytes.Cut(output, []byte("\n"))
+	start, err = strconv.ParseInt(string(firstLine), 10, 64)
+	if err != nil {
+		return 0, nil, 0, err
+	}
+	lastNewline := bytes.LastIndexByte(rest, '\n')
+	blocks = rest[:max(lastNewline, 0)]
+	sizeText := strings.TrimSpace(string(rest[lastNewline+1:]))
+	if sizeText == "" {
+		return start, blocks, start + int64(len(blocks)), nil
+	}
+	size, err = strconv.ParseInt(sizeText, 10, 64)
+	return start, blocks, size, err
 }
 
-func (h *machine) List(ctx context.Context, folder string) ([]string, error) {
-	output, err := h.onFiles(ctx, "list "+folder, line("slipway_list", folder))
-	return names(output), err
+func (h *sshHost) List(ctx context.Context, folder string) ([]string, error) {
+	output, err := h.fileRequest(ctx, "list "+folder, line("slipway_list", folder))
+	return splitNames(output), err
 }
 
-func (h *machine) Remove(ctx context.Context, name string) error {
-	_, err := h.onFiles(ctx, "remove "+name, line("exec rm -rf", name))
+func (h *sshHost) Remove(ctx context.Context, name string) error {
+	_, err := h.fileRequest(ctx, "remove "+name, line("exec rm -rf", name))
 	for kept := range h.kept.Range {
 		if strings.HasPrefix(kept.(string)+"/", path.Clean(name)+"/") {
 			h.kept.Delete(kept)

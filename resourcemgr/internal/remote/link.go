@@ -7,20 +7,11 @@
 package remote
 
 import (
-	"bufio"
 	"context"
-	"crypto/rand"
-	"embed"
-	"errors"
-	"io"
 	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/crypto/ssh"
-
 	"slipway/definitions/fault"
-	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/sshlink"
 )
 
@@ -76,124 +67,18 @@ func (l *Link) Close() {
 	l.fail(l.login.Err())
 }
 
-// broken explains a session that ended too soon. If the link is the cause, that shows a moment later.
-func (l *Link) broken(words string) error {
+// earlyEnd returns the error for a session that ended before it answered, and had printed output.
+// It waits a moment, since a dead link shows only after its sessions have ended.
+func (l *Link) earlyEnd(output string) error {
 	select {
 	case <-l.Done():
 		return l.Err()
 	case <-time.After(200 * time.Millisecond):
 	}
-	if words = strings.TrimSpace(words); words != "" {
-		words = ": " + words
+	output = strings.TrimSpace(output)
+	if output != "" {
+		output = ": " + output
 	}
-	return fault.New(fault.Unreachable, "the shell on %s ended before it answered%s; see whether \"ssh %[1]s sh -c id\" works", l.name, words)
+	return fault.New(fault.Unreachable,
+		"the shell on %s ended before it answered%s; see whether \"ssh %[1]s sh -c id\" works", l.name, output)
 }
-
-//go:embed *.sh
-var sources embed.FS
-
-func source(name string) string {
-	text, _ := sources.ReadFile(name)
-	return shell.WithoutComments(string(text))
-}
-
-// This is all that the login shell gets to see, and it means the same to sh, csh and fish.
-const (
-	readCode          = `'IFS= read -r slipway_code && eval "$slipway_code"'`
-	bootstrap         = `exec /bin/sh -c ` + readCode
-	terminalBootstrap = `exec /bin/sh -c 'slipway_modes=$(stty -g); stty raw -echo; echo; echo ` + terminalReady + `; IFS= read -r slipway_code && stty "$slipway_modes" && eval "$slipway_code"'`
-	terminalReady     = "slipway-reads-its-command"
-)
-
-// startPatience is for the login shell's start-up files, which run for each session.
-const startPatience = 2 * time.Minute
-
-// channel is a session in which sh has started a script, and has got past the banners.
-type channel struct {
-	session *ssh.Session
-	stdin   io.WriteCloser
-	stdout  *bufio.Reader
-	// ended closes when the server has ended the session, and exit is then how.
-	ended chan struct{}
-	exit  error
-	// stderr may be read once ended is closed. It is the script's own if it has printed the mark.
-	stderr  fault.Tail
-	mark    string
-	closing sync.Once
-}
-
-// start runs a script in a new session, whose place in the pool the caller has
-// taken. leave gives that back, and is called however this ends.
-func (l *Link) start(script string, terminal bool, leave func()) (*channel, error) {
-	session, err := l.login.NewSession()
-	// The server frees a session a moment after it has told of its end.
-	for pause := 20 * time.Millisecond; fault.Is(err, fault.Limit) && pause < 100*time.Millisecond; pause *= 2 {
-		time.Sleep(pause)
-		session, err = l.login.NewSession()
-	}
-	if err != nil {
-		leave()
-		return nil, err
-	}
-	c := &channel{session: session, ended: make(chan struct{}), mark: rand.Text()}
-	defer time.AfterFunc(startPatience, c.close).Stop()
-	// These fail only after Start.
-	c.stdin, _ = session.StdinPipe()
-	stdout, _ := session.StdoutPipe()
-	c.stdout, session.Stderr = bufio.NewReaderSize(stdout, 64<<10), &c.stderr
-	command := bootstrap
-	if terminal {
-		command, err = terminalBootstrap, session.RequestPty("xterm", 24, 80, nil)
-	}
-	if err == nil {
-		err = session.Start(command)
-	}
-	if err != nil {
-		c.close()
-		leave()
-		return nil, l.broken(err.Error())
-	}
-	began := make(chan bool, 1)
-	go func() {
-		c.exit = session.Wait()
-		if close(c.ended); <-began {
-			l.change(func() { l.lastEnd = time.Now() })
-		}
-		leave()
-	}()
-	var banner fault.Tail
-	err = c.begin(script, terminal, &banner)
-	if began <- err == nil; err != nil {
-		c.close()
-		<-c.ended
-		return nil, l.broken(banner.String() + c.stderr.String())
-	}
-	return c, nil
-}
-
-// begin sends the script as one line, so that none of it runs unless all of it arrives.
-func (c *channel) begin(script string, terminal bool, banner io.Writer) error {
-	announce := `printf '\n%s\n' ` + c.mark + "\n"
-	if terminal {
-		if err := copyUntil(banner, c.stdout, terminalReady); err != nil {
-			return err
-		}
-	} else {
-		announce = "printf " + c.mark + " >&2\n" + announce
-	}
-	_, errWrite := io.WriteString(c.stdin, firstLine(announce+script))
-	return errors.Join(copyUntil(banner, c.stdout, c.mark), errWrite)
-}
-
-// firstLine returns a script as the line that readCode reads.
-func firstLine(script string) string {
-	return `slipway_nl=$(printf '\n.'); slipway_nl=${slipway_nl%.}; eval ` + oneLine(script)
-}
-
-var quoting = strings.NewReplacer(`'`, `'\''`, "\n", `'"$slipway_nl"'`)
-
-// oneLine returns code as a line with one word, for a shell that has run firstLine.
-func oneLine(code string) string { return "'" + quoting.Replace(code) + "'\n" }
-
-// close never waits, as it would on a link that is frozen.
-func (c *channel) close() { c.closing.Do(func() { go c.session.Close() }) }

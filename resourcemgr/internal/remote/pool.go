@@ -15,10 +15,10 @@ const (
 	maxShells   = 8
 	// warmShells are opened ahead of need: for files, for the inbox, for a command, and one to spare.
 	warmShells = 4
-	// stuck is how long a file request may take before later ones go to another shell.
-	stuck = time.Second
-	// lingering is how long after a session's end a refusal may still be due to it.
-	lingering = 30 * time.Second
+	// stuckAfter is how long a file request may take before later ones go to another shell.
+	stuckAfter = time.Second
+	// sessionLinger is how long after a session's end a refusal may still be due to it.
+	sessionLinger = 30 * time.Second
 )
 
 // pool shares out a link's sessions. A command has a shell to itself. File requests
@@ -31,12 +31,15 @@ type pool struct {
 	shells  []*worker
 	// sessions counts all that the server may be counting, and limit is what it allows.
 	sessions, limit int
-	// opening counts the shells on their way, private those sessions, and wanting the callers that wait for one.
-	opening, private, wanting int
+	// opening counts the shells that are on their way.
+	opening int
+	// private counts the private sessions, and waitingForPrivate the callers that wait for one.
+	private, waitingForPrivate int
 	// lastEnd is when a session that had got to run its script last ended.
 	lastEnd time.Time
 }
 
+// change runs edit under the lock, and wakes those who wait.
 func (p *pool) change(edit func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -45,11 +48,12 @@ func (p *pool) change(edit func()) {
 	p.changed = make(chan struct{})
 }
 
-// await calls try, under the lock, until it succeeds.
-func (l *Link) await(ctx context.Context, try func() bool) error {
+// waitUntil calls try, under the lock, until it succeeds.
+func (l *Link) waitUntil(ctx context.Context, try func() bool) error {
 	for {
 		l.mu.Lock()
-		done, changed := l.Err() == nil && try(), l.changed
+		done := l.Err() == nil && try()
+		changed := l.changed
 		l.mu.Unlock()
 		if done {
 			return nil
@@ -64,8 +68,8 @@ func (l *Link) await(ctx context.Context, try func() bool) error {
 	}
 }
 
-// room is the number of shells that there may be.
-func (p *pool) room() int { return min(p.limit-p.private, maxShells) }
+// shellLimit is the number of shells that there may be.
+func (p *pool) shellLimit() int { return min(p.limit-p.private, maxShells) }
 
 func (p *pool) idle() *worker {
 	if i := slices.IndexFunc(p.shells, func(w *worker) bool { return w.users == 0 }); i >= 0 {
@@ -90,21 +94,23 @@ func (p *pool) pick(shared bool) (chosen *worker, wantsNew bool) {
 	switch {
 	case shared && taken >= 2:
 		return chosen, false
-	case !shared && taken >= max(p.room()-1, 1):
+	case !shared && taken >= max(p.shellLimit()-1, 1):
 		return nil, false
 	}
 	return p.idle(), true
 }
 
-// acquire returns a shell, which the caller must release.
+// acquire returns a shell, which the caller must release. shared is for file requests.
 func (l *Link) acquire(ctx context.Context, shared bool) (chosen *worker, err error) {
-	err = l.await(ctx, func() bool {
+	err = l.waitUntil(ctx, func() bool {
 		var wantsNew bool
-		if chosen, wantsNew = l.pick(shared); chosen != nil {
-			chosen.users, chosen.shared = chosen.users+1, shared
-			wantsNew = l.idle() == nil && len(l.shells) < warmShells && l.wanting == 0
+		chosen, wantsNew = l.pick(shared)
+		if chosen != nil {
+			chosen.users++
+			chosen.shared = shared
+			wantsNew = l.idle() == nil && len(l.shells) < warmShells && l.waitingForPrivate == 0
 		}
-		if wantsNew && l.opening == 0 && l.sessions < l.limit && len(l.shells) < l.room() {
+		if wantsNew && l.opening == 0 && l.sessions < l.limit && len(l.shells) < l.shellLimit() {
 			l.addShell()
 		}
 		return chosen != nil
@@ -130,18 +136,20 @@ func (p *pool) drop(w *worker) {
 	w.close()
 }
 
-// addShell runs under the lock.
+// addShell opens a shell in the background. It runs under the lock.
 func (l *Link) addShell() {
-	pulse := l.opening == 0 && !slices.ContainsFunc(l.shells, func(w *worker) bool { return w.pulses })
+	keepalives := l.opening == 0 &&
+		!slices.ContainsFunc(l.shells, func(w *worker) bool { return w.sendsKeepalives })
 	l.sessions++
 	l.opening++
 	go func() {
-		w, err := l.openWorker(pulse, func() { l.change(func() { l.sessions-- }) })
+		w, err := l.openWorker(keepalives, func() { l.change(func() { l.sessions-- }) })
 		l.change(func() {
-			if l.opening--; err == nil {
+			l.opening--
+			if err == nil {
 				l.shells = append(l.shells, w)
 			} else {
-				l.refused(err)
+				l.noteRefusal(err)
 			}
 		})
 		if err == nil {
@@ -151,10 +159,10 @@ func (l *Link) addShell() {
 	}()
 }
 
-// refused makes do, for a while, with the sessions that there are. Only a server that
+// noteRefusal makes do, for a while, with the sessions that there are. Only a server that
 // grants none ends the link. It runs under the lock.
-func (l *Link) refused(err error) {
-	if l.sessions == 0 && time.Since(l.lastEnd) > lingering {
+func (l *Link) noteRefusal(err error) {
+	if l.sessions == 0 && time.Since(l.lastEnd) > sessionLinger {
 		l.fail(err)
 	}
 	l.limit = max(min(l.sessions, l.limit-1), 1)
@@ -166,7 +174,7 @@ func (l *Link) refused(err error) {
 // but a terminal may be open for days, so one too many is refused.
 func (l *Link) startPrivate(ctx context.Context, script string, terminal bool) (*channel, error) {
 	for {
-		if err := l.reserve(ctx, terminal); err != nil {
+		if err := l.reservePrivate(ctx, terminal); err != nil {
 			return nil, err
 		}
 		type outcome struct {
@@ -175,7 +183,7 @@ func (l *Link) startPrivate(ctx context.Context, script string, terminal bool) (
 		}
 		started := make(chan outcome)
 		go func() {
-			c, err := l.start(script, terminal, func() { l.change(func() { l.sessions, l.private = l.sessions-1, l.private-1 }) })
+			c, err := l.start(script, terminal, l.freePrivate)
 			select {
 			case started <- outcome{c, err}:
 			case <-ctx.Done():
@@ -191,31 +199,36 @@ func (l *Link) startPrivate(ctx context.Context, script string, terminal bool) (
 			if !fault.Is(result.err, fault.Limit) {
 				return result.channel, result.err
 			}
-			l.change(func() { l.refused(result.err) })
+			l.change(func() { l.noteRefusal(result.err) })
 		}
 	}
 }
 
-func (l *Link) reserve(ctx context.Context, terminal bool) (refusal error) {
-	l.change(func() { l.wanting++ })
-	defer l.change(func() { l.wanting-- })
-	err := l.await(ctx, func() bool {
+// reservePrivate takes a place for a private session, which freePrivate gives back.
+func (l *Link) reservePrivate(ctx context.Context, terminal bool) error {
+	l.change(func() { l.waitingForPrivate++ })
+	defer l.change(func() { l.waitingForPrivate-- })
+	var refusal error
+	err := l.waitUntil(ctx, func() bool {
 		most := l.limit - warmShells
 		if !terminal {
 			// Terminals alone must not keep a sync waiting.
 			most++
 		}
 		full := l.private >= max(most, 1)
-		switch idle := l.idle(); {
+		idle := l.idle()
+		switch {
 		case terminal && (full || l.limit == 1):
-			refusal = fault.New(fault.Limit, "the link to %s has no session left for another terminal; end an interactive job or a build first", l.name)
+			refusal = fault.New(fault.Limit,
+				"the link to %s has no session left for another terminal; end an interactive job or a build first", l.name)
 			return true
 		case full:
 		case l.sessions < l.limit:
-			l.sessions, l.private = l.sessions+1, l.private+1
+			l.sessions++
+			l.private++
 			return true
 		case idle != nil && l.sessions == len(l.shells)+l.opening+l.private:
-			// No other session is about to end.
+			// No other session is about to end, so a shell must make room.
 			l.drop(idle)
 		}
 		return false
@@ -224,4 +237,11 @@ func (l *Link) reserve(ctx context.Context, terminal bool) (refusal error) {
 		return err
 	}
 	return refusal
+}
+
+func (l *Link) freePrivate() {
+	l.change(func() {
+		l.sessions--
+		l.private--
+	})
 }

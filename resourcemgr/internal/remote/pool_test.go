@@ -20,9 +20,10 @@ func TestARefusalEndsTheLinkOnlyIfNoSessionExplainsIt(t *testing.T) {
 		"a shell is closing to make room":             {sessions: 1},
 		"one has ended since the server refused this": {lastEnd: time.Now()},
 	} {
-		l := &Link{pool: pool{limit: maxSessions, sessions: test.sessions, lastEnd: test.lastEnd, changed: make(chan struct{})}}
+		l := &Link{pool: pool{limit: maxSessions, changed: make(chan struct{})}}
+		l.sessions, l.lastEnd = test.sessions, test.lastEnd
 		l.ctx, l.fail = context.WithCancelCause(t.Context())
-		l.change(func() { l.refused(errors.New("no more sessions")) })
+		l.change(func() { l.noteRefusal(errors.New("no more sessions")) })
 		assert.Equal(t, test.ends, l.ctx.Err() != nil, name)
 		assert.Equal(t, 1, l.limit, name)
 	}

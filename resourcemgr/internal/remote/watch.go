@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	// looks bounds one wait on the host to ten seconds, so that it ends even if the link dies in silence.
-	looks = 70
-	// idleLook is how often the folder is looked into while no file is expected.
-	idleLook = time.Minute
+	// looksPerWait bounds one wait on the host to ten seconds, so that it ends even if the link dies in silence.
+	looksPerWait = 70
+	// idleInterval is how often the folder is looked into while no file is expected.
+	idleInterval = time.Minute
 )
 
-func (h *machine) Watch(ctx context.Context, folder string, expected func() bool, take func(names []string)) error {
+func (h *sshHost) Watch(ctx context.Context, folder string, expected func() bool, take func(names []string)) error {
 	// The next wait is on its way while the last one's names are dealt with.
 	found := make(chan []string, 1)
 	var taking sync.WaitGroup
@@ -26,48 +26,56 @@ func (h *machine) Watch(ctx context.Context, folder string, expected func() bool
 			take(names)
 		}
 	})
-	for looked := (time.Time{}); ctx.Err() == nil; {
-		pause := 50 * time.Millisecond
-		if wanted := expected(); wanted || time.Since(looked) > idleLook {
-			waits := wanted && h.link.hasRoom()
-			names, err := h.takeFiles(ctx, folder, waits)
-			if err != nil && ctx.Err() == nil {
-				return err
-			}
-			if looked = time.Now(); len(names) > 0 {
-				found <- names
-			}
-			if pause = 200 * time.Millisecond; waits || !wanted {
-				continue
-			}
+	var lastLook time.Time
+	for ctx.Err() == nil {
+		isExpected := expected()
+		if !isExpected && time.Since(lastLook) <= idleInterval {
+			sleep(ctx, 50*time.Millisecond)
+			continue
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
+		waitOnHost := isExpected && h.link.canSpareShell()
+		names, err := h.takeFiles(ctx, folder, waitOnHost)
+		if err != nil && ctx.Err() == nil {
+			return err
+		}
+		lastLook = time.Now()
+		if len(names) > 0 {
+			found <- names
+		}
+		if isExpected && !waitOnHost {
+			sleep(ctx, 200*time.Millisecond)
 		}
 	}
 	return nil
 }
 
-// hasRoom reports whether a shell can be spared for waiting.
-func (p *pool) hasRoom() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.room() >= warmShells
+func sleep(ctx context.Context, pause time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
 }
 
-func (h *machine) takeFiles(ctx context.Context, folder string, wait bool) ([]string, error) {
+// canSpareShell reports whether a shell can be spared for waiting.
+func (p *pool) canSpareShell() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.shellLimit() >= warmShells
+}
+
+// takeFiles removes the files in a folder and returns their names. With wait, the host waits a while for the first.
+func (h *sshHost) takeFiles(ctx context.Context, folder string, wait bool) ([]string, error) {
 	what := "empty " + folder
 	if !wait {
-		output, err := h.onFiles(ctx, what, line("slipway_take", folder, "1"))
-		return names(output), err
+		output, err := h.fileRequest(ctx, what, line("slipway_take", folder, "1"))
+		return splitNames(output), err
 	}
 	var output bytes.Buffer
-	result, err := h.link.alone(ctx, filePatience, func(*worker) request {
-		return request{body: line("slipway_take", folder, strconv.Itoa(looks)), stdout: &output}
+	result, err := h.link.runExclusive(ctx, fileTimeout, func(*worker) request {
+		return request{body: line("slipway_take", folder, strconv.Itoa(looksPerWait)), stdout: &output}
 	})
 	if err != nil {
 		return nil, err
 	}
-	return names(output.Bytes()), h.fileError(what, result)
+	return splitNames(output.Bytes()), h.fileError(what, result)
 }

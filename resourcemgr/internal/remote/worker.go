@@ -2,10 +2,8 @@ package remote
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -16,9 +14,10 @@ import (
 	"slipway/resourcemgr/host"
 )
 
-// guard starts the shell behind a cat, which sees the end of input even while a command
-// hangs. Closing a session ends nothing by itself, but sshd has made it a process group.
-const guard = `{ cat; kill -s KILL -- "-$$"; } | /bin/sh -c ` + readCode
+// guardedShell starts the shell behind a cat, which sees the end of input even while a command
+// hangs, and then kills it. Closing a session ends nothing by itself, but sshd has made it
+// a process group.
+const guardedShell = `{ cat; kill -s KILL -- "-$$"; } | /bin/sh -c ` + readCode
 
 // primeAfter lets a reply reach the client first, where both ends share few cores.
 const primeAfter = 5 * time.Millisecond
@@ -27,8 +26,8 @@ const primeAfter = 5 * time.Millisecond
 type worker struct {
 	*channel
 	link *Link
-	// pulses is whether it is the link's shell that runs slipway_pulse.
-	pulses bool
+	// sendsKeepalives is set for the one shell of the link that runs slipway_keepalive.
+	sendsKeepalives bool
 	// users and shared belong to the pool.
 	users  int
 	shared bool
@@ -36,33 +35,40 @@ type worker struct {
 	defined map[string]string
 
 	writing sync.Mutex
-	// last closes when the reply to the latest request has been read.
-	last chan struct{}
-	// primed is whether the next request's prelude has been sent, which priming sees to.
-	primed  bool
-	priming *time.Timer
-	// since is when the reply that is awaited became the next one, or zero.
-	since atomic.Int64
+	// lastReply closes when the reply to the latest request has been read.
+	lastReply chan struct{}
+	// primed is whether the next request's prelude has been sent.
+	// primeTimer sends an empty one while the shell is idle.
+	primed     bool
+	primeTimer *time.Timer
+	// readingSince is when the wait for the current reply began, in Unix nanoseconds, or zero.
+	readingSince atomic.Int64
 }
 
-func (l *Link) openWorker(pulse bool, leave func()) (*worker, error) {
-	c, err := l.start(guard, false, leave)
+func (l *Link) openWorker(keepalives bool, freePlace func()) (*worker, error) {
+	c, err := l.start(guardedShell, false, freePlace)
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{channel: c, link: l, pulses: pulse, defined: map[string]string{}, last: make(chan struct{})}
-	close(w.last)
+	w := &worker{
+		channel:         c,
+		link:            l,
+		sendsKeepalives: keepalives,
+		defined:         map[string]string{},
+		lastReply:       make(chan struct{}),
+	}
+	close(w.lastReply)
 	functions := source("worker.sh") + source("command.sh")
-	if pulse {
-		functions += "slipway_pulse\n"
+	if keepalives {
+		functions += "slipway_keepalive\n"
 	}
 	// A failure shows in the first request.
 	_, _ = io.WriteString(c.stdin, firstLine(functions+line("slipway_serve", c.mark)))
-	w.priming = time.AfterFunc(primeAfter, w.prime)
+	w.primeTimer = time.AfterFunc(primeAfter, w.prime)
 	return w, nil
 }
 
-// prime has the shell get ready for a request. If this fails, so does that.
+// prime has the shell get ready for a request. A failure shows in that request.
 func (w *worker) prime() {
 	w.writing.Lock()
 	defer w.writing.Unlock()
@@ -73,8 +79,8 @@ func (w *worker) prime() {
 }
 
 func (w *worker) isStuck() bool {
-	since := w.since.Load()
-	return since != 0 && time.Since(time.Unix(0, since)) > stuck
+	since := w.readingSince.Load()
+	return since != 0 && time.Since(time.Unix(0, since)) > stuckAfter
 }
 
 // request is shell code to run.
@@ -96,77 +102,77 @@ func (w *worker) call(ctx context.Context, r request) (reply, error) {
 	defer out.Shut()
 	var result reply
 	done := make(chan error, 1)
-	go func() { done <- w.exchange(r, out, &result) }()
+	go func() {
+		var err error
+		result, err = w.exchange(r, out)
+		done <- err
+	}()
 	select {
 	case <-ctx.Done():
 		return reply{}, ctx.Err()
 	case err := <-done:
 		if err != nil {
 			w.link.discard(w)
-			return reply{}, w.link.broken("")
+			return reply{}, w.link.earlyEnd("")
 		}
 		return result, nil
 	}
 }
 
-func (w *worker) exchange(r request, stdout io.Writer, result *reply) error {
+// exchange sends a request at once, and reads its reply after those of the earlier ones.
+func (w *worker) exchange(r request, stdout io.Writer) (reply, error) {
 	mark := rand.Text()
+	replyRead := make(chan struct{})
+	defer close(replyRead)
+	defer w.primeTimer.Reset(primeAfter)
+	earlierReply, err := w.send(r, mark, replyRead)
+	<-earlierReply
+	if err != nil {
+		return reply{}, err
+	}
+	return w.readReply(mark, stdout)
+}
+
+// send writes a request, and returns a channel that closes when its reply is the next to be read.
+func (w *worker) send(r request, mark string, replyRead chan struct{}) (earlierReply <-chan struct{}, err error) {
 	// As one line, a body that is cut short is not run in part.
 	text := mark + "\n" + oneLine(r.body)
-	own := make(chan struct{})
-	defer close(own)
 	w.writing.Lock()
+	defer w.writing.Unlock()
 	switch {
 	case !w.primed:
 		text = oneLine(r.prelude) + text
 	case r.prelude != "":
-		// The reply to this has another mark, so it is passed over.
+		// An empty request uses up the prelude that was sent. Its reply has another mark, so it is passed over.
 		text = "unused\n" + oneLine("") + oneLine(r.prelude) + text
 	}
-	earlier := w.last
-	w.last, w.primed = own, false
-	defer w.priming.Reset(primeAfter)
-	_, err := io.WriteString(w.stdin, text)
-	w.writing.Unlock()
-	if <-earlier; err != nil {
-		return err
-	}
-	w.since.Store(time.Now().UnixNano())
-	defer w.since.Store(0)
-	var stderr strings.Builder
-	buffered := bufio.NewWriterSize(stdout, 32<<10)
-	for _, part := range []io.Writer{io.Discard, buffered, &stderr} {
-		if err := copyUntil(part, w.stdout, mark); err != nil {
-			return err
-		}
-		mark = w.mark
-	}
-	_ = buffered.Flush()
-	line, err := w.stdout.ReadString('\n')
-	if err == nil {
-		result.stderr = stderr.String()
-		result.status, err = strconv.Atoi(strings.TrimSpace(line))
-	}
-	return err
+	earlierReply = w.lastReply
+	w.lastReply = replyRead
+	w.primed = false
+	_, err = io.WriteString(w.stdin, text)
+	return earlierReply, err
 }
 
-// copyUntil copies up to a newline that is followed by a line with just the mark.
-// It reads on if the writer fails, and leaves out a line that an error cuts short.
-func copyUntil(to io.Writer, from *bufio.Reader, mark string) error {
-	for newline := false; ; {
-		piece, err := from.ReadSlice('\n')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return err
-		}
-		piece, whole := bytes.CutSuffix(piece, []byte("\n"))
-		if newline {
-			// A terminal adds carriage returns.
-			if whole && string(bytes.TrimSuffix(piece, []byte("\r"))) == mark {
-				return nil
-			}
-			_, _ = io.WriteString(to, "\n")
-		}
-		_, _ = to.Write(piece)
-		newline = whole
+// readReply reads what slipway_frame prints for the request that has the mark.
+func (w *worker) readReply(mark string, stdout io.Writer) (reply, error) {
+	w.readingSince.Store(time.Now().UnixNano())
+	defer w.readingSince.Store(0)
+	if err := copyUntil(io.Discard, w.stdout, mark); err != nil {
+		return reply{}, err
 	}
+	buffered := bufio.NewWriterSize(stdout, 32<<10)
+	if err := copyUntil(buffered, w.stdout, w.mark); err != nil {
+		return reply{}, err
+	}
+	_ = buffered.Flush()
+	var stderr strings.Builder
+	if err := copyUntil(&stderr, w.stdout, w.mark); err != nil {
+		return reply{}, err
+	}
+	statusLine, err := w.stdout.ReadString('\n')
+	if err != nil {
+		return reply{}, err
+	}
+	status, err := strconv.Atoi(strings.TrimSpace(statusLine))
+	return reply{status: status, stderr: stderr.String()}, err
 }

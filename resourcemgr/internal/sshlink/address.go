@@ -28,7 +28,9 @@ func parseRoute(text string) (route, error) {
 	for part := range strings.SplitSeq(text, ",") {
 		a, err := parseAddress(part)
 		if err != nil {
-			return nil, fault.New(fault.Invalid, "%q is not an SSH host: %w; write an alias or [user@]host[:port], with commas after any jump hosts", withoutPassword(text), err)
+			return nil, fault.New(fault.Invalid,
+				"%q is not an SSH host: %w; write an alias or [user@]host[:port], with commas after any jump hosts",
+				withoutPassword(text), err)
 		}
 		r = append(r, a)
 	}

@@ -67,11 +67,11 @@ func (s scope) covers(name string) bool {
 		matched := false
 		for _, pattern := range patterns {
 			pattern, negated := strings.CutPrefix(pattern, "!")
-			if ok, _ := path.Match(pattern, name); ok && negated {
+			matches, _ := path.Match(pattern, name)
+			if matches && negated {
 				return false
-			} else if ok {
-				matched = true
 			}
+			matched = matched || matches
 		}
 		if !matched {
 			return false
@@ -120,7 +120,8 @@ func (r *configReader) read(file string, outer scope) error {
 				}
 			}
 		case "match":
-			if current = outer; !strings.EqualFold(args[0], "all") {
+			current = outer
+			if !strings.EqualFold(args[0], "all") {
 				current = scope{nil}
 			}
 		case "hostname", "user":
@@ -137,7 +138,8 @@ func (r *configReader) read(file string, outer scope) error {
 func (r *configReader) include(patterns []string, current scope) error {
 	for _, pattern := range patterns {
 		// ssh starts from ~/.ssh even for a file given with -F.
-		if pattern = expandHome(pattern); !filepath.IsAbs(pattern) {
+		pattern = expandHome(pattern)
+		if !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(expandHome("~/.ssh"), pattern)
 		}
 		files, _ := filepath.Glob(pattern)

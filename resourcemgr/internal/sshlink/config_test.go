@@ -58,8 +58,13 @@ hOsT Mixed
   HOSTNAME Mixed.Example.org
 `)
 	write(t, filepath.Join(home, ".ssh/site files/a"), "User site\nInclude config\nHost \"gw\"\n")
-	want := []Alias{{"forge", "forge.example.org", "site"}, {"anvil", "anvil.example.org", "site"}, {"gw", "", "me"}, {"bare", "", ""}}
-	want = append(want, Alias{"Mixed", "Mixed.Example.org", "me"})
+	want := []Alias{
+		{"forge", "forge.example.org", "site"},
+		{"anvil", "anvil.example.org", "site"},
+		{"gw", "", "me"},
+		{"bare", "", ""},
+		{"Mixed", "Mixed.Example.org", "me"},
+	}
 	for range 2 {
 		aliases, err = Aliases("")
 		require.NoError(t, err)
@@ -136,7 +141,8 @@ func TestWithoutTheSSHProgram(t *testing.T) {
 	l.fails(fault.Invalid, "forge is an alias, which needs the ssh program")
 
 	l.dialer.ConfigFile = ""
-	l.dialer.Host = fmt.Sprintf("%[1]s@127.0.0.1:%[2]d,%[1]s@127.0.0.1:%[3]d,%[1]s@127.0.0.1:%[4]d", l.User, l.Hops[0].Port, l.Hops[1].Port, l.Hops[2].Port)
+	l.dialer.Host = fmt.Sprintf("%[1]s@127.0.0.1:%[2]d,%[1]s@127.0.0.1:%[3]d,%[1]s@127.0.0.1:%[4]d",
+		l.User, l.Hops[0].Port, l.Hops[1].Port, l.Hops[2].Port)
 	l.logsIn("yes", "yes", "yes")
 	l.logsIn()
 	info, err := os.Stat(filepath.Join(home, ".ssh/known_hosts"))

@@ -45,9 +45,8 @@ type Dialer struct {
 	// unlocked holds decrypted keys by the digest of their files, so that a
 	// reconnect needs no passphrase.
 	unlocked sync.Map
-	// Tests set these to shorten one wait and no other: that for the verdict on a
-	// secret, and that for a ControlMaster.
-	verdictTime, masterTime time.Duration
+	// Tests set these to shorten the wait for the verdict on a secret, or for a ControlMaster.
+	verdictTimeoutInTests, masterTimeoutInTests time.Duration
 }
 
 // Tokens in ProxyJump can make a new name at every level, so a loop need not repeat one.
@@ -88,9 +87,10 @@ func (d *Dialer) Dial(ctx context.Context) (*Link, error) {
 // reach logs in to the end of a route. It works backwards, so that a ControlMaster
 // spares all hops before its own, and a loop is found before any login. waiting
 // holds the routes whose ProxyJump led here.
-func (d *Dialer) reach(link *Link, route route, waiting []string) (*leg, error) {
+func (d *Dialer) reach(link *Link, route route, waiting []string) (*connection, error) {
 	if slices.Contains(waiting, route.String()) || len(waiting) > maxNesting {
-		return nil, fault.New(fault.Invalid, "the jump hosts form a loop (%s needs %s); set ProxyJump none for the first gateway",
+		return nil, fault.New(fault.Invalid,
+			"the jump hosts form a loop (%s needs %s); set ProxyJump none for the first gateway",
 			strings.Join(waiting, " needs "), route)
 	}
 	h, err := resolve(link.ctx, d.ConfigFile, route)
@@ -104,14 +104,16 @@ func (d *Dialer) reach(link *Link, route route, waiting []string) (*leg, error) 
 	// As in ssh, only the first of a list of jump hosts may have a proxy of its own.
 	jumps := route[:len(route)-1]
 	if len(jumps) == 0 {
-		if jumps, err = h.jumps(d.ConfigFile); err != nil {
+		jumps, err = h.jumps(d.ConfigFile)
+		if err != nil {
 			return nil, err
 		}
 		waiting = append(waiting, route.String())
 	}
-	var gateway *leg
+	var gateway *connection
 	if len(jumps) > 0 {
-		if gateway, err = d.reach(link, jumps, waiting); err != nil {
+		gateway, err = d.reach(link, jumps, waiting)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -119,19 +121,9 @@ func (d *Dialer) reach(link *Link, route route, waiting []string) (*leg, error) 
 }
 
 // connect opens the stream that a hop's SSH will run over.
-func connect(link *Link, h *hop, gateway *leg) (net.Conn, error) {
+func connect(link *Link, h *hop, gateway *connection) (net.Conn, error) {
 	if gateway != nil {
-		conn, err := gateway.client.DialContext(link.ctx, "tcp", h.endpoint())
-		refusal, refused := errors.AsType[*ssh.OpenChannelError](err)
-		switch {
-		case err == nil:
-			return conn, nil
-		case !refused:
-			return nil, link.lost(gateway, err)
-		case refusal.Reason == ssh.Prohibited:
-			return nil, fault.New(fault.Unreachable, "%s does not allow jumps to %s; check the host's name and port, or ask the site for its way in", gateway.hop, h)
-		}
-		return nil, fault.New(fault.Unreachable, "cannot reach %s from %s: %s; check its name and port, and that it is up", h, gateway.hop, printable(refusal.Message))
+		return connectThrough(link, h, gateway)
 	}
 	if h.get("proxycommand") != "" {
 		return startProxy(h)
@@ -139,7 +131,27 @@ func connect(link *Link, h *hop, gateway *leg) (net.Conn, error) {
 	network := map[string]string{"inet": "4", "inet6": "6"}[h.get("addressfamily")]
 	conn, err := new(net.Dialer).DialContext(link.ctx, "tcp"+network, h.endpoint())
 	if err != nil {
-		return nil, fault.New(fault.Unreachable, "cannot reach %s: %w; check its name and port, and your network or VPN", h, err)
+		return nil, fault.New(fault.Unreachable,
+			"cannot reach %s: %w; check its name and port, and your network or VPN", h, err)
 	}
 	return conn, nil
+}
+
+func connectThrough(link *Link, h *hop, gateway *connection) (net.Conn, error) {
+	conn, err := gateway.client.DialContext(link.ctx, "tcp", h.endpoint())
+	if err == nil {
+		return conn, nil
+	}
+	refusal, refused := errors.AsType[*ssh.OpenChannelError](err)
+	if !refused {
+		return nil, link.lost(gateway, err)
+	}
+	if refusal.Reason == ssh.Prohibited {
+		return nil, fault.New(fault.Unreachable,
+			"%s does not allow jumps to %s; check the host's name and port, or ask the site for its way in",
+			gateway.hop, h)
+	}
+	return nil, fault.New(fault.Unreachable,
+		"cannot reach %s from %s: %s; check its name and port, and that it is up",
+		h, gateway.hop, printable(refusal.Message))
 }

@@ -34,7 +34,7 @@ func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 		return defaults(configFile, a)
 	}
 	configFile = expandHome(configFile)
-	readable, err := withoutMark(configFile)
+	readable, err := withoutByteOrderMark(configFile)
 	if err != nil {
 		return nil, fault.New(fault.Invalid, "cannot read the SSH configuration for %s: %w; check that file", a, err)
 	}
@@ -43,7 +43,8 @@ func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 	}
 	args := []string{"-G", "-T"}
 	// The jumps are passed because they overrule the host's own, and may be part of its ControlPath.
-	for _, option := range [][]string{{"-F", readable}, {"-l", a.user}, {"-p", a.port}, {"-J", r[:len(r)-1].String()}} {
+	options := [][]string{{"-F", readable}, {"-l", a.user}, {"-p", a.port}, {"-J", r[:len(r)-1].String()}}
+	for _, option := range options {
 		if option[1] != "" {
 			args = append(args, option...)
 		}
@@ -51,16 +52,18 @@ func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 	cmd := exec.CommandContext(ctx, "ssh", append(args, "--", a.host)...)
 	// Match exec starts children, which may hang or keep the output open.
 	isolate(cmd)
-	cmd.Cancel, cmd.WaitDelay = func() error { return killTree(cmd.Process) }, time.Second
+	cmd.Cancel = func() error { return killTree(cmd.Process) }
+	cmd.WaitDelay = time.Second
 	var stderr fault.Tail
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		cause := cmp.Or(strings.ReplaceAll(complaints(&stderr), readable, configFile), err.Error())
+		cause := cmp.Or(strings.ReplaceAll(errorLine(&stderr), readable, configFile), err.Error())
 		if strings.Contains(cause, `\357\273\277`) || strings.Contains(cause, `\377\376`) {
 			cause += " (the file begins with a byte order mark: save it as UTF-8 without one)"
 		}
-		return nil, fault.New(fault.Invalid, "ssh cannot read its configuration for %s: %s; mend it so that \"ssh -G %s\" works", a, cause, a.host)
+		return nil, fault.New(fault.Invalid,
+			"ssh cannot read its configuration for %s: %s; mend it so that \"ssh -G %s\" works", a, cause, a.host)
 	}
 	h := &hop{alias: a.host, settings: map[string][]string{}}
 	for line := range strings.Lines(string(output)) {
@@ -70,8 +73,8 @@ func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 	return h, nil
 }
 
-// withoutMark returns configFile, or a copy if it has a byte order mark, which ssh refuses.
-func withoutMark(configFile string) (string, error) {
+// withoutByteOrderMark returns configFile, or a copy if it has a byte order mark, which ssh refuses.
+func withoutByteOrderMark(configFile string) (string, error) {
 	// "none" is ssh's word for no configuration.
 	if configFile == "" || configFile == "none" {
 		return configFile, nil
@@ -80,7 +83,7 @@ func withoutMark(configFile string) (string, error) {
 	if !marked {
 		return configFile, err
 	}
-	return temporary(text)
+	return writeTemporary(text)
 }
 
 // defaults stands in for an absent ssh program.
@@ -92,7 +95,10 @@ func defaults(configFile string, a address) (*hop, error) {
 	// Taken for a host's name, an alias could lead to some other machine.
 	alias := config.alias(a.host)
 	if alias.HostName != "" && !strings.EqualFold(alias.HostName, a.host) {
-		return nil, fault.New(fault.Invalid, "%s is an alias, which needs the ssh program; install OpenSSH, or write the host as user@host:port, after any jump hosts and their commas", a.host)
+		return nil, fault.New(fault.Invalid,
+			"%s is an alias, which needs the ssh program; "+
+				"install OpenSSH, or write the host as user@host:port, after any jump hosts and their commas",
+			a.host)
 	}
 	return &hop{alias: a.host, settings: map[string][]string{
 		"hostname":             {strings.ToLower(a.host)},
@@ -112,6 +118,7 @@ func (h *hop) get(keyword string) string {
 	return ""
 }
 
+// on and off read a switch, and are both false for any other value.
 // ssh prints some switches as yes and no, and others as true and false.
 func (h *hop) on(keyword string) bool  { return h.get(keyword) == "yes" || h.get(keyword) == "true" }
 func (h *hop) off(keyword string) bool { return h.get(keyword) == "no" || h.get(keyword) == "false" }
@@ -190,7 +197,8 @@ func (h *hop) files(keyword string) []string {
 	for word := range strings.FieldsSeq(h.get(keyword)) {
 		// This is how OpenSSH for Windows names its system folder.
 		word = expandHome(strings.Replace(word, "__PROGRAMDATA__", os.Getenv("ProgramData"), 1))
-		if _, err := os.Stat(word); len(paths) == 0 || filepath.IsAbs(word) || err == nil {
+		_, err := os.Stat(word)
+		if len(paths) == 0 || filepath.IsAbs(word) || err == nil {
 			paths = append(paths, word)
 		} else {
 			paths[len(paths)-1] += " " + word

@@ -32,11 +32,12 @@ type hostKeys struct {
 	// name is the host and port to look up. ssh also trusts what is on file for
 	// the host with no port, which is portless, but never takes that for a change.
 	name, portless string
-	// plain holds the keys on file for name, and others those for portless.
-	plain, others []ssh.PublicKey
-	// authority says that a CA vouches for the host.
-	authority bool
-	accepted  ssh.PublicKey
+	// known holds the keys on file for name, and knownPortless those for portless.
+	known, knownPortless []ssh.PublicKey
+	// hasAuthority says that a certificate authority is on file for the host.
+	hasAuthority bool
+	// accepted is the key that the host showed first, once it has been checked.
+	accepted ssh.PublicKey
 }
 
 func loadHostKeys(h *hop, ask func(Prompt, string) (string, error)) (*hostKeys, error) {
@@ -45,25 +46,28 @@ func loadHostKeys(h *hop, ask func(Prompt, string) (string, error)) (*hostKeys, 
 		// ssh files an alias with no port, which is how port 22 is written.
 		k.name = net.JoinHostPort(alias, "22")
 	}
-	if err := k.read(slices.Concat(h.files("userknownhostsfile"), h.files("globalknownhostsfile"))); err != nil {
-		return nil, fault.New(fault.Invalid, "cannot read the known host keys for %s: %w; mend or remove that file", h, err)
+	files := slices.Concat(h.files("userknownhostsfile"), h.files("globalknownhostsfile"))
+	if err := k.read(files); err != nil {
+		return nil, fault.New(fault.Invalid,
+			"cannot read the known host keys for %s: %w; mend or remove that file", h, err)
 	}
 	k.portless = net.JoinHostPort(cmp.Or(h.get("hostkeyalias"), h.get("hostname")), "22")
-	for _, key := range k.db.HostKeys(k.portless) {
-		if key.Cert {
-			k.authority = true
-		} else {
-			k.others = append(k.others, key.PublicKey)
-		}
-	}
-	for _, key := range k.db.HostKeys(k.name) {
-		if key.Cert {
-			k.authority = true
-		} else {
-			k.plain = append(k.plain, key.PublicKey)
-		}
-	}
+	k.known = k.keysOnFile(k.name)
+	k.knownPortless = k.keysOnFile(k.portless)
 	return k, nil
+}
+
+// keysOnFile returns the plain keys of a name, and notes whether it has a certificate authority.
+func (k *hostKeys) keysOnFile(name string) []ssh.PublicKey {
+	var keys []ssh.PublicKey
+	for _, key := range k.db.HostKeys(name) {
+		if key.Cert {
+			k.hasAuthority = true
+		} else {
+			keys = append(keys, key.PublicKey)
+		}
+	}
+	return keys
 }
 
 func (k *hostKeys) read(paths []string) (err error) {
@@ -78,22 +82,24 @@ func (k *hostKeys) read(paths []string) (err error) {
 		}
 		// The mark would hide the first entry, and so make a changed key look new.
 		if marked {
-			clean, err := temporary(text)
+			clean, err := writeTemporary(text)
 			if err != nil {
 				return err
 			}
 			defer os.Remove(clean)
-			k.originals[clean], path = path, clean
+			k.originals[clean] = path
+			path = clean
 		}
 		present = append(present, path)
 	}
-	if k.db, err = knownhosts.NewDB(present...); err != nil {
-		return errors.New(k.unmask(err.Error()))
+	k.db, err = knownhosts.NewDB(present...)
+	if err != nil {
+		return errors.New(k.withOriginalPaths(err.Error()))
 	}
 	return nil
 }
 
-func (k *hostKeys) unmask(text string) string {
+func (k *hostKeys) withOriginalPaths(text string) string {
 	for clean, path := range k.originals {
 		text = strings.ReplaceAll(text, clean, path)
 	}
@@ -113,12 +119,13 @@ func (k *hostKeys) algorithms() []string {
 			keyType = ssh.KeyAlgoRSA
 		}
 		ofType := func(key ssh.PublicKey) bool { return key.Type() == keyType }
-		switch certificate := strings.Contains(algorithm, "-cert-"); {
-		case certificate && k.authority:
+		certificate := strings.Contains(algorithm, "-cert-")
+		switch {
+		case certificate && k.hasAuthority:
 			return 0
-		case slices.ContainsFunc(k.plain, ofType):
+		case slices.ContainsFunc(k.known, ofType):
 			return 1
-		case slices.ContainsFunc(k.others, ofType):
+		case slices.ContainsFunc(k.knownPortless, ofType):
 			return 2
 		case !certificate:
 			return 3
@@ -148,18 +155,20 @@ func (k *hostKeys) lookUp(name string, key ssh.PublicKey) error {
 }
 
 func (k *hostKeys) verify(ctx context.Context, shown ssh.PublicKey) error {
-	key, remark := certified(shown), ""
+	key := certified(shown)
 	title := key.Type() + " " + ssh.FingerprintSHA256(key)
 	if err := k.checkRevoked(ctx, shown); err != nil {
-		return fault.New(fault.Auth, "the host key of %s (%s) is refused: %w; ask the site for its current key", k.hop, title, err)
+		return fault.New(fault.Auth,
+			"the host key of %s (%s) is refused: %w; ask the site for its current key", k.hop, title, err)
 	}
+	var remark string
 	// As in ssh, a certificate that does not hold leaves the key inside it to be checked.
 	if _, ok := shown.(*ssh.Certificate); ok {
 		err := k.lookUp(k.name, shown)
-		if err == nil || (len(k.plain) == 0 && k.lookUp(k.portless, shown) == nil) {
+		if err == nil || (len(k.known) == 0 && k.lookUp(k.portless, shown) == nil) {
 			return nil
 		}
-		if k.authority {
+		if k.hasAuthority {
 			remark = "; its certificate is not valid: " + printable(err.Error())
 		}
 	}
@@ -167,16 +176,18 @@ func (k *hostKeys) verify(ctx context.Context, shown ssh.PublicKey) error {
 	if err == nil {
 		return nil
 	}
-	if mismatch, ok := errors.AsType[*xknownhosts.KeyError](err); ok && len(k.plain) > 0 {
-		i := slices.IndexFunc(mismatch.Want, func(known xknownhosts.KnownKey) bool { return sameKey(known.Key, k.plain[0]) })
-		old := mismatch.Want[max(i, 0)]
-		return fault.New(fault.Auth, "the host key of %s has changed to %s, so someone may be listening in; if the site confirms that key, remove the old one (line %d) with: ssh-keygen -f %q -R %q",
-			k.hop, title, old.Line, k.unmask(old.Filename), knownhosts.Normalize(k.name))
+	if mismatch, ok := errors.AsType[*xknownhosts.KeyError](err); ok && len(k.known) > 0 {
+		isFirstKnown := func(entry xknownhosts.KnownKey) bool { return sameKey(entry.Key, k.known[0]) }
+		old := mismatch.Want[max(slices.IndexFunc(mismatch.Want, isFirstKnown), 0)]
+		return fault.New(fault.Auth,
+			"the host key of %s has changed to %s, so someone may be listening in; "+
+				"if the site confirms that key, remove the old one (line %d) with: ssh-keygen -f %q -R %q",
+			k.hop, title, old.Line, k.withOriginalPaths(old.Filename), knownhosts.Normalize(k.name))
 	}
 	if k.lookUp(k.portless, key) == nil {
 		return nil
 	}
-	return k.admit(key, title+remark)
+	return k.acceptUnknown(key, title+remark)
 }
 
 // checkRevoked honours @revoked lines, and RevokedHostKeys in both of its formats.
@@ -187,7 +198,8 @@ func (k *hostKeys) checkRevoked(ctx context.Context, shown ssh.PublicKey) error 
 	}
 	for _, key := range keys {
 		if revoked, ok := errors.AsType[*xknownhosts.RevokedError](k.lookUp(k.name, key)); ok {
-			return fmt.Errorf("line %d of %s has revoked it", revoked.Revoked.Line, k.unmask(revoked.Revoked.Filename))
+			return fmt.Errorf(
+				"line %d of %s has revoked it", revoked.Revoked.Line, k.withOriginalPaths(revoked.Revoked.Filename))
 		}
 	}
 	path := k.hop.path(k.hop.get("revokedhostkeys"))
@@ -199,17 +211,7 @@ func (k *hostKeys) checkRevoked(ctx context.Context, shown ssh.PublicKey) error 
 		return fmt.Errorf("cannot read RevokedHostKeys: %w", err)
 	}
 	if bytes.HasPrefix(list, []byte("SSHKRL\n")) {
-		file, err := temporary(ssh.MarshalAuthorizedKey(shown))
-		if err != nil {
-			return err
-		}
-		defer os.Remove(file)
-		if output, err := exec.CommandContext(ctx, "ssh-keygen", "-Q", "-f", path, file).Output(); bytes.Contains(output, []byte("REVOKED")) {
-			return fmt.Errorf("%s has revoked it", path)
-		} else if err != nil {
-			return fmt.Errorf("ssh-keygen cannot look it up in %s: %w", path, err)
-		}
-		return nil
+		return checkRevocationList(ctx, path, shown)
 	}
 	for line := range bytes.Lines(list) {
 		revoked, _, _, _, _ := ssh.ParseAuthorizedKey(line)
@@ -220,20 +222,43 @@ func (k *hostKeys) checkRevoked(ctx context.Context, shown ssh.PublicKey) error 
 	return nil
 }
 
-// admit deals with a host that has no key on file.
-func (k *hostKeys) admit(key ssh.PublicKey, title string) error {
+// checkRevocationList has ssh-keygen look a key up in a list of OpenSSH's binary format.
+func checkRevocationList(ctx context.Context, path string, key ssh.PublicKey) error {
+	file, err := writeTemporary(ssh.MarshalAuthorizedKey(key))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file)
+	output, err := exec.CommandContext(ctx, "ssh-keygen", "-Q", "-f", path, file).Output()
+	if bytes.Contains(output, []byte("REVOKED")) {
+		return fmt.Errorf("%s has revoked it", path)
+	}
+	if err != nil {
+		return fmt.Errorf("ssh-keygen cannot look it up in %s: %w", path, err)
+	}
+	return nil
+}
+
+// acceptUnknown deals with a host that has no key on file.
+func (k *hostKeys) acceptUnknown(key ssh.PublicKey, title string) error {
 	const strict = "stricthostkeychecking"
 	if k.hop.on(strict) {
-		return fault.New(fault.Auth, "the host key of %s is not known (%s), and StrictHostKeyChecking forbids new ones; check it with the site and add it to known_hosts", k.hop, title)
+		return fault.New(fault.Auth,
+			"the host key of %s is not known (%s), and StrictHostKeyChecking forbids new ones; "+
+				"check it with the site and add it to known_hosts",
+			k.hop, title)
 	}
 	if !k.hop.off(strict) && k.hop.get(strict) != "accept-new" {
 		message := fmt.Sprintf("The host key of %s is not known: %s.\nDo you trust it (yes/no)?", k.hop, title)
-		answer, err := k.ask(Prompt{Kind: "hostKey", Message: message, Echo: true}, "its unknown host key ("+title+") confirmed")
+		prompt := Prompt{Kind: "hostKey", Message: message, Echo: true}
+		answer, err := k.ask(prompt, "its unknown host key ("+title+") confirmed")
 		if err != nil {
 			return err
 		}
-		if answer = strings.TrimSpace(answer); !strings.EqualFold(answer, "yes") && answer != ssh.FingerprintSHA256(key) {
-			return fault.New(fault.Auth, "the host key of %s (%s) was not accepted; check it with the site, and answer \"yes\"", k.hop, title)
+		answer = strings.TrimSpace(answer)
+		if !strings.EqualFold(answer, "yes") && answer != ssh.FingerprintSHA256(key) {
+			return fault.New(fault.Auth,
+				"the host key of %s (%s) was not accepted; check it with the site, and answer \"yes\"", k.hop, title)
 		}
 	}
 	// ssh goes on too, as from a home folder that is read-only.
@@ -264,5 +289,5 @@ func (k *hostKeys) record(key ssh.PublicKey) error {
 		return err
 	}
 	_, err = file.WriteString(line)
-	return cmp.Or(err, file.Close())
+	return errors.Join(err, file.Close())
 }

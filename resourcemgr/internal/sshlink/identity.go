@@ -9,13 +9,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
 )
 
 // identity is a key to offer. It is a signer that gets at its private half only
@@ -79,16 +77,11 @@ func (l *login) identities(ctx context.Context) []*identity {
 		certificates = append(certificates, strings.TrimSuffix(path, ".pub")+"-cert.pub")
 		key, err := l.readKey(path)
 		// The agent's copy needs no passphrase, and may come with a certificate.
-		count := len(ready)
-		held = slices.DeleteFunc(held, func(h *identity) bool {
-			if !sameKey(certified(h.public), certified(key.public)) {
-				return false
-			}
-			ready = append(ready, h)
-			return true
-		})
+		var copies []*identity
+		copies, held = takeCopies(held, key)
+		ready = append(ready, copies...)
 		switch {
-		case slices.ContainsFunc(ready[count:], func(h *identity) bool { return sameKey(h.public, key.public) }):
+		case slices.ContainsFunc(copies, key.isSame):
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			l.notes = append(l.notes, fmt.Sprintf("cannot use %s: %v", path, err))
@@ -103,14 +96,29 @@ func (l *login) identities(ctx context.Context) []*identity {
 	}
 	var keys []*identity
 	for _, key := range slices.Concat(ready, held, locked) {
-		if !slices.ContainsFunc(keys, func(k *identity) bool { return sameKey(k.public, key.public) }) {
-			keys = append(append(keys, withCertificates(key, certificates)...), key)
+		if !slices.ContainsFunc(keys, key.isSame) {
+			keys = append(keys, withCertificates(key, certificates)...)
+			keys = append(keys, key)
 		}
 	}
 	if len(keys) == 0 {
 		l.notes = append(l.notes, "found no key to offer")
 	}
 	return keys
+}
+
+func (k *identity) isSame(other *identity) bool { return sameKey(k.public, other.public) }
+
+// takeCopies splits the agent's keys into those that are key, with or without a certificate, and the rest.
+func takeCopies(held []*identity, key *identity) (copies, rest []*identity) {
+	for _, other := range held {
+		if sameKey(certified(other.public), certified(key.public)) {
+			copies = append(copies, other)
+		} else {
+			rest = append(rest, other)
+		}
+	}
+	return copies, rest
 }
 
 // certified returns the key inside a certificate, or any other key as it is.
@@ -124,7 +132,9 @@ func certified(key ssh.PublicKey) ssh.PublicKey {
 func withCertificates(key *identity, paths []string) []*identity {
 	var keys []*identity
 	for i, path := range paths {
-		if certificate, ok := readPublic(path).(*ssh.Certificate); ok && sameKey(certificate.Key, key.public) && slices.Index(paths, path) == i {
+		certificate, ok := readPublic(path).(*ssh.Certificate)
+		repeated := slices.Contains(paths[:i], path)
+		if ok && !repeated && sameKey(certificate.Key, key.public) {
 			with := *key
 			with.name, with.certificate = path+expiry(certificate), certificate
 			keys = append(keys, &with)
@@ -151,7 +161,8 @@ func readPublic(path string) ssh.PublicKey {
 // may have the other: a hardware key, or one that IdentityFile names by its .pub.
 func (l *login) readKey(path string) (*identity, error) {
 	key := &identity{name: path, pause: l.pause}
-	if key.public = readPublic(path); key.public != nil {
+	key.public = readPublic(path)
+	if key.public != nil {
 		return key, errors.New("it is a public key, and the agent does not have the private one")
 	}
 	key.public = readPublic(path + ".pub")
@@ -165,7 +176,8 @@ func (l *login) readKey(path string) (*identity, error) {
 		signer, err = kept.(ssh.Signer), nil
 	}
 	if err == nil {
-		key.public, key.open = signer.PublicKey(), func() (ssh.Signer, error) { return signer, nil }
+		key.public = signer.PublicKey()
+		key.open = func() (ssh.Signer, error) { return signer, nil }
 		return key, nil
 	}
 	encrypted, ok := errors.AsType[*ssh.PassphraseMissingError](err)
@@ -178,7 +190,8 @@ func (l *login) readKey(path string) (*identity, error) {
 	if key.public != nil && strings.HasPrefix(key.public.Type(), "sk-") {
 		return key, errors.New("a hardware key must be added to the agent")
 	}
-	key.locked, key.open = true, func() (ssh.Signer, error) { return l.unlock(path, text, digest) }
+	key.locked = true
+	key.open = func() (ssh.Signer, error) { return l.unlock(path, text, digest) }
 	return key, nil
 }
 
@@ -186,7 +199,8 @@ func (l *login) unlock(path string, text []byte, digest [sha256.Size]byte) (ssh.
 	if kept, ok := l.dialer.unlocked.Load(digest); ok {
 		return kept.(ssh.Signer), nil
 	}
-	passphrase, err := l.ask(Prompt{Kind: "passphrase", Message: "Passphrase of " + path + ", for " + l.account() + ":"}, "the passphrase of "+path)
+	prompt := Prompt{Kind: "passphrase", Message: "Passphrase of " + path + ", for " + l.account() + ":"}
+	passphrase, err := l.ask(prompt, "the passphrase of "+path)
 	if err != nil {
 		return nil, err
 	}
@@ -201,49 +215,9 @@ func (l *login) unlock(path string, text []byte, digest [sha256.Size]byte) (ssh.
 		return nil, l.refuse("cannot log in to %s: the passphrase of %s is wrong; log in again", l.hop, path)
 	}
 	if err != nil {
-		return nil, l.refuse("cannot log in to %s: cannot decrypt %s: %w; add it to the agent with ssh-add", l.hop, path, err)
+		return nil, l.refuse(
+			"cannot log in to %s: cannot decrypt %s: %w; add it to the agent with ssh-add", l.hop, path, err)
 	}
 	l.dialer.unlocked.Store(digest, signer)
 	return signer, nil
-}
-
-// agentKeys returns keys that can sign until ctx ends.
-func (l *login) agentKeys(ctx context.Context) []*identity {
-	socket := os.Getenv("SSH_AUTH_SOCK")
-	switch setting := l.hop.settings["identityagent"]; {
-	case len(setting) == 0 || setting[0] == "SSH_AUTH_SOCK":
-	case setting[0] == "none":
-		return nil
-	case strings.HasPrefix(setting[0], "$"):
-		socket = os.ExpandEnv(setting[0])
-	default:
-		socket = expandHome(setting[0])
-	}
-	conn, err := dialAgent(ctx, socket)
-	if conn == nil && err == nil {
-		return nil
-	}
-	var signers []ssh.Signer
-	if err == nil {
-		context.AfterFunc(ctx, func() { _ = conn.Close() })
-		// Given a Closer, the client reads while it writes, which blocks on a Windows pipe.
-		signers, err = agent.NewClient(struct{ io.ReadWriter }{conn}).Signers()
-	}
-	if err != nil {
-		l.notes = append(l.notes, fmt.Sprintf("cannot use the agent: %v", err))
-	}
-	var keys []*identity
-	for _, signer := range signers {
-		if public, err := ssh.ParsePublicKey(signer.PublicKey().Marshal()); err == nil {
-			name := "the agent's " + ssh.FingerprintSHA256(certified(public))
-			if certificate, ok := public.(*ssh.Certificate); ok {
-				name += " with its certificate" + expiry(certificate)
-			}
-			keys = append(keys, &identity{
-				name: name, public: public, pause: l.pause,
-				open: func() (ssh.Signer, error) { return signer, nil },
-			})
-		}
-	}
-	return keys
 }

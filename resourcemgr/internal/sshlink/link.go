@@ -21,21 +21,21 @@ import (
 // with at most one more for a keepalive on its way. All end with the link.
 type Link struct {
 	host string
-	last *leg
+	last *connection
 	// ctx ends with the link, and its cause is the link's error.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	ending sync.Once
 
 	mu sync.Mutex
-	// legs begins with the hop nearest to this machine.
-	legs []*leg
+	// connections begins with the hop nearest to this machine.
+	connections []*connection
 	// root is the socket or command that carries all the hops.
 	root io.Closer
 }
 
-// leg is the connection to one hop.
-type leg struct {
+// connection is the SSH connection to one hop.
+type connection struct {
 	hop    *hop
 	stream *stream
 	client *ssh.Client
@@ -47,7 +47,9 @@ type leg struct {
 // stream notes what happens under an SSH connection, which x/crypto does not tell.
 type stream struct {
 	net.Conn
-	heard, broken atomic.Bool
+	// received says that data has come since the last keepalive tick.
+	received atomic.Bool
+	broken   atomic.Bool
 	// failed says that it broke in some other way than by an orderly close.
 	failed atomic.Bool
 }
@@ -55,7 +57,7 @@ type stream struct {
 func (s *stream) Read(data []byte) (int, error) {
 	n, err := s.Conn.Read(data)
 	if n > 0 {
-		s.heard.Store(true)
+		s.received.Store(true)
 	}
 	return n, s.note(err)
 }
@@ -84,7 +86,8 @@ func newLink(ctx context.Context, host string) *Link {
 func (l *Link) NewSession() (*ssh.Session, error) {
 	session, err := l.last.client.NewSession()
 	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
-		return nil, fault.New(fault.Limit, "%s refuses another session: %w; close some, or ask the site about its MaxSessions", l.last.hop, err)
+		return nil, fault.New(fault.Limit,
+			"%s refuses another session: %w; close some, or ask the site about its MaxSessions", l.last.hop, err)
 	}
 	if err != nil {
 		return nil, l.lost(l.last, err)
@@ -118,8 +121,8 @@ func (l *Link) fail(err error) {
 	})
 }
 
-// own makes conn the root, if the link has none yet.
-func (l *Link) own(conn io.Closer) {
+// setRoot makes conn the root, if the link has none yet.
+func (l *Link) setRoot(conn io.Closer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.Err() != nil {
@@ -129,29 +132,30 @@ func (l *Link) own(conn io.Closer) {
 	}
 }
 
-func (l *Link) add(g *leg) {
-	l.own(g.stream)
+func (l *Link) add(c *connection) {
+	l.setRoot(c.stream)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.legs = append(l.legs, g)
-	go func() { _ = l.lost(g, g.client.Wait()) }()
-	go l.keepAlive(g)
+	l.connections = append(l.connections, c)
+	go func() { _ = l.lost(c, c.client.Wait()) }()
+	go l.keepAlive(c)
 }
 
-// blame returns the nearest hop that is failing, since all behind it fail too.
-func (l *Link) blame(otherwise *hop, failing func(*leg) bool) *hop {
+// firstFailingHop returns the nearest hop that is failing, since all behind it fail too.
+func (l *Link) firstFailingHop(otherwise *hop, failing func(*connection) bool) *hop {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if i := slices.IndexFunc(l.legs, failing); i >= 0 {
-		return l.legs[i].hop
+	if i := slices.IndexFunc(l.connections, failing); i >= 0 {
+		return l.connections[i].hop
 	}
 	return otherwise
 }
 
 // lost ends the link because a connection has broken, and returns the link's error.
-func (l *Link) lost(g *leg, cause error) error {
-	h := l.blame(g.hop, func(g *leg) bool { return g.stream.broken.Load() })
-	l.fail(fault.New(fault.Unreachable, "lost the connection to %s: %s; check your network or VPN, and that the host is up", h, describe(cause)))
+func (l *Link) lost(c *connection, cause error) error {
+	h := l.firstFailingHop(c.hop, func(c *connection) bool { return c.stream.broken.Load() })
+	l.fail(fault.New(fault.Unreachable,
+		"lost the connection to %s: %s; check your network or VPN, and that the host is up", h, describe(cause)))
 	return l.Err()
 }
 
@@ -164,9 +168,9 @@ func describe(err error) string {
 
 // keepAlive takes any traffic for a sign of life, as ssh does, because on a slow
 // link an answer can wait behind much data.
-func (l *Link) keepAlive(g *leg) {
-	interval := time.Duration(g.hop.number("serveraliveinterval", 15)) * time.Second
-	limit := g.hop.number("serveralivecountmax", 3)
+func (l *Link) keepAlive(c *connection) {
+	interval := time.Duration(c.hop.number("serveraliveinterval", 15)) * time.Second
+	limit := c.hop.number("serveralivecountmax", 3)
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for missed := 0; ; missed++ {
@@ -175,31 +179,33 @@ func (l *Link) keepAlive(g *leg) {
 			return
 		case <-ticker.C:
 		}
-		if g.stream.heard.Swap(false) {
+		if c.stream.received.Swap(false) {
 			missed = 0
 		}
 		if missed == limit {
 			break
 		}
-		if g.pinging.CompareAndSwap(false, true) {
+		if c.pinging.CompareAndSwap(false, true) {
 			go func() {
-				defer g.pinging.Store(false)
-				_ = g.ping()
+				defer c.pinging.Store(false)
+				_ = c.ping()
 			}()
 		}
 	}
-	h := l.blame(g.hop, func(g *leg) bool { return g.pinging.Load() && !g.stream.heard.Load() })
-	l.fail(fault.New(fault.Unreachable, "%s has not answered for %s; check your network or VPN, and that the host is up", h, interval*time.Duration(limit)))
+	h := l.firstFailingHop(c.hop, func(c *connection) bool { return c.pinging.Load() && !c.stream.received.Load() })
+	l.fail(fault.New(fault.Unreachable,
+		"%s has not answered for %s; check your network or VPN, and that the host is up",
+		h, interval*time.Duration(limit)))
 }
 
 // ping waits for any answer from the server.
-func (g *leg) ping() error {
-	if !g.shared {
-		_, _, err := g.client.SendRequest("keepalive@openssh.com", true, nil)
+func (c *connection) ping() error {
+	if !c.shared {
+		_, _, err := c.client.SendRequest("keepalive@openssh.com", true, nil)
 		return err
 	}
 	// A ControlMaster does not pass on that request. A session with no command starts nothing.
-	session, err := g.client.NewSession()
+	session, err := c.client.NewSession()
 	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
 		return nil
 	}

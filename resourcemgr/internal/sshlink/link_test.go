@@ -76,6 +76,10 @@ func TestCancelWhileACommandHangs(t *testing.T) {
 func TestCancelWhileASocketIsSilent(t *testing.T) {
 	l := start(t, sshtest.Options{})
 	for _, setting := range []string{"IdentityAgent", "ControlPath"} {
+		if setting == "ControlPath" && testing.Short() {
+			// Leaving a silent master takes all of masterCloseTimeout.
+			continue
+		}
 		listener, err := net.Listen("unix", l.path(setting))
 		require.NoError(t, err)
 		accepted := make(chan net.Conn, 1)
@@ -131,7 +135,7 @@ func TestTroubleAtEachStepOfTheLogin(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
 			defer cancel()
-			assert.Eventually(t, func() bool { return ctx.Err() != nil || l.Chunks() >= before+step }, patience, tick)
+			assert.Eventually(t, func() bool { return ctx.Err() != nil || l.Chunks() >= before+step }, timeout, tick)
 		}()
 		link, err := l.dialer.Dial(ctx)
 		cancel()

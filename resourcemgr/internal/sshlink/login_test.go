@@ -16,7 +16,10 @@ import (
 
 func TestPassword(t *testing.T) {
 	t.Parallel()
-	for method, kind := range map[string]string{"keyboard-interactive,password": "challenge", "password,keyboard-interactive": "password"} {
+	for method, kind := range map[string]string{
+		"keyboard-interactive,password": "challenge",
+		"password,keyboard-interactive": "password",
+	} {
 		l := start(t, sshtest.Options{Gateways: 1, Password: password})
 		l.prefer("Host forge\nPreferredAuthentications %s", method)
 		link := l.logsIn(password)
@@ -67,7 +70,7 @@ func TestSecretWithNoVerdictIsAFailedLogin(t *testing.T) {
 		l.whenAsked(func() { l.CutAfter(1) })
 		l.fails(fault.Auth, "^forge .* neither accepted nor refused the password", wrong)
 
-		l.dialer.verdictTime = tick
+		l.dialer.verdictTimeoutInTests = tick
 		l.whenAsked(l.Freeze)
 		l.fails(fault.Auth, "^forge .* neither accepted nor refused the password", wrong)
 	}

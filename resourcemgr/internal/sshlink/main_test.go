@@ -25,7 +25,8 @@ const (
 	passphrase = "open sesame"
 	wrong      = "not-the-secret"
 
-	patience, tick = time.Minute, 5 * time.Millisecond
+	timeout = time.Minute
+	tick    = 5 * time.Millisecond
 )
 
 // ssh finds the home folder without HOME, so every test also names a configuration
@@ -164,14 +165,14 @@ func (l *laptop) daemon(socket, program string, args ...string) (kill func()) {
 
 func eventually(t *testing.T, condition func() bool) {
 	t.Helper()
-	require.Eventually(t, condition, patience, tick)
+	require.Eventually(t, condition, timeout, tick)
 }
 
 func ended(t *testing.T, link *Link) error {
 	t.Helper()
 	select {
 	case <-link.Done():
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		t.Fatal("the link lives on")
 	}
 	return link.Err()
@@ -186,7 +187,7 @@ func (l *laptop) leavesNothing() {
 			assert.NotRegexp(t, `x/crypto/ssh|sshlink\.\(\*(Link|login|Dialer)\)`, stack)
 		}
 		assert.Empty(t, l.Processes())
-	}, patience, tick)
+	}, timeout, tick)
 }
 
 func exists(path string) bool {

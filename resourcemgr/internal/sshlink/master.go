@@ -14,17 +14,18 @@ import (
 )
 
 // A master outlives its network, as after a laptop's sleep, and then answers nothing.
-const masterPatience = 10 * time.Second
+const masterTimeout = 10 * time.Second
 
-// masterGrace is the longest that closing a master's socket waits for it or its server.
-const masterGrace = 5 * time.Second
+// masterCloseTimeout is the longest that closing a master's socket waits for it or its server.
+const masterCloseTimeout = 5 * time.Second
 
 // joinMaster returns nil unless the hop has a ControlMaster that still reaches its server.
-func (d *Dialer) joinMaster(ctx context.Context, h *hop) *leg {
+func (d *Dialer) joinMaster(ctx context.Context, h *hop) *connection {
 	if h.get("controlpath") == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.masterTime, min(h.connectTimeout(), masterPatience)))
+	timeout := cmp.Or(d.masterTimeoutInTests, min(h.connectTimeout(), masterTimeout))
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, "unix", h.get("controlpath"))
 	if err != nil {
@@ -38,13 +39,14 @@ func (d *Dialer) joinMaster(ctx context.Context, h *hop) *leg {
 			_ = socket.Close()
 		}
 	})
-	master := &leg{hop: h, stream: &stream{Conn: socket}, shared: true}
+	master := &connection{hop: h, stream: &stream{Conn: socket}, shared: true}
 	conn, channels, requests, err := ssh.NewControlClientConn(master.stream)
 	if err == nil {
 		master.client = ssh.NewClient(masterConn{conn, socket}, channels, requests)
 		err = master.ping()
 	}
-	if !stop() || err != nil {
+	interrupted := !stop()
+	if interrupted || err != nil {
 		_ = socket.Close()
 		return nil
 	}
@@ -74,7 +76,7 @@ func (s *masterSocket) Read(data []byte) (int, error) {
 }
 
 func (s *masterSocket) Close() error {
-	defer time.AfterFunc(masterGrace, func() { _ = s.UnixConn.Close() }).Stop()
+	defer time.AfterFunc(masterCloseTimeout, func() { _ = s.UnixConn.Close() }).Stop()
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	// Left to itself, an idle master may keep them, and their programs, until its next traffic.

@@ -1,7 +1,6 @@
 package sshlink
 
 import (
-	"cmp"
 	"io"
 	"net"
 	"os"
@@ -24,7 +23,8 @@ func jumpOfProxy(command, configFile string) string {
 	}
 	var gateway, target, config string
 	for i := 1; i < len(words); i++ {
-		switch word := words[i]; {
+		word := words[i]
+		switch {
 		case word == "-W" && i+1 < len(words):
 			i++
 			target = strings.Trim(words[i], `'"`)
@@ -55,34 +55,51 @@ type proxy struct {
 
 func startProxy(h *hop) (net.Conn, error) {
 	if h.on("proxyusefdpass") {
-		return nil, fault.New(fault.Invalid, "%s has ProxyUseFdpass, which is not supported; use a ProxyCommand that relays, or log in with a ControlMaster first", h)
+		return nil, fault.New(fault.Invalid,
+			"%s has ProxyUseFdpass, which is not supported; "+
+				"use a ProxyCommand that relays, or log in with a ControlMaster first",
+			h)
 	}
 	p := &proxy{cmd: shellCommand(h.expand(h.get("proxycommand")))}
 	isolate(p.cmd)
 	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, time.Second
-	var err error
-	if p.Writer, err = p.cmd.StdinPipe(); err == nil {
-		p.Reader, err = p.cmd.StdoutPipe()
-	}
-	if err == nil {
-		err = p.cmd.Start()
-	}
-	if err != nil {
-		return nil, fault.New(fault.Unreachable, "cannot start the ProxyCommand of %s: %w; check that setting and SHELL", h, err)
+	if err := p.start(); err != nil {
+		return nil, fault.New(fault.Unreachable,
+			"cannot start the ProxyCommand of %s: %w; check that setting and SHELL", h, err)
 	}
 	return p, nil
 }
 
+func (p *proxy) start() (err error) {
+	p.Writer, err = p.cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	p.Reader, err = p.cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	return p.cmd.Start()
+}
+
+// proxyRefusals are what ssh says when it cannot log in.
+var proxyRefusals = []string{"Permission denied (", "Host key verification failed", "Too many authentication failures"}
+
 // explain leaves the command itself out of the error, since it may hold a password.
 func (p *proxy) explain(h *hop, err error) error {
 	_ = p.Close()
-	said := cmp.Or(complaints(&p.stderr), describe(err))
-	for _, refusal := range []string{"Permission denied (", "Host key verification failed", "Too many authentication failures"} {
-		if strings.Contains(said, refusal) {
-			return fault.New(fault.Auth, "the ProxyCommand of %s could not log in: %s; it cannot prompt, so use ProxyJump or the agent", h, said)
+	reason := errorLine(&p.stderr)
+	if reason == "" {
+		reason = describe(err)
+	}
+	for _, refusal := range proxyRefusals {
+		if strings.Contains(reason, refusal) {
+			return fault.New(fault.Auth,
+				"the ProxyCommand of %s could not log in: %s; it cannot prompt, so use ProxyJump or the agent", h, reason)
 		}
 	}
-	return fault.New(fault.Unreachable, "the ProxyCommand of %s failed: %s; check that \"ssh %s\" works", h, said, h.alias)
+	return fault.New(fault.Unreachable,
+		"the ProxyCommand of %s failed: %s; check that \"ssh %s\" works", h, reason, h.alias)
 }
 
 // Close is the only place that waits for the command, so its pid is still its own.
@@ -100,7 +117,7 @@ func (*proxy) SetDeadline(time.Time) error      { return os.ErrNoDeadline }
 func (*proxy) SetReadDeadline(time.Time) error  { return os.ErrNoDeadline }
 func (*proxy) SetWriteDeadline(time.Time) error { return os.ErrNoDeadline }
 
-// complaints returns the end of a command's error output as one line.
-func complaints(stderr *fault.Tail) string {
+// errorLine returns the end of a command's error output as one line.
+func errorLine(stderr *fault.Tail) string {
 	return strings.ReplaceAll(printable(stderr.String()), "\n", "; ")
 }

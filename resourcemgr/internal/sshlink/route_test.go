@@ -24,7 +24,8 @@ func TestJumps(t *testing.T) {
 	for name, lines := range map[string]string{
 		"listed": "",
 		"nested": "Host forge\nProxyJump gw3\nHost gw3\nProxyJump gw2\nHost gw2\nProxyJump gw1",
-		"mixed":  fmt.Sprintf("Host forge\nProxyJump gw2,ssh://%s@127.0.0.1:%d\nHost gw2\nProxyJump gw1", l.User, l.Hops[2].Port),
+		"mixed": fmt.Sprintf("Host forge\nProxyJump gw2,ssh://%s@127.0.0.1:%d\nHost gw2\nProxyJump gw1",
+			l.User, l.Hops[2].Port),
 		// Only the first of a list has a way of its own.
 		"overruled": "Host gw2\nProxyCommand false\nHost gw3\nProxyJump forge",
 	} {
@@ -32,7 +33,7 @@ func TestJumps(t *testing.T) {
 		write(t, l.Config, original)
 		l.prefer("%s", lines)
 		link := l.logsIn()
-		assert.Len(t, link.legs, 4)
+		assert.Len(t, link.connections, 4)
 	}
 }
 
@@ -239,7 +240,7 @@ func TestUselessControlMasterIsPassedOver(t *testing.T) {
 	t.Parallel()
 	l := startReal(t, sshtest.Options{})
 	l.master("forge")
-	l.dialer.masterTime = time.Second
+	l.dialer.masterTimeoutInTests = time.Second
 	l.Freeze()
 	assert.False(t, l.logsIn().last.shared, "its network is gone")
 

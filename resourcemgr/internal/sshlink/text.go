@@ -2,14 +2,15 @@ package sshlink
 
 import (
 	"bytes"
-	"cmp"
+	"errors"
 	"fmt"
 	"os"
 )
 
 // readText drops the byte order mark that Windows editors write, and says if there was one.
 func readText(path string) (text []byte, marked bool, err error) {
-	if text, err = os.ReadFile(path); err != nil {
+	text, err = os.ReadFile(path)
+	if err != nil {
 		return nil, false, err
 	}
 	if bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) {
@@ -19,14 +20,15 @@ func readText(path string) (text []byte, marked bool, err error) {
 	return text, marked, nil
 }
 
-// temporary puts data in a private file, for a reader that takes only paths.
-func temporary(data []byte) (string, error) {
+// writeTemporary puts data in a private file, for a reader that takes only paths.
+func writeTemporary(data []byte) (string, error) {
 	file, err := os.CreateTemp("", "slipway-ssh")
 	if err != nil {
 		return "", err
 	}
 	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(file.Name())
 	}
 	return file.Name(), err

@@ -26,14 +26,15 @@ func (s *Store) Amend(entry Entry, line []byte) bool {
 	if len(line) > maxAmendment {
 		return false
 	}
-	file, err := os.OpenFile(s.marker(entry), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(s.indexFile(entry), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return false
 	}
 	// The first newline ends a line that a crash or a full disk cut short.
 	_, err = file.Write(slices.Concat([]byte("\n"), line))
 	size, _ := file.Seek(0, io.SeekCurrent)
-	if errors.Join(err, file.Close()) != nil || size > maxAmendments {
+	err = errors.Join(err, file.Close())
+	if err != nil || size > maxAmendments {
 		return false
 	}
 	s.announce(entry.ID)
@@ -41,9 +42,9 @@ func (s *Store) Amend(entry Entry, line []byte) bool {
 }
 
 // Amendment returns the last whole line that was added to a live job, or nil.
-// Writing the record clears them, so after nil it may be newer than when it was read.
+// Writing the record clears the lines, so after nil the caller's copy of the record may be out of date.
 func (s *Store) Amendment(entry Entry) ([]byte, error) {
-	data, err := os.ReadFile(s.marker(entry))
+	data, err := os.ReadFile(s.indexFile(entry))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

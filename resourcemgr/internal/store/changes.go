@@ -8,6 +8,7 @@ import (
 	"strings"
 )
 
+// maxChanges is the size at which the file of changes starts again.
 const maxChanges = 1 << 20
 
 // announce tells other processes of a write. It is only a hint: each update
@@ -46,7 +47,8 @@ func (f *Follower) Next() (ids []string, complete bool) {
 	// Unlike stat, open makes NFS ask the server.
 	file, err := os.Open(f.path)
 	if err != nil {
-		complete, f.file, f.offset = f.file == nil, nil, 0
+		complete = f.file == nil
+		f.file, f.offset = nil, 0
 		return nil, complete
 	}
 	defer file.Close()
@@ -54,7 +56,8 @@ func (f *Follower) Next() (ids []string, complete bool) {
 	if err != nil {
 		return nil, true
 	}
-	if complete = f.file == nil || (os.SameFile(f.file, info) && info.Size() >= f.offset); !complete {
+	complete = f.file == nil || (os.SameFile(f.file, info) && info.Size() >= f.offset)
+	if !complete {
 		f.offset = 0
 	}
 	f.file = info
@@ -62,11 +65,20 @@ func (f *Follower) Next() (ids []string, complete bool) {
 	n, _ := file.ReadAt(text, f.offset)
 	text = text[:bytes.LastIndexByte(text[:n], '\n')+1]
 	f.offset += int64(len(text))
-	seen, own := map[string]bool{}, fmt.Sprint(process)
-	for line := range strings.Lines(string(text)) {
-		if writer, id, ok := strings.Cut(strings.TrimSpace(line), " "); ok && writer != own && !seen[id] {
-			seen[id], ids = true, append(ids, id)
+	return idsOfOthers(string(text)), complete
+}
+
+// idsOfOthers returns each id that another process announces in some lines, once.
+func idsOfOthers(lines string) []string {
+	var ids []string
+	seen := map[string]bool{}
+	own := fmt.Sprint(process)
+	for line := range strings.Lines(lines) {
+		writer, id, ok := strings.Cut(strings.TrimSpace(line), " ")
+		if ok && writer != own && !seen[id] {
+			seen[id] = true
+			ids = append(ids, id)
 		}
 	}
-	return ids, complete
+	return ids
 }

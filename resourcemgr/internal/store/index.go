@@ -19,7 +19,8 @@ const (
 	endedFolder = "ended"
 )
 
-func (s *Store) marker(entry Entry) string {
+// indexFile returns the file that stands for an entry in the index.
+func (s *Store) indexFile(entry Entry) string {
 	folder := endedFolder
 	if entry.Live {
 		folder = liveFolder
@@ -31,10 +32,10 @@ func (s *Store) marker(entry Entry) string {
 func (s *Store) Index(entry Entry) error {
 	other := entry
 	other.Live = !entry.Live
-	if os.Rename(s.marker(other), s.marker(entry)) == nil {
+	if os.Rename(s.indexFile(other), s.indexFile(entry)) == nil {
 		return nil
 	}
-	file, err := os.OpenFile(s.marker(entry), os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(s.indexFile(entry), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -83,9 +84,12 @@ func (s *Store) All() ([]Entry, error) {
 	var known, unknown []Entry
 	for _, name := range records {
 		id, isRecord := strings.CutSuffix(idOf(name), ".json")
-		if entry, ok := indexed[id]; isRecord && ok {
+		if !isRecord {
+			continue
+		}
+		if entry, ok := indexed[id]; ok {
 			known = append(known, entry)
-		} else if isRecord {
+		} else {
 			unknown = append(unknown, Entry{ID: id})
 		}
 	}

@@ -39,8 +39,11 @@ func (s *Store) Alive(owner string) bool {
 }
 
 func (s *Store) held(owner string) bool {
+	if owner == "" {
+		return false
+	}
 	path := s.path("owners", filepath.Base(owner))
-	if _, err := os.Stat(path); owner == "" || err != nil {
+	if _, err := os.Stat(path); err != nil {
 		return false
 	}
 	probe := lockFile(path)
@@ -53,7 +56,8 @@ func (s *Store) held(owner string) bool {
 func (s *Store) sweepOwners() {
 	entries, _ := os.ReadDir(s.path("owners"))
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Hour && !s.held(entry.Name()) {
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > time.Hour && !s.held(entry.Name()) {
 			_ = os.Remove(s.path("owners", entry.Name()))
 		}
 	}

@@ -4,18 +4,15 @@
 //	records/ID.json   one record, replaced whole
 //	live/TIME.ID      a file for each job that has not ended, with its later states
 //	ended/TIME.ID     the same file, emptied, once it has
+//	kept/ID           files that were fetched from the job's host
 //	changes           a line for each write, which other processes follow
 //	locks/, owners/   files to lock
 package store
 
 import (
-	"cmp"
-	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,9 +32,6 @@ type Store struct {
 	owner    *flock.Flock
 	stripes  [stripes]sync.Mutex
 }
-
-// stripes is the number of locks. Every version that shares a folder must agree on it.
-const stripes = 64
 
 // New returns the store in root.
 func New(root string) *Store { return &Store{root: root} }
@@ -63,65 +57,23 @@ func idOf(name string) string { return strings.ReplaceAll(name, "+", "") }
 // Path returns the file of a record.
 func (s *Store) Path(id string) string { return s.path("records", fileName(id)+".json") }
 
-// Kept returns the folder for what has been brought home from a job's host.
+// Kept returns the folder for the files that have been fetched from a job's host.
 func (s *Store) Kept(id string) string { return s.path("kept", fileName(id)) }
 
+// prepare makes the store's folders, once.
 func (s *Store) prepare() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.prepared {
+		return nil
+	}
 	for _, folder := range []string{"records", liveFolder, endedFolder, "locks", "owners"} {
-		if s.prepared {
-			break
-		}
 		if err := os.MkdirAll(s.path(folder), 0o700); err != nil {
 			return fmt.Errorf("cannot make Slipway's state folder: %w", err)
 		}
 	}
 	s.prepared = true
 	return nil
-}
-
-func stripe(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) % stripes }
-
-// LockHere excludes every other holder of the name in this process, until unlock is called.
-func (s *Store) LockHere(name string) (unlock func()) {
-	s.stripes[stripe(name)].Lock()
-	return s.stripes[stripe(name)].Unlock
-}
-
-// Lock is LockHere for all processes. Names share locks, so hold only one at a time.
-func (s *Store) Lock(name string) (unlock func(), err error) {
-	if err := s.prepare(); err != nil {
-		return nil, err
-	}
-	unlockHere := s.LockHere(name)
-	file := lockFile(s.path("locks", fmt.Sprint(stripe(name))))
-	if err := file.Lock(); err != nil {
-		unlockHere()
-		return nil, fmt.Errorf("cannot lock %s: %w", file.Path(), err)
-	}
-	return func() {
-		_ = file.Close()
-		unlockHere()
-	}, nil
-}
-
-// Turn is a lock that may be held for long. No other name shares it.
-func (s *Store) Turn(ctx context.Context, name string) (unlock func(), err error) {
-	if err := s.prepare(); err != nil {
-		return nil, err
-	}
-	key := fmt.Sprintf("turn.%x", sha256.Sum256([]byte(name)))[:32]
-	file := lockFile(s.path("locks", key))
-	if _, err := file.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("cannot lock %s: %w", file.Path(), err))
-	}
-	return func() { _ = file.Close() }, nil
-}
-
-// lockFile opens for writing, since NFS grants an exclusive lock only then.
-func lockFile(path string) *flock.Flock {
-	return flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o600))
 }
 
 // Read returns a record, or an error that wraps fs.ErrNotExist.
@@ -146,12 +98,12 @@ func (s *Store) Write(before *Entry, entry Entry, data []byte) error {
 	}
 	if err := WriteFile(s.Path(entry.ID), data, 0o600); err != nil {
 		if before == nil {
-			_ = os.Remove(s.marker(entry))
+			_ = os.Remove(s.indexFile(entry))
 		}
 		return err
 	}
 	if before != nil && before.Live {
-		_ = os.Truncate(s.marker(*before), 0)
+		_ = os.Truncate(s.indexFile(*before), 0)
 	}
 	if moves && !entry.Live {
 		// Whoever next reads the live jobs tries again.
@@ -166,8 +118,9 @@ func (s *Store) Remove(entry Entry) error {
 	if err := os.Remove(s.Path(entry.ID)); err != nil {
 		return err
 	}
-	for _, entry.Live = range []bool{true, false} {
-		_ = os.Remove(s.marker(entry))
+	for _, live := range []bool{true, false} {
+		entry.Live = live
+		_ = os.Remove(s.indexFile(entry))
 	}
 	s.announce(entry.ID)
 	return nil
@@ -177,28 +130,6 @@ func (s *Store) Remove(entry Entry) error {
 func (s *Store) SetAside(id string) (string, error) {
 	path := s.Path(id) + ".damaged-" + Token()
 	return path, os.Rename(s.Path(id), path)
-}
-
-const temporaryPrefix = ".new-"
-
-// WriteFile replaces a file so that neither a crash nor a full disk leaves part of it.
-func WriteFile(path string, data []byte, mode fs.FileMode) error {
-	temporary := filepath.Join(filepath.Dir(path), temporaryPrefix+Token())
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err == nil {
-		_, err = file.Write(data)
-		if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-			err = os.Rename(temporary, path)
-		}
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-		if cause, ok := errors.AsType[*fs.PathError](err); ok {
-			err = cause.Err
-		}
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
 }
 
 // Flush makes the names of new records survive a power cut, where the system can.

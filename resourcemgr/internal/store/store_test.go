@@ -1,7 +1,10 @@
 package store
 
 import (
+	"context"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -80,4 +83,112 @@ func TestAFollowerKnowsWhenItHasMissedChanges(t *testing.T) {
 	require.Equal(t, []any{"", true}, next())
 	require.NoError(t, os.WriteFile(s.path("changes"), []byte("1 c\n1 unfinis"), 0o600))
 	require.Equal(t, []any{"c", false}, next())
+}
+
+// prepared returns a store whose folders exist, as they do for a caller that holds a lock.
+func prepared(t *testing.T) *Store {
+	s := New(t.TempDir())
+	require.NoError(t, s.prepare())
+	return s
+}
+
+func TestTheIndexFollowsAJobFromLiveToRemoved(t *testing.T) {
+	s := prepared(t)
+	old := Entry{ID: "Old", Submitted: time.UnixMicro(1), Live: true}
+	young := Entry{ID: "young.2", Submitted: time.UnixMicro(2), Live: true}
+	require.NoError(t, s.Write(nil, old, []byte("{}")))
+	require.NoError(t, s.Write(nil, young, []byte("{}")))
+	s.Flush()
+	ended := young
+	ended.Live = false
+	require.NoError(t, s.Write(&young, ended, []byte("{}")))
+	require.NoError(t, os.WriteFile(s.Path("restored"), []byte("{}"), 0o600))
+
+	live, err := s.Live()
+	require.NoError(t, err)
+	assert.Equal(t, []Entry{old}, live)
+	all, err := s.All()
+	require.NoError(t, err)
+	assert.Equal(t, []Entry{{ID: "restored"}, ended, old}, all)
+
+	require.NoError(t, s.Remove(old))
+	live, err = s.Live()
+	require.NoError(t, err)
+	assert.Empty(t, live)
+	assert.ErrorIs(t, s.Remove(old), fs.ErrNotExist)
+}
+
+func TestAFirstWriteThatFailsLeavesNothing(t *testing.T) {
+	s := prepared(t)
+	require.NoError(t, os.Mkdir(s.Path("a"), 0o700))
+	err := s.Write(nil, Entry{ID: "a", Live: true}, []byte("{}"))
+	require.ErrorContains(t, err, "cannot write "+s.Path("a"))
+	live, err := s.Live()
+	require.NoError(t, err)
+	assert.Empty(t, live)
+	assert.Empty(t, s.Leftovers(time.Now().Add(time.Hour)))
+}
+
+func TestARecordThatIsSetAsideIsKeptButNotListed(t *testing.T) {
+	s := prepared(t)
+	require.NoError(t, s.Write(nil, Entry{ID: "a"}, []byte("damaged")))
+	path, err := s.SetAside("a")
+	require.NoError(t, err)
+	assert.FileExists(t, path)
+	all, err := s.All()
+	require.NoError(t, err)
+	assert.Empty(t, all)
+}
+
+func TestLeftoversAreOldAndSurelySlipways(t *testing.T) {
+	s := prepared(t)
+	require.NoError(t, s.Write(nil, Entry{ID: "known"}, []byte("{}")))
+	unfinished := s.path("records", temporaryPrefix+"x")
+	require.NoError(t, os.WriteFile(unfinished, nil, 0o600))
+	for id, name := range map[string]string{"known": "known.token", "Forgotten": "Forgotten.token", "users": "notes"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(s.Kept(id), name), 0o700))
+	}
+	assert.Equal(t, []string{unfinished, s.Kept("Forgotten")}, s.Leftovers(time.Now().Add(time.Hour)))
+	assert.Empty(t, s.Leftovers(time.Now().Add(-time.Hour)))
+}
+
+func TestATurnExcludesOnlyItsOwnName(t *testing.T) {
+	one := New(t.TempDir())
+	other := New(one.root)
+	unlock, err := one.Turn(t.Context(), "sync")
+	require.NoError(t, err)
+	unlockBuild, err := other.Turn(t.Context(), "build")
+	require.NoError(t, err)
+	defer unlockBuild()
+
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
+	defer cancel()
+	_, err = other.Turn(ctx, "sync")
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	unlock()
+	unlock, err = other.Turn(t.Context(), "sync")
+	require.NoError(t, err)
+	unlock()
+}
+
+func TestEachStateFolderHasOneInstallationName(t *testing.T) {
+	name := func(root string) string {
+		name, err := New(root).Installation()
+		require.NoError(t, err)
+		return name
+	}
+	root := t.TempDir()
+	first := name(root)
+	assert.Equal(t, first, name(root))
+	assert.NotEqual(t, first, name(t.TempDir()))
+}
+
+// Processes of different versions share a state folder, so they must agree on each name's lock.
+func TestANameAlwaysHasTheSameLockFile(t *testing.T) {
+	s := New(t.TempDir())
+	unlock, err := s.Lock("123456789")
+	require.NoError(t, err)
+	defer unlock()
+	// CRC-32's check value is 0xCBF43926, which is 38 modulo 64.
+	assert.FileExists(t, s.path("locks", "38"))
 }

@@ -14,22 +14,24 @@ import (
 	"slipway/resourcemgr/host"
 )
 
-// machine is the host at the end of a link.
-type machine struct {
+// sshHost is the host at the end of a link.
+type sshHost struct {
 	link *Link
 	// node is its own name, which differs between the login nodes behind one alias.
-	node, user, tarOptions string
+	node, user string
+	// tarOptions are the best that its tar understands.
+	tarOptions string
 	// plain is what every session starts with, login what the account's profile
 	// makes of that, and ready what the manager's setup makes of the login.
 	plain, login, ready host.Surroundings
-	// kept holds when each file of mode Keep was last seen to.
+	// kept holds when each file of mode Keep was last written, by its path.
 	kept sync.Map
 }
 
 // Host returns the link's host. Its commands get the surroundings of the account's
 // login shell and then, with a shell or setup, those that come of them.
 func (l *Link) Host(ctx context.Context, shell, setup string) (host.Host, error) {
-	h := &machine{link: l}
+	h := &sshHost{link: l}
 	if err := h.survey(ctx); err != nil {
 		if ctx.Err() == nil {
 			// A login that runs no shell is of no use.
@@ -37,20 +39,21 @@ func (l *Link) Host(ctx context.Context, shell, setup string) (host.Host, error)
 		}
 		return nil, err
 	}
-	if h.ready = h.login; shell == "" && setup == "" {
+	h.ready = h.login
+	if shell == "" && setup == "" {
 		return h, nil
 	}
-	ready, err := host.SetUp(ctx, profiled{h}, shell, setup)
+	ready, err := host.SetUp(ctx, profileHost{h}, shell, setup)
 	h.ready = ready
 	return h, err
 }
 
-func (h *machine) Name() string              { return h.link.name }
-func (h *machine) Node() string              { return h.node }
-func (h *machine) User() string              { return h.user }
-func (h *machine) Getenv(name string) string { return h.ready.Env.Get(name) }
+func (h *sshHost) Name() string              { return h.link.name }
+func (h *sshHost) Node() string              { return h.node }
+func (h *sshHost) User() string              { return h.user }
+func (h *sshHost) Getenv(name string) string { return h.ready.Env.Get(name) }
 
-func (h *machine) Sh() string {
+func (h *sshHost) Sh() string {
 	if h.ready.Env.NeedsBash() || h.login.Env.NeedsBash() {
 		return host.Bash
 	}
@@ -59,9 +62,9 @@ func (h *machine) Sh() string {
 
 // recreate returns code that turns a shell's surroundings into s. It leaves the
 // variables that sh cannot hold, such as bash's functions, as arguments for env.
-func (h *machine) recreate(s host.Surroundings) (code string, odd []string) {
+func (h *sshHost) recreate(s host.Surroundings) (code string, odd []string) {
 	var out strings.Builder
-	// The kept shells have changed the first three.
+	// absent ends up with the variables to unset. worker.sh changes these three.
 	absent := map[string]bool{"LC_ALL": true, "CDPATH": true, "TAR_OPTIONS": true}
 	for _, variable := range h.plain.Env {
 		if name, _, _ := strings.Cut(variable, "="); shell.IsVariableName(name) {
@@ -69,15 +72,15 @@ func (h *machine) recreate(s host.Surroundings) (code string, odd []string) {
 		}
 	}
 	for _, variable := range s.Env {
-		switch name, _, _ := strings.Cut(variable, "="); {
-		case !shell.IsVariableName(name):
+		name, _, _ := strings.Cut(variable, "=")
+		if !shell.IsVariableName(name) {
 			odd = append(odd, variable)
-		case name != "PWD":
+			continue
+		}
+		delete(absent, name)
+		if name != "PWD" {
 			// With command, one that is read-only does not end the shell.
 			fmt.Fprintf(&out, "command export %s\n", shellescape.Quote(variable))
-			fallthrough
-		default:
-			delete(absent, name)
 		}
 	}
 	out.WriteString(line("command unset slipway_code", slices.Sorted(maps.Keys(absent))...))
