@@ -155,7 +155,7 @@ func (s *Service) waitingRanks(ctx context.Context, job *knownJob, chosen rankse
 }
 
 func (s *Service) awaitProcesses(ctx context.Context, job *knownJob, a *Attachment, watcher Watcher) (Processes, error) {
-	now, err := s.Jobs.Observe(ctx, job.ID, job.task, lifecycle.Running, func(job resourcemgr.Job) {
+	now, err := s.RM.Jobs.Observe(ctx, job.ID, job.task, lifecycle.Running, func(job resourcemgr.Job) {
 		watcher.Progress(fmt.Sprintf("job %s is %s", job.ID, describeState(job.Status)))
 	})
 	if err == nil && now.State != lifecycle.Running {
@@ -168,10 +168,10 @@ func (s *Service) awaitProcesses(ctx context.Context, job *knownJob, a *Attachme
 	began := time.Now()
 	// A job that has just begun may spend a while on its setup. Each look takes a few seconds if ranks are missing.
 	for (job.Ranks > 0 || job.State.Waiting()) && now.State == lifecycle.Running && time.Since(began) < startPatience {
-		if all, err := s.Jobs.Processes(ctx, job.ID, job.task); err != nil || len(all) >= max(job.Ranks, 1) {
+		if all, err := s.RM.Ranks.Processes(ctx, job.ID, job.task); err != nil || len(all) >= max(job.Ranks, 1) {
 			break
 		}
-		if now, err = s.Jobs.Get(ctx, job.ID, job.task); err != nil {
+		if now, err = s.RM.Jobs.Get(ctx, job.ID, job.task); err != nil {
 			return Processes{}, err
 		}
 	}
@@ -182,7 +182,7 @@ func (s *Service) awaitProcesses(ctx context.Context, job *knownJob, a *Attachme
 func (g *Debugging) followNews(ctx context.Context) (written func()) {
 	var waits []func()
 	for _, stream := range []resourcemgr.Stream{resourcemgr.Stdout, resourcemgr.Stderr} {
-		if page, err := g.service.Jobs.Output(ctx, g.job, g.task, resourcemgr.Extent{Stream: stream, Offset: -1}); err == nil {
+		if page, err := g.service.RM.Output.Read(ctx, g.job, g.task, resourcemgr.Extent{Stream: stream, Offset: -1}); err == nil {
 			waits = append(waits, g.follow(page.Size, stream))
 		}
 	}

@@ -39,7 +39,7 @@ type way struct {
 func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, processes []resourcemgr.Process, progress Progress) (_ *entry, err error) {
 	origin, _ := filepath.Abs(a.Directory)
 	d, e := a.over(job.launch, origin), &entry{opening: map[int]relay.Opening{}, ways: map[string]way{}}
-	if e.JobHost, e.leave, err = s.Jobs.Visit(ctx, cmp.Or(job.Manager, a.Manager, resourcemgr.Local), cmp.Or(job.Origin, origin)); err != nil {
+	if e.JobHost, e.leave, err = s.RM.Hosts.Visit(ctx, cmp.Or(job.Manager, a.Manager, resourcemgr.Local), cmp.Or(job.Origin, origin)); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -97,7 +97,7 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 		e.ways[host] = w
 	}
 	if job.ID != "" {
-		commands, err := s.Jobs.WaysIn(ctx, job.ID, job.task, scripts)
+		commands, err := s.RM.Ranks.WaysIn(ctx, job.ID, job.task, scripts)
 		if err != nil {
 			return nil, err
 		}

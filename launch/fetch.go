@@ -43,7 +43,7 @@ func (s *Service) Fetch(ctx context.Context, request Fetching, progress Progress
 	if len(problems) > 0 {
 		return Fetched{}, problems.Err()
 	}
-	w, err := s.Jobs.JobHost(ctx, request.ID)
+	w, err := s.RM.Hosts.Of(ctx, request.ID)
 	if err != nil {
 		return Fetched{}, err
 	}

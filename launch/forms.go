@@ -21,7 +21,7 @@ type Tools struct {
 
 // Tools needs no more of a launch than its manager, and contacts no host.
 func (s *Service) Tools(d *Description) (Tools, error) {
-	config, scheduler, err := s.Jobs.Config(cmp.Or(d.Manager, resourcemgr.Local))
+	config, scheduler, err := s.RM.Managers.Config(cmp.Or(d.Manager, resourcemgr.Local))
 	if err != nil {
 		return Tools{}, err
 	}

@@ -19,7 +19,7 @@ import (
 // seeded returns a service with a manager for each folder of testdata/KIND, and passes each case's input to add.
 func seeded(f *testing.F, kind string, add func(manager uint8, input string)) (s *Service, managers []string) {
 	catalog, folder := definitions.NewCatalog(nil), f.TempDir()
-	s = &Service{Catalog: catalog, Jobs: resourcemgr.New(resourcemgr.Options{Managers: folder, State: folder, Catalog: catalog})}
+	s = &Service{Catalog: catalog, RM: resourcemgr.New(resourcemgr.Options{Managers: folder, State: folder, Catalog: catalog})}
 	f.Cleanup(s.Jobs.Close)
 	files, _ := filepath.Glob(filepath.Join("../testdata", kind, "*", "*"))
 	require.NotEmpty(f, files)

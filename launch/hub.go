@@ -32,7 +32,7 @@ func (s *Service) openHub(ctx context.Context, job *knownJob, arrived func(relay
 	if !relay.CanDrive(job.found.Protocol) {
 		return nil, fault.New(fault.Unsupported, "job %s was submitted by another version of Slipway, whose debug relay this one cannot speak to; use that version, or submit it again", job.ID)
 	}
-	w, err := s.Jobs.JobHost(ctx, job.ID)
+	w, err := s.RM.Hosts.Of(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (s *Service) openHub(ctx context.Context, job *knownJob, arrived func(relay
 	return debug.OpenHub(ctx, debug.HubOptions{
 		Config: hubConfig(&w.Site, parts), Grace: parts.Grace, Arrived: arrived, Note: note,
 		Run: func(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
-			w, err := s.Jobs.Revisit(ctx, job.ID)
+			w, err := s.RM.Hosts.Revisit(ctx, job.ID)
 			if err != nil {
 				return err
 			}

@@ -96,13 +96,13 @@ type candidate struct {
 
 func (s *Service) candidates(manager string) ([]candidate, error) {
 	if manager != "" {
-		config, definition, err := s.Jobs.Config(manager)
+		config, definition, err := s.RM.Managers.Config(manager)
 		return []candidate{{config.Name, definition}}, err
 	}
 	var candidates []candidate
 	served := map[string]bool{}
-	for _, known := range s.Jobs.ListManagers() {
-		if _, definition, err := s.Jobs.Config(known.Name); err == nil {
+	for _, known := range s.RM.Managers.List() {
+		if _, definition, err := s.RM.Managers.Config(known.Name); err == nil {
 			served[definition.Script.Prefix], candidates = true, append(candidates, candidate{known.Name, definition})
 		}
 	}

@@ -27,7 +27,7 @@ func (s *Service) knownJob(ctx context.Context, id string, task *int) (job known
 			return job, fault.At("task", "cannot be negative")
 		}
 	}
-	if job.JobDetails, err = s.Jobs.JobDetails(ctx, id, job.task); err != nil {
+	if job.JobDetails, err = s.RM.Jobs.Details(ctx, id, job.task); err != nil {
 		return job, err
 	}
 	if job.found, err = readFindings(job.Findings); err == nil && len(job.Launch) > 0 {

@@ -26,7 +26,7 @@ type Processes struct {
 
 // Processes lists the ranks of a running job, or of one task of it, and says which it cannot find.
 func (s *Service) Processes(ctx context.Context, id string, task int) (Processes, error) {
-	found, err := s.Jobs.FindProcesses(ctx, id, task)
+	found, err := s.RM.Ranks.Find(ctx, id, task)
 	if err != nil {
 		return Processes{}, err
 	}
@@ -73,7 +73,7 @@ func ranksOf(processes []resourcemgr.Process) rankset.Set {
 
 // processes returns the chosen ranks of a job, where nil is all. If some are known to run the program, it leaves out the others.
 func (s *Service) processes(ctx context.Context, job *knownJob, chosen rankset.Set, program string) (Processes, error) {
-	found, err := s.Jobs.FindProcesses(ctx, job.ID, job.task)
+	found, err := s.RM.Ranks.Find(ctx, job.ID, job.task)
 	if err != nil {
 		return Processes{}, err
 	}

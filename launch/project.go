@@ -145,5 +145,5 @@ func (s *Service) Save(directory, name string, d *Description) error {
 	if err != nil {
 		return err
 	}
-	return s.Jobs.EditFile(path, func(text []byte) ([]byte, error) { return document.Set(path, text, []string{"launch", name}, d) })
+	return s.RM.EditFile(path, func(text []byte) ([]byte, error) { return document.Set(path, text, []string{"launch", name}, d) })
 }

@@ -26,7 +26,7 @@ func (job *knownJob) stacksFolder() string {
 }
 
 func (s *Service) readRecords(ctx context.Context, job *knownJob, occasions ...string) (records, error) {
-	w, err := s.Jobs.JobHost(ctx, job.ID)
+	w, err := s.RM.Hosts.Of(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *Service) askRelays(ctx context.Context, job *knownJob, ranks []int) (sa
 	if len(ranks) == 0 || job.Debug == string(relay.Server) {
 		return failed("only the gdb that connects to its gdbserver can tell"), nil
 	}
-	w, err := s.Jobs.JobHost(ctx, job.ID)
+	w, err := s.RM.Hosts.Of(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (s *Service) askRelays(ctx context.Context, job *knownJob, ranks []int) (sa
 			}
 			return ok
 		})
-		if now, err := s.Jobs.Get(ctx, job.ID, job.task); err != nil {
+		if now, err := s.RM.Jobs.Get(ctx, job.ID, job.task); err != nil {
 			return nil, err
 		} else if now.State.Final() {
 			break

@@ -129,7 +129,7 @@ func (s *Service) Resolve(ctx context.Context, request *Request, target Target) 
 
 // visit contacts the host. A local manager whose scheduler is not installed can do without.
 func (u *setup) visit(ctx context.Context) (leave func(), err error) {
-	w, leave, err := u.Jobs.Visit(ctx, u.site.Config.Name, u.site.Origin)
+	w, leave, err := u.RM.Hosts.Visit(ctx, u.site.Config.Name, u.site.Origin)
 	if err != nil {
 		if u.site.Config.Host == "" {
 			err = nil

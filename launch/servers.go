@@ -106,7 +106,7 @@ func (s *Service) Configurations(ctx context.Context, request Configuring, progr
 
 // waitingServers returns a job in the mode server, once it has been built, and the ranks that are asked for.
 func (s *Service) waitingServers(ctx context.Context, request Configuring) (job knownJob, ranks rankset.Set, err error) {
-	if _, err = s.Jobs.Wait(ctx, request.ID, resourcemgr.NoTask, lifecycle.Queued); err != nil {
+	if _, err = s.RM.Jobs.Wait(ctx, request.ID, resourcemgr.NoTask, lifecycle.Queued); err != nil {
 		return job, nil, err
 	}
 	switch job, err = s.knownJob(ctx, request.ID, nil); {
@@ -162,7 +162,7 @@ func (s *Service) serve(ctx context.Context, job *knownJob, progress Progress) (
 	}()
 	all.all.Go(func() {
 		// A manager that cannot be asked for now is no reason to drop the debuggers.
-		if _, err := s.Jobs.Wait(lasting, job.ID, resourcemgr.NoTask, lifecycle.Completed); err != nil && !fault.Is(err, fault.NotFound) {
+		if _, err := s.RM.Jobs.Wait(lasting, job.ID, resourcemgr.NoTask, lifecycle.Completed); err != nil && !fault.Is(err, fault.NotFound) {
 			<-lasting.Done()
 		}
 		open.board.Close()

@@ -18,7 +18,7 @@ import (
 // Service previews and submits launches.
 type Service struct {
 	Catalog *definitions.Catalog
-	Jobs    *resourcemgr.Service
+	RM      *resourcemgr.Service
 	// folders holds a channel for each profile that is being read, and each job whose gdbservers are being reached.
 	folders sync.Map
 	servers servers
@@ -35,7 +35,7 @@ func (s *Service) draft(ctx context.Context, request *Request) (*resourcemgr.Ren
 	d := &request.Launch
 	problems := d.Check()
 	origin, errOrigin := filepath.Abs(request.Directory)
-	site, after, err := s.Jobs.Sketch(cmp.Or(d.Manager, resourcemgr.Local), origin, d.After)
+	site, after, err := s.RM.Hosts.Sketch(cmp.Or(d.Manager, resourcemgr.Local), origin, d.After)
 	if err == nil && errOrigin != nil {
 		err = fault.New(fault.NotFound, "the folder that Slipway was started in is gone; start it in another, or give directory: %w", errOrigin)
 	}
@@ -134,7 +134,7 @@ func (s *Service) Register(ctx context.Context, id string, request *Request, pro
 	}
 	origin, _ := filepath.Abs(request.Directory)
 	// A repeat is the same job even if its script or manager has gone since.
-	if ticket, err := s.Jobs.Repeat(id, stored, origin); ticket != nil || err != nil {
+	if ticket, err := s.RM.Submitter.Repeat(id, stored, origin); ticket != nil || err != nil {
 		return ticket, err
 	}
 	draft, site, err := s.draft(ctx, request)
@@ -159,7 +159,7 @@ func (s *Service) Register(ctx context.Context, id string, request *Request, pro
 			return s.prepareAndStay(ctx, d, w, progress)
 		}
 	}
-	return s.Jobs.Register(submission)
+	return s.RM.Submitter.Register(submission)
 }
 
 // takeTurn waits until no other request of this process works on a folder.

@@ -188,7 +188,7 @@ func (g *Debugging) follow(offset int64, streams ...resourcemgr.Stream) (wait fu
 	for _, stream := range streams {
 		all.Go(func() {
 			// A job that was submitted elsewhere may have no output to be read.
-			_ = g.service.Jobs.Follow(g.ctx, g.job, g.task, resourcemgr.Extent{Stream: stream, Offset: offset}, nil, func(page resourcemgr.Output) error {
+			_ = g.service.RM.Output.Follow(g.ctx, g.job, g.task, resourcemgr.Extent{Stream: stream, Offset: offset}, nil, func(page resourcemgr.Output) error {
 				g.watcher.Output(stream, page.Text)
 				return nil
 			})
@@ -201,7 +201,7 @@ func (g *Debugging) follow(offset int64, streams ...resourcemgr.Stream) (wait fu
 func (g *Debugging) attend(written func()) {
 	var last string
 	var ran bool
-	job, err := g.service.Jobs.Observe(g.ctx, g.job, g.task, lifecycle.Completed, func(job resourcemgr.Job) {
+	job, err := g.service.RM.Jobs.Observe(g.ctx, g.job, g.task, lifecycle.Completed, func(job resourcemgr.Job) {
 		text := fmt.Sprintf("job %s is %s", job.ID, describeState(job.Status))
 		if job.State == lifecycle.Running && len(job.Nodes) > 0 {
 			text += " on " + job.Nodes[0]
@@ -232,7 +232,7 @@ func (g *Debugging) Restarts() bool { return g.launched != nil && g.ctx.Err() ==
 // Restart syncs and builds again, and then replaces all ranks by new ones in the same
 // allocation, which are yet to start. If the build fails, the old ones stay as they are.
 func (g *Debugging) Restart(ctx context.Context) error {
-	w, err := g.service.Jobs.JobHost(ctx, g.job)
+	w, err := g.service.RM.Hosts.Of(ctx, g.job)
 	if err != nil {
 		return err
 	}
@@ -277,7 +277,7 @@ func (g *Debugging) finish(ctx context.Context, terminate bool) (err error) {
 		stop()
 	}
 	if cancels {
-		if _, errCancel := g.service.Jobs.Cancel(ctx, g.job, g.task); errCancel != nil {
+		if _, errCancel := g.service.RM.Control.Cancel(ctx, g.job, g.task); errCancel != nil {
 			err = fmt.Errorf("job %s could not be cancelled: %w", g.job, errCancel)
 		}
 		// This is for ranks that are stopped while the scheduler's signal is on its way.

@@ -35,7 +35,7 @@ type Sampling struct {
 
 // Stacks says where a running job's ranks are, and lets them run on. For a job that has ended, it gives what was recorded.
 func (s *Service) Stacks(ctx context.Context, p Sampling, progress Progress) (debug.Stacks, error) {
-	if err := s.Jobs.NoticeStart(ctx, p.ID); err != nil {
+	if err := s.RM.Jobs.NoticeStart(ctx, p.ID); err != nil {
 		return debug.Stacks{}, err
 	}
 	job, err := s.singleJob(ctx, p.ID, p.Task)

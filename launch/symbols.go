@@ -25,7 +25,7 @@ var locateScript string
 func (s *Service) symbols(ctx context.Context, job *knownJob, progress Progress) (program, libraries string, err error) {
 	kept := filepath.Join(job.Kept, "symbols")
 	if _, absent := os.Stat(kept); job.Kept == "" || absent != nil {
-		w, err := s.Jobs.JobHost(ctx, job.ID)
+		w, err := s.RM.Hosts.Of(ctx, job.ID)
 		if err != nil {
 			return "", "", err
 		}

@@ -76,7 +76,7 @@ func (s *Service) resolveTarget(ctx context.Context, request *Request, target Ta
 			return Resolved{}, err
 		}
 	}
-	site, _, err := s.Jobs.Sketch(cmp.Or(d.Manager, resourcemgr.Local), origin, nil)
+	site, _, err := s.RM.Hosts.Sketch(cmp.Or(d.Manager, resourcemgr.Local), origin, nil)
 	if err != nil {
 		return Resolved{}, underLaunch(err)
 	}

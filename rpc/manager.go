@@ -14,7 +14,7 @@ type addParams struct {
 }
 
 func addManager(r *request, p *addParams) (resourcemgr.Manager, error) {
-	return r.jobs.AddManager(r.ctx, p.Addition, p.Settings)
+	return r.rm.Managers.Add(r.ctx, p.Addition, p.Settings)
 }
 
 // Managers is the result of manager/list.
@@ -22,43 +22,47 @@ type Managers struct {
 	Managers []resourcemgr.Manager `json:"managers"`
 }
 
-// listParams may name one manager.
-type listParams struct {
+// managerListParams may name one manager.
+type managerListParams struct {
 	Name string `json:"name,omitempty" jsonschema:"Only this one."`
 }
 
-func listManagers(r *request, p *listParams) (Managers, error) {
+func listManagers(r *request, p *managerListParams) (Managers, error) {
 	if p.Name == "" {
-		return Managers{r.jobs.ListManagers()}, nil
+		return Managers{r.rm.Managers.List()}, nil
 	}
-	manager, err := r.jobs.Manager(p.Name)
+	manager, err := r.rm.Managers.Describe(p.Name)
 	return Managers{[]resourcemgr.Manager{manager}}, err
 }
 
 func managerKey(name string) string { return "manager " + strings.ToLower(name) }
 
-func removeManager(r *request, p *named) (resourcemgr.Manager, error) {
-	manager, err := r.jobs.RemoveManager(p.Name)
+func removeManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
+	manager, err := r.rm.Managers.Remove(p.Name)
 	if err == nil {
 		r.subscriptions.end(managerKey(p.Name))
 	}
 	return manager, err
 }
 
-func startManager(r *request, p *named) (resourcemgr.Manager, error) {
-	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) { return r.jobs.StartManager(r.ctx, p.Name) })
+func startManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
+	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) {
+		return r.rm.StartManager(r.ctx, p.Name)
+	})
 }
 
-func stopManager(r *request, p *named) (resourcemgr.Manager, error) {
-	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) { return r.jobs.StopManager(p.Name) })
+func stopManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
+	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) {
+		return r.rm.Managers.Stop(p.Name)
+	})
 }
 
 type queueList struct {
 	Queues []resourcemgr.Queue `json:"queues"`
 }
 
-func managerQueues(r *request, p *named) (result queueList, err error) {
-	result.Queues, err = r.jobs.Queues(r.ctx, p.Name)
+func managerQueues(r *request, p *nameParams) (result queueList, err error) {
+	result.Queues, err = r.rm.Cluster.Queues(r.ctx, p.Name)
 	return result, err
 }
 
@@ -66,8 +70,8 @@ type nodeList struct {
 	Nodes []resourcemgr.Node `json:"nodes"`
 }
 
-func managerNodes(r *request, p *named) (result nodeList, err error) {
-	result.Nodes, err = r.jobs.Nodes(r.ctx, p.Name)
+func managerNodes(r *request, p *nameParams) (result nodeList, err error) {
+	result.Nodes, err = r.rm.Cluster.Nodes(r.ctx, p.Name)
 	return result, err
 }
 
@@ -75,30 +79,31 @@ type systemJobList struct {
 	Jobs []resourcemgr.SystemJob `json:"jobs"`
 }
 
-func managerJobs(r *request, p *named) (result systemJobList, err error) {
-	result.Jobs, err = r.jobs.SystemJobs(r.ctx, p.Name)
+func managerJobs(r *request, p *nameParams) (result systemJobList, err error) {
+	result.Jobs, err = r.rm.Cluster.Jobs(r.ctx, p.Name)
 	return result, err
 }
 
-func watchManager(r *request, p *named) (resourcemgr.Update, error) {
+func watchManager(r *request, p *nameParams) (resourcemgr.Update, error) {
 	watch := r.subscriptions.begin(managerKey(p.Name))
 	r.registered()
-	first, err := r.jobs.Survey(r.ctx, p.Name)
+	first, err := r.rm.Cluster.Survey(r.ctx, p.Name)
 	if err != nil {
 		watch.end()
 		return first, err
 	}
 	r.AfterReply(func(ctx context.Context) {
 		watch.run(ctx, r.peer.InputEnded(), func(ctx context.Context) error {
-			return r.jobs.Watch(ctx, first, func(update resourcemgr.Update) error { return r.peer.Stream(ctx, managerUpdated, update) })
+			send := func(update resourcemgr.Update) error { return r.peer.Stream(ctx, managerUpdated, update) }
+			return r.rm.Cluster.Watch(ctx, first, send)
 		})
 	})
 	return first, nil
 }
 
-func unwatchManager(r *request, p *named) (resourcemgr.Manager, error) {
+func unwatchManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
 	r.subscriptions.end(managerKey(p.Name))
-	return r.jobs.Manager(p.Name)
+	return r.rm.Managers.Describe(p.Name)
 }
 
 func checkManager(r *request, p *check.Options) (check.Report, error) {

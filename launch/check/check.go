@@ -89,7 +89,7 @@ func Run(ctx context.Context, launches *launch.Service, options Options, progres
 	if err != nil {
 		return Report{}, err
 	}
-	config, definition, err := launches.Jobs.Config(options.Name)
+	config, definition, err := launches.RM.Managers.Config(options.Name)
 	if err != nil {
 		return Report{}, err
 	}

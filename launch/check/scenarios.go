@@ -44,7 +44,7 @@ var scenarios = []scenario{
 const idle = `echo ready; n=0; while [ $((n += 1)) -le 290 ]; do sleep 1; done`
 
 func queues(t *trial) error {
-	found, err := t.jobs.Queues(t.ctx, t.options.Name)
+	found, err := t.rm.Cluster.Queues(t.ctx, t.options.Name)
 	if t.err = err; len(found) == 0 {
 		t.failf("the scheduler lists no queue")
 	}
@@ -52,7 +52,7 @@ func queues(t *trial) error {
 }
 
 func nodes(t *trial) error {
-	found, err := t.jobs.Nodes(t.ctx, t.options.Name)
+	found, err := t.rm.Cluster.Nodes(t.ctx, t.options.Name)
 	if t.err = err; !slices.ContainsFunc(found, func(n resourcemgr.Node) bool { return n.State != "unknown" && n.Cores != nil }) {
 		t.failf("the scheduler lists no node with a state and cores")
 	}
@@ -129,7 +129,7 @@ func systemJobs(t *trial) error {
 	t.sees(id, whole, "ready")
 	t.until("the job to be listed as running on a node", func() bool {
 		var all []resourcemgr.SystemJob
-		all, t.err = t.jobs.SystemJobs(t.ctx, t.options.Name)
+		all, t.err = t.rm.Cluster.Jobs(t.ctx, t.options.Name)
 		return slices.ContainsFunc(all, func(job resourcemgr.SystemJob) bool {
 			return job.ID == id && job.State == string(lifecycle.Running) && len(job.Nodes) > 0
 		})
@@ -233,7 +233,7 @@ func interactive(t *trial) error {
 	id := t.submit(d)
 	t.sees(id, whole, "terminal")
 	if t.err == nil {
-		_, t.err = t.jobs.Type(t.ctx, id, resourcemgr.Input{Text: "hello\n"})
+		_, t.err = t.rm.Terminals.Type(t.ctx, id, resourcemgr.Input{Text: "hello\n"})
 	}
 	t.sees(id, whole, "got <hello>")
 	t.exits(t.expect(id, whole, lifecycle.Failed), 5)

@@ -22,7 +22,7 @@ import (
 type trial struct {
 	ctx        context.Context
 	launches   *launch.Service
-	jobs       *resourcemgr.Service
+	rm         *resourcemgr.Service
 	options    *Options
 	definition *definitions.Definition
 	name       string
@@ -87,7 +87,7 @@ func (t *trial) expect(id string, task int, state lifecycle.State) (job resource
 	if t.err != nil {
 		return job
 	}
-	job, t.err = t.jobs.Wait(t.ctx, id, task, state)
+	job, t.err = t.rm.Jobs.Wait(t.ctx, id, task, state)
 	t.awaited = fmt.Sprintf("a job to be %s; it was %s", state, describe(job))
 	if errors.Is(t.err, context.DeadlineExceeded) {
 		t.awaited += "\n" + t.complaints(id, task)
@@ -106,8 +106,8 @@ func (t *trial) expect(id string, task int, state lifecycle.State) (job resource
 func (t *trial) confirm(id string, state lifecycle.State) {
 	var job resourcemgr.Job
 	t.until("the scheduler to call the job "+string(state), func() bool {
-		if t.err = t.jobs.Confirm(t.ctx, id); t.err == nil {
-			job, t.err = t.jobs.Get(t.ctx, id, whole)
+		if t.err = t.rm.Jobs.Confirm(t.ctx, id); t.err == nil {
+			job, t.err = t.rm.Jobs.Get(t.ctx, id, whole)
 		}
 		if job.State.Final() {
 			t.failf("the job should be %s, but is %s", state, describe(job))
@@ -132,7 +132,7 @@ func (t *trial) text(id string, task int, stream resourcemgr.Stream) string {
 	// It may have to explain why the trial's time ran out.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), 5*time.Second)
 	defer cancel()
-	page, _ := t.jobs.Output(ctx, id, task, resourcemgr.Extent{Stream: stream, Offset: -4000})
+	page, _ := t.rm.Output.Read(ctx, id, task, resourcemgr.Extent{Stream: stream, Offset: -4000})
 	return page.Text
 }
 
@@ -148,10 +148,10 @@ func (t *trial) sees(id string, task int, wanted string) {
 	awaited := fmt.Sprintf("%q in the job's output", wanted)
 	t.until(awaited, func() bool {
 		var page resourcemgr.Output
-		page, t.err = t.jobs.Output(t.ctx, id, task, resourcemgr.Extent{})
+		page, t.err = t.rm.Output.Read(t.ctx, id, task, resourcemgr.Extent{})
 		found := strings.Contains(page.Text, wanted)
 		if page.Done && !found {
-			job, _ := t.jobs.Get(t.ctx, id, task)
+			job, _ := t.rm.Jobs.Get(t.ctx, id, task)
 			t.failf("the job is %s, and wrote %q instead of %q\n%s", describe(job), page.Text, wanted, t.complaints(id, task))
 		}
 		return found
@@ -164,13 +164,13 @@ func (t *trial) sees(id string, task int, wanted string) {
 
 func (t *trial) control(verb, id, signal string) {
 	if t.err == nil {
-		_, t.err = t.jobs.Control(t.ctx, verb, id, whole, signal)
+		_, t.err = t.rm.Control.Apply(t.ctx, verb, id, whole, signal)
 	}
 }
 
 func (t *trial) cancel(id string, task int) {
 	if t.err == nil {
-		_, t.err = t.jobs.Cancel(t.ctx, id, task)
+		_, t.err = t.rm.Control.Cancel(t.ctx, id, task)
 	}
 }
 
@@ -208,9 +208,9 @@ func (t *trial) cleanUp(ctx context.Context, keep bool) {
 	defer cancel()
 	for _, id := range slices.Backward(t.ids) {
 		// What cannot be ended or forgotten stays in the list of jobs, where the user sees it.
-		if _, err := t.jobs.Cancel(ctx, id, whole); err == nil && !keep {
-			_, _ = t.jobs.Wait(ctx, id, whole, lifecycle.Completed)
-			_, _ = t.jobs.Forget(ctx, id, false)
+		if _, err := t.rm.Control.Cancel(ctx, id, whole); err == nil && !keep {
+			_, _ = t.rm.Jobs.Wait(ctx, id, whole, lifecycle.Completed)
+			_, _ = t.rm.Pruner.Forget(ctx, id, false)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (t *trial) reportWait(id string) {
 			return
 		case <-time.After(waitReportInterval):
 		}
-		job, err := t.jobs.Get(t.ctx, id, whole)
+		job, err := t.rm.Jobs.Get(t.ctx, id, whole)
 		if err != nil || job.State.Final() {
 			return
 		}
@@ -48,8 +48,8 @@ func (t *trial) stillQueued() string {
 	defer cancel()
 	for _, id := range t.ids {
 		// If the scheduler cannot be asked now, its last answer will do.
-		_ = t.jobs.Confirm(ctx, id)
-		job, err := t.jobs.Get(ctx, id, whole)
+		_ = t.rm.Jobs.Confirm(ctx, id)
+		job, err := t.rm.Jobs.Get(ctx, id, whole)
 		if err != nil {
 			continue
 		}

@@ -16,7 +16,10 @@ import (
 
 func TestPassword(t *testing.T) {
 	t.Parallel()
-	for method, kind := range map[string]string{"keyboard-interactive,password": "challenge", "password,keyboard-interactive": "password"} {
+	for method, kind := range map[string]string{
+		"keyboard-interactive,password": "challenge",
+		"password,keyboard-interactive": "password",
+	} {
 		l := start(t, sshtest.Options{Gateways: 1, Password: password})
 		l.prefer("Host forge\nPreferredAuthentications %s", method)
 		link := l.logsIn(password)
@@ -67,7 +70,7 @@ func TestSecretWithNoVerdictIsAFailedLogin(t *testing.T) {
 		l.whenAsked(func() { l.CutAfter(1) })
 		l.fails(fault.Auth, "^forge .* neither accepted nor refused the password", wrong)
 
-		l.dialer.verdictTime = tick
+		l.dialer.verdictTimeoutInTests = tick
 		l.whenAsked(l.Freeze)
 		l.fails(fault.Auth, "^forge .* neither accepted nor refused the password", wrong)
 	}
@@ -76,7 +79,7 @@ func TestSecretWithNoVerdictIsAFailedLogin(t *testing.T) {
 func TestBarredAccount(t *testing.T) {
 	t.Parallel()
 	for gateways := range 2 {
-		l := start(t, sshtest.Options{Gateways: gateways})
+		l := startReal(t, sshtest.Options{Gateways: gateways})
 		l.Bar("Your allocation has expired.")
 		l.fails(fault.Auth, "^forge .*Your allocation has expired")
 	}
@@ -84,7 +87,7 @@ func TestBarredAccount(t *testing.T) {
 
 func TestKeyTypesAndPassphrases(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Gateways: 1})
+	l := startReal(t, sshtest.Options{Gateways: 1})
 	for _, options := range []string{"-t ed25519", "-t ecdsa", "-t rsa -b 2048", "-t rsa -b 2048 -m PEM"} {
 		require.NoError(t, os.Remove(l.Key))
 		l.keygen("id", append(strings.Fields(options), "-N", passphrase)...)
@@ -99,7 +102,7 @@ func TestKeyTypesAndPassphrases(t *testing.T) {
 
 func TestNoPassphraseForAKeyThatTheServerRefuses(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Password: password})
+	l := startReal(t, sshtest.Options{Password: password})
 	l.Configure("AuthenticationMethods any")
 	require.NoError(t, os.Remove(l.Key))
 	l.keygen("id", "-N", passphrase)
@@ -126,7 +129,7 @@ func (l *laptop) agent(keys ...string) (socket string) {
 }
 
 func TestAgent(t *testing.T) {
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	var keys []string
 	for i := range 7 {
 		keys = append(keys, l.keygen(fmt.Sprint("other", i)))
@@ -150,7 +153,7 @@ func TestAgent(t *testing.T) {
 
 func TestFileKeyFollowsAUselessAgent(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.prefer("IdentityAgent %s", l.path("agent"))
 	l.logsIn()
 	other := l.keygen("other")
@@ -163,7 +166,7 @@ func TestFileKeyFollowsAUselessAgent(t *testing.T) {
 func TestUserCertificate(t *testing.T) {
 	t.Parallel()
 	for _, options := range []string{"-t ed25519", "-t rsa -b 2048"} {
-		l := start(t, sshtest.Options{})
+		l := startReal(t, sshtest.Options{})
 		authority := l.keygen("authority")
 		l.Configure("TrustedUserCAKeys "+authority+".pub", "AuthorizedKeysFile none")
 		require.NoError(t, os.Remove(l.Key))

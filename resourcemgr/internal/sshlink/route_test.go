@@ -24,7 +24,8 @@ func TestJumps(t *testing.T) {
 	for name, lines := range map[string]string{
 		"listed": "",
 		"nested": "Host forge\nProxyJump gw3\nHost gw3\nProxyJump gw2\nHost gw2\nProxyJump gw1",
-		"mixed":  fmt.Sprintf("Host forge\nProxyJump gw2,ssh://%s@127.0.0.1:%d\nHost gw2\nProxyJump gw1", l.User, l.Hops[2].Port),
+		"mixed": fmt.Sprintf("Host forge\nProxyJump gw2,ssh://%s@127.0.0.1:%d\nHost gw2\nProxyJump gw1",
+			l.User, l.Hops[2].Port),
 		// Only the first of a list has a way of its own.
 		"overruled": "Host gw2\nProxyCommand false\nHost gw3\nProxyJump forge",
 	} {
@@ -32,7 +33,7 @@ func TestJumps(t *testing.T) {
 		write(t, l.Config, original)
 		l.prefer("%s", lines)
 		link := l.logsIn()
-		assert.Len(t, link.legs, 4)
+		assert.Len(t, link.connections, 4)
 	}
 }
 
@@ -140,7 +141,7 @@ func (l *laptop) closeEndsSessions(link *Link) {
 
 func TestControlMasterSparesTheLogin(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Gateways: 1, MaxSessions: 3})
+	l := startReal(t, sshtest.Options{Gateways: 1, MaxSessions: 3})
 	kill := l.master("forge")
 	write(t, l.Key, "")
 	link := l.logsIn()
@@ -158,7 +159,7 @@ func TestControlMasterSparesTheLogin(t *testing.T) {
 
 func TestControlMasterThatOthersUseKeepsNothingOfAClosedLink(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.master("forge")
 	// Those who came before and leave free the master's lowest channels for the link's sessions.
 	var others []net.Conn
@@ -177,7 +178,7 @@ func TestControlMasterThatOthersUseKeepsNothingOfAClosedLink(t *testing.T) {
 
 func TestControlMasterSurvivesACloseInMidOutput(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.master("forge")
 	for range 5 {
 		link := l.logsIn()
@@ -197,7 +198,7 @@ func TestControlMasterSurvivesACloseInMidOutput(t *testing.T) {
 
 func TestControlMasterOfAGateway(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{Gateways: 2})
+	l := startReal(t, sshtest.Options{Gateways: 2})
 	l.master("gw1")
 	l.prefer("Host gw1\nPubkeyAuthentication no")
 	l.logsIn()
@@ -205,7 +206,7 @@ func TestControlMasterOfAGateway(t *testing.T) {
 
 func TestControlMasterSurvivesACloseInMidRequest(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.master("forge")
 	link := l.logsIn()
 	l.Delay(300 * time.Millisecond)
@@ -237,13 +238,13 @@ func TestControlMasterSurvivesACloseInMidRequest(t *testing.T) {
 
 func TestUselessControlMasterIsPassedOver(t *testing.T) {
 	t.Parallel()
-	l := start(t, sshtest.Options{})
+	l := startReal(t, sshtest.Options{})
 	l.master("forge")
-	l.dialer.masterTime = time.Second
+	l.dialer.masterTimeoutInTests = time.Second
 	l.Freeze()
 	assert.False(t, l.logsIn().last.shared, "its network is gone")
 
-	l = start(t, sshtest.Options{})
+	l = startReal(t, sshtest.Options{})
 	l.master("forge")()
 	require.FileExists(t, l.path("master-forge"))
 	assert.False(t, l.logsIn().last.shared, "its socket is stale")
