@@ -20,7 +20,7 @@ import (
 func seeded(f *testing.F, kind string, add func(manager uint8, input string)) (s *Service, managers []string) {
 	catalog, folder := definitions.NewCatalog(nil), f.TempDir()
 	s = &Service{Catalog: catalog, RM: resourcemgr.New(resourcemgr.Options{Managers: folder, State: folder, Catalog: catalog})}
-	f.Cleanup(s.Jobs.Close)
+	f.Cleanup(s.RM.Close)
 	files, _ := filepath.Glob(filepath.Join("../testdata", kind, "*", "*"))
 	require.NotEmpty(f, files)
 	for _, file := range files {

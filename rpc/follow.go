@@ -73,7 +73,7 @@ type follower struct {
 func (r *request) follower(p *followParams, finish <-chan struct{}) *follower {
 	return &follower{
 		followParams: p,
-		jobs:         r.jobs,
+		rm:           r.rm,
 		send:         func(ctx context.Context, page Outputted) error { return r.peer.Stream(ctx, jobOutputted, page) },
 		finish:       finish,
 		sent:         map[resourcemgr.Stream]map[string]int64{},
@@ -90,7 +90,7 @@ func (f *follower) sendAll(ctx, expecting context.Context) error {
 	if err := f.sendTask(ctx, f.Task, buildStream); err != nil {
 		return err
 	}
-	job, err := f.jobs.Wait(expecting, f.ID, f.task(), lifecycle.Queued)
+	job, err := f.rm.Jobs.Wait(expecting, f.ID, f.task(), lifecycle.Queued)
 	switch {
 	case job.State == lifecycle.Submitting, err != nil && expecting.Err() != nil:
 		return ctx.Err()
@@ -116,7 +116,7 @@ func (f *follower) sendChosen(ctx context.Context) error {
 			return err
 		}
 	}
-	job, err := f.jobs.Get(ctx, f.ID, f.task())
+	job, err := f.rm.Jobs.Get(ctx, f.ID, f.task())
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (f *follower) sendTasks(ctx context.Context, job resourcemgr.Job, streams [
 	}
 	var page resourcemgr.Page
 	for {
-		listing, err := f.jobs.Tasks(ctx, f.ID, "", page)
+		listing, err := f.rm.Jobs.Tasks(ctx, f.ID, "", page)
 		if err != nil {
 			return err
 		}
@@ -183,7 +183,7 @@ func (f *follower) cursor(task *int, stream resourcemgr.Stream) *streamCursor {
 		f.sent[stream] = map[string]int64{}
 	}
 	return &streamCursor{
-		jobs:   f.jobs,
+		rm:     f.rm,
 		send:   f.send,
 		unit:   taskParams{f.jobParams, task},
 		extent: resourcemgr.Extent{Stream: stream, Offset: f.Offsets[string(stream)], Limit: f.Limit, Raw: f.Raw},
@@ -195,7 +195,7 @@ func (f *follower) cursor(task *int, stream resourcemgr.Stream) *streamCursor {
 func (c *streamCursor) sendWritten(ctx context.Context) error {
 	end := int64(-1)
 	for {
-		page, err := c.jobs.Output(ctx, c.unit.ID, c.unit.task(), c.extent)
+		page, err := c.rm.Output.Read(ctx, c.unit.ID, c.unit.task(), c.extent)
 		if err != nil {
 			return err
 		}
@@ -215,7 +215,7 @@ func (c *streamCursor) sendWritten(ctx context.Context) error {
 func (c *streamCursor) follow(ctx context.Context, finish <-chan struct{}) error {
 	emit := func(page resourcemgr.Output) error { return c.sendPage(ctx, page) }
 	for {
-		err := c.jobs.Follow(ctx, c.unit.ID, c.unit.task(), c.extent, finish, emit)
+		err := c.rm.Output.Follow(ctx, c.unit.ID, c.unit.task(), c.extent, finish, emit)
 		if !errors.Is(err, errAlreadySent) {
 			return err
 		}

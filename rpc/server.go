@@ -50,7 +50,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		JobForgotten:   func(id string) { s.peer.Notify(jobForgotten, id, jobParams{id}) },
 		ManagerChanged: func(manager resourcemgr.Manager) { s.peer.Notify(managerChanged, manager.Name, manager) },
 	})
-	s.catalog, s.jobs = s.launches.Catalog, s.launches.Jobs
+	s.catalog, s.rm = s.launches.Catalog, s.launches.RM
 	defer s.rm.Close()
 	defer s.launches.Close()
 	defer s.debugListener.close()

@@ -101,7 +101,7 @@ func Run(ctx context.Context, launches *launch.Service, options Options, progres
 	run := func(i int) {
 		t := &trial{
 			launches:   launches,
-			jobs:       launches.Jobs,
+			rm:         launches.RM,
 			options:    &options,
 			definition: definition,
 			name:       chosen[i].name,

@@ -58,7 +58,9 @@ func (c *Canceller) request(ctx context.Context, m *monitor.Monitor, r *records.
 
 // send tells the scheduler of a cancel that is on record in this process's name. If the command fails, the cancel is
 // called off, given the record from before it. Without that, or if it never came to the command, the cancel stays owed.
-func (c *Canceller) send(ctx context.Context, m *monitor.Monitor, r *records.Record, task int, before *records.Record) error {
+func (c *Canceller) send(
+	ctx context.Context, m *monitor.Monitor, r *records.Record, task int, before *records.Record,
+) error {
 	err := act(ctx, m, definitions.Cancel, r, task, "")
 	self, owed := c.Records.Canceller(), errors.Is(err, errCancelOwed)
 	// If this fails, the scheduler is at worst told twice.

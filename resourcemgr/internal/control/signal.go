@@ -128,7 +128,8 @@ func (s signalling) onNodes(ctx context.Context) error {
 		return fault.New(fault.Unreachable,
 			"%w, since the nodes of job %s cannot be entered: %s", errNoNodeEntered, s.job.ID, list)
 	}
-	return fault.New(fault.Unreachable, "%s has reached the ranks of job %s, except for those on %s", s.signal, s.job.ID, list)
+	return fault.New(fault.Unreachable,
+		"%s has reached the ranks of job %s, except for those on %s", s.signal, s.job.ID, list)
 }
 
 // ranksByNode fails while a launcher is still starting ranks, which would miss the signal.

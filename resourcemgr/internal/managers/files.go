@@ -85,8 +85,9 @@ func (r *Registry) Config(name string) (Config, *definitions.Definition, error) 
 		problems = append(problems, document.Locate(misnamed, text)...)
 	}
 	if stored.Definition == "" && len(problems) == 0 {
-		missing := fault.Of(fault.Problems{{File: file, Key: "definition", Message: "is required in a manager's file"}}.Err())
-		problems = missing.Advise(fault.DetectDefinition, "manager/add can find it by asking the host").Problems
+		missing := fault.Problems{{File: file, Key: "definition", Message: "is required in a manager's file"}}
+		problems = fault.Of(missing.Err()).
+			Advise(fault.DetectDefinition, "manager/add can find it by asking the host").Problems
 	}
 	config := stored.Config
 	config.Name = name

@@ -38,7 +38,8 @@ func (m *Monitor) CheckNativeID(ctx context.Context, r *records.Record, nativeID
 
 // ErrReassigned refuses a command for a job whose native id is another's.
 func ErrReassigned(r *records.Record, nativeID string) error {
-	return fault.New(fault.Conflict, "the scheduler no longer has job %s, and its id %s is now another job's", r.ID, nativeID)
+	return fault.New(fault.Conflict,
+		"the scheduler no longer has job %s, and its id %s is now another job's", r.ID, nativeID)
 }
 
 // Supersede notes, in the records of earlier jobs, that the scheduler has given their id to a new one.

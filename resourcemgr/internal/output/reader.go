@@ -93,7 +93,9 @@ func (o *Reader) Read(ctx context.Context, id string, task int, extent Extent) (
 }
 
 // readWithin is readPage, and gives a link that is down some time to come back.
-func (o *Reader) readWithin(ctx context.Context, r *records.Record, task int, extent Extent, wait time.Duration) (Output, error) {
+func (o *Reader) readWithin(
+	ctx context.Context, r *records.Record, task int, extent Extent, wait time.Duration,
+) (Output, error) {
 	deadline := time.Now().Add(wait)
 	for {
 		page, err := o.readPage(ctx, r, task, extent)

@@ -53,7 +53,8 @@ func (p *Pruner) Forget(ctx context.Context, id string, force bool) (records.Job
 		keptFor = err.Error()
 	}
 	if keptFor != "" {
-		job.Warnings = append(job.Warnings, fmt.Sprintf("job %s is forgotten, but %s is kept: %s", id, folderOnHost(r), keptFor))
+		kept := fmt.Sprintf("job %s is forgotten, but %s is kept: %s", id, folderOnHost(r), keptFor)
+		job.Warnings = append(job.Warnings, kept)
 	}
 	return job, p.parts.Records.Erase(r, force)
 }
@@ -158,7 +159,8 @@ func markShared(ctx context.Context, machine host.Host, owner *records.Record, f
 		return nil
 	}
 	const text = "Another job has run or written in this folder. Slipway deletes nothing here while this file exists.\n"
-	return machine.Write(ctx, host.File{Path: path.Join(owner.Directory, jobscript.Shared), Data: []byte(text), Mode: host.Keep})
+	marker := path.Join(owner.Directory, jobscript.Shared)
+	return machine.Write(ctx, host.File{Path: marker, Data: []byte(text), Mode: host.Keep})
 }
 
 // lingers reports whether the scheduler may not be done with a job that has just recorded

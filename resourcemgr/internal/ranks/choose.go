@@ -116,7 +116,11 @@ func groupRanks(ranks []definitions.Record) (worlds []*world) {
 		}
 		if i < 0 {
 			i = len(worlds)
-			worlds = append(worlds, &world{size: sizeOf(record), runs: map[string]bool{}, ranks: map[int]definitions.Record{}})
+			worlds = append(worlds, &world{
+				size:  sizeOf(record),
+				runs:  map[string]bool{},
+				ranks: map[int]definitions.Record{},
+			})
 		}
 		worlds[i].runs[record.Run] = true
 		worlds[i].ranks[*record.Rank] = record

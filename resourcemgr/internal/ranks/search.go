@@ -109,7 +109,8 @@ func readRankFiles(ctx context.Context, disk host.Files, folder string) ([]Proce
 // earlier version takes the node's name from a variable, which Hydra copies from the first node to all.
 func (s *search) correctHosts(ctx context.Context, processes []Process) {
 	isElsewhere := func(process Process) bool { return process.Host != processes[0].Host }
-	if len(processes) < 2 || slices.ContainsFunc(processes, isElsewhere) || !s.monitor.Scheduler().Has(definitions.Processes) {
+	allOnOneNode := len(processes) > 1 && !slices.ContainsFunc(processes, isElsewhere)
+	if !allOnOneNode || !s.monitor.Scheduler().Has(definitions.Processes) {
 		return
 	}
 	// If either step fails, the ranks' own word stands. No process is touched on the strength of that alone.

@@ -58,7 +58,12 @@ func (a About) Unit(task int, unit *lifecycle.Unit) (report *definitions.Record,
 		return report, true
 	}
 	// An array's own state says little about a task, and its exit code nothing.
-	summary := definitions.Record{NativeID: whole.NativeID, NativeState: whole.NativeState, State: whole.State, Reason: whole.Reason}
+	summary := definitions.Record{
+		NativeID:    whole.NativeID,
+		NativeState: whole.NativeState,
+		State:       whole.State,
+		Reason:      whole.Reason,
+	}
 	switch state := lifecycle.State(whole.State); {
 	case state == lifecycle.Completed, unit.Pending != nil && !state.Final():
 		return nil, true

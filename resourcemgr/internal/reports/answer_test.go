@@ -8,7 +8,6 @@ import (
 
 	"slipway/definitions"
 	"slipway/resourcemgr/internal/records"
-	"slipway/resourcemgr/lifecycle"
 )
 
 func TestWhichReportSpeaksForAJob(t *testing.T) {
@@ -25,12 +24,19 @@ func TestWhichReportSpeaksForAJob(t *testing.T) {
 		want            string
 		reassigned      bool
 	}{
-		"the present over history":   {status: rows{tagged("queued")}, history: rows{bare("failed", 0, false)}, want: "queued"},
+		"the present over history": {
+			status:  rows{tagged("queued")},
+			history: rows{bare("failed", 0, false)},
+			want:    "queued",
+		},
 		"a later job with no tag":    {history: rows{tagged("cancelled"), bare("failed", 10, false)}, want: "cancelled"},
 		"its own row with no tag":    {history: rows{tagged("failed"), bare("cancelled", 10, true)}, want: "cancelled"},
 		"a job that it did not send": {status: rows{{NativeID: "7", Foreign: true, State: "running"}}, reassigned: true},
-		"a task that has its id":     {status: rows{{NativeID: "5_1", ArrayID: "5", Task: "1", Alias: "7", Foreign: true}}, reassigned: true},
-		"another cluster's job":      {status: rows{{NativeID: "7", Cluster: "far", State: "running"}}},
+		"a task that has its id": {
+			status:     rows{{NativeID: "5_1", ArrayID: "5", Task: "1", Alias: "7", Foreign: true}},
+			reassigned: true,
+		},
+		"another cluster's job": {status: rows{{NativeID: "7", Cluster: "far", State: "running"}}},
 	} {
 		answer, history := NewAnswer(), NewAnswer()
 		for _, row := range c.status {
@@ -40,7 +46,8 @@ func TestWhichReportSpeaksForAJob(t *testing.T) {
 			history.Add(row)
 		}
 		answer.AddHistory(history)
-		r := &records.Record{Folder: folder, Submitted: time.Unix(noon, 0), Unit: lifecycle.Unit{Status: lifecycle.Status{NativeID: "7"}}}
+		r := &records.Record{Folder: folder, Submitted: time.Unix(noon, 0)}
+		r.NativeID = "7"
 		about := answer.About(r)
 		var state string
 		if report, _ := about.Unit(records.NoTask, &r.Unit); report != nil {

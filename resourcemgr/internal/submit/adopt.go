@@ -21,7 +21,8 @@ import (
 
 var plausibleNativeID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@+\[\]-]{0,199}$`)
 
-// Adopt tracks a job that was submitted elsewhere. That keeps no journal, so all that is known of it comes from the scheduler.
+// Adopt tracks a job that was submitted elsewhere.
+// That keeps no journal, so all that is known of it comes from the scheduler.
 func (s *Submitter) Adopt(ctx context.Context, manager, nativeID string) (records.Job, error) {
 	nativeID = strings.TrimSpace(nativeID)
 	if !plausibleNativeID.MatchString(nativeID) {

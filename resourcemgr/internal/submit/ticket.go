@@ -43,7 +43,8 @@ func (s *Submitter) Repeat(id string, launch json.RawMessage, origin string) (*T
 
 func checkSameLaunch(r *records.Record, launch json.RawMessage) error {
 	if !bytes.Equal(r.Launch, launch) {
-		return fault.New(fault.Conflict, "job %s exists with another launch; choose another id, or forget that job first", r.ID)
+		return fault.New(fault.Conflict,
+			"job %s exists with another launch; choose another id, or forget that job first", r.ID)
 	}
 	return nil
 }
