@@ -16,6 +16,12 @@ import (
 // MaxMessage is the most bytes that a message may have.
 const MaxMessage = wire.MaxMessage
 
+// ErrorData is the data of an error reply.
+type ErrorData = wire.ErrorData
+
+// Progress is the params of $/progress.
+type Progress = wire.Progress
+
 // Options says where the service keeps things.
 type Options struct {
 	Version string

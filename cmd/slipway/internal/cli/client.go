@@ -2,8 +2,8 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"io"
 	"log"
 	"sync"
@@ -23,24 +23,11 @@ type client struct {
 	stop   context.CancelFunc
 	served chan struct{}
 	logins *logins
-	// patient ends when the user has stopped the command.
-	patient context.Context
+	// command ends when the user has stopped the command.
+	command context.Context
 
 	mu        sync.Mutex
 	listeners map[string]func(json.RawMessage)
-}
-
-// replyError is an error reply.
-type replyError struct{ wire *jsonrpc2.Error }
-
-func (e replyError) Error() string { return e.wire.Message }
-
-// dataOf returns the kind of an error reply, and the job that it is about, if any.
-func dataOf(err error) (data struct{ Kind, Job string }) {
-	if reply, ok := errors.AsType[replyError](err); ok && reply.wire.Data != nil {
-		_ = json.Unmarshal(*reply.wire.Data, &data)
-	}
-	return data
 }
 
 type pipes struct {
@@ -48,6 +35,7 @@ type pipes struct {
 	io.WriteCloser
 }
 
+// connect starts the service on first use.
 func (a *app) connect() (*client, error) {
 	if a.client != nil {
 		return a.client, nil
@@ -60,12 +48,19 @@ func (a *app) connect() (*client, error) {
 	requests, toService := io.Pipe()
 	fromService, replies := io.Pipe()
 	ctx, stop := context.WithCancel(context.Background())
-	c := &client{stop: stop, served: make(chan struct{}), logins: newLogins(), patient: a.ctx, listeners: map[string]func(json.RawMessage){}}
+	c := &client{
+		stop:      stop,
+		served:    make(chan struct{}),
+		logins:    newLogins(),
+		command:   a.ctx,
+		listeners: map[string]func(json.RawMessage){},
+	}
 	go func() {
 		defer close(c.served)
 		_ = replies.CloseWithError(rpc.Serve(ctx, requests, replies, options))
 	}()
-	c.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewPlainObjectStream(pipes{fromService, toService}), c, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	stream := jsonrpc2.NewPlainObjectStream(pipes{fromService, toService})
+	c.conn = jsonrpc2.NewConn(context.Background(), stream, c, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
 	a.client = c
 	return c, nil
 }
@@ -75,7 +70,10 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 	switch request.Method {
 	case "auth/prompt":
 		prompt := c.logins.begin(*request.Params)
-		go func() { _ = conn.Reply(ctx, request.ID, rpc.Answer{Answer: c.logins.answer(c.patient, prompt)}) }()
+		go func() {
+			answer := c.logins.terminal.ask(c.command, prompt)
+			_ = conn.Reply(ctx, request.ID, rpc.Answer{Answer: answer})
+		}()
 	case "manager/changed":
 		c.logins.settle(*request.Params)
 	}
@@ -90,10 +88,21 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 func (c *client) close() {
 	c.stop()
 	<-c.served
-	c.logins.setRestore(nil)
+	c.logins.terminal.restore()
 }
 
-// listen has a notification's params passed to receive, which must not wait for a reply.
+// callOrCancel calls a method whose result is not needed. If ctx ends first, the service is told to stop working on it.
+func (c *client) callOrCancel(ctx context.Context, method string, arguments any) error {
+	id := jsonrpc2.ID{Str: rand.Text(), IsString: true}
+	err := c.conn.Call(ctx, method, arguments, nil, jsonrpc2.PickID(id))
+	if ctx.Err() != nil {
+		_ = c.conn.Notify(context.WithoutCancel(ctx), "$/cancelRequest", params{"id": id})
+	}
+	return asReplyError(err)
+}
+
+// listen passes the params of each notification of a method to receive, in place of any earlier listener.
+// receive must not wait for a reply.
 func listen[T any](a *app, method string, receive func(T)) error {
 	c, err := a.connect()
 	if err != nil {
@@ -110,6 +119,7 @@ func listen[T any](a *app, method string, receive func(T)) error {
 	return nil
 }
 
+// callWithin calls a method, and gives up when ctx ends.
 func callWithin[T any](ctx context.Context, a *app, method string, arguments any) (result T, err error) {
 	// The connection would send the request all the same, and only not wait for its reply.
 	if err := ctx.Err(); err != nil {
@@ -121,25 +131,18 @@ func callWithin[T any](ctx context.Context, a *app, method string, arguments any
 	}
 	var encoded json.RawMessage
 	err = c.conn.Call(ctx, method, arguments, &encoded)
-	// These do not wait for a login, and would show as stale what is about to be known.
+	// These two methods do not wait for a login, and would show as stale what is about to be known.
 	if (method == "job/list" || method == "job/get") && err == nil && c.logins.await(ctx) {
 		err = c.conn.Call(ctx, method, arguments, &encoded)
 	}
 	if err != nil || encoded == nil {
-		return result, inWords(err)
+		return result, asReplyError(err)
 	}
 	err = json.Unmarshal(encoded, &result)
 	return result, err
 }
 
-// inWords gives an error reply the service's own message.
-func inWords(err error) error {
-	if reply, ok := errors.AsType[*jsonrpc2.Error](err); ok {
-		return replyError{reply}
-	}
-	return err
-}
-
+// call calls a method, and gives up at a signal.
 func call[T any](a *app, method string, arguments any) (T, error) {
 	return callWithin[T](a.ctx, a, method, arguments)
 }
@@ -153,11 +156,12 @@ func show[T any](a *app, method string, arguments any, write func(T) error) (res
 	return present(a, encoded, write)
 }
 
+// present prints a result as JSON or through write, and returns it.
 func present[T any](a *app, encoded json.RawMessage, write func(T) error) (result T, err error) {
-	switch err = json.Unmarshal(encoded, &result); {
-	case err != nil:
+	if err := json.Unmarshal(encoded, &result); err != nil {
 		return result, err
-	case a.json:
+	}
+	if a.json {
 		return result, printJSON(encoded)
 	}
 	return result, write(result)

@@ -16,8 +16,13 @@ func completer[T any](a *app, method string, arguments params, names func(T) []s
 	}
 }
 
+func completeChoices(choices ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+}
+
 func (a *app) completeJobs() cobra.CompletionFunc {
-	return completer(a, "job/list", params{"limit": 100, "offline": true}, func(listing resourcemgr.Listing) (names []string) {
+	request := params{"limit": 100, "offline": true}
+	return completer(a, "job/list", request, func(listing resourcemgr.Listing) (names []string) {
 		for _, job := range listing.Jobs {
 			names = append(names, job.ID+"\t"+job.Name+", "+string(job.State))
 		}
@@ -64,6 +69,20 @@ func (a *app) completeLaunches() cobra.CompletionFunc {
 			}
 			return names
 		})(command, args, prefix)
+	}
+}
+
+func (a *app) completeProfiled() cobra.CompletionFunc {
+	request := params{"limit": 100, "offline": true, "profiled": true}
+	jobs := completer(a, "job/list", request, func(listing resourcemgr.Listing) (names []string) {
+		for _, job := range listing.Jobs {
+			names = append(names, job.ID+"\t"+job.Name+", "+job.Profiler)
+		}
+		return names
+	})
+	return func(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		names, _ := jobs(command, args, prefix)
+		return names, cobra.ShellCompDirectiveDefault
 	}
 }
 

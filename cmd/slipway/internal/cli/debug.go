@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -18,48 +16,6 @@ import (
 	"slipway/resourcemgr"
 )
 
-// debugOptions is the flags that fill a launch's debug.
-type debugOptions struct {
-	mode, tool, ranks string
-	settings          []string
-}
-
-func (a *app) addDebugFlags(command *cobra.Command, o *debugOptions) {
-	flags := command.Flags()
-	flags.StringVar(&o.mode, "debug", "", "run under a debugger, in this mode: session, server or unattended")
-	flags.StringVar(&o.tool, "debugger", "", "the debugger (default gdb)")
-	flags.StringVar(&o.ranks, "debug-ranks", "", "the ranks to debug, such as 0,5-7; the rest run free")
-	flags.StringArrayVarP(&o.settings, "debug-option", "D", nil, "NAME=VALUE, a setting of the debugger; may be repeated")
-	completeFlag(command, "debug", cobra.FixedCompletions([]string{"session", "server", "unattended"}, cobra.ShellCompDirectiveNoFileComp))
-	completeFlag(command, "debugger", a.completeDefinitions("debugger"))
-}
-
-// readDebugFlags lays the flags over a launch's debug.
-func (a *app) readDebugFlags(o *debugOptions, described params) error {
-	if o.mode+o.tool+o.ranks == "" && len(o.settings) == 0 {
-		return nil
-	}
-	debug := within(described, "debug")
-	saved := cmp.Or(textOf(debug, "tool"), "gdb")
-	given, err := a.attributes(o.settings, cmp.Or(o.tool, saved))
-	if err != nil {
-		return err
-	}
-	for key := range debug {
-		// Another tool's settings would mean nothing.
-		if o.tool != "" && !strings.EqualFold(o.tool, saved) && !slices.Contains([]string{"mode", "ranks"}, strings.ToLower(key)) {
-			delete(debug, key)
-		}
-	}
-	for key, value := range map[string]string{"mode": o.mode, "tool": o.tool, "ranks": o.ranks} {
-		if value != "" {
-			given[key] = value
-		}
-	}
-	overrule(debug, given)
-	return nil
-}
-
 // debugVerb is slipway debug.
 type debugVerb struct {
 	*app
@@ -70,15 +26,20 @@ type debugVerb struct {
 
 func (a *app) debug() *cobra.Command {
 	command := &cobra.Command{
-		Use: "debug" + launchUsage, Short: "Run a job under gdbserver, for your own gdb or editor",
+		Use:   "debug" + launchUsage,
+		Short: "Run a job under gdbserver, for your own gdb or editor",
 		Long: `Run each rank under gdbserver, and print how your own gdb or editor reaches it.
 A rank starts when its gdb connects. Keep this command running until the job ends:
 the connections pass through it. Its output and exit code are as in slipway run.
 
 With --dry-run it prints the commands of any debugger instead, for you to run.`,
-		Example: "  slipway debug -n 2 ./pi\n  slipway debug -m cluster --format cppdbg --output .vscode solve\n  slipway debug --dry-run --debugger dbx --job 3f9c21aa",
+		Example: "  slipway debug -n 2 ./pi\n" +
+			"  slipway debug -m cluster --format cppdbg --output .vscode solve\n" +
+			"  slipway debug --dry-run --debugger dbx --job 3f9c21aa",
 	}
-	o, v, flags := a.launchCommand(command), &debugVerb{app: a}, command.Flags()
+	o := a.launchCommand(command)
+	v := &debugVerb{app: a}
+	flags := command.Flags()
 	flags.StringVar(&v.job, "job", "", "a job that was submitted with --debug server; with --dry-run, any running job")
 	flags.IntVar(&v.pid, "pid", 0, "with --dry-run: a process to attach to")
 	flags.StringVar(&v.core, "core", "", "with --dry-run: a core file to open")
@@ -87,24 +48,30 @@ With --dry-run it prints the commands of any debugger instead, for you to run.`,
 	flags.StringVar(&v.gdb, "local-gdb", "", "the gdb on this machine that they name")
 	_ = flags.MarkHidden("debug")
 	completeFlag(command, "job", a.completeJobs())
-	completeFlag(command, "format", cobra.FixedCompletions(editors.GDB.Choices(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(command, "format", completeChoices(editors.GDB.Choices()...))
 	needsLaunch := command.Args
 	command.Args = func(_ *cobra.Command, args []string) error {
-		if err := v.check(flags, o, args); err != nil || v.job != "" || v.pid != 0 {
+		if err := v.check(flags, o, args); err != nil {
 			return err
+		}
+		if v.job != "" || v.pid != 0 {
+			return nil
 		}
 		return needsLaunch(command, args)
 	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		defer v.tidy()
-		if o.debugs = true; o.dryRun {
+		defer v.removeWritten()
+		o.debugs = true
+		switch {
+		case o.dryRun:
 			o.target = params{"job": v.job, "pid": v.pid, "core": v.core}
-		} else if v.job != "" {
+		case v.job != "":
 			return v.join(o)
-		} else {
-			o.debug.mode, o.submitted = "server", func(job resourcemgr.Job) error { return v.configure(job.ID, "") }
+		default:
+			o.debug.mode = "server"
+			o.submitted = func(job resourcemgr.Job) error { return v.configure(job.ID, "") }
 		}
-		_, err := a.runJob(command, o, args, false)
+		_, err := a.runJob(command, o, args)
 		return err
 	}
 	return command
@@ -130,32 +97,33 @@ func (v *debugVerb) check(flags *pflag.FlagSet, o *launchOptions, args []string)
 			}
 		})
 	}
-	if _, absent := os.Lstat(filepath.Join(v.output, "launch.json")); absent == nil && v.output != "" && strings.EqualFold(v.format, string(editors.CppDbg)) {
-		return fmt.Errorf("%s has a launch.json already; name another folder, or leave --output out and copy what is printed", v.output)
+	writesLaunchJSON := v.output != "" && strings.EqualFold(v.format, string(editors.CppDbg))
+	if writesLaunchJSON && exists(filepath.Join(v.output, "launch.json")) {
+		return fmt.Errorf("%s has a launch.json already; name another folder, "+
+			"or leave --output out and copy what is printed", v.output)
 	}
 	return err
 }
 
-// join attends to a job that exists. Unlike one that this command has submitted, it is not cancelled by Ctrl-C.
+// join follows a job that exists. Unlike one that this command has submitted, it is not cancelled by Ctrl-C.
 func (v *debugVerb) join(o *launchOptions) error {
-	narrator := &narrator{}
-	if err := listen(v.app, "job/changed", narrator.hear); err != nil {
-		return err
-	}
-	job, err := call[resourcemgr.Job](v.app, "job/get", params{"id": v.job})
-	if err == nil {
-		err = v.configure(job.ID, o.debug.ranks)
-	}
+	status, err := v.reportStatus()
 	if err != nil {
 		return err
 	}
-	defer narrator.begin(job)()
-	_, err = v.attend(v.ctx, job, o, narrator)
+	job, err := call[resourcemgr.Job](v.app, "job/get", params{"id": v.job})
+	if err != nil {
+		return err
+	}
+	if err := v.configure(job.ID, o.debug.ranks); err != nil {
+		return err
+	}
+	_, err = v.followToEnd(v.ctx, job, o, status)
 	return err
 }
 
-// tidy removes the files whose addresses now lead nowhere, unless the user has changed them.
-func (v *debugVerb) tidy() {
+// removeWritten removes the files whose addresses now lead nowhere, unless the user has changed them.
+func (v *debugVerb) removeWritten() {
 	for _, file := range v.written {
 		path := filepath.Join(v.output, file.Name)
 		if text, _ := os.ReadFile(path); string(text) == file.Text {
@@ -169,8 +137,10 @@ func (v *debugVerb) configure(id, ranks string) error {
 	if err := v.showCopying(); err != nil {
 		return err
 	}
-	result, err := show(v.app, "debug/configurations", params{"id": id, "format": v.format, "ranks": ranks, "localGdb": v.gdb}, func(result editors.Configurations) error {
-		if warn(result.Warnings); v.output != "" {
+	request := params{"id": id, "format": v.format, "ranks": ranks, "localGdb": v.gdb}
+	result, err := show(v.app, "debug/configurations", request, func(result editors.Configurations) error {
+		warn(result.Warnings)
+		if v.output != "" {
 			return nil
 		}
 		return printConfigurations(result)
@@ -178,14 +148,21 @@ func (v *debugVerb) configure(id, ranks string) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range result.Files {
-		if v.output == "" {
-			break
-		}
-		path := filepath.Join(v.output, file.Name)
-		if err := os.MkdirAll(v.output, 0o777); err != nil {
+	if v.output != "" {
+		if err := v.write(result.Files); err != nil {
 			return err
 		}
+	}
+	notice("each rank of job %s starts when its gdb connects; leave this command running", id)
+	return nil
+}
+
+func (v *debugVerb) write(files []editors.File) error {
+	if err := os.MkdirAll(v.output, 0o777); err != nil {
+		return err
+	}
+	for _, file := range files {
+		path := filepath.Join(v.output, file.Name)
 		if err := setAside(path); err != nil {
 			return err
 		}
@@ -195,16 +172,16 @@ func (v *debugVerb) configure(id, ranks string) error {
 		v.written = append(v.written, file)
 		notice("wrote %s", path)
 	}
-	notice("each rank of job %s starts when its gdb connects; leave this command running", id)
 	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // setAside renames a file that is in the way, since the user may have edited it.
 func setAside(path string) error {
-	exists := func(path string) bool {
-		_, err := os.Lstat(path)
-		return err == nil
-	}
 	if !exists(path) {
 		return nil
 	}
@@ -237,20 +214,4 @@ func printConfigurations(result editors.Configurations) error {
 		text += shellescape.QuoteCommand(words) + "\n"
 	}
 	return printCode(text)
-}
-
-// offer calls submitted, and cancels a job that nobody could then reach.
-func (a *app) offer(ctx context.Context, o *launchOptions, job resourcemgr.Job) error {
-	if o.submitted == nil || job.State.Final() {
-		return nil
-	}
-	err := o.submitted(job)
-	if err != nil {
-		if now, _ := callWithin[resourcemgr.Job](ctx, a, "job/get", params{"id": job.ID}); now.State.Final() {
-			// Its own output says more.
-			return nil
-		}
-		_, _ = callWithin[resourcemgr.Job](ctx, a, "job/cancel", params{"id": job.ID})
-	}
-	return err
 }

@@ -32,25 +32,41 @@ func (a *app) definitions() *cobra.Command {
 		})
 		return err
 	}
-	command := &cobra.Command{Use: "definitions", Short: "List, describe and validate the definitions of schedulers and launchers", Args: cobra.NoArgs, RunE: list}
+	command := &cobra.Command{
+		Use:   "definitions",
+		Short: "List, describe and validate the definitions of schedulers and launchers",
+		Args:  cobra.NoArgs,
+		RunE:  list,
+	}
 	listing := &cobra.Command{Use: "list", Short: "List the definitions", Args: cobra.NoArgs, RunE: list}
 	for _, c := range []*cobra.Command{command, listing} {
 		c.Flags().StringVar(&kind, "kind", "", "only scheduler, launcher, profiler or debugger")
 	}
 	command.AddCommand(listing, &cobra.Command{
-		Use: "describe NAME", Aliases: []string{"show"}, Short: "Show a definition's attributes; with --json, all of it",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeDefinitions(""),
+		Use:               "describe NAME",
+		Aliases:           []string{"show"},
+		Short:             "Show a definition's attributes; with --json, all of it",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeDefinitions(""),
 		RunE: func(_ *cobra.Command, args []string) error {
 			_, err := show(a, "definition/describe", params{"name": args[0]}, printDefinition)
 			return err
 		},
 	}, &cobra.Command{
-		Use: "validate FILE...", Short: "Report the mistakes in definition files", Args: cobra.MinimumNArgs(1), RunE: a.validate,
+		Use:   "validate FILE...",
+		Short: "Report the mistakes in definition files",
+		Args:  cobra.MinimumNArgs(1),
+		RunE:  a.validate,
 	}, &cobra.Command{
-		Use: "parse NAME COMMAND", Short: "Print the records that a definition reads from a command's output, given on standard input",
-		Example: "  qstat | slipway definitions parse site status", Args: cobra.ExactArgs(2), RunE: a.parse,
+		Use:     "parse NAME COMMAND",
+		Short:   "Print the records that a definition reads from a command's output, given on standard input",
+		Example: "  qstat | slipway definitions parse site status",
+		Args:    cobra.ExactArgs(2),
+		RunE:    a.parse,
 	}, &cobra.Command{
-		Use: "schema", Short: "Print the JSON Schema of definition files", Args: cobra.NoArgs,
+		Use:   "schema",
+		Short: "Print the JSON Schema of definition files",
+		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			_, err := show(a, "definition/schema", nil, func(schema json.RawMessage) error { return printJSON(schema) })
 			return err
@@ -73,7 +89,8 @@ func printDefinition(d describedDefinition) error {
 	if err != nil || len(d.Attributes) == 0 {
 		return err
 	}
-	return table("\nATTRIBUTE\tTYPE\tDEFAULT\tMEANING", slices.Sorted(maps.Keys(d.Attributes)), func(name string) []any {
+	names := slices.Sorted(maps.Keys(d.Attributes))
+	return table("\nATTRIBUTE\tTYPE\tDEFAULT\tMEANING", names, func(name string) []any {
 		attribute := d.Attributes[name]
 		meaning := strings.TrimSuffix(strings.TrimPrefix(attribute.Title+". "+attribute.Description, ". "), " ")
 		if attribute.Choices != nil {
@@ -90,8 +107,11 @@ func printDefinition(d describedDefinition) error {
 func (a *app) parse(_ *cobra.Command, args []string) error {
 	// Half a message leaves room for JSON's escapes.
 	output, err := io.ReadAll(io.LimitReader(os.Stdin, rpc.MaxMessage/2+1))
-	if err != nil || len(output) > rpc.MaxMessage/2 {
-		return cmp.Or(err, errors.New("the output is over the limit of 8 MiB; give a part of it"))
+	if err != nil {
+		return err
+	}
+	if len(output) > rpc.MaxMessage/2 {
+		return errors.New("the output is over the limit of 8 MiB; give a part of it")
 	}
 	request := params{"name": args[0], "command": args[1], "stdout": document.Text(output)}
 	_, err = show(a, "definition/parse", request, func(result struct{ Records []json.RawMessage }) (err error) {

@@ -11,6 +11,20 @@ import (
 	"slipway/launch"
 )
 
+// dryRun prints what a request would run.
+func (a *app) dryRun(o *launchOptions, request params) error {
+	if o.debugs {
+		subtable(subtable(request, "launch"), "debug")
+		request["target"] = o.target
+	}
+	if o.profiles || o.debugs {
+		_, err := show(a, "launch/resolve", request, printResolved)
+		return err
+	}
+	_, err := show(a, "job/preview", request, printPreview)
+	return err
+}
+
 func printPreview(preview launch.Preview) error {
 	command := shellescape.QuoteCommand(preview.Command)
 	if preview.Stdin != "" {
@@ -34,28 +48,12 @@ func printResolved(resolved launch.Resolved) error {
 	}
 	for _, language := range []string{"c", "cxx", "fortran"} {
 		if compiler, ok := resolved.Compilers[language]; ok {
-			lines = append(lines, "# "+language, shellescape.QuoteCommand(compiler.Compile), shellescape.QuoteCommand(compiler.Link))
+			lines = append(lines, "# "+language,
+				shellescape.QuoteCommand(compiler.Compile), shellescape.QuoteCommand(compiler.Link))
 		}
 	}
 	for _, step := range resolved.Processes {
-		lines = append(lines, "# run")
-		if step.Rank != nil {
-			lines[len(lines)-1] += fmt.Sprint(" for rank ", *step.Rank)
-		}
-		if step.Host != "" {
-			lines[len(lines)-1] += " on " + printable(step.Host)
-		}
-		if slices.ContainsFunc(resolved.Build, func(before launch.Step) bool { return before.Role == "build" || before.Input != "" }) {
-			lines[len(lines)-1] += ", after the steps that --json lists under build"
-		}
-		lines = append(lines, "cd "+shellescape.Quote(step.Cwd))
-		if resolved.Data != "" {
-			lines = append(lines, shellescape.QuoteCommand([]string{"mkdir", "-p", resolved.Data}))
-		}
-		lines = append(lines, shellescape.QuoteCommand(append(assignments(step.Env), step.Argv...)))
-		for line := range strings.Lines(step.Input) {
-			lines = append(lines, "# and type: "+strings.TrimSpace(line))
-		}
+		lines = append(lines, linesOfStep(resolved, step)...)
 	}
 	if resolved.RestartTogether && len(resolved.Processes) > 1 {
 		lines = append(lines, "# to restart one, restart all")
@@ -63,6 +61,30 @@ func printResolved(resolved launch.Resolved) error {
 	return printCode(strings.Join(lines, "\n") + "\n")
 }
 
+func linesOfStep(resolved launch.Resolved, step launch.Step) []string {
+	heading := "# run"
+	if step.Rank != nil {
+		heading += fmt.Sprint(" for rank ", *step.Rank)
+	}
+	if step.Host != "" {
+		heading += " on " + printable(step.Host)
+	}
+	builds := func(earlier launch.Step) bool { return earlier.Role == "build" || earlier.Input != "" }
+	if slices.ContainsFunc(resolved.Build, builds) {
+		heading += ", after the steps that --json lists under build"
+	}
+	lines := []string{heading, "cd " + shellescape.Quote(step.Cwd)}
+	if resolved.Data != "" {
+		lines = append(lines, shellescape.QuoteCommand([]string{"mkdir", "-p", resolved.Data}))
+	}
+	lines = append(lines, shellescape.QuoteCommand(append(assignments(step.Env), step.Argv...)))
+	for line := range strings.Lines(step.Input) {
+		lines = append(lines, "# and type: "+strings.TrimSpace(line))
+	}
+	return lines
+}
+
+// assignments returns the env command that sets these variables, or nothing if there are none.
 func assignments(env map[string]string) (words []string) {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		words = append(words, name+"="+env[name])

@@ -1,18 +1,22 @@
 package cli
 
 import (
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"slipway/launch"
+	"slipway/rpc"
 )
 
 func (a *app) fetch() *cobra.Command {
 	command := &cobra.Command{
-		Use: "fetch [flags] ID PATH...", Short: "Copy a job's results to this machine", Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeJobs(),
-		Long:    "Copy files, folders and the matches of patterns from a job's host, and print their local paths.\nA relative path starts at the folder that the job ran in.",
+		Use:               "fetch [flags] ID PATH...",
+		Short:             "Copy a job's results to this machine",
+		Args:              cobra.MinimumNArgs(2),
+		ValidArgsFunction: a.completeJobs(),
+		Long: "Copy files, folders and the matches of patterns from a job's host, and print their local paths.\n" +
+			"A relative path starts at the folder that the job ran in.",
 		Example: "  slipway fetch 3f9c21aa 'out/*.h5' run.log --to results",
 	}
 	to := command.Flags().String("to", ".", "the folder to copy into")
@@ -42,15 +46,11 @@ func printFetched(fetched launch.Fetched) error {
 // showCopying tells of a copy's progress every two seconds.
 func (a *app) showCopying() error {
 	last := time.Now()
-	return listen(a, "$/progress", func(report progress) {
-		if strings.HasSuffix(report.Value.Message, " MB)") && report.Value.Kind != "end" && time.Since(last) > 2*time.Second && !a.json {
+	return listen(a, "$/progress", func(progress rpc.Progress) {
+		copying := progress.Value.Copying != nil && progress.Value.Kind != "end"
+		if copying && !a.json && time.Since(last) > 2*time.Second {
 			last = time.Now()
-			notice("%s", report.Value.Message)
+			notice("%s", progress.Value.Message)
 		}
 	})
-}
-
-// progress is the params of $/progress.
-type progress struct {
-	Value struct{ Kind, Message string }
 }

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"slipway/definitions"
 	"slipway/launch"
 )
 
-// paramFlag is a flag that sets one dotted key of a request.
+// paramFlag is a flag that sets one dotted key of a request. Its kind is string, int, bool, list or folder.
 type paramFlag struct{ name, short, kind, key, usage string }
 
 func addFlags(flags *pflag.FlagSet, list []paramFlag) {
@@ -49,22 +50,23 @@ func readFlags(flags *pflag.FlagSet, list []paramFlag, target params) {
 			value, _ = filepath.Abs(value.(string))
 		}
 		if table, key, nested := strings.Cut(flag.key, "."); nested {
-			within(target, table)[key] = value
+			subtable(target, table)[key] = value
 		} else {
 			target[flag.key] = value
 		}
 	}
 }
 
-func within(target params, key string) params {
+// subtable returns the table under a key, and makes one if there is none.
+func subtable(target params, key string) params {
 	if _, ok := target[key].(params); !ok {
 		target[key] = params{}
 	}
 	return target[key].(params)
 }
 
-// overrule replaces saved settings, in whatever letter case they were written.
-func overrule(saved, given params) {
+// override replaces saved settings by given ones, in whatever letter case they were written.
+func override(saved, given params) {
 	for name := range given {
 		maps.DeleteFunc(saved, func(key string, _ any) bool { return strings.EqualFold(key, name) })
 	}
@@ -81,8 +83,20 @@ func textOf(saved params, name string) (text string) {
 	return text
 }
 
+// taskFlag adds --task. The function that it returns gives nil unless the flag was set.
+func taskFlag(command *cobra.Command) func() *int {
+	task := command.Flags().Int("task", 0, "one task of an array")
+	return func() *int {
+		if command.Flags().Changed("task") {
+			return task
+		}
+		return nil
+	}
+}
+
 func addAttributeFlag(flags *pflag.FlagSet, target *[]string) {
-	flags.StringArrayVarP(target, "attribute", "a", nil, "NAME=VALUE, a setting of the scheduler or launcher; may be repeated")
+	flags.StringArrayVarP(target, "attribute", "a", nil,
+		"NAME=VALUE, a setting of the scheduler or launcher; may be repeated")
 }
 
 // attributes types NAME=VALUE settings by the forms of the definitions that may take them.
@@ -104,6 +118,7 @@ func (a *app) attributes(settings []string, tools ...string) (params, error) {
 // toolsOf returns the definitions whose attributes a launch on the manager may set.
 func (a *app) toolsOf(manager, launcher any) []string {
 	// The request itself reports a manager or a launcher that does not exist.
-	tools, _ := call[launch.Tools](a, "launch/tools", params{"launch": params{"manager": manager, "launcher": launcher}})
+	request := params{"launch": params{"manager": manager, "launcher": launcher}}
+	tools, _ := call[launch.Tools](a, "launch/tools", request)
 	return []string{tools.Scheduler, tools.Launcher}
 }

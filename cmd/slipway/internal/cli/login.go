@@ -1,26 +1,18 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
-	"runtime"
-	"strings"
 	"sync"
-
-	"golang.org/x/term"
 
 	"slipway/definitions/fault"
 	"slipway/resourcemgr"
 )
 
-// logins answers the service's prompts at the user's terminal, whatever standard
-// input and output are, and keeps track of how the logins end.
+// logins keeps track of the logins that have prompted the user, and of how they end.
 type logins struct {
-	// asking is held for each prompt.
-	asking sync.Mutex
+	terminal prompter
 	// refused ends when a login has been refused, with the manager's error as its cause.
 	refused context.Context
 	refuse  context.CancelCauseFunc
@@ -28,8 +20,6 @@ type logins struct {
 	mu sync.Mutex
 	// open holds a channel for each manager that has prompted, which closes when it has started or failed.
 	open map[string]chan struct{}
-	// restore undoes what a prompt that is still open has done to the terminal.
-	restore func()
 }
 
 func newLogins() *logins {
@@ -38,7 +28,7 @@ func newLogins() *logins {
 	return l
 }
 
-// begin runs in order with settle, and answer afterwards.
+// begin notes that a manager's login has prompted. It must run in order with settle.
 func (l *logins) begin(encoded json.RawMessage) (prompt resourcemgr.Prompt) {
 	_ = json.Unmarshal(encoded, &prompt)
 	l.mu.Lock()
@@ -49,6 +39,7 @@ func (l *logins) begin(encoded json.RawMessage) (prompt resourcemgr.Prompt) {
 	return prompt
 }
 
+// settle takes a manager/changed, and ends the login of a manager that has started or failed.
 func (l *logins) settle(encoded json.RawMessage) {
 	var manager resourcemgr.Manager
 	if json.Unmarshal(encoded, &manager) != nil || manager.State == "starting" {
@@ -92,70 +83,9 @@ func (l *logins) prompting() bool {
 	return len(l.open) > 0
 }
 
-// answer returns nil if there is no terminal, or the user gives up.
-func (l *logins) answer(ctx context.Context, prompt resourcemgr.Prompt) *string {
-	l.asking.Lock()
-	defer l.asking.Unlock()
-	keyboard, screen := "/dev/tty", "/dev/tty"
-	if runtime.GOOS == "windows" {
-		keyboard, screen = "CONIN$", "CONOUT$"
-	}
-	in, errIn := os.OpenFile(keyboard, os.O_RDWR, 0)
-	out, errOut := os.OpenFile(screen, os.O_WRONLY, 0)
-	defer in.Close()
-	defer out.Close()
-	if errIn != nil || errOut != nil || ctx.Err() != nil {
-		return nil
-	}
-	descriptor := int(in.Fd())
-	saved, err := term.GetState(descriptor)
-	if err != nil {
-		return nil
-	}
-	l.setRestore(func() { _ = term.Restore(descriptor, saved) })
-	defer l.setRestore(nil)
-	printPrompt(out, prompt.Message)
-	typed := make(chan *string, 1)
-	go func() { typed <- readAnswer(in, prompt.Echo) }()
-	var answer *string
-	select {
-	case answer = <-typed:
-	case <-ctx.Done():
-	}
-	if !prompt.Echo || answer == nil {
-		_, _ = out.WriteString("\n")
-	}
-	return answer
-}
-
-func readAnswer(in *os.File, echo bool) *string {
-	if echo {
-		line, err := bufio.NewReader(in).ReadString('\n')
-		if err != nil {
-			return nil
-		}
-		return new(strings.TrimRight(line, "\r\n"))
-	}
-	secret, err := term.ReadPassword(int(in.Fd()))
-	if err != nil {
-		return nil
-	}
-	return new(string(secret))
-}
-
-// setRestore first runs the function that it replaces.
-func (l *logins) setRestore(restore func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.restore != nil {
-		l.restore()
-	}
-	l.restore = restore
-}
-
-// whileWelcome runs a wait that could last for days. A refused login ends it, since
-// nothing but a new request would try that again.
-func (a *app) whileWelcome(ctx context.Context, wait func(context.Context) error) error {
+// untilLoginRefused runs a wait that could last for days. A refused login ends the wait, since only a new request
+// would try that login again.
+func (a *app) untilLoginRefused(ctx context.Context, wait func(context.Context) error) error {
 	c, err := a.connect()
 	if err != nil {
 		return err
@@ -163,7 +93,8 @@ func (a *app) whileWelcome(ctx context.Context, wait func(context.Context) error
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(c.logins.refused, stop)()
-	if err = wait(ctx); errors.Is(err, context.Canceled) && c.logins.refused.Err() != nil {
+	err = wait(ctx)
+	if errors.Is(err, context.Canceled) && c.logins.refused.Err() != nil {
 		return context.Cause(c.logins.refused)
 	}
 	return err

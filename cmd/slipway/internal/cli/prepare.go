@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -12,8 +11,13 @@ import (
 	"slipway/resourcemgr"
 )
 
-// submitPrepared submits a launch that has a sync or a build. If that is a
-// conflict, a user at a terminal may choose a way out, and it is submitted again.
+// needsPreparing reports whether files may be copied or built before a launch is submitted.
+func needsPreparing(described params) bool {
+	return described["sync"] != nil || described["build"] != nil || described["profile"] != nil || described["debug"] != nil
+}
+
+// submitPrepared submits a launch that has a sync or a build. If that is a conflict, a user at a terminal may choose
+// a way out, and the launch is submitted again.
 func (a *app) submitPrepared(ctx context.Context, request params) (resourcemgr.Job, error) {
 	if err := a.showCopying(); err != nil {
 		return resourcemgr.Job{}, err
@@ -27,14 +31,14 @@ func (a *app) submitPrepared(ctx context.Context, request params) (resourcemgr.J
 	if _, err := call[json.RawMessage](a, "job/forget", params{"id": request["id"], "force": true}); err != nil {
 		return job, err
 	}
-	within(request, "launch")["sync"] = remedy.Sync
+	subtable(request, "launch")["sync"] = remedy.Sync
 	return a.awaitPrepared(ctx, request)
 }
 
 // awaitPrepared streams the build to standard error until the job has been submitted.
 func (a *app) awaitPrepared(ctx context.Context, request params) (job resourcemgr.Job, err error) {
-	id, described := fmt.Sprint(request["id"]), within(request, "launch")
-	// Which signals end the wait is for stopPreparing to say.
+	id, described := fmt.Sprint(request["id"]), subtable(request, "launch")
+	// stopPreparing decides which signals end the wait.
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	// The service registers the job before it looks at later requests.
@@ -52,10 +56,10 @@ func (a *app) awaitPrepared(ctx context.Context, request params) (job resourcemg
 		defer close(followed)
 		if (described["build"] != nil || described["profile"] != nil) && !a.json {
 			// What keeps the output from being read also shows in the reply.
-			_ = a.copyUnit(ctx, id, nil, []copying{{resourcemgr.BuildOutput, os.Stderr}}, true, newCopiedFiles())
+			_ = a.copyOutput(ctx, params{"id": id}, []outputTarget{{resourcemgr.BuildOutput, os.Stderr}})
 		}
 	}()
-	if err = inWords(reply.Wait(ctx, &job)); err != nil {
+	if err = asReplyError(reply.Wait(ctx, &job)); err != nil {
 		stop()
 	}
 	<-followed
@@ -67,17 +71,17 @@ func (a *app) awaitPrepared(ctx context.Context, request params) (job resourcemg
 
 // stopPreparing deals with a signal during a job's sync or build, neither of which outlives this process.
 func (a *app) stopPreparing(id string, interactive bool, leave func()) {
-	stopped, _ := errors.AsType[caught](context.Cause(a.ctx))
 	switch {
 	case a.interrupted() || interactive:
 		// The reply then tells of the job's end.
-		if _, err := callWithin[json.RawMessage](context.WithoutCancel(a.ctx), a, "job/cancel", params{"id": id}); err != nil {
+		if err := a.cancelJob(context.WithoutCancel(a.ctx), id); err != nil {
 			leave()
 		}
-	case stopped.Signal == syscall.SIGHUP:
+	case a.stoppedBy() == syscall.SIGHUP:
 		notice("the terminal has closed; job %s goes on, and this command ends once it is submitted", id)
 	default:
-		notice("stopped during the sync or build of job %s; repeat the command with --id %[1]s, or see slipway cancel %[1]s", id)
+		notice("stopped during the sync or build of job %s; "+
+			"repeat the command with --id %[1]s, or see slipway cancel %[1]s", id)
 		leave()
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
 
+// cell writes a value for a table. It shortens a long list, and writes - for what is not known.
 func cell(value any) string {
 	switch typed := value.(type) {
 	case *int:
@@ -23,6 +25,13 @@ func cell(value any) string {
 		return cmp.Or(strings.Join(typed, ","), "-")
 	}
 	return fmt.Sprint(value)
+}
+
+func timeCell(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Local().Format("Jan 02 15:04:05")
 }
 
 // detail says in a few words what there is to know beside a job's state.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway/launch/profile"
-	"slipway/resourcemgr"
 	"slipway/rpc"
 )
 
@@ -34,6 +34,7 @@ func addReportFlags(command *cobra.Command) *reportOptions {
 	return o
 }
 
+// query adds the flags to a request.
 func (o *reportOptions) query(request params) params {
 	readFlags(o.command.Flags(), queryFlags, request)
 	return request
@@ -56,16 +57,19 @@ const runHelp = "A run is a job's id, ID@TASK for a task of an array, or a folde
 
 func (a *app) profile() *cobra.Command {
 	command := &cobra.Command{
-		Use: "profile" + launchUsage, Short: "Build, run and profile a job, and print where the time went",
+		Use:   "profile" + launchUsage,
+		Short: "Build, run and profile a job, and print where the time went",
 		Long: "Build the program for a profiler, run it as slipway run does, and print its top regions.\n" +
 			"slipway definitions describe TOOL lists a tool's options.",
-		Example: "  slipway profile -p tau -n 4 ./pi\n  slipway profile -p perf -O frequency=99 --html solve.html solve",
+		Example: "  slipway profile -p tau -n 4 ./pi\n" +
+			"  slipway profile -p perf -O frequency=99 --html solve.html solve",
 	}
-	o, report := a.launchCommand(command), addReportFlags(command)
+	o := a.launchCommand(command)
+	report := addReportFlags(command)
 	page := command.Flags().String("html", "", "also write the profile to this page")
 	o.profiles = true
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		job, ended := a.runJob(command, o, args, false)
+		job, ended := a.runJob(command, o, args)
 		if job.Profiler == "" || !job.State.Final() || job.Started.IsZero() {
 			return ended
 		}
@@ -75,7 +79,8 @@ func (a *app) profile() *cobra.Command {
 		}
 		err := a.printReport(report, params{"id": job.ID}, job.Warnings...)
 		if err == nil && *page != "" {
-			_, err = call[rpc.Exported](a, "profile/export", report.query(params{"id": job.ID, "format": "html", "output": *page}))
+			request := report.query(params{"id": job.ID, "format": "html", "output": *page})
+			_, err = call[rpc.Exported](a, "profile/export", request)
 		}
 		if err != nil && ended != nil {
 			notice("%v", err)
@@ -87,23 +92,13 @@ func (a *app) profile() *cobra.Command {
 	return command
 }
 
-func (a *app) completeProfiled() cobra.CompletionFunc {
-	jobs := completer(a, "job/list", params{"limit": 100, "offline": true, "profiled": true}, func(listing resourcemgr.Listing) (names []string) {
-		for _, job := range listing.Jobs {
-			names = append(names, job.ID+"\t"+job.Name+", "+job.Profiler)
-		}
-		return names
-	})
-	return func(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		names, _ := jobs(command, args, prefix)
-		return names, cobra.ShellCompDirectiveDefault
-	}
-}
-
 func (a *app) reportCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "report [flags] RUN", Short: "Print where the time went in a profiled run", Long: "Print where the time went in a run. " + runHelp,
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeProfiled(),
+		Use:               "report [flags] RUN",
+		Short:             "Print where the time went in a profiled run",
+		Long:              "Print where the time went in a run. " + runHelp,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeProfiled(),
 	}
 	o := addReportFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error { return a.printReport(o, measured(args[0])) }
@@ -113,7 +108,9 @@ func (a *app) reportCommand() *cobra.Command {
 // printReport leaves out the warnings that were already said.
 func (a *app) printReport(o *reportOptions, run params, said ...string) error {
 	_, err := show(a, "profile/report", o.query(run), func(report profile.Report) error {
-		report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool { return slices.Contains(said, warning) })
+		report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool {
+			return slices.Contains(said, warning)
+		})
 		return printRegions(report, o.top)
 	})
 	return err
@@ -121,12 +118,16 @@ func (a *app) printReport(o *reportOptions, run params, said ...string) error {
 
 func (a *app) compare() *cobra.Command {
 	command := &cobra.Command{
-		Use: "compare [flags] BEFORE AFTER", Short: "Print what got faster or slower between two runs", Long: "Print what got faster or slower between two runs. " + runHelp,
-		Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeProfiled(),
+		Use:               "compare [flags] BEFORE AFTER",
+		Short:             "Print what got faster or slower between two runs",
+		Long:              "Print what got faster or slower between two runs. " + runHelp,
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: a.completeProfiled(),
 	}
 	o := addReportFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		_, err := show(a, "profile/compare", o.query(params{"before": measured(args[0]), "after": measured(args[1])}), func(comparison profile.Comparison) error {
+		request := o.query(params{"before": measured(args[0]), "after": measured(args[1])})
+		_, err := show(a, "profile/compare", request, func(comparison profile.Comparison) error {
 			return printChanges(comparison, o.top)
 		})
 		return err
@@ -134,23 +135,30 @@ func (a *app) compare() *cobra.Command {
 	return command
 }
 
+var formatsByEnding = map[string]string{".html": "html", ".htm": "html", ".gz": "pprof", ".pprof": "pprof", "": "tau"}
+
 func (a *app) export() *cobra.Command {
 	command := &cobra.Command{
-		Use: "export [flags] RUN OUTPUT", Short: "Write a profile as a page, for pprof or for ParaProf", Long: "Write a profile as a page, for pprof or for ParaProf. " + runHelp,
-		Example: "  slipway export 3f9c21aa solve.html\n  slipway export 3f9c21aa solve.pb.gz && go tool pprof -top solve.pb.gz",
-		Args:    cobra.ExactArgs(2), ValidArgsFunction: a.completeProfiled(),
+		Use:   "export [flags] RUN OUTPUT",
+		Short: "Write a profile as a page, for pprof or for ParaProf",
+		Long:  "Write a profile as a page, for pprof or for ParaProf. " + runHelp,
+		Example: "  slipway export 3f9c21aa solve.html\n" +
+			"  slipway export 3f9c21aa solve.pb.gz && go tool pprof -top solve.pb.gz",
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: a.completeProfiled(),
 	}
 	addFlags(command.Flags(), queryFlags)
-	format := command.Flags().String("format", "", "html, pprof or tau (default by the output's ending: .html, .pb.gz or .pprof, or none)")
+	format := command.Flags().String("format", "",
+		"html, pprof or tau (default by the output's ending: .html, .pb.gz or .pprof, or none)")
 	editor := command.Flags().String("editor", "", "the URL scheme of the page's source links (default vscode)")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		request := measured(args[0])
 		readFlags(command.Flags(), queryFlags, request)
-		byEnding := map[string]string{".html": "html", ".htm": "html", ".gz": "pprof", ".pprof": "pprof", "": "tau"}[strings.ToLower(filepath.Ext(args[1]))]
-		if cmp.Or(*format, byEnding) == "" {
+		chosen := cmp.Or(*format, formatsByEnding[strings.ToLower(filepath.Ext(args[1]))])
+		if chosen == "" {
 			return fmt.Errorf("the name %s does not tell the format; give --format", args[1])
 		}
-		request["output"], request["format"], request["editor"] = args[1], cmp.Or(*format, byEnding), *editor
+		maps.Copy(request, params{"output": args[1], "format": chosen, "editor": *editor})
 		_, err := show(a, "profile/export", request, func(exported rpc.Exported) error {
 			warn(exported.Warnings)
 			return printLine("%s", exported.Output)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,18 +11,24 @@ import (
 
 func (a *app) prune() *cobra.Command {
 	command := &cobra.Command{
-		Use: "prune [flags]", Short: "Forget old jobs, and delete what no job needs", Args: cobra.NoArgs,
+		Use:     "prune [flags]",
+		Short:   "Forget old jobs, and delete what no job needs",
+		Args:    cobra.NoArgs,
 		Example: "  slipway prune --older-than 7d --dry-run",
 	}
 	var pruning resourcemgr.Pruning
 	flags := command.Flags()
 	flags.StringVarP(&pruning.Manager, "manager", "m", "", "only this manager's")
-	flags.Func("older-than", "only the jobs that ended this `age` ago, such as 12h or 7d (default 30d)", func(age string) error { return pruning.OlderThan.Decode(age) })
-	flags.BoolVar(&pruning.Unrecorded, "unrecorded", false, "also the folders of ended jobs that have no record on this machine")
+	flags.Func("older-than", "only the jobs that ended this `age` ago, such as 12h or 7d (default 30d)",
+		func(age string) error { return pruning.OlderThan.Decode(age) })
+	flags.BoolVar(&pruning.Unrecorded, "unrecorded", false,
+		"also the folders of ended jobs that have no record on this machine")
 	flags.BoolVar(&pruning.DryRun, "dry-run", false, "delete nothing, and say what would go")
 	completeFlag(command, "manager", a.completeManagers())
 	command.RunE = func(*cobra.Command, []string) error {
-		pruned, err := show(a, "job/prune", pruning, func(pruned resourcemgr.Pruned) error { return printPruned(pruned, pruning.DryRun) })
+		pruned, err := show(a, "job/prune", pruning, func(pruned resourcemgr.Pruned) error {
+			return printPruned(pruned, pruning.DryRun)
+		})
 		if err == nil && len(pruned.Warnings) > 0 {
 			return exitCode(exitFailure)
 		}
@@ -38,12 +43,14 @@ func printPruned(pruned resourcemgr.Pruned, dryRun bool) error {
 		removed = "would remove"
 	}
 	err := table("", slices.Concat(pruned.Removed, pruned.Kept), func(item resourcemgr.Prunable) []any {
+		manager, name := cmp.Or(item.Manager, "-"), cmp.Or(item.ID, item.Path)
 		if item.Reason == "" {
-			return []any{removed, item.Kind, cmp.Or(item.Manager, "-"), cmp.Or(item.ID, item.Path)}
+			return []any{removed, item.Kind, manager, name}
 		}
-		return []any{"kept", item.Kind, cmp.Or(item.Manager, "-"), fmt.Sprintf("%s: %s", cmp.Or(item.ID, item.Path), verbs.Replace(item.Reason))}
+		return []any{"kept", item.Kind, manager, name + ": " + withAdvice(item.Reason, item.Advice)}
 	})
 	warn(pruned.Warnings)
-	notice("%s %d, and kept %d; jobs too young to prune: %d", removed, len(pruned.Removed), len(pruned.Kept), pruned.Younger)
+	notice("%s %d, and kept %d; jobs too young to prune: %d",
+		removed, len(pruned.Removed), len(pruned.Kept), pruned.Younger)
 	return err
 }

@@ -74,47 +74,62 @@ func printRegions(report profile.Report, top int) error {
 			others = append(others, metric.Name)
 		}
 	}
-	heading := fmt.Sprintf("%s by %s: %s in all, over %d rank%s", report.Metric, report.Tool, amount(report.Total, report.Unit), report.Ranks, map[bool]string{true: "s"}[report.Ranks != 1])
+	total := amount(report.Total, report.Unit)
+	heading := fmt.Sprintf("%s by %s: %s in all, over %d rank", report.Metric, report.Tool, total, report.Ranks)
+	if report.Ranks != 1 {
+		heading += "s"
+	}
 	if len(others) > 0 {
 		heading += "; also measured: " + cell(others)
 	}
 	if err := printLine("%s", heading); err != nil {
 		return err
 	}
-	return table("REGION\tSHARE\t\tEXCLUSIVE\tINCLUSIVE\tCALLS\tIMBALANCE\tSOURCE", firstOf(report.Regions, top), func(r profile.RegionReport) []any {
-		share, calls, imbalance := 0.0, "-", "-"
-		if report.Total > 0 {
-			share = r.Exclusive / report.Total
-		}
-		if r.Calls > 0 {
-			calls = amount(r.Calls, profile.Count)
-		}
-		if report.Ranks > 1 {
-			imbalance = fmt.Sprintf("%.0f%%", 100*r.Imbalance)
-		}
-		return []any{
-			shortened(r.Name), fmt.Sprintf(map[bool]string{false: "%4.1f%%", true: "(%.1f%%)"}[r.Overlaps], 100*share), bar(share),
-			amount(r.Exclusive, report.Unit), amount(r.Inclusive, report.Unit), calls, imbalance, place(r.File, r.Line),
-		}
-	})
+	const columns = "REGION\tSHARE\t\tEXCLUSIVE\tINCLUSIVE\tCALLS\tIMBALANCE\tSOURCE"
+	return table(columns, firstOf(report.Regions, top), func(r profile.RegionReport) []any { return regionRow(report, r) })
+}
+
+func regionRow(report profile.Report, r profile.RegionReport) []any {
+	share, calls, imbalance := 0.0, "-", "-"
+	if report.Total > 0 {
+		share = r.Exclusive / report.Total
+	}
+	percent := fmt.Sprintf("%4.1f%%", 100*share)
+	if r.Overlaps {
+		percent = fmt.Sprintf("(%.1f%%)", 100*share)
+	}
+	if r.Calls > 0 {
+		calls = amount(r.Calls, profile.Count)
+	}
+	if report.Ranks > 1 {
+		imbalance = fmt.Sprintf("%.0f%%", 100*r.Imbalance)
+	}
+	exclusive, inclusive := amount(r.Exclusive, report.Unit), amount(r.Inclusive, report.Unit)
+	return []any{shortened(r.Name), percent, bar(share), exclusive, inclusive, calls, imbalance, place(r.File, r.Line)}
 }
 
 func printChanges(c profile.Comparison, top int) error {
 	warn(c.Warnings)
-	if err := printLine("%s: %s before, %s after", c.Metric, amount(c.Before, c.Unit), amount(c.After, c.Unit)); err != nil {
+	err := printLine("%s: %s before, %s after", c.Metric, amount(c.Before, c.Unit), amount(c.After, c.Unit))
+	if err != nil {
 		return err
 	}
-	return table("REGION\tBEFORE\tAFTER\tCHANGE\t\t\tSOURCE", firstOf(c.Regions, top), func(r profile.Change) []any {
-		change, share, status := amount(r.Change, c.Unit), 0.0, r.Status
-		if r.Change > 0 {
-			change = "+" + change
-		}
-		if r.Change != 0 {
-			share = math.Abs(r.Change / c.Regions[0].Change)
-		}
-		if r.Ratio > 0 && r.Status != profile.Same {
-			status = fmt.Sprintf("%.2f× %s", max(r.Ratio, 1/r.Ratio), status)
-		}
-		return []any{shortened(r.Name), amount(r.Before, c.Unit), amount(r.After, c.Unit), change, bar(share), status, place(r.File, r.Line)}
-	})
+	const columns = "REGION\tBEFORE\tAFTER\tCHANGE\t\t\tSOURCE"
+	return table(columns, firstOf(c.Regions, top), func(r profile.Change) []any { return changeRow(c, r) })
+}
+
+func changeRow(c profile.Comparison, r profile.Change) []any {
+	change, share, status := amount(r.Change, c.Unit), 0.0, r.Status
+	if r.Change > 0 {
+		change = "+" + change
+	}
+	if r.Change != 0 {
+		// The largest change comes first.
+		share = math.Abs(r.Change / c.Regions[0].Change)
+	}
+	if r.Ratio > 0 && r.Status != profile.Same {
+		status = fmt.Sprintf("%.2f× %s", max(r.Ratio, 1/r.Ratio), status)
+	}
+	before, after := amount(r.Before, c.Unit), amount(r.After, c.Unit)
+	return []any{shortened(r.Name), before, after, change, bar(share), status, place(r.File, r.Line)}
 }

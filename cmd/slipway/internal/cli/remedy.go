@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
 	"os"
 	"strings"
 
@@ -12,30 +10,28 @@ import (
 	"slipway/resourcemgr"
 )
 
-// remediesOf returns the ways past the conflict in an error reply, if it has any.
-func remediesOf(err error) []fault.Remedy {
-	var data struct{ Conflict fault.Clash }
-	if reply, ok := errors.AsType[replyError](err); ok && reply.wire.Data != nil {
-		_ = json.Unmarshal(*reply.wire.Data, &data)
-	}
-	return data.Conflict.Remedies
-}
-
-// chooseRemedy offers a user at a terminal the ways past a conflict. If none is chosen, it returns the error to end with.
+// chooseRemedy offers a user at a terminal the ways past a conflict.
+// If none is chosen, it returns the error to end with.
 func (a *app) chooseRemedy(failure error) (*fault.Remedy, error) {
-	remedies := remediesOf(failure)
+	var remedies []fault.Remedy
+	if conflict := dataOf(failure).Conflict; conflict != nil {
+		remedies = conflict.Remedies
+	}
 	attended := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
 	if len(remedies) == 0 || a.json || !attended {
 		return nil, failure
 	}
-	notice("%s", verbs.Replace(failure.Error()))
+	notice("%s", failure)
 	var choices []string
 	for _, remedy := range remedies {
 		choices = append(choices, "["+remedy.Name[:1]+"]"+remedy.Name[1:])
 	}
-	question := resourcemgr.Prompt{Message: "Type " + strings.Join(choices, " or ") + ", or only Enter to give up:", Echo: true}
+	question := resourcemgr.Prompt{
+		Message: "Type " + strings.Join(choices, " or ") + ", or only Enter to give up:",
+		Echo:    true,
+	}
 	for {
-		answer := a.client.logins.answer(a.ctx, question)
+		answer := a.client.logins.terminal.ask(a.ctx, question)
 		if answer == nil || strings.TrimSpace(*answer) == "" {
 			return nil, exitCode(exitFailure)
 		}

@@ -14,18 +14,18 @@ import (
 )
 
 // All that the command line says goes through this file, since names, paths and the words of schedulers and hosts
-// may hold anything. Only a program's own output passes by it.
+// may hold anything. Only a program's own output bypasses it.
 
-// steers reports whether a character could make a terminal show something other than the text: by a command, a new
+// isControl reports whether a character could make a terminal show something other than the text: by a command, a new
 // line, or a change of the direction of writing.
-func steers(c rune) bool {
+func isControl(c rune) bool {
 	return unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-// printable returns text as one line, with a space for each character that steers and U+FFFD for each stray byte.
+// printable returns text as one line, with a space for each control character and U+FFFD for each stray byte.
 func printable(text string) string {
 	return strings.Map(func(c rune) rune {
-		if steers(c) {
+		if isControl(c) {
 			return ' '
 		}
 		return c
@@ -94,7 +94,7 @@ func printJSON(value any) error { return writeJSON(os.Stdout, value, "  ") }
 
 func printJSONLine(value any) error { return writeJSON(os.Stdout, value, "") }
 
-// writeJSON loses nothing: it writes the characters that steer as escapes. The encoder does so only for some.
+// writeJSON loses nothing: it writes control characters as escapes. The encoder does so only for some.
 func writeJSON(out io.Writer, value any, indent string) error {
 	var encoded, escaped bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -105,7 +105,7 @@ func writeJSON(out io.Writer, value any, indent string) error {
 	}
 	for _, c := range encoded.String() {
 		// The newlines that are left are between values.
-		if c != '\n' && steers(c) {
+		if c != '\n' && isControl(c) {
 			fmt.Fprintf(&escaped, `\u%04x`, c)
 		} else {
 			escaped.WriteRune(c)
@@ -131,7 +131,7 @@ func printPrompt(terminal io.Writer, message string) {
 }
 
 // printableCandidates takes completions, each of which may have a description after a tab. It leaves out one
-// that the shell would have to put on the command line with a character that steers.
+// that the shell would have to put on the command line with a control character.
 func printableCandidates(candidates []string) (safe []string) {
 	for _, candidate := range candidates {
 		word, description, described := strings.Cut(candidate, "\t")

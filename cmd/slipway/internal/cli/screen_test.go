@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestPrintableTakesOutWhatSteersAndNothingElse(t *testing.T) {
+func TestPrintableTakesOutControlCharactersAndNothingElse(t *testing.T) {
 	for _, c := range "\x00\a\b\t\n\r\x1b\x7f\u0085\u009b\u061c\u200e\u200f\u2028\u2029\u202a\u202e\u2066\u2069" {
 		assert.Equal(t, "a b", printable("a"+string(c)+"b"), "%U", c)
 	}
@@ -18,7 +18,7 @@ func TestPrintableTakesOutWhatSteersAndNothingElse(t *testing.T) {
 	assert.Equal(t, plain, printable(plain))
 }
 
-func TestJSONEscapesWhatSteersAndLosesNothing(t *testing.T) {
+func TestJSONEscapesControlCharactersAndLosesNothing(t *testing.T) {
 	const text = "<é\n\x1b\x7f\u009b\u202e\\\u2066"
 	for _, value := range []any{text, json.RawMessage("\"<é\\n\\u001b\x7f\u009b\u202e\\\\\u2066\"")} {
 		var out strings.Builder
@@ -36,7 +36,7 @@ func TestAPromptKeepsOnlyItsLines(t *testing.T) {
 	assert.Equal(t, "gate : [2J\nCode: ", out.String())
 }
 
-func TestCompletionOffersNoWordThatSteers(t *testing.T) {
+func TestCompletionOffersNoWordWithAControlCharacter(t *testing.T) {
 	offered := printableCandidates([]string{"plain", "a\x1bb", "id\tname\n:0\u202e"})
 	assert.Equal(t, []string{"plain", "id\tname :0 "}, offered)
 }

@@ -18,10 +18,12 @@ var stacksFlags = []paramFlag{
 
 func (a *app) stacks() *cobra.Command {
 	command := &cobra.Command{
-		Use: "stacks [flags] ID", Short: "Show where a job's ranks are, with equal stacks merged",
+		Use:   "stacks [flags] ID",
+		Short: "Show where a job's ranks are, with equal stacks merged",
 		Long: "Show where a running job's ranks are, with equal stacks merged, and let them run on.\n" +
 			"For a job that has ended in the debug mode unattended, show what it recorded.",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJobs(),
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeJobs(),
 	}
 	addFlags(command.Flags(), stacksFlags)
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -33,8 +35,11 @@ func (a *app) stacks() *cobra.Command {
 	return command
 }
 
+// occasions says when recorded stacks were taken.
+var occasions = map[string]string{"crash": "at a crash", "walltime": "shortly before walltime"}
+
 func printStacks(stacks debug.Stacks) error {
-	if occasion := map[string]string{"crash": "at a crash", "walltime": "shortly before walltime"}[stacks.Recorded]; occasion != "" {
+	if occasion := occasions[stacks.Recorded]; occasion != "" {
 		notice("recorded %s, %s", occasion, stacks.Time.Local().Format(time.DateTime))
 	}
 	warn(stacks.Warnings)
