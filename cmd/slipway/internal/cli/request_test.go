@@ -83,10 +83,10 @@ func TestMistakesInALaunchsFlags(t *testing.T) {
 	newHome(t)
 	writeFile(t, "slipway.toml", savedLaunches+"[launch.broken]\nprogarm = 'x'\n")
 	for line, want := range map[string]string{
-		"-e A ./pi":  "--env A: write NAME=VALUE",
-		"./pi \xff":  "is not UTF-8",
-		"-l solver2": `the nearest is "solve"`,
-		"broken":     "to run a program of that name, put -- before it",
+		"-e A ./pi": "--env A: write NAME=VALUE",
+		"./pi \xff": "is not UTF-8",
+		"-l broken": "unknown key",
+		"broken":    "to run a program of that name, put -- before it",
 	} {
 		_, err := requestOf(t, line)
 		assert.ErrorContains(t, err, want, line)

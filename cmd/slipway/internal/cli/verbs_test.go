@@ -78,7 +78,7 @@ func TestAdviceNamesCommandsAndLeavesTheUsersWordsAlone(t *testing.T) {
 		{"queues bare", `in a manager's file; slipway managers add can find it by asking the host\n$`, 1},
 		{"managers add box local", `box`, 0},
 		{"managers add box local -a killWait=1", `other settings; give --replace to change it\n$`, 1},
-		{"submit --id held --hold true", `^held\n$`, 0},
+		{"submit --id held --hold --array 2-3 true", `^held\n$`, 0},
 		{"logs --task 1 held", `has no task 1; slipway jobs ID lists its tasks\n$`, 1},
 		{"forget absent held", `slipway jobs shows the jobs\n.*give --force to forget it and leave it running\n$`, 1},
 		{"cancel held", `^job held is cancelled`, 0},
