@@ -49,21 +49,23 @@ type Option struct {
 func (d *Definition) ReadScript(text string) (BatchScript, error) {
 	var script BatchScript
 	var body strings.Builder
-	inHeader, number, doubted, closed := true, 0, map[string]bool{}, map[string]bool{}
+	inHeader, number := true, 0
+	warned := map[string]bool{}
+	mapper := optionMapper{options: &d.Import.Options, tables: template.TableData(&d.Tables), ruledOut: map[string]bool{}}
 	for line := range strings.Lines(document.Text([]byte(text))) {
 		number++
-		rest, isDirective := strings.CutPrefix(line, d.Script.Prefix)
-		isDirective = isDirective && d.Script.Prefix != "" && (rest == "" || strings.ContainsAny(rest[:1], " \t\n-"))
+		rest, isDirective := d.Script.cutPrefix(line)
 		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
 			inHeader = false
 		}
 		if inHeader && strings.Contains(strings.TrimSpace(line), "\r") {
 			// All that follows would be a part of the comment.
-			return script, fault.Problems{{Key: "script", Line: number, Message: "ends in CR alone; save the file with LF or CRLF line ends"}}.Err()
+			return script, scriptProblem(number, "ends in CR alone; save the file with LF or CRLF line ends")
 		}
 		isRead := inHeader || d.Script.DirectivesAnywhere
-		if doubt := d.Script.doubt(line, isDirective, isRead); doubt != "" && !doubted[doubt] {
-			doubted[doubt], script.Warnings = true, append(script.Warnings, fmt.Sprintf("line %d of the script %s", number, doubt))
+		if warning := d.Script.warning(line, isDirective, isRead); warning != "" && !warned[warning] {
+			warned[warning] = true
+			script.Warnings = append(script.Warnings, fmt.Sprintf("line %d of the script %s", number, warning))
 		}
 		if !isDirective || !isRead {
 			body.WriteString(line)
@@ -71,11 +73,11 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 		}
 		tokens, err := shell.SplitDirective(strings.TrimRight(rest, "\n"))
 		if err != nil {
-			return script, fault.Problems{{Key: "script", Line: number, Message: err.Error()}}.Err()
+			return script, scriptProblem(number, err.Error())
 		}
 		script.Directives = append(script.Directives, strings.TrimRight(line, "\n"))
 		for _, words := range d.Import.options(tokens) {
-			option, err := d.Import.translate(words, closed)
+			option, err := mapper.translate(words)
 			if err != nil {
 				return script, fault.At("import", "in the definition %s: %v", d.Name, err)
 			}
@@ -86,14 +88,24 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 	return script, nil
 }
 
+func scriptProblem(line int, message string) error {
+	return fault.Problems{{Key: "script", Line: line, Message: message}}.Err()
+}
+
+// cutPrefix returns what follows the prefix in a directive line, and reports whether the line is one.
+func (s *Script) cutPrefix(line string) (rest string, isDirective bool) {
+	rest, found := strings.CutPrefix(line, s.Prefix)
+	return rest, found && s.Prefix != "" && (rest == "" || strings.ContainsAny(rest[:1], " \t\n-"))
+}
+
 // typography names what word processors and web pages put in the place of a directive's own characters.
 var typography = map[rune]string{
 	'\u00a0': "a no-break space", '–': "a dash in place of -", '—': "a dash in place of --",
 	'“': "curly quotes", '”': "curly quotes", '‘': "curly quotes",
 }
 
-// doubt says why a line that looks like a directive may not work as one, or returns "".
-func (s *Script) doubt(line string, isDirective, isRead bool) string {
+// warning says why a line that looks like a directive may not work as one, or returns "".
+func (s *Script) warning(line string, isDirective, isRead bool) string {
 	words := strings.Fields(line)
 	if s.Prefix == "" || len(words) < 2 || !strings.EqualFold(words[0], s.Prefix) {
 		return ""
@@ -136,19 +148,26 @@ func (i *Import) options(tokens []shell.Token) [][]shell.Token {
 	return options
 }
 
-// closed holds the entries that earlier options have ruled out, and gains those that this one does.
-func (i *Import) translate(words []shell.Token, closed map[string]bool) (Option, error) {
+// optionMapper maps the options of one script, in their order, to keys of a launch.
+type optionMapper struct {
+	options *document.Table[ImportOption]
+	tables  template.Data
+	// ruledOut holds the entries whose notAfter an earlier option has matched.
+	ruledOut map[string]bool
+}
+
+func (m *optionMapper) translate(words []shell.Token) (Option, error) {
 	texts, sources := make([]string, len(words)), make([]string, len(words))
 	for n, word := range words {
 		texts[n], sources[n] = word.Text, word.Source
 	}
 	option := Option{Source: strings.Join(sources, " "), Text: strings.Join(texts, " ")}
-	for name, mapping := range i.Options.All() {
+	for name, mapping := range m.options.All() {
 		match := mapping.Pattern.FindStringSubmatch(option.Text)
-		if match == nil || closed[name] {
+		if match == nil || m.ruledOut[name] {
 			continue
 		}
-		groups := template.Data{}
+		groups := template.Data{"tables": m.tables}
 		for n, group := range mapping.Pattern.SubexpNames() {
 			if match[n] != "" {
 				groups[group] = match[n]
@@ -166,8 +185,8 @@ func (i *Import) translate(words []shell.Token, closed map[string]bool) (Option,
 		}
 		break
 	}
-	for name, mapping := range i.Options.All() {
-		closed[name] = closed[name] || mapping.NotAfter.Matches(option.Text)
+	for name, mapping := range m.options.All() {
+		m.ruledOut[name] = m.ruledOut[name] || mapping.NotAfter.Matches(option.Text)
 	}
 	return option, nil
 }

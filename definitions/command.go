@@ -138,23 +138,43 @@ func (d *Definition) Read(command string, stdout io.Reader, emit func(Record)) R
 	return reading
 }
 
-// Parse is Read and Judge for output that is already at hand. For the command "forgotten" it is ReadLog.
+// Parse is Read and Judge for saved output, with which the author of a definition tries a parser. So it also reports
+// cases that clash. For the command "forgotten" it is ReadLog.
 func (d *Definition) Parse(command, stdout, stderr string, exitCode int) ([]Record, error) {
 	if command == "forgotten" && d.Forgotten.Parser != "" {
 		last, err := d.ReadLog([]byte(stdout))
-		return []Record{last}, err
+		if err != nil {
+			return []Record{last}, err
+		}
+		return []Record{last}, d.findClash(d.Forgotten.Parser, stdout)
 	}
 	if !d.Commands.Has(command) {
 		return nil, fault.At("command", "%s has no such command%s", d.Name, fault.Suggest(command, d.Commands.Keys()))
 	}
 	records := []Record{}
-	reading := d.Read(command, strings.NewReader(document.Text([]byte(stdout))), func(record Record) { records = append(records, record) })
-	return records, d.Judge(command, reading, stderr, exitCode).Err(d.Name + " " + command)
+	collect := func(record Record) { records = append(records, record) }
+	reading := d.Read(command, strings.NewReader(document.Text([]byte(stdout))), collect)
+	if err := d.Judge(command, reading, stderr, exitCode).Err(d.Name + " " + command); err != nil {
+		return records, err
+	}
+	return records, d.findClash(d.Commands.Get(command).Parser, stdout)
+}
+
+func (d *Definition) findClash(parserName, output string) error {
+	if !d.Parsers.Has(parserName) {
+		return nil
+	}
+	if err := d.Parsers.Get(parserName).FindClash(strings.NewReader(document.Text([]byte(output)))); err != nil {
+		return fault.At("parsers."+parserName, "%v", err)
+	}
+	return nil
 }
 
 func isAction(command string) bool { return slices.Contains(actions, command) }
 
-// Verbs returns those of a scheduler's commands that Slipway runs by their names, without the ones that only help these.
+// Verbs returns those of a scheduler's commands that users can ask for, without the ones that only help these.
 func (d *Definition) Verbs() []string {
-	return slices.DeleteFunc(slices.Clone(d.Commands.Keys()), func(name string) bool { return !isAction(name) && !slices.Contains(queries, name) })
+	return slices.DeleteFunc(slices.Clone(d.Commands.Keys()), func(name string) bool {
+		return !isAction(name) && !slices.Contains(queries, name)
+	})
 }

@@ -43,9 +43,12 @@ type Definition struct {
 	Files       []string `json:"files,omitempty" jsonschema:"Scripts beside the definition, copied to the folder .files on the host."`
 	Needs       []string `json:"needs,omitempty" jsonschema:"Programs without which a scheduler's manager refuses to start."`
 
+	Capabilities []Capability `json:"capabilities,omitempty" jsonschema:"What a launch may ask of a scheduler, besides what its commands do."`
+
 	Attributes document.Table[Attribute]         `json:"attributes,omitzero" jsonschema:"The tool's own typed settings."`
 	Rules      document.Table[Rule]              `json:"rules,omitzero" jsonschema:"Combinations of settings to refuse or warn of."`
 	Values     document.Table[template.Template] `json:"values,omitzero" jsonschema:"Named templates, read by others as .values.NAME."`
+	Tables     document.Table[template.Table]    `json:"tables,omitzero" jsonschema:"Named tables of text, for a parser's stateTable and for the functions lookup and rewrite."`
 	Env        document.Table[template.Template] `json:"env,omitzero" jsonschema:"Variables to set in the job."`
 	Run        Run                               `json:"run,omitzero" jsonschema:"The command that a launcher, profiler or debugger puts before the program."`
 
@@ -70,6 +73,7 @@ type Definition struct {
 	Import       Import                         `json:"import,omitzero" jsonschema:"How directives turn back into a launch."`
 
 	Commands document.Table[Command]       `json:"commands,omitzero" jsonschema:"The commands that Slipway runs on the host."`
+	Shared   document.Table[Shared]        `json:"shared,omitzero" jsonschema:"Keys that several commands have in common."`
 	Parsers  document.Table[parser.Parser] `json:"parsers,omitzero" jsonschema:"How the commands' output is read."`
 	Failures document.Table[Failure]       `json:"failures,omitzero" jsonschema:"What the commands' error messages mean."`
 
@@ -77,9 +81,9 @@ type Definition struct {
 	// reads holds every dotted name that a template reads.
 	reads map[string]bool
 	// detects is whether the definition's own file, not a parent, says how to recognise it.
+	detects bool
 	// mayLoseTag is whether its own jobs may lack the tag by which an inherited parser tells foreign ones.
 	mayLoseTag bool
-	detects    bool
 }
 
 // Run is the command that starts, or wraps, the program.
@@ -90,9 +94,6 @@ type Run struct {
 	RankVariables []string                       `json:"rankVariables,omitempty" jsonschema:"The variables in which a launcher tells each process its rank. The first that is set counts. By default, those of the built-in mpiexec."`
 	RemoteShell   bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, and does not quote their arguments for it."`
 }
-
-// Honours reports whether a template reads the dotted name, or anything below it.
-func (d *Definition) Honours(name string) bool { return d.reads[name] }
 
 // FileContents returns the definition's files by name.
 func (d *Definition) FileContents() map[string][]byte { return d.files }
@@ -112,7 +113,10 @@ func (d *Definition) Detects() bool { return d.detects }
 
 // Schema returns the JSON Schema of a definition file.
 func Schema() (*jsonschema.Schema, error) {
-	schema, err := document.Schema(reflect.TypeFor[Definition]())
+	written := map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[document.Pattern](): new(document.Pattern).WrittenSchema(),
+	}
+	schema, err := document.SchemaWith(reflect.TypeFor[Definition](), written)
 	if err != nil {
 		return nil, err
 	}

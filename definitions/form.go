@@ -13,7 +13,12 @@ import (
 // Form returns a JSON Schema of the definition's attributes, in their order,
 // from which a client can draw a dialog.
 func (d *Definition) Form() *jsonschema.Schema {
-	form := &jsonschema.Schema{Type: "object", Title: d.Title, Properties: map[string]*jsonschema.Schema{}, PropertyOrder: d.Attributes.Keys()}
+	form := &jsonschema.Schema{
+		Type:          "object",
+		Title:         d.Title,
+		Properties:    map[string]*jsonschema.Schema{},
+		PropertyOrder: d.Attributes.Keys(),
+	}
 	for name, attribute := range d.Attributes.All() {
 		form.Properties[name] = attribute.schema(name)
 		if attribute.Required && attribute.Default == nil {
@@ -53,22 +58,13 @@ func (d *Definition) ResourcesForm() (*jsonschema.Schema, error) {
 	return form, nil
 }
 
-// HonoursResource reports whether a key of resources has an effect under this scheduler.
-func (d *Definition) HonoursResource(key string) bool {
-	switch key {
-	case "ranks", "threads":
-		// The launcher and OMP_NUM_THREADS see to these under any scheduler.
-		return true
-	case "nodes", "ranksPerNode":
-		if d.Honours("layout.nodes") || d.Honours("layout.ranksPerNode") {
-			return true
-		}
-	}
-	return d.Honours("resources." + key)
-}
-
 func (a *Attribute) schema(name string) *jsonschema.Schema {
-	field := &jsonschema.Schema{Type: cmp.Or(string(a.Type), "string"), Enum: a.Choices, Minimum: a.Min, Maximum: a.Max}
+	field := &jsonschema.Schema{
+		Type:    cmp.Or(string(a.Type), "string"),
+		Enum:    a.Choices,
+		Minimum: a.Min,
+		Maximum: a.Max,
+	}
 	if a.Pattern.Regexp != nil {
 		field.Pattern = a.Pattern.String()
 	}

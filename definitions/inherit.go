@@ -3,8 +3,6 @@ package definitions
 import (
 	"cmp"
 	"errors"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,52 +28,106 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 		return nil, err
 	}
 	d := &Definition{Name: cmp.Or(first.name, "the definition"), Source: first.source(), files: map[string][]byte{}}
+	own := &chain[0].own
 	var problems fault.Problems
-	var files []*document.File
 	for _, layer := range slices.Backward(chain) {
-		var own fault.Problems
-		for _, key := range layer.own.Remove {
-			if err := document.Remove(d, key); err != nil {
-				own.Add("remove", "%s: %v", key, err)
-			}
-		}
-		if layer.own.Kind != "" && d.Kind != "" && layer.own.Kind != d.Kind {
-			own.Add("kind", "a %s cannot extend a %s", layer.own.Kind, d.Kind)
-		}
-		own = slices.Concat(own,
-			respelled("attributes", d.Attributes.Keys(), layer.own.Attributes.Keys()), respelled("directives", d.Directives.Keys(), layer.own.Directives.Keys()),
-			respelled("rules", d.Rules.Keys(), layer.own.Rules.Keys()), respelled("failures", d.Failures.Keys(), layer.own.Failures.Keys()))
-		inheritedFiles := slices.Clone(d.Files)
-		problems = slices.Concat(problems, layer.Decode(d), document.Locate(own, layer.File))
-		// Unlike other lists, files adds up: the commands that are inherited need their scripts.
-		d.Files = slices.Compact(slices.Sorted(slices.Values(append(inheritedFiles, d.Files...))))
-		files = slices.Insert(files, 0, layer.File)
+		problems = append(problems, d.overlay(layer)...)
 	}
-	unread, reported := slices.Clip(problems), map[fault.Problem]bool{}
-	for _, problem := range document.Locate(append(d.check(), d.readFiles(chain)...), files...) {
-		// A value that could not be read would be reported again as a missing one.
-		echoes := slices.ContainsFunc(unread, func(other fault.Problem) bool {
-			return isWithin(other.Key, problem.Key) || isWithin(problem.Key, other.Key)
-		})
-		if !echoes && !reported[problem] {
-			problems, reported[problem] = append(problems, problem), true
-		}
+	for _, parser := range d.Parsers.All() {
+		parser.Link(&d.Tables)
 	}
+	d.reads = variablesRead(d)
+
+	var files []*document.File
+	for _, layer := range chain {
+		files = append(files, layer.File)
+	}
+	found := slices.Concat(d.check(), d.checkCapabilities(own.Capabilities), d.readFiles(chain))
+	problems = addProblems(problems, document.Locate(found, files...))
 	if len(problems) > 0 {
 		return nil, problems.Err()
 	}
+
+	d.Title = cmp.Or(own.Title, d.Name)
+	d.Remove = nil
+	d.Capabilities = d.effectiveCapabilities(chain)
+	d.detects = own.Commands.Has(Detect)
 	d.mayLoseTag = mayLoseTag(chain)
-	own := &chain[0].own
-	d.Title, d.Remove, d.detects = cmp.Or(own.Title, d.Name), nil, own.Commands.Has(Detect)
 	return d, nil
+}
+
+// overlay lays one file over what its parents have made of the definition.
+func (d *Definition) overlay(layer *layer) fault.Problems {
+	own := &layer.own
+	var problems fault.Problems
+	for _, key := range own.Remove {
+		if err := d.remove(key); err != nil {
+			problems.Add("remove", "%s: %v", key, err)
+		}
+	}
+	if own.Kind != "" && d.Kind != "" && own.Kind != d.Kind {
+		problems.Add("kind", "a %s cannot extend a %s", own.Kind, d.Kind)
+	}
+	problems = slices.Concat(problems,
+		respelled("attributes", d.Attributes.Keys(), own.Attributes.Keys()),
+		respelled("directives", d.Directives.Keys(), own.Directives.Keys()),
+		respelled("rules", d.Rules.Keys(), own.Rules.Keys()),
+		respelled("failures", d.Failures.Keys(), own.Failures.Keys()),
+	)
+
+	for name, ownParser := range own.Parsers.All() {
+		if inherited := d.Parsers.Get(name); inherited != nil {
+			hide := inherited.ExposeCases(ownParser.Cases.Keys())
+			defer hide()
+		}
+	}
+	inheritedFiles := slices.Clone(d.Files)
+	sharedBefore := d.sharingCommands()
+	undecoded := layer.Decode(d)
+	// Unlike other lists, files adds up: the commands that are inherited need their scripts.
+	d.Files = slices.Compact(slices.Sorted(slices.Values(append(inheritedFiles, d.Files...))))
+	problems = append(problems, d.share(own, sharedBefore)...)
+	return append(undecoded, document.Locate(problems, layer.File)...)
+}
+
+// remove drops a dotted key that the definition has inherited.
+func (d *Definition) remove(key string) error {
+	section, rest, _ := strings.Cut(key, ".")
+	name, keyInEntry, _ := strings.Cut(rest, ".")
+	switch {
+	case strings.EqualFold(section, "shared"):
+		return errors.New("its keys are in the commands by now, so remove them there")
+	case strings.EqualFold(section, "parsers") && d.Parsers.Has(name) && keyInEntry != "":
+		return d.Parsers.Get(name).Remove(keyInEntry, &d.Tables)
+	}
+	return document.Remove(d, key)
+}
+
+// addProblems adds each of the checks' problems once. It leaves out those about a value that could not be decoded,
+// which would be reported again as a missing one.
+func addProblems(undecoded, fromChecks fault.Problems) fault.Problems {
+	all := slices.Clone(undecoded)
+	reported := map[fault.Problem]bool{}
+	for _, problem := range fromChecks {
+		isRepeat := slices.ContainsFunc(undecoded, func(other fault.Problem) bool {
+			return isWithin(other.Key, problem.Key) || isWithin(problem.Key, other.Key)
+		})
+		if !isRepeat && !reported[problem] {
+			all = append(all, problem)
+			reported[problem] = true
+		}
+	}
+	return all
 }
 
 // respelled finds the entries that would join an inherited one, which they were meant to change.
 // A single letter is let through, since schedulers tell -n from -N.
 func respelled(table string, inherited, own []string) (problems fault.Problems) {
 	for _, name := range own {
-		if known, err := document.Choose(name, inherited); err == nil && known != name && len(name) > 1 {
-			problems.Add(table+"."+name, "is spelt %q in the definition that this one extends; write it so, or choose another name", known)
+		known, err := document.Choose(name, inherited)
+		if err == nil && known != name && len(name) > 1 {
+			problems.Add(table+"."+name,
+				"is spelt %q in the definition that this one extends; write it so, or choose another name", known)
 		}
 	}
 	return problems
@@ -146,34 +198,3 @@ func (i index) parent(chain []*layer) (origin, error) {
 	}
 	return next, nil
 }
-
-// readFiles takes each of the definition's files from beside the nearest layer
-// that has it, or else from the built-in ones.
-func (d *Definition) readFiles(chain []*layer) fault.Problems {
-	return append(d.readWithHelpers(chain, d.Files), d.readNamed(chain, "run.scripts", d.Run.Scripts)...)
-}
-
-func (d *Definition) readNamed(chain []*layer, key string, names []string) (problems fault.Problems) {
-	for _, name := range names {
-		if name != filepath.Base(name) {
-			problems.Add(key, "%q must be the name of a file beside the definition", name)
-			continue
-		}
-		var data []byte
-		var err error
-		for _, layer := range append(slices.Clip(chain), &layer{}) {
-			if data, err = layer.read(name); !isAbsent(err) {
-				break
-			}
-		}
-		if isAbsent(err) {
-			problems.Add(key, "there is no file %s beside the definition", name)
-		} else if err != nil {
-			problems.Add(key, "%v", err)
-		}
-		d.files[name] = []byte(document.Text(data))
-	}
-	return problems
-}
-
-func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || fault.Is(err, fault.NotFound) }

@@ -2,7 +2,6 @@ package definitions
 
 import (
 	"cmp"
-	"maps"
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
@@ -20,7 +19,9 @@ type Scope struct {
 func (d *Definition) Scope(variables Variables, attributes ...map[string]any) (*Scope, error) {
 	s := &Scope{definition: d, data: variables.data()}
 	values := template.Data{}
-	maps.Copy(s.data, template.Data{"attributes": d.attributeValues(attributes), "values": values})
+	s.data["attributes"] = d.attributeValues(attributes)
+	s.data["tables"] = template.TableData(&d.Tables)
+	s.data["values"] = values
 	for name, source := range d.Values.All() {
 		value, err := source.Value(s.data)
 		if err != nil {

@@ -32,7 +32,7 @@ func (d *Definition) setsField(name string) bool {
 		if parser.Fields.Has(name) {
 			return true
 		}
-		for _, correction := range parser.Cases.All() {
+		for _, correction := range parser.AllCases() {
 			if correction.Set.Has(name) {
 				return true
 			}

@@ -10,15 +10,13 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
 	"slipway/definitions/fault"
 )
 
 // Set returns the TOML in data with the table at path replaced by value, a
 // struct with json tags. Only the statements that differ are rewritten, so
-// comments, order, line ends and a byte order mark stay as they were.
+// comments, order and line ends stay as they were. The result is plain UTF-8.
 func Set(name string, data []byte, path []string, value any) ([]byte, error) {
 	file, err := Parse(name, data)
 	if err != nil {
@@ -32,13 +30,17 @@ func Set(name string, data []byte, path []string, value any) ([]byte, error) {
 	if err := DecodeJSON(encoded, &replacement).Err(); err != nil {
 		return nil, err
 	}
-	conflict := fault.New(fault.Conflict, "%s is laid out in a way that cannot be edited safely at %s; change it by hand", name, toml.Key(path))
+	conflict := fault.New(fault.Conflict, "%s is laid out in a way that cannot be edited safely at %s; change it by hand",
+		name, toml.Key(path))
 	path, ok := spelledIn(file.Values, path)
 	if !ok {
 		return nil, conflict
 	}
 	e := editor{file: file, target: path, wanted: with(file.Values, path, replacement), order: keyOrder(encoded)}
-	edited := encodedLike(data, e.rewrite())
+	edited := []byte(e.rewrite())
+	if strings.Contains(asUTF8(data), "\r\n") {
+		edited = bytes.ReplaceAll(edited, []byte("\n"), []byte("\r\n"))
+	}
 	// What was written is read back, so that no layout can cost the user a setting.
 	check, err := Parse(name, edited)
 	if fault.Is(err, fault.Limit) {
@@ -60,29 +62,12 @@ func spelledIn(values map[string]any, path []string) (spelled []string, ok bool)
 			break
 		}
 		spelled[depth] = key
-		if values, ok = values[key].(map[string]any); !ok {
+		values, ok = values[key].(map[string]any)
+		if !ok {
 			return nil, false
 		}
 	}
 	return spelled, true
-}
-
-// encodedLike undoes Text: it gives text the line ends and encoding of original.
-func encodedLike(original []byte, text string) []byte {
-	if strings.Contains(withoutBOM(original), "\r\n") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	for bom, encoding := range map[string]encoding.Encoding{
-		"\ufeff":   unicode.UTF8BOM,
-		"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	} {
-		if bytes.HasPrefix(original, []byte(bom)) {
-			// These encodings can write every character.
-			text, _ = encoding.NewEncoder().String(text)
-		}
-	}
-	return []byte(text)
 }
 
 type editor struct {

@@ -53,20 +53,20 @@ func TestSet(t *testing.T) {
 		"other array of tables": {"[launch.a]\n[[launch.a.after]]\nid = 'x'\n", table{"after": []any{one}}, "[launch.a]\nafter = [{ n = 1 }]\n"},
 		"other letter case":     {"[Launch.a]\nN = 0\n[Launch.A]\n", one, "[Launch.a]\nn = 1\n[Launch.A]\n"},
 	} {
-		for encoding, encode := range map[string]func(string) string{
-			"plain": func(text string) string { return text },
-			"CRLF":  func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
-			"UTF-16": func(text string) string {
-				wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
-				return wide
-			},
-		} {
-			if c.before == "" && encoding != "plain" {
-				continue
-			}
-			got, err := document.Set("f", []byte(encode(c.before)), target, c.value)
-			assert.NoError(t, err, "%s, %s", name, encoding)
-			assert.Equal(t, encode(c.after), string(got), "%s, %s", name, encoding)
+		got, err := document.Set("f", []byte(c.before), target, c.value)
+		assert.NoError(t, err, name)
+		assert.Equal(t, c.after, string(got), name)
+		if c.before == "" {
+			continue
+		}
+
+		// A file from Windows keeps its line ends, and becomes plain UTF-8.
+		before, after := strings.ReplaceAll(c.before, "\n", "\r\n"), strings.ReplaceAll(c.after, "\n", "\r\n")
+		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(before)
+		for _, encoded := range []string{before, "\ufeff" + before, wide} {
+			got, err := document.Set("f", []byte(encoded), target, c.value)
+			assert.NoError(t, err, name)
+			assert.Equal(t, after, string(got), name)
 		}
 	}
 }

@@ -59,7 +59,7 @@ func Remove(target any, key string) error {
 		name, rest, deeper := strings.Cut(key, ".")
 		if entries, ok := value.Addr().Interface().(table); ok {
 			// An entry's own name may hold dots.
-			if entries.remove(key) {
+			if entries.Delete(key) {
 				return nil
 			}
 			if !deeper || !entries.Has(name) {

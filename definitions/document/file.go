@@ -23,9 +23,10 @@ const MaxSize = 1 << 20
 
 // Text returns a file's bytes as its author meant them: without a byte order
 // mark, and with LF line ends.
-func Text(data []byte) string { return strings.ReplaceAll(withoutBOM(data), "\r\n", "\n") }
+func Text(data []byte) string { return strings.ReplaceAll(asUTF8(data), "\r\n", "\n") }
 
-func withoutBOM(data []byte) string {
+// asUTF8 reads UTF-8, or UTF-16 with a byte order mark, and drops the mark.
+func asUTF8(data []byte) string {
 	// The decoders replace what they cannot read, and never fail.
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return string(decoded)

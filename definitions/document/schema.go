@@ -18,7 +18,7 @@ func Schema(of reflect.Type) (*jsonschema.Schema, error) { return SchemaWith(of,
 // SchemaWith is Schema with the schemas of some types given.
 func SchemaWith(of reflect.Type, given map[reflect.Type]*jsonschema.Schema) (*jsonschema.Schema, error) {
 	custom := map[reflect.Type]*jsonschema.Schema{}
-	if err := collectSchemas(of, custom); err != nil {
+	if err := collectSchemas(of, given, custom); err != nil {
 		return nil, err
 	}
 	maps.Copy(custom, given)
@@ -26,7 +26,7 @@ func SchemaWith(of reflect.Type, given map[reflect.Type]*jsonschema.Schema) (*js
 }
 
 // collectSchemas finds the types below of whose written form is not their Go form.
-func collectSchemas(of reflect.Type, custom map[reflect.Type]*jsonschema.Schema) error {
+func collectSchemas(of reflect.Type, given, custom map[reflect.Type]*jsonschema.Schema) error {
 	switch special := reflect.New(of).Interface().(type) {
 	case described:
 		custom[of] = special.Schema()
@@ -35,16 +35,16 @@ func collectSchemas(of reflect.Type, custom map[reflect.Type]*jsonschema.Schema)
 		custom[of] = &jsonschema.Schema{Type: "string", Enum: Anys(special.Choices())}
 		return nil
 	case table:
-		entry, err := Schema(special.entryType())
+		entry, err := SchemaWith(special.entryType(), given)
 		custom[of] = &jsonschema.Schema{Type: "object", AdditionalProperties: entry}
 		return err
 	}
 	switch of.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Map:
-		return collectSchemas(of.Elem(), custom)
+		return collectSchemas(of.Elem(), given, custom)
 	case reflect.Struct:
 		for _, field := range fieldsOf(of) {
-			if err := collectSchemas(of.FieldByIndex(field.index).Type, custom); err != nil {
+			if err := collectSchemas(of.FieldByIndex(field.index).Type, given, custom); err != nil {
 				return err
 			}
 		}

@@ -18,7 +18,7 @@ type table interface {
 	Keys() []string
 	Has(key string) bool
 	entry(key string) reflect.Value
-	remove(key string) bool
+	Delete(key string) bool
 	entryType() reflect.Type
 }
 
@@ -61,18 +61,27 @@ func (t Table[T]) MarshalJSON() ([]byte, error) {
 	return append(out, '}'), nil
 }
 
-func (t *Table[T]) entry(key string) reflect.Value {
+// Put sets an entry. A new one goes to the end.
+func (t *Table[T]) Put(key string, entry *T) {
 	if t.entries == nil {
 		t.entries = map[string]*T{}
 	}
 	if !t.Has(key) {
 		t.keys = append(t.keys, key)
-		t.entries[key] = new(T)
+	}
+	t.entries[key] = entry
+}
+
+// entry returns the named entry to decode into, and adds it if it is new.
+func (t *Table[T]) entry(key string) reflect.Value {
+	if !t.Has(key) {
+		t.Put(key, new(T))
 	}
 	return reflect.ValueOf(t.entries[key]).Elem()
 }
 
-func (t *Table[T]) remove(key string) bool {
+// Delete drops an entry, and reports whether there was one.
+func (t *Table[T]) Delete(key string) bool {
 	found := t.Has(key)
 	delete(t.entries, key)
 	t.keys = slices.DeleteFunc(t.keys, func(other string) bool { return other == key })

@@ -1,8 +1,6 @@
 package document
 
 import (
-	"encoding/json"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -51,32 +49,6 @@ func (d *Duration) UnmarshalText(text []byte) error { return d.Decode(string(tex
 
 // Schema describes the written form.
 func (*Duration) Schema() *jsonschema.Schema { return &jsonschema.Schema{Type: "string"} }
-
-// Pattern is a regular expression in RE2 syntax. The zero Pattern is unset.
-type Pattern struct{ *regexp.Regexp }
-
-// Decode compiles the expression.
-func (p *Pattern) Decode(value any) error {
-	text, ok := value.(string)
-	if !ok {
-		return Mismatch("a regular expression in quotes", value)
-	}
-	compiled, err := regexp.Compile(text)
-	if err != nil {
-		return fmt.Errorf("%s", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
-	}
-	p.Regexp = compiled
-	return nil
-}
-
-// Matches reports whether the pattern is set and occurs in text.
-func (p Pattern) Matches(text string) bool { return p.Regexp != nil && p.MatchString(text) }
-
-// MarshalJSON writes the expression as text.
-func (p Pattern) MarshalJSON() ([]byte, error) { return json.Marshal(p.String()) }
-
-// Schema describes the written form.
-func (*Pattern) Schema() *jsonschema.Schema { return &jsonschema.Schema{Type: "string"} }
 
 // Lines is shell code, written as one text or as a list of lines.
 type Lines string

@@ -24,6 +24,20 @@ type reader struct {
 	emit   func(Record)
 	raw    template.Data
 	unread []string
+	// strict makes an error of two cases that clash.
+	strict bool
+}
+
+func (r *reader) read(output io.Reader) error {
+	switch r.parser.Format {
+	case "rows":
+		return r.eachLine(output, r.row)
+	case "blocks":
+		return r.blocks(output)
+	case "json":
+		return r.json(output)
+	}
+	return r.matches(output)
 }
 
 func (r *reader) eachLine(output io.Reader, visit func(line string) error) error {
@@ -63,7 +77,7 @@ func (r *reader) set(key, value string) {
 }
 
 func (r *reader) finish() error {
-	keep, err := r.parser.translate(r.raw)
+	keep, err := r.parser.translate(r.raw, r.strict)
 	if keep {
 		r.emit(newRecord(r.raw))
 	}
@@ -131,7 +145,8 @@ func (r *reader) row(line string) error {
 	} else {
 		cells = splitAtSpaces(line, len(columns))
 	}
-	if len(cells) < len(columns) || strings.TrimSpace(line) == "" || (r.parser.Pattern.Regexp != nil && !r.parser.Pattern.MatchString(line)) {
+	fitsPattern := r.parser.Pattern.Regexp == nil || r.parser.Pattern.MatchString(line)
+	if len(cells) < len(columns) || strings.TrimSpace(line) == "" || !fitsPattern {
 		r.passOver(line)
 		return nil
 	}
@@ -194,7 +209,8 @@ var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*($|[\[\]{"]))`)
 func (r *reader) json(output io.Reader) error {
 	rest, err := r.all(output)
 	for err == nil && rest != "" {
-		if line, after, _ := strings.Cut(rest, "\n"); !jsonStart.MatchString(line) {
+		line, after, _ := strings.Cut(rest, "\n")
+		if !jsonStart.MatchString(line) {
 			r.passOver(line)
 			rest = after
 			continue

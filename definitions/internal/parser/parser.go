@@ -1,17 +1,16 @@
 // Package parser reads a command's output into records, as a definition says.
-// It goes in two steps: a format splits the output into raw records of text, and
-// then fields, states and cases translate each into Slipway's vocabulary.
+// A format splits the output into raw records of text. Then fields, states,
+// steps and cases translate each into Slipway's vocabulary.
 package parser
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"slipway/definitions/document"
-	"slipway/definitions/fault"
 	"slipway/definitions/internal/template"
 )
 
@@ -38,16 +37,16 @@ type Parser struct {
 
 	Path string `json:"path,omitempty" jsonschema:"json: the dotted path of the list or object that holds the records."`
 
-	Fields document.Table[template.Template] `json:"fields,omitzero" jsonschema:"Fields to work out from the keys, in order."`
-	States document.Table[string]            `json:"states,omitzero" jsonschema:"The state for each nativeState."`
-	Cases  document.Table[Case]              `json:"cases,omitzero" jsonschema:"Corrections for records that match. All apply, in order."`
-}
+	Fields     document.Table[template.Template] `json:"fields,omitzero" jsonschema:"Fields to work out from the keys, in order."`
+	StateTable string                            `json:"stateTable,omitempty" jsonschema:"The one of the definition's tables that has the state for each nativeState."`
+	States     document.Table[string]            `json:"states,omitzero" jsonschema:"The state for each nativeState. These win over those of stateTable."`
+	Steps      document.Table[Step]              `json:"steps,omitzero" jsonschema:"Groups of cases, from top to bottom. All cases of a step see the record as the step found it."`
+	Cases      document.Table[Case]              `json:"cases,omitzero" jsonschema:"Cases that follow the steps, one after the other. One that is named like a case in a step changes that case."`
 
-// Case changes the records that match it.
-type Case struct {
-	When document.Table[document.Pattern]  `json:"when,omitzero" jsonschema:"A regular expression for each key. An unset key is empty text."`
-	Set  document.Table[template.Template] `json:"set,omitzero" jsonschema:"Fields to set; an empty template unsets one."`
-	Skip bool                              `json:"skip,omitempty" jsonschema:"Drop the record."`
+	// inOrder is whether each case of a step sees what those above it have set. inherit.go says why.
+	inOrder bool
+	// tables holds the definition's named tables, if a template of the parser reads one.
+	tables template.Data
 }
 
 // maxUnread bounds the lines that Read keeps for an error message.
@@ -57,43 +56,53 @@ const maxUnread = 40
 // belong to no record, which may be an error message or mere chatter.
 func (p *Parser) Read(output io.Reader, emit func(Record)) (unread []string, err error) {
 	r := reader{parser: p, emit: emit, raw: template.Data{}}
-	switch p.Format {
-	case "rows":
-		err = r.eachLine(output, r.row)
-	case "blocks":
-		err = r.blocks(output)
-	case "json":
-		err = r.json(output)
-	default:
-		err = r.matches(output)
-	}
+	err = r.read(output)
 	return r.unread, err
 }
 
+// FindClash returns an error if, for a record in output, the order of two cases in a step decides a field.
+func (p *Parser) FindClash(output io.Reader) error {
+	r := reader{parser: p, emit: func(Record) {}, raw: template.Data{}, strict: true}
+	err := r.read(output)
+	if _, isClash := errors.AsType[*clashError](err); isClash {
+		return err
+	}
+	return nil
+}
+
 // translate works out the fields of the raw record, and reports whether to keep it.
-func (p *Parser) translate(raw template.Data) (keep bool, err error) {
+func (p *Parser) translate(raw template.Data, strict bool) (keep bool, err error) {
+	if p.tables != nil {
+		raw["tables"] = p.tables
+	}
 	if err := assign(raw, &p.Fields); err != nil {
 		return false, fmt.Errorf("fields.%w", err)
 	}
 	if state := p.States.Get(text(raw["nativeState"])); state != nil {
 		raw["state"] = *state
 	}
-	for name, c := range p.Cases.All() {
-		if !c.matches(raw) {
-			continue
+	for name, step := range p.Steps.All() {
+		if p.inOrder {
+			keep, err = applyInOrder(step, raw)
+		} else {
+			keep, err = applyStep(step, raw, strict)
 		}
-		if c.Skip {
+		if err != nil {
+			return false, fmt.Errorf("steps.%s.%w", name, err)
+		}
+		if !keep {
 			return false, nil
 		}
-		if err := assign(raw, &c.Set); err != nil {
-			return false, fmt.Errorf("cases.%s.set.%w", name, err)
-		}
+	}
+	keep, err = applyInOrder(&p.Cases, raw)
+	if err != nil {
+		return false, fmt.Errorf("cases.%w", err)
 	}
 	// Where the output itself gives the state, any other word is one that has no mapping.
 	if state := text(raw["state"]); state != "" && !slices.Contains(states, state) {
 		raw["nativeState"], raw["state"] = cmp.Or(text(raw["nativeState"]), state), nil
 	}
-	return true, nil
+	return keep, nil
 }
 
 func assign(raw template.Data, fields *document.Table[template.Template]) error {
@@ -105,93 +114,4 @@ func assign(raw template.Data, fields *document.Table[template.Template]) error 
 		raw[name] = value
 	}
 	return nil
-}
-
-func (c *Case) matches(raw template.Data) bool {
-	for key, pattern := range c.When.All() {
-		if !pattern.Matches(text(raw[key])) {
-			return false
-		}
-	}
-	return true
-}
-
-// Check reports the mistakes in a parser.
-func (p *Parser) Check() fault.Problems {
-	var problems fault.Problems
-	switch {
-	case p.Format == "":
-		problems.Add("format", "is required: regex, rows, blocks or json")
-	case p.Format == "regex" && (p.Pattern.Regexp == nil || len(groupNames(p.Pattern)) == 0):
-		problems.Add("pattern", "the regex format needs a pattern with named groups, such as (?P<nativeId>[0-9]+)")
-	case p.Format == "rows" && len(p.Columns) == 0:
-		problems.Add("columns", "the rows format needs the names of the columns")
-	case p.Format == "blocks" && p.Start.Regexp == nil:
-		problems.Add("start", "the blocks format needs the pattern of a record's first line")
-	case p.Pair.Regexp != nil && p.Pair.NumSubexp() != 2:
-		problems.Add("pair", "needs two groups: the key and the value")
-	}
-	checkState := func(key, state string) {
-		if !slices.Contains(states, state) {
-			problems.Add(key, "%q is not a state%s", state, fault.Suggest(state, states))
-		}
-	}
-	for native, state := range p.States.All() {
-		checkState("states."+native, *state)
-	}
-	document.Walk(p, func(key string, value any) {
-		if source, ok := value.(*template.Template); ok && strings.HasSuffix(key, ".state") && source.Literal() != "" {
-			checkState(key, source.Literal())
-		}
-	})
-	if p.hasFixedKeys() {
-		problems = append(problems, p.checkKeys()...)
-	}
-	return problems
-}
-
-// hasFixedKeys reports whether the records' keys are known beforehand. Other formats take them from the output.
-func (p *Parser) hasFixedKeys() bool { return p.Format == "regex" || p.Format == "rows" }
-
-func (p *Parser) keys() []string {
-	keys := slices.Concat(p.Columns, groupNames(p.Pattern), p.Fields.Keys())
-	for _, c := range p.Cases.All() {
-		keys = append(keys, c.Set.Keys()...)
-	}
-	return keys
-}
-
-// Lacks reports whether no record can have any of the keys.
-func (p *Parser) Lacks(keys ...string) bool {
-	known := p.keys()
-	return p.hasFixedKeys() && len(known) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(known, key) })
-}
-
-// checkKeys finds misspelt keys.
-func (p *Parser) checkKeys() fault.Problems {
-	var problems fault.Problems
-	known := append(p.keys(), "state")
-	check := func(key string, names []string) {
-		for _, name := range names {
-			if !slices.Contains(known, name) {
-				problems.Add(key, "the records have no key %q%s", name, fault.Suggest(name, known))
-			}
-		}
-	}
-	document.Walk(p, func(key string, value any) {
-		switch typed := value.(type) {
-		case *template.Template:
-			check(key, typed.Names())
-		case *Case:
-			check(key+".when", typed.When.Keys())
-		}
-	})
-	return problems
-}
-
-func groupNames(pattern document.Pattern) []string {
-	if pattern.Regexp == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(pattern.SubexpNames()), func(name string) bool { return name == "" })
 }

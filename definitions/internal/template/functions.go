@@ -83,23 +83,31 @@ var functions = map[string]function{
 	"first":    onText(2, first),
 	"match":    withPattern(2, func(re *regexp.Regexp, a []string) any { return captures(re, a[0], 1) }),
 	"matchAll": withPattern(2, func(re *regexp.Regexp, a []string) any { return captures(re, a[0], -1) }),
-	"replace":  withPattern(3, func(re *regexp.Regexp, a []string) any { return re.ReplaceAllString(a[1], a[0]) }).allowingEmpty(2),
+	"replace":  replace,
 	"percent":  {arguments: 2, call: percent},
 
-	"add":   arithmetic(func(a, b int64) int64 { return a + b }),
-	"sub":   arithmetic(func(a, b int64) int64 { return a - b }),
-	"mul":   arithmetic(func(a, b int64) int64 { return a * b }),
-	"div":   arithmetic(func(a, b int64) int64 { return a / b }),
-	"divUp": arithmetic(func(a, b int64) int64 { return (a + b - 1) / b }),
-	"mod":   arithmetic(func(a, b int64) int64 { return a % b }),
-	"gt":    comparison(func(order int) bool { return order > 0 }),
-	"ge":    comparison(func(order int) bool { return order >= 0 }),
-	"lt":    comparison(func(order int) bool { return order < 0 }),
-	"le":    comparison(func(order int) bool { return order <= 0 }),
-	"sum":   {arguments: 1, call: sum},
-	"hms":   {arguments: 1, call: hms},
-	"size":  {arguments: 2, call: size},
+	"lookup":  {arguments: 2, call: lookup},
+	"rewrite": {arguments: 2, call: rewrite},
+
+	"add":     arithmetic(func(a, b int64) int64 { return a + b }),
+	"sub":     arithmetic(func(a, b int64) int64 { return a - b }),
+	"mul":     arithmetic(func(a, b int64) int64 { return a * b }),
+	"div":     arithmetic(func(a, b int64) int64 { return a / b }),
+	"divUp":   arithmetic(func(a, b int64) int64 { return (a + b - 1) / b }),
+	"mod":     arithmetic(func(a, b int64) int64 { return a % b }),
+	"gt":      comparison(func(order int) bool { return order > 0 }),
+	"ge":      comparison(func(order int) bool { return order >= 0 }),
+	"lt":      comparison(func(order int) bool { return order < 0 }),
+	"le":      comparison(func(order int) bool { return order <= 0 }),
+	"sum":     {arguments: 1, call: sum},
+	"hms":     {arguments: 1, call: hms},
+	"seconds": {arguments: 1, call: seconds},
+	"size":    {arguments: 2, call: size},
 }
+
+var replace = withPattern(3, func(re *regexp.Regexp, a []string) any {
+	return re.ReplaceAllString(a[1], a[0])
+}).allowingEmpty(2)
 
 // functionsIn returns the functions that source may call. Binding only those
 // keeps a definition with a hundred templates quick to load.
@@ -114,9 +122,13 @@ func functionsIn(source string, printer func(any) (string, error)) template.Func
 }
 
 func isUnset(value any) bool {
-	items, isList := value.([]any)
-	table, isTable := value.(Data)
-	return value == nil || (isList && len(items) == 0) || (isTable && len(table) == 0) || value == "" || value == shell.Word("")
+	switch typed := value.(type) {
+	case []any:
+		return len(typed) == 0
+	case Data:
+		return len(typed) == 0
+	}
+	return value == nil || value == "" || value == shell.Word("")
 }
 
 // List returns the items of a list, or a single value as a list of one.
@@ -242,8 +254,8 @@ func marksAreFrom(result, source string) bool {
 		return true
 	}
 	known := anyMark.FindAllString(source, -1)
-	return strings.Count(result, "\x00")%2 == 0 &&
-		!slices.ContainsFunc(anyMark.FindAllString(result, -1), func(mark string) bool { return !slices.Contains(known, mark) })
+	isNew := func(mark string) bool { return !slices.Contains(known, mark) }
+	return strings.Count(result, "\x00")%2 == 0 && !slices.ContainsFunc(anyMark.FindAllString(result, -1), isNew)
 }
 
 // aroundMarks changes a word's literal text, and leaves its variables alone.

@@ -3,6 +3,7 @@ package template
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +52,23 @@ func hms(a []any) (any, error) {
 		return nil, fmt.Errorf("%v is not a number of seconds", a[0])
 	}
 	return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60), nil
+}
+
+// clockTime is [[[DAYS-]HOURS:]MINUTES:]SECONDS. Torque puts a colon after the days.
+var clockTime = regexp.MustCompile(`^(?:(?:(?:(\d+)[-:])?(\d+):)?(\d+):)?(\d+)$`)
+
+// seconds undoes hms. It is unset for what is no time, such as a scheduler's "INFINITY".
+func seconds(a []any) (any, error) {
+	parts := clockTime.FindStringSubmatch(strings.TrimSpace(text(a[0])))
+	if parts == nil {
+		return nil, nil
+	}
+	var total int64
+	for i, unit := range []int64{24 * 3600, 3600, 60, 1} {
+		count, _ := Number(parts[i+1])
+		total += count * unit
+	}
+	return total, nil
 }
 
 // size converts bytes to a unit, rounding up so that a job never gets less.

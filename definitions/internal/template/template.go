@@ -34,9 +34,10 @@ type Template struct {
 	// field is set when the source is just {{.field}}, which parsers run per row.
 	field string
 	// direct is set when the source is just one call on a field, for the same reason.
-	direct   func(Data) (string, error)
-	compiled *template.Template
-	names    []string
+	direct        func(Data) (string, error)
+	compiled      *template.Template
+	names         []string
+	rewriteTables []string
 }
 
 var (
@@ -84,11 +85,12 @@ func (t *Template) compile(value any, printer func(any) (string, error)) error {
 		return tidy(err)
 	}
 	direct := directCall(compiled.Root, printer)
-	var pass rewriter
-	if pass.list(compiled.Root, true); pass.err != nil {
+	var pass inspector
+	pass.list(compiled.Root, true)
+	if pass.err != nil {
 		return pass.err
 	}
-	*t = Template{source: source, direct: direct, compiled: compiled, names: pass.names}
+	*t = Template{source: source, direct: direct, compiled: compiled, names: pass.names, rewriteTables: pass.rewriteTables}
 	if match := singleField.FindStringSubmatch(source); match != nil {
 		t.field = match[1]
 	}
@@ -117,6 +119,9 @@ func (t *Template) Literal() string {
 
 // Names lists the dotted names that the template reads, such as resources.queue.
 func (t *Template) Names() []string { return t.names }
+
+// RewriteTables lists the tables whose keys the template takes as regular expressions.
+func (t *Template) RewriteTables() []string { return t.rewriteTables }
 
 func (t *Template) execute(data Data) (text string, set bool, err error) {
 	if t.compiled == nil {
@@ -211,7 +216,13 @@ func printItems(value any, separator string, write func(shell.Word) string) (str
 	if isUnset(value) {
 		return unsetMark, nil
 	}
-	if err := refuseNUL(value); err != nil || value == (nothing{}) {
+	if _, isTable := value.(*Table); isTable {
+		return "", errors.New("a table cannot be printed; give it to lookup or rewrite")
+	}
+	if value == (nothing{}) {
+		return "", nil
+	}
+	if err := refuseNUL(value); err != nil {
 		return "", err
 	}
 	var parts []string

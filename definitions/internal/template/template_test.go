@@ -56,6 +56,9 @@ func TestWords(t *testing.T) {
 		{`{{gt .n 7}} {{ge .n 7}} {{lt .n "10"}} {{le .n 6}} {{lt .absent 1}}`, "<false true true false false>"},
 		{`{{gt .ratio 1}} {{lt .n 7.5}}`, "<true true>"},
 		{`{{sum (list 1 "2" "x")}}`, "<3>"}, {`{{hms 360061}}`, "<100:01:01>"}, {`{{size "mb" 1048577}}`, "<2>"},
+		{`{{seconds "100:01:01"}} {{seconds "2:03"}} {{seconds 90}}`, "<360061 123 90>"},
+		{`{{seconds "1-00:00:08"}} {{seconds "1:00:00:09"}}`, "<86408 86409>"},
+		{`{{seconds "INFINITY"}}`, ""},
 	} {
 		got, err := render(c[0])
 		assert.NoError(t, err, c[0])
