@@ -170,3 +170,21 @@ func TestACutFetchLeavesNoHalfFile(t *testing.T) {
 		assert.Equal(t, files{"a": "old"}, read(t, s.here))
 	}
 }
+
+func TestFetchKeepsAModeThatChangedOnlyHere(t *testing.T) {
+	s := newSite(t)
+	files{"ours.sh": "1", "theirs.sh": "2"}.write(t, s.there)
+	dateInOrder(t, s.there, "ours.sh", "theirs.sh")
+	s.mustFetch(".")
+	// A change within the tick of the fetch would not show.
+	arrived := version(stat(t, s.here, "ours.sh"), time.Time{})
+	for version(stat(t, s.here, "ours.sh"), time.Time{}) == arrived {
+		require.NoError(t, os.Chmod(s.here+"/ours.sh", 0o755))
+	}
+	require.NoError(t, os.Chmod(s.there+"/theirs.sh", 0o750))
+
+	warnings := s.mustFetch(".")
+	assert.Equal(t, []string{`fetch kept what changed only here; remove it to get the host's: "ours.sh"`}, warnings)
+	assert.Equal(t, fs.FileMode(0o755), stat(t, s.here, "ours.sh").Mode())
+	assert.Equal(t, fs.FileMode(0o750), stat(t, s.here, "theirs.sh").Mode())
+}

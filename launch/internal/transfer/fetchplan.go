@@ -69,6 +69,9 @@ func (d *download) compareFile(ctx context.Context, e entry, there listed) {
 		theirs = known.sum
 	}
 	switch {
+	case theirs != "" && theirs == r.sum && modeChangedHere(e, there.status, r):
+		d.newerHere = append(d.newerHere, e.name)
+		return
 	case r.describes(e, ours):
 	case theirs != "" && there.kind == e.kind && theirs == ours():
 	case theirs != "" && theirs == r.sum:
@@ -81,6 +84,14 @@ func (d *download) compareFile(ctx context.Context, e entry, there listed) {
 		}
 	}
 	d.present[e.name] = e.info
+}
+
+// modeChangedHere reports whether a local file has another mode than the host's, and has been changed since its record.
+func modeChangedHere(e entry, there status, r record) bool {
+	if !hasModes || e.kind != kindFile || there.kind != kindFile {
+		return false
+	}
+	return e.info.Mode().Perm() != there.mode && r.version != "" && !r.hasVersion(e)
 }
 
 // askSums returns the content of the doubtful files on the host.
