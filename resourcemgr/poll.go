@@ -72,6 +72,10 @@ func (c *session) confirm(ctx context.Context, jobs []*record) error {
 	var historyFailed bool
 	if missing := slices.DeleteFunc(slices.Clone(jobs), answer.covers); len(missing) > 0 && c.definition().Commands.Has(definitions.History) {
 		history, err := c.reportsOn(ctx, definitions.History, missing)
+		if ctx.Err() != nil {
+			// Taken for a failure of the query, this would start the grace period of missing jobs again.
+			return ctx.Err()
+		}
 		historyFailed = err != nil && !fault.Is(err, fault.Unsupported)
 		if err == nil {
 			answer.addMissing(history)

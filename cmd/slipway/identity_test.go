@@ -3,6 +3,9 @@
 package main
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -81,4 +84,29 @@ parsers.history.columns = ["id", "words", "status", "nodes", "name"]
 		require.Len(t, records, 1)
 		assert.Equal(t, []any{"7", "completed", "wave", nil}, []any{records[0]["nativeId"], records[0]["state"], records[0]["name"], records[0]["foreign"]})
 	}
+}
+
+// Otherwise a user who runs one short command after another would keep the job from ever being lost.
+func TestAnExitDuringTheHistoryQueryKeepsTheGracePeriodRunning(t *testing.T) {
+	p := newPuppet(t)
+	p.Write("history", "")
+	p.Define("remembers", fmt.Sprintf("extends = 'puppet'\ngrace = '1h'\ncommands.history = { argv = ['sh', '%s'], parser = 'queue' }", p.Path("history")))
+	p.Do("manager/add", M{"name": "p", "definition": "remembers", "pollInterval": "50ms", "replace": true})
+	p.Do("job/submit", once)
+	p.Write("queue", "")
+	isMissing := func() bool {
+		files, err := filepath.Glob(p.Path("../state/slipway/live/*.a"))
+		require.NoError(t, err)
+		require.Len(t, files, 1)
+		states, err := os.ReadFile(files[0])
+		require.NoError(t, err)
+		lines := strings.Split(strings.TrimSpace(string(states)), "\n")
+		return strings.Contains(lines[len(lines)-1], `"missing"`)
+	}
+	st.Until(t, "the job to be missed", isMissing)
+
+	p.Write("history", p.pauses())
+	p.until("paused")
+	p.Close()
+	assert.True(t, isMissing())
 }
