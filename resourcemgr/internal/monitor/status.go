@@ -37,6 +37,10 @@ func (m *Monitor) Confirm(ctx context.Context, jobs ...*records.Record) error {
 	}
 	jobs = m.relocate(ctx, jobs, answer)
 	historyFailed := m.addHistory(ctx, jobs, answer)
+	if historyFailed && ctx.Err() != nil {
+		// Taken for a failure of the query, this would start the grace period of missing jobs again.
+		return ctx.Err()
+	}
 	// One job's unreadable files make that job stale, not the manager.
 	_ = m.gather(ctx, jobs, func(found *findings) { m.addReports(found, answer, asked, historyFailed) })
 	return nil
