@@ -35,8 +35,10 @@ type attachArguments struct {
 
 // editorKeys are known to mean nothing here, as are those that start with __.
 var editorKeys = []string{
-	"type", "request", "name", "label", "adapter", "presentation", "preLaunchTask", "postDebugTask", "preRestartTask", "postRestartTask",
-	"internalConsoleOptions", "console", "debugServer", "serverReadyAction", "suppressMultipleSessionWarning", "linux", "osx", "windows", "noDebug",
+	"type", "request", "name", "label", "adapter", "presentation", "noDebug",
+	"preLaunchTask", "postDebugTask", "preRestartTask", "postRestartTask",
+	"internalConsoleOptions", "console", "debugServer", "serverReadyAction", "suppressMultipleSessionWarning",
+	"linux", "osx", "windows",
 }
 
 func keysOf[T any]() []string {
@@ -47,9 +49,9 @@ func keysOf[T any]() []string {
 	return slices.Collect(maps.Keys(schema.Properties))
 }
 
-// sift returns the arguments without the keys that an editor has added. One that looks like
-// a slip of the user's stays, to be reported, and any other that is not known is named in ignored.
-func sift[T any](text json.RawMessage) (kept map[string]any, ignored []string, err error) {
+// withoutEditorKeys returns the arguments without the keys that an editor has added. A key that looks like a typing
+// mistake stays, to be reported. Any other unknown key is named in ignored.
+func withoutEditorKeys[T any](text json.RawMessage) (kept map[string]any, ignored []string, err error) {
 	reader := json.NewDecoder(bytes.NewReader(text))
 	reader.UseNumber()
 	if err := reader.Decode(&kept); err != nil || kept == nil {
@@ -58,7 +60,8 @@ func sift[T any](text json.RawMessage) (kept map[string]any, ignored []string, e
 	known := keysOf[T]()
 	for _, key := range slices.Sorted(maps.Keys(kept)) {
 		resembles := func(other string) bool {
-			return levenshtein.ComputeDistance(strings.ToLower(key[:min(len(key), 64)]), strings.ToLower(other)) <= 1+len(other)/7
+			distance := levenshtein.ComputeDistance(strings.ToLower(key[:min(len(key), 64)]), strings.ToLower(other))
+			return distance <= 1+len(other)/7
 		}
 		switch _, unknown := document.Choose(key, known); {
 		case unknown == nil:
@@ -82,18 +85,23 @@ func (s *server) noteIgnored(keys []string) {
 
 // readLaunch lays the arguments over the saved launch that they name, if any.
 func (s *server) readLaunch(text json.RawMessage) (a launchArguments, err error) {
-	kept, ignored, err := sift[launchArguments](text)
-	if err == nil {
+	kept, ignored, err := withoutEditorKeys[launchArguments](text)
+	if err != nil {
+		return a, err
+	}
+	s.noteIgnored(ignored)
+	if err := document.Decode(kept, &a).Err(); err != nil {
+		return a, err
+	}
+	if a.Launch != "" {
+		if a.Description, err = launch.SavedLaunch(a.Directory, a.Launch); err != nil {
+			return a, err
+		}
+		// A launch that is saved for profiling can be debugged too.
+		a.Profile = nil
 		err = document.Decode(kept, &a).Err()
 	}
-	if err == nil && a.Launch != "" {
-		if a.Description, err = launch.SavedLaunch(a.Directory, a.Launch); err == nil {
-			// A launch that is saved for profiling can be debugged too.
-			a.Profile = nil
-			err = document.Decode(kept, &a).Err()
-		}
-	}
-	if s.noteIgnored(ignored); a.NoDebug {
+	if a.NoDebug {
 		a.Debug = nil
 	} else if a.Debug == nil {
 		a.Debug = map[string]any{}
@@ -102,7 +110,7 @@ func (s *server) readLaunch(text json.RawMessage) (a launchArguments, err error)
 }
 
 func (s *server) readAttach(text json.RawMessage) (a attachArguments, set map[string]string, err error) {
-	kept, ignored, err := sift[attachArguments](text)
+	kept, ignored, err := withoutEditorKeys[attachArguments](text)
 	if err != nil {
 		return a, nil, err
 	}
@@ -113,7 +121,8 @@ func (s *server) readAttach(text json.RawMessage) (a attachArguments, set map[st
 		}
 	}
 	s.noteIgnored(ignored)
-	problems, set := document.Decode(kept, &a), map[string]string{}
+	problems := document.Decode(kept, &a)
+	set = map[string]string{}
 	for name, value := range a.Set {
 		switch value.(type) {
 		case map[string]any, []any:

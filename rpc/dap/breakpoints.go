@@ -11,8 +11,8 @@ import (
 	"slipway/launch/debug/gdb"
 )
 
-// wanted is a breakpoint of any of the three kinds. Ranks is Slipway's own, for clients that can send it.
-type wanted struct {
+// requestedBreakpoint is a breakpoint of any of the three kinds. Ranks is Slipway's own, for clients that can send it.
+type requestedBreakpoint struct {
 	Line                                int
 	Name, InstructionReference          string
 	Offset                              int
@@ -22,10 +22,10 @@ type wanted struct {
 
 type breakpointArguments struct {
 	Source      godap.Source
-	Breakpoints []wanted
+	Breakpoints []requestedBreakpoint
 }
 
-func (w wanted) breakpoint() debug.Breakpoint {
+func (w requestedBreakpoint) breakpoint() debug.Breakpoint {
 	b := debug.Breakpoint{Function: w.Name, Condition: w.Condition, Log: w.LogMessage}
 	if w.Ranks != "" {
 		b.Condition = fmt.Sprintf("[%s] %s", w.Ranks, w.Condition)
@@ -33,7 +33,8 @@ func (w wanted) breakpoint() debug.Breakpoint {
 	if hits := strings.ReplaceAll(w.HitCondition, " ", ""); hits != "" {
 		digits, exceeds := strings.CutPrefix(strings.TrimPrefix(hits, ">="), ">")
 		count, err := strconv.ParseUint(digits, 10, 31)
-		if b.Skip = int(count); !exceeds {
+		b.Skip = int(count)
+		if !exceeds {
 			b.Skip = max(b.Skip-1, 0)
 		}
 		if err != nil {
@@ -51,8 +52,11 @@ func (s *server) breakpoint(placed gdb.Placed) godap.Breakpoint {
 	return b
 }
 
-// replace sets a group of breakpoints. place says where each is.
-func (r *request) replace(c *current, group string, a *breakpointArguments, place func(wanted, *debug.Breakpoint), source *godap.Source) work {
+// placer fills in where a breakpoint is, or its Mistake.
+type placer func(requestedBreakpoint, *debug.Breakpoint)
+
+// replace sets a group of breakpoints, in place of those that the group had.
+func (r *request) replace(c *session, group string, a *breakpointArguments, place placer, source *godap.Source) work {
 	list := make([]debug.Breakpoint, len(a.Breakpoints))
 	for i, w := range a.Breakpoints {
 		list[i] = w.breakpoint()
@@ -72,31 +76,33 @@ func (r *request) replace(c *current, group string, a *breakpointArguments, plac
 	}
 }
 
-func setBreakpoints(r *request, c *current, a *breakpointArguments) work {
+func setBreakpoints(r *request, c *session, a *breakpointArguments) work {
 	path, shift := a.Source.Path, r.lineShift()
-	if file, remote := r.file(a.Source.SourceReference); remote {
+	if file, remote := r.handles.file(a.Source.SourceReference); remote {
 		path = file.path
 	}
-	return r.replace(c, "file "+path, a, func(w wanted, b *debug.Breakpoint) {
-		if b.Source, b.Line, b.Function = path, w.Line+shift, ""; path == "" || b.Line < 1 {
+	return r.replace(c, "file "+path, a, func(w requestedBreakpoint, b *debug.Breakpoint) {
+		b.Source, b.Line, b.Function = path, w.Line+shift, ""
+		if path == "" || b.Line < 1 {
 			b.Mistake = "it needs a file and a line"
 		}
 	}, &a.Source)
 }
 
-func setFunctionBreakpoints(r *request, c *current, a *breakpointArguments) work {
-	return r.replace(c, "functions", a, func(_ wanted, b *debug.Breakpoint) {
+func setFunctionBreakpoints(r *request, c *session, a *breakpointArguments) work {
+	return r.replace(c, "functions", a, func(_ requestedBreakpoint, b *debug.Breakpoint) {
 		if strings.TrimSpace(b.Function) == "" {
 			b.Mistake = "it needs the name of a function"
 		}
 	}, nil)
 }
 
-func setInstructionBreakpoints(r *request, c *current, a *breakpointArguments) work {
-	return r.replace(c, "instructions", a, func(w wanted, b *debug.Breakpoint) {
+func setInstructionBreakpoints(r *request, c *session, a *breakpointArguments) work {
+	return r.replace(c, "instructions", a, func(w requestedBreakpoint, b *debug.Breakpoint) {
 		address, err := readAddress(w.InstructionReference)
-		if b.Address = address + uint64(w.Offset); err != nil {
+		if err != nil {
 			b.Mistake = err.Error()
 		}
+		b.Address = address + uint64(w.Offset)
 	}, nil)
 }

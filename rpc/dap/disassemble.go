@@ -14,18 +14,6 @@ import (
 
 const maxInstructions = 10_000
 
-// writeAddress gives a plain number, which editors calculate with. It names no rank,
-// so the server remembers whose stack it came from.
-func (s *server) writeAddress(rank int, address uint64) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.owners == nil || len(s.owners) > maxInstructions {
-		s.owners = map[uint64]int{}
-	}
-	s.owners[address] = rank
-	return fmt.Sprintf("%#x", address)
-}
-
 func readAddress(text string) (uint64, error) {
 	address, err := strconv.ParseUint(text, 0, 64)
 	if err != nil {
@@ -34,38 +22,59 @@ func readAddress(text string) (uint64, error) {
 	return address, nil
 }
 
-func disassemble(r *request, c *current, a *godap.DisassembleArguments) work {
+func disassemble(r *request, c *session, a *godap.DisassembleArguments) work {
 	address, err := readAddress(a.MemoryReference)
-	if count := a.InstructionCount; err == nil && (count < 0 || count > maxInstructions || max(a.InstructionOffset, -a.InstructionOffset) > maxInstructions) {
-		err = fault.New(fault.Limit, "up to %d instructions can be had at a time, and from as far away", maxInstructions)
-	}
-	stopped := slices.DeleteFunc(c.Ranks(), func(rank debug.Rank) bool { return rank.Stop == nil })
-	if err == nil && len(stopped) == 0 {
-		err = fault.New(fault.Conflict, "no rank is stopped; pause one first")
-	}
 	if err != nil {
 		return done(nil, err)
 	}
-	r.mu.Lock()
-	owner := r.owners[address]
-	r.mu.Unlock()
-	rank := stopped[max(slices.IndexFunc(stopped, func(rank debug.Rank) bool { return rank.Number == owner }), 0)].Number
-	wait := debug.Ask(c.Session, rank, relay.Disassemble, relay.Listing{Address: address + uint64(a.Offset), Offset: a.InstructionOffset, Count: a.InstructionCount})
+	distance := max(a.InstructionOffset, -a.InstructionOffset)
+	if a.InstructionCount < 0 || a.InstructionCount > maxInstructions || distance > maxInstructions {
+		return done(nil, fault.New(fault.Limit,
+			"up to %d instructions can be had at a time, and from as far away", maxInstructions))
+	}
+	rank, err := c.stoppedRank(r.handles.rankAt(address))
+	if err != nil {
+		return done(nil, err)
+	}
+	wait := debug.Ask(c.Session, rank, relay.Disassemble, relay.Listing{
+		Address: address + uint64(a.Offset),
+		Offset:  a.InstructionOffset,
+		Count:   a.InstructionCount,
+	})
 	return func() (any, error) {
 		listing, err := wait(r.ctx)
-		instructions, file := make([]object, len(listing)), ""
+		instructions := make([]object, len(listing))
+		var previousFile string
 		for i, in := range listing {
-			shown := object{"address": fmt.Sprintf("%#x", in.Address), "instruction": in.Text, "instructionBytes": in.Bytes, "symbol": in.Symbol}
+			shown := object{
+				"address":          fmt.Sprintf("%#x", in.Address),
+				"instruction":      in.Text,
+				"instructionBytes": in.Bytes,
+				"symbol":           in.Symbol,
+			}
 			if in.Text == "" {
 				shown["instruction"], shown["presentationHint"] = "??", "invalid"
 			}
 			if in.File != "" {
-				if shown["line"] = in.Line - r.lineShift(); in.File != file {
-					shown["location"] = r.source(c, rank, in.File)
-				}
+				shown["line"] = in.Line - r.lineShift()
 			}
-			instructions[i], file = shown, in.File
+			if in.File != "" && in.File != previousFile {
+				shown["location"] = r.source(c, rank, in.File)
+			}
+			instructions[i], previousFile = shown, in.File
 		}
 		return object{"instructions": instructions}, err
 	}
+}
+
+// stoppedRank returns the preferred rank if it is stopped, and else the first one that is.
+func (c *session) stoppedRank(preferred int) (int, error) {
+	stopped := slices.DeleteFunc(c.Ranks(), func(rank debug.Rank) bool { return rank.Stop == nil })
+	switch {
+	case len(stopped) == 0:
+		return 0, fault.New(fault.Conflict, "no rank is stopped; pause one first")
+	case slices.ContainsFunc(stopped, func(rank debug.Rank) bool { return rank.Number == preferred }):
+		return preferred, nil
+	}
+	return stopped[0].Number, nil
 }

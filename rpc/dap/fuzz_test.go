@@ -31,7 +31,8 @@ func sound(t *testing.T, input []byte) (length int, due []int) {
 			return length, due
 		}
 		var r request
-		if err = json.Unmarshal(text, &r); r.starts() {
+		err = json.Unmarshal(text, &r)
+		if r.starts() {
 			t.Skip("that would run the fuzzer's text as a program")
 		}
 		if err == nil && r.Type == "request" && r.Command == "disconnect" {
@@ -46,11 +47,20 @@ func sound(t *testing.T, input []byte) (length int, due []int) {
 // Each request gets one response in sound framing, and whatever follows ends the session in order.
 func FuzzServe(f *testing.F) {
 	const hello = `{"seq":1,"type":"request","command":"initialize","arguments":{"linesStartAt1":false}}`
-	for command := range strings.FieldsSeq("threads cancel terminate disconnect setBreakpoints setExceptionBreakpoints evaluate nope") {
-		body := fmt.Sprintf(`{"seq":2,"type":"request","command":%q,"arguments":{"requestId":1,"source":{"path":"a.c"}}}`, command)
+	const commands = "threads cancel terminate disconnect setBreakpoints setExceptionBreakpoints evaluate nope"
+	const arguments = `{"requestId":1,"source":{"path":"a.c"}}`
+	for command := range strings.FieldsSeq(commands) {
+		body := fmt.Sprintf(`{"seq":2,"type":"request","command":%q,"arguments":%s}`, command, arguments)
 		f.Add([]byte(framed(hello, body, hello)), body)
 	}
-	for _, rest := range []string{"", hello + "\n", "Content-Length: 9", "Content-Length: -1\r\n\r\n", "Content-Length: 99999999999999999999\r\n\r\n", framed("", "[]", `{"seq":"x"}`)} {
+	for _, rest := range []string{
+		"",
+		hello + "\n",
+		"Content-Length: 9",
+		"Content-Length: -1\r\n\r\n",
+		"Content-Length: 99999999999999999999\r\n\r\n",
+		framed("", "[]", `{"seq":"x"}`),
+	} {
 		f.Add([]byte(framed(hello)+rest), "null")
 	}
 	f.Fuzz(func(t *testing.T, input []byte, body string) {

@@ -16,8 +16,8 @@ type motionArguments struct {
 	Granularity  string
 }
 
-func (r *request) aim(c *current, a *motionArguments) (debug.Aim, error) {
-	t := r.thread(a.ThreadID)
+func (r *request) aim(c *session, a *motionArguments) (debug.Aim, error) {
+	t := r.handles.thread(a.ThreadID)
 	ranks := c.Ranks()
 	if slices.ContainsFunc(ranks, func(rank debug.Rank) bool { return rank.Number == t.rank }) {
 		return debug.Aim{Rank: t.rank, Thread: t.number, Alone: a.SingleThread}, nil
@@ -29,8 +29,8 @@ func (r *request) aim(c *current, a *motionArguments) (debug.Aim, error) {
 	return debug.Aim{}, fault.New(fault.NotFound, "no rank under the debugger has the thread %d", a.ThreadID)
 }
 
-func move(byLine, byInstruction gdb.Motion) func(*request, *current, *motionArguments) work {
-	return func(r *request, c *current, a *motionArguments) work {
+func move(byLine, byInstruction gdb.Motion) func(*request, *session, *motionArguments) work {
+	return func(r *request, c *session, a *motionArguments) work {
 		aim, err := r.aim(c, a)
 		if err != nil {
 			return done(nil, err)
@@ -52,7 +52,7 @@ func move(byLine, byInstruction gdb.Motion) func(*request, *current, *motionArgu
 	}
 }
 
-func pause(r *request, c *current, a *motionArguments) work {
+func pause(r *request, c *session, a *motionArguments) work {
 	aim, err := r.aim(c, a)
 	if err != nil {
 		return done(nil, err)
@@ -66,7 +66,7 @@ func pause(r *request, c *current, a *motionArguments) work {
 
 type focusArguments struct{ Ranks string }
 
-func focus(_ *request, c *current, a *focusArguments) work {
+func focus(_ *request, c *session, a *focusArguments) work {
 	set, err := rankset.Parse(a.Ranks)
 	if err != nil {
 		return done(nil, fault.At("ranks", "%v", err))

@@ -12,8 +12,8 @@ import (
 // object is a message or a part of one. go-dap's types cannot say false where that is not the default.
 type object = map[string]any
 
-// roomy is the most bytes that may wait before a job's output does.
-const roomy = 1 << 20
+// outputBacklog is the number of unsent bytes over which a job's output waits.
+const outputBacklog = 1 << 20
 
 // outbox writes messages in order, and lets no sender wait for a client that has stopped reading.
 type outbox struct {
@@ -66,10 +66,13 @@ func (o *outbox) send(message object) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	message["seq"] = o.seq + 1
-	if text, err := json.Marshal(message); err == nil && !o.closing {
-		o.seq, o.waiting = o.seq+1, fmt.Appendf(o.waiting, "Content-Length: %d\r\n\r\n%s", len(text), text)
-		o.changed.Broadcast()
+	text, err := json.Marshal(message)
+	if err != nil || o.closing {
+		return
 	}
+	o.seq++
+	o.waiting = fmt.Appendf(o.waiting, "Content-Length: %d\r\n\r\n%s", len(text), text)
+	o.changed.Broadcast()
 }
 
 func (o *outbox) event(name string, body any) {
@@ -84,7 +87,7 @@ func (o *outbox) event(name string, body any) {
 func (o *outbox) awaitRoom() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for len(o.waiting) > roomy && !o.closing {
+	for len(o.waiting) > outputBacklog && !o.closing {
 		o.changed.Wait()
 	}
 }

@@ -20,15 +20,14 @@ import (
 
 func rankName(rank int) string { return "rank " + strconv.Itoa(rank) }
 
-// threads needs no rank to answer.
+// threads answers from what the session knows, without asking any rank.
 func (r *request) threads() work {
 	var ranks []debug.Rank
-	if c := r.session(); c != nil {
+	if c := r.currentSession(); c != nil {
 		ranks = c.Ranks()
 	}
 	spread := slices.ContainsFunc(ranks, func(rank debug.Rank) bool { return rank.Host != ranks[0].Host })
 	threads := []godap.Thread{}
-	r.mu.Lock()
 	for _, rank := range ranks {
 		for _, thread := range rank.Threads {
 			name := rankName(rank.Number)
@@ -37,29 +36,32 @@ func (r *request) threads() work {
 			} else if spread {
 				name += " on " + rank.Host
 			}
-			threads = append(threads, godap.Thread{Id: r.threadID(rank.Number, thread.ID), Name: name})
+			threads = append(threads, godap.Thread{Id: r.handles.threadID(rank.Number, thread.ID), Name: name})
 		}
 	}
-	r.mu.Unlock()
 	// MPI's own threads would push most ranks out of sight.
-	slices.SortStableFunc(threads, func(a, b godap.Thread) int { return min(a.Id, furtherThreads) - min(b.Id, furtherThreads) })
+	slices.SortStableFunc(threads, func(a, b godap.Thread) int {
+		return min(a.Id, furtherThreads) - min(b.Id, furtherThreads)
+	})
 	r.reply(object{"threads": threads}, nil)
 	return nil
 }
 
-func (c *current) stopOf(rank int) (*gdb.Stop, error) {
+func (c *session) stopOf(rank int) (*gdb.Stop, error) {
 	for _, known := range c.Ranks() {
-		if known.Number == rank && known.Stop == nil {
-			return nil, gdb.ErrRunning
-		} else if known.Number == rank {
-			return known.Stop, nil
+		if known.Number != rank {
+			continue
 		}
+		if known.Stop == nil {
+			return nil, gdb.ErrRunning
+		}
+		return known.Stop, nil
 	}
 	return nil, fault.New(fault.NotFound, "%s is not under the debugger", rankName(rank))
 }
 
-func stackTrace(r *request, c *current, a *godap.StackTraceArguments) work {
-	t := r.thread(a.ThreadId)
+func stackTrace(r *request, c *session, a *godap.StackTraceArguments) work {
+	t := r.handles.thread(a.ThreadId)
 	stop, err := c.stopOf(t.rank)
 	if err != nil {
 		return done(nil, err)
@@ -82,9 +84,11 @@ func stackTrace(r *request, c *current, a *godap.StackTraceArguments) work {
 }
 
 // frames uses the start of the stack that has come with the stop if it can, which saves each rank a round trip.
-func (c *current) frames(t thread, top *gdb.Stack, from, count int) func(context.Context) (gdb.Stack, error) {
-	if top == nil || top.Thread != t.number || (top.More && (count == 0 || from+count > len(top.Frames))) {
-		return debug.Ask(c.Session, t.rank, relay.Stack, relay.Paging{Container: gdb.Container{Place: gdb.Place{Thread: t.number}}, Start: from, Count: count})
+func (c *session) frames(t thread, top *gdb.Stack, from, count int) func(context.Context) (gdb.Stack, error) {
+	isThisThread := top != nil && top.Thread == t.number
+	if !isThisThread || (top.More && (count == 0 || from+count > len(top.Frames))) {
+		stack := gdb.Container{Place: gdb.Place{Thread: t.number}}
+		return debug.Ask(c.Session, t.rank, relay.Stack, relay.Paging{Container: stack, Start: from, Count: count})
 	}
 	part := gdb.Stack{Frames: top.Frames[min(from, len(top.Frames)):], More: top.More}
 	if count > 0 && count < len(part.Frames) {
@@ -93,19 +97,25 @@ func (c *current) frames(t thread, top *gdb.Stack, from, count int) func(context
 	return func(context.Context) (gdb.Stack, error) { return part, nil }
 }
 
-func (s *server) frame(c *current, t thread, index int, frame gdb.Frame) godap.StackFrame {
+func (s *server) frame(c *session, t thread, index int, frame gdb.Frame) godap.StackFrame {
+	container := gdb.Container{Place: gdb.Place{Thread: t.number, Frame: index}}
+	id := s.handles.refer(reference{rank: t.rank, Container: container, function: frame.Function})
 	shown := godap.StackFrame{
-		Id:   s.refer(reference{rank: t.rank, Container: gdb.Container{Place: gdb.Place{Thread: t.number, Frame: index}}, function: frame.Function}),
-		Name: frame.Function, InstructionPointerReference: s.writeAddress(t.rank, frame.Address),
+		Id:                          id,
+		Name:                        frame.Function,
+		InstructionPointerReference: s.handles.address(t.rank, frame.Address),
 	}
 	if frame.File != "" {
-		shown.Source, shown.Line, shown.Column = s.source(c, t.rank, frame.File), frame.Line-s.lineShift(), 1-s.lineShift()
+		shown.Source = s.source(c, t.rank, frame.File)
+		shown.Line = frame.Line - s.lineShift()
+		shown.Column = 1 - s.lineShift()
 	} else if frame.Library != "" {
 		shown.Name += " in " + path.Base(frame.Library)
 	}
 	if !frame.Own {
 		// Editors then show the innermost frame that is the user's.
-		if shown.PresentationHint = "subtle"; shown.Source != nil && shown.Source.SourceReference > 0 {
+		shown.PresentationHint = "subtle"
+		if shown.Source != nil && shown.Source.SourceReference > 0 {
 			shown.Source.PresentationHint = "deemphasize"
 		}
 	}
@@ -113,19 +123,24 @@ func (s *server) frame(c *current, t thread, index int, frame gdb.Frame) godap.S
 }
 
 // source names the local copy of a file, or else lets the client ask for the host's.
-func (s *server) source(c *current, rank int, file string) *godap.Source {
+func (s *server) source(c *session, rank int, file string) *godap.Source {
 	local := c.Local(file)
 	if _, err := os.Stat(local); err == nil && filepath.IsAbs(local) {
 		return &godap.Source{Name: filepath.Base(local), Path: local}
 	}
-	return &godap.Source{Name: path.Base(file), Path: file, SourceReference: s.fileID(remoteFile{rank, file}), Origin: "on the cluster"}
+	return &godap.Source{
+		Name:            path.Base(file),
+		Path:            file,
+		SourceReference: s.handles.fileID(remoteFile{rank, file}),
+		Origin:          "on the cluster",
+	}
 }
 
-func source(r *request, c *current, a *godap.SourceArguments) work {
+func source(r *request, c *session, a *godap.SourceArguments) work {
 	if a.Source != nil && a.Source.SourceReference > 0 {
 		a.SourceReference = a.Source.SourceReference
 	}
-	file, known := r.file(a.SourceReference)
+	file, known := r.handles.file(a.SourceReference)
 	if !known {
 		return done(nil, fault.New(fault.NotFound, "no stack has named that source"))
 	}
@@ -136,14 +151,18 @@ func source(r *request, c *current, a *godap.SourceArguments) work {
 	}
 }
 
-func exceptionInfo(r *request, c *current, a *godap.ExceptionInfoArguments) work {
-	rank := r.thread(a.ThreadId).rank
+func exceptionInfo(r *request, c *session, a *godap.ExceptionInfoArguments) work {
+	rank := r.handles.thread(a.ThreadId).rank
 	stop, err := c.stopOf(rank)
-	if err == nil && stop.Reason != gdb.Crashed {
-		err = fault.New(fault.NotFound, "%s has not crashed", rankName(rank))
-	}
 	if err != nil {
 		return done(nil, err)
 	}
-	return done(object{"exceptionId": stop.Cause, "description": rankName(rank) + ": " + describeCrash(stop), "breakMode": "always"}, nil)
+	if stop.Reason != gdb.Crashed {
+		return done(nil, fault.New(fault.NotFound, "%s has not crashed", rankName(rank)))
+	}
+	return done(object{
+		"exceptionId": stop.Cause,
+		"description": rankName(rank) + ": " + describeCrash(stop),
+		"breakMode":   "always",
+	}, nil)
 }

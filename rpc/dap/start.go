@@ -10,8 +10,8 @@ import (
 	"slipway/launch/debug"
 )
 
-// current is the session that launch or attach has begun.
-type current struct {
+// session is what launch or attach has begun.
+type session struct {
 	*launch.Debugging
 	start debug.Start
 	// launched is nil after attach.
@@ -27,10 +27,10 @@ func (r *request) attach() work { return r.begin(r.Arguments, false) }
 
 // begin answers once the ranks are ready for breakpoints, so that it can tell whether those are verified.
 func (r *request) begin(arguments json.RawMessage, launches bool) work {
-	if r.session() != nil {
+	if r.currentSession() != nil {
 		return done(nil, fault.New(fault.Conflict, "this connection has a session already; open another for a second one"))
 	}
-	c := &current{arguments: arguments}
+	c := &session{arguments: arguments}
 	err := r.inProgress(func() (err error) {
 		if launches {
 			return r.startLaunch(c)
@@ -54,7 +54,7 @@ func (r *request) begin(arguments json.RawMessage, launches bool) work {
 	return nil
 }
 
-func (r *request) startLaunch(c *current) error {
+func (r *request) startLaunch(c *session) error {
 	a, err := r.readLaunch(c.arguments)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (r *request) startLaunch(c *current) error {
 	return withoutLaunchKey(err)
 }
 
-// withoutLaunchKey names keys as the arguments have them.
+// withoutLaunchKey takes launch. off the keys of an error's problems, since the arguments have those keys at the top.
 func withoutLaunchKey(err error) error {
 	problems := fault.ProblemsOf(err)
 	if len(problems) == 0 {
@@ -73,7 +73,7 @@ func withoutLaunchKey(err error) error {
 	return problems.From("launch").Err()
 }
 
-func (r *request) startAttach(c *current) error {
+func (r *request) startAttach(c *session) error {
 	a, set, err := r.readAttach(c.arguments)
 	if err != nil {
 		return err
@@ -88,17 +88,21 @@ func (r *request) startAttach(c *current) error {
 		return err
 	}
 	if c.Missing != "" && len(set) > 0 {
-		r.Note("warning: set does not reach the ranks that cannot be found (" + c.Missing + "), so the others may wait for them")
+		r.Note("warning: set does not reach the ranks that cannot be found (" + c.Missing + "), " +
+			"so the others may wait for them")
 	}
 	// Ranks that were waiting for a session start as a launch's do.
-	if c.start.Set, c.start.Stay = set, a.Core != "" || (len(set) == 0 && !c.Fresh()); a.StopOnEntry != nil && a.Core == "" {
+	c.start.Stay = a.Core != "" || (len(set) == 0 && !c.Fresh())
+	if a.StopOnEntry != nil && a.Core == "" {
 		c.start.Stay = *a.StopOnEntry
 	}
+	c.start.Set = set
 	return nil
 }
 
-func configurationDone(r *request, c *current, _ *struct{}) work {
-	if r.reply(nil, nil); !c.configured {
+func configurationDone(r *request, c *session, _ *struct{}) work {
+	r.reply(nil, nil)
+	if !c.configured {
 		c.configured = true
 		r.release(c)
 	}
@@ -106,7 +110,7 @@ func configurationDone(r *request, c *current, _ *struct{}) work {
 }
 
 // release starts the ranks, and ends a session whose ranks cannot be started.
-func (s *server) release(c *current) {
+func (s *server) release(c *session) {
 	s.expect(anyRank)
 	started := c.Start(c.start)
 	go func() {
@@ -117,20 +121,20 @@ func (s *server) release(c *current) {
 }
 
 // awaitEnd tells the client of a session that has ended by itself.
-func (s *server) awaitEnd(c *current) {
+func (s *server) awaitEnd(c *session) {
 	<-c.Done()
 	ending := c.Ending()
 	if ending == nil {
 		return
 	}
 	s.Note(ending.Text)
-	ctx, stop := context.WithTimeout(context.Background(), endPatience)
+	ctx, stop := context.WithTimeout(context.Background(), endTimeout)
 	defer stop()
 	if err := c.End(ctx, c.launched != nil); err != nil {
 		s.Note(err.Error())
 	}
 	// A restart may have begun another session meanwhile.
-	if s.session() != c {
+	if s.currentSession() != c {
 		return
 	}
 	if ending.ExitCode != nil {
@@ -145,11 +149,11 @@ type restartArguments struct {
 
 // restart keeps the allocation unless the launch has changed. After attach, it attaches again.
 func restart(r *request, a *restartArguments) work {
-	c := r.session()
+	c := r.currentSession()
 	if c == nil {
 		return done(nil, fault.New(fault.Conflict, "there is no session to restart"))
 	}
-	arguments, keeps := c.arguments, c.Restarts()
+	arguments, keepsAllocation := c.arguments, c.Restarts()
 	if len(a.Arguments) > 0 && string(a.Arguments) != "null" {
 		arguments = a.Arguments
 	}
@@ -158,11 +162,13 @@ func restart(r *request, a *restartArguments) work {
 		if err != nil {
 			return done(nil, err)
 		}
-		keeps, c.start.Stay = keeps && reflect.DeepEqual(now.Description, c.launched.Description), now.StopOnEntry
+		keepsAllocation = keepsAllocation && reflect.DeepEqual(now.Description, c.launched.Description)
+		c.start.Stay = now.StopOnEntry
 	}
-	if keeps {
+	if keepsAllocation {
 		err := r.inProgress(func() error { return c.Restart(r.ctx) })
-		if r.reply(nil, withoutLaunchKey(err)); err == nil && c.configured {
+		r.reply(nil, withoutLaunchKey(err))
+		if err == nil && c.configured {
 			r.release(c)
 		}
 		return nil
@@ -171,7 +177,8 @@ func restart(r *request, a *restartArguments) work {
 		r.Note(err.Error())
 	}
 	// The client sets its breakpoints again at the next initialized.
-	if r.begin(arguments, c.launched != nil); r.session() == nil {
+	r.begin(arguments, c.launched != nil)
+	if r.currentSession() == nil {
 		r.out.event("terminated", nil)
 	}
 	return nil
@@ -189,7 +196,7 @@ func (s *server) end(terminate *bool) error {
 	if terminate == nil {
 		terminate = new(c.launched != nil)
 	}
-	ctx, stop := context.WithTimeout(context.Background(), endPatience)
+	ctx, stop := context.WithTimeout(context.Background(), endTimeout)
 	defer stop()
 	return c.End(ctx, *terminate)
 }
@@ -202,7 +209,7 @@ func (r *request) terminate() work {
 
 func (r *request) disconnect() error {
 	var a struct{ TerminateDebuggee *bool }
-	// Whatever it says, the session ends.
+	// The session ends even if the arguments cannot be read.
 	_ = json.Unmarshal(r.Arguments, &a)
 	return r.end(a.TerminateDebuggee)
 }

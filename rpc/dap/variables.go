@@ -11,8 +11,8 @@ import (
 	"slipway/launch/debug/relay"
 )
 
-func scopes(r *request, _ *current, a *godap.ScopesArguments) work {
-	frame, err := r.referred(a.FrameId)
+func scopes(r *request, _ *session, a *godap.ScopesArguments) work {
+	frame, err := r.handles.referred(a.FrameId)
 	if err != nil {
 		return done(nil, err)
 	}
@@ -20,7 +20,12 @@ func scopes(r *request, _ *current, a *godap.ScopesArguments) work {
 	for _, scope := range []gdb.Scope{gdb.Locals, gdb.Globals, gdb.Registers} {
 		frame.Scope = scope
 		name := strings.ToUpper(string(scope[:1])) + string(scope[1:])
-		list = append(list, godap.Scope{Name: name, PresentationHint: string(scope), VariablesReference: r.refer(frame), Expensive: scope != gdb.Locals})
+		list = append(list, godap.Scope{
+			Name:               name,
+			PresentationHint:   string(scope),
+			VariablesReference: r.handles.refer(frame),
+			Expensive:          scope != gdb.Locals,
+		})
 	}
 	return done(object{"scopes": list}, nil)
 }
@@ -30,11 +35,11 @@ func (s *server) parts(rank int, v gdb.Variable) int {
 	if v.Handle == 0 {
 		return 0
 	}
-	return s.refer(reference{rank: rank, Container: gdb.Container{Handle: v.Handle}, indexed: v.Indexed > 0})
+	return s.handles.refer(reference{rank: rank, Container: gdb.Container{Handle: v.Handle}, indexed: v.Indexed > 0})
 }
 
-func variables(r *request, c *current, a *godap.VariablesArguments) work {
-	in, err := r.referred(a.VariablesReference)
+func variables(r *request, c *session, a *godap.VariablesArguments) work {
+	in, err := r.handles.referred(a.VariablesReference)
 	if err != nil {
 		return done(nil, err)
 	}
@@ -42,33 +47,47 @@ func variables(r *request, c *current, a *godap.VariablesArguments) work {
 	if (a.Filter == "named" && in.indexed) || (a.Filter == "indexed" && !in.indexed) {
 		return done(object{"variables": []godap.Variable{}}, nil)
 	}
-	wait := debug.Ask(c.Session, in.rank, relay.Variables, relay.Paging{Container: in.Container, Start: max(a.Start, 0), Count: max(a.Count, 0)})
+	page := relay.Paging{Container: in.Container, Start: max(a.Start, 0), Count: max(a.Count, 0)}
+	wait := debug.Ask(c.Session, in.rank, relay.Variables, page)
 	return func() (any, error) {
 		found, err := wait(r.ctx)
 		list := make([]godap.Variable, len(found))
 		for i, v := range found {
-			list[i] = godap.Variable{Name: v.Name, Value: v.Value, Type: v.Type, EvaluateName: v.Expression, VariablesReference: r.parts(in.rank, v), IndexedVariables: v.Indexed}
+			list[i] = godap.Variable{
+				Name:               v.Name,
+				Value:              v.Value,
+				Type:               v.Type,
+				EvaluateName:       v.Expression,
+				VariablesReference: r.parts(in.rank, v),
+				IndexedVariables:   v.Indexed,
+			}
 		}
 		return object{"variables": list}, err
 	}
 }
 
 // setVariable changes one rank. The console changes all.
-func setVariable(r *request, c *current, a *godap.SetVariableArguments) work {
-	in, err := r.referred(a.VariablesReference)
+func setVariable(r *request, c *session, a *godap.SetVariableArguments) work {
+	in, err := r.handles.referred(a.VariablesReference)
 	if err != nil {
 		return done(nil, err)
 	}
-	wait := debug.Ask(c.Session, in.rank, relay.Assign, relay.Assignment{Container: in.Container, Name: a.Name, Value: a.Value})
+	assignment := relay.Assignment{Container: in.Container, Name: a.Name, Value: a.Value}
+	wait := debug.Ask(c.Session, in.rank, relay.Assign, assignment)
 	return func() (any, error) {
 		v, err := wait(r.ctx)
-		return godap.SetVariableResponseBody{Value: v.Value, Type: v.Type, VariablesReference: r.parts(in.rank, v), IndexedVariables: v.Indexed}, err
+		return godap.SetVariableResponseBody{
+			Value:              v.Value,
+			Type:               v.Type,
+			VariablesReference: r.parts(in.rank, v),
+			IndexedVariables:   v.Indexed,
+		}, err
 	}
 }
 
 // evaluate asks all ranks for the console, and otherwise the rank of the frame.
-func evaluate(r *request, c *current, a *godap.EvaluateArguments) work {
-	frame, err := r.referred(a.FrameId)
+func evaluate(r *request, c *session, a *godap.EvaluateArguments) work {
+	frame, err := r.handles.referred(a.FrameId)
 	if a.Context == "repl" || a.FrameId == 0 {
 		var selected *debug.Selection
 		if err == nil {
@@ -79,14 +98,20 @@ func evaluate(r *request, c *current, a *godap.EvaluateArguments) work {
 	if err != nil {
 		return done(nil, err)
 	}
-	wait := debug.Ask(c.Session, frame.rank, relay.Evaluate, relay.Question{Place: &frame.Place, Text: a.Expression, MayCall: a.Context != "hover"})
+	question := relay.Question{Place: &frame.Place, Text: a.Expression, MayCall: a.Context != "hover"}
+	wait := debug.Ask(c.Session, frame.rank, relay.Evaluate, question)
 	return func() (any, error) {
 		v, err := wait(r.ctx)
-		return godap.EvaluateResponseBody{Result: v.Value, Type: v.Type, VariablesReference: r.parts(frame.rank, v), IndexedVariables: v.Indexed}, err
+		return godap.EvaluateResponseBody{
+			Result:             v.Value,
+			Type:               v.Type,
+			VariablesReference: r.parts(frame.rank, v),
+			IndexedVariables:   v.Indexed,
+		}, err
 	}
 }
 
-func (r *request) console(c *current, a *godap.EvaluateArguments, selected *debug.Selection) work {
+func (r *request) console(c *session, a *godap.EvaluateArguments, selected *debug.Selection) work {
 	if a.Context == "hover" {
 		return done(nil, fault.New(fault.NotFound, "no frame is chosen"))
 	}
