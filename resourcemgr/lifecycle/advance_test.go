@@ -39,16 +39,25 @@ func newStory() *story {
 // "late" before either for one that began before the last event.
 func (s *story) play(event string) {
 	s.now = s.now.Add(time.Second)
-	evidence := Evidence{Now: s.now, Doomed: s.doomed, Interactive: s.interactive, Walltime: time.Minute, Grace: 90 * time.Second}
-	evidence.Untagged, evidence.MayRequeue = s.untagged, s.mayRequeue
+	evidence := Evidence{
+		Now:         s.now,
+		Doomed:      s.doomed,
+		Interactive: s.interactive,
+		Untagged:    s.untagged,
+		MayRequeue:  s.mayRequeue,
+		Walltime:    time.Minute,
+		Grace:       90 * time.Second,
+	}
 	asked := s.now
 	if rest, late := strings.CutPrefix(event, "late "); late {
 		event, asked = rest, s.now.Add(-2*time.Second)
 	}
 	switch words := strings.Fields(event); words[0] {
 	case "says":
-		evidence.Asked, evidence.Report = asked, &definitions.Record{NativeID: "7", State: words[1], NativeState: strings.ToUpper(words[1])}
-		if code := 0; len(words) > 2 {
+		evidence.Asked = asked
+		evidence.Report = &definitions.Record{NativeID: "7", State: words[1], NativeState: strings.ToUpper(words[1])}
+		if len(words) > 2 {
+			var code int
 			if _, err := fmt.Sscan(words[2], &code); err == nil {
 				evidence.Report.ExitCode = &code
 			}
@@ -88,7 +97,9 @@ func (s *story) play(event string) {
 	default:
 		s.journal, s.written = s.journal+event+"\n", s.now
 	}
-	evidence.Journal = new(jobscript.ReadJournal([]jobscript.File{{Data: []byte(s.owner), Modified: s.started}, {Data: []byte(s.journal), Modified: s.written}, {}}))
+	started := jobscript.File{Data: []byte(s.owner), Modified: s.started}
+	journal := jobscript.File{Data: []byte(s.journal), Modified: s.written}
+	evidence.Journal = new(jobscript.ReadJournal([]jobscript.File{started, journal, {}}))
 	s.unit = Advance(s.unit, evidence)
 }
 
@@ -225,12 +236,18 @@ func TestStories(t *testing.T) {
 
 func TestWhateverHappens(t *testing.T) {
 	events := []string{
-		"@start", "@start", "@saw TERM", "@saw USR1", "Killed", "@end 0", "@end 1", "@end 137 KILL", "unseen @end 0", "later", "cancel", "doom",
+		"@start", "@start", "@saw TERM", "@saw USR1", "Killed", "@end 0", "@end 1", "@end 137 KILL", "unseen @end 0",
+		"later", "cancel", "doom",
 		"untagged", "mayRequeue", "log failed timeout", "log cancelled", "signalled",
 		"gone", "gone", "late gone",
-		"says queued", "says held", "says running", "late says queued", "says suspended", "says unknown", "says completed 0", "says failed 0", "says failed 2", "says cancelled 0",
+		"says queued", "says held", "says running", "late says queued", "says suspended", "says unknown",
+		"says completed 0", "says failed 0", "says failed 2", "says cancelled 0",
 	}
-	for seed := range uint64(20_000) {
+	seeds := uint64(20_000)
+	if testing.Short() {
+		seeds = 1000
+	}
+	for seed := range seeds {
 		random, s := rand.New(rand.NewPCG(seed, 0)), newStory()
 		var played []string
 		for range 10 {
@@ -242,11 +259,12 @@ func TestWhateverHappens(t *testing.T) {
 			if s.untagged {
 				unknown += strings.Count(history, "says completed")
 			}
+			exitedWith0 := strings.Contains(history, "@end 0") || strings.Contains(history, "completed")
 			var broken string
 			switch {
 			case before.State.Final() && before.State != Lost && fmt.Sprint(before.Status) != fmt.Sprint(u.Status):
 				broken = "a final state changed"
-			case u.State == Completed && (*u.ExitCode != 0 || u.Signal != "" || !strings.Contains(history, "@end 0") && !strings.Contains(history, "completed")):
+			case u.State == Completed && (*u.ExitCode != 0 || u.Signal != "" || !exitedWith0):
 				broken = "completed without evidence"
 			case u.State == Lost && (unknown < 2 || !strings.Contains(history, "later") || u.ExitCode != nil):
 				broken = "lost too soon"
@@ -266,13 +284,21 @@ func TestWhateverHappens(t *testing.T) {
 
 func TestAnArrayIsItsTasks(t *testing.T) {
 	for states, want := range map[string]State{
-		"completed completed": Completed, "completed failed cancelled": Failed, "completed lost": Lost, "completed cancelled": Cancelled,
-		"failed running queued": Running, "completed queued": Running, "queued held": Queued, "held cancelled": Held, "suspended queued": Suspended,
+		"completed completed":        Completed,
+		"completed failed cancelled": Failed,
+		"completed lost":             Lost,
+		"completed cancelled":        Cancelled,
+		"failed running queued":      Running,
+		"completed queued":           Running,
+		"queued held":                Queued,
+		"held cancelled":             Held,
+		"suspended queued":           Suspended,
 	} {
 		var tasks []Task
 		for i, state := range strings.Fields(states) {
 			tasks = append(tasks, Task{Index: i})
-			if tasks[i].State = State(state); state == "completed" {
+			tasks[i].State = State(state)
+			if state == "completed" {
 				tasks[i].Started = time.Unix(1, 0)
 			}
 		}

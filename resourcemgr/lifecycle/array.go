@@ -21,18 +21,23 @@ func Count(tasks []Task) map[State]int {
 }
 
 // Sum returns the status of an array as a whole. It is completed only if every
-// task is; otherwise the first task in the array's state speaks for it.
+// task is; otherwise the first task in the array's state gives its reason and exit status.
 func Sum(array Unit, tasks []Task) Status {
 	counts := Count(tasks)
 	precedence := []State{Running, Suspended, Queued, Held, Submitting, Failed, Lost, Cancelled, Completed}
 	if array.Cancelling {
-		precedence[5], precedence[7] = Cancelled, Failed
+		precedence = []State{Running, Suspended, Queued, Held, Submitting, Cancelled, Lost, Failed, Completed}
 	}
 	state := precedence[slices.IndexFunc(precedence, func(s State) bool { return counts[s] > 0 })]
 	first := &tasks[slices.IndexFunc(tasks, func(t Task) bool { return t.State == state })]
 	sum := Status{
-		NativeID: array.NativeID, State: state, NativeState: first.NativeState,
-		Reason: first.Reason, ExitCode: first.ExitCode, Signal: first.Signal, Rank: first.Rank,
+		NativeID:    array.NativeID,
+		State:       state,
+		NativeState: first.NativeState,
+		Reason:      first.Reason,
+		ExitCode:    first.ExitCode,
+		Signal:      first.Signal,
+		Rank:        first.Rank,
 	}
 	seen := map[string]bool{}
 	for i := range tasks {
@@ -49,7 +54,8 @@ func Sum(array Unit, tasks []Task) Status {
 		}
 		for _, node := range task.Nodes {
 			if !seen[node] {
-				seen[node], sum.Nodes = true, append(sum.Nodes, node)
+				seen[node] = true
+				sum.Nodes = append(sum.Nodes, node)
 			}
 		}
 	}

@@ -29,7 +29,11 @@ func TestTheSchedulersOutputExplainsAFinalReport(t *testing.T) {
 		"a program that dies alone":        {report: failed, log: silent, end: crashed, state: Failed},
 		"no output to read":                {report: failed, end: stopped, state: Failed},
 		"a report that has the cause": {
-			report: definitions.Record{State: "failed", Reason: Timeout}, log: silent, end: stopped, state: Failed, reason: Timeout,
+			report: definitions.Record{State: "failed", Reason: Timeout},
+			log:    silent,
+			end:    stopped,
+			state:  Failed,
+			reason: Timeout,
 		},
 	} {
 		unit := Unit{Status: Status{State: Running}, Attempts: 1, Pending: test.end, Signalled: test.signalled}

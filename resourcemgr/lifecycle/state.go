@@ -39,6 +39,9 @@ func (State) Choices() []string {
 // Final reports whether the job is over.
 func (s State) Final() bool { return slices.Index(order, s) >= slices.Index(order, Completed) }
 
+// permanent reports whether the state can no longer change. A lost job may yet turn up.
+func (s State) permanent() bool { return s.Final() && s != Lost }
+
 // Reached reports whether s is final, or at or past target.
 func (s State) Reached(target State) bool {
 	return s.Final() || slices.Index(order, s) >= slices.Index(order, target)
@@ -104,9 +107,9 @@ func (u *Unit) Unsettled() bool {
 	return !u.State.Final() && (u.Pending != nil || u.Cancelling || !u.Missing.IsZero())
 }
 
-// Enter sets a state that Slipway has learnt at first hand, such as by holding the job.
+// Enter sets a state that Slipway knows without a status query, such as by holding the job.
 func (u *Unit) Enter(state State, reason string, now time.Time) {
-	if u.State.Final() && u.State != Lost {
+	if u.State.permanent() {
 		return
 	}
 	u.State, u.Reason, u.NativeState, u.Stale = state, reason, "", false
