@@ -49,12 +49,16 @@ func (r *request) followToEnd(p *followParams) (resourcemgr.Job, error) {
 	return job, err
 }
 
-// outputSource is the part of the resource manager that a follower reads.
-type outputSource interface {
+// jobSource tells a follower of a job and its tasks.
+type jobSource interface {
 	Get(ctx context.Context, id string, task int) (resourcemgr.Job, error)
 	Wait(ctx context.Context, id string, task int, until lifecycle.State) (resourcemgr.Job, error)
 	Tasks(ctx context.Context, id string, state lifecycle.State, page resourcemgr.Page) (resourcemgr.TaskListing, error)
-	Output(ctx context.Context, id string, task int, extent resourcemgr.Extent) (resourcemgr.Output, error)
+}
+
+// outputSource gives a follower what a job has written.
+type outputSource interface {
+	Read(ctx context.Context, id string, task int, extent resourcemgr.Extent) (resourcemgr.Output, error)
 	Follow(ctx context.Context, id string, task int, extent resourcemgr.Extent, finish <-chan struct{},
 		emit func(resourcemgr.Output) error) error
 }
@@ -62,8 +66,9 @@ type outputSource interface {
 // follower sends one job's output as job/outputted: the build's first, and an array's task after task.
 type follower struct {
 	*followParams
-	jobs outputSource
-	send func(context.Context, Outputted) error
+	jobs   jobSource
+	output outputSource
+	send   func(context.Context, Outputted) error
 	// Once finish closes, each stream ends with what has been written by then.
 	finish <-chan struct{}
 	// sent is how much of each file has gone out, by stream and path, since the tasks of an array may share a file.
@@ -73,7 +78,8 @@ type follower struct {
 func (r *request) follower(p *followParams, finish <-chan struct{}) *follower {
 	return &follower{
 		followParams: p,
-		rm:           r.rm,
+		jobs:         r.rm.Jobs,
+		output:       r.rm.Output,
 		send:         func(ctx context.Context, page Outputted) error { return r.peer.Stream(ctx, jobOutputted, page) },
 		finish:       finish,
 		sent:         map[resourcemgr.Stream]map[string]int64{},
@@ -90,7 +96,7 @@ func (f *follower) sendAll(ctx, expecting context.Context) error {
 	if err := f.sendTask(ctx, f.Task, buildStream); err != nil {
 		return err
 	}
-	job, err := f.rm.Jobs.Wait(expecting, f.ID, f.task(), lifecycle.Queued)
+	job, err := f.jobs.Wait(expecting, f.ID, f.task(), lifecycle.Queued)
 	switch {
 	case job.State == lifecycle.Submitting, err != nil && expecting.Err() != nil:
 		return ctx.Err()
@@ -116,7 +122,7 @@ func (f *follower) sendChosen(ctx context.Context) error {
 			return err
 		}
 	}
-	job, err := f.rm.Jobs.Get(ctx, f.ID, f.task())
+	job, err := f.jobs.Get(ctx, f.ID, f.task())
 	if err != nil {
 		return err
 	}
@@ -130,7 +136,7 @@ func (f *follower) sendTasks(ctx context.Context, job resourcemgr.Job, streams [
 	}
 	var page resourcemgr.Page
 	for {
-		listing, err := f.rm.Jobs.Tasks(ctx, f.ID, "", page)
+		listing, err := f.jobs.Tasks(ctx, f.ID, "", page)
 		if err != nil {
 			return err
 		}
@@ -169,7 +175,7 @@ func (f *follower) sendTask(ctx context.Context, task *int, streams []resourcemg
 
 // streamCursor is how far one stream of one task has been sent.
 type streamCursor struct {
-	jobs   outputSource
+	output outputSource
 	send   func(context.Context, Outputted) error
 	unit   taskParams
 	extent resourcemgr.Extent
@@ -183,7 +189,7 @@ func (f *follower) cursor(task *int, stream resourcemgr.Stream) *streamCursor {
 		f.sent[stream] = map[string]int64{}
 	}
 	return &streamCursor{
-		rm:     f.rm,
+		output: f.output,
 		send:   f.send,
 		unit:   taskParams{f.jobParams, task},
 		extent: resourcemgr.Extent{Stream: stream, Offset: f.Offsets[string(stream)], Limit: f.Limit, Raw: f.Raw},
@@ -195,7 +201,7 @@ func (f *follower) cursor(task *int, stream resourcemgr.Stream) *streamCursor {
 func (c *streamCursor) sendWritten(ctx context.Context) error {
 	end := int64(-1)
 	for {
-		page, err := c.rm.Output.Read(ctx, c.unit.ID, c.unit.task(), c.extent)
+		page, err := c.output.Read(ctx, c.unit.ID, c.unit.task(), c.extent)
 		if err != nil {
 			return err
 		}
@@ -215,7 +221,7 @@ func (c *streamCursor) sendWritten(ctx context.Context) error {
 func (c *streamCursor) follow(ctx context.Context, finish <-chan struct{}) error {
 	emit := func(page resourcemgr.Output) error { return c.sendPage(ctx, page) }
 	for {
-		err := c.rm.Output.Follow(ctx, c.unit.ID, c.unit.task(), c.extent, finish, emit)
+		err := c.output.Follow(ctx, c.unit.ID, c.unit.task(), c.extent, finish, emit)
 		if !errors.Is(err, errAlreadySent) {
 			return err
 		}
