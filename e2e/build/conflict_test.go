@@ -123,11 +123,17 @@ func TestABuildWithoutASyncLeavesWaitingJobsTheirProgram(t *testing.T) {
 
 func TestAScriptFileAndAJobInItsSetupKeepTheirProgram(t *testing.T) {
 	st.Need(t, "make")
-	c := serve(t)
-	launch := with(copiedProgram(c.Home, "A"), M{"cwd": "project"})
-	c.Do("job/submit", M{"id": "started", "launch": with(launch, st.Shell("echo begun; until [ -e end ]; do sleep 0.1; done"))})
+	c := st.Serve(t)
+	launch := st.With(copiedProgram(c.Home, "A"), M{"cwd": "project"})
+	c.Do("job/submit", M{
+		"id":     "started",
+		"launch": st.With(launch, st.Shell("echo begun; until [ -e end ]; do sleep 0.1; done")),
+	})
 	c.Sees("started", "begun")
-	c.Do("job/submit", M{"id": "setup", "launch": M{"cwd": "project", "program": "./program", "setup": "until [ -e go ]; do sleep 0.1; done"}})
+	c.Do("job/submit", M{
+		"id":     "setup",
+		"launch": M{"cwd": "project", "program": "./program", "setup": "until [ -e go ]; do sleep 0.1; done"},
+	})
 	c.Do("job/wait", M{"id": "setup", "until": "running"})
 	c.Write("job.sh", "#!/bin/sh\ncd project && ./program\n")
 	c.Do("job/submit", M{"id": "script", "launch": M{"script": "job.sh", "hold": true}})
@@ -136,9 +142,9 @@ func TestAScriptFileAndAJobInItsSetupKeepTheirProgram(t *testing.T) {
 
 	copiedProgram(c.Home, "B")
 	command := []string{"run", "-C", "project", "--build", "make", "./program"}
-	assert.ElementsMatch(t, []string{"setup", "script"}, clashOf(c.Home, command...).Jobs)
-	assert.Equal(t, "A\n", outputOnRelease(c, "script"))
-	assert.Equal(t, []string{"setup"}, clashOf(c.Home, command...).Jobs)
+	assert.ElementsMatch(t, []string{"setup", "script"}, conflictOf(c.Home, command...).Jobs)
+	assert.Equal(t, "A\n", st.OutputOnRelease(c, "script"))
+	assert.Equal(t, []string{"setup"}, conflictOf(c.Home, command...).Jobs)
 	c.Write("project/go", "")
 	c.Wait("setup")
 	assert.Equal(t, "A\n", c.Run("logs", "setup").Stdout)

@@ -81,25 +81,6 @@ func TestSubmitLogsAndJobs(t *testing.T) {
 	require.Equal(t, 1, h.Run("logs", id).Code)
 }
 
-func TestRunASavedLaunch(t *testing.T) {
-	h := st.ParallelHome(t)
-	h.Env = []string{"HOME=" + h.Dir}
-	h.Write("slipway.toml", `[launch.pwd]
-program = 'sh'
-args = ['-c', 'echo saved $A $B $PWD']
-env = {A = '1', B = '2'}
-`)
-	h.Write("src/job.sh", "#!/bin/sh\necho imported\n")
-	project := h.Dir
-	h.Dir = h.Path("src")
-	require.Equal(t, "saved 1 3 "+project+"\n", h.Run("run", "-e", "B=3", "pwd").Stdout)
-	require.Equal(t, h.Dir+"\n", h.Run("run", "--", "pwd").Stdout)
-	require.Contains(t, h.Run("run", "--launch", "pdw").Stderr, `the nearest is "pwd"`)
-	require.Zero(t, h.Run("import", "--save", "old", "job.sh").Code)
-	require.Equal(t, "imported\n", h.Run("run", "old").Stdout)
-	require.Equal(t, "imported\n", h.Run("run", "--script", "job.sh").Stdout)
-}
-
 func TestRunLendsItsTerminal(t *testing.T) {
 	h := st.ParallelHome(t)
 	cmd := h.Command("run", "-i", "sh", "-c", `echo ready; read -r line; echo "got $line"; exit 7`)
@@ -117,35 +98,9 @@ func TestRunLendsItsTerminal(t *testing.T) {
 	require.Equal(t, 7, h.Pipe("piped", "run", "-i", "sh", "-c", `read -r line; [ "$line" = piped ] && cat && exit 7`).Code)
 }
 
-func TestTheOtherVerbs(t *testing.T) {
-	h := st.ParallelHome(t)
-	broken := h.Write("broken.toml", "kind = 'launcher'\ntitel = 'x'\n")
-	for _, step := range []struct {
-		args, want string
-		code       int
-	}{
-		{"--version", `^slipway \S+\n$`, 0},
-		{"--help", `serve +Speak JSON-RPC`, 0},
-		{"completion bash", `__start_slipway`, 0},
-		{"nonsense", `unknown command`, 2},
-		{"managers nonsense", `unknown command`, 2},
-		{"managers add box local -a killWait=2", `box +local +- +stopped`, 0},
-		{"managers --json", `"killWait": 2`, 0},
-		{"managers start box", `box +local +- +running`, 0},
-		{"queues", `local \(default\) +open +0 +0`, 0},
-		{"nodes --color always", "\x1b\\[3\\dm[.+#]\x1b\\[0m 1 (idle|mixed|busy)", 0},
-		{"check box --only run,text", `ok +run .*\nok +text`, 0},
-		{"managers remove box", `box`, 0},
-		{"definitions --kind launcher", `mvapich2 +launcher +built-in`, 0},
-		{"definitions describe local", `killWait +integer +5`, 0},
-		{"definitions validate " + broken, `broken.toml:2: titel: unknown key; the nearest is "title"`, 1},
-		{"definitions schema", `"title": "Slipway definition"`, 0},
-		{"call initialize", `"protocol": 1`, 0},
-		{`call job/get {"id":"x"}`, `"kind": "notFound"`, 1},
-		{"call job/get {", `not JSON`, 1},
-	} {
-		out := h.Run(strings.Fields(step.args)...)
-		require.Regexp(t, step.want, out.Stdout+out.Stderr, step.args)
-		require.Equal(t, step.code, out.Code, step.args)
-	}
+func TestCheckRunsOnlyTheChosenChecks(t *testing.T) {
+	out := st.ParallelHome(t).Run("check", "local", "--only", "run,text")
+	require.Zero(t, out.Code, out.Stderr)
+	require.Regexp(t, `ok +run .*\nok +text`, out.Stdout)
+	require.NotContains(t, out.Stdout, "cancel")
 }

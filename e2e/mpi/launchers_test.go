@@ -181,17 +181,17 @@ func TestRanksEndWhenMpirunRshIsKilled(t *testing.T) {
 
 // The script of such a job cannot wait for those ranks, so Slipway must.
 func TestAKilledJobIsFinalOnlyOnceItsRemoteRanksHaveEnded(t *testing.T) {
-	s := onSlurm(t)
+	s := slurmtest.Serve(t)
 	way := launcherWay{launch: byMpirunRsh(t, "2.3.7")}
 	const code = `trap '' TERM; echo "$SLIPWAY_RANK waits"; exec sleep 1000`
 	job := s.Submit(way.with(M{"program": "sh", "args": []string{"-c", code}}))
 	for rank := range 4 {
 		s.Sees(job.ID, fmt.Sprint(rank, " waits"))
 	}
-	require.Contains(t, s.cluster.Processes("n2"), "sleep 1000 ")
-	s.cluster.Run("scancel", "--signal=KILL", job.NativeID)
+	require.Contains(t, s.Cluster.Processes("n2"), "sleep 1000 ")
+	s.Cluster.Run("scancel", "--signal=KILL", job.NativeID)
 	assert.Equal(t, "cancelled", s.Wait(job.ID).State)
-	assert.NotContains(t, s.cluster.Processes("n2"), "sleep 1000 ")
+	assert.NotContains(t, s.Cluster.Processes("n2"), "sleep 1000 ")
 }
 
 func TestTheLauncherFollowsFromTheProgramsMPI(t *testing.T) {
