@@ -25,20 +25,20 @@ type entry struct {
 	leave   func()
 	tool    *tool
 	paths   compiler.PathMap
-	opening map[int]relay.Opening
+	opening map[int]relay.Target
 	ways    map[string]way
 	hub     debug.HubOptions
 }
 
 type way struct {
-	relay.Way
+	relay.NodeCommand
 	ranks []int
 }
 
 // enter prepares that for processes of a job, or without one for a process on the manager's host.
 func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, processes []resourcemgr.Process, progress Progress) (_ *entry, err error) {
 	origin, _ := filepath.Abs(a.Directory)
-	d, e := a.over(job.launch, origin), &entry{opening: map[int]relay.Opening{}, ways: map[string]way{}}
+	d, e := a.over(job.launch, origin), &entry{opening: map[int]relay.Target{}, ways: map[string]way{}}
 	if e.JobHost, e.leave, err = s.Jobs.Visit(ctx, cmp.Or(job.Manager, a.Manager, resourcemgr.Local), cmp.Or(job.Origin, origin)); err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 	}
 	r, cwd, byHost := &resolver{getenv: d.getenv(&e.Site)}, within(e.Home, d.Cwd), map[string][]int{}
 	for _, process := range processes {
-		opening := relay.Opening{PID: process.PID, OfJob: job.ID != "", Started: process.Started, Job: process.Job}
+		opening := relay.Target{PID: process.PID, OfJob: job.ID != "", Started: process.Started, Job: process.Job}
 		if job.Ranks > 0 {
 			opening.Rank = &process.Rank
 		}
@@ -89,7 +89,7 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 		start := d.errand(&e.Site, fmt.Sprint("node.", ranks[0]), "", shell.Word(relays.Ranks), "relay", "attach", e.Place.Directory)
 		start.Terminal = true
 		maps.Copy(files, start.texts())
-		w := way{ranks: ranks, Way: relay.Way{Argv: []string{"sh", "-s"}}}
+		w := way{ranks: ranks, Way: relay.NodeCommand{Argv: []string{"sh", "-s"}}}
 		w.Input = fmt.Sprintf("%s; export %s=%s; exec %s </dev/null\n", shell.DefineNewline, relay.RanksVariable, rankset.Of(ranks...),
 			shell.Line([]shell.Word{shell.Word(cmp.Or(e.Place.Sh, "/bin/sh")), start.Directory + "/" + jobscript.Name}))
 		name := fmt.Sprint("enter.", ranks[0])

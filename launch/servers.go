@@ -17,7 +17,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/launch/debug/editors"
 	"slipway/launch/debug/relay"
-	"slipway/launch/internal/switchboard"
+	"slipway/launch/internal/gdbproxy"
 	"slipway/launch/rankset"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
@@ -40,7 +40,7 @@ type servers struct {
 }
 
 type served struct {
-	board *switchboard.Board
+	board *gdbproxy.Proxy
 	// job has no ranks, and folder holds its InitFile.
 	job    editors.Job
 	folder string
@@ -75,7 +75,7 @@ func (s *Service) Configurations(ctx context.Context, request Configuring, progr
 	for _, rank := range ranks.Numbers() {
 		// gdb for Windows has no Unix sockets.
 		switch address, err := open.board.Address(rank, request.Format.NeedsTCP() || runtime.GOOS == "windows"); {
-		case errors.Is(err, switchboard.ErrUsed):
+		case errors.Is(err, gdbproxy.ErrUsed):
 			used = append(used, rank)
 		case errors.Is(err, net.ErrClosed):
 			return none, fault.New(fault.Conflict, "job %s has ended, or another Slipway has taken it over", job.ID)
@@ -178,7 +178,7 @@ func (s *Service) serve(ctx context.Context, job *knownJob, progress Progress) (
 
 // describe gathers on this machine what a gdb needs to read.
 func (s *Service) describe(ctx context.Context, job *knownJob, progress Progress) (_ *served, err error) {
-	open := &served{board: switchboard.New(), job: editors.Job{ID: job.ID, Cwd: job.Origin, Sources: job.found.Paths}}
+	open := &served{board: gdbproxy.New(), job: editors.Job{ID: job.ID, Cwd: job.Origin, Sources: job.found.Paths}}
 	if open.job.Program, open.job.Libraries, err = s.symbols(ctx, job, progress); err != nil {
 		return nil, err
 	}

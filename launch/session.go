@@ -141,13 +141,13 @@ func listErrors(messages []resourcemgr.Message) string {
 
 // join takes the ranks of a job in the mode session. If held is not nil, the others are no longer there.
 func (g *Debugging) join(ctx context.Context, job *knownJob, held rankset.Set) (err error) {
-	s, opening := g.service, map[int]relay.Opening{}
+	s, opening := g.service, map[int]relay.Target{}
 	ranks, err := s.traced(job)
 	if err != nil {
 		return err
 	}
 	for _, rank := range ranks.Numbers() {
-		opening[rank] = relay.Opening{}
+		opening[rank] = relay.Target{}
 	}
 	g.launched, g.Session = &job.launch, debug.NewSession(opening, job.found.Paths, g.watcher)
 	if g.tool, _ = s.tool(g.launched); held != nil {

@@ -134,9 +134,9 @@ func newBreakpointModel(t *testing.T, seed uint64) *breakpointModel {
 		editor: &modelEditor{shown: map[int]gdb.Placed{}},
 		groups: map[string][]modelBreakpoint{},
 	}
-	opening := map[int]relay.Opening{}
+	opening := map[int]relay.Target{}
 	for rank := range modelRanks {
-		opening[rank] = relay.Opening{}
+		opening[rank] = relay.Target{}
 	}
 	m.session = NewSession(opening, nil, m.editor)
 	m.startRanks()

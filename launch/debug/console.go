@@ -63,9 +63,9 @@ func (s *Session) Console(line string, selected *Selection) func(context.Context
 		return at(Reply{}, err)
 	}
 	members, single := s.live(chosen), len(s.opening) == 1
-	question := func(text string) func(*member) relay.Question {
-		return func(m *member) relay.Question {
-			q := relay.Question{Text: text, MayCall: true}
+	question := func(text string) func(*member) relay.EvaluateParams {
+		return func(m *member) relay.EvaluateParams {
+			q := relay.EvaluateParams{Text: text, MayCall: true}
 			if selected != nil && selected.Rank == m.Number {
 				q.Place = &selected.Place
 			} else if selected != nil {
@@ -167,7 +167,7 @@ func groupBy(texts map[int]string) (groups [][]int) {
 }
 
 func (s *Session) stacks(members []*member) func(context.Context) (Reply, error) {
-	answers := askAll(members, relay.TakeSample, same(relay.Opening{}))
+	answers := askAll(members, relay.TakeSample, same(relay.Target{}))
 	return func(ctx context.Context) (Reply, error) {
 		var samples []relay.Sample
 		for _, a := range answers(ctx) {

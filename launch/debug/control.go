@@ -76,7 +76,7 @@ func (s *Session) proceed(found []*member, start Start, unset error) {
 	}
 	found = slices.DeleteFunc(found, func(m *member) bool { return m.gone || m.Stop == nil })
 	if !start.Stay && unset == nil {
-		s.resume(found, same(relay.Going{Motion: gdb.Continue}))
+		s.resume(found, same(relay.ResumeParams{Motion: gdb.Continue}))
 		return
 	}
 	for _, m := range found {
@@ -146,15 +146,15 @@ func (s *Session) Resume(motion gdb.Motion, aim Aim, accepted func(all bool)) {
 	defer s.mu.Unlock()
 	members := slices.DeleteFunc(s.aimedAt(aim), func(m *member) bool { return m.Stop == nil })
 	accepted(!s.any(func(m *member) bool { return m.Stop != nil && !slices.Contains(members, m) }))
-	s.resume(members, func(m *member) relay.Going {
+	s.resume(members, func(m *member) relay.ResumeParams {
 		if m.Number == aim.Rank {
-			return relay.Going{Motion: motion, Thread: aim.Thread}
+			return relay.ResumeParams{Motion: motion, Thread: aim.Thread}
 		}
-		return relay.Going{Motion: motion}
+		return relay.ResumeParams{Motion: motion}
 	})
 }
 
-func (s *Session) resume(members []*member, going func(*member) relay.Going) {
+func (s *Session) resume(members []*member, going func(*member) relay.ResumeParams) {
 	if len(members) == 0 {
 		return
 	}

@@ -131,7 +131,7 @@ func (h *Hub) runOnce(listening func()) error {
 // converse returns only the errors that the hub has reported.
 func (h *Hub) converse(conn *channel.Conn, listening func()) error {
 	var ready relay.HubReady
-	switch heard := conn.Say(h.Config) == nil && conn.Hear(&ready) == nil; {
+	switch heard := conn.WriteJSON(h.Config) == nil && conn.ReadJSON(&ready) == nil; {
 	case !heard:
 		return nil
 	case ready.Taken:
@@ -139,7 +139,7 @@ func (h *Hub) converse(conn *channel.Conn, listening func()) error {
 	case ready.Error != "":
 		return fault.New(fault.Conflict, "the debug hub cannot start: %s", ready.Error)
 	}
-	shared, err := channel.Share(conn, false)
+	shared, err := channel.Multiplex(conn, false)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (h *Hub) carry(connection net.Conn) {
 	defer connection.Close()
 	conn := channel.NewConn(connection, connection)
 	var hello relay.Hello
-	if conn.Hear(&hello) != nil {
+	if conn.ReadJSON(&hello) != nil {
 		return
 	}
 	h.mu.Lock()
@@ -189,7 +189,7 @@ func (h *Hub) closeStreams() {
 }
 
 // Enter has the hub run a command that starts relays, and waits for its end.
-func (h *Hub) Enter(way relay.Way) error {
+func (h *Hub) Enter(way relay.NodeCommand) error {
 	h.mu.Lock()
 	shared := h.shared
 	h.mu.Unlock()
@@ -198,10 +198,10 @@ func (h *Hub) Enter(way relay.Way) error {
 		return err
 	}
 	defer stream.Close()
-	var ended relay.WayEnded
+	var ended relay.NodeCommandResult
 	conn := channel.NewConn(stream, stream)
-	if err = cmp.Or(conn.Say(way), conn.Hear(&ended)); err == nil && ended.Failed {
-		err = errors.New(ended.Words)
+	if err = cmp.Or(conn.WriteJSON(way), conn.ReadJSON(&ended)); err == nil && ended.Failed {
+		err = errors.New(ended.Output)
 	}
 	return err
 }

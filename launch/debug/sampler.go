@@ -12,7 +12,7 @@ import (
 
 // Sampler has each relay that arrives take its rank's stacks, and leave.
 type Sampler struct {
-	Opening map[int]relay.Opening
+	Opening map[int]relay.Target
 	samples sync.Map
 }
 

@@ -57,7 +57,7 @@ type member struct {
 type Session struct {
 	observer Observer
 	// opening says what the relay of each rank is to open.
-	opening map[int]relay.Opening
+	opening map[int]relay.Target
 
 	mu sync.Mutex
 	// changed closes, and is replaced, when a rank comes or goes.
@@ -74,7 +74,7 @@ type Session struct {
 }
 
 // NewSession returns a session that waits for the relays of some ranks.
-func NewSession(opening map[int]relay.Opening, paths compiler.PathMap, observer Observer) *Session {
+func NewSession(opening map[int]relay.Target, paths compiler.PathMap, observer Observer) *Session {
 	return &Session{
 		observer: observer, opening: opening, changed: make(chan struct{}), members: map[int]*member{}, said: map[string]bool{},
 		sources: sources{paths: paths, learnt: map[string]string{}}, breakpoints: breakpoints{groups: map[string][]*breakpoint{}},
@@ -142,7 +142,7 @@ func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 		case errors.Is(err, relay.ErrGone) && mayBeAbsent:
 			// A rank that has left early may be why the others hang.
 			s.passOver(m, fmt.Sprintf("rank %d has ended already", m.Number))
-		case errors.Is(err, relay.ErrStranger) && mayBeAbsent:
+		case errors.Is(err, relay.ErrOtherProcess) && mayBeAbsent:
 			s.passOver(m, "warning: "+(&RankError{m.Rank, err}).Error())
 		case err != nil:
 			s.fail(&RankError{m.Rank, err})

@@ -13,7 +13,7 @@ import (
 	"slipway/definitions/document"
 )
 
-// Span is the numbers From to To, with both.
+// Span is the numbers from From to To, inclusive.
 type Span struct{ From, To int }
 
 // Set is ranks or threads, in order.
@@ -132,7 +132,8 @@ func (s Set) Without(other Set) (rest Set) {
 func (s Set) String() string {
 	parts := make([]string, len(s))
 	for i, span := range s {
-		if parts[i] = strconv.Itoa(span.From); span.To > span.From {
+		parts[i] = strconv.Itoa(span.From)
+		if span.To > span.From {
 			parts[i] += "-" + strconv.Itoa(span.To)
 		}
 	}

@@ -36,7 +36,7 @@ func disassemble(r *request, c *session, a *godap.DisassembleArguments) work {
 	if err != nil {
 		return done(nil, err)
 	}
-	wait := debug.Ask(c.Session, rank, relay.Disassemble, relay.Listing{
+	wait := debug.Ask(c.Session, rank, relay.Disassemble, relay.DisassembleParams{
 		Address: address + uint64(a.Offset),
 		Offset:  a.InstructionOffset,
 		Count:   a.InstructionCount,

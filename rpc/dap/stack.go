@@ -88,7 +88,7 @@ func (c *session) frames(t thread, top *gdb.Stack, from, count int) func(context
 	isThisThread := top != nil && top.Thread == t.number
 	if !isThisThread || (top.More && (count == 0 || from+count > len(top.Frames))) {
 		stack := gdb.Container{Place: gdb.Place{Thread: t.number}}
-		return debug.Ask(c.Session, t.rank, relay.Stack, relay.Paging{Container: stack, Start: from, Count: count})
+		return debug.Ask(c.Session, t.rank, relay.Stack, relay.PageParams{Container: stack, Start: from, Count: count})
 	}
 	part := gdb.Stack{Frames: top.Frames[min(from, len(top.Frames)):], More: top.More}
 	if count > 0 && count < len(part.Frames) {

@@ -47,7 +47,7 @@ func variables(r *request, c *session, a *godap.VariablesArguments) work {
 	if (a.Filter == "named" && in.indexed) || (a.Filter == "indexed" && !in.indexed) {
 		return done(object{"variables": []godap.Variable{}}, nil)
 	}
-	page := relay.Paging{Container: in.Container, Start: max(a.Start, 0), Count: max(a.Count, 0)}
+	page := relay.PageParams{Container: in.Container, Start: max(a.Start, 0), Count: max(a.Count, 0)}
 	wait := debug.Ask(c.Session, in.rank, relay.Variables, page)
 	return func() (any, error) {
 		found, err := wait(r.ctx)
@@ -98,7 +98,7 @@ func evaluate(r *request, c *session, a *godap.EvaluateArguments) work {
 	if err != nil {
 		return done(nil, err)
 	}
-	question := relay.Question{Place: &frame.Place, Text: a.Expression, MayCall: a.Context != "hover"}
+	question := relay.EvaluateParams{Place: &frame.Place, Text: a.Expression, MayCall: a.Context != "hover"}
 	wait := debug.Ask(c.Session, frame.rank, relay.Evaluate, question)
 	return func() (any, error) {
 		v, err := wait(r.ctx)

@@ -35,7 +35,7 @@ func (j *Job) cdt(c *Configurations) {
 			{"string", "dsf.gdb.HOST", host},
 			{"string", "dsf.gdb.PORT", port},
 			{"boolean", "dsf.gdb.REMOTE_TIMEOUT_ENABLED", "true"},
-			{"string", "dsf.gdb.REMOTE_TIMEOUT_VALUE", patience},
+			{"string", "dsf.gdb.REMOTE_TIMEOUT_VALUE", remoteTimeout},
 		} {
 			fmt.Fprintf(&text, `  <%sAttribute key="org.eclipse.cdt.%s" value="`, attribute[0], attribute[1])
 			_ = xml.EscapeText(&text, []byte(attribute[2]))

@@ -10,10 +10,11 @@ import (
 
 // entries returns what the cppdbg adapter takes. It reaches a gdbserver that waits by launch, not by attach.
 func (j *Job) entries() (entries []map[string]any) {
-	setup, sources := []any{map[string]any{"text": "-enable-pretty-printing", "ignoreFailures": true}}, map[string]any{}
+	setup := []any{map[string]any{"text": "-enable-pretty-printing", "ignoreFailures": true}}
 	for _, command := range j.Setup() {
 		setup = append(setup, map[string]any{"text": command})
 	}
+	sources := map[string]any{}
 	for from, to := range j.Sources {
 		if from != to {
 			// Several folders can have one local name, so the way back is left to gdb.
@@ -22,8 +23,16 @@ func (j *Job) entries() (entries []map[string]any) {
 	}
 	for _, rank := range j.Ranks {
 		entry := map[string]any{
-			"name": j.name(rank), "type": "cppdbg", "request": "launch", "program": j.Program, "cwd": j.Cwd, "stopAtEntry": false,
-			"MIMode": "gdb", "miDebuggerPath": j.GDB, "miDebuggerServerAddress": rank.Address, "setupCommands": setup,
+			"name":                    j.name(rank),
+			"type":                    "cppdbg",
+			"request":                 "launch",
+			"program":                 j.Program,
+			"cwd":                     j.Cwd,
+			"stopAtEntry":             false,
+			"MIMode":                  "gdb",
+			"miDebuggerPath":          j.GDB,
+			"miDebuggerServerAddress": rank.Address,
+			"setupCommands":           setup,
 		}
 		if len(sources) > 0 {
 			entry["sourceFileMap"] = sources
@@ -40,7 +49,8 @@ func (j *Job) cppdbg(c *Configurations) {
 	}
 	c.Configurations = j.entries()
 	c.Compounds = []map[string]any{{"name": j.ID + " all ranks", "configurations": names, "stopAll": true}}
-	text, _ := json.MarshalIndent(map[string]any{"version": "0.2.0", "configurations": c.Configurations, "compounds": c.Compounds}, "", "  ")
+	file := map[string]any{"version": "0.2.0", "configurations": c.Configurations, "compounds": c.Compounds}
+	text, _ := json.MarshalIndent(file, "", "  ")
 	c.Files = []File{{"launch.json", string(text) + "\n"}}
 }
 

@@ -67,7 +67,16 @@ type Configurations struct {
 // Write returns the job's configurations in a format.
 func (j *Job) Write(format Format) Configurations {
 	c := Configurations{Format: format, Ranks: j.Ranks, Program: j.Program, Warnings: []string{}}
-	map[Format]func(*Configurations){CppDbg: j.cppdbg, CDT: j.cdt, NvimDAP: j.nvimDAP, GDB: j.gdb}[format](&c)
+	switch format {
+	case CppDbg:
+		j.cppdbg(&c)
+	case CDT:
+		j.cdt(&c)
+	case NvimDAP:
+		j.nvimDAP(&c)
+	case GDB:
+		j.gdb(&c)
+	}
 	return c
 }
 
@@ -77,13 +86,15 @@ func (j *Job) file(rank Rank, ending string) string {
 	return fmt.Sprintf("%s-rank-%d.%s", j.ID, rank.Rank, ending)
 }
 
-// patience is gdb's, in seconds, for an answer. A rank may wait in the queue, and a lost link come back.
-const patience = "86400"
+// remoteTimeout is how many seconds gdb waits for an answer. It is long, because a rank
+// may wait in the queue, and a lost link may come back.
+const remoteTimeout = "86400"
 
 // Setup returns the gdb commands that come before connecting.
 func (j *Job) Setup() []string {
 	// With any sysroot on this machine, gdb reads no library through the connection.
-	commands := []string{"set remotetimeout " + patience, "set sysroot " + cmp.Or(filepath.ToSlash(j.Libraries), "/")}
+	sysroot := cmp.Or(filepath.ToSlash(j.Libraries), "/")
+	commands := []string{"set remotetimeout " + remoteTimeout, "set sysroot " + sysroot}
 	if j.Libraries != "" {
 		commands = append(commands, "set solib-search-path "+filepath.ToSlash(j.Libraries))
 	}
@@ -97,7 +108,8 @@ func (j *Job) Setup() []string {
 // The longest comes first, since gdb takes the first that fits. No command can hold a line break.
 func Substitutions(sources map[string]string) (pairs []string) {
 	for _, from := range slices.Backward(slices.Sorted(maps.Keys(sources))) {
-		if to := filepath.ToSlash(sources[from]); to != from && from != "" && !strings.ContainsAny(from+to, "\r\n") {
+		to := filepath.ToSlash(sources[from])
+		if to != from && from != "" && !strings.ContainsAny(from+to, "\r\n") {
 			pairs = append(pairs, quote(from)+" "+quote(to))
 		}
 	}
@@ -115,7 +127,8 @@ func (j *Job) gdb(c *Configurations) {
 		for _, command := range commands {
 			argv = append(argv, "-ex", command)
 		}
-		c.Configurations = append(c.Configurations, map[string]any{"name": j.name(rank), "argv": argv, "commands": commands})
+		entry := map[string]any{"name": j.name(rank), "argv": argv, "commands": commands}
+		c.Configurations = append(c.Configurations, entry)
 		c.Files = append(c.Files, File{j.file(rank, "gdb"), strings.Join(commands, "\n") + "\n"})
 	}
 }

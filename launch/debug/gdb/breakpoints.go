@@ -36,19 +36,25 @@ func (bs *breakpoints) find(number int) (*breakpoint, *site) {
 	return nil, nil
 }
 
+func (b *breakpoint) is(wanted Breakpoint) bool { return reflect.DeepEqual(b.Breakpoint, wanted) }
+
 // SetBreakpoints replaces the whole set. One that is unchanged keeps its count of hits.
 func (d *Debugger) SetBreakpoints(ctx context.Context, all []Breakpoint) ([]Placed, error) {
 	all = slices.Clone(all)
-	return ask(ctx, d, func() ([]Placed, error) {
+	return inTurn(ctx, d, func() ([]Placed, error) {
 		bs := &d.breakpoints
-		if !slices.EqualFunc(all, bs.all, func(a Breakpoint, b *breakpoint) bool { return reflect.DeepEqual(a, b.Breakpoint) }) {
-			if err := d.whileStopped(func() error { d.replaceBreakpoints(all); return nil }); err != nil {
+		if !slices.EqualFunc(bs.all, all, (*breakpoint).is) {
+			err := d.whileStopped(func() error {
+				d.replaceBreakpoints(all)
+				return nil
+			})
+			if err != nil {
 				return nil, err
 			}
 		}
 		placed := make([]Placed, len(bs.all))
 		for i, b := range bs.all {
-			placed[i] = b.told
+			placed[i] = b.reported
 		}
 		return placed, nil
 	})
@@ -60,14 +66,15 @@ func (d *Debugger) replaceBreakpoints(all []Breakpoint) {
 	bs.all = nil
 	var added []*breakpoint
 	for _, wanted := range all {
-		if i := slices.IndexFunc(old, func(b *breakpoint) bool { return reflect.DeepEqual(b.Breakpoint, wanted) }); i >= 0 {
+		if i := slices.IndexFunc(old, func(b *breakpoint) bool { return b.is(wanted) }); i >= 0 {
 			bs.all = append(bs.all, old[i])
 			old = slices.Delete(old, i, i+1)
 			continue
 		}
 		wanted.Files = slices.Clone(wanted.Files)
 		b := &breakpoint{Breakpoint: wanted, guessedAt: -1}
-		bs.all, added = append(bs.all, b), append(added, b)
+		bs.all = append(bs.all, b)
+		added = append(added, b)
 	}
 	for _, b := range old {
 		d.removeSites(b, func(*site) bool { return true })
@@ -78,14 +85,15 @@ func (d *Debugger) replaceBreakpoints(all []Breakpoint) {
 	d.loadWanted()
 }
 
-// announce tells of each breakpoint whose place has changed. Its first place is in the result of SetBreakpoints.
-func (d *Debugger) announce() {
+// reportPlacements tells of each breakpoint whose place has changed.
+// Its first place is in the result of SetBreakpoints.
+func (d *Debugger) reportPlacements() {
 	for _, b := range d.breakpoints.all {
 		now := b.placed()
-		if b.told != (Placed{}) && now != b.told {
+		if b.reported != (Placed{}) && now != b.reported {
 			d.events.push(Event{Placed: &now})
 		}
-		b.told = now
+		b.reported = now
 	}
 }
 
@@ -105,7 +113,7 @@ func (d *Debugger) breakpointModified(r mi.Value) {
 	}
 	s.read(r)
 	if d.alive {
-		d.announce()
+		d.reportPlacements()
 	}
 }
 
@@ -114,7 +122,7 @@ func (d *Debugger) breakpointDeleted(number int) {
 	if b, s := bs.find(number); b != nil {
 		b.sites = slices.DeleteFunc(b.sites, func(other *site) bool { return other == s })
 		b.refusal = "it was deleted in the console"
-		d.announce()
+		d.reportPlacements()
 	}
 	for _, own := range []*int{&bs.someLoads, &bs.allLoads} {
 		if *own == number {
@@ -128,8 +136,8 @@ func (d *Debugger) breakpointDeleted(number int) {
 	}
 }
 
-// arm sets the driver's own breakpoints, before the process goes on.
-func (d *Debugger) arm() {
+// setInternalBreakpoints sets the driver's own breakpoints, before the process goes on.
+func (d *Debugger) setInternalBreakpoints() {
 	bs := &d.breakpoints
 	if bs.someLoads == 0 {
 		bs.someLoads = d.catchLoad(d.libraries.trigger())
@@ -157,20 +165,21 @@ func (d *Debugger) catchLoad(pattern string) int {
 	return r.Get("bkpt").Int("number")
 }
 
-// judgeHits logs for the breakpoints that log, and gives the stop a reason if any other was hit.
-func (d *Debugger) judgeHits(named int, stop *Stop) {
+// classifyHits logs for the breakpoints that log, and gives the stop a reason if any other was hit.
+func (d *Debugger) classifyHits(named int, stop *Stop) {
 	bs := &d.breakpoints
 	hit := append(bs.hit, named)
 	bs.hit = nil
 	var seen []*breakpoint
 	for _, number := range hit {
-		switch b, _ := bs.find(number); {
+		b, _ := bs.find(number)
+		switch {
 		case number == 0 || number == bs.someLoads || number == bs.allLoads || slices.Contains(seen, b):
 		case b == nil:
 			stop.Reason = AtBreakpoint
 		case b.Log != "":
 			seen = append(seen, b)
-			d.say(d.fillIn(b.Log, Place{Thread: stop.Thread}))
+			d.emitOutput(d.fillIn(b.Log, Place{Thread: stop.Thread}))
 		default:
 			seen = append(seen, b)
 			stop.Reason, stop.Hit = AtBreakpoint, append(stop.Hit, b.ID)

@@ -48,6 +48,7 @@ func TestBadBreakpointsHarmNoOther(t *testing.T) {
 }
 
 func TestConditionThatFails(t *testing.T) {
+	long(t)
 	s := launch(t, "loop")
 	b := s.at(1, "print")
 	b.Condition = "*(int *)0"
@@ -56,6 +57,7 @@ func TestConditionThatFails(t *testing.T) {
 }
 
 func TestFileIsFoundByItsEnd(t *testing.T) {
+	long(t)
 	s := launch(t, "loop")
 	placed := s.breakAt(
 		gdb.Breakpoint{ID: 1, Files: []string{"/one/serial.c", "/other/debug/serial.c"}, Line: line(t, "serial.c", "print")},
@@ -71,6 +73,7 @@ func TestFileIsFoundByItsEnd(t *testing.T) {
 }
 
 func TestLibraryIsLoadedOnlyForNeed(t *testing.T) {
+	long(t)
 	t.Parallel()
 	plugin := build(t, "gcc", "elsewhere/plugin.so", "plugin.c", "-shared", "-fPIC")
 	for _, b := range []gdb.Breakpoint{

@@ -24,15 +24,26 @@ type reply struct {
 // conn pairs commands, one at a time, with their replies, and queues everything else.
 type conn struct {
 	stdin io.Writer
-	news  *queue[mi.Record]
-	// heard wakes a request that waits for news in its turn. The queue's own signal is the watcher's.
-	heard chan struct{}
-	ended chan struct{}
+	// async holds the records that answer no command.
+	async *queue[mi.Record]
+	// asyncArrived wakes a request that waits for such a record in its turn. The queue's
+	// own signal wakes Debugger.watch.
+	asyncArrived chan struct{}
+	ended        chan struct{}
 
 	mu          sync.Mutex
 	token       int
 	waiting     chan reply
 	output, log strings.Builder
+}
+
+func newConn(stdin io.Writer) *conn {
+	return &conn{
+		stdin:        stdin,
+		async:        newQueue[mi.Record](),
+		asyncArrived: make(chan struct{}, 1),
+		ended:        make(chan struct{}),
+	}
 }
 
 func (c *conn) read(stdout io.Reader) {
@@ -71,8 +82,8 @@ func (c *conn) route(r mi.Record) {
 			c.log.WriteString(r.Text)
 		}
 	default:
-		c.news.push(r)
-		nudge(c.heard)
+		c.async.push(r)
+		wake(c.asyncArrived)
 	}
 }
 
@@ -89,7 +100,7 @@ func (c *conn) exchange(command string, slow func()) (reply, error) {
 	if _, err := fmt.Fprintf(c.stdin, "%d%s\n", token, command); err != nil {
 		return reply{}, ErrEnded
 	}
-	tick := time.NewTicker(patience)
+	tick := time.NewTicker(interruptInterval)
 	defer tick.Stop()
 	for {
 		select {
@@ -110,7 +121,7 @@ func (c *conn) exchange(command string, slow func()) (reply, error) {
 
 // send runs an MI command. Any text of the user's among args must have been through mi.Quote.
 func (d *Debugger) send(format string, args ...any) (reply, error) {
-	return d.conn.exchange(fmt.Sprintf(format, args...), d.hurry)
+	return d.conn.exchange(fmt.Sprintf(format, args...), d.interruptCallIfNeeded)
 }
 
 // try runs a command whose failure changes nothing, such as a setting that an old gdb lacks.
@@ -119,10 +130,12 @@ func (d *Debugger) try(format string, args ...any) { _, _ = d.send(format, args.
 // cli makes an MI command of a console command, which stays one command whatever it holds.
 func cli(command string) string { return "-interpreter-exec console " + mi.Quote(command) }
 
-// hurry breaks off a function call in the process, if its caller has gone or another cannot wait.
-func (d *Debugger) hurry() {
-	if p := d.process.Load(); p != nil && (closed(d.cancelled) || d.urgent.Load() > 0) && p.runs() {
-		d.brokenOff = true
+// interruptCallIfNeeded breaks off a function call in the process, if its caller has gone or another cannot wait.
+func (d *Debugger) interruptCallIfNeeded() {
+	p := d.process.Load()
+	needed := closed(d.cancelled) || d.urgent.Load() > 0
+	if p != nil && needed && p.runs() {
+		d.callInterrupted = true
 		p.interrupt()
 	}
 }

@@ -11,20 +11,21 @@ import (
 
 // In these lists of commands, what follows the colon may be left off.
 const (
-	// readers go on to read lines, from the pipe that carries MI.
-	readers = "define doc:ument comm:ands if while while-stepping stepping ws actions python-interactive pi " +
-		"guile-repl gr compi:le expr:ession explore"
-	// interpreters do so if they are given no code.
-	interpreters = "py:thon gu:ile"
-	// outsiders hand that pipe to another program, or take over the terminal.
-	outsiders = "she:ll ! pip:e | mak:e ed:it tui la:yout foc:us fs ref:resh wi:nheight upd:ate new-ui interp:reter-exec - + < >"
-	// enders would leave the driver with another process, or none.
-	enders = "q:uit exi:t r:un start starti at:tach det:ach disc:onnect tar:get fil:e exec-file cor:e-file " +
-		"add-inferior clone-inferior checkpoint restart"
-	// prefixes run another command.
-	prefixes = "t:hread f:rame taas faas tfaas w:ith ev:al ali:as"
-	// printers evaluate an expression.
-	printers = "p:rint inspect cal:l ou:tput printf x"
+	// multilineCommands go on to read lines, from the pipe that carries MI.
+	multilineCommands = "define doc:ument comm:ands if while while-stepping stepping ws actions " +
+		"python-interactive pi guile-repl gr compi:le expr:ession explore"
+	// interpreterCommands do so if they are given no code.
+	interpreterCommands = "py:thon gu:ile"
+	// terminalCommands hand that pipe to another program, or take over the terminal.
+	terminalCommands = "she:ll ! pip:e | mak:e ed:it tui la:yout foc:us fs ref:resh wi:nheight upd:ate " +
+		"new-ui interp:reter-exec - + < >"
+	// processCommands would leave the driver with another process, or none.
+	processCommands = "q:uit exi:t r:un start starti at:tach det:ach disc:onnect tar:get " +
+		"fil:e exec-file cor:e-file add-inferior clone-inferior checkpoint restart"
+	// prefixCommands run another command.
+	prefixCommands = "t:hread f:rame taas faas tfaas w:ith ev:al ali:as"
+	// printCommands evaluate an expression.
+	printCommands = "p:rint inspect cal:l ou:tput printf x"
 )
 
 func listed(list, word string) bool {
@@ -52,18 +53,18 @@ func checkCommand(command string) error {
 	word, rest := firstWord(command)
 	word = strings.ToLower(word)
 	switch {
-	case listed(readers, word) || listed(interpreters, word) && rest == "":
+	case listed(multilineCommands, word) || listed(interpreterCommands, word) && rest == "":
 		return fmt.Errorf("%s would wait for more lines; put them in a file, and use source", word)
-	case listed(outsiders, word):
+	case listed(terminalCommands, word):
 		return fmt.Errorf("%s needs a terminal, and this gdb has none", word)
-	case listed(enders, word):
+	case listed(processCommands, word):
 		return fmt.Errorf("%s is not available here; stop, restart or detach the debug session instead", word)
-	case listed(prefixes, word):
+	case listed(prefixCommands, word):
 		for inner := range strings.FieldsSeq(strings.ReplaceAll(rest, `"`, " ")) {
-			if listed(printers, inner) {
+			if listed(printCommands, inner) {
 				break
 			}
-			if len(inner) > 2 && (listed(outsiders, inner) || listed(enders, inner)) {
+			if len(inner) > 2 && (listed(terminalCommands, inner) || listed(processCommands, inner)) {
 				return checkCommand(inner)
 			}
 		}
@@ -76,8 +77,9 @@ func checkCommand(command string) error {
 func (d *Debugger) sendTyped(command string) (reply, error) {
 	ends := 0
 	return d.conn.exchange(command, func() {
-		d.hurry()
-		if ends++; ends <= 8 {
+		d.interruptCallIfNeeded()
+		ends++
+		if ends <= 8 {
 			_, _ = io.WriteString(d.conn.stdin, "end\n")
 		}
 	})
@@ -102,7 +104,7 @@ func (d *Debugger) Console(ctx context.Context, at Place, command string) (strin
 		return "", err
 	}
 	command = strings.TrimSpace(command)
-	return ask(ctx, d, func() (string, error) {
+	return inTurn(ctx, d, func() (string, error) {
 		switch {
 		case d.running:
 			return "", ErrRunning
@@ -115,37 +117,44 @@ func (d *Debugger) Console(ctx context.Context, at Place, command string) (strin
 }
 
 func (d *Debugger) console(at Place, command string) (string, error) {
-	at, _, err := d.reach(at)
+	at, _, err := d.resolvePlace(at)
 	if err != nil {
 		return "", err
 	}
 	word, rest := firstWord(command)
 	if motion := typedMotion(word); motion != "" && rest == "" && (motion != Finish || at.Frame == 0) {
-		if err = d.resume(motion, at.Thread); err == nil {
+		err = d.resume(motion, at.Thread)
+		if err == nil {
 			d.events.push(Event{Running: true})
 		}
 		return "", err
 	}
 	// The command may show a stack.
 	for _, t := range slices.Clone(d.threads) {
-		if t.ID == at.Thread || listed(prefixes, word) {
+		if t.ID == at.Thread || listed(prefixCommands, word) {
 			_, _ = d.unwind(t.ID, 0, page)
 		}
 	}
-	d.arm()
+	d.setInternalBreakpoints()
 	send := func() (reply, error) {
 		return d.sendTyped(strings.Replace(cli(command), " ", " "+at.options()+" ", 1))
 	}
 	var r reply
-	if listed(printers, word) || word == "set" && (strings.HasPrefix(rest, "var") || strings.HasPrefix(rest, "$")) {
-		if r, err = d.calling(send); isUnknown(err) && d.load(anyLibrary) {
-			r, err = d.calling(send)
+	assigns := word == "set" && (strings.HasPrefix(rest, "var") || strings.HasPrefix(rest, "$"))
+	evaluates := assigns || listed(printCommands, word)
+	if evaluates {
+		r, err = d.guardCall(send)
+		if isUnknown(err) && d.load(anyLibrary) {
+			r, err = d.guardCall(send)
 		}
-	} else if r, err = send(); r.Class == "running" {
-		d.resumedBy = r.Token
-		d.ranAway()
+	} else {
+		r, err = send()
 	}
-	d.catchUp()
+	if !evaluates && r.Class == "running" {
+		d.resumedBy = r.Token
+		d.noteConsoleResume()
+	}
+	d.handleAsync()
 	if stop := d.stop.Load(); stop != nil && listed("ret:urn set", word) {
 		// The frames may have changed.
 		now := *stop

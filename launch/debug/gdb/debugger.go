@@ -5,8 +5,6 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
-
-	"slipway/launch/debug/gdb/internal/mi"
 )
 
 type constantError string
@@ -24,8 +22,8 @@ const (
 )
 
 const (
-	// patience is how long to wait for an interrupt before another is sent. A SIGCONT discards one.
-	patience = 200 * time.Millisecond
+	// interruptInterval is how long to wait for an interrupt before another is sent. A SIGCONT discards one.
+	interruptInterval = 200 * time.Millisecond
 	// backlog is the number of undelivered events at which the process is made to wait.
 	backlog = 1000
 )
@@ -33,7 +31,8 @@ const (
 // Debugger is one gdb. Its methods may be called from any goroutine.
 //
 // Three goroutines live until gdb's output ends. One reads that output and never blocks on
-// anything else. One takes a turn whenever gdb has news, and acts on it. One delivers events.
+// anything else. One takes a turn whenever gdb has sent asynchronous records, and acts on them.
+// One delivers events.
 // Each request takes a turn too, in a goroutine that finishes even if the caller stops waiting,
 // so that no request is left half done.
 type Debugger struct {
@@ -50,10 +49,11 @@ type Debugger struct {
 	urgent atomic.Int32
 
 	// turn is held by whoever sends commands, and guards all below.
-	turn      chan struct{}
-	cancelled <-chan struct{}
-	brokenOff bool
-	core      bool
+	turn chan struct{}
+	// cancelled closes when the caller of the current request stops waiting.
+	cancelled       <-chan struct{}
+	callInterrupted bool
+	core            bool
 	execution
 	libraries   libraries
 	breakpoints breakpoints
@@ -64,7 +64,7 @@ type Debugger struct {
 func New(stdin io.Writer, stdout io.Reader, options Options, event func(Event)) *Debugger {
 	d := &Debugger{
 		options:   options,
-		conn:      &conn{stdin: stdin, news: newQueue[mi.Record](), heard: make(chan struct{}, 1), ended: make(chan struct{})},
+		conn:      newConn(stdin),
 		events:    newQueue[Event](),
 		delivered: make(chan struct{}, 1),
 		done:      make(chan struct{}),
@@ -89,7 +89,7 @@ func (d *Debugger) watch(watched chan<- struct{}) {
 	for ended := false; !ended; {
 		overdue := false
 		select {
-		case <-d.conn.news.filled:
+		case <-d.conn.async.filled:
 		case <-again:
 			again, overdue = nil, true
 		case <-d.conn.ended:
@@ -99,12 +99,12 @@ func (d *Debugger) watch(watched chan<- struct{}) {
 			<-d.delivered
 		}
 		d.turn <- struct{}{}
-		d.catchUp()
+		d.handleAsync()
 		if d.pausing && overdue {
 			d.interrupt()
 		}
 		if d.pausing && again == nil {
-			again = time.After(patience)
+			again = time.After(interruptInterval)
 		}
 		<-d.turn
 	}
@@ -124,15 +124,15 @@ func (d *Debugger) deliver(event func(Event), watched <-chan struct{}) {
 		}
 		for e, ok := d.events.pop(); ok; e, ok = d.events.pop() {
 			event(e)
-			nudge(d.delivered)
+			wake(d.delivered)
 		}
 	}
 }
 
-func (d *Debugger) say(text string) { d.events.push(Event{Output: readable(text)}) }
+func (d *Debugger) emitOutput(text string) { d.events.push(Event{Output: readable(text)}) }
 
-// ask does a request in its turn.
-func ask[T any](ctx context.Context, d *Debugger, request func() (T, error)) (T, error) {
+// inTurn does a request in its turn.
+func inTurn[T any](ctx context.Context, d *Debugger, request func() (T, error)) (T, error) {
 	var none, result T
 	if err := ctx.Err(); err != nil {
 		return none, err
@@ -146,8 +146,8 @@ func ask[T any](ctx context.Context, d *Debugger, request func() (T, error)) (T,
 	go func() {
 		var err error = ErrEnded
 		if !closed(d.conn.ended) {
-			d.catchUp()
-			d.noticeDeath()
+			d.handleAsync()
+			d.checkKilled()
 			d.cancelled = ctx.Done()
 			result, err = request()
 			d.cancelled = nil
@@ -163,15 +163,15 @@ func ask[T any](ctx context.Context, d *Debugger, request func() (T, error)) (T,
 	}
 }
 
-// do is ask for a request with no result.
-func (d *Debugger) do(ctx context.Context, request func() error) error {
-	_, err := ask(ctx, d, func() (struct{}, error) { return struct{}{}, request() })
+// doInTurn is inTurn for a request with no result.
+func (d *Debugger) doInTurn(ctx context.Context, request func() error) error {
+	_, err := inTurn(ctx, d, func() (struct{}, error) { return struct{}{}, request() })
 	return err
 }
 
-// inspect is ask for a request that needs a stopped process.
+// inspect is inTurn for a request that needs a stopped process.
 func inspect[T any](ctx context.Context, d *Debugger, request func() (T, error)) (T, error) {
-	return ask(ctx, d, func() (none T, err error) {
+	return inTurn(ctx, d, func() (none T, err error) {
 		switch {
 		case d.running:
 			return none, ErrRunning

@@ -11,16 +11,17 @@ import (
 )
 
 const (
-	// stretch is the most bytes that are disassembled at once.
-	stretch = 1024
-	// longest is the most bytes that an instruction has.
-	longest = 15
+	// maxDisassembledBytes is the most bytes that are disassembled at once.
+	maxDisassembledBytes = 1024
+	// maxInstructionBytes is the most bytes that an instruction has.
+	maxInstructionBytes = 15
 )
 
 // Disassemble returns exactly count instructions, the first of which is offset instructions from address.
 func (d *Debugger) Disassemble(ctx context.Context, address uint64, offset, count int) ([]Instruction, error) {
 	return inspect(ctx, d, func() ([]Instruction, error) {
-		if limit := 10 * page; count < 0 || count > limit || offset > limit || offset < -limit {
+		const limit = 10 * page
+		if count < 0 || count > limit || offset > limit || offset < -limit {
 			return nil, fmt.Errorf("at most %d instructions can be read, as far from the address", limit)
 		}
 		holder := d.libraries.find("", address)
@@ -33,7 +34,7 @@ func (d *Debugger) Disassemble(ctx context.Context, address uint64, offset, coun
 func (d *Debugger) after(address uint64, count int) []Instruction {
 	var all []Instruction
 	// gdb gives nothing of a stretch whose end it cannot read.
-	for size := uint64(stretch); len(all) < count && size > 0; {
+	for size := uint64(maxDisassembledBytes); len(all) < count && size > 0; {
 		some := d.decode(address, address+min(size, math.MaxUint64-address))
 		if len(some) == 0 {
 			size /= 2
@@ -50,7 +51,7 @@ func (d *Debugger) after(address uint64, count int) []Instruction {
 
 func (d *Debugger) before(address uint64, count int) []Instruction {
 	var all []Instruction
-	for size := uint64(stretch); len(all) < count && size > 0; {
+	for size := uint64(maxDisassembledBytes); len(all) < count && size > 0; {
 		some := d.leadingTo(address, min(size, address))
 		if len(some) == 0 {
 			size /= 2
@@ -69,7 +70,7 @@ func (d *Debugger) before(address uint64, count int) []Instruction {
 // leadingTo decodes about size bytes that end at an address. Instructions of varying length cannot
 // be read backward, but a decoding that starts within one falls into step after a few.
 func (d *Debugger) leadingTo(address, size uint64) []Instruction {
-	for shift := range min(size, longest) {
+	for shift := range min(size, maxInstructionBytes) {
 		some := d.decode(address-size+shift, address)
 		if len(some) == 0 {
 			break
@@ -102,8 +103,12 @@ func (d *Debugger) decode(from, to uint64) []Instruction {
 		}
 		for _, m := range members {
 			all = append(all, Instruction{
-				Address: m.Address("address"), Bytes: m.Str("opcodes"), Text: readable(m.Str("inst")), Symbol: readable(m.Str("func-name")),
-				File: cmp.Or(group.Str("fullname"), group.Str("file")), Line: group.Int("line"),
+				Address: m.Address("address"),
+				Bytes:   m.Str("opcodes"),
+				Text:    readable(m.Str("inst")),
+				Symbol:  readable(m.Str("func-name")),
+				File:    cmp.Or(group.Str("fullname"), group.Str("file")),
+				Line:    group.Int("line"),
 			})
 		}
 	}

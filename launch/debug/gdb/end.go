@@ -10,7 +10,7 @@ import (
 func (d *Debugger) Detach(ctx context.Context) error {
 	d.urgent.Add(1)
 	defer d.urgent.Add(-1)
-	return d.do(ctx, func() error {
+	return d.doInTurn(ctx, func() error {
 		err := d.whileStopped(func() error {
 			if d.process.Load() == nil {
 				return nil
@@ -40,11 +40,11 @@ func (d *Debugger) Kill(ctx context.Context) error {
 		}
 	}
 	defer force()
-	defer time.AfterFunc(10*patience, force).Stop()
-	err := d.do(ctx, func() error {
+	defer time.AfterFunc(10*interruptInterval, force).Stop()
+	err := d.doInTurn(ctx, func() error {
 		return d.whileStopped(func() error {
 			if d.process.Load() != nil {
-				d.bury()
+				d.killProcess()
 			}
 			return d.exit()
 		})

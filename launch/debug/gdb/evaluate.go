@@ -23,7 +23,7 @@ func (d *Debugger) evaluate(at Place, expression string, mayCall bool) (Variable
 	if expression == "" {
 		return Variable{}, errors.New("the expression is empty")
 	}
-	at, _, err := d.reach(at)
+	at, _, err := d.resolvePlace(at)
 	if err != nil {
 		return Variable{}, err
 	}
@@ -39,7 +39,7 @@ func (d *Debugger) evaluate(at Place, expression string, mayCall bool) (Variable
 	if err != nil {
 		return Variable{}, err
 	}
-	return d.handOut(n), nil
+	return d.register(n), nil
 }
 
 // isUnknown reports whether an expression has failed for a name, which is before any of it has been done.
@@ -48,24 +48,27 @@ func isUnknown(err error) bool {
 }
 
 func mentions(err error, phrases ...string) bool {
-	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
+	if err == nil {
+		return false
+	}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
 func (d *Debugger) valueOf(at Place, expression string, mayCall bool) (*node, error) {
-	n, err := d.observe(at, expression)
+	n, err := d.evaluateWithoutEffects(at, expression)
 	if !errors.Is(err, errEffects) || !mayCall {
 		return n, err
 	}
 	// The result is kept in a variable of gdb's, so that to look at its parts does not call again.
 	d.values.last++
 	result := fmt.Sprintf("$_result%d", d.values.last)
-	r, err := d.calling(func() (reply, error) {
+	r, err := d.guardCall(func() (reply, error) {
 		return d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(result+" = ("+expression+")"))
 	})
 	if err != nil {
 		return nil, err
 	}
-	n = d.look(at, expression, result)
+	n = d.describe(at, expression, result)
 	n.show(printed(r.Str("value")))
 	if !n.parts {
 		n.Expression = ""
@@ -73,8 +76,8 @@ func (d *Debugger) valueOf(at Place, expression string, mayCall bool) (*node, er
 	return n, nil
 }
 
-// observe evaluates an expression, unless it has effects.
-func (d *Debugger) observe(at Place, expression string) (*node, error) {
+// evaluateWithoutEffects evaluates an expression, unless it has effects.
+func (d *Debugger) evaluateWithoutEffects(at Place, expression string) (*node, error) {
 	if changesState(expression) {
 		return nil, errEffects
 	}
@@ -83,7 +86,7 @@ func (d *Debugger) observe(at Place, expression string) (*node, error) {
 		// Before version 9. A call begins with a write to the stack.
 		guard = "may-write-memory"
 	}
-	defer d.change(guard, "off")()
+	defer d.changeSetting(guard, "off")()
 	value, err := d.print(at, expression)
 	switch {
 	case mentions(err, "may-call-functions", "Writing to memory is not allowed"):
@@ -91,7 +94,7 @@ func (d *Debugger) observe(at Place, expression string) (*node, error) {
 	case err != nil && !mentions(err, "max-value-size"):
 		return nil, err
 	}
-	n := d.look(at, expression, expression)
+	n := d.describe(at, expression, expression)
 	if err == nil {
 		n.show(value)
 	} else if n.shape != nil {
@@ -115,26 +118,26 @@ func (d *Debugger) firstElements(array *node) string {
 	return printed("{" + strings.Join(values, ", ") + "...}")
 }
 
-// calling sends a command that may call a function of the program, and leaves the process as it stood.
-func (d *Debugger) calling(command func() (reply, error)) (r reply, err error) {
+// guardCall sends a command that may call a function of the program, and leaves the process as it stood.
+func (d *Debugger) guardCall(command func() (reply, error)) (r reply, err error) {
 	if d.core {
 		return command()
 	}
 	// gdb does not undo a call during which another thread stops.
-	restore := d.change("scheduler-locking", "on")
+	restore := d.changeSetting("scheduler-locking", "on")
 	d.withoutBreakpoints(func() {
 		// An interrupt that came too late for its purpose may be waiting, and ends the call before it begins.
-		d.brokenOff = false
+		d.callInterrupted = false
 		for again := true; again; {
 			late := d.process.Load() != nil && d.process.Load().interruptPending()
 			r, err = command()
-			again = late && !d.brokenOff && mentions(err, "signaled while", "SIGSTOP")
+			again = late && !d.callInterrupted && mentions(err, "signaled while", "SIGSTOP")
 		}
 	})
-	stops := d.conn.news.extract(isExec)
+	stops := d.conn.async.extract(isExec)
 	restore()
-	d.takeNotice()
-	for _, group := range d.conn.news.extract(is("thread-group-exited")) {
+	d.handleSymbolRecords()
+	for _, group := range d.conn.async.extract(is("thread-group-exited")) {
 		d.handle(group)
 		return r, errors.New("the process has ended during the call")
 	}
@@ -143,9 +146,11 @@ func (d *Debugger) calling(command func() (reply, error)) (r reply, err error) {
 		return r, nil
 	}
 	if mentions(err, "write extended state") {
-		return r, errors.New("the function may have run, but this gdb is too old to finish a call on a processor with AMX; use a newer one")
+		return r, errors.New(
+			"the function may have run, but this gdb is too old to finish a call on a processor with AMX; " +
+				"use a newer one")
 	}
-	if d.brokenOff {
+	if d.callInterrupted {
 		return r, errors.New("the call was interrupted, and its frames are gone")
 	}
 	for _, stop := range stops {
@@ -159,7 +164,7 @@ func (d *Debugger) calling(command func() (reply, error)) (r reply, err error) {
 // Set assigns to a variable wherever it is: in the innermost frame that has it, the user's own
 // frames first, or else among the globals. A process that runs goes on.
 func (d *Debugger) Set(ctx context.Context, name, value string) error {
-	return d.do(ctx, func() error {
+	return d.doInTurn(ctx, func() error {
 		return d.whileStopped(func() error {
 			switch {
 			case d.core:
@@ -174,7 +179,8 @@ func (d *Debugger) Set(ctx context.Context, name, value string) error {
 			}
 			switch {
 			case isUnknown(err):
-				return fmt.Errorf("%s is neither a global nor in a frame of any thread; check the name, and build with -g", name)
+				return fmt.Errorf(
+					"%s is neither a global nor in a frame of any thread; check the name, and build with -g", name)
 			case now == "<optimized out>" || mentions(err, "optimized out"):
 				return fmt.Errorf("%s has been optimised out; declare it volatile, or build with -O0", name)
 			case err == nil:
@@ -210,12 +216,18 @@ func (d *Debugger) findVariable(name string) (at Place, value string, err error)
 	root = root[:len(root)-len(strings.TrimLeftFunc(root, isNameCharacter))]
 	lacks := func(at Place) bool {
 		locals, _ := d.localNames(at)
-		return !slices.ContainsFunc(locals, func(local string) bool { return local == root || local == strings.ToLower(root) })
+		return !slices.Contains(locals, root) && !slices.Contains(locals, strings.ToLower(root))
 	}
 	// A static variable, or one of a module, is seen only from some frames.
-	places := slices.Concat(slices.DeleteFunc(slices.Clone(own), lacks), own, slices.DeleteFunc(others, lacks), []Place{{Thread: d.thread}})
+	places := slices.Concat(
+		slices.DeleteFunc(slices.Clone(own), lacks),
+		own,
+		slices.DeleteFunc(others, lacks),
+		[]Place{{Thread: d.thread}},
+	)
 	for _, at = range places {
-		if value, err = d.print(at, name); !isUnknown(err) {
+		value, err = d.print(at, name)
+		if !isUnknown(err) {
 			break
 		}
 	}

@@ -29,7 +29,8 @@ type libraries struct {
 }
 
 // outsideSystem matches a path that begins with neither /lib nor /usr/lib, or that goes up again.
-const outsideSystem = `^[^/]\|^/[^ul]\|^/l[^i]\|^/li[^b]\|^/lib[^/36]\|^/u[^s]\|^/us[^r]\|^/usr[^/]\|^/usr/[^l]\|^/usr/l[^i]\|/\.\./`
+const outsideSystem = `^[^/]\|^/[^ul]\|^/l[^i]\|^/li[^b]\|^/lib[^/36]` +
+	`\|^/u[^s]\|^/us[^r]\|^/usr[^/]\|^/usr/[^l]\|^/usr/l[^i]\|/\.\./`
 
 func isSystem(path string) bool {
 	rest := strings.TrimPrefix(path, "/usr")
@@ -127,8 +128,9 @@ func (ls *libraries) remove(name string) {
 
 // find returns the library that has that name or holds that address, or nil.
 func (ls *libraries) find(name string, address uint64) *library {
+	holdsAddress := func(r [2]uint64) bool { return r[0] <= address && address < r[1] }
 	for _, l := range ls.mapped {
-		if l.name == name || slices.ContainsFunc(l.ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] }) {
+		if l.name == name || slices.ContainsFunc(l.ranges, holdsAddress) {
 			return l
 		}
 	}
@@ -136,7 +138,8 @@ func (ls *libraries) find(name string, address uint64) *library {
 }
 
 func (l *library) named(prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(filepath.Base(l.name), prefix) })
+	base := filepath.Base(l.name)
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(base, prefix) })
 }
 
 func anyLibrary(*library) bool { return true }
@@ -177,7 +180,7 @@ func (d *Debugger) load(wanted func(*library) bool) bool {
 		if l.own {
 			d.useDebugFiles(false)
 		}
-		d.takeNotice()
+		d.handleSymbolRecords()
 	}
 	return d.libraries.generation != before
 }
@@ -191,10 +194,12 @@ func (d *Debugger) loadPrinters() {
 func (d *Debugger) loadWanted() {
 	d.load(func(l *library) bool { return l.own })
 	d.placeWaiting()
-	if d.load(func(l *library) bool {
-		return d.breakpoints.any((*breakpoint).lacksFunction) || notSystem(l) && d.breakpoints.any((*breakpoint).lacksFile)
-	}) {
+	mayHoldBreakpoint := func(l *library) bool {
+		return d.breakpoints.any((*breakpoint).lacksFunction) ||
+			(notSystem(l) && d.breakpoints.any((*breakpoint).lacksFile))
+	}
+	if d.load(mayHoldBreakpoint) {
 		d.placeWaiting()
 	}
-	d.announce()
+	d.reportPlacements()
 }

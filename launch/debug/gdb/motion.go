@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// course is a motion in progress. gdb forgets a step at any stop, so this holds what it takes
+// activeMotion is a motion in progress. gdb forgets a step at any stop, so this holds what it takes
 // to pick one up again. The zero value is for a process that just runs.
-type course struct {
+type activeMotion struct {
 	motion Motion
 	thread int
 	// from is the frame in which it began, and depth the number of frames from there outward,
@@ -23,12 +23,12 @@ type course struct {
 	returning, arrived bool
 }
 
-// deepest is the most frames that are counted for a step.
-const deepest = 2000
+// maxStepDepth is the most frames that are counted for a step.
+const maxStepDepth = 2000
 
 // Resume makes the process go on, and does not wait for it to stop. Thread 0 is the one that stopped last.
 func (d *Debugger) Resume(ctx context.Context, motion Motion, thread int) error {
-	return d.do(ctx, func() error { return d.resume(motion, thread) })
+	return d.doInTurn(ctx, func() error { return d.resume(motion, thread) })
 }
 
 func (d *Debugger) resume(motion Motion, thread int) error {
@@ -43,10 +43,10 @@ func (d *Debugger) resume(motion Motion, thread int) error {
 		return fmt.Errorf("%q is not a way to go on", motion)
 	}
 	d.dropValues()
-	err := d.setOut(motion, cmp.Or(thread, d.thread))
+	err := d.startMotion(motion, cmp.Or(thread, d.thread))
 	if err != nil {
-		d.course = course{}
-		d.noticeDeath()
+		d.activeMotion = activeMotion{}
+		d.checkKilled()
 		return err
 	}
 	d.stop.Store(nil)
@@ -65,13 +65,13 @@ func stepCommand(motion Motion) string {
 	return ""
 }
 
-func (d *Debugger) setOut(motion Motion, thread int) error {
+func (d *Debugger) startMotion(motion Motion, thread int) error {
 	if motion == Continue {
 		return d.runFreely()
 	}
 	// Without these gdb crawls through lazy binding, and loses a step to a longjmp or a C++ exception.
 	d.load(func(l *library) bool { return l.named("ld-", "ld64.", "libc.", "libc-", "libgcc_s.") })
-	stack, err := d.unwind(thread, 0, deepest)
+	stack, err := d.unwind(thread, 0, maxStepDepth)
 	if err != nil {
 		return err
 	}
@@ -85,9 +85,9 @@ func (d *Debugger) setOut(motion Motion, thread int) error {
 	if start >= len(frames) {
 		return d.runFreely()
 	}
-	d.course = course{motion: motion, thread: thread, from: frames[start]}
+	d.activeMotion = activeMotion{motion: motion, thread: thread, from: frames[start]}
 	if !stack.More {
-		d.course.depth = len(frames) - start
+		d.activeMotion.depth = len(frames) - start
 	}
 	if start > 0 {
 		return d.returnTo(start)
@@ -110,96 +110,102 @@ func isFortranStub(f Frame) bool {
 }
 
 func (d *Debugger) runFreely() error {
-	d.course = course{}
+	d.activeMotion = activeMotion{}
 	return d.proceed("-exec-continue")
 }
 
 func (d *Debugger) step() error {
-	d.course.returning = false
-	return d.proceed(fmt.Sprintf("%s --thread %d --frame 0", stepCommand(d.course.motion), d.course.thread))
+	d.activeMotion.returning = false
+	return d.proceed(fmt.Sprintf("%s --thread %d --frame 0", stepCommand(d.activeMotion.motion), d.activeMotion.thread))
 }
 
 func (d *Debugger) returnTo(frame int) error {
-	d.course.returning = true
-	return d.proceed(fmt.Sprintf("-exec-finish --thread %d --frame %d", d.course.thread, frame-1))
+	d.activeMotion.returning = true
+	return d.proceed(fmt.Sprintf("-exec-finish --thread %d --frame %d", d.activeMotion.thread, frame-1))
 }
 
 func (d *Debugger) proceed(command string) error {
-	d.arm()
+	d.setInternalBreakpoints()
 	r, err := d.send("%s", command)
 	if err != nil {
 		return withLog(err, r)
 	}
-	d.running, d.resumedBy, d.complaint, d.course.arrived = true, r.Token, "", false
+	d.running = true
+	d.resumedBy = r.Token
+	d.logged = ""
+	d.activeMotion.arrived = false
 	return nil
 }
 
-// goOn continues the course after a stop that the user has not seen, or reports that it is at its end.
-func (d *Debugger) goOn() {
-	thread := d.course.thread
-	switch err := d.steer(); {
+// continueUnseen continues the active motion after a stop that the user has not seen,
+// or reports that the motion is at its end.
+func (d *Debugger) continueUnseen() {
+	thread := d.activeMotion.thread
+	err := d.advanceMotion()
+	switch {
 	case err != nil:
-		d.stuck(thread, err.Error())
+		d.reportCannotResume(thread, err.Error())
 	case !d.running:
 		d.report(Stop{Reason: Stepped, Thread: thread})
 	}
 }
 
-// steer sends the next command of the course, or none if it is at its end.
-func (d *Debugger) steer() error {
-	c := &d.course
-	if c.motion == "" {
+// advanceMotion sends the next command of the active motion, or none if it is at its end.
+func (d *Debugger) advanceMotion() error {
+	m := &d.activeMotion
+	if m.motion == "" {
 		return d.runFreely()
 	}
-	byLine := c.motion == Next || c.motion == Step
-	stepped := c.arrived && !c.returning
-	if c.arrived && !byLine || stepped && !hasSource(c.from) {
+	byLine := m.motion == Next || m.motion == Step
+	stepped := m.arrived && !m.returning
+	if (m.arrived && !byLine) || (stepped && !hasSource(m.from)) {
 		return nil
 	}
-	count := 10 * deepest
+	count := 10 * maxStepDepth
 	if stepped {
 		count = topFrames
 	}
-	stack, err := d.unwind(c.thread, 0, count)
+	stack, err := d.unwind(m.thread, 0, count)
 	if err != nil || len(stack.Frames) == 0 {
 		// The thread has ended.
 		return d.runFreely()
 	}
 	top := stack.Frames[0]
 	source := slices.IndexFunc(stack.Frames, func(f Frame) bool {
-		return hasSource(f) && (!isFortranStub(f) || isFortranStub(c.from))
+		return hasSource(f) && (!isFortranStub(f) || isFortranStub(m.from))
 	})
 	if stepped && source == 0 {
 		return nil
 	}
 	if stepped && stack.More {
-		if stack, err = d.unwind(c.thread, 0, 10*deepest); err != nil {
+		stack, err = d.unwind(m.thread, 0, 10*maxStepDepth)
+		if err != nil {
 			return err
 		}
 	}
-	deeper := len(stack.Frames) - c.depth
-	if c.depth == 0 || stack.More {
-		deeper = max(0, slices.IndexFunc(stack.Frames, func(f Frame) bool { return f.Function == c.from.Function }))
+	deeper := len(stack.Frames) - m.depth
+	if m.depth == 0 || stack.More {
+		deeper = max(0, slices.IndexFunc(stack.Frames, func(f Frame) bool { return f.Function == m.from.Function }))
 	}
 	switch {
-	case c.motion == StepInstruction && top.Address != c.from.Address:
+	case m.motion == StepInstruction && top.Address != m.from.Address:
 		return nil
-	case c.motion == Step && deeper > 0 && source == 0:
+	case m.motion == Step && deeper > 0 && source == 0:
 		return nil
 	case deeper > 0:
 		return d.returnTo(deeper)
-	case !byLine && c.motion != Finish && top.Address == c.from.Address:
+	case !byLine && m.motion != Finish && top.Address == m.from.Address:
 		return d.step()
 	case !byLine:
 		return nil
-	case deeper == 0 && top.Line == c.from.Line && top.File == c.from.File && top.Function == c.from.Function:
+	case deeper == 0 && top.Line == m.from.Line && top.File == m.from.File && top.Function == m.from.Function:
 		return d.step()
 	case source < 0:
 		// It has left main, or the function of its thread.
 		return d.runFreely()
 	case source > 0:
 		// It has returned into a library that had called back.
-		c.motion, c.from, c.depth = Finish, stack.Frames[source], len(stack.Frames)-source
+		m.motion, m.from, m.depth = Finish, stack.Frames[source], len(stack.Frames)-source
 		return d.returnTo(source)
 	}
 	return nil

@@ -41,12 +41,14 @@ func TestStepsToTheExit(t *testing.T) {
 }
 
 func TestFinishInMainContinues(t *testing.T) {
+	long(t)
 	s := launch(t, "loop")
 	s.runTo("print")
 	s.resume(gdb.Finish).exits(gdb.Exit{Code: 60})
 }
 
 func TestStepOutOfCallback(t *testing.T) {
+	long(t)
 	s := launch(t, "sort")
 	s.runTo("compare")
 	s.resume(gdb.Next).stopsAt(gdb.Stepped, "compared")
@@ -84,6 +86,7 @@ func TestStepOutlastsUnseenStops(t *testing.T) {
 }
 
 func TestPauseWithInterruptBlocked(t *testing.T) {
+	long(t)
 	s := launch(t, "block")
 	release := s.run().blocked()
 	for range 5 {
@@ -97,6 +100,7 @@ func TestPauseWithInterruptBlocked(t *testing.T) {
 }
 
 func TestNextComesBackFromLibrary(t *testing.T) {
+	long(t)
 	s := launch(t, "block")
 	s.breakAt(gdb.Breakpoint{ID: 1, Function: "block"})
 	s.run().stops(gdb.AtBreakpoint)
@@ -108,6 +112,7 @@ func TestNextComesBackFromLibrary(t *testing.T) {
 }
 
 func TestStepWhileOtherThreadsLog(t *testing.T) {
+	long(t)
 	s := launch(t, "threads")
 	log := s.at(2, "square")
 	log.Log = "{n}"
@@ -123,6 +128,7 @@ func TestStepWhileOtherThreadsLog(t *testing.T) {
 }
 
 func TestNextOverDlopen(t *testing.T) {
+	long(t)
 	t.Parallel()
 	plugin := build(t, "gcc", "odd [a]+ é.d/plugin.so", "plugin.c", "-shared", "-fPIC")
 	link := filepath.Join(t.TempDir(), "link")
@@ -136,6 +142,7 @@ func TestNextOverDlopen(t *testing.T) {
 }
 
 func TestCrashInThread(t *testing.T) {
+	long(t)
 	s := launch(t, "crash")
 	stop := s.run().stopsAt(gdb.Crashed, "crash")
 	require.Equal(t, "SIGSEGV", stop.Cause)
@@ -147,6 +154,7 @@ func TestCrashInThread(t *testing.T) {
 }
 
 func TestStackOverflow(t *testing.T) {
+	long(t)
 	s := launch(t, "overflow")
 	require.True(t, s.run().stops(gdb.Crashed).Top.More)
 	require.Len(t, s.frames(), 1000)
@@ -157,6 +165,7 @@ func TestStackOverflow(t *testing.T) {
 }
 
 func TestAbortingFunction(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := open(t, gdb.Options{Aborts: []string{"MPI_Abort", "abort"}}).load(serial(t), "abort")
 	require.Equal(t, "abort", s.run().stops(gdb.Crashed).Cause)
@@ -165,10 +174,12 @@ func TestAbortingFunction(t *testing.T) {
 }
 
 func TestOtherSignalsPass(t *testing.T) {
+	long(t)
 	launch(t, "term").run().exits(gdb.Exit{Signal: 15})
 }
 
 func TestExecIsFollowed(t *testing.T) {
+	long(t)
 	s := launch(t, "exec")
 	s.source = "libtwice.c"
 	s.runTo("body")

@@ -91,12 +91,13 @@ func (d *Debugger) partsOf(parent *node, start, count int) ([]*node, error) {
 		var elements []*node
 		for i := start; i < min(start+count, parent.Indexed) && !closed(d.cancelled); i++ {
 			name := s.subscript(i)
-			elements = append(elements, d.look(parent.at, name, s.base+name))
+			elements = append(elements, d.describe(parent.at, name, s.base+name))
 		}
 		return elements, nil
 	}
 	if parent.printer && start >= maxPrinted || parent.Indexed > maxPrinted {
-		return nil, fmt.Errorf("gdb cannot list more than %d elements of this value; evaluate the one that you want", maxPrinted)
+		return nil, fmt.Errorf(
+			"gdb cannot list more than %d elements of this value; evaluate the one that you want", maxPrinted)
 	}
 	object := parent.object
 	if parent.Expression != "" {
@@ -169,7 +170,7 @@ func (d *Debugger) members(parent *node, object string) ([]*node, error) {
 			}
 			nodes = append(nodes, inner...)
 		} else if expression := d.memberExpression(parent, child); expression != "" {
-			n := d.look(parent.at, name, expression)
+			n := d.describe(parent.at, name, expression)
 			if n.Type == "" || name == child.Str("type") {
 				// Not every path that gdb writes can it read, and that of a base class leads back to the whole.
 				n = objectNode(parent.at, name, child)

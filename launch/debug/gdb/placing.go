@@ -18,7 +18,7 @@ type breakpoint struct {
 	noLine  bool
 	// guessedAt is the generation of symbols among which its file was last looked for.
 	guessedAt int
-	told      Placed
+	reported  Placed
 }
 
 // site is one of gdb's breakpoints.
@@ -50,11 +50,12 @@ func (s *site) read(r mi.Value) {
 func (b *breakpoint) has(match func(*site) bool) bool { return slices.ContainsFunc(b.sites, match) }
 
 func (b *breakpoint) lacksFunction() bool {
-	return b.Function != "" && b.has(func(s *site) bool { return s.stub || !s.found && !s.badCondition })
+	return b.Function != "" && b.has(func(s *site) bool { return s.stub || (!s.found && !s.badCondition) })
 }
 
 func (b *breakpoint) lacksFile() bool {
-	return b.Line > 0 && len(b.sites) > 0 && !b.noLine && !b.has(func(s *site) bool { return s.found || s.badCondition })
+	located := b.has(func(s *site) bool { return s.found || s.badCondition })
+	return b.Line > 0 && len(b.sites) > 0 && !b.noLine && !located
 }
 
 func (b *breakpoint) lacksAddress() bool {
@@ -92,7 +93,8 @@ func (d *Debugger) place(b *breakpoint) {
 	case b.Address != 0:
 	case b.Line > 0 && len(b.Files) > 0:
 		for _, file := range b.Files {
-			if d.insert(b, "-f "+sourceLine(file, b.Line), false); b.refusal != "" || b.placed().Verified {
+			d.insert(b, "-f "+sourceLine(file, b.Line), false)
+			if b.refusal != "" || b.placed().Verified {
 				break
 			}
 		}
@@ -115,7 +117,8 @@ func (d *Debugger) insert(b *breakpoint, location string, guess bool) {
 	}
 	r, err := d.send("-break-insert %s%s", options, location)
 	// The words are those of gdb before and since version 16.
-	if said := r.log + r.Str("msg"); strings.Contains(said, "No line ") || strings.Contains(said, "No compiled code for line") {
+	said := r.log + r.Str("msg")
+	if strings.Contains(said, "No line ") || strings.Contains(said, "No compiled code for line") {
 		b.noLine = true
 	} else if err != nil {
 		b.refusal = err.Error()

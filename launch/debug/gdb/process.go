@@ -45,7 +45,8 @@ func (p *process) kill() { _ = p.handle.Kill() }
 
 // interruptPending also finds the SIGSTOP that gdb has left with a thread, having taken an interrupt for it.
 func (p *process) interruptPending() bool {
-	return p.pending(sigstop) || slices.ContainsFunc(p.threads(), func(thread string) bool { return holds(status(thread, "SigPnd"), sigstop) })
+	pendingFor := func(thread string) bool { return holds(status(thread, "SigPnd"), sigstop) }
+	return p.pending(sigstop) || slices.ContainsFunc(p.threads(), pendingFor)
 }
 
 // dying reports whether a SIGKILL has taken the process from under gdb.
@@ -96,7 +97,8 @@ func whyNoAttach(pid int, refusal error) error {
 	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
 	yama := strings.TrimSpace(string(scope))
 	var why string
-	switch state, tracer, owner := status(path, "State"), status(path, "TracerPid"), status(path, "Uid"); {
+	state, tracer, owner := status(path, "State"), status(path, "TracerPid"), status(path, "Uid")
+	switch {
 	case state == "" || state == "Z":
 		why = "it has ended, or is on another node"
 	case tracer != "0":

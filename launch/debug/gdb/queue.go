@@ -19,7 +19,7 @@ func (q *queue[T]) push(item T) {
 	q.mu.Lock()
 	q.items = append(q.items, item)
 	q.mu.Unlock()
-	nudge(q.filled)
+	wake(q.filled)
 }
 
 func (q *queue[T]) pop() (item T, ok bool) {
@@ -58,7 +58,7 @@ func (q *queue[T]) extract(match func(T) bool) (taken []T) {
 	return taken
 }
 
-func nudge(c chan struct{}) {
+func wake(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

@@ -13,7 +13,7 @@ import (
 )
 
 func (d *Debugger) scope(in Container, start, count int) ([]*node, error) {
-	at, frame, err := d.reach(in.Place)
+	at, frame, err := d.resolvePlace(in.Place)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (d *Debugger) locals(at Place, start, count int) ([]*node, error) {
 		switch {
 		case i < start || i >= start+count:
 		case seen[name] == 1:
-			nodes = append(nodes, d.look(at, name, name))
+			nodes = append(nodes, d.describe(at, name, name))
 		default:
 			// No expression reaches a variable that another hides, but the list has its value.
 			if simple == nil {
@@ -83,12 +83,15 @@ func (d *Debugger) globals(at Place, frame Frame, start, count int) []*node {
 	}
 	var names []string
 	for file, inFile := range known.byFile {
-		if file == frame.File || !filepath.IsAbs(file) && strings.HasSuffix(frame.File, "/"+strings.TrimLeft(file, "./")) {
+		endsAlike := !filepath.IsAbs(file) && strings.HasSuffix(frame.File, "/"+strings.TrimLeft(file, "./"))
+		if file == frame.File || endsAlike {
 			names = append(names, inFile...)
 		}
 	}
 	// These are the compiler's: the tables of a Fortran type, and what starts iostream.
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "__") || strings.Contains(name, "::__") })
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return strings.HasPrefix(name, "__") || strings.Contains(name, "::__")
+	})
 	slices.Sort(names)
 	locals, _ := d.localNames(at)
 	var nodes []*node
@@ -97,7 +100,7 @@ func (d *Debugger) globals(at Place, frame Frame, start, count int) []*node {
 		if slices.Contains(locals, name) {
 			expression = "'" + filepath.Base(frame.File) + "'::" + name
 		}
-		nodes = append(nodes, d.look(at, name, expression))
+		nodes = append(nodes, d.describe(at, name, expression))
 	}
 	return nodes
 }
@@ -146,7 +149,8 @@ func (d *Debugger) registers(at Place) ([]*node, error) {
 		if len(words) > 2 && words[1] == words[2] {
 			value = strings.Join(words[2:], " ")
 		}
-		nodes = append(nodes, &node{Variable: Variable{Name: words[0], Value: printed(value), Expression: "$" + words[0]}, at: at})
+		register := Variable{Name: words[0], Value: printed(value), Expression: "$" + words[0]}
+		nodes = append(nodes, &node{Variable: register, at: at})
 	}
 	return nodes, err
 }

@@ -47,6 +47,14 @@ func need(t *testing.T, programs ...string) {
 	}
 }
 
+// long skips a test under -short, which has time to start only a few gdbs.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this test is not among the few that start gdb under -short")
+	}
+}
+
 var builds sync.Map
 
 // build compiles a file of the sources once.
@@ -58,7 +66,8 @@ func build(t *testing.T, compiler, output, source string, options ...string) str
 		if err := os.MkdirAll(filepath.Dir(output), 0o755); err != nil {
 			return err
 		}
-		command := exec.Command(compiler, append([]string{"-gdwarf-4", "-O0", "-o", output, filepath.Join(sources, source)}, options...)...)
+		args := []string{"-gdwarf-4", "-O0", "-o", output, filepath.Join(sources, source)}
+		command := exec.Command(compiler, append(args, options...)...)
 		command.Dir = built
 		if said, err := command.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, said)
@@ -129,7 +138,13 @@ func openWith(t *testing.T, program string, options gdb.Options) *session {
 	t.Helper()
 	need(t, program)
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	s := &session{t: t, ctx: ctx, events: make(chan gdb.Event, 1000), source: "serial.c", fifo: filepath.Join(t.TempDir(), "fifo")}
+	s := &session{
+		t:      t,
+		ctx:    ctx,
+		events: make(chan gdb.Event, 1000),
+		source: "serial.c",
+		fifo:   filepath.Join(t.TempDir(), "fifo"),
+	}
 	require.NoError(t, syscall.Mkfifo(s.fifo, 0o600))
 	command := exec.CommandContext(ctx, program, gdb.Arguments()...)
 	command.Env = append(os.Environ(), "SHELL=/bin/sh", "LC_ALL=C")
@@ -232,7 +247,8 @@ func (s *session) stopsAt(reason gdb.Reason, mark string) gdb.Stop {
 	s.t.Helper()
 	stop := s.stops(reason)
 	top := s.frames()[0]
-	require.Equal(s.t, fmt.Sprint(s.source, ":", line(s.t, s.source, mark)), fmt.Sprint(filepath.Base(top.File), ":", top.Line), mark)
+	want := fmt.Sprint(s.source, ":", line(s.t, s.source, mark))
+	require.Equal(s.t, want, fmt.Sprint(filepath.Base(top.File), ":", top.Line), mark)
 	return stop
 }
 

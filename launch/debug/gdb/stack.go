@@ -16,7 +16,7 @@ const page = 1000
 
 // Threads lists the threads, also of a process that runs.
 func (d *Debugger) Threads(ctx context.Context) ([]Thread, error) {
-	return ask(ctx, d, func() ([]Thread, error) {
+	return inTurn(ctx, d, func() ([]Thread, error) {
 		if d.foreground {
 			return slices.Clone(d.threads), nil
 		}
@@ -53,7 +53,7 @@ func (d *Debugger) Stack(ctx context.Context, thread, from, count int) (Stack, e
 
 // Stacks returns the first 100 frames of every thread, that which crashed first. A process that runs goes on.
 func (d *Debugger) Stacks(ctx context.Context) ([]Stack, error) {
-	return ask(ctx, d, func() (stacks []Stack, err error) {
+	return inTurn(ctx, d, func() (stacks []Stack, err error) {
 		err = d.whileStopped(func() error {
 			if !d.alive {
 				return errNoProcess
@@ -110,8 +110,11 @@ func (d *Debugger) listFrames(thread, from, count int) (stack Stack, missing *li
 
 func (d *Debugger) frame(f mi.Value) (Frame, *library) {
 	frame := Frame{
-		Function: readable(cmp.Or(f.Str("func"), "??")), Address: f.Address("addr"),
-		File: cmp.Or(f.Str("fullname"), f.Str("file")), Line: f.Int("line"), Library: f.Str("from"),
+		Function: readable(cmp.Or(f.Str("func"), "??")),
+		Address:  f.Address("addr"),
+		File:     cmp.Or(f.Str("fullname"), f.Str("file")),
+		Line:     f.Int("line"),
+		Library:  f.Str("from"),
 	}
 	l := d.libraries.find(frame.Library, frame.Address)
 	switch {
@@ -129,8 +132,8 @@ func (d *Debugger) frame(f mi.Value) (Frame, *library) {
 	return frame, l
 }
 
-// reach fills in the thread of a place, and loads what it takes to find its frame and print its values.
-func (d *Debugger) reach(at Place) (Place, Frame, error) {
+// resolvePlace fills in the thread of a place, and loads what it takes to find its frame and print its values.
+func (d *Debugger) resolvePlace(at Place) (Place, Frame, error) {
 	at.Thread = cmp.Or(at.Thread, d.thread)
 	if at.Frame < 0 {
 		return at, Frame{}, errors.New("frames are counted from 0")

@@ -72,7 +72,7 @@ func (d *Debugger) prepare(program string) error {
 			_, err = d.sendTyped(cli(command))
 		}
 		if err != nil {
-			d.say(fmt.Sprintf("gdb command %q: %v", command, err))
+			d.emitOutput(fmt.Sprintf("gdb command %q: %v", command, err))
 		}
 	}
 	if d.show("debug-file-directory") == standard {
@@ -88,7 +88,7 @@ func (d *Debugger) prepare(program string) error {
 		return fmt.Errorf("gdb cannot load %s: %w", program, err)
 	}
 	if strings.Contains(strings.ToLower(r.output), "no debugging symbols found") {
-		d.say(program + " has no debug information; build it with -g to see its lines and variables")
+		d.emitOutput(program + " has no debug information; build it with -g to see its lines and variables")
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func quoteFile(path string) string {
 // Load reads a program for Run. The wrapper is a command that gets the program's path as a
 // further argument, and must exec it. Without one, the program writes to gdb's standard error.
 func (d *Debugger) Load(ctx context.Context, program string, wrapper []string) error {
-	return d.do(ctx, func() error {
+	return d.doInTurn(ctx, func() error {
 		if program == "" {
 			return errors.New("no program is named")
 		}
@@ -144,37 +144,40 @@ func (d *Debugger) Load(ctx context.Context, program string, wrapper []string) e
 
 // Run starts the program. The entry is main, or Fortran's main program.
 func (d *Debugger) Run(ctx context.Context, stopAtEntry bool) error {
-	return d.do(ctx, func() error {
+	return d.doInTurn(ctx, func() error {
 		if d.started.Load() {
 			return errors.New("the program has been started already")
 		}
-		d.arm()
+		d.setInternalBreakpoints()
 		command := "-exec-run"
 		if stopAtEntry {
 			command += " --start"
 		}
 		r, err := d.send("%s", command)
-		if err != nil && stopAtEntry && (strings.Contains(err.Error(), "No symbol") || strings.Contains(err.Error(), "not defined")) {
-			d.say("the program has no symbol for main, so it cannot stop there; build it with -g and do not strip it")
+		if stopAtEntry && mentions(err, "No symbol", "not defined") {
+			d.emitOutput("the program has no symbol for main, so it cannot stop there; " +
+				"build it with -g and do not strip it")
 			r, err = d.send("-exec-run")
 		}
 		if err != nil {
 			return fmt.Errorf("cannot start the program: %w", withLog(err, r))
 		}
-		for _, made := range d.conn.news.extract(is("breakpoint-created")) {
+		for _, made := range d.conn.async.extract(is("breakpoint-created")) {
 			if b := made.Get("bkpt"); stopAtEntry && b.Str("disp") == "del" {
 				d.breakpoints.entry = b.Int("number")
 			}
 		}
 		pid := 0
-		for _, group := range d.conn.news.extract(is("thread-group-started")) {
+		for _, group := range d.conn.async.extract(is("thread-group-started")) {
 			pid = group.Int("pid")
 		}
 		if pid <= 0 {
 			return errors.New("gdb has started no process")
 		}
 		d.process.Store(findProcess(pid))
-		d.alive, d.running, d.resumedBy, d.thread = true, true, r.Token, 1
+		d.alive, d.running = true, true
+		d.resumedBy = r.Token
+		d.thread = 1
 		d.started.Store(true)
 		d.events.push(Event{Started: pid})
 		return nil
@@ -191,7 +194,7 @@ func withLog(err error, r reply) error {
 
 // Attach takes hold of a process and leaves it stopped. The program may be empty.
 func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, error) {
-	return ask(ctx, d, func() (Stop, error) {
+	return inTurn(ctx, d, func() (Stop, error) {
 		if pid <= 0 {
 			return Stop{}, fmt.Errorf("%d is not a process id", pid)
 		}
@@ -211,9 +214,11 @@ func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, e
 		}
 		p := findProcess(pid)
 		p.suspended.Store(status(procPath(pid, "status"), "State") == "T")
-		if _, err := d.send("-target-attach %d", pid); errors.Is(err, ErrEnded) {
+		_, err := d.send("-target-attach %d", pid)
+		if errors.Is(err, ErrEnded) {
 			return Stop{}, err
-		} else if err != nil {
+		}
+		if err != nil {
 			return Stop{}, whyNoAttach(pid, err)
 		}
 		d.process.Store(p)
@@ -230,7 +235,7 @@ func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, e
 
 // OpenCore reads the core file of a program.
 func (d *Debugger) OpenCore(ctx context.Context, program, core string) (Stop, error) {
-	return ask(ctx, d, func() (Stop, error) {
+	return inTurn(ctx, d, func() (Stop, error) {
 		core, err := filepath.Abs(core)
 		if err == nil {
 			_, err = os.Stat(core)
@@ -250,11 +255,11 @@ func (d *Debugger) OpenCore(ctx context.Context, program, core string) (Stop, er
 			return Stop{}, fmt.Errorf("gdb cannot read the core file %s: %w", core, err)
 		}
 		if strings.Contains(r.log, "may not match") || strings.Contains(r.log, "newer than core") {
-			d.say("the core file may be from another build of " + program + ", so its stacks may be wrong")
+			d.emitOutput("the core file may be from another build of " + program + ", so its stacks may be wrong")
 		}
 		d.core, d.alive = true, true
-		d.conn.news.extract(isExec)
-		d.catchUp()
+		d.conn.async.extract(isExec)
+		d.handleAsync()
 		stop := Stop{Reason: Paused, Thread: 1}
 		if _, rest, ok := strings.Cut(r.output, "terminated with signal "); ok {
 			line, _, _ := strings.Cut(rest, "\n")

@@ -17,6 +17,7 @@ import (
 )
 
 func TestLoadExplainsItsFailures(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := open(t, gdb.Options{Commands: []string{"set $mine = 5", "nonsense"}})
 	script := filepath.Join(t.TempDir(), "run.sh")
@@ -33,6 +34,7 @@ func TestLoadExplainsItsFailures(t *testing.T) {
 }
 
 func TestWrapperThatFails(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := open(t, gdb.Options{})
 	require.NoError(t, s.Load(s.ctx, serial(t), []string{"false"}))
@@ -40,6 +42,7 @@ func TestWrapperThatFails(t *testing.T) {
 }
 
 func TestOddPath(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := open(t, gdb.Options{}).load(serialAs(t, "a 'b' \"c\" \\ $d é\n-gdb-exit\n/serial"), "loop")
 	s.runTo("print")
@@ -85,6 +88,7 @@ func TestAttachSetAndDetach(t *testing.T) {
 }
 
 func TestDetachWhileRunning(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := open(t, gdb.Options{})
 	spinner := s.spinner()
@@ -99,6 +103,7 @@ func TestDetachWhileRunning(t *testing.T) {
 
 // On a busy node gdb takes an interrupt for the SIGSTOP that it has sent to a thread, which then stays pending.
 func TestAnInterruptLeftWithAThreadStopsNothing(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, leave := range map[string]func(*session){
 		"detach":       func(s *session) { require.NoError(s.t, s.Detach(s.ctx)) },
@@ -124,6 +129,7 @@ func TestAnInterruptLeftWithAThreadStopsNothing(t *testing.T) {
 }
 
 func TestASuspendedProcessStaysSo(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := open(t, gdb.Options{})
 	spinner := s.spinner()
@@ -159,6 +165,7 @@ func TestCore(t *testing.T) {
 }
 
 func TestKill(t *testing.T) {
+	long(t)
 	s := launch(t, "block")
 	s.run().blocked()
 	require.NoError(t, s.Kill(s.ctx))
@@ -169,6 +176,7 @@ func TestKill(t *testing.T) {
 }
 
 func TestKilledWhileStopped(t *testing.T) {
+	long(t)
 	s := launch(t, "loop")
 	s.runTo("loop")
 	require.NoError(t, syscall.Kill(s.pid, syscall.SIGKILL))
@@ -177,6 +185,7 @@ func TestKilledWhileStopped(t *testing.T) {
 }
 
 func TestEndOfGdb(t *testing.T) {
+	long(t)
 	s := launch(t, "loop")
 	require.NoError(t, s.gdb.Kill())
 	<-s.Done()

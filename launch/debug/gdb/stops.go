@@ -23,30 +23,31 @@ type execution struct {
 	// holding keeps the process at the next stop that the user does not see, and held is whether it has come.
 	holding, held bool
 	// resumedBy is the token of the command that made it run.
-	resumedBy int
-	course    course
+	resumedBy    int
+	activeMotion activeMotion
 	// thread stopped last, and threads is the last list of all.
 	thread  int
 	threads []Thread
-	// complaint is what gdb has logged since the process went on.
-	complaint string
+	// logged is what gdb has logged since the process went on.
+	logged string
 }
 
-// catchUp acts on the news so far. What that brings about is left for the next turn, or else
-// a breakpoint that logs in a loop would keep all requests waiting.
-func (d *Debugger) catchUp() {
-	for range d.conn.news.len() {
-		if r, ok := d.conn.news.pop(); ok {
+// handleAsync acts on the asynchronous records so far. Those that this causes are left
+// for the next turn, or else a breakpoint that logs in a loop would keep all requests waiting.
+func (d *Debugger) handleAsync() {
+	for range d.conn.async.len() {
+		if r, ok := d.conn.async.pop(); ok {
 			d.handle(r)
 		}
 	}
 }
 
-// takeNotice acts on the news of libraries and breakpoints that a command has caused.
-func (d *Debugger) takeNotice() {
-	for _, r := range d.conn.news.extract(func(r mi.Record) bool {
+// handleSymbolRecords acts on the records about libraries and breakpoints that a command has caused.
+func (d *Debugger) handleSymbolRecords() {
+	aboutSymbols := func(r mi.Record) bool {
 		return strings.HasPrefix(r.Class, "library-") || strings.HasPrefix(r.Class, "breakpoint-")
-	}) {
+	}
+	for _, r := range d.conn.async.extract(aboutSymbols) {
 		d.handle(r)
 	}
 }
@@ -54,14 +55,15 @@ func (d *Debugger) takeNotice() {
 func (d *Debugger) handle(r mi.Record) {
 	switch {
 	case r.Kind == mi.Log:
-		if len(d.complaint) < 1000 {
-			d.complaint += r.Text
+		if len(d.logged) < 1000 {
+			d.logged += r.Text
 		}
 	case r.Kind == mi.Result:
 		// gdb may say that the process runs, and then fail to make it.
 		if r.Class == "error" && r.Token != 0 && r.Token == d.resumedBy && d.running {
 			d.running = false
-			d.stuck(d.course.thread, strings.Join(strings.Fields(d.complaint+r.Str("msg")), " "))
+			why := strings.Join(strings.Fields(d.logged+r.Str("msg")), " ")
+			d.reportCannotResume(d.activeMotion.thread, why)
 		}
 	case r.Class == "library-loaded":
 		d.libraries.add(r.Value, d.process.Load())
@@ -75,15 +77,16 @@ func (d *Debugger) handle(r mi.Record) {
 	case r.Class == "thread-group-exited" && r.Str("id") == "i1":
 		d.exited(r.Value)
 	case r.Class == "running" && !d.running:
-		d.ranAway()
+		d.noteConsoleResume()
 	case r.Class == "stopped" && d.running && !strings.HasPrefix(r.Str("reason"), "exited"):
 		d.stopped(r.Value)
 	}
 }
 
-// ranAway notes that a console command has made the process go on.
-func (d *Debugger) ranAway() {
-	d.running, d.foreground, d.course = true, true, course{}
+// noteConsoleResume notes that a console command has made the process go on.
+func (d *Debugger) noteConsoleResume() {
+	d.running, d.foreground = true, true
+	d.activeMotion = activeMotion{}
 	d.values.nodes = nil
 	d.stop.Store(nil)
 	d.events.push(Event{Running: true})
@@ -102,22 +105,23 @@ func (d *Debugger) exited(group mi.Value) {
 	d.events.push(Event{Exited: &exit})
 }
 
-// noticeDeath ends a process that was killed while it stood still, which gdb would find out only by failing.
-func (d *Debugger) noticeDeath() {
+// checkKilled ends a process that was killed while it stood still, which gdb would find out only by failing.
+func (d *Debugger) checkKilled() {
 	if p := d.process.Load(); p != nil && !d.running && p.dying() {
-		d.bury()
+		d.killProcess()
 	}
 }
 
-func (d *Debugger) bury() {
+func (d *Debugger) killProcess() {
 	d.try("%s", cli("kill"))
 	d.forgetProcess()
 	d.events.push(Event{Exited: &Exit{Signal: 9}})
 }
 
-// stuck reports a process that could not be made to go on.
-func (d *Debugger) stuck(thread int, why string) {
-	if d.noticeDeath(); d.alive && !closed(d.conn.ended) {
+// reportCannotResume reports a process that could not be made to go on.
+func (d *Debugger) reportCannotResume(thread int, why string) {
+	d.checkKilled()
+	if d.alive && !closed(d.conn.ended) {
 		d.report(Stop{Reason: Paused, Thread: thread, Text: "cannot go on: " + readable(why)})
 	}
 }
@@ -135,29 +139,29 @@ func (d *Debugger) forgetProcess() {
 func (d *Debugger) stopped(r mi.Value) {
 	d.running, d.foreground = false, false
 	stop := Stop{Thread: r.Int("thread-id")}
-	d.judgeHits(r.Int("bkptno"), &stop)
+	d.classifyHits(r.Int("bkptno"), &stop)
 	d.loadWanted()
 	reason, signal := r.Str("reason"), r.Str("signal-name")
 	switch {
 	case reason == "signal-received" && signal != "SIGSTOP" && signal != "0":
 		stop.Reason, stop.Cause, stop.Text = Crashed, signal, r.Str("signal-meaning")
 	case stop.Reason != "":
-		if _, failure, ok := strings.Cut(d.complaint, "Error in testing"); ok {
+		if _, failure, ok := strings.Cut(d.logged, "Error in testing"); ok {
 			stop.Text = readable("Error in testing " + strings.Join(strings.Fields(failure), " "))
-			d.say(stop.Text)
+			d.emitOutput(stop.Text)
 		}
 	case strings.Contains(reason, "watchpoint"):
 		stop.Reason, stop.Text = AtBreakpoint, strings.ReplaceAll(reason, "-", " ")
 	case reason == "end-stepping-range" || reason == "function-finished" || reason == "location-reached":
-		d.course.arrived = true
-		if d.course.motion == "" {
+		d.activeMotion.arrived = true
+		if d.activeMotion.motion == "" {
 			stop.Reason = Stepped
 		}
-	case reason == "" && (d.course.returning || d.course.motion == Finish):
+	case reason == "" && (d.activeMotion.returning || d.activeMotion.motion == Finish):
 		// gdb gives no reason on the return from a function that has no debug information.
-		d.course.arrived = true
+		d.activeMotion.arrived = true
 	case reason == "":
-		stop.Reason, stop.Text = Paused, readable(strings.TrimSpace(d.complaint))
+		stop.Reason, stop.Text = Paused, readable(strings.TrimSpace(d.logged))
 	}
 	switch {
 	case !d.alive:
@@ -165,16 +169,16 @@ func (d *Debugger) stopped(r mi.Value) {
 		d.report(stop)
 	case d.pausing:
 		// The kernel gives the interrupt to any thread, and the user's own is of more interest.
-		d.report(Stop{Reason: Paused, Thread: cmp.Or(d.course.thread, 1)})
+		d.report(Stop{Reason: Paused, Thread: cmp.Or(d.activeMotion.thread, 1)})
 	case d.holding:
 		d.held = true
 	default:
-		d.goOn()
+		d.continueUnseen()
 	}
 }
 
 func (d *Debugger) report(stop Stop) {
-	d.pausing, d.course = false, course{}
+	d.pausing, d.activeMotion = false, activeMotion{}
 	stop = d.describeStop(stop)
 	d.stop.Store(&stop)
 	d.events.push(Event{Stopped: &stop})
@@ -185,7 +189,8 @@ const topFrames = 20
 
 func (d *Debugger) describeStop(stop Stop) Stop {
 	stop.Threads, _ = d.listThreads()
-	if len(stop.Threads) > 0 && !slices.ContainsFunc(stop.Threads, func(t Thread) bool { return t.ID == stop.Thread }) {
+	listed := slices.ContainsFunc(stop.Threads, func(t Thread) bool { return t.ID == stop.Thread })
+	if !listed && len(stop.Threads) > 0 {
 		stop.Thread = stop.Threads[0].ID
 	}
 	d.thread = stop.Thread
@@ -196,7 +201,7 @@ func (d *Debugger) describeStop(stop Stop) Stop {
 }
 
 func (d *Debugger) interrupt() {
-	if p := d.process.Load(); p != nil && d.running && !d.conn.news.has(is("stopped")) {
+	if p := d.process.Load(); p != nil && d.running && !d.conn.async.has(is("stopped")) {
 		p.interrupt()
 	}
 }
@@ -205,10 +210,10 @@ func (d *Debugger) interrupt() {
 func (d *Debugger) Pause(ctx context.Context) error {
 	d.urgent.Add(1)
 	defer d.urgent.Add(-1)
-	return d.do(ctx, func() error {
+	return d.doInTurn(ctx, func() error {
 		d.pausing = d.running
 		d.interrupt()
-		nudge(d.conn.news.filled)
+		wake(d.conn.async.filled)
 		return nil
 	})
 }
@@ -220,18 +225,18 @@ func (d *Debugger) whileStopped(action func() error) error {
 		held := d.held
 		d.holding, d.held = false, false
 		if held {
-			d.goOn()
+			d.continueUnseen()
 		}
 	}()
-	again := time.NewTicker(patience)
+	again := time.NewTicker(interruptInterval)
 	defer again.Stop()
-	for due := true; d.running; d.catchUp() {
+	for due := true; d.running; d.handleAsync() {
 		if due {
 			d.interrupt()
 			due = false
 		}
 		select {
-		case <-d.conn.heard:
+		case <-d.conn.asyncArrived:
 		case <-again.C:
 			due = true
 		case <-d.cancelled:
@@ -246,12 +251,12 @@ func (d *Debugger) whileStopped(action func() error) error {
 // awaitStop waits for the stop that follows an attach, or for the end of the process, and tells no one of the stop.
 func (d *Debugger) awaitStop() error {
 	for d.alive {
-		r, ok := d.conn.news.pop()
+		r, ok := d.conn.async.pop()
 		switch {
 		case !ok:
 			select {
-			case <-d.conn.heard:
-			case <-time.After(patience):
+			case <-d.conn.asyncArrived:
+			case <-time.After(interruptInterval):
 				// A SIGCONT may have discarded the signal, or gdb have taken it for one of its own.
 				if p := d.process.Load(); p.runs() && !p.suspended.Load() {
 					p.interrupt()

@@ -52,7 +52,7 @@ func (d *Debugger) Variables(ctx context.Context, in Container, start, count int
 		d.summarize(nodes)
 		variables := make([]Variable, len(nodes))
 		for i, n := range nodes {
-			variables[i] = d.handOut(n)
+			variables[i] = d.register(n)
 		}
 		return variables, nil
 	})
@@ -69,7 +69,8 @@ func (d *Debugger) contents(in Container, start, count int) ([]*node, error) {
 	return d.partsOf(parent, start, count)
 }
 
-func (d *Debugger) handOut(n *node) Variable {
+// register gives a node a handle if it has parts, and returns its Variable.
+func (d *Debugger) register(n *node) Variable {
 	if n.parts {
 		if d.values.nodes == nil {
 			d.values.nodes = map[int]*node{}
@@ -86,15 +87,17 @@ func (d *Debugger) createObject(at Place, expression string) (mi.Value, error) {
 	return r.Value, err
 }
 
-// look describes the value of an expression that has no effects. One that cannot be read has the reason as its value.
-func (d *Debugger) look(at Place, name, expression string) *node {
+// describe returns the node of an expression that has no effects.
+// One that cannot be read has the reason as its value.
+func (d *Debugger) describe(at Place, name, expression string) *node {
 	object, err := d.createObject(at, expression)
 	if err == nil {
 		d.try("-var-delete %s", mi.Quote(object.Str("name")))
 	}
 	n := newNode(at, name, expression, object)
 	if n.Value == "" || n.isText() {
-		if n.Value, err = d.print(at, expression); err != nil {
+		n.Value, err = d.print(at, expression)
+		if err != nil {
 			n.Value = cmp.Or(printed(object.Str("value")), "<"+err.Error()+">")
 		}
 	}
@@ -104,9 +107,14 @@ func (d *Debugger) look(at Place, name, expression string) *node {
 func newNode(at Place, name, expression string, object mi.Value) *node {
 	n := &node{
 		Variable: Variable{
-			Name: readable(name), Value: printed(object.Str("value")), Type: readable(object.Str("type")), Expression: expression,
+			Name:       readable(name),
+			Value:      printed(object.Str("value")),
+			Type:       readable(object.Str("type")),
+			Expression: expression,
 		},
-		at: at, printer: object.Str("dynamic") == "1", pairs: object.Str("displayhint") == "map",
+		at:      at,
+		printer: object.Str("dynamic") == "1",
+		pairs:   object.Str("displayhint") == "map",
 	}
 	children := object.Int("numchild")
 	switch {
@@ -151,7 +159,7 @@ func (d *Debugger) summarize(nodes []*node) {
 	if len(nodes) == 0 {
 		return
 	}
-	defer d.change("print elements", "12")()
+	defer d.changeSetting("print elements", "12")()
 	for _, n := range nodes {
 		if value, err := d.print(n.at, n.Expression); err == nil {
 			n.show(value)
@@ -162,8 +170,8 @@ func (d *Debugger) summarize(nodes []*node) {
 	}
 }
 
-// change alters a setting, if this gdb has it, and returns what puts it back.
-func (d *Debugger) change(setting, value string) (restore func()) {
+// changeSetting alters a setting, if this gdb has it, and returns what puts it back.
+func (d *Debugger) changeSetting(setting, value string) (restore func()) {
 	before := d.show(setting)
 	if before == "" {
 		return func() {}
@@ -186,10 +194,10 @@ func (d *Debugger) Assign(ctx context.Context, in Container, name, value string)
 			if err := d.assign(n.at, n.Expression, value); err != nil {
 				return Variable{}, err
 			}
-			n = d.look(n.at, name, n.Expression)
+			n = d.describe(n.at, name, n.Expression)
 			d.summarize([]*node{n})
 		case n.object != "":
-			r, err := d.calling(func() (reply, error) {
+			r, err := d.guardCall(func() (reply, error) {
 				return d.send("-var-assign %s %s %s", n.at.options(), mi.Quote(n.object), mi.Quote(oneLine(value)))
 			})
 			if err != nil {
@@ -199,13 +207,13 @@ func (d *Debugger) Assign(ctx context.Context, in Container, name, value string)
 		default:
 			return Variable{}, fmt.Errorf("%s cannot be changed while another of its name hides it", name)
 		}
-		return d.handOut(n), nil
+		return d.register(n), nil
 	})
 }
 
 func (d *Debugger) member(in Container, name string) (*node, error) {
 	if parent := d.values.nodes[in.Handle]; parent != nil && parent.shape != nil && isSubscript(name) {
-		return d.look(parent.at, name, parent.shape.base+name), nil
+		return d.describe(parent.at, name, parent.shape.base+name), nil
 	}
 	for start := 0; start < maxPrinted; start += page {
 		nodes, err := d.contents(in, start, page)
@@ -226,7 +234,7 @@ func (d *Debugger) assign(at Place, expression, value string) error {
 	if strings.TrimSpace(value) == "" {
 		return fmt.Errorf("no value is given for %s", expression)
 	}
-	_, err := d.calling(func() (reply, error) {
+	_, err := d.guardCall(func() (reply, error) {
 		return d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(oneLine(expression+" = "+value)))
 	})
 	return err

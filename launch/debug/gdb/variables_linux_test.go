@@ -69,6 +69,7 @@ func TestValuesOfC(t *testing.T) {
 }
 
 func TestValuesOfCPlusPlus(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := open(t, gdb.Options{}).load(build(t, "g++", "cpp/serial", "serial.cpp"))
 	s.source = "serial.cpp"
@@ -99,6 +100,7 @@ func TestValuesOfCPlusPlus(t *testing.T) {
 }
 
 func TestValuesOfFortran(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := open(t, gdb.Options{}).load(build(t, "gfortran", "fortran/serial", "serial.f90"))
 	s.source = "serial.f90"
@@ -137,6 +139,7 @@ func TestValuesOfFortran(t *testing.T) {
 }
 
 func TestHoverHasNoEffects(t *testing.T) {
+	long(t)
 	s := launch(t, "loop")
 	s.runTo("print")
 	for _, expression := range []string{"counter++", "counter = 1", "square(2)", "nothing", "1\n-gdb-exit", ""} {
@@ -149,6 +152,7 @@ func TestHoverHasNoEffects(t *testing.T) {
 }
 
 func TestACallThatAnOldGDBCannotFinishHarmsNothing(t *testing.T) {
+	long(t)
 	s := launch(t, "loop")
 	s.runTo("print")
 	if answer, err := s.Evaluate(s.ctx, gdb.Place{}, "twice(1)", true); err != nil && hasAMX() {
@@ -161,6 +165,7 @@ func TestACallThatAnOldGDBCannotFinishHarmsNothing(t *testing.T) {
 }
 
 func TestCalls(t *testing.T) {
+	long(t)
 	t.Parallel()
 	s := openWith(t, callingGDB(), gdb.Options{Rank: 3}).load(serial(t), "loop")
 	s.runTo("print")

@@ -15,5 +15,6 @@ func Listen(name string) (net.Listener, error) {
 		return nil, err
 	}
 	// The pipe's list of users has this one alone, and inherits none.
-	return winio.ListenPipe(`\\.\pipe\slipway-`+name+"-"+rand.Text(), &winio.PipeConfig{SecurityDescriptor: "D:P(A;;GA;;;" + self.Uid + ")"})
+	config := &winio.PipeConfig{SecurityDescriptor: "D:P(A;;GA;;;" + self.Uid + ")"}
+	return winio.ListenPipe(`\\.\pipe\slipway-`+name+"-"+rand.Text(), config)
 }

@@ -15,7 +15,9 @@ import (
 func Socket(name string) (net.Listener, error) {
 	// A socket's path may have about 100 bytes, which TMPDIR on a cluster or a Mac can use up.
 	parent := cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), os.TempDir())
-	if info, err := os.Stat(parent); runtime.GOOS != "windows" && (err != nil || !info.IsDir() || len(parent) > 60) {
+	info, err := os.Stat(parent)
+	usable := err == nil && info.IsDir() && len(parent) <= 60
+	if !usable && runtime.GOOS != "windows" {
 		parent = "/tmp"
 	}
 	folder, err := os.MkdirTemp(parent, "slipway-")

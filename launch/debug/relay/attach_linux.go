@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -15,16 +14,19 @@ import (
 
 // runAttached serves ranks of this node until the session leaves or is lost, and then lets them run on.
 func runAttached(directory string) error {
-	plan, errPlan := readPlan(directory)
-	ranks, errRanks := rankset.Parse(os.Getenv(RanksVariable))
-	if err := cmp.Or(errPlan, errRanks); err != nil {
+	plan, err := readPlan(directory)
+	if err != nil {
+		return err
+	}
+	ranks, err := rankset.Parse(os.Getenv(RanksVariable))
+	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	go func(signals <-chan os.Signal) {
 		for caught := range signals {
-			if ends(caught) {
+			if isTermination(caught) {
 				stop()
 			}
 		}
@@ -37,13 +39,17 @@ func runAttached(directory string) error {
 		all.Go(func() {
 			a := &attachment{plan: plan, rank: number, samples: samples}
 			a.open = a.attach
-			a.more = []handler{
-				on(TakeSample, a.sample),
-				do(&a.server, Detach, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error { return d.Detach(ctx) }),
-				do(&a.server, Kill, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error { return d.Kill(ctx) }),
+			a.ownHandlers = []handler{
+				handle(TakeSample, a.sample),
+				handleAction(&a.server, Detach, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error {
+					return d.Detach(ctx)
+				}),
+				handleAction(&a.server, Kill, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error {
+					return d.Kill(ctx)
+				}),
 			}
-			l := newLine(place{Directory: directory, Task: jobscript.NoTask, Rank: number}, a.serve)
-			err := l.hold(ctx)
+			l := newUplink(jobRank{Directory: directory, Task: jobscript.NoTask, Rank: number}, a.serve)
+			err := l.connectOnce(ctx)
 			l.close()
 			a.release(true)
 			failures <- err
@@ -72,7 +78,7 @@ type attachment struct {
 	left     bool
 }
 
-func (a *attachment) attach(ctx context.Context, target Opening) (*gdb.Debugger, error) {
+func (a *attachment) attach(ctx context.Context, target Target) (*gdb.Debugger, error) {
 	a.holding.Lock()
 	defer a.holding.Unlock()
 	if a.left {
@@ -82,9 +88,9 @@ func (a *attachment) attach(ctx context.Context, target Opening) (*gdb.Debugger,
 		if err := target.verify(); err != nil {
 			return nil, err
 		}
-		target = target.narrow()
+		target = target.resolveProgram()
 	}
-	t, d, err := a.plan.startGDB(a.rank, false, a.tell)
+	t, d, err := a.plan.startGDB(a.rank, false, a.notify)
 	if err != nil {
 		return nil, err
 	}
@@ -100,13 +106,15 @@ func (a *attachment) attach(ctx context.Context, target Opening) (*gdb.Debugger,
 	return d, nil
 }
 
+// release detaches. With forGood, no later request attaches again.
 func (a *attachment) release(forGood bool) {
 	a.holding.Lock()
 	defer a.holding.Unlock()
-	if a.left = a.left || forGood; a.tool == nil {
+	a.left = a.left || forGood
+	if a.tool == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), detachPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), detachTimeout)
 	defer cancel()
 	// It may have ended, or been detached from. Failing that, gdb detaches at the end of its input.
 	_ = a.debugger.Detach(ctx)
@@ -114,7 +122,7 @@ func (a *attachment) release(forGood bool) {
 	a.tool = nil
 }
 
-func (a *attachment) sample(ctx context.Context, target Opening) (Sample, error) {
+func (a *attachment) sample(ctx context.Context, target Target) (Sample, error) {
 	if d := a.opened.Load(); d != nil {
 		return takeSample(ctx, d, a.rank), nil
 	}

@@ -21,84 +21,92 @@ type Call[P, R any] struct {
 // Nothing is the params or the result of a call that has none.
 type Nothing struct{}
 
-// Opening says what an attaching relay is to open. One that starts its program ignores it.
-type Opening struct {
-	PID           int
-	Program, Core string
+// Target says what an attaching relay is to open. One that starts its program ignores it.
+type Target struct {
+	PID     int    `json:"PID"`
+	Program string `json:"Program"`
+	Core    string `json:"Core"`
 	// OfJob is whether PID is where a job's rank begins, and not the user's own choice.
-	OfJob bool
+	OfJob bool `json:"OfJob"`
 	// The process of a job is opened only if it has those of these that are set: its start
 	// time as in /proc/PID/stat, and the values of its variables SLIPWAY_JOB and SLIPWAY_RANK.
-	Started string
-	Job     string
-	Rank    *int
+	Started string `json:"Started"`
+	Job     string `json:"Job"`
+	Rank    *int   `json:"Rank"`
 }
 
 // State is how a session finds a rank.
 type State struct {
-	Started bool
-	Stop    *gdb.Stop
+	Started bool      `json:"Started"`
+	Stop    *gdb.Stop `json:"Stop"`
 }
 
-// Going is the params of Resume.
-type Going struct {
-	Motion gdb.Motion
-	Thread int
+// ResumeParams is the params of Resume.
+type ResumeParams struct {
+	Motion gdb.Motion `json:"Motion"`
+	Thread int        `json:"Thread"`
 }
 
-// Paging is part of a thread's frames, or of a container's variables.
-type Paging struct {
+// PageParams names part of a thread's frames, or of a container's variables.
+type PageParams struct {
 	gdb.Container
-	Start, Count int
+	Start int `json:"Start"`
+	Count int `json:"Count"`
 }
 
-// Question is an expression, or a console command, for a frame.
-type Question struct {
+// EvaluateParams is an expression, or a console command, for a frame.
+type EvaluateParams struct {
 	// Place is nil for the innermost frame of Function, or else of the user's own code.
-	Place    *gdb.Place
-	Function string
-	Text     string
-	MayCall  bool
+	Place    *gdb.Place `json:"Place"`
+	Function string     `json:"Function"`
+	Text     string     `json:"Text"`
+	MayCall  bool       `json:"MayCall"`
 }
 
 // Assignment gives a variable a value.
 type Assignment struct {
 	gdb.Container
-	Name, Value string
+	Name  string `json:"Name"`
+	Value string `json:"Value"`
 }
 
-// Listing is the params of Disassemble.
-type Listing struct {
-	Address       uint64
-	Offset, Count int
+// DisassembleParams is the params of Disassemble.
+type DisassembleParams struct {
+	Address uint64 `json:"Address"`
+	Offset  int    `json:"Offset"`
+	Count   int    `json:"Count"`
 }
 
 // The calls. Most are a method of gdb.Debugger.
 var (
-	Open           = Call[Opening, State]{"open", true}
+	Open           = Call[Target, State]{"open", true}
 	SetBreakpoints = Call[[]gdb.Breakpoint, []gdb.Placed]{"breakpoints", true}
 	Run            = Call[bool, Nothing]{"run", true}
-	Resume         = Call[Going, Nothing]{"resume", true}
+	Resume         = Call[ResumeParams, Nothing]{"resume", true}
 	Set            = Call[Assignment, Nothing]{"set", true}
 	Pause          = Call[Nothing, Nothing]{"pause", false}
-	Stack          = Call[Paging, gdb.Stack]{"stack", false}
-	Variables      = Call[Paging, []gdb.Variable]{"variables", false}
+	Stack          = Call[PageParams, gdb.Stack]{"stack", false}
+	Variables      = Call[PageParams, []gdb.Variable]{"variables", false}
 	Assign         = Call[Assignment, gdb.Variable]{"assign", true}
-	Evaluate       = Call[Question, gdb.Variable]{"evaluate", false}
-	Console        = Call[Question, string]{"console", false}
-	Disassemble    = Call[Listing, []gdb.Instruction]{"disassemble", false}
+	Evaluate       = Call[EvaluateParams, gdb.Variable]{"evaluate", false}
+	Console        = Call[EvaluateParams, string]{"console", false}
+	Disassemble    = Call[DisassembleParams, []gdb.Instruction]{"disassemble", false}
 	ReadSource     = Call[string, string]{"source", false}
 	// TakeSample attaches only for that moment, if the relay has not opened anything.
-	TakeSample = Call[Opening, Sample]{"sample", false}
+	TakeSample = Call[Target, Sample]{"sample", false}
 	Detach     = Call[Nothing, Nothing]{"detach", false}
 	Kill       = Call[Nothing, Nothing]{"kill", false}
 )
 
-// The error codes for gdb.ErrRunning, ErrGone and ErrStranger.
-const codeRunning, codeGone, codeStranger = 1, 2, 3
+// The error codes for gdb.ErrRunning, ErrGone and ErrOtherProcess.
+const (
+	codeRunning      = 1
+	codeGone         = 2
+	codeOtherProcess = 3
+)
 
-// ErrStranger is the error of an Opening whose pid is not the job's process.
-var ErrStranger = errors.New("it has ended, or is on another node; the process that has its pid is left alone")
+// ErrOtherProcess is the error of a Target whose pid is not the job's process.
+var ErrOtherProcess = errors.New("it has ended, or is on another node; the process that has its pid is left alone")
 
 // ErrGone is the error of a call whose rank or relay has ended.
 var ErrGone = errors.New("it has ended")
@@ -111,13 +119,14 @@ func (c Call[P, R]) Send(conn *jsonrpc2.Conn, params P) func(context.Context) (R
 			return result, ErrGone
 		}
 		err = waiter.Wait(ctx, &result)
-		switch reply, refused := errors.AsType[*jsonrpc2.Error](err); {
+		reply, refused := errors.AsType[*jsonrpc2.Error](err)
+		switch {
 		case refused && reply.Code == codeRunning:
 			err = gdb.ErrRunning
 		case refused && reply.Code == codeGone, errors.Is(err, jsonrpc2.ErrClosed):
 			err = ErrGone
-		case refused && reply.Code == codeStranger:
-			err = ErrStranger
+		case refused && reply.Code == codeOtherProcess:
+			err = ErrOtherProcess
 		case refused:
 			err = errors.New(reply.Message)
 		}
@@ -128,5 +137,6 @@ func (c Call[P, R]) Send(conn *jsonrpc2.Conn, params P) func(context.Context) (R
 // Connect speaks the calls on a stream. The handler gets the other end's messages in order:
 // at a session, each is a notification with a gdb.Event.
 func Connect(stream io.ReadWriteCloser, handler jsonrpc2.Handler) *jsonrpc2.Conn {
-	return jsonrpc2.NewConn(context.Background(), jsonrpc2.NewPlainObjectStream(stream), handler, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	noLog := jsonrpc2.SetLogger(log.New(io.Discard, "", 0))
+	return jsonrpc2.NewConn(context.Background(), jsonrpc2.NewPlainObjectStream(stream), handler, noLog)
 }

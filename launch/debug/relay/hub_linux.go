@@ -28,109 +28,152 @@ import (
 	"slipway/launch/debug/private"
 )
 
-// detachPatience is how long relays get to let go of their ranks, once the session has gone.
-const detachPatience = 20 * time.Second
+// detachTimeout is how long relays get to let go of their ranks, once the session has gone.
+const detachTimeout = 20 * time.Second
 
-func runHub() error {
-	signals, conn := catchSignals(), channel.NewConn(os.Stdin, os.Stdout)
+// runHub joins the relays' connections into conn, the channel to the session, until that ends.
+func runHub(conn *channel.Conn, signals <-chan os.Signal) error {
 	var config HubConfig
-	if err := conn.Hear(&config); err != nil {
+	if err := conn.ReadJSON(&config); err != nil {
 		return err
 	}
 	if config.Remove {
 		defer os.RemoveAll(config.Directory)
 	}
-	file := filepath.Join(config.Directory, doorFile)
-	earlier := channel.ReadDoor(file)
+	h := &hub{file: filepath.Join(config.Directory, endpointFile)}
+	earlier := channel.ReadEndpoint(h.file)
 	if config.Resume && earlier.Session != config.Session && earlier.Session != "" {
-		return conn.Say(HubReady{Taken: true})
+		return conn.WriteJSON(HubReady{Taken: true})
 	}
-	door, listener, err := config.listen()
-	if err == nil {
-		door.Number = earlier.Number + 1
-		err = door.Write(file)
+	if err := h.open(config, earlier.Number+1); err != nil {
+		return conn.WriteJSON(HubReady{Error: err.Error()})
 	}
+	if err := conn.WriteJSON(HubReady{}); err != nil {
+		return errors.Join(err, h.close())
+	}
+	shared, err := channel.Multiplex(conn, true)
 	if err != nil {
-		return conn.Say(HubReady{Error: err.Error()})
+		return errors.Join(err, h.close())
 	}
-	isOurs := func() bool {
-		found := channel.ReadDoor(file)
-		if found.Session != "" && found.Secret == nil && found.Number < door.Number {
-			// An earlier hub was closing its door just as this one opened.
-			return door.Write(file) == nil
-		}
-		return bytes.Equal(found.Secret, door.Secret)
-	}
-	if err := conn.Say(HubReady{}); err != nil {
-		return errors.Join(err, door.Closed().Write(file))
-	}
-	shared, err := channel.Share(conn, true)
-	if err != nil {
-		return err
-	}
+
 	ctx, stop := context.WithCancel(context.Background())
-	var ways sync.WaitGroup
-	go admit(ctx, listener, shared)
-	ways.Go(func() {
-		for stream, err := shared.Accept(); err == nil; stream, err = shared.Accept() {
-			ways.Go(func() { enter(ctx, stream) })
+	go acceptRelays(ctx, h.listener, shared)
+	var commands sync.WaitGroup
+	commands.Go(func() {
+		// Accept fails only if the link has broken or stalled. The hub then ends, so that the session learns of it.
+		defer stop()
+		for {
+			stream, err := shared.Accept()
+			if err != nil {
+				return
+			}
+			commands.Go(func() { runNodeCommand(ctx, stream) })
 		}
-		// Accept fails here only if the link has broken or stalled. The hub ends, so that the session learns of it.
-		stop()
 	})
-	for open, ticks := true, time.Tick(time.Second); open; {
-		select {
-		case <-shared.CloseChan():
-			open = false
-		case <-ctx.Done():
-			open = false
-		case caught := <-signals:
-			open = !ends(caught)
-		case <-ticks:
-			open = isOurs()
-		}
-	}
-	if isOurs() {
-		err = door.Closed().Write(file)
-	}
+	h.waitForEnd(ctx, shared, signals)
+	err = h.close()
 	stop()
-	_ = listener.Close()
 	// Closing waits for a read of standard input, which nothing interrupts.
 	go shared.Close()
-	ways.Wait()
+	commands.Wait()
 	return err
 }
 
-func (c *HubConfig) listen() (*channel.Door, net.Listener, error) {
-	door := &channel.Door{Session: c.Session, Secret: channel.NewSecret()}
-	door.Node, _ = os.Hostname()
-	bind, hosts := "", []string{c.Address}
-	if c.Loopback {
+// hub is a listener for relays, and the file that tells them of it.
+type hub struct {
+	file     string
+	endpoint *channel.Endpoint
+	listener net.Listener
+}
+
+// open listens, and publishes the endpoint as that of the job's hub of this number.
+func (h *hub) open(config HubConfig, number int) error {
+	h.endpoint = &channel.Endpoint{Session: config.Session, Number: number, Secret: channel.NewSecret()}
+	h.endpoint.Node, _ = os.Hostname()
+	secure, err := h.endpoint.TLS()
+	if err != nil {
+		return err
+	}
+	bind, hosts := "", []string{config.Address}
+	if config.Loopback {
 		bind, hosts = "127.0.0.1", []string{"127.0.0.1"}
-	} else if c.Address == "" {
+	} else if config.Address == "" {
 		hosts = ownAddresses()
 	}
-	from, to, isRange := strings.Cut(c.Ports, "-")
+	listener, err := listenInRange(bind, config.Ports)
+	if err != nil {
+		return fmt.Errorf(
+			"cannot listen on %s (debug.ports: %s): %w", h.endpoint.Node, cmp.Or(config.Ports, "any"), err)
+	}
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	for _, host := range hosts {
+		h.endpoint.Addresses = append(h.endpoint.Addresses, net.JoinHostPort(host, port))
+	}
+	if err := h.endpoint.Write(h.file); err != nil {
+		_ = listener.Close()
+		return err
+	}
+	h.listener = tls.NewListener(listener, secure)
+	return nil
+}
+
+// isCurrent reports whether the file still leads to this hub, and not to a later one.
+func (h *hub) isCurrent() bool {
+	found := channel.ReadEndpoint(h.file)
+	if found.Session != "" && found.Secret == nil && found.Number < h.endpoint.Number {
+		// An earlier hub was marking its endpoint as closed just as this one opened.
+		return h.endpoint.Write(h.file) == nil
+	}
+	return bytes.Equal(found.Secret, h.endpoint.Secret)
+}
+
+// waitForEnd returns when the session has gone, the hub is told to end, or another hub has the job.
+func (h *hub) waitForEnd(ctx context.Context, shared *yamux.Session, signals <-chan os.Signal) {
+	ticks := time.Tick(time.Second)
+	for {
+		select {
+		case <-shared.CloseChan():
+			return
+		case <-ctx.Done():
+			return
+		case caught := <-signals:
+			if isTermination(caught) {
+				return
+			}
+		case <-ticks:
+			if !h.isCurrent() {
+				return
+			}
+		}
+	}
+}
+
+// close takes the secret out of the file, and stops listening.
+func (h *hub) close() error {
+	defer h.listener.Close()
+	if !h.isCurrent() {
+		return nil
+	}
+	return h.endpoint.Closed().Write(h.file)
+}
+
+// listenInRange listens on any free port of a range such as "5000-5010". With no range, the system chooses.
+func listenInRange(host, ports string) (net.Listener, error) {
+	from, to, isRange := strings.Cut(ports, "-")
 	first, _ := strconv.Atoi(from)
 	last, _ := strconv.Atoi(to)
 	if !isRange {
 		last = first
 	}
-	config, err := door.TLS()
-	if err != nil {
-		return nil, nil, err
-	}
-	err = errors.New("the range runs backwards")
+	failure := errors.New("the range runs backwards")
 	for _, offset := range rand.Perm(max(last-first+1, 0)) {
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", net.JoinHostPort(bind, strconv.Itoa(first+offset))); err == nil {
-			for _, host := range hosts {
-				door.Addresses = append(door.Addresses, net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)))
-			}
-			return door, tls.NewListener(listener, config), nil
+		listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(first+offset)))
+		if err == nil {
+			return listener, nil
 		}
+		failure = err
 	}
-	return nil, nil, fmt.Errorf("cannot listen on %s (debug.ports: %s): %w", door.Node, cmp.Or(c.Ports, "any"), err)
+	return nil, failure
 }
 
 // ownAddresses puts first those of private networks, where compute nodes usually are.
@@ -138,7 +181,8 @@ func ownAddresses() []string {
 	var internal, public []string
 	addresses, _ := net.InterfaceAddrs()
 	for _, address := range addresses {
-		switch network, _ := address.(*net.IPNet); {
+		network, _ := address.(*net.IPNet)
+		switch {
 		case network == nil || !network.IP.IsGlobalUnicast():
 		case network.IP.IsPrivate():
 			internal = append(internal, network.IP.String())
@@ -152,15 +196,15 @@ func ownAddresses() []string {
 	return []string{"127.0.0.1"}
 }
 
-// admit passes on the connections that have the secret, and drops the rest unread.
-func admit(ctx context.Context, listener net.Listener, shared *yamux.Session) {
+// acceptRelays passes on the connections that have the secret, and drops the rest unread.
+func acceptRelays(ctx context.Context, listener net.Listener, shared *yamux.Session) {
 	private.AcceptAll(listener, func(conn net.Conn) {
 		go func() {
 			defer conn.Close()
 			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-			waiting, cancel := context.WithTimeout(ctx, channel.HandshakePatience)
+			waiting, cancel := context.WithTimeout(ctx, channel.HandshakeTimeout)
 			defer cancel()
-			if conn.(*tls.Conn).HandshakeContext(waiting) != nil {
+			if err := conn.(*tls.Conn).HandshakeContext(waiting); err != nil {
 				return
 			}
 			stream, err := shared.Open()
@@ -177,24 +221,28 @@ func admit(ctx context.Context, listener net.Listener, shared *yamux.Session) {
 	})
 }
 
-// enter runs the command that the session asks for on a stream.
-func enter(ctx context.Context, stream net.Conn) {
+// runNodeCommand runs the command that the session asks for on a stream.
+func runNodeCommand(ctx context.Context, stream net.Conn) {
 	defer stream.Close()
 	conn := channel.NewConn(stream, stream)
-	var way Way
-	if conn.Hear(&way) != nil || len(way.Argv) == 0 {
+	var command NodeCommand
+	if err := conn.ReadJSON(&command); err != nil || len(command.Argv) == 0 {
 		return
 	}
-	var words fault.Tail
-	cmd := exec.CommandContext(ctx, way.Argv[0], way.Argv[1:]...)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return shell.Hides(way.Unset, variable) }), way.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = strings.NewReader(way.Input), &words, &words, &syscall.SysProcAttr{Setsid: true}
+	var output fault.Tail
+	cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
+	isUnset := func(variable string) bool { return shell.Hides(command.Unset, variable) }
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), isUnset), command.Env...)
+	cmd.Stdin = strings.NewReader(command.Input)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// Relays end by themselves. Killed with breakpoints in place, they would take their ranks along.
-	cmd.Cancel, cmd.WaitDelay = func() error { return nil }, detachPatience
+	cmd.Cancel = func() error { return nil }
+	cmd.WaitDelay = detachTimeout
 	err := cmd.Run()
-	ended := WayEnded{Failed: err != nil, Words: strings.TrimSpace(words.String())}
-	if ended.Words == "" && err != nil {
-		ended.Words = err.Error()
+	result := NodeCommandResult{Failed: err != nil, Output: strings.TrimSpace(output.String())}
+	if result.Output == "" && err != nil {
+		result.Output = err.Error()
 	}
-	_ = conn.Say(ended)
+	_ = conn.WriteJSON(result)
 }

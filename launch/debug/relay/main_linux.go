@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"slipway/launch/debug/gdb"
+	"slipway/launch/debug/internal/channel"
 )
 
 // A debugger traces only the first thread of what it starts, so that one must call exec.
@@ -27,40 +28,43 @@ const exitFailure = 125
 func Main(args []string) int {
 	var exit gdb.Exit
 	var err error
-	switch role := append(args, "")[0]; {
+	role := append(args, "")[0]
+	switch {
 	case role == "protocol":
 		fmt.Println(Protocol)
 	case role == "hub":
-		err = runHub()
+		err = runHub(channel.NewConn(os.Stdin, os.Stdout), catchSignals())
 	case role == "attach" && len(args) == 2:
 		err = runAttached(args[1])
 	case role == "rank" && len(args) > 2:
 		exit, err = runRank(args[1], args[2:])
 	case role == "exec" && len(args) > 1:
-		err = become(args[1])
+		err = execProgram(args[1])
 	default:
 		err = fmt.Errorf("relay is for Slipway's own use on a cluster; see slipway --help")
 	}
 	if err != nil {
-		complain("%v", err)
+		warn("%v", err)
 		return exitFailure
 	}
 	if exit.Signal != 0 {
 		// The launcher is to see the same death, but no second core file. Go's runtime would print its own stacks.
 		_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{})
-		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", `kill -"$0" $$; exit $((128 + $0))`, strconv.Itoa(exit.Signal)}, nil)
+		const die = `kill -"$0" $$; exit $((128 + $0))`
+		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", die, strconv.Itoa(exit.Signal)}, nil)
 		return 128 + exit.Signal
 	}
 	return exit.Code
 }
 
-func complain(format string, args ...any) {
+func warn(format string, args ...any) {
 	fmt.Fprintf(os.Stderr, "slipway: "+format+"\n", args...)
 }
 
 // programSignals are meant for the program. Schedulers send them to all of a job's processes.
 var programSignals = []syscall.Signal{
-	syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGXCPU,
+	syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT,
+	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGXCPU,
 }
 
 // catchSignals keeps those signals, and a closed pipe, from ending this process.
@@ -73,7 +77,9 @@ func catchSignals() <-chan os.Signal {
 	return caught
 }
 
-func ends(caught os.Signal) bool { return caught == syscall.SIGTERM || caught == syscall.SIGHUP }
+func isTermination(caught os.Signal) bool {
+	return caught == syscall.SIGTERM || caught == syscall.SIGHUP
+}
 
 func readPlan(directory string) (plan Plan, err error) {
 	text, err := os.ReadFile(filepath.Join(directory, PlanFile))

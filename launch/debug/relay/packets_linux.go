@@ -31,13 +31,17 @@ func (p *packets) Read(data []byte) (kept int, err error) {
 			p.see(interrupt)
 			continue
 		case !p.inside:
-			p.inside, p.start = c == '$' || c == '%', p.start[:0]
+			p.inside = c == '$' || c == '%'
+			p.start = p.start[:0]
 		case c == '#':
 			p.inside, p.repeat = false, false
 			p.see(strings.TrimPrefix(string(p.start), "Stop:"))
 		case len(p.start) >= enough:
 		case p.repeat:
-			p.start, p.repeat = append(p.start, bytes.Repeat(p.start[len(p.start)-1:], max(int(c)-repeatBase, 0))...), false
+			// After a *, this byte says how often the last one is repeated.
+			repeats := bytes.Repeat(p.start[len(p.start)-1:], max(int(c)-repeatBase, 0))
+			p.start = append(p.start, repeats...)
+			p.repeat = false
 		case c == '*' && len(p.start) > 0:
 			p.repeat = true
 		default:
@@ -53,7 +57,8 @@ func (p *packets) Read(data []byte) (kept int, err error) {
 func readExit(packet string) (exit gdb.Exit, pid int, is bool) {
 	var kind rune
 	var number int
-	switch n, _ := fmt.Sscanf(packet, "%c%x;process:%x", &kind, &number, &pid); {
+	n, _ := fmt.Sscanf(packet, "%c%x;process:%x", &kind, &number, &pid)
+	switch {
 	case n >= 2 && kind == 'W':
 		return gdb.Exit{Code: number}, pid, true
 	case n >= 2 && kind == 'X':
@@ -68,8 +73,9 @@ func linuxSignal(number int) int {
 	if number >= firstRealTime && number <= lastRealTime {
 		return number - firstRealTime + 33
 	}
-	if differs, ok := map[int]int{10: 7, 12: 31, 23: 29, 30: 10, 31: 12, 32: 30, 33: 29, 77: 32, 78: 64}[number]; ok {
-		return differs
+	renumbered := map[int]int{10: 7, 12: 31, 23: 29, 30: 10, 31: 12, 32: 30, 33: 29, 77: 32, 78: 64}
+	if linux, ok := renumbered[number]; ok {
+		return linux
 	}
 	return number
 }

@@ -7,7 +7,8 @@
 //   - exec is the last step between a debugger and the program.
 //
 // This file and calls.go say what crosses between a session and its relays. A job keeps
-// the relays that it was submitted with, which may be older than the session.
+// the relays that it was submitted with, which may be older than the session. So the
+// JSON names are fixed, and wire_test.go holds them.
 package relay
 
 import (
@@ -28,8 +29,10 @@ func CanDrive(protocol string) bool { return protocol == Protocol || protocol ==
 // The files within a job's folder.
 const (
 	PlanFile = jobscript.DebugFolder + "/plan"
-	doorFile = jobscript.DebugFolder + "/door"
-	// AskFile is in jobscript.StacksFolder, which is followed by .TASK in an array, beside a Sample in each OCCASION.RANK.
+	// endpointFile holds a channel.Endpoint. The relays of queued jobs look for it under this name.
+	endpointFile = jobscript.DebugFolder + "/door"
+	// AskFile holds the latest request for stacks. It is in jobscript.StacksFolder, whose name ends
+	// in .TASK in an array. Each file OCCASION.RANK beside it holds a Sample.
 	AskFile = "ask"
 )
 
@@ -68,43 +71,46 @@ type Plan struct {
 // HubConfig is the first line of a hub's input.
 type HubConfig struct {
 	// Directory is the job's folder. With Remove it is the hub's own, and goes with it.
-	Directory string
-	Remove    bool
+	Directory string `json:"Directory"`
+	Remove    bool   `json:"Remove"`
 	// Session names the session. With Resume, the hub gives way if another has come since.
-	Session string
-	Resume  bool
+	Session string `json:"Session"`
+	Resume  bool   `json:"Resume"`
 	// Loopback is for ranks on the hub's own machine. Address and Ports are the user's.
-	Loopback       bool
-	Address, Ports string
+	Loopback bool   `json:"Loopback"`
+	Address  string `json:"Address"`
+	Ports    string `json:"Ports"`
 }
 
 // HubReady is the first line of a hub's output.
 type HubReady struct {
-	Error string
+	Error string `json:"Error"`
 	// Taken is whether another session has the job.
-	Taken bool
+	Taken bool `json:"Taken"`
 }
 
-// Way is a command that a hub is to run, to start relays on a node.
-type Way struct {
-	Argv, Env, Unset []string
-	Input            string
+// NodeCommand is a command that a hub is to run, to start relays on a node.
+type NodeCommand struct {
+	Argv  []string `json:"Argv"`
+	Env   []string `json:"Env"`
+	Unset []string `json:"Unset"`
+	Input string   `json:"Input"`
 }
 
-// WayEnded is how that command ended.
-type WayEnded struct {
-	Failed bool
-	Words  string
+// NodeCommandResult is how that command ended.
+type NodeCommandResult struct {
+	Failed bool   `json:"Failed"`
+	Output string `json:"Words"`
 }
 
 // Hello is the first line of each connection from a relay.
 type Hello struct {
-	Rank int
-	Host string
+	Rank int    `json:"Rank"`
+	Host string `json:"Host"`
 	// Instance tells a relay that has come back from another that claims its rank.
-	Instance string
+	Instance string `json:"Instance"`
 	// Round is the line of jobscript.RoundFile when it started.
-	Round string
+	Round string `json:"Round"`
 }
 
 // The occasions on which ranks record their stacks.
@@ -112,7 +118,8 @@ const (
 	OnCrash    = "crash"
 	OnWalltime = "walltime"
 	OnRequest  = "request"
-	// These have no stacks. They tell whether a rank is there to be asked: it has a gdb, that has left it, or it has ended.
+	// These have no stacks. They tell whether a rank can be asked: it has got a gdb,
+	// that gdb has left it, or it has ended.
 	onStart = "start"
 	OnFree  = "free"
 	OnExit  = "exit"

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
@@ -30,22 +29,23 @@ type start struct {
 	Group     int
 	Ignored   []syscall.Signal
 	// Place is where the program's pid is to be put on record.
-	Place place
+	Place jobRank
 }
 
-// place is one rank of one job.
-type place struct {
+// jobRank is one rank of one job.
+type jobRank struct {
 	Directory  string
 	Task, Rank int
 	Launched   bool
 }
 
-func (p place) file(name string) string { return jobscript.Path(p.Directory, name, p.Task) }
+func (p jobRank) file(name string) string { return jobscript.Path(p.Directory, name, p.Task) }
 
-// program is a start that waits, in memory, for "relay exec". The first bytes there become its pid.
+// program is a start that waits for "relay exec" in startFile, a file in memory.
+// "relay exec" writes its pid into the first bytes of that file.
 type program struct {
 	start
-	note *os.File
+	startFile *os.File
 	// streams keeps the descriptors open.
 	streams []*os.File
 }
@@ -54,14 +54,13 @@ const pidSize = 4
 
 func findProgram(name string) (string, error) {
 	path, err := exec.LookPath(name)
-	if errors.Is(err, exec.ErrDot) {
-		err = nil
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		return "", err
 	}
-	path, errAbs := filepath.Abs(path)
-	return path, cmp.Or(err, errAbs)
+	return filepath.Abs(path)
 }
 
-func prepareProgram(at place, path string, argv []string) (*program, error) {
+func prepareProgram(at jobRank, path string, argv []string) (*program, error) {
 	p := &program{start: start{Path: path, Argv: argv, Env: os.Environ(), Group: syscall.Getpgrp(), Place: at}}
 	for _, number := range programSignals {
 		if signal.Ignored(number) {
@@ -69,18 +68,20 @@ func prepareProgram(at place, path string, argv []string) (*program, error) {
 		}
 	}
 	for fd := range p.Streams {
-		stream, err := lift(uintptr(fd), true)
+		stream, err := dupAboveAll(uintptr(fd), true)
 		if err != nil {
 			return nil, err
 		}
-		p.streams, p.Streams[fd] = append(p.streams, stream), int(stream.Fd())
+		p.streams = append(p.streams, stream)
+		p.Streams[fd] = int(stream.Fd())
 	}
 	fd, err := unix.MemfdCreate("slipway", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	if p.note, err = lift(uintptr(fd), true); err != nil {
+	p.startFile, err = dupAboveAll(uintptr(fd), true)
+	if err != nil {
 		return nil, err
 	}
 	// JSON would change bytes that are not UTF-8.
@@ -88,19 +89,19 @@ func prepareProgram(at place, path string, argv []string) (*program, error) {
 	if err := gob.NewEncoder(encoded).Encode(p.start); err != nil {
 		return nil, err
 	}
-	_, err = encoded.WriteTo(p.note)
+	_, err = encoded.WriteTo(p.startFile)
 	return p, err
 }
 
 // wrapper returns the command that a debugger is to put before the program.
 func (p *program) wrapper() []string {
-	return []string{fmt.Sprintf("/proc/%d/exe", os.Getpid()), "relay", "exec", strconv.Itoa(int(p.note.Fd()))}
+	return []string{fmt.Sprintf("/proc/%d/exe", os.Getpid()), "relay", "exec", strconv.Itoa(int(p.startFile.Fd()))}
 }
 
 // pid is 0 until the program has started.
 func (p *program) pid() int {
 	var pid [pidSize]byte
-	_, _ = p.note.ReadAt(pid[:], 0)
+	_, _ = p.startFile.ReadAt(pid[:], 0)
 	return int(binary.BigEndian.Uint32(pid[:]))
 }
 
@@ -129,34 +130,55 @@ func (p *program) await() (gdb.Exit, error) {
 	return gdb.Exit{Code: status.ExitStatus()}, nil
 }
 
-// become turns this process into the program.
-func become(descriptor string) error {
+// execProgram turns this process into the program.
+func execProgram(descriptor string) error {
 	fd, err := strconv.Atoi(descriptor)
 	if err != nil {
 		return err
 	}
-	note := os.NewFile(uintptr(fd), "note")
+	startFile := os.NewFile(uintptr(fd), "note")
 	var s start
-	if err := gob.NewDecoder(io.NewSectionReader(note, pidSize, 1<<40)).Decode(&s); err != nil {
+	if err := gob.NewDecoder(io.NewSectionReader(startFile, pidSize, 1<<40)).Decode(&s); err != nil {
 		return err
 	}
-	_, err = note.WriteAt(binary.BigEndian.AppendUint32(nil, uint32(os.Getpid())), 0)
+	if _, err := startFile.WriteAt(binary.BigEndian.AppendUint32(nil, uint32(os.Getpid())), 0); err != nil {
+		return err
+	}
+	if err := startFile.Close(); err != nil {
+		return err
+	}
+	if err := s.restore(); err != nil {
+		return err
+	}
+	if err := s.Place.record(os.Getpid()); err != nil {
+		return err
+	}
+	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil); err != nil {
+		return err
+	}
+	return fmt.Errorf("cannot start %s: %w", s.Path, syscall.Exec(s.Path, s.Argv, s.Env))
+}
+
+// restore gives this process the streams, the process group and the ignored signals that the program is to have.
+func (s *start) restore() error {
 	for target, source := range s.Streams {
-		err = cmp.Or(err, unix.Dup3(source, target, 0), unix.Close(source))
+		if err := unix.Dup3(source, target, 0); err != nil {
+			return err
+		}
+		if err := unix.Close(source); err != nil {
+			return err
+		}
 	}
 	// The debugger has given it a group of its own, which neither the launcher's signals nor the terminal would reach.
 	_ = syscall.Setpgid(0, s.Group)
 	for _, number := range s.Ignored {
 		signal.Ignore(number)
 	}
-	if err = cmp.Or(err, note.Close(), s.Place.record(os.Getpid()), unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil)); err != nil {
-		return err
-	}
-	return fmt.Errorf("cannot start %s: %w", s.Path, syscall.Exec(s.Path, s.Argv, s.Env))
+	return nil
 }
 
 // record replaces the relay's pid, which the job script has put on record, by the program's.
-func (p place) record(pid int) error {
+func (p jobRank) record(pid int) error {
 	if !p.Launched {
 		return jobscript.RecordProgram(p.file("journal"), pid)
 	}

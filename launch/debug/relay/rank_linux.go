@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,17 +14,20 @@ import (
 	"slipway/resourcemgr/jobscript"
 )
 
-// killPatience is for a gdb that is busy when its program is to end.
-const killPatience = 5 * time.Second
+// killTimeout is for a gdb that is busy when its program is to end.
+const killTimeout = 5 * time.Second
 
 // runRank stands in for a rank's program, and ends as that does.
 func runRank(directory string, argv []string) (gdb.Exit, error) {
-	plan, errPlan := readPlan(directory)
-	path, errPath := findProgram(argv[0])
-	if err := cmp.Or(errPlan, errPath); err != nil {
+	plan, err := readPlan(directory)
+	if err != nil {
 		return gdb.Exit{}, err
 	}
-	at := place{Directory: directory, Task: jobscript.NoTask, Launched: plan.Launched}
+	path, err := findProgram(argv[0])
+	if err != nil {
+		return gdb.Exit{}, err
+	}
+	at := jobRank{Directory: directory, Task: jobscript.NoTask, Launched: plan.Launched}
 	at.Rank, _ = strconv.Atoi(os.Getenv("SLIPWAY_RANK"))
 	if task, err := strconv.Atoi(os.Getenv("SLIPWAY_TASK")); err == nil {
 		at.Task = task
@@ -37,7 +39,13 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 	if err != nil {
 		return gdb.Exit{}, err
 	}
-	r := &rank{plan: plan, program: p, signals: catchSignals(), exits: make(chan gdb.Exit, 1), loaded: make(chan struct{})}
+	r := &rank{
+		plan:    plan,
+		program: p,
+		signals: catchSignals(),
+		exits:   make(chan gdb.Exit, 1),
+		loaded:  make(chan struct{}),
+	}
 	switch plan.Mode {
 	case Server:
 		return r.serveRemote()
@@ -65,7 +73,8 @@ type rank struct {
 func (r *rank) load(event func(gdb.Event)) {
 	defer close(r.loaded)
 	r.tool, r.debugger, r.failure = r.plan.startGDB(r.program.Place.Rank, true, func(e gdb.Event) {
-		if event(e); e.Exited != nil && len(r.exits) == 0 {
+		event(e)
+		if e.Exited != nil && len(r.exits) == 0 {
 			r.exits <- *e.Exited
 		}
 	})
@@ -77,47 +86,50 @@ func (r *rank) load(event func(gdb.Event)) {
 	}
 }
 
-// pass gives the program a signal that the job script has forwarded to the relay alone. Any other has
+// forwardSignal gives the program a signal that the job script has forwarded to the relay alone. Any other has
 // reached the program too: schedulers signal all of a job's processes, and launchers a rank's process group.
-func (r *rank) pass(caught os.Signal) {
+func (r *rank) forwardSignal(caught os.Signal) {
 	if r.plan.Forward {
 		r.program.signal(caught)
 	}
 }
 
 func (r *rank) kill() {
-	ctx, cancel := context.WithTimeout(context.Background(), killPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), killTimeout)
 	defer cancel()
-	if r.debugger.Kill(ctx) != nil {
+	if err := r.debugger.Kill(ctx); err != nil {
 		_ = r.tool.process.Kill()
 	}
 	r.tool.stop()
 }
 
-// lastWords returns how the program ended, once gdb has.
-func (r *rank) lastWords() (gdb.Exit, error) {
+// finalExit returns how the program ended, once gdb has.
+func (r *rank) finalExit() (gdb.Exit, error) {
 	if len(r.exits) > 0 {
 		return <-r.exits, nil
 	}
-	return gdb.Exit{}, r.tool.explain(fmt.Errorf("the gdb of rank %d has ended, and its program with it; it may have run out of memory", r.program.Place.Rank))
+	err := fmt.Errorf("the gdb of rank %d has ended, and its program with it; it may have run out of memory",
+		r.program.Place.Rank)
+	return gdb.Exit{}, r.tool.explain(err)
 }
 
+// runInSession lets a session drive the rank's gdb, until the program ends or is left to run free.
 func (r *rank) runInSession() (gdb.Exit, error) {
 	var detached, killed atomic.Bool
-	s := &server{open: func(context.Context, Opening) (*gdb.Debugger, error) {
+	s := &server{open: func(context.Context, Target) (*gdb.Debugger, error) {
 		<-r.loaded
 		return r.debugger, r.failure
 	}}
-	s.more = []handler{
-		do(s, Kill, func(context.Context, *gdb.Debugger, Nothing) error {
+	s.ownHandlers = []handler{
+		handleAction(s, Kill, func(context.Context, *gdb.Debugger, Nothing) error {
 			killed.Store(true)
 			r.kill()
 			return nil
 		}),
-		ask(s, TakeSample, func(ctx context.Context, d *gdb.Debugger, _ Opening) (Sample, error) {
+		handleQuery(s, TakeSample, func(ctx context.Context, d *gdb.Debugger, _ Target) (Sample, error) {
 			return takeSample(ctx, d, r.program.Place.Rank), nil
 		}),
-		do(s, Detach, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error {
+		handleAction(s, Detach, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error {
 			detached.Store(true)
 			err := errors.Join(r.program.adopt(), d.Detach(ctx))
 			if err == nil {
@@ -127,14 +139,15 @@ func (r *rank) runInSession() (gdb.Exit, error) {
 			return err
 		}),
 	}
-	abandoned, leave := newLine(r.program.Place, s.serve).attend(r.plan.Grace)
+	abandoned, leave := newUplink(r.program.Place, s.serve).keepInBackground(r.plan.Grace)
 	defer leave()
-	r.load(s.tell)
+	r.load(s.notify)
 	var done <-chan struct{}
 	if r.failure == nil {
 		done = r.debugger.Done()
 		defer r.kill()
-		defer r.newRecorder().watch()()
+		stopRecorder := r.newRecorder().watch()
+		defer stopRecorder()
 	}
 	for {
 		select {
@@ -146,19 +159,20 @@ func (r *rank) runInSession() (gdb.Exit, error) {
 			return gdb.Exit{Code: exitFailure}, r.failure
 		case caught := <-r.signals:
 			// A program that is stopped cannot act on it.
-			if ends(caught) && !r.runs() {
+			if isTermination(caught) && !r.runs() {
 				return gdb.Exit{Signal: int(caught.(syscall.Signal))}, nil
 			}
-			r.pass(caught)
+			r.forwardSignal(caught)
 		case <-done:
-			switch s.settle(); {
+			s.awaitLeaveReply()
+			switch {
 			case killed.Load():
 				return gdb.Exit{Signal: int(syscall.SIGKILL)}, nil
 			case detached.Load() && len(r.exits) == 0:
 				leave()
 				return r.runFree()
 			}
-			return r.lastWords()
+			return r.finalExit()
 		}
 	}
 }
@@ -183,7 +197,7 @@ func (r *rank) runFree() (gdb.Exit, error) {
 	}
 	go func() {
 		for caught := range r.signals {
-			r.pass(caught)
+			r.forwardSignal(caught)
 		}
 	}()
 	return r.program.await()

@@ -13,8 +13,8 @@ import (
 	"slipway/resourcemgr/jobscript"
 )
 
-// crashPatience is how long a rank that has crashed is held for the others to record their stacks.
-const crashPatience = 30 * time.Second
+// crashTimeout is how long a rank that has crashed is held for the others to record their stacks.
+const crashTimeout = 30 * time.Second
 
 // recorder writes a rank's stacks into the job's folder, which is all that it shares with other
 // ranks and with a Slipway that is not connected.
@@ -28,13 +28,13 @@ func (r *rank) newRecorder() *recorder {
 	return &recorder{rank: r, folder: r.program.Place.file(jobscript.StacksFolder)}
 }
 
-func (p place) sampleFile(occasion string) string {
+func (p jobRank) sampleFile(occasion string) string {
 	return filepath.Join(p.file(jobscript.StacksFolder), fmt.Sprint(occasion, ".", p.Rank))
 }
 
-func (p place) mark(occasion string) { _ = os.WriteFile(p.sampleFile(occasion), nil, 0o600) }
+func (p jobRank) mark(occasion string) { _ = os.WriteFile(p.sampleFile(occasion), nil, 0o600) }
 
-// asked makes the file if it is absent, since NFS would remember that.
+// asked returns the line of the ask file. It makes the file if it is absent, since NFS would remember that.
 func (r *recorder) asked() string {
 	file, err := os.OpenFile(filepath.Join(r.folder, AskFile), os.O_RDONLY|os.O_CREATE, 0o600)
 	if err != nil {
@@ -65,7 +65,8 @@ func (r *recorder) watch() (stop func()) {
 	r.program.Place.mark(onStart)
 	ctx, cancel := context.WithCancel(context.Background())
 	// All ranks together look about 500 times a second at most.
-	ticker := time.NewTicker(min(max(time.Duration(len(r.plan.Ranks.Numbers()))*2*time.Millisecond, 500*time.Millisecond), 10*time.Second))
+	interval := time.Duration(len(r.plan.Ranks.Numbers())) * 2 * time.Millisecond
+	ticker := time.NewTicker(min(max(interval, 500*time.Millisecond), 10*time.Second))
 	go func() {
 		defer ticker.Stop()
 		for answered := ""; ; {
@@ -109,14 +110,15 @@ func (r *recorder) record(occasion, asked string) {
 		err = os.Rename(file+".new", file)
 	}
 	if err != nil {
-		complain("rank %d cannot record its stacks: %v", r.program.Place.Rank, err)
+		warn("rank %d cannot record its stacks: %v", r.program.Place.Rank, err)
 	}
 }
 
 func takeSample(ctx context.Context, d *gdb.Debugger, rank int) Sample {
 	sample := Sample{Rank: rank, Time: time.Now().UTC()}
 	stacks, err := d.Stacks(ctx)
-	if sample.Stacks = stacks; err != nil {
+	sample.Stacks = stacks
+	if err != nil {
 		sample.Error = err.Error()
 	}
 	if _, stop := d.State(); stop != nil && stop.Reason == gdb.Crashed {
@@ -133,7 +135,8 @@ func (r *recorder) crashRecorded() bool {
 		present[entry.Name()] = true
 	}
 	for _, rank := range r.plan.Ranks.Numbers() {
-		if suffix := fmt.Sprint(".", rank); !present[OnCrash+suffix] && !present[OnExit+suffix] && !present[OnFree+suffix] {
+		suffix := fmt.Sprint(".", rank)
+		if !present[OnCrash+suffix] && !present[OnExit+suffix] && !present[OnFree+suffix] {
 			return false
 		}
 	}
@@ -145,16 +148,17 @@ func (r *recorder) crash() {
 	if r.crashRecorded() {
 		return
 	}
-	tell := func() error { return jobscript.Overwrite(filepath.Join(r.folder, AskFile), OnCrash) }
-	if err := tell(); err != nil {
-		complain("rank %d cannot tell the others of its crash: %v", r.program.Place.Rank, err)
+	notify := func() error { return jobscript.Overwrite(filepath.Join(r.folder, AskFile), OnCrash) }
+	if err := notify(); err != nil {
+		warn("rank %d cannot tell the others of its crash: %v", r.program.Place.Rank, err)
 	}
 	r.record(OnCrash, OnCrash)
-	for deadline := time.Now().Add(crashPatience); !r.crashRecorded() && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(crashTimeout); !r.crashRecorded() && time.Now().Before(deadline); {
 		// A request for stacks may have replaced the line before all had seen it.
-		if time.Sleep(200 * time.Millisecond); r.asked() != OnCrash {
-			_ = tell()
+		time.Sleep(200 * time.Millisecond)
+		if r.asked() != OnCrash {
+			_ = notify()
 		}
 	}
-	complain("rank %d has crashed; slipway stacks %s shows where", r.program.Place.Rank, os.Getenv("SLIPWAY_JOB_ID"))
+	warn("rank %d has crashed; slipway stacks %s shows where", r.program.Place.Rank, os.Getenv("SLIPWAY_JOB_ID"))
 }

@@ -19,12 +19,12 @@ import (
 // serveRemote starts the program under gdbserver when the first byte comes from a gdb.
 func (r *rank) serveRemote() (gdb.Exit, error) {
 	callers := make(chan *channel.Conn, 1)
-	abandoned, leave := newLine(r.program.Place, func(stream *channel.Stream) {
+	abandoned, leave := newUplink(r.program.Place, func(stream *channel.Stream) {
 		conn := channel.NewConn(stream, stream)
 		if _, err := conn.Peek(1); err == nil {
 			callers <- conn
 		}
-	}).attend(r.plan.Grace)
+	}).keepInBackground(r.plan.Grace)
 	defer leave()
 	var served chan struct{}
 	m := &remote{rank: r}
@@ -33,18 +33,20 @@ func (r *rank) serveRemote() (gdb.Exit, error) {
 		case <-abandoned:
 			return gdb.Exit{Code: exitFailure}, nil
 		case caught := <-r.signals:
-			if ends(caught) {
+			if isTermination(caught) {
 				return gdb.Exit{Signal: int(caught.(syscall.Signal))}, nil
 			}
-			r.pass(caught)
+			r.forwardSignal(caught)
 		case conn := <-callers:
 			if served != nil {
 				_ = conn.Close()
 				continue
 			}
 			// gdbserver joins the wrapper's words into a line for the shell.
-			argv := slices.Concat(r.plan.Debugger, []string{"--wrapper", shellescape.QuoteCommand(r.program.wrapper()), "--", "stdio", r.program.Path})
-			if r.tool, r.failure = startTool(argv, true); r.failure != nil {
+			wrapper := shellescape.QuoteCommand(r.program.wrapper())
+			argv := slices.Concat(r.plan.Debugger, []string{"--wrapper", wrapper, "--", "stdio", r.program.Path})
+			r.tool, r.failure = startTool(argv, true)
+			if r.failure != nil {
 				return gdb.Exit{}, r.failure
 			}
 			served = make(chan struct{})
@@ -73,10 +75,12 @@ type remote struct {
 	leaving, detached bool
 }
 
-func (m *remote) asked(packet string) {
+// seeRequest acts on a packet from gdb.
+func (m *remote) seeRequest(packet string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch pid := m.program.pid(); {
+	pid := m.program.pid()
+	switch {
 	case packet == interrupt || packet == "vCtrlC":
 		// gdbserver would signal the program's own process group, which it has left for the launcher's.
 		if m.exit == nil {
@@ -98,10 +102,12 @@ func (m *remote) asked(packet string) {
 	}
 }
 
-func (m *remote) answered(packet string) {
+// seeReply acts on a packet from gdbserver.
+func (m *remote) seeReply(packet string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch exit, pid, ended := readExit(packet); {
+	exit, pid, ended := readExit(packet)
+	switch {
 	case ended && (pid == 0 || pid == m.program.pid()):
 		m.exit = &exit
 	case ended:
@@ -122,7 +128,8 @@ func (m *remote) answered(packet string) {
 func (m *remote) takeOver() {
 	server := m.tool.process
 	if m.program.adopt() == nil && server.Signal(syscall.SIGSTOP) == nil {
-		for errors.Is(unix.Waitid(unix.P_PID, server.Pid, &unix.Siginfo{}, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+		const stoppedOrEnded = unix.WSTOPPED | unix.WEXITED | unix.WNOWAIT
+		for errors.Is(unix.Waitid(unix.P_PID, server.Pid, &unix.Siginfo{}, stoppedOrEnded, nil), unix.EINTR) {
 			continue
 		}
 	}
@@ -144,11 +151,11 @@ func (m *remote) abandon() {
 func (m *remote) join(conn *channel.Conn) {
 	defer conn.Close()
 	go func() {
-		_, _ = io.Copy(m.tool.in, &packets{from: conn, see: m.asked})
+		_, _ = io.Copy(m.tool.in, &packets{from: conn, see: m.seeRequest})
 		m.abandon()
 		m.tool.stop()
 	}()
-	answers := &packets{from: m.tool.out, see: m.answered}
+	answers := &packets{from: m.tool.out, see: m.seeReply}
 	if _, err := io.Copy(conn, answers); err != nil {
 		_, _ = io.Copy(io.Discard, answers)
 	}

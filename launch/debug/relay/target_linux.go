@@ -11,24 +11,24 @@ import (
 	"slipway/launch/debug/internal/proc"
 )
 
-// narrow finds the process that is meant, since a job's rank may be a script that has started the program.
-func (o Opening) narrow() Opening {
-	meant := func(pid int) bool { return filepath.Base(executable(pid)) == filepath.Base(o.Program) }
-	if o.Program == "" {
+// resolveProgram finds the process that is meant, since a job's rank may be a script that has started the program.
+func (t Target) resolveProgram() Target {
+	meant := func(pid int) bool { return filepath.Base(executable(pid)) == filepath.Base(t.Program) }
+	if t.Program == "" {
 		meant = isUsers
 	}
-	family := []int{o.PID}
-	if !meant(o.PID) {
-		family = descendants(o.PID)
+	family := []int{t.PID}
+	if !meant(t.PID) {
+		family = descendants(t.PID)
 	}
 	if i := slices.IndexFunc(family, meant); i >= 0 {
-		o.PID = family[i]
+		t.PID = family[i]
 		// A name will do, since an adopted job's folder is not known.
-		if _, err := os.Stat(o.Program); err != nil {
-			o.Program = ""
+		if _, err := os.Stat(t.Program); err != nil {
+			t.Program = ""
 		}
 	}
-	return o
+	return t
 }
 
 // executable is empty for a process that has ended.
@@ -40,7 +40,8 @@ func executable(pid int) string {
 // isUsers tells a program from the system's shells and tools. An interpreter counts once it has MPI.
 func isUsers(pid int) bool {
 	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
-	return !slices.Contains([]string{".", "/bin", "/usr/bin"}, filepath.Dir(executable(pid))) || bytes.Contains(maps, []byte("/libmpi"))
+	isSystemTool := slices.Contains([]string{".", "/bin", "/usr/bin"}, filepath.Dir(executable(pid)))
+	return !isSystemTool || bytes.Contains(maps, []byte("/libmpi"))
 }
 
 // descendants returns the nearest first.

@@ -1,7 +1,7 @@
 package relay
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -24,15 +24,18 @@ type tool struct {
 	in      io.WriteCloser
 	out     io.ReadCloser
 	process *os.Process
-	// words is its error output, and is complete when ended has closed.
-	words fault.Tail
-	ended chan struct{}
+	// output is its error output, and is complete when ended has closed.
+	output fault.Tail
+	ended  chan struct{}
 }
 
-// lift returns a copy of a descriptor that is above all others. Launchers hand each rank open
+// dupAboveAll returns a copy of a descriptor that is above all others. Launchers hand each rank open
 // descriptors by number, such as PMI_FD, and os/exec overwrites the one above the highest that it is given.
-func lift(fd uintptr, inherit bool) (*os.File, error) {
+func dupAboveAll(fd uintptr, inherit bool) (*os.File, error) {
 	entries, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		return nil, err
+	}
 	highest, command := 9, unix.F_DUPFD_CLOEXEC
 	for _, entry := range entries {
 		number, _ := strconv.Atoi(entry.Name())
@@ -41,16 +44,21 @@ func lift(fd uintptr, inherit bool) (*os.File, error) {
 	if inherit {
 		command = unix.F_DUPFD
 	}
-	lifted, errCopy := unix.FcntlInt(fd, command, highest+1)
-	return os.NewFile(uintptr(lifted), "descriptor"), cmp.Or(err, errCopy)
+	copied, err := unix.FcntlInt(fd, command, highest+1)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(copied), "descriptor"), nil
 }
 
 // startTool keeps the signals that are meant for the program from the tool, which would die of them.
 // One that owns its program ends with this process. One that has attached must live to detach.
 func startTool(argv []string, owns bool) (*tool, error) {
-	t, cmd := &tool{ended: make(chan struct{})}, exec.Command(argv[0], argv[1:]...)
+	t := &tool{ended: make(chan struct{})}
+	cmd := exec.Command(argv[0], argv[1:]...)
 	// The user's own shell might be tcsh, and read its start-up files.
-	cmd.Env, cmd.SysProcAttr = append(os.Environ(), "SHELL=/bin/sh"), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env = append(os.Environ(), "SHELL=/bin/sh")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if owns {
 		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	}
@@ -62,7 +70,7 @@ func startTool(argv []string, owns bool) (*tool, error) {
 		}
 		if err == nil {
 			defer far.Close()
-			theirs[i], err = lift(far.Fd(), false)
+			theirs[i], err = dupAboveAll(far.Fd(), false)
 		}
 		if err != nil {
 			return nil, err
@@ -70,7 +78,8 @@ func startTool(argv []string, owns bool) (*tool, error) {
 		defer theirs[i].Close()
 		ours[i] = near
 	}
-	t.in, t.out, cmd.Stdin, cmd.Stdout, cmd.Stderr = ours[0], ours[1], theirs[0], theirs[1], theirs[2]
+	t.in, t.out = ours[0], ours[1]
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
 	if err := withSignalsBlocked(cmd.Start); err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", argv[0], err)
 	}
@@ -78,7 +87,7 @@ func startTool(argv []string, owns bool) (*tool, error) {
 	copied := make(chan struct{})
 	go func() {
 		defer close(copied)
-		_, _ = io.Copy(&t.words, ours[2])
+		_, _ = io.Copy(&t.output, ours[2])
 	}()
 	go func() {
 		defer close(t.ended)
@@ -110,7 +119,9 @@ func withSignalsBlocked(start func() error) error {
 	if err := unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &before); err != nil {
 		return err
 	}
-	return cmp.Or(start(), unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil))
+	errStart := start()
+	errRestore := unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
+	return errors.Join(errStart, errRestore)
 }
 
 // stop ends a tool that does not end with its input.
@@ -127,9 +138,9 @@ func (t *tool) stop() {
 // explain adds to an error what the tool has said.
 func (t *tool) explain(err error) error {
 	t.stop()
-	words := strings.TrimSpace(t.words.String())
-	if words == "" {
+	output := strings.TrimSpace(t.output.String())
+	if output == "" {
 		return err
 	}
-	return fmt.Errorf("%w\n%s", err, words)
+	return fmt.Errorf("%w\n%s", err, output)
 }

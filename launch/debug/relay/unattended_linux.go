@@ -15,25 +15,26 @@ func (r *rank) runUnattended() (gdb.Exit, error) {
 		if e.Stopped != nil {
 			stops <- *e.Stopped
 		} else if e.Output != "" && r.program.Place.Rank == r.plan.Ranks[0].From {
-			complain("%s", strings.TrimSpace(e.Output))
+			warn("%s", strings.TrimSpace(e.Output))
 		}
 	})
 	if r.failure == nil {
 		r.failure = r.debugger.Run(context.Background(), false)
 	}
 	if r.failure != nil && r.program.pid() == 0 {
-		complain("rank %d runs without gdb, and will record no stacks: %v", r.program.Place.Rank, r.failure)
+		warn("rank %d runs without gdb, and will record no stacks: %v", r.program.Place.Rank, r.failure)
 		return r.runFree()
 	}
 	// These came while gdb was loading, so the program has missed them.
 	for range len(r.signals) {
-		if caught := <-r.signals; r.plan.Forward || ends(caught) {
+		if caught := <-r.signals; r.plan.Forward || isTermination(caught) {
 			r.program.signal(caught)
 		}
 	}
 	recorder := r.newRecorder()
 	defer r.kill()
-	defer recorder.watch()()
+	stopRecorder := recorder.watch()
+	defer stopRecorder()
 	var deadline <-chan time.Time
 	if r.plan.Deadline > 0 {
 		deadline = time.After(r.plan.Deadline - recorder.elapsed())
@@ -43,9 +44,9 @@ func (r *rank) runUnattended() (gdb.Exit, error) {
 		case exit := <-r.exits:
 			return exit, nil
 		case <-r.debugger.Done():
-			return r.lastWords()
+			return r.finalExit()
 		case caught := <-r.signals:
-			r.pass(caught)
+			r.forwardSignal(caught)
 		case <-deadline:
 			go recorder.record(OnWalltime, "")
 		case stop := <-stops:

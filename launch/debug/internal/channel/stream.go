@@ -52,7 +52,8 @@ func (s *Stream) Read(data []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n := copy(data, s.in)
-	s.in, s.taken = s.in[n:], s.taken+uint64(n)
+	s.in = s.in[n:]
+	s.taken += uint64(n)
 	s.changed.Broadcast()
 	return n, nil
 }
@@ -68,7 +69,8 @@ func (s *Stream) Write(data []byte) (written int, err error) {
 			return written, io.ErrClosedPipe
 		}
 		n := min(len(data)-written, window-len(s.out))
-		s.out, written = append(s.out, data[written:written+n]...), written+n
+		s.out = append(s.out, data[written:written+n]...)
+		written += n
 		s.changed.Broadcast()
 	}
 	return written, nil
@@ -112,32 +114,41 @@ func (s *Stream) Carry(conn io.ReadWriteCloser) (over bool) {
 
 // send reports whether it has passed on the end of the stream.
 func (s *Stream) send(conn io.ReadWriteCloser) bool {
-	var next, told uint64
+	var next, reportedTaken uint64
 	for {
 		s.mu.Lock()
 		pending := func() []byte {
 			next = max(next, s.confirmed)
 			return s.out[next-s.confirmed:]
 		}
-		for s.carrier == conn && len(pending()) == 0 && s.taken-told < window/4 && !s.closed {
+		for s.carrier == conn && len(pending()) == 0 && s.taken-reportedTaken < window/4 && !s.closed {
 			s.changed.Wait()
 		}
 		data, current := pending(), s.carrier == conn
-		head := header{Offset: next, Taken: s.taken, Length: uint32(min(len(data), maxFrame)), End: s.closed && len(data) <= maxFrame}
+		head := header{
+			Offset: next,
+			Taken:  s.taken,
+			Length: uint32(min(len(data), maxFrame)),
+			End:    s.closed && len(data) <= maxFrame,
+		}
 		frame, _ := binary.Append(nil, binary.BigEndian, head)
 		frame = append(frame, data[:head.Length]...)
 		s.mu.Unlock()
 		if !current {
 			return false
 		}
-		if _, err := conn.Write(frame); err != nil || head.End {
-			return err == nil
+		if _, err := conn.Write(frame); err != nil {
+			return false
 		}
-		next, told = next+uint64(head.Length), head.Taken
+		if head.End {
+			return true
+		}
+		next += uint64(head.Length)
+		reportedTaken = head.Taken
 	}
 }
 
-var errOutOfStep = errors.New("the two ends of a stream are out of step")
+var errBadOffset = errors.New("the two ends of a stream are out of step")
 
 func (s *Stream) receive(conn io.Reader) error {
 	var head header
@@ -154,13 +165,15 @@ func (s *Stream) receive(conn io.Reader) error {
 	received := s.taken + uint64(len(s.in))
 	if head.Length > maxFrame || head.Offset > received || head.Taken > s.confirmed+uint64(len(s.out)) {
 		s.ended = true
-		return errOutOfStep
+		return errBadOffset
 	}
 	s.in = append(s.in, data[min(received-head.Offset, uint64(len(data))):]...)
 	if head.Taken > s.confirmed {
-		s.out, s.confirmed = s.out[head.Taken-s.confirmed:], head.Taken
+		s.out = s.out[head.Taken-s.confirmed:]
+		s.confirmed = head.Taken
 	}
-	if s.ended = s.ended || head.End; s.ended {
+	s.ended = s.ended || head.End
+	if s.ended {
 		return io.EOF
 	}
 	return nil

@@ -20,7 +20,8 @@ type brittle struct {
 
 func (b *brittle) Write(data []byte) (int, error) {
 	n, err := b.Conn.Write(data[:min(len(data), b.left)])
-	if b.left -= n; b.left == 0 {
+	b.left -= n
+	if b.left == 0 {
 		_ = b.Close()
 		return n, io.ErrClosedPipe
 	}

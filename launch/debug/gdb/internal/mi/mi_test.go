@@ -47,7 +47,10 @@ func TestOtherLinesHaveNoKind(t *testing.T) {
 }
 
 func TestBrokenReplyKeepsItsToken(t *testing.T) {
-	for _, rest := range []string{`a`, `a=`, `a="b`, `a="b\`, `a={b="c"`, `a=["b"}`, `a="b"c`, ``, "a=" + strings.Repeat("[", 1<<20)} {
+	for _, rest := range []string{
+		`a`, `a=`, `a="b`, `a="b\`, `a={b="c"`, `a=["b"}`, `a="b"c`, ``,
+		"a=" + strings.Repeat("[", 1<<20),
+	} {
 		got, err := Parse("7^done," + rest)
 		require.Error(t, err)
 		require.Equal(t, 7, got.Token)

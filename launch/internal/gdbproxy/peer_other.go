@@ -1,6 +1,6 @@
 //go:build !linux
 
-package switchboard
+package gdbproxy
 
 import "net"
 

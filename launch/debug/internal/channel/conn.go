@@ -19,11 +19,11 @@ type Conn struct {
 // NewConn reads in through a buffer.
 func NewConn(in io.Reader, out io.WriteCloser) *Conn { return &Conn{bufio.NewReader(in), out} }
 
-// Say writes a line.
-func (c *Conn) Say(value any) error { return json.NewEncoder(c).Encode(value) }
+// WriteJSON writes a value as one line.
+func (c *Conn) WriteJSON(value any) error { return json.NewEncoder(c).Encode(value) }
 
-// Hear reads a line.
-func (c *Conn) Hear(value any) error {
+// ReadJSON reads one line into a value.
+func (c *Conn) ReadJSON(value any) error {
 	line, err := c.ReadBytes('\n')
 	if err != nil {
 		return err
@@ -31,12 +31,14 @@ func (c *Conn) Hear(value any) error {
 	return json.Unmarshal(line, value)
 }
 
-// Share lets all ranks use the one channel between the session and its hub.
-func Share(conn *Conn, isHub bool) (*yamux.Session, error) {
+// Multiplex lets all ranks use the one channel between the session and its hub.
+func Multiplex(conn *Conn, isHub bool) (*yamux.Session, error) {
 	config := yamux.DefaultConfig()
-	config.LogOutput, config.Logger = nil, log.New(io.Discard, "", 0)
+	config.LogOutput = nil
+	config.Logger = log.New(io.Discard, "", 0)
 	// A link that has died in silence ends the hub within a minute.
-	config.KeepAliveInterval, config.ConnectionWriteTimeout = 20*time.Second, 40*time.Second
+	config.KeepAliveInterval = 20 * time.Second
+	config.ConnectionWriteTimeout = 40 * time.Second
 	if isHub {
 		return yamux.Server(conn, config)
 	}

@@ -1,4 +1,4 @@
-package switchboard
+package gdbproxy
 
 import (
 	"encoding/binary"
@@ -12,11 +12,12 @@ import (
 // sameUser looks the other end of a loopback connection up in the kernel's tables.
 // Where those are hidden or empty it cannot tell, and says yes.
 func sameUser(conn net.Conn) bool {
-	spell := func(address net.Addr) string {
+	inTableForm := func(address net.Addr) string {
 		tcp := address.(*net.TCPAddr)
 		return fmt.Sprintf("%08X:%04X", binary.NativeEndian.Uint32(tcp.IP.To4()), tcp.Port)
 	}
-	theirs, ours, listed := spell(conn.RemoteAddr()), spell(conn.LocalAddr()), false
+	theirs, ours := inTableForm(conn.RemoteAddr()), inTableForm(conn.LocalAddr())
+	listed := false
 	// A row can be missed while others come and go.
 	for range 3 {
 		for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
@@ -27,8 +28,9 @@ func sameUser(conn net.Conn) bool {
 				if len(fields) <= inode || fields[0] == "sl" {
 					continue
 				}
+				listed = true
 				// A socket that has been closed has no inode, and shows as root's.
-				if listed = true; is(fields[local], theirs) && is(fields[remote], ours) && fields[inode] != "0" {
+				if isAddress(fields[local], theirs) && isAddress(fields[remote], ours) && fields[inode] != "0" {
 					return fields[uid] == strconv.Itoa(os.Geteuid())
 				}
 			}
@@ -37,7 +39,8 @@ func sameUser(conn net.Conn) bool {
 	return !listed
 }
 
-// is also knows an address as an IPv6 socket has it.
-func is(field, address string) bool {
-	return field == address || field == fmt.Sprintf("%016X%08X", 0, binary.NativeEndian.Uint32([]byte{0, 0, 0xff, 0xff}))+address
+// isAddress compares a field of the tables with an IPv4 address, which an IPv6 socket has with a prefix.
+func isAddress(field, address string) bool {
+	prefix := fmt.Sprintf("%016X%08X", 0, binary.NativeEndian.Uint32([]byte{0, 0, 0xff, 0xff}))
+	return field == address || field == prefix+address
 }

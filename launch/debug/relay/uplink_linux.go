@@ -15,8 +15,8 @@ import (
 	"slipway/resourcemgr/jobscript"
 )
 
-// line keeps a rank connected to whichever session has its job.
-type line struct {
+// uplink keeps a rank connected to whichever session has its job.
+type uplink struct {
 	directory string
 	hello     Hello
 	// serve is started for each session.
@@ -26,11 +26,16 @@ type line struct {
 	stream  *channel.Stream
 }
 
-func newLine(at place, serve func(*channel.Stream)) *line {
-	l := &line{directory: at.Directory, hello: Hello{Rank: at.Rank, Instance: rand.Text(), Round: readRound(at.Directory)}, serve: serve}
+func newUplink(at jobRank, serve func(*channel.Stream)) *uplink {
+	l := &uplink{
+		directory: at.Directory,
+		hello:     Hello{Rank: at.Rank, Instance: rand.Text(), Round: readRound(at.Directory)},
+		serve:     serve,
+	}
 	// The scheduler's name for the node may not be its host name.
 	recorded, _ := os.ReadFile(filepath.Join(at.file("ranks"), strconv.Itoa(at.Rank)))
-	if l.hello.Host, _, _ = jobscript.ReadRank(recorded); l.hello.Host == "" {
+	l.hello.Host, _, _ = jobscript.ReadRank(recorded)
+	if l.hello.Host == "" {
 		l.hello.Host, _ = os.Hostname()
 	}
 	return l
@@ -43,57 +48,60 @@ func readRound(directory string) string {
 
 var errNoSession = errors.New("no session is open")
 
-// hold carries the stream until one connection ends. Once ctx has ended, what the
+// connectOnce carries the stream until one connection ends. Once ctx has ended, what the
 // stream still holds gets a few seconds to arrive.
-func (l *line) hold(ctx context.Context) error {
-	door := channel.ReadDoor(filepath.Join(l.directory, doorFile))
-	if door.Secret == nil || (door.Session == l.session && l.stream == nil) {
+func (l *uplink) connectOnce(ctx context.Context) error {
+	endpoint := channel.ReadEndpoint(filepath.Join(l.directory, endpointFile))
+	if endpoint.Secret == nil || (endpoint.Session == l.session && l.stream == nil) {
 		return errNoSession
 	}
-	conn, err := door.Dial(ctx)
+	conn, err := endpoint.Dial(ctx)
 	if err != nil {
 		return fmt.Errorf("%w\nif a firewall is in the way, give debug.address or debug.ports", err)
 	}
-	if door.Session != l.session {
+	if endpoint.Session != l.session {
 		l.close()
-		l.session, l.stream = door.Session, channel.NewStream()
+		l.session, l.stream = endpoint.Session, channel.NewStream()
 		go l.serve(l.stream)
 	}
-	stream, greeted := l.stream, channel.NewConn(conn, conn)
+	stream, framed := l.stream, channel.NewConn(conn, conn)
 	defer context.AfterFunc(ctx, func() {
 		_ = stream.Close()
 		_ = conn.SetDeadline(time.Now().Add(5 * time.Second))
 	})()
 	// If this fails, so does the next step.
-	_ = greeted.Say(l.hello)
-	if over := stream.Carry(greeted); over {
+	_ = framed.WriteJSON(l.hello)
+	if over := stream.Carry(framed); over {
 		l.close()
 	}
 	return nil
 }
 
-func (l *line) close() {
+func (l *uplink) close() {
 	if l.stream != nil {
 		_ = l.stream.Close()
 	}
 	l.stream = nil
 }
 
-// keep connects again and again until ctx ends. It fails once there has been no session for the grace period.
-func (l *line) keep(ctx context.Context, grace time.Duration) error {
+// reconnect connects again and again until ctx ends. It fails once there has been no session for the grace period.
+func (l *uplink) reconnect(ctx context.Context, grace time.Duration) error {
 	defer l.close()
 	const quickest, slowest, quiet = 10 * time.Millisecond, time.Second, 15 * time.Second
-	for lost, pause, complained := time.Now(), quickest, false; ; pause = min(pause*3/2, slowest) {
-		switch err := l.hold(ctx); {
+	lost := time.Now()
+	warned := false
+	for pause := quickest; ; pause = min(pause*3/2, slowest) {
+		err := l.connectOnce(ctx)
+		switch {
 		case ctx.Err() != nil:
 			return nil
 		case err == nil:
 			lost, pause = time.Now(), quickest
 		case time.Since(lost) > grace:
 			return fmt.Errorf("rank %d has had no debugger for %v, so the job ends: %w", l.hello.Rank, grace, err)
-		case time.Since(lost) > quiet && !complained && !errors.Is(err, errNoSession):
-			complain("rank %d on %s: %v", l.hello.Rank, l.hello.Host, err)
-			complained = true
+		case time.Since(lost) > quiet && !warned && !errors.Is(err, errNoSession):
+			warn("rank %d on %s: %v", l.hello.Rank, l.hello.Host, err)
+			warned = true
 		}
 		select {
 		case <-ctx.Done():
@@ -103,15 +111,16 @@ func (l *line) keep(ctx context.Context, grace time.Duration) error {
 	}
 }
 
-// attend keeps the line in the background. If the grace period runs out, the job script is
+// keepInBackground keeps the uplink in the background. If the grace period runs out, the job script is
 // told why the job ends, and abandoned closes. leave waits until all has been delivered.
-func (l *line) attend(grace time.Duration) (abandoned <-chan struct{}, leave func()) {
+func (l *uplink) keepInBackground(grace time.Duration) (abandoned <-chan struct{}, leave func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	lost, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := l.keep(ctx, grace); err != nil {
-			complain("%v", errors.Join(err, jobscript.Overwrite(filepath.Join(l.directory, jobscript.RoundFile), jobscript.Abandoned)))
+		if err := l.reconnect(ctx, grace); err != nil {
+			errMark := jobscript.Overwrite(filepath.Join(l.directory, jobscript.RoundFile), jobscript.Abandoned)
+			warn("%v", errors.Join(err, errMark))
 			close(lost)
 		}
 	}()

@@ -1,4 +1,4 @@
-package switchboard
+package gdbproxy
 
 import (
 	"bufio"
@@ -11,19 +11,19 @@ import (
 )
 
 // join carries one gdb's connection, until gdb or the rank's stream ends.
-func (b *Board) join(l *line, conn net.Conn) {
+func (p *Proxy) join(r *rank, conn net.Conn) {
 	defer conn.Close()
 	// A gdb that has stopped reading must not keep this goroutine.
-	defer context.AfterFunc(b.ctx, func() { _ = conn.SetWriteDeadline(time.Now().Add(5 * time.Second)) })()
+	defer context.AfterFunc(p.ctx, func() { _ = conn.SetWriteDeadline(time.Now().Add(5 * time.Second)) })()
 	answered := keepWaiting(conn)
 	defer answered()
-	early, err := b.await(l, conn)
+	early, err := p.awaitRank(r, conn)
 	if err != nil {
 		return
 	}
 	ended := make(chan struct{})
 	defer close(ended)
-	stream := b.claim(l, ended)
+	stream := p.claim(r, ended)
 	if stream == nil {
 		return
 	}
@@ -38,14 +38,15 @@ func (b *Board) join(l *line, conn net.Conn) {
 	_, _ = io.Copy(conn, replies)
 }
 
-// await returns what gdb has said by the time that its rank is there. A gdb that leaves before has not used it up.
-func (b *Board) await(l *line, conn net.Conn) ([]byte, error) {
+// awaitRank returns what gdb has sent by the time that its rank has arrived.
+// A gdb that leaves before then has not used up the rank.
+func (p *Proxy) awaitRank(r *rank, conn net.Conn) ([]byte, error) {
 	spoke, interrupted := make(chan struct{}), make(chan struct{})
-	waiting, stop := context.WithCancel(b.ctx)
+	waiting, stop := context.WithCancel(p.ctx)
 	defer stop()
 	go func() {
 		defer close(interrupted)
-		for _, ready := range []chan struct{}{spoke, l.arrived} {
+		for _, ready := range []chan struct{}{spoke, r.arrived} {
 			select {
 			case <-ready:
 			case <-waiting.Done():
@@ -60,7 +61,7 @@ func (b *Board) await(l *line, conn net.Conn) ([]byte, error) {
 	}
 	close(spoke)
 	more, err := io.ReadFull(conn, early[size:])
-	if !errors.Is(err, os.ErrDeadlineExceeded) || b.ctx.Err() != nil {
+	if !errors.Is(err, os.ErrDeadlineExceeded) || p.ctx.Err() != nil {
 		return nil, net.ErrClosed
 	}
 	<-interrupted
