@@ -106,13 +106,24 @@ func exchange(t *testing.T, conn *channel.Conn, packet string) string {
 }
 
 func TestARankUnderGdbserverEndsAsItsProgramDoes(t *testing.T) {
-	j := newJob(t, Server, "gdbserver")
-	wait := j.startRank("one", "two", "three")
-	stream := channel.NewStream()
-	j.startHub(HubConfig{Session: "a"}).accept(stream)
-	assert.Regexp(t, "^W0?3", exchange(t, channel.NewConn(stream, stream), "c"))
-	require.NoError(t, stream.Close())
-	assert.Equal(t, gdb.Exit{Code: 3}, wait())
+	for name, test := range map[string]struct {
+		packet, reply string
+		want          gdb.Exit
+	}{
+		"continued": {"c", "^W0?3", gdb.Exit{Code: 3}},
+		"detached":  {"D", "^OK$", gdb.Exit{Code: 3}},
+		"abandoned": {"?", "^T05", gdb.Exit{Signal: int(syscall.SIGKILL)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newJob(t, Server, "gdbserver")
+			wait := j.startRank("one", "two", "three")
+			stream := channel.NewStream()
+			j.startHub(HubConfig{Session: "a"}).accept(stream)
+			assert.Regexp(t, test.reply, exchange(t, channel.NewConn(stream, stream), test.packet))
+			require.NoError(t, stream.Close())
+			assert.Equal(t, test.want, wait())
+		})
+	}
 }
 
 func TestAnAttachFindsTheProgramUnderItsScriptAndLeavesItRunning(t *testing.T) {
