@@ -126,7 +126,7 @@ func (s *Service) Attach(ctx context.Context, a *Attachment, watcher Watcher) (_
 	watcher.Progress("attaching")
 	for host, w := range e.ways {
 		go func() {
-			g.Fail(&debug.RankError{Rank: debug.Rank{Number: w.ranks[0], Host: host}, Err: cmp.Or(g.hub.Enter(w.Way), errRelayEnded)})
+			g.Fail(&debug.RankError{Rank: debug.Rank{Number: w.ranks[0], Host: host}, Err: cmp.Or(g.hub.Enter(w.NodeCommand), errRelayEnded)})
 		}()
 	}
 	written := g.followNews(ctx)

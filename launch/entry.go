@@ -89,7 +89,7 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 		start := d.errand(&e.Site, fmt.Sprint("node.", ranks[0]), "", shell.Word(relays.Ranks), "relay", "attach", e.Place.Directory)
 		start.Terminal = true
 		maps.Copy(files, start.texts())
-		w := way{ranks: ranks, Way: relay.NodeCommand{Argv: []string{"sh", "-s"}}}
+		w := way{ranks: ranks, NodeCommand: relay.NodeCommand{Argv: []string{"sh", "-s"}}}
 		w.Input = fmt.Sprintf("%s; export %s=%s; exec %s </dev/null\n", shell.DefineNewline, relay.RanksVariable, rankset.Of(ranks...),
 			shell.Line([]shell.Word{shell.Word(cmp.Or(e.Place.Sh, "/bin/sh")), start.Directory + "/" + jobscript.Name}))
 		name := fmt.Sprint("enter.", ranks[0])

@@ -101,7 +101,7 @@ func (e *entry) sample(ctx context.Context) (samples []relay.Sample, err error) 
 	for host, w := range e.ways {
 		nodes.Go(func() error {
 			ended := make(chan error, 1)
-			go func() { ended <- hub.Enter(w.Way) }()
+			go func() { ended <- hub.Enter(w.NodeCommand) }()
 			failure := fmt.Errorf("no answer within %v", samplePatience)
 			select {
 			case <-ctx.Done():
