@@ -29,9 +29,20 @@ export default ts.config(
     rules: {
       "no-restricted-syntax": [
         "error",
-        { selector: "Identifier[name=/^(show(Error|Warning|Information)Message|showInputBox|showQuickPick|withProgress)$/]", message: "Go through tell.ts." },
+        {
+          selector:
+            "Identifier[name=/^(show(Error|Warning|Information)Message|showInputBox|showQuickPick|withProgress)$/]",
+          message: "Go through tell.ts.",
+        },
       ],
     },
   },
-  { rules: { eqeqeq: "error" } },
+  {
+    rules: {
+      eqeqeq: "error",
+      curly: ["error", "multi-line"],
+      "max-len": ["error", { code: 120 }],
+      "no-nested-ternary": "error",
+    },
+  },
 );

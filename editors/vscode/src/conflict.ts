@@ -8,6 +8,9 @@ const labels: Record<string, string | undefined> = { isolate: "Run in a Copy", o
 
 /** Returns the sync to submit the launch again with, or undefined if the user gives up. */
 export async function chooseRemedy(name: string, message: string, conflict: Conflict): Promise<Launch["sync"]> {
-  const choices = conflict.remedies.map((remedy) => ({ label: labels[remedy.name] ?? remedy.name, value: remedy.sync }));
+  const choices = conflict.remedies.map((remedy) => ({
+    label: labels[remedy.name] ?? remedy.name,
+    value: remedy.sync,
+  }));
   return tell.choose(`${name} was not submitted.`, message, choices);
 }

@@ -14,7 +14,13 @@ export async function debugLaunch(saved: Saved): Promise<void> {
 }
 
 export async function attach(unit: { id: string; task?: number }, name: string): Promise<void> {
-  await vscode.debug.startDebugging(vscode.workspace.workspaceFolders?.[0], { type: "slipway", request: "attach", name: tell.inert(name), job: unit.id, task: unit.task });
+  await vscode.debug.startDebugging(vscode.workspace.workspaceFolders?.[0], {
+    type: "slipway",
+    request: "attach",
+    name: tell.inert(name),
+    job: unit.id,
+    task: unit.task,
+  });
   // VS Code opens it by itself only for a frame that has a source.
   await vscode.commands.executeCommand("workbench.view.debug");
 }
@@ -50,18 +56,34 @@ export function registerDebugger(service: Service, launches: Launches): vscode.D
     ...(folder ? await launches.of(folder) : []).map(configurationOf),
     { type: "slipway", request: "attach", name: "Attach to a job", job: "${command:pickJob}" },
   ];
-  const resolveDebugConfiguration = async (folder: vscode.WorkspaceFolder | undefined, given: vscode.DebugConfiguration) => {
+  const resolveDebugConfiguration = async (
+    folder: vscode.WorkspaceFolder | undefined,
+    given: vscode.DebugConfiguration,
+  ) => {
     // F5 without a launch.json gives an empty one.
     const saved = given.type ? undefined : await tell.attempt(() => launches.pick(folder && [folder]));
     if (!given.type && !saved) return undefined;
-    return { directory: (saved?.folder ?? folder)?.uri.fsPath, internalConsoleOptions: "openOnSessionStart", ...given, ...(saved && configurationOf(saved)) };
+    return {
+      directory: (saved?.folder ?? folder)?.uri.fsPath,
+      internalConsoleOptions: "openOnSessionStart",
+      ...given,
+      ...(saved && configurationOf(saved)),
+    };
   };
   return [
-    vscode.debug.registerDebugConfigurationProvider("slipway", { provideDebugConfigurations, resolveDebugConfiguration }),
-    vscode.debug.registerDebugConfigurationProvider("slipway", { provideDebugConfigurations }, vscode.DebugConfigurationProviderTriggerKind.Dynamic),
+    vscode.debug.registerDebugConfigurationProvider("slipway", {
+      provideDebugConfigurations,
+      resolveDebugConfiguration,
+    }),
+    vscode.debug.registerDebugConfigurationProvider(
+      "slipway",
+      { provideDebugConfigurations },
+      vscode.DebugConfigurationProviderTriggerKind.Dynamic,
+    ),
     vscode.debug.registerDebugAdapterTrackerFactory("slipway", { createDebugAdapterTracker: offerRemedies }),
     vscode.debug.registerDebugAdapterDescriptorFactory("slipway", {
-      createDebugAdapterDescriptor: async () => new vscode.DebugAdapterNamedPipeServer((await service.call("debug/open", {})).address),
+      createDebugAdapterDescriptor: async () =>
+        new vscode.DebugAdapterNamedPipeServer((await service.call("debug/open", {})).address),
     }),
   ];
 }

@@ -1,29 +1,16 @@
-// Puts the parts together, and names the commands.
+// Puts the parts together.
 import * as vscode from "vscode";
-import { attach, debugLaunch, focusRanks, registerDebugger } from "./debug";
-import { showForm, type Surroundings } from "./form";
-import { type Ability, Jobs } from "./jobs";
-import { Launches, pickFolder, type Saved } from "./launches";
+import { registerCommands } from "./commands";
+import { registerDebugger } from "./debug";
+import { Jobs } from "./jobs";
+import { Launches } from "./launches";
 import { answerPrompt } from "./login";
 import { Managers } from "./managers";
 import { Outputs } from "./output";
 import { showProblems } from "./problems";
-import type { Job } from "./protocol";
-import { showProfile, showStacks } from "./reports";
 import { Runner } from "./runner";
 import { Service } from "./service";
 import { Systems } from "./systems";
-import * as tell from "./tell";
-import type { Row } from "./tree";
-import { nameOf } from "./words";
-
-/** A command acts on the row that it was chosen from. From the palette, it asks. */
-function on<T>(choose: () => Promise<T | undefined>, act: (subject: T) => unknown): (row?: Row<T>) => Promise<unknown> {
-  return async (row) => {
-    const subject = row?.subject ?? (await choose());
-    return subject === undefined ? undefined : act(subject);
-  };
-}
 
 export function activate(context: vscode.ExtensionContext): void {
   const service = new Service(context, answerPrompt);
@@ -33,51 +20,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const outputs = new Outputs(service);
   const launches = new Launches(service);
   const runner = new Runner(service, managers, jobs, outputs);
-  const around: Surroundings = { context, service, managers, launches, start: (how, saved) => (how === "debug" ? debugLaunch(saved) : runner[how](saved)) };
-
-  const onManager = (act: (name: string) => unknown) => on(() => managers.pick("Which cluster?"), act);
-  const onLaunch = (act: (saved: Saved) => unknown) => on(() => launches.pick(), async (saved) => act(await launches.current(saved)));
-  const onJob = (ability: Ability, act: (job: Job) => unknown) => on(() => jobs.pick(ability), act);
-  const onUnit = (ability: Ability, act: (unit: { id: string; task?: number }, name: string, job: Job) => unknown) =>
-    onJob(ability, async (job) => {
-      const unit = await jobs.unit(job);
-      return unit && act(unit, nameOf(job), job);
-    });
-  const commands: Record<string, (argument: never) => unknown> = {
-    // A button in a view's title is given the row that has the focus, which means nothing here.
-    addManager: async () => {
-      const name = await managers.add();
-      if (name !== undefined) systems.show(name);
-    },
-    startManager: onManager((name) => managers.start(name)),
-    stopManager: onManager((name) => managers.stop(name)),
-    removeManager: onManager((name) => managers.remove(name)),
-    showSystem: onManager((name) => systems.show(name)),
-    newLaunch: async () => {
-      const folder = await pickFolder();
-      return folder && showForm(around, folder);
-    },
-    editLaunch: onLaunch((saved) => showForm(around, saved.folder, saved)),
-    runLaunch: onLaunch((saved) => runner.run(saved)),
-    debugLaunch: onLaunch(debugLaunch),
-    profileLaunch: onLaunch((saved) => runner.profile(saved)),
-    submitScript: (uri: unknown) => runner.submitScript(uri instanceof vscode.Uri ? uri : undefined),
-    followOutput: onUnit("output", (unit, name, job) => outputs.follow({ ...unit, name, interactive: job.interactive })),
-    cancelJob: onJob("cancel", (job) => jobs.control("job/cancel", job)),
-    holdJob: onJob("hold", (job) => jobs.control("job/hold", job)),
-    releaseJob: onJob("release", (job) => jobs.control("job/release", job)),
-    forgetJob: onJob("forget", (job) => jobs.forget(job)),
-    showStacks: onUnit("stacks", (unit, name) => showStacks(context, service, unit, name)),
-    showProfile: onUnit("profile", (unit, name) => showProfile(context, service, unit, name)),
-    attachJob: onUnit("attach", attach),
-    pickRunningJob: async () => (await jobs.pick("attach"))?.id,
-    focusRanks,
-    refresh: () => Promise.all([managers.load(), jobs.load()]),
-    restartService: () => service.start(),
-  };
   context.subscriptions.push(
-    service, showProblems(service), managers.tree.view, jobs.tree.view, launches.tree.view, launches.watcher, ...registerDebugger(service, launches),
-    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`slipway.${name}`, (argument: never) => tell.attempt(() => run(argument)))),
+    service,
+    showProblems(service),
+    managers.tree.view,
+    jobs.tree.view,
+    launches.tree.view,
+    launches.watcher,
+    ...registerDebugger(service, launches),
+    ...registerCommands({ context, service, managers, systems, jobs, outputs, launches, runner }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("slipway.path")) service.start();
     }),

@@ -24,13 +24,19 @@ function kindOf({ type, properties }: Schema): Field["kind"] {
 function fieldOf(path: string[], schema: Schema, title?: string): Field {
   const key = (path.at(-1) ?? "").replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   return {
-    path, kind: kindOf(schema), description: schema.description, default: schema.default, choices: schema.enum,
+    path,
+    kind: kindOf(schema),
+    description: schema.description,
+    default: schema.default,
+    choices: schema.enum,
     title: title ?? schema.title ?? key.charAt(0).toUpperCase() + key.slice(1).replace(/^pus$/, "PUs"),
   };
 }
 
 function fieldsOf(table: string, form: Schema | undefined, defaults: Record<string, unknown> = {}): Field[] {
-  return Object.entries(form?.properties ?? {}).map(([key, schema]) => fieldOf([table, key], { ...schema, default: defaults[key] ?? schema.default }));
+  return Object.entries(form?.properties ?? {}).map(([key, schema]) =>
+    fieldOf([table, key], { ...schema, default: defaults[key] ?? schema.default }),
+  );
 }
 
 export function toolOf(table?: Record<string, unknown>): string | undefined {
@@ -40,47 +46,100 @@ export function toolOf(table?: Record<string, unknown>): string | undefined {
 
 /** Contacts no host. The fields of a tool that cannot be described are left out, since the preview says why. */
 export async function layOut(service: Service, launch: Launch, managers: string[]): Promise<Section[]> {
-  const describe = async (name?: string) => (name === undefined ? undefined : service.call("definition/describe", { name }).catch(() => undefined));
+  const describe = async (name?: string) =>
+    name === undefined ? undefined : service.call("definition/describe", { name }).catch(() => undefined);
   const [protocol, { definitions }, tools] = await Promise.all([
     service.call("rpc.discover", {}),
     service.call("definition/list", {}),
-    service.call("launch/tools", { launch: { manager: launch.manager, launcher: launch.launcher } }).catch(() => undefined),
+    service
+      .call("launch/tools", { launch: { manager: launch.manager, launcher: launch.launcher } })
+      .catch(() => undefined),
   ]);
-  const [scheduler, launcher, profiler, debug] = await Promise.all([tools?.scheduler, tools?.launcher, toolOf(launch.profile), toolOf(launch.debug)].map(describe));
-  const whole = (protocol.components as { schemas: { Launch: Schema } }).schemas.Launch;
-  const own = (key: string, title?: string, more?: Partial<Field>): Field => {
+  const [scheduler, launcher, profiler, debug] = await Promise.all(
+    [tools?.scheduler, tools?.launcher, toolOf(launch.profile), toolOf(launch.debug)].map(describe),
+  );
+  const launchSchema = (protocol.components as { schemas: { Launch: Schema } }).schemas.Launch;
+  const field = (key: string, title?: string, more?: Partial<Field>): Field => {
     const path = key.split(".");
-    return { ...fieldOf(path, path.reduce<Schema | undefined>((schema, name) => schema?.properties?.[name], whole) ?? {}, title), ...more };
+    const schema = path.reduce<Schema | undefined>((outer, name) => outer?.properties?.[name], launchSchema);
+    return { ...fieldOf(path, schema ?? {}, title), ...more };
   };
-  const named = (kind: string): string[] => definitions.filter((d) => d.kind === kind).map((d) => d.name);
-  const tool = (table: string, kind: string, title: string): Field => own(`${table}.tool`, title, { kind: "tool", choices: named(kind) });
+  const namesOfKind = (kind: string): string[] => definitions.filter((d) => d.kind === kind).map((d) => d.name);
+  const tool = (table: string, kind: string, title: string): Field =>
+    field(`${table}.tool`, title, { kind: "tool", choices: namesOfKind(kind) });
   return [
-    { title: "Program", open: true, fields: [own("manager", "Cluster", { choices: managers, default: "local", description: undefined }), own("program"), own("args", "Arguments"), own("cwd", "Folder")] },
     {
-      title: "Sync and build", open: true,
+      title: "Program",
+      open: true,
       fields: [
-        own("sync", "Sync the project"), own("build.command", "Build command"), own("modules"),
-        own("sync.isolate", "Run in a copy of the folder"), own("sync.overwrite", "Overwrite in a conflict"),
+        field("manager", "Cluster", { choices: managers, default: "local", description: undefined }),
+        field("program"),
+        field("args", "Arguments"),
+        field("cwd", "Folder"),
+      ],
+    },
+    {
+      title: "Sync and build",
+      open: true,
+      fields: [
+        field("sync", "Sync the project"),
+        field("build.command", "Build command"),
+        field("modules"),
+        field("sync.isolate", "Run in a copy of the folder"),
+        field("sync.overwrite", "Overwrite in a conflict"),
       ],
     },
     { title: "Resources", open: true, fields: fieldsOf("resources", scheduler?.resourcesForm) },
     {
-      title: "MPI launcher", open: false,
-      fields: [own("launcher", undefined, { choices: [...named("launcher"), "none"], default: launch.launcher ? undefined : tools?.launcher }), ...fieldsOf("attributes", launcher?.form, tools?.defaults)],
-    },
-    { title: `Options of ${scheduler?.title ?? "the scheduler"}`, open: false, fields: fieldsOf("attributes", scheduler?.form, tools?.defaults) },
-    {
-      title: "Environment and files", open: false,
+      title: "MPI launcher",
+      open: false,
       fields: [
-        own("env", "Variables"), own("setup"), own("stdin", "Input"), own("stdout", "Output"), own("stderr", "Error output"), own("mergeOutput"), own("labelOutput"),
-        own("sync.exclude", "Do not sync"), own("sync.from", "Sync from"), own("sourceMap"), own("build.flags", "Compiler options"), own("build.only", "Only build"),
-        own("script", "Batch script"), own("scriptText", "Text of a batch script", { kind: "lines" }),
+        field("launcher", undefined, {
+          choices: [...namesOfKind("launcher"), "none"],
+          default: launch.launcher ? undefined : tools?.launcher,
+        }),
+        ...fieldsOf("attributes", launcher?.form, tools?.defaults),
       ],
     },
-    { title: "Job", open: false, fields: [own("name", "Job name"), own("array"), own("hold"), own("interactive")] },
     {
-      title: "Profiler or debugger", open: false,
-      fields: [tool("profile", "profiler", "Profiler"), ...fieldsOf("profile", profiler?.form), tool("debug", "debugger", "Debugger"), ...fieldsOf("debug", debug?.form)],
+      title: `Options of ${scheduler?.title ?? "the scheduler"}`,
+      open: false,
+      fields: fieldsOf("attributes", scheduler?.form, tools?.defaults),
+    },
+    {
+      title: "Environment and files",
+      open: false,
+      fields: [
+        field("env", "Variables"),
+        field("setup"),
+        field("stdin", "Input"),
+        field("stdout", "Output"),
+        field("stderr", "Error output"),
+        field("mergeOutput"),
+        field("labelOutput"),
+        field("sync.exclude", "Do not sync"),
+        field("sync.from", "Sync from"),
+        field("sourceMap"),
+        field("build.flags", "Compiler options"),
+        field("build.only", "Only build"),
+        field("script", "Batch script"),
+        field("scriptText", "Text of a batch script", { kind: "lines" }),
+      ],
+    },
+    {
+      title: "Job",
+      open: false,
+      fields: [field("name", "Job name"), field("array"), field("hold"), field("interactive")],
+    },
+    {
+      title: "Profiler or debugger",
+      open: false,
+      fields: [
+        tool("profile", "profiler", "Profiler"),
+        ...fieldsOf("profile", profiler?.form),
+        tool("debug", "debugger", "Debugger"),
+        ...fieldsOf("debug", debug?.form),
+      ],
     },
   ];
 }

@@ -8,7 +8,7 @@ import { Page } from "./page";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
 
-export interface Surroundings {
+export interface FormDependencies {
   context: vscode.ExtensionContext;
   service: Service;
   managers: Managers;
@@ -19,19 +19,21 @@ export interface Surroundings {
 const open = new Set<Form>();
 
 /** Shows the form of a saved launch, or of a new one. */
-export async function showForm(around: Surroundings, folder: vscode.WorkspaceFolder, saved?: Saved): Promise<void> {
-  const shown = [...open].find((form) => form.stored?.folder.uri.fsPath === folder.uri.fsPath && form.stored.name === saved?.name);
+export async function showForm(parts: FormDependencies, folder: vscode.WorkspaceFolder, saved?: Saved): Promise<void> {
+  const shown = [...open].find(
+    (form) => form.stored?.folder.uri.fsPath === folder.uri.fsPath && form.stored.name === saved?.name,
+  );
   if (shown && saved) {
     shown.page.reveal();
     return shown.reload();
   }
-  const taken = (await around.launches.of(folder).catch(() => [])).map(({ name }) => name);
+  const taken = (await parts.launches.of(folder).catch(() => [])).map(({ name }) => name);
   let name = "run";
   for (let number = 2; taken.includes(name); number++) name = `run${number}`;
-  const manager = around.managers.clusters[0];
+  const manager = parts.managers.clusters[0];
   // On a cluster behind SSH, a project is of no use until it has been copied there.
-  const launch = around.managers.all.get(manager ?? "")?.host ? { manager, sync: {}, cwd: folder.name } : { manager };
-  await new Form(around, saved ?? { folder, name, launch }, saved).refresh();
+  const launch = parts.managers.all.get(manager ?? "")?.host ? { manager, sync: {}, cwd: folder.name } : { manager };
+  await new Form(parts, saved ?? { folder, name, launch }, saved).refresh();
 }
 
 class Form {
@@ -41,57 +43,73 @@ class Form {
   private sections: Section[] = [];
   private choices: Record<string, string[] | undefined> = {};
   /** The manager and profiler whose choices they are. */
-  private listedFor?: string;
-  private unlisted?: string;
+  private choicesKey?: string;
+  /** Why the choices could not be loaded. */
+  private choicesError?: string;
   private revision = 0;
   /** The stored launch as the service spells it, by which an edit of the file is noticed. */
   private inFile?: string;
-  private touched = false;
+  private edited = false;
   /** Reads and writes of the file take turns, so that the form's own write is not taken for an edit. */
-  private filing: Promise<unknown> = Promise.resolve();
+  private fileAccess: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly around: Surroundings, private draft: Saved, public stored?: Saved) {
+  constructor(
+    private readonly parts: FormDependencies,
+    private draft: Saved,
+    public stored?: Saved,
+  ) {
     this.inFile = stored && JSON.stringify(stored.launch);
-    this.page = new Page(around.context, "form", `Launch: ${draft.name}`, (action) => this.act(action));
+    this.page = new Page(parts.context, "form", `Launch: ${draft.name}`, (action) => this.act(action));
     open.add(this);
     const listening = [
-      around.launches.onChanged(() => void tell.attempt(() => this.reload())),
-      around.managers.onChanged(() => {
+      parts.launches.onChanged(() => void tell.attempt(() => this.reload())),
+      parts.managers.onChanged(() => {
         // A login that failed or was cancelled has since succeeded.
-        if (this.unlisted && around.managers.all.get(this.draft.launch.manager ?? "local")?.state === "running") void this.list();
-        else if (around.managers.all.size > 0 && this.layoutKey() !== this.layout) void tell.attempt(() => this.refresh());
+        const running = parts.managers.all.get(this.draft.launch.manager ?? "local")?.state === "running";
+        if (this.choicesError && running) void this.loadChoices();
+        else if (parts.managers.all.size > 0 && this.layoutKey() !== this.layout) {
+          void tell.attempt(() => this.refresh());
+        }
       }),
     ];
     this.page.onClosed(() => {
       open.delete(this);
       for (const listener of listening) listener.dispose();
       // VS Code cannot ask before it closes a page.
-      if (this.touched && !this.isSaved) tell.warning(`The launch ${this.draft.name} was closed with changes that are not saved.`, { Reopen: () => this.reopen() });
+      if (this.edited && !this.isSaved) {
+        tell.warning(`The launch ${this.draft.name} was closed with changes that are not saved.`, {
+          Reopen: () => this.reopen(),
+        });
+      }
     });
   }
 
   private reopen(): Promise<void> {
-    const form = new Form(this.around, this.draft, this.stored);
-    [form.inFile, form.touched] = [this.inFile, true];
+    const form = new Form(this.parts, this.draft, this.stored);
+    form.inFile = this.inFile;
+    form.edited = true;
     return form.reload();
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.filing.then(work);
-    this.filing = done.catch(() => undefined);
+    const done = this.fileAccess.then(work);
+    this.fileAccess = done.catch(() => undefined);
     return done;
   }
 
   private get isSaved(): boolean {
-    return this.stored?.name === this.draft.name && JSON.stringify(this.stored.launch) === JSON.stringify(this.draft.launch);
+    return (
+      this.stored?.name === this.draft.name && JSON.stringify(this.stored.launch) === JSON.stringify(this.draft.launch)
+    );
   }
 
   /** Takes over what is in the file, unless that would lose the user's changes. */
   async reload(): Promise<void> {
     await this.inTurn(async () => {
-      const now = this.stored && (await this.around.launches.read(this.stored).catch((failure: unknown) => {
+      if (!this.stored) return;
+      const now = await this.parts.launches.read(this.stored).catch((failure: unknown) => {
         if (detailsOf(failure)?.kind === "notFound") this.stored = undefined;
-      }));
+      });
       if (!now || JSON.stringify(now.launch) === this.inFile || !this.isSaved) return;
       this.draft = this.stored = now;
       this.inFile = JSON.stringify(now.launch);
@@ -100,42 +118,62 @@ class Form {
   }
 
   private async act({ type, name, launch }: FormAction): Promise<void> {
-    const draft = (this.draft = { ...this.draft, name, launch });
-    this.touched = true;
+    const draft = { ...this.draft, name, launch };
+    this.draft = draft;
+    this.edited = true;
     const saved = type !== "change" && (await tell.attempt(() => this.inTurn(() => this.save(draft))));
     await this.refresh();
-    if (saved && type !== "save") await this.around.start(type, draft);
+    if (saved && type !== "save") await this.parts.start(type, draft);
   }
 
   private async save(draft: Saved): Promise<boolean> {
-    const { launches } = this.around;
+    const { launches } = this.parts;
     const own = draft.name === this.stored?.name;
-    const there = draft.name && (await launches.current(draft).then(({ launch }) => JSON.stringify(launch), (failure: unknown) => {
-      if (detailsOf(failure)?.kind !== "notFound") throw failure;
-    }));
-    const why = own ? "It has been changed in slipway.toml since this form read it." : "slipway.toml has one of that name.";
-    if (there && !(own && there === this.inFile) && !(await tell.confirm(`Replace the launch ${draft.name}?`, why, "Replace"))) return false;
+    const inFile = draft.name === "" ? undefined : await this.readAsText(draft);
+    const asLastRead = own && inFile === this.inFile;
+    if (inFile !== undefined && !asLastRead) {
+      const why = own
+        ? "It has been changed in slipway.toml since this form read it."
+        : "slipway.toml has one of that name.";
+      if (!(await tell.confirm(`Replace the launch ${draft.name}?`, why, "Replace"))) return false;
+    }
     // The file may spell the same launch in its own way.
-    if (own && there === this.inFile && JSON.stringify(draft.launch) === JSON.stringify(this.stored?.launch)) return true;
+    if (asLastRead && JSON.stringify(draft.launch) === JSON.stringify(this.stored?.launch)) return true;
     await launches.save(draft);
     this.inFile = JSON.stringify((await launches.read(draft)).launch);
     this.stored = draft;
     return true;
   }
 
+  /** Returns the launch of that name as the file now has it, if it has one. */
+  private async readAsText(saved: Saved): Promise<string | undefined> {
+    try {
+      return JSON.stringify((await this.parts.launches.current(saved)).launch);
+    } catch (failure) {
+      if (detailsOf(failure)?.kind !== "notFound") throw failure;
+      return undefined;
+    }
+  }
+
   private layoutKey(): string {
     const { launch } = this.draft;
-    return JSON.stringify([launch.manager, launch.launcher, toolOf(launch.profile), toolOf(launch.debug), [...this.around.managers.all.keys()]]);
+    return JSON.stringify([
+      launch.manager,
+      launch.launcher,
+      toolOf(launch.profile),
+      toolOf(launch.debug),
+      [...this.parts.managers.all.keys()],
+    ]);
   }
 
   async refresh(): Promise<void> {
     const revision = ++this.revision;
-    const { service, managers } = this.around;
+    const { service, managers } = this.parts;
     const { folder, name, launch } = this.draft;
     const layout = this.layoutKey();
     // Without a service the fields stay as they are, and the preview says why.
-    const keeps = layout === this.layout || (!service.running && this.layout !== "");
-    const sections = keeps ? this.sections : await layOut(service, launch, [...managers.all.keys()]);
+    const keepsLayout = layout === this.layout || (!service.running && this.layout !== "");
+    const sections = keepsLayout ? this.sections : await layOut(service, launch, [...managers.all.keys()]);
     const state: Pick<FormState, "problems" | "preview"> = { problems: [] };
     try {
       state.preview = await service.call("job/preview", { launch: { name, ...launch }, directory: folder.uri.fsPath });
@@ -145,27 +183,44 @@ class Form {
     }
     if (revision !== this.revision) return;
     if (name === "") state.problems.unshift({ key: "", message: "The launch needs a name." });
-    if (!keeps) [this.layout, this.sections] = [layout, sections];
-    const owners = JSON.stringify([launch.manager, toolOf(launch.profile)]);
-    if (owners !== this.listedFor) {
-      [this.listedFor, this.choices] = [owners, {}];
-      void this.list();
+    if (!keepsLayout) {
+      this.layout = layout;
+      this.sections = sections;
     }
-    const listed = sections.map((section) => ({ ...section, fields: section.fields.map((field) => ({ ...field, choices: this.choices[field.path.join(".")] ?? field.choices })) }));
-    const notes = [...(state.preview?.warnings ?? []), ...(this.unlisted ? [this.unlisted] : [])];
+    const choicesKey = JSON.stringify([launch.manager, toolOf(launch.profile)]);
+    if (choicesKey !== this.choicesKey) {
+      this.choicesKey = choicesKey;
+      this.choices = {};
+      void this.loadChoices();
+    }
+    const listed = sections.map((section) => ({
+      ...section,
+      fields: section.fields.map((field) => ({
+        ...field,
+        choices: this.choices[field.path.join(".")] ?? field.choices,
+      })),
+    }));
+    const notes = [...(state.preview?.warnings ?? []), ...(this.choicesError ? [this.choicesError] : [])];
     this.page.show({ ...state, name, launch, sections: listed, notes, saved: this.isSaved }, `Launch: ${name}`);
   }
 
   /** Asks the host for its queues and the like, which may take a login. */
-  private async list(): Promise<void> {
-    const owners = this.listedFor;
-    this.unlisted = undefined;
+  private async loadChoices(): Promise<void> {
+    const choicesKey = this.choicesKey;
+    this.choicesError = undefined;
     const { manager, profile } = this.draft.launch;
     const tools = [undefined, ...(toolOf(profile) ? [toolOf(profile)] : [])];
-    const answers = await Promise.allSettled(tools.map((name) => this.around.service.call("definition/choices", { manager, name })));
-    if (owners !== this.listedFor) return;
-    this.choices = Object.fromEntries(answers.flatMap((answer) => (answer.status === "fulfilled" ? Object.entries(answer.value.choices) : [])));
-    this.unlisted = answers[0]?.status === "rejected" ? `The queues cannot be listed: ${tell.messageOf(answers[0].reason)}` : undefined;
+    const answers = await Promise.allSettled(
+      tools.map((name) => this.parts.service.call("definition/choices", { manager, name })),
+    );
+    if (choicesKey !== this.choicesKey) return;
+    this.choices = Object.fromEntries(
+      answers.flatMap((answer) => (answer.status === "fulfilled" ? Object.entries(answer.value.choices) : [])),
+    );
+    this.choicesError =
+      answers[0]?.status === "rejected"
+        ? `The queues cannot be listed: ${tell.messageOf(answers[0].reason)}`
+        : undefined;
     await tell.attempt(() => this.refresh());
   }
 }

@@ -20,8 +20,8 @@ const icons: Record<Job["state"], vscode.ThemeIcon> = {
 };
 
 /** How many jobs are shown. */
-const mostLive = 1000;
-const mostEnded = 200;
+const maxLive = 1000;
+const maxEnded = 200;
 
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
@@ -33,42 +33,45 @@ export class Jobs {
   readonly onChanged = this.changed.event;
   readonly tree = new Tree<Job>("slipway.jobs", () => this.rows());
   /** For each load that is under way, the jobs of which there is later news. */
-  private readonly overtaken = new Set<Set<string>>();
+  private readonly newsDuringLoads = new Set<Set<string>>();
 
-  constructor(private readonly service: Service, private readonly managers: Managers) {
+  constructor(
+    private readonly service: Service,
+    private readonly managers: Managers,
+  ) {
     service.on("job/changed", (job) => {
-      for (const ids of this.overtaken) ids.add(job.id);
-      this.take(job);
+      for (const ids of this.newsDuringLoads) ids.add(job.id);
+      this.update(job);
     });
     service.on("job/forgotten", ({ id }) => {
-      for (const ids of this.overtaken) ids.add(id);
+      for (const ids of this.newsDuringLoads) ids.add(id);
       this.known.delete(id);
       this.tree.redraw();
     });
     service.onRunning((running) => {
       if (running) void tell.attempt(() => this.load());
-      else for (const job of this.known.values()) if (!isFinal(job)) this.take({ ...job, stale: true });
+      else for (const job of this.known.values()) if (!isFinal(job)) this.update({ ...job, stale: true });
     });
     managers.onChanged(() => this.tree.redraw());
   }
 
   async load(): Promise<void> {
     const gone = new Set(this.known.keys());
-    const overtaken = new Set<string>();
-    this.overtaken.add(overtaken);
+    const changedMeanwhile = new Set<string>();
+    this.newsDuringLoads.add(changedMeanwhile);
     const lists = await Promise.all([
       this.service.call("job/list", { offline: true, live: true, limit: 10_000 }),
-      this.service.call("job/list", { offline: true, limit: mostEnded }),
-    ]).finally(() => this.overtaken.delete(overtaken));
+      this.service.call("job/list", { offline: true, limit: maxEnded }),
+    ]).finally(() => this.newsDuringLoads.delete(changedMeanwhile));
     for (const job of lists.flatMap((list) => list.jobs)) {
       gone.delete(job.id);
-      if (this.known.has(job.id) || !overtaken.has(job.id)) this.take(job);
+      if (this.known.has(job.id) || !changedMeanwhile.has(job.id)) this.update(job);
     }
-    for (const id of gone) if (!overtaken.has(id)) this.known.delete(id);
+    for (const id of gone) if (!changedMeanwhile.has(id)) this.known.delete(id);
     this.tree.redraw();
   }
 
-  take(job: Job): void {
+  update(job: Job): void {
     const old = this.known.get(job.id);
     if (old?.submitted === job.submitted && old.revision > job.revision) return;
     this.known.set(job.id, job);
@@ -91,22 +94,31 @@ export class Jobs {
 
   /** The newest first. */
   private sorted(): Job[] {
-    return [...this.known.values()].map((job) => ({ job, time: Date.parse(job.submitted) })).sort((a, b) => b.time - a.time).map(({ job }) => job);
+    return [...this.known.values()]
+      .map((job) => ({ job, time: Date.parse(job.submitted) }))
+      .sort((a, b) => b.time - a.time)
+      .map(({ job }) => job);
   }
 
   private rows(): Row<Job>[] {
     const all = this.sorted();
     const live = all.filter((job) => !isFinal(job));
     this.tree.view.badge = { value: live.length, tooltip: count(live.length, "live job") };
-    this.tree.view.message = live.length > mostLive ? `The newest ${count(mostLive, "live job")} are listed. The palette's commands offer all.` : undefined;
-    return [...live.slice(0, mostLive), ...all.filter(isFinal).slice(0, mostEnded)].map((job) => this.row(job));
+    this.tree.view.message =
+      live.length > maxLive
+        ? `The newest ${count(maxLive, "live job")} are listed. The palette's commands offer all.`
+        : undefined;
+    return [...live.slice(0, maxLive), ...all.filter(isFinal).slice(0, maxEnded)].map((job) => this.row(job));
   }
 
   private abilities(job: Job): Ability[] {
     const offered = this.managers.all.get(job.manager)?.capabilities ?? [];
     const final = isFinal(job);
     const able: Record<Ability, boolean> = {
-      output: true, cancel: !final, forget: final, attach: job.state === "running",
+      output: true,
+      cancel: !final,
+      forget: final,
+      attach: job.state === "running",
       hold: job.state === "queued" && offered.includes("hold"),
       release: job.state === "held" && offered.includes("release"),
       stacks: job.state === "running" || (final && job.state !== "completed" && job.debug === "unattended"),
@@ -118,14 +130,25 @@ export class Jobs {
   private row(job: Job): Row<Job> {
     const time = (what: string, when?: string): string | undefined => when && `${what} ${clock.format(new Date(when))}`;
     const lines = [
-      nameOf(job), stateOf(job), `job ${job.id} on ${job.manager}${job.nativeId ? `, there ${job.nativeId}` : ""}`, job.nodes?.slice(0, 20).join(", "),
-      time("submitted", job.submitted), time("started", job.started), time("ended", job.ended), ...(job.warnings ?? []),
+      nameOf(job),
+      stateOf(job),
+      `job ${job.id} on ${job.manager}${job.nativeId ? `, there ${job.nativeId}` : ""}`,
+      job.nodes?.slice(0, 20).join(", "),
+      time("submitted", job.submitted),
+      time("started", job.started),
+      time("ended", job.ended),
+      ...(job.warnings ?? []),
     ];
+    const uncertain = job.stale || (job.state === "submitting" && job.reason === "interrupted");
     return {
-      id: job.id, subject: job, label: nameOf(job), description: `${stateOf(job)} · ${job.manager} ${job.nativeId ?? ""}`,
-      tooltip: lines.filter(Boolean).join("\n"), contextValue: this.abilities(job).join(" "),
+      id: job.id,
+      subject: job,
+      label: nameOf(job),
+      description: `${stateOf(job)} · ${job.manager} ${job.nativeId ?? ""}`,
+      tooltip: lines.filter(Boolean).join("\n"),
+      contextValue: this.abilities(job).join(" "),
       accessibilityInformation: { label: `${nameOf(job)}, ${stateOf(job)}` },
-      iconPath: job.stale || (job.state === "submitting" && job.reason === "interrupted") ? icon("warning", "list.warningForeground") : icons[job.state],
+      iconPath: uncertain ? icon("warning", "list.warningForeground") : icons[job.state],
       command: { title: "Follow Output", command: "slipway.followOutput", arguments: [{ subject: job }] },
     };
   }
@@ -133,24 +156,40 @@ export class Jobs {
   async pick(ability: Ability): Promise<Job | undefined> {
     const able = this.sorted().filter((job) => this.abilities(job).includes(ability));
     if (able.length === 0) throw new Error("No job is in a state for that.");
-    return tell.pick("Which job?", able.map((job) => ({ label: nameOf(job), description: `${stateOf(job)} · ${job.manager} · ${job.id}`, value: job })));
+    return tell.pick(
+      "Which job?",
+      able.map((job) => ({
+        label: nameOf(job),
+        description: `${stateOf(job)} · ${job.manager} · ${job.id}`,
+        value: job,
+      })),
+    );
   }
 
   /** Names a job, or for an array the task that the user picks. */
   async unit(job: Job): Promise<{ id: string; task?: number } | undefined> {
     if (!job.tasks) return { id: job.id };
     const { tasks } = await this.service.call("job/tasks", { id: job.id, limit: 10_000 });
-    return tell.pick("Which task?", tasks.map(({ task, state }) => ({ label: String(task), description: state, value: { id: job.id, task } })));
+    return tell.pick(
+      "Which task?",
+      tasks.map(({ task, state }) => ({ label: String(task), description: state, value: { id: job.id, task } })),
+    );
   }
 
   async control(method: "job/cancel" | "job/hold" | "job/release", job: Job): Promise<void> {
-    if (method === "job/cancel" && !(await tell.confirm(`Cancel ${nameOf(job)}?`, `It is ${stateOf(job)} on ${job.manager}.`, "Cancel the Job"))) return;
-    this.take(await this.service.call(method, { id: job.id }));
+    if (method === "job/cancel") {
+      const detail = `It is ${stateOf(job)} on ${job.manager}.`;
+      if (!(await tell.confirm(`Cancel ${nameOf(job)}?`, detail, "Cancel the Job"))) return;
+    }
+    this.update(await this.service.call(method, { id: job.id }));
   }
 
   async forget(job: Job): Promise<void> {
-    if (await tell.confirm(`Forget ${nameOf(job)}?`, "Its record and its own folder are deleted, with any output and profile there.", "Forget")) {
-      const { warnings } = await this.service.work(`Forgetting ${nameOf(job)}`, "job/forget", { id: job.id });
+    const detail = "Its record and its own folder are deleted, with any output and profile there.";
+    if (await tell.confirm(`Forget ${nameOf(job)}?`, detail, "Forget")) {
+      const { warnings } = await this.service.callWithProgress(`Forgetting ${nameOf(job)}`, "job/forget", {
+        id: job.id,
+      });
       for (const warning of warnings ?? []) tell.warning(`${nameOf(job)}: ${warning}`);
     }
   }

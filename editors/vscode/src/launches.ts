@@ -21,7 +21,11 @@ export class Launches {
 
   constructor(private readonly service: Service) {
     const events: vscode.Event<unknown>[] = [
-      this.watcher.onDidChange, this.watcher.onDidCreate, this.watcher.onDidDelete, vscode.workspace.onDidChangeWorkspaceFolders, service.onRunning,
+      this.watcher.onDidChange,
+      this.watcher.onDidCreate,
+      this.watcher.onDidDelete,
+      vscode.workspace.onDidChangeWorkspaceFolders,
+      service.onRunning,
     ];
     for (const event of events) event(() => this.changed.fire());
     this.onChanged(() => this.tree.redraw());
@@ -49,18 +53,37 @@ export class Launches {
   }
 
   private async rows(): Promise<Row<Saved>[]> {
-    if (!this.service.running) return [{ label: "The service is not running.", iconPath: icon("warning", "list.warningForeground") }];
+    if (!this.service.running) {
+      return [{ label: "The service is not running.", iconPath: icon("warning", "list.warningForeground") }];
+    }
     const folders = vscode.workspace.workspaceFolders ?? [];
     const lists = folders.map(async (folder): Promise<Row<Saved>[]> => {
       try {
         return (await this.of(folder)).map((saved) => ({
-          id: `${folder.uri.toString()} ${saved.name}`, label: saved.name, description: describe(saved, folders.length > 1), subject: saved, contextValue: "launch", iconPath: icon("rocket"),
+          id: `${folder.uri.toString()} ${saved.name}`,
+          label: saved.name,
+          description: describe(saved, folders.length > 1),
+          subject: saved,
+          contextValue: "launch",
+          iconPath: icon("rocket"),
           command: { title: "Edit", command: "slipway.editLaunch", arguments: [{ subject: saved }] },
         }));
       } catch (failure) {
         const message = tell.messageOf(failure);
-        const command = { title: "Open", command: "vscode.open", arguments: [vscode.Uri.joinPath(folder.uri, "slipway.toml")] };
-        return [{ label: "slipway.toml", description: message, tooltip: message, iconPath: icon("warning", "list.warningForeground"), command }];
+        const command = {
+          title: "Open",
+          command: "vscode.open",
+          arguments: [vscode.Uri.joinPath(folder.uri, "slipway.toml")],
+        };
+        return [
+          {
+            label: "slipway.toml",
+            description: message,
+            tooltip: message,
+            iconPath: icon("warning", "list.warningForeground"),
+            command,
+          },
+        ];
       }
     });
     return (await Promise.all(lists)).flat();
@@ -69,20 +92,36 @@ export class Launches {
   /** Returns the only launch, or the one that the user picks. With none, it offers to make one. */
   async pick(folders = vscode.workspace.workspaceFolders ?? []): Promise<Saved | undefined> {
     const all = (await Promise.all(folders.map((folder) => this.of(folder)))).flat();
-    if (all.length === 0) tell.info("This project has no launch yet.", { "New Launch": () => vscode.commands.executeCommand("slipway.newLaunch") });
+    if (all.length === 0) {
+      tell.info("This project has no launch yet.", {
+        "New Launch": () => vscode.commands.executeCommand("slipway.newLaunch"),
+      });
+    }
     if (all.length < 2) return all[0];
-    return tell.pick("Which launch?", all.map((saved) => ({ label: saved.name, description: describe(saved, folders.length > 1), value: saved })));
+    return tell.pick(
+      "Which launch?",
+      all.map((saved) => ({ label: saved.name, description: describe(saved, folders.length > 1), value: saved })),
+    );
   }
 }
 
 async function saveProjectFile(folder: vscode.WorkspaceFolder): Promise<void> {
   const file = vscode.Uri.joinPath(folder.uri, "slipway.toml").toString().toLowerCase();
-  for (const document of vscode.workspace.textDocuments) if (document.isDirty && document.uri.toString().toLowerCase() === file) await document.save();
+  for (const document of vscode.workspace.textDocuments) {
+    if (document.isDirty && document.uri.toString().toLowerCase() === file) await document.save();
+  }
 }
 
 function describe({ folder, launch }: Saved, withFolder: boolean): string {
   const ranks = launch.resources?.ranks;
-  return [withFolder && folder.name, launch.program ?? launch.script, ranks !== undefined && count(ranks, "rank"), launch.manager ?? "local"].filter(Boolean).join(" · ");
+  return [
+    withFolder && folder.name,
+    launch.program ?? launch.script,
+    ranks !== undefined && count(ranks, "rank"),
+    launch.manager ?? "local",
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 export async function pickFolder(): Promise<vscode.WorkspaceFolder | undefined> {

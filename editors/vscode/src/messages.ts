@@ -7,7 +7,7 @@ export interface SystemState {
   nodes: Node[];
   /** The user's own. */
   jobs: SystemJob[];
-  trouble?: string;
+  staleReason?: string;
   connected: boolean;
 }
 export type SystemAction = { type: "connect" } | { type: "track"; nativeId: string };

@@ -11,12 +11,16 @@ export class Page<State, Action> {
   constructor(context: vscode.ExtensionContext, name: string, title: string, act: (action: Action) => unknown) {
     const own = (path: string): vscode.Uri => vscode.Uri.joinPath(context.extensionUri, path);
     this.panel = vscode.window.createWebviewPanel(`slipway.${name}`, title, vscode.ViewColumn.Active, {
-      enableScripts: true, enableFindWidget: true, retainContextWhenHidden: true, localResourceRoots: [own("dist"), own("media")],
+      enableScripts: true,
+      enableFindWidget: true,
+      retainContextWhenHidden: true,
+      localResourceRoots: [own("dist"), own("media")],
     });
     const { webview } = this.panel;
     const address = (path: string): string => webview.asWebviewUri(own(path)).toString();
+    const policy = `default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}`;
     webview.html = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
-      <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}">
+      <meta http-equiv="Content-Security-Policy" content="${policy}">
       <link rel="stylesheet" href="${address("media/pages.css")}"></head>
       <body id="${name}"><script src="${address(`dist/${name}.js`)}"></script></body></html>`;
     // A page is loaded anew when it is moved to another window.
@@ -46,8 +50,13 @@ export async function openSource(file: string, line = 1): Promise<void> {
   try {
     await vscode.workspace.fs.stat(uri);
   } catch (failure) {
-    throw new Error(`${file} is not on this machine. A launch's sync or sourceMap says where the sources are.`, { cause: failure });
+    throw new Error(`${file} is not on this machine. A launch's sync or sourceMap says where the sources are.`, {
+      cause: failure,
+    });
   }
   const at = new vscode.Position(Math.max(line - 1, 0), 0);
-  await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside, selection: new vscode.Range(at, at) });
+  await vscode.window.showTextDocument(uri, {
+    viewColumn: vscode.ViewColumn.Beside,
+    selection: new vscode.Range(at, at),
+  });
 }

@@ -26,7 +26,11 @@ function entryOf(message: NonNullable<Job["messages"]>[number]): [vscode.Uri, vs
   const file = message.file ? vscode.Uri.file(message.file) : project && vscode.Uri.joinPath(project, "slipway.toml");
   const start = new vscode.Position(Math.max((message.line ?? 1) - 1, 0), Math.max((message.column ?? 1) - 1, 0));
   const range = new vscode.Range(start, message.column ? start : start.with({ character: 1000 }));
-  const diagnostic = new vscode.Diagnostic(range, message.message, severities[message.severity ?? ""] ?? vscode.DiagnosticSeverity.Error);
+  const diagnostic = new vscode.Diagnostic(
+    range,
+    message.message,
+    severities[message.severity ?? ""] ?? vscode.DiagnosticSeverity.Error,
+  );
   diagnostic.source = "slipway";
   return file ? [[file, [diagnostic]]] : [];
 }

@@ -10,10 +10,15 @@ interface Unit {
   task?: number;
 }
 
-export async function showProfile(context: vscode.ExtensionContext, service: Service, unit: Unit, title: string): Promise<void> {
+export async function showProfile(
+  context: vscode.ExtensionContext,
+  service: Service,
+  unit: Unit,
+  title: string,
+): Promise<void> {
   let query: Params<"profile/report"> = unit;
   const read = async (wanted: typeof query): Promise<ProfileState> => {
-    const report = await service.work(`Reading the profile of ${title}`, "profile/report", wanted);
+    const report = await service.callWithProgress(`Reading the profile of ${title}`, "profile/report", wanted);
     query = wanted;
     return { title, report, rank: query.rank };
   };
@@ -28,14 +33,31 @@ export async function showProfile(context: vscode.ExtensionContext, service: Ser
 
 async function exportPage(service: Service, query: Params<"profile/report">): Promise<void> {
   const project = vscode.workspace.workspaceFolders?.[0]?.uri;
-  const file = await vscode.window.showSaveDialog({ defaultUri: project && vscode.Uri.joinPath(project, "profile.html"), filters: { Page: ["html"] } });
+  const file = await vscode.window.showSaveDialog({
+    defaultUri: project && vscode.Uri.joinPath(project, "profile.html"),
+    filters: { Page: ["html"] },
+  });
   if (!file) return;
-  const { output } = await service.work("Writing the page", "profile/export", { ...query, format: "html", output: file.fsPath, editor: vscode.env.uriScheme });
+  const { output } = await service.callWithProgress("Writing the page", "profile/export", {
+    ...query,
+    format: "html",
+    output: file.fsPath,
+    editor: vscode.env.uriScheme,
+  });
   tell.info(`The profile is in ${output}.`, { Open: () => vscode.env.openExternal(file) });
 }
 
-export async function showStacks(context: vscode.ExtensionContext, service: Service, unit: Unit, title: string): Promise<void> {
-  const read = async (full: boolean): Promise<StacksState> => ({ title, full, stacks: await service.work(`Taking the stacks of ${title}`, "debug/stacks", { ...unit, full }) });
+export async function showStacks(
+  context: vscode.ExtensionContext,
+  service: Service,
+  unit: Unit,
+  title: string,
+): Promise<void> {
+  const read = async (full: boolean): Promise<StacksState> => ({
+    title,
+    full,
+    stacks: await service.callWithProgress(`Taking the stacks of ${title}`, "debug/stacks", { ...unit, full }),
+  });
   const first = await read(false);
   const page = new Page<StacksState, StacksAction>(context, "stacks", `Stacks: ${title}`, async (action) => {
     if (action.type === "open") await openSource(action.file, action.line);

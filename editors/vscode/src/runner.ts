@@ -14,7 +14,12 @@ import * as tell from "./tell";
 import { isFinal, nameOf, stateOf } from "./words";
 
 export class Runner {
-  constructor(private readonly service: Service, private readonly managers: Managers, private readonly jobs: Jobs, private readonly outputs: Outputs) {}
+  constructor(
+    private readonly service: Service,
+    private readonly managers: Managers,
+    private readonly jobs: Jobs,
+    private readonly outputs: Outputs,
+  ) {}
 
   /** A launch that is saved for a debug session runs without the debugger, which would wait for one. */
   async run({ folder, name, launch }: Saved): Promise<void> {
@@ -28,7 +33,10 @@ export class Runner {
     let profile = launch.profile;
     if (!profile) {
       const { definitions } = await this.service.call("definition/list", { kind: "profiler" });
-      profile = await tell.pick("Profile with", definitions.map((d) => ({ label: d.title ?? d.name, description: d.name, value: { tool: d.name } })));
+      profile = await tell.pick(
+        "Profile with",
+        definitions.map((d) => ({ label: d.title ?? d.name, description: d.name, value: { tool: d.name } })),
+      );
     }
     if (profile) await this.submit({ name, ...launch, profile, debug: undefined }, folder.uri.fsPath);
   }
@@ -39,27 +47,33 @@ export class Runner {
     // A job's output counts as the active editor while it has the focus.
     if (!document || document.uri.scheme === "output") throw new Error("Open a batch script, or click in it, first.");
     const scriptText = document.getText();
-    const fitting = (await this.service.call("launch/import", { text: scriptText })).launch;
+    const imported = (await this.service.call("launch/import", { text: scriptText })).launch;
     const { clusters } = this.managers;
-    const manager = clusters.length === 1 && fitting.manager === clusters[0] ? fitting.manager : await this.managers.pick("Submit the script to", fitting.manager);
+    const isObvious = clusters.length === 1 && imported.manager === clusters[0];
+    const manager = isObvious ? imported.manager : await this.managers.pick("Submit the script to", imported.manager);
     if (manager === undefined) return;
-    const cwd = vscode.workspace.getConfiguration("slipway", document).get<Record<string, string>>("scriptFolders")?.[manager];
-    const name = fitting.name ?? basename(document.fileName);
-    await this.submit({ manager, name, scriptText, cwd }, document.uri.scheme === "file" ? dirname(document.fileName) : undefined);
+    const cwd = vscode.workspace.getConfiguration("slipway", document).get<Record<string, string>>("scriptFolders")?.[
+      manager
+    ];
+    const name = imported.name ?? basename(document.fileName);
+    await this.submit(
+      { manager, name, scriptText, cwd },
+      document.uri.scheme === "file" ? dirname(document.fileName) : undefined,
+    );
   }
 
   private async submit(launch: Launch, directory?: string): Promise<void> {
     const id = randomUUID().slice(0, 8);
     const name = launch.name ?? id;
     // The build's output is shown while the request is still pending.
-    const appearing = this.jobs.onChanged((job) => {
+    const untilListed = this.jobs.onChanged((job) => {
       if (job.id !== id) return;
-      appearing.dispose();
+      untilListed.dispose();
       if (!job.tasks) this.outputs.follow({ id, name, interactive: launch.interactive });
     });
     let job;
     try {
-      job = await this.service.work(`Submitting ${name}`, "job/submit", { id, launch, directory });
+      job = await this.service.callWithProgress(`Submitting ${name}`, "job/submit", { id, launch, directory });
     } catch (failure) {
       // Cancelling a request leaves its job, and the user meant the job.
       if (detailsOf(failure)?.kind === "cancelled") await this.service.call("job/cancel", { id });
@@ -69,15 +83,15 @@ export class Runner {
       if (sync) await this.submit({ ...launch, sync }, directory);
       return;
     } finally {
-      appearing.dispose();
+      untilListed.dispose();
     }
-    this.jobs.take(job);
+    this.jobs.update(job);
     if (!isFinal(job)) for (const warning of job.warnings ?? []) tell.warning(`${name}: ${warning}`);
-    void tell.attempt(async () => conclude(await this.jobs.ended(job)));
+    void tell.attempt(async () => reportEnd(await this.jobs.ended(job)));
   }
 }
 
-async function conclude(job: Job): Promise<void> {
+async function reportEnd(job: Job): Promise<void> {
   const run = (command: string): Thenable<unknown> => vscode.commands.executeCommand(command, { subject: job });
   const text = `${nameOf(job)} on ${job.manager}: ${stateOf(job)}`;
   const actions = { "Show Output": () => run("slipway.followOutput") };
@@ -89,6 +103,9 @@ async function conclude(job: Job): Promise<void> {
   } else if (job.state === "completed") {
     tell.info(text, actions);
   } else if (job.state !== "cancelled") {
-    tell.error(text, job.debug === "unattended" ? { ...actions, "Show Stacks": () => run("slipway.showStacks") } : actions);
+    tell.error(
+      text,
+      job.debug === "unattended" ? { ...actions, "Show Stacks": () => run("slipway.showStacks") } : actions,
+    );
   }
 }

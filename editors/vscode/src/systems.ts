@@ -12,7 +12,7 @@ class System {
   readonly nodes = new Map<string, Node>();
   readonly jobs = new Map<string, SystemJob>();
   /** Why this is not up to date. */
-  trouble?: string = "Asking the scheduler…";
+  staleReason?: string = "Asking the scheduler…";
 
   apply(update: Notifications["manager/updated"]): void {
     for (const name of update.removed?.queues ?? []) this.queues.delete(name);
@@ -21,7 +21,7 @@ class System {
     for (const queue of update.queues ?? []) this.queues.set(queue.name, queue);
     for (const node of update.nodes ?? []) this.nodes.set(node.name, node);
     for (const job of update.jobs ?? []) this.jobs.set(job.task ? `${job.nativeId}[${job.task}]` : job.nativeId, job);
-    this.trouble = update.stale ? `This is the last that is known. ${update.error ?? ""}` : undefined;
+    this.staleReason = update.stale ? `This is the last that is known. ${update.error ?? ""}` : undefined;
   }
 }
 
@@ -29,7 +29,11 @@ export class Systems {
   private readonly watched = new Map<string, System>();
   private readonly pages = new Map<string, Page<SystemState, SystemAction>>();
 
-  constructor(private readonly context: vscode.ExtensionContext, private readonly service: Service, private readonly managers: Managers) {
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly service: Service,
+    private readonly managers: Managers,
+  ) {
     managers.queuesOf = (name) => [...(this.watched.get(name)?.queues.values() ?? [])];
     managers.onChanged(() => this.reconcile());
     managers.tree.view.onDidChangeVisibility(() => this.reconcile());
@@ -60,7 +64,7 @@ export class Systems {
     try {
       system.apply(await this.service.call("manager/watch", { name }));
     } catch (failure) {
-      system.trouble = tell.messageOf(failure);
+      system.staleReason = tell.messageOf(failure);
       setTimeout(() => {
         if (this.watched.get(name) === system && this.watched.delete(name)) this.reconcile();
       }, 30_000);
@@ -73,14 +77,20 @@ export class Systems {
     const system = this.watched.get(name);
     const manager = this.managers.all.get(name);
     this.pages.get(name)?.show({
-      name, queues: [...(system?.queues.values() ?? [])], nodes: [...(system?.nodes.values() ?? [])],
+      name,
+      queues: [...(system?.queues.values() ?? [])],
+      nodes: [...(system?.nodes.values() ?? [])],
       jobs: [...(system?.jobs.values() ?? [])].filter((job) => job.own),
-      trouble: manager?.error ?? (system ? system.trouble : "Not connected."), connected: manager?.state === "running" || manager?.state === "starting",
+      staleReason: manager?.error ?? (system ? system.staleReason : "Not connected."),
+      connected: manager?.state === "running" || manager?.state === "starting",
     });
   }
 
   private async track(manager: string, nativeId: string): Promise<void> {
-    const { id } = await this.service.work(`Looking for job ${nativeId}`, "job/adopt", { manager, nativeId });
+    const { id } = await this.service.callWithProgress(`Looking for job ${nativeId}`, "job/adopt", {
+      manager,
+      nativeId,
+    });
     // The next survey may be a poll interval away.
     for (const job of this.watched.get(manager)?.jobs.values() ?? []) if (job.nativeId === nativeId) job.id = id;
     this.draw(manager);

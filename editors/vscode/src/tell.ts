@@ -45,8 +45,14 @@ export async function confirm(question: string, detail: string, yes: string): Pr
   return (await vscode.window.showWarningMessage(inert(question), { modal: true, detail: inert(detail) }, yes)) === yes;
 }
 
-export async function ask(options: vscode.InputBoxOptions & { title: string; prompt: string }, token?: vscode.CancellationToken): Promise<string | undefined> {
-  return vscode.window.showInputBox({ ...options, title: inert(options.title), prompt: inert(options.prompt), ignoreFocusOut: true }, token);
+export async function ask(
+  options: vscode.InputBoxOptions & { title: string; prompt: string },
+  token?: vscode.CancellationToken,
+): Promise<string | undefined> {
+  return vscode.window.showInputBox(
+    { ...options, title: inert(options.title), prompt: inert(options.prompt), ignoreFocusOut: true },
+    token,
+  );
 }
 
 export interface Choice<T> {
@@ -58,15 +64,25 @@ export interface Choice<T> {
 /** Asks in a dialog that has a button for each choice. */
 export async function choose<T>(question: string, detail: string, choices: Choice<T>[]): Promise<T | undefined> {
   const items = choices.map(({ label, value }) => ({ title: inert(label), value }));
-  return (await vscode.window.showWarningMessage(inert(question), { modal: true, detail: inert(detail) }, ...items))?.value;
+  return (await vscode.window.showWarningMessage(inert(question), { modal: true, detail: inert(detail) }, ...items))
+    ?.value;
 }
 
 export async function pick<T>(title: string, choices: Choice<T>[]): Promise<T | undefined> {
-  const items = choices.map((choice) => ({ label: inert(choice.label), description: inert(choice.description ?? ""), value: choice.value }));
+  const items = choices.map((choice) => ({
+    label: inert(choice.label),
+    description: inert(choice.description ?? ""),
+    value: choice.value,
+  }));
   return (await vscode.window.showQuickPick(items, { title: inert(title), matchOnDescription: true }))?.value;
 }
 
-export async function progress<T>(title: string, work: (report: (text: string) => void, token: vscode.CancellationToken) => Promise<T>): Promise<T> {
+export async function progress<T>(
+  title: string,
+  work: (report: (text: string) => void, token: vscode.CancellationToken) => Promise<T>,
+): Promise<T> {
   const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
-  return vscode.window.withProgress(options, (shown, token) => work((text) => shown.report({ message: inert(text) }), token));
+  return vscode.window.withProgress(options, (shown, token) =>
+    work((text) => shown.report({ message: inert(text) }), token),
+  );
 }

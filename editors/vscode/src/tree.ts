@@ -24,7 +24,10 @@ export class Tree<T> implements vscode.TreeDataProvider<Row<T>> {
   private shown: Row<T>[] = [];
   private turn = 0;
 
-  constructor(id: string, private readonly rows: () => Row<T>[] | Promise<Row<T>[]>) {
+  constructor(
+    id: string,
+    private readonly rows: () => Row<T>[] | Promise<Row<T>[]>,
+  ) {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
   }
 

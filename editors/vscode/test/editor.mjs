@@ -32,7 +32,10 @@ export async function until(what, holds) {
 export const quickInput = page.locator(".quick-input-widget");
 
 export async function choose(text, has) {
-  await quickInput.locator(".monaco-list-row", { has: page.locator(".label-name", { hasText: text, has }) }).first().click();
+  await quickInput
+    .locator(".monaco-list-row", { has: page.locator(".label-name", { hasText: text, has }) })
+    .first()
+    .click();
 }
 
 async function quickOpen(typed, text) {
@@ -57,7 +60,10 @@ export const atLine = (line) => page.locator(".statusbar").getByText(`Ln ${line}
 export const dialogButton = (name) => page.locator(".monaco-dialog-box").getByRole("button", { name, exact: true });
 
 /** The rows of a view that have a text. */
-export const rows = (view, hasText) => page.locator(".pane", { has: page.locator(".pane-header", { hasText: view }) }).locator(".monaco-list-row", { hasText });
+export const rows = (view, hasText) =>
+  page
+    .locator(".pane", { has: page.locator(".pane-header", { hasText: view }) })
+    .locator(".monaco-list-row", { hasText });
 
 /** Where no notification covers a row of the panel, and no button a row of a view. */
 export const leftEnd = { position: { x: 70, y: 8 } };
@@ -82,7 +88,13 @@ export async function act(row, name, outcome) {
 export async function click(row, outcome) {
   await until("the outcome of a click", async () => {
     await row.click(leftEnd);
-    return outcome.first().waitFor({ timeout: 10_000 }).then(() => true, () => false);
+    return outcome
+      .first()
+      .waitFor({ timeout: 10_000 })
+      .then(
+        () => true,
+        () => false,
+      );
   });
 }
 
@@ -93,7 +105,14 @@ export async function pageOf(name) {
   let found;
   await until(`the page ${name}`, async () => {
     for (const frame of page.frames()) {
-      if (await frame.locator(`body#${name} header`).isVisible().catch(() => false)) found = frame;
+      if (
+        await frame
+          .locator(`body#${name} header`)
+          .isVisible()
+          .catch(() => false)
+      ) {
+        found = frame;
+      }
     }
     return found;
   });

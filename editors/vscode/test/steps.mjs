@@ -3,7 +3,26 @@ import assert from "node:assert/strict";
 import console from "node:console";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
-import { act, activeTab, browser, choose, click, command, dialogButton, leftEnd, notice, open, openFile, output, page, pageOf, quickInput, rows, shoot, until } from "./editor.mjs";
+import {
+  act,
+  activeTab,
+  browser,
+  choose,
+  click,
+  command,
+  dialogButton,
+  leftEnd,
+  notice,
+  open,
+  openFile,
+  output,
+  page,
+  pageOf,
+  quickInput,
+  rows,
+  shoot,
+  until,
+} from "./editor.mjs";
 
 const { PROJECT, CODE, STATE_HOME, CLUSTER_HOME } = process.env;
 const main = `${PROJECT}/src/main.c`;
@@ -16,7 +35,9 @@ writeFileSync(`${PROJECT}/held.slurm`, "#!/bin/sh\n#SBATCH --hold\ncd heat\n./he
 const forge = rows("Clusters", /^forge/);
 const job = (name, state) => rows("Jobs", name).filter({ hasText: state }).first();
 const showViews = async () => {
-  if (!(await rows("Clusters", "local").first().isVisible())) await page.locator(".activitybar").getByRole("tab", { name: "Slipway" }).click();
+  if (!(await rows("Clusters", "local").first().isVisible())) {
+    await page.locator(".activitybar").getByRole("tab", { name: "Slipway" }).click();
+  }
 };
 async function giveCode() {
   await quickInput.getByText("Log in to forge").waitFor();
@@ -25,8 +46,15 @@ async function giveCode() {
 }
 async function iconIs(colour) {
   await until(`a ${colour} icon`, async () => {
-    const [red, green, blue] = (await forge.locator(".codicon-circle-large-filled").evaluate((icon) => icon.ownerDocument.defaultView.getComputedStyle(icon).color)).match(/\d+/g) ?? [];
-    return colour === "grey" ? red !== undefined && red === green && green === blue : green - red > 50 && green - blue > 30;
+    const [red, green, blue] =
+      (
+        await forge
+          .locator(".codicon-circle-large-filled")
+          .evaluate((icon) => icon.ownerDocument.defaultView.getComputedStyle(icon).color)
+      ).match(/\d+/g) ?? [];
+    return colour === "grey"
+      ? red !== undefined && red === green && green === blue
+      : green - red > 50 && green - blue > 30;
   });
 }
 
@@ -78,11 +106,18 @@ const steps = {
     await field("Queue").and(form.locator("select")).selectOption("batch");
     assert.deepEqual(await field("Queue").locator("option").allInnerTexts(), ["default", "batch", "short-1.q"]);
     await field("Walltime").fill("1:30");
-    await form.locator(".field", { has: form.locator("[aria-invalid=true]") }).filter({ hasText: "Walltime" }).getByText("different things").waitFor();
+    await form
+      .locator(".field", { has: form.locator("[aria-invalid=true]") })
+      .filter({ hasText: "Walltime" })
+      .getByText("different things")
+      .waitFor();
     assert.ok(await form.getByRole("button", { name: "Run", exact: true }).isDisabled());
     await shoot("mistake");
     await field("Walltime").fill("9m");
-    await form.locator("aside > pre", { hasText: /--partition=batch/ }).filter({ hasText: "--time=00:09:00" }).waitFor();
+    await form
+      .locator("aside > pre", { hasText: /--partition=batch/ })
+      .filter({ hasText: "--time=00:09:00" })
+      .waitFor();
     await shoot("form");
     await form.getByRole("button", { name: "Run", exact: true }).click();
     await output(/warm\s1/).waitFor();
@@ -101,7 +136,9 @@ const steps = {
   },
 
   async "submits a batch script, and holds, releases and follows jobs"() {
-    const script = `#!/bin/sh\n#SBATCH --nodes=2 --exclusive --time=20\ncd heat\necho 'began ${markup}'\nnice -n 19 mpiexec -n 2 --map-by node ./heat 20000000 &\n`;
+    const script =
+      `#!/bin/sh\n#SBATCH --nodes=2 --exclusive --time=20\ncd heat\necho 'began ${markup}'\n` +
+      `nice -n 19 mpiexec -n 2 --map-by node ./heat 20000000 &\n`;
     writeFileSync(`${PROJECT}/long.slurm`, `${script}until [ -e ../go ]; do sleep 0.2; done\necho resumed\nwait\n`);
     writeFileSync(`${PROJECT}/next.slurm`, `#!/bin/sh\n#SBATCH --job-name="${markup}"\nexit 3\n`);
     await openFile("long.slurm");
@@ -114,7 +151,10 @@ const steps = {
 
     await click(rows("Clusters", "short-1.q"), activeTab("forge"));
     const system = await pageOf("system");
-    await system.getByRole("button", { name: /^n2: busy/ }).and(system.locator(".own")).waitFor();
+    await system
+      .getByRole("button", { name: /^n2: busy/ })
+      .and(system.locator(".own"))
+      .waitFor();
     await system.locator(".jobs", { hasText: "held" }).waitFor();
     assert.equal(await system.locator("img, a").count(), 0);
     await click(job("long.slurm", "running"), output(/began/));
@@ -126,7 +166,11 @@ const steps = {
   async "shows the stacks of a running job"() {
     await act(job("long.slurm", "running"), "Show Stacks", activeTab("Stacks:"));
     const stacks = await pageOf("stacks");
-    await stacks.getByRole("button", { name: /^main\.c/ }).or(stacks.getByText("main", { exact: true })).first().waitFor();
+    await stacks
+      .getByRole("button", { name: /^main\.c/ })
+      .or(stacks.getByText("main", { exact: true }))
+      .first()
+      .waitFor();
     assert.match(await stacks.locator("h2").first().innerText(), /^Ranks? 0/);
     await shoot("stacks");
   },
@@ -136,7 +180,10 @@ const steps = {
     const names = async () => (await rows("Jobs", /./).locator(".label-name").allInnerTexts()).sort().join();
     const isService = (pid) => {
       try {
-        return readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith("\0serve\0") && readFileSync(`/proc/${pid}/environ`, "utf8").includes(`XDG_STATE_HOME=${STATE_HOME}\0`);
+        return (
+          readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith("\0serve\0") &&
+          readFileSync(`/proc/${pid}/environ`, "utf8").includes(`XDG_STATE_HOME=${STATE_HOME}\0`)
+        );
       } catch {
         return false;
       }
@@ -170,7 +217,9 @@ const steps = {
     await page.keyboard.press("F9");
     await page.locator(".codicon-debug-breakpoint").first().waitFor();
     await page.keyboard.press("F5");
-    for (const rank of [0, 1, 2, 3]) await rows("Call Stack", new RegExp(`^rank ${rank} on n\\d\\s*Paused on breakpoint`, "i")).waitFor();
+    for (const rank of [0, 1, 2, 3]) {
+      await rows("Call Stack", new RegExp(`^rank ${rank} on n\\d\\s*Paused on breakpoint`, "i")).waitFor();
+    }
     await page.locator(".debug-top-stack-frame-line").first().waitFor();
     await rows("Variables", /sweeps\s*=\s*4000/).waitFor();
     await page.locator(".repl-input-wrapper .monaco-editor").click(leftEnd);
@@ -203,7 +252,10 @@ const steps = {
     assert.match(await profile.locator("tbody tr").first().innerText(), /relax/);
     await profile.getByRole("button", { name: "step", exact: true }).click();
     await activeTab("main.c").waitFor();
-    await page.locator(".statusbar").getByText(new RegExp(`Ln (${lineOf("static double step")}|${lineOf("static double step") + 1}),`)).waitFor();
+    await page
+      .locator(".statusbar")
+      .getByText(new RegExp(`Ln (${lineOf("static double step")}|${lineOf("static double step") + 1}),`))
+      .waitFor();
     await page.locator(".statusbar").getByRole("button", { name: "No Problems" }).waitFor();
     await command("Notifications: Clear All Notifications");
     await shoot("profile");
@@ -234,7 +286,7 @@ const steps = {
     await job("held.slurm", "cancelled").waitFor();
   },
 
-  async "disconnects"() {
+  async disconnects() {
     await act(forge, "Disconnect", forge.filter({ hasText: "stopped" }));
     await iconIs("grey");
   },
@@ -249,7 +301,9 @@ try {
   }
 } catch (failure) {
   await shoot("failure");
-  console.log(await page.locator(".part.sidebar, .part.panel, .notifications-toasts").filter({ visible: true }).allInnerTexts());
+  console.log(
+    await page.locator(".part.sidebar, .part.panel, .notifications-toasts").filter({ visible: true }).allInnerTexts(),
+  );
   throw failure;
 } finally {
   await browser.close();

@@ -2,7 +2,11 @@
 
 export type Child = Node | string | false | undefined;
 
-export function el<K extends keyof HTMLElementTagNameMap>(tag: K, properties: Partial<HTMLElementTagNameMap[K]> = {}, ...children: Child[]): HTMLElementTagNameMap[K] {
+export function el<K extends keyof HTMLElementTagNameMap>(
+  tag: K,
+  properties: Partial<HTMLElementTagNameMap[K]> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[K] {
   const element = Object.assign(document.createElement(tag), properties);
   fill(element, ...children);
   return element;
@@ -35,7 +39,7 @@ export function baseName(path: string): string {
 }
 
 /** Has draw called with each state, and returns the function that sends an action. */
-// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- They are the page's side of messages.ts.
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- They come from messages.ts.
 export function connect<State, Action>(draw: (state: State) => void): (action: Action) => void {
   const extension = acquireVsCodeApi();
   window.addEventListener("message", (event: MessageEvent<State>) => draw(event.data));

@@ -9,7 +9,10 @@ function keyIn(table: Table, key: string): string {
 }
 
 export function valueAt(launch: Table, path: string[]): unknown {
-  return path.reduce<unknown>((value, key) => (typeof value === "object" && value ? (value as Table)[keyIn(value as Table, key)] : undefined), launch);
+  return path.reduce<unknown>(
+    (value, key) => (typeof value === "object" && value ? (value as Table)[keyIn(value as Table, key)] : undefined),
+    launch,
+  );
 }
 
 /** These mean something even when they are empty. */
@@ -41,12 +44,20 @@ export function withField(launch: Table, path: string[], value: unknown): Table 
   const switchesOn = value !== undefined && !aboutConflicts.includes(key ?? "");
   if (switchesOn || (key !== undefined && syncs(launch))) return withValue(changed, ["sync", "copy"], undefined);
   const kept = aboutConflicts.filter((name) => valueAt(changed, ["sync", name]) === true);
-  return withValue(launch, ["sync"], kept.length > 0 ? { ...Object.fromEntries(kept.map((name) => [name, true])), copy: false } : undefined);
+  return withValue(
+    launch,
+    ["sync"],
+    kept.length > 0 ? { ...Object.fromEntries(kept.map((name) => [name, true])), copy: false } : undefined,
+  );
 }
 
 export function textOf(value: unknown): string {
   if (Array.isArray(value)) return value.map(textOf).join("\n");
-  if (typeof value === "object" && value !== null) return Object.entries(value).map(([name, text]) => `${name}=${textOf(text)}`).join("\n");
+  if (typeof value === "object" && value !== null) {
+    return Object.entries(value)
+      .map(([name, text]) => `${name}=${textOf(text)}`)
+      .join("\n");
+  }
   return typeof value === "string" || typeof value === "number" || typeof value === "boolean" ? String(value) : "";
 }
 

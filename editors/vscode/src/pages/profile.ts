@@ -6,7 +6,7 @@ import { bar, baseName, type Child, connect, el, fill, notes, table } from "./do
 type Region = Report["regions"][number];
 type Column = "exclusive" | "inclusive" | "calls" | "imbalance";
 
-const mostRows = 300;
+const maxRows = 300;
 const columns: [Column, string, string][] = [
   ["exclusive", "Self", "In the region itself, summed over the ranks"],
   ["inclusive", "With callees", "In the region and in all that it calls"],
@@ -16,34 +16,75 @@ const columns: [Column, string, string][] = [
 
 let state: ProfileState;
 let order: Column = "exclusive";
-const filter = el("input", { type: "search", placeholder: "Filter regions", ariaLabel: "Filter regions", oninput: () => list() });
+const filter = el("input", {
+  type: "search",
+  placeholder: "Filter regions",
+  ariaLabel: "Filter regions",
+  oninput: () => list(),
+});
 const regions = el("div");
 const send = connect<ProfileState, ProfileAction>((next) => {
   state = next;
   const { report } = state;
-  const metric = el("select", { ariaLabel: "Metric" }, ...report.metrics.map(({ name, aliases }) => el("option", { value: name, selected: name === report.metric }, aliases?.[0] ?? name)));
-  const rank = el("input", { type: "number", min: "0", placeholder: "All ranks", ariaLabel: "Rank", value: state.rank?.toString() ?? "" });
-  metric.onchange = rank.onchange = () => send({ type: "narrow", metric: metric.value, rank: rank.value === "" ? undefined : Number(rank.value) });
+  const metric = el(
+    "select",
+    { ariaLabel: "Metric" },
+    ...report.metrics.map(({ name, aliases }) =>
+      el("option", { value: name, selected: name === report.metric }, aliases?.[0] ?? name),
+    ),
+  );
+  const rank = el("input", {
+    type: "number",
+    min: "0",
+    placeholder: "All ranks",
+    ariaLabel: "Rank",
+    value: state.rank?.toString() ?? "",
+  });
+  metric.onchange = rank.onchange = () =>
+    send({ type: "narrow", metric: metric.value, rank: rank.value === "" ? undefined : Number(rank.value) });
   fill(
     document.body,
     el(
-      "header", {}, el("h1", {}, state.title), el("span", { className: "quiet" }, `${report.tool} · ${count(report.ranks, "rank")} · ${amount(report.total)} in all`),
-      el("button", { className: "secondary", title: "A page with a flame graph and a map of the ranks", onclick: () => send({ type: "export" }) }, "Export…"),
+      "header",
+      {},
+      el("h1", {}, state.title),
+      el(
+        "span",
+        { className: "quiet" },
+        `${report.tool} · ${count(report.ranks, "rank")} · ${amount(report.total)} in all`,
+      ),
+      el(
+        "button",
+        {
+          className: "secondary",
+          title: "A page with a flame graph and a map of the ranks",
+          onclick: () => send({ type: "export" }),
+        },
+        "Export…",
+      ),
     ),
-    el("p", { className: "tools" }, filter, metric, rank), ...notes(report.warnings), regions,
+    el("p", { className: "tools" }, filter, metric, rank),
+    ...notes(report.warnings),
+    regions,
   );
   list();
 });
 
 function amount(value: number): string {
-  if (state.report.unit !== "seconds") return value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
-  const [scale, unit] = value >= 1 || value === 0 ? [1, "s"] : value >= 1e-3 ? [1e3, "ms"] : [1e6, "µs"];
-  return `${(value * scale).toLocaleString("en", { maximumSignificantDigits: value >= 1000 ? undefined : 3, maximumFractionDigits: value >= 1000 ? 0 : undefined })} ${unit}`;
+  if (state.report.unit !== "seconds") {
+    return value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+  }
+  if (value >= 1000) return `${value.toLocaleString("en", { maximumFractionDigits: 0 })} s`;
+  const threeDigits = (scaled: number): string => scaled.toLocaleString("en", { maximumSignificantDigits: 3 });
+  if (value >= 1 || value === 0) return `${threeDigits(value)} s`;
+  return value >= 1e-3 ? `${threeDigits(value * 1e3)} ms` : `${threeDigits(value * 1e6)} µs`;
 }
 
 function list(): void {
   const wanted = filter.value.toLowerCase();
-  const found = state.report.regions.filter((region) => `${region.name} ${region.file ?? ""}`.toLowerCase().includes(wanted)).sort((a, b) => (b[order] ?? 0) - (a[order] ?? 0));
+  const found = state.report.regions
+    .filter((region) => `${region.name} ${region.file ?? ""}`.toLowerCase().includes(wanted))
+    .sort((a, b) => (b[order] ?? 0) - (a[order] ?? 0));
   const heads = columns.map(([column, label, title]) => {
     const onclick = (): void => {
       order = column;
@@ -52,8 +93,9 @@ function list(): void {
     return el("button", { className: "link", title, onclick }, label + (column === order ? " ▾" : ""));
   });
   fill(
-    regions, table(["Region", "Source", "Share", ...heads], found.slice(0, mostRows).map(row), "regions"),
-    found.length > mostRows && el("p", { className: "quiet" }, `and ${count(found.length - mostRows, "more region")}`),
+    regions,
+    table(["Region", "Source", "Share", ...heads], found.slice(0, maxRows).map(row), "regions"),
+    found.length > maxRows && el("p", { className: "quiet" }, `and ${count(found.length - maxRows, "more region")}`),
   );
 }
 
@@ -63,8 +105,15 @@ function row(region: Region): Child[] {
   const name = el("code", { title: region.label ?? region.name }, region.name);
   return [
     file ? el("button", { className: "link", onclick: () => send({ type: "open", file, line }) }, name) : name,
-    el("span", { className: "quiet", title: file ?? "" }, file ? `${baseName(file)}${line ? `:${line}` : ""}` : baseName(region.group ?? "")),
+    el(
+      "span",
+      { className: "quiet", title: file ?? "" },
+      file ? `${baseName(file)}${line ? `:${line}` : ""}` : baseName(region.group ?? ""),
+    ),
     el("span", { className: "share" }, bar(share), `${(100 * share).toFixed(1)}%`),
-    amount(region.exclusive), amount(region.inclusive), region.calls?.toLocaleString("en"), state.report.ranks > 1 && `${Math.round(100 * region.imbalance)}%`,
+    amount(region.exclusive),
+    amount(region.inclusive),
+    region.calls?.toLocaleString("en"),
+    state.report.ranks > 1 && `${Math.round(100 * region.imbalance)}%`,
   ];
 }

@@ -2,15 +2,27 @@
 import type { Stacks, StacksAction, StacksState } from "../messages";
 import { baseName, connect, el, fill, notes } from "./dom";
 
-const occasions: Record<string, string | undefined> = { crash: "recorded at a crash", walltime: "recorded shortly before walltime" };
+const occasions: Record<string, string | undefined> = {
+  crash: "recorded at a crash",
+  walltime: "recorded shortly before walltime",
+};
 
 const send = connect<StacksState, StacksAction>(({ title, stacks, full }) => {
-  const when = `${occasions[stacks.recorded ?? ""] ?? "taken"} ${stacks.time ? new Date(stacks.time).toLocaleString() : ""}`;
+  const time = stacks.time ? new Date(stacks.time).toLocaleString() : "";
+  const when = `${occasions[stacks.recorded ?? ""] ?? "taken"} ${time}`;
   fill(
     document.body,
     el(
-      "header", {}, el("h1", {}, title), el("span", { className: "quiet" }, when),
-      el("label", {}, el("input", { type: "checkbox", checked: full, onchange: () => send({ type: "refresh", full: !full }) }), "Frames within libraries"),
+      "header",
+      {},
+      el("h1", {}, title),
+      el("span", { className: "quiet" }, when),
+      el(
+        "label",
+        {},
+        el("input", { type: "checkbox", checked: full, onchange: () => send({ type: "refresh", full: !full }) }),
+        "Frames within libraries",
+      ),
       !stacks.recorded && el("button", { onclick: () => send({ type: "refresh", full }) }, "Take Again"),
     ),
     ...notes(stacks.warnings),
@@ -21,9 +33,18 @@ const send = connect<StacksState, StacksAction>(({ title, stacks, full }) => {
 
 function group({ ranks, crash, frames }: Stacks["groups"][number], suffix: string): HTMLElement {
   const lines = frames.map(({ function: name, file, line, library }) =>
-    el("li", {}, el("code", {}, name), file
-      ? el("button", { className: "link", title: file, onclick: () => send({ type: "open", file, line }) }, `${baseName(file)}:${line ?? 1}`)
-      : el("span", { className: "quiet" }, baseName(library ?? ""))),
+    el(
+      "li",
+      {},
+      el("code", {}, name),
+      file
+        ? el(
+            "button",
+            { className: "link", title: file, onclick: () => send({ type: "open", file, line }) },
+            `${baseName(file)}:${line ?? 1}`,
+          )
+        : el("span", { className: "quiet" }, baseName(library ?? "")),
+    ),
   );
   const title = `${/[,-]/.test(ranks) ? "Ranks" : "Rank"} ${ranks}${suffix}${crash ? `, crashed with ${crash}` : ""}`;
   return el("section", { className: crash ? "stack crashed" : "stack" }, el("h2", {}, title), el("ol", {}, ...lines));
