@@ -107,5 +107,5 @@ func (s *Service) enter(ctx context.Context, a *Attachment, job *knownJob, proce
 			e.ways[host] = w
 		}
 	}
-	return e, e.Write(ctx, files)
+	return e, e.WriteScripts(ctx, files)
 }

@@ -8,6 +8,7 @@ import (
 	_ "embed"
 	"errors"
 	"io"
+	"maps"
 	"strings"
 
 	"slipway/definitions"
@@ -32,7 +33,8 @@ func (d *Description) errand(site *resourcemgr.Site, folder string, output shell
 	directory := site.Place.Directory + shell.Word("/"+folder)
 	spec := jobscript.Spec{
 		Folder: site.Place.Folder + "-build", Directory: directory, Inbox: directory, NativeID: "build",
-		Cwd: within(site.Home, d.Cwd), Log: cmp.Or(output, directory+"/output"), Shell: site.Config.Shell,
+		ManagerDirectory: site.Directory,
+		Cwd:              within(site.Home, d.Cwd), Log: cmp.Or(output, directory+"/output"), Shell: site.Config.Shell,
 		// With any setup, it runs in a login shell.
 		Setup: append(d.setupCode(site), "true"), Program: program, Env: d.environment(),
 	}
@@ -42,16 +44,14 @@ func (d *Description) errand(site *resourcemgr.Site, folder string, output shell
 
 // texts returns the errand's files by their names in the job's folder.
 func (e errand) texts() map[string]string {
-	texts := map[string]string{e.folder + "/" + jobscript.Name: e.Render()}
-	for name, text := range e.files {
-		texts[e.folder+"/"+name] = text
-	}
-	return texts
+	texts, _ := e.Render()
+	maps.Copy(texts, e.files)
+	return inFolder(e.folder, texts)
 }
 
 // run gives read the errand's output once it has ended, and cwd without its symbolic links.
 func (e errand) run(ctx context.Context, w *resourcemgr.JobHost, cwd string, read func(resolved string, output io.Reader)) (code int, stderr string, err error) {
-	if err := w.Write(ctx, e.texts()); err != nil {
+	if err := w.WriteScripts(ctx, e.texts()); err != nil {
 		return 0, "", err
 	}
 	arguments := []string{e.Directory.Text(), cwd, e.Log.Text(), cmp.Or(w.Place.Sh, "/bin/sh")}

@@ -244,8 +244,9 @@ func (p *plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 	if !p.Interactive {
 		spec.StopSignal = p.scheduler.Script.StopSignal
 	}
+	files, runtime := spec.Render()
 	rendered := &resourcemgr.Rendered{
-		Name: p.variables.Name, Files: map[string]string{jobscript.Name: spec.Render()}, Command: command,
+		Name: p.variables.Name, Files: files, Runtime: runtime, Command: command,
 		Cwd: spec.Cwd, Stdout: spec.Stdout, Stderr: spec.Stderr, Redirects: spec.Stdout != "" || spec.Stderr != "" || spec.Merge,
 		Walltime: spec.Walltime, Hold: p.Hold || p.implied.Hold, Interactive: p.Interactive,
 		Opaque: p.batch != nil || strings.EqualFold(p.Launcher, resourcemgr.NoLauncher), Warnings: p.warnings,

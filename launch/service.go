@@ -72,7 +72,7 @@ type Preview struct {
 	Outline  string            `json:"outline" jsonschema:"Its start, which has all that comes from the launch."`
 	Command  []string          `json:"command" jsonschema:"The submit command."`
 	Stdin    string            `json:"stdin,omitempty" jsonschema:"The file that the command reads, if it takes the script that way."`
-	Files    map[string]string `json:"files,omitempty" jsonschema:"What else goes into the job's folder: the user's own script, and the build's."`
+	Files    map[string]string `json:"files,omitempty" jsonschema:"What else goes into the job's folder: the job's settings, the user's own script, and the build's."`
 	Warnings []string          `json:"warnings"`
 }
 
@@ -110,6 +110,9 @@ func (s *Service) Preview(ctx context.Context, request *Request) (Preview, error
 			return preview, err
 		}
 		preview.Script = rendered.Files[jobscript.Name]
+		if settings, queued := rendered.Files[jobscript.SettingsName]; queued {
+			preview.Files[jobscript.SettingsName] = settings
+		}
 	}
 	if d.Script != "" && site.ReadFile == nil && !d.onlyBuilds() {
 		delete(preview.Files, scriptName)

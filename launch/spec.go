@@ -22,7 +22,8 @@ func (p *plan) fillScript(scope *definitions.Scope) error {
 		return err
 	}
 	spec := &p.spec
-	spec.Folder, spec.Directory, spec.Inbox = p.variables.Folder, p.variables.Directory, p.site.Inbox
+	spec.Folder, spec.Directory = p.variables.Folder, p.variables.Directory
+	spec.ManagerDirectory, spec.Inbox = p.site.Directory, p.site.Inbox
 	spec.NativeID, spec.Node = parts.NativeID, parts.Node
 	if p.variables.Array != nil {
 		spec.Task = parts.Task

@@ -20,3 +20,16 @@ const (
 // Shared is a file in the folder of a job in which another job has run or written. It keeps the folder from being
 // deleted once no record tells of that.
 const Shared = "shared-with-another-job"
+
+// The files that Spec.Render makes for the job's folder.
+const (
+	Name         = "job.sh"
+	SettingsName = "settings.sh"
+)
+
+// RoundFile is in the job's folder. If its line changes while the program runs, the program
+// is ended and run again, in the same allocation; unless that line is Abandoned.
+const RoundFile = "round"
+
+// Abandoned is what ranks write there when no debugger has come for them in time.
+const Abandoned = "abandoned"

@@ -1,254 +1,152 @@
-// Package jobscript writes the script that a job runs, and reads the records
-// that the script leaves in the job's folder. docs/architecture.md lists the files.
 package jobscript
 
 import (
 	"cmp"
-	"embed"
 	"fmt"
+	"slices"
 	"strings"
-	"sync"
-	"time"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"slipway/definitions"
 	"slipway/definitions/shell"
 )
 
-// Name is the script's name in the job's folder.
-const Name = "job.sh"
-
-// RoundFile is in the job's folder. If its line changes while the program runs, the program
-// is ended and run again, in the same allocation; unless that line is Abandoned.
-const RoundFile = "round"
-
-// Abandoned is what ranks write there when no debugger has come for them in time.
-const Abandoned = "abandoned"
-
-// Hostfile is the file that the script fills from Spec.Hosts.
-var Hostfile = shell.Variable("SLIPWAY_HOSTFILE")
-
-// Shell is the manager's shell, as the script finds it on the node.
-var Shell = shell.Variable("slipway_shell")
-
-// Rank is the rank of the process, for Spec.Wrapper.
-var Rank = shell.Variable("SLIPWAY_RANK")
-
-// Task is the job's index in an array, which is known before any variable is set.
-var Task = shell.Variable("slipway_task")
-
-// RankCode returns a shell word that gives the rank of a process, or 0 if no variable tells it.
-func (s *Spec) RankCode() string {
-	names := s.RankVariables
-	if len(names) == 0 {
-		names = definitions.DefaultRankVariables()
-	}
-	return "${" + strings.Join(names, ":-${") + ":-0" + strings.Repeat("}", len(names))
-}
-
-//go:embed *.sh *.pl
-var sources embed.FS
-
-// part returns a function that gives a file of shell code without its comments.
-func part(name string) func() string {
-	return sync.OnceValue(func() string {
-		source, _ := sources.ReadFile(name)
-		return shell.WithoutComments(string(source))
-	})
-}
-
-var (
-	copierPart   = part("copier.pl")
-	labelPart    = part("label.sh")
-	launcherPart = part("launcher.sh")
-	loginPart    = part("login.sh")
-	outputPart   = part("output.sh")
-	programPart  = part("program.sh")
-	rankPart     = part("rank.sh")
-	redirectPart = part("redirect.sh")
-	roundsPart   = part("rounds.sh")
-	runtimePart  = part("runtime.sh")
-	signalPart   = part("signal.sh")
-)
-
-// Spec is everything that differs between job scripts.
-type Spec struct {
-	// Interpreter is a POSIX shell; /bin/sh by default.
-	Interpreter string
-	Directives  []string
-
-	Folder           string
-	Directory, Inbox shell.Word
-	// NativeID, Task and Node are shell words, and Hosts is shell code, all from
-	// the scheduler's definition. Task is empty unless the job is an array.
-	NativeID, Task, Node, Hosts string
-
-	// Fallbacks are set only where the job's environment lacks them.
-	Fallbacks, Env []definitions.Variable
-	Cwd            shell.Word
-
-	Stdin, Stdout, Stderr shell.Word
-	// Log takes both streams, in place of the two logs in the job's folder.
-	Log shell.Word
-	// Merge sends standard error where standard output goes, and Append keeps
-	// what the files already hold.
-	Merge, Append bool
-	// Terminal leaves the streams as they are, Label tags lines by rank, and
-	// Forward passes the script's signals on to the program.
-	Terminal, Label, Forward bool
-	// StopSignal tells the job to stop, as TERM does, and so does USR2 once Walltime has passed.
-	StopSignal string
-	Walltime   time.Duration
-
-	// Setup holds pieces of code for Shell, which is a login bash by default.
-	Shell string
-	Setup []string
-
-	// Before runs in Cwd. Then the program runs, in RunIn if that is set.
-	Before [][]shell.Word
-	RunIn  shell.Word
-	// Ranks is how many the launcher starts.
-	Ranks int
-	// RankVariables are the launcher's, if its definition names any.
-	RankVariables []string
-	// Launchers are the names that the MPI launcher may have.
-	Launchers, LauncherOptions []shell.Word
-	// LauncherScripts is the launcher's own shell code, which may replace the hooks in launcher.sh.
-	LauncherScripts []string
-	// Wrapper is a tool's command, which each rank puts before Program.
-	Wrapper, Program []shell.Word
-	// LauncherFallbacks are set last, when Hostfile exists.
-	LauncherFallbacks []definitions.Variable
-	// Rounds lets a debugger have the program run again, or the job given up, through RoundFile.
-	Rounds bool
-}
-
-const divider = "\n# The rest is Slipway's own: it claims the job, runs the above, and records how it ends."
+const divider = "\n# The rest is Slipway's own. Its runtime runs the steps above, and records how the job ends.\n"
 
 // Outline returns the part of a script that comes from the launch.
 func Outline(script string) string {
-	outline, _, _ := strings.Cut(script, "\n"+divider+"\n")
+	outline, _, _ := strings.Cut(script, divider)
 	return outline
 }
 
-// Render returns the script. Every text of the user's is quoted and on one line.
-func (s *Spec) Render() string {
-	var out strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
-	function := func(name string, body ...string) {
-		line("slipway_%s() {\n\t%s\n}", name, cmp.Or(strings.Join(body, "\n\t"), ":"))
-	}
-	line("#!%s", cmp.Or(s.Interpreter, "/bin/sh"))
+// script returns the text of job.sh. It names its files by their whole paths, since a scheduler runs a copy of it.
+func (s *Spec) script(runtime Runtime) string {
+	var out code
+	out.line("#!%s", cmp.Or(s.Interpreter, "/bin/sh"))
 	for _, directive := range s.Directives {
-		line("%s", directive)
+		out.line("%s", directive)
 	}
-	line("\n%s", shell.DefineNewline)
-	function("environment", s.environment()...)
-	function("enter", "slipway_cd "+s.Cwd.Script())
-	function("files", fmt.Sprintf("slipway_in=%s slipway_out=%s slipway_err=%s", s.Stdin.Script(), s.Stdout.Script(), s.Stderr.Script()))
-	function("setup", s.setup()...)
-	function("before", each(s.Before, func(words []shell.Word) string { return shell.Line(words) + " || exit" })...)
-	function("move", onlyIf(s.RunIn != "", "slipway_cd "+s.RunIn.Script())...)
-	function("launch", s.launch()...)
-	function("program", "slipway_exec "+shell.Line(s.Program))
+	out.line("")
+	out.function("slipway_job", s.steps()...)
+	if len(s.Wrapper) > 0 {
+		out.line("\n# The program runs under this command.")
+		out.function("slipway_wrap", "slipway_become "+arguments(s.Wrapper)+` "$@"`)
+	}
 
-	line("%s", divider)
-	function("wrap", strings.TrimSpace("slipway_become "+shell.Line(s.Wrapper))+` "$@"`)
-	function("identify", fmt.Sprintf("slipway_id=%s slipway_task=%s", s.NativeID, cmp.Or(s.Task, "''")))
-	function("identify_node", "slipway_node="+cmp.Or(s.Node, "''"))
-	function("hosts", s.Hosts)
-	line("slipway_folder=%s", shell.Word(s.Folder).Script())
-	line("slipway_dir=%s", s.Directory.Script())
-	line("slipway_note=%s/$slipway_folder", s.Inbox.Script())
-	line("slipway_shell=%s", shell.Path(s.Shell).Script())
-	line("slipway_login=%s slipway_terminal=%s slipway_label=%s slipway_forward=%s", flag(len(s.Setup) > 0), flag(s.Terminal), flag(s.Label), flag(s.Forward))
-	line("slipway_merge=%s slipway_append=%s slipway_hostfile=%s", flag(s.Merge), flag(s.Append), flag(s.Hosts != ""))
-	line("slipway_stop=%s slipway_walltime=%d slipway_rounds=%s", shell.Word(s.StopSignal).Script(), s.Walltime/time.Second, flag(s.Rounds))
-	line("slipway_launched=%s slipway_rank_count=%d", flag(len(s.Launchers) > 0), s.Ranks)
-	line("slipway_redirects=%s slipway_piped=%s slipway_log=%s", flag(s.redirects()), flag(s.piped()), s.Log.Script())
-	if s.piped() {
-		line("slipway_copier_code=%s", shellescape.Quote(copierPart()))
+	out.WriteString(divider)
+	if strings.Contains(string(s.Directory+s.ManagerDirectory), "\n") {
+		out.line("%s", shell.DefineNewline)
 	}
-	if s.Rounds {
-		out.WriteString(roundsPart())
-	}
-	if s.redirects() {
-		out.WriteString(redirectPart())
-	}
+	out.line("slipway_dir=%s", s.Directory.Script())
+	out.line("slipway_runtime=%s/%s", s.ManagerDirectory.Script(), runtime.Path())
+	// These two count parts of this very text, so they stay with it.
 	if len(s.Setup) > 0 {
-		out.WriteString(loginPart())
+		out.line("slipway_setups=%d", len(s.Setup))
 	}
-	if s.Label {
-		out.WriteString(labelPart())
+	if s.hasLauncher() {
+		out.line("slipway_launcher_words=%d", 1+len(s.LauncherOptions))
 	}
-	if len(s.Launchers) > 0 {
-		function("identify_rank", "slipway_rank="+s.RankCode())
-		out.WriteString(launcherPart() + rankPart())
-	}
-	for _, script := range s.LauncherScripts {
-		line("%s", strings.TrimSpace(shell.WithoutComments(script)))
-	}
-	return out.String() + outputPart() + programPart() + runtimePart()
+	// 125 is the status of a job that cannot use its folder.
+	out.line(`command . "$slipway_dir/%s" || exit 125`, SettingsName)
+	out.line(`slipway_main "$@"`)
+	return out.String()
 }
 
-func (s *Spec) redirects() bool { return s.Stdout != "" || s.Stderr != "" || s.Merge }
-
-// piped reports whether some output goes to a log of Slipway's own.
-func (s *Spec) piped() bool {
-	return !s.Terminal && (s.Stdout == "" || (s.Stderr == "" && !s.Merge))
-}
-
-func fallback(v definitions.Variable) string {
-	return fmt.Sprintf(`[ -n "${%s-}" ] || export %[1]s=%s`, v.Name, v.Value.Script())
-}
-
-func (s *Spec) environment() []string {
-	return append(each(s.Fallbacks, fallback), each(s.Env, func(v definitions.Variable) string { return "export " + v.Name + "=" + v.Value.Script() })...)
-}
-
-func (s *Spec) setup() []string {
-	return each(s.Setup, func(code string) string {
-		lines := each(strings.Split(strings.TrimRight(code, "\n"), "\n"), func(line string) string { return shell.Word(line).Script() })
-		return "slipway_step " + strings.Join(lines, " \\\n\t\t")
-	})
-}
-
-func (s *Spec) launch() []string {
-	if len(s.Launchers) == 0 {
-		return []string{"slipway_program"}
+// steps returns the lines of slipway_job. runtime/steps.sh has their commands.
+func (s *Spec) steps() []string {
+	var lines []string
+	for _, variable := range s.Fallbacks {
+		lines = append(lines, whenDue("export", "slipway_default "+assignment(variable), variable.Value))
 	}
-	lines := []string{"slipway_find " + s.Program[0].Script(), "slipway_share"}
-	lines = append(lines, each(s.LauncherFallbacks, fallback)...)
-	for _, name := range shell.Variables(s.Cwd, s.RunIn, s.Program[0]) {
-		lines = append(lines, onlyIf(name != "HOME", fmt.Sprintf(`slipway_carry %s "$%[1]s"`, name))...)
+	for _, variable := range s.Env {
+		lines = append(lines, whenDue("export", "slipway_export "+assignment(variable), variable.Value))
 	}
-	launcher := s.Launchers[0].Script()
+	lines = append(lines, whenDue("cd", "slipway_cd "+s.Cwd.Script(), s.Cwd))
+	if streams := s.streams(); len(streams) > 0 {
+		lines = append(lines, whenDue("streams", "slipway_streams "+strings.Join(streams, " "), s.Stdin, s.Stdout, s.Stderr))
+	}
+	for _, piece := range s.Setup {
+		lines = append(lines, setupLine(piece))
+	}
+	for _, command := range s.Before {
+		lines = append(lines, whenDue("once", "slipway_once "+arguments(command), command...))
+	}
+	if s.RunIn != "" {
+		lines = append(lines, whenDue("move", "slipway_move "+s.RunIn.Script(), s.RunIn))
+	}
 	if len(s.Launchers) > 1 {
-		lines = append(lines, "slipway_pick "+shell.Line(s.Launchers))
-		launcher = `"$slipway_found"`
+		lines = append(lines, "# The launcher is whichever of these is earliest in PATH: "+arguments(s.Launchers))
 	}
-	return append(lines, strings.TrimSpace("slipway_launcher_start "+launcher+" "+shell.Line(s.LauncherOptions)))
+	return append(lines, s.launchLine())
 }
 
-func each[T any](items []T, write func(T) string) []string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = write(item)
+// whenDue returns the line of a step that is made of words. A step's command knows when it is skipped, but the shell
+// would fail before that on a variable that is unset. So a line that reads a variable asks first.
+func whenDue(step, line string, words ...shell.Word) string {
+	mayBeUnset := func(name string) bool { return name != "HOME" }
+	if slices.ContainsFunc(shell.Variables(words...), mayBeUnset) {
+		return fmt.Sprintf("slipway_due %s && %s", step, line)
 	}
-	return lines
+	return line
 }
 
-func onlyIf(condition bool, line string) []string {
-	if condition {
-		return []string{line}
+// streams returns the arguments of slipway_streams.
+func (s *Spec) streams() []string {
+	var words []string
+	if s.Stdin != "" {
+		words = append(words, "stdin="+s.Stdin.Script())
 	}
-	return nil
+	if s.Stdout != "" {
+		words = append(words, "stdout="+s.Stdout.Script())
+	}
+	if s.Stderr != "" {
+		words = append(words, "stderr="+s.Stderr.Script())
+	}
+	if s.Merge {
+		words = append(words, "merge")
+	}
+	return words
 }
 
-func flag(on bool) string {
-	if on {
-		return "1"
+// setupLine quotes each line of a piece of setup, since it is code for another shell.
+func setupLine(piece string) string {
+	var quoted []string
+	for line := range strings.SplitSeq(strings.TrimRight(piece, "\n"), "\n") {
+		quoted = append(quoted, shell.Word(line).Script())
 	}
-	return "''"
+	return "slipway_setup " + strings.Join(quoted, " \\\n\t\t")
+}
+
+// launchLine returns the last step. Each rank reads it too, and may lack the variables in the launcher's words. So
+// those are checked only on the first node, by slipway_prepare_launcher.
+func (s *Spec) launchLine() string {
+	words := []string{"slipway_launch"}
+	if s.hasLauncher() {
+		for _, word := range slices.Concat(s.Launchers[:1], s.LauncherOptions) {
+			words = append(words, word.UncheckedScript())
+		}
+	}
+	return strings.Join(append(words, arguments(s.Program)), " ")
+}
+
+func assignment(variable definitions.Variable) string {
+	return variable.Name + "=" + variable.Value.Script()
+}
+
+// arguments returns words as the arguments of a command.
+func arguments(words []shell.Word) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word.Script()
+	}
+	return strings.Join(quoted, " ")
+}
+
+// code is a shell file that is being written.
+type code struct{ strings.Builder }
+
+func (c *code) line(format string, args ...any) { fmt.Fprintf(c, format+"\n", args...) }
+
+// function defines a function. The shell does not allow an empty one.
+func (c *code) function(name string, body ...string) {
+	c.line("%s() {\n\t%s\n}", name, cmp.Or(strings.Join(body, "\n\t"), ":"))
 }

@@ -1,11 +1,15 @@
 package jobscript
 
 import (
+	_ "embed"
 	"path"
 	"strconv"
 
 	"slipway/definitions/shell"
 )
+
+//go:embed signal.sh
+var signalScript string
 
 // SignalSent is the last line that a SignalScript prints if it has done its work.
 const SignalSent = "sent"
@@ -20,5 +24,5 @@ func SignalScript(directory string, task int, signal string, pids []int) string 
 	for _, pid := range pids {
 		arguments = append(arguments, strconv.Itoa(pid))
 	}
-	return shell.WithArguments(signalPart(), arguments...)
+	return shell.WithArguments(signalScript, arguments...)
 }

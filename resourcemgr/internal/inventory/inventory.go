@@ -122,7 +122,7 @@ var (
 	relayName = regexp.MustCompile(`^\.?slipway-(linux-\w+)-[0-9a-f]{12}(?:\.\d+)?$`)
 	// ownName is for what is in a job's folder. The last kind is a command that ran for the job on the login node.
 	ownName = regexp.MustCompile(`^(?:` +
-		anyOf(jobscript.Name, "script", "build", jobscript.BuildFolder, jobscript.ToolFolder, jobscript.DebugFolder, jobscript.RoundFile, jobscript.Cancelled) + `|` +
+		anyOf(jobscript.Name, jobscript.SettingsName, "script", "build", jobscript.BuildFolder, jobscript.ToolFolder, jobscript.DebugFolder, jobscript.RoundFile, jobscript.Cancelled) + `|` +
 		anyOf(append(
 			jobscript.JournalFiles[:], "stdout", "stderr", "stdout.pipe", "stderr.pipe", "end.pipe", "earlier",
 			"scheduler", "ranks", "hosts",

@@ -1,29 +1,8 @@
 #!/bin/sh
-# The end of every job script. What comes before sets the slipway_* variables,
-# defines the functions that hold the launch's own text, and adds those of the
-# other files here that the launch needs.
-#
-# The script is entered in several ways: by the scheduler, to supervise; by the
-# login shell, once setup has run; and by the MPI launcher, once for each rank.
-# The ordinary path uses builtins where it can, since each process shows in a short job.
+# The part of the runtime that the scheduler starts. It claims the job, runs the job's steps in a subshell, and records
+# how they end. The ordinary path uses builtins where it can, since each process shows in a short job.
 #
 # shellcheck disable=SC2154,SC2034
-
-slipway_record() {
-	printf '@%s %s%s\n' "$1" "$2" "${3:+ $3}" >>"$slipway_journal"
-}
-
-# An empty file in the inbox tells Slipway to read the journal.
-slipway_notify() {
-	true >"$slipway_note${slipway_task:+@$slipway_task}"
-} 2>/dev/null
-
-slipway_locate() {
-	slipway_suffix=${slipway_task:+.$slipway_task}
-	slipway_journal=$slipway_dir/journal$slipway_suffix
-	slipway_ranks=$slipway_dir/ranks$slipway_suffix
-	slipway_mark=$slipway_folder${slipway_task:+@$slipway_task}
-}
 
 # Sets slipway_host to this node's host name, and slipway_node to what the scheduler calls it.
 slipway_name_node() {
@@ -48,20 +27,6 @@ slipway_pick() {
 	slipway_found=$1
 	return 1
 }
-
-# A requeued job keeps its id and may run again. A second copy has another id.
-slipway_claim() {
-	slipway_claim=$slipway_dir/started$slipway_suffix
-	set -C
-	if ! printf '%s\n' "$slipway_id" >"$slipway_claim"; then
-		set +C
-		read -r slipway_owner <"$slipway_claim" && [ "$slipway_owner" = "$slipway_id" ] || return
-		# This renews its time. Emptied by a script that is then killed, it would bar the next attempt.
-		printf '%s\n' "$slipway_id" 1<>"$slipway_claim"
-		slipway_append=1
-	fi
-	set +C
-} 2>/dev/null
 
 # A job that cannot keep its records must not run. A claim that is not empty is another copy's.
 slipway_give_up() {
@@ -156,40 +121,3 @@ slipway_supervise() {
 	[ -z "$slipway_lost" ] || return 125
 	[ -z "$slipway_login" ] || command -p grep -q '^@run' "$slipway_journal"
 }
-
-slipway_main() {
-	slipway_rank=0 slipway_pid=$$ slipway_task=${2-}
-	if [ -z "$slipway_shell" ]; then
-		slipway_pick bash /bin/bash || slipway_found=/bin/sh
-		slipway_shell=$slipway_found
-	fi
-	slipway_locate
-	case ${1-} in
-	program)
-		slipway_export
-		slipway_start
-		;;
-	rank | unblocked)
-		[ "$1" = unblocked ] || slipway_unblock
-		slipway_launcher_rank
-		# A launcher that goes through ssh may bring neither the environment nor the folder.
-		if [ "${SLIPWAY_JOB-}" != "$slipway_mark" ]; then
-			slipway_collect
-			slipway_export
-			slipway_enter
-			[ -z "$slipway_login" ] || slipway_set_up remote
-			slipway_move
-		fi
-		slipway_rank
-		;;
-	remote)
-		slipway_export
-		slipway_move
-		slipway_rank
-		;;
-	discard | restore) "slipway_$1" "$3" "$4" "$5" "$6" ;;
-	*) slipway_supervise ;;
-	esac
-}
-
-slipway_main "$@"

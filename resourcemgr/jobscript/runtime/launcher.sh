@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of a job script that starts the MPI launcher, and finds out which rank failed first.
+# The part of the runtime that starts the MPI launcher, and finds out which rank failed first.
 #
 # shellcheck disable=SC2154,SC2034
 
@@ -10,6 +10,22 @@ slipway_launcher_rank() { :; }
 slipway_launcher_ended() { :; }
 slipway_launcher_aborted() { :; }
 
+# Takes the words of the launch line, and gives the launcher's to its hook. slipway_prepare_launcher is in the job's
+# settings. It may put another name into slipway_chosen.
+slipway_call_launcher() {
+	eval "slipway_find \"\${$((slipway_launcher_words + 1))}\""
+	slipway_share
+	slipway_chosen=$1
+	slipway_prepare_launcher
+	# The code holds only references such as "${2}", never the words themselves.
+	slipway_options='' slipway_index=1
+	while [ $((slipway_index += 1)) -le "$slipway_launcher_words" ]; do
+		slipway_options="$slipway_options \"\${$slipway_index}\""
+	done
+	eval "set -- $slipway_options"
+	slipway_launcher_start "$slipway_chosen" "$@"
+}
+
 # Prepares what the ranks share. Those on other nodes take this node's limits from SLIPWAY_LIMITS.
 # shellcheck disable=SC3045
 slipway_share() {
@@ -19,7 +35,7 @@ slipway_share() {
 	SLIPWAY_LIMITS="$(umask) $(ulimit -S -s) $(ulimit -S -c) $(ulimit -S -l) $(ulimit -S -n)"
 	export SLIPWAY_LIMITS SLIPWAY_FIRST_HOST="$slipway_host" SLIPWAY_FIRST_NODE="$slipway_node"
 	[ -n "$slipway_hostfile" ] || return 0
-	export SLIPWAY_HOSTFILE="$slipway_dir/hosts$slipway_suffix"
+	export SLIPWAY_HOSTFILE
 	(umask 077 && slipway_hosts >"$SLIPWAY_HOSTFILE") || exit
 }
 
@@ -40,7 +56,7 @@ slipway_refuse() {
 	slipway_fail "${2-1}" "$1"
 }
 
-# Becomes the launcher. Launchers mangle arguments, so each starts this script, and the rank takes them from here.
+# Becomes the launcher. Launchers mangle arguments, so each rank enters the job script and takes them from there.
 slipway_start_ranks() {
 	slipway_pick "$1" || slipway_refuse "the MPI launcher $1 is not found in PATH; a module may provide it" 127
 	# A program that this node lacks may be where the launcher's options lead. Rank 0 then does this.

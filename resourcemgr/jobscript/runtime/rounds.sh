@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of a job script that runs the program again for a debugger. MPI cannot be
+# The part of the runtime that runs the program again for a debugger. MPI cannot be
 # initialised twice, so that takes a new run of the launcher.
 #
 # shellcheck disable=SC2154,SC2034

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of a job script that keeps the program's output in the job's folder.
+# The part of the runtime that keeps the program's output in the job's folder.
 #
 # On Linux, opening /dev/stdout opens the file behind it anew, so `echo >/dev/stdout` would empty a
 # log. The program therefore writes to pipes, and copier.pl adds what comes to the logs. Without

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of a job script that puts the rank before each line of output.
+# The part of the runtime that puts the rank before each line of output.
 #
 # shellcheck disable=SC2154,SC2034
 

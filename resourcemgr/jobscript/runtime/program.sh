@@ -1,14 +1,7 @@
 #!/bin/sh
-# The part of a job script that prepares the program's surroundings, and becomes the program.
+# The part of the runtime that prepares the program's surroundings, and becomes the program.
 #
 # shellcheck disable=SC2154,SC2034
-
-slipway_export() {
-	unset SLIPWAY_RANK SLIPWAY_RANK_FILE
-	slipway_environment
-	export SLIPWAY_JOB="$slipway_mark" SLIPWAY_JOB_ID="${slipway_folder%.*}" SLIPWAY_TASK="$slipway_task"
-	[ -n "$slipway_task" ] || unset SLIPWAY_TASK
-}
 
 # In a subshell, $$ is still the pid of its parent.
 slipway_find_pid() {
@@ -21,16 +14,7 @@ slipway_prepare() {
 	[ -n "$slipway_terminal" ] || slipway_connect
 	umask "$slipway_umask"
 	slipway_find_pid
-	slipway_export
-	slipway_enter
-	slipway_files
-	if [ -n "$slipway_in" ]; then
-		[ -r "$slipway_in" ] || slipway_fail 1 "cannot read the input file $slipway_in"
-		exec <"$slipway_in"
-	fi
-	[ -z "$slipway_redirects" ] || slipway_redirect
-	[ -z "$slipway_login" ] || slipway_set_up program
-	slipway_start
+	slipway_take_steps first-node ''
 }
 
 # A message may quote the user's text, and ends up on a terminal. So control characters, and
@@ -40,17 +24,6 @@ slipway_fail() {
 	{ printf 'slipway: %s' "$2" | LC_ALL=C command -p tr '\001-\037\177' '[?*]' && echo; } |
 		LC_ALL=C command -p sed -E "s/$slipway_controls/?/g" >&2
 	exit "$1"
-}
-
-slipway_cd() {
-	CDPATH='' cd -- "$1" 2>/dev/null || slipway_fail 1 "cannot enter the folder $1"
-}
-
-slipway_start() {
-	slipway_before
-	slipway_move
-	slipway_record run "$slipway_pid"
-	slipway_launch
 }
 
 # Sets slipway_file to the program's name, and slipway_executable to its path if it exists. A bare name
@@ -74,7 +47,7 @@ slipway_exec() {
 	shift
 	[ -z "$slipway_redirects" ] || [ "$slipway_rank" != 0 ] || slipway_settle_outputs discard
 	export SLIPWAY_RANK="$slipway_rank"
-	slipway_wrap "$slipway_file" "$@"
+	if [ -n "$slipway_wrapped" ]; then slipway_wrap "$slipway_file" "$@"; else slipway_become "$slipway_file" "$@"; fi
 }
 
 slipway_become() {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of a job script that sends output to files that the user named. The program writes to
+# The part of the runtime that sends output to files that the user named. The program writes to
 # these itself, as under any scheduler, so that it can read back what it has just printed.
 #
 # What such a file holds already is discarded only once the program has been found. Until then new

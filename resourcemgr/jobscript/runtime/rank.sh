@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of a job script that is one rank. It stays as the program's parent, since only a parent
+# The part of the runtime that is one rank. It stays as the program's parent, since only a parent
 # learns how a process ended. It passes on no signal: launchers and schedulers signal the process
 # group, and Slipway signals the program itself.
 #
@@ -49,7 +49,7 @@ slipway_rank_program() {
 	export SLIPWAY_RANK_FILE="$slipway_ranks/$slipway_rank"
 	printf '%s %s\n' "$slipway_node" "$slipway_pid" >"$SLIPWAY_RANK_FILE"
 	umask "$slipway_umask"
-	slipway_program
+	slipway_exec "$@"
 }
 
 # The first rank to fail makes the file. One that dies of the launcher's HUP, KILL or TERM has not failed by itself.
@@ -68,7 +68,7 @@ slipway_rank() {
 	umask 077
 	trap 'slipway_told=1' HUP TERM
 	trap : INT QUIT USR1 USR2 ALRM XCPU
-	eval "{ (slipway_rank_program 2>&$slipway_spare $slipway_spare>&-); slipway_status=\$?; } $slipway_spare>&2 2>\"\$slipway_report\""
+	eval "{ (slipway_rank_program \"\$@\" 2>&$slipway_spare $slipway_spare>&-); slipway_status=\$?; } $slipway_spare>&2 2>\"\$slipway_report\""
 	[ "$slipway_status" -le 128 ] || [ ! -s "$slipway_report" ] || slipway_how=killed
 	slipway_claim_failure
 	[ "$slipway_status" != 0 ] || command -p rm -f -- "$slipway_report"

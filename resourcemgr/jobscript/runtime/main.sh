@@ -1,0 +1,36 @@
+#!/bin/sh
+# The last part of the runtime, which the job script calls.
+#
+#   job.sh                     the scheduler starts the job
+#   job.sh program [TASK]      the login shell comes back from setup
+#   job.sh rank [TASK]         the MPI launcher starts a rank; after slipway_unblock, the word is unblocked
+#   job.sh remote [TASK]       the login shell comes back from the setup of a rank
+#   job.sh discard|restore ... see slipway_settle_outputs
+#
+# shellcheck disable=SC2154,SC2034
+
+slipway_main() {
+	slipway_rank=0 slipway_pid=$$ slipway_task=${2-} slipway_skipped=''
+	if [ -z "$slipway_shell" ]; then
+		slipway_pick bash /bin/bash || slipway_found=/bin/sh
+		slipway_shell=$slipway_found
+	fi
+	slipway_locate
+	case ${1-} in
+	program) slipway_take_steps first-node 'cd streams setup' ;;
+	rank | unblocked)
+		[ "$1" = unblocked ] || slipway_unblock
+		slipway_launcher_rank
+		if [ "${SLIPWAY_JOB-}" = "$slipway_mark" ]; then
+			slipway_take_steps rank 'export cd streams setup once move'
+		else
+			# A launcher that goes through ssh may bring neither the environment nor the folder.
+			slipway_collect
+			slipway_take_steps rank 'streams once'
+		fi
+		;;
+	remote) slipway_take_steps rank 'cd streams setup once' ;;
+	discard | restore) "slipway_$1" "$3" "$4" "$5" "$6" ;;
+	*) slipway_supervise ;;
+	esac
+}
