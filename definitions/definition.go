@@ -90,7 +90,7 @@ type Definition struct {
 type Run struct {
 	Program       template.Argv                  `json:"program,omitempty" jsonschema:"Names of the program. The one in the earliest folder of PATH runs."`
 	Options       document.Table[template.Group] `json:"options,omitzero" jsonschema:"Its options, in order."`
-	Scripts       []string                       `json:"scripts,omitempty" jsonschema:"Shell files beside a launcher's definition, which become part of the job script and may define its hooks."`
+	Scripts       []string                       `json:"scripts,omitempty" jsonschema:"Shell files beside a launcher's definition, which become part of the job script's runtime and may define its hooks."`
 	RankVariables []string                       `json:"rankVariables,omitempty" jsonschema:"The variables in which a launcher tells each process its rank. The first that is set counts. By default, those of the built-in mpiexec."`
 	RemoteShell   bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, and does not quote their arguments for it."`
 }

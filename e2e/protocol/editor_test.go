@@ -28,7 +28,7 @@ func TestAFormIsToldItsToolsAndShownAnOutline(t *testing.T) {
 	}})
 	assert.True(t, strings.HasPrefix(preview.Script, preview.Outline))
 	assert.Regexp(t, `(?s)--partition=long.*solver`, preview.Outline)
-	assert.NotContains(t, preview.Outline, "slipway_supervise")
+	assert.NotContains(t, preview.Outline, "slipway_main")
 }
 
 func TestProgressComesUnderTheClientsOwnToken(t *testing.T) {

@@ -71,8 +71,8 @@ func TestSchedulerOutput(t *testing.T) {
 }
 
 var (
-	// The runtime, and the functions that a launch leaves empty, are the same everywhere.
-	boilerplate = regexp.MustCompile(`(?s)\n# The rest is Slipway.*|\nslipway_nl='\n'\n|slipway_\w+\(\) \{\n\t(:|slipway_in='' slipway_out='' slipway_err=''|slipway_program|slipway_cd /WORK)\n\}\n`)
+	// The end of a script, and the lines of its function that every launch has, are left out.
+	boilerplate = regexp.MustCompile(`(?s)\n# The rest is Slipway.*|\tslipway_cd /WORK\n`)
 	filesFolder = regexp.MustCompile(`files/[0-9a-f]{12}`)
 )
 
@@ -119,14 +119,14 @@ func TestImports(t *testing.T) {
 	})
 }
 
-// Previews leave out this line. On a terminal, INT may be a Ctrl-C that the program survives.
+// On a terminal, INT may be a Ctrl-C that the program survives.
 func TestOnlyABatchJobIsStoppedByItsSchedulersSignal(t *testing.T) {
 	t.Parallel()
 	c := st.NewHome(t).Serve()
 	c.Do("manager/add", M{"name": "m", "definition": "lsf"})
 	for interactive, want := range map[bool]string{false: "INT", true: "''"} {
 		launch := M{"manager": "m", "program": "true", "interactive": interactive, "resources": M{"walltime": "2m"}}
-		preview := st.Call[struct{ Script string }](c, "job/preview", M{"launch": launch})
-		require.Contains(t, preview.Script, "\nslipway_stop="+want+" slipway_walltime=120 ")
+		preview := st.Call[struct{ Files map[string]string }](c, "job/preview", M{"launch": launch})
+		require.Contains(t, preview.Files["settings.sh"], "\nslipway_stop="+want+"\nslipway_walltime=120\n")
 	}
 }

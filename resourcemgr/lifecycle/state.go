@@ -67,7 +67,7 @@ type Status struct {
 	NativeID    string    `json:"nativeId,omitempty" jsonschema:"The scheduler's id."`
 	State       State     `json:"state"`
 	NativeState string    `json:"nativeState,omitempty" jsonschema:"The scheduler's own name for the state, if it was asked since the state changed."`
-	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, launcher, diskFull, interrupted, abandoned, or the scheduler's words."`
+	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, launcher, runtime, diskFull, interrupted, abandoned, or the scheduler's words."`
 	ExitCode    *int      `json:"exitCode,omitempty"`
 	Signal      string    `json:"signal,omitempty" jsonschema:"The signal that ended it, such as TERM."`
 	Rank        *int      `json:"rank,omitempty" jsonschema:"In a job that failed, the MPI rank that failed first. exitCode and signal are then that rank's."`
