@@ -71,9 +71,11 @@ func TestSchedulerOutput(t *testing.T) {
 }
 
 var (
-	// The end of a script, and the lines of its function that every launch has, are left out.
+	// The end of a script, and the step into the default folder, are the same everywhere.
 	boilerplate = regexp.MustCompile(`(?s)\n# The rest is Slipway.*|\tslipway_cd /WORK\n`)
 	filesFolder = regexp.MustCompile(`files/[0-9a-f]{12}`)
+	// A scheduler's hostfileVariables are in the job's settings.
+	hostfileVariable = regexp.MustCompile(` \|\| export (.*)`)
 )
 
 // The file is a slipway.toml, whose launches are previewed on a manager of the definition.
@@ -94,12 +96,16 @@ func TestPreviews(t *testing.T) {
 			preview := st.Result[struct {
 				Script, Stdin     string
 				Command, Warnings []string
+				Files             map[string]string
 			}](c, id)
 			fmt.Fprintln(&got, strings.TrimSuffix("$ "+strings.Join(preview.Command, " ")+" < "+preview.Stdin, " < "))
 			for _, warning := range preview.Warnings {
 				fmt.Fprintln(&got, "warning:", warning)
 			}
 			got.WriteString(boilerplate.ReplaceAllString(preview.Script, ""))
+			for _, found := range hostfileVariable.FindAllStringSubmatch(preview.Files["settings.sh"], -1) {
+				fmt.Fprintln(&got, "for the launcher:", found[1])
+			}
 		}
 		return filesFolder.ReplaceAllString(got.String(), "files")
 	})
