@@ -11,6 +11,7 @@ import (
 	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/monitor"
 	"slipway/resourcemgr/internal/records"
+	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -52,7 +53,16 @@ func (h *JobHost) outcome(result host.Result, err error) (int, string, error) {
 
 // Write puts private files, given by name, into the job's folder.
 func (h *JobHost) Write(ctx context.Context, texts map[string]string) error {
-	var files []host.File
+	return h.write(ctx, texts)
+}
+
+// WriteScripts is Write for job scripts that have no launcher. It also installs their runtime.
+func (h *JobHost) WriteScripts(ctx context.Context, texts map[string]string) error {
+	return h.write(ctx, texts, h.monitor.Scheduler().RuntimeFile(jobscript.NewRuntime(nil)))
+}
+
+// write puts texts into the job's folder, and writes other files with them.
+func (h *JobHost) write(ctx context.Context, texts map[string]string, files ...host.File) error {
 	for name, text := range texts {
 		files = append(files, host.File{Path: path.Join(h.Place.Directory.Text(), name), Data: []byte(text)})
 	}

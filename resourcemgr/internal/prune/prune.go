@@ -14,6 +14,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/internal/scheduler"
+	"slipway/resourcemgr/jobscript"
 )
 
 // sharedAge is the least time for which something must have lain unused if no record here says
@@ -89,12 +90,15 @@ func (u *run) warn(format string, args ...any) {
 
 // readDefinitions takes all kinds, since a tool's files are copied to a host when its choices are asked for.
 func (u *run) readDefinitions() {
+	u.fileNames[jobscript.RuntimeName] = true
 	for _, entry := range u.parts.Catalog.List("") {
 		definition, err := u.parts.Catalog.Load(entry.Name)
 		if err != nil {
 			continue
 		}
 		u.versions[scheduler.FilesFolder(definition)] = true
+		// A launcher has a runtime of its own. Any other definition gives that of jobs without a launcher.
+		u.versions[jobscript.NewRuntime(definition.RunScripts()).Folder] = true
 		for name := range definition.FileContents() {
 			u.fileNames[name] = true
 		}

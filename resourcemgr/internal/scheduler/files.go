@@ -22,6 +22,12 @@ func FilesFolder(definition *definitions.Definition) string {
 	return fmt.Sprintf("%s/%x", jobscript.Files, sum.Sum(nil)[:6])
 }
 
+// RuntimeFile returns a job script's runtime as a file in the manager's directory. A file that is there already is
+// kept, since it has the same content.
+func (s *Scheduler) RuntimeFile(runtime jobscript.Runtime) host.File {
+	return host.File{Path: path.Join(s.settings.Directory, runtime.Path()), Data: []byte(runtime.Text), Mode: host.Keep}
+}
+
 // Install makes sure that the inbox and the definition's files are on the host, and writes more files with them.
 func (s *Scheduler) Install(ctx context.Context, more ...host.File) error {
 	if s.settings.Directory == "" {

@@ -27,7 +27,7 @@ func (s *sender) stage(ctx context.Context, r *records.Record, rendered *Rendere
 	if err != nil {
 		return nil, err
 	}
-	var files []host.File
+	files := []host.File{m.Scheduler().RuntimeFile(rendered.Runtime)}
 	for name, text := range rendered.Files {
 		file := host.File{Path: path.Join(directory, name), Data: []byte(text)}
 		// An earlier copy may yet start, and a rank that found its script empty would exit with 0.

@@ -19,6 +19,7 @@ import (
 	"slipway/resourcemgr/internal/notify"
 	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/internal/scheduler"
+	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -42,7 +43,9 @@ type Submission struct {
 type Rendered struct {
 	Name string
 	// Files go into the job's folder.
-	Files   map[string]string
+	Files map[string]string
+	// Runtime is what the job script needs in the manager's directory.
+	Runtime jobscript.Runtime
 	Command definitions.Invocation
 	// Stdout and Stderr are empty for the files in the job's folder.
 	Cwd, Stdout, Stderr shell.Word
