@@ -40,13 +40,14 @@ type Item struct {
 // Inventory holds the items by folder and name.
 type Inventory map[string]map[string]*Item
 
-// Take lists a directory, which may be absent. What was used within lately is Recent, by the host's clock.
-func Take(ctx context.Context, machine host.Host, directory string, lately time.Duration) (Inventory, error) {
-	output, err := list(ctx, machine, script, directory, fmt.Sprint(int64(lately.Minutes())))
+// Take lists a directory, which may be absent. What was used within the time recent,
+// by the host's clock, is Recent.
+func Take(ctx context.Context, machine host.Host, directory string, recent time.Duration) (Inventory, error) {
+	output, err := list(ctx, machine, script, directory, fmt.Sprint(int64(recent.Minutes())))
 	if err != nil {
 		return nil, err
 	}
-	return read(output), nil
+	return parse(output), nil
 }
 
 // Look lists one job's folder, and leaves Recent and Unread unset. It returns nil if the folder is absent.
@@ -67,14 +68,17 @@ func list(ctx context.Context, machine host.Host, script string, args ...string)
 		return "", err
 	}
 	if result.ExitCode != 0 || result.Killed {
-		return "", fault.New(fault.Conflict, "cannot list %s on %s: %s", args[0], machine.Name(), strings.TrimSpace(result.Stderr))
+		return "", fault.New(fault.Conflict, "cannot list %s on %s: %s",
+			args[0], machine.Name(), strings.TrimSpace(result.Stderr))
 	}
 	return output.String(), nil
 }
 
-func read(output string) Inventory {
+// parse reads the three parts that inventory.sh prints.
+func parse(output string) Inventory {
 	const all, folders, recent = 0, 1, 2
-	found, part := Inventory{jobscript.Jobs: {}, jobscript.Files: {}, jobscript.Relays: {}, jobscript.Inbox: {}}, all
+	found := Inventory{jobscript.Jobs: {}, jobscript.Files: {}, jobscript.Relays: {}, jobscript.Inbox: {}}
+	part := all
 	for entry := range strings.SplitSeq(output, "\x00") {
 		folder, rest, _ := strings.Cut(entry, "/")
 		name, within, _ := strings.Cut(rest, "/")
@@ -101,8 +105,9 @@ func read(output string) Inventory {
 	}
 	for _, box := range found[jobscript.Inbox] {
 		for _, note := range box.Holds {
-			if folder, _ := jobscript.ReadNote(note); found[jobscript.Jobs][folder] != nil {
-				found[jobscript.Jobs][folder].Unread = true
+			folder, _ := jobscript.ReadNote(note)
+			if job := found[jobscript.Jobs][folder]; job != nil {
+				job.Unread = true
 			}
 		}
 	}
@@ -137,7 +142,9 @@ func anyOf(names ...string) string {
 
 // JobID returns the id of the job whose folder this is, or "".
 func (i *Item) JobID() string {
-	if parts := jobName.FindStringSubmatch(i.Name); parts != nil && (i.Has(jobscript.Name) || i.Has(jobscript.BuildFolder) || i.Has(jobscript.Cancelled)) {
+	parts := jobName.FindStringSubmatch(i.Name)
+	hasJobFile := i.Has(jobscript.Name) || i.Has(jobscript.BuildFolder) || i.Has(jobscript.Cancelled)
+	if parts != nil && hasJobFile {
 		return parts[1]
 	}
 	return ""
@@ -148,10 +155,11 @@ func (i *Item) IsVisit() bool { return i.Folder && visitName.MatchString(i.Name)
 
 // IsFiles reports whether it is a version of a definition's files, given the names that those have.
 func (i *Item) IsFiles(names map[string]bool) bool {
-	return i.Folder && filesName.MatchString(i.Name) && !slices.ContainsFunc(i.Holds, func(name string) bool { return !names[name] })
+	holdsOthers := slices.ContainsFunc(i.Holds, func(name string) bool { return !names[name] })
+	return i.Folder && filesName.MatchString(i.Name) && !holdsOthers
 }
 
-// Platform returns that of a debug relay, or "" for anything else.
+// Platform returns the platform that a debug relay is built for, or "" for anything else.
 func (i *Item) Platform() string {
 	if parts := relayName.FindStringSubmatch(i.Name); parts != nil && !i.Folder {
 		return parts[1]
@@ -166,7 +174,9 @@ func (i *Item) Has(name string) bool { return slices.Contains(i.Holds, name) }
 // A definition's own files there start with its name and a dot.
 func (i *Item) Foreign(definitions map[string]bool) string {
 	for _, name := range i.Holds {
-		if stem, _, dotted := strings.Cut(name, "."); !ownName.MatchString(name) && (!dotted || !definitions[stem]) {
+		stem, _, dotted := strings.Cut(name, ".")
+		ofDefinition := dotted && definitions[stem]
+		if !ofDefinition && !ownName.MatchString(name) {
 			return name
 		}
 	}
