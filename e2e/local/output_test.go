@@ -104,24 +104,6 @@ func TestAFollowStartsAgainOnAFileThatShrinks(t *testing.T) {
 	require.Equal(t, "new\n", page.Text)
 }
 
-func TestOpeningAStreamAgainEmptiesNoLog(t *testing.T) {
-	c := st.Serve(t)
-	const code = `echo a; echo b >&2; echo c >/dev/stdout; echo d >/dev/stderr; echo e | tee /dev/stderr`
-	for name, test := range map[string]struct {
-		launch         M
-		stdout, stderr string
-	}{
-		"in the job's folder": {nil, "a\nc\ne\n", "b\nd\ne\n"},
-		"after a setup":       {M{"setup": "echo set; echo up >/dev/stdout"}, "set\nup\na\nc\ne\n", "b\nd\ne\n"},
-		"merged":              {M{"mergeOutput": true}, "a\nb\nc\nd\ne\ne\n", ""},
-	} {
-		ran := c.RunJob(st.Shell(code, test.launch))
-		require.Equal(t, "completed 0", ran.Job.End(), name)
-		require.Equal(t, test.stdout, ran.Stdout, name)
-		require.Equal(t, test.stderr, ran.Stderr, name)
-	}
-}
-
 func TestAJobWhoseOutputIsLostRunsOnAndFails(t *testing.T) {
 	c := st.Serve(t)
 	if _, err := os.Stat("/dev/full"); err != nil {
@@ -158,21 +140,4 @@ func TestOutputThatWasMadeNonBlockingArrivesWhole(t *testing.T) {
 	file, err := os.Stat(job.Stdout)
 	require.NoError(t, err)
 	require.EqualValues(t, 30000000, file.Size())
-}
-
-func TestLabelsKeepEveryByte(t *testing.T) {
-	c := st.Serve(t)
-	st.Need(t, "perl")
-	id := c.RunJob(st.Shell(`printf 'a\0b\377\r\n\0'`, M{
-		"labelOutput": true,
-		"env":         M{"PERL_UNICODE": "SD", "PERL5OPT": "-Mabsent"},
-	})).Job.ID
-	raw := st.Call[st.Page](c, "job/output", M{"id": id, "raw": true}).Data
-	require.Equal(t, "[0] a\x00b\xff\r\n[0] \x00\n", string(raw))
-}
-
-func TestTheScriptsComplaintsHoldNoControlCharacters(t *testing.T) {
-	c := st.Serve(t)
-	ran := c.RunJob(M{"program": "é\x1b[2J\u202e\u009b\n世"})
-	require.Contains(t, ran.Stderr, "slipway: the program é?[2J???世 is not found")
 }

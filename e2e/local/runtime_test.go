@@ -49,3 +49,11 @@ func TestPruneKeepsAnOldRuntimeWhileAJobMayNeedIt(t *testing.T) {
 	assert.Equal(t, []string{older}, prunetest.Prune(c, nil).Removed)
 	assert.FileExists(t, present)
 }
+
+func TestALaunchersOwnVariableGivesTheRank(t *testing.T) {
+	c := st.Serve(t)
+	c.Define("site", "kind = 'launcher'\n"+
+		"run = { program = ['env'], options.rank = ['SITE_RANK=1', 'PMI_RANK=0'], rankVariables = ['SITE_RANK'] }")
+	ran := c.RunJob(st.Shell("echo $SLIPWAY_RANK", M{"launcher": "site", "resources": M{"ranks": 2}}))
+	assert.Equal(t, "1\n", ran.Stdout)
+}

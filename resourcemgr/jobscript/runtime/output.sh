@@ -10,7 +10,8 @@
 # Leaves the pipes open on 5 and 6, and the copier's input on 4. Opening a named pipe for
 # reading and writing first keeps the next open from waiting for the other end.
 slipway_open_pipes() {
-	set -- "$slipway_dir/stdout.pipe$slipway_suffix" "$slipway_dir/stderr.pipe$slipway_suffix" "$slipway_dir/end.pipe$slipway_suffix"
+	set -- "$slipway_dir/stdout.pipe$slipway_suffix" "$slipway_dir/stderr.pipe$slipway_suffix" \
+		"$slipway_dir/end.pipe$slipway_suffix"
 	[ -x /usr/bin/perl ] || return 0
 	[ ! -p "$1" ] || command -p rm -f -- "$@"
 	command -p mkfifo -- "$@" 2>/dev/null || return 0
@@ -25,7 +26,8 @@ slipway_open_pipes() {
 slipway_copy() {
 	trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU XFSZ PIPE
 	exec <&3 3<&- 4>&- >/dev/null 2>&1
-	exec /usr/bin/env -i /usr/bin/perl -e "$slipway_copier_code" -- "${slipway_log:-$slipway_dir/stdout$slipway_suffix}" "$slipway_dir/stderr$slipway_suffix"
+	exec /usr/bin/env -i /usr/bin/perl -e "$slipway_copier_code" -- \
+		"${slipway_log:-$slipway_dir/stdout$slipway_suffix}" "$slipway_dir/stderr$slipway_suffix"
 }
 
 # Gives the program its streams.
@@ -48,6 +50,7 @@ slipway_close_pipes() {
 		[ $? != 1 ] || slipway_lost=1
 	done
 	slipway_copier=''
-	command -p rm -f -- "$slipway_dir/stdout.pipe$slipway_suffix" "$slipway_dir/stderr.pipe$slipway_suffix" "$slipway_dir/end.pipe$slipway_suffix"
+	command -p rm -f -- "$slipway_dir/stdout.pipe$slipway_suffix" "$slipway_dir/stderr.pipe$slipway_suffix" \
+		"$slipway_dir/end.pipe$slipway_suffix"
 	[ -z "$slipway_lost" ] || slipway_record fault diskFull
 } 2>/dev/null

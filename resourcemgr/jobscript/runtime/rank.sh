@@ -68,7 +68,8 @@ slipway_rank() {
 	umask 077
 	trap 'slipway_told=1' HUP TERM
 	trap : INT QUIT USR1 USR2 ALRM XCPU
-	eval "{ (slipway_rank_program \"\$@\" 2>&$slipway_spare $slipway_spare>&-); slipway_status=\$?; } $slipway_spare>&2 2>\"\$slipway_report\""
+	eval "{ (slipway_rank_program \"\$@\" 2>&$slipway_spare $slipway_spare>&-)
+		slipway_status=\$?; } $slipway_spare>&2 2>\"\$slipway_report\""
 	[ "$slipway_status" -le 128 ] || [ ! -s "$slipway_report" ] || slipway_how=killed
 	slipway_claim_failure
 	[ "$slipway_status" != 0 ] || command -p rm -f -- "$slipway_report"

@@ -17,8 +17,11 @@ slipway_output() {
 	esac
 	[ -d "${slipway_path%/*}/" ] || command -p mkdir -p -- "${slipway_path%/*}"
 	[ ! -d "$slipway_path" ] || slipway_path=${slipway_path%/}/$slipway_folder$slipway_suffix.$2
-	[ -p "$slipway_path" ] || { true >>"$slipway_path"; } 2>/dev/null || slipway_fail 1 "cannot write the output file $slipway_path"
-	[ -n "$slipway_append" ] || [ ! -f "$slipway_path" ] || [ ! -s "$slipway_path" ] || slipway_size=$(($(command -p wc -c <"$slipway_path")))
+	[ -p "$slipway_path" ] || { true >>"$slipway_path"; } 2>/dev/null ||
+		slipway_fail 1 "cannot write the output file $slipway_path"
+	if [ -z "$slipway_append" ] && [ -f "$slipway_path" ] && [ -s "$slipway_path" ]; then
+		slipway_size=$(($(command -p wc -c <"$slipway_path")))
+	fi
 }
 
 slipway_redirect() {
@@ -67,7 +70,8 @@ slipway_discard_in() {
 	command -p cat -- "$slipway_dir/earlier$slipway_suffix" >"$1"
 }
 
-# slipway_restore STDOUT SIZE STDERR SIZE is for a program that never started. What the job has printed moves to its own folder.
+# slipway_restore STDOUT SIZE STDERR SIZE is for a program that never started. What the job has printed moves to
+# its own folder.
 slipway_restore() {
 	# shellcheck disable=SC3013
 	if [ "$1" -ef "$3" ]; then
