@@ -135,16 +135,15 @@ func (c *session) readJournals(ctx context.Context, all ...*findings) error {
 }
 
 // findRemoteRanks marks the units that the scheduler has ended while ranks of theirs still run on other nodes.
-// A job script that records its end has waited for those itself.
 func (c *session) findRemoteRanks(ctx context.Context, found *findings) error {
-	if found.record.Ranks < 2 {
+	if found.record.Ranks < 2 && !found.record.Opaque {
 		return nil
 	}
 	isWatcher := func(name string) bool { return strings.HasPrefix(name, jobscript.RemoteWatcher) }
 	for task, evidence := range found.units {
 		ended := !evidence.Asked.IsZero() && (evidence.Report == nil || lifecycle.State(evidence.Report.State).Final())
 		journal := evidence.Journal
-		if !ended || journal == nil || journal.Attempts == 0 || journal.End != nil {
+		if !ended || journal == nil || journal.Attempts == 0 {
 			continue
 		}
 		names, err := c.host.List(ctx, jobscript.Path(c.jobDirectory(found.record), "ranks", task))

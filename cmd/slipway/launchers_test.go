@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slipway/cmd/slipway/internal/hosttest"
 	"slipway/cmd/slipway/internal/rshtest"
 	st "slipway/cmd/slipway/internal/slipwaytest"
 	"slipway/cmd/slipway/internal/slurmtest"
@@ -225,4 +227,39 @@ func TestTheLauncherFollowsFromTheProgramsMPI(t *testing.T) {
 		assert.Equal(t, "failed", ran.Job.State, keys)
 		assert.NotContains(t, ran.Stdout, "rank 0 of 1", keys)
 	}
+}
+
+// The job stands for a user's script on Torque, whose end leaves the other node's ranks as they are.
+func TestTheGuardEndsTheRanksThatAScriptLeaves(t *testing.T) {
+	t.Parallel()
+	cluster := hosttest.StartNodes(t)
+	c := cluster.HomeOn(t, "n1").Serve()
+	guard, err := os.ReadFile("../../definitions/builtin/mpirun_rsh-guard.sh")
+	require.NoError(t, err)
+	c.Write("it's here/guard.sh", string(guard))
+	c.Write("nodes", "n1\nn1\nn2\nn2\n")
+	c.Write("rank", "trap '' TERM; exec sleep $1")
+	// This pgrep shows when the guard has been told of the launcher.
+	c.Write("bin/pgrep", "#!/bin/sh\n/usr/bin/pgrep \"$@\" && echo >>told\n")
+	id := c.Submit(st.Shell(`export PBS_NODEFILE=nodes PATH="$PWD/bin:$PATH"
+		sh "$PWD/it's here/guard.sh" start "$PWD/it's here"
+		cp /bin/sleep mpirun_rsh; (trap '' USR1; exec ./mpirun_rsh 1000) &
+		ssh -n n2 "cd $PWD; exec >/dev/null 2>&1; export MPISPAWN_MPIRUN_HOST=n1 MPISPAWN_MPIRUN_ID=$!
+			sh rank 1000 & MPISPAWN_MPIRUN_HOST=n3 sh rank 2000 & MPISPAWN_MPIRUN_ID=1 sh rank 3000 &"
+		until [ -e told ]; do sleep 0.1; done
+		trap 'echo signalled' USR1; echo ready; while :; do sleep 0.1; done`)).ID
+	isGuarded := func() bool {
+		_, err := os.Stat(c.Path("it's here/ranks/remote-watcher.n2"))
+		return err == nil
+	}
+	c.Sees(id, "ready")
+	st.Until(t, "the guard and its rank", func() bool { return isGuarded() && slices.Contains(cluster.Processes("n2"), "sleep 1000 ") })
+	c.Do("job/signal", M{"id": id, "signal": "USR1"})
+	c.Sees(id, "signalled")
+	assert.Contains(t, cluster.Processes("n2"), "sleep 1000 ")
+
+	c.Do("job/signal", M{"id": id, "signal": "KILL"})
+	st.Until(t, "the guard to end", func() bool { return !isGuarded() })
+	assert.NotContains(t, cluster.Processes("n2"), "sleep 1000 ")
+	assert.Subset(t, cluster.Processes("n2"), []string{"sleep 2000 ", "sleep 3000 "}, "the ranks of other launchers")
 }
