@@ -51,7 +51,8 @@ func TestLongListIsCutOnlyInTheMessage(t *testing.T) {
 
 func TestSuggest(t *testing.T) {
 	for wrong, want := range map[string]string{"rnaks": "ranks", "WALL": "walltime", "ranks_per_node": "ranksPerNode"} {
-		assert.Equal(t, fmt.Sprintf("; the nearest is %q", want), fault.Suggest(wrong, []string{"ranks", "ranksPerNode", "walltime"}))
+		suggestion := fault.Suggest(wrong, []string{"ranks", "ranksPerNode", "walltime"})
+		assert.Equal(t, fmt.Sprintf("; the nearest is %q", want), suggestion)
 	}
 	assert.Empty(t, fault.Suggest("x", nil))
 }
