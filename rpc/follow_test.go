@@ -60,7 +60,7 @@ func (o fakeOutput) read(files map[string]string, task int, extent resourcemgr.E
 	}
 }
 
-func (o fakeOutput) Output(_ context.Context, _ string, task int, extent resourcemgr.Extent) (resourcemgr.Output, error) {
+func (o fakeOutput) Read(_ context.Context, _ string, task int, extent resourcemgr.Extent) (resourcemgr.Output, error) {
 	page := o.read(o.now, task, extent)
 	page.Done = o.later[page.Path] == "" && page.Next == page.Size
 	return page, nil
@@ -128,7 +128,7 @@ func TestFollowingChosenStreams(t *testing.T) {
 				return nil
 			}
 			sent := map[resourcemgr.Stream]map[string]int64{}
-			f := follower{followParams: &test.params, jobs: test.job, send: record, sent: sent}
+			f := follower{followParams: &test.params, jobs: test.job, output: test.job, send: record, sent: sent}
 			require.NoError(t, f.sendChosen(t.Context()))
 			assert.Equal(t, test.want, got)
 		})
