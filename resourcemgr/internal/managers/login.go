@@ -108,6 +108,10 @@ func (l *login) logIn(ctx context.Context, config Config) (_ Link, prompted bool
 	case <-ctx.Done():
 		return nil, false, ctx.Err()
 	}
+	if err := ctx.Err(); err != nil {
+		// A start that was overtaken must not end the link of the one that came after it.
+		return nil, false, err
+	}
 	if l.dialer == nil || l.dialer.Host != config.Host || l.dialer.ConfigFile != config.SSHConfig {
 		l.logOut()
 		l.dialer = &sshlink.Dialer{Host: config.Host, ConfigFile: config.SSHConfig}

@@ -122,7 +122,8 @@ func errOvertaken(name string) error {
 }
 
 func (o *owner) run() {
-	for {
+	// A start that Close has cut short is no failure to tell clients of.
+	for o.ctx.Err() == nil {
 		var linkDied <-chan struct{}
 		if o.connection != nil && o.connection.link != nil {
 			linkDied = o.connection.link.Done()
@@ -138,13 +139,12 @@ func (o *owner) run() {
 		case <-o.retry:
 			o.retryStart()
 		case <-o.ctx.Done():
-			o.disconnect()
-			o.publish()
-			o.login.logOut()
-			o.starts.Wait()
-			return
 		}
 	}
+	o.disconnect()
+	o.publish()
+	o.login.logOut()
+	o.starts.Wait()
 }
 
 func (o *owner) handle(e event) {

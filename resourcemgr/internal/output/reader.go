@@ -141,7 +141,10 @@ func (o *Reader) readPage(ctx context.Context, r *records.Record, task int, exte
 	if err != nil {
 		return Output{}, err
 	}
-	limit := min(max(cmp.Or(extent.Limit, defaultPage), utf8.UTFMax), maxPage)
+	limit := defaultPage
+	if extent.Limit > 0 {
+		limit = min(max(extent.Limit, utf8.UTFMax), maxPage)
+	}
 	data, size, err := disk.ReadAt(ctx, file, extent.Offset, limit)
 	if err != nil {
 		return Output{}, err

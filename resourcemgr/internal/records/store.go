@@ -23,6 +23,7 @@ type Store struct {
 	startFollowing sync.Once
 	following      sync.WaitGroup
 	closed         chan struct{}
+	closeOnce      sync.Once
 
 	mu sync.Mutex
 	// live holds its records without their launches, and liveCounts how many of them each manager has.
@@ -48,7 +49,7 @@ func New(disk *store.Store, listener Listener) *Store {
 
 // Close stops following other processes.
 func (s *Store) Close() {
-	close(s.closed)
+	s.closeOnce.Do(func() { close(s.closed) })
 	s.following.Wait()
 }
 
