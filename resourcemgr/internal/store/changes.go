@@ -19,7 +19,7 @@ func (s *Store) announce(id string) {
 		return
 	}
 	defer file.Close()
-	_, _ = fmt.Fprintf(file, "%d %s\n", process, id)
+	_, _ = fmt.Fprintf(file, "%s %s\n", s.writer, id)
 	if end, _ := file.Seek(0, io.SeekCurrent); end > maxChanges {
 		_ = os.Remove(file.Name())
 	}
@@ -28,13 +28,14 @@ func (s *Store) announce(id string) {
 // Follower reads what other processes announce.
 type Follower struct {
 	path   string
+	own    string
 	file   os.FileInfo
 	offset int64
 }
 
 // Follow starts at the present.
 func (s *Store) Follow() *Follower {
-	follower := &Follower{path: s.path("changes")}
+	follower := &Follower{path: s.path("changes"), own: s.writer}
 	if info, err := os.Stat(follower.path); err == nil {
 		follower.file, follower.offset = info, info.Size()
 	}
@@ -65,14 +66,13 @@ func (f *Follower) Next() (ids []string, complete bool) {
 	n, _ := file.ReadAt(text, f.offset)
 	text = text[:bytes.LastIndexByte(text[:n], '\n')+1]
 	f.offset += int64(len(text))
-	return idsOfOthers(string(text)), complete
+	return idsOfOthers(string(text), f.own), complete
 }
 
 // idsOfOthers returns each id that another process announces in some lines, once.
-func idsOfOthers(lines string) []string {
+func idsOfOthers(lines, own string) []string {
 	var ids []string
 	seen := map[string]bool{}
-	own := fmt.Sprint(process)
 	for line := range strings.Lines(lines) {
 		writer, id, ok := strings.Cut(strings.TrimSpace(line), " ")
 		if ok && writer != own && !seen[id] {

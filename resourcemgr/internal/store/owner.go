@@ -1,14 +1,10 @@
 package store
 
 import (
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"time"
 )
-
-// process tells this process's announcements from those of others, on any machine.
-var process = rand.Uint32()
 
 // Owner returns a name that is Alive, to every process, for as long as this one
 // lives. A record holds it while its job is being sent, or has a terminal here.

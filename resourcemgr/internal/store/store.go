@@ -26,6 +26,8 @@ import (
 // Store is one state folder. It touches the disk only when it is used.
 type Store struct {
 	root string
+	// writer tells this Store's announcements from those of other processes, on any machine.
+	writer string
 
 	mu       sync.Mutex
 	prepared bool
@@ -34,7 +36,7 @@ type Store struct {
 }
 
 // New returns the store in root.
-func New(root string) *Store { return &Store{root: root} }
+func New(root string) *Store { return &Store{root: root, writer: Token()} }
 
 func (s *Store) path(parts ...string) string {
 	return filepath.Join(s.root, filepath.Join(parts...))
