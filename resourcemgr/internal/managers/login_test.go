@@ -1,0 +1,39 @@
+package managers
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"slipway/resourcemgr/internal/sshlink"
+)
+
+// With a cancelled context and a free turn, select takes either, so the test asks many times.
+func TestAnOvertakenStartLeavesTheLinkOfItsSuccessor(t *testing.T) {
+	l := newLogin(openHosts{}, nil)
+	link, _, err := l.logIn(t.Context(), remote2)
+	require.NoError(t, err)
+
+	overtaken, cancel := context.WithCancel(t.Context())
+	cancel()
+	for range 50 {
+		_, _, err := l.logIn(overtaken, remote1)
+		require.ErrorIs(t, err, context.Canceled)
+	}
+	assert.NoError(t, link.Err())
+}
+
+// openHosts lets every login in.
+type openHosts struct{ Hosts }
+
+func (openHosts) Dial(context.Context, *sshlink.Dialer) (Link, error) { return &bareLink{}, nil }
+
+type bareLink struct {
+	Link
+	err error
+}
+
+func (l *bareLink) Err() error { return l.err }
+func (l *bareLink) Close()     { l.err = errDown }

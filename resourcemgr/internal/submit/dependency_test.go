@@ -1,0 +1,86 @@
+package submit_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"slipway/definitions/fault"
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/internal/simtest"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// waitsFor returns the native ids that the last submit command was told to wait for.
+func waitsFor(w *simtest.World) (ids []string) {
+	commands := w.Host.Ran("simsub")
+	argv := commands[len(commands)-1]
+	for i, word := range argv {
+		if word == "-after" {
+			ids = append(ids, argv[i+1])
+		}
+	}
+	return ids
+}
+
+func TestAJobIsSentOnceTheOneThatItWaitsForHasAnID(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		time.AfterFunc(5*time.Second, w.Scheduler.PauseOnce("simsub"))
+		w.Send("parent")
+		w.Submit("child", simtest.After("parent", ""))
+		assert.Equal(t, []string{"1"}, waitsFor(w))
+	})
+}
+
+func TestDependenciesThatHaveEndedAreSettledWithoutTheScheduler(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Finish("good", 0).Vanish()
+		w.Finish("bad", 1).Vanish()
+		w.Submit("a", simtest.After("good", ""), simtest.After("bad", resourcemgr.Any))
+		assert.Empty(t, waitsFor(w))
+
+		job, err := w.TrySubmit("b", simtest.After("bad", ""))
+		require.NoError(t, err)
+		assert.Equal(t, "failed dependency", simtest.Summary(job))
+		assert.Equal(t, 3, w.Scheduler.Count())
+	})
+}
+
+func TestAFailureTakesTheJobsThatNeedItOutOfTheQueue(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		parent := w.Start("parent")
+		child := w.Submit("child", simtest.After("parent", ""))
+		grandchild := w.Submit("grandchild", simtest.After("child", ""))
+		w.Submit("cleanup", simtest.After("parent", resourcemgr.Any))
+		w.Pass(2 * time.Second)
+
+		parent.Exit(1)
+		w.Pass(time.Second)
+		assert.Equal(t, "failed dependency", w.State("child"))
+		assert.Equal(t, "failed dependency", w.State("grandchild"))
+		assert.Equal(t, "queued", w.State("cleanup"))
+		assert.Equal(t, lifecycle.Cancelled, child.State())
+		assert.Equal(t, lifecycle.Cancelled, grandchild.State())
+	})
+}
+
+func TestAJobDoesNotWaitForAnInterruptedOne(t *testing.T) {
+	simtest.Test(t, func(_ *testing.T, w *simtest.World) {
+		w.Interrupt("parent")
+		_, err := w.TrySubmit("child", simtest.After("parent", ""))
+		w.Fails(err, fault.Conflict, "submit that one again first")
+	})
+}
+
+func TestAJobDoesNotWaitForAStrangerWithItsParentsID(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Submit("parent")
+		w.Pass(2 * time.Second)
+		w.Scheduler.LoseState()
+		w.Scheduler.SubmitByHand("bob", "stranger")
+		w.Submit("child", simtest.After("parent", resourcemgr.Any))
+		assert.Empty(t, waitsFor(w))
+	})
+}
