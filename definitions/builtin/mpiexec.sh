@@ -10,6 +10,8 @@ slipway_ask_family() {
 	case $("$1" --version 2>&1 </dev/null) in
 	*'Open MPI'* | *OpenRTE* | *open-mpi*) slipway_family=openmpi ;;
 	*HYDRA* | *'Intel(R) MPI'*) slipway_family=mpich ;;
+	# PBS installs an mpiexec of its own, which starts copies of a program, and serves neither family.
+	*pbs_version*) slipway_family=pbs ;;
 	esac
 }
 
@@ -60,8 +62,17 @@ slipway_unpack_environment() {
 	unset slipway_functions
 }
 
+# Under an mpiexec that offers neither PMI nor PMIx, as that of PBS, a rank of either family would be rank 0 of 1.
+slipway_bar_without_pmi() {
+	case ${slipway_launcher##*/} in mpiexec | mpirun) ;; *) return 0 ;; esac
+	[ -z "${PMI_FD-}${PMI_PORT-}${PMI_RANK-}${PMI_ID-}${PMIX_RANK-}${OMPI_COMM_WORLD_RANK-}${SLURM_PROCID-}" ] || return 0
+	slipway_bar mpich
+	slipway_bar openmpi
+}
+
 slipway_launcher_rank() {
 	slipway_unpack_environment
+	slipway_bar_without_pmi
 	slipway_apply_bars
 }
 
@@ -76,7 +87,8 @@ slipway_launcher_start() {
 		case $slipway_launcher in
 		mpiexec | mpirun)
 			slipway_find_own_launcher "$slipway_launcher" || [ -z "$slipway_present" ] ||
-				slipway_refuse_mpi "the $slipway_launcher in PATH" "load the module of that MPI, or build the program again"
+				slipway_refuse_mpi "the $slipway_launcher in PATH" \
+					"load the module of that MPI, choose its own launcher, such as mvapich2, or build the program again"
 			;;
 		*) [ -z "$slipway_present" ] || slipway_refuse_mpi "$slipway_launcher" "choose the launcher mpiexec, or build the program again" ;;
 		esac
