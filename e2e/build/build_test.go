@@ -178,10 +178,13 @@ func TestTheCommandLineSyncsAndBuilds(t *testing.T) {
 	l.Write("text", "echo built and ran")
 	outcome := l.Run("run", "-m", "forge", "--sync", ".", "-C", "copy",
 		"--build", "echo building; cp text program", "sh", "program")
-	assert.Equal(t, st.Outcome{Stdout: "built and ran\n", Stderr: "building\n"}, outcome)
+	assert.Zero(t, outcome.Code)
+	assert.Equal(t, "built and ran\n", outcome.Stdout)
+	// On a slow machine, Slipway also says what it is waiting for.
+	assert.Regexp(t, `^(slipway: .*\n)*building\n(slipway: .*\n)*$`, outcome.Stderr)
 	outcome = l.Run("run", "-m", "forge", "--build", "echo broken; exit 2", "--build-only")
 	assert.Equal(t, 2, outcome.Code)
-	assert.Regexp(t, `^broken\nslipway: job \w+ is failed \(build, exit code 2\)\n$`, outcome.Stderr)
+	assert.Regexp(t, `^(slipway: .*\n)*broken\n(slipway: .*\n)*slipway: job \w+ is failed \(build, exit code 2\)\n$`, outcome.Stderr)
 	outcome = l.Run("submit", "-m", "forge", "--id", "b", "--build", "echo broken; false", "true")
 	assert.Equal(t, 1, outcome.Code)
 	assert.Equal(t, "b\n", outcome.Stdout)

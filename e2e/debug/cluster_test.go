@@ -208,12 +208,12 @@ func TestDebugOpensToNobodyWithoutTheSecret(t *testing.T) {
 	s.RunTo("first")
 	s.Stops("breakpoint", 0, 1)
 	directory := c.Do("job/get", M{"id": s.Job}).Directory
-	var door struct {
+	var endpoint struct {
 		Addresses []string
 		Secret    []byte
 	}
-	require.NoError(t, json.Unmarshal([]byte(st.ReadFile(directory+"/debug/door")), &door))
-	address, secret := door.Addresses[0], base64.StdEncoding.EncodeToString(door.Secret)
+	require.NoError(t, json.Unmarshal([]byte(st.ReadFile(directory+"/debug/door")), &endpoint))
+	address, secret := endpoint.Addresses[0], base64.StdEncoding.EncodeToString(endpoint.Secret)
 	require.Regexp(t, `^127\.0\.0\.1:`, address)
 
 	_, key, _ := ed25519.GenerateKey(nil)

@@ -36,26 +36,26 @@ func TestASessionOutlastsTheLateEndOfAnEarlierOne(t *testing.T) {
 	first := debugtest.BeginLaunch(c, "mpich", "ranks.c", 2)
 	first.RunTo("first")
 	first.Stops("breakpoint", 0, 1)
-	door := c.Do("job/get", M{"id": first.Job}).Directory + "/debug/door"
-	st.ForbidTruncation(t, door)
-	opened := st.ReadFile(door)
+	endpoint := c.Do("job/get", M{"id": first.Job}).Directory + "/debug/door"
+	st.ForbidTruncation(t, endpoint)
+	opened := st.ReadFile(endpoint)
 	first.Kill()
-	st.Until(t, "the first hub's end", func() bool { return st.ReadFile(door) != opened })
-	closed := st.ReadFile(door)
+	st.Until(t, "the first hub's end", func() bool { return st.ReadFile(endpoint) != opened })
+	closed := st.ReadFile(endpoint)
 	require.NotContains(t, closed, "secret")
 
 	for range 2 {
 		later := debugtest.Begin(c.Open(), "attach", first.Source, M{"job": first.Job})
 		later.RunTo("barrier")
 		later.Stops("breakpoint", 0, 1)
-		opened = st.ReadFile(door)
-		// As if the first hub had stalled since it found the door to be its own.
-		file, err := os.OpenFile(door, os.O_WRONLY, 0)
+		opened = st.ReadFile(endpoint)
+		// As if the first hub had stalled since it found the endpoint to be its own.
+		file, err := os.OpenFile(endpoint, os.O_WRONLY, 0)
 		require.NoError(t, err)
 		_, err = fmt.Fprintf(file, "%-*s", len(opened), closed)
 		require.NoError(t, err)
 		require.NoError(t, file.Close())
-		st.Until(t, "the door to open again", func() bool { return st.ReadFile(door) == opened })
+		st.Until(t, "the endpoint to open again", func() bool { return st.ReadFile(endpoint) == opened })
 		assert.Equal(t, "0-1: 2", later.Console("size"))
 	}
 }

@@ -38,11 +38,16 @@ func newChurner(t testing.TB) *churner {
 		"host":         "forge",
 		"sshConfig":    c.Chain.Config,
 	})
+	// A build in the folder of the other jobs would be a conflict while one of them waits.
+	c.Write("build/source", "")
+	c.Put("build/source", "")
 	c.Do("job/list", nil)
 	c.idleDescriptors = c.Descriptors()
 	c.idleGoroutines = c.Probe().Goroutines
 	// The first local job starts one goroutine, which collects all children from then on.
 	c.idleGoroutines["slipway/resourcemgr/host.(*reaper).listen.func1"] = 1
+	// A manager that has been used keeps the goroutine that owns its state.
+	c.idleGoroutines["slipway/resourcemgr/internal/managers.(*owner).run"] = len(churnManagers)
 	return c
 }
 
@@ -58,7 +63,7 @@ func (c *churner) abandon(method string, params M) {
 func (c *churner) work(manager string) {
 	on := func(code string, more ...M) M { return st.Shell(code, append(more, M{"manager": manager})...) }
 	plain := c.Send("job/run", M{"launch": on("echo hello"), "follow": true})
-	built := c.Send("job/run", M{"launch": on("exit 3", M{"build": M{"command": "echo made"}})})
+	built := c.Send("job/run", M{"launch": on("exit 3", M{"cwd": "build", "build": M{"command": "echo made"}})})
 	c.Do("manager/watch", M{"name": manager})
 
 	id := c.Submit(on("echo ready; exec sleep 1000")).ID

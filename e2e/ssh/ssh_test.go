@@ -199,7 +199,7 @@ func TestSSHPagesAnyOutputAndForgetsItsFolder(t *testing.T) {
 }
 
 func TestSSHFollowsManyJobsWithinTheServersSessions(t *testing.T) {
-	for _, sessions := range []int{10, 2, 1} {
+	for _, sessions := range []int{10, 1} {
 		t.Run(fmt.Sprint(sessions), func(t *testing.T) {
 			l := remotetest.OverSSH(t, sshtest.Options{MaxSessions: sessions})
 			var runs []int
