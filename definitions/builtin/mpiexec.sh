@@ -64,8 +64,9 @@ slipway_unpack_environment() {
 
 # Under an mpiexec that offers neither PMI nor PMIx, as that of PBS, a rank of either family would be rank 0 of 1.
 slipway_bar_without_pmi() {
-	case ${slipway_launcher##*/} in mpiexec | mpirun) ;; *) return 0 ;; esac
-	[ -z "${PMI_FD-}${PMI_PORT-}${PMI_RANK-}${PMI_ID-}${PMIX_RANK-}${OMPI_COMM_WORLD_RANK-}${SLURM_PROCID-}" ] || return 0
+	[ -z "${PMI_FD-}${PMI_PORT-}${PMI_RANK-}${PMI_ID-}${PMIX_RANK-}${OMPI_COMM_WORLD_RANK-}" ] || return 0
+	# A site's own launcher may be srun or Cray's, which reach their MPIs in other ways.
+	[ -z "${SLURM_PROCID-}${ALPS_APP_PE-}${PALS_RANKID-}" ] || return 0
 	slipway_bar mpich
 	slipway_bar openmpi
 }

@@ -96,7 +96,6 @@ slipway_move() {
 slipway_launch() {
 	slipway_skipped=''
 	if [ "$slipway_role" = rank ]; then
-		slipway_launcher=$1
 		shift "$slipway_launcher_words"
 		slipway_rank "$@"
 	else
