@@ -13,20 +13,36 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
+	"slipway/launch/description"
 	"slipway/resourcemgr"
 )
+
+// project is the form of a file of saved launches.
+type project struct {
+	Launch map[string]description.Description `json:"launch,omitempty"`
+}
+
+// memoryFile takes the place of any file that is edited.
+type memoryFile []byte
+
+func (m *memoryFile) EditFile(_ string, edit func([]byte) ([]byte, error)) (err error) {
+	*m, err = edit(*m)
+	return err
+}
 
 // seeded returns a service with a manager for each folder of testdata/KIND, and passes each case's input to add.
 func seeded(f *testing.F, kind string, add func(manager uint8, input string)) (s *Service, managers []string) {
 	catalog, folder := definitions.NewCatalog(nil), f.TempDir()
-	s = &Service{Catalog: catalog, RM: resourcemgr.New(resourcemgr.Options{Managers: folder, State: folder, Catalog: catalog})}
-	f.Cleanup(s.RM.Close)
+	rm := resourcemgr.New(resourcemgr.Options{Managers: folder, State: folder, Catalog: catalog})
+	f.Cleanup(rm.Close)
+	s = New(catalog, rm)
 	files, _ := filepath.Glob(filepath.Join("../testdata", kind, "*", "*"))
 	require.NotEmpty(f, files)
 	for _, file := range files {
 		name := filepath.Base(filepath.Dir(file))
 		managers = slices.Compact(append(managers, name))
-		require.NoError(f, os.WriteFile(filepath.Join(folder, name+".toml"), []byte("directory = '/shared'\ndefinition = '"+name+"'"), 0o600))
+		config := "directory = '/shared'\ndefinition = '" + name + "'"
+		require.NoError(f, os.WriteFile(filepath.Join(folder, name+".toml"), []byte(config), 0o600))
 		data, _ := os.ReadFile(file)
 		input, _, _ := strings.Cut(string(data), "--- want\n")
 		add(uint8(len(managers)-1), input)
@@ -39,10 +55,11 @@ func FuzzImport(f *testing.F) {
 	s, managers := seeded(f, "imports", func(manager uint8, script string) { f.Add(manager, script) })
 	f.Fuzz(func(t *testing.T, which uint8, script string) {
 		manager := managers[int(which)%len(managers)]
-		imported, err := s.Import(script, manager)
+		imported, err := s.Importer.Import(script, manager)
 		if err != nil {
 			problems := fault.ProblemsOf(err)
-			require.True(t, fault.Is(err, fault.Limit) || problems[0].Line > 0 || strings.Contains(err.Error(), "empty"), err)
+			isAboutSize := fault.Is(err, fault.Limit) || strings.Contains(err.Error(), "empty")
+			require.True(t, isAboutSize || problems[0].Line > 0, err)
 			return
 		}
 		text := document.Text([]byte(script))
@@ -51,9 +68,8 @@ func FuzzImport(f *testing.F) {
 				require.Contains(t, imported.Launch.ScriptText, strings.TrimRight(strings.TrimLeft(line, "\ufeff"), "\r\n"))
 			}
 		}
-		require.Empty(t, append(imported.Launch.Check(), imported.Launch.checkPaths()...))
-		saved, err := document.Set("f", nil, []string{"launch", "a"}, imported.Launch)
-		require.NoError(t, err)
+		var saved memoryFile
+		require.NoError(t, description.Save(&saved, ".", "a", &imported.Launch))
 		file, err := document.Parse("f", saved)
 		require.NoError(t, err)
 		var read project
@@ -63,7 +79,7 @@ func FuzzImport(f *testing.F) {
 		require.JSONEq(t, string(want), string(got))
 
 		if !strings.ContainsAny(text, "\r\ufeff") {
-			again, err := s.Import("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"), manager)
+			again, err := s.Importer.Import("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"), manager)
 			require.NoError(t, err)
 			require.Equal(t, imported, again)
 		}
@@ -79,7 +95,7 @@ func FuzzPreview(f *testing.F) {
 	})
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		var read project
-		file, err := document.Parse(ProjectFile, []byte(text))
+		file, err := document.Parse(description.ProjectFile, []byte(text))
 		if err == nil {
 			err = file.Decode(&read).Err()
 		}
@@ -87,13 +103,14 @@ func FuzzPreview(f *testing.F) {
 			require.Positive(t, problem.Line, problem)
 		}
 		for _, d := range read.Launch {
-			if d.Manager = managers[int(which)%len(managers)]; err != nil || d.Script != "" {
+			d.Manager = managers[int(which)%len(managers)]
+			if err != nil || d.Script != "" {
 				continue
 			}
-			preview, err := s.Preview(t.Context(), &Request{Launch: d, Directory: "/WORK"})
+			preview, err := s.Submitter.Preview(t.Context(), &description.Request{Launch: d, Directory: "/WORK"})
 			require.False(t, fault.Is(err, fault.Internal), "%v", err)
 			require.NotContains(t, preview.Script+strings.Join(preview.Command, " "), "\x00")
-			require.True(t, err != nil || d.onlyBuilds() || strings.HasPrefix(preview.Script, "#!"), preview.Script)
+			require.True(t, err != nil || d.OnlyBuilds() || strings.HasPrefix(preview.Script, "#!"), preview.Script)
 		}
 	})
 }

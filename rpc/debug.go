@@ -7,24 +7,28 @@ import (
 	"net"
 	"sync"
 
+	"slipway/definitions"
 	"slipway/launch"
 	"slipway/launch/debug"
 	"slipway/launch/debug/editors"
 	"slipway/launch/debug/private"
+	"slipway/launch/debug/sampling"
+	"slipway/launch/debug/servers"
 	"slipway/resourcemgr"
 	"slipway/rpc/dap"
 )
 
 // ServeDAP holds one debug session. It cannot ask for a password, as one through debug/open can.
 func ServeDAP(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
-	launches := newService(options, resourcemgr.Options{
+	catalog := definitions.NewCatalog(options.Definitions)
+	rm := newResourceManager(options, catalog, resourcemgr.Options{
 		Ask:            func(context.Context, resourcemgr.Prompt) (string, error) { return "", errNoAnswer },
 		JobChanged:     func(resourcemgr.Job) {},
 		JobForgotten:   func(string) {},
 		ManagerChanged: func(resourcemgr.Manager) {},
 	})
-	defer launches.RM.Close()
-	return dap.Serve(ctx, in, out, launches)
+	defer rm.Close()
+	return dap.Serve(ctx, in, out, launch.New(catalog, rm))
 }
 
 // debugListener is where this process serves debug sessions, once debug/open has asked for that.
@@ -83,10 +87,10 @@ func (d *debugListener) close() {
 	}
 }
 
-func debugStacks(r *request, p *launch.Sampling) (debug.Stacks, error) {
-	return r.launches.Stacks(r.ctx, *p, r.report)
+func debugStacks(r *request, p *sampling.Request) (debug.Stacks, error) {
+	return r.launches.Stacks.Take(r.ctx, *p, r.report)
 }
 
-func debugConfigurations(r *request, p *launch.Configuring) (editors.Configurations, error) {
-	return r.launches.Configurations(r.ctx, *p, r.report)
+func debugConfigurations(r *request, p *servers.Request) (editors.Configurations, error) {
+	return r.launches.Servers.Configurations(r.ctx, *p, r.report)
 }

@@ -8,7 +8,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
-	"slipway/launch"
+	"slipway/launch/description"
 	"slipway/resourcemgr"
 )
 
@@ -43,7 +43,7 @@ func describeDefinition(r *request, p *nameParams) (describedDefinition, error) 
 		return describedDefinition{}, err
 	}
 	result := describedDefinition{Name: definition.Name, Source: definition.Source, Definition: *definition}
-	result.Form, err = json.Marshal(launch.Form(definition))
+	result.Form, err = json.Marshal(description.Form(definition))
 	if err != nil || definition.Kind != definitions.Scheduler {
 		return result, err
 	}

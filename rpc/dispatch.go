@@ -9,7 +9,7 @@ import (
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
-	"slipway/launch"
+	"slipway/launch/activity"
 	"slipway/rpc/internal/wire"
 )
 
@@ -22,9 +22,9 @@ type request struct {
 	registered func()
 }
 
-// report is a launch.Progress that tells the client.
-func (r *request) report(activity launch.Activity) {
-	r.Report(wire.Activity{Message: activity.Message, Copying: (*wire.Copying)(activity.Copying)})
+// report is an activity.Progress that tells the client.
+func (r *request) report(a activity.Activity) {
+	r.Report(wire.Activity{Message: a.Message, Copying: (*wire.Copying)(a.Copying)})
 }
 
 // method is one row of the method table.

@@ -3,7 +3,8 @@ package rpc
 import (
 	"fmt"
 
-	"slipway/launch"
+	"slipway/launch/fetch"
+	"slipway/launch/processes"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -60,8 +61,8 @@ func pruneJobs(r *request, p *resourcemgr.Pruning) (resourcemgr.Pruned, error) {
 	return r.rm.Pruner.Prune(r.ctx, *p, r.Progress)
 }
 
-func fetchFiles(r *request, p *launch.Fetching) (launch.Fetched, error) {
-	return r.launches.Fetch(r.ctx, *p, r.report)
+func fetchFiles(r *request, p *fetch.Request) (fetch.Result, error) {
+	return r.launches.Fetcher.Fetch(r.ctx, *p, r.report)
 }
 
 type adoptParams struct {
@@ -74,8 +75,8 @@ func adoptJob(r *request, p *adoptParams) (resourcemgr.Job, error) {
 }
 
 // Processes is the result of job/processes.
-type Processes = launch.Processes
+type Processes = processes.List
 
 func jobProcesses(r *request, p *taskParams) (Processes, error) {
-	return r.launches.Processes(r.ctx, p.ID, p.task())
+	return processes.All(r.ctx, r.rm.Ranks, p.ID, p.task())
 }

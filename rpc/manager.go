@@ -107,5 +107,5 @@ func unwatchManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
 }
 
 func checkManager(r *request, p *check.Options) (check.Report, error) {
-	return check.Run(r.ctx, r.launches, *p, r.Progress)
+	return r.launches.Checker.Run(r.ctx, *p, r.Progress)
 }

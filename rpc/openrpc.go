@@ -10,7 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"slipway/definitions/document"
-	"slipway/launch"
+	"slipway/launch/description"
 	"slipway/resourcemgr"
 	"slipway/rpc/internal/wire"
 )
@@ -45,7 +45,7 @@ const componentPath = "#/components/schemas/"
 
 // components are the types that several methods share.
 var components = map[string]reflect.Type{
-	"Launch":    reflect.TypeFor[launch.Description](),
+	"Launch":    reflect.TypeFor[description.Description](),
 	"Job":       reflect.TypeFor[resourcemgr.Job](),
 	"Manager":   reflect.TypeFor[resourcemgr.Manager](),
 	"Queue":     reflect.TypeFor[resourcemgr.Queue](),

@@ -4,18 +4,18 @@ import (
 	"path/filepath"
 
 	"slipway/definitions/fault"
-	"slipway/launch"
 	"slipway/launch/profile"
+	"slipway/launch/profile/collect"
 	"slipway/launch/profile/export"
 )
 
 type reportParams struct {
-	launch.Measured
+	collect.Measured
 	profile.Query
 }
 
 func reportProfile(r *request, p *reportParams) (*profile.Report, error) {
-	run, err := r.launches.Profile(r.ctx, p.Measured, r.report)
+	run, err := r.launches.Profiles.Read(r.ctx, p.Measured, r.report)
 	if err != nil {
 		return nil, err
 	}
@@ -23,8 +23,8 @@ func reportProfile(r *request, p *reportParams) (*profile.Report, error) {
 }
 
 type compareParams struct {
-	Before launch.Measured `json:"before"`
-	After  launch.Measured `json:"after"`
+	Before collect.Measured `json:"before"`
+	After  collect.Measured `json:"after"`
 	profile.Query
 }
 
@@ -41,7 +41,7 @@ func compareProfiles(r *request, p *compareParams) (*profile.Comparison, error) 
 }
 
 // reportUnder reports on a run that the params have under key, and names a mistake in that run by its whole key.
-func (r *request) reportUnder(key string, run launch.Measured, query profile.Query) (*profile.Report, error) {
+func (r *request) reportUnder(key string, run collect.Measured, query profile.Query) (*profile.Report, error) {
 	report, err := reportProfile(r, &reportParams{run, query})
 	problems := fault.ProblemsOf(err)
 	if len(problems) > 0 && (problems[0].Key == "id" || problems[0].Key == "task") {
@@ -70,7 +70,7 @@ func exportProfile(r *request, p *exportParams) (result Exported, err error) {
 	if result.Output, err = filepath.Abs(p.Output); err != nil {
 		return result, err
 	}
-	run, err := r.launches.Profile(r.ctx, p.Measured, r.report)
+	run, err := r.launches.Profiles.Read(r.ctx, p.Measured, r.report)
 	if err != nil {
 		return result, err
 	}

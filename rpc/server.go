@@ -50,13 +50,14 @@ type server struct {
 // Serve answers one client until its input ends, it asks for shutdown, or ctx ends.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	s := &server{version: options.Version, peer: wire.NewPeer(in, out)}
-	s.launches = newService(options, resourcemgr.Options{
+	s.catalog = definitions.NewCatalog(options.Definitions)
+	s.rm = newResourceManager(options, s.catalog, resourcemgr.Options{
 		Ask:            s.ask,
 		JobChanged:     func(job resourcemgr.Job) { s.peer.Notify(jobChanged, job.ID, job) },
 		JobForgotten:   func(id string) { s.peer.Notify(jobForgotten, id, jobParams{id}) },
 		ManagerChanged: func(manager resourcemgr.Manager) { s.peer.Notify(managerChanged, manager.Name, manager) },
 	})
-	s.catalog, s.rm = s.launches.Catalog, s.launches.RM
+	s.launches = launch.New(s.catalog, s.rm)
 	defer s.rm.Close()
 	defer s.launches.Close()
 	defer s.debugListener.close()
@@ -64,10 +65,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	return s.peer.Serve(ctx, s.dispatch)
 }
 
-// newService takes the folders from options, and the callbacks from jobs.
-func newService(options Options, jobs resourcemgr.Options) *launch.Service {
+// newResourceManager takes the folders from options, and the callbacks from jobs.
+func newResourceManager(options Options, catalog *definitions.Catalog, jobs resourcemgr.Options) *resourcemgr.Service {
 	jobs.Managers = options.Managers
 	jobs.State = options.State
-	jobs.Catalog = definitions.NewCatalog(options.Definitions)
-	return &launch.Service{Catalog: jobs.Catalog, RM: resourcemgr.New(jobs)}
+	jobs.Catalog = catalog
+	return resourcemgr.New(jobs)
 }

@@ -9,19 +9,20 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"slipway/definitions/fault"
-	"slipway/launch"
+	"slipway/launch/description"
+	"slipway/launch/submission"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
 
-type launchParams struct{ launch.Request }
+type launchParams struct{ description.Request }
 
 func (p *launchParams) check(r *request) fault.Problems {
-	return fault.ProblemsOf(r.launches.Check(r.ctx, &p.Request))
+	return fault.ProblemsOf(r.launches.Submitter.Check(r.ctx, &p.Request))
 }
 
-func previewJob(r *request, p *launchParams) (launch.Preview, error) {
-	return r.launches.Preview(r.ctx, &p.Request)
+func previewJob(r *request, p *launchParams) (submission.Preview, error) {
+	return r.launches.Submitter.Preview(r.ctx, &p.Request)
 }
 
 type submitParams struct {
@@ -42,7 +43,7 @@ func (r *request) register(p *submitParams) (*resourcemgr.Ticket, error) {
 	defer r.registered()
 	// A request that is cancelled, or whose client has gone, still makes its job.
 	r.Progress("submitting")
-	return r.launches.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request, r.report)
+	return r.launches.Submitter.Register(context.WithoutCancel(r.ctx), p.ID, &p.Request, r.report)
 }
 
 type runParams struct {

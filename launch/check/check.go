@@ -17,7 +17,6 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
-	"slipway/launch"
 )
 
 // Options says what to check.
@@ -68,76 +67,107 @@ func Names() []string {
 	return names
 }
 
+// chosen returns the checks that the options ask for.
 func (o *Options) chosen() ([]scenario, error) {
-	var problems fault.Problems
-	for key, names := range map[string][]string{"only": o.Only, "skip": o.Skip} {
-		for i, name := range names {
-			var err error
-			if names[i], err = document.Choose(name, Names()); err != nil {
-				problems.Add(key, "each %v", err)
-			}
-		}
+	only, problems := matchNames("only", o.Only)
+	skip, more := matchNames("skip", o.Skip)
+	if err := append(problems, more...).Err(); err != nil {
+		return nil, err
 	}
 	return slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool {
-		return slices.Contains(o.Skip, s.name) || (len(o.Only) > 0 && !slices.Contains(o.Only, s.name))
-	}), problems.Err()
+		return slices.Contains(skip, s.name) || (len(only) > 0 && !slices.Contains(only, s.name))
+	}), nil
 }
 
+// matchNames returns the names of the checks that the user has written under key.
+func matchNames(key string, written []string) (names []string, problems fault.Problems) {
+	for _, text := range written {
+		name, err := document.Choose(text, Names())
+		if err != nil {
+			problems.Add(key, "each %v", err)
+		}
+		names = append(names, name)
+	}
+	return names, problems
+}
+
+// checksAtOnce bounds the checks that have jobs in the user's queue at the same time.
+const checksAtOnce = 4
+
 // Run checks a manager. It leaves no job live, even if ctx ends.
-func Run(ctx context.Context, launches *launch.Service, options Options, progress func(string)) (Report, error) {
+func (c *Checker) Run(ctx context.Context, options Options, progress func(string)) (Report, error) {
 	chosen, err := options.chosen()
 	if err != nil {
 		return Report{}, err
 	}
-	config, definition, err := launches.RM.Managers.Config(options.Name)
+	config, definition, err := c.Managers.Config(options.Name)
 	if err != nil {
 		return Report{}, err
 	}
 	options.Name = config.Name
-	report := Report{Checks: make([]Result, len(chosen))}
-	var mu sync.Mutex
-	var finished int
+
+	results := make([]Result, len(chosen))
+	reporter := &reporter{progress: progress, total: len(chosen)}
 	var obstacle error
 	run := func(i int) {
+		s := chosen[i]
 		t := &trial{
-			launches:   launches,
-			rm:         launches.RM,
+			parts:      *c,
 			options:    &options,
 			definition: definition,
-			name:       chosen[i].name,
-			progress: func(news string) {
-				mu.Lock()
-				defer mu.Unlock()
-				progress(chosen[i].name + ": " + news)
-			},
+			name:       s.name,
+			progress:   func(news string) { reporter.say(s.name + ": " + news) },
 		}
 		err := obstacle
-		if err == nil || !chosen[i].needsJobs {
-			err = t.run(ctx, chosen[i].run)
+		if err == nil || !s.needsJobs {
+			err = t.run(ctx, s.run)
 		}
-		report.Checks[i] = t.conclude(ctx, chosen[i], err)
-		mu.Lock()
-		defer mu.Unlock()
-		finished++
-		progress(fmt.Sprintf("%d of %d: %s %s", finished, len(chosen), chosen[i].name, report.Checks[i].Status))
+		results[i] = t.conclude(ctx, s, err)
+		reporter.finish(results[i])
 	}
+
 	// If the simplest job cannot run, the others would only fill the queue.
 	first := slices.IndexFunc(chosen, func(s scenario) bool { return s.name == basicCheck })
 	if first >= 0 {
-		progress("running the first job")
-		if run(first); report.Checks[first].Status != OK {
+		reporter.say("running the first job")
+		run(first)
+		if results[first].Status != OK {
 			obstacle = skipped("the check " + basicCheck + " did not pass")
 		}
 	}
-	var checks errgroup.Group
-	checks.SetLimit(4)
+	var others errgroup.Group
+	others.SetLimit(checksAtOnce)
 	for i := range chosen {
 		if i != first {
-			checks.Go(func() error { run(i); return nil })
+			others.Go(func() error {
+				run(i)
+				return nil
+			})
 		}
 	}
-	report.OK = checks.Wait() == nil && !slices.ContainsFunc(report.Checks, func(r Result) bool { return r.Status == Failed })
-	return report, ctx.Err()
+	_ = others.Wait() // Failures are in the results.
+	failed := slices.ContainsFunc(results, func(r Result) bool { return r.Status == Failed })
+	return Report{OK: !failed, Checks: results}, ctx.Err()
+}
+
+// reporter passes on the progress of checks that run at once, one message at a time.
+type reporter struct {
+	mu              sync.Mutex
+	progress        func(string)
+	finished, total int
+}
+
+func (r *reporter) say(message string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.progress(message)
+}
+
+func (r *reporter) finish(result Result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished++
+	r.progress(fmt.Sprintf("%d of %d: %s %s", r.finished, r.total, result.Name, result.Status))
 }
 
 func (t *trial) run(ctx context.Context, scenario func(*trial) error) error {
@@ -172,7 +202,8 @@ func (t *trial) conclude(ctx context.Context, s scenario, err error) Result {
 		result.Status = Unsupported
 	}
 	keep := result.Status == Failed && ctx.Err() == nil
-	if t.cleanUp(ctx, keep); keep {
+	t.cleanUp(ctx, keep)
+	if keep {
 		result.Jobs = t.ids
 	}
 	return result

@@ -35,11 +35,11 @@ func ranks(t *trial) error {
 	if t.err != nil {
 		return t.err
 	}
-	job, err := t.rm.Jobs.Get(t.ctx, id, whole)
+	job, err := t.parts.Jobs.Get(t.ctx, id, whole)
 	if err != nil {
 		return err
 	}
-	found, err := t.rm.Ranks.Processes(t.ctx, id, whole)
+	found, err := t.parts.Ranks.Processes(t.ctx, id, whole)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func ranks(t *trial) error {
 }
 
 func (t *trial) hasTwoNodes() bool {
-	nodes, err := t.rm.Cluster.Nodes(t.ctx, t.options.Name)
+	nodes, err := t.parts.Cluster.Nodes(t.ctx, t.options.Name)
 	if err != nil {
 		return false
 	}

@@ -6,7 +6,7 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
-	"slipway/launch"
+	"slipway/launch/description"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -44,16 +44,23 @@ var scenarios = []scenario{
 const idle = `echo ready; n=0; while [ $((n += 1)) -le 290 ]; do sleep 1; done`
 
 func queues(t *trial) error {
-	found, err := t.rm.Cluster.Queues(t.ctx, t.options.Name)
-	if t.err = err; len(found) == 0 {
+	found, err := t.parts.Cluster.Queues(t.ctx, t.options.Name)
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
 		t.failf("the scheduler lists no queue")
 	}
 	return t.err
 }
 
 func nodes(t *trial) error {
-	found, err := t.rm.Cluster.Nodes(t.ctx, t.options.Name)
-	if t.err = err; !slices.ContainsFunc(found, func(n resourcemgr.Node) bool { return n.State != "unknown" && n.Cores != nil }) {
+	found, err := t.parts.Cluster.Nodes(t.ctx, t.options.Name)
+	if err != nil {
+		return err
+	}
+	isDescribed := func(n resourcemgr.Node) bool { return n.State != "unknown" && n.Cores != nil }
+	if !slices.ContainsFunc(found, isDescribed) {
 		t.failf("the scheduler lists no node with a state and cores")
 	}
 	return t.err
@@ -78,7 +85,9 @@ func walltime(t *trial) error {
 }
 
 func exitCode(t *trial) error {
-	plain, high, killed := t.submit(shell("exit 3")), t.submit(shell("exit 137")), t.submit(shell("kill -s KILL $$"))
+	plain := t.submit(shell("exit 3"))
+	high := t.submit(shell("exit 137"))
+	killed := t.submit(shell("kill -s KILL $$"))
 	t.exits(t.expect(plain, whole, lifecycle.Failed), 3)
 	t.exits(t.expect(high, whole, lifecycle.Failed), 137)
 	if job := t.expect(killed, whole, lifecycle.Failed); job.Signal != "KILL" {
@@ -90,7 +99,8 @@ func exitCode(t *trial) error {
 func text(t *trial) error {
 	awkward := "a b 'c' \"d\" $(e) `f` \\ ,é\n" + t.definition.Script.Prefix + " -q none\r\n*"
 	d := shell(`printf '<%s>' "$1" "$2" "$CHECK"`)
-	d.Args, d.Env = append(d.Args, "sh", awkward, ""), map[string]string{"CHECK": awkward}
+	d.Args = append(d.Args, "sh", awkward, "")
+	d.Env = map[string]string{"CHECK": awkward}
 	id := t.submit(d)
 	t.expect(id, whole, lifecycle.Completed)
 	t.sees(id, whole, "<"+awkward+"><><"+awkward+">")
@@ -103,7 +113,8 @@ func rejected(t *trial) error {
 	}
 	d := shell("true")
 	d.Resources.Queue = "slipway-no-such-queue"
-	switch t.submit(d); {
+	t.submit(d)
+	switch {
 	case t.err == nil:
 		return skipped("the scheduler took a job for a queue that does not exist; the site may choose queues itself")
 	case fault.Is(t.err, fault.Rejected):
@@ -129,7 +140,7 @@ func systemJobs(t *trial) error {
 	t.sees(id, whole, "ready")
 	t.until("the job to be listed as running on a node", func() bool {
 		var all []resourcemgr.SystemJob
-		all, t.err = t.rm.Cluster.Jobs(t.ctx, t.options.Name)
+		all, t.err = t.parts.Cluster.Jobs(t.ctx, t.options.Name)
 		return slices.ContainsFunc(all, func(job resourcemgr.SystemJob) bool {
 			return job.ID == id && job.State == string(lifecycle.Running) && len(job.Nodes) > 0
 		})
@@ -137,14 +148,15 @@ func systemJobs(t *trial) error {
 	return t.err
 }
 
-func held(code string) launch.Description {
+func held(code string) description.Description {
 	d := shell(code)
 	d.Hold = true
 	return d
 }
 
 func hold(t *trial) error {
-	released, cancelled := t.submit(held("echo released")), t.submit(held("true"))
+	released := t.submit(held("echo released"))
+	cancelled := t.submit(held("true"))
 	// A job that waits for a held one is sure to be still queued.
 	waiting := shell("true")
 	waiting.After = []resourcemgr.Dependency{{ID: released}}
@@ -206,12 +218,16 @@ func after(t *trial) error {
 		d.After = []resourcemgr.Dependency{{ID: id, On: on}}
 		return t.submit(d)
 	}
-	good, bad := t.submit(held("sleep 1")), t.submit(held("exit 1"))
-	next, doomed, regardless := behind(good, ""), behind(bad, ""), behind(bad, resourcemgr.Any)
+	good := t.submit(held("sleep 1"))
+	bad := t.submit(held("exit 1"))
+	next := behind(good, "")
+	doomed := behind(bad, "")
+	regardless := behind(bad, resourcemgr.Any)
 	t.confirm(next, lifecycle.Queued)
 	t.control(definitions.Release, good, "")
 	t.control(definitions.Release, bad, "")
-	first, second := t.expect(good, whole, lifecycle.Completed), t.expect(next, whole, lifecycle.Completed)
+	first := t.expect(good, whole, lifecycle.Completed)
+	second := t.expect(next, whole, lifecycle.Completed)
 	if second.Started.Before(first.Ended) {
 		t.failf("the second job started at %v, before the first had ended at %v", second.Started, first.Ended)
 	}
@@ -221,7 +237,10 @@ func after(t *trial) error {
 }
 
 func script(t *trial) error {
-	id := t.submit(launch.Description{ScriptText: "#!/bin/sh\r\n\r\necho \"[$1]\"\r\nexit 4\r\n", Args: []string{"an argument"}})
+	id := t.submit(description.Description{
+		ScriptText: "#!/bin/sh\r\n\r\necho \"[$1]\"\r\nexit 4\r\n",
+		Args:       []string{"an argument"},
+	})
 	t.exits(t.expect(id, whole, lifecycle.Failed), 4)
 	t.sees(id, whole, "[an argument]\n")
 	return t.err
@@ -233,7 +252,7 @@ func interactive(t *trial) error {
 	id := t.submit(d)
 	t.sees(id, whole, "terminal")
 	if t.err == nil {
-		_, t.err = t.rm.Terminals.Type(t.ctx, id, resourcemgr.Input{Text: "hello\n"})
+		_, t.err = t.parts.Terminals.Type(t.ctx, id, resourcemgr.Input{Text: "hello\n"})
 	}
 	t.sees(id, whole, "got <hello>")
 	t.exits(t.expect(id, whole, lifecycle.Failed), 5)

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,8 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
-	"slipway/launch"
+	"slipway/launch/activity"
+	"slipway/launch/description"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -21,8 +21,7 @@ import (
 // that a scenario reads as a list.
 type trial struct {
 	ctx        context.Context
-	launches   *launch.Service
-	rm         *resourcemgr.Service
+	parts      Checker
 	options    *Options
 	definition *definitions.Definition
 	name       string
@@ -30,35 +29,44 @@ type trial struct {
 	// reporters are the goroutines of reportWait, one for each job.
 	reporters sync.WaitGroup
 
-	ids     []string
+	// ids are the jobs that the trial has submitted.
+	ids []string
+	// awaited says what the trial waits for, in case its time runs out.
 	awaited string
 	err     error
 }
 
+// whole is the task of a request that is about a job as a whole.
 const whole = resourcemgr.NoTask
 
-func shell(code string) launch.Description {
-	return launch.Description{Program: "/bin/sh", Args: []string{"-c", code}}
+func shell(code string) description.Description {
+	return description.Description{Program: "/bin/sh", Args: []string{"-c", code}}
 }
 
 func (t *trial) failf(format string, args ...any) {
-	t.err = cmp.Or(t.err, fmt.Errorf(format, args...))
+	if t.err == nil {
+		t.err = fmt.Errorf(format, args...)
+	}
 }
 
-func (t *trial) submit(d launch.Description) string {
+func (t *trial) submit(d description.Description) string {
 	if t.err != nil {
 		return ""
 	}
-	d.Manager, d.Name, d.Cwd = t.options.Name, "slipway check: "+t.name, "/"
+	d.Manager = t.options.Name
+	d.Name = "slipway check: " + t.name
+	d.Cwd = "/"
 	d.Resources = d.Resources.Or(t.options.Resources).Or(definitions.Resources{Walltime: "5m"})
-	d.Attributes, d.Modules = t.options.Attributes, t.options.Modules
+	d.Attributes = t.options.Attributes
+	d.Modules = t.options.Modules
 	t.awaited = "the scheduler to take the job"
-	ticket, err := t.launches.Register(t.ctx, "", &launch.Request{Launch: d}, func(launch.Activity) {})
+	ticket, err := t.parts.Submitter.Register(t.ctx, "", &description.Request{Launch: d}, activity.Ignore)
 	var job resourcemgr.Job
 	if err == nil {
 		job, err = ticket.Accepted(t.ctx)
 	}
-	if t.err = err; err != nil {
+	if err != nil {
+		t.err = err
 		job.ID = fault.Of(err).Job
 	}
 	if job.ID != "" {
@@ -87,15 +95,16 @@ func (t *trial) expect(id string, task int, state lifecycle.State) (job resource
 	if t.err != nil {
 		return job
 	}
-	job, t.err = t.rm.Jobs.Wait(t.ctx, id, task, state)
+	job, t.err = t.parts.Jobs.Wait(t.ctx, id, task, state)
 	t.awaited = fmt.Sprintf("a job to be %s; it was %s", state, describe(job))
 	if errors.Is(t.err, context.DeadlineExceeded) {
-		t.awaited += "\n" + t.complaints(id, task)
+		t.awaited += "\n" + t.errorOutput(id, task)
 	}
 	if t.err == nil && job.State != state {
-		explanation := t.complaints(id, task)
+		explanation := t.errorOutput(id, task)
 		if job.Started.IsZero() && job.State != lifecycle.Cancelled && job.Reason != lifecycle.Dependency {
-			explanation += "It left no record of a start: can compute nodes write to " + job.Directory + "? If not, give the manager a directory that they share."
+			explanation += "It left no record of a start: can compute nodes write to " + job.Directory +
+				"? If not, give the manager a directory that they share."
 		}
 		t.err = fmt.Errorf("the job should be %s, but is %s\n%s", state, describe(job), explanation)
 	}
@@ -106,8 +115,9 @@ func (t *trial) expect(id string, task int, state lifecycle.State) (job resource
 func (t *trial) confirm(id string, state lifecycle.State) {
 	var job resourcemgr.Job
 	t.until("the scheduler to call the job "+string(state), func() bool {
-		if t.err = t.rm.Jobs.Confirm(t.ctx, id); t.err == nil {
-			job, t.err = t.rm.Jobs.Get(t.ctx, id, whole)
+		t.err = t.parts.Jobs.Confirm(t.ctx, id)
+		if t.err == nil {
+			job, t.err = t.parts.Jobs.Get(t.ctx, id, whole)
 		}
 		if job.State.Final() {
 			t.failf("the job should be %s, but is %s", state, describe(job))
@@ -116,8 +126,13 @@ func (t *trial) confirm(id string, state lifecycle.State) {
 	}, 2*time.Second)
 }
 
+// until asks holds again and again, until it is true or has set the trial's error.
 func (t *trial) until(awaited string, holds func() bool, pause time.Duration) {
-	for t.err == nil && !holds() && t.err == nil {
+	for t.err == nil {
+		done := holds()
+		if done || t.err != nil {
+			return
+		}
 		t.awaited = awaited
 		select {
 		case <-t.ctx.Done():
@@ -132,11 +147,12 @@ func (t *trial) text(id string, task int, stream resourcemgr.Stream) string {
 	// It may have to explain why the trial's time ran out.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), 5*time.Second)
 	defer cancel()
-	page, _ := t.rm.Output.Read(ctx, id, task, resourcemgr.Extent{Stream: stream, Offset: -4000})
+	page, _ := t.parts.Output.Read(ctx, id, task, resourcemgr.Extent{Stream: stream, Offset: -4000})
 	return page.Text
 }
 
-func (t *trial) complaints(id string, task int) string {
+// errorOutput returns what the job and its scheduler have written about a failure.
+func (t *trial) errorOutput(id string, task int) string {
 	return t.text(id, task, resourcemgr.Stderr) + t.text(id, task, "scheduler")
 }
 
@@ -148,29 +164,31 @@ func (t *trial) sees(id string, task int, wanted string) {
 	awaited := fmt.Sprintf("%q in the job's output", wanted)
 	t.until(awaited, func() bool {
 		var page resourcemgr.Output
-		page, t.err = t.rm.Output.Read(t.ctx, id, task, resourcemgr.Extent{})
+		page, t.err = t.parts.Output.Read(t.ctx, id, task, resourcemgr.Extent{})
 		found := strings.Contains(page.Text, wanted)
 		if page.Done && !found {
-			job, _ := t.rm.Jobs.Get(t.ctx, id, task)
-			t.failf("the job is %s, and wrote %q instead of %q\n%s", describe(job), page.Text, wanted, t.complaints(id, task))
+			job, _ := t.parts.Jobs.Get(t.ctx, id, task)
+			t.failf("the job is %s, and wrote %q instead of %q\n%s",
+				describe(job), page.Text, wanted, t.errorOutput(id, task))
 		}
 		return found
 	}, 100*time.Millisecond)
 	// A launcher that cannot start a rank may say why, and then wait for it all the same.
 	if errors.Is(t.err, context.DeadlineExceeded) {
-		t.awaited = fmt.Sprintf("%s, which had %q\n%s", awaited, t.text(id, task, resourcemgr.Stdout), t.complaints(id, task))
+		t.awaited = fmt.Sprintf("%s, which had %q\n%s",
+			awaited, t.text(id, task, resourcemgr.Stdout), t.errorOutput(id, task))
 	}
 }
 
 func (t *trial) control(verb, id, signal string) {
 	if t.err == nil {
-		_, t.err = t.rm.Control.Apply(t.ctx, verb, id, whole, signal)
+		_, t.err = t.parts.Control.Apply(t.ctx, verb, id, whole, signal)
 	}
 }
 
 func (t *trial) cancel(id string, task int) {
 	if t.err == nil {
-		_, t.err = t.rm.Control.Cancel(t.ctx, id, task)
+		_, t.err = t.parts.Control.Cancel(t.ctx, id, task)
 	}
 }
 
@@ -208,9 +226,10 @@ func (t *trial) cleanUp(ctx context.Context, keep bool) {
 	defer cancel()
 	for _, id := range slices.Backward(t.ids) {
 		// What cannot be ended or forgotten stays in the list of jobs, where the user sees it.
-		if _, err := t.rm.Control.Cancel(ctx, id, whole); err == nil && !keep {
-			_, _ = t.rm.Jobs.Wait(ctx, id, whole, lifecycle.Completed)
-			_, _ = t.rm.Pruner.Forget(ctx, id, false)
+		_, err := t.parts.Control.Cancel(ctx, id, whole)
+		if err == nil && !keep {
+			_, _ = t.parts.Jobs.Wait(ctx, id, whole, lifecycle.Completed)
+			_, _ = t.parts.Pruner.Forget(ctx, id, false)
 		}
 	}
 }

@@ -31,11 +31,12 @@ func (t *trial) reportWait(id string) {
 			return
 		case <-time.After(waitReportInterval):
 		}
-		job, err := t.rm.Jobs.Get(t.ctx, id, whole)
+		job, err := t.parts.Jobs.Get(t.ctx, id, whole)
 		if err != nil || job.State.Final() {
 			return
 		}
-		if news := whyQueued(job); news != "" && news != reported {
+		news := whyQueued(job)
+		if news != "" && news != reported {
 			t.progress(news)
 			reported = news
 		}
@@ -48,8 +49,8 @@ func (t *trial) stillQueued() string {
 	defer cancel()
 	for _, id := range t.ids {
 		// If the scheduler cannot be asked now, its last answer will do.
-		_ = t.rm.Jobs.Confirm(ctx, id)
-		job, err := t.rm.Jobs.Get(ctx, id, whole)
+		_ = t.parts.Jobs.Confirm(ctx, id)
+		job, err := t.parts.Jobs.Get(ctx, id, whole)
 		if err != nil {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 
 	"slipway/launch/debug/gdb"
 	"slipway/launch/debug/relay"
-	"slipway/launch/internal/compiler"
+	"slipway/launch/internal/sourcemap"
 	"slipway/launch/rankset"
 )
 
@@ -200,7 +200,7 @@ func (s *Session) stateOf(b *breakpoint) gdb.Placed {
 
 // sources maps the host's source files to the ones that the user edits.
 type sources struct {
-	paths compiler.PathMap
+	paths sourcemap.Map
 	// learnt holds the files in which breakpoints have been placed.
 	learnt map[string]string
 }

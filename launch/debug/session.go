@@ -16,7 +16,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/launch/debug/gdb"
 	"slipway/launch/debug/relay"
-	"slipway/launch/internal/compiler"
+	"slipway/launch/internal/sourcemap"
 	"slipway/launch/rankset"
 )
 
@@ -74,7 +74,7 @@ type Session struct {
 }
 
 // NewSession returns a session that waits for the relays of some ranks.
-func NewSession(opening map[int]relay.Target, paths compiler.PathMap, observer Observer) *Session {
+func NewSession(opening map[int]relay.Target, paths sourcemap.Map, observer Observer) *Session {
 	return &Session{
 		observer: observer, opening: opening, changed: make(chan struct{}), members: map[int]*member{}, said: map[string]bool{},
 		sources: sources{paths: paths, learnt: map[string]string{}}, breakpoints: breakpoints{groups: map[string][]*breakpoint{}},

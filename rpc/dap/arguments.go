@@ -15,11 +15,12 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
-	"slipway/launch"
+	"slipway/launch/debug"
+	"slipway/launch/description"
 )
 
 type launchArguments struct {
-	launch.Description
+	description.Description
 	Launch      string `json:"launch,omitempty"`
 	Directory   string `json:"directory,omitempty"`
 	StopOnEntry bool   `json:"stopOnEntry,omitempty"`
@@ -27,7 +28,7 @@ type launchArguments struct {
 }
 
 type attachArguments struct {
-	launch.Attachment
+	debug.Attachment
 	Set         map[string]any `json:"set,omitempty"`
 	SetAll      bool           `json:"setAll,omitempty"`
 	StopOnEntry *bool          `json:"stopOnEntry,omitempty"`
@@ -94,7 +95,7 @@ func (s *server) readLaunch(text json.RawMessage) (a launchArguments, err error)
 		return a, err
 	}
 	if a.Launch != "" {
-		if a.Description, err = launch.SavedLaunch(a.Directory, a.Launch); err != nil {
+		if a.Description, err = description.SavedLaunch(a.Directory, a.Launch); err != nil {
 			return a, err
 		}
 		// A launch that is saved for profiling can be debugged too.

@@ -38,15 +38,15 @@ func (s *server) expect(rank int) {
 	s.events.expected, s.events.crashed = rank, false
 }
 
-// Job implements launch.Watcher.
+// Job implements sessions.Watcher.
 func (s *server) Job(id string) { s.out.event("slipway/job", object{"id": id}) }
 
-// Note implements launch.Watcher.
+// Note implements sessions.Watcher.
 func (s *server) Note(text string) {
 	s.out.event("output", object{"category": "console", "output": strings.TrimRight(text, "\n") + "\n"})
 }
 
-// Output implements launch.Watcher.
+// Output implements sessions.Watcher.
 func (s *server) Output(stream resourcemgr.Stream, text string) {
 	if text == "" {
 		return
@@ -63,14 +63,14 @@ func (s *server) Output(stream resourcemgr.Stream, text string) {
 	s.out.event("output", object{"category": category, "output": text})
 }
 
-// Joined implements launch.Watcher.
+// Joined implements sessions.Watcher.
 func (s *server) Joined(rank int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.out.event("thread", object{"reason": "started", "threadId": s.handles.threadID(rank, 1)})
 }
 
-// Left implements launch.Watcher.
+// Left implements sessions.Watcher.
 func (s *server) Left(rank int, threads []gdb.Thread) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -86,7 +86,7 @@ func (s *server) forget(rank int) {
 	delete(s.events.unreported, rank)
 }
 
-// Stopped implements launch.Watcher.
+// Stopped implements sessions.Watcher.
 func (s *server) Stopped(rank int, stop gdb.Stop, all bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -149,7 +149,7 @@ func (s *server) reportFurtherThreads(rank int, stop *gdb.Stop) {
 	}
 }
 
-// Resumed implements launch.Watcher.
+// Resumed implements sessions.Watcher.
 func (s *server) Resumed(ranks []debug.Rank, all bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -168,7 +168,7 @@ func (s *server) Resumed(ranks []debug.Rank, all bool) {
 	}
 }
 
-// Placed implements launch.Watcher.
+// Placed implements sessions.Watcher.
 func (s *server) Placed(placed gdb.Placed) {
 	s.out.event("breakpoint", object{"reason": "changed", "breakpoint": s.breakpoint(placed)})
 }

@@ -47,7 +47,7 @@ func (s *server) cancelStarts() {
 	}
 }
 
-// Progress implements launch.Watcher.
+// Progress implements sessions.Watcher.
 func (s *server) Progress(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -6,13 +6,14 @@ import (
 	"reflect"
 
 	"slipway/definitions/fault"
-	"slipway/launch"
 	"slipway/launch/debug"
+	"slipway/launch/debug/sessions"
+	"slipway/launch/description"
 )
 
 // session is what launch or attach has begun.
 type session struct {
-	*launch.Debugging
+	*sessions.Debugging
 	start debug.Start
 	// launched is nil after attach.
 	launched *launchArguments
@@ -60,7 +61,8 @@ func (r *request) startLaunch(c *session) error {
 		return err
 	}
 	c.launched, c.start.Stay = &a, a.StopOnEntry
-	c.Debugging, err = r.launches.Debug(r.ctx, &launch.Request{Launch: a.Description, Directory: a.Directory}, r.server)
+	launch := &description.Request{Launch: a.Description, Directory: a.Directory}
+	c.Debugging, err = r.launches.Sessions.Launch(r.ctx, launch, r.server)
 	return withoutLaunchKey(err)
 }
 
@@ -84,7 +86,7 @@ func (r *request) startAttach(c *session) error {
 	case subset:
 		r.Note("set reaches only " + a.Ranks.Ranks() + "; with setAll it releases the others too")
 	}
-	if c.Debugging, err = r.launches.Attach(r.ctx, &a.Attachment, r.server); err != nil {
+	if c.Debugging, err = r.launches.Sessions.Attach(r.ctx, &a.Attachment, r.server); err != nil {
 		return err
 	}
 	if c.Missing != "" && len(set) > 0 {

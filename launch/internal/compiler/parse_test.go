@@ -81,18 +81,3 @@ make: Nothing to be done for 'all'.
 make: *** Waiting for unfinished jobs....
 `), "/d"))
 }
-
-func TestPathMap(t *testing.T) {
-	paths := PathMap{"/home/ada/app": "/me/app", "/home/ada/app/lib/": "/me/lib"}
-	for host, local := range map[string]string{
-		"/home/ada/app":           filepath.FromSlash("/me/app"),
-		"/home/ada/app/lib/a.c":   filepath.FromSlash("/me/lib/a.c"),
-		"/home/ada/app/library.c": filepath.FromSlash("/me/app/library.c"),
-		"/home/ada/apple/a.c":     "/home/ada/apple/a.c",
-		"/home/ada/app/../a.c":    "/home/ada/app/../a.c",
-		"":                        "",
-	} {
-		assert.Equal(t, local, paths.Local(host))
-	}
-	assert.Equal(t, filepath.FromSlash("/mnt/usr/a.h"), PathMap{"/": "/mnt"}.Local("/usr/a.h"))
-}

@@ -8,7 +8,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"slipway/launch"
+	"slipway/launch/resolve"
+	"slipway/launch/submission"
 )
 
 // dryRun prints what a request would run.
@@ -25,7 +26,7 @@ func (a *app) dryRun(o *launchOptions, request params) error {
 	return err
 }
 
-func printPreview(preview launch.Preview) error {
+func printPreview(preview submission.Preview) error {
 	command := shellescape.QuoteCommand(preview.Command)
 	if preview.Stdin != "" {
 		command += " < " + shellescape.Quote(preview.Stdin)
@@ -40,7 +41,7 @@ func printPreview(preview launch.Preview) error {
 }
 
 // printResolved shows what is worth knowing of a launch's commands; --json has them all.
-func printResolved(resolved launch.Resolved) error {
+func printResolved(resolved resolve.Resolved) error {
 	warn(resolved.Warnings)
 	var lines []string
 	if resolved.Setup != "" {
@@ -61,7 +62,7 @@ func printResolved(resolved launch.Resolved) error {
 	return printCode(strings.Join(lines, "\n") + "\n")
 }
 
-func linesOfStep(resolved launch.Resolved, step launch.Step) []string {
+func linesOfStep(resolved resolve.Resolved, step resolve.Step) []string {
 	heading := "# run"
 	if step.Rank != nil {
 		heading += fmt.Sprint(" for rank ", *step.Rank)
@@ -69,7 +70,7 @@ func linesOfStep(resolved launch.Resolved, step launch.Step) []string {
 	if step.Host != "" {
 		heading += " on " + printable(step.Host)
 	}
-	builds := func(earlier launch.Step) bool { return earlier.Role == "build" || earlier.Input != "" }
+	builds := func(earlier resolve.Step) bool { return earlier.Role == "build" || earlier.Input != "" }
 	if slices.ContainsFunc(resolved.Build, builds) {
 		heading += ", after the steps that --json lists under build"
 	}

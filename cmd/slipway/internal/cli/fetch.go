@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"slipway/launch"
+	"slipway/launch/fetch"
 	"slipway/rpc"
 )
 
@@ -38,7 +38,7 @@ func (a *app) fetch() *cobra.Command {
 	return command
 }
 
-func printFetched(fetched launch.Fetched) error {
+func printFetched(fetched fetch.Result) error {
 	warn(fetched.Warnings)
 	return table("", fetched.Files, func(file string) []any { return []any{file} })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"slipway/definitions"
-	"slipway/launch"
+	"slipway/launch/submission"
 )
 
 // paramFlag is a flag that sets one dotted key of a request. Its kind is string, int, bool, list or folder.
@@ -119,6 +119,6 @@ func (a *app) attributes(settings []string, tools ...string) (params, error) {
 func (a *app) toolsOf(manager, launcher any) []string {
 	// The request itself reports a manager or a launcher that does not exist.
 	request := params{"launch": params{"manager": manager, "launcher": launcher}}
-	tools, _ := call[launch.Tools](a, "launch/tools", request)
+	tools, _ := call[submission.Tools](a, "launch/tools", request)
 	return []string{tools.Scheduler, tools.Launcher}
 }

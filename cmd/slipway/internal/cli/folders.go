@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"slipway/launch"
+	"slipway/launch/description"
 	"slipway/rpc"
 )
 
@@ -52,7 +52,7 @@ func findProject() string {
 	here, _ := os.Getwd()
 	home, _ := os.UserHomeDir()
 	for folder := here; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		if launch.IsProject(folder) {
+		if description.IsProject(folder) {
 			return folder
 		}
 		// Above the user's own folders, others could leave a file.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway/definitions/fault"
-	"slipway/launch"
+	"slipway/launch/description"
 	"slipway/rpc"
 )
 
@@ -20,7 +20,7 @@ func (a *app) importScript() *cobra.Command {
 	}
 	manager := command.Flags().StringP("manager", "m", "", "the manager to read it for")
 	name := command.Flags().String("save", "",
-		"save it under this name in "+launch.ProjectFile+", instead of printing it")
+		"save it under this name in "+description.ProjectFile+", instead of printing it")
 	replace := command.Flags().Bool("replace", false, "with --save, change the saved launch if it exists")
 	completeFlag(command, "manager", a.completeManagers())
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -55,7 +55,7 @@ func (a *app) saveImported(name string, imported json.RawMessage, replace bool) 
 	case err != nil:
 		return err
 	case !bytes.Equal(saved, imported):
-		return fmt.Errorf("%s has another launch %s; choose another name, or give --replace", launch.ProjectFile, name)
+		return fmt.Errorf("%s has another launch %s; choose another name, or give --replace", description.ProjectFile, name)
 	}
 	_, err = call[rpc.Launches](a, "launch/save", params{"directory": project, "name": name, "launch": imported})
 	return err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"slipway/launch"
+	"slipway/launch/description"
 	"slipway/resourcemgr"
 )
 
@@ -72,7 +72,7 @@ func (a *app) launchCommand(command *cobra.Command) *launchOptions {
 	o, flags := &launchOptions{}, command.Flags()
 	// What follows the program belongs to it.
 	flags.SetInterspersed(false)
-	flags.StringVarP(&o.saved, "launch", "l", "", "start from this saved launch of "+launch.ProjectFile)
+	flags.StringVarP(&o.saved, "launch", "l", "", "start from this saved launch of "+description.ProjectFile)
 	addFlags(flags, launchFlags)
 	flags.StringArrayVarP(&o.env, "env", "e", nil, "NAME=VALUE, a variable for the program; may be repeated")
 	addAttributeFlag(flags, &o.attributes)

@@ -7,7 +7,7 @@ import (
 	"os"
 	"syscall"
 
-	"slipway/launch"
+	"slipway/launch/description"
 	"slipway/resourcemgr"
 )
 
@@ -88,7 +88,7 @@ func (a *app) stopPreparing(id string, interactive bool, leave func()) {
 
 // isolates reports whether a launch has sync.isolate, be that saved, from a flag or from a remedy.
 func isolates(described params) bool {
-	var sync launch.Sync
+	var sync description.Sync
 	encoded, err := json.Marshal(described["sync"])
 	return err == nil && json.Unmarshal(encoded, &sync) == nil && sync.Isolate
 }

@@ -1,0 +1,135 @@
+// Package render turns a launch and its definitions into a job script and a submit command. It is pure:
+// it runs nothing and writes nothing, and sees the host only through the Site that it is given.
+package render
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"slipway/definitions"
+	"slipway/launch/debug/relay"
+	"slipway/launch/description"
+	"slipway/resourcemgr"
+)
+
+// Renderer renders launches with the definitions of a catalog.
+type Renderer struct {
+	Catalog *definitions.Catalog
+}
+
+// Render returns a launch as a job that is ready to send.
+func (r Renderer) Render(
+	ctx context.Context, d *description.Description, site resourcemgr.Site,
+) (*resourcemgr.Rendered, error) {
+	p, err := r.Plan(ctx, d, site, nil)
+	if err != nil {
+		return nil, err
+	}
+	if d.OnlyBuilds() {
+		return &resourcemgr.Rendered{Name: cmp.Or(d.Name, "build"), Cwd: d.CwdOn(&site), Warnings: p.Warnings}, nil
+	}
+	if p.tool != nil {
+		p.addDataFolder()
+	}
+	command, err := p.submitCommand()
+	if err != nil {
+		return nil, err
+	}
+	if !p.tool.Debugs() {
+		return p.rendered(command), nil
+	}
+	planFile, err := p.addRelay()
+	if err != nil {
+		return nil, err
+	}
+	rendered := p.rendered(command)
+	rendered.Files[relay.PlanFile] = planFile
+	return rendered, nil
+}
+
+// submitCommand renders the directives, and returns the command that takes the script.
+func (p *Plan) submitCommand() (definitions.Invocation, error) {
+	directives, err := p.directives()
+	if err != nil {
+		return definitions.Invocation{}, err
+	}
+	variables := p.Variables
+	for _, directive := range directives {
+		variables.Options = append(variables.Options, directive.Arguments...)
+	}
+	scope, err := p.scope(p.scheduler, variables)
+	if err != nil {
+		return definitions.Invocation{}, err
+	}
+	if p.launch.Interactive {
+		// The options are on the command line only, since some schedulers would read them twice.
+		return scope.Command(definitions.Interactive)
+	}
+	for _, directive := range directives {
+		p.Spec.Directives = append(p.Spec.Directives, directive.Line)
+		if p.scheduler.Script.Forward.Matches(directive.Line) {
+			p.Spec.Forward = true
+		}
+	}
+	return scope.Command(definitions.Submit)
+}
+
+func (p *Plan) directives() ([]definitions.Directive, error) {
+	scope, err := p.scope(p.scheduler, p.Variables)
+	if err != nil {
+		return nil, err
+	}
+	directives, err := scope.Directives()
+	if err != nil || p.batch == nil {
+		return directives, err
+	}
+	return p.aroundScript(directives)
+}
+
+func (p *Plan) walltime() time.Duration {
+	resources := p.launch.Resources.Or(p.implied.Resources).Or(p.scheduler.Resources)
+	seconds, _ := resources.Given()["walltime"].(int64)
+	return time.Duration(seconds) * time.Second
+}
+
+func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
+	d, spec := p.launch, &p.Spec
+	spec.Walltime = p.walltime()
+	// On a terminal, signals also come from the keyboard.
+	if !d.Interactive {
+		spec.StopSignal = p.scheduler.Script.StopSignal
+	}
+	files, runtime := spec.Render()
+	rendered := &resourcemgr.Rendered{
+		Name:        p.Variables.Name,
+		Files:       files,
+		Runtime:     runtime,
+		Command:     command,
+		Cwd:         spec.Cwd,
+		Stdout:      spec.Stdout,
+		Stderr:      spec.Stderr,
+		Redirects:   spec.Stdout != "" || spec.Stderr != "" || spec.Merge,
+		Walltime:    spec.Walltime,
+		Hold:        d.Hold || p.implied.Hold,
+		Interactive: d.Interactive,
+		Opaque:      p.batch != nil || d.RefusesLauncher(),
+		Warnings:    p.Warnings,
+	}
+	if p.batch != nil {
+		rendered.Files[UserScriptName] = p.batch.text
+	}
+	if p.tool.Debugs() {
+		rendered.Debug = string(p.tool.Mode)
+	} else if p.tool != nil {
+		rendered.Profiler = p.tool.Name
+	}
+	if p.Variables.Array != nil {
+		rendered.Tasks = p.Variables.Array.Indices
+	}
+	if p.launcher != nil {
+		rendered.Launcher = p.launcher.Name
+		rendered.Ranks = p.Ranks()
+	}
+	return rendered
+}

@@ -1,0 +1,149 @@
+// Package submission takes a launch to its manager: it checks the description, renders
+// it, and hands it over together with the work that prepares it on the host.
+package submission
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/launch/activity"
+	"slipway/launch/description"
+	"slipway/launch/internal/findings"
+	"slipway/launch/internal/prepare"
+	"slipway/launch/internal/render"
+	"slipway/resourcemgr"
+)
+
+// Managers gives the settings of the user's managers.
+type Managers interface {
+	Config(name string) (resourcemgr.Config, *definitions.Definition, error)
+}
+
+// Sites describes a manager's host without contacting it.
+type Sites interface {
+	Sketch(manager, origin string, after []resourcemgr.Dependency) (resourcemgr.Site, fault.Problems, error)
+}
+
+// Queue puts jobs on record, and sends them to their schedulers.
+type Queue interface {
+	Repeat(id string, launch json.RawMessage, origin string) (*resourcemgr.Ticket, error)
+	Register(resourcemgr.Submission) (*resourcemgr.Ticket, error)
+}
+
+// Submitter checks, previews and submits launches. It has no state of its own.
+type Submitter struct {
+	Renderer render.Renderer
+	Preparer prepare.Preparer
+	Managers Managers
+	Sites    Sites
+	Queue    Queue
+}
+
+// Register puts a launch's job on record, and starts to send it. id may be empty.
+// progress is told how its sync and build get on.
+func (s *Submitter) Register(
+	ctx context.Context, id string, request *description.Request, progress activity.Progress,
+) (*resourcemgr.Ticket, error) {
+	d := &request.Launch
+	stored, err := json.Marshal(d)
+	if err != nil {
+		return nil, err
+	}
+	// A repeat is the same job even if its script or manager has gone since.
+	origin, _ := filepath.Abs(request.Directory)
+	ticket, err := s.Queue.Repeat(id, stored, origin)
+	if ticket != nil || err != nil {
+		return ticket, err
+	}
+	draft, site, err := s.Draft(ctx, request)
+	if problems := resourcemgr.CheckID(id); len(problems) > 0 {
+		return nil, append(problems, fault.ProblemsOf(err)...).Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	job := resourcemgr.Submission{
+		ID:      id,
+		Manager: site.Config.Name,
+		Host:    site.Config.Host,
+		Launch:  stored,
+		Origin:  site.Origin,
+		After:   d.After,
+		Draft:   draft,
+		Render: func(ctx context.Context, site resourcemgr.Site) (*resourcemgr.Rendered, error) {
+			found, err := findings.Read(site.Findings)
+			if err != nil {
+				return nil, err
+			}
+			return s.Renderer.Render(ctx, found.Isolated.Apply(d), site)
+		},
+	}
+	if d.Prepares() {
+		job.Prepare = func(ctx context.Context, host *resourcemgr.JobHost) (resourcemgr.Preparation, error) {
+			return s.Preparer.Prepare(ctx, d, host, progress)
+		}
+	}
+	return s.Queue.Register(job)
+}
+
+// Check returns all that is wrong with a launch.
+func (s *Submitter) Check(ctx context.Context, request *description.Request) error {
+	_, _, err := s.Draft(ctx, request)
+	return err
+}
+
+// Draft checks a launch, and renders it as far as that is possible without its host.
+func (s *Submitter) Draft(
+	ctx context.Context, request *description.Request,
+) (*resourcemgr.Rendered, resourcemgr.Site, error) {
+	d := &request.Launch
+	problems := d.Check()
+	site, dependencyProblems, err := s.sketch(request)
+	if err != nil {
+		return nil, site, combine(append(problems, dependencyProblems...), err)
+	}
+	problems = slices.Concat(problems, d.CheckSync(&site), dependencyProblems)
+	if len(problems) > 0 {
+		// The launch cannot be rendered, but the user is still told of mistakes in its attributes.
+		_, errTool := s.Renderer.Tool(d)
+		_, errLauncher := s.Renderer.UsedLauncher(d, &site)
+		return nil, site, combine(append(problems, fault.ProblemsOf(errTool)...), errLauncher)
+	}
+	rendered, err := s.Renderer.Render(ctx, d, site)
+	return rendered, site, combine(nil, err)
+}
+
+// sketch returns the launch's site, and the problems of its dependencies.
+func (s *Submitter) sketch(request *description.Request) (resourcemgr.Site, fault.Problems, error) {
+	d := &request.Launch
+	origin, errOrigin := filepath.Abs(request.Directory)
+	site, problems, err := s.Sites.Sketch(d.ManagerName(), origin, d.After)
+	if err != nil {
+		return site, problems, err
+	}
+	if errOrigin != nil {
+		return site, problems, fault.New(fault.NotFound,
+			"the folder that Slipway was started in is gone; start it in another, or give directory: %w", errOrigin)
+	}
+	if d.Sync != nil || d.Build != nil {
+		// The user's script may be among the files that they bring.
+		site.ReadFile = nil
+	}
+	return site, problems, nil
+}
+
+// combine returns a launch's problems, with those in err, under the key launch. Without any, it returns err.
+func combine(problems fault.Problems, err error) error {
+	more := fault.ProblemsOf(err)
+	if len(more) > 0 && more[0].File == "" {
+		problems = append(problems, more...)
+	}
+	if len(problems) == 0 {
+		return err
+	}
+	return problems.Under("launch").Err()
+}
