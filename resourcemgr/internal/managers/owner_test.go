@@ -2,6 +2,7 @@ package managers_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -219,5 +220,38 @@ func TestAStartSaysWhatTheHostLacks(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, managers.Running, manager.State)
 		assert.Len(t, w.Network.Logins(), 1)
+	})
+}
+
+func TestAManagerComesToRestAfterEventsFromAllSides(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		job := w.Start("a")
+		var events sync.WaitGroup
+		for _, event := range []func(){
+			func() { _, _ = connect(w, managers.InPassing) },
+			func() { _, _ = w.StartManager(w.Ctx, simtest.Manager) },
+			func() { _, _ = w.Managers.Stop(simtest.Manager) },
+			func() { _ = w.Jobs.Confirm(w.Ctx, "a") },
+			w.Network.Drop,
+		} {
+			events.Go(func() {
+				for range 20 {
+					event()
+					// All five wake at the same simulated moment.
+					time.Sleep(250 * time.Millisecond)
+				}
+			})
+		}
+		events.Wait()
+		w.Settle()
+
+		_, err := w.StartManager(w.Ctx, simtest.Manager)
+		require.NoError(t, err)
+		w.Settle()
+		assert.Equal(t, "running", w.State("a"))
+		assert.Equal(t, 1, w.Network.OpenLinks())
+		job.Exit(0)
+		w.Settle()
+		assert.Equal(t, "completed", w.State("a"), "the last connection has a monitor")
 	})
 }

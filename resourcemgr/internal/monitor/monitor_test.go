@@ -254,3 +254,16 @@ func TestAJobThatWasShownAsStaleIsToldOfOnceItIsConfirmed(t *testing.T) {
 		assert.Equal(t, []string{"queued"}, w.Told("a"))
 	})
 }
+
+func TestAnExitDuringTheHistoryQueryKeepsTheGracePeriodRunning(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Submit("a").Vanish()
+		w.Pass(2 * time.Second)
+		w.Scheduler.InsteadOnce("simacct", simtest.Hangs)
+		w.Pass(simtest.Grace / 2)
+		w.Close()
+		w.Pass(simtest.Grace)
+		w.Restart()
+		assert.Equal(t, "lost", w.State("a"))
+	})
+}
