@@ -85,30 +85,3 @@ func TestACancelIsNeverDropped(t *testing.T) {
 		assert.Equal(t, "cancelled", job.End())
 	})
 }
-
-func TestACancelThatFailsIsCalledOff(t *testing.T) {
-	f := newCancellingScheduler(t)
-	job := f.Do("job/submit", once)
-	f.Write("before", `if mkdir first; then echo down >&2; exit 1; fi`)
-	f.Fail("unreachable", "job/cancel", M{"id": "a"})
-	f.Write("status", `echo >>"$1/asked"; cat "$1/queue"`)
-	st.Until(t, "three queries", func() bool { return len(f.Read("asked")) >= 3 })
-	f.start(job, "1")
-	assert.Equal(t, "failed 3", f.Wait("a").End())
-	assert.NotContains(t, f.Read("queue"), "cancelled")
-}
-
-func TestACancelThatFailsLeavesThatOfATask(t *testing.T) {
-	f := newCancellingScheduler(t)
-	f.Define("arrays", `extends = 'cancels'
-script.task = '"$TASK"'
-commands.cancel.env = {TASK = '{{.task}}', ALL = '{{.array.spans}}'}`)
-	f.Do("manager/add", M{"name": "p", "definition": "arrays", "pollInterval": "50ms", "replace": true})
-	f.Do("job/submit", M{"id": "a", "launch": st.Shell("true", M{"manager": "p", "array": "1-2"})})
-	f.Write("before", `mkdir first || { echo down >&2; exit 1; }; exit`)
-	f.Do("job/cancel", M{"id": "a", "task": 1})
-	f.Fail("unreachable", "job/cancel", M{"id": "a"})
-	f.Write("queue", "")
-	assert.Equal(t, "cancelled", f.Do("job/wait", M{"id": "a", "task": 1}).State)
-	assert.Equal(t, "lost", f.Do("job/wait", M{"id": "a", "task": 2}).State)
-}

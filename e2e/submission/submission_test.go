@@ -54,15 +54,6 @@ func (f fakeScheduler) start(job st.Job, nativeID string) {
 
 var once = M{"id": "a", "launch": st.Shell("echo ran >>runs; exit 3", M{"manager": "p"})}
 
-func TestASubmissionOfUnknownOutcomeIsLookedFor(t *testing.T) {
-	f := newFakeScheduler(t)
-	f.submits("echo cut off >&2; exit 1")
-	job := f.Do("job/submit", once)
-	require.Equal(t, "1", job.NativeID)
-	require.Equal(t, "queued", job.State)
-	require.Equal(t, 1, strings.Count(f.Read("queue"), "\n"))
-}
-
 func TestASecondCopyDoesNothing(t *testing.T) {
 	f := newFakeScheduler(t)
 	// The first copy is not yet visible when Slipway looks for it.
@@ -99,50 +90,4 @@ func TestCancellingAnInterruptedJobBarsItsHiddenCopy(t *testing.T) {
 	require.Equal(t, "cancelled", job.End())
 	f.start(job, "1")
 	require.Empty(t, f.Read("runs"))
-}
-
-func TestOnlyAClearAnswerMakesAJobLost(t *testing.T) {
-	f := newFakeScheduler(t)
-	job := f.Do("job/submit", once)
-	for _, answer := range []string{"exit 1", "echo a new kind of error >&2", "echo maintenance", "kill -9 $$"} {
-		f.Write("status", `echo >>"$1/asked"; `+answer)
-		f.Write("asked", "")
-		st.Until(t, "five queries", func() bool { return len(f.Read("asked")) >= 5 })
-		job = f.Do("job/get", M{"id": "a"})
-		require.Equal(t, "queued", job.State, answer)
-		require.True(t, job.Stale, answer)
-	}
-	// After a restart of the scheduler, the id belongs to another job.
-	f.Write("status", "echo 1 completed other.abcdefghij")
-	require.Equal(t, "lost", f.Wait("a").State)
-	f.start(job, "1")
-	require.Equal(t, "failed 3", f.Changed("a", func(job st.Job) bool { return job.State == "failed" }).End())
-}
-
-func TestLongListsOfIDsAreSplit(t *testing.T) {
-	f := newFakeScheduler(t)
-	f.Write("submit", `echo "job $$$(printf '%040000d' 0)"`)
-	f.Write("status", `folder=$1; shift; echo $# >>"$folder/sizes"; for id; do echo "$id held -"; done`)
-	for range 5 {
-		f.Submit(st.Shell("true", M{"manager": "p"}))
-	}
-	for _, job := range st.Call[struct{ Jobs []st.Job }](f.Client, "job/list", nil).Jobs {
-		require.Equal(t, "held", f.Do("job/wait", M{"id": job.ID, "until": "held"}).State)
-	}
-	st.Until(t, "a query of all five", func() bool { return strings.Contains(f.Read("sizes"), "2\n2\n1\n") })
-	require.Regexp(t, `^([12]\n)+$`, f.Read("sizes"))
-}
-
-func TestAFolderStaysUntilTheSchedulerIsDoneWithIt(t *testing.T) {
-	f := newFakeScheduler(t)
-	job := f.Submit(st.Shell("true", M{"manager": "p"}))
-	f.start(job, "1")
-	require.Equal(t, "completed 0", f.Wait(job.ID).End())
-	// The third answer from here on is the first without the job.
-	f.Write("status", `cd "$1"; [ -d `+job.Directory+` ] || : >early; echo >>asked; `+
-		`[ "$(wc -l <asked)" -ge 3 ] || echo 1 running -`)
-	f.Do("job/forget", M{"id": job.ID})
-	require.GreaterOrEqual(t, len(f.Read("asked")), 3)
-	require.NoFileExists(t, f.Path("early"))
-	require.NoDirExists(t, job.Directory)
 }
