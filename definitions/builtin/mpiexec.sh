@@ -3,15 +3,28 @@
 #
 # shellcheck disable=SC2154,SC2034,SC2013
 
+# PBS installs an mpiexec of its own, which answers --version itself, and hands all else to the next mpiexec in PATH.
+slipway_version_behind_pbs() (
+	IFS=:
+	set -f
+	for slipway_folder in $PATH; do
+		[ -x "$slipway_folder/mpiexec" ] || continue
+		slipway_version=$("$slipway_folder/mpiexec" --version 2>&1 </dev/null)
+		case $slipway_version in pbs_version*) continue ;; esac
+		printf '%s\n' "$slipway_version"
+		break
+	done
+)
+
 # Sets slipway_family to that of a launcher. It is empty for a site's own, which is trusted.
 slipway_ask_family() {
 	slipway_family=''
 	case ${1##*/} in mpiexec* | mpirun | mpirun.* | orterun) ;; *) return 0 ;; esac
-	case $("$1" --version 2>&1 </dev/null) in
+	slipway_version=$("$1" --version 2>&1 </dev/null)
+	case $slipway_version in pbs_version*) slipway_version=$(slipway_version_behind_pbs) ;; esac
+	case $slipway_version in
 	*'Open MPI'* | *OpenRTE* | *open-mpi*) slipway_family=openmpi ;;
 	*HYDRA* | *'Intel(R) MPI'*) slipway_family=mpich ;;
-	# PBS installs an mpiexec of its own, which starts copies of a program, and serves neither family.
-	*pbs_version*) slipway_family=pbs ;;
 	esac
 }
 
@@ -62,18 +75,8 @@ slipway_unpack_environment() {
 	unset slipway_functions
 }
 
-# Under an mpiexec that offers neither PMI nor PMIx, as that of PBS, a rank of either family would be rank 0 of 1.
-slipway_bar_without_pmi() {
-	[ -z "${PMI_FD-}${PMI_PORT-}${PMI_RANK-}${PMI_ID-}${PMIX_RANK-}${OMPI_COMM_WORLD_RANK-}" ] || return 0
-	# A site's own launcher may be srun or Cray's, which reach their MPIs in other ways.
-	[ -z "${SLURM_PROCID-}${ALPS_APP_PE-}${PALS_RANKID-}" ] || return 0
-	slipway_bar mpich
-	slipway_bar openmpi
-}
-
 slipway_launcher_rank() {
 	slipway_unpack_environment
-	slipway_bar_without_pmi
 	slipway_apply_bars
 }
 

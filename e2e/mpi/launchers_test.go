@@ -205,13 +205,13 @@ func TestTheLauncherFollowsFromTheProgramsMPI(t *testing.T) {
 		return s.RunJob(launcherWay{launch: M{"resources": M{"ranks": 2, "nodes": 2}}}.with(keys))
 	}
 	s.Write("hydra/mpiexec", "#!/bin/sh\nexec mpiexec.mpich \"$@\"\n")
-	// Like that of OpenPBS, this mpiexec starts copies of the program that know nothing of each other.
+	// Like that of OpenPBS, this mpiexec hides the next one in PATH, which is Open MPI's.
 	s.Write("pbs/mpiexec", `#!/bin/sh
 		[ "$1" != --version ] || exec echo pbs_version = 23.06.06
-		shift 2; unset SLURM_PROCID; "$@" & "$@" && wait $!`)
+		PATH=${PATH#*:} exec mpiexec "$@"`)
 	const withPBS = "PATH=$PWD/pbs:$PATH"
 	for _, keys := range []M{
-		{"program": mpich, "setup": withPBS},
+		{"program": mpich, "setup": withPBS}, {"program": openmpi, "setup": withPBS},
 		{"program": mpich}, {"program": mvapich}, {"program": openmpi, "setup": "PATH=$PWD/hydra:$PATH"},
 		{"program": mpich, "launcher": "srun"}, {"program": openmpi, "launcher": "srun"},
 	} {
@@ -232,7 +232,7 @@ func TestTheLauncherFollowsFromTheProgramsMPI(t *testing.T) {
 	// Behind a script, nothing shows which MPI it is.
 	for _, keys := range []M{
 		{"args": []string{mpich}, "launcher": "openmpi"}, {"args": []string{openmpi}, "launcher": "mpich"},
-		{"args": []string{mpich}, "setup": withPBS}, {"args": []string{openmpi}, "setup": withPBS},
+		{"args": []string{mpich}, "setup": withPBS},
 		{"args": []string{mpich}, "launcher": "srun", "attributes": M{"mpi": "none"}},
 		{"args": []string{openmpi}, "launcher": "srun", "attributes": M{"mpi": "none"}},
 	} {
