@@ -23,6 +23,13 @@ linters:
         resourcemgr:
           files: ["${config-path}/resourcemgr/**", "!$test"]
           deny: [{pkg: slipway/cmd}, {pkg: slipway/rpc}, {pkg: slipway/launch}]
+        # A part never points back at its facade.
+        parts:
+          files: ["${config-path}/resourcemgr/*/**", "!$test", "!**/*test/*.go"]
+          deny: [{pkg: slipway/resourcemgr$}]
+        launch-parts:
+          files: ["${config-path}/launch/*/**", "!$test", "!**/*test/*.go"]
+          deny: [{pkg: slipway/launch$}]
         definitions:
           files: ["${config-path}/definitions/**", "!$test"]
           deny: [{pkg: slipway/cmd}, {pkg: slipway/rpc}, {pkg: slipway/launch}, {pkg: slipway/resourcemgr}]

@@ -4,10 +4,11 @@
 # shellcheck disable=SC2154,SC2034,SC2013
 
 # PBS installs an mpiexec of its own, which answers --version itself, and hands all else to the next mpiexec in PATH.
+# Within a job, that is the PATH from which the job was submitted.
 slipway_version_behind_pbs() (
 	IFS=:
 	set -f
-	for slipway_folder in $PATH; do
+	for slipway_folder in ${PBS_O_PATH:-$PATH}; do
 		[ -x "$slipway_folder/mpiexec" ] || continue
 		slipway_version=$("$slipway_folder/mpiexec" --version 2>&1 </dev/null)
 		case $slipway_version in pbs_version*) continue ;; esac
