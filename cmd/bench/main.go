@@ -1,4 +1,4 @@
-// Bench runs the benchmarks, one at a time, and prints their figures as the table of docs/performance.md.
+// Bench runs the benchmarks, one at a time, and prints their figures as a table. docs/performance.md has a selection.
 // It fails if a benchmark fails, lacks its tools, or misses a target.
 package main
 

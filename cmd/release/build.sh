@@ -110,8 +110,8 @@ vsix() (
 )
 
 # The manual is the pages, what they link to and what their examples run, without what was built among those.
-git ls-files README.md docs definitions/builtin editors/examples editors/neovim/lua editors/vscode/README.md \
-	testdata/programs testdata/requests >"$work/pages"
+git ls-files README.md CHANGELOG.md CONTRIBUTING.md docs definitions/builtin editors/examples editors/neovim/lua \
+	editors/vscode/README.md testdata/programs testdata/requests >"$work/pages"
 tar -cf "$work/pages.tar" -T "$work/pages"
 tar -xf "$work/pages.tar" -C "$work/manual"
 chmod -R u=rwX,go=rX "$work/manual"
