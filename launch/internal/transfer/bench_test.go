@@ -16,14 +16,14 @@ import (
 // BenchmarkUnchanged syncs 10,000 unchanged files in turn with rsync -a.
 // Over SSH, both go through one ControlMaster and two gateways.
 func BenchmarkUnchanged(b *testing.B) {
-	b.Run("local", func(b *testing.B) { raceRsync(b, "on one machine", newSite(b), b.TempDir()) })
+	b.Run("local", func(b *testing.B) { raceRsync(b, "on one machine", newFixture(b), b.TempDir()) })
 	b.Run("ssh", func(b *testing.B) {
-		s, ssh := newRemoteSite(b)
+		s, ssh := newRemoteFixture(b)
 		raceRsync(b, "through two gateways", s, "-e", shellescape.QuoteCommand(ssh), "forge:mirror")
 	})
 }
 
-func raceRsync(b *testing.B, route string, s *site, target ...string) {
+func raceRsync(b *testing.B, route string, s *fixture, target ...string) {
 	args := append([]string{"-a", s.here + "/"}, target...)
 	source := files{".gitignore": "*.o\n*.mod\n/build/\n"}
 	for i := range 10_000 {
@@ -39,5 +39,6 @@ func raceRsync(b *testing.B, route string, s *site, target ...string) {
 		ours = append(ours, figure.Milliseconds(func() { require.Zero(b, s.sync()) }))
 		theirs = append(theirs, figure.Milliseconds(rsync))
 	}
-	figure.Ratio(b, "syncing 10,000 unchanged files, the copy alone, "+route, figure.Median(ours), "ms", "rsync", figure.Median(theirs), 2)
+	figure.Ratio(b, "syncing 10,000 unchanged files, the copy alone, "+route,
+		figure.Median(ours), "ms", "rsync", figure.Median(theirs), 2)
 }

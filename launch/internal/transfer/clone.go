@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-const tidyTimeout = time.Minute
+const cleanupTimeout = time.Minute
 
 // cloneSuffix matches the suffixes that Clone is given: a dot, and the name of a job's folder.
 var cloneSuffix = regexp.MustCompile(`^\.[^/]+\.[a-z2-7]{10}$`)
@@ -20,9 +20,9 @@ func Clone(ctx context.Context, run Shell, folder, suffix string) (resolved stri
 	var output strings.Builder
 	if err := run(ctx, script("clone.sh", folder, suffix, "copy"), nil, &output); err != nil {
 		// A script that is cancelled is killed, and cannot remove its half of a copy.
-		tidying, stop := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+		cleanup, stop := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 		defer stop()
-		_ = run(tidying, script("clone.sh", folder, suffix, "tidy"), nil, io.Discard)
+		_ = run(cleanup, script("clone.sh", folder, suffix, "cleanup"), nil, io.Discard)
 		return "", fmt.Errorf("cannot make a copy of %s beside it: %w", folder, err)
 	}
 	resolved, whole := strings.CutSuffix(output.String(), "\x00")
@@ -34,11 +34,11 @@ func Clone(ctx context.Context, run Shell, folder, suffix string) (resolved stri
 
 // Resolve returns the paths of folders on the host without their symbolic links. One that is absent keeps its own.
 func Resolve(ctx context.Context, run Shell, folders []string) (map[string]string, error) {
-	questions := make([]string, len(folders))
+	calls := make([]string, len(folders))
 	for i, folder := range folders {
-		questions[i] = command("resolve", folder)
+		calls[i] = command("resolve", folder)
 	}
-	answers, err := run.inspect(ctx, "/", questions...)
+	answers, err := run.inspect(ctx, "/", calls...)
 	if err != nil {
 		return nil, err
 	}

@@ -2,27 +2,27 @@
 # Copies the folder $1 to one beside it whose name ends in $2, and prints the real path of the first.
 # There it is on the same file system, and paths such as ../common still work. Files keep their
 # times, so that make has little to do. They are not linked, since a job would write through links.
-# With $3 set to tidy, it only removes what earlier attempts have left.
+# With $3 set to cleanup, it only removes what earlier attempts have left.
 named=$1
 
 # shellcheck disable=SC2174 # Only the folder itself is meant to be private.
 [ -d "$named" ] || mkdir -p -m 700 "$named" || exit
 cd -P "$named" || exit
-original=$PWD copy=$PWD$2 draft=$PWD$2.partial.$$
+original=$PWD copy=$PWD$2 partial=$PWD$2.partial.$$
 printf '%s\0' "$original"
 
-# An attempt whose link died may still be running. Once its draft is renamed, it cannot put that in place.
+# An attempt whose link died may still be running. Once its partial copy is renamed, it cannot put that in place.
 for earlier in "$copy".partial.*; do
-	[ ! -d "$earlier" ] || { mv "$earlier" "$draft" && chmod -R u+w "$draft" && rm -rf "$draft"; } || exit
+	[ ! -d "$earlier" ] || { mv "$earlier" "$partial" && chmod -R u+w "$partial" && rm -rf "$partial"; } || exit
 done
-if [ -d "$copy" ] || [ "$3" = tidy ]; then
+if [ -d "$copy" ] || [ "$3" = cleanup ]; then
 	exit 0
 fi
 if [ "$original" = / ] || [ ! -w .. ]; then
 	echo "the folder above $original cannot be written to; give a cwd further down" >&2
 	exit 1
 fi
-cp -pPR "$original" "$draft" && cd "$draft" || exit
+cp -pPR "$original" "$partial" && cd "$partial" || exit
 export named original copy
 
 # An absolute link into the original would have the job read and write there.
@@ -80,4 +80,4 @@ find . -type f \( -perm -100 -o -name '*.so' -o -name '*.so.*' \) ! -path '*/.gi
 	done' sh {} + || exit
 
 cd / || exit
-[ -d "$copy" ] || mv "$draft" "$copy"
+[ -d "$copy" ] || mv "$partial" "$copy"

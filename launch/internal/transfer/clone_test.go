@@ -14,7 +14,7 @@ import (
 )
 
 func TestACloneBeginsWithItsSeedsHistory(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	files{"restart": "0", "edited": "0", "removed": "0"}.write(t, s.here)
 	s.sync()
 	files{"restart": "1"}.edit(t, s.there)
@@ -27,7 +27,8 @@ func TestACloneBeginsWithItsSeedsHistory(t *testing.T) {
 	require.NoError(t, err)
 	clone := resolved + ".job"
 	assert.Equal(t, stat(t, s.there, "edited").ModTime(), stat(t, clone, "edited").ModTime())
-	_, err = Sync(t.Context(), s.run, Source{From: s.here}, Target{Folder: clone, Ledgers: s.ledgers, Seed: s.there}, nil)
+	target := Target{Folder: clone, Ledgers: s.manifests, Seed: s.there}
+	_, err = Sync(t.Context(), s.run, Source{From: s.here}, target, nil)
 	require.NoError(t, err)
 	_, err = Clone(t.Context(), s.run, s.there, ".job")
 	require.NoError(t, err, "a submission that is taken up again")
@@ -37,6 +38,7 @@ func TestACloneBeginsWithItsSeedsHistory(t *testing.T) {
 }
 
 func TestABuildInACloneUsesNothingOfItsSeed(t *testing.T) {
+	skipIfShort(t, "runs a compiler")
 	need(t, "cc")
 	need(t, "readelf")
 	seed := t.TempDir() + "/seed"
@@ -61,14 +63,15 @@ func TestABuildInACloneUsesNothingOfItsSeed(t *testing.T) {
 }
 
 func TestClonesInsideTheSourceAreNotSynced(t *testing.T) {
-	s, source := newSite(t), files{"a": "1", "run.notes/b": "2"}
+	s, source := newFixture(t), files{"a": "1", "run.notes/b": "2"}
 	source.write(t, s.here)
 	s.there = s.here + "/run"
 	s.sync()
 	for _, suffix := range []string{".one.aaaaaaaaaa", ".two.bbbbbbbbbb"} {
 		_, err := Clone(t.Context(), s.run, s.there, suffix)
 		require.NoError(t, err)
-		_, err = Sync(t.Context(), s.run, Source{From: s.here}, Target{Folder: s.there + suffix, Ledgers: s.ledgers, Seed: s.there}, nil)
+		target := Target{Folder: s.there + suffix, Ledgers: s.manifests, Seed: s.there}
+		_, err = Sync(t.Context(), s.run, Source{From: s.here}, target, nil)
 		require.NoError(t, err)
 		assert.Equal(t, source, read(t, s.there+suffix))
 	}
@@ -76,12 +79,12 @@ func TestClonesInsideTheSourceAreNotSynced(t *testing.T) {
 }
 
 func TestAKilledCloneLeavesNothing(t *testing.T) {
-	s, top := newSite(t), t.TempDir()
+	s, top := newFixture(t), t.TempDir()
 	files{"seed/a": "1"}.write(t, top)
-	doomed := func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
+	killed := func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
 		return s.run(ctx, `cp() { command cp "$@"; kill -9 $$; }`+"\n"+script, stdin, stdout)
 	}
-	_, err := Clone(t.Context(), doomed, top+"/seed", ".job")
+	_, err := Clone(t.Context(), killed, top+"/seed", ".job")
 	assert.ErrorContains(t, err, "killed")
 	assert.Equal(t, files{"seed/a": "1"}, read(t, top))
 }

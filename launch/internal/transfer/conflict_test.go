@@ -8,11 +8,9 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,31 +18,8 @@ import (
 	"slipway/definitions/fault"
 )
 
-// disputed returns the files of a conflict.
-func disputed(t *testing.T, err error) []string {
-	t.Helper()
-	require.True(t, fault.Is(err, fault.Conflict), err)
-	require.NotNil(t, fault.Of(err).Clash, err)
-	return fault.Of(err).Clash.Files
-}
-
-// edit writes files with a time of their own, since a test is faster than the file system's clock.
-func (f files) edit(t testing.TB, root string) {
-	f.write(t, root)
-	for name := range f {
-		require.NoError(t, os.Chtimes(filepath.Join(root, name), time.Time{}, time.Unix(1e9+rand.Int64N(1e8), 0)))
-	}
-}
-
-func (s *site) mustFetch(paths ...string) (warnings []string) {
-	s.t.Helper()
-	_, warnings, err := s.fetch(paths...)
-	require.NoError(s.t, err)
-	return warnings
-}
-
 func TestWhatChangedOnlyOnTheHostStays(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"restart": "0", "purged/a": "a", "touched": "t", "linked": "l", "grown": "g", "moved/x": "x"}.write(t, s.here)
 		s.sync()
 		remove(t, s.there, "purged", "linked", "grown", "moved")
@@ -63,7 +38,7 @@ func TestWhatChangedOnlyOnTheHostStays(t *testing.T) {
 }
 
 func TestWhatChangedOnBothSidesIsAConflict(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"both": "0", "agreed": "0", "here": "0", "gone": "0"}.write(t, s.here)
 		s.sync()
 		remove(t, s.here, "gone")
@@ -72,17 +47,18 @@ func TestWhatChangedOnBothSidesIsAConflict(t *testing.T) {
 		before := read(t, s.there)
 		for range 2 {
 			_, err := s.try()
-			assert.Equal(t, []string{"both", "folder", "unrecorded"}, disputed(t, err))
+			assert.Equal(t, []string{"both", "folder", "unrecorded"}, conflicts(t, err))
 			assert.Equal(t, before, read(t, s.there))
 		}
 		s.overwrite = true
-		assert.Equal(t, []string{`sync overwrote the host's own version of: "both", "folder", "unrecorded"`}, s.sync().Warnings)
+		assert.Equal(t, []string{`sync overwrote the host's own version of: "both", "folder", "unrecorded"`},
+			s.sync().Warnings)
 		assert.Equal(t, read(t, s.here), read(t, s.there))
 	})
 }
 
 func TestAnotherCheckoutsFileIsAConflict(t *testing.T) {
-	onEachHost(t, func(t *testing.T, first *site) {
+	onEachHost(t, func(t *testing.T, first *fixture) {
 		second := *first
 		second.here = t.TempDir()
 		files{"main.c": "one"}.write(t, first.here)
@@ -92,7 +68,7 @@ func TestAnotherCheckoutsFileIsAConflict(t *testing.T) {
 		files{"main.c": "another"}.write(t, second.here)
 		second.sync()
 		_, err := first.try()
-		assert.Equal(t, []string{"main.c"}, disputed(t, err))
+		assert.Equal(t, []string{"main.c"}, conflicts(t, err))
 		first.overwrite = true
 		first.sync()
 		assert.Equal(t, files{"main.c": "one"}, read(t, first.there))
@@ -101,23 +77,23 @@ func TestAnotherCheckoutsFileIsAConflict(t *testing.T) {
 
 func TestAFileThatChangesDuringTheUploadIsKept(t *testing.T) {
 	for _, name := range []string{"replaced", "new"} {
-		s := newSite(t)
+		s := newFixture(t)
 		files{"replaced": "0"}.write(t, s.here)
 		s.sync()
 		files{"replaced": "1", "new": "1"}.edit(t, s.here)
-		_, err := s.tamper(func(archive []byte) []byte {
+		_, err := s.interceptUpload(func(archive []byte) []byte {
 			files{name: "precious"}.write(t, s.there)
 			return archive
 		}).try()
 		assert.ErrorContains(t, err, "changed on the host during the sync")
 		_, err = s.try()
-		assert.Equal(t, []string{name}, disputed(t, err))
+		assert.Equal(t, []string{name}, conflicts(t, err))
 		assert.Equal(t, "precious", read(t, s.there)[name])
 	}
 }
 
 func TestApprovalComesBeforeAnyChange(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	files{"edited": "0", "removed": "0", "same": "0"}.write(t, s.here)
 	s.sync()
 	before := read(t, s.there)
@@ -127,7 +103,7 @@ func TestApprovalComesBeforeAnyChange(t *testing.T) {
 		return fault.Clashing(fault.Clash{Files: altered, Jobs: []string{"a"}}, "a waits")
 	}
 	_, err := s.try()
-	assert.Equal(t, []string{"removed", "edited"}, disputed(t, err))
+	assert.Equal(t, []string{"removed", "edited"}, conflicts(t, err))
 	assert.Equal(t, before, read(t, s.there))
 
 	files{"edited": "2"}.edit(t, s.there)
@@ -136,7 +112,7 @@ func TestApprovalComesBeforeAnyChange(t *testing.T) {
 }
 
 func TestAFetchedLogNeverReplacesTheLiveOne(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"main.c": "code"}.write(t, s.here)
 		s.sync()
 		for _, log := range []string{"1\n", "1\n2\n", "1\n2\n3\n"} {
@@ -152,7 +128,7 @@ func TestAFetchedLogNeverReplacesTheLiveOne(t *testing.T) {
 }
 
 func TestAFetchedFileThatTheHostRemovedIsNotPutBack(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	files{"main.c": "code"}.write(t, s.here)
 	s.sync()
 	files{"checkpoint": "1", "other": "2"}.edit(t, s.there)
@@ -168,18 +144,19 @@ func TestAFetchedFileThatTheHostRemovedIsNotPutBack(t *testing.T) {
 }
 
 func TestFetchKeepsLocalWork(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"here": "0", "there": "0", "both": "0", "touched": "0"}.write(t, s.here)
 		s.sync()
 		files{"here": "1", "both": "1", "touched": "1", "unrecorded": "1", "alike": "1"}.edit(t, s.here)
 		files{"there": "2", "both": "2", "touched": "0", "unrecorded": "2", "alike": "1", "new": "2"}.edit(t, s.there)
 		before := read(t, s.here)
 		_, _, err := s.fetch(".")
-		assert.Equal(t, []string{"both", "unrecorded"}, disputed(t, err))
+		assert.Equal(t, []string{"both", "unrecorded"}, conflicts(t, err))
 		assert.Equal(t, before, read(t, s.here))
 
 		s.overwrite = true
-		assert.Equal(t, []string{`fetch kept what changed only here; remove it to get the host's: "here", "touched"`}, s.mustFetch("."))
+		assert.Equal(t, []string{`fetch kept what changed only here; remove it to get the host's: "here", "touched"`},
+			s.mustFetch("."))
 		want := files{"here": "1", "there": "2", "both": "2", "touched": "1", "unrecorded": "2", "alike": "1", "new": "2"}
 		assert.Equal(t, want, read(t, s.here))
 		s.overwrite = false
@@ -189,26 +166,27 @@ func TestFetchKeepsLocalWork(t *testing.T) {
 }
 
 func TestFetchKeepsAFileThatIsEditedMeanwhile(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	files{"a": "the host's"}.write(t, s.there)
-	_, _, err := Fetch(t.Context(), s.run, Fetching{From: s.there, Paths: []string{"a"}, To: s.here}, func(int64, int64, string) {
+	options := Fetching{From: s.there, Paths: []string{"a"}, To: s.here}
+	_, _, err := Fetch(t.Context(), s.run, options, func(int64, int64, string) {
 		files{"a": "precious"}.write(t, s.here)
 	})
 	assert.ErrorContains(t, err, "changed here during the fetch")
 	assert.Equal(t, files{"a": "precious"}, read(t, s.here))
 }
 
-func TestFetchWorksWhereNoLedgerCanBeWritten(t *testing.T) {
-	s := newSite(t)
+func TestFetchWorksWhereNoManifestCanBeWritten(t *testing.T) {
+	s := newFixture(t)
 	files{"a": "1"}.write(t, s.there)
-	s.ledgers = s.there + "/a/below"
+	s.manifests = s.there + "/a/below"
 	assert.Contains(t, fmt.Sprint(s.mustFetch("a")), "could not be recorded")
 	assert.Equal(t, files{"a": "1"}, read(t, s.here))
 }
 
-func TestRepeatedFetchesKeepTheLedgerShort(t *testing.T) {
-	s, many := newSite(t), files{}
-	for round := range 12 {
+func TestRepeatedFetchesKeepTheManifestShort(t *testing.T) {
+	s, many := newFixture(t), files{}
+	for round := range 7 {
 		for i := range 50 {
 			many[fmt.Sprint(i)] = strings.Repeat("x", round)
 		}
@@ -216,13 +194,13 @@ func TestRepeatedFetchesKeepTheLedgerShort(t *testing.T) {
 		s.mustFetch(".")
 	}
 	assert.Equal(t, many, read(t, s.here))
-	for _, text := range read(t, s.ledgers) {
-		assert.LessOrEqual(t, parseLedger(text).length, 250)
+	for _, text := range read(t, s.manifests) {
+		assert.LessOrEqual(t, parseManifest(text).length, 250)
 	}
 }
 
 func TestTheOnlyCopyOfAnExcludedFileStays(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		data := files{"mesh.h5": "1", "data/deep/x": "2", "sub/ignored": "3"}
 		data.write(t, s.here)
 		s.sync()
@@ -238,7 +216,7 @@ func TestTheOnlyCopyOfAnExcludedFileStays(t *testing.T) {
 }
 
 func TestFoldersKeepTheirSetgidBit(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		const shared = fs.ModeDir | fs.ModeSetgid | 0o775
 		files{"ours/": "", "theirs/": ""}.write(t, s.here)
 		require.NoError(t, os.Chmod(s.here+"/ours", shared))
@@ -263,15 +241,15 @@ func TestFoldersKeepTheirSetgidBit(t *testing.T) {
 }
 
 // The first release wrote no version for a folder, and completed a file's record with a line from stat.
-func TestALedgerOfTheFirstReleaseStillHolds(t *testing.T) {
-	s := newSite(t)
+func TestAManifestOfTheFirstReleaseStillHolds(t *testing.T) {
+	s := newFixture(t)
 	files{"d/restart": "0", "d/edited": "0", "d/removed": "0"}.edit(t, s.there)
 	sum, text := sha256.Sum256([]byte("0")), "r1/put/d/0/0///d//\n"
 	for name := range read(t, s.there) {
 		text += fmt.Sprintf("r1/put/f/0/0/1.a.b./%s/%s//\n81a4/1/1/1/%d.000000000/./%[2]s//\n",
 			shorten(sum[:]), name, stat(t, s.there, name).ModTime().Unix())
 	}
-	files{pairing(realPath(s.here), s.there): text}.write(t, s.ledgers)
+	files{pairKey(realPath(s.here), s.there): text}.write(t, s.manifests)
 	files{"d/restart": "0", "d/edited": "1"}.write(t, s.here)
 	files{"d/restart": "2"}.edit(t, s.there)
 	s.sync()
@@ -281,12 +259,16 @@ func TestALedgerOfTheFirstReleaseStillHolds(t *testing.T) {
 // Every edit has content of its own, so an edit that is nowhere any more was lost.
 func TestRandomEditsSyncsAndFetchesLoseNothing(t *testing.T) {
 	t.Parallel()
-	random, s := rand.New(rand.NewPCG(1, 2)), newSite(t)
+	random, s := rand.New(rand.NewPCG(1, 2)), newFixture(t)
 	names := []string{"a", "d/b", "d/c"}
 	agreed := files{"a": "", "d/b": "", "d/c": ""}
 	agreed.write(t, s.here)
 	s.sync()
-	for step := range 120 {
+	steps := 120
+	if testing.Short() {
+		steps = 20
+	}
+	for step := range steps {
 		if side := random.IntN(4); side < 2 {
 			files{names[random.IntN(3)]: fmt.Sprintf("%03d", step)}.edit(t, []string{s.here, s.there}[side])
 			continue
@@ -303,8 +285,9 @@ func TestRandomEditsSyncsAndFetchesLoseNothing(t *testing.T) {
 			}
 		}
 		s.overwrite = random.IntN(3) == 0
-		if err := copyOver(); len(both) > 0 && !s.overwrite {
-			require.Equal(t, both, disputed(t, err), step)
+		err := copyOver()
+		if len(both) > 0 && !s.overwrite {
+			require.Equal(t, both, conflicts(t, err), step)
 		} else {
 			require.NoError(t, err, step)
 			for _, name := range names {

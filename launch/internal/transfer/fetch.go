@@ -1,51 +1,19 @@
 package transfer
 
 import (
+	"archive/tar"
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"slipway/definitions/fault"
 )
-
-// request is a path or pattern, and the folder on the host from which its
-// matches take their local names.
-type request struct{ asked, folder, pattern string }
-
-// newRequest lets what is inside from keep its path. Anything else is named
-// from its last part, or from the first that is a pattern.
-func newRequest(from, asked string) request {
-	name := path.Clean(asked)
-	if name == from {
-		name = "."
-	}
-	name = strings.TrimPrefix(name, strings.TrimSuffix(from, "/")+"/")
-	if name == "." || isInside(name) {
-		return request{asked, from, name}
-	}
-	if !path.IsAbs(name) {
-		name = from + "/" + name
-	}
-	if strings.HasSuffix(name, "/..") || name == "/" {
-		return request{asked, name, "."}
-	}
-	start := 0
-	if !path.IsAbs(asked) {
-		start = len(from)
-	}
-	fixed := len(name)
-	if wild := strings.IndexAny(name[start:], "*?["); wild >= 0 {
-		fixed = start + wild
-	}
-	cut := strings.LastIndexByte(name[:fixed], '/') + 1
-	return request{asked, name[:cut], name[cut:]}
-}
 
 // Fetching says what to copy from the host, and where to.
 type Fetching struct {
@@ -54,7 +22,7 @@ type Fetching struct {
 	Paths []string
 	// To is an absolute local folder.
 	To string
-	// Ledgers is as in Target. If it is empty, no account is kept.
+	// Ledgers is as in Target. If it is empty, no manifest is kept.
 	Ledgers string
 	// Overwrite gives up the local version of a file that has changed on both sides.
 	Overwrite bool
@@ -72,10 +40,10 @@ func Fetch(ctx context.Context, run Shell, f Fetching, progress Progress) (files
 	}
 	d := newDownload(ctx, f.To, progress)
 	err = d.attempt(ctx, run, &f, requests)
-	if errors.Is(err, errDoubt) {
+	if errors.Is(err, errNeedSums) {
 		first := d
 		d = newDownload(ctx, f.To, progress)
-		d.sums, err = first.askSums(ctx, run)
+		d.sums, err = first.querySums(ctx, run)
 		if err == nil {
 			err = d.attempt(ctx, run, &f, requests)
 		}
@@ -87,25 +55,29 @@ func Fetch(ctx context.Context, run Shell, f Fetching, progress Progress) (files
 			"so a later sync or fetch of these files may be a conflict: "+unsaved.Error())
 	}
 	if err != nil {
-		return d.files, warnings, fmt.Errorf("cannot fetch to %s: %w", f.To, cmp.Or(ctx.Err(), err))
+		if ctx.Err() != nil {
+			err = ctx.Err()
+		}
+		return d.files, warnings, fmt.Errorf("cannot fetch to %s: %w", f.To, err)
 	}
 	d.meter.finish("fetched")
 	return d.files, warnings, nil
 }
 
-// errDoubt ends a first attempt, before anything is copied, that needs the sums of files on the host.
-var errDoubt = errors.New("the host's files must be compared by their content")
+// errNeedSums ends a first attempt, before anything is copied, that needs the sums of files on the host.
+var errNeedSums = errors.New("the host's files must be compared by their content")
 
+// attempt runs fetch.sh once. It unpacks the files only if the listing shows no conflict.
 func (d *download) attempt(ctx context.Context, run Shell, f *Fetching, requests []request) error {
 	var args []string
 	for i, r := range requests {
-		ledger := ""
+		manifest := ""
 		if !slices.ContainsFunc(requests[:i], func(earlier request) bool { return earlier.folder == r.folder }) {
-			ledger = f.ledger(r.folder)
+			manifest = f.manifest(r.folder)
 		}
-		args = append(args, r.folder, r.pattern, ledger)
+		args = append(args, r.folder, r.pattern, manifest)
 	}
-	return run.drain(ctx, script("fetch.sh", args...), func(output io.Reader) error {
+	return run.withOutput(ctx, script("fetch.sh", args...), func(output io.Reader) error {
 		input := bufio.NewReaderSize(output, bufferSize)
 		if err := d.readListing(input, f.From, requests); err != nil {
 			return err
@@ -113,63 +85,61 @@ func (d *download) attempt(ctx context.Context, run Shell, f *Fetching, requests
 		if err := d.compare(ctx); err != nil {
 			return err
 		}
-		if len(d.doubtful) > 0 && d.sums == nil {
-			return errDoubt
+		if len(d.needSums) > 0 && d.sums == nil {
+			return errNeedSums
 		}
-		if len(d.disputed) > 0 && !f.Overwrite {
-			clash := fault.Clash{Files: d.disputed, Remedies: []fault.Remedy{{Name: fault.Overwrite}}}
-			return fault.Clashing(clash, "this machine has its own version of %s, which would be lost", List(d.disputed)).
+		if len(d.conflicts) > 0 && !f.Overwrite {
+			clash := fault.Clash{Files: d.conflicts, Remedies: []fault.Remedy{{Name: fault.Overwrite}}}
+			return fault.Clashing(clash, "this machine has its own version of %s, which would be lost", List(d.conflicts)).
 				Advise(fault.FetchElsewhere, "fetch to another folder, or give overwrite")
 		}
 		return d.unpack(input)
 	})
 }
 
-// listed is a file that the host has announced.
-type listed struct {
-	status
-	// folder is that of its request.
-	folder, origin string
+// download writes what fetch.sh sends. Every write goes through root, which no
+// name and no link can leave.
+type download struct {
+	to, hostname string
+	root         *os.Root
+	meter        *meter
+	listed       map[string]listed
+	arrived      map[string]bool
+
+	fetchPlan
+	// manifests and newRecords are by folder on the host.
+	manifests  map[string]manifest
+	newRecords map[string]map[string]record
+	// sums is nil until the host has been asked for checksums.
+	sums map[string]stampedSum
+
+	files   []string
+	folders []*tar.Header
+	// escapingLinks holds the links that point outside the folder, and unsupported what this machine cannot make.
+	escapingLinks, unsupported []string
+	// changed is set if a file changed while tar read it.
+	changed bool
 }
 
-func (d *download) readListing(input *bufio.Reader, from string, requests []request) error {
-	hostname, err := input.ReadString(0)
-	if err != nil {
-		return err
+func newDownload(ctx context.Context, to string, progress Progress) *download {
+	return &download{
+		to:         to,
+		meter:      &meter{cancelled: ctx.Err, progress: progress},
+		listed:     map[string]listed{},
+		arrived:    map[string]bool{},
+		manifests:  map[string]manifest{},
+		newRecords: map[string]map[string]record{},
 	}
-	d.hostname = strings.TrimRight(hostname, "\n\x00")
-	var missing []string
-	for _, r := range requests {
-		records, err := input.ReadString(0)
-		if err != nil {
-			return err
-		}
-		if _, known := d.ledgers[r.folder]; !known {
-			d.ledgers[r.folder] = parseLedger(strings.TrimSuffix(records, "\x00"))
-		}
-		section, err := input.ReadString(0)
-		if err != nil {
-			return err
-		}
-		statuses := map[string]status{}
-		if parseStatuses(section, statuses); len(statuses) == 0 {
-			missing = append(missing, r.asked)
-		}
-		for name, s := range statuses {
-			name = path.Clean(name)
-			origin := path.Join(r.folder, name)
-			earlier, again := d.listed[name]
-			if again && earlier.origin != origin && (s.kind != kindFolder || earlier.kind != kindFolder) {
-				return fault.New(fault.Conflict, "both %q and %q would become %q; fetch them to different folders", earlier.origin, origin, name)
-			}
-			if !again && s.kind == kindFile {
-				d.meter.total += s.size
-			}
-			d.listed[name] = listed{s, r.folder, origin}
-		}
+}
+
+func (d *download) warnings() []string {
+	warnings := warn(nil, "links that point outside the folder were left out; name one to fetch what it points to",
+		d.escapingLinks)
+	warnings = warn(warnings, "what cannot be made on this machine was left out", d.unsupported)
+	warnings = warn(warnings, "fetch kept what changed only here; remove it to get the host's", d.newerHere)
+	if d.changed {
+		warnings = append(warnings,
+			"some files changed while they were being fetched; fetch them again when the job has ended")
 	}
-	if len(missing) > 0 {
-		return fault.New(fault.NotFound, "nothing on the host matches %s (relative paths start at %s)", List(missing), from)
-	}
-	return nil
+	return warnings
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
-# The arguments come in threes: a folder, a path or pattern in it, and a ledger or nothing.
-# Prints the host's name; for each three, a section with the ledger and one that describes
-# all the matches; and, if each matches something, a series of archives and a last word.
+# The arguments come in threes: a folder, a path or pattern in it, and a manifest or nothing.
+# Prints the host's name; for each three, a section with the manifest and one that describes
+# all the matches; and, if each matches something, a series of archives and an end marker.
 #
 # A link that is asked for is followed. One inside a folder is sent as a link.
 
@@ -61,7 +61,7 @@ pack() {
 	matches "$1" "$3" | xargs -0r sh -c 'tar "$@" || exit $(($? == $0 ? 1 : 255))' "$changed_status" "$2" - ${literal:+"$literal"}
 	case $? in
 	0) ;;
-	123) last_word=changed ;;
+	123) end_marker=changed ;;
 	*) exit 1 ;;
 	esac
 }
@@ -77,11 +77,11 @@ case $(tar --version 2>/dev/null) in
 esac
 # Otherwise the tar of macOS adds a ._ file for each.
 export COPYFILE_DISABLE=1
-last_word=whole
+end_marker=whole
 while [ $# -gt 0 ]; do
 	cd -P "$1" || exit
 	pack files -chf "$2"
 	pack rest -cf "$2"
 	shift 3
 done
-printf %s "$last_word"
+printf %s "$end_marker"

@@ -23,13 +23,8 @@ import (
 	"slipway/definitions/fault"
 )
 
-func (s *site) fetch(paths ...string) (written, warnings []string, err error) {
-	f := Fetching{From: s.there, Paths: paths, To: s.here, Ledgers: s.ledgers, Overwrite: s.overwrite}
-	return Fetch(s.t.Context(), s.run, f, nil)
-}
-
 func TestFetch(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		scratch := t.TempDir()
 		files{"run1/log": "1", "run2/log": "2", "big/data": "data", "one": "one"}.write(t, scratch)
 		files{
@@ -48,7 +43,8 @@ func TestFetch(t *testing.T) {
 		defer reader.Close()
 		s.overwrite = true
 
-		written, warnings, err := s.fetch("*.out", "a.out", s.there+"/logs/x *", "d/", "big", "latest", "../up", scratch+"/run?/log", scratch+"/one")
+		written, warnings, err := s.fetch("*.out", "a.out", s.there+"/logs/x *", "d/", "big", "latest",
+			"../up", scratch+"/run?/log", scratch+"/one")
 		require.NoError(t, err)
 		want := files{
 			"a.out": "a", "b.out": "b", "logs/x y.txt": "x", "d/f": "f", "d/twin": "f", "d/empty/": "", "d/near": "-> f",
@@ -69,7 +65,8 @@ func TestFetch(t *testing.T) {
 }
 
 func TestFetchOddNames(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	skipIfShort(t, "starts processes for each of many names")
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		odd := oddNames()
 		odd.write(t, s.there)
 		for _, paths := range [][]string{{"."}, {s.there}, slices.Collect(maps.Keys(odd))} {
@@ -83,7 +80,7 @@ func TestFetchOddNames(t *testing.T) {
 }
 
 func TestFetchRefusals(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"a": "1", "../a": "2"}.write(t, s.there)
 		_, _, err := s.fetch("a", "*.dat", "/no/such/file", "$(echo a)")
 		assert.True(t, fault.Is(err, fault.NotFound))
@@ -95,7 +92,7 @@ func TestFetchRefusals(t *testing.T) {
 }
 
 func TestFetchWithinOneMachine(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	s.there = s.here
 	files{"d/log": "text"}.write(t, s.here)
 	before := stat(t, s.here, "d/log")
@@ -145,7 +142,8 @@ func TestFetchStaysInItsFolder(t *testing.T) {
 		{{Typeflag: tar.TypeFifo, Name: "pipe"}},
 	} {
 		files{"kept": "precious", "to/mine": "-> .."}.write(t, top)
-		_, warnings, err := Fetch(t.Context(), answer(members...), Fetching{From: "/from", Paths: []string{"."}, To: top + "/to"}, nil)
+		options := Fetching{From: "/from", Paths: []string{"."}, To: top + "/to"}
+		_, warnings, err := Fetch(t.Context(), answer(members...), options, nil)
 		assert.True(t, err != nil || len(warnings) > 0, "%+v", members)
 		remove(t, top, "to")
 		assert.Equal(t, files{"kept": "precious"}, read(t, top))
@@ -153,7 +151,7 @@ func TestFetchStaysInItsFolder(t *testing.T) {
 }
 
 func TestACutFetchLeavesNoHalfFile(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	files{"a": strings.Repeat("new", 1000)}.write(t, s.there)
 	files{"a": "old"}.write(t, s.here)
 	run := s.run
@@ -172,7 +170,7 @@ func TestACutFetchLeavesNoHalfFile(t *testing.T) {
 }
 
 func TestFetchKeepsAModeThatChangedOnlyHere(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	files{"ours.sh": "1", "theirs.sh": "2"}.write(t, s.there)
 	dateInOrder(t, s.there, "ours.sh", "theirs.sh")
 	s.mustFetch(".")

@@ -13,18 +13,18 @@ import (
 	"slipway/definitions/fault"
 )
 
-// fetchPlan is the comparison of the files that the host has announced with the local ones and the ledgers.
+// fetchPlan is the comparison of the files that the host has announced with the local ones and the manifests.
 type fetchPlan struct {
 	// present holds each local file that is to be replaced, as it was found.
 	present map[string]fs.FileInfo
-	// newerHere holds the files that stay, and disputed those whose local content would be lost.
-	newerHere, disputed []string
-	// doubtful holds the disputed files that the host's sum may yet clear.
-	doubtful []string
+	// newerHere holds the files that stay, and conflicts those whose local content would be lost.
+	newerHere, conflicts []string
+	// needSums holds the conflicts that may turn out to be equal files, once the host has sent their checksums.
+	needSums []string
 }
 
-// hostSum is the content of a file on the host, for as long as that has this stamp.
-type hostSum struct {
+// stampedSum is the checksum of a file on the host. It holds for as long as the file has this stamp.
+type stampedSum struct {
 	stamp
 	sum string
 }
@@ -39,7 +39,8 @@ func (d *download) compare(ctx context.Context) error {
 		}
 		target, err := os.Stat(local)
 		switch {
-		case err == nil && there.is(target, d.hostname):
+		case err == nil && there.isSameFile(target, d.hostname):
+			// The local file is the host's file itself.
 		case there.kind == kindFolder && err == nil && target.IsDir():
 		case there.kind == kindFolder:
 			return fault.New(fault.Conflict, "%q is a folder on the host but a file here; "+
@@ -55,32 +56,34 @@ func (d *download) compare(ctx context.Context) error {
 }
 
 func (d *download) compareFile(ctx context.Context, e entry, there listed) {
-	ours := sync.OnceValue(func() string {
+	localSum := sync.OnceValue(func() string {
 		if e.kind == kindOther {
 			return ""
 		}
 		return (&tree{root: d.to}).sum(ctx, e)
 	})
-	r, current := d.ledgers[there.folder].lookup(e.name, there.status)
-	theirs := ""
+	r, current := d.manifests[there.folder].lookup(e.name, there.status)
+	hostSum := ""
 	if current {
-		theirs = r.sum
+		hostSum = r.sum
 	} else if known := d.sums[e.name]; known.stamp == there.stamp {
-		theirs = known.sum
+		hostSum = known.sum
 	}
 	switch {
-	case theirs != "" && theirs == r.sum && modeChangedHere(e, there.status, r):
+	case hostSum != "" && hostSum == r.sum && modeChangedHere(e, there.status, r):
 		d.newerHere = append(d.newerHere, e.name)
 		return
-	case r.describes(e, ours):
-	case theirs != "" && there.kind == e.kind && theirs == ours():
-	case theirs != "" && theirs == r.sum:
+	case r.describes(e, localSum):
+		// The local file has not changed since it was last copied.
+	case hostSum != "" && there.kind == e.kind && hostSum == localSum():
+		// Both sides have made the same change.
+	case hostSum != "" && hostSum == r.sum:
 		d.newerHere = append(d.newerHere, e.name)
 		return
 	default:
-		d.disputed = append(d.disputed, e.name)
-		if theirs == "" && (there.kind == kindLink || there.size == e.info.Size() || there.size == r.size) {
-			d.doubtful = append(d.doubtful, e.name)
+		d.conflicts = append(d.conflicts, e.name)
+		if hostSum == "" && (there.kind == kindLink || there.size == e.info.Size() || there.size == r.size) {
+			d.needSums = append(d.needSums, e.name)
 		}
 	}
 	d.present[e.name] = e.info
@@ -94,24 +97,24 @@ func modeChangedHere(e entry, there status, r record) bool {
 	return e.info.Mode().Perm() != there.mode && r.version != "" && !r.hasVersion(e)
 }
 
-// askSums returns the content of the doubtful files on the host.
-func (d *download) askSums(ctx context.Context, run Shell) (map[string]hostSum, error) {
+// querySums returns the host's checksums of the files in needSums.
+func (d *download) querySums(ctx context.Context, run Shell) (map[string]stampedSum, error) {
 	byFolder := map[string]map[kind][]string{}
-	for _, name := range d.doubtful {
+	for _, name := range d.needSums {
 		there := d.listed[name]
 		if byFolder[there.folder] == nil {
 			byFolder[there.folder] = map[kind][]string{}
 		}
 		byFolder[there.folder][there.kind] = append(byFolder[there.folder][there.kind], name)
 	}
-	sums := map[string]hostSum{}
+	sums := map[string]stampedSum{}
 	for folder, names := range byFolder {
-		sections, err := run.inspect(ctx, folder, sumQuestions(names))
+		sections, err := run.inspect(ctx, folder, sumCommands(names))
 		if err != nil {
 			return nil, err
 		}
 		for name, sum := range parseSums(sections[0]) {
-			sums[name] = hostSum{d.listed[name].stamp, sum}
+			sums[name] = stampedSum{d.listed[name].stamp, sum}
 		}
 	}
 	return sums, nil

@@ -41,13 +41,18 @@ func newRules(root string, exclude []string) rules {
 	if err != nil || place == "." {
 		return alone
 	}
-	inherited := rules{base: filepath.ToSlash(place) + "/", exclude: exclude, files: []patterns{{text: privatePatterns(top)}}}
+	inherited := rules{
+		base:    filepath.ToSlash(place) + "/",
+		files:   []patterns{{text: privatePatterns(top)}},
+		exclude: exclude,
+	}
 	folder := ""
 	for part := range strings.SplitSeq(filepath.ToSlash(place), "/") {
 		inherited.files = append(inherited.files, patterns{readPatterns(filepath.Join(top, folder)), folder})
 		folder = path.Join(folder, part)
 	}
-	if inherited = inherited.compile(); inherited.matcher.MatchPath(folder, true) {
+	inherited = inherited.compile()
+	if inherited.matcher.MatchPath(folder, true) {
 		return alone
 	}
 	return inherited
@@ -103,10 +108,13 @@ func readPatterns(folder string) []byte {
 func privatePatterns(top string) []byte {
 	git := filepath.Join(top, ".git")
 	follow := func(file, prefix, from string) {
-		if text, err := os.ReadFile(file); err == nil {
-			if git = strings.TrimSpace(strings.TrimPrefix(string(text), prefix)); !filepath.IsAbs(git) {
-				git = filepath.Join(from, git)
-			}
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return
+		}
+		git = strings.TrimSpace(strings.TrimPrefix(string(text), prefix))
+		if !filepath.IsAbs(git) {
+			git = filepath.Join(from, git)
 		}
 	}
 	follow(git, "gitdir:", top)

@@ -15,7 +15,8 @@ import (
 )
 
 func git(t *testing.T, folder string, args ...string) string {
-	output, err := exec.Command(need(t, "git"), append([]string{"-C", folder, "-c", "user.name=t", "-c", "user.email=t@example.org"}, args...)...).Output()
+	options := []string{"-C", folder, "-c", "user.name=t", "-c", "user.email=t@example.org"}
+	output, err := exec.Command(need(t, "git"), append(options, args...)...).Output()
 	require.NoError(t, err)
 	return string(output)
 }
@@ -41,30 +42,40 @@ func TestIgnoringAgreesWithGit(t *testing.T) {
 	}
 	files{"doc/build": "-> ../build"}.write(t, root)
 	pool := []string{
-		"*.o", "keep.o", "build", "build/", "/build", "build/*", "build/**", "**/build", "deep/**/a.c", "**/deep/*", "/*.c", "*", "*/",
-		"a.[co]", "a.[!c]", "[[:alpha:]].?", `\#x`, "#x", `\!y`, `s p\ `, "a.c  ", "?", "??", `\[z]`, "[z", "doc/*.c", "a**", "",
+		"*.o", "keep.o", "build", "build/", "/build", "build/*", "build/**", "**/build", "deep/**/a.c", "**/deep/*",
+		"/*.c", "*", "*/", "a.[co]", "a.[!c]", "[[:alpha:]].?", `\#x`, "#x", `\!y`, `s p\ `, "a.c  ", "?", "??",
+		`\[z]`, "[z", "doc/*.c", "a**", "",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 150 {
+	oneOf := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	rounds := 150
+	if testing.Short() {
+		rounds = 5
+	}
+	for range rounds {
 		ignores := files{}
 		for _, name := range []string{".git/info/exclude", ".gitignore", "src/.gitignore", "src/deep/.gitignore"} {
-			ignores[name] = []string{"", "\ufeff"}[random.IntN(2)]
+			ignores[name] = oneOf("", "\ufeff")
 			for range random.IntN(5) {
-				ignores[name] += []string{"", "", "!"}[random.IntN(3)] + pool[random.IntN(len(pool))] + []string{"\n", "\r\n"}[random.IntN(2)]
+				ignores[name] += oneOf("", "", "!") + oneOf(pool...) + oneOf("\n", "\r\n")
 			}
 		}
 		ignores.write(t, root)
 		for _, folder := range []string{root, root + "/src"} {
 			if listed := git(t, folder, "ls-files", "-z", "--others", "--exclude-standard"); listed != "" {
-				require.ElementsMatch(t, strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00"), chosen(t, folder), "%q", ignores)
+				want := strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00")
+				require.ElementsMatch(t, want, chosen(t, folder), "%q", ignores)
 			}
 		}
 	}
 }
 
 func TestExcludeOverrulesGit(t *testing.T) {
-	s := newSite(t)
-	files{".git/config": "", "sub/.gitignore": "*.dat\n!a.log", "sub/a.log": "", "sub/in.dat": "", "sub/out.dat": "", "x/y": "", "sub/x": ""}.write(t, s.here)
+	s := newFixture(t)
+	files{
+		".git/config": "", "sub/.gitignore": "*.dat\n!a.log",
+		"sub/a.log": "", "sub/in.dat": "", "sub/out.dat": "", "x/y": "", "sub/x": "",
+	}.write(t, s.here)
 	s.exclude = []string{"*.log", "!in.dat", "/x", "!.git"}
 	s.sync()
 	assert.ElementsMatch(t, []string{"sub/.gitignore", "sub/in.dat", "sub/x"}, slices.Collect(maps.Keys(read(t, s.there))))
@@ -75,7 +86,10 @@ func TestNestedRepositories(t *testing.T) {
 	git(t, root, "init")
 	git(t, root, "commit", "--allow-empty", "-m", "first")
 	git(t, root, "worktree", "add", linked)
-	files{".git/info/exclude": "*.o\nignored", "a.o": "", "ignored/a.o": "", "module/.git": "gitdir: elsewhere", "module/a.o": ""}.write(t, root)
+	files{
+		".git/info/exclude": "*.o\nignored", "a.o": "", "ignored/a.o": "",
+		"module/.git": "gitdir: elsewhere", "module/a.o": "",
+	}.write(t, root)
 	files{"a.o": "", "a.c": ""}.write(t, linked)
 	assert.Equal(t, []string{"module/a.o"}, chosen(t, root))
 	assert.Equal(t, []string{"a.c"}, chosen(t, linked))

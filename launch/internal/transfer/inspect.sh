@@ -1,5 +1,5 @@
 #!/bin/sh
-# Answers questions about files in the destination. The input holds calls of
+# Answers queries about files in the destination. The input holds calls of
 # describe, end_section and the functions here, with quoted arguments. What
 # cannot be read, or summed for want of a tool, is left out and counts as different.
 cd "$1" || exit
@@ -22,10 +22,10 @@ resolve() (
 	cd "$1" && pwd -P
 )
 
-# Prints the ledgers beside $1 that hold one of the lines of $2.
-other_ledgers() {
+# Prints the manifests beside $1 that hold one of the lines of $2.
+other_manifests() {
 	find "${1%/*}/" -type f ! -name "${1##*/}*" -exec grep -lF -e "$2" {} + |
-		while IFS= read -r ledger; do cat "$ledger"; done
+		while IFS= read -r manifest; do cat "$manifest"; done
 }
 
 eval "$(cat)" 2>/dev/null

@@ -7,13 +7,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"slipway/definitions/fault"
@@ -32,48 +29,63 @@ type upload struct {
 	files int
 }
 
-func install(ctx context.Context, run Shell, at place, p *plan, progress Progress) (Summary, error) {
-	u := &upload{plan: p, meter: &meter{cancelled: ctx.Err, progress: progress}, sent: map[string][]string{}, buffer: make([]byte, bufferSize)}
+// install sends a plan's files to the host, and has install.sh carry the plan out.
+func install(ctx context.Context, run Shell, at hostPaths, p *plan, progress Progress) (Summary, error) {
+	u := &upload{
+		plan:   p,
+		meter:  &meter{cancelled: ctx.Err, progress: progress},
+		buffer: make([]byte, bufferSize),
+		stage:  at.stagePrefix + rand.Text(),
+		sent:   map[string][]string{},
+	}
 	for _, e := range p.send {
 		if e.kind == kindFile {
 			u.meter.total += e.info.Size()
 		}
 	}
 	history, records := "keep", ""
-	if l := p.host.ledger; p.stale || l.length == 0 || l.length+len(p.news)+len(p.send) > len(p.source.entries)*5/4 {
-		history, records = "drop", p.standingRecords()
+	if p.rewritesManifest() {
+		history, records = "drop", p.currentRecords()
 	}
-	u.stage = at.stages + rand.Text()
-	answer, err := run.feed(ctx, script("install.sh", at.to, at.ledger, u.stage, history), func(input io.Writer) error {
+	code := script("install.sh", at.to, at.manifest, u.stage, history)
+	answer, err := run.withInput(ctx, code, func(input io.Writer) error {
 		u.archive = tar.NewWriter(input)
 		return u.write(records)
 	})
 	if err != nil {
 		return Summary{}, err
 	}
-	switch outcome, name, _ := strings.Cut(answer, " "); outcome {
+	outcome, name, _ := strings.Cut(answer, " ")
+	switch outcome {
 	case "installed":
 		u.meter.finish("synced")
-		return Summary{Files: u.files + p.remoded, Bytes: u.meter.done, Removed: len(p.remove)}, nil
+		return Summary{Files: u.files + p.modeChanges, Bytes: u.meter.done, Removed: len(p.remove)}, nil
 	case "blocked":
 		return Summary{}, fault.New(fault.Conflict, "%q became a link on the host during the sync; try again", name)
 	case "occupied":
-		return Summary{}, occupied(name)
+		return Summary{}, folderInTheWay(name)
 	case "changed":
 		return Summary{}, fault.New(fault.Conflict, "a file changed on the host during the sync; try again")
 	}
 	return Summary{}, errCutShort
 }
 
-// standingRecords is the ledger without what has been superseded.
-func (p *plan) standingRecords() string {
+// rewritesManifest reports whether the manifest is written anew, and not appended to.
+// That keeps its length within five quarters of the number of paths.
+func (p *plan) rewritesManifest() bool {
+	length := p.host.manifest.length
+	return p.hasObsoleteRecords || length == 0 || length+len(p.newRecords)+len(p.send) > len(p.source.entries)*5/4
+}
+
+// currentRecords returns the manifest without the records that have been superseded.
+func (p *plan) currentRecords() string {
 	var text strings.Builder
-	for _, name := range p.settled {
-		r, _ := p.host.ledger.lookup(name, p.host.status(name))
+	for _, name := range p.keptRecords {
+		r, _ := p.host.manifest.lookup(name, p.host.status(name))
 		text.WriteString(r.line(name))
 	}
-	for name, records := range p.host.ledger.records {
-		if p.source.omits(name) && !p.host.disowned[name] {
+	for name, records := range p.host.manifest.records {
+		if p.source.omits(name) && !p.host.excludedHostOnly[name] {
 			text.WriteString(records[len(records)-1].line(name))
 		}
 	}
@@ -92,21 +104,22 @@ func (u *upload) write(records string) error {
 		} else if err != nil {
 			return err
 		}
-		u.news = append(u.news, record{claim: put, stamp: stamp{kind: e.kind}, version: e.version, sum: sum}.line(e.name))
+		r := record{origin: uploaded, stamp: stamp{kind: e.kind}, version: e.version, sum: sum}
+		u.newRecords = append(u.newRecords, r.line(e.name))
 		u.sent[parent(e.name)] = append(u.sent[parent(e.name)], path.Base(e.name))
 		u.files++
 	}
-	members := [][2]string{
-		{"records", records + strings.Join(u.news, "")},
-		{"checks", u.checks() + u.renewals()},
+	members := []struct{ name, text string }{
+		{"records", records + strings.Join(u.newRecords, "")},
+		{"checks", u.checks() + u.touchCommands()},
 		{"plan", u.steps()},
 		{"complete", ""},
 	}
 	for _, member := range members {
-		if err := u.header(tar.Header{Name: member[0], Size: int64(len(member[1])), Mode: 0o600}); err != nil {
+		if err := u.header(tar.Header{Name: member.name, Size: int64(len(member.text)), Mode: 0o600}); err != nil {
 			return err
 		}
-		if _, err := io.WriteString(u.archive, member[1]); err != nil {
+		if _, err := io.WriteString(u.archive, member.text); err != nil {
 			return err
 		}
 	}
@@ -125,7 +138,8 @@ func (u *upload) addLink(e entry) (sum string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return linkSum(target), u.header(tar.Header{Typeflag: tar.TypeSymlink, Name: "tree/" + e.name, Linkname: target, Mode: 0o777})
+	header := tar.Header{Typeflag: tar.TypeSymlink, Name: "tree/" + e.name, Linkname: target, Mode: 0o777}
+	return linkSum(target), u.header(header)
 }
 
 func (u *upload) addFile(e entry) (sum string, err error) {
@@ -166,65 +180,4 @@ func guessMode(file io.ReaderAt, there status) fs.FileMode {
 		return 0o755
 	}
 	return 0o644
-}
-
-// checks returns the calls with which install.sh makes sure, after an upload that may
-// have taken long, that the files to be replaced, removed or renewed are still as they were found.
-func (u *upload) checks() string {
-	names := slices.Concat(u.remove, u.renewedInPlace())
-	for _, e := range u.send {
-		// What lies beyond a link is not in the destination, and a folder's contents have checks of their own.
-		above := parent(e.name)
-		if (above == "." || u.host.status(above).kind == kindFolder) && u.host.status(e.name).kind != kindFolder {
-			names = append(names, e.name)
-		}
-	}
-	givenUp := map[string]bool{}
-	for _, name := range u.disputed {
-		givenUp[name] = true
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return givenUp[name] })
-	var code strings.Builder
-	for _, part := range batches(names) {
-		var expected []string
-		for _, name := range part {
-			if there := u.host.status(name[len("./"):]); there.kind != 0 {
-				expected = append(expected, there.line+"//")
-			}
-		}
-		code.WriteString(command("expect", slices.Insert(part, 0, strings.Join(expected, "\n"))...))
-	}
-	return code.String()
-}
-
-// symbolic spells a mode so that chmod clears no setgid bit, which a folder may have from the one above it.
-func symbolic(mode fs.FileMode) string {
-	var clauses []string
-	for i, permission := range strings.TrimPrefix(fs.ModePerm.String(), "-") {
-		change := '-'
-		if mode&(0o400>>i) != 0 {
-			change = '+'
-		}
-		clauses = append(clauses, fmt.Sprintf("%c%c%c", "ugo"[i/3], change, permission))
-	}
-	if mode&fs.ModeSetgid != 0 {
-		clauses = append(clauses, "g+s")
-	}
-	return strings.Join(clauses, ",")
-}
-
-// steps returns the calls that install.sh makes once all has arrived.
-func (u *upload) steps() string {
-	var code strings.Builder
-	code.WriteString(commands("remove_files", u.remove))
-	code.WriteString(commands("remove_empty_folders", u.prune))
-	code.WriteString(commands("expect_gone", u.vacate))
-	code.WriteString(commands("make_folders", u.makeFolders))
-	for mode, names := range u.modes {
-		code.WriteString(commands("set_mode", names, symbolic(mode)))
-	}
-	for _, folder := range slices.Sorted(maps.Keys(u.sent)) {
-		code.WriteString(commands("put", u.sent[folder], "./"+folder))
-	}
-	return code.String()
 }

@@ -3,11 +3,11 @@
 # then renames its files into place. So no file is ever seen half written, and a
 # running program can be replaced. The archive holds:
 #   tree/     the files
-#   records   additions to the ledger
-#   checks    calls of the functions before the ledger is written, with quoted arguments
+#   records   additions to the manifest
+#   checks    calls of the functions before the manifest is written, with quoted arguments
 #   plan      calls of the other functions here
 #   complete  empty and last, since tar accepts an archive cut between members
-to=$1 ledger=$2 stage=$1/$3 history=$4
+to=$1 manifest=$2 stage=$1/$3 history=$4
 
 cd "$to" || exit
 trap 'rm -rf "$stage"' EXIT
@@ -42,29 +42,29 @@ await_tick() {
 }
 
 # In a shared folder, some files may be another user's.
-renew() {
+touch_files() {
 	touch -c "$@" 2>/dev/null
 }
 
-note_stamps() {
+record_stamps() {
 	describe "$@" >>"$stage/records" || exit
 }
 
 # shellcheck source=/dev/null
 . "$stage/checks"
 
-# The ledger is written first, so that whatever is in place is in it.
+# The manifest is written first, so that whatever is in place is in it.
 (
 	umask 077
-	mkdir -p "${ledger%/*}" && cd "$stage/tree" || exit
+	mkdir -p "${manifest%/*}" && cd "$stage/tree" || exit
 	{
-		{ [ "$history" = drop ] || cat "$ledger"; } && cat ../records &&
+		{ [ "$history" = drop ] || cat "$manifest"; } && cat ../records &&
 			find . ! -type d -print0 | describe_input
-	} >"$ledger.new" && mv -f "$ledger.new" "$ledger"
+	} >"$manifest.new" && mv -f "$manifest.new" "$manifest"
 ) || exit
 
 # Checks that a folder is reached through no link.
-direct() {
+expect_no_link() {
 	part=$1
 	while [ "$part" != . ]; do
 		[ ! -L "$part" ] || refuse blocked "$part"
@@ -88,7 +88,7 @@ expect_gone() {
 
 make_folders() {
 	for path; do
-		direct "$path"
+		expect_no_link "$path"
 	done
 	(umask 077 && mkdir -p "$@") || exit
 }
@@ -101,7 +101,7 @@ set_mode() {
 put() {
 	folder=$1
 	shift
-	direct "$folder"
+	expect_no_link "$folder"
 	if [ -g "$folder" ]; then
 		# Only a file that is made in a folder gets its group, not one that is moved there.
 		# shellcheck disable=SC2154 # prelude.sh sets it.

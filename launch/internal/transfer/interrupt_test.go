@@ -3,7 +3,6 @@
 package transfer
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -18,29 +17,20 @@ import (
 	"slipway/definitions/fault"
 )
 
-// tamper returns a copy of a site in which the upload passes through change.
-func (s site) tamper(change func(archive []byte) []byte) *site {
-	run := s.run
-	s.run = func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
-		if strings.Contains(script, "tar -x") {
-			archive, _ := io.ReadAll(stdin)
-			stdin = bytes.NewReader(change(archive))
-		}
-		return run(ctx, script, stdin, stdout)
-	}
-	return &s
-}
-
 func TestACutUploadChangesNothing(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		old := files{"a": "old", "gone": ""}
 		old.write(t, s.here)
 		s.sync()
 		remove(t, s.here, "gone")
 		files{"a": strings.Repeat("new", 300)}.write(t, s.here)
 		// The archive has seven blocks before the member that says it is complete.
-		for _, length := range []int{0, 100, 512, 1000, 3 * 512, 5 * 512, 6*512 + 20, 7 * 512} {
-			_, err := s.tamper(func(archive []byte) []byte { return archive[:length] }).try()
+		lengths := []int{1000, 7 * 512}
+		if !testing.Short() {
+			lengths = append(lengths, 0, 100, 512, 3*512, 5*512, 6*512+20)
+		}
+		for _, length := range lengths {
+			_, err := s.interceptUpload(func(archive []byte) []byte { return archive[:length] }).try()
 			require.Error(t, err, length)
 			require.Equal(t, old, read(t, s.there))
 		}
@@ -49,20 +39,24 @@ func TestACutUploadChangesNothing(t *testing.T) {
 }
 
 func TestAKilledInstallIsRepaired(t *testing.T) {
-	// The first mv is the ledger's, and there is one for each folder.
+	skipIfShort(t, "makes many syncs")
+	// The first mv is the manifest's, and there is one for each folder.
 	for fatal := 1; fatal <= 3; fatal++ {
-		s := newSite(t)
+		s := newFixture(t)
 		files{"a/changed": "old", "b/changed": "old", "gone": ""}.write(t, s.here)
 		s.sync()
 		remove(t, s.here, "gone")
 		files{"a/changed": "new", "a/added": "", "b/changed": "new", "b/added": ""}.write(t, s.here)
 
-		doomed, count := *s, t.TempDir()+"/count"
-		doomed.run = func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
-			mv := fmt.Sprintf(`mv() { echo >>%[1]s; if [ $(wc -l <%[1]s) = %d ]; then kill -9 $$; else command mv "$@"; fi; }`, count, fatal)
+		killed, count := *s, t.TempDir()+"/count"
+		killed.run = func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
+			mv := fmt.Sprintf(`mv() {
+				echo >>%[1]s
+				if [ $(wc -l <%[1]s) = %d ]; then kill -9 $$; else command mv "$@"; fi
+			}`, count, fatal)
 			return s.run(ctx, mv+"\n"+script, stdin, stdout)
 		}
-		_, err := doomed.try()
+		_, err := killed.try()
 		require.ErrorContains(t, err, "killed")
 
 		remove(t, s.here, "a/added")
@@ -72,13 +66,13 @@ func TestAKilledInstallIsRepaired(t *testing.T) {
 }
 
 func TestTheHostChangesDuringTheUpload(t *testing.T) {
-	s, outside := newSite(t), t.TempDir()
+	s, outside := newFixture(t), t.TempDir()
 	files{"d/a": "old", "gone": ""}.write(t, s.here)
 	s.sync()
 	remove(t, s.here, "gone")
 	files{"d/a": "new"}.write(t, s.here)
 	for _, change := range []files{{"gone": "precious"}, {"d": "-> " + outside}} {
-		_, err := s.tamper(func(archive []byte) []byte {
+		_, err := s.interceptUpload(func(archive []byte) []byte {
 			remove(t, s.there, "d")
 			change.write(t, s.there)
 			return archive
@@ -90,7 +84,7 @@ func TestTheHostChangesDuringTheUpload(t *testing.T) {
 }
 
 func TestSimultaneousSyncsTakeTurns(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	files{"a": "1", "d/b": "2"}.write(t, s.here)
 	var group errgroup.Group
 	var summaries [4]Summary
@@ -107,11 +101,11 @@ func TestSimultaneousSyncsTakeTurns(t *testing.T) {
 
 func TestProgressAndCancellation(t *testing.T) {
 	const size = 4 << 20
-	s, back := newSite(t), t.TempDir()
+	s, back := newFixture(t), t.TempDir()
 	require.NoError(t, os.WriteFile(s.here+"/big", make([]byte, size), 0o644))
 	for _, transfer := range []func(context.Context, Progress) error{
 		func(ctx context.Context, progress Progress) error {
-			_, err := Sync(ctx, s.run, Source{From: s.here}, Target{Folder: s.there, Ledgers: s.ledgers}, progress)
+			_, err := Sync(ctx, s.run, Source{From: s.here}, Target{Folder: s.there, Ledgers: s.manifests}, progress)
 			return err
 		},
 		func(ctx context.Context, progress Progress) error {

@@ -16,7 +16,9 @@ import (
 // Packed copies the plain files of a folder on the host, without its subfolder skip, into the
 // local folder to. They come as one compressed stream, which suits many small texts.
 func Packed(ctx context.Context, run Shell, from, skip, to string) error {
-	return run.drain(ctx, script("pack.sh", from, skip), func(output io.Reader) error { return unpackCompressed(output, to) })
+	return run.withOutput(ctx, script("pack.sh", from, skip), func(output io.Reader) error {
+		return unpackCompressed(output, to)
+	})
 }
 
 func unpackCompressed(compressed io.Reader, to string) error {
@@ -29,7 +31,8 @@ func unpackCompressed(compressed io.Reader, to string) error {
 	if err != nil {
 		return err
 	}
-	for archive := tar.NewReader(input); ; {
+	archive := tar.NewReader(input)
+	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -44,7 +47,8 @@ func unpackCompressed(compressed io.Reader, to string) error {
 	}
 	rest, err := io.ReadAll(io.LimitReader(input, 1<<20))
 	if err == nil && !bytes.HasSuffix(rest, []byte("whole")) {
-		err = fault.New(fault.Conflict, "tar could not read all of the folder on the host, or it is still being written; try again")
+		err = fault.New(fault.Conflict,
+			"tar could not read all of the folder on the host, or it is still being written; try again")
 	}
 	return err
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints the folder $1, without $2 in it, as one compressed archive and a last word.
+# Prints the folder $1, without $2 in it, as one compressed archive and an end marker.
 # A folder that does not exist is an empty one.
 {
 	if cd "$1" 2>/dev/null; then

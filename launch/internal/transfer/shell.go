@@ -1,11 +1,14 @@
 // Package transfer copies a source folder to a host, and results back, with only
 // a POSIX shell and ordinary utilities there.
 //
-// Sync asks the host about the source's paths (survey.sh), looks closer at those
-// in doubt (inspect.sh), compares the answers with its ledger of what it put
-// there, and sends what differs as one archive (install.sh). With nothing to do,
-// it ends after the first call. Fetch compares the host's listing with the same ledger
-// before it unpacks anything (fetch.sh), and then adds what has arrived to that (record.sh).
+// The host keeps a manifest for each pair of folders, with a record of each path as it was last copied.
+//
+// Sync asks the host for the status of the source's paths (scan.sh), and for checksums where a status
+// does not tell enough (inspect.sh). It compares the answers with the manifest, and sends what differs
+// as one archive (install.sh). With nothing to do, it ends after the first call.
+//
+// Fetch compares the host's listing with the same manifest before it unpacks anything (fetch.sh),
+// and then adds the files that have arrived to the manifest (record.sh).
 package transfer
 
 import (
@@ -47,7 +50,8 @@ func command(verb string, args ...string) string {
 func batches(paths []string) (parts [][]string) {
 	size := bufferSize
 	for _, name := range paths {
-		if size += len(name) + 16; size > bufferSize {
+		size += len(name) + 16
+		if size > bufferSize {
 			parts, size = append(parts, nil), len(name)
 		}
 		parts[len(parts)-1] = append(parts[len(parts)-1], "./"+name)
@@ -64,9 +68,9 @@ func commands(verb string, paths []string, first ...string) string {
 	return code.String()
 }
 
-// feed runs a script on what produce writes, and returns its output. If produce
+// withInput runs a script on what produce writes, and returns its output. If produce
 // fails, the script sees its input end early.
-func (run Shell) feed(ctx context.Context, script string, produce func(io.Writer) error) (string, error) {
+func (run Shell) withInput(ctx context.Context, script string, produce func(io.Writer) error) (string, error) {
 	reader, writer := io.Pipe()
 	produced := make(chan error, 1)
 	go func() {
@@ -81,7 +85,8 @@ func (run Shell) feed(ctx context.Context, script string, produce func(io.Writer
 	var output strings.Builder
 	err := run(ctx, script, reader, &output)
 	reader.Close()
-	switch local := <-produced; {
+	local := <-produced
+	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case local != nil && !errors.Is(local, io.ErrClosedPipe):
@@ -92,8 +97,8 @@ func (run Shell) feed(ctx context.Context, script string, produce func(io.Writer
 
 var errCutShort = errors.New("the host's answer was cut short; try again")
 
-// drain runs a script, and has consume read its output. The script is ended when consume returns.
-func (run Shell) drain(ctx context.Context, script string, consume func(io.Reader) error) error {
+// withOutput runs a script, and has consume read its output. The script is ended when consume returns.
+func (run Shell) withOutput(ctx context.Context, script string, consume func(io.Reader) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	reader, writer := io.Pipe()
@@ -110,4 +115,20 @@ func (run Shell) drain(ctx context.Context, script string, consume func(io.Reade
 		return errCutShort
 	}
 	return err
+}
+
+// inspect has inspect.sh run groups of commands in a folder, and returns a section for each group.
+func (run Shell) inspect(ctx context.Context, folder string, groups ...string) ([]string, error) {
+	answer, err := run.withInput(ctx, script("inspect.sh", folder), func(input io.Writer) error {
+		_, err := io.WriteString(input, strings.Join(groups, command("end_section")))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	sections := strings.Split(answer, "\x00")
+	if len(sections) != len(groups)+1 {
+		return nil, errCutShort
+	}
+	return sections, nil
 }

@@ -21,9 +21,9 @@ import (
 	"slipway/resourcemgr/sshtest"
 )
 
-// newRemoteSite has its host behind two gateways, under an ordinary account. It
+// newRemoteFixture has its host behind two gateways, under an ordinary account. It
 // also returns the ssh command that leads there, through a ControlMaster.
-func newRemoteSite(t testing.TB) (*site, []string) {
+func newRemoteFixture(t testing.TB) (*fixture, []string) {
 	chain := sshtest.Start(t, sshtest.Options{Gateways: 2})
 	// A Shell's output holds no banner.
 	remove(t, chain.Home, ".bashrc")
@@ -40,11 +40,12 @@ func newRemoteSite(t testing.TB) (*site, []string) {
 		return err == nil
 	}, time.Minute, 5*time.Millisecond)
 
-	s := newSite(t)
-	s.there, s.ledgers = filepath.Join(chain.Home, "it's here"), filepath.Join(chain.Home, "ledgers")
+	s := newFixture(t)
+	s.there, s.manifests = filepath.Join(chain.Home, "it's here"), filepath.Join(chain.Home, "manifests")
 	s.run = func(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) error {
 		var stderr strings.Builder
-		cmd := exec.CommandContext(ctx, ssh[0], slices.Concat(ssh[1:], []string{"forge", "exec sh -c " + shellescape.Quote(script)})...)
+		args := slices.Concat(ssh[1:], []string{"forge", "exec sh -c " + shellescape.Quote(script)})
+		cmd := exec.CommandContext(ctx, ssh[0], args...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 		if err := cmd.Run(); err != nil {
 			return fmt.Errorf("%w: %s", err, &stderr)
@@ -55,7 +56,7 @@ func newRemoteSite(t testing.TB) (*site, []string) {
 }
 
 func TestThereAndBackOverSSH(t *testing.T) {
-	s, _ := newRemoteSite(t)
+	s, _ := newRemoteFixture(t)
 	source := oddNames()
 	source["old.c"] = "int old;"
 	source.write(t, s.here)

@@ -28,11 +28,11 @@ type status struct {
 	stamp
 	mode          fs.FileMode
 	device, inode uint64
-	// line is the host's own wording.
+	// line is the record as stat printed it.
 	line string
 }
 
-// terminator ends each record, from the host and in the ledger. No clean path holds it.
+// terminator ends each record, from the host and in the manifest. No clean path holds it.
 const terminator = "//\n"
 
 // parseStatus reads a record from the describe function of prelude.sh.
@@ -81,9 +81,9 @@ func parseStatuses(text string, into map[string]status) {
 	}
 }
 
-// is reports whether a local file is this very file, as it can be if the host is
+// isSameFile reports whether a local file is this very file, as it can be if the host is
 // this machine or shares a file system with it. Only one machine's device numbers agree.
-func (s status) is(local fs.FileInfo, hostname string) bool {
+func (s status) isSameFile(local fs.FileInfo, hostname string) bool {
 	device, inode, _ := identify(local)
 	if inode == 0 || inode != s.inode {
 		return false

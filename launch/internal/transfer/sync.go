@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,9 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"slipway/definitions/fault"
 )
@@ -39,7 +35,7 @@ const stagePrefix = ".slipway-sync."
 
 // Target is a folder on the host to copy to.
 type Target struct {
-	// Folder is absolute, and is made if need be. Ledgers is the private folder in which account is kept.
+	// Folder is absolute, and is made if need be. Ledgers is the private folder that holds the manifests.
 	Folder, Ledgers string
 	// Seed is the folder that Folder was made as a copy of, if any.
 	Seed string
@@ -49,8 +45,14 @@ type Target struct {
 	Approve func(altered []string) error
 }
 
-// place holds the names on the host that belong to one source and one destination.
-type place struct{ to, ledger, seedLedger, stages string }
+// hostPaths holds the names on the host that belong to one source and one destination.
+type hostPaths struct {
+	to, manifest string
+	// seedManifest is the manifest of Target.Seed, or is empty.
+	seedManifest string
+	// stagePrefix starts the names of this pair's staging folders.
+	stagePrefix string
+}
 
 // Sync copies what has changed in a source since the last sync or fetch. What has changed only on
 // the host stays. It removes only what this source put there, and only if that is unchanged.
@@ -67,27 +69,31 @@ func synchronize(ctx context.Context, run Shell, source Source, target Target, p
 	if !path.IsAbs(to) || !path.IsAbs(target.Ledgers) {
 		return Summary{}, fault.New(fault.Invalid, "folders on the host must be absolute")
 	}
-	root, info, err := resolve(source.From)
+	root, info, err := resolveSource(source.From)
 	if err != nil {
 		return Summary{}, err
 	}
-	key := pairing(root, to)
+	key := pairKey(root, to)
 	unlock, err := lock(ctx, key)
 	if err != nil {
 		return Summary{}, err
 	}
 	defer unlock()
 
-	at := place{to: to, ledger: path.Join(target.Ledgers, key), stages: stagePrefix + key + "."}
+	at := hostPaths{to: to, manifest: path.Join(target.Ledgers, key), stagePrefix: stagePrefix + key + "."}
 	if target.Seed != "" {
-		at.seedLedger = path.Join(target.Ledgers, pairing(root, path.Clean(target.Seed)))
+		at.seedManifest = path.Join(target.Ledgers, pairKey(root, path.Clean(target.Seed)))
 	}
 	files := &tree{root: root, omitted: map[string]bool{}, rules: map[string]rules{}}
-	host, err := survey(ctx, run, at, files, source.Exclude)
-	if err != nil || host.statuses["."].is(info, host.hostname) {
+	host, err := scan(ctx, run, at, files, source.Exclude)
+	if err != nil {
 		return Summary{}, err
 	}
-	if err := separate(files, info, host, target.Seed); err != nil {
+	if host.statuses["."].isSameFile(info, host.hostname) {
+		// The destination is the source itself.
+		return Summary{}, nil
+	}
+	if err := excludeOverlap(files, info, host, target.Seed); err != nil {
 		return Summary{}, err
 	}
 	if err := host.inspect(ctx, run, at, files); err != nil {
@@ -97,35 +103,41 @@ func synchronize(ctx context.Context, run Shell, source Source, target Target, p
 	if err != nil {
 		return Summary{}, err
 	}
-	if err := target.permit(p); err != nil {
+	if err := target.checkPlan(p); err != nil {
 		return Summary{}, err
 	}
 	var summary Summary
-	if !p.idle() {
+	if !p.isEmpty() {
 		summary, err = install(ctx, run, at, p, progress)
 		if err != nil {
 			return Summary{}, err
 		}
 	}
-	warnings := warn(nil, "sync overwrote the host's own version of", p.disputed)
-	warnings = warn(warnings, "sync kept what changed only on the host; fetch it, or remove it there", p.newerThere)
-	warnings = warn(warnings, "sync kept what was removed here but changed on the host", p.removedHere)
-	warnings = warn(warnings, "sync left out what was fetched and then removed on the host; touch it to send it", p.removedThere)
-	summary.Warnings = warn(warnings, "sync left out what is not a file, folder or link", files.special)
+	summary.Warnings = p.warnings()
 	return summary, nil
 }
 
-// permit returns one error for all that stands in the way of a plan, since one remedy goes past all of it.
-func (t *Target) permit(p *plan) error {
+// warnings tells the user of the files that the sync has overwritten, kept or left out.
+func (p *plan) warnings() []string {
+	warnings := warn(nil, "sync overwrote the host's own version of", p.conflicts)
+	warnings = warn(warnings, "sync kept what changed only on the host; fetch it, or remove it there", p.newerThere)
+	warnings = warn(warnings, "sync kept what was removed here but changed on the host", p.removedHere)
+	warnings = warn(warnings, "sync left out what was fetched and then removed on the host; touch it to send it",
+		p.removedThere)
+	return warn(warnings, "sync left out what is not a file, folder or link", p.source.special)
+}
+
+// checkPlan asks Approve, and looks for conflicts. It reports both in one error, since one remedy overrides both.
+func (t *Target) checkPlan(p *plan) error {
 	var refusal error
 	if t.Approve != nil && len(p.altered) > 0 {
 		refusal = t.Approve(p.altered)
 	}
-	if t.Overwrite || len(p.disputed) == 0 {
+	if t.Overwrite || len(p.conflicts) == 0 {
 		return refusal
 	}
-	clash := fault.Clash{Files: p.disputed}
-	message := "the host has its own version of " + List(p.disputed) + ", which would be lost"
+	clash := fault.Clash{Files: p.conflicts}
+	message := "the host has its own version of " + List(p.conflicts) + ", which would be lost"
 	if refusal == nil {
 		return fault.Clashing(clash, "%s", message)
 	}
@@ -137,56 +149,39 @@ func (t *Target) permit(p *plan) error {
 	return fault.Clashing(clash, "%s, and %v", message, refusal)
 }
 
-func resolve(from string) (root string, info fs.FileInfo, err error) {
-	if root, err = filepath.Abs(from); err == nil {
+// resolveSource returns the real path of the source folder.
+func resolveSource(from string) (root string, info fs.FileInfo, err error) {
+	root, err = filepath.Abs(from)
+	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
 	}
 	if err == nil {
 		info, err = os.Stat(root)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.New(fault.NotFound, "there is no such folder on this machine")
-	} else if err == nil && !info.IsDir() {
-		err = fault.New(fault.Invalid, "the source must be a folder")
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil, fault.New(fault.NotFound, "there is no such folder on this machine")
+	case err != nil:
+		return "", nil, err
+	case !info.IsDir():
+		return "", nil, fault.New(fault.Invalid, "the source must be a folder")
 	}
-	return root, info, err
+	return root, info, nil
 }
 
-// pairing names a source folder on this machine together with a destination.
-func pairing(root, to string) string {
-	hostname, _ := os.Hostname()
-	machine, _ := os.ReadFile("/etc/machine-id")
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", hostname, machine, root, to))
-	return fmt.Sprintf("%x", sum[:12])
-}
-
-// lock makes syncs of one pairing take turns. They all start on this machine, where
-// a lock ends with its process; one on the host would outlive a dropped link.
-// Without it, a sync that overlaps another may fail, but harms nothing.
-func lock(ctx context.Context, key string) (unlock func(), err error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		cache = os.TempDir()
-	}
-	folder := filepath.Join(cache, "slipway", "sync")
-	_ = os.MkdirAll(folder, 0o700)
-	file := flock.New(filepath.Join(folder, key))
-	_, _ = file.TryLockContext(ctx, 10*time.Millisecond)
-	return func() { _ = file.Close() }, ctx.Err()
-}
-
-// separate keeps a destination inside the source from being copied into itself,
+// excludeOverlap keeps a destination inside the source from being copied into itself,
 // and a source inside the destination from being written to.
-func separate(files *tree, root fs.FileInfo, host *destination, seed string) error {
+func excludeOverlap(files *tree, root fs.FileInfo, host *destination, seed string) error {
 	inner := ""
 	for _, e := range files.entries {
 		if e.kind != kindFolder {
 			continue
 		}
-		if host.status(e.name).is(root, host.hostname) {
-			return fault.New(fault.Conflict, "the copy of %q would land on the source itself; choose another destination", e.name)
+		if host.status(e.name).isSameFile(root, host.hostname) {
+			return fault.New(fault.Conflict,
+				"the copy of %q would land on the source itself; choose another destination", e.name)
 		}
-		if host.statuses["."].is(e.info, host.hostname) {
+		if host.statuses["."].isSameFile(e.info, host.hostname) {
 			inner = e.name
 		}
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 func TestOnlyChangesAreSent(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"a": "one", "src/b": "two", "empty/": "", "link": "-> src", "dangling": "-> /no/where"}.write(t, s.here)
 		require.NoError(t, os.Chmod(s.here+"/a", 0o775))
 		require.NoError(t, os.Chmod(s.here+"/src/b", 0o444))
@@ -42,7 +42,7 @@ func TestOnlyChangesAreSent(t *testing.T) {
 }
 
 func TestOddNames(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		odd := oddNames()
 		odd.write(t, s.here)
 		assert.Equal(t, len(odd), s.sync().Files)
@@ -62,18 +62,20 @@ func TestOddNames(t *testing.T) {
 }
 
 func TestOnlyItsOwnIsRemoved(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"old/deep/a": "", "built/a.c": "", "edited": "", "found": "same", "data/x": "", "own/": ""}.write(t, s.here)
 		files{"found": "same", "own/": ""}.write(t, s.there)
 		s.sync()
 		files{"built/a.o": "", "edited": "precious"}.write(t, s.there)
 		remove(t, s.here, "old", "built", "edited", "found", "own")
 		s.exclude = []string{"data"}
-		assert.Equal(t, Summary{Removed: 2, Warnings: []string{`sync kept what was removed here but changed on the host: "edited"`}}, s.sync())
+		const warning = `sync kept what was removed here but changed on the host: "edited"`
+		assert.Equal(t, Summary{Removed: 2, Warnings: []string{warning}}, s.sync())
 		assert.Zero(t, s.sync())
 		assert.Zero(t, s.sync())
 		assert.Equal(t, 1, s.calls, "with nothing to do")
-		assert.Equal(t, files{"built/a.o": "", "edited": "precious", "found": "same", "data/x": "", "own/": ""}, read(t, s.there))
+		assert.Equal(t, files{"built/a.o": "", "edited": "precious", "found": "same", "data/x": "", "own/": ""},
+			read(t, s.there))
 
 		remove(t, s.here, "data")
 		s.exclude = nil
@@ -82,7 +84,7 @@ func TestOnlyItsOwnIsRemoved(t *testing.T) {
 }
 
 func TestFilesAndFoldersChangePlaces(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		outside := t.TempDir()
 		first := files{"a": "file", "b/c/d": "in folder", "l": "-> " + outside, "m/x": ""}
 		second := files{"a/x": "in folder", "b": "file", "l/x": "in folder", "m": "-> " + outside}
@@ -112,7 +114,7 @@ func TestFilesAndFoldersChangePlaces(t *testing.T) {
 }
 
 func TestLinksOnTheHostAreNotFollowed(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		outside := t.TempDir()
 		files{"f": "new", "g": "new", "d/x": "x", "out/": ""}.write(t, s.here)
 		files{"f": "old"}.write(t, outside)
@@ -134,8 +136,12 @@ func TestLinksOnTheHostAreNotFollowed(t *testing.T) {
 }
 
 func TestMakeRebuildsARevertedFile(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
-		files{"Makefile": "out: in\n\tcp in out\nconfigure: configure.ac\n\tfalse\n", "in": "new", "configure": "", "configure.ac": ""}.write(t, s.here)
+	skipIfShort(t, "runs make")
+	onEachHost(t, func(t *testing.T, s *fixture) {
+		files{
+			"Makefile": "out: in\n\tcp in out\nconfigure: configure.ac\n\tfalse\n",
+			"in":       "new", "configure": "", "configure.ac": "",
+		}.write(t, s.here)
 		require.NoError(t, os.Chtimes(s.here+"/configure.ac", time.Time{}, time.Unix(1e9, 0)))
 		for _, content := range []string{"new", "old"} {
 			files{"in": content}.write(t, s.here)
@@ -151,7 +157,7 @@ func TestMakeRebuildsARevertedFile(t *testing.T) {
 }
 
 func TestARunningProgramIsReplaced(t *testing.T) {
-	s := newSite(t)
+	s := newFixture(t)
 	program, err := os.ReadFile(need(t, "dash"))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(s.here+"/sh", program, 0o755))
@@ -168,7 +174,7 @@ func TestARunningProgramIsReplaced(t *testing.T) {
 }
 
 func TestTwoSourcesShareADestination(t *testing.T) {
-	a := newSite(t)
+	a := newFixture(t)
 	b := *a
 	b.here = t.TempDir()
 	files{"d/a": "a", "same": "=", "both": "from a"}.write(t, a.here)
@@ -184,7 +190,7 @@ func TestTwoSourcesShareADestination(t *testing.T) {
 }
 
 func TestOverlappingFolders(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		source := files{"a": "outer", "sub/a": "inner", "sub/sub/a": "innermost"}
 		source.write(t, s.here)
 		top := s.here
@@ -205,7 +211,8 @@ func TestOverlappingFolders(t *testing.T) {
 }
 
 func TestMoreNamesThanACommandLineHolds(t *testing.T) {
-	s := newSite(t)
+	skipIfShort(t, "writes hundreds of files")
+	s := newFixture(t)
 	many := files{}
 	for i := range 700 {
 		many[fmt.Sprint(strings.Repeat("n", 200), i)] = ""
@@ -219,8 +226,8 @@ func TestMoreNamesThanACommandLineHolds(t *testing.T) {
 	assert.Equal(t, Summary{Removed: len(many)}, s.sync())
 }
 
-func TestUnfitSourcesAndDestinations(t *testing.T) {
-	s := newSite(t)
+func TestUnusableSourcesAndDestinations(t *testing.T) {
+	s := newFixture(t)
 	require.NoError(t, syscall.Mkfifo(s.here+"/pipe", 0o600))
 	assert.Equal(t, []string{`sync left out what is not a file, folder or link: "pipe"`}, s.sync().Warnings)
 

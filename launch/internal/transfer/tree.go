@@ -2,8 +2,6 @@ package transfer
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"io"
 	"io/fs"
@@ -31,14 +29,15 @@ type tree struct {
 	entries []entry
 	// omitted holds what exists but is not to be copied.
 	omitted map[string]bool
+	// special holds the paths that are not a file, folder or link.
 	special []string
-	// rules holds those of each folder that was walked. The top is ".".
+	// rules holds the ignore rules of each folder that was walked. The top is ".".
 	rules map[string]rules
 }
 
 func (t *tree) local(name string) string { return filepath.Join(t.root, name) }
 
-// walk adds a folder's contents, and writes each path to found as survey.sh reads it.
+// walk adds a folder's contents, and writes each path to found as scan.sh reads it.
 func (t *tree) walk(ctx context.Context, folder string, outer rules, found io.Writer) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -63,7 +62,8 @@ func (t *tree) walk(ctx context.Context, folder string, outer rules, found io.Wr
 		}
 		e := entry{name: name, kind: kindOf(info), info: info, version: version(info, time.Now())}
 		if e.kind == kindOther {
-			t.omitted[name], t.special = true, append(t.special, name)
+			t.omitted[name] = true
+			t.special = append(t.special, name)
 			continue
 		}
 		t.entries = append(t.entries, e)
@@ -79,7 +79,7 @@ func (t *tree) walk(ctx context.Context, folder string, outer rules, found io.Wr
 	return nil
 }
 
-// unlessGone forgives a file for vanishing, as editors' temporary files do.
+// unlessGone drops the error of a file that has vanished, as editors' temporary files do.
 func unlessGone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -165,37 +165,3 @@ func (t *tree) target(e entry) (string, error) {
 	target, err := os.Readlink(t.local(e.name))
 	return filepath.ToSlash(target), err
 }
-
-// sum identifies an entry's content. It is empty if that cannot be read, which
-// the attempt to send it will report.
-func (t *tree) sum(ctx context.Context, e entry) string {
-	if e.kind == kindLink {
-		target, err := t.target(e)
-		if err != nil {
-			return ""
-		}
-		return linkSum(target)
-	}
-	file, err := os.Open(t.local(e.name))
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	hash := sha256.New()
-	for ctx.Err() == nil {
-		if _, err := io.CopyN(hash, file, min(e.info.Size()+1, 8<<20)); errors.Is(err, io.EOF) {
-			return shorten(hash.Sum(nil))
-		} else if err != nil {
-			break
-		}
-	}
-	return ""
-}
-
-// linkSum is the sum of what readlink prints.
-func linkSum(target string) string {
-	sum := sha256.Sum256([]byte(target + "\n"))
-	return shorten(sum[:])
-}
-
-func shorten(sum []byte) string { return base64.RawURLEncoding.EncodeToString(sum[:15]) }

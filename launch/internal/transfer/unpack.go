@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -19,42 +18,9 @@ import (
 	"slipway/definitions/fault"
 )
 
-// download writes what fetch.sh sends. Every write goes through root, which no
-// name and no link can leave.
-type download struct {
-	to, hostname string
-	root         *os.Root
-	meter        *meter
-	listed       map[string]listed
-	arrived      map[string]bool
-
-	fetchPlan
-	// ledgers and their news are by folder on the host. sums is nil until the host has been asked for them.
-	ledgers map[string]ledger
-	news    map[string]map[string]record
-	sums    map[string]hostSum
-
-	files   []string
-	folders []*tar.Header
-	// These are for warnings.
-	outward, unfit []string
-	changed        bool
-}
-
-func newDownload(ctx context.Context, to string, progress Progress) *download {
-	return &download{
-		to:      to,
-		meter:   &meter{cancelled: ctx.Err, progress: progress},
-		listed:  map[string]listed{},
-		arrived: map[string]bool{},
-		ledgers: map[string]ledger{},
-		news:    map[string]map[string]record{},
-	}
-}
-
 const blockSize = 512
 
-// unpack reads archives, each padded with empty blocks, up to the script's last word.
+// unpack reads archives, each padded with empty blocks, up to the script's end marker.
 func (d *download) unpack(input *bufio.Reader) (err error) {
 	if err = os.MkdirAll(d.to, 0o777); err != nil {
 		return err
@@ -89,13 +55,14 @@ func (d *download) unpackArchive(archive *tar.Reader) error {
 		} else if err != nil {
 			return err
 		}
-		if err := d.member(header, archive); err != nil {
+		if err := d.unpackMember(header, archive); err != nil {
 			return err
 		}
 	}
 }
 
-func (d *download) member(header *tar.Header, content io.Reader) error {
+// unpackMember writes one member of an archive, unless the comparison keeps the local file.
+func (d *download) unpackMember(header *tar.Header, content io.Reader) error {
 	name := path.Clean(header.Name)
 	if name != "." && !isInside(name) {
 		return fault.New(fault.Rejected, "the host sent %q, which is outside the folder", header.Name)
@@ -110,7 +77,7 @@ func (d *download) member(header *tar.Header, content io.Reader) error {
 	}
 	// Windows cannot hold every name.
 	if !filepath.IsLocal(name) || filepath.ToSlash(name) != name {
-		d.unfit = append(d.unfit, name)
+		d.unsupported = append(d.unsupported, name)
 		return nil
 	}
 	// Archives round times down to the second.
@@ -120,7 +87,7 @@ func (d *download) member(header *tar.Header, content io.Reader) error {
 	header.Name = name
 	// Replacing a file with itself would cut off the job that is writing to it.
 	local, err := os.Stat(filepath.Join(d.to, name))
-	itself := err == nil && announced.is(local, d.hostname)
+	itself := err == nil && announced.isSameFile(local, d.hostname)
 
 	switch {
 	case header.Typeflag == tar.TypeDir:
@@ -132,7 +99,7 @@ func (d *download) member(header *tar.Header, content io.Reader) error {
 		err = nil
 	case announced.kind == kindLink && header.Typeflag == tar.TypeSymlink:
 		if path.IsAbs(header.Linkname) || !filepath.IsLocal(path.Join(parent(name), header.Linkname)) {
-			d.outward = append(d.outward, name)
+			d.escapingLinks = append(d.escapingLinks, name)
 			return nil
 		}
 		err = d.replace(name, func(temporary string) (string, error) {
@@ -140,7 +107,7 @@ func (d *download) member(header *tar.Header, content io.Reader) error {
 		})
 		if err != nil && !hasModes {
 			// Windows makes links only with a privilege.
-			d.unfit = append(d.unfit, name)
+			d.unsupported = append(d.unsupported, name)
 			return nil
 		}
 	case header.Typeflag == tar.TypeReg:
@@ -148,11 +115,12 @@ func (d *download) member(header *tar.Header, content io.Reader) error {
 	case announced.kind == kindFile && header.Typeflag == tar.TypeLink && d.arrived[path.Clean(header.Linkname)]:
 		err = d.writeCopy(header)
 	default:
-		d.unfit = append(d.unfit, name)
+		d.unsupported = append(d.unsupported, name)
 		return nil
 	}
 	if err == nil {
-		d.arrived[name], d.files = true, append(d.files, filepath.Join(d.to, name))
+		d.arrived[name] = true
+		d.files = append(d.files, filepath.Join(d.to, name))
 	}
 	return err
 }
@@ -174,7 +142,7 @@ func (d *download) replace(name string, create func(temporary string) (sum strin
 		_ = d.root.Remove(temporary)
 		return err
 	}
-	d.noteArrival(name, sum)
+	d.recordArrival(name, sum)
 	return nil
 }
 
@@ -187,8 +155,13 @@ func (d *download) writeFile(header *tar.Header, content io.Reader) error {
 		}
 		hash := sha256.New()
 		_, err = io.Copy(io.MultiWriter(file, hash, d.meter), content)
-		return shorten(hash.Sum(nil)), errors.Join(err, file.Chmod(header.FileInfo().Mode().Perm()), file.Close(),
-			d.root.Chtimes(temporary, time.Time{}, header.ModTime))
+		if err == nil {
+			err = file.Chmod(header.FileInfo().Mode().Perm())
+		}
+		if err := errors.Join(err, file.Close()); err != nil {
+			return "", err
+		}
+		return shorten(hash.Sum(nil)), d.root.Chtimes(temporary, time.Time{}, header.ModTime)
 	})
 }
 
@@ -210,19 +183,12 @@ func (d *download) finishFolders() error {
 		if info, err := d.root.Stat(folder.Name); err == nil {
 			mode |= info.Mode() & fs.ModeSetgid
 		}
-		if err := errors.Join(d.root.Chmod(folder.Name, mode), d.root.Chtimes(folder.Name, time.Time{}, folder.ModTime)); err != nil {
+		if err := d.root.Chmod(folder.Name, mode); err != nil {
+			return err
+		}
+		if err := d.root.Chtimes(folder.Name, time.Time{}, folder.ModTime); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (d *download) warnings() []string {
-	warnings := warn(nil, "links that point outside the folder were left out; name one to fetch what it points to", d.outward)
-	warnings = warn(warnings, "what cannot be made on this machine was left out", d.unfit)
-	warnings = warn(warnings, "fetch kept what changed only here; remove it to get the host's", d.newerHere)
-	if d.changed {
-		warnings = append(warnings, "some files changed while they were being fetched; fetch them again when the job has ended")
-	}
-	return warnings
 }

@@ -20,12 +20,12 @@ func dateInOrder(t *testing.T, root string, names ...string) {
 	}
 }
 
-func (s *site) laterThere(later, earlier string) bool {
+func (s *fixture) laterThere(later, earlier string) bool {
 	return stat(s.t, s.there, later).ModTime().After(stat(s.t, s.there, earlier).ModTime())
 }
 
 func TestWhatIsOutOfDateHereIsOutOfDateOnTheHost(t *testing.T) {
-	onEachHost(t, func(t *testing.T, s *site) {
+	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"old.h": "h", "a.o": "object", "solver": "\x7fELF 1", "src/it's.c": "1", "data": "d"}.write(t, s.here)
 		require.NoError(t, os.Chmod(filepath.Join(s.here, "solver"), 0o755))
 		dateInOrder(t, s.here, "old.h", "data", "a.o", "solver", "src/it's.c")
@@ -43,14 +43,14 @@ func TestWhatIsOutOfDateHereIsOutOfDateOnTheHost(t *testing.T) {
 		assert.True(t, os.SameFile(source, stat(t, s.there, "src/it's.c")), "a job may have it open")
 		assert.Equal(t, header.ModTime(), stat(t, s.there, "old.h").ModTime())
 
-		// The ledger has the new time, so the file is still this source's to remove.
+		// The manifest has the new time, so the file is still this source's to remove.
 		remove(t, s.here, "src")
 		assert.Equal(t, Summary{Removed: 1}, s.sync())
 	})
 }
 
-func TestAnOldFileThatIsNotCompiledRenewsNothing(t *testing.T) {
-	s := newSite(t)
+func TestAnOldFileThatIsNotCompiledTouchesNothing(t *testing.T) {
+	s := newFixture(t)
 	files{"main.c": "c"}.write(t, s.here)
 	s.sync()
 	before := stat(t, s.there, "main.c").ModTime()

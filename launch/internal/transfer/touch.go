@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// renewal is a file that gets a new time on the host, so that it is later than a compiled file that is sent.
-type renewal struct {
+// touchedFile is a file that gets a new time on the host, so that it is later than a compiled file that is sent.
+type touchedFile struct {
 	entry
 	sent bool
 }
@@ -21,10 +21,10 @@ type inPlace struct {
 	record record
 }
 
-// planRenewals keeps a compiled file that is out of date here from looking up to date on the host. By its arrival
+// planTouches keeps a compiled file that is out of date here from looking up to date on the host. By its arrival
 // alone it would be later than the sources that stay, and as late as those that arrive in the same tick of the clock.
 // It needs p.send in the order of time.
-func (p *plan) planRenewals(ctx context.Context) {
+func (p *plan) planTouches(ctx context.Context) {
 	first := slices.IndexFunc(p.send, func(e entry) bool { return ctx.Err() == nil && p.source.isCompiled(e) })
 	if first < 0 {
 		return
@@ -35,18 +35,18 @@ func (p *plan) planRenewals(ctx context.Context) {
 	}
 	for _, e := range p.send[first:] {
 		if mayBeSource(e) {
-			p.renew = append(p.renew, renewal{entry: e, sent: true})
+			p.touch = append(p.touch, touchedFile{entry: e, sent: true})
 		}
 	}
 	for _, file := range p.same {
 		// A job's results keep their times.
-		if file.record.claim != fetched && mayBeSource(file.entry) {
-			p.renew = append(p.renew, renewal{entry: file.entry})
+		if file.record.origin != fetched && mayBeSource(file.entry) {
+			p.touch = append(p.touch, touchedFile{entry: file.entry})
 			// install.sh gives the new stamp to the path's last record.
-			p.news = append(p.news, file.record.line(file.name))
+			p.newRecords = append(p.newRecords, file.record.line(file.name))
 		}
 	}
-	slices.SortStableFunc(p.renew, func(a, b renewal) int { return a.info.ModTime().Compare(b.info.ModTime()) })
+	slices.SortStableFunc(p.touch, func(a, b touchedFile) int { return a.info.ModTime().Compare(b.info.ModTime()) })
 }
 
 // compiledStarts holds how a program begins: in ELF, in Mach-O, and in a Mach-O for several processors.
@@ -73,9 +73,9 @@ func (t *tree) isCompiled(e entry) bool {
 	return err == nil && slices.Contains(compiledStarts, string(start))
 }
 
-// renewedInPlace returns the files to be renewed that are not sent.
-func (p *plan) renewedInPlace() (names []string) {
-	for _, r := range p.renew {
+// touchedInPlace returns the files to be touched that are not sent.
+func (p *plan) touchedInPlace() (names []string) {
+	for _, r := range p.touch {
 		if !r.sent {
 			names = append(names, r.name)
 		}
@@ -83,18 +83,18 @@ func (p *plan) renewedInPlace() (names []string) {
 	return names
 }
 
-// renewals returns the calls with which install.sh gives the files their new times.
-func (u *upload) renewals() string {
-	if len(u.renew) == 0 {
+// touchCommands returns the calls with which install.sh gives the files their new times.
+func (u *upload) touchCommands() string {
+	if len(u.touch) == 0 {
 		return ""
 	}
 	var names []string
-	for _, r := range u.renew {
+	for _, r := range u.touch {
 		if r.sent {
 			names = append(names, path.Join(u.stage, "tree", r.name))
 		} else {
 			names = append(names, r.name)
 		}
 	}
-	return command("await_tick") + commands("renew", names) + commands("note_stamps", u.renewedInPlace())
+	return command("await_tick") + commands("touch_files", names) + commands("record_stamps", u.touchedInPlace())
 }
