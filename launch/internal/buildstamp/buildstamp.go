@@ -43,13 +43,15 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
+// stamp returns the path of the build's stamp on the host.
 func (b *Build) stamp() string {
 	return path.Join(b.Stamps, "built."+digest(path.Clean(b.Cwd), b.Folder))
 }
 
+// recipe returns a digest of the build's command and inputs.
 func (b *Build) recipe() string { return digest(append([]string{b.Command}, b.Inputs...)...) }
 
-// Record leaves the stamp of a build that has ended. Nothing repeats one that has failed.
+// Record writes the stamp of a build that has ended. After a failure, the next build is never a repeat.
 func (b *Build) Record(ctx context.Context, run transfer.Shell, succeeded bool) error {
 	recipe := "failed"
 	if succeeded {
@@ -87,10 +89,15 @@ func (b *Build) Repeats(ctx context.Context, run transfer.Shell) (repeats bool, 
 var (
 	word = regexp.MustCompile(`[\pL\pN_./+-]+`)
 	// removal matches the lines of a "clean" rule, which name results and not sources.
-	removal    = regexp.MustCompile(`(?m)^\s*[-@]*(rm|\$\(RM\)) [^;&\n]*`)
-	sourceName = regexp.MustCompile(`(?i)(\.([chfsly]|[ch](pp|xx|\+\+)|cc|hh|cuh?|hip|cl|f\d\d|for|ftn|fy?pp|inc|inl|def|[it]pp|` +
-		`mod|a|so|go|rs|java|jl|py|pyx|pxd|sh|mk|am|ac|cmake)|/((gnu)?makefile[^/]*|make\.[^/]*|cmakelists\.txt|` +
-		`meson\.build|(cargo|fpm)\.toml|configure))(\.in)?$`)
+	removal = regexp.MustCompile(`(?m)^\s*[-@]*(rm|\$\(RM\)) [^;&\n]*`)
+	// sourceName matches the path of a source or a build file, or of a template for one.
+	sourceName = regexp.MustCompile(`(?i)(\.(` + sourceExtensions + `)|/(` + buildFiles + `))(\.in)?$`)
+)
+
+const (
+	sourceExtensions = `[chfsly]|[ch](pp|xx|\+\+)|cc|hh|cuh?|hip|cl|f\d\d|for|ftn|fy?pp|inc|inl|def|[it]pp|` +
+		`mod|a|so|go|rs|java|jl|py|pyx|pxd|sh|mk|am|ac|cmake`
+	buildFiles = `(gnu)?makefile[^/]*|make\.[^/]*|cmakelists\.txt|meson\.build|(cargo|fpm)\.toml|configure`
 )
 
 func words(text string) []string { return word.FindAllString(text, -1) }

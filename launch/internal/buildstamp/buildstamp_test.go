@@ -65,7 +65,11 @@ func TestSourcesCountAndResultsDoNot(t *testing.T) {
 	write(t, b, "generate", "#!/bin/sh\ncat data/version.txt >version.h\n")
 	write(t, b, "src/Makefile", "table.o: table.csv\nclean:\n\t-rm -f run.log\n")
 	require.NoError(t, b.Record(t.Context(), local, true))
-	for _, name := range []string{"run.log", "case2.in", "out/field.h5", "slipway.toml", ".git/x.c", "Debug__gprof/.slipway/x", "Debug__gprof/a.c"} {
+	others := []string{
+		"run.log", "case2.in", "out/field.h5", "slipway.toml", ".git/x.c",
+		"Debug__gprof/.slipway/x", "Debug__gprof/a.c",
+	}
+	for _, name := range others {
 		write(t, b, name, "")
 	}
 	same, changed := repeats(t, b)

@@ -19,15 +19,17 @@ type format struct {
 	more    func() continuation
 }
 
-func shape(hint, pattern string, more func() continuation) format {
-	return format{hint, regexp.MustCompile("^" + parts.Replace(pattern) + "$"), more}
+func newFormat(hint, pattern string, more func() continuation) format {
+	return format{hint, regexp.MustCompile("^" + placeholders.Replace(pattern) + "$"), more}
 }
 
-var parts = strings.NewReplacer(
+// placeholders expands the capital words in the patterns of formats.
+var placeholders = strings.NewReplacer(
 	"FILE", `(?P<file>[^\s:"][^:"]*)`,
 	"LINE", `(?P<line>\d+)`,
 	"COLUMN", `(?P<column>\d+)`,
-	"SEVERITY", `(?P<severity>(?i:(?:fatal |catastrophic |internal compiler |internal )?error|severe|warning|note|remark)|sorry, unimplemented)`,
+	"SEVERITY", `(?P<severity>(?i:(?:fatal |catastrophic |internal compiler |internal )?error|`+
+		`severe|warning|note|remark)|sorry, unimplemented)`,
 	"TEXT", `(?P<text>.*)`,
 	"LINKER", `(?:\S*[/-])?ld(?:\.\w+)?: `,
 	"MAKE", `\S*make(?:\[\d+\])?: `,
@@ -37,41 +39,42 @@ var parts = strings.NewReplacer(
 // formats are tried in order.
 var formats = []format{
 	// The source that GCC and clang quote, which may hold anything.
-	shape(" |", `\s+\d* \|.*`, nil),
+	newFormat(" |", `\s+\d* \|.*`, nil),
 
 	// GNU ld names the source line if there is debugging information, and else
 	// the source's bare name or the object.
-	shape(": ", `(?:LINKER)?(?:[^:]*\.o\)?:)?FILE:LINE(?::\(\S+\))?: UNRESOLVED`, nil),
-	shape("):", `(?:LINKER)?(?:[^:]*\.o\)?:)?FILE:\(\S+\): (?:SEVERITY: )?TEXT`, nil),
-	shape("ld", `LINKER.*: in function .*:`, nil),
+	newFormat(": ", `(?:LINKER)?(?:[^:]*\.o\)?:)?FILE:LINE(?::\(\S+\))?: UNRESOLVED`, nil),
+	newFormat("):", `(?:LINKER)?(?:[^:]*\.o\)?:)?FILE:\(\S+\): (?:SEVERITY: )?TEXT`, nil),
+	newFormat("ld", `LINKER.*: in function .*:`, nil),
 
 	// GCC, clang, flang, Intel's icx and icpx, and the C compilers of Cray and AMD.
-	shape(": ", `(?:LINKER)?FILE:LINE(?::COLUMN)?: SEVERITY: TEXT`, nil),
-	// gfortran gives the place, then the source, then the words.
-	shape(":", `FILE:LINE[:.]COLUMN(?:-\d+)?:`, gfortran),
+	newFormat(": ", `(?:LINKER)?FILE:LINE(?::COLUMN)?: SEVERITY: TEXT`, nil),
+	// gfortran gives the place, then the source, then the text.
+	newFormat(":", `FILE:LINE[:.]COLUMN(?:-\d+)?:`, gfortran),
 
 	// Intel's icc, ifort and ifx, and nvcc.
-	shape("): ", `FILE\(LINE\)(?:: \(col\. COLUMN\)|:) SEVERITY(?: #[\w-]+)?: TEXT`, nil),
-	// NVIDIA's nvc and nvc++, once PGI's, wrap their words.
-	shape(`", line `, `"(?P<file>[^"]+)", line LINE: SEVERITY(?: #[\w-]+)?: TEXT`, wrapped),
-	shape("-", `(?:NVFORTRAN|NVC\+\+|NVC|PGF90|PGFTN|PGC|PGCC)-(?P<severity>[IWSF])-\d+-TEXT \(FILE(?:: LINE)?\)`, nil),
+	newFormat("): ", `FILE\(LINE\)(?:: \(col\. COLUMN\)|:) SEVERITY(?: #[\w-]+)?: TEXT`, nil),
+	// NVIDIA's nvc and nvc++, once PGI's, wrap their text.
+	newFormat(`", line `, `"(?P<file>[^"]+)", line LINE: SEVERITY(?: #[\w-]+)?: TEXT`, wrapped),
+	newFormat("-", `(?:NVFORTRAN|NVC\+\+|NVC|PGF90|PGFTN|PGC|PGCC)-(?P<severity>[IWSF])-\d+-TEXT \(FILE(?:: LINE)?\)`, nil),
 	// Cray's Fortran, and its classic C.
-	shape("File = ", `\s*\w+-\d+ \w+: (?P<severity>[A-Z_]+) (?:.*, |\s*)File = (?P<file>.+), Line = LINE(?:, Column = COLUMN)?`, indented),
+	newFormat("File = ", `\s*\w+-\d+ \w+: (?P<severity>[A-Z_]+) (?:.*, |\s*)`+
+		`File = (?P<file>.+), Line = LINE(?:, Column = COLUMN)?`, indented),
 
-	shape("CMake ", `CMake (?:Deprecation )?SEVERITY(?: \(dev\))? (?:at|in) FILE(?::LINE)?(?: \(\w+\))?:`, paragraphs),
-	shape("CMake ", `CMake SEVERITY:TEXT`, paragraphs),
+	newFormat("CMake ", `CMake (?:Deprecation )?SEVERITY(?: \(dev\))? (?:at|in) FILE(?::LINE)?(?: \(\w+\))?:`, paragraphs),
+	newFormat("CMake ", `CMake SEVERITY:TEXT`, paragraphs),
 
-	shape("*** ", `FILE:LINE: \*\*\* TEXT`, nil),
-	shape("*** [", `MAKE\*\*\* \[FILE:LINE: (?P<target>.*)\] TEXT`, nil),
-	shape("*** ", `MAKE\*\*\* Waiting for unfinished jobs.*`, nil),
-	shape("*** ", `MAKE\*\*\* TEXT`, nil),
-	shape("No such file", `FILE:LINE: (?P<text>.*: No such file or directory)`, nil),
+	newFormat("*** ", `FILE:LINE: \*\*\* TEXT`, nil),
+	newFormat("*** [", `MAKE\*\*\* \[FILE:LINE: (?P<target>.*)\] TEXT`, nil),
+	newFormat("*** ", `MAKE\*\*\* Waiting for unfinished jobs.*`, nil),
+	newFormat("*** ", `MAKE\*\*\* TEXT`, nil),
+	newFormat("No such file", `FILE:LINE: (?P<text>.*: No such file or directory)`, nil),
 
-	// A driver or linker that names only itself. That the linker failed is no news.
-	shape("error: ", `\S+: error: (?:ld returned|linker command failed).*`, nil),
-	shape("ld", `LINKER(?:SEVERITY: )?TEXT`, nil),
-	shape(": ", `[\w+./-]+ ?: (?:command line )?SEVERITY(?: #\d+)? ?: TEXT`, nil),
-	shape("nvcc fatal", `nvcc fatal +: TEXT`, nil),
+	// A driver or linker that names only itself. The line that only says that the linker failed is skipped.
+	newFormat("error: ", `\S+: error: (?:ld returned|linker command failed).*`, nil),
+	newFormat("ld", `LINKER(?:SEVERITY: )?TEXT`, nil),
+	newFormat(": ", `[\w+./-]+ ?: (?:command line )?SEVERITY(?: #\d+)? ?: TEXT`, nil),
+	newFormat("nvcc fatal", `nvcc fatal +: TEXT`, nil),
 }
 
 func recognize(line string) (m Message, more continuation, ok bool) {
@@ -118,21 +121,21 @@ func severity(word string) string {
 }
 
 var (
-	gfortranWords = regexp.MustCompile(`^(Fatal Error|Error|Warning|note): (.*)`)
-	gfortranPlace = regexp.MustCompile(`^[^\s:][^:]*:\d+:\d+:$`)
+	gfortranText     = regexp.MustCompile(`^(Fatal Error|Error|Warning|note): (.*)`)
+	gfortranLocation = regexp.MustCompile(`^[^\s:][^:]*:\d+:\d+:$`)
 )
 
-// gfortran waits for the words. A message about two places gives both first.
+// gfortran skips the quoted source, up to the message's text. A message about two locations gives both first.
 func gfortran() continuation {
 	return func(m *Message, line string) bool {
 		if m.Message != "" {
 			return false
 		}
-		if match := gfortranWords.FindStringSubmatch(line); match != nil {
+		if match := gfortranText.FindStringSubmatch(line); match != nil {
 			m.Severity, m.Message = severity(match[1]), match[2]
 			return true
 		}
-		if gfortranPlace.MatchString(line) {
+		if gfortranLocation.MatchString(line) {
 			return true
 		}
 		return line == "" || line[0] == ' ' || line[0] == '\t'

@@ -5,7 +5,11 @@ import (
 	"strings"
 )
 
-var compilerOrFlags = regexp.MustCompile(`FLAGS$|^(.*/|\$\{?)?(\w*(cc|CC|cxx|CXX|\+\+|f77|f90|f95|fort|fortran|ftn)|c89|c99|FC|clang)\}?$`)
+// compilerNames matches the names of compilers, and of the variables that hold them.
+const compilerNames = `\w*(cc|CC|cxx|CXX|\+\+|f77|f90|f95|fort|fortran|ftn)|c89|c99|FC|clang`
+
+// compilerOrFlags matches a variable of flags, or a compiler that is given by name, path or variable.
+var compilerOrFlags = regexp.MustCompile(`FLAGS$|^(.*/|\$\{?)?(` + compilerNames + `)\}?$`)
 
 var shellWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
 
@@ -17,9 +21,12 @@ func Options(code string) (words []string) {
 		compiles := false
 		for _, word := range shellWord.FindAllString(command, -1) {
 			word = unquote.Replace(word)
-			if name, value, assigns := strings.Cut(word, "="); assigns && compilerOrFlags.MatchString(name) {
+			name, value, assigns := strings.Cut(word, "=")
+			switch {
+			case assigns && compilerOrFlags.MatchString(name):
 				words = append(words, strings.Fields(value)...)
-			} else if compiles = compiles || (!assigns && compilerOrFlags.MatchString(word)); compiles {
+			case compiles || !assigns && compilerOrFlags.MatchString(word):
+				compiles = true
 				words = append(words, word)
 			}
 		}

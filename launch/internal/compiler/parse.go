@@ -15,7 +15,7 @@ import (
 	"slipway/resourcemgr"
 )
 
-// Message is one complaint about a file.
+// Message is an error, a warning or a note about a file.
 type Message = resourcemgr.Message
 
 const (
@@ -83,7 +83,7 @@ func (p *parser) read(line string) {
 	}
 	if strings.Contains(line, "ing directory ") {
 		if match := directory.FindStringSubmatch(line); match != nil {
-			p.move(match[1] == "Entering", match[2])
+			p.changeFolder(match[1] == "Entering", match[2])
 			return
 		}
 	}
@@ -91,14 +91,15 @@ func (p *parser) read(line string) {
 		if message.File != "" {
 			message.File = p.resolve(message.File)
 		}
-		if p.open, p.more = message, more; more == nil {
+		p.open, p.more = message, more
+		if more == nil {
 			p.close()
 		}
 	}
 }
 
-// move follows make. With -j, folders are not left in the order they were entered.
-func (p *parser) move(entering bool, folder string) {
+// changeFolder follows make into or out of a folder. With -j, folders are not left in the order they were entered.
+func (p *parser) changeFolder(entering bool, folder string) {
 	if entering {
 		if len(p.folders) == maxFolders {
 			p.folders = slices.Delete(p.folders, 1, 2)
@@ -121,30 +122,39 @@ func (p *parser) resolve(file string) string {
 	return path.Join(p.folders[len(p.folders)-1], file)
 }
 
-// close keeps the open message, if it is new and has earned a place.
+// close keeps the open message, if it is new and there is room for it.
 func (p *parser) close() {
 	m := p.open
 	p.open, p.more = Message{}, nil
-	if m.Message = strings.TrimSpace(m.Message); len(m.Message) > maxText {
+	m.Message = strings.TrimSpace(m.Message)
+	if len(m.Message) > maxText {
 		m.Message = strings.ToValidUTF8(m.Message[:maxText], "") + "…"
 	}
 	if m.Message == "" || p.seen[m] {
 		return
 	}
-	if len(p.messages) == maxMessages {
-		least := 0
-		for i, other := range p.messages {
-			if weight(other) <= weight(p.messages[least]) {
-				least = i
-			}
-		}
-		if weight(p.messages[least]) >= weight(m) {
-			return
-		}
-		delete(p.seen, p.messages[least])
-		p.messages = slices.Delete(p.messages, least, least+1)
+	if len(p.messages) == maxMessages && !p.dropLessSevere(m) {
+		return
 	}
-	p.messages, p.seen[m] = append(p.messages, m), true
+	p.messages = append(p.messages, m)
+	p.seen[m] = true
+}
+
+// dropLessSevere removes the last of the least severe messages, if that is less severe than m.
+// It reports whether it has removed one.
+func (p *parser) dropLessSevere(m Message) bool {
+	least := 0
+	for i, other := range p.messages {
+		if weight(other) <= weight(p.messages[least]) {
+			least = i
+		}
+	}
+	if weight(p.messages[least]) >= weight(m) {
+		return false
+	}
+	delete(p.seen, p.messages[least])
+	p.messages = slices.Delete(p.messages, least, least+1)
+	return true
 }
 
 func weight(m Message) int {

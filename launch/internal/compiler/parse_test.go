@@ -35,7 +35,8 @@ func TestOutputs(t *testing.T) {
 			want, err := os.ReadFile(expected)
 			require.NoError(t, err)
 			assert.Equal(t, string(want), got.String())
-			assert.Equal(t, messages, Parse(strings.NewReader(strings.ReplaceAll(string(output), "\n", "\r\n")), "/home/ada/app"))
+			withCRLF := strings.ReplaceAll(string(output), "\n", "\r\n")
+			assert.Equal(t, messages, Parse(strings.NewReader(withCRLF), "/home/ada/app"))
 		})
 	}
 }
@@ -47,7 +48,10 @@ func TestErrorsDisplaceWarnings(t *testing.T) {
 	}
 	messages := Parse(strings.NewReader(output.String()+"a.c:9: error: e"), "/d")
 	require.Len(t, messages, 200)
-	assert.Equal(t, []Message{{File: "/d/a.c", Line: 199, Column: 0, Severity: "warning", Message: "w"}, {File: "/d/a.c", Line: 9, Column: 0, Severity: "error", Message: "e"}}, messages[198:])
+	assert.Equal(t, []Message{
+		{File: "/d/a.c", Line: 199, Column: 0, Severity: "warning", Message: "w"},
+		{File: "/d/a.c", Line: 9, Column: 0, Severity: "error", Message: "e"},
+	}, messages[198:])
 }
 
 func TestEndlessLines(t *testing.T) {
@@ -80,4 +84,16 @@ checking for ld: /usr/bin/ld
 make: Nothing to be done for 'all'.
 make: *** Waiting for unfinished jobs....
 `), "/d"))
+}
+
+func TestOptions(t *testing.T) {
+	for code, want := range map[string][]string{
+		"mkdir -p build && make -s":           nil,
+		"cmake -G Ninja .":                    nil,
+		"make CFLAGS='-g -p' -s":              {"-g", "-p"},
+		"mkdir -p o; /opt/bin/mpicc -s -DN=1": {"/opt/bin/mpicc", "-s", "-DN=1"},
+		`${FC} "-O2" | tee -a log`:            {"${FC}", "-O2"},
+	} {
+		assert.Equal(t, want, Options(code), code)
+	}
 }

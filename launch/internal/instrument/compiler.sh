@@ -1,16 +1,16 @@
 #!/bin/sh
-# Stands in for the compiler whose name it is called by. What comes before sets $plain and $replaced,
-# and defines vet, as_LANGUAGE, to_compile, to_link and to_both.
+# Wraps the compiler whose name it is called by. The code before it sets $plain and $replaced,
+# and defines check_flag, as_LANGUAGE, to_compile, to_link and to_both.
 #
 # shellcheck disable=SC2154
-own=${0%/*}/..
-read -r language real <"$own/real/${0##*/}" || exit
+state_dir=${0%/*}/..
+read -r language real <"$state_dir/real/${0##*/}" || exit
 # mpicc and the tool's wrappers call compilers themselves.
 PATH=${SLIPWAY_PLAIN_PATH:-$PATH}
 
 warn() {
 	printf 'slipway: warning: %s %s\n' "$1" "$2" >&2
-	printf '%s %s\n' "$1" "$2" >>"$own/warnings"
+	printf '%s %s\n' "$1" "$2" >>"$state_dir/warnings"
 }
 refuse() {
 	printf 'slipway: error: %s %s\n' "$1" "$2" >&2
@@ -26,7 +26,7 @@ run() {
 		esac
 		line="$line $word"
 	done
-	printf '%s\n' "${line# }" >>"$own/commands"
+	printf '%s\n' "${line# }" >>"$state_dir/commands"
 	printf '+%s\n' "$line" >&2
 	exec "$@"
 }
@@ -54,21 +54,24 @@ done
 [ -n "$sources$objects" ] || exec "$real" "$@"
 
 # An absolute path, or a link, may lead back to the ordinary build's files.
-mirror=$(cd -P "$own/.." && pwd)
+mirror=$(cd -P "$state_dir/.." && pwd)
 target=$(CDPATH='' cd -P -- "$target" 2>/dev/null && pwd) || target=$mirror
-astray() { refuse "$target" "is outside $mirror, and a build for the tool must not write over the ordinary one; use relative paths that stay within cwd"; }
+refuse_outside() {
+	advice='use relative paths that stay within cwd'
+	refuse "$target" "is outside $mirror, and a build for the tool must not write over the ordinary one; $advice"
+}
 case $target/ in
 "$mirror"/*) ;;
-"${mirror%/*}"/*) astray ;;
+"${mirror%/*}"/*) refuse_outside ;;
 /dev/* | /tmp/* | /var/tmp/* | /private/* | "${TMPDIR:-/tmp}"/*) ;;
-*) astray ;;
+*) refuse_outside ;;
 esac
 
 # A command that does not quote would strip -DNAME='"text"', or run a part of it. So such an
 # option travels in a response file, which only the compiler itself opens.
 for word; do
 	shift
-	vet "$word"
+	check_flag "$word"
 	# TAU compiles a source to an object here, and after an error links an earlier one and succeeds.
 	if [ "$replaced:$compiles" = true: ] && is_source "$word"; then
 		name=${word##*/}
@@ -76,9 +79,13 @@ for word; do
 	fi
 	case $plain:$word in
 	true:*[\ \	\"\'\\\`\;\&\|\<\>\$\(\)\#\*\?]* | true:*"$slipway_nl"*)
-		case $word in -*) ;; *) refuse "$word" "has a character that this tool's compilers misread; use files and folders with plain names" ;; esac
+		case $word in
+		-*) ;;
+		*) refuse "$word" "has a character that this tool's compilers misread; use files and folders with plain names" ;;
+		esac
 		file=.slipway-option-$(printf %s "$word" | cksum | tr -d ' \t')
-		{ printf '"%s"\n' "$(printf '%s\n' "$word" | sed 's/["\\]/\\&/g')" >"$file.$$" && mv -f "$file.$$" "$file"; } || exit
+		escaped=$(printf '%s\n' "$word" | sed 's/["\\]/\\&/g')
+		{ printf '"%s"\n' "$escaped" >"$file.$$" && mv -f "$file.$$" "$file"; } || exit
 		word=@$file
 		;;
 	esac

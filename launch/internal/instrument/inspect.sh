@@ -6,14 +6,16 @@ program=$2
 shift 2
 
 field() { printf '%s\0' "$1"; }
-whether() { if "$@"; then field 1; else field ''; fi; }
+# Prints a field that is 1 if the command succeeds, and empty if not.
+flag_field() { if "$@"; then field 1; else field ''; fi; }
 
 # Prints something if a file that was copied has changed or gone, or if there is a new source.
 # Other new files, such as a run's results, are no reason to build again.
 changed_since() {
 	# shellcheck disable=SC2016
-	xargs -0 sh -c '[ $# = 0 ] || find -H "$@" -prune ! -type d -cnewer "$0" -print 2>&1' "$1" <"$own/sources" | head -n 1
-	find . -type d \( -name '.?*' -o -name CMakeFiles -o \( -name '*__*' -exec test -d '{}/.slipway' \; \) \) -prune -o -type f -cnewer "$1" \( \
+	xargs -0 sh -c '[ $# = 0 ] || find -H "$@" -prune ! -type d -cnewer "$0" -print 2>&1' "$1" <"$state_dir/sources" | head -n 1
+	find . -type d \( -name '.?*' -o -name CMakeFiles -o \( -name '*__*' -exec test -d '{}/.slipway' \; \) \) -prune -o \
+		-type f -cnewer "$1" \( \
 		-name '*.[cChHfFsS]' -o -name '*.[ch][px][px]' -o -name '*.cc' -o -name '*.hh' -o -name '*.cu' -o -name '*.cuh' -o \
 		-name '*.[fF][0-9][0-9]' -o -name '*.for' -o -name '*.ftn' -o -name '*.fpp' -o -name '*.inc' -o -name '*.[it]pp' -o \
 		-name '*.in' -o -name '*.mk' -o -name '*.cmake' -o -name '*[mM]akefile*' -o -name CMakeLists.txt \
@@ -31,18 +33,18 @@ elif [ -f CMakeLists.txt ]; then
 else
 	field ''
 fi
-whether [ -f "./$program" ]
+flag_field [ -f "./$program" ]
 
 for folder; do
-	own=./$folder/.slipway
-	field "$([ ! -f "$own/built" ] || cat "$own/signature")"
-	field "$(cat "$own/memo" 2>/dev/null)"
-	whether [ -f "./$folder/$program" ]
-	field "$([ ! -f "$own/built" ] || changed_since "$own/built")"
-	whether [ -s "$own/commands" ]
-	whether is_script "./$folder/$program"
-	whether is_newer "./$program" "./$folder/$program"
+	state_dir=./$folder/.slipway
+	field "$([ ! -f "$state_dir/built" ] || cat "$state_dir/signature")"
+	field "$(cat "$state_dir/memo" 2>/dev/null)"
+	flag_field [ -f "./$folder/$program" ]
+	field "$([ ! -f "$state_dir/built" ] || changed_since "$state_dir/built")"
+	flag_field [ -s "$state_dir/commands" ]
+	flag_field is_script "./$folder/$program"
+	flag_field is_newer "./$program" "./$folder/$program"
 	for list in built libraries foreign warnings; do
-		field "$(sort -u "$own/$list" 2>/dev/null)"
+		field "$(sort -u "$state_dir/$list" 2>/dev/null)"
 	done
 done

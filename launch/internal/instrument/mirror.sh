@@ -13,16 +13,23 @@ fail() {
 }
 
 put() {
-	{ printf %s "$2" >"$own/$1" && chmod u+x "$own/$1"; } || exit
+	{ printf %s "$2" >"$state_dir/$1" && chmod u+x "$state_dir/$1"; } || exit
 }
 
 is_build='[ -d "$0/.slipway" ] || { [ -f "$0/CMakeCache.txt" ] && [ ! -f "$0/CMakeLists.txt" ]; }'
 
-# Whether one of the sources that find's arguments select is no longer as its copy.
+# Prints a line for each argument that differs from its copy in the folder $0. CMake's makefiles do not count.
+print_edited='for path; do
+	[ -f "$0/$path" ] || continue
+	if [ "${path##*/}" = Makefile ] && [ -d "${path%/*}/CMakeFiles" ]; then continue; fi
+	cmp -s "$path" "$0/$path" || echo edited
+done'
+
+# Succeeds if one of the sources that find's arguments select differs from its copy.
 edited() {
-	[ -f "$own/scanned" ] && [ -n "$(find . -type d \( -name '.?*' -o -name CMakeFiles -o -exec sh -c "$is_build" {} \; \) -prune -o \
-		-type f -cnewer "$own/scanned" \( "$@" \) -exec sh -c \
-		'for path; do [ ! -f "$0/$path" ] || { [ "${path##*/}" = Makefile ] && [ -d "${path%/*}/CMakeFiles" ]; } || cmp -s "$path" "$0/$path" || echo edited; done' "./$folder" {} + 2>/dev/null)" ]
+	[ -f "$state_dir/scanned" ] || return
+	[ -n "$(find . -type d \( -name '.?*' -o -name CMakeFiles -o -exec sh -c "$is_build" {} \; \) -prune -o \
+		-type f -cnewer "$state_dir/scanned" \( "$@" \) -exec sh -c "$print_edited" "./$folder" {} + 2>/dev/null)" ]
 }
 
 # make overlooks a change of its own rules, and one of a header unless it keeps lists of those.
@@ -36,26 +43,26 @@ needs_cleaning() {
 	}
 }
 
-own=./$folder/.slipway
+state_dir=./$folder/.slipway
 case $plain:$PWD in
 true:*[!A-Za-z0-9/._+@,=-]*) fail "this tool's compilers cannot be told of a file in $PWD; work in a folder with a plain name" ;;
 *:*:*) fail "a folder with a colon in its name cannot be in PATH; work in another than $PWD" ;;
 esac
-if [ -d "$own" ] && [ ! -L "./$folder" ]; then
-	if [ "$(cat "$own/signature" 2>/dev/null)" != "$signature" ] || needs_cleaning; then
+if [ -d "$state_dir" ] && [ ! -L "./$folder" ]; then
+	if [ "$(cat "$state_dir/signature" 2>/dev/null)" != "$signature" ] || needs_cleaning; then
 		rm -rf "./$folder" || exit
 	fi
 elif [ -e "./$folder" ] && ! rmdir "./$folder" 2>/dev/null; then
 	fail "$PWD/$folder was not made by Slipway, and is left alone; move it away"
 fi
-mkdir -p "$own/files" || exit
+mkdir -p "$state_dir/files" || exit
 put signature "$signature"
-rm -f "$own/built"
+rm -f "$state_dir/built"
 echo '*' >"./$folder/.gitignore"
-true >"$own/scanning"
+true >"$state_dir/scanning"
 
-[ ! -f "$own/sources" ] || xargs -0 sh -c '
-	for path; do [ -e "$path" ] || [ -L "$path" ] || rm -f "$0/$path"; done' "./$folder" <"$own/sources"
+[ ! -f "$state_dir/sources" ] || xargs -0 sh -c '
+	for path; do [ -e "$path" ] || [ -L "$path" ] || rm -f "$0/$path"; done' "./$folder" <"$state_dir/sources"
 
 mach_o=$(printf '\317\372\355\376')
 is_program() {
@@ -90,7 +97,8 @@ walk() {
 	}
 	for path in "$1"/* "$1"/.[!.]*; do
 		name=${path##*/}
-		[ $((count += 1)) -le 100000 ] || fail "$PWD holds over 100,000 files, which are too many to copy; give a cwd with just the sources"
+		[ $((count += 1)) -le 100000 ] ||
+			fail "$PWD holds over 100,000 files, which are too many to copy; give a cwd with just the sources"
 		if [ -L "$path" ]; then
 			copy_link "$path" || exit
 			printf '%s\0' "$path" >&3
@@ -131,13 +139,14 @@ copy() {
 }
 
 count=0
-walk . 3>"$own/sources" 4>"$own/lacking" 5>"$own/configured"
+walk . 3>"$state_dir/sources" 4>"$state_dir/lacking" 5>"$state_dir/configured"
 put rules "$memo"
 xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -type f \( -name "*[mM]akefile*" -o -name "*.mk" -o -name CMakeLists.txt \) -print0' sh \
-	<"$own/sources" | xargs -0 cat /dev/null >>"$own/rules"
+	<"$state_dir/sources" | xargs -0 cat /dev/null >>"$state_dir/rules"
 # A changed file gets the present time, since a sync or a checkout may have given it an old one.
-if [ -f "$own/scanned" ]; then
-	xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -type f -cnewer "$0" -print0' "$own/scanned" <"$own/sources" | copy -xmpf || exit
+if [ -f "$state_dir/scanned" ]; then
+	xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -type f -cnewer "$0" -print0' "$state_dir/scanned" <"$state_dir/sources" |
+		copy -xmpf || exit
 fi
-copy -xpf <"$own/lacking" || exit
-mv -f "$own/scanning" "$own/scanned"
+copy -xpf <"$state_dir/lacking" || exit
+mv -f "$state_dir/scanning" "$state_dir/scanned"
