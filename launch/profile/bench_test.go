@@ -28,10 +28,12 @@ func manyRanks(b *testing.B, ranks int, shuffled bool) string {
 		}
 		for _, n := range order {
 			exclusive := random.IntN(10_000_000)
-			text = fmt.Appendf(text, "\"solver_step_%d [{/home/alice/model/src/solver_%d.c} {%d,0}]\" %d %d %d %d 0 GROUP=\"TAU_DEFAULT\" \n",
-				n, n/10, 7*n+1, 1+random.IntN(100_000), random.IntN(1000), exclusive, exclusive+random.IntN(10_000_000))
+			text = fmt.Appendf(text, `"solver_step_%d [{/home/alice/model/src/solver_%d.c} {%d,0}]" `, n, n/10, 7*n+1)
+			text = fmt.Appendf(text, "%d %d %d %d 0 GROUP=\"TAU_DEFAULT\" \n",
+				1+random.IntN(100_000), random.IntN(1000), exclusive, exclusive+random.IntN(10_000_000))
 		}
-		require.NoError(b, os.WriteFile(filepath.Join(folder, fmt.Sprintf("profile.%d.0.0", rank)), append(text, "0 aggregates\n"...), 0o600))
+		file := filepath.Join(folder, fmt.Sprintf("profile.%d.0.0", rank))
+		require.NoError(b, os.WriteFile(file, append(text, "0 aggregates\n"...), 0o600))
 	}
 	return folder
 }
@@ -61,16 +63,16 @@ func BenchmarkSum(b *testing.B) {
 	for _, order := range []string{"one order", "any order"} {
 		b.Run(order, func(b *testing.B) {
 			all, tenth := manyRanks(b, 4096, order == "any order"), manyRanks(b, 410, order == "any order")
-			var times [3][]float64
+			var reading, summing, summingTenth []float64
 			for b.Loop() {
-				for i, work := range []func(){func() { readOnly(b, all) }, func() { sum(b, all) }, func() { sum(b, tenth) }} {
-					times[i] = append(times[i], figure.Milliseconds(work))
-				}
+				reading = append(reading, figure.Milliseconds(func() { readOnly(b, all) }))
+				summing = append(summing, figure.Milliseconds(func() { sum(b, all) }))
+				summingTenth = append(summingTenth, figure.Milliseconds(func() { sum(b, tenth) }))
 			}
 			what := "summing 4,096 ranks of 200 regions, rows in " + order
-			figure.Ratio(b, what, figure.Median(times[1]), "ms", "reading the files", figure.Median(times[0]), 4)
+			figure.Ratio(b, what, figure.Median(summing), "ms", "reading the files", figure.Median(reading), 4)
 			// Linear is ten, with the margin that reading jobs has.
-			figure.Ratio(b, what, figure.Median(times[1]), "ms", "a tenth", figure.Median(times[2]), 12)
+			figure.Ratio(b, what, figure.Median(summing), "ms", "a tenth", figure.Median(summingTenth), 12)
 
 			// Only a fresh process has a peak that is the sum's own.
 			child := exec.Command(os.Args[0], "-test.run=^$", "-test.bench=^BenchmarkSum$", "-test.benchtime=1x")

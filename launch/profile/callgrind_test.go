@@ -61,19 +61,22 @@ func TestCallgrindParts(t *testing.T) {
 }
 
 func TestCallgrindRanksFromPids(t *testing.T) {
-	got := reportOf(t, folderOf(t, "callgrind.out.4242", callgrindParts, "callgrind.out.980", strings.Replace(callgrindParts, "4242", "980", 1)))
+	got := reportOf(t, folderOf(t, "callgrind.out.4242", callgrindParts,
+		"callgrind.out.980", strings.Replace(callgrindParts, "4242", "980", 1)))
 	assert.Equal(t, []ThreadReport{{0, 0, 133}, {1, 0, 133}}, got.Threads)
 	assert.Contains(t, warnings(got), "named by process id")
 }
 
 func TestCallgrindDamage(t *testing.T) {
-	for old, replacement := range map[string]string{"+4 12 1\n": "", "cfn=(2) f(int)": "cfn=(9)", "+4 * 20\n": "", "+4 2 7": "+4 2 7 1 1"} {
+	damage := map[string]string{"+4 12 1\n": "", "cfn=(2) f(int)": "cfn=(9)", "+4 * 20\n": "", "+4 2 7": "+4 2 7 1 1"}
+	for old, replacement := range damage {
 		assertNamesItsPlace(t, "callgrind.out.0", strings.Replace(callgrindParts, old, replacement, 1))
 	}
 }
 
 func TestCallgrindKilledRank(t *testing.T) {
-	got := report(t, read(t, Source{Ranks: 2, Folder: folderOf(t, "callgrind.out.0", callgrindParts, "callgrind.out.1", "")}), Query{})
+	folder := folderOf(t, "callgrind.out.0", callgrindParts, "callgrind.out.1", "")
+	got := report(t, read(t, Source{Folder: folder, Ranks: 2}), Query{})
 	assert.Contains(t, warnings(got), "no data from rank 1")
 	assert.Contains(t, warnings(got), "rank 1: callgrind's file is empty")
 }

@@ -51,20 +51,29 @@ func Compare(before, after *Report) (*Comparison, error) {
 			before.Metric, before.Unit, after.Metric, after.Unit)
 	}
 	comparison := &Comparison{
-		Metric: after.Metric, Unit: after.Unit, Before: before.Total, After: after.Total,
-		Regions: []Change{}, Warnings: caveats(before, after),
+		Metric:   after.Metric,
+		Unit:     after.Unit,
+		Before:   before.Total,
+		After:    after.Total,
+		Regions:  []Change{},
+		Warnings: comparisonWarnings(before, after),
 	}
 	partners := match(before.Regions, after.Regions)
 	kept := make([]bool, len(before.Regions))
 	for i, now := range after.Regions {
 		change := Change{
-			Name: now.Name, File: now.File, Line: now.Line, Overlaps: now.Overlaps,
-			Status: Appeared, After: now.Exclusive, CallsAfter: now.Calls,
+			Name:       now.Name,
+			File:       now.File,
+			Line:       now.Line,
+			Overlaps:   now.Overlaps,
+			Status:     Appeared,
+			After:      now.Exclusive,
+			CallsAfter: now.Calls,
 		}
 		if j, ok := partners[i]; ok {
 			kept[j] = true
 			change.Before, change.CallsBefore = before.Regions[j].Exclusive, before.Regions[j].Calls
-			change.Status = [...]string{Faster, Same, Slower}[1+cmp.Compare(change.After, change.Before)]
+			change.Status = statusOf(change.Before, change.After)
 			if ratio := change.After / change.Before; change.Before != 0 && !math.IsInf(ratio, 0) {
 				change.Ratio = ratio
 			}
@@ -75,37 +84,58 @@ func Compare(before, after *Report) (*Comparison, error) {
 	for j, old := range before.Regions {
 		if !kept[j] {
 			comparison.Regions = append(comparison.Regions, Change{
-				Name: old.Name, File: old.File, Line: old.Line, Overlaps: old.Overlaps,
-				Status: Vanished, Before: old.Exclusive, CallsBefore: old.Calls, Change: 0 - old.Exclusive,
+				Name:        old.Name,
+				File:        old.File,
+				Line:        old.Line,
+				Overlaps:    old.Overlaps,
+				Status:      Vanished,
+				Before:      old.Exclusive,
+				CallsBefore: old.Calls,
+				Change:      0 - old.Exclusive,
 			})
 		}
 	}
-	slices.SortStableFunc(comparison.Regions, func(a, b Change) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) })
+	slices.SortStableFunc(comparison.Regions, func(a, b Change) int {
+		return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change))
+	})
 	return comparison, nil
 }
 
-func caveats(before, after *Report) (warnings []string) {
+// statusOf returns the status of a region that both runs have.
+func statusOf(before, after float64) string {
+	switch {
+	case after < before:
+		return Faster
+	case after > before:
+		return Slower
+	}
+	return Same
+}
+
+// comparisonWarnings tells how the two runs differ in their making, and repeats the warnings of each.
+func comparisonWarnings(before, after *Report) (warnings []string) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	if before.Tool != after.Tool {
-		warnings = append(warnings, fmt.Sprintf(
-			"the first run was measured with %s and the second with %s, which differ in overhead and in what they see", before.Tool, after.Tool))
+		warn("the first run was measured with %s and the second with %s, which differ in overhead and in what they see",
+			before.Tool, after.Tool)
 	}
 	if before.Metric != after.Metric {
-		warnings = append(warnings, fmt.Sprintf("the first run shows %s and the second shows %s", before.Metric, after.Metric))
+		warn("the first run shows %s and the second shows %s", before.Metric, after.Metric)
 	}
 	if before.Ranks != after.Ranks {
-		warnings = append(warnings, fmt.Sprintf("the number of ranks went from %d to %d, and values are sums over ranks", before.Ranks, after.Ranks))
+		warn("the number of ranks went from %d to %d, and values are sums over ranks", before.Ranks, after.Ranks)
 	}
 	for _, warning := range before.Warnings {
-		warnings = append(warnings, "first run: "+warning)
+		warn("first run: %s", warning)
 	}
 	for _, warning := range after.Warnings {
-		warnings = append(warnings, "second run: "+warning)
+		warn("second run: %s", warning)
 	}
 	return warnings
 }
 
-// match maps indexes of after to those of before. Each round pairs what is left by less of
-// its identity. Among equals, such as two loops of a function, the order of lines decides.
+// match maps indexes of after to those of before. Each round pairs the regions that are left
+// by a looser key. Among equals, such as two loops of a function, the order of lines decides.
 func match(before, after []RegionReport) map[int]int {
 	type key struct {
 		name, label, group, file string
@@ -122,7 +152,8 @@ func match(before, after []RegionReport) map[int]int {
 	} {
 		waiting := map[key][]int{}
 		for _, j := range oldOrder {
-			if k := keyOf(before[j]); !taken[j] {
+			if !taken[j] {
+				k := keyOf(before[j])
 				waiting[k] = append(waiting[k], j)
 			}
 		}
@@ -130,7 +161,8 @@ func match(before, after []RegionReport) map[int]int {
 			k := keyOf(after[i])
 			if _, paired := partners[i]; !paired && len(waiting[k]) > 0 {
 				j := waiting[k][0]
-				partners[i], taken[j], waiting[k] = j, true, waiting[k][1:]
+				waiting[k] = waiting[k][1:]
+				partners[i], taken[j] = j, true
 			}
 		}
 	}
@@ -143,6 +175,7 @@ func signature(region RegionReport) string {
 	return label
 }
 
+// byLine returns the indexes of regions, in the order of their lines.
 func byLine(regions []RegionReport) []int {
 	order := make([]int, len(regions))
 	for i := range order {

@@ -10,7 +10,8 @@ func TestGprofRecording(t *testing.T) {
 	run := read(t, Source{Folder: recorded + "gprof", Ranks: 2})
 	got := report(t, run, Query{Metric: "CPU time"})
 	spin := region(t, got, "spin")
-	assert.Equal(t, []any{"/tmp/work/work.c", 9, 10.0, 0.27, 0.41}, []any{spin.File, spin.Line, spin.Calls, spin.Minimum, spin.Maximum})
+	assert.Equal(t, []any{"/tmp/work/work.c", 9, 10.0, 0.27, 0.41},
+		[]any{spin.File, spin.Line, spin.Calls, spin.Minimum, spin.Maximum})
 	assert.EqualValues(t, 2*1973, region(t, got, "fib").Calls)
 	assert.EqualValues(t, 2*4, region(t, got, "ping").Calls)
 	assert.EqualValues(t, 2*3, edge(t, got, "pong", "ping").Calls)
@@ -37,5 +38,6 @@ index % time    self  children    called     name
 -----------------------------------------------
 `))
 	f := got.Regions[0]
-	assert.Equal(t, []any{"a::f", "/my (old) work/a.cc", 7, 5.0, 0.5, 1.5}, []any{f.Name, f.File, f.Line, f.Calls, f.Exclusive, f.Inclusive})
+	assert.Equal(t, []any{"a::f", "/my (old) work/a.cc", 7, 5.0, 0.5, 1.5},
+		[]any{f.Name, f.File, f.Line, f.Calls, f.Exclusive, f.Inclusive})
 }

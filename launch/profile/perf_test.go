@@ -51,6 +51,7 @@ func TestPerfScriptVariants(t *testing.T) {
 
 func TestPerfEventRecordedTwice(t *testing.T) {
 	got := reportOf(t, folderOf(t, "perf.0.txt",
-		"# slipway perf 1\nevent\tcpu-clock\nevent\tcpu-clock\nfunction\t1\ta\t\t0\tf\nstack\t5\tcpu-clock\t2000000000\t1\nend\n"))
+		"# slipway perf 1\nevent\tcpu-clock\nevent\tcpu-clock\n"+
+			"function\t1\ta\t\t0\tf\nstack\t5\tcpu-clock\t2000000000\t1\nend\n"))
 	assert.EqualValues(t, 1, got.Total)
 }

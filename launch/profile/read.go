@@ -39,18 +39,26 @@ func Read(ctx context.Context, source Source) (*Run, error) {
 	}
 	run := (*Run)(builder.Finish())
 	if !slices.ContainsFunc(run.Threads, func(t Thread) bool { return len(t.Regions.IDs) > 0 }) {
-		causes := run.Warnings
-		if source.Missing != "" || len(causes) == 0 {
-			causes = append(causes, cmp.Or(source.Missing, "the program may not have been instrumented, or may have ended too soon"))
-		}
-		return nil, fault.New(fault.NotFound, "the profile in %s is empty; %s", source.Folder, strings.Join(causes, "; "))
+		return nil, emptyProfileError(source, run.Warnings)
 	}
-	run.Warnings = append(run.checkRanks(source, data.alone), run.Warnings...)
+	run.Warnings = append(run.checkRanks(source, data.singleFile), run.Warnings...)
 	run.localize(source.Local)
 	return run, nil
 }
 
-func (r *Run) checkRanks(source Source, alone bool) (warnings []string) {
+// emptyProfileError gives the readers' warnings as the causes of a profile without values.
+func emptyProfileError(source Source, causes []string) error {
+	switch {
+	case source.Missing != "":
+		causes = append(causes, source.Missing)
+	case len(causes) == 0:
+		causes = []string{"the program may not have been instrumented, or may have ended too soon"}
+	}
+	return fault.New(fault.NotFound, "the profile in %s is empty; %s", source.Folder, strings.Join(causes, "; "))
+}
+
+// checkRanks warns of ranks that have no data, and of ranks that the launch did not have.
+func (r *Run) checkRanks(source Source, singleFile bool) (warnings []string) {
 	ranks := make([]int, len(r.Threads))
 	for i, thread := range r.Threads {
 		ranks[i] = thread.Rank
@@ -58,19 +66,21 @@ func (r *Run) checkRanks(source Source, alone bool) (warnings []string) {
 	present, count := rankset.Of(ranks...), ranks[len(ranks)-1]+1
 	if absent := rankset.Below(max(count, source.Ranks)).Without(present); len(absent) > 0 {
 		cause := "a rank that is killed, or aborted by another, writes nothing"
-		if alone {
+		if singleFile {
 			cause = "open the folder to read every rank's file"
 		}
 		warnings = append(warnings, fmt.Sprintf("there is no data from %s, so the sums cover only %s; %s",
 			absent.Ranks(), present.Ranks(), cmp.Or(source.Missing, cause)))
 	}
 	if source.Ranks > 0 && count > source.Ranks {
-		warnings = append(warnings, fmt.Sprintf("the sums cover %s, though the launch had %d; the rest may be from an earlier run",
+		warnings = append(warnings, fmt.Sprintf(
+			"the sums cover %s, though the launch had %d; the rest may be from an earlier run",
 			present.Ranks(), source.Ranks))
 	}
 	return warnings
 }
 
+// localize maps each region's file to its local path. It calls local once for each file.
 func (r *Run) localize(local func(string) string) {
 	if local == nil {
 		return

@@ -14,10 +14,10 @@ import (
 	"slipway/definitions/fault"
 )
 
-// samples has a real file of each kind. In one that is sealed, every cut shows.
+// samples has a real file of each kind. If it has an end marker, a cut between two lines shows too.
 var samples = []struct {
-	name, path string
-	sealed     bool
+	name, path   string
+	hasEndMarker bool
 }{
 	{"profile.0.0.0", tauRuns + "pthread/profile.0.0.1", true},
 	{"profile.0.0.0", tauRuns + "callpath/profile.0.0.0", false},
@@ -59,7 +59,7 @@ func TestTruncatedFiles(t *testing.T) {
 		for end := 1; end < len(text); end++ {
 			atLine := text[end-1] == '\n'
 			blank := strings.Trim(text[strings.LastIndex(text[:end], "\n")+1:end], "\x00 \t") == ""
-			if atLine && sample.sealed || !blank && end%(len(text)/20) == 0 {
+			if atLine && sample.hasEndMarker || !blank && end%(len(text)/20) == 0 {
 				assertNamesItsPlace(t, sample.name, text[:end])
 			}
 		}
@@ -106,8 +106,14 @@ func TestNothingToRead(t *testing.T) {
 		{t.TempDir() + "/absent", fault.NotFound, "does not exist; the job was cancelled"},
 		{t.TempDir(), fault.NotFound, "perf.N.txt); the job was cancelled"},
 		{folderOf(t, "callgrind.out.0", "", "callgrind.out.1", ""), fault.NotFound, "ranks 0-1: callgrind's file is empty"},
-		{folderOf(t, "gprof.0.txt", "# slipway gprof 1\n# slipway note: no -pg\n# slipway end\n"), fault.NotFound, "rank 0: no -pg; the job was cancelled"},
-		{folderOf(t, "gmon.out", "gmon\x01\x00\x00\x00"), fault.Invalid, "gprof -b -L --inline-file-names PROGRAM gmon.out > gprof.0.txt"},
+		{
+			folderOf(t, "gprof.0.txt", "# slipway gprof 1\n# slipway note: no -pg\n# slipway end\n"),
+			fault.NotFound, "rank 0: no -pg; the job was cancelled",
+		},
+		{
+			folderOf(t, "gmon.out", "gmon\x01\x00\x00\x00"),
+			fault.Invalid, "gprof -b -L --inline-file-names PROGRAM gmon.out > gprof.0.txt",
+		},
 		{folderOf(t, "my perf.data", "PERFILE2"), fault.Invalid, "perf script -i 'my perf.data'"},
 		{folderOf(t, "perf.data", "PERFILE2") + "/perf.data", fault.Invalid, "perf script -i perf.data"},
 		{folderOf(t, "a", "Flat profile:\n", "b", "Flat profile:\n"), fault.Invalid, "name them gprof.N.txt"},
@@ -127,13 +133,14 @@ func TestLimits(t *testing.T) {
 	for i := range 100 {
 		events.WriteString(" e" + strings.Repeat("x", i))
 	}
+	deepStack := "a 1 1.0: 1 cycles:\n" + strings.Repeat("\t1 f (a)\n", 20_000) + "\n"
 	for want, folder := range map[string]string{
 		"at most 4 GiB":         sparse,
 		"at most 4 MiB":         folderOf(t, "gprof.0.txt", strings.Repeat("x", 5<<20)),
 		"500 times its size":    folderOf(t, "tauprofile.xml.gz", gzipped(t, strings.Repeat("\n", 8<<20))),
 		"at most 32 deep":       folderOf(t, "tauprofile.xml", "<profile_xml>"+strings.Repeat("<a>", 100)+"\n"),
 		"at most 64 metrics":    folderOf(t, "callgrind.out.0", "events:"+events.String()+"\n"),
-		"at most 10,000 levels": folderOf(t, "perf.0.txt", "a 1 1.0: 1 cycles:\n"+strings.Repeat("\t1 f (a)\n", 20_000)+"\n"),
+		"at most 10,000 levels": folderOf(t, "perf.0.txt", deepStack),
 	} {
 		_, err := Read(t.Context(), Source{Folder: folder})
 		assert.ErrorContains(t, err, want)
@@ -176,7 +183,7 @@ func fuzz(f *testing.F, name string, seeds ...string) {
 			return
 		}
 		checkShape(t, run)
-		for _, metric := range run.available() {
+		for _, metric := range run.availableMetrics() {
 			got := report(t, run, Query{Metric: metric.Name})
 			comparison, err := Compare(got, got)
 			require.NoError(t, err)
@@ -187,7 +194,8 @@ func fuzz(f *testing.F, name string, seeds ...string) {
 }
 
 func FuzzTAU(f *testing.F) {
-	fuzz(f, "profile.0.0.0", tauFile("TIME", counted("a => b", 1), `"a => b => c [{f} {1,0}]" 1 0 1 1 0 GROUP="TAU_CALLPATH"`))
+	fuzz(f, "profile.0.0.0", tauFile("TIME", counted("a => b", 1),
+		`"a => b => c [{f} {1,0}]" 1 0 1 1 0 GROUP="TAU_CALLPATH"`))
 }
 
 func FuzzTAUMerged(f *testing.F) {
@@ -204,7 +212,8 @@ func FuzzTAUMerged(f *testing.F) {
 func FuzzCallgrind(f *testing.F) { fuzz(f, "callgrind.out.0", callgrindParts) }
 
 func FuzzGprof(f *testing.F) {
-	fuzz(f, "gprof.0.txt", "Call graph\nindex % time self children called name\n[1] 9.0 1.00 2.00 1+2 f (a.c:1) [1]\n 1.00 1.00 1/2 g [2]\n-----\n")
+	fuzz(f, "gprof.0.txt", "Call graph\nindex % time self children called name\n"+
+		"[1] 9.0 1.00 2.00 1+2 f (a.c:1) [1]\n 1.00 1.00 1/2 g [2]\n-----\n")
 }
 
 func FuzzPerf(f *testing.F) {

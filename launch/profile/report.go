@@ -68,7 +68,10 @@ func (r *Run) Report(query Query) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{
-		Tool: r.Tool, Metric: view.Metric.Name, Unit: view.Metric.Unit, Metrics: r.available(),
+		Tool:     r.Tool,
+		Metric:   view.Metric.Name,
+		Unit:     view.Metric.Unit,
+		Metrics:  r.availableMetrics(),
 		Warnings: slices.Clone(r.Warnings),
 	}
 	r.sumRegions(report, view)
@@ -79,13 +82,28 @@ func (r *Run) Report(query Query) (*Report, error) {
 	return report, nil
 }
 
-func (r *Run) sumRegions(report *Report, view *View) {
-	type sum struct {
-		calls, exclusive, inclusive float64
-		ofRank, minimum, maximum    float64
-		ranks, lastRank             int
+// regionSum gathers one region's values over the threads of a view.
+type regionSum struct {
+	calls, exclusive, inclusive float64
+	// ranks counts the ranks that entered the region. The latest is lastRank, whose exclusive value is ofRank.
+	ranks, lastRank int
+	ofRank          float64
+	// minimum and maximum are of the exclusive values of the ranks that have ended.
+	minimum, maximum float64
+}
+
+// endRank takes the latest rank's value into the minimum and maximum.
+func (s *regionSum) endRank() {
+	if s.ranks == 1 {
+		s.minimum, s.maximum = s.ofRank, s.ofRank
 	}
-	sums := make([]sum, len(r.Regions))
+	s.minimum, s.maximum = min(s.minimum, s.ofRank), max(s.maximum, s.ofRank)
+}
+
+// sumRegions fills in a report's total, ranks, threads and regions.
+func (r *Run) sumRegions(report *Report, view *View) {
+	sums := make([]regionSum, len(r.Regions))
+	// entered holds the regions of the current rank.
 	var entered []int32
 	for i, thread := range view.Threads {
 		total := 0.0
@@ -96,7 +114,8 @@ func (r *Run) sumRegions(report *Report, view *View) {
 			s.exclusive += exclusive
 			s.inclusive += view.Inclusive(row)
 			if s.ranks == 0 || s.lastRank != thread.Rank {
-				s.ranks, s.lastRank, s.ofRank = s.ranks+1, thread.Rank, 0
+				s.ranks++
+				s.lastRank, s.ofRank = thread.Rank, 0
 				entered = append(entered, id)
 			}
 			s.ofRank += exclusive
@@ -105,48 +124,63 @@ func (r *Run) sumRegions(report *Report, view *View) {
 			}
 		}
 		report.Total += total
-		report.Threads = append(report.Threads, ThreadReport{thread.Rank, thread.Thread, total})
-		if i+1 < len(view.Threads) && view.Threads[i+1].Rank == thread.Rank {
-			continue
-		}
-		report.Ranks++
-		for _, id := range entered {
-			s := &sums[id]
-			if s.ranks == 1 {
-				s.minimum, s.maximum = s.ofRank, s.ofRank
+		report.Threads = append(report.Threads, ThreadReport{Rank: thread.Rank, Thread: thread.Thread, Total: total})
+		lastOfRank := i+1 == len(view.Threads) || view.Threads[i+1].Rank != thread.Rank
+		if lastOfRank {
+			report.Ranks++
+			for _, id := range entered {
+				sums[id].endRank()
 			}
-			s.minimum, s.maximum = min(s.minimum, s.ofRank), max(s.maximum, s.ofRank)
+			entered = entered[:0]
 		}
-		entered = entered[:0]
 	}
 
 	report.Regions = []RegionReport{}
 	for id, s := range sums {
-		if s.ranks == 0 {
-			continue
+		if s.ranks > 0 {
+			report.Regions = append(report.Regions, r.regionReport(id, s, report.Ranks))
 		}
-		if s.ranks < report.Ranks {
-			s.minimum = min(s.minimum, 0)
-		}
-		region := r.Regions[id]
-		entry := RegionReport{
-			ID: id, Name: region.Name, Group: region.Group, File: region.File, Line: region.Line, Overlaps: region.Overlaps,
-			Calls: s.calls, Exclusive: s.exclusive, Inclusive: s.inclusive,
-			Minimum: s.minimum, Mean: s.exclusive / float64(report.Ranks), Maximum: s.maximum,
-		}
-		if region.Label != region.Name {
-			entry.Label = region.Label
-		}
-		if entry.Mean > 0 && s.minimum != s.maximum {
-			entry.Imbalance = min(entry.Maximum/entry.Mean, float64(report.Ranks)) - 1
-		}
-		report.Regions = append(report.Regions, entry)
 	}
 	slices.SortStableFunc(report.Regions, func(a, b RegionReport) int {
-		return cmp.Or(cmp.Compare(b.Exclusive, a.Exclusive), cmp.Compare(b.Inclusive, a.Inclusive), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(b.Exclusive, a.Exclusive),
+			cmp.Compare(b.Inclusive, a.Inclusive),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 }
 
+// regionReport describes a region in a report of so many ranks.
+func (r *Run) regionReport(id int, s regionSum, ranks int) RegionReport {
+	if s.ranks < ranks {
+		// A rank that never entered the region counts as 0.
+		s.minimum = min(s.minimum, 0)
+	}
+	region := r.Regions[id]
+	entry := RegionReport{
+		ID:        id,
+		Name:      region.Name,
+		Group:     region.Group,
+		File:      region.File,
+		Line:      region.Line,
+		Overlaps:  region.Overlaps,
+		Calls:     s.calls,
+		Exclusive: s.exclusive,
+		Inclusive: s.inclusive,
+		Minimum:   s.minimum,
+		Mean:      s.exclusive / float64(ranks),
+		Maximum:   s.maximum,
+	}
+	if region.Label != region.Name {
+		entry.Label = region.Label
+	}
+	if entry.Mean > 0 && s.minimum != s.maximum {
+		entry.Imbalance = min(entry.Maximum/entry.Mean, float64(ranks)) - 1
+	}
+	return entry
+}
+
+// sumEdges fills in a report's call graph.
 func (r *Run) sumEdges(report *Report, view *View) {
 	type sum struct {
 		calls, inclusive float64
@@ -155,18 +189,26 @@ func (r *Run) sumEdges(report *Report, view *View) {
 	sums := make([]sum, len(r.Edges))
 	for _, thread := range view.Threads {
 		for j, id := range thread.Edges.IDs {
-			row := thread.Edges.Row(j)
-			sums[id] = sum{sums[id].calls + row.Calls(), sums[id].inclusive + view.Inclusive(row), true}
+			row, s := thread.Edges.Row(j), &sums[id]
+			s.calls += row.Calls()
+			s.inclusive += view.Inclusive(row)
+			s.taken = true
 		}
 	}
 	report.Edges = []EdgeReport{}
 	for id, s := range sums {
-		if edge := r.Edges[id]; s.taken {
-			report.Edges = append(report.Edges, EdgeReport{
-				Caller: r.Regions[edge.Caller].Name, Callee: r.Regions[edge.Callee].Name,
-				CallerID: int(edge.Caller), CalleeID: int(edge.Callee), Calls: s.calls, Inclusive: s.inclusive,
-			})
+		if !s.taken {
+			continue
 		}
+		edge := r.Edges[id]
+		report.Edges = append(report.Edges, EdgeReport{
+			Caller:    r.Regions[edge.Caller].Name,
+			Callee:    r.Regions[edge.Callee].Name,
+			CallerID:  int(edge.Caller),
+			CalleeID:  int(edge.Callee),
+			Calls:     s.calls,
+			Inclusive: s.inclusive,
+		})
 	}
 	slices.SortStableFunc(report.Edges, func(a, b EdgeReport) int { return cmp.Compare(b.Inclusive, a.Inclusive) })
 }

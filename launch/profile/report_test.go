@@ -27,7 +27,10 @@ func unevenRun(t *testing.T) *Run {
 func TestSpreadAcrossRanks(t *testing.T) {
 	got := report(t, unevenRun(t), Query{})
 	assert.Equal(t, []RegionReport{
-		{ID: 0, Name: "all", Group: "G", Calls: 4, Exclusive: 18, Inclusive: 18, Minimum: 2, Mean: 6, Maximum: 12, Imbalance: 1},
+		{
+			ID: 0, Name: "all", Group: "G", Calls: 4, Exclusive: 18, Inclusive: 18,
+			Minimum: 2, Mean: 6, Maximum: 12, Imbalance: 1,
+		},
 		{ID: 1, Name: "even", Group: "G", Calls: 3, Exclusive: 15, Inclusive: 15, Minimum: 5, Mean: 5, Maximum: 5},
 		{ID: 2, Name: "one", Group: "G", Calls: 1, Exclusive: 3, Inclusive: 3, Mean: 1, Maximum: 3, Imbalance: 2},
 	}, got.Regions)
@@ -69,13 +72,14 @@ func TestTypesHaveSchemas(t *testing.T) {
 }
 
 func TestCompare(t *testing.T) {
-	before := &Report{Tool: "tau", Metric: "TIME", Unit: Seconds, Ranks: 4, Warnings: []string{"partial"}, Regions: []RegionReport{
+	before := &Report{Tool: "tau", Metric: "TIME", Unit: Seconds, Ranks: 4, Regions: []RegionReport{
 		{Name: "init", File: "/old/a.c", Line: 3, Exclusive: 1},
 		{Name: "init", File: "/old/b.c", Line: 3, Exclusive: 10},
 		{Name: "f", Label: "f(int) [{/old/a.c} {10,0}]", File: "/old/a.c", Line: 10, Exclusive: 4},
 		{Name: "f", Label: "f(long) [{/old/a.c} {20,0}]", File: "/old/a.c", Line: 20, Exclusive: 6},
 		{Name: "gone", Exclusive: 3},
 	}}
+	before.Warnings = []string{"partial"}
 	after := &Report{Tool: "gprof", Metric: "time", Unit: Seconds, Ranks: 2, Regions: []RegionReport{
 		{Name: "init", File: `C:\new\b.c`, Line: 1, Exclusive: 2},
 		{Name: "init", File: `C:\new\a.c`, Line: 9, Exclusive: 1},
@@ -89,7 +93,10 @@ func TestCompare(t *testing.T) {
 	for _, change := range got.Regions {
 		changes = append(changes, fmt.Sprint(change.Name, " ", change.Status, " ", change.Change, change.Ratio))
 	}
-	assert.Equal(t, []string{"init faster -8 0.2", "f slower 6 2", "fresh appeared 5 0", "gone vanished -3 0", "f faster -1 0.75", "init same 0 1"}, changes)
+	assert.Equal(t, []string{
+		"init faster -8 0.2", "f slower 6 2", "fresh appeared 5 0",
+		"gone vanished -3 0", "f faster -1 0.75", "init same 0 1",
+	}, changes)
 	for _, want := range []string{"with tau and the second with gprof", "from 4 to 2", "first run: partial"} {
 		assert.Contains(t, fmt.Sprint(got.Warnings), want)
 	}

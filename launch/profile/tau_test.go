@@ -188,7 +188,8 @@ func TestTAUNames(t *testing.T) {
 		"void a::B<int, 2>::f(int) const [{b.h} {4,0}]":        "a::B<int, 2>::f b.h:4",
 		"OpenMP_Parallel_Region f._omp_fn.0 [{/o.c} {7, 0}]  ": "OpenMP_Parallel_Region f._omp_fn.0 /o.c:7",
 	} {
-		got := reportOf(t, folderOf(t, "profile.-1.0.0", tauFile("TIME", `"`+label+`" 1 0 1 1 0 GROUP="TAU_DEFAULT"`))).Regions[0]
+		text := tauFile("TIME", `"`+label+`" 1 0 1 1 0 GROUP="TAU_DEFAULT"`)
+		got := reportOf(t, folderOf(t, "profile.-1.0.0", text)).Regions[0]
 		assert.Equal(t, want, fmt.Sprintf("%s %s:%d", got.Name, got.File, got.Line))
 	}
 }
@@ -204,7 +205,10 @@ func TestTAUWarnings(t *testing.T) {
 		{Source{Folder: "tau-exec-outside-mpiexec"}, "a profile of mpiexec, not of the program"},
 		{Source{Folder: "abort"}, "MPI_Abort"},
 		{Source{Folder: "abort"}, "no data from rank 0, so the sums cover only rank 1"},
-		{Source{Folder: "abort", Ranks: 4, Missing: "the job failed"}, "no data from ranks 0,2-3, so the sums cover only rank 1; the job failed"},
+		{
+			Source{Folder: "abort", Ranks: 4, Missing: "the job failed"},
+			"no data from ranks 0,2-3, so the sums cover only rank 1; the job failed",
+		},
 		{Source{Folder: "stale-ranks"}, "ranks 2-3 ended before another rank started"},
 		{Source{Folder: "stale-ranks", Ranks: 2}, "left out ranks 2-3"},
 		{Source{Folder: "callpath", Ranks: 2}, "ranks 0-3, though the launch had 2"},

@@ -17,8 +17,12 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// need skips a test of real tools under -short, and where one of them is not installed.
 func need(t *testing.T, programs ...string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("runs", programs)
+	}
 	for _, program := range programs {
 		_, err := exec.LookPath(program)
 		if err != nil && os.Getenv("SLIPWAY_TEST_ALL") == "" {
@@ -32,7 +36,8 @@ func need(t *testing.T, programs ...string) {
 func needPerf(t *testing.T) {
 	t.Helper()
 	need(t, "perf", "addr2line")
-	if output, err := command(t, t.TempDir(), "perf", "record", "-N", "-e", "cpu-clock:u", "true").CombinedOutput(); err != nil {
+	output, err := command(t, t.TempDir(), "perf", "record", "-N", "-e", "cpu-clock:u", "true").CombinedOutput()
+	if err != nil {
 		t.Skipf("the kernel forbids perf events: %v: %.300s", err, output)
 	}
 }
@@ -42,7 +47,8 @@ func command(t *testing.T, folder string, argv ...string) *exec.Cmd {
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = folder, 5*time.Second
-	cmd.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
+	cmd.Env = append(os.Environ(),
+		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1")
 	return cmd
 }
 
@@ -75,18 +81,19 @@ var programs = []program{
 	{"work.f90", "mpif90", "mpich", "grid::relax", "sweep", 5, 2},
 }
 
+var wrappedCompilers = map[string]string{"mpicc": "gcc", "mpicxx": "g++", "mpif90": "gfortran"}
+
 // eachProgram builds each program with flags, runs two ranks of it after the shell words of
 // under, which may use $rank, and checks what all tools have in common.
 func eachProgram(t *testing.T, flags []string, under string, steps int, check func(*testing.T, program, string, *Run)) {
-	for i, p := range programs {
+	for _, p := range programs {
 		t.Run(p.source+"-"+p.mpi, func(t *testing.T) {
-			if i > 0 && testing.Short() {
-				t.Skip("slow")
-			}
-			need(t, p.compiler+"."+p.mpi, "mpiexec."+p.mpi, map[string]string{"mpicc": "gcc", "mpicxx": "g++", "mpif90": "gfortran"}[p.compiler])
+			compiler := p.compiler + "." + p.mpi
+			need(t, compiler, "mpiexec."+p.mpi, wrappedCompilers[p.compiler])
 			folder := filepath.Join(folderOf(t, "my work/"+p.source, contents(t, recorded+"src/"+p.source)), "my work")
 			require.NoError(t, os.Mkdir(folder+"/my data", 0o700))
-			succeed(t, folder, append([]string{p.compiler + "." + p.mpi, "-g", "-O0", "-pthread", "-o", "my program", p.source}, flags...)...)
+			build := []string{compiler, "-g", "-O0", "-pthread", "-o", "my program", p.source}
+			succeed(t, folder, append(build, flags...)...)
 			output := succeed(t, folder, "mpiexec."+p.mpi, "-n", "2", "sh", "-c",
 				fmt.Sprintf(`rank=${PMI_RANK-$OMPI_COMM_WORLD_RANK}; exec %s './my program' %d`, under, steps))
 			assert.Empty(t, output)
@@ -106,7 +113,8 @@ func eachProgram(t *testing.T, flags []string, under string, steps int, check fu
 func TestRealGprof(t *testing.T) {
 	need(t, "gprof")
 	t.Parallel()
-	eachProgram(t, []string{"-pg"}, fmt.Sprintf(`sh %q 'my data' $rank`, wrapper(t, "gprof")), 30_000_000, func(t *testing.T, p program, _ string, run *Run) {
+	under := fmt.Sprintf(`sh %q 'my data' $rank`, wrapper(t, "gprof"))
+	eachProgram(t, []string{"-pg"}, under, 30_000_000, func(t *testing.T, p program, _ string, run *Run) {
 		got := report(t, run, Query{})
 		assert.Equal(t, []any{p.hot, 2 * p.calls}, []any{got.Regions[0].Name, got.Regions[0].Calls})
 	})
@@ -133,27 +141,35 @@ func TestRealPerf(t *testing.T) {
 	})
 }
 
-var annotated = regexp.MustCompile(`(?m)^ *([\d,]+) +([\d,.]+) +([\d,.]+) +([\d,.]+)  (\?\?\?|.*?\.\w+):(.*?)('\d+)?(?: \[[/?].*\])?$`)
+// annotated matches a row of callgrind_annotate: four counts, the file, the function and its level of recursion.
+var annotated = regexp.MustCompile(
+	`(?m)^ *([\d,]+) +([\d,.]+) +([\d,.]+) +([\d,.]+)  (\?\?\?|.*?\.\w+):(.*?)('\d+)?(?: \[[/?].*\])?$`)
 
 func TestRealCallgrind(t *testing.T) {
 	need(t, "valgrind", "callgrind_annotate")
 	t.Parallel()
-	const under = `valgrind --tool=callgrind --cache-sim=yes --separate-threads=yes --log-file=log.$rank "--callgrind-out-file=my data/callgrind.out.$rank"`
+	const under = `valgrind --tool=callgrind --cache-sim=yes --separate-threads=yes ` +
+		`--log-file=log.$rank "--callgrind-out-file=my data/callgrind.out.$rank"`
 	eachProgram(t, nil, "env HWLOC_COMPONENTS=-x86 "+under, 10_000, func(t *testing.T, p program, data string, run *Run) {
 		assert.Equal(t, 2*p.calls, region(t, report(t, run, Query{}), p.hot).Calls)
 		annotate := func(inclusive string) [][]string {
-			return annotated.FindAllStringSubmatch(succeed(t, data, "callgrind_annotate", "--auto=no", "--threshold=100", "--show-percs=no",
-				"--show=Ir,ILmr,DLmr,DLmw", "--inclusive="+inclusive, "callgrind.out.1-01"), -1)
+			output := succeed(t, data, "callgrind_annotate", "--auto=no", "--threshold=100", "--show-percs=no",
+				"--show=Ir,ILmr,DLmr,DLmw", "--inclusive="+inclusive, "callgrind.out.1-01")
+			return annotated.FindAllStringSubmatch(output, -1)
 		}
 		want, got := map[string][2]float64{}, map[string][2]float64{}
 		for _, row := range annotate("no") {
-			want[row[6]] = [2]float64{want[row[6]][0] + number(row[1]), want[row[6]][1] + number(row[2]) + number(row[3]) + number(row[4])}
+			sums := want[row[6]]
+			sums[0] += number(row[1])
+			sums[1] += number(row[2]) + number(row[3]) + number(row[4])
+			want[row[6]] = sums
 		}
 		var reports [2]*Report
 		for i, metric := range []string{"Ir", "cache misses"} {
 			reports[i] = report(t, run, Query{Metric: metric, Rank: new(1), Thread: new(0)})
 			for _, region := range reports[i].Regions {
-				if label := run.Regions[region.ID].Label; region.Exclusive > 0 {
+				if region.Exclusive > 0 {
+					label := run.Regions[region.ID].Label
 					sums := got[label]
 					sums[i] += region.Exclusive
 					got[label] = sums

@@ -37,7 +37,7 @@ func (v *View) Inclusive(row Row) float64 {
 
 // Select resolves a query. An unknown metric, rank or thread is an error that names the choices.
 func (r *Run) Select(query Query) (*View, error) {
-	metrics := r.available()
+	metrics := r.availableMetrics()
 	index, err := findMetric(metrics, query.Metric)
 	if err != nil {
 		return nil, err
@@ -59,13 +59,14 @@ func (r *Run) Select(query Query) (*View, error) {
 	case query.Rank != nil && len(threads) == 0:
 		return nil, fault.At("rank", "the profile has no rank %d; it has %s", *query.Rank, rankset.Of(ranks...).Brief())
 	case query.Thread != nil && len(view.Threads) == 0:
-		return nil, fault.At("thread", "the profile has no thread %d; it has %s", *query.Thread, rankset.Of(threads...).Brief())
+		return nil, fault.At("thread", "the profile has no thread %d; it has %s",
+			*query.Thread, rankset.Of(threads...).Brief())
 	}
 	return view, nil
 }
 
-// available returns the metrics, and after them the calls if the tool counted any.
-func (r *Run) available() []Metric {
+// availableMetrics returns the metrics, and after them the calls if the tool counted any.
+func (r *Run) availableMetrics() []Metric {
 	metrics := slices.Clone(r.Metrics)
 	for i := range r.Threads {
 		table := &r.Threads[i].Regions
@@ -78,6 +79,8 @@ func (r *Run) available() []Metric {
 	return metrics
 }
 
+// findMetric returns the index of the metric with this name, this name in another spelling, or this alias.
+// An empty name chooses the first metric.
 func findMetric(metrics []Metric, name string) (int, error) {
 	for _, matches := range []func(Metric) bool{
 		func(m Metric) bool { return name == "" || m.Name == name },

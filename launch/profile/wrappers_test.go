@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -40,7 +41,7 @@ func (w wrapped) command(argv ...string) *exec.Cmd {
 	if w.tool == "perf" {
 		words = []string{words[0], "record", w.data, "3", "-F", "99", "-e", "cpu-clock:u", "--"}
 	}
-	cmd := command(w.T, w.TempDir(), append(append(w.shell[:len(w.shell):len(w.shell)], words...), argv...)...)
+	cmd := command(w.T, w.TempDir(), slices.Concat(w.shell, words, argv)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd
@@ -67,7 +68,8 @@ func eachWrapper(t *testing.T, shells []string, test func(wrapped)) {
 		for _, shell := range shells {
 			t.Run(tool+"-"+shell, func(t *testing.T) {
 				t.Parallel()
-				if need(t, strings.Fields(shell)[0]); tool == "perf" {
+				need(t, strings.Fields(shell)[0])
+				if tool == "perf" {
 					needPerf(t)
 				}
 				test(wrapped{t, tool, folderOf(t, "my data/other", "") + "/my data", strings.Fields(shell)})
@@ -118,8 +120,11 @@ func TestWrappersWithoutBash(t *testing.T) {
 func TestWrappersEndAsTheProgramDid(t *testing.T) {
 	eachWrapper(t, anyShell, func(w wrapped) {
 		endings := map[string]string{
-			"kill -s KILL $$": "signal: killed", "kill -s TERM $$": "signal: terminated", "kill -s INT $$": "signal: interrupt",
-			"kill -s SEGV $$": "signal: segmentation fault", "exit 255": "exit status 255",
+			"kill -s KILL $$": "signal: killed",
+			"kill -s TERM $$": "signal: terminated",
+			"kill -s INT $$":  "signal: interrupt",
+			"kill -s SEGV $$": "signal: segmentation fault",
+			"exit 255":        "exit status 255",
 		}
 		if _, err := os.Stat("/bin/kill"); err == nil {
 			endings["kill -s QUIT $$"] = "signal: quit"
@@ -137,7 +142,10 @@ func TestWrappersEndAsTheProgramDid(t *testing.T) {
 
 func TestWrappersPassSignalsOn(t *testing.T) {
 	eachWrapper(t, anyShell, func(w wrapped) {
-		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2} {
+		signals := []syscall.Signal{
+			syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
+		}
+		for _, signal := range signals {
 			cmd, output := w.start(fmt.Sprintf("trap 'echo caught; exit 9' %d; echo; while :; do sleep 0.05; done", signal))
 			require.NoError(w, cmd.Process.Signal(signal))
 			text, _ := io.ReadAll(output)
@@ -184,7 +192,8 @@ func TestGprofWrapperNamesTheCause(t *testing.T) {
 	w := wrapped{t, "gprof", t.TempDir(), anyShell}
 	require.NoError(t, w.command("true").Run())
 	_, err := Read(t.Context(), Source{Folder: w.data})
-	assert.ErrorContains(t, err, "rank 3: the program ended with status 0 and wrote no gmon.out; compile and link it with -pg")
+	assert.ErrorContains(t, err,
+		"rank 3: the program ended with status 0 and wrote no gmon.out; compile and link it with -pg")
 }
 
 func TestPerfCollectsAKilledRank(t *testing.T) {
@@ -192,8 +201,11 @@ func TestPerfCollectsAKilledRank(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
 	// The small buffer makes perf write early. The program goes on until it has.
-	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", ".", "0", "-m", "4", "-e", "cpu-clock:u", "--", "sh", "-c",
-		`until [ "$(wc -c <raw/0/perf.data)" -gt 100000 ]; do i=0; while [ $((i += 1)) -lt 20000 ]; do :; done; done; kill -s KILL 0`)
+	const program = `until [ "$(wc -c <raw/0/perf.data)" -gt 100000 ]; do
+		i=0; while [ $((i += 1)) -lt 20000 ]; do :; done
+	done; kill -s KILL 0`
+	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", ".", "0", "-m", "4", "-e", "cpu-clock:u",
+		"--", "sh", "-c", program)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	require.EqualError(t, cmd.Run(), "signal: killed")
 	require.NoFileExists(t, data+"/perf.0.txt")
@@ -208,7 +220,8 @@ func TestPerfCollectsAKilledRank(t *testing.T) {
 func TestPerfThatCannotRecord(t *testing.T) {
 	need(t, "perf")
 	data := t.TempDir()
-	output, err := command(t, data, "sh", wrapper(t, "perf"), "record", data, "0", "-e", "no-such-event", "--", "touch", "ran").CombinedOutput()
+	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", data, "0", "-e", "no-such-event", "--", "touch", "ran")
+	output, err := cmd.CombinedOutput()
 	assert.EqualError(t, err, "exit status 125")
 	assert.Contains(t, string(output), "no-such-event")
 	assert.NoFileExists(t, data+"/ran")

@@ -37,7 +37,9 @@ type Options struct {
 
 // Write exports a run to output, which must be absent, empty, or an earlier export in that
 // format. It returns the run's warnings, and after them those about the export.
-func Write(ctx context.Context, run *profile.Run, format Format, output string, options Options) (warnings []string, err error) {
+func Write(
+	ctx context.Context, run *profile.Run, format Format, output string, options Options,
+) (warnings []string, err error) {
 	var problems fault.Problems
 	if !slices.Contains(format.Choices(), string(format)) {
 		problems.Add("format", "%.80q is not a format; the choices are html, pprof and tau", format)
@@ -46,16 +48,19 @@ func Write(ctx context.Context, run *profile.Run, format Format, output string, 
 		problems.Add("output", "name the file or folder to write")
 	}
 	if options.Editor != "" && !isEditorScheme(options.Editor) {
-		problems.Add("editor", "%.80q is not an editor's URL scheme, such as vscode, vscodium, cursor or zed", options.Editor)
+		problems.Add("editor", "%.80q is not an editor's URL scheme, such as vscode, vscodium, cursor or zed",
+			options.Editor)
 	}
-	chosen, err := choose(run, options.Query)
-	if problems = append(problems, fault.ProblemsOf(err)...); len(problems) > 0 {
+	chosen, err := newSelection(run, options.Query)
+	problems = append(problems, fault.ProblemsOf(err)...)
+	if len(problems) > 0 {
 		return nil, problems.Err()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if output, err = filepath.Abs(output); err != nil {
+	output, err = filepath.Abs(output)
+	if err != nil {
 		return nil, err
 	}
 
@@ -65,7 +70,9 @@ func Write(ctx context.Context, run *profile.Run, format Format, output string, 
 	case Pprof:
 		err = replaceFile(ctx, output, pprofMark, func(w io.Writer) error { return writePprof(ctx, w, chosen, options) })
 	case TAU:
-		err = replaceFolder(ctx, output, isTAUExport, func(folder string) error { return writeTAU(ctx, folder, chosen, options) })
+		err = replaceFolder(ctx, output, isTAUExport, func(folder string) error {
+			return writeTAU(ctx, folder, chosen, options)
+		})
 	}
 	if err != nil {
 		return nil, err

@@ -24,7 +24,8 @@ func flameFrames(tree *stacks.Tree, view *profile.View, shown *regionList) []fra
 	inclusive := make([]float64, len(tree.Nodes))
 	var nodes []int32
 	for node, path := range slices.Backward(tree.Nodes) {
-		if inclusive[node] += max(0, own[int32(node)]); inclusive[node] == 0 {
+		inclusive[node] += max(0, own[int32(node)])
+		if inclusive[node] == 0 {
 			continue
 		}
 		nodes = append(nodes, int32(node))
@@ -33,7 +34,9 @@ func flameFrames(tree *stacks.Tree, view *profile.View, shown *regionList) []fra
 		}
 	}
 	// A caller is at least as wide as its callees and has a lower index, so none is cut off from its caller.
-	slices.SortFunc(nodes, func(a, b int32) int { return cmp.Or(cmp.Compare(inclusive[b], inclusive[a]), cmp.Compare(a, b)) })
+	slices.SortFunc(nodes, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(inclusive[b], inclusive[a]), cmp.Compare(a, b))
+	})
 	callees := map[int32][]int32{}
 	for _, node := range nodes[:min(len(nodes), maxFrames)] {
 		parent := tree.Nodes[node].Parent
@@ -44,8 +47,10 @@ func flameFrames(tree *stacks.Tree, view *profile.View, shown *regionList) []fra
 	var descend func(parent int32, depth int)
 	descend = func(parent int32, depth int) {
 		for _, node := range callees[parent] {
-			region := shown.place(int(tree.Nodes[node].Region))
-			frames = append(frames, frame{number(depth), number(region), number(inclusive[node] / scale), number(own[node] / scale)})
+			region := shown.indexOf(int(tree.Nodes[node].Region))
+			frames = append(frames, frame{
+				number(depth), number(region), number(inclusive[node] / scale), number(own[node] / scale),
+			})
 			if depth < maxDepth {
 				descend(node, depth+1)
 			}

@@ -34,7 +34,8 @@ func heatRows(view *profile.View, report *profile.Report, metrics int, shown *re
 	values := map[int32][]float64{}
 	for _, region := range report.Regions[:min(len(report.Regions), limit)] {
 		if region.Exclusive > 0 {
-			ids, values[int32(region.ID)] = append(ids, region.ID), make([]float64, report.Ranks)
+			ids = append(ids, region.ID)
+			values[int32(region.ID)] = make([]float64, report.Ranks)
 		}
 	}
 	column := 0
@@ -57,7 +58,7 @@ func heatRows(view *profile.View, report *profile.Report, metrics int, shown *re
 				binary.LittleEndian.PutUint16(cells[2*i:], uint16(math.Round((value-low)/(high-low)*math.MaxUint16)))
 			}
 		}
-		rows = append(rows, heatRow{Region: shown.place(id), Min: number(low), Max: number(high), Cells: cells})
+		rows = append(rows, heatRow{Region: shown.indexOf(id), Min: number(low), Max: number(high), Cells: cells})
 	}
 	return rows
 }

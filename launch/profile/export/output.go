@@ -15,7 +15,7 @@ import (
 	"slipway/definitions/fault"
 )
 
-// markWithin is how far into a file the mark of an export may stand.
+// markWithin is the number of bytes, at the start of a file, that are searched for the mark of an export.
 const markWithin = 1024
 
 // replaceFile puts what write makes at path, whole or not at all. What it makes must hold mark.
@@ -28,17 +28,21 @@ func replaceFile(ctx context.Context, path, mark string, write func(io.Writer) e
 		case info.IsDir():
 			return fault.New(fault.Conflict, "%s is a folder, and this format is one file; name the file", path)
 		case !info.Mode().IsRegular() || info.Size() > 0 && !hasMark(path, mark):
-			return fault.New(fault.Conflict, "%s is not an earlier export in this format; choose another name, or remove it", path)
+			return fault.New(fault.Conflict,
+				"%s is not an earlier export in this format; choose another name, or remove it", path)
 		}
 		return nil
 	}
-	return staged(ctx, path, check,
+	return buildAndInstall(ctx, path, check,
 		func(fresh string) error { return createFile(fresh, write) },
 		func(fresh string) error { return os.Rename(fresh, path) })
 }
 
 // replaceFolder puts the folder that fill makes at path. It replaces only a folder whose every entry is exported.
-func replaceFolder(ctx context.Context, path string, exported func(path string, entry fs.DirEntry) bool, fill func(folder string) error) error {
+func replaceFolder(
+	ctx context.Context, path string,
+	exported func(path string, entry fs.DirEntry) bool, fill func(folder string) error,
+) error {
 	check := func() error {
 		info, err := existing(path)
 		if info == nil {
@@ -48,7 +52,8 @@ func replaceFolder(ctx context.Context, path string, exported func(path string, 
 			return fault.New(fault.Conflict, "%s is not a folder; choose another name, or remove it", path)
 		}
 		if here, err := os.Stat("."); err == nil && os.SameFile(here, info) {
-			return fault.New(fault.Conflict, "%s is the current folder, which an export would replace; name a new folder in it", path)
+			return fault.New(fault.Conflict,
+				"%s is the current folder, which an export would replace; name a new folder in it", path)
 		}
 		return filepath.WalkDir(path, func(inner string, entry fs.DirEntry, err error) error {
 			if err == nil && inner != path && !exported(inner, entry) {
@@ -63,7 +68,7 @@ func replaceFolder(ctx context.Context, path string, exported func(path string, 
 		}
 		return fill(fresh)
 	}
-	return staged(ctx, path, check, build, func(fresh string) error {
+	return buildAndInstall(ctx, path, check, build, func(fresh string) error {
 		// A folder cannot be renamed over another. For an instant there is none, but never a mixture.
 		old := fresh + ".old"
 		if err := os.Rename(path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -77,8 +82,8 @@ func replaceFolder(ctx context.Context, path string, exported func(path string, 
 	})
 }
 
-// staged builds an export in a private folder beside path, and installs it if check allows.
-func staged(ctx context.Context, path string, check func() error, build, install func(fresh string) error) error {
+// buildAndInstall builds an export in a private folder beside path, and installs it if check allows.
+func buildAndInstall(ctx context.Context, path string, check func() error, build, install func(fresh string) error) error {
 	if err := check(); err != nil {
 		return err
 	}
@@ -134,7 +139,8 @@ func createFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	buffered := bufio.NewWriterSize(file, 32<<10)
-	if err = write(buffered); err == nil {
+	err = write(buffered)
+	if err == nil {
 		err = buffered.Flush()
 	}
 	return errors.Join(err, file.Close())

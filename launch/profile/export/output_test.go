@@ -44,9 +44,9 @@ func TestOutputIsPrivate(t *testing.T) {
 func TestAnEarlierExportIsReplacedWhole(t *testing.T) {
 	for _, format := range formats {
 		output, _ := exported(t, solver(t), format, Options{})
-		_, err := Write(t.Context(), crowd(2, 3), format, output, Options{})
+		_, err := Write(t.Context(), largeRun(2, 3), format, output, Options{})
 		require.NoError(t, err)
-		fresh, _ := exported(t, crowd(2, 3), format, Options{})
+		fresh, _ := exported(t, largeRun(2, 3), format, Options{})
 		require.Equal(t, contents(t, filepath.Dir(fresh)), contents(t, filepath.Dir(output)))
 	}
 }
@@ -92,7 +92,7 @@ func TestNothingElseIsReplaced(t *testing.T) {
 		})
 	}
 	t.Run("an export with a copy", func(t *testing.T) {
-		output, _ := exported(t, crowd(2, 3), TAU, Options{})
+		output, _ := exported(t, largeRun(2, 3), TAU, Options{})
 		require.NoError(t, os.Link(output+"/profile.0.0.0", output+"/profile.0.0.0.kept"))
 		refused(t, TAU, output)
 	})
@@ -110,14 +110,16 @@ func TestAFailureLeavesTheEarlierExport(t *testing.T) {
 	for _, format := range formats {
 		output, _ := exported(t, solver(t), format, Options{})
 		before := contents(t, filepath.Dir(output))
-		_, err := Write(cancelled, crowd(2, 3), format, output, Options{})
+		_, err := Write(cancelled, largeRun(2, 3), format, output, Options{})
 		require.True(t, fault.Is(err, fault.Cancelled), "%v", err)
 		require.Equal(t, before, contents(t, filepath.Dir(output)))
 	}
 
 	output, _ := exported(t, solver(t), HTML, Options{})
 	before := contents(t, filepath.Dir(output))
-	err := replaceFile(t.Context(), output, pageMark, func(io.Writer) error { return &fs.PathError{Op: "write", Err: syscall.ENOSPC} })
+	err := replaceFile(t.Context(), output, pageMark, func(io.Writer) error {
+		return &fs.PathError{Op: "write", Err: syscall.ENOSPC}
+	})
 	require.True(t, fault.Is(err, fault.Limit), "%v", err)
 	require.ErrorContains(t, err, output)
 	require.Equal(t, before, contents(t, filepath.Dir(output)))

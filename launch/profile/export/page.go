@@ -38,8 +38,12 @@ func writePage(ctx context.Context, w io.Writer, s *selection, options Options) 
 	}
 	style, script := pageFile("page.css"), pageScript()
 	return layout.Execute(w, map[string]any{
-		"Title": cmp.Or(options.Title, "Profile"), "Details": options.Details, "Warnings": s.warnings,
-		"Style": style, "Script": script, "Data": string(data),
+		"Title":    cmp.Or(options.Title, "Profile"),
+		"Details":  options.Details,
+		"Warnings": s.warnings,
+		"Style":    style,
+		"Script":   script,
+		"Data":     string(data),
 		"Policy": fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; base-uri 'none'; form-action 'none'",
 			hashSource(script), hashSource(style)),
 	})

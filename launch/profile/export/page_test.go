@@ -26,9 +26,13 @@ func TestPageInChromium(t *testing.T) {
 	}
 
 	odd := solver(t)
-	odd.Regions[1].Name, odd.Regions[1].Label, odd.Regions[2].File, odd.Regions[3].File = markup, markup+"()", "javascript:alert(1)", "/"+markup
-	odd.Regions[4].Name, odd.Metrics[1].Name, odd.Warnings = "not UTF-8 \xff", markup, []string{markup}
-	idle := crowd(2, 3)
+	odd.Regions[1].Name, odd.Regions[1].Label = markup, markup+"()"
+	odd.Regions[2].File = "javascript:alert(1)"
+	odd.Regions[3].File = "/" + markup
+	odd.Regions[4].Name = "not UTF-8 \xff"
+	odd.Metrics[1].Name = markup
+	odd.Warnings = []string{markup}
+	idle := largeRun(2, 3)
 	for _, thread := range idle.Threads {
 		clear(thread.Regions.Values)
 		clear(thread.Paths.Values)
@@ -43,7 +47,7 @@ func TestPageInChromium(t *testing.T) {
 		"estimated": {withoutPaths(solver(t)), Options{Editor: "zed", Query: profile.Query{Metric: "misses", Rank: new(3)}}},
 		"odd":       {odd, Options{Title: "</title>" + markup, Details: [][2]string{{markup, markup}}}},
 		"idle":      {idle, Options{}},
-		"crowd":     {crowd(4096, 200), Options{}},
+		"crowd":     {largeRun(4096, 200), Options{}},
 	} {
 		_, err := Write(t.Context(), page.run, HTML, filepath.Join(folder, name+".html"), page.options)
 		require.NoError(t, err)
@@ -59,7 +63,7 @@ func TestPageInChromium(t *testing.T) {
 }
 
 func TestALargeProfileMakesABoundedPage(t *testing.T) {
-	output, warnings := exported(t, crowd(2, 30_000), HTML, Options{})
+	output, warnings := exported(t, largeRun(2, 30_000), HTML, Options{})
 	require.Equal(t, []string{"the table has only the 5000 of 30000 regions with the greatest inclusive values"}, warnings)
 	info, err := os.Stat(output)
 	require.NoError(t, err)

@@ -70,27 +70,29 @@ func (n number) MarshalJSON() ([]byte, error) {
 
 // regionList numbers the regions that the page shows, in the order in which they are first needed.
 type regionList struct {
-	ids    []int
-	places map[int]int
+	ids     []int
+	indexes map[int]int
 }
 
-func (l *regionList) place(id int) int {
-	at, ok := l.places[id]
+// indexOf returns a region's index in the page's list, to which it adds the region if need be.
+func (l *regionList) indexOf(id int) int {
+	at, ok := l.indexes[id]
 	if !ok {
 		at = len(l.ids)
-		l.ids, l.places[id] = append(l.ids, id), at
+		l.ids = append(l.ids, id)
+		l.indexes[id] = at
 	}
 	return at
 }
 
 func gatherPage(ctx context.Context, s *selection, editor string) (*pageData, error) {
-	data := &pageData{Scope: scope(s), Ranks: s.ranks(), Regions: []pageRegion{}}
-	tree, shown := stacks.New(s.Run), &regionList{places: map[int]int{}}
+	data := &pageData{Scope: scope(s), Ranks: s.ranks()}
+	tree, shown := stacks.New(s.Run), &regionList{indexes: map[int]int{}}
 	// The first regions are the ones that get excerpts.
 	for _, region := range s.report.Regions[:min(len(s.report.Regions), maxExcerpts)] {
-		shown.place(region.ID)
+		shown.indexOf(region.ID)
 	}
-	cut := false
+	truncated := false
 	for i, view := range s.views {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -100,37 +102,54 @@ func gatherPage(ctx context.Context, s *selection, editor string) (*pageData, er
 			data.First = i
 		} else {
 			var err error
-			if report, err = s.Report(s.queryFor(view.Metric)); err != nil {
+			report, err = s.Report(s.queryFor(view.Metric))
+			if err != nil {
 				return nil, err
 			}
 		}
-		cut = cut || len(report.Regions) > maxRows
+		truncated = truncated || len(report.Regions) > maxRows
 		data.Metrics = append(data.Metrics, pageMetric{
-			Name: view.Metric.Name, Aliases: view.Metric.Aliases, Unit: view.Metric.Unit, Total: number(report.Total),
-			Rows: tableRows(report, shown), Frames: flameFrames(tree, view, shown), Note: flameNote(tree.Origin),
-			Heat: heatRows(view, report, len(s.views), shown),
+			Name:    view.Metric.Name,
+			Aliases: view.Metric.Aliases,
+			Unit:    view.Metric.Unit,
+			Total:   number(report.Total),
+			Rows:    tableRows(report, shown),
+			Frames:  flameFrames(tree, view, shown),
+			Note:    flameNote(tree.Origin),
+			Heat:    heatRows(view, report, len(s.views), shown),
 		})
 	}
-	if cut {
+	if truncated {
 		s.warn("the table has only the %d of %d regions with the greatest inclusive values", maxRows, len(s.report.Regions))
 	}
+	data.Regions = pageRegions(s, shown.ids, editor)
+	return data, nil
+}
+
+// pageRegions describes the regions with these ids, with links to their sources and excerpts from them.
+func pageRegions(s *selection, ids []int, editor string) []pageRegion {
+	regions := []pageRegion{}
 	files := &sourceFiles{lines: map[string][]string{}}
-	for _, id := range shown.ids {
+	for _, id := range ids {
 		region := s.Regions[id]
 		entry := pageRegion{
-			Name: region.Name, File: region.File, Line: region.Line, Overlaps: region.Overlaps,
-			Link: editorLink(editor, region.File, region.Line), Excerpt: files.excerpt(region.File, region.Line),
+			Name:     region.Name,
+			File:     region.File,
+			Line:     region.Line,
+			Overlaps: region.Overlaps,
+			Link:     editorLink(editor, region.File, region.Line),
+			Excerpt:  files.excerpt(region.File, region.Line),
 		}
 		if region.Label != region.Name {
 			entry.Label = region.Label
 		}
-		// TAU's groups are not places.
+		// The groups of other tools are programs and libraries, but TAU's are not.
 		if region.File == "" && s.Tool != "tau" {
 			entry.Library = region.Group
 		}
-		data.Regions = append(data.Regions, entry)
+		regions = append(regions, entry)
 	}
-	return data, nil
+	return regions
 }
 
 func tableRows(report *profile.Report, shown *regionList) []pageRow {
@@ -143,8 +162,14 @@ func tableRows(report *profile.Report, shown *regionList) []pageRow {
 	rows := make([]pageRow, len(regions))
 	for i, r := range regions {
 		rows[i] = pageRow{
-			Region: shown.place(r.ID), Calls: number(r.Calls), Exclusive: number(r.Exclusive), Inclusive: number(r.Inclusive),
-			Min: number(r.Minimum), Mean: number(r.Mean), Max: number(r.Maximum), Imbalance: number(r.Imbalance),
+			Region:    shown.indexOf(r.ID),
+			Calls:     number(r.Calls),
+			Exclusive: number(r.Exclusive),
+			Inclusive: number(r.Inclusive),
+			Min:       number(r.Minimum),
+			Mean:      number(r.Mean),
+			Max:       number(r.Maximum),
+			Imbalance: number(r.Imbalance),
 		}
 	}
 	return rows

@@ -88,8 +88,9 @@ func pprofNames(regions []profile.Region) []string {
 	for i, region := range regions {
 		names[i] = cmp.Or(region.Name, "(unnamed)")
 	}
-	return distinct(names, func(i int) string {
-		switch region := regions[i]; {
+	return makeUnique(names, func(i int) string {
+		region := regions[i]
+		switch {
 		case region.Label != "" && region.Label != region.Name:
 			return region.Label
 		case region.File != "":
@@ -104,40 +105,72 @@ func pprofNames(regions []profile.Region) []string {
 // addSamples adds a sample for each stack of each thread.
 func addSamples(ctx context.Context, out *pprof.Profile, s *selection, tree *stacks.Tree) error {
 	detail := min(4096, 500_000/(len(s.threads)*len(s.views)))
-	locations, samples := map[int32][]*pprof.Location{}, map[int32]*pprof.Sample{}
-	frames, tooLarge := 0, false
+	b := &sampleBuilder{out: out, tree: tree, locations: map[int32][]*pprof.Location{}}
 	for i, thread := range s.threads {
-		// Labels are text, because the format cannot tell the number 0 from no number.
-		labels := map[string][]string{"rank": {strconv.Itoa(thread.Rank)}, "thread": {strconv.Itoa(thread.Thread)}}
-		clear(samples)
+		b.beginThread(thread)
 		for metric, view := range s.views {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			tree.Spread(view, s.threads[i:i+1], detail, func(node int32, value float64) {
-				if tooLarge = tooLarge || math.Abs(value) >= math.MaxInt64; frames > maxPprofFrames {
-					return
-				}
-				if locations[node] == nil {
-					for at := node; at != profile.NoParent; at = tree.Nodes[at].Parent {
-						locations[node] = append(locations[node], out.Location[tree.Nodes[at].Region])
-					}
-				}
-				sample := samples[node]
-				if sample == nil {
-					sample = &pprof.Sample{Location: locations[node], Value: make([]int64, len(s.views)), Label: labels}
-					out.Sample, samples[node] = append(out.Sample, sample), sample
-					frames += len(sample.Location)
-				}
-				sample.Value[metric] += int64(value)
-			})
+			tree.Spread(view, s.threads[i:i+1], detail, func(node int32, value float64) { b.add(node, metric, value) })
 			switch {
-			case tooLarge:
-				return fault.New(fault.Limit, "a value of %s does not fit pprof's 64 bits; export as html or tau", view.Metric.Name)
-			case frames > maxPprofFrames:
-				return fault.New(fault.Limit, "the stacks have over 50 million frames, too many for pprof; export one rank, or as html")
+			case b.overflowed:
+				return fault.New(fault.Limit,
+					"a value of %s does not fit pprof's 64 bits; export as html or tau", view.Metric.Name)
+			case b.frames > maxPprofFrames:
+				return fault.New(fault.Limit,
+					"the stacks have over 50 million frames, too many for pprof; export one rank, or as html")
 			}
 		}
 	}
 	return nil
+}
+
+// sampleBuilder adds the samples of one thread after another to a pprof profile.
+type sampleBuilder struct {
+	out  *pprof.Profile
+	tree *stacks.Tree
+	// locations holds the stack of each node, which the samples of all threads share.
+	locations map[int32][]*pprof.Location
+	// frames counts the frames of all samples, and overflowed is set once a value does not fit an int64.
+	frames     int
+	overflowed bool
+
+	// samples and labels are those of the current thread.
+	samples map[int32]*pprof.Sample
+	labels  map[string][]string
+}
+
+func (b *sampleBuilder) beginThread(thread *profile.Thread) {
+	b.samples = map[int32]*pprof.Sample{}
+	// Labels are text, because the format cannot tell the number 0 from no number.
+	b.labels = map[string][]string{"rank": {strconv.Itoa(thread.Rank)}, "thread": {strconv.Itoa(thread.Thread)}}
+}
+
+// add adds a metric's value to the current thread's sample of a stack.
+func (b *sampleBuilder) add(node int32, metric int, value float64) {
+	if math.Abs(value) >= math.MaxInt64 {
+		b.overflowed = true
+	}
+	if b.frames > maxPprofFrames {
+		return
+	}
+	sample := b.samples[node]
+	if sample == nil {
+		sample = &pprof.Sample{Location: b.stack(node), Value: make([]int64, len(b.out.SampleType)), Label: b.labels}
+		b.samples[node] = sample
+		b.out.Sample = append(b.out.Sample, sample)
+		b.frames += len(sample.Location)
+	}
+	sample.Value[metric] += int64(value)
+}
+
+// stack returns the locations of a node and its callers, the innermost first.
+func (b *sampleBuilder) stack(node int32) []*pprof.Location {
+	if b.locations[node] == nil {
+		for at := node; at != profile.NoParent; at = b.tree.Nodes[at].Parent {
+			b.locations[node] = append(b.locations[node], b.out.Location[b.tree.Nodes[at].Region])
+		}
+	}
+	return b.locations[node]
 }

@@ -2,12 +2,14 @@ package export
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
+	pprof "github.com/google/pprof/profile"
 	"github.com/stretchr/testify/require"
 
 	"slipway/definitions/fault"
@@ -16,6 +18,9 @@ import (
 
 func goToolPprof(t *testing.T, file string, flags ...string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("runs go tool pprof")
+	}
 	command := exec.Command(need(t, "go"), append(append([]string{"tool", "pprof", "-nodefraction=0"}, flags...), file)...)
 	output, err := command.CombinedOutput()
 	require.NoError(t, err, "%s", output)
@@ -48,13 +53,39 @@ func requireTopEqualsReport(t *testing.T, run *profile.Run, file string, query p
 	}
 	rows := top(t, file, flags...)
 	for _, region := range report.Regions {
-		require.InDelta(t, region.Exclusive*scale, rows[region.Name][0], 0.5, "flat of %s in %s", region.Name, report.Metric)
+		require.InDelta(t, region.Exclusive*scale, rows[region.Name][0], 0.5,
+			"flat of %s in %s", region.Name, report.Metric)
 		if report.Metric != "calls" {
-			require.InDelta(t, region.Inclusive*scale, rows[region.Name][1], 0.5, "cum of %s in %s", region.Name, report.Metric)
+			require.InDelta(t, region.Inclusive*scale, rows[region.Name][1], 0.5,
+				"cum of %s in %s", region.Name, report.Metric)
 		}
 		delete(rows, region.Name)
 	}
 	require.Empty(t, rows)
+}
+
+// This reads the export with pprof's library, and so needs no tool.
+func TestPprofSamplesAddUpToTheReport(t *testing.T) {
+	for name, run := range map[string]*profile.Run{"recorded": solver(t), "estimated": withoutPaths(solver(t))} {
+		file, _ := exported(t, run, Pprof, Options{})
+		data, err := os.ReadFile(file)
+		require.NoError(t, err)
+		parsed, err := pprof.ParseData(data)
+		require.NoError(t, err)
+
+		const misses = 1
+		flat, cum := map[string]float64{}, map[string]float64{}
+		for _, sample := range parsed.Sample {
+			flat[sample.Location[0].Line[0].Function.Name] += float64(sample.Value[misses])
+			for _, location := range sample.Location {
+				cum[location.Line[0].Function.Name] += float64(sample.Value[misses])
+			}
+		}
+		for _, region := range reportOf(t, run, profile.Query{Metric: "misses"}).Regions {
+			require.Equal(t, region.Exclusive, flat[region.Name], "%s: flat of %s", name, region.Name)
+			require.Equal(t, region.Inclusive, cum[region.Name], "%s: cum of %s", name, region.Name)
+		}
+	}
 }
 
 func TestPprofEqualsTheReport(t *testing.T) {
@@ -62,7 +93,8 @@ func TestPprofEqualsTheReport(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			file, warnings := exported(t, run, Pprof, Options{})
 			require.Equal(t, name == "estimated", strings.Contains(strings.Join(warnings, "\n"), "stacks are estimated"))
-			for _, query := range []profile.Query{{}, {Metric: "misses"}, {Metric: "calls"}, {Rank: new(0)}, {Rank: new(2)}} {
+			queries := []profile.Query{{}, {Metric: "misses"}, {Metric: "calls"}, {Rank: new(0)}, {Rank: new(2)}}
+			for _, query := range queries {
 				requireTopEqualsReport(t, run, file, query)
 			}
 		})
@@ -70,7 +102,8 @@ func TestPprofEqualsTheReport(t *testing.T) {
 }
 
 func TestPprofEqualsTheReportOfRealTAU(t *testing.T) {
-	for _, run := range []*profile.Run{read(t, recorded+"tau/runs/callpath"), withoutPaths(read(t, recorded+"tau/runs/callpath"))} {
+	const folder = recorded + "tau/runs/callpath"
+	for _, run := range []*profile.Run{read(t, folder), withoutPaths(read(t, folder))} {
 		file, _ := exported(t, run, Pprof, Options{})
 		requireTopEqualsReport(t, run, file, profile.Query{})
 	}
@@ -78,7 +111,10 @@ func TestPprofEqualsTheReportOfRealTAU(t *testing.T) {
 
 func TestPprofCarriesLinesLabelsAndDetails(t *testing.T) {
 	run := solver(t)
-	file, _ := exported(t, run, Pprof, Options{Details: [][2]string{{"Job", "j7"}}, Query: profile.Query{Metric: "MISSES", Rank: new(2)}})
+	file, _ := exported(t, run, Pprof, Options{
+		Details: [][2]string{{"Job", "j7"}},
+		Query:   profile.Query{Metric: "MISSES", Rank: new(2)},
+	})
 	lines := goToolPprof(t, file, "-top", "-lines")
 	require.Contains(t, lines, "sweep "+run.Regions[1].File+":20")
 	require.Contains(t, lines, "Type: misses")

@@ -29,23 +29,30 @@ func solver(t *testing.T) *profile.Run {
 		Tool:    "perf",
 		Metrics: []profile.Metric{{Name: "TIME", Unit: profile.Seconds}, {Name: "misses", Unit: profile.Count}},
 		Regions: []profile.Region{
-			{Name: "main", File: source, Line: 50}, {Name: "sweep", File: source, Line: 20}, {Name: "exchange", File: source, Line: 30},
-			{Name: "MPI_Wait"}, {Name: "pack", File: source, Line: 1},
+			{Name: "main", File: source, Line: 50},
+			{Name: "sweep", File: source, Line: 20},
+			{Name: "exchange", File: source, Line: 30},
+			{Name: "MPI_Wait"},
+			{Name: "pack", File: source, Line: 1},
 		},
-		Paths: []profile.Path{{Parent: profile.NoParent}, {Region: 1}, {Region: 2}, {Parent: 2, Region: 3}, {Parent: 2, Region: 4}, {Parent: 1, Region: 4}},
+		Paths: []profile.Path{
+			{Parent: profile.NoParent}, {Region: 1}, {Region: 2},
+			{Parent: 2, Region: 3}, {Parent: 2, Region: 4}, {Parent: 1, Region: 4},
+		},
 	}
 	for _, at := range [][2]int{{0, 0}, {1, 0}, {2, 0}, {2, 1}, {3, 0}} {
 		sweep := 2.0
 		if at[0] == 3 {
 			sweep = 8
 		}
-		addThread(run, at[0], at[1], [][]float64{{0.125, 1}, {sweep, 20}, {0.25, 300}, {1, 0}, {0.5, 4000}, {0.000001, 50000}})
+		exclusive := [][]float64{{0.125, 1}, {sweep, 20}, {0.25, 300}, {1, 0}, {0.5, 4000}, {0.000001, 50000}}
+		addThread(run, at[0], at[1], exclusive)
 	}
 	return run
 }
 
-// crowd is a run in which main calls all the other regions, and rank 1234 is slow in region 7.
-func crowd(ranks, regions int) *profile.Run {
+// largeRun is a run in which main calls all the other regions, and rank 1234 is slow in region 7.
+func largeRun(ranks, regions int) *profile.Run {
 	run := &profile.Run{Tool: "tau", Metrics: []profile.Metric{{Name: "TIME", Unit: profile.Seconds}}}
 	for i := range regions {
 		run.Regions = append(run.Regions, profile.Region{Name: fmt.Sprintf("region_%d", i)})

@@ -19,7 +19,7 @@ type selection struct {
 	warnings []string
 }
 
-func choose(run *profile.Run, query profile.Query) (*selection, error) {
+func newSelection(run *profile.Run, query profile.Query) (*selection, error) {
 	report, err := run.Report(query)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,8 @@ func choose(run *profile.Run, query profile.Query) (*selection, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.views, s.threads = append(s.views, view), view.Threads
+		s.views = append(s.views, view)
+		s.threads = view.Threads
 	}
 	return s, nil
 }
@@ -54,9 +55,9 @@ func (s *selection) ranks() []int {
 	return slices.Compact(ranks)
 }
 
-// distinct changes names until no two are equal, since viewers add up what has one name.
-// Those that clash first get what longer offers, and then a number.
-func distinct(names []string, longer func(i int) string) []string {
+// makeUnique changes names until no two are equal, since viewers add up what has one name.
+// A name that is used twice becomes longer(i), and gets a number if that is not enough.
+func makeUnique(names []string, longer func(i int) string) []string {
 	uses := map[string]int{}
 	for _, name := range names {
 		uses[name]++

@@ -18,7 +18,8 @@ const (
 )
 
 // sourceExtensions are the only files that a page quotes. A profile can name any file, and pages get mailed.
-var sourceExtensions = strings.Fields(`.c .h .cc .cp .cpp .cxx .c++ .hh .hpp .hxx .h++ .inl .ipp .tcc .tpp .cu .cuh .hip .cl .upc
+var sourceExtensions = strings.Fields(`.c .h .cc .cp .cpp .cxx .c++ .hh .hpp .hxx .h++ .inl .ipp .tcc .tpp
+	.cu .cuh .hip .cl .upc
 	.f .for .ftn .fpp .f77 .f90 .f95 .f03 .f08 .f18 .cuf .s .asm .chpl .go .rs .jl .py .pyx .java`)
 
 // isEditorScheme refuses the schemes with which a link would run code or reach the network.
@@ -39,7 +40,8 @@ func editorLink(scheme, file string, line int) string {
 	if !isLocalPath(file) {
 		return ""
 	}
-	link := url.URL{Scheme: scheme, Host: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(file)), "/")}
+	path := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(file)), "/")
+	link := url.URL{Scheme: scheme, Host: "file", Path: "/" + path}
 	return fmt.Sprintf("%s:%d", &link, max(line, 1))
 }
 
@@ -54,7 +56,7 @@ type sourceFiles struct {
 	quoted int
 }
 
-// excerpt returns the lines around one, or nil if they cannot or may not be read.
+// excerpt returns a line of a file with its neighbours, or nil if they cannot or may not be read.
 func (f *sourceFiles) excerpt(file string, line int) *excerpt {
 	if line < 1 || f.quoted == maxExcerpts {
 		return nil

@@ -21,7 +21,8 @@ func TestEditorLinks(t *testing.T) {
 		require.Equal(t, link, editorLink("zed", file, 7))
 	}
 	require.True(t, isEditorScheme("vscode-insiders"))
-	for _, scheme := range []string{"javascript", "DATA", "https", " javascript", "java\nscript", "javascript:x//", "vscode://", "1x"} {
+	refused := []string{"javascript", "DATA", "https", " javascript", "java\nscript", "javascript:x//", "vscode://", "1x"}
+	for _, scheme := range refused {
 		require.False(t, isEditorScheme(scheme), scheme)
 	}
 }
@@ -39,7 +40,8 @@ func TestOnlySourceFilesAreQuoted(t *testing.T) {
 	t.Chdir(folder)
 
 	files := &sourceFiles{lines: map[string][]string{}}
-	require.Equal(t, &excerpt{First: 1, Lines: []string{"one", "two", strings.Repeat("é", 100) + "…"}}, files.excerpt(folder+"/a.F90", 2))
+	want := &excerpt{First: 1, Lines: []string{"one", "two", strings.Repeat("é", 100) + "…"}}
+	require.Equal(t, want, files.excerpt(folder+"/a.F90", 2))
 	require.Nil(t, files.excerpt(folder+"/a.F90", 4))
 	require.Nil(t, files.excerpt("a.F90", 1))
 	for _, name := range []string{"private", "binary.c", "huge.c", "link.c", "folder.c", "absent.c"} {

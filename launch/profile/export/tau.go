@@ -49,18 +49,13 @@ func writeTAU(ctx context.Context, folder string, s *selection, options Options)
 		return err
 	}
 	if s.Tool == "callgrind" {
-		s.warn("callgrind does not divide a function's exclusive values among its callers, so they are 0 in the call-path rows")
+		s.warn("callgrind does not divide a function's exclusive values among its callers, " +
+			"so they are 0 in the call-path rows")
 	}
 	if slices.ContainsFunc(s.threads, hasUncounted) {
 		s.warn("where %s counted no calls the export says 1, because TAU's pprof hides a row that has none", s.Tool)
 	}
-	details := append([][2]string{{"Title", options.Title}, {"Warnings", strings.Join(s.warnings, ". ")}}, options.Details...)
-	var metadata strings.Builder
-	for _, detail := range details {
-		if detail[1] != "" {
-			metadata.WriteString(tauAttribute("Slipway "+detail[0], detail[1]))
-		}
-	}
+	metadata := tauMetadata(options, s.warnings)
 	for metric, name := range tauMetricNames(s.Run) {
 		into := folder
 		if len(s.Metrics) > 1 {
@@ -69,7 +64,7 @@ func writeTAU(ctx context.Context, folder string, s *selection, options Options)
 				return err
 			}
 		}
-		file := tauFile{timers: all, run: s.Run, view: s.views[metric], metric: name, metadata: metadata.String()}
+		file := tauFile{timers: all, run: s.Run, view: s.views[metric], metric: name, metadata: metadata}
 		for _, thread := range s.threads {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -83,15 +78,33 @@ func writeTAU(ctx context.Context, folder string, s *selection, options Options)
 	return nil
 }
 
+// tauMetadata returns the XML attributes that describe the export in each file.
+func tauMetadata(options Options, warnings []string) string {
+	details := [][2]string{{"Title", options.Title}, {"Warnings", strings.Join(warnings, ". ")}}
+	var metadata strings.Builder
+	for _, detail := range append(details, options.Details...) {
+		if name, value := detail[0], detail[1]; value != "" {
+			metadata.WriteString(tauAttribute("Slipway "+name, value))
+		}
+	}
+	return metadata.String()
+}
+
+// timersOf names the rows of a run's regions, edges and paths.
 func timersOf(run *profile.Run) (*timers, error) {
-	all := &timers{regions: make([]timer, len(run.Regions)), edges: make([]timer, len(run.Edges)), paths: make([]timer, len(run.Paths))}
+	all := &timers{
+		regions: make([]timer, len(run.Regions)),
+		edges:   make([]timer, len(run.Edges)),
+		paths:   make([]timer, len(run.Paths)),
+	}
 	for i, name := range tauRegionNames(run) {
 		all.regions[i] = timer{name, tauGroup(run.Regions[i].Group)}
 	}
 	under := func(caller string, callee int32) timer {
 		return timer{caller + " => " + all.regions[callee].name, "TAU_CALLPATH|" + all.regions[callee].group}
 	}
-	// Rows of two names are what TAU writes with TAU_CALLPATH_DEPTH=2. Whole paths imply them, but for regions in no path.
+	// An edge is a row of two names, as TAU writes with TAU_CALLPATH_DEPTH=2. Where there are whole paths,
+	// only the edges to overlapping regions are written, since those are in no path.
 	for i, edge := range run.Edges {
 		if len(run.Paths) == 0 || run.Regions[edge.Callee].Overlaps {
 			all.edges[i] = under(all.regions[edge.Caller].name, edge.Callee)
@@ -109,7 +122,8 @@ func timersOf(run *profile.Run) (*timers, error) {
 		if caller != "" {
 			all.paths[i] = under(caller, path.Region)
 		}
-		if text += len(all.paths[i].name); text > maxPathText {
+		text += len(all.paths[i].name)
+		if text > maxPathText {
 			return nil, fault.New(fault.Limit, "the call paths take over 256 MiB in TAU's format; export as pprof or html")
 		}
 	}
@@ -125,5 +139,7 @@ func hasCalledRoot(paths []profile.Path) bool {
 			roots[path.Region] = true
 		}
 	}
-	return slices.ContainsFunc(paths, func(path profile.Path) bool { return path.Parent != profile.NoParent && roots[path.Region] })
+	return slices.ContainsFunc(paths, func(path profile.Path) bool {
+		return path.Parent != profile.NoParent && roots[path.Region]
+	})
 }

@@ -43,14 +43,16 @@ func numbers(run *profile.Run, report *profile.Report) map[string]float64 {
 func requireRoundTrip(t *testing.T, run *profile.Run) *profile.Run {
 	t.Helper()
 	folder, warnings := exported(t, run, TAU, Options{Title: "a <b> &\nc"})
+	callsAreMadeUp := strings.Contains(strings.Join(warnings, "\n"), "counted no calls")
 	back := read(t, folder)
 	require.Len(t, back.Metrics, len(run.Metrics))
 	for i, name := range tauMetricNames(run) {
-		want, got := reportOf(t, run, profile.Query{Metric: run.Metrics[i].Name}), reportOf(t, back, profile.Query{Metric: name})
+		want := reportOf(t, run, profile.Query{Metric: run.Metrics[i].Name})
+		got := reportOf(t, back, profile.Query{Metric: name})
 		require.Equal(t, want.Unit, got.Unit)
 		have := numbers(back, got)
 		for key, value := range numbers(run, want) {
-			if strings.HasPrefix(key, "calls") && slices.ContainsFunc(warnings, func(w string) bool { return strings.Contains(w, "counted no calls") }) {
+			if strings.HasPrefix(key, "calls") && callsAreMadeUp {
 				require.GreaterOrEqual(t, have[key], value, key)
 				require.LessOrEqual(t, have[key], value+float64(len(run.Threads)*max(1, len(run.Paths))), key)
 				continue
@@ -63,7 +65,12 @@ func requireRoundTrip(t *testing.T, run *profile.Run) *profile.Run {
 }
 
 func TestTAUReadsBack(t *testing.T) {
-	for name, run := range map[string]*profile.Run{"paths": solver(t), "edges": withoutPaths(solver(t)), "flat": withoutEdges(solver(t))} {
+	runs := map[string]*profile.Run{
+		"paths": solver(t),
+		"edges": withoutPaths(solver(t)),
+		"flat":  withoutEdges(solver(t)),
+	}
+	for name, run := range runs {
 		t.Run(name, func(t *testing.T) {
 			back := requireRoundTrip(t, run)
 			require.Len(t, back.Regions, len(run.Regions))
@@ -74,7 +81,11 @@ func TestTAUReadsBack(t *testing.T) {
 }
 
 func TestRealProfilesReadBack(t *testing.T) {
-	for _, name := range []string{"tau/runs/callpath", "tau/runs/multi-metric", "tau/runs/odd-names", "tau/runs/tau-exec-ebs", "gprof", "callgrind", "perf"} {
+	names := []string{
+		"tau/runs/callpath", "tau/runs/multi-metric", "tau/runs/odd-names", "tau/runs/tau-exec-ebs",
+		"gprof", "callgrind", "perf",
+	}
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) { requireRoundTrip(t, read(t, recorded+name)) })
 	}
 }
@@ -99,23 +110,31 @@ func TestTAUHasNoRowWithoutCalls(t *testing.T) {
 
 func TestTAUFolders(t *testing.T) {
 	run := solver(t)
-	run.Metrics = []profile.Metric{{Name: "cpu-clock", Unit: profile.Seconds, Aliases: []string{"CPU time"}}, {Name: "../cpu/l1:u", Unit: profile.Count}}
+	run.Metrics = []profile.Metric{
+		{Name: "cpu-clock", Unit: profile.Seconds, Aliases: []string{"CPU time"}},
+		{Name: "../cpu/l1:u", Unit: profile.Count},
+	}
 	run.Warnings = []string{"rank 4 is missing"}
 	folder, _ := exported(t, run, TAU, Options{Query: profile.Query{Rank: new(0)}})
 	files := contents(t, folder)
-	require.Equal(t, []string{".", "MULTI__CPU_TIME", "MULTI__CPU_TIME/profile.0.0.0", "MULTI_____cpu_l1_u", "MULTI_____cpu_l1_u/profile.0.0.0"},
-		slices.Sorted(maps.Keys(files)))
-	require.Contains(t, files["MULTI__CPU_TIME/profile.0.0.0"], "\n\"MPI_Wait\" 4 0 1000000 1000000 0 GROUP=\"TAU_DEFAULT\" \n")
+	require.Equal(t, []string{
+		".",
+		"MULTI__CPU_TIME", "MULTI__CPU_TIME/profile.0.0.0",
+		"MULTI_____cpu_l1_u", "MULTI_____cpu_l1_u/profile.0.0.0",
+	}, slices.Sorted(maps.Keys(files)))
+	require.Contains(t, files["MULTI__CPU_TIME/profile.0.0.0"],
+		"\n\"MPI_Wait\" 4 0 1000000 1000000 0 GROUP=\"TAU_DEFAULT\" \n")
 	require.Contains(t, files["MULTI__CPU_TIME/profile.0.0.0"], "rank 4 is missing")
 
-	folder, _ = exported(t, crowd(2, 3), TAU, Options{})
+	folder, _ = exported(t, largeRun(2, 3), TAU, Options{})
 	require.Equal(t, []string{".", "profile.0.0.0", "profile.1.0.0"}, slices.Sorted(maps.Keys(contents(t, folder))))
 }
 
 func TestTAUKeepsOddNamesApart(t *testing.T) {
 	run := solver(t)
 	run.Regions = []profile.Region{
-		{Name: "two\nlines", Group: `a"b`}, {Name: `say "hi" 1 2`}, {Name: "a => b"}, {Name: "init", Group: "/lib/a.so"}, {Name: "init", Group: "/lib/b.so"},
+		{Name: "two\nlines", Group: `a"b`}, {Name: `say "hi" 1 2`}, {Name: "a => b"},
+		{Name: "init", Group: "/lib/a.so"}, {Name: "init", Group: "/lib/b.so"},
 	}
 	folder, _ := exported(t, run, TAU, Options{})
 	var labels []string

@@ -23,23 +23,30 @@ func (f tauFile) write(w io.Writer, thread *profile.Thread) error {
 	var rows []byte
 	count := 0
 	if f.top.name != "" && len(thread.Paths.IDs) > 0 {
-		rows, count = f.appendRow(rows, f.top, f.topRow(thread)), 1
+		rows = f.appendRow(rows, f.top, f.topRow(thread))
+		count++
 	}
-	for _, part := range []struct {
-		table  *profile.Table
-		timers []timer
-	}{{&thread.Regions, f.regions}, {&thread.Edges, f.edges}, {&thread.Paths, f.paths}} {
-		for i, id := range part.table.IDs {
-			if part.timers[id].name != "" {
-				rows, count = f.appendRow(rows, part.timers[id], part.table.Row(i)), count+1
+	addRows := func(table *profile.Table, timers []timer) {
+		for i, id := range table.IDs {
+			if timers[id].name != "" {
+				rows = f.appendRow(rows, timers[id], table.Row(i))
+				count++
 			}
 		}
 	}
-	_, err := fmt.Fprintf(w, "%d templated_functions_MULTI_%s\n# Name Calls Subrs Excl Incl ProfileCalls # <metadata>%s%s%s</metadata>\n%s0 aggregates\n",
-		count, f.metric, tauAttribute("Metric Name", f.metric), tauMark, f.metadata, rows)
+	addRows(&thread.Regions, f.regions)
+	addRows(&thread.Edges, f.edges)
+	addRows(&thread.Paths, f.paths)
+
+	const layout = "%d templated_functions_MULTI_%s\n" +
+		"# Name Calls Subrs Excl Incl ProfileCalls # <metadata>%s</metadata>\n" +
+		"%s0 aggregates\n"
+	metadata := tauAttribute("Metric Name", f.metric) + tauMark + f.metadata
+	_, err := fmt.Fprintf(w, layout, count, f.metric, metadata, rows)
 	return err
 }
 
+// topRow returns the row of the timer above the roots, whose inclusive values are their sums.
 func (f tauFile) topRow(thread *profile.Thread) profile.Row {
 	top := make(profile.Row, len(thread.Paths.Row(0)))
 	for i, id := range thread.Paths.IDs {
@@ -62,11 +69,11 @@ func (f tauFile) appendRow(text []byte, t timer, row profile.Row) []byte {
 	if isUncounted(row) {
 		calls = 1
 	}
-	text = append(append(append(text, '"'), t.name...), '"')
+	text = append(text, `"`+t.name+`"`...)
 	for _, value := range []float64{calls, row.Subcalls(), exclusive, inclusive} {
 		text = strconv.AppendFloat(append(text, ' '), value, 'f', -1, 64)
 	}
-	return append(append(append(text, ` 0 GROUP="`...), t.group...), "\" \n"...)
+	return append(text, ` 0 GROUP="`+t.group+"\" \n"...)
 }
 
 // isUncounted reports whether a row has values but no calls, as all of perf's do, and gprof's main.
@@ -84,5 +91,6 @@ func hasUncounted(thread *profile.Thread) bool {
 }
 
 func tauAttribute(name, value string) string {
-	return "<attribute><name>" + html.EscapeString(oneLine(name)) + "</name><value>" + html.EscapeString(oneLine(value)) + "</value></attribute>"
+	name, value = html.EscapeString(oneLine(name)), html.EscapeString(oneLine(value))
+	return "<attribute><name>" + name + "</name><value>" + value + "</value></attribute>"
 }

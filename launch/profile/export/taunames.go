@@ -29,7 +29,7 @@ func tauRegionNames(run *profile.Run) []string {
 	for i := range names {
 		names[i] = spell(i, "")
 	}
-	return distinct(names, func(i int) string {
+	return makeUnique(names, func(i int) string {
 		if group := run.Regions[i].Group; group != "" {
 			return spell(i, " ["+path.Base(group)+"]")
 		}
@@ -49,7 +49,7 @@ func tauMetricNames(run *profile.Run) []string {
 		name := metric.Name
 		if metric.Unit == profile.Seconds && run.Tool != "tau" {
 			name = "TIME"
-			if slices.ContainsFunc(append([]string{metric.Name}, metric.Aliases...), func(s string) bool { return strings.EqualFold(s, "CPU time") }) {
+			if isCPUTime(metric.Name) || slices.ContainsFunc(metric.Aliases, isCPUTime) {
 				name = "CPU_TIME"
 			}
 		}
@@ -64,10 +64,13 @@ func tauMetricNames(run *profile.Run) []string {
 		for n := 2; slices.Contains(folded, strings.ToLower(unique)); n++ {
 			unique = fmt.Sprintf("%s_%d", name, n)
 		}
-		names, folded = append(names, unique), append(folded, strings.ToLower(unique))
+		names = append(names, unique)
+		folded = append(folded, strings.ToLower(unique))
 	}
 	return names
 }
+
+func isCPUTime(name string) bool { return strings.EqualFold(name, "CPU time") }
 
 func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {

@@ -19,8 +19,10 @@ func (n names) expand(in *lines.Reader, text string) (string, error) {
 	if !strings.HasPrefix(text, "(") || !closed || !numbered {
 		return text, nil
 	}
-	if name = strings.TrimLeft(name, " \t"); name != "" {
-		if n[id] = name; len(n) > maxNames {
+	name = strings.TrimLeft(name, " \t")
+	if name != "" {
+		n[id] = name
+		if len(n) > maxNames {
 			return "", in.Limitf("a file may define at most 4,000,000 names of each kind")
 		}
 		return name, nil
@@ -60,6 +62,7 @@ func (r *reader) levelOf(f function) *level {
 	return r.functions[f]
 }
 
+// known returns a name, or "" for callgrind's mark of an unknown one.
 func known(name string) string {
 	if name == "???" {
 		return ""
@@ -70,10 +73,19 @@ func known(name string) string {
 // sawLine keeps a function's first line: where calls enter it, or else the least that has a cost.
 func (r *reader) sawLine(id int32, line uint64, isEntry bool) {
 	region := &r.b.Regions[id]
-	if line == 0 || line >= 1e9 || region.File == "" || int(line) >= region.Line && region.Line > 0 && !isEntry {
+	if line == 0 || line >= 1e9 || region.File == "" {
 		return
 	}
-	if !r.entered[id] || isEntry && int(line) < region.Line {
+	var better bool
+	switch {
+	case r.entered[id]:
+		better = isEntry && int(line) < region.Line
+	case isEntry:
+		better = true
+	default:
+		better = region.Line == 0 || int(line) < region.Line
+	}
+	if better {
 		region.Line, r.entered[id] = int(line), isEntry
 	}
 }

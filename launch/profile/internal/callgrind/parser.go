@@ -35,8 +35,14 @@ type parser struct {
 
 func newParser(r *reader, rank int) *parser {
 	return &parser{
-		reader: r, rank: rank, pid: -1, times: map[string]float64{},
-		objects: names{}, files: names{}, functionNames: names{}, position: []uint64{0},
+		reader:        r,
+		rank:          rank,
+		pid:           -1,
+		times:         map[string]float64{},
+		objects:       names{},
+		files:         names{},
+		functionNames: names{},
+		position:      []uint64{0},
 	}
 }
 
@@ -56,7 +62,7 @@ func (p *parser) parse() error {
 		case end < 0:
 			err = p.in.Expected("a line of callgrind's format")
 		case line[end] == '=':
-			err = p.specify(string(line[:end]), strings.TrimSpace(string(line[end+1:])))
+			err = p.specification(string(line[:end]), strings.TrimSpace(string(line[end+1:])))
 		default:
 			err = p.header(string(line[:end]), strings.TrimSpace(string(line[end+1:])))
 		}
@@ -82,6 +88,7 @@ func startsPosition(line []byte) bool {
 	return len(line) > 0 && (line[0]-'0' <= 9 || line[0] == '+' || line[0] == '-' || line[0] == '*')
 }
 
+// header reads a line of KEY: VALUE.
 func (p *parser) header(key, value string) error {
 	switch key {
 	case "creator":
@@ -150,14 +157,16 @@ func (p *parser) checkTotals(value string) error {
 	}
 	for i, stated := range p.costs {
 		if p.byCallgrind && math.Abs(stated-p.totals[i]) > 1e-12*stated {
-			return p.in.Errorf("the lines add up to %.0f %s, not to %.0f, so part of the file is lost", p.totals[i], p.events[i], stated)
+			return p.in.Errorf("the lines add up to %.0f %s, not to %.0f, so part of the file is lost",
+				p.totals[i], p.events[i], stated)
 		}
 	}
 	p.endPart()
 	return nil
 }
 
-func (p *parser) specify(key, value string) (err error) {
+// specification reads a line of KEY=VALUE.
+func (p *parser) specification(key, value string) (err error) {
 	if err := p.beginPart(); err != nil {
 		return err
 	}
@@ -170,7 +179,8 @@ func (p *parser) specify(key, value string) (err error) {
 	case "fi", "fe":
 		p.source, err = p.files.expand(p.in, value)
 	case "fn":
-		if p.here.name, err = p.functionNames.expand(p.in, value); err == nil {
+		p.here.name, err = p.functionNames.expand(p.in, value)
+		if err == nil {
 			p.current, p.source = p.levelOf(p.here), p.here.file
 		}
 	case "cob":
@@ -192,6 +202,7 @@ func (p *parser) specify(key, value string) (err error) {
 	return err
 }
 
+// ownCost reads a line with the exclusive costs of a position in the current function.
 func (p *parser) ownCost(line []byte) error {
 	if p.current == nil {
 		return p.in.Expected(`"fn=" before a cost`)
@@ -232,7 +243,8 @@ func (p *parser) call(text []byte) error {
 		p.sawLine(callee.region, target[p.lineAt], true)
 	}
 
-	if p.in.Next(); !startsPosition(p.in.Bytes()) {
+	p.in.Next()
+	if !startsPosition(p.in.Bytes()) {
 		return p.in.Expected("the cost of a call")
 	}
 	if err := p.readCostLine(p.in.Bytes()); err != nil {
@@ -275,7 +287,8 @@ func (p *parser) readCosts(text []byte) error {
 func readPosition(text []byte, position []uint64) (rest []byte, ok bool) {
 	for i := range position {
 		var field []byte
-		if field, text, _ = bytes.Cut(bytes.TrimLeft(text, " \t"), []byte(" ")); len(field) == 0 {
+		field, text, _ = bytes.Cut(bytes.TrimLeft(text, " \t"), []byte(" "))
+		if len(field) == 0 {
 			return nil, false
 		}
 		if string(field) == "*" {

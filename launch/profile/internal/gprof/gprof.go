@@ -25,12 +25,15 @@ const (
 // Is reports whether a file that starts with head is gprof's text.
 func Is(head []byte) bool {
 	head = bytes.TrimSpace(head)
-	return bytes.HasPrefix(head, []byte(firstLine)) || bytes.HasPrefix(head, []byte("Flat profile:")) || bytes.HasPrefix(head, []byte("Call graph"))
+	return bytes.HasPrefix(head, []byte(firstLine)) ||
+		bytes.HasPrefix(head, []byte("Flat profile:")) ||
+		bytes.HasPrefix(head, []byte("Call graph"))
 }
 
 // Read reads one file for each rank.
 func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
-	if _, err := b.AddMetric(model.Metric{Name: "time", Unit: model.Seconds, Aliases: []string{model.CPUTime}}); err != nil {
+	metric := model.Metric{Name: "time", Unit: model.Seconds, Aliases: []string{model.CPUTime}}
+	if _, err := b.AddMetric(metric); err != nil {
 		return err
 	}
 	regions := map[string]int32{}
@@ -41,7 +44,8 @@ func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
 		}
 	}
 	if len(b.Threads) > 0 && !hasTime(b.Threads) {
-		b.Warn("gprof took no sample: it looks 100 times a second, and only at the executable, not at libraries such as MPI; the calls are exact")
+		b.Warn("gprof took no sample: it looks 100 times a second, " +
+			"and only at the executable, not at libraries such as MPI; the calls are exact")
 	}
 	return nil
 }
@@ -57,6 +61,7 @@ func hasTime(threads []model.Thread) bool {
 	return false
 }
 
+// parser reads the file of one rank.
 type parser struct {
 	b       *model.Builder
 	in      *lines.Reader
@@ -81,7 +86,8 @@ func (p *parser) parse() error {
 	for p.in.Next() {
 		var err error
 		line := strings.TrimSpace(p.in.Text())
-		switch heading := strings.Join(strings.Fields(line), " "); {
+		heading := strings.Join(strings.Fields(line), " ")
+		switch {
 		case strings.HasPrefix(line, notePrefix):
 			p.b.Note(p.rank, line[len(notePrefix):])
 		case line == lastLine:
@@ -118,13 +124,15 @@ func (p *parser) begin() {
 
 func (p *parser) end() {
 	for _, id := range p.b.Entered() {
-		if row := p.b.RegionRow(id); !p.inGraph[id] {
+		if !p.inGraph[id] {
+			row := p.b.RegionRow(id)
 			row.Add(0, 0, row.Exclusive(0))
 		}
 	}
 	p.b.End()
 	if !p.hasGraph {
-		p.b.Note(p.rank, "there is no call graph, so inclusive times equal exclusive ones; compile with -pg as well as link with it, and run gprof without -p")
+		p.b.Note(p.rank, "there is no call graph, so inclusive times equal exclusive ones; "+
+			"compile with -pg as well as link with it, and run gprof without -p")
 	}
 }
 
@@ -141,14 +149,18 @@ func (p *parser) nextRow() (row string, ok bool, err error) {
 const (
 	seconds = `(\d{1,15}\.\d+)`
 	count   = `(\d{1,20})`
+	// selfAndChildren is the two times of a row of the call graph, which ends with nameAndIndex.
+	selfAndChildren = seconds + ` +` + seconds
+	nameAndIndex    = ` +(\S.*) [\[(]\d+[\])]$`
 )
 
 var (
 	flatRow = regexp.MustCompile(`^\S+ +\S+ +` + seconds + `(?: +` + count + ` +[\d.]+ +[\d.]+)? +(\S.*)$`)
 	// The count after "+" is of recursive calls.
-	primaryRow = regexp.MustCompile(`^\[\d+\] +\S+ +` + seconds + ` +` + seconds + `(?: +` + count + `(?:\+` + count + `)?)? +(\S.*) [\[(]\d+[\])]$`)
-	arcRow     = regexp.MustCompile(`^(?:` + seconds + ` +` + seconds + ` +)?` + count + `(?:[/+]\d+)? +(\S.*) [\[(]\d+[\])]$`)
-	cycleMark  = regexp.MustCompile(` <cycle \d+>$`)
+	primaryRow = regexp.MustCompile(
+		`^\[\d+\] +\S+ +` + selfAndChildren + `(?: +` + count + `(?:\+` + count + `)?)?` + nameAndIndex)
+	arcRow    = regexp.MustCompile(`^(?:` + selfAndChildren + ` +)?` + count + `(?:[/+]\d+)?` + nameAndIndex)
+	cycleMark = regexp.MustCompile(` <cycle \d+>$`)
 	// --inline-file-names appends (FILE:LINE), and -l appends (FILE:LINE @ ADDRESS).
 	lineMark = regexp.MustCompile(`:(\d+)(?: @ [0-9a-f]+)?\)$`)
 )
@@ -227,7 +239,8 @@ func (p *parser) region(text string) int32 {
 	}
 	region := model.Region{Label: cycleMark.ReplaceAllString(text, "")}
 	if found := lineMark.FindStringSubmatchIndex(region.Label); found != nil {
-		if label, open := region.Label, symbol.Opening(region.Label); open > 0 && open < found[0] {
+		label, open := region.Label, symbol.Opening(region.Label)
+		if open > 0 && open < found[0] {
 			region.Label, region.File = strings.TrimSpace(label[:open]), label[open+1:found[0]]
 			region.Line, _ = lines.Index(label[found[2]:found[3]])
 		}

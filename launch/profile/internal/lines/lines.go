@@ -24,16 +24,18 @@ const (
 
 // Reader reads one file after another, with one buffer.
 type Reader struct {
-	ctx     context.Context
-	name    string
-	source  io.Reader
-	buffer  []byte
+	ctx    context.Context
+	name   string
+	source io.Reader
+	buffer []byte
+	// pending is the part of buffer that follows the current line.
 	pending []byte
 	line    []byte
 	number  int
-	room    int64
-	atEnd   bool
-	err     error
+	// room is the number of bytes that the file may still have.
+	room  int64
+	atEnd bool
+	err   error
 }
 
 // NewReader returns a Reader that stops when ctx ends.
@@ -61,15 +63,17 @@ func (r *Reader) Read(path string, parse func() error) error {
 	case info.Size() > maxFile:
 		return fault.New(fault.Limit, "%s: a profile's file may have at most 4 GiB", path)
 	case strings.HasSuffix(path, ".gz"):
-		if r.source, err = gzip.NewReader(file); err != nil {
+		r.source, err = gzip.NewReader(file)
+		if err != nil {
 			return r.Errorf("this is not a gzip file: %v", err)
 		}
 		r.room = min(maxFile, maxExpansion*info.Size()+1<<20)
 	}
-	if err := parse(); r.err == nil {
-		return err
+	err = parse()
+	if r.err != nil {
+		return r.err
 	}
-	return r.err
+	return err
 }
 
 // Next moves to the next line, and reports whether there is one.
@@ -80,7 +84,8 @@ func (r *Reader) Next() bool {
 			if end > 0 && r.line[end-1] == '\r' {
 				r.line = r.line[:end-1]
 			}
-			if r.number++; r.number == 1 {
+			r.number++
+			if r.number == 1 {
 				r.line = bytes.TrimPrefix(r.line, []byte("\ufeff"))
 			}
 			return true
@@ -99,8 +104,10 @@ func (r *Reader) Next() bool {
 	return false
 }
 
+// fill reads more of the file into pending, or sets atEnd or err.
 func (r *Reader) fill() {
-	if r.err = r.ctx.Err(); r.err != nil {
+	r.err = r.ctx.Err()
+	if r.err != nil {
 		return
 	}
 	if len(r.pending) >= maxLine {
@@ -114,7 +121,8 @@ func (r *Reader) fill() {
 	kept := copy(r.buffer, r.pending)
 	n, err := r.source.Read(r.buffer[kept:])
 	r.pending = r.buffer[:kept+n]
-	switch r.room -= int64(n); {
+	r.room -= int64(n)
+	switch {
 	case r.room < 0:
 		r.err = r.Limitf("a file may unpack to at most 4 GiB, and %d times its size", maxExpansion)
 	case errors.Is(err, io.EOF):

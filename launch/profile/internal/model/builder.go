@@ -38,9 +38,9 @@ type Builder struct {
 	edgeIDs   map[Edge]int32
 	pathIDs   map[Path]int32
 	threadAt  map[[2]int]int
-	// current is the index of the thread whose rows are in the three drafts.
+	// current is the index of the thread whose rows are in the three openTables.
 	current               int
-	regions, edges, paths draft
+	regions, edges, paths openTable
 	values, nameBytes     int
 	notes                 map[string][]int
 }
@@ -48,8 +48,12 @@ type Builder struct {
 // NewBuilder starts a run of a tool.
 func NewBuilder(tool string) *Builder {
 	return &Builder{
-		Run: Run{Tool: tool}, regionIDs: map[Region]int32{}, edgeIDs: map[Edge]int32{}, pathIDs: map[Path]int32{},
-		threadAt: map[[2]int]int{}, notes: map[string][]int{},
+		Run:       Run{Tool: tool},
+		regionIDs: map[Region]int32{},
+		edgeIDs:   map[Edge]int32{},
+		pathIDs:   map[Path]int32{},
+		threadAt:  map[[2]int]int{},
+		notes:     map[string][]int{},
 	}
 }
 
@@ -118,7 +122,7 @@ func (b *Builder) Begin(rank, thread int) {
 	}
 	b.current = index
 	for i, table := range b.Threads[index].tables() {
-		d := b.drafts()[i]
+		d := b.openTables()[i]
 		d.clear()
 		d.width = Width(len(b.Metrics))
 		for j, id := range table.IDs {
@@ -128,9 +132,9 @@ func (b *Builder) Begin(rank, thread int) {
 	}
 }
 
-// Forget drops the rows that the open thread has.
-func (b *Builder) Forget() {
-	for _, d := range b.drafts() {
+// ClearThread drops the rows that the open thread has.
+func (b *Builder) ClearThread() {
+	for _, d := range b.openTables() {
 		d.clear()
 	}
 }
@@ -138,7 +142,7 @@ func (b *Builder) Forget() {
 // End closes the open thread.
 func (b *Builder) End() {
 	for i, table := range b.Threads[b.current].tables() {
-		d := b.drafts()[i]
+		d := b.openTables()[i]
 		*table = Table{}
 		if len(d.IDs) > 0 {
 			*table = Table{slices.Clone(d.IDs), slices.Clone(d.Values)}
@@ -151,10 +155,10 @@ func (b *Builder) End() {
 // RegionRow returns the open thread's row of a region. It is good until the next call.
 func (b *Builder) RegionRow(id int32) Row { return b.regions.row(id) }
 
-// EdgeRow is RegionRow for an edge.
+// EdgeRow returns the open thread's row of an edge. It is good until the next call.
 func (b *Builder) EdgeRow(id int32) Row { return b.edges.row(id) }
 
-// PathRow is RegionRow for a path.
+// PathRow returns the open thread's row of a path. It is good until the next call.
 func (b *Builder) PathRow(id int32) Row { return b.paths.row(id) }
 
 // Entered returns the regions that have a row in the open thread.
@@ -219,33 +223,5 @@ func (b *Builder) Finish() *Run {
 	return &run
 }
 
-func (t *Thread) tables() [3]*Table  { return [3]*Table{&t.Regions, &t.Edges, &t.Paths} }
-func (b *Builder) drafts() [3]*draft { return [3]*draft{&b.regions, &b.edges, &b.paths} }
-
-// draft is a table whose rows can be found by id. Its memory serves one thread after another.
-type draft struct {
-	Table
-	width int
-	// ends holds, for each id, where its row ends in Values, or 0.
-	ends []int32
-}
-
-func (d *draft) row(id int32) Row {
-	for int(id) >= len(d.ends) {
-		d.ends = append(d.ends, 0)
-	}
-	if d.ends[id] == 0 {
-		d.IDs = append(d.IDs, id)
-		d.Values = append(d.Values, make([]float64, d.width)...)
-		d.ends[id] = int32(len(d.Values))
-	}
-	end := int(d.ends[id])
-	return d.Values[end-d.width : end]
-}
-
-func (d *draft) clear() {
-	for _, id := range d.IDs {
-		d.ends[id] = 0
-	}
-	d.IDs, d.Values = d.IDs[:0], d.Values[:0]
-}
+func (t *Thread) tables() [3]*Table          { return [3]*Table{&t.Regions, &t.Edges, &t.Paths} }
+func (b *Builder) openTables() [3]*openTable { return [3]*openTable{&b.regions, &b.edges, &b.paths} }

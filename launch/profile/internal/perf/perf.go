@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,7 +29,8 @@ func Is(head []byte) bool {
 func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
 	r := &reader{b: b, in: in, frames: map[string]int32{}}
 	for _, file := range files {
-		r.rank, r.process, r.stacks, r.copies = file.Rank, 0, map[stack]float64{}, map[int]int{}
+		r.rank, r.process = file.Rank, 0
+		r.stacks, r.copies = map[stack]float64{}, map[int]int{}
 		if err := in.Read(file.Path, r.parse); err != nil {
 			return err
 		}
@@ -38,7 +38,8 @@ func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
 	shortenNames(b.Metrics)
 	if len(b.Edges) == 0 && len(b.Threads) > 0 {
 		b.DropPaths()
-		b.Warn("the samples have no call chains, so inclusive values equal exclusive ones; record with -g or --call-graph dwarf")
+		b.Warn("the samples have no call chains, so inclusive values equal exclusive ones; " +
+			"record with -g or --call-graph dwarf")
 	}
 	return nil
 }
@@ -87,7 +88,8 @@ func (r *reader) addSample(tid, metric int, period float64, regions []int32) err
 	for _, region := range slices.Backward(regions) {
 		leaf = r.b.Path(leaf, region)
 	}
-	if r.stacks[stack{tid, metric, leaf}] += period; len(r.stacks) > 4_000_000 {
+	r.stacks[stack{tid, metric, leaf}] += period
+	if len(r.stacks) > 4_000_000 {
 		return r.in.Limitf("a file may have at most 4,000,000 distinct stacks")
 	}
 	return r.in.Limit(r.b.Overflow())
@@ -98,10 +100,8 @@ func (r *reader) addThreads() error {
 	stacks := slices.SortedFunc(maps.Keys(r.stacks), func(x, y stack) int {
 		return cmp.Or(x.tid-y.tid, int(x.leaf-y.leaf), x.metric-y.metric)
 	})
-	// outermost holds, for each region, the number of the last stack that had it, from 1.
-	outermost := make([]int, len(r.b.Regions))
+	lastStack := make([]int, len(r.b.Regions))
 	next := min(r.process, 1)
-	var nodes []int32
 	for i, s := range stacks {
 		switch {
 		case i > 0 && s.tid == stacks[i-1].tid:
@@ -111,30 +111,7 @@ func (r *reader) addThreads() error {
 			r.b.Begin(r.rank, next)
 			next++
 		}
-		value := r.stacks[s] / float64(max(r.copies[s.metric], 1))
-		if r.b.Metrics[s.metric].Unit == model.Seconds {
-			value /= 1e9
-		}
-		nodes = nodes[:0]
-		for node := s.leaf; node != model.NoParent; node = r.b.Paths[node].Parent {
-			nodes = append(nodes, node)
-		}
-		for _, node := range slices.Backward(nodes) {
-			path := r.b.Paths[node]
-			exclusive, inclusive := 0.0, 0.0
-			if node == s.leaf {
-				exclusive = value
-			}
-			// A recursive function has the sample once.
-			if outermost[path.Region] != i+1 {
-				outermost[path.Region], inclusive = i+1, value
-			}
-			r.b.PathRow(node).Add(s.metric, exclusive, value)
-			r.b.RegionRow(path.Region).Add(s.metric, exclusive, inclusive)
-			if path.Parent != model.NoParent {
-				r.b.EdgeRow(r.b.Edge(r.b.Paths[path.Parent].Region, path.Region)).Add(s.metric, exclusive, inclusive)
-			}
-		}
+		r.addStack(s, i+1, lastStack)
 		if err := r.in.Limit(r.b.Overflow()); err != nil {
 			return err
 		}
@@ -145,6 +122,37 @@ func (r *reader) addThreads() error {
 	return nil
 }
 
+// addStack adds a stack's value to the open thread's paths, regions and edges. Stacks are numbered from 1,
+// and lastStack holds, for each region, the number of the last stack that had it.
+func (r *reader) addStack(s stack, number int, lastStack []int) {
+	value := r.stacks[s] / float64(max(r.copies[s.metric], 1))
+	if r.b.Metrics[s.metric].Unit == model.Seconds {
+		value /= 1e9
+	}
+	var nodes []int32
+	for node := s.leaf; node != model.NoParent; node = r.b.Paths[node].Parent {
+		nodes = append(nodes, node)
+	}
+	for _, node := range slices.Backward(nodes) {
+		path := r.b.Paths[node]
+		exclusive, inclusive := 0.0, 0.0
+		if node == s.leaf {
+			exclusive = value
+		}
+		// A recursive function has the sample once.
+		if lastStack[path.Region] != number {
+			lastStack[path.Region] = number
+			inclusive = value
+		}
+		r.b.PathRow(node).Add(s.metric, exclusive, value)
+		r.b.RegionRow(path.Region).Add(s.metric, exclusive, inclusive)
+		if path.Parent != model.NoParent {
+			edge := r.b.Edge(r.b.Paths[path.Parent].Region, path.Region)
+			r.b.EdgeRow(edge).Add(s.metric, exclusive, inclusive)
+		}
+	}
+}
+
 func (r *reader) region(name, object, file string, line int) int32 {
 	region := model.Region{Name: symbol.Bare(name, file), Label: name, Group: object, File: file, Line: line}
 	// All that a stripped library does is one region, named as perf report names it.
@@ -152,44 +160,4 @@ func (r *reader) region(name, object, file string, line int) int32 {
 		region.Name = "[" + strings.Trim(path.Base(object), "[]") + "]"
 	}
 	return r.b.Region(region)
-}
-
-// modifiers matches what perf appends to an event, such as ":u" for user space only, or how it is sampled.
-var modifiers = regexp.MustCompile(`(?::|/(?:period|freq|call-graph)=[^/]*/)[ukhIGHpPSDWebR]*$`)
-
-var aliases = map[string]string{
-	"cpu-clock": model.CPUTime, "task-clock": model.CPUTime, "cpu-cycles": model.Cycles,
-	"cache-misses": model.CacheMisses, "branch-misses": model.BranchMisses,
-}
-
-// metric returns the index of an event. Without periods, its values are numbers of samples.
-func (r *reader) metric(event string, hasPeriod bool) (int, error) {
-	base := modifiers.ReplaceAllString(event, "")
-	metric := model.Metric{Name: event, Unit: model.Count}
-	if !hasPeriod {
-		metric.Name = base + " samples"
-	} else if alias, ok := aliases[base]; ok {
-		metric.Aliases = []string{alias}
-		if alias == model.CPUTime {
-			metric.Unit = model.Seconds
-		}
-	}
-	index, err := r.b.AddMetric(metric)
-	if err != nil {
-		return 0, r.in.Limit(err)
-	}
-	return index, nil
-}
-
-// shortenNames drops the modifiers, which perf adds by itself, unless they tell two events apart.
-func shortenNames(metrics []model.Metric) {
-	uses := map[string]int{}
-	for _, metric := range metrics {
-		uses[modifiers.ReplaceAllString(metric.Name, "")]++
-	}
-	for i, metric := range metrics {
-		if base := modifiers.ReplaceAllString(metric.Name, ""); uses[base] == 1 && base != metric.Name {
-			metrics[i].Name, metrics[i].Aliases = base, append(metric.Aliases, metric.Name)
-		}
-	}
 }

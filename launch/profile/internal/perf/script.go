@@ -30,7 +30,8 @@ func parseHeading(line string) (h heading, ok bool) {
 		if found := pattern.FindStringSubmatch(strings.TrimSuffix(start, "\r")); found != nil {
 			h.pid, _ = lines.Index(found[1])
 			h.tid, ok = lines.Index(found[2])
-			if h.period, _, h.hasPeriod = lines.Number([]byte(found[3])); !h.hasPeriod {
+			h.period, _, h.hasPeriod = lines.Number([]byte(found[3]))
+			if !h.hasPeriod {
 				h.period = 1
 			}
 			h.event, h.frame = found[4], strings.TrimSpace(line[len(found[0]):])
@@ -43,74 +44,105 @@ func parseHeading(line string) (h heading, ok bool) {
 // sourceLine matches what -F +srcline puts under a frame. It is "OBJECT[ADDRESS]" where perf knows no line.
 var sourceLine = regexp.MustCompile(`^  (?:(\S.*):(\d+)|\S.*\[[0-9a-f]+\]|\S+\+\d+)(?: \(inlined\))?$`)
 
+// scriptParser reads the text of perf script, one sample at a time.
+type scriptParser struct {
+	*reader
+	// metrics has the metric of each event. Its keys have only event and hasPeriod set.
+	metrics map[heading]int
+
+	// sample is the heading of the open sample, or nil, and regions holds its frames so far.
+	sample  *heading
+	regions []int32
+	// inChain is set if the open sample has a call chain.
+	inChain bool
+}
+
 // parseScript reads the text of perf script, from the current line. A call chain has
 // a tab before each frame, and an empty line after the last.
 func (r *reader) parseScript() error {
-	var (
-		sample  *heading
-		regions []int32
-		inChain bool
-		metrics = map[heading]int{}
-	)
-	flush := func() (err error) {
-		if sample == nil {
-			return nil
-		}
-		event := heading{event: sample.event, hasPeriod: sample.hasPeriod}
-		if _, known := metrics[event]; !known {
-			if metrics[event], err = r.metric(sample.event, sample.hasPeriod); err != nil {
-				return err
-			}
-		}
-		if r.process == 0 {
-			r.process = sample.pid
-		}
-		err = r.addSample(sample.tid, metrics[event], sample.period, regions)
-		sample, regions, inChain = nil, regions[:0], false
-		return err
-	}
+	p := &scriptParser{reader: r, metrics: map[heading]int{}}
 	for more := r.in.Bytes() != nil; more; more = r.in.Next() {
-		var err error
-		switch line := r.in.Text(); {
-		case line == "":
-			err = flush()
-		case line[0] == '#' && sample == nil:
-		case line[0] == '\t' && sample != nil:
-			region, ok := r.frame(line)
-			if !ok {
-				return r.in.Expected("a frame of ADDRESS FUNCTION (OBJECT)")
-			}
-			if regions, inChain = append(regions, region), true; len(regions) > maxDepth {
-				err = flush()
-			}
-		case len(regions) > 0 && strings.HasPrefix(line, "  ") && sourceLine.MatchString(line):
-			r.place(regions[len(regions)-1], sourceLine.FindStringSubmatch(line))
-		case strings.Contains(line, " PERF_RECORD_"):
-			if strings.Contains(line, " PERF_RECORD_LOST") {
-				r.b.Note(r.rank, "perf lost samples; record at a lower frequency")
-			}
-		default:
-			next, ok := parseHeading(line)
-			if !ok {
-				return r.in.Expected("a sample of perf script, with its thread and event")
-			}
-			err = flush()
-			sample, inChain = &next, next.frame == ""
-			if region, ok := r.frame(next.frame); ok {
-				regions = append(regions, region)
-			}
-		}
-		if err != nil {
+		if err := p.readLine(r.in.Text()); err != nil {
 			return err
 		}
 	}
-	if inChain && len(regions) > 0 {
+	if p.inChain && len(p.regions) > 0 {
 		return r.in.Expected("the empty line after a call chain")
 	}
-	if sample == nil && len(r.stacks) == 0 {
+	if p.sample == nil && len(r.stacks) == 0 {
 		r.b.Note(r.rank, "perf script printed no sample")
 	}
-	return flush()
+	return p.endSample()
+}
+
+func (p *scriptParser) readLine(line string) error {
+	switch {
+	case line == "":
+		return p.endSample()
+	case line[0] == '#' && p.sample == nil:
+	case line[0] == '\t' && p.sample != nil:
+		return p.readFrame(line)
+	case len(p.regions) > 0 && strings.HasPrefix(line, "  ") && sourceLine.MatchString(line):
+		p.setSourceLine(p.regions[len(p.regions)-1], sourceLine.FindStringSubmatch(line))
+	case strings.Contains(line, " PERF_RECORD_LOST"):
+		p.b.Note(p.rank, "perf lost samples; record at a lower frequency")
+	case strings.Contains(line, " PERF_RECORD_"):
+	default:
+		return p.beginSample(line)
+	}
+	return nil
+}
+
+// beginSample ends the open sample, and opens the one that has this heading.
+func (p *scriptParser) beginSample(line string) error {
+	next, ok := parseHeading(line)
+	if !ok {
+		return p.in.Expected("a sample of perf script, with its thread and event")
+	}
+	if err := p.endSample(); err != nil {
+		return err
+	}
+	p.sample, p.inChain = &next, next.frame == ""
+	if region, ok := p.frame(next.frame); ok {
+		p.regions = append(p.regions, region)
+	}
+	return nil
+}
+
+// readFrame adds a frame to the open sample's call chain.
+func (p *scriptParser) readFrame(line string) error {
+	region, ok := p.frame(line)
+	if !ok {
+		return p.in.Expected("a frame of ADDRESS FUNCTION (OBJECT)")
+	}
+	p.regions = append(p.regions, region)
+	p.inChain = true
+	if len(p.regions) > maxDepth {
+		// addSample reports the limit.
+		return p.endSample()
+	}
+	return nil
+}
+
+// endSample adds the open sample, if there is one, to the file's stacks.
+func (p *scriptParser) endSample() error {
+	if p.sample == nil {
+		return nil
+	}
+	event := heading{event: p.sample.event, hasPeriod: p.sample.hasPeriod}
+	if _, known := p.metrics[event]; !known {
+		metric, err := p.metric(event.event, event.hasPeriod)
+		if err != nil {
+			return err
+		}
+		p.metrics[event] = metric
+	}
+	if p.process == 0 {
+		p.process = p.sample.pid
+	}
+	err := p.addSample(p.sample.tid, p.metrics[event], p.sample.period, p.regions)
+	p.sample, p.regions, p.inChain = nil, p.regions[:0], false
+	return err
 }
 
 // frame reads "ADDRESS FUNCTION+0xOFFSET (OBJECT)", of which the offset and the object may be absent.
@@ -138,8 +170,8 @@ func (r *reader) frame(text string) (region int32, ok bool) {
 	return region, true
 }
 
-// place keeps the least line that was sampled, since the text does not say where a function starts.
-func (r *reader) place(id int32, found []string) {
+// setSourceLine keeps the least line that was sampled, since the text does not say where a function starts.
+func (r *reader) setSourceLine(id int32, found []string) {
 	region := &r.b.Regions[id]
 	line, ok := lines.Index(found[2])
 	switch {

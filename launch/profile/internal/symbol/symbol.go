@@ -9,7 +9,8 @@ import (
 
 var (
 	// GCC names the copies that it optimizes, and the linker appends versions.
-	copyOrVersion = regexp.MustCompile(`(?: \[clone [^\]]*\]|\.(?:constprop|isra|part|cold|lto_priv)(?:\.\d+)?|@@?[A-Z][A-Z0-9_.]*)+$`)
+	copyOrVersion = regexp.MustCompile(
+		`(?: \[clone [^\]]*\]|\.(?:constprop|isra|part|cold|lto_priv)(?:\.\d+)?|@@?[A-Z][A-Z0-9_.]*)+$`)
 	// TAU's source instrumentation ends a C function's signature with its language.
 	qualifiers = regexp.MustCompile(`\)(?: +(?:const|volatile|&&?|C))+$`)
 	// gfortran writes __module_MOD_name, and Intel's compilers module_mp_name_.
@@ -81,7 +82,8 @@ func Opening(text string) int {
 		case ')':
 			depth++
 		case '(':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

@@ -14,6 +14,8 @@ const (
 	arrow         = " => "
 	throttledMark = "[THROTTLED]"
 	maxEventBytes = 1 << 30
+	// eventOverhead is about the memory that an event takes beside its name.
+	eventOverhead = 200
 )
 
 // event is the meaning of a row's name, worked out once for all threads.
@@ -38,7 +40,8 @@ func (r *reader) event(name, group string) (*event, error) {
 	}
 	e := &event{name: name, isPath: isPath}
 	r.events[name] = e
-	if r.eventBytes += len(name) + 200; r.eventBytes > maxEventBytes {
+	r.eventBytes += len(name) + eventOverhead
+	if r.eventBytes > maxEventBytes {
 		return nil, r.in.Limitf("the names of timers and call paths may take at most 1 GiB")
 	}
 	if !isPath {
@@ -68,12 +71,13 @@ func (r *reader) region(name, group string) int32 {
 	return id
 }
 
-// place matches "[{FILE} {LINE,COLUMN}]", "[{FILE} {LINE}]" and "[{FILE} {LINE,COLUMN}-{LINE,COLUMN}]".
-var place = regexp.MustCompile(` *\[\{(.*)\} *\{(\d+)[-\d, {}]*\}\]`)
+// sourceLocation matches "[{FILE} {LINE,COLUMN}]", "[{FILE} {LINE}]" and "[{FILE} {LINE,COLUMN}-{LINE,COLUMN}]".
+var sourceLocation = regexp.MustCompile(` *\[\{(.*)\} *\{(\d+)[-\d, {}]*\}\]`)
 
+// describe makes the region of a timer, with the bare name, file and line that its label holds.
 func describe(label, group string) model.Region {
 	region := model.Region{Name: label, Label: label, Group: group}
-	found := place.FindStringSubmatchIndex(label)
+	found := sourceLocation.FindStringSubmatchIndex(label)
 	if found != nil && found[0] > 0 {
 		region.Name = label[:found[0]] + label[found[1]:]
 		// With line 0, the file is the executable, or "UNKNOWN".
@@ -81,10 +85,7 @@ func describe(label, group string) model.Region {
 			region.File, region.Line = label[found[2]:found[3]], line
 		}
 	}
-	for _, tag := range []string{"[SAMPLE] ", "[CONTEXT] ", "[UNWIND] ", "[SUMMARY] ", "[CALLSITE] "} {
-		region.Overlaps = region.Overlaps || group != "TAU_USER" && strings.HasPrefix(label, tag)
-	}
-	region.Overlaps = region.Overlaps || strings.Contains(group, "TAU_PARAM")
+	region.Overlaps = overlaps(label, group)
 	if group == "TAU_USER" && found == nil {
 		return region
 	}
@@ -99,6 +100,16 @@ func describe(label, group string) model.Region {
 	return region
 }
 
+// overlaps reports whether a row repeats values that are in the timers, as those of samples and parameters do.
+func overlaps(label, group string) bool {
+	for _, tag := range []string{"[SAMPLE] ", "[CONTEXT] ", "[UNWIND] ", "[SUMMARY] ", "[CALLSITE] "} {
+		if group != "TAU_USER" && strings.HasPrefix(label, tag) {
+			return true
+		}
+	}
+	return strings.Contains(group, "TAU_PARAM")
+}
+
 // resolve splits a call path into its timers.
 func (r *reader) resolve(e *event) error {
 	const maxDepth = 10_000
@@ -109,7 +120,8 @@ func (r *reader) resolve(e *event) error {
 	for len(pieces) > 0 {
 		count := r.piecesOfFirst(pieces, len(e.steps) == 0)
 		region := r.region(strings.Join(pieces[:count], arrow), "")
-		e.steps, pieces = append(e.steps, region), pieces[count:]
+		e.steps = append(e.steps, region)
+		pieces = pieces[count:]
 		e.overlaps = e.overlaps || r.b.Regions[region].Overlaps
 	}
 	last := len(e.steps) - 1

@@ -35,7 +35,8 @@ func threadOf(node, context, thread string) (model.File, bool) {
 	}
 	c, contextOK := lines.Index(context)
 	t, threadOK := lines.Index(thread)
-	return model.File{Rank: n, Thread: c*threadsInContext + t}, nodeOK && contextOK && threadOK && c < 1000 && t < threadsInContext
+	ok := nodeOK && contextOK && threadOK && c < 1000 && t < threadsInContext
+	return model.File{Rank: n, Thread: c*threadsInContext + t}, ok
 }
 
 // ReadFiles reads profile.N.C.T files, from one folder for each metric.
@@ -53,7 +54,8 @@ func ReadFiles(b *model.Builder, in *lines.Reader, files []model.File, ranks int
 			count++
 		}
 		if count < len(metricOf) {
-			b.Note(files[0].Rank, "a thread has no file in some of the MULTI__ folders, and is left out; is one of them from an earlier run?")
+			b.Note(files[0].Rank, "a thread has no file in some of the MULTI__ folders, and is left out; "+
+				"is one of them from an earlier run?")
 		} else if err := r.readThread(files[:count], metricOf); err != nil {
 			return err
 		}
@@ -72,25 +74,23 @@ func (r *reader) readMetrics(files []model.File) (map[string]int, error) {
 			continue
 		}
 		folders = append(folders, folder)
-		if err := r.in.Read(file.Path, func() (err error) {
+		err := r.in.Read(file.Path, func() (err error) {
 			_, names[folder], err = r.readHeader()
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	order := func(folder string) int {
-		metric, _ := metricNamed(names[folder])
-		return slices.Index([]bool{slices.Contains(metric.Aliases, model.WallTime), metric.Unit == model.Seconds, true}, true)
-	}
-	slices.SortStableFunc(folders, func(x, y string) int { return order(x) - order(y) })
+	slices.SortStableFunc(folders, func(x, y string) int { return metricOrder(names[x]) - metricOrder(names[y]) })
 	for i, folder := range folders {
 		index, err := r.addMetric(names[folder])
 		if err != nil {
 			return nil, err
 		}
 		if index != i {
-			return nil, fault.Problems{{File: folder, Message: "it has the same metric as " + folders[index] + "; open only one of them"}}.Err()
+			message := "it has the same metric as " + folders[index] + "; open only one of them"
+			return nil, fault.Problems{{File: folder, Message: message}}.Err()
 		}
 		metricOf[folder] = index
 	}
@@ -100,7 +100,8 @@ func (r *reader) readMetrics(files []model.File) (map[string]int, error) {
 func (r *reader) readThread(files []model.File, metricOf map[string]int) error {
 	r.b.Begin(files[0].Rank, files[0].Thread)
 	for _, file := range files {
-		if err := r.in.Read(file.Path, func() error { return r.readFile(file, metricOf[filepath.Dir(file.Path)]) }); err != nil {
+		metric := metricOf[filepath.Dir(file.Path)]
+		if err := r.in.Read(file.Path, func() error { return r.readFile(file, metric) }); err != nil {
 			return err
 		}
 	}
@@ -134,9 +135,11 @@ func (r *reader) readFile(file model.File, metric int) error {
 		return err
 	}
 	if want := r.b.Metrics[metric].Name; name != want {
-		return r.in.Errorf("this file has the metric %.60s, and others beside it have %.60s; is it from an earlier run?", name, want)
+		return r.in.Errorf("this file has the metric %.60s, and others beside it have %.60s; is it from an earlier run?",
+			name, want)
 	}
-	if r.in.Next(); !bytes.HasPrefix(r.in.Bytes(), []byte("# Name Calls Subrs Excl Incl")) {
+	r.in.Next()
+	if !bytes.HasPrefix(r.in.Bytes(), []byte("# Name Calls Subrs Excl Incl")) {
 		return r.in.Expected(`the heading "# Name Calls Subrs Excl Incl"`)
 	}
 	if file.Thread == 0 && metric == 0 {
@@ -173,7 +176,8 @@ func (r *reader) readRow(likely *event, values []float64) (*event, error) {
 	front, group := line, []byte(nil)
 	if at := bytes.LastIndex(line, []byte(` GROUP="`)); at >= 0 {
 		var closed bool
-		if group, closed = bytes.CutSuffix(bytes.TrimSpace(line[at+len(` GROUP="`):]), []byte(`"`)); closed {
+		group, closed = bytes.CutSuffix(bytes.TrimSpace(line[at+len(` GROUP="`):]), []byte(`"`))
+		if closed {
 			front = line[:at]
 		}
 	}

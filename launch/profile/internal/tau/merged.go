@@ -25,15 +25,12 @@ func ReadMerged(b *model.Builder, in *lines.Reader, files []model.File, ranks in
 		b.Warn("the folder also has %s, which was not read", filepath.Base(files[1].Path))
 	}
 	m := &merged{
-		reader: newReader(b, in), threads: map[string]model.File{},
-		metricIDs: map[definition]int{}, eventIDs: map[definition]*event{},
+		reader:    newReader(b, in),
+		threads:   map[string]model.File{},
+		metricIDs: map[definition]int{},
+		eventIDs:  map[definition]*event{},
 	}
-	if err := in.Read(files[0].Path, func() error {
-		if err := scanXML(in, m); err != nil || len(b.Threads) > 0 {
-			return err
-		}
-		return in.Expected("the first <profile>")
-	}); err != nil {
+	if err := in.Read(files[0].Path, m.parse); err != nil {
 		return err
 	}
 	m.finish(ranks)
@@ -67,6 +64,17 @@ type definition struct {
 	id     int
 }
 
+func (m *merged) parse() error {
+	if err := scanXML(m.in, m); err != nil {
+		return err
+	}
+	if len(m.b.Threads) == 0 {
+		return m.in.Expected("the first <profile>")
+	}
+	return nil
+}
+
+// open is called at a start tag. path holds the names of the open elements, and last this one.
 func (m *merged) open(path []string, attributes []byte) error {
 	element := path[len(path)-1]
 	switch {
@@ -87,10 +95,11 @@ func (m *merged) open(path []string, attributes []byte) error {
 		}
 		// Each snapshot of a thread includes the earlier ones.
 		m.b.Begin(thread.Rank, thread.Thread)
-		m.b.Forget()
+		m.b.ClearThread()
 	case len(path) == 3 && path[1] == "definitions" && (element == "metric" || element == "event"):
 		var ok bool
-		if m.id, ok = lines.Index(attributesOf(attributes)["id"]); !ok {
+		m.id, ok = lines.Index(attributesOf(attributes)["id"])
+		if !ok {
 			return m.in.Expected("an id")
 		}
 		m.name, m.group = "", ""
@@ -117,7 +126,8 @@ func (m *merged) chooseColumns(ids string) error {
 		if !ok || !known {
 			return m.in.Errorf("metric %.60s is not defined", field)
 		}
-		if m.columns = append(m.columns, metric); len(m.columns) > len(m.b.Metrics) {
+		m.columns = append(m.columns, metric)
+		if len(m.columns) > len(m.b.Metrics) {
 			return m.in.Errorf("a metric is listed twice")
 		}
 	}
@@ -129,6 +139,7 @@ func (m *merged) chooseColumns(ids string) error {
 	return nil
 }
 
+// close is called at an end tag, with the element's text.
 func (m *merged) close(path []string, text []byte) (err error) {
 	element := path[len(path)-1]
 	switch {
@@ -139,8 +150,8 @@ func (m *merged) close(path []string, text []byte) (err error) {
 	case len(path) < 2:
 	case element == "value" && path[1] == "thread":
 		// A merged file is of one run, so only the executable matters.
-		if thread := m.threads[m.thread]; m.name == executableKey {
-			m.setMetadata(thread.Rank, m.name, text)
+		if m.name == executableKey {
+			m.setMetadata(m.threads[m.thread].Rank, m.name, text)
 		}
 	case len(path) == 2 && element == "profile":
 		return m.endThread()

@@ -2,12 +2,11 @@
 //
 // Both have a flat row for each timer. With TAU_CALLPATH, rows named "a => b" repeat those
 // values by caller, for the last TAU_CALLPATH_DEPTH levels. With sampling, [CONTEXT] and
-// [SAMPLE] rows tell again of time that is in the timers. Times are in microseconds.
+// [SAMPLE] rows repeat time that is in the timers. Times are in microseconds.
 package tau
 
 import (
 	"slices"
-	"strings"
 
 	"slipway/launch/profile/internal/lines"
 	"slipway/launch/profile/internal/model"
@@ -30,8 +29,8 @@ type reader struct {
 	// waiting holds the open thread's call-path rows, which may precede the rows of their timers.
 	waiting       []pathRow
 	waitingValues []float64
-	// sawPaths and partPaths tell whether any thread has call paths, and whether any lacks whole ones.
-	sawPaths, partPaths bool
+	// sawPaths and partialPaths tell whether any thread has call paths, and whether any lacks whole ones.
+	sawPaths, partialPaths bool
 
 	// top stands before the first row of a file.
 	top       event
@@ -48,21 +47,13 @@ type pathRow struct {
 
 func newReader(b *model.Builder, in *lines.Reader) *reader {
 	return &reader{
-		b: b, in: in, events: map[string]*event{}, regions: map[string]int32{},
-		throttled: map[int32]bool{}, processes: map[int]*process{},
+		b:         b,
+		in:        in,
+		events:    map[string]*event{},
+		regions:   map[string]int32{},
+		throttled: map[int32]bool{},
+		processes: map[int]*process{},
 	}
-}
-
-func (r *reader) addMetric(name string) (int, error) {
-	metric, perUnit := metricNamed(name)
-	index, err := r.b.AddMetric(metric)
-	if err != nil {
-		return 0, r.in.Limit(err)
-	}
-	if index == len(r.perUnit) {
-		r.perUnit = append(r.perUnit, perUnit)
-	}
-	return index, nil
 }
 
 // add takes calls, subroutines, and the exclusive and inclusive values of a metric and those after it.
@@ -131,10 +122,10 @@ func (r *reader) endThread() error {
 // at any other timer has lost its top to TAU_CALLPATH_DEPTH.
 func (r *reader) addRoots(called map[int32]bool) {
 	r.sawPaths = r.sawPaths || len(called) > 0
-	r.partPaths = r.partPaths || slices.ContainsFunc(r.waiting, func(row pathRow) bool {
+	r.partialPaths = r.partialPaths || slices.ContainsFunc(r.waiting, func(row pathRow) bool {
 		return !row.event.overlaps && called[row.event.steps[0]]
 	})
-	if r.partPaths {
+	if r.partialPaths {
 		return
 	}
 	roots := 0
@@ -142,8 +133,9 @@ func (r *reader) addRoots(called map[int32]bool) {
 		if called[region] || r.b.Regions[region].Overlaps {
 			continue
 		}
-		if roots++; roots > 1 && len(called) == 0 {
-			r.partPaths = true
+		roots++
+		if roots > 1 && len(called) == 0 {
+			r.partialPaths = true
 			return
 		}
 		copy(r.b.PathRow(r.b.Path(model.NoParent, region)), r.b.RegionRow(region))
@@ -151,30 +143,9 @@ func (r *reader) addRoots(called map[int32]bool) {
 }
 
 func (r *reader) finish(ranks int) {
-	if r.partPaths || !r.sawPaths {
+	if r.partialPaths || !r.sawPaths {
 		r.b.DropPaths()
 	}
 	r.warnOfRegions()
 	r.warnOfProcesses(ranks)
-}
-
-func metricNamed(name string) (metric model.Metric, perUnit float64) {
-	metric, perUnit = model.Metric{Name: name, Unit: model.Count}, 1
-	upper := strings.ToUpper(name)
-	isCounter := strings.HasPrefix(upper, "PAPI_") || strings.HasPrefix(upper, "CUDA.") || upper == "LOGICAL_CLOCK"
-	if !isCounter && (strings.Contains(upper, "TIME") || strings.Contains(upper, "CLOCK")) {
-		metric.Unit, perUnit = model.Seconds, 1e6
-	}
-	if alias, ok := aliases[upper]; ok {
-		metric.Aliases = []string{alias}
-	}
-	return metric, perUnit
-}
-
-var aliases = map[string]string{
-	"TIME": model.WallTime, "GET_TIME_OF_DAY": model.WallTime, "CLOCK_GET_TIME": model.WallTime,
-	"LINUX_TIMERS": model.WallTime, "P_WALL_CLOCK_TIME": model.WallTime,
-	"CPU_TIME": model.CPUTime, "P_VIRTUAL_TIME": model.CPUTime,
-	"PAPI_L3_TCM": model.CacheMisses, "PAPI_L1_TCM": model.L1Misses, "PAPI_BR_MSP": model.BranchMisses,
-	"PAPI_TOT_INS": model.Instructions, "PAPI_TOT_CYC": model.Cycles,
 }

@@ -60,7 +60,8 @@ func (r *reader) warnOfRegions() {
 		throttled = append(throttled[:5], "others")
 	}
 	if len(throttled) > 0 {
-		r.b.Warn("TAU stopped timing %s after many short calls, so later calls are not counted and their time is the caller's; "+
+		r.b.Warn("TAU stopped timing %s after many short calls, "+
+			"so later calls are not counted and their time is the caller's; "+
 			"TAU_THROTTLE=0 times them all", strings.Join(throttled, ", "))
 	}
 
@@ -68,16 +69,19 @@ func (r *reader) warnOfRegions() {
 	for _, region := range r.b.Regions {
 		switch {
 		case strings.HasPrefix(region.Name, "addr=<"):
-			r.b.Warn("TAU named some functions only by address; link the program with -no-pie, and compile it with -g; those of shared libraries may stay so")
+			r.b.Warn("TAU named some functions only by address; " +
+				"link the program with -no-pie, and compile it with -g; those of shared libraries may stay so")
 		case region.Name == "MPI_Abort":
 			r.b.Warn("the program called MPI_Abort, and ranks that are killed write no profile")
 		case region.Overlaps:
-			r.b.Warn("samples and other regions marked as overlapping tell again of time that is in the timers, and are not in the total")
+			r.b.Warn("samples and other regions marked as overlapping " +
+				"tell again of time that is in the timers, and are not in the total")
 		}
 		instrumented = instrumented || region.Name != ".TAU application" && region.Name != "taupreload_main"
 	}
 	if !instrumented && len(r.b.Regions) > 0 {
-		r.b.Warn("TAU timed only the program as a whole, which made no call that TAU wraps; turn on sampling, or build it with TAU's compilers")
+		r.b.Warn("TAU timed only the program as a whole, which made no call that TAU wraps; " +
+			"turn on sampling, or build it with TAU's compilers")
 	}
 }
 
@@ -94,7 +98,8 @@ func (r *reader) warnOfProcesses(ranks int) {
 	for _, rank := range slices.Sorted(maps.Keys(r.processes)) {
 		p := r.processes[rank]
 		if program, _, _ := strings.Cut(p.executable, "."); slices.Contains(launchers, program) {
-			r.b.Warn("this is a profile of %s, not of the program; put tau_exec after the launcher, as in mpiexec -n 4 tau_exec ./program", program)
+			r.b.Warn("this is a profile of %s, not of the program; "+
+				"put tau_exec after the launcher, as in mpiexec -n 4 tau_exec ./program", program)
 		}
 		switch {
 		case rank < 0 || p.end == 0 || p.end >= latestStart:
@@ -105,11 +110,13 @@ func (r *reader) warnOfProcesses(ranks int) {
 		}
 	}
 	if len(early) > 0 {
-		r.b.Warn("%s ended before another rank started: the sums probably include files of an earlier run; give each run a fresh PROFILEDIR",
+		r.b.Warn("%s ended before another rank started: "+
+			"the sums probably include files of an earlier run; give each run a fresh PROFILEDIR",
 			rankset.Of(early...).Ranks())
 	}
 	if len(stale) > 0 {
-		r.b.Warn("left out %s, whose files are from an earlier run; give each run a fresh PROFILEDIR", rankset.Of(stale...).Ranks())
+		r.b.Warn("left out %s, whose files are from an earlier run; give each run a fresh PROFILEDIR",
+			rankset.Of(stale...).Ranks())
 		r.b.Threads = slices.DeleteFunc(r.b.Threads, func(t model.Thread) bool {
 			_, found := slices.BinarySearch(stale, t.Rank)
 			return found
@@ -118,7 +125,7 @@ func (r *reader) warnOfProcesses(ranks int) {
 	r.placeUnnumbered()
 }
 
-// placeUnnumbered makes node -1 rank 0, if it is the only process.
+// placeUnnumbered makes node -1 rank 0 if it is the only process, and otherwise leaves it out.
 func (r *reader) placeUnnumbered() {
 	unnumbered := func(t model.Thread) bool { return t.Rank < 0 }
 	numbered := slices.DeleteFunc(slices.Clone(r.b.Threads), unnumbered)

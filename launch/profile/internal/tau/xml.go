@@ -9,79 +9,117 @@ import (
 	"slipway/launch/profile/internal/lines"
 )
 
-// scanXML calls a handler for the parts of TAU's XML. encoding/xml would refuse the NUL that
-// follows each rank's part. TAU never breaks a line within a tag.
-func scanXML(in *lines.Reader, h *merged) error {
-	const maxDepth, maxText = 32, 4 << 20
-	var open []string
-	var text []byte
-	inCDATA := false
+// xmlHandler is told of the start tags, the end tags and the lines of <interval_data>.
+type xmlHandler interface {
+	open(path []string, attributes []byte) error
+	close(path []string, text []byte) error
+	row(text []byte) error
+}
+
+const (
+	maxXMLDepth = 32
+	maxXMLText  = 4 << 20
+)
+
+// xmlScanner reads TAU's XML. encoding/xml would refuse the NUL that follows each rank's part.
+// TAU never breaks a line within a tag.
+type xmlScanner struct {
+	in      *lines.Reader
+	handler xmlHandler
+	// open holds the names of the open elements, and text the text since the last tag.
+	open    []string
+	text    []byte
+	inCDATA bool
+}
+
+// scanXML calls a handler for the parts of a file.
+func scanXML(in *lines.Reader, handler xmlHandler) error {
+	s := &xmlScanner{in: in, handler: handler}
 	for in.Next() {
-		line := in.Bytes()
-		for len(line) > 0 {
-			if inCDATA {
-				var content []byte
-				var closed bool
-				content, line, closed = bytes.Cut(line, []byte("]]>"))
-				text, inCDATA = append(text, content...), !closed
-				continue
-			}
-			content, rest, tagged := bytes.Cut(line, []byte("<"))
-			var err error
-			switch {
-			case len(content) == 0:
-			case len(open) == 0:
-				if len(bytes.Trim(content, "\x00 \t")) > 0 {
-					err = in.Expected("<profile_xml>")
-				}
-			case open[len(open)-1] == "interval_data":
-				err = h.row(content)
-			case open[len(open)-1] == "name", open[len(open)-1] == "value", open[len(open)-1] == "group":
-				text = appendUnescaped(text, content)
-			}
-			if err != nil {
-				return err
-			}
-			if !tagged {
-				break
-			}
-			if line, inCDATA = bytes.CutPrefix(rest, []byte("![CDATA[")); inCDATA {
-				continue
-			}
-			var tag []byte
-			if tag, line, tagged = bytes.Cut(rest, []byte(">")); !tagged || len(tag) == 0 {
-				return in.Expected("a whole tag")
-			}
-			name, attributes, _ := bytes.Cut(tag, []byte(" "))
-			switch {
-			case tag[0] == '?', tag[0] == '!', tag[len(tag)-1] == '/':
-			case tag[0] == '/':
-				if len(open) == 0 || open[len(open)-1] != string(name[1:]) {
-					return in.Errorf("<%.60s> closes nothing", tag)
-				}
-				err = h.close(open, text)
-				open = open[:len(open)-1]
-			case len(open) == 0 && string(name) != "profile_xml":
-				err = in.Expected("<profile_xml>")
-			case len(open) == maxDepth:
-				err = in.Limitf("elements may be nested at most %d deep", maxDepth)
-			default:
-				open = append(open, elementName(name))
-				err = h.open(open, attributes)
-			}
-			if err != nil {
-				return err
-			}
-			text = text[:0]
+		if err := s.scanLine(in.Bytes()); err != nil {
+			return err
 		}
-		if len(text) > maxText {
+		if len(s.text) > maxXMLText {
 			return in.Limitf("a name or value may have at most 4 MiB")
 		}
 	}
-	if len(open) > 0 {
-		return in.Expected("</" + open[len(open)-1] + ">")
+	if len(s.open) > 0 {
+		return in.Expected("</" + s.open[len(s.open)-1] + ">")
 	}
 	return nil
+}
+
+func (s *xmlScanner) scanLine(line []byte) error {
+	for len(line) > 0 {
+		if s.inCDATA {
+			content, rest, closed := bytes.Cut(line, []byte("]]>"))
+			s.text = append(s.text, content...)
+			line, s.inCDATA = rest, !closed
+			continue
+		}
+		content, rest, hasTag := bytes.Cut(line, []byte("<"))
+		if err := s.content(content); err != nil {
+			return err
+		}
+		if !hasTag {
+			return nil
+		}
+		line, s.inCDATA = bytes.CutPrefix(rest, []byte("![CDATA["))
+		if s.inCDATA {
+			continue
+		}
+		tag, rest, whole := bytes.Cut(rest, []byte(">"))
+		if !whole || len(tag) == 0 {
+			return s.in.Expected("a whole tag")
+		}
+		if err := s.tag(tag); err != nil {
+			return err
+		}
+		line, s.text = rest, s.text[:0]
+	}
+	return nil
+}
+
+// content takes the text between two tags.
+func (s *xmlScanner) content(content []byte) error {
+	if len(content) == 0 {
+		return nil
+	}
+	if len(s.open) == 0 {
+		if len(bytes.Trim(content, "\x00 \t")) > 0 {
+			return s.in.Expected("<profile_xml>")
+		}
+		return nil
+	}
+	switch s.open[len(s.open)-1] {
+	case "interval_data":
+		return s.handler.row(content)
+	case "name", "value", "group":
+		s.text = appendUnescaped(s.text, content)
+	}
+	return nil
+}
+
+// tag takes the text between "<" and ">".
+func (s *xmlScanner) tag(tag []byte) error {
+	name, attributes, _ := bytes.Cut(tag, []byte(" "))
+	switch {
+	case tag[0] == '?', tag[0] == '!', tag[len(tag)-1] == '/':
+		return nil
+	case tag[0] == '/':
+		if len(s.open) == 0 || s.open[len(s.open)-1] != string(name[1:]) {
+			return s.in.Errorf("<%.60s> closes nothing", tag)
+		}
+		err := s.handler.close(s.open, s.text)
+		s.open = s.open[:len(s.open)-1]
+		return err
+	case len(s.open) == 0 && string(name) != "profile_xml":
+		return s.in.Expected("<profile_xml>")
+	case len(s.open) == maxXMLDepth:
+		return s.in.Limitf("elements may be nested at most %d deep", maxXMLDepth)
+	}
+	s.open = append(s.open, elementName(name))
+	return s.handler.open(s.open, attributes)
 }
 
 // elementName spares an allocation for the elements of metadata, which are most of the file.

@@ -35,9 +35,27 @@ const (
 	done
 )
 
-// graphOf sums the threads' call graphs. It returns a graph without cycles, callers first,
-// in which what flows into a function equals its exclusive value and what flows out.
+// graphOf returns the threads' call graph without cycles, callers first. In it, what flows
+// into a function equals its exclusive value and what flows out.
 func (t *Tree) graphOf(view *profile.View, threads []*profile.Thread) []*function {
+	functions := t.sumGraphs(view, threads)
+	for _, f := range functions {
+		f.rooted = f.inclusive
+		for _, c := range f.callers {
+			f.rooted -= c.flow
+		}
+		f.rooted = max(0, f.rooted)
+	}
+	order := calleesFirst(functions)
+	for _, f := range order {
+		f.balance()
+	}
+	slices.Reverse(order)
+	return order
+}
+
+// sumGraphs adds up the call graphs that were measured in the threads.
+func (t *Tree) sumGraphs(view *profile.View, threads []*profile.Thread) []*function {
 	scale := Scale(view.Metric)
 	var functions []*function
 	byRegion, byEdge := map[int32]*function{}, map[int32]*call{}
@@ -45,7 +63,8 @@ func (t *Tree) graphOf(view *profile.View, threads []*profile.Thread) []*functio
 		f := byRegion[region]
 		if f == nil {
 			f = &function{region: region}
-			functions, byRegion[region] = append(functions, f), f
+			functions = append(functions, f)
+			byRegion[region] = f
 		}
 		return f
 	}
@@ -66,32 +85,27 @@ func (t *Tree) graphOf(view *profile.View, threads []*profile.Thread) []*functio
 			if c == nil {
 				c = &call{callee: functionOf(edge.Callee)}
 				caller := functionOf(edge.Caller)
-				caller.callees, c.callee.callers, byEdge[id] = append(caller.callees, c), append(c.callee.callers, c), c
+				caller.callees = append(caller.callees, c)
+				c.callee.callers = append(c.callee.callers, c)
+				byEdge[id] = c
 			}
 			c.count += max(0, row.Calls())
 			c.flow += max(0, math.Round(view.Inclusive(row)*scale))
 		}
 	}
-	for _, f := range functions {
-		f.rooted = f.inclusive
-		for _, c := range f.callers {
-			f.rooted -= c.flow
-		}
-		f.rooted = max(0, f.rooted)
-	}
-	order := calleesFirst(functions)
-	for _, f := range order {
-		f.balance()
-	}
-	slices.Reverse(order)
-	return order
+	return functions
 }
 
 // calleesFirst sorts functions, and marks the calls that close a cycle. It searches from the
 // roots along the costliest calls, so that those marked are the ones that lead back.
 func calleesFirst(functions []*function) []*function {
 	slices.SortStableFunc(functions, func(a, b *function) int {
-		return cmp.Or(cmp.Compare(b.rooted, a.rooted), cmp.Compare(min(len(a.callers), 1), min(len(b.callers), 1)), cmp.Compare(b.inclusive, a.inclusive))
+		return cmp.Or(
+			cmp.Compare(b.rooted, a.rooted),
+			// A function without callers comes before one with any.
+			cmp.Compare(min(len(a.callers), 1), min(len(b.callers), 1)),
+			cmp.Compare(b.inclusive, a.inclusive),
+		)
 	})
 	order := make([]*function, 0, len(functions))
 	var search func(f *function)

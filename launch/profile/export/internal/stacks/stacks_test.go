@@ -12,19 +12,19 @@ import (
 	"slipway/launch/profile"
 )
 
-// sketch is a call graph of one thread. Its regions are named by their numbers.
-type sketch struct {
+// callGraph is a call graph of one thread. Its regions are named by their numbers.
+type callGraph struct {
 	exclusive, inclusive []float64
 	edges                []profile.Edge
 	flows                []float64
 }
 
-func (s *sketch) call(caller, callee int, flow float64) {
+func (s *callGraph) call(caller, callee int, flow float64) {
 	s.edges, s.flows = append(s.edges, profile.Edge{Caller: int32(caller), Callee: int32(callee)}), append(s.flows, flow)
 }
 
 // spread returns the estimated stacks, as "0 2 5", and each region's flat and cumulative value.
-func (s *sketch) spread(t *testing.T, detail int) (stacks map[string]float64, flat, cumulative []float64) {
+func (s *callGraph) spread(t *testing.T, detail int) (stacks map[string]float64, flat, cumulative []float64) {
 	run := &profile.Run{
 		Metrics: []profile.Metric{{Name: "Ir", Unit: profile.Count}},
 		Regions: make([]profile.Region, len(s.exclusive)), Edges: s.edges, Threads: make([]profile.Thread, 1),
@@ -53,7 +53,7 @@ func (s *sketch) spread(t *testing.T, detail int) (stacks map[string]float64, fl
 }
 
 func TestACalleeIsSharedInProportion(t *testing.T) {
-	s := sketch{exclusive: []float64{0, 0, 0, 40, 360}, inclusive: []float64{400, 300, 100, 400, 360}}
+	s := callGraph{exclusive: []float64{0, 0, 0, 40, 360}, inclusive: []float64{400, 300, 100, 400, 360}}
 	s.call(0, 1, 300)
 	s.call(0, 2, 100)
 	s.call(1, 3, 300)
@@ -65,7 +65,7 @@ func TestACalleeIsSharedInProportion(t *testing.T) {
 
 func TestRecursionIsFolded(t *testing.T) {
 	// As callgrind has it, a recursive call's value counts again at each level.
-	s := sketch{exclusive: []float64{50, 30, 20}, inclusive: []float64{90, 100, 100}}
+	s := callGraph{exclusive: []float64{50, 30, 20}, inclusive: []float64{90, 100, 100}}
 	s.call(0, 1, 400)
 	s.call(1, 0, 380)
 	s.call(1, 1, 900)
@@ -75,7 +75,7 @@ func TestRecursionIsFolded(t *testing.T) {
 }
 
 func TestCallsThatWereNotTimedStillJoinStacks(t *testing.T) {
-	s := sketch{exclusive: []float64{1, 8}, inclusive: []float64{0, 0}}
+	s := callGraph{exclusive: []float64{1, 8}, inclusive: []float64{0, 0}}
 	s.call(0, 1, 0)
 	stacks, _, _ := s.spread(t, 1000)
 	require.Equal(t, map[string]float64{"0": 1, "0 1": 8}, stacks)
@@ -84,7 +84,7 @@ func TestCallsThatWereNotTimedStillJoinStacks(t *testing.T) {
 func TestExponentiallyManyPaths(t *testing.T) {
 	// Both functions of each level call both of the next: 2^200 paths.
 	const levels, detail = 200, 1000
-	var s sketch
+	var s callGraph
 	for level := range levels {
 		for side := range 2 {
 			s.exclusive, s.inclusive = append(s.exclusive, 2e6), append(s.inclusive, float64(levels-level)*2e6)
@@ -104,7 +104,7 @@ func TestGraphsWithoutCyclesKeepEverySum(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		size := 1 + random.IntN(40)
-		s := sketch{exclusive: make([]float64, size), inclusive: make([]float64, size)}
+		s := callGraph{exclusive: make([]float64, size), inclusive: make([]float64, size)}
 		for callee := size - 1; callee >= 0; callee-- {
 			s.exclusive[callee] = float64(random.Int64N(1 << random.IntN(40)))
 			s.inclusive[callee] += s.exclusive[callee]
@@ -126,7 +126,7 @@ func TestAnyGraphKeepsItsExclusiveValues(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		value := func() float64 { return float64(random.Int64N(1<<random.IntN(40)) - 3) }
 		size := 1 + random.IntN(30)
-		var s sketch
+		var s callGraph
 		for caller := range size {
 			s.exclusive, s.inclusive = append(s.exclusive, value()), append(s.inclusive, value())
 			for _, callee := range random.Perm(size)[:random.IntN(min(size, 6))] {

@@ -74,12 +74,14 @@ func (t *Tree) joins(edge profile.Edge) bool {
 	return edge.Caller != edge.Callee && !t.run.Regions[edge.Caller].Overlaps && !t.run.Regions[edge.Callee].Overlaps
 }
 
+// child returns the node of a region under a parent, which it adds if need be.
 func (t *Tree) child(parent, region int32) int32 {
 	path := profile.Path{Parent: parent, Region: region}
 	node, ok := t.index[path]
 	if !ok {
 		node = int32(len(t.Nodes))
-		t.Nodes, t.index[path] = append(t.Nodes, path), node
+		t.Nodes = append(t.Nodes, path)
+		t.index[path] = node
 	}
 	return node
 }
