@@ -66,10 +66,10 @@ func (f *Fetcher) Fetch(ctx context.Context, request Request, progress activity.
 	if err != nil {
 		return Result{}, err
 	}
-	fetching := transfer.Fetching{
+	fetching := transfer.FetchOptions{
 		From:      from,
 		To:        to,
-		Ledgers:   prepare.HistoryFolder(&host.Site),
+		Manifests: prepare.HistoryFolder(&host.Site),
 		Overwrite: request.Overwrite,
 	}
 	for _, written := range request.Paths {

@@ -132,7 +132,7 @@ func fetchSymbols(
 				continue
 			}
 			// What is outside the folder to start from is named by its last part.
-			fetching := transfer.Fetching{From: "/dev/null", Paths: paths, To: filepath.Join(arriving, folder)}
+			fetching := transfer.FetchOptions{From: "/dev/null", Paths: paths, To: filepath.Join(arriving, folder)}
 			if _, _, err := transfer.Fetch(ctx, runner.Shell(host), fetching, progress.Copied); err != nil {
 				return err
 			}

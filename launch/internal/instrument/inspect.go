@@ -14,11 +14,11 @@ type Project struct {
 	System     string
 	HasProgram bool
 	// Builds has an entry for each of the tools' folders that were asked about.
-	Builds []Earlier
+	Builds []ToolBuild
 }
 
-// Earlier describes the build in a tool's folder.
-type Earlier struct {
+// ToolBuild describes the build in a tool's folder.
+type ToolBuild struct {
 	// Signature is that of the recipe. It is empty unless the last build succeeded.
 	Signature  string
 	Memo       string
@@ -29,8 +29,8 @@ type Earlier struct {
 	Compiled bool
 	// IsScript is set if the program is a script.
 	IsScript bool
-	// Outdone is set if the program of the ordinary build is newer than this one.
-	Outdone bool
+	// OrdinaryIsNewer is set if the program of the ordinary build is newer than this one.
+	OrdinaryIsNewer bool
 	// Digest changes with the build's programs and libraries.
 	Digest string
 	// Libraries holds the folders in which shared libraries were built.
@@ -41,13 +41,13 @@ type Earlier struct {
 	Warnings []string
 }
 
-// Survey returns the code that looks for a program in cwd, and in each of the folders there.
-func Survey(cwd, program string, folders []string) string {
+// InspectScript returns the code that looks for a program in cwd, and in each of the folders there.
+func InspectScript(cwd, program string, folders []string) string {
 	return shell.WithArguments(code("inspect.sh"), append([]string{cwd, program}, folders...)...)
 }
 
-// ReadSurvey reads the output of the code from Survey. folders is the number of folders that it was given.
-func ReadSurvey(output string, folders int) Project {
+// ParseInspection reads the output of the code from InspectScript. folders is the number of folders that it was given.
+func ParseInspection(output string, folders int) Project {
 	fields := strings.Split(output, "\x00")
 	next := func() (field string) {
 		if len(fields) > 0 {
@@ -58,18 +58,18 @@ func ReadSurvey(output string, folders int) Project {
 	lines := func() []string { return strings.FieldsFunc(next(), func(c rune) bool { return c == '\n' }) }
 	project := Project{Resolved: next(), System: next(), HasProgram: next() != ""}
 	for range folders {
-		project.Builds = append(project.Builds, Earlier{
-			Signature:  next(),
-			Memo:       next(),
-			HasProgram: next() != "",
-			Stale:      next() != "",
-			Compiled:   next() != "",
-			IsScript:   next() != "",
-			Outdone:    next() != "",
-			Digest:     next(),
-			Libraries:  lines(),
-			Foreign:    lines(),
-			Warnings:   lines(),
+		project.Builds = append(project.Builds, ToolBuild{
+			Signature:       next(),
+			Memo:            next(),
+			HasProgram:      next() != "",
+			Stale:           next() != "",
+			Compiled:        next() != "",
+			IsScript:        next() != "",
+			OrdinaryIsNewer: next() != "",
+			Digest:          next(),
+			Libraries:       lines(),
+			Foreign:         lines(),
+			Warnings:        lines(),
 		})
 	}
 	return project

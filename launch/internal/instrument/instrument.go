@@ -40,7 +40,7 @@ type Recipe struct {
 	Files map[string]string
 	// Inputs is whatever else changes the objects, such as flags and modules.
 	Inputs []string
-	// Memo is kept in the folder, and comes back from Survey.
+	// Memo is kept in the folder, and comes back from InspectScript.
 	Memo string
 }
 

@@ -52,9 +52,9 @@ func (p project) build(r *Recipe, command string) (string, error) {
 }
 
 func (p project) inspect(r *Recipe) Project {
-	output, err := p.run("", Survey(p.cwd, "app", []string{r.Folder}))
+	output, err := p.run("", InspectScript(p.cwd, "app", []string{r.Folder}))
 	require.NoError(p.t, err, output)
-	return ReadSurvey(output, 1)
+	return ParseInspection(output, 1)
 }
 
 func newRecipe() *Recipe {

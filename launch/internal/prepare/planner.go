@@ -63,14 +63,14 @@ func (p *Planner) Decide(ctx context.Context) (*Build, error) {
 		}
 		folders = append(folders, recipe.Folder)
 	}
-	project, err := p.survey(ctx, folders...)
+	project, err := p.inspect(ctx, folders...)
 	if err != nil {
 		return nil, err
 	}
 	// Without a build of its own, a launch takes the variant that was built before.
 	chosen := 0
 	if p.Launch.Build == nil {
-		hasProgram := func(earlier instrument.Earlier) bool { return earlier.HasProgram }
+		hasProgram := func(earlier instrument.ToolBuild) bool { return earlier.HasProgram }
 		chosen = max(0, slices.IndexFunc(project.Builds, hasProgram))
 	}
 	sources := sourcemap.Folders{Cwd: p.Cwd, Resolved: project.Resolved, ToolBuild: folders[chosen]}
@@ -193,15 +193,15 @@ func (p *Planner) programInCwd() string {
 	return name
 }
 
-// survey looks at cwd, and at the earlier builds in some folders there.
+// inspect looks at cwd, and at the earlier builds in some folders there.
 // Without a host, it assumes a Makefile and no earlier build.
-func (p *Planner) survey(ctx context.Context, folders ...string) (instrument.Project, error) {
+func (p *Planner) inspect(ctx context.Context, folders ...string) (instrument.Project, error) {
 	if p.Host == nil {
-		return instrument.Project{System: "make", Builds: make([]instrument.Earlier, len(folders))}, nil
+		return instrument.Project{System: "make", Builds: make([]instrument.ToolBuild, len(folders))}, nil
 	}
 	var output strings.Builder
-	err := runner.Shell(p.Host)(ctx, instrument.Survey(p.Cwd, p.programInCwd(), folders), nil, &output)
-	return instrument.ReadSurvey(output.String(), len(folders)), err
+	err := runner.Shell(p.Host)(ctx, instrument.InspectScript(p.Cwd, p.programInCwd(), folders), nil, &output)
+	return instrument.ParseInspection(output.String(), len(folders)), err
 }
 
 // FindSources returns a launch's source paths as the host has them now.
@@ -211,7 +211,7 @@ func FindSources(ctx context.Context, host *resourcemgr.JobHost, d *description.
 		return nil, err
 	}
 	planner := Planner{Launch: d, Site: &host.Site, Host: host, Cwd: cwd}
-	project, err := planner.survey(ctx)
+	project, err := planner.inspect(ctx)
 	if err != nil {
 		return nil, err
 	}

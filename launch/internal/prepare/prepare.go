@@ -118,8 +118,8 @@ func (p *preparation) sync(ctx context.Context) error {
 	}
 	source := transfer.Source{From: d.Sync.Source(host.Origin), Exclude: d.Sync.Exclude}
 	target := transfer.Target{
-		Folder:  p.cwd,
-		Ledgers: HistoryFolder(&host.Site),
+		Folder:    p.cwd,
+		Manifests: HistoryFolder(&host.Site),
 		// What a new copy loses is still in its seed.
 		Overwrite: d.Overwrites() || p.cloned,
 		Approve:   func(altered []string) error { return p.approveSync(ctx, altered) },

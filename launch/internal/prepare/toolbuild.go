@@ -17,7 +17,7 @@ import (
 )
 
 // toolBuild returns the build for a tool that has a folder of its own, or nil if an earlier build, or none, will do.
-func (p *Planner) toolBuild(project instrument.Project, earlier instrument.Earlier) (*Build, error) {
+func (p *Planner) toolBuild(project instrument.Project, earlier instrument.ToolBuild) (*Build, error) {
 	build, err := p.chooseBuild(project, earlier)
 	if err != nil || build == nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (p *Planner) toolBuild(project instrument.Project, earlier instrument.Earli
 	if p.Launch.Build != nil || !isCurrent {
 		return &Build{Build: *build, Recipe: recipe}, nil
 	}
-	if earlier.Outdone {
+	if earlier.OrdinaryIsNewer {
 		p.caveat("program: %s runs, as its earlier build left it, though %s is newer; "+
 			"if that has other options, give them in build", p.Found.Program, p.Launch.Program)
 	}
@@ -42,7 +42,7 @@ func (p *Planner) toolBuild(project instrument.Project, earlier instrument.Earli
 }
 
 // chooseBuild decides between the launch's own build, that of an earlier launch, a plain make or cmake, and none.
-func (p *Planner) chooseBuild(project instrument.Project, earlier instrument.Earlier) (*description.Build, error) {
+func (p *Planner) chooseBuild(project instrument.Project, earlier instrument.ToolBuild) (*description.Build, error) {
 	d, program := p.Launch, p.programInCwd()
 	optional := p.Tool.Build.Optional
 	wasCompiled := earlier.HasProgram && !earlier.IsScript
@@ -109,7 +109,7 @@ func (p *Planner) recipe(variant string, build *description.Build) (*instrument.
 
 // findBuilt makes sure that a build for the tool has made the program.
 func (p *Planner) findBuilt(ctx context.Context, recipe *instrument.Recipe) error {
-	project, err := p.survey(ctx, recipe.Folder)
+	project, err := p.inspect(ctx, recipe.Folder)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (p *Planner) findBuilt(ctx context.Context, recipe *instrument.Recipe) erro
 }
 
 // useBuilt has the job run what a folder holds, and warns of the parts that are not built for the tool.
-func (p *Planner) useBuilt(folder string, built instrument.Earlier) {
+func (p *Planner) useBuilt(folder string, built instrument.ToolBuild) {
 	p.Found.Folder = folder
 	p.Found.Digest = built.Digest
 	for _, name := range built.Libraries {

@@ -27,7 +27,7 @@ func TestACloneBeginsWithItsSeedsHistory(t *testing.T) {
 	require.NoError(t, err)
 	clone := resolved + ".job"
 	assert.Equal(t, stat(t, s.there, "edited").ModTime(), stat(t, clone, "edited").ModTime())
-	target := Target{Folder: clone, Ledgers: s.manifests, Seed: s.there}
+	target := Target{Folder: clone, Manifests: s.manifests, Seed: s.there}
 	_, err = Sync(t.Context(), s.run, Source{From: s.here}, target, nil)
 	require.NoError(t, err)
 	_, err = Clone(t.Context(), s.run, s.there, ".job")
@@ -70,7 +70,7 @@ func TestClonesInsideTheSourceAreNotSynced(t *testing.T) {
 	for _, suffix := range []string{".one.aaaaaaaaaa", ".two.bbbbbbbbbb"} {
 		_, err := Clone(t.Context(), s.run, s.there, suffix)
 		require.NoError(t, err)
-		target := Target{Folder: s.there + suffix, Ledgers: s.manifests, Seed: s.there}
+		target := Target{Folder: s.there + suffix, Manifests: s.manifests, Seed: s.there}
 		_, err = Sync(t.Context(), s.run, Source{From: s.here}, target, nil)
 		require.NoError(t, err)
 		assert.Equal(t, source, read(t, s.there+suffix))

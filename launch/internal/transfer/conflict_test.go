@@ -112,6 +112,7 @@ func TestApprovalComesBeforeAnyChange(t *testing.T) {
 }
 
 func TestAFetchedLogNeverReplacesTheLiveOne(t *testing.T) {
+	skipIfShort(t, "makes many syncs and fetches")
 	onEachHost(t, func(t *testing.T, s *fixture) {
 		files{"main.c": "code"}.write(t, s.here)
 		s.sync()
@@ -168,7 +169,7 @@ func TestFetchKeepsLocalWork(t *testing.T) {
 func TestFetchKeepsAFileThatIsEditedMeanwhile(t *testing.T) {
 	s := newFixture(t)
 	files{"a": "the host's"}.write(t, s.there)
-	options := Fetching{From: s.there, Paths: []string{"a"}, To: s.here}
+	options := FetchOptions{From: s.there, Paths: []string{"a"}, To: s.here}
 	_, _, err := Fetch(t.Context(), s.run, options, func(int64, int64, string) {
 		files{"a": "precious"}.write(t, s.here)
 	})
@@ -185,8 +186,9 @@ func TestFetchWorksWhereNoManifestCanBeWritten(t *testing.T) {
 }
 
 func TestRepeatedFetchesKeepTheManifestShort(t *testing.T) {
+	skipIfShort(t, "makes many fetches")
 	s, many := newFixture(t), files{}
-	for round := range 7 {
+	for round := range 12 {
 		for i := range 50 {
 			many[fmt.Sprint(i)] = strings.Repeat("x", round)
 		}
@@ -258,17 +260,14 @@ func TestAManifestOfTheFirstReleaseStillHolds(t *testing.T) {
 
 // Every edit has content of its own, so an edit that is nowhere any more was lost.
 func TestRandomEditsSyncsAndFetchesLoseNothing(t *testing.T) {
+	skipIfShort(t, "makes many syncs and fetches")
 	t.Parallel()
 	random, s := rand.New(rand.NewPCG(1, 2)), newFixture(t)
 	names := []string{"a", "d/b", "d/c"}
 	agreed := files{"a": "", "d/b": "", "d/c": ""}
 	agreed.write(t, s.here)
 	s.sync()
-	steps := 120
-	if testing.Short() {
-		steps = 20
-	}
-	for step := range steps {
+	for step := range 120 {
 		if side := random.IntN(4); side < 2 {
 			files{names[random.IntN(3)]: fmt.Sprintf("%03d", step)}.edit(t, []string{s.here, s.there}[side])
 			continue

@@ -15,22 +15,22 @@ import (
 	"slipway/definitions/fault"
 )
 
-// Fetching says what to copy from the host, and where to.
-type Fetching struct {
+// FetchOptions says what to copy from the host, and where to.
+type FetchOptions struct {
 	// Paths are files, folders and patterns on the host. Relative ones start at From.
 	From  string
 	Paths []string
 	// To is an absolute local folder.
 	To string
-	// Ledgers is as in Target. If it is empty, no manifest is kept.
-	Ledgers string
+	// Manifests is as in Target. If it is empty, no manifest is kept.
+	Manifests string
 	// Overwrite gives up the local version of a file that has changed on both sides.
 	Overwrite bool
 }
 
 // Fetch copies files from the host, and returns the local paths of the files and links. What has changed only
 // here since the last sync or fetch stays. If a path matches nothing, or there is a conflict, nothing is copied.
-func Fetch(ctx context.Context, run Shell, f Fetching, progress Progress) (files, warnings []string, err error) {
+func Fetch(ctx context.Context, run Shell, f FetchOptions, progress Progress) (files, warnings []string, err error) {
 	var requests []request
 	for _, asked := range f.Paths {
 		if asked == "" || strings.Contains(asked, "\x00") {
@@ -68,7 +68,7 @@ func Fetch(ctx context.Context, run Shell, f Fetching, progress Progress) (files
 var errNeedSums = errors.New("the host's files must be compared by their content")
 
 // attempt runs fetch.sh once. It unpacks the files only if the listing shows no conflict.
-func (d *download) attempt(ctx context.Context, run Shell, f *Fetching, requests []request) error {
+func (d *download) attempt(ctx context.Context, run Shell, f *FetchOptions, requests []request) error {
 	var args []string
 	for i, r := range requests {
 		manifest := ""

@@ -142,7 +142,7 @@ func TestFetchStaysInItsFolder(t *testing.T) {
 		{{Typeflag: tar.TypeFifo, Name: "pipe"}},
 	} {
 		files{"kept": "precious", "to/mine": "-> .."}.write(t, top)
-		options := Fetching{From: "/from", Paths: []string{"."}, To: top + "/to"}
+		options := FetchOptions{From: "/from", Paths: []string{"."}, To: top + "/to"}
 		_, warnings, err := Fetch(t.Context(), answer(members...), options, nil)
 		assert.True(t, err != nil || len(warnings) > 0, "%+v", members)
 		remove(t, top, "to")

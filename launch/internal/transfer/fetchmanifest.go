@@ -12,16 +12,16 @@ import (
 )
 
 // pairKey identifies the local folder of a fetch together with a folder on the host, as a sync between them does.
-func (f *Fetching) pairKey(folder string) string {
+func (f *FetchOptions) pairKey(folder string) string {
 	return pairKey(realPath(f.To), path.Clean(folder))
 }
 
 // manifest returns the path of the manifest for a folder on the host, or "" if none is kept.
-func (f *Fetching) manifest(folder string) string {
-	if f.Ledgers == "" {
+func (f *FetchOptions) manifest(folder string) string {
+	if f.Manifests == "" {
 		return ""
 	}
-	return path.Join(f.Ledgers, f.pairKey(folder))
+	return path.Join(f.Manifests, f.pairKey(folder))
 }
 
 // recordArrival records that a local file now has the content of the host's.
@@ -55,8 +55,8 @@ func arrivedVersion(info fs.FileInfo) string {
 }
 
 // saveRecords adds what has arrived to the manifests on the host.
-func (d *download) saveRecords(ctx context.Context, run Shell, f *Fetching) error {
-	if f.Ledgers == "" {
+func (d *download) saveRecords(ctx context.Context, run Shell, f *FetchOptions) error {
+	if f.Manifests == "" {
 		return nil
 	}
 	for folder, newRecords := range d.newRecords {

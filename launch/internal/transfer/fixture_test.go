@@ -43,7 +43,7 @@ func (s *fixture) mustFetch(paths ...string) (warnings []string) {
 }
 
 func (s *fixture) fetch(paths ...string) (written, warnings []string, err error) {
-	f := Fetching{From: s.there, Paths: paths, To: s.here, Ledgers: s.manifests, Overwrite: s.overwrite}
+	f := FetchOptions{From: s.there, Paths: paths, To: s.here, Manifests: s.manifests, Overwrite: s.overwrite}
 	return Fetch(s.t.Context(), s.run, f, nil)
 }
 
@@ -88,7 +88,7 @@ func (s *fixture) try() (Summary, error) {
 		s.calls++
 		return s.run(ctx, script, stdin, stdout)
 	}
-	target := Target{Folder: s.there, Ledgers: s.manifests, Overwrite: s.overwrite, Approve: s.approve}
+	target := Target{Folder: s.there, Manifests: s.manifests, Overwrite: s.overwrite, Approve: s.approve}
 	return Sync(s.t.Context(), counting, Source{From: s.here, Exclude: s.exclude}, target, nil)
 }
 

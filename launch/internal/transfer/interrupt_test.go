@@ -105,11 +105,11 @@ func TestProgressAndCancellation(t *testing.T) {
 	require.NoError(t, os.WriteFile(s.here+"/big", make([]byte, size), 0o644))
 	for _, transfer := range []func(context.Context, Progress) error{
 		func(ctx context.Context, progress Progress) error {
-			_, err := Sync(ctx, s.run, Source{From: s.here}, Target{Folder: s.there, Ledgers: s.manifests}, progress)
+			_, err := Sync(ctx, s.run, Source{From: s.here}, Target{Folder: s.there, Manifests: s.manifests}, progress)
 			return err
 		},
 		func(ctx context.Context, progress Progress) error {
-			_, _, err := Fetch(ctx, s.run, Fetching{From: s.there, Paths: []string{"big"}, To: back}, progress)
+			_, _, err := Fetch(ctx, s.run, FetchOptions{From: s.there, Paths: []string{"big"}, To: back}, progress)
 			return err
 		},
 	} {

@@ -13,9 +13,9 @@ import (
 	"slipway/definitions/fault"
 )
 
-// Packed copies the plain files of a folder on the host, without its subfolder skip, into the
-// local folder to. They come as one compressed stream, which suits many small texts.
-func Packed(ctx context.Context, run Shell, from, skip, to string) error {
+// FetchCompressed copies the plain files of a folder on the host, without its subfolder skip,
+// into the local folder to. They come as one compressed stream, which suits many small texts.
+func FetchCompressed(ctx context.Context, run Shell, from, skip, to string) error {
 	return run.withOutput(ctx, script("pack.sh", from, skip), func(output io.Reader) error {
 		return unpackCompressed(output, to)
 	})

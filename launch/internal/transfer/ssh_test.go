@@ -66,7 +66,7 @@ func TestThereAndBackOverSSH(t *testing.T) {
 	assert.Equal(t, read(t, s.here), read(t, s.there))
 
 	back := t.TempDir()
-	_, warnings, err := Fetch(t.Context(), s.run, Fetching{From: s.there, Paths: []string{"."}, To: back}, nil)
+	_, warnings, err := Fetch(t.Context(), s.run, FetchOptions{From: s.there, Paths: []string{"."}, To: back}, nil)
 	require.NoError(t, err)
 	assert.Empty(t, warnings)
 	assert.Equal(t, read(t, s.here), read(t, back))

@@ -35,8 +35,8 @@ const stagePrefix = ".slipway-sync."
 
 // Target is a folder on the host to copy to.
 type Target struct {
-	// Folder is absolute, and is made if need be. Ledgers is the private folder that holds the manifests.
-	Folder, Ledgers string
+	// Folder is absolute, and is made if need be. Manifests is the private folder that holds the manifests.
+	Folder, Manifests string
 	// Seed is the folder that Folder was made as a copy of, if any.
 	Seed string
 	// Overwrite gives up the host's version of a file that has changed on both sides.
@@ -66,7 +66,7 @@ func Sync(ctx context.Context, run Shell, source Source, target Target, progress
 
 func synchronize(ctx context.Context, run Shell, source Source, target Target, progress Progress) (Summary, error) {
 	to := path.Clean(target.Folder)
-	if !path.IsAbs(to) || !path.IsAbs(target.Ledgers) {
+	if !path.IsAbs(to) || !path.IsAbs(target.Manifests) {
 		return Summary{}, fault.New(fault.Invalid, "folders on the host must be absolute")
 	}
 	root, info, err := resolveSource(source.From)
@@ -80,9 +80,9 @@ func synchronize(ctx context.Context, run Shell, source Source, target Target, p
 	}
 	defer unlock()
 
-	at := hostPaths{to: to, manifest: path.Join(target.Ledgers, key), stagePrefix: stagePrefix + key + "."}
+	at := hostPaths{to: to, manifest: path.Join(target.Manifests, key), stagePrefix: stagePrefix + key + "."}
 	if target.Seed != "" {
-		at.seedManifest = path.Join(target.Ledgers, pairKey(root, path.Clean(target.Seed)))
+		at.seedManifest = path.Join(target.Manifests, pairKey(root, path.Clean(target.Seed)))
 	}
 	files := &tree{root: root, omitted: map[string]bool{}, rules: map[string]rules{}}
 	host, err := scan(ctx, run, at, files, source.Exclude)

@@ -42,6 +42,7 @@ func TestOnlyChangesAreSent(t *testing.T) {
 }
 
 func TestOddNames(t *testing.T) {
+	skipIfShort(t, "starts processes for each of many names")
 	onEachHost(t, func(t *testing.T, s *fixture) {
 		odd := oddNames()
 		odd.write(t, s.here)

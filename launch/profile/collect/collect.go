@@ -209,7 +209,7 @@ func (c *Collector) collect(ctx context.Context, job *jobinfo.Job, to string) er
 		return nil
 	}
 	return transfer.Receive(to, func(folder string) error {
-		if err := transfer.Packed(ctx, runner.Shell(host), dataOnHost(job), tool.RawFolder, folder); err != nil {
+		if err := transfer.FetchCompressed(ctx, runner.Shell(host), dataOnHost(job), tool.RawFolder, folder); err != nil {
 			return fmt.Errorf("cannot fetch the profile of job %s: %w", job.ID, err)
 		}
 		return nil
