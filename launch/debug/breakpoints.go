@@ -13,8 +13,8 @@ import (
 	"slipway/launch/rankset"
 )
 
-// placingPatience is how long the first state of a breakpoint waits for ranks that are slow to answer.
-const placingPatience = 20 * time.Second
+// placingTimeout is how long the first state of a breakpoint waits for ranks that are slow to answer.
+const placingTimeout = 20 * time.Second
 
 // Breakpoint is a place to stop, as the user has written it.
 type Breakpoint struct {
@@ -48,7 +48,8 @@ type breakpoints struct {
 func cutRanks(text string, mayStandAlone bool) (set rankset.Set, rest string, err error) {
 	inner, bracketed := strings.CutPrefix(strings.TrimSpace(text), "[")
 	written, rest, closed := strings.Cut(inner, "]")
-	if rest = strings.TrimSpace(rest); !bracketed || !closed || (rest == "" && !mayStandAlone) {
+	rest = strings.TrimSpace(rest)
+	if !bracketed || !closed || (rest == "" && !mayStandAlone) {
 		return nil, text, nil
 	}
 	set, err = rankset.Parse(written)
@@ -72,7 +73,9 @@ func (b *breakpoint) equals(other *breakpoint) bool {
 
 // SetBreakpoints replaces a group of breakpoints, such as those of one file, in all ranks. It returns the
 // function that waits for the ranks, and then calls placed before the observer hears more of them.
-func (s *Session) SetBreakpoints(group string, wanted []Breakpoint, placed func([]gdb.Placed)) (wait func(context.Context)) {
+func (s *Session) SetBreakpoints(
+	group string, wanted []Breakpoint, placed func([]gdb.Placed),
+) (wait func(context.Context)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	earlier := slices.Clone(s.groups[group])
@@ -95,7 +98,7 @@ func (s *Session) SetBreakpoints(group string, wanted []Breakpoint, placed func(
 		select {
 		case <-answered:
 		case <-ctx.Done():
-		case <-time.After(placingPatience):
+		case <-time.After(placingTimeout):
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -128,8 +131,14 @@ func (s *Session) sendBreakpoints() <-chan struct{} {
 		for _, b := range all {
 			if b.Mistake == "" && b.ranks.Covers(m.Number) {
 				own = append(own, gdb.Breakpoint{
-					ID: b.id, Files: s.paths.Hosts(b.Source), Line: b.Line, Function: b.Function, Address: b.Address,
-					Condition: b.Condition, Skip: b.Skip, Log: b.Log,
+					ID:        b.id,
+					Files:     s.paths.Hosts(b.Source),
+					Line:      b.Line,
+					Function:  b.Function,
+					Address:   b.Address,
+					Condition: b.Condition,
+					Skip:      b.Skip,
+					Log:       b.Log,
 				})
 			}
 		}
@@ -171,7 +180,8 @@ func (s *Session) place(m *member, placed gdb.Placed) {
 
 func (s *Session) tellPlaced() {
 	for _, b := range s.allBreakpoints() {
-		if state := s.stateOf(b); b.told != nil && state != *b.told && s.any(func(*member) bool { return true }) {
+		state := s.stateOf(b)
+		if b.told != nil && state != *b.told && s.any(func(*member) bool { return true }) {
 			b.told = &state
 			s.observer.Placed(state)
 		}

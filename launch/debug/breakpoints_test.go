@@ -252,7 +252,14 @@ func (m *breakpointModel) check() {
 	for _, b := range slices.Concat(slices.Collect(maps.Values(m.groups))...) {
 		require.False(m.t, ids[*b.id], "two breakpoints have the id %d", *b.id)
 		ids[*b.id] = true
-		sent := gdb.Breakpoint{ID: *b.id, Line: b.Line, Function: b.Function, Condition: b.condition, Skip: b.Skip, Log: b.Log}
+		sent := gdb.Breakpoint{
+			ID:        *b.id,
+			Line:      b.Line,
+			Function:  b.Function,
+			Condition: b.condition,
+			Skip:      b.Skip,
+			Log:       b.Log,
+		}
 		if b.Source != "" {
 			sent.Files = []string{b.Source}
 		}

@@ -15,8 +15,8 @@ import (
 	"slipway/launch/rankset"
 )
 
-// answerPatience is a little more than a relay allows a function that an expression calls.
-const answerPatience = 40 * time.Second
+// answerTimeout is a little more than a relay allows a function that an expression calls.
+const answerTimeout = 40 * time.Second
 
 const help = `EXPRESSION       its value in each rank in focus, with equal answers merged
 -exec COMMAND    a command for gdb, likewise
@@ -43,16 +43,16 @@ type Reply struct {
 func (s *Session) Console(line string, selected *Selection) func(context.Context) (Reply, error) {
 	chosen, line, err := cutRanks(line, false)
 	verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-	at := func(reply Reply, err error) func(context.Context) (Reply, error) {
+	atOnce := func(reply Reply, err error) func(context.Context) (Reply, error) {
 		return func(context.Context) (Reply, error) { return reply, err }
 	}
 	switch {
 	case err != nil:
-		return at(Reply{}, fault.New(fault.Invalid, "what is in [] %v", err))
+		return atOnce(Reply{}, fault.New(fault.Invalid, "what is in [] %v", err))
 	case verb == "-help" || verb == "":
-		return at(Reply{Text: help}, nil)
+		return atOnce(Reply{Text: help}, nil)
 	case verb == "-focus":
-		return at(s.refocus(rest))
+		return atOnce(s.refocus(rest))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -60,9 +60,9 @@ func (s *Session) Console(line string, selected *Selection) func(context.Context
 		chosen = s.focus
 	}
 	if _, err := s.present(chosen); err != nil {
-		return at(Reply{}, err)
+		return atOnce(Reply{}, err)
 	}
-	members, single := s.live(chosen), len(s.opening) == 1
+	members, single := s.live(chosen), len(s.targets) == 1
 	question := func(text string) func(*member) relay.EvaluateParams {
 		return func(m *member) relay.EvaluateParams {
 			q := relay.EvaluateParams{Text: text, MayCall: true}
@@ -80,7 +80,8 @@ func (s *Session) Console(line string, selected *Selection) func(context.Context
 	case "-exec":
 		answers := askAll(members, relay.Console, question(rest))
 		return func(ctx context.Context) (Reply, error) {
-			reply, _, err := gather(ctx, answers, single, func(output string) string { return strings.TrimRight(output, "\n") })
+			trim := func(output string) string { return strings.TrimRight(output, "\n") }
+			reply, _, err := gather(ctx, answers, single, trim)
 			return reply, err
 		}
 	}
@@ -109,13 +110,17 @@ func (s *Session) refocus(written string) (Reply, error) {
 }
 
 // gather merges the answers. It fails only if no rank has one. agreed is set if all have the same.
-func gather[R any](ctx context.Context, wait func(context.Context) []answer[R], single bool, write func(R) string) (reply Reply, agreed *answer[R], err error) {
-	ctx, cancel := context.WithTimeout(ctx, answerPatience)
+func gather[R any](
+	ctx context.Context, wait func(context.Context) []answer[R], single bool, write func(R) string,
+) (reply Reply, agreed *answer[R], err error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	answers, texts, failed := wait(ctx), map[int]string{}, 0
+	answers := wait(ctx)
+	texts, failed := map[int]string{}, 0
 	for _, a := range answers {
-		switch texts[a.rank] = write(a.result); {
+		switch {
 		case a.err == nil:
+			texts[a.rank] = write(a.result)
 			continue
 		case errors.Is(a.err, gdb.ErrRunning):
 			texts[a.rank] = "(running)"
@@ -126,13 +131,14 @@ func gather[R any](ctx context.Context, wait func(context.Context) []answer[R], 
 		}
 		failed++
 	}
-	if reply.Text = merge(texts); single {
+	reply.Text = merge(texts)
+	if single {
 		reply.Text = texts[answers[0].rank]
 	}
 	if failed == len(answers) {
 		return reply, nil, fault.New(fault.Conflict, "%s", reply.Text)
 	}
-	if failed == 0 && !slices.ContainsFunc(answers, func(a answer[R]) bool { return texts[a.rank] != texts[answers[0].rank] }) {
+	if failed == 0 && len(groupBy(texts)) == 1 {
 		agreed = &answers[0]
 	}
 	return reply, agreed, nil
@@ -159,7 +165,9 @@ func groupBy(texts map[int]string) (groups [][]int) {
 	for _, rank := range slices.Sorted(maps.Keys(texts)) {
 		i, known := index[texts[rank]]
 		if !known {
-			i, index[texts[rank]], groups = len(groups), len(groups), append(groups, nil)
+			i = len(groups)
+			index[texts[rank]] = i
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], rank)
 	}

@@ -39,8 +39,12 @@ func (s *Session) Start(start Start) func(context.Context) error {
 			s.observer.Joined(m.Number)
 		}
 		if !m.started {
-			m.started, fresh = true, append(fresh, m)
-		} else if begun = append(begun, m); m.Stop != nil {
+			m.started = true
+			fresh = append(fresh, m)
+			continue
+		}
+		begun = append(begun, m)
+		if m.Stop != nil {
 			found = append(found, m)
 		}
 	}
@@ -50,7 +54,8 @@ func (s *Session) Start(start Start) func(context.Context) error {
 	running := askAll(fresh, relay.Run, same(start.Stay))
 	var assignments []func(context.Context) []answer[relay.Nothing]
 	for _, name := range slices.Sorted(maps.Keys(start.Set)) {
-		assignments = append(assignments, askAll(begun, relay.Set, same(relay.Assignment{Name: name, Value: start.Set[name]})))
+		assignment := relay.Assignment{Name: name, Value: start.Set[name]}
+		assignments = append(assignments, askAll(begun, relay.Set, same(assignment)))
 	}
 	return func(ctx context.Context) error {
 		var failures []error
@@ -62,11 +67,12 @@ func (s *Session) Start(start Start) func(context.Context) error {
 	}
 }
 
-func (s *Session) proceed(found []*member, start Start, unset error) {
+// proceed lets go of, resumes or reports the ranks that were found stopped.
+func (s *Session) proceed(found []*member, start Start, errSet error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if unset != nil {
-		s.observer.Note("the ranks stay stopped, since set has failed:\n" + unset.Error())
+	if errSet != nil {
+		s.observer.Note("the ranks stay stopped, since set has failed:\n" + errSet.Error())
 	}
 	for _, m := range found {
 		if !start.Keep.Covers(m.Number) {
@@ -75,7 +81,7 @@ func (s *Session) proceed(found []*member, start Start, unset error) {
 		}
 	}
 	found = slices.DeleteFunc(found, func(m *member) bool { return m.gone || m.Stop == nil })
-	if !start.Stay && unset == nil {
+	if !start.Stay && errSet == nil {
 		s.resume(found, same(relay.ResumeParams{Motion: gdb.Continue}))
 		return
 	}
@@ -134,7 +140,8 @@ func (s *Session) present(set rankset.Set) (rankset.Set, error) {
 		return rankset.Of(chosen...), nil
 	}
 	if all := numbers(s.live(nil)); len(all) > 0 {
-		return nil, fault.New(fault.NotFound, "no rank of %s is under the debugger, which has %s", set, rankset.Of(all...).Ranks())
+		return nil, fault.New(fault.NotFound,
+			"no rank of %s is under the debugger, which has %s", set, rankset.Of(all...).Ranks())
 	}
 	return nil, fault.New(fault.NotFound, "no rank is under the debugger")
 }
@@ -173,7 +180,8 @@ func (s *Session) resume(members []*member, going func(*member) relay.ResumePara
 			s.observer.Note(err.Error())
 		}
 		for i, m := range members {
-			if err := answers[i].err; err != nil && !errors.Is(err, relay.ErrGone) && m.Stop == nil && !m.gone {
+			refused := answers[i].err != nil && !errors.Is(answers[i].err, relay.ErrGone)
+			if refused && m.Stop == nil && !m.gone {
 				m.Stop = stops[m.Number]
 				s.tellStopped(m)
 			}

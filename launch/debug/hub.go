@@ -1,6 +1,7 @@
 // Package debug is the session's end of debugging: it reaches the relays of all ranks through one
 // hub, sends each request to the ranks that it is meant for, and merges what they say. What runs on
-// the cluster is in relay, and what speaks to gdb there is in gdb.
+// the cluster is in relay, and what speaks to gdb there is in gdb. The packages sessions, sampling
+// and servers tie all this to jobs, which they reach through jobrelays.
 package debug
 
 import (
@@ -59,7 +60,7 @@ func OpenHub(ctx context.Context, options HubOptions) (*Hub, error) {
 	h.Config.Session = rand.Text()
 	h.ctx, h.fail = context.WithCancelCause(context.Background())
 	listening := make(chan struct{})
-	go h.keep(sync.OnceFunc(func() { close(listening) }))
+	go h.keepRunning(sync.OnceFunc(func() { close(listening) }))
 	select {
 	case <-listening:
 		return h, nil
@@ -77,13 +78,15 @@ func (h *Hub) Done() <-chan struct{} { return h.ctx.Done() }
 // Err is nil until Done is closed.
 func (h *Hub) Err() error { return context.Cause(h.ctx) }
 
-func (h *Hub) keep(listening func()) {
+// keepRunning runs the hub, and again whenever it is lost. It calls listening each time that the hub listens.
+func (h *Hub) keepRunning(listening func()) {
 	defer close(h.stopped)
 	defer h.closeStreams()
 	for {
 		var listened bool
 		err := h.runOnce(func() {
-			if listened = true; h.Config.Resume {
+			listened = true
+			if h.Config.Resume {
 				h.Note("the ranks can be reached again")
 			}
 			listening()
@@ -92,8 +95,10 @@ func (h *Hub) keep(listening func()) {
 			h.fail(cmp.Or[error](err, fault.New(fault.Unreachable, "the debug hub on the login node has ended")))
 			return
 		}
-		if h.Config.Resume = true; listened {
-			h.Note("the link to the ranks is lost; they stay as they are for " + h.Grace.String() + ", while Slipway reconnects")
+		h.Config.Resume = true
+		if listened {
+			h.Note("the link to the ranks is lost; " +
+				"they stay as they are for " + h.Grace.String() + ", while Slipway reconnects")
 			continue
 		}
 		select {
@@ -103,8 +108,8 @@ func (h *Hub) keep(listening func()) {
 	}
 }
 
-// exitPatience is for a hub that waits for relays to detach.
-const exitPatience = 25 * time.Second
+// exitTimeout bounds the wait for a hub that is waiting for its relays to detach.
+const exitTimeout = 25 * time.Second
 
 func (h *Hub) runOnce(listening func()) error {
 	input, toHub := io.Pipe()
@@ -119,7 +124,7 @@ func (h *Hub) runOnce(listening func()) error {
 	// The end of its input ends the hub in order.
 	leave := func() {
 		_ = toHub.Close()
-		time.AfterFunc(exitPatience, abandon)
+		time.AfterFunc(exitTimeout, abandon)
 	}
 	defer context.AfterFunc(h.ctx, leave)()
 	err := h.converse(channel.NewConn(fromHub, toHub), listening)
@@ -128,11 +133,13 @@ func (h *Hub) runOnce(listening func()) error {
 	return cmp.Or(err, <-ended)
 }
 
-// converse returns only the errors that the hub has reported.
+// converse configures the hub, and takes its connections until it ends.
+// It returns only the errors that the hub has reported.
 func (h *Hub) converse(conn *channel.Conn, listening func()) error {
 	var ready relay.HubReady
-	switch heard := conn.WriteJSON(h.Config) == nil && conn.ReadJSON(&ready) == nil; {
-	case !heard:
+	answered := conn.WriteJSON(h.Config) == nil && conn.ReadJSON(&ready) == nil
+	switch {
+	case !answered:
 		return nil
 	case ready.Taken:
 		return ErrTaken
@@ -189,7 +196,7 @@ func (h *Hub) closeStreams() {
 }
 
 // Enter has the hub run a command that starts relays, and waits for its end.
-func (h *Hub) Enter(way relay.NodeCommand) error {
+func (h *Hub) Enter(command relay.NodeCommand) error {
 	h.mu.Lock()
 	shared := h.shared
 	h.mu.Unlock()
@@ -200,10 +207,16 @@ func (h *Hub) Enter(way relay.NodeCommand) error {
 	defer stream.Close()
 	var ended relay.NodeCommandResult
 	conn := channel.NewConn(stream, stream)
-	if err = cmp.Or(conn.WriteJSON(way), conn.ReadJSON(&ended)); err == nil && ended.Failed {
-		err = errors.New(ended.Output)
+	if err := conn.WriteJSON(command); err != nil {
+		return err
 	}
-	return err
+	if err := conn.ReadJSON(&ended); err != nil {
+		return err
+	}
+	if ended.Failed {
+		return errors.New(ended.Output)
+	}
+	return nil
 }
 
 // Close lets what has been sent to the relays arrive, and waits for the hub's end.

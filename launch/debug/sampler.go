@@ -12,18 +12,18 @@ import (
 
 // Sampler has each relay that arrives take its rank's stacks, and leave.
 type Sampler struct {
-	Opening map[int]relay.Target
+	Targets map[int]relay.Target
 	samples sync.Map
 }
 
-type deaf struct{}
+type ignoreEvents struct{}
 
-func (deaf) Handle(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) {}
+func (ignoreEvents) Handle(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) {}
 
 // Arrived is for HubOptions.
 func (s *Sampler) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
-	conn := relay.Connect(stream, deaf{})
-	taken := relay.TakeSample.Send(conn, s.Opening[hello.Rank])
+	conn := relay.Connect(stream, ignoreEvents{})
+	taken := relay.TakeSample.Send(conn, s.Targets[hello.Rank])
 	go func() {
 		defer conn.Close()
 		sample, err := taken(context.Background())

@@ -56,8 +56,8 @@ type member struct {
 // request waits for a rank that it is not about, so one that is blocked holds up no other.
 type Session struct {
 	observer Observer
-	// opening says what the relay of each rank is to open.
-	opening map[int]relay.Target
+	// targets says what the relay of each rank is to open.
+	targets map[int]relay.Target
 
 	mu sync.Mutex
 	// changed closes, and is replaced, when a rank comes or goes.
@@ -74,10 +74,15 @@ type Session struct {
 }
 
 // NewSession returns a session that waits for the relays of some ranks.
-func NewSession(opening map[int]relay.Target, paths sourcemap.Map, observer Observer) *Session {
+func NewSession(targets map[int]relay.Target, paths sourcemap.Map, observer Observer) *Session {
 	return &Session{
-		observer: observer, opening: opening, changed: make(chan struct{}), members: map[int]*member{}, said: map[string]bool{},
-		sources: sources{paths: paths, learnt: map[string]string{}}, breakpoints: breakpoints{groups: map[string][]*breakpoint{}},
+		observer:    observer,
+		targets:     targets,
+		changed:     make(chan struct{}),
+		members:     map[int]*member{},
+		said:        map[string]bool{},
+		sources:     sources{paths: paths, learnt: map[string]string{}},
+		breakpoints: breakpoints{groups: map[string][]*breakpoint{}},
 	}
 }
 
@@ -116,14 +121,15 @@ func (s *Session) Failure(ctx context.Context) (failure error) {
 func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	opening, wanted := s.opening[hello.Rank]
+	target, wanted := s.targets[hello.Rank]
 	var conflict error
 	switch earlier := s.members[hello.Rank]; {
 	case !wanted:
 	case (s.round != "" && hello.Round != s.round) || (earlier != nil && earlier.gone):
 		conflict = ErrRequeued
 	case earlier != nil:
-		conflict = fault.New(fault.Conflict, "two processes call themselves rank %d; the launcher may not be the one of the program's MPI", hello.Rank)
+		conflict = fault.New(fault.Conflict,
+			"two processes call themselves rank %d; the launcher may not be the one of the program's MPI", hello.Rank)
 	}
 	if conflict != nil || !wanted {
 		s.fail(conflict)
@@ -132,11 +138,11 @@ func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 	}
 	m := &member{Rank: Rank{Number: hello.Rank, Host: hello.Host, Threads: []gdb.Thread{{ID: 1}}}}
 	m.conn, s.members[m.Number] = relay.Connect(stream, listener{s, m}), m
-	opened := relay.Open.Send(m.conn, opening)
+	opened := relay.Open.Send(m.conn, target)
 	go func() {
 		state, err := opened(context.Background())
 		s.mu.Lock()
-		mayBeAbsent := opening.OfJob && len(s.excused) < len(s.opening)-1
+		mayBeAbsent := target.OfJob && len(s.excused) < len(s.targets)-1
 		switch {
 		case m.gone:
 		case errors.Is(err, relay.ErrGone) && mayBeAbsent:
@@ -180,7 +186,8 @@ func (s *Session) remove(m *member) {
 	if m.gone {
 		return
 	}
-	if m.gone = true; m.opened {
+	m.gone = true
+	if m.opened {
 		s.observer.Left(m.Number, m.Threads)
 	}
 	s.signal()
@@ -275,12 +282,13 @@ func (s *Session) Excuse(ranks rankset.Set) {
 func (s *Session) Gather(ctx context.Context, progress func(missing rankset.Set)) (failure error) {
 	err := s.await(ctx, func() bool {
 		var missing []int
-		for number := range s.opening {
+		for number := range s.targets {
 			if m := s.members[number]; (m == nil || !m.opened) && !slices.Contains(s.excused, number) {
 				missing = append(missing, number)
 			}
 		}
-		if failure = s.failure; len(missing) > 0 && len(missing) < len(s.opening) {
+		failure = s.failure
+		if len(missing) > 0 && len(missing) < len(s.targets) {
 			progress(rankset.Of(missing...))
 		}
 		return failure != nil || len(missing) == 0

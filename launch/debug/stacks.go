@@ -45,7 +45,8 @@ type Frame struct {
 func MergeStacks(samples []relay.Sample, local func(string) string, full bool, missing ...int) Stacks {
 	result, failures := Stacks{Groups: []Group{}}, map[int]string{}
 	first, further := grouping{}, grouping{}
-	for _, sample := range slices.SortedFunc(slices.Values(samples), func(a, b relay.Sample) int { return a.Rank - b.Rank }) {
+	byRank := func(a, b relay.Sample) int { return a.Rank - b.Rank }
+	for _, sample := range slices.SortedFunc(slices.Values(samples), byRank) {
 		if len(sample.Stacks) == 0 {
 			failures[sample.Rank] = cmp.Or(sample.Error, "it has no stack")
 			continue
@@ -67,7 +68,8 @@ func MergeStacks(samples []relay.Sample, local func(string) string, full bool, m
 	if len(result.Groups) > 0 && !slices.ContainsFunc(result.Groups, hasLines) {
 		result.Warnings = append(result.Warnings, "the program was built without -g, so its frames have no lines")
 	}
-	if missing = slices.AppendSeq(slices.Clone(missing), maps.Keys(failures)); len(missing) > 0 {
+	missing = slices.AppendSeq(slices.Clone(missing), maps.Keys(failures))
+	if len(missing) > 0 {
 		result.Missing = rankset.Of(missing...).String()
 	}
 	for _, ranks := range groupBy(failures) {
@@ -93,7 +95,12 @@ func frames(stack gdb.Stack, local func(string) string, full bool) []Frame {
 			// The line within that call would split the ranks again.
 			frame.File, frame.Line = "", 0
 		}
-		result = append(result, Frame{Function: frame.Function, File: local(frame.File), Line: frame.Line, Library: frame.Library})
+		result = append(result, Frame{
+			Function: frame.Function,
+			File:     local(frame.File),
+			Line:     frame.Line,
+			Library:  frame.Library,
+		})
 	}
 	return result
 }
@@ -111,8 +118,10 @@ func (g *grouping) add(rank int, crash string, frames []Frame) {
 	key := fmt.Sprintf("%q %v", crash, frames)
 	i, known := g.index[key]
 	if !known {
-		i, g.index[key] = len(g.found), len(g.found)
-		g.found, g.ranks = append(g.found, Group{Crash: crash, Frames: append([]Frame{}, frames...)}), append(g.ranks, nil)
+		i = len(g.found)
+		g.index[key] = i
+		g.found = append(g.found, Group{Crash: crash, Frames: append([]Frame{}, frames...)})
+		g.ranks = append(g.ranks, nil)
 	}
 	g.ranks[i] = append(g.ranks[i], rank)
 }
@@ -140,7 +149,8 @@ func (s Stacks) String() string {
 		}
 		fmt.Fprintf(&out, "%s:\n", title)
 		for _, frame := range group.Frames {
-			switch out.WriteString("  " + frame.Function); {
+			out.WriteString("  " + frame.Function)
+			switch {
 			case frame.File != "":
 				fmt.Fprintf(&out, " at %s:%d", frame.File, frame.Line)
 			case frame.Library != "":

@@ -3,6 +3,8 @@
 # Unless $4 is empty, it must run here and print that.
 umask 077
 mkdir -p -- "$1" && cd -- "$1" || exit
+# A copy whose shell was killed, as when the link is lost, has left its part behind.
+find . -type f -name '.slipway-linux-*' -mtime +0 -exec rm -f -- {} + 2>/dev/null
 new=.$2.$$
 trap 'rm -f -- "$new"' EXIT
 trap 'exit 1' HUP TERM

@@ -15,7 +15,7 @@ import (
 
 // attachAndSample attaches to each process for a moment. A rank that fails has a sample that says why.
 func attachAndSample(ctx context.Context, access *jobrelays.Access) ([]relay.Sample, error) {
-	sampler := &debug.Sampler{Opening: access.Targets}
+	sampler := &debug.Sampler{Targets: access.Targets}
 	hub, err := access.OpenHub(ctx, sampler.Arrived)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,47 @@
+package fetch_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"slipway/launch/activity"
+	"slipway/launch/fetch"
+	"slipway/launch/internal/launchtest"
+)
+
+func TestPathsStartWhereTheJobRanAndKnowItsVariables(t *testing.T) {
+	e := launchtest.New(t)
+	e.Write("work/out/other.txt", "")
+	job := e.Run(`program = 'sh'
+args = ['-c', 'echo result >"out/$CASE.$SLIPWAY_JOB_ID.h5"']
+cwd = 'work'
+env.CASE = 'wing'`)
+	to := filepath.Join(e.Dir, "results")
+	request := fetch.Request{ID: job.ID, Paths: []string{"out/${CASE}.${SLIPWAY_JOB_ID}.*"}, To: to}
+	result, err := e.Fetcher.Fetch(t.Context(), request, activity.Ignore)
+	require.NoError(t, err)
+	name := "out/wing." + job.ID + ".h5"
+	assert.Equal(t, []string{filepath.Join(to, name)}, result.Files)
+	assert.Equal(t, "result\n", e.Read("results/"+name))
+}
+
+func TestAFetchFollowsADefinitionThatMovesTheProgram(t *testing.T) {
+	e := launchtest.New(t)
+	e.AddDefinition("moving", "extends = 'local'\n[script]\ncwd = '{{path \"${RUN_IN}\"}}'")
+	e.AddManager("moving", "definition = 'moving'")
+	e.Write("elsewhere/result", "there")
+	job := e.Run(fmt.Sprintf("manager = 'moving'\nprogram = 'true'\nsetup = %q", "export RUN_IN="+e.Dir+"/elsewhere"))
+	request := fetch.Request{ID: job.ID, Paths: []string{"result"}, To: filepath.Join(e.Dir, "results")}
+	_, err := e.Fetcher.Fetch(t.Context(), request, activity.Ignore)
+	require.NoError(t, err)
+	assert.Equal(t, "there", e.Read("results/result"))
+}
+
+func TestAFetchNeedsPathsAndAFolder(t *testing.T) {
+	_, err := (&fetch.Fetcher{}).Fetch(t.Context(), fetch.Request{ID: "j"}, activity.Ignore)
+	assert.Equal(t, []string{"paths", "to"}, launchtest.Keys(err))
+}
