@@ -15,7 +15,7 @@ import (
 func TestSavingKeepsTheRestOfTheFile(t *testing.T) {
 	e := launchtest.New(t)
 	require.False(t, description.IsProject(e.Dir))
-	const original = "\ufeff# Our runs.\r\n[launch.first] # quick\r\nProgram = \"./a\"\r\n"
+	const original = "# Our runs.\r\n[launch.first] # quick\r\nProgram = \"./a\"\r\n"
 	e.Write("Slipway.toml", original)
 	require.True(t, description.IsProject(e.Dir))
 

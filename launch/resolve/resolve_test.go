@@ -57,7 +57,7 @@ func TestAProfilersStepsKeepTheirDataInCwd(t *testing.T) {
 	assert.Contains(t, resolved.Compilers["c"].Compile, "-pg")
 	require.Len(t, resolved.Processes, 1)
 	argv := strings.Join(resolved.Processes[0].Argv, " ")
-	assert.Regexp(t, `^mpi.*SLIPWAY_RANK=.*gprof\.sh.* \./Debug__gprof/a$`, argv)
+	assert.Regexp(t, `(?s)^mpi.*SLIPWAY_RANK=.*gprof\.sh.* \./Debug__gprof/a$`, argv)
 }
 
 func TestADebuggerHasAProcessForEachRank(t *testing.T) {

@@ -20,6 +20,11 @@ type Folders struct {
 func (f Folders) Map(local string, further Map) Map {
 	resolved := cmp.Or(f.Resolved, f.Cwd)
 	paths := Map{f.Cwd: local, resolved: local}
+	for from, to := range further {
+		if rest, ok := Below(from, f.Cwd); ok {
+			paths[path.Join(resolved, rest)] = to
+		}
+	}
 	maps.Copy(paths, further)
 	if f.ToolBuild == "" {
 		return paths

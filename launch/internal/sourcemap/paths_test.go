@@ -36,6 +36,7 @@ func TestAToolsCopyOfASourceLeadsToTheUsersOwn(t *testing.T) {
 	paths := folders.Map("/me/app", Map{"/link/app/lib": "/me/lib"})
 	for host, local := range map[string]string{
 		"/link/app/a.c":                "/me/app/a.c",
+		"/real/app/lib/b.c":            "/me/lib/b.c",
 		"/real/app/Debug__gdb/a.c":     "/me/app/a.c",
 		"/real/app/Debug__gdb/lib/b.c": "/me/lib/b.c",
 	} {
