@@ -58,19 +58,26 @@ func TestAttributesTakeTheirTypes(t *testing.T) {
 	assert.Empty(t, definitions.CheckAttributes(manager, d))
 	assert.Empty(t, definitions.CheckAttributes(launch, d))
 	assert.Equal(t, map[string]string{
-		"mode": "C", "count": "4", "ratio": "1", "heap": "1024", "flag": "false", "project": "p1", "tags": "b+a", "limit": "7200",
+		"mode": "C", "count": "4", "ratio": "1", "heap": "1024", "flag": "false", "project": "p1", "tags": "b+a",
+		"limit": "7200",
 	}, toyEnv(t, d, manager, launch))
-	assert.Equal(t, map[string]string{"flag": "true", "limit": "3600"}, toyEnv(t, d, settingsMap{"mode": "", "tags": []any{}}))
+	assert.Equal(t, map[string]string{"flag": "true", "limit": "3600"},
+		toyEnv(t, d, settingsMap{"mode": "", "tags": []any{}}))
 }
 
 func TestAttributesRefuse(t *testing.T) {
 	d := toyWith(t, toyAttributes)
 	second := toyWith(t, "attributes.Heap.type = 'boolean'")
 	for given, want := range map[string]string{
-		`{"mode":"slow"}`: "mode: must be one of fast, c, C", `{"mdoe":1}`: `nearest is "mode"`, `{"mode":"c","Mode":"c"}`: "same attribute",
-		`{"count":0}`: "at least 1,", `{"count":2000001}`: "at most 2000000,", `{"count":1.5}`: "whole number", `{"count":"1"}`: "whole number",
-		`{"ratio":2}`: "one of 1, 2.5", `{"flag":"yes"}`: "true or false", `{"project":"x"}`: "matches", `{"project":"p\u0000"}`: "NUL",
-		`{"tags":["a","z"]}`: "item 2 must be one of", `{"limit":"3h"}`: "one of 1h, 2h", `{"heap":4}`: "add a unit", `{"heap":"4G"}`: "true or false",
+		`{"mode":"slow"}`: "mode: must be one of fast, c, C", `{"mdoe":1}`: `nearest is "mode"`,
+		`{"mode":"c","Mode":"c"}`: "same attribute",
+		`{"count":0}`:             "at least 1,", `{"count":2000001}`: "at most 2000000,",
+		`{"count":1.5}`: "whole number",
+		`{"count":"1"}`: "whole number",
+		`{"ratio":2}`:   "one of 1, 2.5", `{"flag":"yes"}`: "true or false", `{"project":"x"}`: "matches",
+		`{"project":"p\u0000"}`: "NUL",
+		`{"tags":["a","z"]}`:    "item 2 must be one of", `{"limit":"3h"}`: "one of 1h, 2h", `{"heap":4}`: "add a unit",
+		`{"heap":"4G"}`: "true or false",
 	} {
 		var values settingsMap
 		require.Empty(t, document.DecodeJSON([]byte(given), &values))
@@ -118,10 +125,12 @@ func asClientSees(t *testing.T, schema *jsonschema.Schema) func(text string) err
 
 func TestFormAgreesWithTheAttributes(t *testing.T) {
 	form := toyWith(t, toyAttributes).Form()
-	assert.Equal(t, []string{"raw", "mode", "count", "ratio", "flag", "project", "tags", "limit", "heap"}, form.PropertyOrder)
+	assert.Equal(t, []string{"raw", "mode", "count", "ratio", "flag", "project", "tags", "limit", "heap"},
+		form.PropertyOrder)
 	encoded, err := json.Marshal(form.Properties["mode"])
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"type":"string","title":"Mode","description":"How.","default":"fast","enum":["fast","c","C"]}`, string(encoded))
+	assert.JSONEq(t, `{"type":"string","title":"Mode","description":"How.","default":"fast","enum":["fast","c","C"]}`,
+		string(encoded))
 	validate := asClientSees(t, form)
 	assert.NoError(t, validate("project = 'p1'\ncount = 3\ntags = ['b']\nheap = '1G'"))
 	for _, text := range []string{"", "project = 'x'", "project = 'p1'\ncount = 0", "project = 'p1'\ntags = ['z']"} {
@@ -132,7 +141,8 @@ func TestFormAgreesWithTheAttributes(t *testing.T) {
 func TestResourcesFormOffersWhatIsHonoured(t *testing.T) {
 	form, err := toyWith(t, "resources.queue = 'short'\ndirectives.nodes = '{{.layout.nodes}}'").ResourcesForm()
 	require.NoError(t, err)
-	assert.Equal(t, []string{"ranks", "nodes", "ranksPerNode", "threads", "walltime", "queue", "account"}, form.PropertyOrder)
+	assert.Equal(t, []string{"ranks", "nodes", "ranksPerNode", "threads", "walltime", "queue", "account"},
+		form.PropertyOrder)
 	assert.JSONEq(t, `"short"`, string(form.Properties["queue"].Default))
 	assert.Equal(t, "integer", form.Properties["ranks"].Type)
 	assert.Error(t, asClientSees(t, form)("gpus = 1"))
@@ -142,10 +152,12 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	schema, err := definitions.Schema()
 	require.NoError(t, err)
 	validate := asClientSees(t, schema)
-	for _, text := range []string{toyScheduler, toyAttributes, toyImport, toyFailures, "extends = 'toy'\nresources = {ranks = 2, memory = '1G'}"} {
+	for _, text := range []string{toyScheduler, toyAttributes, toyImport, toyFailures,
+		"extends = 'toy'\nresources = {ranks = 2, memory = '1G'}"} {
 		assert.NoError(t, validate(text))
 	}
-	for _, text := range []string{"titel = 'x'", "kind = 'tool'", "grace = 30", "commands.submit.argv = 'sub'", "directives.a = [1]", "parsers.p.cases.c.skip = 1"} {
+	for _, text := range []string{"titel = 'x'", "kind = 'tool'", "grace = 30", "commands.submit.argv = 'sub'",
+		"directives.a = [1]", "parsers.p.cases.c.skip = 1"} {
 		assert.Error(t, validate(text), text)
 		_, err := tryToy(t, text)
 		assert.Error(t, err, text)

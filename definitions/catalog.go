@@ -1,7 +1,6 @@
 package definitions
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -90,7 +89,8 @@ func (c *Catalog) scan() (found index, version string) {
 			}
 			if extension := filepath.Ext(file); strings.EqualFold(extension, ".toml") {
 				name := strings.TrimSuffix(file, extension)
-				found[strings.ToLower(name)] = append(found[strings.ToLower(name)], origin{name: name, folder: folder, file: file})
+				key := strings.ToLower(name)
+				found[key] = append(found[key], origin{name: name, folder: folder, file: file})
 			}
 		}
 	}
@@ -129,9 +129,14 @@ func (c *Catalog) load(found index, version, name string) (*Definition, error) {
 	key := strings.ToLower(name)
 	switch files := found[key]; {
 	case len(files) == 0:
-		return nil, fault.New(fault.NotFound, "there is no definition %q%s", name, cmp.Or(document.Misnamed(name, c.folders...), fault.Suggest(name, found.names())))
+		advice := document.Misnamed(name, c.folders...)
+		if advice == "" {
+			advice = fault.Suggest(name, found.names())
+		}
+		return nil, fault.New(fault.NotFound, "there is no definition %q%s", name, advice)
 	case len(files) > 1 && files[0].folder == files[1].folder:
-		return nil, fault.Problems{{File: files[0].source(), Message: "has the same name as " + files[1].file + " but for letter case; keep one"}}.Err()
+		message := "has the same name as " + files[1].file + " but for letter case; keep one"
+		return nil, fault.Problems{{File: files[0].source(), Message: message}}.Err()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

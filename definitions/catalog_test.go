@@ -58,7 +58,8 @@ func catalogOver(folders ...string) *definitions.Catalog { return definitions.Ne
 
 func tryToy(t *testing.T, child string) (*definitions.Definition, error) {
 	t.Helper()
-	return catalogOver(folderWith(t, map[string]string{"toy.toml": toyScheduler, "site.toml": "extends = 'toy'\n" + child})).Load("site")
+	return catalogOver(folderWith(t,
+		map[string]string{"toy.toml": toyScheduler, "site.toml": "extends = 'toy'\n" + child})).Load("site")
 }
 
 func toyWith(t *testing.T, child string) *definitions.Definition {
@@ -73,7 +74,8 @@ func TestChildAddsOverridesAndRemovesSingleEntries(t *testing.T) {
 commands.submit.timeout = "2m"
 directives = {zone = "-z", queue = ["-p", "{{.resources.queue}}"], area = "-a"}`)
 	assert.Equal(t, []string{"queue", "time", "raw", "zone", "area"}, d.Directives.Keys())
-	assert.Equal(t, []string{"-p q", "-z", "-a"}, toyDirectives(t, d, definitions.Resources{Queue: "q", Account: "a"}, nil))
+	assert.Equal(t, []string{"-p q", "-z", "-a"},
+		toyDirectives(t, d, definitions.Resources{Queue: "q", Account: "a"}, nil))
 	assert.True(t, d.Script.Hosts.IsZero())
 	assert.Equal(t, "id", d.Commands.Get("submit").Parser)
 	assert.Equal(t, definitions.Scheduler, d.Kind)
@@ -85,8 +87,10 @@ func TestFileExtendsItsOwnName(t *testing.T) {
 	base := folderWith(t, map[string]string{"toy.toml": toyScheduler})
 	const siteText = "extends = 'toy'\nremove = ['directives.account']\ndirectives.site = '-s'"
 	site := folderWith(t, map[string]string{"toy.toml": siteText})
-	user := folderWith(t, map[string]string{"Toy.TOML": "extends = 'TOY'\nremove = ['directives.site']\ndirectives.user = '-u'"})
-	for _, folders := range [][]string{{user, site, base}, {"", user, user + "/", site, filepath.Join(user, "absent"), user, base}} {
+	user := folderWith(t,
+		map[string]string{"Toy.TOML": "extends = 'TOY'\nremove = ['directives.site']\ndirectives.user = '-u'"})
+	for _, folders := range [][]string{{user, site, base},
+		{"", user, user + "/", site, filepath.Join(user, "absent"), user, base}} {
 		d, err := catalogOver(folders...).Load("toy")
 		require.NoError(t, err)
 		assert.Equal(t, []string{"queue", "time", "raw", "user"}, d.Directives.Keys())
@@ -124,8 +128,10 @@ func TestChainLimits(t *testing.T) {
 		words string
 	}{
 		"d17": {fault.Limit, "more than 16 deep"}, "over": {fault.Limit, "1 MiB"},
-		"a": {fault.Invalid, "b.toml:1: extends: is circular: a extends b extends a"}, "self": {fault.Invalid, "circular"},
-		"other": {fault.Invalid, "other.toml:2: kind: a debugger cannot extend a profiler"}, "othre": {fault.NotFound, `nearest is "other"`},
+		"a":     {fault.Invalid, "b.toml:1: extends: is circular: a extends b extends a"},
+		"self":  {fault.Invalid, "circular"},
+		"other": {fault.Invalid, "other.toml:2: kind: a debugger cannot extend a profiler"},
+		"othre": {fault.NotFound, `nearest is "other"`},
 	} {
 		_, err := catalog.Load(name)
 		assert.ErrorContains(t, err, want.words)
@@ -182,7 +188,8 @@ func TestMistakesOfTheWhole(t *testing.T) {
 		"commands.cancle.argv = ['x']":            `nearest is "cancel"`,
 		"commands.nodes.argv = ['x']":             "commands.nodes.parser: is required",
 		"values = {a = '{{.values.b}}', b = 'x'}": "values.a: there is no .values.b",
-		"commands.queues = {argv = ['x'], parser = 'p'}\nparsers.p = {format = 'rows', columns = ['queue']}": "commands.queues.parser: the records of p have no name",
+		"commands.queues = {argv = ['x'], parser = 'p'}\n" +
+			"parsers.p = {format = 'rows', columns = ['queue']}": "commands.queues.parser: the records of p have no name",
 		"env.'A-B' = 'x'":                              "env.A-B: is not the name of a variable",
 		"rules.r.when = 'true'":                        "rules.r: needs both",
 		"resources.nodes = 0":                          "resources.nodes: must be from 1",
@@ -201,14 +208,16 @@ func TestMistakesOfTheWhole(t *testing.T) {
 }
 
 func TestUnknownParentHidesNoOtherMistake(t *testing.T) {
-	problems, err := catalogOver(folderWith(t, map[string]string{"toy.toml": toyScheduler})).Validate("", []byte("extends = 'toyy'\ntitel = 'x'"))
+	problems, err := catalogOver(folderWith(t, map[string]string{"toy.toml": toyScheduler})).Validate("",
+		[]byte("extends = 'toyy'\ntitel = 'x'"))
 	require.NoError(t, err)
 	assert.EqualError(t, problems.Err(), "line 1: extends: there is no definition \"toyy\"; the nearest is \"toy\"\n"+
 		`line 2: titel: unknown key; the nearest is "title"`)
 }
 
 func TestBrokenFileHarmsNoOtherAndCanBeMended(t *testing.T) {
-	folder := folderWith(t, map[string]string{"toy.toml": toyScheduler, "bad.toml": "kind = ", ".#toy.toml": "x", "notes.txt": "x"})
+	folder := folderWith(t,
+		map[string]string{"toy.toml": toyScheduler, "bad.toml": "kind = ", ".#toy.toml": "x", "notes.txt": "x"})
 	catalog := catalogOver(folder)
 	own := map[string]definitions.Entry{}
 	for _, entry := range catalog.List("") {
@@ -218,11 +227,14 @@ func TestBrokenFileHarmsNoOtherAndCanBeMended(t *testing.T) {
 	}
 	assert.Len(t, own, 2)
 	assert.Contains(t, own["bad"].Error, "bad.toml:1")
-	assert.Equal(t, definitions.Entry{Name: "toy", Kind: definitions.Scheduler, Title: "Toy", Source: filepath.Join(folder, "toy.toml")}, own["toy"])
+	assert.Equal(t,
+		definitions.Entry{Name: "toy", Kind: definitions.Scheduler, Title: "Toy",
+			Source: filepath.Join(folder, "toy.toml")}, own["toy"])
 	assert.NotContains(t, catalog.List(definitions.Launcher), own["toy"])
 
 	for _, title := range []string{"mended", "changed again"} {
-		require.NoError(t, os.WriteFile(filepath.Join(folder, "bad.toml"), []byte(toyProfiler+"title = '"+title+"'"), 0o600))
+		require.NoError(t,
+			os.WriteFile(filepath.Join(folder, "bad.toml"), []byte(toyProfiler+"title = '"+title+"'"), 0o600))
 		d, err := catalog.Load("bad")
 		require.NoError(t, err)
 		assert.Equal(t, title, d.Title)
@@ -230,12 +242,14 @@ func TestBrokenFileHarmsNoOtherAndCanBeMended(t *testing.T) {
 }
 
 func TestFilesComeFromTheNearestLayer(t *testing.T) {
-	base := folderWith(t, map[string]string{"p.toml": toyProfiler + "files = ['a.sh', 'b.sh']", "a.sh": "base", "b.sh": "base\r\n"})
+	base := folderWith(t,
+		map[string]string{"p.toml": toyProfiler + "files = ['a.sh', 'b.sh']", "a.sh": "base", "b.sh": "base\r\n"})
 	d, err := catalogOver(folderWith(t, map[string]string{"p.toml": "extends = 'p'", "a.sh": "own"}), base).Load("p")
 	require.NoError(t, err)
 	assert.Equal(t, map[string][]byte{"a.sh": []byte("own"), "b.sh": []byte("base\n")}, d.FileContents())
 
-	_, err = catalogOver(folderWith(t, map[string]string{"p.toml": "extends = 'p'", "a.sh": strings.Repeat("#", document.MaxSize+1)}), base).Load("p")
+	_, err = catalogOver(folderWith(t,
+		map[string]string{"p.toml": "extends = 'p'", "a.sh": strings.Repeat("#", document.MaxSize+1)}), base).Load("p")
 	assert.ErrorContains(t, err, "a.sh is over the limit")
 }
 
@@ -253,14 +267,18 @@ func TestUntidyFileMeansTheSame(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF": crlf, "BOM": "\ufeff" + toyScheduler, "UTF-16LE": little, "UTF-16BE": big,
 		"blank lines": "\n\n" + strings.ReplaceAll(toyScheduler, "\n[", " \n\t\n\n  ["),
-		"letter case": strings.NewReplacer("kind", "KIND", "scheduler", "Scheduler", "[directives]", "[Directives]", "argv", "Argv", "regex", "REGEX", "5s", "5S").Replace(toyScheduler),
+		"letter case": strings.NewReplacer("kind", "KIND", "scheduler", "Scheduler", "[directives]", "[Directives]",
+			"argv", "Argv", "regex", "REGEX", "5s", "5S").Replace(toyScheduler),
 	} {
 		assert.Equal(t, describe(toyScheduler), describe(text), name)
 	}
 }
 
 func TestVerbsLeaveOutTheCommandsThatOnlyHelp(t *testing.T) {
-	d := toyWith(t, "commands.queues = { argv = ['q'], parser = 'p', merge = 'limits' }\ncommands.limits = { argv = ['l'], parser = 'p' }\nparsers.p = { format = 'rows', columns = ['name'] }")
+	d := toyWith(t,
+		"commands.queues = { argv = ['q'], parser = 'p', merge = 'limits' }\n"+
+			"commands.limits = { argv = ['l'], parser = 'p' }\n"+
+			"parsers.p = { format = 'rows', columns = ['name'] }")
 	assert.Contains(t, d.Verbs(), "queues")
 	assert.NotContains(t, d.Verbs(), "limits")
 }

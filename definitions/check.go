@@ -60,7 +60,8 @@ func (d *Definition) checkImport() (problems fault.Problems) {
 		for launchKey, source := range option.Set.All() {
 			for _, group := range source.Names() {
 				if !slices.Contains(groups, group) && !template.IsTableName(group) {
-					problems.Add(key+".set."+launchKey, "the pattern has no group %q%s", group, fault.Suggest(group, groups[1:]))
+					problems.Add(key+".set."+launchKey, "the pattern has no group %q%s", group,
+						fault.Suggest(group, groups[1:]))
 				}
 			}
 		}
@@ -218,7 +219,8 @@ func (d *Definition) checkFailures() (problems fault.Problems) {
 		}
 		for _, command := range failure.Commands {
 			if !slices.Contains(used, command) && !d.Commands.Has(command) {
-				problems.Add(key+".commands", "there is no command %q%s", command, fault.Suggest(command, d.Commands.Keys()))
+				problems.Add(key+".commands", "there is no command %q%s", command,
+					fault.Suggest(command, d.Commands.Keys()))
 			}
 		}
 	}

@@ -86,7 +86,8 @@ func (s *Scope) Command(name string) (invocation Invocation, err error) {
 		return invocation, s.blame(key+".argv", err)
 	}
 	if len(invocation.Argv) == 0 {
-		return invocation, fault.New(fault.Unsupported, "%s has no way to %s with these settings", s.definition.Name, name)
+		return invocation, fault.New(fault.Unsupported, "%s has no way to %s with these settings", s.definition.Name,
+			name)
 	}
 	if invocation.Stdin, err = command.Stdin.Word(s.data); err != nil {
 		return invocation, s.blame(key+".stdin", err)

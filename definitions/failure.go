@@ -13,7 +13,7 @@ import (
 // Meaning is what the outcome of a command says.
 type Meaning string
 
-// The meanings, from the mildest to the gravest.
+// The meanings, from the least severe to the most.
 const (
 	// Fine means that the command worked. In a definition it marks harmless chatter.
 	Fine Meaning = "fine"
@@ -33,10 +33,13 @@ const (
 
 // Choices lists the meanings in the order above.
 func (Meaning) Choices() []string {
-	return []string{string(Fine), string(Deferred), string(Gone), string(Refused), string(Impossible), string(Down), string(Uncertain)}
+	return []string{
+		string(Fine), string(Deferred), string(Gone),
+		string(Refused), string(Impossible), string(Down), string(Uncertain),
+	}
 }
 
-func (m Meaning) gravity() int { return slices.Index(m.Choices(), string(m)) }
+func (m Meaning) severity() int { return slices.Index(m.Choices(), string(m)) }
 
 // Failure gives the meaning of a line of a command's error output.
 type Failure struct {
@@ -61,18 +64,20 @@ const maxWords = 2000
 // counts as an answer only if the definition explains every line of it.
 func (d *Definition) Judge(command string, reading Reading, stderr string, exitCode int) Verdict {
 	errorLines := strings.Split(strings.TrimSpace(document.Text([]byte(stderr))), "\n")
-	verdict := Verdict{Meaning: Fine, Words: strings.TrimSpace(strings.Join(slices.Concat(errorLines, reading.unread), "\n"))}
+	words := strings.Join(slices.Concat(errorLines, reading.unread), "\n")
+	verdict := Verdict{Meaning: Fine, Words: strings.TrimSpace(words)}
 	if len(verdict.Words) > maxWords {
 		verdict.Words = strings.ToValidUTF8(verdict.Words[:maxWords], "") + "..."
 	}
-	strangeErrors := d.explain(command, errorLines, &verdict)
-	strangeOutput := d.explain(command, reading.unread, &verdict)
-	explained := !strangeErrors && (verdict.Meaning == Gone || (verdict.Meaning == Deferred && isAction(command) && command != Submit))
+	unknownErrors := d.explain(command, errorLines, &verdict)
+	unknownOutput := d.explain(command, reading.unread, &verdict)
+	deferred := verdict.Meaning == Deferred && isAction(command) && command != Submit
+	explained := !unknownErrors && (verdict.Meaning == Gone || deferred)
 	switch {
 	case command == Submit && reading.records > 0:
 		// An id is proof, whatever else was printed.
 		verdict.Meaning = Fine
-	case verdict.Meaning.gravity() > Gone.gravity():
+	case verdict.Meaning.severity() > Gone.severity():
 	case exitCode != 0 && isAction(command) && !explained:
 		verdict.Meaning = Refused
 	case exitCode != 0 && !explained:
@@ -80,9 +85,11 @@ func (d *Definition) Judge(command string, reading Reading, stderr string, exitC
 	case reading.err != nil:
 		verdict = Verdict{Meaning: Uncertain, Words: "its output cannot be read: " + reading.err.Error()}
 	case command == Submit:
-		verdict = Verdict{Meaning: Uncertain, Words: strings.TrimSpace("it printed no job id that the definition's parser finds\n" + verdict.Words)}
-	case !isAction(command) && reading.records == 0 && (strangeOutput || strangeErrors):
-		verdict = Verdict{Meaning: Uncertain, Words: "its output is not in the form that the definition describes:\n" + verdict.Words}
+		verdict.Meaning = Uncertain
+		verdict.Words = strings.TrimSpace("it printed no job id that the definition's parser finds\n" + verdict.Words)
+	case !isAction(command) && reading.records == 0 && (unknownOutput || unknownErrors):
+		verdict.Meaning = Uncertain
+		verdict.Words = "its output is not in the form that the definition describes:\n" + verdict.Words
 	}
 	if verdict.Words == "" && exitCode != 0 {
 		verdict.Words = fmt.Sprintf("exit code %d", exitCode)
@@ -93,7 +100,7 @@ func (d *Definition) Judge(command string, reading Reading, stderr string, exitC
 // explain raises the verdict by the failures that lines match, and reports
 // whether some line matched none. The last failure that matches a line decides,
 // so a child's entries win over its parent's.
-func (d *Definition) explain(command string, lines []string, verdict *Verdict) (strange bool) {
+func (d *Definition) explain(command string, lines []string, verdict *Verdict) (unknown bool) {
 	for _, line := range lines {
 		var decisive *Failure
 		for _, failure := range d.Failures.All() {
@@ -103,13 +110,13 @@ func (d *Definition) explain(command string, lines []string, verdict *Verdict) (
 		}
 		switch {
 		case decisive == nil:
-			strange = strange || strings.TrimSpace(line) != ""
-		case decisive.Means.gravity() > verdict.Meaning.gravity():
+			unknown = unknown || strings.TrimSpace(line) != ""
+		case decisive.Means.severity() > verdict.Meaning.severity():
 			verdict.Meaning = decisive.Means
 			verdict.Words = strings.TrimSpace(verdict.Words + "\n" + decisive.Advice)
 		}
 	}
-	return strange
+	return unknown
 }
 
 // Err returns the verdict as an error about subject, or nil if the command gave an answer.

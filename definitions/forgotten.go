@@ -16,7 +16,8 @@ type Forgotten struct {
 
 // ReadLog returns the last record in the scheduler's own output file for a job. It is empty if there is none.
 func (d *Definition) ReadLog(log []byte) (last Record, err error) {
-	_, err = d.Parsers.Get(d.Forgotten.Parser).Read(strings.NewReader(document.Text(log)), func(record Record) { last = record })
+	parser := d.Parsers.Get(d.Forgotten.Parser)
+	_, err = parser.Read(strings.NewReader(document.Text(log)), func(record Record) { last = record })
 	return last, err
 }
 

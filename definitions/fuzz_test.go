@@ -21,8 +21,10 @@ import (
 // A definition is refused with the line of each mistake, whatever its line ends, or else can be used.
 func FuzzValidate(f *testing.F) {
 	for _, seed := range []string{
-		toyScheduler, toyScheduler + toyAttributes, toyScheduler + toyImport, "a = '''\n", "[[a.b]]\n\"\" = {}", "\xff\xfek\x00", "remove = ['.']",
-		"extends = 'srun'\nremove = ['run.options']\nvalues.a = '{{range list 1 2}}{{add . 1 | hms}}{{end}}'\nenv.A = '{{first 2 .values.a}}'",
+		toyScheduler, toyScheduler + toyAttributes, toyScheduler + toyImport, "a = '''\n", "[[a.b]]\n\"\" = {}",
+		"\xff\xfek\x00", "remove = ['.']",
+		"extends = 'srun'\nremove = ['run.options']\n" +
+			"values.a = '{{range list 1 2}}{{add . 1 | hms}}{{end}}'\nenv.A = '{{first 2 .values.a}}'",
 	} {
 		f.Add([]byte(seed))
 	}
@@ -68,8 +70,10 @@ func use(t *testing.T, d *definitions.Definition) {
 	}
 	known(json.Marshal(d))
 	known(d.ReadScript(d.Script.Prefix + " -N 'a b' -l nodes=2,x=1\n"))
-	scope, err := d.Scope(definitions.Variables{Resources: definitions.Resources{Ranks: new(4), Walltime: "1h", Memory: "1G", Queue: "q"}}, nil)
-	if known(err); err != nil {
+	scope, err := d.Scope(definitions.Variables{Resources: definitions.Resources{Ranks: new(4), Walltime: "1h",
+		Memory: "1G", Queue: "q"}}, nil)
+	known(err)
+	if err != nil {
 		return
 	}
 	known(scope.Check())
@@ -114,14 +118,17 @@ func FuzzSchedulerOutput(f *testing.F) {
 		}
 	}
 	require.Less(f, len(commands), 256)
-	states := strings.Fields("queued held running suspended completed failed cancelled unknown open closed stopped idle mixed busy offline down")
+	states := strings.Fields("queued held running suspended completed failed cancelled unknown " +
+		"open closed stopped idle mixed busy offline down")
 	f.Fuzz(func(t *testing.T, which uint8, stdout, stderr string, code uint8) {
 		c := commands[int(which)%len(commands)]
 		records, err := c.Parse(c.name, stdout, stderr, int(code))
 		require.False(t, fault.Is(err, fault.Internal), "%s %s: %v", c.Name, c.name, err)
 		for _, record := range records {
-			require.True(t, record.State == "" || slices.Contains(states, record.State), "%s %s: %+v", c.Name, c.name, record)
-			require.False(t, record.State == "completed" && record.ExitCode != nil && *record.ExitCode != 0, "%s %s: %+v", c.Name, c.name, record)
+			require.True(t, record.State == "" || slices.Contains(states, record.State), "%s %s: %+v", c.Name, c.name,
+				record)
+			require.False(t, record.State == "completed" && record.ExitCode != nil && *record.ExitCode != 0,
+				"%s %s: %+v", c.Name, c.name, record)
 			require.NotContains(t, record.NativeID+record.Name+strings.Join(record.Nodes, ""), "\x00")
 		}
 		if c.name == definitions.Submit && c.Commands.Get(c.name).Parser != "" && err == nil {
@@ -129,7 +136,8 @@ func FuzzSchedulerOutput(f *testing.F) {
 		}
 		if text := document.Text([]byte(stdout)); !strings.Contains(text, "\r") {
 			again := []definitions.Record{}
-			c.Read(c.name, iotest.OneByteReader(strings.NewReader(strings.ReplaceAll(text, "\n", "\r\n"))), func(record definitions.Record) { again = append(again, record) })
+			c.Read(c.name, iotest.OneByteReader(strings.NewReader(strings.ReplaceAll(text, "\n", "\r\n"))),
+				func(record definitions.Record) { again = append(again, record) })
 			require.Equal(t, records, again, "%s %s", c.Name, c.name)
 		}
 	})

@@ -1,7 +1,7 @@
 package definitions
 
 import (
-	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -55,46 +55,49 @@ type Instrumentation struct {
 var Languages = []string{"c", "cxx", "fortran"}
 
 // Instrumentation renders the build section.
-func (s *Scope) Instrumentation() (result Instrumentation, err error) {
+func (s *Scope) Instrumentation() (Instrumentation, error) {
 	build := &s.definition.Build
-	render := func(argv template.Argv, data template.Data) []shell.Word {
-		words, failure := argv.Render(data)
-		err = cmp.Or(err, failure)
-		return words
+	render := renderer{data: maps.Clone(s.data)}
+	result := Instrumentation{
+		Folder:  render.text(&build.Folder),
+		Compile: render.argv(build.Compile),
+		Link:    render.argv(build.Link),
+		Compilers: map[string][]shell.Word{
+			"c":       render.argv(build.C),
+			"cxx":     render.argv(build.CXX),
+			"fortran": render.argv(build.Fortran),
+		},
 	}
-	folder, err := build.Folder.Word(s.data)
-	if result.Folder = folder.Text(); strings.ContainsAny(result.Folder, "/:$") || strings.HasPrefix(result.Folder, ".") {
-		return result, fault.At("build.folder", "in the definition %s: %q is not a plain name for a folder", s.definition.Name, result.Folder)
-	}
-	result.Compile, result.Link = render(build.Compile, s.data), render(build.Link, s.data)
-	result.Compilers = map[string][]shell.Word{"c": render(build.C, s.data), "cxx": render(build.CXX, s.data), "fortran": render(build.Fortran, s.data)}
-	for _, step := range build.Before.All() {
-		items, failure := step.Each.Words(s.data)
-		if err = cmp.Or(err, failure); step.Each.IsZero() {
-			items = []shell.Word{""}
-		}
-		for _, item := range items {
-			data := maps.Clone(s.data)
-			data["item"] = item
-			if words := render(step.Argv, data); len(words) > 0 {
-				result.Before = append(result.Before, words)
-			}
-		}
+	if strings.ContainsAny(result.Folder, "/:$") || strings.HasPrefix(result.Folder, ".") {
+		return result, s.blame("build.folder", fmt.Errorf("%q is not a plain name for a folder", result.Folder))
 	}
 	for _, conflict := range build.Conflicts.All() {
-		holds, failure := conflict.When.Holds(s.data)
-		if err = cmp.Or(err, failure); holds || conflict.When.IsZero() {
+		if conflict.When.IsZero() || render.holds(&conflict.When) {
 			result.Conflicts = append(result.Conflicts, *conflict)
 		}
 	}
-	return result, s.blame("build", err)
+	for _, step := range build.Before.All() {
+		items := []shell.Word{""}
+		if !step.Each.IsZero() {
+			items = render.words(&step.Each)
+		}
+		for _, item := range items {
+			render.data["item"] = item
+			if words := render.argv(step.Argv); len(words) > 0 {
+				result.Before = append(result.Before, words)
+			}
+		}
+		render.data["item"] = ""
+	}
+	return result, s.blame("build", render.err)
 }
 
 // CheckFlags reports those of the options under a key of the launch that conflict with the tool.
 func (i *Instrumentation) CheckFlags(key string, flags []string) (problems fault.Problems, warnings []string) {
 	for _, conflict := range i.Conflicts {
 		for _, flag := range conflict.Flags {
-			switch problem := (fault.Problem{Key: key, Message: flag + " " + conflict.Message}); {
+			problem := fault.Problem{Key: key, Message: flag + " " + conflict.Message}
+			switch {
 			case !slices.Contains(flags, flag):
 			case conflict.Severity == "warning":
 				warnings = append(warnings, problem.String())

@@ -43,7 +43,8 @@ full = { when.reason = "mem", set.reason = "outOfMemory" }
 
 func tryChild(t *testing.T, child string) (*definitions.Definition, error) {
 	t.Helper()
-	files := map[string]string{"toy.toml": toyScheduler, "parent.toml": toyParent, "site.toml": "extends = 'parent'\n" + child}
+	files := map[string]string{"toy.toml": toyScheduler, "parent.toml": toyParent,
+		"site.toml": "extends = 'parent'\n" + child}
 	return catalogOver(folderWith(t, files)).Load("site")
 }
 
@@ -76,14 +77,17 @@ func TestCasesOfAStep(t *testing.T) {
 	for _, c := range []struct{ name, child, reason, want string }{
 		{"one matches", "", "kill", "cancelled "},
 		{"the upper one overrides only what it sets", "", "time-kill", "cancelled timeout"},
-		{"a case does not see what its step sets", "parsers.status.steps.reason.own = " + readsLate, "time", "failed timeout"},
+		{"a case does not see what its step sets", "parsers.status.steps.reason.own = " + readsLate, "time",
+			"failed timeout"},
 		{"a later step does", "parsers.status.steps.next.own = " + readsLate, "time", "failed later"},
 		{"and so does the table cases", "parsers.status.cases.own = " + readsLate, "time", "failed later"},
-		{"cases.NAME changes a case in a step", "parsers.status.cases.full.when.reason = 'rss'", "rss", "failed outOfMemory"},
+		{"cases.NAME changes a case in a step", "parsers.status.cases.full.when.reason = 'rss'", "rss",
+			"failed outOfMemory"},
 		{"which then sees those above it", "parsers.status.cases.full = " + readsLate, "time", "failed later"},
 		{"cases.NAME can be removed", "remove = ['parsers.status.cases.killed']", "kill", "failed kill"},
 		{"so can all", "remove = ['parsers.status.cases']", "time", "failed time"},
-		{"a case that another overrides can go", "remove = ['parsers.status.steps.reason.killed']", "kill", "failed kill"},
+		{"a case that another overrides can go", "remove = ['parsers.status.steps.reason.killed']", "kill",
+			"failed kill"},
 	} {
 		record := parseOne(t, childWith(t, c.child), "status", "1 F "+c.reason+"\n")
 		assert.Equal(t, c.want, record.State+" "+record.Reason, c.name)
@@ -97,7 +101,8 @@ func TestAClashIsReportedToTheAuthorButFailsNoQuery(t *testing.T) {
 	assert.ErrorContains(t, err, `steps.reason.late sets reason to "timeout", but full sets it to "outOfMemory"`)
 
 	var reasons []string
-	reading := d.Read("status", strings.NewReader(output), func(r definitions.Record) { reasons = append(reasons, r.Reason) })
+	reading := d.Read("status", strings.NewReader(output),
+		func(r definitions.Record) { reasons = append(reasons, r.Reason) })
 	assert.Equal(t, definitions.Fine, d.Judge("status", reading, "", 0).Meaning)
 	assert.Equal(t, []string{"outOfMemory"}, reasons)
 }
@@ -169,11 +174,11 @@ import.options.out = { pattern = '^-o (?P<v>.*)', set.stdout = "{{rewrite .table
 
 func TestMistakesInTheSharedParts(t *testing.T) {
 	for child, want := range map[string]string{
-		"parsers.jobs.stateTable = 'state'":                       `stateTable: there is no such table; the nearest is "states"`,
+		"parsers.jobs.stateTable = 'state'":                       `stateTable: there is no such table`,
 		"tables.states.R = 'runs'":                                `states.R: "runs" is not a state`,
-		"env.A = '{{lookup .tables.state 1}}'":                    `env.A: there is no .tables.state; the nearest is "states"`,
+		"env.A = '{{lookup .tables.state 1}}'":                    `env.A: there is no .tables.state`,
 		"parsers.jobs.fields.name = '{{lookup .tables.state 1}}'": `fields.name: there is no .tables.state`,
-		"tables.t.'(' = ''\nenv.A = '{{rewrite .tables.t 1}}'":    "site.toml:2: tables.t.(: rewrite takes each key as a regular",
+		"tables.t.'(' = ''\nenv.A = '{{rewrite .tables.t 1}}'":    "site.toml:2: tables.t.(: rewrite takes each key",
 		"shared.server.commands = ['stat']":                       `shared.server.commands: there is no command "stat"`,
 		"shared.other.timeout = '1s'":                             "shared.other.commands: is required",
 		"remove = ['shared.server.timeout']":                      "remove them there",

@@ -46,17 +46,20 @@ type ProcessParts struct {
 // Process renders one entry of processes.
 func (s *Scope) Process(name string) (parts ProcessParts, err error) {
 	key, process := "processes."+name, s.definition.Processes.Get(name)
-	if starts, err := process.When.Holds(s.data); err != nil || (!starts && !process.When.IsZero()) {
+	starts, err := process.When.Holds(s.data)
+	if err != nil {
 		return parts, s.blame(key+".when", err)
 	}
-	role, errRole := process.Role.Word(s.data)
-	node, errNode := process.Node.Word(s.data)
-	argv, errArgv := process.Argv.Render(s.data)
-	lines, errInput := process.Input.Render(s.data)
-	if err := cmp.Or(errRole, errNode, errArgv, errInput); err != nil {
-		return parts, s.blame(key, err)
+	if !starts && !process.When.IsZero() {
+		return parts, nil
 	}
-	parts = ProcessParts{Role: cmp.Or(role.Text(), "debugger"), Node: node.Text(), Argv: argv}
+	render := renderer{data: s.data}
+	role, node := render.text(&process.Role), render.text(&process.Node)
+	argv, lines := render.argv(process.Argv), render.argv(process.Input)
+	if render.err != nil {
+		return parts, s.blame(key, render.err)
+	}
+	parts = ProcessParts{Role: cmp.Or(role, "debugger"), Node: node, Argv: argv}
 	if parts.Input, err = s.joinLines(key+".input", lines); err != nil {
 		return parts, err
 	}

@@ -1,7 +1,6 @@
 package definitions
 
 import (
-	"cmp"
 	"strconv"
 	"time"
 
@@ -32,27 +31,32 @@ type RelayParts struct {
 }
 
 // Relay renders the relay section.
-func (s *Scope) Relay() (parts RelayParts, err error) {
+func (s *Scope) Relay() (RelayParts, error) {
 	relay := &s.definition.Relay
-	words := func(argv template.Argv) []shell.Word {
-		rendered, failure := argv.Render(s.data)
-		err = cmp.Or(err, failure)
-		return rendered
+	render := renderer{data: s.data}
+	parts := RelayParts{
+		GDB:       render.argv(relay.GDB),
+		Server:    render.argv(relay.Server),
+		Commands:  render.argv(relay.Commands),
+		Libraries: render.argv(relay.Libraries),
+		Aborts:    relay.Aborts,
+		Grace:     render.seconds(&relay.Grace),
+		Lead:      render.seconds(&relay.Lead),
+		Platform:  render.text(&relay.Platform),
+		Address:   render.text(&relay.Address),
+		Ports:     render.text(&relay.Ports),
 	}
-	text := func(source *template.Template) string {
-		word, failure := source.Word(s.data)
-		err = cmp.Or(err, failure)
-		return word.Text()
+	if parts.Grace == 0 {
+		parts.Grace = 5 * time.Minute
 	}
-	seconds := func(source *template.Template) time.Duration {
-		count, failure := strconv.Atoi(cmp.Or(text(source), "0"))
-		err = cmp.Or(err, failure)
-		return time.Duration(count) * time.Second
+	return parts, s.blame("relay", render.err)
+}
+
+// seconds renders a number of seconds, which is 0 if it is unset.
+func (r *renderer) seconds(source *template.Template) time.Duration {
+	var count int
+	if text := r.text(source); text != "" {
+		count, r.err = strconv.Atoi(text)
 	}
-	parts = RelayParts{
-		GDB: words(relay.GDB), Server: words(relay.Server), Commands: words(relay.Commands), Libraries: words(relay.Libraries), Aborts: relay.Aborts,
-		Grace: cmp.Or(seconds(&relay.Grace), 5*time.Minute), Lead: seconds(&relay.Lead),
-		Platform: text(&relay.Platform), Address: text(&relay.Address), Ports: text(&relay.Ports),
-	}
-	return parts, s.blame("relay", err)
+	return time.Duration(count) * time.Second
 }

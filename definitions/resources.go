@@ -37,7 +37,13 @@ func (r Resources) Check() fault.Problems {
 		key   string
 		value *int
 		least int
-	}{{"ranks", r.Ranks, 1}, {"nodes", r.Nodes, 1}, {"ranksPerNode", r.RanksPerNode, 1}, {"threads", r.Threads, 1}, {"gpus", r.GPUs, 0}}
+	}{
+		{"ranks", r.Ranks, 1},
+		{"nodes", r.Nodes, 1},
+		{"ranksPerNode", r.RanksPerNode, 1},
+		{"threads", r.Threads, 1},
+		{"gpus", r.GPUs, 0},
+	}
 	for _, count := range counts {
 		if count.value != nil && (*count.value < count.least || *count.value > maxCount) {
 			problems.Add(count.key, "must be from %d to %d, not %d", count.least, maxCount, *count.value)
@@ -69,11 +75,16 @@ func value(count *int) int {
 // Or fills what is unset from defaults.
 func (r Resources) Or(defaults Resources) Resources {
 	return Resources{
-		Ranks: cmp.Or(r.Ranks, defaults.Ranks), Nodes: cmp.Or(r.Nodes, defaults.Nodes),
-		RanksPerNode: cmp.Or(r.RanksPerNode, defaults.RanksPerNode), Threads: cmp.Or(r.Threads, defaults.Threads),
-		GPUs: cmp.Or(r.GPUs, defaults.GPUs), Memory: cmp.Or(r.Memory, defaults.Memory),
-		Walltime: cmp.Or(r.Walltime, defaults.Walltime), Queue: cmp.Or(r.Queue, defaults.Queue),
-		Account: cmp.Or(r.Account, defaults.Account), Exclusive: r.Exclusive || defaults.Exclusive,
+		Ranks:        cmp.Or(r.Ranks, defaults.Ranks),
+		Nodes:        cmp.Or(r.Nodes, defaults.Nodes),
+		RanksPerNode: cmp.Or(r.RanksPerNode, defaults.RanksPerNode),
+		Threads:      cmp.Or(r.Threads, defaults.Threads),
+		GPUs:         cmp.Or(r.GPUs, defaults.GPUs),
+		Memory:       cmp.Or(r.Memory, defaults.Memory),
+		Walltime:     cmp.Or(r.Walltime, defaults.Walltime),
+		Queue:        cmp.Or(r.Queue, defaults.Queue),
+		Account:      cmp.Or(r.Account, defaults.Account),
+		Exclusive:    r.Exclusive || defaults.Exclusive,
 	}
 }
 
@@ -96,9 +107,16 @@ func (r Resources) Layout() (ranks, nodes, perNode int) {
 // Given returns the resources that are set, with memory in bytes and walltime in seconds.
 func (r Resources) Given() map[string]any {
 	return withoutUnset(map[string]any{
-		"ranks": int64(value(r.Ranks)), "nodes": int64(value(r.Nodes)), "ranksPerNode": int64(value(r.RanksPerNode)),
-		"threads": int64(value(r.Threads)), "gpus": int64(value(r.GPUs)), "memory": r.Memory.bytes(),
-		"walltime": r.Walltime.seconds(), "queue": r.Queue, "account": r.Account, "exclusive": r.Exclusive,
+		"ranks":        int64(value(r.Ranks)),
+		"nodes":        int64(value(r.Nodes)),
+		"ranksPerNode": int64(value(r.RanksPerNode)),
+		"threads":      int64(value(r.Threads)),
+		"gpus":         int64(value(r.GPUs)),
+		"memory":       r.Memory.bytes(),
+		"walltime":     r.Walltime.seconds(),
+		"queue":        r.Queue,
+		"account":      r.Account,
+		"exclusive":    r.Exclusive,
 	})
 }
 
@@ -136,7 +154,8 @@ func parseWalltime(written any) (int64, error) {
 	const forms = `"90m", "1h30m", "1:30:00" or "2-00:00:00"`
 	text := document.Squeeze(fmt.Sprint(written))
 	if unclearTime.MatchString(text) {
-		return 0, fmt.Errorf("%s means different things to different schedulers (seconds, minutes or hours); write it like %s", text, forms)
+		return 0, fmt.Errorf("%s means different things to different schedulers (seconds, minutes or hours); "+
+			"write it like %s", text, forms)
 	}
 	if parts := clockTime.FindStringSubmatch(text); parts != nil {
 		text = fmt.Sprintf("0%sd%sh%sm%ss", parts[1], parts[2], parts[3], parts[4])
@@ -181,7 +200,8 @@ func parseMemory(written any) (int64, error) {
 	const forms = `"4GB", "4G" or "512 MiB"`
 	text := document.Squeeze(fmt.Sprint(written))
 	if bareNumber.MatchString(text) {
-		return 0, fmt.Errorf("%s means different things to different schedulers (bytes, KB or MB); add a unit, like %s", text, forms)
+		return 0, fmt.Errorf("%s means different things to different schedulers (bytes, KB or MB); add a unit, like %s",
+			text, forms)
 	}
 	parts := memoryAmount.FindStringSubmatch(text)
 	if parts == nil {

@@ -1,8 +1,6 @@
 package definitions
 
 import (
-	"cmp"
-
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/definitions/internal/template"
@@ -32,6 +30,7 @@ func (d *Definition) Scope(variables Variables, attributes ...map[string]any) (*
 	return s, nil
 }
 
+// blame names the definition and the key in an error from a template. It is nil if err is.
 func (s *Scope) blame(key string, err error) error {
 	if err == nil {
 		return nil
@@ -85,7 +84,10 @@ func (s *Scope) Launcher() (string, error) {
 
 // Advice renders what a profiler has to say when its data is missing, and when Slipway cannot read it.
 func (s *Scope) Advice() (missing, viewer string, err error) {
-	first, errMissing := s.definition.Missing.Word(s.data)
-	second, errViewer := s.definition.Viewer.Word(s.data)
-	return first.Text(), second.Text(), cmp.Or(s.blame("missing", errMissing), s.blame("viewer", errViewer))
+	cause, err := s.definition.Missing.Word(s.data)
+	if err != nil {
+		return "", "", s.blame("missing", err)
+	}
+	howToOpen, err := s.definition.Viewer.Word(s.data)
+	return cause.Text(), howToOpen.Text(), s.blame("viewer", err)
 }

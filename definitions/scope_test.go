@@ -13,7 +13,8 @@ import (
 	"slipway/definitions/shell"
 )
 
-func toyDirectives(t *testing.T, d *definitions.Definition, resources definitions.Resources, attributes settingsMap) (lines []string) {
+func toyDirectives(t *testing.T, d *definitions.Definition, resources definitions.Resources,
+	attributes settingsMap) (lines []string) {
 	t.Helper()
 	scope, err := d.Scope(definitions.Variables{Resources: resources}, attributes)
 	require.NoError(t, err)
@@ -31,11 +32,13 @@ func TestDirectivesLeaveOutWhatIsUnset(t *testing.T) {
 	d := toyWith(t, "directives.none = []")
 	assert.Empty(t, toyDirectives(t, d, definitions.Resources{}, nil))
 	assert.Equal(t, []string{`-A "a b"`, "-t 100:00:00", "-x 'y z'", "-w"},
-		toyDirectives(t, d, definitions.Resources{Account: "a b", Walltime: "100h"}, settingsMap{"raw": []any{"-x 'y z'", "-w"}}))
+		toyDirectives(t, d, definitions.Resources{Account: "a b", Walltime: "100h"},
+			settingsMap{"raw": []any{"-x 'y z'", "-w"}}))
 }
 
 func TestDirectivesBlameTheSettingTheyCannotCarry(t *testing.T) {
-	scope, err := toyWith(t, "").Scope(definitions.Variables{Resources: definitions.Resources{Queue: `a\b`}}, settingsMap{"raw": "-x\n#TOY -y"})
+	scope, err := toyWith(t, "").Scope(definitions.Variables{Resources: definitions.Resources{Queue: `a\b`}},
+		settingsMap{"raw": "-x\n#TOY -y"})
 	require.NoError(t, err)
 	_, err = scope.Directives()
 	assert.ErrorContains(t, err, `resources.queue: "a\\b" holds a backslash`)
@@ -50,23 +53,28 @@ commands.hold.argv = ["{{when .hold}}hold"]
 commands.release.argv = ["{{div 1 0}}"]
 script = {task = "echo {{.name}}", before = {a = ["cp", "{{.name}}"], b = ["{{.task}}"]}}
 run = {program = ["a", "b"], options = {n = ["-n", "{{.layout.ranks}}"], f = ["-f", "{{.hostfile}}"]}}`).Scope(definitions.Variables{
-		Name: "a b", JobScript: shell.Path("~/job"), Jobs: []definitions.Reference{{NativeID: "1"}, {Folder: "f"}, {NativeID: "2"}},
+		Name: "a b", JobScript: shell.Path("~/job"),
+		Jobs: []definitions.Reference{{NativeID: "1"}, {Folder: "f"}, {NativeID: "2"}},
 	})
 	require.NoError(t, err)
 	invocation, err := scope.Command(definitions.Status)
 	require.NoError(t, err)
 	assert.Equal(t, definitions.Invocation{
-		Argv: shell.Words("stat", "1", "2"), Stdin: shell.Path("~/job"), Env: []definitions.Variable{{Name: "A", Value: "a b"}},
+		Argv: shell.Words("stat", "1", "2"), Stdin: shell.Path("~/job"),
+		Env:   []definitions.Variable{{Name: "A", Value: "a b"}},
 		Unset: []string{"TOY_*"}, Timeout: time.Minute,
 	}, invocation)
-	for name, want := range map[string]fault.Kind{definitions.Hold: fault.Unsupported, definitions.Signal: fault.Unsupported, definitions.Release: fault.Invalid} {
+	for name, want := range map[string]fault.Kind{definitions.Hold: fault.Unsupported,
+		definitions.Signal: fault.Unsupported, definitions.Release: fault.Invalid} {
 		_, err = scope.Command(name)
 		assert.True(t, fault.Is(err, want), "%s: %v", name, err)
 	}
 
 	parts, err := scope.Script()
 	require.NoError(t, err)
-	assert.Equal(t, definitions.ScriptParts{NativeID: `"$TOY_ID"`, Task: "echo 'a b'", Hosts: "echo a\necho b", Before: [][]shell.Word{{"cp", "a b"}}}, parts)
+	assert.Equal(t,
+		definitions.ScriptParts{NativeID: `"$TOY_ID"`, Task: "echo 'a b'", Hosts: "echo a\necho b",
+			Before: [][]shell.Word{{"cp", "a b"}}}, parts)
 	programs, options, err := scope.Run()
 	require.NoError(t, err)
 	assert.Equal(t, shell.Words("a", "b"), programs)
@@ -149,7 +157,8 @@ options.nodes = {pattern = '^-l nodes=(?P<n>\d+)(:ppn=(?P<p>\d+))?$', set = {"re
 `
 
 func TestReadScript(t *testing.T) {
-	const text = "#!/bin/sh\n\n#TOY -N 'a -b' -l nodes=2,x=1 # why\n#TOYS no\n##TOY -off\n#TOY -p -5 -l \"a,b\"\nrun\n#TOY -N late"
+	const text = "#!/bin/sh\n\n#TOY -N 'a -b' -l nodes=2,x=1 # why\n" +
+		"#TOYS no\n##TOY -off\n#TOY -p -5 -l \"a,b\"\nrun\n#TOY -N late"
 	script, err := toyWith(t, toyImport).ReadScript(text)
 	require.NoError(t, err)
 	assert.Equal(t, definitions.BatchScript{
@@ -163,9 +172,12 @@ func TestReadScript(t *testing.T) {
 		},
 	}, script)
 
-	script, err = toyWith(t, toyImport+"[import.options.soft]\npattern = '^-q '\nnotAfter = '^-soft$'\n").ReadScript("#TOY -q a -soft\n#TOY -q b\n")
+	script, err = toyWith(t,
+		toyImport+"[import.options.soft]\npattern = '^-q '\nnotAfter = '^-soft$'\n").
+		ReadScript("#TOY -q a -soft\n#TOY -q b\n")
 	require.NoError(t, err)
-	assert.Equal(t, []map[string]string{{}, nil, nil}, []map[string]string{script.Options[0].Settings, script.Options[1].Settings, script.Options[2].Settings})
+	assert.Equal(t, []map[string]string{{}, nil, nil},
+		[]map[string]string{script.Options[0].Settings, script.Options[1].Settings, script.Options[2].Settings})
 
 	anywhere := toyWith(t, "script.directivesAnywhere = true"+toyImport)
 	script, err = anywhere.ReadScript(text)

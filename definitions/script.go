@@ -46,7 +46,8 @@ type ScriptParts struct {
 func (s *Scope) Script() (parts ScriptParts, err error) {
 	script := &s.definition.Script
 	for target, code := range map[*string]*template.Code{
-		&parts.NativeID: &script.NativeID, &parts.Task: &script.Task, &parts.Node: &script.Node, &parts.Hosts: &script.Hosts,
+		&parts.NativeID: &script.NativeID, &parts.Task: &script.Task, &parts.Node: &script.Node,
+		&parts.Hosts: &script.Hosts,
 	} {
 		if *target, err = code.Render(s.data); err != nil {
 			return parts, s.blame("script", err)
@@ -104,7 +105,8 @@ func (s *Scope) Directives() ([]Directive, error) {
 			if err := cmp.Or(lineErr, argumentsErr); err != nil {
 				problems.Add(cmp.Or(settingIn(*group), "directives."+name), "%v", err)
 			}
-			directives = append(directives, Directive{Line: s.definition.Script.Prefix + " " + line, Arguments: arguments})
+			directives = append(directives,
+				Directive{Line: s.definition.Script.Prefix + " " + line, Arguments: arguments})
 		}
 	}
 	return directives, problems.Err()

@@ -78,7 +78,10 @@ func TestScriptsThatRequeueThemselves(t *testing.T) {
 // The texts follow LSF's manual.
 func TestTheReportOfAnLSFJob(t *testing.T) {
 	const (
-		head     = "Your job looked like:\n\n------------------------------------------------------------\n# LSBATCH: User input\n./wave\n------------------------------------------------------------\n\n"
+		rule     = "------------------------------------------------------------\n"
+		head     = "Your job looked like:\n\n" + rule + "# LSBATCH: User input\n./wave\n" + rule + "\n"
+		timeout  = "TERM_RUNLIMIT: job killed after reaching LSF run time limit.\nExited with exit code 140."
+		memory   = "TERM_MEMLIMIT: job killed after reaching LSF memory usage limit.\nExited with signal termination: 9."
 		tail     = "\n\nResource usage summary:\n\n    CPU time :    0.08 sec.\n"
 		requeued = "TERM_REQUEUE_OWNER: job killed and requeued by owner.\nExited with exit code 130."
 	)
@@ -87,8 +90,8 @@ func TestTheReportOfAnLSFJob(t *testing.T) {
 		"Successfully completed.":                                      {},
 		"Exited with exit code 3.":                                     {},
 		"TERM_OWNER: job killed by owner.\nExited with exit code 130.": {"cancelled", ""},
-		"TERM_RUNLIMIT: job killed after reaching LSF run time limit.\nExited with exit code 140.":             {"failed", "timeout"},
-		"TERM_MEMLIMIT: job killed after reaching LSF memory usage limit.\nExited with signal termination: 9.": {"failed", "outOfMemory"},
+		timeout:  {"failed", "timeout"},
+		memory:   {"failed", "outOfMemory"},
 		requeued: {"queued", ""},
 		requeued + tail + head + "Successfully completed.": {},
 	} {

@@ -7,6 +7,7 @@ import (
 
 	"slipway/definitions/fault"
 	"slipway/definitions/internal/template"
+	"slipway/definitions/shell"
 )
 
 // Variants says how to choose among the installed builds of a tool.
@@ -27,18 +28,25 @@ func (s *Scope) Wish() (*Wish, error) {
 	if err != nil || !chosen {
 		return nil, s.blame("variants.when", err)
 	}
-	for target, source := range map[*[]string]template.Argv{&wish.Needs: variants.Needs, &wish.Avoids: variants.Avoids, &wish.Prefers: variants.Prefers} {
-		words, err := source.Render(s.data)
-		if err != nil {
-			return nil, s.blame("variants", err)
-		}
-		for _, word := range words {
-			if feature := strings.ToLower(word.Text()); !slices.Contains(*target, feature) {
-				*target = append(*target, feature)
-			}
-		}
+	render := renderer{data: s.data}
+	wish.Needs = features(render.argv(variants.Needs))
+	wish.Avoids = features(render.argv(variants.Avoids))
+	wish.Prefers = features(render.argv(variants.Prefers))
+	if render.err != nil {
+		return nil, s.blame("variants", render.err)
 	}
 	return wish, nil
+}
+
+// features returns words in lower case, each once.
+func features(words []shell.Word) []string {
+	var names []string
+	for _, word := range words {
+		if name := strings.ToLower(word.Text()); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Choose returns the names of the variants that fit, the best first. If none does, the error names them all.
@@ -52,8 +60,11 @@ func (w *Wish) Choose(installed []Record) ([]string, error) {
 	})
 	slices.SortStableFunc(fitting, func(a, b Record) int {
 		for _, feature := range w.Prefers {
-			if first := has(a, feature); first != has(b, feature) {
-				return map[bool]int{true: -1, false: 1}[first]
+			switch inA, inB := has(a, feature), has(b, feature); {
+			case inA && !inB:
+				return -1
+			case inB && !inA:
+				return 1
 			}
 		}
 		return cmp.Or(cmp.Compare(len(a.Features), len(b.Features)), cmp.Compare(len(a.Name), len(b.Name)))
@@ -75,5 +86,6 @@ func (w *Wish) Choose(installed []Record) ([]string, error) {
 	if len(all) == 0 {
 		return nil, fault.New(fault.NotFound, "no variant is installed")
 	}
-	return nil, fault.New(fault.NotFound, "no installed variant has %s; there are:\n  %s", strings.Join(wanted, " and "), strings.Join(all, "\n  "))
+	return nil, fault.New(fault.NotFound, "no installed variant has %s; there are:\n  %s",
+		strings.Join(wanted, " and "), strings.Join(all, "\n  "))
 }

@@ -21,7 +21,10 @@ var advice = []struct{ message, remedy string }{
 	{`'\\u(00a0|202f)'`, "that is a no-break space, so type a plain one"},
 	{`'\\u(feff|200b)'`, "that character is invisible, so type the line again"},
 	{`invalid escape|hexadecimal digits after`, `put a path with backslashes in single quotes, as in 'C:\work'`},
-	{`expected value but found ['"][^\\]|floats must start with a digit`, "text goes in quotes, and true and false in lower case"},
+	{
+		`expected value but found ['"][^\\]|floats must start with a digit`,
+		"text goes in quotes, and true and false in lower case",
+	},
 }
 
 func withAdvice(message string) string {
@@ -36,7 +39,8 @@ func withAdvice(message string) string {
 // CheckPath refuses what TOML makes of "C:\temp\new", in which \t and \n are a tab and a line break.
 func CheckPath(key, path string) (problems fault.Problems) {
 	if strings.ContainsFunc(path, unicode.IsControl) {
-		problems.Add(key, `%.100q holds a control character, since \ starts an escape in double quotes; use single quotes, or /`, path)
+		problems.Add(key,
+			`%.100q holds a control character, since \ starts an escape in double quotes; use single quotes, or /`, path)
 	}
 	return problems
 }

@@ -187,7 +187,8 @@ func (d *decoder) eachEntry(path string, value any, visit func(key string, entry
 	entries, ok := expect[map[string]any](d, path, value, "a table of keys and values")
 	keys := slices.Sorted(maps.Keys(entries))
 	if d.position != nil {
-		slices.SortStableFunc(keys, func(a, b string) int { return d.position[join(path, a)] - d.position[join(path, b)] })
+		slices.SortStableFunc(keys,
+			func(a, b string) int { return d.position[join(path, a)] - d.position[join(path, b)] })
 	}
 	for _, key := range keys {
 		visit(key, entries[key])

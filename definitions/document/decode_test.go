@@ -26,24 +26,29 @@ type settings struct {
 
 func TestDecodeJSON(t *testing.T) {
 	var got settings
-	require.Empty(t, document.DecodeJSON([]byte(`{"NAME":"a","count":2.0,"ratio":1,"wait":"1H 30m","args":null,"env":{"a":"1","A":"2"}} `), &got))
-	assert.Equal(t, settings{Name: "a", Count: new(2), Ratio: 1, Wait: document.Duration(90 * time.Minute), Env: map[string]string{"a": "1", "A": "2"}}, got)
+	require.Empty(t,
+		document.DecodeJSON([]byte(`{"NAME":"a","count":2.0,"ratio":1,"wait":"1H 30m",`+
+			`"args":null,"env":{"a":"1","A":"2"}} `), &got))
+	assert.Equal(t,
+		settings{Name: "a", Count: new(2), Ratio: 1, Wait: document.Duration(90 * time.Minute),
+			Env: map[string]string{"a": "1", "A": "2"}}, got)
 }
 
 func TestDecodeJSONRefuses(t *testing.T) {
 	for text, want := range map[string]string{
-		`null`:                        "name: is required",
-		`{"name":null}`:               "name: is required",
-		`[]`:                          "must be a table of keys and values, not a list",
-		`{"name":"a"} x`:              "not JSON: there is more after the value",
-		`{"name":"a","Name":"b"}`:     `name: "Name" and "name" are the same key; keep one`,
-		`{"name":"a","cuont":1}`:      `cuont: unknown key; the nearest is "count"`,
-		`{"name":1,"count":1.5}`:      "count: must be a whole number, not 1.5\nname: must be text in quotes, not 1",
-		`{"name":"a","ratio":1e999}`:  "ratio: must be a finite number, not +Inf",
-		`{"name":"a","env":["A=b"]}`:  "env: must be a table of keys and values, not a list",
-		`{"name":"a","args":[null]}`:  "args[0]: a list cannot hold null",
-		`{"name":"a","wait":30}`:      `wait: must be a duration with its unit, such as "30s" or "1h30m", not 30`,
-		`{"name":"a","wait":"1 30s"}`: `wait: must be a duration with its unit, such as "30s" or "1h30m", not the text "1 30s"`,
+		`null`:                       "name: is required",
+		`{"name":null}`:              "name: is required",
+		`[]`:                         "must be a table of keys and values, not a list",
+		`{"name":"a"} x`:             "not JSON: there is more after the value",
+		`{"name":"a","Name":"b"}`:    `name: "Name" and "name" are the same key; keep one`,
+		`{"name":"a","cuont":1}`:     `cuont: unknown key; the nearest is "count"`,
+		`{"name":1,"count":1.5}`:     "count: must be a whole number, not 1.5\nname: must be text in quotes, not 1",
+		`{"name":"a","ratio":1e999}`: "ratio: must be a finite number, not +Inf",
+		`{"name":"a","env":["A=b"]}`: "env: must be a table of keys and values, not a list",
+		`{"name":"a","args":[null]}`: "args[0]: a list cannot hold null",
+		`{"name":"a","wait":30}`:     `wait: must be a duration with its unit, such as "30s" or "1h30m", not 30`,
+		`{"name":"a","wait":"1 30s"}`: `wait: must be a duration with its unit, such as "30s" or "1h30m", ` +
+			`not the text "1 30s"`,
 	} {
 		assert.EqualError(t, document.DecodeJSON([]byte(text), new(settings)).Err(), want, text)
 	}

@@ -31,27 +31,31 @@ func TestSet(t *testing.T) {
 		"empty file":       {"", settings{Name: "x", Args: []string{"1"}}, "[launch.a]\nname = \"x\"\nargs = [\"1\"]\n"},
 		"no final newline": {"[launch.b]\nn = 2", one, "[launch.b]\nn = 2\n\n[launch.a]\nn = 1\n"},
 		"comments and other launches": {
-			"# top\n[launch.a] # mine\n  n = 0 # why\nold = 1 # gone\n\n# next\n[launch.b]\nn=0x2\n", table{"n": 1, "z": true},
+			"# top\n[launch.a] # mine\n  n = 0 # why\nold = 1 # gone\n\n# next\n[launch.b]\nn=0x2\n",
+			table{"n": 1, "z": true},
 			"# top\n[launch.a] # mine\n  n = 1 # why\n# gone\nz = true\n\n# next\n[launch.b]\nn=0x2\n",
 		},
 		"inline table":  {"[launch]\na = {n = 0} # c\nb = {n=0}\n", one, "[launch]\na = { n = 1 } # c\nb = {n=0}\n"},
 		"inline parent": {"launch = {b = {}}\n", one, "launch = { a = { n = 1 }, b = {} }\n"},
 		"dotted keys":   {"launch.a.n = 1\n[x]\n", table{"n": 1, "z": 2}, "launch.a.n = 1\nlaunch.a.z = 2\n[x]\n"},
 		"sub-tables": {
-			"[launch.a]\n[launch.a.env]\nA = '1'\n[launch.a.old]\nx = 1\n", table{"n": 1, "env": table{"A": "1", "B": "2"}},
+			"[launch.a]\n[launch.a.env]\nA = '1'\n[launch.a.old]\nx = 1\n",
+			table{"n": 1, "env": table{"A": "1", "B": "2"}},
 			"[launch.a]\nn = 1\n[launch.a.env]\nA = '1'\nB = \"2\"\n",
 		},
 		"only a sub-table": {"[launch.a.env]\n", table{"n": 1, "env": table{}}, "[launch.a.env]\n\n[launch.a]\nn = 1\n"},
 		"multi-line strings": {
-			"[launch.a]\ns = '''\n[launch.b]\n# kept'''\nn = \"\"\"\nx\"\"\"\" # c\n", table{"n": 1, "s": "[launch.b]\n# kept"},
+			"[launch.a]\ns = '''\n[launch.b]\n# kept'''\nn = \"\"\"\nx\"\"\"\" # c\n",
+			table{"n": 1, "s": "[launch.b]\n# kept"},
 			"[launch.a]\ns = '''\n[launch.b]\n# kept'''\nn = 1 # c\n",
 		},
 		"same array of tables": {
 			"[launch.a]\n[[launch.a.after]]\nid = 'x'\n", table{"n": 1, "after": []any{table{"id": "x"}}},
 			"[launch.a]\nn = 1\n[[launch.a.after]]\nid = 'x'\n",
 		},
-		"other array of tables": {"[launch.a]\n[[launch.a.after]]\nid = 'x'\n", table{"after": []any{one}}, "[launch.a]\nafter = [{ n = 1 }]\n"},
-		"other letter case":     {"[Launch.a]\nN = 0\n[Launch.A]\n", one, "[Launch.a]\nn = 1\n[Launch.A]\n"},
+		"other array of tables": {"[launch.a]\n[[launch.a.after]]\nid = 'x'\n", table{"after": []any{one}},
+			"[launch.a]\nafter = [{ n = 1 }]\n"},
+		"other letter case": {"[Launch.a]\nN = 0\n[Launch.A]\n", one, "[Launch.a]\nn = 1\n[Launch.A]\n"},
 	} {
 		got, err := document.Set("f", []byte(c.before), target, c.value)
 		assert.NoError(t, err, name)

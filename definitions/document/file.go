@@ -78,8 +78,10 @@ func Parse(name string, data []byte) (*File, error) {
 	}
 	file := &File{Name: name, text: Text(data), position: map[string]int{}}
 	var tooDeep int
-	if file.statements, tooDeep = splitStatements(file.text); tooDeep > 0 {
-		return nil, fault.Problems{{File: name, Line: tooDeep, Message: fmt.Sprintf("is nested more than %d deep", maxDepth)}}.Err()
+	file.statements, tooDeep = splitStatements(file.text)
+	if tooDeep > 0 {
+		message := fmt.Sprintf("is nested more than %d deep", maxDepth)
+		return nil, fault.Problems{{File: name, Line: tooDeep, Message: message}}.Err()
 	}
 	// Without a final newline, the library puts a mistake at the end on the line before.
 	text := strings.TrimSuffix(file.text, "\n") + "\n"
@@ -145,7 +147,8 @@ next:
 					continue next
 				}
 			}
-			if key = key[:max(strings.LastIndexAny(key, ".["), 0)]; key == "" {
+			key = key[:max(strings.LastIndexAny(key, ".["), 0)]
+			if key == "" {
 				break
 			}
 		}

@@ -24,8 +24,10 @@ func TestAMistakeAtTheEndHasItsOwnLine(t *testing.T) {
 // Saving into any file either is refused, or changes that one table, and no other value.
 func FuzzSet(f *testing.F) {
 	for _, seed := range []string{
-		"", "# top\r\n[launch.a] # mine\r\n  n = 0 # why\r\n\r\n[launch.b]\r\nn=0x2", "\ufefflaunch = {b = {}}\n", "launch.a.n = 1\n[x]\nt = 1979-05-27\nf = nan\n",
-		"[launch.a]\ns = '''\n[launch.b]\n# kept'''\nn = \"\"\"\nx\"\"\"\" # c\n[[launch.a.after]]\nid = 'x'\n", "\xff\xfe#\x00\n\x00", "[Launch.a.env]\nA = [\n1, # one\n]\n",
+		"", "# top\r\n[launch.a] # mine\r\n  n = 0 # why\r\n\r\n[launch.b]\r\nn=0x2", "\ufefflaunch = {b = {}}\n",
+		"launch.a.n = 1\n[x]\nt = 1979-05-27\nf = nan\n",
+		"[launch.a]\ns = '''\n[launch.b]\n# kept'''\nn = \"\"\"\nx\"\"\"\" # c\n[[launch.a.after]]\nid = 'x'\n",
+		"\xff\xfe#\x00\n\x00", "[Launch.a.env]\nA = [\n1, # one\n]\n",
 	} {
 		f.Add([]byte(seed), "a", "é\r\n\"'\\")
 	}
@@ -49,11 +51,13 @@ func FuzzSet(f *testing.F) {
 		require.NoError(t, err)
 		saved := 0
 		for key, launches := range after.Values {
-			if launches, ok := launches.(table); ok && strings.EqualFold(key, "launch") && fmt.Sprint(launches[name]) == fmt.Sprint(value) {
+			if launches, ok := launches.(table); ok && strings.EqualFold(key,
+				"launch") && fmt.Sprint(launches[name]) == fmt.Sprint(value) {
 				old, _ := before.Values[key].(table)
 				delete(launches, name)
 				delete(old, name)
-				if saved++; old == nil {
+				saved++
+				if old == nil {
 					delete(after.Values, key)
 				}
 			}

@@ -29,7 +29,8 @@ func splitStatements(text string) (statements []statement, tooDeep int) {
 	current := statement{line: 1}
 	for i := 0; i <= len(text); i++ {
 		if i == len(text) || (text[i] == '\n' && depth <= 0) {
-			if current.end = min(i+1, len(text)); current.stop > 0 {
+			current.end = min(i+1, len(text))
+			if current.stop > 0 {
 				statements = append(statements, current)
 			}
 			line, depth, dots = line+1, 0, 0

@@ -9,9 +9,11 @@ import (
 
 // Quote returns words as sh code that needs nothing defined first.
 func Quote(words []Word) string {
+	required := func(name string) string { return `"${` + name + `:?}"` }
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word.write(shellescape.Quote, func(name string) string { return `"${` + name + `:?}"` }, shellescape.Quote); quoted[i] == "" {
+		quoted[i] = word.write(shellescape.Quote, required, shellescape.Quote)
+		if quoted[i] == "" {
 			quoted[i] = "''"
 		}
 	}
@@ -22,7 +24,8 @@ func Quote(words []Word) string {
 // misread line breaks, ! or \ even within quotes, so such a command reaches sh through printf.
 func AnyShell(words []Word) string {
 	code := Quote(words)
-	if len(Variables(words...)) == 0 && !strings.ContainsFunc(code, func(c rune) bool { return c < ' ' || c == '!' || c == '\\' }) {
+	isMisread := func(c rune) bool { return c < ' ' || c == '!' || c == '\\' }
+	if len(Variables(words...)) == 0 && !strings.ContainsFunc(code, isMisread) {
 		return code
 	}
 	var format strings.Builder

@@ -18,7 +18,8 @@ func TestAnyShellReadsTheSameWords(t *testing.T) {
 				continue
 			}
 			home := t.TempDir()
-			for want, line := range map[string]string{"<" + text + ">": shell.AnyShell(words[:3]), "<" + text + "><" + home + ">": shell.AnyShell(words)} {
+			for want, line := range map[string]string{"<" + text + ">": shell.AnyShell(words[:3]),
+				"<" + text + "><" + home + ">": shell.AnyShell(words)} {
 				cmd := exec.Command(name, "-c", line)
 				cmd.Env = append(os.Environ(), "HOME="+home)
 				output, err := cmd.Output()

@@ -20,7 +20,8 @@ func sh(t *testing.T, code string) (string, error) {
 }
 
 func TestTextReachesTheProgramByteForByte(t *testing.T) {
-	texts := []string{"", " ", "a  b", `'`, `"`, `\`, `'\''`, "$(echo x)", "`echo x`", "${HOME}", "~", "*", "#", "a;b&c|d>e", "\n", "a\r\n#PBS -q x\n", "é日本", "\xff", "A=b"}
+	texts := []string{"", " ", "a  b", `'`, `"`, `\`, `'\''`, "$(echo x)", "`echo x`", "${HOME}", "~", "*", "#",
+		"a;b&c|d>e", "\n", "a\r\n#PBS -q x\n", "é日本", "\xff", "A=b"}
 	line := shell.Line(shell.Words(append([]string{"printf", `%s\0`}, texts...)...))
 	assert.NotContains(t, line, "\n")
 	out, err := sh(t, line)
@@ -43,8 +44,9 @@ func TestFirstWordIsAlwaysAProgram(t *testing.T) {
 func TestPathsExpandAlikeInGoAndInTheShell(t *testing.T) {
 	getenv := func(name string) string { return map[string]string{"HOME": "/h o*me"}[name] }
 	for path, want := range map[string]string{
-		"~": "/h o*me", "~/a b": "/h o*me/a b", "x${HOME}${HOME}": "x/h o*me/h o*me", "~bob/$HOME/${1}/~": "~bob/$HOME/${1}/~",
-		"${EMPTY}/run": "", "${SLIPWAY_NOT_SET}/run": "",
+		"~": "/h o*me", "~/a b": "/h o*me/a b", "x${HOME}${HOME}": "x/h o*me/h o*me",
+		"~bob/$HOME/${1}/~": "~bob/$HOME/${1}/~",
+		"${EMPTY}/run":      "", "${SLIPWAY_NOT_SET}/run": "",
 	} {
 		out, shErr := sh(t, "printf %s "+shell.Path(path).Script())
 		text, err := shell.Path(path).Expand(getenv)
@@ -60,7 +62,8 @@ func TestPathsExpandAlikeInGoAndInTheShell(t *testing.T) {
 
 func TestDirectiveQuotesAndReadsBack(t *testing.T) {
 	for text, want := range map[string]string{
-		"select=2:ncpus=4": "select=2:ncpus=4", "": `""`, "a b": `"a b"`, "it's": `"it's"`, `say "x"`: `'say "x"'`, "#1": `"#1"`, "é": `"é"`,
+		"select=2:ncpus=4": "select=2:ncpus=4", "": `""`, "a b": `"a b"`, "it's": `"it's"`, `say "x"`: `'say "x"'`,
+		"#1": `"#1"`, "é": `"é"`,
 	} {
 		line, err := shell.Directive(shell.Words(text))
 		require.NoError(t, err)
@@ -73,7 +76,8 @@ func TestDirectiveQuotesAndReadsBack(t *testing.T) {
 
 func TestDirectiveRefusesWhatItCannotCarry(t *testing.T) {
 	for word, want := range map[shell.Word]string{
-		"a\n#PBS -q x": "line break", "a\r": "line break", shell.Verbatim("a\nb"): "line break", `a\b`: "backslash", `'"`: "both kinds",
+		"a\n#PBS -q x": "line break", "a\r": "line break", shell.Verbatim("a\nb"): "line break", `a\b`: "backslash",
+		`'"`: "both kinds",
 	} {
 		_, err := shell.Directive([]shell.Word{word})
 		assert.ErrorContains(t, err, want)

@@ -28,7 +28,8 @@ func startPool(t *testing.T) *pool {
 	st.Need(t, installation+"/usr/sbin/condor_master")
 	p := &pool{clustertest.New(t, "htcondor")}
 	p.Write("condor_config", 0o644, "RELEASE_DIR = "+installation+"/usr\nLOCAL_DIR = "+p.Path("pool")+"\n"+config)
-	p.Variables = append(p.Variables, "CONDOR_CONFIG="+p.Path("condor_config"), "PATH="+installation+"/bin:"+os.Getenv("PATH"))
+	p.Variables = append(p.Variables, "CONDOR_CONFIG="+p.Path("condor_config"),
+		"PATH="+installation+"/bin:"+os.Getenv("PATH"))
 	p.boot()
 	return p
 }

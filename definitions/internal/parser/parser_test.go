@@ -46,7 +46,8 @@ pattern = '^\s*\d'
 empty = ["-"]
 columns = ["nativeId", "exitCode", "name"]`,
 		"ID EXIT NAME\n 1\t-  two  spaces \n\n2 0 x\n3 short\nno such job here\n",
-		`[{"nativeId":"1","name":"two  spaces"},{"nativeId":"2","exitCode":0,"name":"x"}]`, []string{"3 short", "no such job here"},
+		`[{"nativeId":"1","name":"two  spaces"},{"nativeId":"2","exitCode":0,"name":"x"}]`,
+		[]string{"3 short", "no such job here"},
 	},
 	{
 		"rows with states and cases", `format = "rows"
@@ -90,11 +91,13 @@ fields = {nativeId = '{{.Job}}', queue = '{{.Queue}}', exitCode = '{{match "code
 		`[{"nativeId":"9007199254740993","cores":8,"nodes":["a"],"user":"é"}]`, []string{"[INFO] hello", "server down"},
 	},
 	{
-		"json objects, one for each server", jsonParser, `{"data":{"jobs":{"2":{},"1":{}}}}` + "\n" + `{"data":{"jobs":{"3":{}}}}`,
+		"json objects, one for each server", jsonParser,
+		`{"data":{"jobs":{"2":{},"1":{}}}}` + "\n" + `{"data":{"jobs":{"3":{}}}}`,
 		`[{"nativeId":"1"},{"nativeId":"2"},{"nativeId":"3"}]`, nil,
 	},
 	{"json without jobs", jsonParser, `{"version":1}`, `null`, nil},
-	{"json at the root", `format = "json"`, " [\n{\"name\":\"q\",\"default\":true}]", `[{"name":"q","default":true}]`, nil},
+	{"json at the root", `format = "json"`, " [\n{\"name\":\"q\",\"default\":true}]", `[{"name":"q","default":true}]`,
+		nil},
 }
 
 func load(t testing.TB, text string) *parser.Parser {
@@ -162,7 +165,8 @@ func TestCheck(t *testing.T) {
 }
 
 func TestSignalName(t *testing.T) {
-	for written, want := range map[string]string{"sigterm": "TERM", "15": "TERM", "USR1": "USR1", "31": "SYS", "0": "", "32": "", "-9": "", "x": ""} {
+	for written, want := range map[string]string{"sigterm": "TERM", "15": "TERM", "USR1": "USR1", "31": "SYS", "0": "",
+		"32": "", "-9": "", "x": ""} {
 		assert.Equal(t, want, parser.SignalName(written), written)
 	}
 }

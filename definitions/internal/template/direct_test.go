@@ -11,8 +11,10 @@ import (
 
 // A pipe goes through text/template.
 func TestADirectCallYieldsWhatAPipeDoes(t *testing.T) {
-	values := []any{nil, "", "n[1-2]", "A b", "a\x00", int64(61), true, []any{}, []any{"a1", "b"}, shell.Variable("HOME") + "/a", Data{}}
-	for _, call := range []string{"hostlist", "lower", "set", "when", "hms", "quote", "match `[a-z]`", "matchAll `\\d`", "replace `a` ``"} {
+	values := []any{nil, "", "n[1-2]", "A b", "a\x00", int64(61), true, []any{}, []any{"a1", "b"},
+		shell.Variable("HOME") + "/a", Data{}}
+	for _, call := range []string{"hostlist", "lower", "set", "when", "hms", "quote", "match `[a-z]`", "matchAll `\\d`",
+		"replace `a` ``"} {
 		var direct, piped Template
 		require.NoError(t, direct.Decode("{{"+call+" .x}}"))
 		require.NoError(t, piped.Decode("{{.x | "+call+"}}"))

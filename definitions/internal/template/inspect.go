@@ -28,7 +28,8 @@ func (in *inspector) list(list *parse.ListNode, atRoot bool) {
 		case *parse.ActionNode:
 			in.pipe(node.Pipe, atRoot)
 			if len(node.Pipe.Decl) == 0 {
-				call := &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{parse.NewIdentifier(printerName)}}
+				call := &parse.CommandNode{NodeType: parse.NodeCommand,
+					Args: []parse.Node{parse.NewIdentifier(printerName)}}
 				node.Pipe.Cmds = append(node.Pipe.Cmds, call)
 			}
 		case *parse.IfNode:

@@ -90,7 +90,8 @@ func (t *Template) compile(value any, printer func(any) (string, error)) error {
 	if pass.err != nil {
 		return pass.err
 	}
-	*t = Template{source: source, direct: direct, compiled: compiled, names: pass.names, rewriteTables: pass.rewriteTables}
+	*t = Template{source: source, direct: direct, compiled: compiled, names: pass.names,
+		rewriteTables: pass.rewriteTables}
 	if match := singleField.FindStringSubmatch(source); match != nil {
 		t.field = match[1]
 	}

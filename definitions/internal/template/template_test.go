@@ -36,23 +36,31 @@ func TestWords(t *testing.T) {
 	for _, c := range [][2]string{
 		{`plain $x`, "<plain $x>"}, {`-a={{.s}}`, "<-a=Ab c>"}, {`{{.nested.k}}`, "<v>"}, {`{{.l}}`, "<x><y>"},
 		{`{{.zero}}`, "<0>"}, {`{{.no}}`, "<false>"}, {`{{.tiny}}`, "<0.00001>"},
-		{`-a={{.absent}}`, ""}, {`-a={{.empty}}`, ""}, {`-a={{.none}}`, ""}, {`-a={{.absent.k}}`, ""}, {`a{{.absent | lower | upper}}`, ""},
-		{`a{{with .absent}}:{{.}}{{end}}`, "<a>"}, {`{{or .absent "d"}}`, "<d>"}, {`{{range .l}}{{.}}{{$.n}}{{end}}`, "<x7y7>"},
+		{`-a={{.absent}}`, ""}, {`-a={{.empty}}`, ""}, {`-a={{.none}}`, ""}, {`-a={{.absent.k}}`, ""},
+		{`a{{.absent | lower | upper}}`, ""},
+		{`a{{with .absent}}:{{.}}{{end}}`, "<a>"}, {`{{or .absent "d"}}`, "<d>"},
+		{`{{range .l}}{{.}}{{$.n}}{{end}}`, "<x7y7>"},
 		{`{{$v := .n}}{{$v}}`, "<7>"}, {`{{eq .absent "x"}}`, "<false>"}, {`{{eq (lower .s) "ab c"}}`, "<true>"},
 		{`{{.bar}}`, "<${A}|${B}>"}, {`{{.query}}`, "<${A}?${B}>"}, {`{{list .bar .path}}`, "<${A}|${B}></Ab/${Var}/Cd>"},
 
 		{`{{when .yes}}-h`, "<-h>"}, {`{{when .no}}-h`, ""}, {`{{when .absent}}-h`, ""},
-		{`{{set .zero}} {{set .empty}}`, "<true false>"}, {`{{list .absent .l .n}}`, "<x><y><7>"}, {`{{count .l}}{{count .s}}{{count .absent}}`, "<210>"},
+		{`{{set .zero}} {{set .empty}}`, "<true false>"}, {`{{list .absent .l .n}}`, "<x><y><7>"},
+		{`{{count .l}}{{count .s}}{{count .absent}}`, "<210>"},
 		{`{{join "," .l}}`, "<x,y>"}, {`{{join "" .l}}`, "<xy>"}, {`a{{join "," .none}}`, ""},
-		{`{{printf "%03d" .n}}`, "<007>"}, {`{{printf "%d" .absent}}`, ""}, {`{{print .path "/" .n}}`, "</Ab/${Var}/Cd/7>"}, {`{{print .absent}}`, ""},
+		{`{{printf "%03d" .n}}`, "<007>"}, {`{{printf "%d" .absent}}`, ""},
+		{`{{print .path "/" .n}}`, "</Ab/${Var}/Cd/7>"}, {`{{print .absent}}`, ""},
 		{`{{env "HOME"}}/x`, "<${HOME}/x>"}, {`{{verbatim .l}}`, "<x><y>"}, {`{{base .path}}`, "<Cd>"},
 		{`{{lower .path}}`, "</ab/${Var}/cd>"}, {`{{upper .path}}`, "</AB/${Var}/CD>"},
 		{`{{prefix "-" .l}}`, "<-x><-y>"}, {`{{suffix ":" .l}}`, "<x:><y:>"}, {`{{prefix .empty .l}}`, ""},
 		{`{{first 2 "日本語"}}`, "<日本>"}, {`{{first 9 .s}}`, "<Ab c>"}, {`{{first 8 .path}}`, "</Ab/>"},
-		{`{{match "(x)|(b) " .s}}`, "<b>"}, {`a{{match "z" .s}}`, ""}, {`{{matchAll "[a-z]" .s}}`, "<b><c>"}, {`{{match "^/Ab/(.*)" .path}}`, "<${Var}/Cd>"},
-		{`{{replace "(b) " "${1}_" .s}}`, "<Ab_c>"}, {`{{.s | replace " " ""}}`, "<Abc>"}, {`{{replace " " .absent .s}}`, ""},
-		{`{{hostlist "n[08-10,3],gpu1"}}`, "<n08><n09><n10><n3><gpu1>"}, {`{{hostlist "a,r[1-2]n[1-2],z"}}`, "<a><r1n1><r1n2><r2n1><r2n2><z>"},
-		{`{{add .n 2}} {{sub .n 2}} {{mul .n "2"}} {{div .n 2}} {{divUp .n 2}} {{mod .n 2}}`, "<9 5 14 3 4 1>"}, {`{{add "unlimited" 1}}`, ""},
+		{`{{match "(x)|(b) " .s}}`, "<b>"}, {`a{{match "z" .s}}`, ""}, {`{{matchAll "[a-z]" .s}}`, "<b><c>"},
+		{`{{match "^/Ab/(.*)" .path}}`, "<${Var}/Cd>"},
+		{`{{replace "(b) " "${1}_" .s}}`, "<Ab_c>"}, {`{{.s | replace " " ""}}`, "<Abc>"},
+		{`{{replace " " .absent .s}}`, ""},
+		{`{{hostlist "n[08-10,3],gpu1"}}`, "<n08><n09><n10><n3><gpu1>"},
+		{`{{hostlist "a,r[1-2]n[1-2],z"}}`, "<a><r1n1><r1n2><r2n1><r2n2><z>"},
+		{`{{add .n 2}} {{sub .n 2}} {{mul .n "2"}} {{div .n 2}} {{divUp .n 2}} {{mod .n 2}}`, "<9 5 14 3 4 1>"},
+		{`{{add "unlimited" 1}}`, ""},
 		{`{{gt .n 7}} {{ge .n 7}} {{lt .n "10"}} {{le .n 6}} {{lt .absent 1}}`, "<false true true false false>"},
 		{`{{gt .ratio 1}} {{lt .n 7.5}}`, "<true true>"},
 		{`{{sum (list 1 "2" "x")}}`, "<3>"}, {`{{hms 360061}}`, "<100:01:01>"}, {`{{size "mb" 1048577}}`, "<2>"},
@@ -67,7 +75,8 @@ func TestWords(t *testing.T) {
 }
 
 func TestGroupsStandOrFallTogether(t *testing.T) {
-	got, err := render("run", []any{"-q", "{{.absent}}"}, []any{"-x", "{{.l}}", "{{.n}}"}, []any{"-e", ""}, []any{}, "{{.empty}}")
+	got, err := render("run", []any{"-q", "{{.absent}}"}, []any{"-x", "{{.l}}", "{{.n}}"}, []any{"-e", ""}, []any{},
+		"{{.empty}}")
 	require.NoError(t, err)
 	assert.Equal(t, "<run><-x><x><7><-x><y><7><-e><>", got)
 	lines, err := template.Group{}.Render(data)
@@ -92,7 +101,8 @@ func TestMistakesFoundOnRendering(t *testing.T) {
 		`{{.nul}}`: "NUL", `{{.nul | lower}}`: "NUL", `{{join "," (list .nul)}}`: "NUL",
 		`{{div 1 .zero}}`: "divide by zero", `{{env .s}}`: "not the name of a variable",
 		`{{hms .s}}`: "not a number", `{{size "x" 1}}`: "cannot give", `{{replace "a" "b" .path}}`: "name of a variable",
-		`{{hostlist "n[1-3"}}`: "not a list of hosts", `{{hostlist "n[3-1]"}}`: "not a list of hosts", `{{hostlist "n[1-9999999]"}}`: "not a list of hosts",
+		`{{hostlist "n[1-3"}}`: "not a list of hosts", `{{hostlist "n[3-1]"}}`: "not a list of hosts",
+		`{{hostlist "n[1-9999999]"}}`: "not a list of hosts",
 	} {
 		_, err := render(source)
 		assert.ErrorContains(t, err, want, source)
@@ -101,7 +111,8 @@ func TestMistakesFoundOnRendering(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	var source template.Template
-	require.NoError(t, source.Decode(`{{if .a.b}}{{lower (or .c)}}{{end}}{{with .d}}{{.inner}}{{$.e}}{{else}}{{.f}}{{end}}{{(or .g).h}}`))
+	require.NoError(t,
+		source.Decode(`{{if .a.b}}{{lower (or .c)}}{{end}}{{with .d}}{{.inner}}{{$.e}}{{else}}{{.f}}{{end}}{{(or .g).h}}`))
 	assert.Equal(t, []string{"a.b", "c", "d", "e", "f", "g"}, source.Names())
 }
 
@@ -116,7 +127,8 @@ func TestEmptyTableIsUnset(t *testing.T) {
 }
 
 func TestHolds(t *testing.T) {
-	for text, want := range map[string]bool{"{{.yes}}": true, "{{.s}}": true, " {{.no}}\n": false, "{{.zero}}": false, "x{{.absent}}": false, "": false} {
+	for text, want := range map[string]bool{"{{.yes}}": true, "{{.s}}": true, " {{.no}}\n": false, "{{.zero}}": false,
+		"x{{.absent}}": false, "": false} {
 		var source template.Template
 		require.NoError(t, source.Decode(text))
 		got, err := source.Holds(data)
