@@ -24,7 +24,9 @@ export function palette(scale) {
   return Array.from({ length: 256 }, (_, i) => {
     const at = (i / 255) ** bend * (stops.length - 1);
     const below = Math.min(Math.floor(at), stops.length - 2);
-    const mixed = stops[below].map((channel, c) => Math.round(channel + (stops[below + 1][c] - channel) * (at - below)));
+    const mixed = stops[below].map((channel, c) =>
+      Math.round(channel + (stops[below + 1][c] - channel) * (at - below)),
+    );
     const bright = 0.3 * mixed[0] + 0.59 * mixed[1] + 0.11 * mixed[2] > 135;
     return { fill: `rgb(${mixed.join(" ")})`, ink: bright ? "#1b2230" : "#fff" };
   });

@@ -39,7 +39,8 @@
  * @property {string} unit
  * @property {number} total
  * @property {Row[]} rows
- * @property {[depth: number, region: number, value: number, own: number][]} frames Each before its callees, the widest first.
+ * @property {[depth: number, region: number, value: number, own: number][]} frames
+ *   Each before its callees, the widest first.
  * @property {string} [note] What to know about the frames.
  * @property {HeatRow[]} heat
  */

@@ -23,13 +23,22 @@ const frameHeight = 24;
 const narrowestFrame = 3;
 
 /** @param {Metric} metric */
-function growFrames(metric) {
+function buildFrames(metric) {
   /** @type {Frame} */
   const root = { region: { name: "all" }, depth: 0, start: 0, value: 0, own: 0, inner: 0, caller: undefined, callees: [] };
   const path = [root];
   for (const [depth, region, value, own] of metric.frames) {
     const caller = path[depth - 1];
-    path[depth] = { region: data.regions[region], depth, start: caller.start + caller.inner, value, own, inner: 0, caller, callees: [] };
+    path[depth] = {
+      region: data.regions[region],
+      depth,
+      start: caller.start + caller.inner,
+      value,
+      own,
+      inner: 0,
+      caller,
+      callees: [],
+    };
     caller.callees.push(path[depth]);
     caller.inner += value;
   }
@@ -44,7 +53,10 @@ function growFrames(metric) {
  * @returns {number}
  */
 function matchedValue(frame, matches) {
-  return frame.callees.reduce((sum, callee) => sum + (matches(callee.region) ? callee.value : matchedValue(callee, matches)), 0);
+  return frame.callees.reduce(
+    (sum, callee) => sum + (matches(callee.region) ? callee.value : matchedValue(callee, matches)),
+    0,
+  );
 }
 
 /** @param {Region} region */
@@ -85,13 +97,13 @@ export class FlameGraph {
   /** @param {View} view */
   constructor(view) {
     this.#view = view;
-    this.#root = this.#zoom = growFrames(view.metric);
+    this.#root = this.#zoom = buildFrames(view.metric);
     this.#reset.addEventListener("click", () => this.#zoomTo(this.#root));
   }
 
   /** @param {View} view */
   show(view) {
-    if (view.metric !== this.#view.metric) this.#root = this.#zoom = growFrames(view.metric);
+    if (view.metric !== this.#view.metric) this.#root = this.#zoom = buildFrames(view.metric);
     this.#view = view;
     this.#draw();
   }
@@ -139,7 +151,9 @@ export class FlameGraph {
 
     const found = matches ? `The search matches ${percent(matchedValue(this.#root, matches), this.#root.value)}.` : "";
     find("#flame-note", HTMLElement).textContent = `${found} ${metric.note ?? ""}`.trim();
-    const about = zoom.region.file ? [make("b", "", zoom.region.name), sourceLink(zoom.region), ...sourceExcerpt(zoom.region)] : [];
+    const about = zoom.region.file
+      ? [make("b", "", zoom.region.name), sourceLink(zoom.region), ...sourceExcerpt(zoom.region)]
+      : [];
     find("#flame-source", HTMLElement).replaceChildren(...about);
   }
 
@@ -153,7 +167,8 @@ export class FlameGraph {
     const { metric, matches } = this.#view;
     const button = make("button", `frame ${familyOf(frame.region)}`);
     if (width * pixels > 28) button.append(frame.region.name);
-    if (width * pixels > 90 + 7 * frame.region.name.length) button.append(make("small", "", amount(frame.value, metric.unit)));
+    const hasRoomForValue = width * pixels > 90 + 7 * frame.region.name.length;
+    if (hasRoomForValue) button.append(make("small", "", amount(frame.value, metric.unit)));
     button.ariaLabel = `${frame.region.name}, ${percent(frame.value, this.#root.value)}`;
     button.tabIndex = frame === this.#zoom ? 0 : -1;
     button.classList.toggle("above", frame.depth < this.#zoom.depth || frame === this.#root);

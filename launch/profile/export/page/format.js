@@ -1,13 +1,18 @@
 // Numbers as people read them.
 
 const threeDigits = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
-const compact = new Intl.NumberFormat("en", { notation: "compact", minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+const compact = new Intl.NumberFormat("en", {
+  notation: "compact",
+  minimumSignificantDigits: 3,
+  maximumSignificantDigits: 3,
+});
 const grouped = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 
 /** @param {number} value */
 export function count(value) {
+  if (value < 1e6) return grouped.format(value < 100 ? value : Math.round(value));
   // "B" for a billion would read as bytes.
-  return value < 1e6 ? grouped.format(value < 100 ? value : Math.round(value)) : compact.format(value).replace("B", "G").replace(/[A-Z]/, " $&");
+  return compact.format(value).replace("B", "G").replace(/[A-Z]/, " $&");
 }
 
 /**

@@ -193,9 +193,14 @@ export class HeatMap {
    */
   #point(row, column, reveal = false) {
     if (this.#strips.length === 0) return;
-    const at = (this.#at = { row: clamp(row, 0, this.#strips.length - 1), column: clamp(column, 0, this.#columns - 1) });
+    const at = { row: clamp(row, 0, this.#strips.length - 1), column: clamp(column, 0, this.#columns - 1) };
+    this.#at = at;
     const share = 100 / this.#columns;
-    Object.assign(this.#cursor.style, { top: `${at.row * stripHeight}px`, left: `${at.column * share}%`, width: `${share}%` });
+    Object.assign(this.#cursor.style, {
+      top: `${at.row * stripHeight}px`,
+      left: `${at.column * share}%`,
+      width: `${share}%`,
+    });
     this.#cursor.hidden = false;
     if (reveal) this.#cursor.scrollIntoView({ block: "nearest" });
 

@@ -73,7 +73,9 @@ export class RegionTable {
     /** @type {(a: Row, b: Row) => number} */
     const compare = (a, b) => {
       if (column === "name") return alphabet.compare(data.regions[a.region].name, data.regions[b.region].name);
-      if (column === "place") return alphabet.compare(shortPlaceOf(data.regions[a.region]), shortPlaceOf(data.regions[b.region]));
+      if (column === "place") {
+        return alphabet.compare(shortPlaceOf(data.regions[a.region]), shortPlaceOf(data.regions[b.region]));
+      }
       return a[column] - b[column];
     };
     const rows = metric.rows.filter((row) => matches?.(data.regions[row.region]) ?? true);
@@ -112,7 +114,9 @@ export class RegionTable {
         cell.title = region.label ?? region.name;
         cell.append(region.excerpt ? this.#opener(row) : region.name);
         if (region.overlaps) {
-          cell.prepend(Object.assign(make("small", "tag", "overlaps"), { title: "Also counted in other regions, so not in the total" }));
+          const tag = make("small", "tag", "overlaps");
+          tag.title = "Also counted in other regions, so not in the total";
+          cell.prepend(tag);
         }
         break;
       case "place":
