@@ -122,7 +122,10 @@ var (
 
 // isEagerOr reports whether a call is cmp.Or over an error, and then a call that may have effects.
 func isEagerOr(call *ast.CallExpr) bool {
-	if types.ExprString(call.Fun) != "cmp.Or" || len(call.Args) < 2 || !errorName.MatchString(types.ExprString(call.Args[0])) {
+	if types.ExprString(call.Fun) != "cmp.Or" || len(call.Args) < 2 {
+		return false
+	}
+	if !errorName.MatchString(types.ExprString(call.Args[0])) {
 		return false
 	}
 	return slices.ContainsFunc(call.Args[1:], func(argument ast.Expr) bool {

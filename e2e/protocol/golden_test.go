@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	st "slipway/e2e/internal/slipwaytest"
@@ -22,25 +23,30 @@ import (
 var update = flag.Bool("update", false, "rewrite what follows the want line of each file in testdata")
 
 // eachCase runs on the files testdata/KIND/DEFINITION/*. Each is an input, then
-// a line "--- want", then what the service should make of the input.
+// a line "--- want", then what the service should make of the input. The files of a definition share a service.
 func eachCase(t *testing.T, kind string, run func(c *st.Client, definition, name, input string) string) {
 	t.Parallel()
 	const divider = "--- want\n"
-	files, err := filepath.Glob(st.Repository("testdata", kind, "*", "*"))
+	folders, err := filepath.Glob(st.Repository("testdata", kind, "*"))
 	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	for _, file := range files {
-		definition, name := filepath.Base(filepath.Dir(file)), filepath.Base(file)
-		t.Run(definition+"/"+name, func(t *testing.T) {
-			data, err := os.ReadFile(file)
+	require.NotEmpty(t, folders)
+	for _, folder := range folders {
+		definition := filepath.Base(folder)
+		t.Run(definition, func(t *testing.T) {
+			c := st.Serve(t)
+			files, err := filepath.Glob(filepath.Join(folder, "*"))
 			require.NoError(t, err)
-			input, want, _ := strings.Cut(string(data), divider)
-			got := run(st.NewHome(t).Serve(), definition, name, input)
-			if *update {
-				require.NoError(t, os.WriteFile(file, []byte(input+divider+got), 0o644))
-				return
+			for _, file := range files {
+				data, err := os.ReadFile(file)
+				require.NoError(t, err)
+				input, want, _ := strings.Cut(string(data), divider)
+				got := run(c, definition, filepath.Base(file), input)
+				if *update {
+					require.NoError(t, os.WriteFile(file, []byte(input+divider+got), 0o644))
+				} else {
+					assert.Equal(t, want, got, file)
+				}
 			}
-			require.Equal(t, want, got)
 		})
 	}
 }
@@ -58,7 +64,13 @@ func TestSchedulerOutput(t *testing.T) {
 		require.NotNil(c.T, parts)
 		code, _ := strconv.Atoi(parts[1])
 		command, _, _ := strings.Cut(name, ".")
-		id := c.Send("definition/parse", M{"name": definition, "command": command, "stdout": parts[2], "stderr": parts[3], "exitCode": code})
+		id := c.Send("definition/parse", M{
+			"name":     definition,
+			"command":  command,
+			"stdout":   parts[2],
+			"stderr":   parts[3],
+			"exitCode": code,
+		})
 		if reply := c.Reply(id); reply.Error != nil {
 			return failure(reply)
 		}
