@@ -18,10 +18,10 @@ import (
 	"slipway/resourcemgr/internal/simtest"
 )
 
-// find describes the processes of a job, each as RANK@HOST:PID.
-func find(t *testing.T, w *simtest.World, id string) (described []string, _ ranks.Found) {
+// find describes the processes of the job "a", each as RANK@HOST:PID.
+func find(t *testing.T, w *simtest.World) (described []string, _ ranks.Found) {
 	t.Helper()
-	found, err := w.Ranks.Find(w.Ctx, id, resourcemgr.NoTask)
+	found, err := w.Ranks.Find(w.Ctx, "a", resourcemgr.NoTask)
 	require.NoError(t, err)
 	for _, process := range found.Processes {
 		described = append(described, fmt.Sprintf("%d@%s:%d", process.Rank, process.Host, process.PID))
@@ -43,10 +43,10 @@ func oneRankOn(nodes ...string) hosttest.Program {
 func TestAPlainJobsProcessIsInItsJournal(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
 		job := w.Submit("a")
-		processes, _ := find(t, w, "a")
+		processes, _ := find(t, w)
 		assert.Empty(t, processes)
 		job.Start("n2")
-		processes, _ = find(t, w, "a")
+		processes, _ = find(t, w)
 		assert.Equal(t, []string{"0@n2:4242"}, processes)
 
 		w.Submit("array", simtest.Array(1, 2))
@@ -60,7 +60,7 @@ func TestRanksThatAreStartingGetAMomentToAppear(t *testing.T) {
 		folder := w.Start("a", simtest.Ranks("mpiexec", 3)).Path("ranks")
 		w.Host.Disk.Put(folder+"/0", "n1 500")
 		time.AfterFunc(time.Second, func() { w.Host.Disk.Put(folder+"/2", "n2 502") })
-		processes, found := find(t, w, "a")
+		processes, found := find(t, w)
 		assert.Equal(t, []string{"0@n1:500", "2@n2:502"}, processes)
 		assert.Equal(t, []int{1}, found.Missing)
 	})
@@ -73,7 +73,7 @@ func TestRanksThatAllNameTheFirstNodeAreLookedFor(t *testing.T) {
 		w.Host.Disk.Put(job.Path("ranks")+"/0", "n1 500")
 		w.Host.Disk.Put(job.Path("ranks")+"/1", "n1 501")
 		w.Host.Install("simps", oneRankOn("n1", "n2"))
-		processes, _ := find(t, w, "a")
+		processes, _ := find(t, w)
 		assert.Equal(t, []string{"0@n1:500", "1@n2:501"}, processes)
 	})
 }
@@ -82,7 +82,7 @@ func TestAScriptsRanksAreSearchedForOnTheNodesThatAnswer(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
 		w.Submit("a", func(s *resourcemgr.Submission) { s.Draft.Opaque = true }).Start("n1", "n2")
 		w.Host.Install("simps", oneRankOn("n1"))
-		processes, found := find(t, w, "a")
+		processes, found := find(t, w)
 		assert.Equal(t, []string{"0@n1:500"}, processes)
 		require.Len(t, found.Unsearched, 1)
 		assert.Equal(t, "n2", found.Unsearched[0].Host)

@@ -63,8 +63,8 @@ func (p process) update(job *Record, change func(*Record)) *Record {
 	return r
 }
 
-func (p process) read(id string) *Record {
-	r, err := p.Read(id)
+func (p process) read(job *Record) *Record {
+	r, err := p.Read(job.ID)
 	require.NoError(p.t, err)
 	return r
 }
@@ -78,8 +78,8 @@ func TestOnlyChangesThatClientsCanSeeAreTold(t *testing.T) {
 		p.update(r, func(*Record) {})
 		p.update(r, func(r *Record) { r.Superseded = true })
 		assert.Equal(t, []string{"a queued 1"}, p.told())
-		assert.Equal(t, 2, p.read("a").Serial)
-		assert.Equal(t, r.Launch, p.read("a").Launch, "an amendment keeps the launch")
+		assert.Equal(t, 2, p.read(r).Serial)
+		assert.Equal(t, r.Launch, p.read(r).Launch, "an amendment keeps the launch")
 
 		p.update(r, func(r *Record) { r.State, r.Started = lifecycle.Completed, Now() })
 		assert.Equal(t, []string{"a running 2", "a completed 3"}, p.told(), "a quick job's start is told too")
@@ -136,7 +136,7 @@ func TestNoUpdateOfTwoProcessesIsLost(t *testing.T) {
 		})
 	}
 	updating.Wait()
-	assert.Equal(t, 100, one.read("a").Attempts)
+	assert.Equal(t, 100, one.read(r).Attempts)
 }
 
 func TestWhatTheDiskRefusesIsStillKnownAndSavedLater(t *testing.T) {
@@ -150,14 +150,14 @@ func TestWhatTheDiskRefusesIsStillKnownAndSavedLater(t *testing.T) {
 
 		p.update(r, enter(lifecycle.Running))
 		assert.Equal(t, []string{"a queued 1", "a running 2"}, p.told())
-		assert.Equal(t, lifecycle.Running, p.read("a").State)
-		assert.Equal(t, lifecycle.Queued, other.read("a").State)
+		assert.Equal(t, lifecycle.Running, p.read(r).State)
+		assert.Equal(t, lifecycle.Queued, other.read(r).State)
 		_, err := p.Create(&Record{ID: "b"})
 		require.Error(t, err, "a job that cannot be put on record is not taken")
 
 		require.NoError(t, os.Mkdir(locks, 0o700))
 		p.update(r, func(r *Record) { r.Reason = "later" })
-		assert.Equal(t, lifecycle.Running, other.read("a").State)
+		assert.Equal(t, lifecycle.Running, other.read(r).State)
 	})
 }
 
@@ -220,7 +220,7 @@ func TestAForgottenJobsIDIsAnothers(t *testing.T) {
 		for _, err := range []error{errUpdate, errLatest, p.Erase(first, true)} {
 			assert.True(t, fault.Is(err, fault.NotFound), err)
 		}
-		assert.Equal(t, lifecycle.Held, p.read("a").State)
+		assert.Equal(t, lifecycle.Held, p.read(first).State)
 	})
 }
 
