@@ -25,6 +25,11 @@ run() {
 	exit 125
 }
 
+# Succeeds if this user may not sample the kernel. Newer kernels then refuse call chains that would include it.
+kernel_is_hidden() {
+	[ "$(id -u)" != 0 ] && [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ge 2 ]
+} 2>/dev/null
+
 # attach [OPTION]... -- PROGRAM [ARG]...: records until the end of its input.
 attach() {
 	_options=true
@@ -34,6 +39,9 @@ attach() {
 		! $_options || set -- "$@" "$_word"
 	done
 	trap '' HUP QUIT USR1 USR2 ALRM
+	if kernel_is_hidden && perf record -h 2>&1 </dev/null | grep -q -e --user-callchains; then
+		set -- --user-callchains "$@"
+	fi
 	exec perf --buildid-dir "$_raw/build-id" record -g --no-buildid-cache "$@" -o - -p "$_child" -- sh -c 'echo >&3; read -r _ || :'
 }
 

@@ -228,3 +228,30 @@ func TestPerfThatCannotRecord(t *testing.T) {
 	_, err = Read(t.Context(), Source{Folder: data})
 	assert.ErrorContains(t, err, "no-such-event")
 }
+
+// An ordinary user may not sample the kernel, and newer kernels then refuse call chains that would include it.
+func TestPerfRecordsForAnOrdinaryUser(t *testing.T) {
+	needPerf(t)
+	folder, err := os.MkdirTemp("", "perf")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	require.NoError(t, os.Chmod(folder, 0o777))
+	succeed(t, folder, "cp", wrapper(t, "perf"), wrapper(t, "foreground"), ".")
+	succeed(t, folder, "chmod", "a+r", "perf.sh", "foreground.sh")
+	asUser := func(argv ...string) ([]byte, error) {
+		cmd := command(t, folder, argv...)
+		cmd.Env = append(cmd.Env, "HOME="+folder)
+		if os.Getuid() == 0 {
+			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+		}
+		return cmd.CombinedOutput()
+	}
+	if output, err := asUser("perf", "record", "-N", "-e", "cpu-clock:u", "true"); err != nil {
+		t.Skipf("the kernel forbids perf events to ordinary users: %v: %.300s", err, output)
+	}
+
+	output, err := asUser("sh", "./perf.sh", "record", folder, "0", "-e", "cpu-clock", "--", "touch", "ran")
+	require.NoError(t, err, "%s", output)
+	assert.FileExists(t, folder+"/ran")
+	assert.FileExists(t, folder+"/perf.0.txt")
+}
