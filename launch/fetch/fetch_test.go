@@ -3,6 +3,7 @@ package fetch_test
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,8 +19,9 @@ func TestPathsStartWhereTheJobRanAndKnowItsVariables(t *testing.T) {
 	e.Write("work/out/other.txt", "")
 	job := e.Run(`program = 'sh'
 args = ['-c', 'echo result >"out/$CASE.$SLIPWAY_JOB_ID.h5"']
-cwd = 'work'
-env.CASE = 'wing'`)
+cwd = '${PLACE}'
+env.CASE = 'wing'
+env.PLACE = ` + strconv.Quote(filepath.Join(e.Dir, "work")))
 	to := filepath.Join(e.Dir, "results")
 	request := fetch.Request{ID: job.ID, Paths: []string{"out/${CASE}.${SLIPWAY_JOB_ID}.*"}, To: to}
 	result, err := e.Fetcher.Fetch(t.Context(), request, activity.Ignore)
@@ -34,11 +36,13 @@ func TestAFetchFollowsADefinitionThatMovesTheProgram(t *testing.T) {
 	e.AddDefinition("moving", "extends = 'local'\n[script]\ncwd = '{{path \"${RUN_IN}\"}}'")
 	e.AddManager("moving", "definition = 'moving'")
 	e.Write("elsewhere/result", "there")
-	job := e.Run(fmt.Sprintf("manager = 'moving'\nprogram = 'true'\nsetup = %q", "export RUN_IN="+e.Dir+"/elsewhere"))
-	request := fetch.Request{ID: job.ID, Paths: []string{"result"}, To: filepath.Join(e.Dir, "results")}
-	_, err := e.Fetcher.Fetch(t.Context(), request, activity.Ignore)
-	require.NoError(t, err)
-	assert.Equal(t, "there", e.Read("results/result"))
+	for name, format := range map[string]string{"setup": "setup = 'export RUN_IN=%s'", "env": "env.RUN_IN = '%s'"} {
+		job := e.Run("manager = 'moving'\nprogram = 'true'\n" + fmt.Sprintf(format, e.Dir+"/elsewhere"))
+		request := fetch.Request{ID: job.ID, Paths: []string{"result"}, To: filepath.Join(e.Dir, name)}
+		_, err := e.Fetcher.Fetch(t.Context(), request, activity.Ignore)
+		require.NoError(t, err)
+		assert.Equal(t, "there", e.Read(name+"/result"))
+	}
 }
 
 func TestAFetchNeedsPathsAndAFolder(t *testing.T) {

@@ -99,6 +99,16 @@ func TestWhatHasNoStepsIsRefused(t *testing.T) {
 		_, err := e.Resolver.Resolve(t.Context(), e.Request("debug = {}"), target)
 		assert.Equal(t, []string{key}, launchtest.Keys(err))
 	}
-	_, err := e.Resolver.Resolve(t.Context(), e.Request("scriptText = 'true'"), resolve.Target{})
+	for launch, key := range map[string]string{
+		"debug.tool = 'tau'":                     "launch.debug.tool",
+		"debug.ranks = '1'":                      "launch.debug.ranks",
+		"debug = {tool = 'cxdb', dsplay = ':1'}": "launch.debug.dsplay",
+	} {
+		_, err := e.Resolver.Resolve(t.Context(), e.Request("program = 'a'\n"+launch), resolve.Target{})
+		assert.Equal(t, []string{key}, launchtest.Keys(err))
+	}
+	_, err := e.Resolver.Resolve(t.Context(), e.Request("program = 'a'"), resolve.Target{PID: 7})
+	assert.Equal(t, []string{"launch.debug"}, launchtest.Keys(err))
+	_, err = e.Resolver.Resolve(t.Context(), e.Request("scriptText = 'true'"), resolve.Target{})
 	assert.True(t, fault.Is(err, fault.Unsupported), err)
 }

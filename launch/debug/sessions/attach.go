@@ -143,9 +143,7 @@ func (s *Debugging) awaitRanks(ctx context.Context, job *jobinfo.Job) error {
 	// A job that has just begun may spend a while on its setup. Each look takes a few seconds if ranks are missing.
 	began := time.Now()
 	for now.State == lifecycle.Running && time.Since(began) < startTimeout {
-		// If the search fails, the caller's own search says why.
-		running, err := s.parts.Ranks.Processes(ctx, job.ID, job.TaskIndex)
-		if err != nil || len(running) >= max(job.Ranks, 1) {
+		if !s.lacksRanks(ctx, job) {
 			break
 		}
 		now, err = s.parts.Jobs.Get(ctx, job.ID, job.TaskIndex)
@@ -154,6 +152,12 @@ func (s *Debugging) awaitRanks(ctx context.Context, job *jobinfo.Job) error {
 		}
 	}
 	return nil
+}
+
+// lacksRanks reports whether a search finds fewer ranks than the job has. One that fails is not worth repeating.
+func (s *Debugging) lacksRanks(ctx context.Context, job *jobinfo.Job) bool {
+	running, err := s.parts.Ranks.Processes(ctx, job.ID, job.TaskIndex)
+	return err == nil && len(running) < max(job.Ranks, 1)
 }
 
 // followFromNow passes on what the job writes from now on, and returns the function that waits for its end.

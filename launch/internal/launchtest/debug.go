@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 
 	"al.essio.dev/pkg/shellescape"
@@ -16,7 +17,8 @@ import (
 // Main is the TestMain of a package whose tests debug. The test binary then serves as the relay.
 func Main(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "relay" {
-		os.Exit(relay.Main(os.Args[2:]))
+		// os.Exit would print a warning about coverage, which the relay's caller takes for its answer.
+		syscall.Exit(relay.Main(os.Args[2:]))
 	}
 	m.Run()
 }

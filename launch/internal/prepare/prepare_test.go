@@ -25,10 +25,11 @@ func TestABuildThatFailsEndsItsJobWithMessagesAboutLocalFiles(t *testing.T) {
 cwd = 'work'
 sync.from = 'src'
 setup = 'export CFLAGS=-O2'
-build = {flags = '-g', command = 'echo "a.c:3:1: error: $CFLAGS"; exit 2'}`)
+env = {CXXFLAGS = '-Denv', FFLAGS = ''}
+build = {flags = '-g', command = 'echo "a.c:3:1: error: $CFLAGS,$CXXFLAGS,$FFLAGS"; exit 2'}`)
 	assert.Equal(t, lifecycle.Build, job.Reason)
 	assert.Equal(t, new(2), job.ExitCode)
-	want := resourcemgr.Message{File: source, Line: 3, Column: 1, Severity: "error", Message: "-O2 -g"}
+	want := resourcemgr.Message{File: source, Line: 3, Column: 1, Severity: "error", Message: "-O2 -g,-Denv -g,-g"}
 	assert.Equal(t, []resourcemgr.Message{want}, job.Messages)
 }
 

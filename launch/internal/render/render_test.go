@@ -17,23 +17,23 @@ import (
 	"slipway/resourcemgr/jobscript"
 )
 
-// renderOn renders a launch for a manager of a scheduler. No scheduler is needed, since nothing runs.
-func renderOn(t *testing.T, scheduler, text string) (*resourcemgr.Rendered, error) {
+// onSlurm renders a launch for a manager of Slurm. That need not be installed, since nothing runs.
+func onSlurm(t *testing.T, text string) (*resourcemgr.Rendered, error) {
 	e := launchtest.New(t)
-	e.AddManager("cluster", "directory = '/shared'\ndefinition = '"+scheduler+"'")
+	e.AddManager("cluster", "directory = '/shared'\ndefinition = 'slurm'")
 	site, _, err := e.RM.Hosts.Sketch("cluster", "/work", nil)
 	require.NoError(t, err)
 	return render.Renderer{Catalog: e.Catalog}.Render(t.Context(), &e.Request(text).Launch, site)
 }
 
 func TestOnlySeveralRanksGetALauncher(t *testing.T) {
-	one, err := renderOn(t, "slurm", "program = './solver'")
+	one, err := onSlurm(t, "program = './solver'")
 	require.NoError(t, err)
 	assert.Equal(t, "solver", one.Name)
 	assert.Empty(t, one.Launcher)
 	assert.Equal(t, "sbatch", one.Command.Argv[0].Text())
 
-	four, err := renderOn(t, "slurm", "program = './solver'\nlauncher = 'openmpi'\nresources = {ranks = 4, walltime = '1h'}")
+	four, err := onSlurm(t, "program = './solver'\nlauncher = 'openmpi'\nresources = {ranks = 4, walltime = '1h'}")
 	require.NoError(t, err)
 	assert.Equal(t, "openmpi", four.Launcher)
 	assert.Equal(t, 4, four.Ranks)
@@ -43,7 +43,7 @@ func TestOnlySeveralRanksGetALauncher(t *testing.T) {
 
 func TestTheLaunchWinsOverTheDirectivesOfItsScript(t *testing.T) {
 	const script = "#!/bin/bash\n#SBATCH -J own -p short -o own.log\ntrue\n"
-	rendered, err := renderOn(t, "slurm", fmt.Sprintf("scriptText = %q\nresources.queue = 'long'", script))
+	rendered, err := onSlurm(t, fmt.Sprintf("scriptText = %q\nresources.queue = 'long'", script))
 	require.NoError(t, err)
 	assert.Equal(t, "own", rendered.Name)
 	assert.Equal(t, "own.log", rendered.Stdout.Text())
@@ -52,7 +52,7 @@ func TestTheLaunchWinsOverTheDirectivesOfItsScript(t *testing.T) {
 }
 
 func TestTasksThatShareAFileAreWarnedOf(t *testing.T) {
-	rendered, err := renderOn(t, "slurm", "program = 'a'\narray = '1-3'\nstdout = 'out'\nstderr = 'err.${SLIPWAY_TASK}'")
+	rendered, err := onSlurm(t, "program = 'a'\narray = '1-3'\nstdout = 'out'\nstderr = 'err.${SLIPWAY_TASK}'")
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 2, 3}, rendered.Tasks)
 	require.Len(t, rendered.Warnings, 1)
@@ -60,7 +60,7 @@ func TestTasksThatShareAFileAreWarnedOf(t *testing.T) {
 }
 
 func TestADebuggedJobCarriesThePlanOfItsRelays(t *testing.T) {
-	rendered, err := renderOn(t, "slurm",
+	rendered, err := onSlurm(t,
 		"program = 'a'\nresources = {ranks = 4, walltime = '1h'}\ndebug = {mode = 'unattended', ranks = '1-2'}")
 	require.NoError(t, err)
 	var plan relay.Plan
@@ -83,7 +83,7 @@ func TestWhatCannotBeRenderedIsNamedByItsKey(t *testing.T) {
 		"scriptText = 'true'\nprofile.tool = 'gprof'": "profile",
 		"script = '/no/such/script'":                  "script",
 	} {
-		_, err := renderOn(t, "slurm", text)
+		_, err := onSlurm(t, text)
 		assert.Equal(t, []string{key}, launchtest.Keys(err), text)
 	}
 }

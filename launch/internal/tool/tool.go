@@ -16,7 +16,7 @@ import (
 const (
 	// DefaultDebugger is the tool of a launch whose debug names none.
 	DefaultDebugger = "gdb"
-	// RawFolder, within a tool's data, is not fetched.
+	// RawFolder is the part of a tool's data that is not fetched.
 	RawFolder = "raw"
 	// RebuiltMark is a file in a tool's data if the program was built again before its job started.
 	RebuiltMark = ".rebuilt"
