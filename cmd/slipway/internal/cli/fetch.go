@@ -40,7 +40,7 @@ func (a *app) fetch() *cobra.Command {
 
 func printFetched(fetched fetch.Result) error {
 	warn(fetched.Warnings)
-	return table("", fetched.Files, func(file string) []any { return []any{file} })
+	return printLines(fetched.Files)
 }
 
 // showCopying tells of a copy's progress every two seconds.

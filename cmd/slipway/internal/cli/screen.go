@@ -57,7 +57,8 @@ func printLines(lines []string) error {
 
 // table prints a row for each item. heading has a tab between its columns.
 func table[T any](heading string, items []T, row func(T) []any) error {
-	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	out := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	if heading != "" {
 		fmt.Fprintln(out, heading)
 	}
@@ -66,9 +67,17 @@ func table[T any](heading string, items []T, row func(T) []any) error {
 		for _, value := range row(item) {
 			cells = append(cells, printable(cell(value)))
 		}
-		fmt.Fprintln(out, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		// A row keeps its empty cells, since tabwriter starts a column afresh after a row that lacks it.
+		fmt.Fprintln(out, strings.Join(cells, "\t"))
 	}
-	return out.Flush()
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	var lines []string
+	for line := range strings.Lines(aligned.String()) {
+		lines = append(lines, strings.TrimRight(line, " \n"))
+	}
+	return printLines(lines)
 }
 
 // printCode prints a script or a configuration. A file or a pipe gets it exactly, since it may be run from there.

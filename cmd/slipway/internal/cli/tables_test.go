@@ -29,6 +29,18 @@ func TestCellsShortenListsAndMarkWhatIsUnknown(t *testing.T) {
 	assert.Equal(t, "a,b,c and 2 more", cell([]string{"a", "b", "c", "d", "e"}))
 }
 
+func TestColumnsStayAlignedPastAnEmptyLastCell(t *testing.T) {
+	rows := [][]any{{"a", "completed", ""}, {"b", "held", "dependency"}}
+	stdout, _ := capture(t, func() {
+		require.NoError(t, table("\nID\tSTATE\tDETAIL", rows, func(row []any) []any { return row }))
+	})
+	const want = "\n" +
+		"ID  STATE      DETAIL\n" +
+		"a   completed\n" +
+		"b   held       dependency\n"
+	assert.Equal(t, want, stdout)
+}
+
 func TestRowsOfAProfile(t *testing.T) {
 	home := newHome(t)
 	var region profile.RegionReport
