@@ -87,7 +87,7 @@ func managerJobs(r *request, p *nameParams) (result systemJobList, err error) {
 func watchManager(r *request, p *nameParams) (resourcemgr.Update, error) {
 	watch := r.subscriptions.begin(managerKey(p.Name))
 	r.registered()
-	first, err := r.rm.Cluster.Survey(r.ctx, p.Name)
+	first, err := r.rm.Cluster.Snapshot(r.ctx, p.Name)
 	if err != nil {
 		watch.end()
 		return first, err

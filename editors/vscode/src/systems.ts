@@ -91,7 +91,7 @@ export class Systems {
       manager,
       nativeId,
     });
-    // The next survey may be a poll interval away.
+    // The next update may be a poll interval away.
     for (const job of this.watched.get(manager)?.jobs.values() ?? []) if (job.nativeId === nativeId) job.id = id;
     this.draw(manager);
   }

@@ -4,14 +4,14 @@ import process from "node:process";
 import { URLSearchParams } from "node:url";
 import { chromium } from "playwright-core";
 
-const { CHROMIUM, EDITOR_URL, EDITOR_PASSWORD, PROJECT, SCREENSHOTS, PATIENCE = "180000" } = process.env;
+const { CHROMIUM, EDITOR_URL, EDITOR_PASSWORD, PROJECT, SCREENSHOTS, TIMEOUT_MS = "180000" } = process.env;
 
 export const browser = await chromium.launch({
   executablePath: CHROMIUM,
   args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
 });
 export const page = await browser.newPage({ viewport: { width: 1400, height: 860 } });
-page.setDefaultTimeout(Number(PATIENCE));
+page.setDefaultTimeout(Number(TIMEOUT_MS));
 
 export async function open() {
   await page.goto(EDITOR_URL);
@@ -24,7 +24,7 @@ export const shoot = (name) => page.screenshot({ path: `${SCREENSHOTS}/${name}.p
 
 /** For what no element shows. */
 export async function until(what, holds) {
-  for (const deadline = Date.now() + Number(PATIENCE); !(await holds()); await page.waitForTimeout(100)) {
+  for (const deadline = Date.now() + Number(TIMEOUT_MS); !(await holds()); await page.waitForTimeout(100)) {
     assert.ok(Date.now() < deadline, `still waiting for ${what}`);
   }
 }

@@ -54,12 +54,12 @@ func On(host *resourcemgr.JobHost, progress activity.Progress) Installer {
 // Install makes sure that the host has the relay for the login node, and that for compute nodes.
 // processor is the compute nodes', or empty if it is the login node's.
 func (i Installer) Install(ctx context.Context, processor string) (findings.Relays, error) {
-	var survey strings.Builder
+	var output strings.Builder
 	script := "uname -s && uname -m && { ls " + shellescape.Quote(i.folder()) + " 2>/dev/null || true; }"
-	if err := i.Shell(ctx, script, nil, &survey); err != nil {
+	if err := i.Shell(ctx, script, nil, &output); err != nil {
 		return findings.Relays{}, err
 	}
-	lines := append(strings.Split(survey.String(), "\n"), "")
+	lines := append(strings.Split(output.String(), "\n"), "")
 	system, loginProcessor, present := lines[0], lines[1], lines[2:]
 	if system != "Linux" {
 		return findings.Relays{}, fault.New(fault.Unsupported,

@@ -99,10 +99,10 @@ func (v *View) Jobs(ctx context.Context, manager string) ([]SystemJob, error) {
 	return s.jobs(ctx)
 }
 
-func (v *View) connect(ctx context.Context, manager string) (*survey, error) {
+func (v *View) connect(ctx context.Context, manager string) (*snapshot, error) {
 	m, err := v.monitors.Connect(ctx, manager, managers.OnRequest)
 	if err != nil {
 		return nil, err
 	}
-	return &survey{monitor: m}, nil
+	return &snapshot{monitor: m}, nil
 }

@@ -49,7 +49,7 @@ func TestAStrangerWithAJobsIDIsNotShownAsThatJob(t *testing.T) {
 		w.Pass(2 * time.Second)
 		w.Scheduler.LoseState()
 		w.Scheduler.SubmitByHand("bob", "stranger")
-		system, err := w.Cluster.Survey(w.Ctx, simtest.Manager)
+		system, err := w.Cluster.Snapshot(w.Ctx, simtest.Manager)
 		require.NoError(t, err)
 		require.Len(t, system.Jobs, 1)
 		assert.Empty(t, system.Jobs[0].ID)
@@ -69,7 +69,7 @@ func TestChoicesComeFromTheHost(t *testing.T) {
 
 // watch starts a watch. The result lets time pass, and returns the updates since its last call.
 func watch(t *testing.T, w *simtest.World) (after func(time.Duration) []cluster.Update) {
-	first, err := w.Cluster.Survey(w.Ctx, simtest.Manager)
+	first, err := w.Cluster.Snapshot(w.Ctx, simtest.Manager)
 	require.NoError(t, err)
 	updates := make(chan cluster.Update, 100)
 	go func() {

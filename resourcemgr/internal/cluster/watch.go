@@ -32,8 +32,8 @@ type Removed struct {
 	Jobs   []string `json:"jobs,omitempty" jsonschema:"The nativeId, with [task] after it for tasks of an array."`
 }
 
-// Survey returns the whole of a manager's system.
-func (v *View) Survey(ctx context.Context, manager string) (Update, error) {
+// Snapshot returns the whole of a manager's system.
+func (v *View) Snapshot(ctx context.Context, manager string) (Update, error) {
 	s, err := v.connect(ctx, manager)
 	if err != nil {
 		return Update{}, err
@@ -102,7 +102,7 @@ func (v *View) next(ctx context.Context, m *monitor.Monitor, shown Update) Updat
 		stale.Error = cmp.Or(manager.Error, "the manager is stopped")
 		return stale
 	}
-	system, err := (&survey{monitor: m}).system(ctx)
+	system, err := (&snapshot{monitor: m}).system(ctx)
 	m.SetHealth(err)
 	if err != nil {
 		stale.Error = err.Error()

@@ -32,7 +32,7 @@ type sshHost struct {
 // login shell and then, with a shell or setup, those that come of them.
 func (l *Link) Host(ctx context.Context, shell, setup string) (host.Host, error) {
 	h := &sshHost{link: l}
-	if err := h.survey(ctx); err != nil {
+	if err := h.inspect(ctx); err != nil {
 		if ctx.Err() == nil {
 			// A login that runs no shell is of no use.
 			l.fail(err)

@@ -16,14 +16,14 @@ import (
 	"slipway/resourcemgr/lifecycle"
 )
 
-// survey is one look at a cluster, in which the jobs are asked for at most once.
-type survey struct {
+// snapshot is one look at a cluster, in which the jobs are asked for at most once.
+type snapshot struct {
 	monitor    *monitor.Monitor
 	listedJobs []SystemJob
 }
 
 // system returns all that the definition has commands for.
-func (s *survey) system(ctx context.Context) (system System, err error) {
+func (s *snapshot) system(ctx context.Context) (system System, err error) {
 	has := s.monitor.Scheduler().Has
 	if has(definitions.Queues) {
 		system.Queues, err = s.queues(ctx)
@@ -37,7 +37,7 @@ func (s *survey) system(ctx context.Context) (system System, err error) {
 	return system, err
 }
 
-func (s *survey) jobs(ctx context.Context) ([]SystemJob, error) {
+func (s *snapshot) jobs(ctx context.Context) ([]SystemJob, error) {
 	if s.listedJobs != nil {
 		return s.listedJobs, nil
 	}
@@ -89,7 +89,7 @@ func trackedAs(candidates []*records.Record, listed *definitions.Record) string 
 
 // listMerged runs a command, and the chain of those that it merges, and joins the records of each name.
 // If that chain ends in the list of jobs, the jobs come too, to fill in the rest. Otherwise they are nil.
-func (s *survey) listMerged(ctx context.Context, command string) (merged []*definitions.Record, _ []SystemJob, _ error) {
+func (s *snapshot) listMerged(ctx context.Context, command string) (merged []*definitions.Record, _ []SystemJob, _ error) {
 	source := s.monitor.Scheduler()
 	byName := map[string]*definitions.Record{}
 	var done []string
@@ -141,7 +141,7 @@ func union(items []string, more ...string) []string {
 	return items
 }
 
-func (s *survey) queues(ctx context.Context) ([]Queue, error) {
+func (s *snapshot) queues(ctx context.Context) ([]Queue, error) {
 	listed, jobs, err := s.listMerged(ctx, definitions.Queues)
 	if err != nil {
 		return nil, err
@@ -187,7 +187,7 @@ func countByQueue(jobs []SystemJob) (running, queued map[string]int) {
 	return running, queued
 }
 
-func (s *survey) nodes(ctx context.Context) ([]Node, error) {
+func (s *snapshot) nodes(ctx context.Context) ([]Node, error) {
 	listed, jobs, err := s.listMerged(ctx, definitions.Nodes)
 	if err != nil {
 		return nil, err

@@ -46,9 +46,9 @@ func (h *sshHost) readSections(ctx context.Context, script string, count int, ti
 	return nil, h.link.earlyEnd("")
 }
 
-// survey learns the host's names and its tar, and the surroundings before and after the account's profile.
-func (h *sshHost) survey(ctx context.Context) error {
-	sections, err := h.readSections(ctx, source("survey.sh"), 4, startTimeout)
+// inspect learns the host's names and its tar, and the surroundings before and after the account's profile.
+func (h *sshHost) inspect(ctx context.Context) error {
+	sections, err := h.readSections(ctx, source("inspect.sh"), 4, startTimeout)
 	if err != nil {
 		return err
 	}
