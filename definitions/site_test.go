@@ -55,6 +55,7 @@ func TestScriptsThatRequeueThemselves(t *testing.T) {
 	for name, scripts := range map[string]map[string]bool{
 		"slurm": {
 			"scontrol requeue $SLURM_JOB_ID":                      true,
+			"#SBATCH --requeue=expedite":                          true,
 			"/usr/bin/scontrol -Q requeuehold 1":                  true,
 			"#SBATCH --requeue\nscontrol show job\necho requeued": false,
 		},

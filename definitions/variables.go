@@ -38,6 +38,8 @@ type Variables struct {
 
 	NativeID, Task, Signal, Node string
 	Jobs                         []Reference
+	// Owners is the users to whom the Jobs belong. It is empty if a job may be anybody's.
+	Owners []string
 	// Cluster is the one that submit named for the job or the Jobs; in a submission, for those that it waits for.
 	Cluster string
 }
@@ -141,5 +143,6 @@ func (v Variables) data() template.Data {
 		"cluster":   v.Cluster,
 		"nativeIds": nativeIDs(v.Jobs),
 		"folders":   folders(v.Jobs),
+		"owners":    document.Anys(v.Owners),
 	}
 }

@@ -13,6 +13,19 @@ import (
 	"slipway/e2e/internal/slurmtest"
 )
 
+func TestSlurmIsAskedOnlyForTheJobsOfTheirOwners(t *testing.T) {
+	s := slurmtest.Serve(t)
+	s.Wrap("squeue", `echo "$*" >>queries; exec "$real" "$@"`)
+	s.Submit(slurmtest.Shell("true", M{"hold": true}))
+	st.Until(t, "a query for one user", func() bool { return strings.Contains(s.Read("queries"), "--user=root ") })
+
+	nativeID := s.Cluster.Run("sbatch", "--parsable", "--uid=nobody", "--hold", "--wrap=true")
+	adopted := s.Do("job/adopt", M{"manager": "slurm", "nativeId": nativeID})
+	s.Cluster.Run("scancel", nativeID)
+	assert.Equal(t, "cancelled", s.Wait(adopted.ID).State)
+	assert.Regexp(t, `--user=(root,nobody|nobody,root) `, s.Read("queries"))
+}
+
 // A second manager, with a job that never starts, is the clock: its queries count the polls that have passed.
 func TestSlurmIsAskedOncePerPoll(t *testing.T) {
 	s := slurmtest.Serve(t)

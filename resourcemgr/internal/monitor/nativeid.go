@@ -16,7 +16,7 @@ func (m *Monitor) ReassignedIDs(ctx context.Context, r *records.Record) ([]strin
 		// The definition's commands find a job by its folder, which no other job has.
 		return nil, nil
 	}
-	answer, err := m.Ask(ctx, definitions.Status, r)
+	answer, err := m.report(ctx, definitions.Status, inQuery(r))
 	if err != nil {
 		return nil, err
 	}

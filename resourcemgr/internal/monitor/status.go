@@ -19,8 +19,21 @@ import (
 func (m *Monitor) Ask(ctx context.Context, command string, jobs ...*records.Record) (*reports.Answer, error) {
 	named := make([]scheduler.Job, len(jobs))
 	for i, r := range jobs {
-		named[i] = scheduler.Job{Root: r.Root(), Cluster: r.Cluster, References: r.References()}
+		named[i] = inQuery(r)
+		named[i].Owner = r.User
+		if r.Folder != "" {
+			named[i].Owner = m.Host.User()
+		}
 	}
+	return m.report(ctx, command, named...)
+}
+
+// inQuery names a job by its ids, whoever has them now.
+func inQuery(r *records.Record) scheduler.Job {
+	return scheduler.Job{Root: r.Root(), Cluster: r.Cluster, References: r.References()}
+}
+
+func (m *Monitor) report(ctx context.Context, command string, named ...scheduler.Job) (*reports.Answer, error) {
 	answer := reports.NewAnswer()
 	if err := m.Scheduler().Report(ctx, command, named, answer.Add); err != nil {
 		return nil, err

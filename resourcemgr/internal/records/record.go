@@ -41,6 +41,8 @@ type Record struct {
 	// Folder is the last element of Directory. An adopted job has neither.
 	Folder    string `json:"folder,omitempty"`
 	Directory string `json:"directory,omitempty"`
+	// User is the one to whom an adopted job belongs, if the scheduler has said so.
+	User string `json:"user,omitempty"`
 	// Host is the manager's when the job was submitted.
 	Host string `json:"host,omitempty"`
 	// Machine is where the job runs, if only that machine can see it.

@@ -15,6 +15,8 @@ type Job struct {
 	Root       shell.Word
 	Cluster    string
 	References []definitions.Reference
+	// Owner is the user to whom the job belongs, or empty if it may be anybody's.
+	Owner string
 }
 
 // maxArguments keeps a list of ids well within the 128 KiB that Linux allows one argument.
@@ -44,7 +46,7 @@ func batches(jobs []Job, byFolder bool) (all []definitions.Variables) {
 		return cmp.Compare(a.Cluster, b.Cluster)
 	}
 	jobs = slices.SortedStableFunc(slices.Values(jobs), compare)
-	room := 0
+	room, owners := 0, ownersOf(jobs)
 	for i, job := range jobs {
 		if i > 0 && compare(jobs[i-1], job) != 0 {
 			room = 0
@@ -55,7 +57,7 @@ func batches(jobs []Job, byFolder bool) (all []definitions.Variables) {
 				size += len(reference.Folder) + 1
 			}
 			if size > room {
-				all = append(all, definitions.Variables{Root: job.Root, Cluster: job.Cluster})
+				all = append(all, definitions.Variables{Root: job.Root, Cluster: job.Cluster, Owners: owners})
 				room = maxArguments
 			}
 			last := &all[len(all)-1]
@@ -64,4 +66,17 @@ func batches(jobs []Job, byFolder bool) (all []definitions.Variables) {
 		}
 	}
 	return all
+}
+
+// ownersOf returns the users to whom jobs belong, or nil if a job may be anybody's.
+func ownersOf(jobs []Job) (owners []string) {
+	for _, job := range jobs {
+		if job.Owner == "" {
+			return nil
+		}
+		if !slices.Contains(owners, job.Owner) {
+			owners = append(owners, job.Owner)
+		}
+	}
+	return owners
 }

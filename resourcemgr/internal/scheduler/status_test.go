@@ -34,3 +34,9 @@ func TestQueriesAreSplitByClusterFolderAndLength(t *testing.T) {
 		assert.Equal(t, row.sizes, sizes, name)
 	}
 }
+
+func TestAQueryNamesOwnersOnlyIfItKnowsThemAll(t *testing.T) {
+	job := func(owner string) Job { return Job{Owner: owner, References: []definitions.Reference{{NativeID: "1"}}} }
+	assert.Equal(t, []string{"ada", "bob"}, batches([]Job{job("ada"), job("bob"), job("ada")}, false)[0].Owners)
+	assert.Empty(t, batches([]Job{job("ada"), job(""), job("bob")}, false)[0].Owners)
+}

@@ -99,7 +99,7 @@ func describe(m *monitor.Monitor, r *records.Record, about reports.About) {
 	r.SetTasks(about.Tasks())
 	for task, unit := range r.Units() {
 		report, _ := about.Unit(task, unit)
-		r.Name = report.Name
+		r.Name, r.User = report.Name, report.User
 		*unit = m.Advance(r, *unit, lifecycle.Evidence{Asked: time.Now(), Report: report})
 		// The unit may have ended long ago.
 		unit.Ended = time.Time{}
