@@ -1,0 +1,131 @@
+package difftest
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// projectFile is where slipway import saves its launch.
+const projectFile = "slipway.toml"
+
+// result is what has come of one submission.
+type result struct {
+	folder  string
+	refused bool
+	// said is the submit command's standard error.
+	said string
+	// ids has the numbers of the job and of its parts.
+	ids []string
+	// printed is the output of the case's "then".
+	printed, record string
+	files           []file
+	// end is Slipway's state with the exit code or signal. For the scheduler's own job it is a pattern for that.
+	end string
+}
+
+type file struct {
+	name, text string
+	mode       fs.FileMode
+}
+
+func readFiles(folder string) (files []file, err error) {
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." || name == "job.sh" || name == projectFile {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		var text []byte
+		if info.Mode().IsRegular() {
+			text, err = os.ReadFile(filepath.Join(folder, name))
+		}
+		files = append(files, file{name: name, text: string(text), mode: info.Mode()})
+		return err
+	})
+	return files, err
+}
+
+// ownVariable matches the variables that Slipway may add.
+var ownVariable = regexp.MustCompile(`^SLIPWAY_\w+=.*`)
+
+// lines returns the result as text, without its folder, the ids and what ignore matches.
+func (r result) lines(ids []string, ignore []*regexp.Regexp) (lines []string) {
+	plain := func(text string) string {
+		text = strings.ReplaceAll(text, r.folder, "@FOLDER@")
+		for _, pattern := range append([]*regexp.Regexp{ownVariable}, ignore...) {
+			text = pattern.ReplaceAllString(text, "")
+		}
+		return number.ReplaceAllStringFunc(text, func(digits string) string {
+			switch {
+			case slices.Contains(ids, digits):
+				return "@ID@"
+			case slices.Contains(ids, strings.TrimLeft(digits, "0")):
+				return "0@ID@"
+			}
+			return digits
+		})
+	}
+	section := func(title, text string) (lines []string) {
+		for line := range strings.Lines(text) {
+			line = strings.TrimSuffix(line, "\n")
+			if left := plain(line); left != "" || line == "" {
+				lines = append(lines, title+": "+left)
+			}
+		}
+		return lines
+	}
+	var files [][]string
+	for _, f := range r.files {
+		if name := plain(f.name); name != "" {
+			files = append(files, append([]string{fmt.Sprint("file ", name, " ", f.mode)}, section(name, f.text)...))
+		}
+	}
+	// Ids have their part in the order of names.
+	slices.SortFunc(files, slices.Compare)
+	return slices.Concat(section("record", r.record), section("then", r.printed), slices.Concat(files...))
+}
+
+// differences returns what the scheduler's own job has and Slipway's lacks, after "-", and the reverse after "+".
+func differences(own, slipway result, ignore []*regexp.Regexp) (found []string) {
+	switch {
+	case own.refused && slipway.refused:
+		return nil
+	case own.refused:
+		return []string{"- refused: " + own.said}
+	case slipway.refused:
+		return []string{"+ refused: " + slipway.said}
+	}
+	// A small id is also a count of something, so both results lose the ids of both jobs.
+	ids := slices.Concat(own.ids, slipway.ids)
+	want, got := own.lines(ids, ignore), slipway.lines(ids, ignore)
+	found = slices.Concat(surplus("- ", want, got), surplus("+ ", got, want))
+	if len(found) == 0 && !slices.Equal(want, got) {
+		found = slices.Concat([]string{"the order differs"}, surplus("- ", want, nil), surplus("+ ", got, nil))
+	}
+	if matches, _ := regexp.MatchString(`^(?:`+own.end+`)(?: |$)`, slipway.end); !matches {
+		found = append(found, "- end: "+own.end, "+ end: "+slipway.end)
+	}
+	return found
+}
+
+// surplus returns the lines that others lacks, each after a sign.
+func surplus(sign string, lines, others []string) (found []string) {
+	left := map[string]int{}
+	for _, line := range others {
+		left[line]++
+	}
+	for _, line := range lines {
+		left[line]--
+		if left[line] < 0 {
+			found = append(found, sign+line)
+		}
+	}
+	return found
+}
