@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
+	"slipway/resourcemgr/filelock"
 )
 
 // pairKey identifies a source folder on this machine together with a destination. It names their manifest and lock.
@@ -29,9 +28,11 @@ func lock(ctx context.Context, key string) (unlock func(), err error) {
 	}
 	folder := filepath.Join(cache, "slipway", "sync")
 	_ = os.MkdirAll(folder, 0o700)
-	file := flock.New(filepath.Join(folder, key))
-	_, _ = file.TryLockContext(ctx, 10*time.Millisecond)
-	return func() { _ = file.Close() }, ctx.Err()
+	held, err := filelock.In(folder).Lock(ctx, key)
+	if err != nil {
+		return func() {}, ctx.Err()
+	}
+	return held.Unlock, nil
 }
 
 // realPath resolves the links in a local path whose end may not exist yet.

@@ -23,7 +23,7 @@ const (
 // Amend adds a later state of a live job, as one line of JSON. The caller holds
 // the id's lock. If it reports false, the record must be replaced instead.
 func (s *Store) Amend(entry Entry, line []byte) bool {
-	if len(line) > maxAmendment {
+	if len(line) > maxAmendment || s.checkLock(entry.ID) != nil {
 		return false
 	}
 	file, err := os.OpenFile(s.indexFile(entry), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)

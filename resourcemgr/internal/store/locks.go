@@ -5,10 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash/crc32"
-	"os"
-	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // stripes is the number of locks. Every version that shares a folder must agree on it.
@@ -28,15 +24,25 @@ func (s *Store) Lock(name string) (unlock func(), err error) {
 		return nil, err
 	}
 	unlockHere := s.LockHere(name)
-	file := lockFile(s.path("locks", fmt.Sprint(stripe(name))))
-	if err := file.Lock(); err != nil {
+	lock, err := s.locks.Lock(context.Background(), fmt.Sprint("locks/", stripe(name)))
+	if err != nil {
 		unlockHere()
-		return nil, fmt.Errorf("cannot lock %s: %w", file.Path(), err)
+		return nil, err
 	}
+	s.held[stripe(name)].Store(lock)
 	return func() {
-		_ = file.Close()
+		s.held[stripe(name)].Store(nil)
+		lock.Unlock()
 		unlockHere()
 	}, nil
+}
+
+// checkLock fails if the caller has lost a name's lock, so that what it has read under it may be out of date.
+func (s *Store) checkLock(name string) error {
+	if lock := s.held[stripe(name)].Load(); lock != nil && lock.Lost() {
+		return fmt.Errorf("another machine has taken over the lock of %s, since this process stood still; try again", name)
+	}
+	return nil
 }
 
 // Turn is a lock that may be held for long. No other name shares it.
@@ -45,17 +51,9 @@ func (s *Store) Turn(ctx context.Context, name string) (unlock func(), err error
 		return nil, err
 	}
 	key := fmt.Sprintf("turn.%x", sha256.Sum256([]byte(name)))[:32]
-	file := lockFile(s.path("locks", key))
-	if _, err := file.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		return nil, fmt.Errorf("cannot lock %s: %w", file.Path(), err)
+	lock, err := s.locks.Lock(ctx, "locks/"+key)
+	if err != nil {
+		return nil, err
 	}
-	return func() { _ = file.Close() }, nil
-}
-
-// lockFile opens for writing, since NFS grants an exclusive lock only then.
-func lockFile(path string) *flock.Flock {
-	return flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o600))
+	return lock.Unlock, nil
 }

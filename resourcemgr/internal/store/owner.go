@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,38 +15,28 @@ func (s *Store) Owner() (string, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.owner == nil {
-		s.sweepOwners()
-		owner := lockFile(s.path("owners", Token()))
-		if err := owner.Lock(); err != nil {
-			return "", err
-		}
-		s.owner = owner
+	if s.owner != "" {
+		return s.owner, s.ownerLock.Renew(context.Background())
 	}
-	return filepath.Base(s.owner.Path()), nil
+	s.sweepOwners()
+	owner := Token()
+	lock, err := s.locks.Lock(context.Background(), "owners/"+owner)
+	if err != nil {
+		return "", err
+	}
+	s.owner, s.ownerLock = owner, lock
+	return owner, nil
 }
 
 // Alive reports whether the process that got the name from Owner still runs.
 func (s *Store) Alive(owner string) bool {
-	s.mu.Lock()
-	own := s.owner != nil && filepath.Base(s.owner.Path()) == owner
-	s.mu.Unlock()
-	// NFS has one lock for each process, which a probe of our own would release.
-	return own || s.held(owner)
-}
-
-func (s *Store) held(owner string) bool {
 	if owner == "" {
 		return false
 	}
-	path := s.path("owners", filepath.Base(owner))
-	if _, err := os.Stat(path); err != nil {
-		return false
-	}
-	probe := lockFile(path)
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	return !free && err == nil
+	s.mu.Lock()
+	own := s.owner == owner
+	s.mu.Unlock()
+	return own || s.locks.Held("owners/"+filepath.Base(owner))
 }
 
 // sweepOwners removes the files of processes that were killed. A new file may not be locked yet.
@@ -53,7 +44,7 @@ func (s *Store) sweepOwners() {
 	entries, _ := os.ReadDir(s.path("owners"))
 	for _, entry := range entries {
 		info, err := entry.Info()
-		if err == nil && time.Since(info.ModTime()) > time.Hour && !s.held(entry.Name()) {
+		if err == nil && time.Since(info.ModTime()) > time.Hour && !s.locks.Held("owners/"+entry.Name()) {
 			_ = os.Remove(s.path("owners", entry.Name()))
 		}
 	}
@@ -63,9 +54,9 @@ func (s *Store) sweepOwners() {
 func (s *Store) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.owner != nil {
-		_ = s.owner.Close()
-		_ = os.Remove(s.owner.Path())
-		s.owner = nil
+	if s.owner != "" {
+		s.ownerLock.Unlock()
+		_ = os.Remove(s.path("owners", s.owner))
+		s.owner, s.ownerLock = "", nil
 	}
 }

@@ -7,6 +7,7 @@
 //	kept/ID           files that were fetched from the job's host
 //	changes           a line for each write, which other processes follow
 //	locks/, owners/   files to lock
+//	leases/           their locks, where the file system has no flock
 package store
 
 import (
@@ -18,9 +19,10 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
+	"slipway/resourcemgr/filelock"
 )
 
 // Store is one state folder. It touches the disk only when it is used.
@@ -29,14 +31,20 @@ type Store struct {
 	// writer tells this Store's announcements from those of other processes, on any machine.
 	writer string
 
-	mu       sync.Mutex
-	prepared bool
-	owner    *flock.Flock
-	stripes  [stripes]sync.Mutex
+	locks *filelock.Folder
+
+	mu        sync.Mutex
+	prepared  bool
+	owner     string
+	ownerLock *filelock.Lock
+
+	stripes [stripes]sync.Mutex
+	// held has the lock of each stripe that this process holds for all processes.
+	held [stripes]atomic.Pointer[filelock.Lock]
 }
 
 // New returns the store in root.
-func New(root string) *Store { return &Store{root: root, writer: Token()} }
+func New(root string) *Store { return &Store{root: root, writer: Token(), locks: filelock.In(root)} }
 
 func (s *Store) path(parts ...string) string {
 	return filepath.Join(s.root, filepath.Join(parts...))
@@ -91,6 +99,9 @@ type Entry struct {
 // Write replaces a record, whole or not at all. The caller holds the id's lock.
 // before is the entry that the job had, or nil for a new job, which needs a Flush.
 func (s *Store) Write(before *Entry, entry Entry, data []byte) error {
+	if err := s.checkLock(entry.ID); err != nil {
+		return err
+	}
 	// The index may call an ended job live, but never the other way round.
 	moves := before == nil || before.Live != entry.Live
 	if moves && entry.Live {

@@ -192,3 +192,15 @@ func TestANameAlwaysHasTheSameLockFile(t *testing.T) {
 	// CRC-32's check value is 0xCBF43926, which is 38 modulo 64.
 	assert.FileExists(t, s.path("locks", "38"))
 }
+
+func TestNothingIsWrittenUnderALostLease(t *testing.T) {
+	s, entry := prepared(t), Entry{ID: "a", Live: true}
+	require.NoError(t, os.Mkdir(s.path("leases"), 0o700))
+	unlock, err := s.Lock("a")
+	require.NoError(t, err)
+	defer unlock()
+	require.NoError(t, s.Write(nil, entry, []byte("{}")))
+	require.NoError(t, os.RemoveAll(s.path("leases")))
+	assert.False(t, s.Amend(entry, []byte("{}")))
+	assert.ErrorContains(t, s.Write(&entry, entry, []byte("{}")), "another machine has taken over")
+}
