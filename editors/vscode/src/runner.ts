@@ -96,8 +96,11 @@ async function reportEnd(job: Job): Promise<void> {
   const text = `${nameOf(job)} on ${job.manager}: ${stateOf(job)}`;
   const actions = { "Show Output": () => run("slipway.followOutput") };
   if (job.reason === "build" && job.messages) {
-    tell.error(`${nameOf(job)} was not submitted, since its build failed.`, actions);
-    await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
+    // The panel stays with the build's output, which VS Code may still be opening, and would put over any other view.
+    tell.error(`${nameOf(job)} was not submitted, since its build failed.`, {
+      "Show Problems": () => vscode.commands.executeCommand("workbench.panel.markers.view.focus"),
+      ...actions,
+    });
   } else if (job.state === "completed" && job.profiler !== undefined && job.started !== undefined && !job.tasks) {
     await run("slipway.showProfile");
   } else if (job.state === "completed") {

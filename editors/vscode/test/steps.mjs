@@ -237,7 +237,9 @@ const steps = {
     writeFileSync(main, source.replace("own += step", "onw += step"));
     await showViews();
     const problem = page.locator(".markers-panel .monaco-list-row", { hasText: /onw.*undeclared/ }).first();
-    await act(rows("Launches", "solve"), "Run Launch", problem);
+    await act(rows("Launches", "solve"), "Run Launch", notice("its build failed"));
+    await output(/onw.*undeclared/).waitFor();
+    await notice("its build failed").getByRole("button", { name: "Show Problems" }).click();
     await click(problem, page.locator(".statusbar").getByText(`Ln ${lineOf("own += step")},`));
     await job("solve", "failed (build").waitFor();
     writeFileSync(main, source);
