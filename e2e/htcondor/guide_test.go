@@ -53,6 +53,9 @@ func TestTheGuideShowsWhatItsCommandsPrint(t *testing.T) {
 		assert.Equal(t, st.Outcome{}, home.Run("definitions", "validate", path), "step %d", n+1)
 	}
 	g.shows(t, home.Pipe("12 2 undefined /home/alice\n", "definitions", "parse", "mine", "status").Stdout)
+	// A job that is out of time is listed so for a moment, and a final state would stand before history gave the cause.
+	removed := home.Pipe("12 3 undefined /home/alice\n", "definitions", "parse", "mine", "status").Stdout
+	assert.Contains(t, removed, `"state":"unknown"`)
 }
 
 func TestTheGuidesSchedulerPassesTheChecks(t *testing.T) {
