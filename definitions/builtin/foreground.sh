@@ -30,9 +30,9 @@ keep() {
 	spawn run "$@"
 	# The shell's report of a death by signal is no part of the program's output.
 	exec </dev/null >/dev/null 2>"$_raw/shell"
-	# Slipway signals, and attaches to, the process that a rank's file names.
-	if [ -n "${SLIPWAY_RANK_FILE-}" ] && read -r _node _ <"$SLIPWAY_RANK_FILE"; then
-		echo "$_node $!" >"$SLIPWAY_RANK_FILE"
+	# Slipway signals, and attaches to, the process whose pid is in the first 16 bytes of the rank's slot.
+	if [ -n "${SLIPWAY_RANK_OFFSET-}" ]; then
+		printf '@%-15s' $! | dd of="$SLIPWAY_RANK_FILE" bs=16 seek=$((SLIPWAY_RANK_OFFSET / 16)) conv=notrunc 2>/dev/null
 	fi
 	true >"$_raw/pid.$!" || kill -s KILL $!
 	wait $!

@@ -19,8 +19,8 @@
 # Among the processes of one rank, one that has MPI loaded wins, then a program, and then the outermost.
 
 # The strongest comes first: under Hydra within Slurm, SLURM_PROCID is not the rank.
-rank_names='MV2_COMM_WORLD_RANK OMPI_COMM_WORLD_RANK PMIX_RANK PMI_RANK PMI_ID SLURM_PROCID'
-size_names='MV2_COMM_WORLD_SIZE OMPI_COMM_WORLD_SIZE SLURM_STEP_NUM_TASKS PMI_SIZE - SLURM_STEP_NUM_TASKS'
+rank_names='MV2_COMM_WORLD_RANK OMPI_COMM_WORLD_RANK PMIX_RANK PMI_RANK PMI_ID PALS_RANKID ALPS_APP_PE JSM_NAMESPACE_RANK SLURM_PROCID'
+size_names='MV2_COMM_WORLD_SIZE OMPI_COMM_WORLD_SIZE SLURM_STEP_NUM_TASKS PMI_SIZE - - - JSM_NAMESPACE_SIZE SLURM_STEP_NUM_TASKS'
 run_names='MPISPAWN_MPIRUN_(HOST|ID|PORT) OMPI_MCA_orte_hnp_uri PMIX_NAMESPACE SLURM_STEP_ID SSH_CONNECTION'
 run_words='MPISPAWN_MPIRUN_(HOST|ID|PORT)=[^ ]+|[0-9]+\.0;tcp://[^ "]+|prterun-[^ "@]+@[^ "]*|^--control-port$|^[^ :]+:[0-9]+$'
 
@@ -132,6 +132,7 @@ gather 2>/dev/null | tr '\n\0' ' \n' | awk -v host="$(uname -n)" -v wanted="$*" 
 
 	function is_launcher(name) {
 		return name ~ /^(mpirun.*|mpiexec.*|mpispawn|orted|orterun|prte|prted|prterun|hydra_.*|pmi_proxy|ssh|rsh)$/ ||
+			name ~ /^(ibrun|aprun|apinit|palsd|jsrun|jsmd)$/ ||
 			name ~ /^(srun|slurmstepd|res|nios|sbatchd|blaunch|lsrun|pam|TaskStarter|pbs_.*|pbsdsh|qrsh.*|qsh|sge_.*)$/
 	}
 

@@ -231,8 +231,8 @@ func TestAttachTakesOverWhatIsLeftOfASession(t *testing.T) {
 		"resources": M{"ranks": 2},
 	}))
 	first.Do("configurationDone", nil)
-	mark := c.Do("job/get", M{"id": first.Job}).Directory + "/stacks/exit.1"
-	st.Until(t, "the end of rank 1", func() bool { _, err := os.Stat(mark); return err == nil })
+	marks := c.Do("job/get", M{"id": first.Job}).Directory + "/stacks/marks"
+	st.Until(t, "the end of rank 1", func() bool { return strings.Contains(st.ReadFile(marks), "@1 start exit") })
 	first.Kill()
 	s := debugtest.Begin(c.Open(), "attach", "", M{"job": first.Job})
 	assert.Len(t, s.Threads(), 1)

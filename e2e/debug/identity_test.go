@@ -16,12 +16,14 @@ import (
 	"slipway/e2e/internal/debugtest"
 	st "slipway/e2e/internal/slipwaytest"
 	"slipway/e2e/internal/slurmtest"
+	"slipway/resourcemgr/jobscript"
 )
 
 func recordRankAs(c *st.Client, id string, rank int, host string, pid int) {
 	c.T.Helper()
-	file := fmt.Sprintf("%s/ranks/%d", c.Do("job/get", M{"id": id}).Directory, rank)
-	require.NoError(c.T, os.WriteFile(file, fmt.Appendf(nil, "%s %d\n", host, pid), 0o600))
+	table := c.Do("job/get", M{"id": id}).Directory + "/ranks/" + jobscript.RankTable
+	line := fmt.Sprintf("%-15d%d %s", pid, rank, host)
+	require.NoError(c.T, jobscript.WriteSlot(table, int64(rank*os.Getpagesize()), line))
 }
 
 // startBystander starts a process that sleeps. wakings changes whenever anything stops or wakes it.

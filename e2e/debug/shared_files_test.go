@@ -20,7 +20,7 @@ func TestRanksThatGiveUpNeverEmptyTheReason(t *testing.T) {
 	// This leaves a longer line than the one that they write.
 	s.Do("restart", nil)
 	directory := c.Do("job/get", M{"id": s.Job}).Directory
-	for _, name := range []string{"/round", "/ranks/0", "/ranks/1"} {
+	for _, name := range []string{"/round", "/ranks/table", "/stacks/marks"} {
 		st.ForbidTruncation(t, directory+name)
 	}
 	s.RunTo("first")

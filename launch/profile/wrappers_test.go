@@ -168,13 +168,13 @@ func TestWrappersPassSignalsOn(t *testing.T) {
 
 func TestWrappersUnderALauncherLeaveSignalsToTheProgram(t *testing.T) {
 	eachWrapper(t, anyShell, func(w wrapped) {
-		file := filepath.Join(w.TempDir(), "3")
-		require.NoError(w, os.WriteFile(file, []byte("node7 1\n"), 0o600))
-		w.shell = append([]string{"env", "SLIPWAY_RANK_FILE=" + file}, w.shell...)
+		file, slot := filepath.Join(w.TempDir(), "table"), "@1              %d node7\n"
+		require.NoError(w, os.WriteFile(file, fmt.Appendf(nil, "%-32s"+slot, fmt.Sprintf(slot, 0), 1), 0o600))
+		w.shell = append([]string{"env", "SLIPWAY_RANK_FILE=" + file, "SLIPWAY_RANK_OFFSET=32"}, w.shell...)
 		cmd, output := w.start(`trap 'echo USR1' USR1; trap 'echo USR2; exit 0' USR2
-			until [ "$(cat "$SLIPWAY_RANK_FILE")" = "node7 $$" ]; do sleep 0.05; done; echo; while :; do sleep 0.05; done`)
+			until grep -q "@$$  *1 node7" "$SLIPWAY_RANK_FILE"; do sleep 0.05; done; echo; while :; do sleep 0.05; done`)
 		var program int
-		_, err := fmt.Sscanf(contents(w, file), "node7 %d", &program)
+		_, err := fmt.Sscanf(contents(w, file)[32:], "@%d", &program)
 		require.NoError(w, err)
 		// Until the wrapper waits for its program, it takes a signal for one that has come before that began.
 		for state := ""; !strings.HasPrefix(state, "S"); {

@@ -154,24 +154,7 @@ func ReadNote(name string) (folder string, task int) {
 	return folder, task
 }
 
-// ReadRank reads the file that a rank leaves, named by its number, in the folder Path(directory, "ranks", task).
-func ReadRank(data []byte) (host string, pid int, ok bool) {
-	host, digits, _ := strings.Cut(strings.TrimSpace(string(data)), " ")
-	pid, err := strconv.Atoi(digits)
-	return host, pid, err == nil
-}
-
-// RecordRank puts another pid into a rank's file, for a wrapper that stays and starts the program.
-func RecordRank(file string, pid int) error {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	host, _, _ := ReadRank(data)
-	return Overwrite(file, fmt.Sprintf("%s %d", host, pid))
-}
-
-// RecordProgram is RecordRank for the journal of a job that has no launcher.
+// RecordProgram is RankSlot.RecordPID for the journal of a job that has no launcher.
 func RecordProgram(journal string, pid int) error {
 	file, err := os.OpenFile(journal, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {

@@ -3,6 +3,8 @@
 package jobscript
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -122,4 +124,51 @@ func TestARankThatCannotLoadTheRuntimeFailsTheJob(t *testing.T) {
 		assert.Contains(j, ran.stderr, "cannot load "+filepath.Join(j.root, Files))
 		assert.Equal(j, "runtime", ran.End.Fault)
 	})
+}
+
+func TestARanksDeathIsToldFromAnExitWithTheSameStatus(t *testing.T) {
+	for code, want := range map[string]*End{
+		"kill -KILL $$": {Signal: "KILL", Rank: new(1)},
+		"exit 137":      {ExitCode: 137, Rank: new(1)},
+	} {
+		t.Run(code, func(t *testing.T) {
+			inEachShell(t, func(j *testJob) {
+				j.useLauncher("inherit", "PMI_RANK", "A=")
+				assert.Equal(j, want, j.run("[ $SLIPWAY_RANK = 0 ] || "+code).End)
+			})
+		})
+	}
+}
+
+func TestEachRankHasAPageOfTheTableAndNoFile(t *testing.T) {
+	inEachShell(t, func(j *testJob) {
+		j.useLauncher("bare", "PMI_RANK", "A=")
+		j.Label = true
+		ran := j.run(`echo $$ $(ls "${SLIPWAY_RANK_FILE%/*}"); exit 3`)
+		table := j.read(j.dir, "ranks/"+RankTable)
+		ranks := ReadRanks([]byte(table))
+		require.Len(j, ranks, 2)
+		want := fmt.Sprintf("[0] %d slot-size table\n[1] %d first slot-size table\n", ranks[0].PID, ranks[1].PID)
+		assert.Equal(j, want, ran.stdout)
+		assert.Equal(j, ranks[1:], ReadRanks([]byte(table[os.Getpagesize():])))
+	})
+}
+
+func TestOnlyARankThatHasNotSucceededCanHaveAborted(t *testing.T) {
+	for aborted, want := range map[string]*End{
+		"0": {ExitCode: 3, Rank: new(1)},
+		"1": {ExitCode: 9, Rank: new(1)},
+		"2": {ExitCode: 3, Rank: new(1)},
+	} {
+		t.Run(aborted, func(t *testing.T) {
+			inEachShell(t, func(j *testJob) {
+				j.useLauncher("inherit", "PMI_RANK", "A=")
+				j.LauncherScripts = []string{
+					"slipway_launcher_ended() { slipway_status=1; }",
+					"slipway_launcher_aborted() { echo " + aborted + " 9; }",
+				}
+				assert.Equal(j, want, j.run("exit $((SLIPWAY_RANK * 3))").End)
+			})
+		})
+	}
 }

@@ -33,6 +33,7 @@ func TestARankIsHeldUntilItsRelayHasLetGo(t *testing.T) {
 	assert.Nil(t, held(), "the job has no debugger")
 
 	job.Debug, job.Ranks, job.Description.Debug = string(relay.Session), 4, map[string]any{}
+	job.Found.Protocol = "slipway relay 3"
 	folder := filepath.Join(job.Directory, jobscript.StacksFolder)
 	require.NoError(t, os.MkdirAll(folder, 0o700))
 	for _, name := range []string{relay.OnFree + ".0", relay.OnExit + ".2", relay.OnCrash + ".3", relay.OnExit + ".new"} {
@@ -40,7 +41,14 @@ func TestARankIsHeldUntilItsRelayHasLetGo(t *testing.T) {
 	}
 	assert.Equal(t, rankset.Below(4), held(), "the records of a job that waits are from an earlier attempt")
 	job.State = lifecycle.Running
-	assert.Equal(t, rankset.Of(1, 3), held())
+	assert.Equal(t, rankset.Of(1, 3), held(), "the relays of an earlier version have files of their own")
+
+	job.Found.Protocol = relay.Protocol
+	// The file is too large to be read with its holes.
+	for rank, line := range []string{"0 start", "1 start free", "2 start crash", "3 start exit"} {
+		require.NoError(t, jobscript.WriteSlot(filepath.Join(folder, relay.MarksFile), int64(rank)<<20, line))
+	}
+	assert.Equal(t, rankset.Of(0, 2), held())
 }
 
 func TestTheRelayOfAnotherVersionIsRefused(t *testing.T) {

@@ -4,19 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
 	"slipway/launch/debug/relay"
 	"slipway/launch/internal/jobinfo"
+	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
 )
 
-// Records holds the files that relays have left in a job's stacks folder, by occasion and rank.
+// Records holds what relays have left in a job's stacks folder, by occasion and rank.
 type Records map[string]map[int][]byte
 
-// Has reports whether a rank has left a file on an occasion.
+// Has reports whether a rank has left a mark or a sample on an occasion.
 func (r Records) Has(occasion string, rank int) bool {
 	_, present := r[occasion][rank]
 	return present
@@ -38,22 +38,60 @@ func (c *Connector) ReadRecords(ctx context.Context, job *jobinfo.Job, occasions
 	if err != nil {
 		return nil, err
 	}
-	files, err := host.Read(ctx, stacksFolder(job), func(name string) bool {
-		occasion, _, ok := parseRecordName(name)
-		return ok && slices.Contains(occasions, occasion)
-	})
-	if err != nil {
-		return nil, err
-	}
 	records := Records{}
 	for _, occasion := range occasions {
 		records[occasion] = map[int][]byte{}
 	}
+	if relay.KeepsOwnFiles(job.Found.Protocol) {
+		return records, records.readFiles(ctx, host, stacksFolder(job))
+	}
+	return records, records.readSlots(ctx, host, stacksFolder(job))
+}
+
+// readSlots fills in the occasions that r has.
+func (r Records) readSlots(ctx context.Context, host *resourcemgr.JobHost, folder string) error {
+	read := func(name string, take func(rank int, word string)) error {
+		slots, err := host.ReadSlots(ctx, folder+"/"+name)
+		for _, words := range slots {
+			for i := 1; i < len(words); i++ {
+				if rank, err := strconv.Atoi(words[0]); err == nil {
+					take(rank, words[i])
+				}
+			}
+		}
+		return err
+	}
+	for _, occasion := range []string{relay.OnCrash, relay.OnWalltime, relay.OnRequest} {
+		if r[occasion] == nil {
+			continue
+		}
+		err := read(occasion, func(rank int, packed string) {
+			if text, err := relay.UnpackSample(packed); err == nil {
+				r[occasion][rank] = text
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return read(relay.MarksFile, func(rank int, occasion string) {
+		if r[occasion] != nil && !r.Has(occasion, rank) {
+			r[occasion][rank] = nil
+		}
+	})
+}
+
+// readFiles is readSlots for the relays of an earlier version.
+func (r Records) readFiles(ctx context.Context, host *resourcemgr.JobHost, folder string) error {
+	files, err := host.Read(ctx, folder, func(name string) bool {
+		occasion, _, ok := parseRecordName(name)
+		return ok && r[occasion] != nil
+	})
 	for name, data := range files {
 		occasion, rank, _ := parseRecordName(name)
-		records[occasion][rank] = data
+		r[occasion][rank] = data
 	}
-	return records, nil
+	return err
 }
 
 // parseRecordName reads a name of the form OCCASION.RANK.

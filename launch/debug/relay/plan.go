@@ -20,11 +20,16 @@ import (
 )
 
 // Protocol is what "slipway relay protocol" prints. It changes with anything in this file or in calls.go.
-const Protocol = "slipway relay 3"
+const Protocol = "slipway relay 4"
 
 // CanDrive reports whether a session can speak to the relays that a job was submitted with.
 // Those of protocol 2 differ only in how they attach, which a job's own relays never do.
-func CanDrive(protocol string) bool { return protocol == Protocol || protocol == "slipway relay 2" }
+func CanDrive(protocol string) bool { return protocol == Protocol || KeepsOwnFiles(protocol) }
+
+// KeepsOwnFiles reports whether each relay has a file OCCASION.RANK for each mark and sample, in place of its slots.
+func KeepsOwnFiles(protocol string) bool {
+	return protocol == "slipway relay 2" || protocol == "slipway relay 3"
+}
 
 // The files within a job's folder.
 const (
@@ -32,8 +37,10 @@ const (
 	// endpointFile holds a channel.Endpoint. The relays of queued jobs look for it under this name.
 	endpointFile = jobscript.DebugFolder + "/door"
 	// AskFile holds the latest request for stacks. It is in jobscript.StacksFolder, whose name ends
-	// in .TASK in an array. Each file OCCASION.RANK beside it holds a Sample.
+	// in .TASK in an array. Beside it, a file of slots for each occasion holds the ranks' samples.
 	AskFile = "ask"
+	// MarksFile is there too. Each of its slots has a rank, and then the occasions that it has had.
+	MarksFile = "marks"
 )
 
 // RanksVariable names the ranks that "relay attach" is to serve.

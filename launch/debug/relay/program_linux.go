@@ -37,6 +37,7 @@ type jobRank struct {
 	Directory  string
 	Task, Rank int
 	Launched   bool
+	Slot       jobscript.RankSlot
 }
 
 func (p jobRank) file(name string) string { return jobscript.Path(p.Directory, name, p.Task) }
@@ -182,5 +183,5 @@ func (p jobRank) record(pid int) error {
 	if !p.Launched {
 		return jobscript.RecordProgram(p.file("journal"), pid)
 	}
-	return jobscript.RecordRank(filepath.Join(p.file("ranks"), strconv.Itoa(p.Rank)), pid)
+	return p.Slot.RecordPID(pid)
 }

@@ -28,6 +28,9 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 		return gdb.Exit{}, err
 	}
 	at := jobRank{Directory: directory, Task: jobscript.NoTask, Launched: plan.Launched}
+	if plan.Launched {
+		at.Slot = jobscript.OwnRankSlot()
+	}
 	at.Rank, _ = strconv.Atoi(os.Getenv("SLIPWAY_RANK"))
 	if task, err := strconv.Atoi(os.Getenv("SLIPWAY_TASK")); err == nil {
 		at.Task = task
@@ -42,6 +45,7 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 	r := &rank{
 		plan:    plan,
 		program: p,
+		marks:   &marks{at: at},
 		signals: catchSignals(),
 		exits:   make(chan gdb.Exit, 1),
 		loaded:  make(chan struct{}),
@@ -59,6 +63,7 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 type rank struct {
 	plan    Plan
 	program *program
+	marks   *marks
 	signals <-chan os.Signal
 	exits   chan gdb.Exit
 
@@ -134,7 +139,7 @@ func (r *rank) runInSession() (gdb.Exit, error) {
 			err := errors.Join(r.program.adopt(), d.Detach(ctx))
 			if err == nil {
 				// The next attach may follow the answer at once.
-				r.program.Place.mark(OnFree)
+				r.marks.add(OnFree)
 			}
 			return err
 		}),
@@ -190,7 +195,7 @@ func (r *rank) runFree() (gdb.Exit, error) {
 	if r.tool != nil {
 		r.tool.stop()
 	}
-	r.program.Place.mark(OnFree)
+	r.marks.add(OnFree)
 	if r.program.pid() == 0 {
 		wrapper := r.program.wrapper()
 		return gdb.Exit{}, syscall.Exec(wrapper[0], wrapper, os.Environ())

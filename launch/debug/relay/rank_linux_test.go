@@ -21,6 +21,13 @@ import (
 	"slipway/resourcemgr/jobscript"
 )
 
+// slots reads a file of the stacks folder.
+func (j *testJob) slots(name string) [][]string {
+	data, err := os.ReadFile(j.path("stacks/" + name))
+	require.NoError(j.t, err)
+	return jobscript.Slots(data)
+}
+
 func TestASessionDrivesARankAcrossALostHubAndLetsItGo(t *testing.T) {
 	j := newJob(t, Session, "gdb")
 	wait := j.startRank("one", "not UTF-8: \xff $HOME")
@@ -48,7 +55,7 @@ func TestASessionDrivesARankAcrossALostHubAndLetsItGo(t *testing.T) {
 
 	call(s, Detach, Nothing{})
 	assert.Equal(t, gdb.Exit{Code: 42}, wait())
-	assert.FileExists(t, j.path("stacks/free.0"))
+	assert.Equal(t, [][]string{{"0", onStart, OnFree, OnExit}}, j.slots(MarksFile))
 }
 
 func TestASessionLooksIntoACrashAndKillsTheRank(t *testing.T) {
@@ -81,7 +88,7 @@ func TestASessionLooksIntoACrashAndKillsTheRank(t *testing.T) {
 func TestAnUnattendedRankRecordsItsCrashAndDiesOfIt(t *testing.T) {
 	j := newJob(t, Unattended, "gdb")
 	assert.Equal(t, gdb.Exit{Signal: int(syscall.SIGSEGV)}, j.startRank("crash")())
-	text, err := os.ReadFile(j.path("stacks/crash.0"))
+	text, err := UnpackSample(j.slots(OnCrash)[0][1])
 	require.NoError(t, err)
 	var sample Sample
 	require.NoError(t, json.Unmarshal(text, &sample))

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,12 +27,6 @@ func (r *rank) newRecorder() *recorder {
 	return &recorder{rank: r, folder: r.program.Place.file(jobscript.StacksFolder)}
 }
 
-func (p jobRank) sampleFile(occasion string) string {
-	return filepath.Join(p.file(jobscript.StacksFolder), fmt.Sprint(occasion, ".", p.Rank))
-}
-
-func (p jobRank) mark(occasion string) { _ = os.WriteFile(p.sampleFile(occasion), nil, 0o600) }
-
 // asked returns the line of the ask file. It makes the file if it is absent, since NFS would remember that.
 func (r *recorder) asked() string {
 	file, err := os.OpenFile(filepath.Join(r.folder, AskFile), os.O_RDONLY|os.O_CREATE, 0o600)
@@ -46,10 +39,10 @@ func (r *recorder) asked() string {
 	return line
 }
 
-// elapsed is the time since the job started, by the file server's clock alone.
+// elapsed is the time since the job started, by the file server's clock alone. The rank has just set a mark.
 func (r *recorder) elapsed() time.Duration {
 	started, errStarted := os.Stat(r.program.Place.file("started"))
-	now, errNow := os.Stat(r.program.Place.sampleFile(onStart))
+	now, errNow := os.Stat(r.program.Place.stacksFile(MarksFile))
 	if errStarted != nil || errNow != nil {
 		return 0
 	}
@@ -58,11 +51,7 @@ func (r *recorder) elapsed() time.Duration {
 
 // watch answers each new line of the ask file, until the function that it returns is called.
 func (r *recorder) watch() (stop func()) {
-	// A restart or a requeue finds the marks of the run before.
-	for _, occasion := range []string{OnExit, OnFree} {
-		_ = os.Remove(r.program.Place.sampleFile(occasion))
-	}
-	r.program.Place.mark(onStart)
+	r.marks.add(onStart)
 	ctx, cancel := context.WithCancel(context.Background())
 	// All ranks together look about 500 times a second at most.
 	interval := time.Duration(len(r.plan.Ranks.Numbers())) * 2 * time.Millisecond
@@ -88,30 +77,34 @@ func (r *recorder) watch() (stop func()) {
 	}()
 	return func() {
 		cancel()
-		r.program.Place.mark(OnExit)
+		r.marks.add(OnExit)
 	}
 }
 
 func (r *recorder) record(occasion, asked string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	file := r.program.Place.sampleFile(occasion)
 	if occasion == OnCrash && r.crashRecorded() {
 		// What follows from the first crash would hide it.
 		return
 	}
 	sample := takeSample(context.Background(), r.debugger, r.program.Place.Rank)
 	sample.Asked = asked
-	text, err := json.Marshal(sample)
-	if err == nil {
-		err = os.WriteFile(file+".new", text, 0o600)
-	}
-	if err == nil {
-		err = os.Rename(file+".new", file)
-	}
-	if err != nil {
+	if err := r.program.Place.writeSample(occasion, sample); err != nil {
 		warn("rank %d cannot record its stacks: %v", r.program.Place.Rank, err)
+		return
 	}
+	if occasion == OnCrash {
+		r.marks.add(OnCrash)
+	}
+}
+
+func (p jobRank) writeSample(occasion string, sample Sample) error {
+	packed, err := packSample(sample)
+	if err != nil {
+		return err
+	}
+	return jobscript.WriteSlot(p.stacksFile(occasion), int64(p.Rank)*sampleSlotSize, fmt.Sprint(p.Rank, " ", packed))
 }
 
 func takeSample(ctx context.Context, d *gdb.Debugger, rank int) Sample {
@@ -129,18 +122,13 @@ func takeSample(ctx context.Context, d *gdb.Debugger, rank int) Sample {
 
 // crashRecorded reports whether every rank that can has recorded its stacks for a crash.
 func (r *recorder) crashRecorded() bool {
-	entries, _ := os.ReadDir(r.folder)
-	present := map[string]bool{}
-	for _, entry := range entries {
-		present[entry.Name()] = true
-	}
-	for _, rank := range r.plan.Ranks.Numbers() {
-		suffix := fmt.Sprint(".", rank)
-		if !present[OnCrash+suffix] && !present[OnExit+suffix] && !present[OnFree+suffix] {
-			return false
-		}
-	}
-	return true
+	// The rank's own slot comes first, so that a rank which has yet to record reads no other.
+	return len(r.unrecorded(append([]int{r.program.Place.Rank}, r.plan.Ranks.Numbers()...))) == 0
+}
+
+// unrecorded returns the ranks from the first one on that may still record its stacks for a crash.
+func (r *recorder) unrecorded(ranks []int) []int {
+	return r.marks.lacking(ranks, OnCrash, OnExit, OnFree)
 }
 
 // crash holds the rank until the others have recorded, since its death has the launcher kill them.
@@ -153,12 +141,14 @@ func (r *recorder) crash() {
 		warn("rank %d cannot tell the others of its crash: %v", r.program.Place.Rank, err)
 	}
 	r.record(OnCrash, OnCrash)
-	for deadline := time.Now().Add(crashTimeout); !r.crashRecorded() && time.Now().Before(deadline); {
+	awaited := r.unrecorded(r.plan.Ranks.Numbers())
+	for deadline := time.Now().Add(crashTimeout); len(awaited) > 0 && time.Now().Before(deadline); {
 		// A request for stacks may have replaced the line before all had seen it.
 		time.Sleep(200 * time.Millisecond)
 		if r.asked() != OnCrash {
 			_ = notify()
 		}
+		awaited = r.unrecorded(awaited)
 	}
 	warn("rank %d has crashed; slipway stacks %s shows where", r.program.Place.Rank, os.Getenv("SLIPWAY_JOB_ID"))
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -33,8 +32,7 @@ func newUplink(at jobRank, serve func(*channel.Stream)) *uplink {
 		serve:     serve,
 	}
 	// The scheduler's name for the node may not be its host name.
-	recorded, _ := os.ReadFile(filepath.Join(at.file("ranks"), strconv.Itoa(at.Rank)))
-	l.hello.Host, _, _ = jobscript.ReadRank(recorded)
+	l.hello.Host = at.Slot.Node()
 	if l.hello.Host == "" {
 		l.hello.Host, _ = os.Hostname()
 	}

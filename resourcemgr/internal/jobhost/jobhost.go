@@ -89,6 +89,12 @@ func (h *JobHost) Read(ctx context.Context, folder string, wanted func(name stri
 	return texts, err
 }
 
+// ReadSlots returns the words of each slot in a file, within the job's folder, that its ranks share.
+func (h *JobHost) ReadSlots(ctx context.Context, name string) ([][]string, error) {
+	data, err := host.ReadSparse(ctx, h.monitor.Host, path.Join(h.Place.Directory.Text(), name))
+	return jobscript.Slots(data), err
+}
+
 // Occupy waits until no other job of this user's, in any Slipway process, is being prepared in a folder.
 func (h *JobHost) Occupy(ctx context.Context, folder string) (leave func(), err error) {
 	return h.locks.Turn(ctx, h.Config.Host+":"+path.Clean(folder))

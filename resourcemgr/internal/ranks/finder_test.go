@@ -57,15 +57,17 @@ func TestAPlainJobsProcessIsInItsJournal(t *testing.T) {
 
 func TestRanksThatAreStartingGetAMomentToAppear(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
-		folder := w.Start("a", simtest.Ranks("mpiexec", 3)).Path("ranks")
-		w.Host.Disk.Put(folder+"/0", "n1 500")
-		time.AfterFunc(time.Second, func() { w.Host.Disk.Put(folder+"/2", "n2 502") })
+		table := w.Start("a", simtest.Ranks("mpiexec", 3)).Path("ranks") + "/table"
+		first := "@500 0 n1\nKilled\n\x00\x00"
+		w.Host.Disk.Put(table, first+"@502 2 n")
+		time.AfterFunc(time.Second, func() { w.Host.Disk.Put(table, first+"@502 2 n2\n") })
 		processes, found := find(t, w)
 		assert.Equal(t, []string{"0@n1:500", "2@n2:502"}, processes)
 		assert.Equal(t, []int{1}, found.Missing)
 	})
 }
 
+// The script of an earlier version has a file for each rank.
 func TestRanksThatAllNameTheFirstNodeAreLookedFor(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
 		job := w.Submit("a", simtest.Ranks("mpiexec", 2))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -56,7 +57,7 @@ func (s *search) jobVariable() string {
 
 // launched lists the ranks of a job whose launcher Slipway's script has started.
 func (s *search) launched(ctx context.Context) (Found, error) {
-	processes, err := readRankFiles(ctx, s.monitor.Host, jobscript.Path(s.job.Directory, "ranks", s.task))
+	processes, err := readRanks(ctx, s.monitor.Host, jobscript.Path(s.job.Directory, "ranks", s.task))
 	if err != nil {
 		return Found{}, err
 	}
@@ -78,12 +79,28 @@ func (s *search) launched(ctx context.Context) (Found, error) {
 	return found, nil
 }
 
-// readRankFiles reads the files that ranks leave when Slipway's script starts them.
-func readRankFiles(ctx context.Context, disk host.Files, folder string) ([]Process, error) {
-	names, err := disk.List(ctx, folder)
+// readRanks reads what ranks put on record when Slipway's script starts them.
+func readRanks(ctx context.Context, on host.Host, folder string) ([]Process, error) {
+	names, err := on.List(ctx, folder)
 	if err != nil {
 		return nil, err
 	}
+	if !slices.Contains(names, jobscript.RankTable) {
+		return readRankFiles(ctx, on, folder, names)
+	}
+	table, err := host.ReadSparse(ctx, on, folder+"/"+jobscript.RankTable)
+	if err != nil {
+		return nil, err
+	}
+	var processes []Process
+	for _, rank := range jobscript.ReadRanks(table) {
+		processes = append(processes, Process{Rank: rank.Rank, Host: rank.Node, PID: rank.PID})
+	}
+	return processes, nil
+}
+
+// readRankFiles is for the script of an earlier version, whose ranks each leave "NODE PID" under their number.
+func readRankFiles(ctx context.Context, disk host.Files, folder string, names []string) ([]Process, error) {
 	var numbers []int
 	var paths []string
 	for _, name := range names {
@@ -98,7 +115,8 @@ func readRankFiles(ctx context.Context, disk host.Files, folder string) ([]Proce
 	}
 	var processes []Process
 	for i, file := range files {
-		if node, pid, ok := jobscript.ReadRank(file.Data); ok {
+		node, digits, _ := strings.Cut(strings.TrimSpace(string(file.Data)), " ")
+		if pid, err := strconv.Atoi(digits); err == nil {
 			processes = append(processes, Process{Rank: numbers[i], Host: node, PID: pid})
 		}
 	}

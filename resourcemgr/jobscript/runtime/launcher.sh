@@ -31,6 +31,9 @@ slipway_call_launcher() {
 slipway_share() {
 	command -p mkdir -p -m 700 -- "$slipway_ranks"
 	command -p rm -f -- "$slipway_ranks/first" "$slipway_ranks/stopped"
+	# A rank has one page of the table. Without getconf, this is the largest size in use.
+	slipway_slot_size=$(command -p getconf PAGESIZE 2>/dev/null) || slipway_slot_size=65536
+	(umask 077 && true >"$slipway_ranks/table" && echo "$slipway_slot_size" >"$slipway_ranks/slot-size") || exit
 	slipway_name_node
 	SLIPWAY_LIMITS="$(umask) $(ulimit -S -s) $(ulimit -S -c) $(ulimit -S -l) $(ulimit -S -n)"
 	export SLIPWAY_LIMITS SLIPWAY_FIRST_HOST="$slipway_host" SLIPWAY_FIRST_NODE="$slipway_node"
@@ -74,6 +77,12 @@ slipway_find_abort() {
 	command -p tail -c 1000000 -- "$slipway_path" | slipway_launcher_aborted
 } 2>/dev/null
 
+# Succeeds if a rank has started, and has not exited with 0.
+slipway_unfinished() {
+	read -r slipway_slot_size <"$slipway_ranks/slot-size" || return
+	case $(slipway_read_slot "$1") in '' | *"$slipway_nl"done) return 1 ;; esac
+} 2>/dev/null
+
 # Gives the job the status of the rank that failed first: launchers exit with 1, or with a mixture.
 slipway_judge_ranks() {
 	[ ! -e "$slipway_ranks/stopped" ] || slipway_saw TERM
@@ -83,9 +92,9 @@ slipway_judge_ranks() {
 	set --
 	# shellcheck disable=SC2046
 	[ "$slipway_status" = 0 ] || set -- $(slipway_find_abort)
-	# A rank that has exited 0 has no report, and only quoted the message. An abort is the cause
+	# A rank that has exited 0 only quoted the message. An abort is the cause
 	# of other ranks' exits, but not of another rank's crash.
-	if [ $# = 2 ] && [ -e "$slipway_ranks/$1.report" ] && { [ "$slipway_how" != killed ] || [ "$1" = "$slipway_first" ]; }; then
+	if [ $# = 2 ] && slipway_unfinished "$1" && { [ "$slipway_how" != killed ] || [ "$1" = "$slipway_first" ]; }; then
 		slipway_first=$1 slipway_own=$(($2 & 255)) slipway_how=aborted
 	fi
 	[ -n "$slipway_first" ] || return 0

@@ -52,7 +52,8 @@ slipway_exec() {
 
 slipway_become() {
 	if [ -n "$slipway_label" ]; then
-		slipway_label
+		[ "$slipway_role" = rank ] || slipway_label_program
+		export PYTHONUNBUFFERED=1 GFORTRAN_UNBUFFERED_PRECONNECTED=y
 		! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"
 	fi
 	exec "$@"

@@ -44,12 +44,39 @@ slipway_find_spare() {
 	[ "${PMI_FD-}" != 9 ] || slipway_spare=8
 }
 
-slipway_rank_program() {
+# Moves standard error, which is the table, to this rank's slot. slots.go says why that is a whole page. The slot gets
+# the line "@PID RANK NODE". Then comes "done" after an exit with 0, or the shell's report of a death by signal.
+slipway_seek_slot() {
+	command -p dd bs="$slipway_slot_size" seek="$slipway_rank" count=0 conv=notrunc </dev/null
+} >&2 2>/dev/null
+
+# slipway_read_slot RANK prints what a slot holds.
+slipway_read_slot() {
+	command -p dd if="$slipway_ranks/table" bs="$slipway_slot_size" skip="$1" count=1 | LC_ALL=C command -p tr -d '\000'
+} 2>/dev/null
+
+slipway_record_rank() {
 	slipway_find_pid
-	export SLIPWAY_RANK_FILE="$slipway_ranks/$slipway_rank"
-	printf '%s %s\n' "$slipway_node" "$slipway_pid" >"$SLIPWAY_RANK_FILE"
+	printf '@%-15s%s %s\n' "$slipway_pid" "$slipway_rank" "$slipway_node" >&2
+}
+
+slipway_rank_program() {
+	export SLIPWAY_RANK_FILE="$slipway_ranks/table" SLIPWAY_RANK_OFFSET=$((slipway_rank * slipway_slot_size))
+	[ -z "$slipway_label" ] || slipway_connect_labels
 	umask "$slipway_umask"
 	slipway_exec "$@"
+}
+
+# Runs with the table for its standard error, and the rank's own on slipway_spare.
+slipway_run_rank() {
+	slipway_seek_slot || {
+		slipway_status=$?
+		[ "$slipway_status" -gt 128 ] || slipway_status=''
+		return
+	}
+	eval "(slipway_record_rank; slipway_rank_program \"\$@\" 2>&$slipway_spare $slipway_spare>&-)"
+	slipway_status=$?
+	[ "$slipway_status" != 0 ] || echo 'done' >&2
 }
 
 # The first rank to fail makes the file. One that dies of the launcher's HUP, KILL or TERM has not failed by itself.
@@ -62,18 +89,25 @@ slipway_claim_failure() {
 # As in slipway_run, only the shell's report tells a death by signal from an exit with 128 or more.
 slipway_rank() {
 	slipway_identify_rank
+	case $slipway_rank in *[!0-9]* | 0?*) slipway_fail 125 "the launcher gives $slipway_rank for a rank's number" ;; esac
 	slipway_settle
 	slipway_find_spare
-	slipway_umask=$(umask) slipway_report=$slipway_ranks/$slipway_rank.report slipway_told='' slipway_how=exited
+	slipway_umask=$(umask) slipway_status='' slipway_told='' slipway_how=exited
 	umask 077
 	trap 'slipway_told=1' HUP TERM
 	trap : INT QUIT USR1 USR2 ALRM XCPU
-	eval "{ (slipway_rank_program \"\$@\" 2>&$slipway_spare $slipway_spare>&-)
-		slipway_status=\$?; } $slipway_spare>&2 2>\"\$slipway_report\""
-	[ "$slipway_status" -le 128 ] || [ ! -s "$slipway_report" ] || slipway_how=killed
+	read -r slipway_slot_size <"$slipway_ranks/slot-size" || slipway_fail 125 "cannot read $slipway_ranks on $slipway_node"
+	[ -z "$slipway_label" ] || slipway_label_rank
+	eval "slipway_run_rank \"\$@\" $slipway_spare>&2 2<>\"\$slipway_ranks/table\""
+	if [ -z "$slipway_status" ]; then
+		slipway_status=125
+		echo "slipway: rank $slipway_rank cannot put itself on record in $slipway_ranks/table" >&2
+	fi
+	if [ "$slipway_status" -gt 128 ]; then
+		case $(slipway_read_slot "$slipway_rank") in *"$slipway_nl"*) slipway_how=killed ;; esac
+	fi
 	slipway_claim_failure
-	[ "$slipway_status" != 0 ] || command -p rm -f -- "$slipway_report"
-	[ -z "$slipway_label" ] || slipway_await_labels "$slipway_rank"
+	[ -z "$slipway_label" ] || slipway_await_rank_labels
 	[ "$slipway_how" = exited ] || slipway_die "$(kill -l "$slipway_status")"
 	exit "$slipway_status"
 }

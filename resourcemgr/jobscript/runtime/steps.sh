@@ -10,7 +10,7 @@
 slipway_take_steps() {
 	slipway_role=$1 slipway_skipped=$2 slipway_code=''
 	if slipway_due export; then
-		unset SLIPWAY_RANK SLIPWAY_RANK_FILE
+		unset SLIPWAY_RANK SLIPWAY_RANK_FILE SLIPWAY_RANK_OFFSET
 		slipway_export_identity
 	fi
 	# The launcher's options may name this file, which slipway_share fills.

@@ -85,7 +85,7 @@ slipway_attend() {
 	[ -z "$slipway_piped" ] || slipway_open_pipes
 	slipway_run
 	[ -z "$slipway_launched" ] || slipway_launcher_ended
-	[ -z "$slipway_label" ] || slipway_await_labels '*'
+	[ -z "$slipway_label" ] || slipway_await_labels
 	slipway_close_pipes
 	[ -z "$slipway_redirects" ] || slipway_settle_outputs restore
 }
