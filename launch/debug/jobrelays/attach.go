@@ -7,8 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"slipway/definitions/shell"
 	"slipway/launch/activity"
@@ -30,7 +31,7 @@ import (
 var ErrRelayEnded = errors.New("its relay has ended")
 
 // Access leads to processes that are running already. It is a folder on the host with
-// a script for each node, which starts relays there with the launch's setup and modules.
+// a script that starts relays on each node, with the launch's setup and modules.
 type Access struct {
 	Debugger *tool.Tool
 	Paths    sourcemap.Map
@@ -132,14 +133,16 @@ func (c *Connector) prepareAccess(
 		access.Targets[process.Rank] = at.target(process)
 		ranksByNode[process.Host] = append(ranksByNode[process.Host], process.Rank)
 	}
-	files := map[string]string{relay.PlanFile: string(plan)}
+	argv := []shell.Word{shell.Word(programs.Ranks), "relay", "attach", host.Place.Directory}
+	start := runner.NewCommand(at.launch, &host.Site, "node", argv...)
+	start.Terminal = true
+	files := start.Texts()
+	files[relay.PlanFile] = string(plan)
 	for name, ranks := range ranksByNode {
-		node, texts := at.node(name, ranks, programs.Ranks)
-		access.Nodes = append(access.Nodes, node)
-		maps.Copy(files, texts)
+		access.Nodes = append(access.Nodes, at.node(name, ranks, start))
 	}
 	if at.job.ID != "" {
-		if err := c.routeThroughJob(ctx, at, access.Nodes); err != nil {
+		if err := c.routeThroughJob(ctx, at, access.Nodes, files); err != nil {
 			return nil, err
 		}
 	}
@@ -169,27 +172,20 @@ func (at attaching) target(process resourcemgr.Process) relay.Target {
 	return target
 }
 
-// node returns a Node that is entered with a plain shell, and the files that start its relays.
-func (at attaching) node(name string, ranks []int, relayProgram string) (Node, map[string]string) {
-	site := &at.host.Site
-	argv := []shell.Word{shell.Word(relayProgram), "relay", "attach", site.Place.Directory}
-	start := runner.NewCommand(at.launch, site, fmt.Sprint("node.", ranks[0]), argv...)
-	start.Terminal = true
-	line := shell.Line([]shell.Word{shell.Word(runner.Sh(site)), start.Directory + "/" + jobscript.Name})
+// node returns a Node that is entered with a plain shell, which runs start.
+func (at attaching) node(name string, ranks []int, start *runner.Command) Node {
+	line := shell.Line([]shell.Word{shell.Word(runner.Sh(&at.host.Site)), start.Directory + "/" + jobscript.Name, "visit"})
 	code := fmt.Sprintf("%s; export %s=%s; exec %s </dev/null\n",
 		shell.DefineNewline, relay.RanksVariable, rankset.Of(ranks...), line)
-
-	node := Node{Name: name, Ranks: ranks, Command: relay.NodeCommand{Argv: []string{"sh", "-s"}, Input: code}}
-	files := start.Texts()
-	files[node.scriptName()] = code
-	return node, files
+	return Node{Name: name, Ranks: ranks, Command: relay.NodeCommand{Argv: []string{"sh", "-s"}, Input: code}}
 }
 
 // scriptName is the file with the node's input, for a scheduler that passes no input on.
 func (n *Node) scriptName() string { return fmt.Sprint("enter.", n.Ranks[0]) }
 
 // routeThroughJob gives each node the command with which the job's scheduler gets there.
-func (c *Connector) routeThroughJob(ctx context.Context, at attaching, nodes []Node) error {
+// It adds the scripts that those commands name to files.
+func (c *Connector) routeThroughJob(ctx context.Context, at attaching, nodes []Node, files map[string]string) error {
 	scripts := map[string]shell.Word{}
 	for _, node := range nodes {
 		scripts[node.Name] = at.host.Place.Directory + shell.Word("/"+node.scriptName())
@@ -204,6 +200,9 @@ func (c *Connector) routeThroughJob(ctx context.Context, at attaching, nodes []N
 			node.Command.Argv = command.Argv
 			node.Command.Env = command.Env
 			node.Command.Unset = command.Unset
+		}
+		if strings.Contains(strings.Join(slices.Concat(node.Command.Argv, node.Command.Env), " "), node.scriptName()) {
+			files[node.scriptName()] = node.Command.Input
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@
 #   job.sh program [TASK]      the login shell comes back from setup
 #   job.sh rank [TASK]         the MPI launcher starts a rank; after slipway_unblock, the word is unblocked
 #   job.sh remote [TASK]       the login shell comes back from the setup of a rank
+#   job.sh visit               Slipway runs a command on a node; several nodes may, so nothing is claimed
 #   job.sh discard|restore ... see slipway_settle_outputs
 #
 # shellcheck disable=SC2154,SC2034
@@ -30,6 +31,7 @@ slipway_main() {
 		fi
 		;;
 	remote) slipway_take_steps rank 'cd streams setup once' ;;
+	visit) slipway_take_steps first-node '' ;;
 	discard | restore) "slipway_$1" "$3" "$4" "$5" "$6" ;;
 	*) slipway_supervise ;;
 	esac
