@@ -53,11 +53,13 @@ type Failure struct {
 type Verdict struct {
 	Meaning Meaning
 	Words   string
+	// Warnings is what a submit command has said while it accepted a job, line by line and without chatter.
+	Warnings []string
 }
 
 var never = document.Pattern{Regexp: regexp.MustCompile(`^\b\B`)}
 
-const maxWords = 2000
+const maxWords, maxWarnings = 2000, 40
 
 // Judge decides what a command's outcome means. "No jobs", "unknown job" and
 // "server down" can share an exit code and an empty output, so a failed query
@@ -65,10 +67,7 @@ const maxWords = 2000
 func (d *Definition) Judge(command string, reading Reading, stderr string, exitCode int) Verdict {
 	errorLines := strings.Split(strings.TrimSpace(document.Text([]byte(stderr))), "\n")
 	words := strings.Join(slices.Concat(errorLines, reading.unread), "\n")
-	verdict := Verdict{Meaning: Fine, Words: strings.TrimSpace(words)}
-	if len(verdict.Words) > maxWords {
-		verdict.Words = strings.ToValidUTF8(verdict.Words[:maxWords], "") + "..."
-	}
+	verdict := Verdict{Meaning: Fine, Words: shorten(words)}
 	unknownErrors := d.explain(command, errorLines, &verdict)
 	unknownOutput := d.explain(command, reading.unread, &verdict)
 	deferred := verdict.Meaning == Deferred && isAction(command) && command != Submit
@@ -77,6 +76,7 @@ func (d *Definition) Judge(command string, reading Reading, stderr string, exitC
 	case command == Submit && reading.records > 0:
 		// An id is proof, whatever else was printed.
 		verdict.Meaning = Fine
+		verdict.Warnings = d.warnings(slices.Concat(errorLines, reading.unread))
 	case verdict.Meaning.severity() > Gone.severity():
 	case exitCode != 0 && isAction(command) && !explained:
 		verdict.Meaning = Refused
@@ -97,17 +97,46 @@ func (d *Definition) Judge(command string, reading Reading, stderr string, exitC
 	return verdict
 }
 
-// explain raises the verdict by the failures that lines match, and reports
-// whether some line matched none. The last failure that matches a line decides,
-// so a child's entries win over its parent's.
+func shorten(words string) string {
+	words = strings.TrimSpace(words)
+	if len(words) <= maxWords {
+		return words
+	}
+	return strings.ToValidUTF8(words[:maxWords], "") + "..."
+}
+
+// warnings returns those lines of a submit command that are no chatter, each once.
+func (d *Definition) warnings(lines []string) (kept []string) {
+	for _, line := range lines {
+		if failure := d.failureOf(Submit, line); failure != nil && failure.Means == Fine {
+			continue
+		}
+		line = shorten(line)
+		if line == "" || slices.Contains(kept, line) {
+			continue
+		}
+		if len(kept) == maxWarnings {
+			return append(kept, "the submit command has said more than this")
+		}
+		kept = append(kept, line)
+	}
+	return kept
+}
+
+// failureOf returns the last failure that matches a line, so that a child's entries win over its parent's, or nil.
+func (d *Definition) failureOf(command, line string) (decisive *Failure) {
+	for _, failure := range d.Failures.All() {
+		if failure.Match.Matches(line) && (len(failure.Commands) == 0 || slices.Contains(failure.Commands, command)) {
+			decisive = failure
+		}
+	}
+	return decisive
+}
+
+// explain raises the verdict by the failures that lines match, and reports whether some line matched none.
 func (d *Definition) explain(command string, lines []string, verdict *Verdict) (unknown bool) {
 	for _, line := range lines {
-		var decisive *Failure
-		for _, failure := range d.Failures.All() {
-			if failure.Match.Matches(line) && (len(failure.Commands) == 0 || slices.Contains(failure.Commands, command)) {
-				decisive = failure
-			}
-		}
+		decisive := d.failureOf(command, line)
 		switch {
 		case decisive == nil:
 			unknown = unknown || strings.TrimSpace(line) != ""

@@ -39,7 +39,9 @@ type Reply struct {
 	NativeID string
 	// Cluster is set if the scheduler names the one that took the job.
 	Cluster string
-	Failure error
+	// Warnings is what else the command has said while it accepted the job.
+	Warnings []string
+	Failure  error
 	// Uncertain is whether the job may have been queued in spite of Failure.
 	Uncertain bool
 }
@@ -51,6 +53,7 @@ func (u *Submission) Run(ctx context.Context) (Reply, error) {
 		reply.NativeID, reply.Cluster = r.NativeID, r.Cluster
 	})
 	if reply.NativeID != "" {
+		reply.Warnings = verdict.Warnings
 		return reply, nil
 	}
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
@@ -46,6 +47,7 @@ func (s *sender) deliver(ctx context.Context, r *records.Record, rendered *Rende
 			r.Stderr = predictPath(m.Host.Getenv, rendered.Cwd, rendered.Stderr)
 		}
 		r.Cluster = cmp.Or(reply.Cluster, r.Cluster)
+		r.Warnings = slices.Concat(r.Warnings, reply.Warnings)
 		r.Accept(reply.NativeID, state)
 	})
 	if err != nil {
