@@ -1,15 +1,67 @@
 package slurm
 
 import (
+	"os/exec"
+	"regexp"
+	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"slipway/e2e/internal/difftest"
+	st "slipway/e2e/internal/slipwaytest"
 	"slipway/e2e/internal/slurmtest"
 )
 
 func TestScriptsRunAsUnderSbatch(t *testing.T) {
 	t.Parallel()
 	// No count in a record is taken for an id as high as these.
-	cluster := slurmtest.Start(t, slurmtest.Options{Settings: []string{"FirstJobId=700001"}})
+	settings := []string{"FirstJobId=700001", "Licenses=solver:4", "RequeueExit=85"}
+	cluster := slurmtest.Start(t, slurmtest.Options{Settings: settings})
+	for node, feature := range map[string]string{"n1": "fast", "n2": "slow"} {
+		cluster.Run("scontrol", "update", "NodeName="+node, "AvailableFeatures="+feature, "ActiveFeatures="+feature)
+	}
+	cluster.Run("scontrol", "create", "reservation", "ReservationName=later",
+		"StartTime=now+800days", "Duration=60", "Users=nobody", "Nodes=ALL")
 	difftest.Compare(t, cluster.HomeOf(t, "nobody"), "slurm")
+}
+
+// setAside says why an option or a variable of sbatch has no case.
+var setAside = map[string]string{
+	"--help":          "submits no job",
+	"--usage":         "submits no job",
+	"--version":       "submits no job",
+	"--test-only":     "submits no job",
+	"--wrap":          "takes the place of the script",
+	"--clusters":      "needs a second cluster, which clusters_test.go has",
+	"SBATCH_CLUSTERS": "needs a second cluster, which clusters_test.go has",
+}
+
+func TestEveryOptionOfSbatchHasACase(t *testing.T) {
+	t.Parallel()
+	source, err := exec.Command("zcat", "/usr/share/man/man1/sbatch.1.gz").Output()
+	if err != nil {
+		st.Missing(t, "sbatch's manual is not installed: %v", err)
+	}
+	manual := regexp.MustCompile(`\\f[BIRP]|\\`).ReplaceAllString(string(source), "")
+	manual, _, _ = strings.Cut(manual, `.SH "OUTPUT ENVIRONMENT VARIABLES"`)
+	entry := regexp.MustCompile(`(?m)^\.TP.*\n(?:-\w, )?(--[a-z-]+|SBATCH_\w+|%[A-Za-z%])`)
+	entries := entry.FindAllStringSubmatch(manual, -1)
+	require.Greater(t, len(entries), 150)
+
+	var used strings.Builder
+	directive := regexp.MustCompile(`(?m)^#SBATCH .*`)
+	for _, c := range difftest.Cases(t, "slurm") {
+		used.WriteString(strings.Join(directive.FindAllString(c.Script, -1), " ") + c.With + "\n")
+	}
+	for _, entry := range entries {
+		name := entry[1]
+		pattern := regexp.QuoteMeta(name)
+		if name[0] != '%' {
+			pattern = " " + pattern + `[=\s]`
+		}
+		hasCase := regexp.MustCompile(pattern).MatchString(used.String())
+		assert.Equal(t, setAside[name] == "", hasCase, "whether %s has a case", name)
+	}
 }

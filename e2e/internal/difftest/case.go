@@ -15,7 +15,9 @@ type Case struct {
 	With string
 	// Options are for the scheduler's submit command, and flags say the same to slipway submit.
 	Options, flags string
-	arguments      string
+	// edit is a program of sed for the scheduler's copy of the script, where no option says what the flags do.
+	edit      string
+	arguments string
 	// before and then are shell lines to run before the submission and after it.
 	before, then string
 	// waits is whether the job never starts, and refused whether it is not even accepted.
@@ -79,6 +81,8 @@ func (c *Case) set(key, value string) (err error) {
 		c.before += value + "\n"
 	case "then":
 		c.then += value + "\n"
+	case "edit":
+		c.edit += value + "\n"
 	case "with":
 		c.With += " " + value
 	case "options":

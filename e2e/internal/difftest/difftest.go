@@ -24,6 +24,7 @@ import (
 var (
 	casesFolder = flag.String("scripts.folder", st.Repository("testdata/scripts"), "has a folder for each scheduler")
 	casesAtOnce = flag.Int("scripts.parallel", 4, "how many cases run at once, each with three jobs")
+	isStrict    = flag.Bool("scripts.strict", true, "fail a case that the scheduler itself does not run as expected")
 	showResults = flag.Bool("scripts.show", false, "log all that the scheduler's own job has left")
 )
 
@@ -84,9 +85,12 @@ func compareWays(t *testing.T, u *user, c Case) {
 	// A case that does not do what its author meant would pass, and show nothing.
 	want, err := own()
 	require.NoError(t, err)
-	text := strings.Join(want.lines(nil, nil), "\n")
+	text := strings.Join(want.lines(mask{folder: want.folder}), "\n")
 	if *showResults {
 		t.Log(text)
+	}
+	if !*isStrict {
+		return
 	}
 	assert.Equal(t, c.refused, want.refused, "whether the scheduler refuses the script: %s", want.said)
 	for _, pattern := range c.expect {

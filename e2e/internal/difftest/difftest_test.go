@@ -66,7 +66,13 @@ func TestDifferences(t *testing.T) {
 	}
 }
 
+func TestSlipwayMustPassOnEveryWarning(t *testing.T) {
+	own := result{folder: "/a", said: "one\n\n two\n"}
+	slipway := result{folder: "/b", warnings: []string{"its own", "one"}}
+	assert.Equal(t, []string{"- warning: two"}, differences(own, slipway, nil))
+}
+
 func TestTheOrderOfOutputCounts(t *testing.T) {
-	own, slipway := result{printed: "a\nb"}, result{printed: "b\na"}
+	own, slipway := result{folder: "/a", printed: "a\nb"}, result{folder: "/b", printed: "b\na"}
 	assert.Contains(t, differences(own, slipway, nil), "the order differs")
 }

@@ -19,6 +19,8 @@ type result struct {
 	refused bool
 	// said is the submit command's standard error.
 	said string
+	// warnings are those of Slipway's job.
+	warnings []string
 	// ids has the numbers of the job and of its parts.
 	ids []string
 	// printed is the output of the case's "then".
@@ -55,41 +57,51 @@ func readFiles(folder string) (files []file, err error) {
 // ownVariable matches the variables that Slipway may add.
 var ownVariable = regexp.MustCompile(`^SLIPWAY_\w+=.*`)
 
-// lines returns the result as text, without its folder, the ids and what ignore matches.
-func (r result) lines(ids []string, ignore []*regexp.Regexp) (lines []string) {
-	plain := func(text string) string {
-		text = strings.ReplaceAll(text, r.folder, "@FOLDER@")
-		for _, pattern := range append([]*regexp.Regexp{ownVariable}, ignore...) {
-			text = pattern.ReplaceAllString(text, "")
-		}
-		return number.ReplaceAllStringFunc(text, func(digits string) string {
-			switch {
-			case slices.Contains(ids, digits):
-				return "@ID@"
-			case slices.Contains(ids, strings.TrimLeft(digits, "0")):
-				return "0@ID@"
-			}
-			return digits
-		})
+// mask takes out of a result's text what may differ between two jobs.
+type mask struct {
+	folder string
+	ids    []string
+	ignore []*regexp.Regexp
+}
+
+func (m mask) apply(text string) string {
+	text = ownVariable.ReplaceAllString(strings.ReplaceAll(text, m.folder, "@FOLDER@"), "")
+	for _, pattern := range m.ignore {
+		text = pattern.ReplaceAllString(text, "")
 	}
-	section := func(title, text string) (lines []string) {
-		for line := range strings.Lines(text) {
-			line = strings.TrimSuffix(line, "\n")
-			if left := plain(line); left != "" || line == "" {
-				lines = append(lines, title+": "+left)
-			}
+	return number.ReplaceAllStringFunc(text, func(digits string) string {
+		switch {
+		case slices.Contains(m.ids, digits):
+			return "@ID@"
+		case slices.Contains(m.ids, strings.TrimLeft(digits, "0")):
+			return "0@ID@"
 		}
-		return lines
+		return digits
+	})
+}
+
+// lines returns what the mask leaves of each line of a text, after a title.
+func (m mask) lines(title, text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(line, "\n")
+		if left := m.apply(line); left != "" || line == "" {
+			lines = append(lines, title+": "+left)
+		}
 	}
+	return lines
+}
+
+// lines returns the record, the output of "then" and the files as text.
+func (r result) lines(m mask) []string {
 	var files [][]string
 	for _, f := range r.files {
-		if name := plain(f.name); name != "" {
-			files = append(files, append([]string{fmt.Sprint("file ", name, " ", f.mode)}, section(name, f.text)...))
+		if name := m.apply(f.name); name != "" {
+			files = append(files, append([]string{fmt.Sprint("file ", name, " ", f.mode)}, m.lines(name, f.text)...))
 		}
 	}
 	// Ids have their part in the order of names.
 	slices.SortFunc(files, slices.Compare)
-	return slices.Concat(section("record", r.record), section("then", r.printed), slices.Concat(files...))
+	return slices.Concat(m.lines("record", r.record), m.lines("then", r.printed), slices.Concat(files...))
 }
 
 // differences returns what the scheduler's own job has and Slipway's lacks, after "-", and the reverse after "+".
@@ -104,10 +116,16 @@ func differences(own, slipway result, ignore []*regexp.Regexp) (found []string) 
 	}
 	// A small id is also a count of something, so both results lose the ids of both jobs.
 	ids := slices.Concat(own.ids, slipway.ids)
-	want, got := own.lines(ids, ignore), slipway.lines(ids, ignore)
+	ownMask, slipwayMask := mask{own.folder, ids, ignore}, mask{slipway.folder, ids, ignore}
+	want, got := own.lines(ownMask), slipway.lines(slipwayMask)
 	found = slices.Concat(surplus("- ", want, got), surplus("+ ", got, want))
 	if len(found) == 0 && !slices.Equal(want, got) {
 		found = slices.Concat([]string{"the order differs"}, surplus("- ", want, nil), surplus("+ ", got, nil))
+	}
+	// Slipway may have warnings of its own.
+	warnings := slipwayMask.lines("warning", strings.Join(slipway.warnings, "\n"))
+	for line := range strings.Lines(own.said) {
+		found = append(found, surplus("- ", ownMask.lines("warning", strings.TrimSpace(line)), warnings)...)
 	}
 	if matches, _ := regexp.MatchString(`^(?:`+own.end+`)(?: |$)`, slipway.end); !matches {
 		found = append(found, "- end: "+own.end, "+ end: "+slipway.end)

@@ -71,8 +71,12 @@ func (u *user) run(ctx context.Context, c Case, w way) (result, error) {
 // prepare makes the folder as the user, who may not be the one that runs the tests.
 func (t *trial) prepare(ctx context.Context) error {
 	folder := shellescape.Quote(t.folder)
-	write := fmt.Sprintf("printf %%s %s >job.sh", shellescape.Quote(t.fill(t.Script)))
-	_, _, err := t.execute(ctx, fmt.Sprintf("set -e; mkdir -p %s; cd %[1]s; %s\n%s", folder, write, t.fill(t.before)))
+	text := "printf %s " + shellescape.Quote(t.fill(t.Script))
+	if t.way == native && t.edit != "" {
+		text += " | sed " + shellescape.Quote(t.edit)
+	}
+	lines := fmt.Sprintf("set -e; mkdir -p %s; cd %[1]s; %s >job.sh\n%s", folder, text, t.fill(t.before))
+	_, _, err := t.execute(ctx, lines)
 	return err
 }
 
@@ -124,9 +128,12 @@ func (t *trial) submit(ctx context.Context) error {
 		t.nativeID = found[1]
 		return nil
 	}
-	var job struct{ ID, NativeID string }
+	var job struct {
+		ID, NativeID string
+		Warnings     []string
+	}
 	err = json.Unmarshal([]byte(stdout), &job)
-	t.slipwayID, t.nativeID = job.ID, job.NativeID
+	t.slipwayID, t.nativeID, t.warnings = job.ID, job.NativeID, job.Warnings
 	return err
 }
 
