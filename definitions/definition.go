@@ -5,6 +5,7 @@ package definitions
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -82,6 +83,8 @@ type Definition struct {
 	reads map[string]bool
 	// detects is whether the definition's own file, not a parent, says how to recognise it.
 	detects bool
+	// ancestors names the definitions that it extends, nearest first.
+	ancestors []string
 	// mayLoseTag is whether its own jobs may lack the tag by which an inherited parser tells foreign ones.
 	mayLoseTag bool
 }
@@ -108,8 +111,13 @@ func (d *Definition) RunScripts() []string {
 }
 
 // Detects reports whether a host can be recognised as running this very
-// scheduler. A site's or a launcher's variant of one cannot.
+// scheduler. A variant of one cannot, unless it has a command of its own for that.
 func (d *Definition) Detects() bool { return d.detects }
+
+// Refines reports whether the definition extends another, at any remove.
+func (d *Definition) Refines(other *Definition) bool {
+	return d.Name != other.Name && slices.Contains(d.ancestors, other.Name)
+}
 
 // Schema returns the JSON Schema of a definition file.
 func Schema() (*jsonschema.Schema, error) {

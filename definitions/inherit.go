@@ -52,6 +52,9 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 	d.Remove = nil
 	d.Capabilities = d.effectiveCapabilities(chain)
 	d.detects = own.Commands.Has(Detect)
+	for _, layer := range chain[1:] {
+		d.ancestors = append(d.ancestors, layer.name)
+	}
 	d.mayLoseTag = mayLoseTag(chain)
 	return d, nil
 }

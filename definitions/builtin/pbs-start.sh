@@ -12,6 +12,18 @@
 read -r first <"$1" || exit
 export SLIPWAY_SH="${first#??}" SLIPWAY_SCRIPT="$1"
 become='exec "$SLIPWAY_SH" "$SLIPWAY_SCRIPT"'
-# csh takes -l only as its sole option.
-case $SHELL in *csh) exec "$SHELL" -c "$become" ;; esac
-exec "${SHELL:-/bin/sh}" -l -c "$become"
+
+# A profile may end by becoming another shell, which loses -c. That shell then finds the command on its input.
+case $SHELL in
+*csh)
+	# csh takes -l only as its sole option, and could not take a terminal back.
+	[ ! -t 0 ] || exec "$SHELL" -c "$become"
+	exec "$SHELL" -l <<END
+$become </dev/null
+END
+	;;
+esac
+become="$become <&9 9<&-"
+exec "${SHELL:-/bin/sh}" -l -c "$become" 9<&0 <<END
+$become
+END

@@ -119,7 +119,7 @@ func (r *Registry) detect(ctx context.Context, config Config) (string, error) {
 	}
 	catalog := r.options.Catalog
 	entries := catalog.List(definitions.Scheduler)
-	names := make([]string, len(entries))
+	found := make([]*definitions.Definition, len(entries))
 	var asking sync.WaitGroup
 	for i, entry := range entries {
 		definition, err := catalog.Load(entry.Name)
@@ -129,7 +129,7 @@ func (r *Registry) detect(ctx context.Context, config Config) (string, error) {
 		asking.Go(func() {
 			settings := scheduler.Settings{Attributes: config.Attributes, CommandTimeout: config.CommandTimeout}
 			if scheduler.New(definition, reached.host, settings).Detect(ctx) {
-				names[i] = entry.Name
+				found[i] = definition
 			}
 		})
 	}
@@ -138,7 +138,7 @@ func (r *Registry) detect(ctx context.Context, config Config) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	names := mostSpecific(slices.DeleteFunc(found, func(d *definitions.Definition) bool { return d == nil }))
 	switch len(names) {
 	case 0:
 		return "", fault.At("definition", "no scheduler that Slipway knows answers on %s; name a definition, such as %s, "+
@@ -148,4 +148,15 @@ func (r *Registry) detect(ctx context.Context, config Config) (string, error) {
 		return names[0], nil
 	}
 	return "", fault.At("definition", "%s has the commands of several schedulers, %v; name one", reached.host.Name(), names)
+}
+
+// mostSpecific names the definitions that no other one extends. At a site, its scheduler's definition answers too.
+func mostSpecific(found []*definitions.Definition) (names []string) {
+	for _, definition := range found {
+		isRefined := slices.ContainsFunc(found, func(other *definitions.Definition) bool { return other.Refines(definition) })
+		if !isRefined {
+			names = append(names, definition.Name)
+		}
+	}
+	return names
 }
