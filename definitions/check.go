@@ -155,6 +155,7 @@ var identities = map[string][]string{
 	Nodes:        {"name"},
 	RequeueCodes: {"exitCodes"},
 	Locate:       {"cluster"},
+	Site:         {"name"},
 }
 
 // standardCommands returns the commands that Slipway runs by their names for this kind of definition.
@@ -165,7 +166,7 @@ func (d *Definition) standardCommands() []string {
 	case Debugger:
 		return []string{Check, CheckLocal}
 	}
-	return slices.Concat(actions, queries, []string{RequeueCodes, Locate})
+	return slices.Concat(actions, queries, []string{RequeueCodes, Locate, Site})
 }
 
 // usedCommands returns the standard commands, and those that the definition itself refers to.

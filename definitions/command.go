@@ -35,6 +35,8 @@ const (
 	// These two only help Slipway to follow a job, and are no capabilities of a manager.
 	RequeueCodes = "requeueCodes"
 	Locate       = "locate"
+	// Site tells how the scheduler is set up, as defaults for attributes. It is no capability either.
+	Site = "site"
 
 	// These are a profiler's, and the second also a debugger's.
 	ListVariants = "variants"

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"slipway/definitions"
 	"slipway/launch/description"
 	"slipway/launch/internal/prepare"
 	"slipway/launch/internal/render"
@@ -47,8 +48,13 @@ func (s *Submitter) Preview(ctx context.Context, request *description.Request) (
 	if build != nil {
 		maps.Copy(preview.Files, build.HostCommand(d, &site).Texts())
 	}
-	if t != nil {
-		// The script runs the program that is built for the tool.
+	site.Settings = func(context.Context, definitions.Invocation) (map[string]string, error) {
+		preview.Warnings = append(preview.Warnings,
+			"the site's settings are read when the job is submitted, so its directives may differ from these")
+		return map[string]string{}, nil
+	}
+	if t != nil || site.Definition.Commands.Has(definitions.Site) {
+		// The script runs the program that is built for a tool, and may depend on the site's settings.
 		site.Findings, err = json.Marshal(planner.Found)
 		if err != nil {
 			return Preview{}, err

@@ -58,6 +58,7 @@ type Record struct {
 	Program     string   `json:"program,omitempty" jsonschema:"The name of a process's file."`
 	Run         string   `json:"run,omitempty" jsonschema:"What all ranks of one run of a launcher have in common."`
 	Outside     bool     `json:"outside,omitempty" jsonschema:"The process is the job's only if another of its run is."`
+	Value       string   `json:"value,omitempty" jsonschema:"From site: the value of the attribute that name names."`
 	Features    []string `json:"features,omitempty" jsonschema:"Those of a tool's variant."`
 }
 
@@ -114,6 +115,7 @@ func newRecord(raw template.Data) Record {
 		Outside:     word("outside") == "true",
 		Size:        number("size"),
 		Started:     word("started"),
+		Value:       word("value"),
 		Features:    distinct(raw["features"]),
 	}
 }

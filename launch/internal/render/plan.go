@@ -86,6 +86,9 @@ func (p *Plan) addProgram(ctx context.Context) error {
 	if err := p.setVariables(); err != nil {
 		return err
 	}
+	if err := p.readSite(ctx); err != nil {
+		return err
+	}
 	if err := p.checkFeatures(); err != nil {
 		return err
 	}

@@ -38,6 +38,9 @@ type Site struct {
 	// ReadFile is nil if the host may not be contacted.
 	Getenv   func(name string) string
 	ReadFile func(ctx context.Context, path string) ([]byte, error)
+	// Settings runs the definition's command site, and returns the attributes that it has found.
+	// It is nil until the job is being sent.
+	Settings func(context.Context, definitions.Invocation) (map[string]string, error)
 }
 
 // Where names the host in a message.

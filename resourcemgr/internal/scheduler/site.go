@@ -38,3 +38,20 @@ func (s *Scheduler) RequeueCodes(ctx context.Context, cluster string) (codes []i
 	})
 	return codes, err
 }
+
+// SiteSettings runs the command site, as a launch has rendered it, and returns the values that it gives to attributes.
+func (s *Scheduler) SiteSettings(ctx context.Context, invocation definitions.Invocation) (map[string]string, error) {
+	command, err := s.expand(invocation)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Install(ctx); err != nil {
+		return nil, err
+	}
+	settings := map[string]string{}
+	verdict, err := s.run(ctx, definitions.Site, command, func(r definitions.Record) { settings[r.Name] = r.Value })
+	if err != nil {
+		return nil, err
+	}
+	return settings, verdict.Err(s.subject(definitions.Site, command))
+}

@@ -99,6 +99,7 @@ func (s *sender) send(ctx context.Context) error {
 		return err
 	}
 	site := jobhost.SiteOf(s.monitor.Connection, r)
+	site.Settings = s.monitor.Scheduler().SiteSettings
 	doomed, err := s.awaitDependencies(ctx, &site)
 	if err != nil {
 		return err
