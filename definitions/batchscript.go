@@ -34,6 +34,14 @@ type BatchScript struct {
 	Options    []Option
 	// Warnings are about lines that the scheduler will not read as their author meant.
 	Warnings []string
+	// Implied are the options that FindImplied has found outside the directives.
+	Implied []Option
+
+	// lines is the whole script, of which headerLines come before the first command.
+	lines       []string
+	headerLines int
+	// directiveLines holds the numbers of the Directives' lines, from 1.
+	directiveLines map[int]bool
 }
 
 // Option is one option from a directive line.
@@ -43,20 +51,29 @@ type Option struct {
 	// Settings holds the text for each dotted key of a launch. It is nil if the
 	// definition has no mapping for the option.
 	Settings map[string]string
+	// Component counts the separators of a heterogeneous job up to this option.
+	Component int
+
+	words []shell.Token
+	line  int
 }
 
 // ReadScript finds the directives in a batch script, as the scheduler would.
 func (d *Definition) ReadScript(text string) (BatchScript, error) {
-	var script BatchScript
+	script := BatchScript{directiveLines: map[int]bool{}}
 	var body strings.Builder
-	inHeader, number := true, 0
+	inHeader, number, component := true, 0, 0
 	warned := map[string]bool{}
-	mapper := optionMapper{options: &d.Import.Options, tables: template.TableData(&d.Tables), ruledOut: map[string]bool{}}
+	mapper := d.optionMapper()
 	for line := range strings.Lines(document.Text([]byte(text))) {
 		number++
 		rest, isDirective := d.Script.cutPrefix(line)
 		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
 			inHeader = false
+		}
+		script.lines = append(script.lines, line)
+		if inHeader {
+			script.headerLines = number
 		}
 		if inHeader && strings.Contains(strings.TrimSpace(line), "\r") {
 			// All that follows would be a part of the comment.
@@ -75,12 +92,17 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 		if err != nil {
 			return script, scriptProblem(number, err.Error())
 		}
+		script.directiveLines[number] = true
 		script.Directives = append(script.Directives, strings.TrimRight(line, "\n"))
 		for _, words := range d.Import.options(tokens) {
 			option, err := mapper.translate(words)
 			if err != nil {
-				return script, fault.At("import", "in the definition %s: %v", d.Name, err)
+				return script, err
 			}
+			if d.BatchScript.Separator.Matches(option.Text) {
+				component++
+			}
+			option.line, option.Component = number, component
 			script.Options = append(script.Options, option)
 		}
 	}
@@ -150,19 +172,40 @@ func (i *Import) options(tokens []shell.Token) [][]shell.Token {
 
 // optionMapper maps the options of one script, in their order, to keys of a launch.
 type optionMapper struct {
-	options *document.Table[ImportOption]
-	tables  template.Data
+	definition *Definition
+	tables     template.Data
 	// ruledOut holds the entries whose notAfter an earlier option has matched.
 	ruledOut map[string]bool
 }
 
-func (m *optionMapper) translate(words []shell.Token) (Option, error) {
-	texts, sources := make([]string, len(words)), make([]string, len(words))
-	for n, word := range words {
-		texts[n], sources[n] = word.Text, word.Source
+func (d *Definition) optionMapper() *optionMapper {
+	return &optionMapper{definition: d, tables: template.TableData(&d.Tables), ruledOut: map[string]bool{}}
+}
+
+// read returns the options in the rest of a directive line.
+func (m *optionMapper) read(line string) ([]Option, error) {
+	tokens, err := shell.SplitDirective(line)
+	if err != nil {
+		return nil, err
 	}
-	option := Option{Source: strings.Join(sources, " "), Text: strings.Join(texts, " ")}
-	for name, mapping := range m.options.All() {
+	var options []Option
+	for _, words := range m.definition.Import.options(tokens) {
+		option, err := m.translate(words)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, option)
+	}
+	return options, nil
+}
+
+func (m *optionMapper) translate(words []shell.Token) (Option, error) {
+	texts := make([]string, len(words))
+	for n, word := range words {
+		texts[n] = word.Text
+	}
+	option := Option{Source: sourceOf(words), Text: strings.Join(texts, " "), words: words}
+	for name, mapping := range m.definition.Import.Options.All() {
 		match := mapping.Pattern.FindStringSubmatch(option.Text)
 		if match == nil || m.ruledOut[name] {
 			continue
@@ -177,7 +220,7 @@ func (m *optionMapper) translate(words []shell.Token) (Option, error) {
 		for key, source := range mapping.Set.All() {
 			value, err := source.Word(groups)
 			if err != nil {
-				return option, fmt.Errorf("options.%s: %w", name, err)
+				return option, fault.At("import", "in the definition %s: options.%s: %v", m.definition.Name, name, err)
 			}
 			if value != "" {
 				option.Settings[key] = value.Text()
@@ -185,7 +228,7 @@ func (m *optionMapper) translate(words []shell.Token) (Option, error) {
 		}
 		break
 	}
-	for name, mapping := range m.options.All() {
+	for name, mapping := range m.definition.Import.Options.All() {
 		m.ruledOut[name] = m.ruledOut[name] || mapping.NotAfter.Matches(option.Text)
 	}
 	return option, nil

@@ -145,7 +145,7 @@ func (d *Definition) Read(command string, stdout io.Reader, emit func(Record)) R
 // cases that clash. For the command "forgotten" it is ReadLog.
 func (d *Definition) Parse(command, stdout, stderr string, exitCode int) ([]Record, error) {
 	if command == "forgotten" && d.Forgotten.Parser != "" {
-		last, err := d.ReadLog([]byte(stdout))
+		last, err := d.ReadLog([]byte(stdout), "")
 		if err != nil {
 			return []Record{last}, err
 		}

@@ -70,6 +70,7 @@ type Definition struct {
 	Forgotten    Forgotten                      `json:"forgotten,omitzero" jsonschema:"How to read the end of a job that the scheduler no longer knows."`
 	Resources    Resources                      `json:"resources,omitzero" jsonschema:"Defaults for a launch's resources."`
 	Script       Script                         `json:"script,omitzero" jsonschema:"How a job script looks, and what it finds when it runs."`
+	BatchScript  ScriptSubmission               `json:"batchScript,omitzero" jsonschema:"How a user's own script is submitted and run."`
 	Directives   document.Table[template.Group] `json:"directives,omitzero" jsonschema:"The words of each directive line."`
 	Import       Import                         `json:"import,omitzero" jsonschema:"How directives turn back into a launch."`
 

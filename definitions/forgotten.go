@@ -15,9 +15,15 @@ type Forgotten struct {
 }
 
 // ReadLog returns the last record in the scheduler's own output file for a job. It is empty if there is none.
-func (d *Definition) ReadLog(log []byte) (last Record, err error) {
+// Jobs may share such a file, so unless nativeID is empty, the records that name another job are passed over.
+func (d *Definition) ReadLog(log []byte, nativeID string) (last Record, err error) {
 	parser := d.Parsers.Get(d.Forgotten.Parser)
-	_, err = parser.Read(strings.NewReader(document.Text(log)), func(record Record) { last = record })
+	_, err = parser.Read(strings.NewReader(document.Text(log)), func(record Record) {
+		if nativeID == "" || record.NativeID == "" || record.NativeID == nativeID {
+			last = record
+		}
+	})
+	last.NativeID = ""
 	return last, err
 }
 

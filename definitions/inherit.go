@@ -89,6 +89,7 @@ func (d *Definition) overlay(layer *layer) fault.Problems {
 	undecoded := layer.Decode(d)
 	// Unlike other lists, files adds up: the commands that are inherited need their scripts.
 	d.Files = slices.Compact(slices.Sorted(slices.Values(append(inheritedFiles, d.Files...))))
+	d.dropStaleScriptSubmit(own)
 	problems = append(problems, d.share(own, sharedBefore)...)
 	return append(undecoded, document.Locate(problems, layer.File)...)
 }

@@ -34,6 +34,13 @@ func (r *renderer) argv(source template.Argv) (words []shell.Word) {
 	return words
 }
 
+func (r *renderer) code(source *template.Code) (code string) {
+	if r.err == nil {
+		code, r.err = source.Render(r.data)
+	}
+	return code
+}
+
 func (r *renderer) holds(condition *template.Template) (holds bool) {
 	if r.err == nil {
 		holds, r.err = condition.Holds(r.data)

@@ -161,16 +161,15 @@ func TestReadScript(t *testing.T) {
 		"#TOYS no\n##TOY -off\n#TOY -p -5 -l \"a,b\"\nrun\n#TOY -N late"
 	script, err := toyWith(t, toyImport).ReadScript(text)
 	require.NoError(t, err)
-	assert.Equal(t, definitions.BatchScript{
-		Warnings:   []string{"line 8 of the script is only a comment, since directives end at the first command"},
-		Directives: []string{"#TOY -N 'a -b' -l nodes=2,x=1 # why", `#TOY -p -5 -l "a,b"`},
-		Body:       "#!/bin/sh\n\n#TOYS no\n##TOY -off\nrun\n#TOY -N late",
-		Options: []definitions.Option{
-			{Source: "-N 'a -b'", Text: "-N a -b", Settings: map[string]string{"name": "a -b"}},
-			{Source: "-l nodes=2", Text: "-l nodes=2", Settings: map[string]string{"resources.nodes": "2"}},
-			{Source: "-l x=1", Text: "-l x=1"}, {Source: "-p -5", Text: "-p -5"}, {Source: `-l "a,b"`, Text: "-l a,b"},
-		},
-	}, script)
+	assert.Equal(t, []string{"line 8 of the script is only a comment, since directives end at the first command"},
+		script.Warnings)
+	assert.Equal(t, []string{"#TOY -N 'a -b' -l nodes=2,x=1 # why", `#TOY -p -5 -l "a,b"`}, script.Directives)
+	assert.Equal(t, "#!/bin/sh\n\n#TOYS no\n##TOY -off\nrun\n#TOY -N late", script.Body)
+	assert.EqualExportedValues(t, []definitions.Option{
+		{Source: "-N 'a -b'", Text: "-N a -b", Settings: map[string]string{"name": "a -b"}},
+		{Source: "-l nodes=2", Text: "-l nodes=2", Settings: map[string]string{"resources.nodes": "2"}},
+		{Source: "-l x=1", Text: "-l x=1"}, {Source: "-p -5", Text: "-p -5"}, {Source: `-l "a,b"`, Text: "-l a,b"},
+	}, script.Options)
 
 	script, err = toyWith(t,
 		toyImport+"[import.options.soft]\npattern = '^-q '\nnotAfter = '^-soft$'\n").

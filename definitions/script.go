@@ -28,6 +28,7 @@ type Script struct {
 	Stderr             template.Template             `json:"stderr,omitzero" jsonschema:"The file for standard error, if the launch names none."`
 	Merge              template.Template             `json:"merge,omitzero" jsonschema:"The condition under which standard error goes where standard output goes."`
 	Append             template.Template             `json:"append,omitzero" jsonschema:"The condition under which output is added to its files, instead of replacing them."`
+	Unset              []string                      `json:"unset,omitempty" jsonschema:"Variables that the scheduler sets only because of the options in commands.submit, and that the program should not get."`
 	StopSignal         string                        `json:"stopSignal,omitempty" jsonschema:"The signal by which the scheduler begins to end a job, where that is not TERM."`
 	Forward            document.Pattern              `json:"forward,omitzero" jsonschema:"A directive that has the scheduler signal the job script alone, which must then pass signals on."`
 }

@@ -20,6 +20,11 @@ type Variables struct {
 	AfterSuccess, AfterAny      []Reference
 	// ScriptOptions is the Text of each option in the user's own script.
 	ScriptOptions []string
+	// ScriptPath is that script's file on the host, and ScriptText what it holds.
+	ScriptPath, ScriptText string
+	// AsScript is whether the scheduler gets that script by batchScript.submit. The other three then say whether the job
+	// itself redirects a stream, or changes the environment.
+	AsScript, RedirectsStdout, RedirectsStderr, SetsEnvironment bool
 
 	// Directory is the job's folder on the host, which is Folder within Root, and
 	// JobScript is the script in it.
@@ -93,16 +98,21 @@ func (v Variables) data() template.Data {
 		pid = strconv.Itoa(v.Subject.PID)
 	}
 	return template.Data{
-		"name":          v.Name,
-		"launcher":      v.Launcher,
-		"program":       v.Program,
-		"cwd":           v.Cwd,
-		"hostfile":      v.Hostfile,
-		"hold":          v.Hold,
-		"interactive":   v.Interactive,
-		"isScript":      v.IsScript,
-		"scriptOptions": document.Anys(v.ScriptOptions),
-		"resources":     v.Resources.Given(),
+		"name":            v.Name,
+		"launcher":        v.Launcher,
+		"program":         v.Program,
+		"cwd":             v.Cwd,
+		"hostfile":        v.Hostfile,
+		"hold":            v.Hold,
+		"interactive":     v.Interactive,
+		"isScript":        v.IsScript,
+		"scriptOptions":   document.Anys(v.ScriptOptions),
+		"scriptPath":      v.ScriptPath,
+		"scriptText":      v.ScriptText,
+		"asScript":        v.AsScript,
+		"setsEnvironment": v.SetsEnvironment,
+		"redirected":      template.Data{"stdout": v.RedirectsStdout, "stderr": v.RedirectsStderr},
+		"resources":       v.Resources.Given(),
 		"layout": withoutUnset(template.Data{
 			"ranks":        int64(ranks),
 			"nodes":        int64(nodes),

@@ -237,12 +237,14 @@ func after(t *trial) error {
 }
 
 func script(t *trial) error {
+	// The scheduler would put a script's output among the user's files.
 	id := t.submit(description.Description{
-		ScriptText: "#!/bin/sh\r\n\r\necho \"[$1]\"\r\nexit 4\r\n",
-		Args:       []string{"an argument"},
+		ScriptText:  "#!/bin/sh\r\n\r\n[ \"$1\" = 'an argument' ] && exit 4\r\n",
+		Args:        []string{"an argument"},
+		Stdout:      "/dev/null",
+		MergeOutput: true,
 	})
 	t.exits(t.expect(id, whole, lifecycle.Failed), 4)
-	t.sees(id, whole, "[an argument]\n")
 	return t.err
 }
 

@@ -9,7 +9,6 @@ import (
 	"slipway/definitions"
 	"slipway/launch/description"
 	"slipway/launch/internal/prepare"
-	"slipway/launch/internal/render"
 	"slipway/resourcemgr/jobscript"
 )
 
@@ -74,7 +73,7 @@ func (s *Submitter) Preview(ctx context.Context, request *description.Request) (
 		preview.Command = append(preview.Command, word.Text())
 	}
 	if d.Script != "" && site.ReadFile == nil && !d.OnlyBuilds() {
-		delete(preview.Files, render.UserScriptName)
+		delete(preview.Files, jobscript.UserScriptName)
 		preview.Warnings = append(preview.Warnings,
 			"script: it is read when the job is submitted, so its own directives are missing here")
 	}

@@ -10,7 +10,6 @@ import (
 	"slipway/launch/activity"
 	"slipway/launch/description"
 	"slipway/launch/internal/launchtest"
-	"slipway/launch/internal/render"
 	"slipway/launch/submission"
 	"slipway/resourcemgr/jobscript"
 )
@@ -58,7 +57,7 @@ func TestAPreviewSaysWhatItCannotKnowYet(t *testing.T) {
 	e := launchtest.New(t)
 	preview, err := e.Submitter.Preview(t.Context(), e.Request("script = 'to-come.sh'\nsync.isolate = true"))
 	require.NoError(t, err)
-	assert.NotContains(t, preview.Files, render.UserScriptName)
+	assert.NotContains(t, preview.Files, jobscript.UserScriptName)
 	require.Len(t, preview.Warnings, 2)
 	assert.Contains(t, preview.Warnings[0], "script:")
 	assert.Contains(t, preview.Warnings[1], "sync.isolate:")

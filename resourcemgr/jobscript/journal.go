@@ -49,7 +49,19 @@ type Journal struct {
 	PID int
 	// Stdout and Stderr are set if the output goes elsewhere than the job's folder.
 	Stdout, Stderr string
-	End            *End
+	// Script is set for a user's script that the scheduler has read itself.
+	Script *Script
+	End    *End
+}
+
+// Script is what the job of a user's script records about the scheduler's handling of its output.
+type Script struct {
+	// The scheduler writes to a file of the user's, of which LogStart bytes are older than this attempt.
+	// LogID is its name for the job there.
+	LogStart int64
+	LogID    string
+	// Spooled is whether it delivers the output only after the job's end.
+	Spooled bool
 }
 
 // End is a job's own record of its end.
@@ -60,6 +72,10 @@ type End struct {
 	Signal   string `json:"signal,omitempty"`
 	// Saw lists the signals that reached the script.
 	Saw []string `json:"saw,omitempty"`
+	// Passed lists those that came to the job's first process alone, which is not how a scheduler ends a job.
+	Passed []string `json:"passed,omitempty"`
+	// Script is whether it is a user's script, which the scheduler has seen end just as it did.
+	Script bool `json:"script,omitempty"`
 	// Stop is the one among them, other than TERM, by which the scheduler ends jobs.
 	Stop string `json:"stop,omitempty"`
 	// InSetup is whether the job ended before its program started.
@@ -80,10 +96,17 @@ func (e *End) Provoked() bool { return len(e.Saw) > 0 }
 
 // StoppedBy returns the signal that told the job to stop, or "".
 func (e *End) StoppedBy() string {
-	if slices.Contains(e.Saw, "TERM") {
-		return "TERM"
+	for _, signal := range []string{"TERM", e.Stop} {
+		if e.SentToAll(signal) {
+			return signal
+		}
 	}
-	return e.Stop
+	return ""
+}
+
+// SentToAll reports whether a signal has reached the script and the processes that it started.
+func (e *End) SentToAll(signal string) bool {
+	return slices.Contains(e.Saw, signal) && !slices.Contains(e.Passed, signal)
 }
 
 // ReadJournal reads the JournalFiles. It passes over a line that is still being written.
@@ -104,7 +127,7 @@ func ReadJournal(files []File) Journal {
 		switch event {
 		case "@start":
 			journal.Attempts++
-			journal.Node, journal.PID, journal.End = detail, 0, nil
+			journal.Node, journal.PID, journal.Script, journal.End = detail, 0, nil, nil
 			end, deathReported = End{}, false
 		case "@again":
 			deathReported = false
@@ -115,6 +138,17 @@ func ReadJournal(files []File) Journal {
 		case "@saw":
 			if !slices.Contains(end.Saw, detail) {
 				end.Saw = append(end.Saw, detail)
+			}
+			end.Passed = slices.DeleteFunc(slices.Clone(end.Passed), func(signal string) bool { return signal == detail })
+		case "@passed":
+			end.Passed = append(end.Passed, detail)
+		case "@script":
+			digits, id, _ := strings.Cut(detail, " ")
+			size, _ := strconv.ParseInt(digits, 10, 64)
+			journal.Script, end.Script = &Script{LogStart: size, LogID: id}, true
+		case "@spooled":
+			if journal.Script != nil {
+				journal.Script.Spooled = true
 			}
 		case "@stop":
 			end.Stop = detail
@@ -138,6 +172,7 @@ func ReadJournal(files []File) Journal {
 			}
 			journal.End = new(end)
 		default:
+			// This is @killed, or a shell's own words.
 			deathReported = true
 		}
 	}

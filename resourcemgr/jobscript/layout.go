@@ -25,7 +25,13 @@ const Shared = "shared-with-another-job"
 const (
 	Name         = "job.sh"
 	SettingsName = "settings.sh"
+	// BatchName is what the scheduler gets of a job with a Batch.
+	BatchName = "batch"
 )
+
+// UserScriptName is the copy of the user's script in the job's folder. As with a
+// scheduler, a later edit of the original does not change the job.
+const UserScriptName = "script"
 
 // RoundFile is in the job's folder. If its line changes while the program runs, the program
 // is ended and run again, in the same allocation; unless that line is Abandoned.

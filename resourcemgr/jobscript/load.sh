@@ -39,7 +39,7 @@ slipway_main() {
 	slipway_complaint="slipway: cannot load $slipway_runtime on $(uname -n): is it removed, or not mounted there?"
 	printf '%s\n' "$slipway_complaint" >&2
 	umask 077
-	if [ $# -gt 0 ]; then
+	if [ "${1-batch}" != batch ]; then
 		# The job is running, and this is a rank. The fault fails the job even if the launcher exits with 0.
 		slipway_task=${2-}
 		slipway_locate

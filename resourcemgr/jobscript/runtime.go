@@ -48,13 +48,15 @@ var commonRuntime = sync.OnceValue(func() string {
 	var text strings.Builder
 	text.WriteString("#!/bin/sh\n# Slipway's runtime. Job scripts read this file, so keep it while any job is live.\n")
 	for _, name := range []string{
-		"steps.sh", "supervise.sh", "program.sh", "login.sh", "output.sh",
+		"steps.sh", "supervise.sh", "batch.sh", "program.sh", "login.sh", "output.sh",
 		"redirect.sh", "label.sh", "launcher.sh", "rank.sh", "rounds.sh",
 	} {
 		text.WriteString(asPart(runtimeSource(name)))
 	}
-	copier := shell.WithoutComments(runtimeSource("copier.pl"))
-	text.WriteString("\nslipway_copier_code=" + shellescape.Quote(copier) + "\n")
+	for _, name := range []string{"copier", "supervisor"} {
+		perl := shell.WithoutComments(runtimeSource(name + ".pl"))
+		text.WriteString("\nslipway_" + name + "_code=" + shellescape.Quote(perl) + "\n")
+	}
 	return text.String()
 })
 

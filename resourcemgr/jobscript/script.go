@@ -60,7 +60,9 @@ func (s *Spec) steps() []string {
 	for _, variable := range s.Env {
 		lines = append(lines, whenDue("export", "slipway_export "+assignment(variable), variable.Value))
 	}
-	lines = append(lines, whenDue("cd", "slipway_cd "+s.Cwd.Script(), s.Cwd))
+	if s.Batch == nil || !s.Batch.Stays {
+		lines = append(lines, whenDue("cd", "slipway_cd "+s.Cwd.Script(), s.Cwd))
+	}
 	if streams := s.streams(); len(streams) > 0 {
 		lines = append(lines, whenDue("streams", "slipway_streams "+strings.Join(streams, " "), s.Stdin, s.Stdout, s.Stderr))
 	}
@@ -119,6 +121,9 @@ func setupLine(piece string) string {
 // launchLine returns the last step. Each rank reads it too, and may lack the variables in the launcher's words. So
 // those are checked only on the first node, by slipway_prepare_launcher.
 func (s *Spec) launchLine() string {
+	if s.Batch != nil {
+		return strings.TrimSpace("slipway_script " + arguments(s.Program))
+	}
 	words := []string{"slipway_launch"}
 	if s.hasLauncher() {
 		for _, word := range slices.Concat(s.Launchers[:1], s.LauncherOptions) {

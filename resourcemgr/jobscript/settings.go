@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"slipway/definitions/shell"
@@ -26,7 +27,10 @@ func (s *Spec) settings() string {
 	out.line("slipway_walltime=%d", s.Walltime/time.Second)
 	out.line("slipway_rank_count=%d", s.Ranks)
 
+	out.line("slipway_unset=%s", shell.Word(strings.Join(s.Unset, " ")).Script())
+
 	out.flag("slipway_append", s.Append)
+	out.flag("slipway_batch", s.Batch != nil)
 	out.flag("slipway_forward", s.Forward)
 	out.flag("slipway_hostfile", s.Hosts != "")
 	out.flag("slipway_label", s.Label)
@@ -44,6 +48,9 @@ func (s *Spec) settings() string {
 		out.function("slipway_identify_rank", "slipway_rank="+s.RankCode())
 		out.function("slipway_hosts", s.Hosts)
 		out.function("slipway_prepare_launcher", s.launcherPreparation()...)
+	}
+	if s.Batch != nil {
+		s.Batch.writeSettings(&out)
 	}
 	out.WriteString(shell.WithoutComments(loadScript))
 	return out.String()

@@ -25,6 +25,8 @@ type Spec struct {
 	// Interpreter is a POSIX shell; /bin/sh by default.
 	Interpreter string
 	Directives  []string
+	// Batch is set for a user's script that the scheduler reads itself. Program then holds only its arguments.
+	Batch *Batch
 
 	// Folder is the name of the job's folder, and Directory is its path.
 	Folder    string
@@ -38,6 +40,8 @@ type Spec struct {
 	// Fallbacks are set only where the job's environment lacks them.
 	Fallbacks, Env []definitions.Variable
 	Cwd            shell.Word
+	// Unset holds variables that the program should not get from the scheduler.
+	Unset []string
 
 	Stdin, Stdout, Stderr shell.Word
 	// Log takes both streams, in place of the two logs in the job's folder.
@@ -79,7 +83,11 @@ type Spec struct {
 // need in the manager's directory. Every text of the user's is quoted and on one line.
 func (s *Spec) Render() (files map[string]string, runtime Runtime) {
 	runtime = NewRuntime(s.LauncherScripts)
-	return map[string]string{Name: s.script(runtime), SettingsName: s.settings()}, runtime
+	files = map[string]string{Name: s.script(runtime), SettingsName: s.settings()}
+	if s.Batch != nil {
+		files[BatchName] = s.batch()
+	}
+	return files, runtime
 }
 
 // RankCode returns a shell word that gives the rank of a process, or 0 if no variable tells it.
@@ -98,5 +106,5 @@ func (s *Spec) redirects() bool { return s.Stdout != "" || s.Stderr != "" || s.M
 
 // piped reports whether some output goes to a log of Slipway's own.
 func (s *Spec) piped() bool {
-	return !s.Terminal && (s.Stdout == "" || (s.Stderr == "" && !s.Merge))
+	return !s.Terminal && s.Batch == nil && (s.Stdout == "" || (s.Stderr == "" && !s.Merge))
 }

@@ -66,7 +66,7 @@ func latest(a, b time.Time) time.Time {
 func (u *Unit) endByJournal(end *jobscript.End, e Evidence) {
 	stopped := end.StoppedBy() != ""
 	// Some schedulers enforce the time limit with USR2, and call a job done if it then exits 0.
-	warned := slices.Contains(end.Saw, "USR2")
+	warned := end.SentToAll("USR2")
 	signalled := (stopped || warned || end.Signal != "") && len(end.Saw) > 0
 	overTime := e.Walltime > 0 && end.At.Sub(u.Started) >= e.Walltime
 	state, reason := Failed, ""

@@ -32,6 +32,10 @@ func (u *Unit) endByReport(e Evidence) {
 	}
 	if end != nil {
 		u.endByJournal(end, e)
+		if end.Script && state == Completed && u.State == Failed && u.Reason == "" && end.ExitCode == 0 && end.Signal == "" {
+			// The script has outlived a signal, and the scheduler knows that this was not its own.
+			u.State, u.Signal = Completed, ""
+		}
 		if !end.Abandoned && (state == Cancelled || (state == Failed && reason != "")) {
 			u.State, u.Reason = state, reason
 		}

@@ -31,7 +31,7 @@ type reader struct {
 func (r *reader) read(output io.Reader) error {
 	switch r.parser.Format {
 	case "rows":
-		return r.eachLine(output, r.row)
+		return r.rows(output)
 	case "blocks":
 		return r.blocks(output)
 	case "json":
@@ -135,6 +135,24 @@ func splitAtSpaces(line string, most int) []string {
 		cells, line = append(cells, line[:end]), line[end:]
 	}
 	return cells
+}
+
+func (r *reader) rows(output io.Reader) error {
+	// A row is whole only once the next has begun.
+	var pending string
+	err := r.eachLine(output, func(line string) error {
+		if pending != "" && r.parser.Wrap.Matches(line) {
+			pending += line[r.parser.Wrap.FindStringIndex(line)[1]:]
+			return nil
+		}
+		whole := pending
+		pending = line
+		return r.row(whole)
+	})
+	if err != nil {
+		return err
+	}
+	return r.row(pending)
 }
 
 func (r *reader) row(line string) error {

@@ -32,7 +32,7 @@ type Parser struct {
 	Columns   []string `json:"columns,omitempty" jsonschema:"rows: the keys, in order. The last takes the rest of the line."`
 
 	Start document.Pattern `json:"start,omitzero" jsonschema:"blocks: the line that starts a record. Its named groups are keys."`
-	Wrap  document.Pattern `json:"wrap,omitzero" jsonschema:"blocks: what starts the continuation of a wrapped line."`
+	Wrap  document.Pattern `json:"wrap,omitzero" jsonschema:"blocks, rows: what starts the continuation of a wrapped line."`
 	Pair  document.Pattern `json:"pair,omitzero" jsonschema:"blocks: a key and its value as two groups, where a line holds several."`
 
 	Path string `json:"path,omitempty" jsonschema:"json: the dotted path of the list or object that holds the records."`

@@ -15,11 +15,11 @@ import (
 	"slipway/definitions/shell"
 	"slipway/launch/description"
 	"slipway/launch/internal/findings"
-	"slipway/launch/internal/render"
 	"slipway/launch/internal/runner"
 	"slipway/launch/internal/sourcemap"
 	"slipway/launch/internal/transfer"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
 )
 
 // folderUser is a job that still needs a folder as it is: its program has yet to start,
@@ -155,7 +155,7 @@ func folderUsers(ctx context.Context, host *resourcemgr.JobHost, folder string) 
 	if err != nil {
 		return nil, err
 	}
-	scripts, err := host.ReadOfEach(ctx, render.UserScriptName, scripted)
+	scripts, err := host.ReadOfEach(ctx, jobscript.UserScriptName, scripted)
 	if err != nil {
 		return nil, err
 	}

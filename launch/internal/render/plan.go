@@ -107,7 +107,11 @@ func (p *Plan) scope(definition *definitions.Definition, variables definitions.V
 	return definition.Scope(variables, p.site.Config.Attributes, p.launch.Attributes)
 }
 
+// cwd returns the folder that the job is submitted from. Only a script that the scheduler reads may run in another.
 func (p *Plan) cwd() shell.Word {
+	if p.asScript() {
+		return sourcemap.Within(p.site.Home, p.launch.Cwd)
+	}
 	return sourcemap.Within(p.site.Home, cmp.Or(p.launch.Cwd, p.implied.Cwd))
 }
 
@@ -132,11 +136,9 @@ func (p *Plan) setVariables() error {
 	v.Resources = d.Resources.Or(p.scheduler.Resources)
 	v.Array = array
 	if p.batch != nil {
-		for _, option := range p.batch.Options {
-			v.ScriptOptions = append(v.ScriptOptions, option.Text)
-		}
+		p.setScriptVariables(&v)
 	}
-	if d.Cwd != "" {
+	if d.Cwd != "" && p.entersCwd() {
 		v.Cwd = p.cwd()
 	}
 	if p.launcher != nil {

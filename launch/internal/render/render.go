@@ -5,12 +5,14 @@ package render
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"slipway/definitions"
 	"slipway/launch/debug/relay"
 	"slipway/launch/description"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
 )
 
 // Renderer renders launches with the definitions of a catalog.
@@ -50,14 +52,12 @@ func (r Renderer) Render(
 
 // submitCommand renders the directives, and returns the command that takes the script.
 func (p *Plan) submitCommand() (definitions.Invocation, error) {
-	directives, err := p.directives()
+	lines, options, err := p.directives()
 	if err != nil {
 		return definitions.Invocation{}, err
 	}
 	variables := p.Variables
-	for _, directive := range directives {
-		variables.Options = append(variables.Options, directive.Arguments...)
-	}
+	variables.Options = options
 	scope, err := p.scope(p.scheduler, variables)
 	if err != nil {
 		return definitions.Invocation{}, err
@@ -66,25 +66,13 @@ func (p *Plan) submitCommand() (definitions.Invocation, error) {
 		// The options are on the command line only, since some schedulers would read them twice.
 		return scope.Command(definitions.Interactive)
 	}
-	for _, directive := range directives {
-		p.Spec.Directives = append(p.Spec.Directives, directive.Line)
-		if p.scheduler.Script.Forward.Matches(directive.Line) {
-			p.Spec.Forward = true
-		}
+	p.Spec.Directives = lines
+	p.Spec.Forward = slices.ContainsFunc(lines, p.scheduler.Script.Forward.Matches)
+	if p.asScript() {
+		return scope.ScriptCommand(p.site.Getenv)
 	}
+	p.Spec.Unset = p.scheduler.Script.Unset
 	return scope.Command(definitions.Submit)
-}
-
-func (p *Plan) directives() ([]definitions.Directive, error) {
-	scope, err := p.scope(p.scheduler, p.Variables)
-	if err != nil {
-		return nil, err
-	}
-	directives, err := scope.Directives()
-	if err != nil || p.batch == nil {
-		return directives, err
-	}
-	return p.aroundScript(directives)
 }
 
 func (p *Plan) walltime() time.Duration {
@@ -109,7 +97,7 @@ func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 		Cwd:         spec.Cwd,
 		Stdout:      spec.Stdout,
 		Stderr:      spec.Stderr,
-		Redirects:   spec.Stdout != "" || spec.Stderr != "" || spec.Merge,
+		Redirects:   spec.Stdout != "" || spec.Stderr != "" || spec.Merge || spec.Batch != nil,
 		Walltime:    spec.Walltime,
 		Hold:        d.Hold || p.implied.Hold,
 		Interactive: d.Interactive,
@@ -117,7 +105,10 @@ func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 		Warnings:    p.Warnings,
 	}
 	if p.batch != nil {
-		rendered.Files[UserScriptName] = p.batch.text
+		rendered.Files[jobscript.UserScriptName] = p.batch.text
+	}
+	if spec.Batch != nil {
+		rendered.Sibling = string(spec.Batch.Sibling)
 	}
 	if p.tool.Debugs() {
 		rendered.Debug = string(p.tool.Mode)

@@ -2,7 +2,6 @@ package render_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"testing"
 	"time"
 
@@ -39,16 +38,6 @@ func TestOnlySeveralRanksGetALauncher(t *testing.T) {
 	assert.Equal(t, 4, four.Ranks)
 	assert.Equal(t, time.Hour, four.Walltime)
 	assert.Contains(t, four.Files[jobscript.Name], "#SBATCH --ntasks=4\n")
-}
-
-func TestTheLaunchWinsOverTheDirectivesOfItsScript(t *testing.T) {
-	const script = "#!/bin/bash\n#SBATCH -J own -p short -o own.log\ntrue\n"
-	rendered, err := onSlurm(t, fmt.Sprintf("scriptText = %q\nresources.queue = 'long'", script))
-	require.NoError(t, err)
-	assert.Equal(t, "own", rendered.Name)
-	assert.Equal(t, "own.log", rendered.Stdout.Text())
-	assert.Equal(t, script, rendered.Files[render.UserScriptName])
-	assert.Regexp(t, `(?s)^#!/bin/bash\n.*-p short.*--partition=long`, rendered.Files[jobscript.Name])
 }
 
 func TestTasksThatShareAFileAreWarnedOf(t *testing.T) {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -15,21 +16,28 @@ import (
 	"slipway/resourcemgr/jobscript"
 )
 
-// UserScriptName is the copy of the user's script in the job's folder. As with a
-// scheduler, a later edit of the original does not change the job.
-const UserScriptName = "script"
-
 // batchScript is a user's own batch script.
 type batchScript struct {
 	definitions.BatchScript
 	text string
+	// path is its file on the host, if that is known.
+	path string
+}
+
+// asScript reports whether the scheduler gets the user's script, and so reads its directives and opens its output.
+func (p *Plan) asScript() bool {
+	return p.batch != nil && !p.launch.Interactive && p.scheduler.TakesScripts()
 }
 
 // readScript takes in the user's script, and the settings that its directives imply.
 func (p *Plan) readScript(ctx context.Context) error {
-	key, data, err := p.scriptSource(ctx)
+	file, data, err := p.scriptSource(ctx)
 	if fault.Is(err, fault.Limit) || fault.Is(err, fault.Unreachable) || fault.Is(err, fault.Cancelled) {
 		return err
+	}
+	key := "scriptText"
+	if p.launch.Script != "" {
+		key = "script"
 	}
 	if err != nil {
 		return fault.At(key, "%v", err)
@@ -44,128 +52,128 @@ func (p *Plan) readScript(ctx context.Context) error {
 		return err
 	}
 	p.Warnings = append(p.Warnings, parsed.Warnings...)
-	p.batch = &batchScript{BatchScript: parsed, text: text}
-	p.implied = description.ImpliedBy(p.scheduler, parsed.Options)
+	p.batch = &batchScript{BatchScript: parsed, text: text, path: file}
+	if p.asScript() {
+		if err := p.scheduler.FindImplied(&p.batch.BatchScript, p.site.Getenv); err != nil {
+			return err
+		}
+	}
+	// The first component of a heterogeneous job has its name, its folder and its output.
+	options := slices.DeleteFunc(slices.Concat(p.batch.Options, p.batch.Implied), func(option definitions.Option) bool {
+		return option.Component > 0
+	})
+	p.implied = description.ImpliedBy(p.scheduler, options)
 	return nil
 }
 
-// scriptSource returns the user's script, and the launch's key for it. A file that cannot be read yet is empty.
-func (p *Plan) scriptSource(ctx context.Context) (key string, data []byte, err error) {
+// scriptSource returns the user's script, and its file if it has one. A file that cannot be read yet is empty.
+func (p *Plan) scriptSource(ctx context.Context) (file string, data []byte, err error) {
 	d := p.launch
 	if d.Script == "" || p.site.ReadFile == nil {
-		return "scriptText", []byte(d.ScriptText), document.CheckSize("scriptText", len(d.ScriptText))
+		return "", []byte(d.ScriptText), document.CheckSize("scriptText", len(d.ScriptText))
 	}
-	file, err := sourcemap.Within(p.cwd(), d.Script).Expand(d.Getenv(&p.site))
+	file, err = sourcemap.Within(p.cwd(), d.Script).Expand(d.Getenv(&p.site))
 	if err != nil {
-		return "script", nil, err
+		return "", nil, err
 	}
 	data, err = p.site.ReadFile(ctx, file)
-	return "script", data, err
+	return file, data, err
 }
 
-// interpreters returns the shell of the job script, and the command that runs the user's script.
-// chosen, if the scheduler's options name an interpreter, takes the place of the script's first line.
-func (b *batchScript) interpreters(directory shell.Word, chosen string) (jobShell string, program []shell.Word) {
-	script := directory + "/" + UserScriptName
+// entersCwd reports whether the job goes to cwd, and not where the scheduler starts it. A relative folder in the
+// script's directives starts from cwd, so it does not contradict that.
+func (p *Plan) entersCwd() bool {
+	isRelative := p.implied.Cwd != "" && sourcemap.Within("", p.implied.Cwd) != shell.Path(p.implied.Cwd)
+	return !p.asScript() || (p.launch.Cwd != "" && !isRelative)
+}
+
+// setScriptVariables sets what templates read about the user's script.
+func (p *Plan) setScriptVariables(v *definitions.Variables) {
+	d := p.launch
+	for _, option := range p.batch.Options {
+		v.ScriptOptions = append(v.ScriptOptions, option.Text)
+	}
+	v.ScriptPath, v.ScriptText = p.batch.path, p.batch.text
+	if !p.asScript() {
+		return
+	}
+	v.AsScript = true
+	v.JobScript = v.Directory + "/" + jobscript.BatchName
+	v.RedirectsStdout = d.Stdout != ""
+	v.RedirectsStderr = d.Stderr != "" || d.MergeOutput
+	v.SetsEnvironment = len(d.SetupCode(&p.site)) > 0 || len(d.Env) > 0 || d.Resources.Threads != nil
+}
+
+// shebang returns the interpreter on the script's first line. As for the kernel, all after its path is one argument.
+func (b *batchScript) shebang() []shell.Word {
 	first, _, _ := strings.Cut(strings.TrimLeft(b.text, "\n"), "\n")
 	line, found := strings.CutPrefix(first, "#!")
-	fields := strings.Fields(line)
-	if chosen != "" {
-		fields = []string{chosen}
-	} else if !found || len(fields) == 0 {
-		return "", []shell.Word{jobscript.Shell, script}
+	line = strings.TrimSpace(line)
+	if !found || line == "" {
+		return nil
+	}
+	if end := strings.IndexAny(line, " \t"); end >= 0 {
+		return shell.Words(line[:end], strings.TrimSpace(line[end:]))
+	}
+	return shell.Words(line)
+}
+
+// addScript has the job run the user's script. chosen is the interpreter that the scheduler's options name, if any.
+func (p *Plan) addScript(scope *definitions.Scope, chosen shell.Word) error {
+	spec := &p.Spec
+	var parts definitions.ScriptSubmissionParts
+	if p.asScript() {
+		var err error
+		if parts, err = scope.BatchScript(); err != nil {
+			return err
+		}
+	}
+	interpreter, isOwn := parts.Interpreter, false
+	switch own := p.batch.shebang(); {
+	case len(interpreter) > 0:
+	case chosen != "":
+		interpreter = []shell.Word{chosen}
+	case own != nil:
+		interpreter, isOwn = own, true
+	default:
+		interpreter = []shell.Word{cmp.Or(parts.Shell, jobscript.Shell)}
 	}
 	// dash would drop the functions that bash exports, such as module.
-	if path.Base(fields[0]) == "bash" {
-		jobShell = fields[0]
+	if name := interpreter[0].Text(); path.Base(name) == "bash" && len(shell.Variables(interpreter[0])) == 0 {
+		spec.Interpreter = name
 	}
-	return jobShell, append(shell.Words(fields...), script)
+	if !p.asScript() {
+		spec.Program = append(interpreter, p.Variables.Directory+"/"+jobscript.UserScriptName)
+		return nil
+	}
+	spec.Program = nil
+	spec.Batch = &jobscript.Batch{
+		Interpreter: interpreter,
+		Executable:  isOwn && strings.HasPrefix(p.batch.text, "#!"),
+		OwnCopy:     p.scheduler.BatchScript.OwnCopy,
+		Stays:       !p.entersCwd(),
+		Spooled:     parts.Spooled,
+		Log:         parts.Log,
+		LogID:       parts.LogID,
+		Before:      parts.Before,
+		After:       parts.After,
+	}
+	if parts.Sibling != "" && p.batch.path != "" {
+		folder, _ := path.Split(p.batch.path)
+		spec.Batch.Sibling = shell.Word(folder) + parts.Sibling
+	}
+	return nil
 }
 
-// aroundScript puts the script's own directives after the manager's defaults, and
-// before what the launch itself asks for. Schedulers go by the last of two.
-func (p *Plan) aroundScript(all []definitions.Directive) ([]definitions.Directive, error) {
-	from, err := p.directiveOrigins()
-	if err != nil {
-		return nil, err
-	}
-	var before, own, after []definitions.Directive
-	for _, directive := range all {
-		line := directive.Line
-		switch {
-		case from.bare[line] && !from.bareWithoutArray[line]:
-			// It repeats the script's own array, and PBS refuses a second limit.
-		case !from.defaults[line], from.launch[line] && !from.bare[line]:
-			after = append(after, directive)
-		default:
-			before = append(before, directive)
+// fillScriptStreams has the job redirect the streams that the launch itself names. The scheduler opens the others.
+func (p *Plan) fillScriptStreams() {
+	d, spec := p.launch, &p.Spec
+	inCwd := func(written string) shell.Word {
+		if written == "" || p.entersCwd() {
+			return shell.Path(written)
 		}
+		return sourcemap.Within(spec.Cwd, written)
 	}
-	for _, line := range p.batch.Directives {
-		options := shell.Verbatim(strings.TrimPrefix(line, p.scheduler.Script.Prefix))
-		arguments, err := shell.Arguments([]shell.Word{options})
-		if err != nil {
-			return nil, err
-		}
-		own = append(own, definitions.Directive{Line: line, Arguments: arguments})
-	}
-	return slices.Concat(before, own, after), nil
-}
-
-// directiveOrigins holds the lines that the scheduler's definition renders from parts of what is known.
-type directiveOrigins struct {
-	// bare has no settings but the script's own array.
-	bare, bareWithoutArray map[string]bool
-	// defaults has only the manager's settings, and launch only the launch's.
-	defaults, launch map[string]bool
-}
-
-func (p *Plan) directiveOrigins() (directiveOrigins, error) {
-	withoutArray := p.site.Place
-	withoutArray.Name = p.defaultName()
-	withoutArray.IsScript = true
-	withoutArray.JobScript = p.Variables.JobScript
-	bare := withoutArray
-	if p.launch.Array == "" {
-		bare.Array = p.Variables.Array
-	}
-	defaults := bare
-	defaults.Resources = p.scheduler.Resources
-	asked := p.Variables
-	asked.Resources = p.launch.Resources
-
-	var from directiveOrigins
-	for _, origin := range []struct {
-		lines      *map[string]bool
-		variables  definitions.Variables
-		attributes map[string]any
-	}{
-		{&from.bare, bare, nil},
-		{&from.defaults, defaults, p.site.Config.Attributes},
-		{&from.launch, asked, p.launch.Attributes},
-		{&from.bareWithoutArray, withoutArray, nil},
-	} {
-		lines, err := p.directiveLines(origin.variables, origin.attributes)
-		if err != nil {
-			return from, err
-		}
-		*origin.lines = lines
-	}
-	return from, nil
-}
-
-func (p *Plan) directiveLines(variables definitions.Variables, attributes map[string]any) (map[string]bool, error) {
-	scope, err := p.scheduler.Scope(variables, attributes)
-	if err != nil {
-		return nil, err
-	}
-	directives, err := scope.Directives()
-	if err != nil {
-		return nil, err
-	}
-	lines := map[string]bool{}
-	for _, directive := range directives {
-		lines[directive.Line] = true
-	}
-	return lines, nil
+	spec.Stdin, spec.Stdout, spec.Stderr = inCwd(d.Stdin), inCwd(d.Stdout), inCwd(d.Stderr)
+	spec.Merge = d.MergeOutput
 }

@@ -40,7 +40,9 @@ func (p *Plan) fillSpec(scope *definitions.Scope) error {
 
 	spec.Program = []shell.Word{cmp.Or(parts.Program, p.Variables.Program)}
 	if p.batch != nil {
-		spec.Interpreter, spec.Program = p.batch.interpreters(p.Variables.Directory, parts.Interpreter.Text())
+		if err := p.addScript(scope, parts.Interpreter); err != nil {
+			return err
+		}
 	}
 	spec.Interpreter = cmp.Or(spec.Interpreter, p.Variables.Sh)
 	spec.Program = append(spec.Program, shell.Words(d.Args...)...)
@@ -62,6 +64,10 @@ func (p *Plan) fillSpec(scope *definitions.Scope) error {
 // fillStreams takes each stream's file from the launch, else from its script, else from the attributes.
 func (p *Plan) fillStreams(parts definitions.ScriptParts) error {
 	d, spec := p.launch, &p.Spec
+	if p.asScript() {
+		p.fillScriptStreams()
+		return p.checkOutputs(parts.Task)
+	}
 	if p.batch != nil {
 		// The script's directives may set attributes that name these files.
 		scope, err := p.scheduler.Scope(p.Variables, p.site.Config.Attributes, p.implied.Attributes, d.Attributes)
@@ -81,10 +87,14 @@ func (p *Plan) fillStreams(parts definitions.ScriptParts) error {
 		spec.Stderr = ""
 	}
 	spec.Append = parts.Append
-	if err := p.checkOutput("stdout", spec.Stdout, parts.Task); err != nil {
+	return p.checkOutputs(parts.Task)
+}
+
+func (p *Plan) checkOutputs(schedulerTask string) error {
+	if err := p.checkOutput("stdout", p.Spec.Stdout, schedulerTask); err != nil {
 		return err
 	}
-	return p.checkOutput("stderr", spec.Stderr, parts.Task)
+	return p.checkOutput("stderr", p.Spec.Stderr, schedulerTask)
 }
 
 var descriptorPath = regexp.MustCompile(`^/(dev/(std(in|out|err)|tty|fd/.*)|proc/self/.*)$`)
@@ -120,7 +130,12 @@ func namesTask(file shell.Word, schedulerTask string) bool {
 
 func (p *Plan) fillEnvironment() {
 	spec := &p.Spec
-	if threads := p.Variables.Resources.Threads; threads != nil {
+	threads := p.Variables.Resources.Threads
+	if p.implied.Resources.Threads != nil {
+		// The manager's default yields to the script.
+		threads = p.launch.Resources.Threads
+	}
+	if threads != nil {
 		spec.Env = append(spec.Env, definitions.Variable{Name: "OMP_NUM_THREADS", Value: shell.Word(strconv.Itoa(*threads))})
 	}
 	spec.Env = append(spec.Env, p.launch.Environment()...)

@@ -19,7 +19,8 @@ var (
 // The names that Slipway gives to what is in a job's folder.
 var (
 	namesForTheJob = []string{
-		jobscript.Name, jobscript.SettingsName, "script", "build", jobscript.BuildFolder,
+		jobscript.Name, jobscript.SettingsName, jobscript.UserScriptName, jobscript.BatchName,
+		"build", jobscript.BuildFolder,
 		jobscript.ToolFolder, jobscript.DebugFolder, jobscript.RoundFile, jobscript.Cancelled,
 	}
 	// In an array, these end in the task's number.

@@ -32,7 +32,9 @@ func (m *Monitor) noteRequeues(found *findings) {
 	for task, evidence := range found.units {
 		journal := evidence.Journal
 		if journal != nil && journal.End != nil && journal.End.Quiet() {
-			evidence.MayRequeue = m.mayRequeue(found.record, journal.End.ExitCode)
+			// Output that is held back is in its place only once the scheduler has ended the job, so that is awaited too.
+			isSpooled := journal.Script != nil && journal.Script.Spooled
+			evidence.MayRequeue = isSpooled || m.mayRequeue(found.record, journal.End.ExitCode)
 			found.units[task] = evidence
 		}
 	}

@@ -117,6 +117,7 @@ func (s *sender) send(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer s.removeSibling(ctx, rendered)
 	command, err := s.stage(ctx, r, rendered)
 	if err != nil {
 		return err

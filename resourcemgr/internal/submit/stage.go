@@ -23,7 +23,7 @@ func (s *sender) stage(ctx context.Context, r *records.Record, rendered *Rendere
 	directory := m.JobDirectory(r)
 	// Scripts count on the scheduler's note of where they were submitted, such as PBS_O_WORKDIR.
 	cwd, _ := rendered.Cwd.Expand(m.Host.Getenv)
-	command, err := m.Scheduler().Submission(rendered.Command, cwd, directory)
+	command, err := m.Scheduler().Submission(s.placeSibling(ctx, rendered), cwd, directory)
 	if err != nil {
 		return nil, err
 	}

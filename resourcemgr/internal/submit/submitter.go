@@ -47,6 +47,8 @@ type Rendered struct {
 	// Runtime is what the job script needs in the manager's directory.
 	Runtime jobscript.Runtime
 	Command definitions.Invocation
+	// Sibling is the path from which Command should take jobscript.BatchName, if a file can be made there.
+	Sibling string
 	// Stdout and Stderr are empty for the files in the job's folder.
 	Cwd, Stdout, Stderr shell.Word
 	Tasks               []int

@@ -2,6 +2,9 @@
 # The last part of the runtime, which the job script calls.
 #
 #   job.sh                     the scheduler starts the job
+#   job.sh batch COPY ...      the scheduler starts a user's script, whose first command leads here
+#   job.sh script TASK APPEND  supervisor.pl starts that script
+#   job.sh ended TASK ...      it has ended; the rest is its status, the number of its signal, and whether it was stopped
 #   job.sh program [TASK]      the login shell comes back from setup
 #   job.sh rank [TASK]         the MPI launcher starts a rank; after slipway_unblock, the word is unblocked
 #   job.sh remote [TASK]       the login shell comes back from the setup of a rank
@@ -18,6 +21,19 @@ slipway_main() {
 	fi
 	slipway_locate
 	case ${1-} in
+	batch)
+		shift
+		slipway_start_batch "$@"
+		;;
+	script)
+		slipway_append=$3 slipway_umask=$(umask)
+		slipway_prepare
+		;;
+	ended)
+		slipway_signal=''
+		[ "$4" = 0 ] || slipway_signal=$(kill -l "$4")
+		slipway_end_batch "$3" "$slipway_signal" "$5"
+		;;
 	program) slipway_take_steps first-node 'cd streams setup' ;;
 	rank | unblocked)
 		[ "$1" = unblocked ] || slipway_unblock

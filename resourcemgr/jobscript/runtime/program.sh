@@ -11,7 +11,7 @@ slipway_find_pid() {
 # slipway_run has put standard error on 9.
 slipway_prepare() {
 	exec 2>&9 9>&-
-	[ -n "$slipway_terminal" ] || slipway_connect
+	[ -n "$slipway_terminal$slipway_batch" ] || slipway_connect
 	umask "$slipway_umask"
 	slipway_find_pid
 	slipway_take_steps first-node ''

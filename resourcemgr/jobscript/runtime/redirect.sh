@@ -11,7 +11,14 @@
 slipway_output() {
 	slipway_size=0
 	case $1 in
-	'') slipway_path=$slipway_dir/$2$slipway_suffix && return ;;
+	'')
+		slipway_path=$slipway_dir/$2$slipway_suffix
+		case $slipway_batch$2 in
+		1stdout) slipway_path=$SLIPWAY_STDOUT ;;
+		1stderr) slipway_path=$SLIPWAY_STDERR ;;
+		esac
+		return
+		;;
 	/*) slipway_path=$1 ;;
 	*) slipway_path=$PWD/$1 ;;
 	esac

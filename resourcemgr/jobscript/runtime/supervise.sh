@@ -90,20 +90,31 @@ slipway_attend() {
 	[ -z "$slipway_redirects" ] || slipway_settle_outputs restore
 }
 
-slipway_supervise() {
-	slipway_identify
-	slipway_locate
+# Claims the job, unless it is cancelled or another copy has it.
+slipway_begin() {
 	slipway_umask=${SLIPWAY_UMASK:-$(umask)}
 	unset SLIPWAY_UMASK
 	umask 077
 	slipway_child='' slipway_stopped='' slipway_status='' slipway_signal='' slipway_lost='' slipway_copier=''
 	[ ! -e "$slipway_dir/cancelled" ] || return 125
-	slipway_claim || slipway_give_up "$slipway_claim" || return
+	slipway_claim || slipway_give_up "$slipway_claim"
+}
+
+slipway_trap_signals() {
 	# CONT is here because Slurm sends it just before it ends a job.
 	for slipway_name in HUP INT QUIT TERM USR1 USR2 ALRM XCPU CONT; do
 		# shellcheck disable=SC2064
 		trap "slipway_saw $slipway_name" "$slipway_name"
 	done
+}
+
+slipway_supervise() {
+	slipway_identify
+	slipway_locate
+	slipway_begin || return
+	slipway_trap_signals
+	# shellcheck disable=SC2086
+	[ -z "$slipway_unset" ] || unset $slipway_unset
 	slipway_name_node
 	slipway_record start "$slipway_node" || slipway_give_up "$slipway_journal" || return
 	slipway_notify
