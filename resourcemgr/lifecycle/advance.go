@@ -70,7 +70,8 @@ func Advance(u Unit, e Evidence) Unit {
 		}
 	case e.Report == nil:
 		u.noteMissing(e)
-	case State(e.Report.State) == Completed && u.Pending == nil && e.needsOwnEnd():
+	case State(e.Report.State) == Completed && u.Pending == nil && (e.needsOwnEnd() || u.leftNoStart(e) && !e.Adopted):
+		// A login shell that never gets to the job script exits with 0 too.
 		u.noteMissing(e)
 	case State(e.Report.State).Final():
 		e.Report = u.reportWithCause(e)

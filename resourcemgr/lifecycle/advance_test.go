@@ -215,6 +215,12 @@ func TestStories(t *testing.T) {
 		"untagged; @start; says completed 0; @end 0":          "completed 0",
 		"untagged; @start; says failed 0 timeout":             "failed timeout",
 
+		// The scheduler has run something, but was it the job script?
+		"says completed 0":                                   "queued stale",
+		"says completed 0; later; says completed 0":          "lost",
+		"says completed 0; @start; @end 0":                   "completed 0",
+		"says completed 0; unseen @start n1; says completed": "completed 0",
+
 		// A script that cannot keep its records.
 		"says failed 125":               "failed diskFull 125",
 		"@start; says failed 125":       "failed 125",
@@ -258,6 +264,9 @@ func TestWhateverHappens(t *testing.T) {
 			unknown := strings.Count(history, "gone")
 			if s.untagged {
 				unknown += strings.Count(history, "says completed")
+			} else {
+				beforeStart, _, _ := strings.Cut(history, "@start")
+				unknown += strings.Count(beforeStart, "says completed")
 			}
 			exitedWith0 := strings.Contains(history, "@end 0") || strings.Contains(history, "completed")
 			var broken string
@@ -266,6 +275,8 @@ func TestWhateverHappens(t *testing.T) {
 				broken = "a final state changed"
 			case u.State == Completed && (*u.ExitCode != 0 || u.Signal != "" || !exitedWith0):
 				broken = "completed without evidence"
+			case u.State == Completed && u.Attempts == 0:
+				broken = "completed without a start"
 			case u.State == Lost && (unknown < 2 || !strings.Contains(history, "later") || u.ExitCode != nil):
 				broken = "lost too soon"
 			case u.State == Cancelled && !strings.Contains(history, "cancel"):

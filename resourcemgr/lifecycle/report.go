@@ -142,7 +142,11 @@ func (u *Unit) noteMissing(e Evidence) {
 		// The script made the file of its claim, but had no room to write there.
 		u.Enter(Failed, DiskFull, e.Now)
 	default:
-		u.Enter(Lost, "the scheduler no longer knows the job, and it left no record of its end", e.Now)
+		reason := "the scheduler no longer knows the job, and it left no record of its end"
+		if e.Report != nil && u.leftNoStart(e) {
+			reason = "the scheduler calls the job completed, but it left no record of a start"
+		}
+		u.Enter(Lost, reason, e.Now)
 		u.Ended = time.Time{}
 	}
 }
