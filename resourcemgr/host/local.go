@@ -7,9 +7,9 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -58,12 +58,24 @@ func (l *local) logIn(ctx context.Context, setup string) error {
 func (l *local) Name() string { return l.name }
 func (l *local) Node() string { return l.name }
 
-func (l *local) User() string {
-	if current, err := user.Current(); err == nil {
-		return current.Username
+func (l *local) User() string { return cmp.Or(accountName(), l.Getenv("USER"), l.Getenv("LOGNAME")) }
+
+// accountName returns the name of this process's account, or nothing. Without cgo, Go knows only /etc/passwd, and
+// would take the name of an account in LDAP from $USER, which may be another's.
+var accountName = sync.OnceValue(func() string {
+	if file, err := os.ReadFile("/etc/passwd"); err == nil {
+		for line := range strings.Lines(string(file)) {
+			if fields := strings.Split(line, ":"); len(fields) > 2 && fields[2] == strconv.Itoa(os.Getuid()) {
+				return fields[0]
+			}
+		}
 	}
-	return cmp.Or(l.Getenv("USER"), l.Getenv("LOGNAME"))
-}
+	name, err := exec.Command("/usr/bin/env", "PATH=/usr/bin:/bin:"+os.Getenv("PATH"), "id", "-run").Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(name))
+})
 
 func (l *local) environment() Environment {
 	l.mu.Lock()
