@@ -10,6 +10,7 @@ import (
 
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
+	"slipway/resourcemgr/jobscript"
 )
 
 // Surroundings is what a shell hands down to its programs. It is kept in memory only.
@@ -87,7 +88,5 @@ func setupArgv(program, setup string) []string {
 	if strings.HasSuffix(program, "csh") {
 		return []string{program, "-c", setup + "\n\nif ($status) exec false\n" + ReportSurroundings}
 	}
-	// Debian's profile replaces PATH.
-	script := "PATH=$SLIPWAY_PATH:$PATH\n" + setup + "\n\n[ $? = 0 ] || exit\n" + ReportSurroundings
-	return []string{program, "-l", "-c", script}
+	return jobscript.LoginArgv(program, setup+"\n\n[ $? = 0 ] || exit\n"+ReportSurroundings)
 }

@@ -3,6 +3,7 @@ package host_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,7 +35,7 @@ func TestSetUpChoosesTheShell(t *testing.T) {
 		named, installed string
 		want             []string
 	}{
-		{"", "bash", []string{"bash", "-l"}},
+		{"", "bash", []string{"bash", "--noprofile"}},
 		{"", "sh", []string{"/bin/sh", "-l"}},
 		{"~/bin/zsh", hosttest.Home + "/bin/zsh", []string{hosttest.Home + "/bin/zsh", "-l"}},
 		// tcsh allows no other option beside -l.
@@ -47,7 +48,7 @@ func TestSetUpChoosesTheShell(t *testing.T) {
 		assert.Equal(t, "two\nlines", s.Env.Get("A"))
 		argv := h.Calls()[0].Argv
 		assert.Equal(t, test.want, argv[:2])
-		assert.Contains(t, argv[len(argv)-1], "module load gcc\n")
+		assert.Contains(t, strings.Join(argv, " "), "module load gcc\n")
 	}
 }
 

@@ -57,6 +57,7 @@ var commonRuntime = sync.OnceValue(func() string {
 		perl := shell.WithoutComments(runtimeSource(name + ".pl"))
 		text.WriteString("\nslipway_" + name + "_code=" + shellescape.Quote(perl) + "\n")
 	}
+	text.WriteString(loginVariables())
 	return text.String()
 })
 

@@ -14,12 +14,26 @@ import (
 )
 
 // This is all that the login shell gets to see, and it means the same to sh, csh and fish.
+//
+// A start-up file may replace that shell, as with "exec zsh" in .bashrc. The new shell knows nothing of the session's
+// command, and takes its own from the input. So the first line of the input is a command for it, which sh skips.
 const (
-	readCode          = `'IFS= read -r slipway_code && eval "$slipway_code"'`
-	bootstrap         = `exec /bin/sh -c ` + readCode
-	terminalBootstrap = `exec /bin/sh -c 'slipway_modes=$(stty -g); stty raw -echo; echo; echo ` + terminalReady + `; ` +
-		`IFS= read -r slipway_code && stty "$slipway_modes" && eval "$slipway_code"'`
-	terminalReady = "slipway-reads-its-command"
+	readScript = `IFS= read -r slipway_code && eval "$slipway_code"`
+	skipLine   = `read -r slipway_code; `
+	bootstrap  = `exec /bin/sh -c '` + skipLine + readScript + `'`
+	// The new shell may have read ahead, so the script is sent again, after a line with sendAgain.
+	// The test has no exclamation mark, which csh would expand.
+	secondBootstrap = `exec /bin/sh -c 'echo; echo ` + sendAgain + `; ` +
+		`while read -r slipway_code && [ "$slipway_code" = "${slipway_code#` + sendAgain + `}" ]; do :; done; ` +
+		readScript + `'`
+	sendAgain = "slipway-wants-its-script-again"
+
+	readFromTerminal = `slipway_modes=$(stty -g); stty raw -echo; echo; echo ` + terminalReady + `; ` +
+		`IFS= read -r slipway_code && stty "$slipway_modes" && eval "$slipway_code"`
+	terminalBootstrap = `exec /bin/sh -c '` + skipLine + readFromTerminal + `'`
+	// The blank keeps this out of the history of most shells.
+	secondTerminalBootstrap = ` exec /bin/sh -c '` + readFromTerminal + `'`
+	terminalReady           = "slipway-reads-its-command"
 )
 
 // startTimeout is for the login shell's start-up files, which run for each session.
@@ -115,16 +129,26 @@ func (c *channel) startShell(terminal bool) error {
 // sendScript sends the script as one line, so that none of it runs unless all of it arrives.
 // What the session prints before the script has started goes to banner.
 func (c *channel) sendScript(script string, terminal bool, banner io.Writer) error {
-	announce := `printf '\n%s\n' ` + c.mark + "\n"
+	script = `printf '\n%s\n' ` + c.mark + "\n" + script
 	if terminal {
-		if err := copyUntil(banner, c.stdout, terminalReady); err != nil {
+		if err := c.send(secondTerminalBootstrap+"\n", banner, terminalReady); err != nil {
 			return err
 		}
-	} else {
-		announce = "printf " + c.mark + " >&2\n" + announce
+		return c.send(firstLine(script), banner, c.mark)
 	}
-	_, errWrite := io.WriteString(c.stdin, firstLine(announce+script))
-	errRead := copyUntil(banner, c.stdout, c.mark)
+	script = firstLine("printf " + c.mark + " >&2\n" + script)
+	_, errWrite := io.WriteString(c.stdin, secondBootstrap+"\n"+script)
+	found, errRead := copyUntilAny(banner, c.stdout, c.mark, sendAgain)
+	if found == sendAgain {
+		return c.send("\n"+sendAgain+"\n"+script, banner, c.mark)
+	}
+	return errors.Join(errRead, errWrite)
+}
+
+// send writes text, and copies the output up to a mark.
+func (c *channel) send(text string, output io.Writer, mark string) error {
+	_, errWrite := io.WriteString(c.stdin, text)
+	errRead := copyUntil(output, c.stdout, mark)
 	return errors.Join(errRead, errWrite)
 }
 

@@ -27,7 +27,7 @@ func line(verb string, args ...string) string {
 	return verb + " " + shellescape.QuoteCommand(args) + "\n"
 }
 
-// firstLine returns a script as the line that readCode reads.
+// firstLine returns a script as the line that readScript reads.
 func firstLine(script string) string {
 	return `slipway_nl=$(printf '\n.'); slipway_nl=${slipway_nl%.}; eval ` + oneLine(script)
 }
@@ -63,18 +63,26 @@ func standsForItself(b byte) bool {
 // copyUntil copies up to a newline that is followed by a line with just the mark.
 // It reads on if the writer fails, and leaves out a line that an error cuts short.
 func copyUntil(to io.Writer, from *bufio.Reader, mark string) error {
+	_, err := copyUntilAny(to, from, mark)
+	return err
+}
+
+// copyUntilAny is copyUntil for the first of several marks, which it returns.
+func copyUntilAny(to io.Writer, from *bufio.Reader, marks ...string) (string, error) {
 	// newline is whether one has been read, and held back in case the mark follows.
 	newline := false
 	for {
 		piece, err := from.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return err
+			return "", err
 		}
 		piece, whole := bytes.CutSuffix(piece, []byte("\n"))
 		if newline {
 			// A terminal adds carriage returns.
-			if whole && string(bytes.TrimSuffix(piece, []byte("\r"))) == mark {
-				return nil
+			for _, mark := range marks {
+				if whole && string(bytes.TrimSuffix(piece, []byte("\r"))) == mark {
+					return mark, nil
+				}
 			}
 			_, _ = io.WriteString(to, "\n")
 		}

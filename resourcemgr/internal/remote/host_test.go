@@ -90,6 +90,25 @@ func TestAProfileMayReadItsInputOrExit(t *testing.T) {
 	assert.Equal(t, chain.Home, openHost(t, chain).Getenv("HOME"))
 }
 
+func TestTheSSHHostConformsWhereBashrcStartsAnotherShell(t *testing.T) {
+	t.Parallel()
+	// zsh reads no further than its command, and the other two read ahead.
+	for _, shell := range []string{"zsh", "tcsh", "dash"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			chain := sshtest.Start(t, sshtest.Options{})
+			sshtest.Need(t, shell)
+			writeHomeFile(t, chain, ".zshrc", "")
+			writeHomeFile(t, chain, ".bashrc", "exec "+shell+"\n")
+			writeHomeFile(t, chain, ".profile", "export SITE=reached\n. ~/.bashrc\n")
+			h, err := open(t, chain).Host(t.Context(), "", `[[ $SITE ]] && export SITE="$SITE, and set up"`)
+			require.NoError(t, err)
+			assert.Equal(t, "reached, and set up", h.Getenv("SITE"))
+			hosttest.Conform(t, h, chain.Home)
+		})
+	}
+}
+
 func TestAServerWithTwoSessionsServesAllKindsOfRequest(t *testing.T) {
 	t.Parallel()
 	h := openHost(t, sshtest.StartAny(t, sshtest.Options{MaxSessions: 2}))

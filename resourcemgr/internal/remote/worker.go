@@ -17,7 +17,7 @@ import (
 // guardedShell starts the shell behind a cat, which sees the end of input even while a command
 // hangs, and then kills it. Closing a session ends nothing by itself, but sshd has made it
 // a process group.
-const guardedShell = `{ cat; kill -s KILL -- "-$$"; } | /bin/sh -c ` + readCode
+const guardedShell = `{ cat; kill -s KILL -- "-$$"; } | /bin/sh -c '` + readScript + `'`
 
 // primeAfter lets a reply reach the client first, where both ends share few cores.
 const primeAfter = 5 * time.Millisecond

@@ -11,7 +11,7 @@ slipway_add_setup() {
 	slipway_code=$slipway_code$slipway_nl$slipway_check$slipway_nl
 }
 
-# What the login shell's profile prints is dropped, and what it does to PATH and the folder is undone.
+# The login shell's first argument is code that prepares it for the setup.
 # shellcheck disable=SC2016
 slipway_begin_setup() {
 	case $slipway_shell in
@@ -19,12 +19,13 @@ slipway_begin_setup() {
 	*csh) slipway_check='if ($status) exec false' ;;
 	*)
 		slipway_check='slipway_status=$?; [ "$slipway_status" = 0 ] || exit "$slipway_status"'
-		slipway_add_setup 'exec 1>&7 2>&8 7>&- 8>&-; PATH=$SLIPWAY_PATH:$PATH; cd "$SLIPWAY_CWD"'
+		slipway_add_setup 'eval "$1"; set --; cd "$SLIPWAY_CWD"'
 		;;
 	esac
 }
 
-# Becomes the login shell, which runs the setup and then enters the job script again.
+# Becomes the login shell, which runs the setup and then enters the job script again. What that shell's profile prints
+# is dropped, and what it does to PATH and the folder is undone.
 # shellcheck disable=SC2016
 slipway_run_setup() {
 	export SLIPWAY_PATH="$PATH" SLIPWAY_CWD="$PWD" SLIPWAY_SH="${BASH:-/bin/sh}" SLIPWAY_SCRIPT="$slipway_dir/job.sh"
@@ -32,5 +33,8 @@ slipway_run_setup() {
 	slipway_code=$slipway_code'exec "$SLIPWAY_SH" "$SLIPWAY_SCRIPT" '"$slipway_entry $slipway_task"
 	case $slipway_shell in *csh) exec "$slipway_shell" -c "$slipway_code" ;; esac
 	slipway_pick "$slipway_shell" || slipway_fail 127 "the shell $slipway_shell is not on this node"
-	exec "$slipway_found" -l -c "$slipway_code" setup 7>&1 8>&2 >/dev/null 2>&1
+	set -- -l -c "$slipway_code" setup
+	slipway_rest='PATH=$SLIPWAY_PATH:$PATH'$slipway_nl$slipway_conda_code
+	case $slipway_found in */bash) exec "$slipway_found" --noprofile "$@" "$slipway_profile_code$slipway_rest" ;; esac
+	exec "$slipway_found" "$@" "exec 1>&7 2>&8 7>&- 8>&-; $slipway_rest" 7>&1 8>&2 >/dev/null 2>&1
 }

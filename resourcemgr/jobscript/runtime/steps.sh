@@ -49,7 +49,8 @@ slipway_cd() {
 }
 
 slipway_enter() {
-	CDPATH='' cd -- "$1" 2>/dev/null || slipway_fail 1 "cannot enter the folder $1"
+	CDPATH='' cd -- "$1" 2>/dev/null ||
+		slipway_fail 1 "cannot enter the folder $1 on $(command -p uname -n); cwd must be a folder that is mounted there"
 }
 
 # slipway_streams [stdin=FILE] [stdout=FILE] [stderr=FILE] [merge] connects the files that the user named.
