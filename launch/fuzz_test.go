@@ -55,7 +55,7 @@ func FuzzImport(f *testing.F) {
 	s, managers := seeded(f, "imports", func(manager uint8, script string) { f.Add(manager, script) })
 	f.Fuzz(func(t *testing.T, which uint8, script string) {
 		manager := managers[int(which)%len(managers)]
-		imported, err := s.Importer.Import(script, manager)
+		imported, err := s.Importer.Import(script, "", manager)
 		if err != nil {
 			problems := fault.ProblemsOf(err)
 			isAboutSize := fault.Is(err, fault.Limit) || strings.Contains(err.Error(), "empty")
@@ -79,7 +79,7 @@ func FuzzImport(f *testing.F) {
 		require.JSONEq(t, string(want), string(got))
 
 		if !strings.ContainsAny(text, "\r\ufeff") {
-			again, err := s.Importer.Import("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"), manager)
+			again, err := s.Importer.Import("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"), "", manager)
 			require.NoError(t, err)
 			require.Equal(t, imported, again)
 		}

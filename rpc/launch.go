@@ -45,7 +45,8 @@ func saveLaunch(r *request, p *saveParams) (Launches, error) {
 
 type importParams struct {
 	source
-	Manager string `json:"manager,omitempty" jsonschema:"By default the manager, or else the scheduler, that understands most of the script."`
+	Manager   string `json:"manager,omitempty" jsonschema:"By default the manager, or else the scheduler, that understands most of the script."`
+	Directory string `json:"directory,omitempty" jsonschema:"The project that the launch is for; by default the folder that Slipway was started in."`
 }
 
 func importLaunch(r *request, p *importParams) (description.Imported, error) {
@@ -53,7 +54,7 @@ func importLaunch(r *request, p *importParams) (description.Imported, error) {
 	if err != nil {
 		return description.Imported{}, err
 	}
-	return r.launches.Importer.Import(string(text), p.Manager)
+	return r.launches.Importer.Import(string(text), description.SourceFile(p.Directory, p.Path), p.Manager)
 }
 
 type resolveParams struct {

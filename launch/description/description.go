@@ -50,6 +50,8 @@ type Description struct {
 	Build     *Build            `json:"build,omitempty" jsonschema:"Then build on the login node. If that fails, so does the job, and nothing is queued."`
 	Profile   map[string]any    `json:"profile,omitempty" jsonschema:"tool names a profiler, and the other keys are its attributes."`
 	Debug     map[string]any    `json:"debug,omitzero" jsonschema:"tool names a debugger (gdb by default); mode is session (the default), server or unattended; ranks, such as 0,5-7, are those to debug. The other keys are the tool's attributes."`
+
+	Imported *Source `json:"imported,omitempty" jsonschema:"The batch script that launch/import has made this launch of. A key that is still as imported takes effect as that script's directive."`
 }
 
 // Request is a launch, and the folder that its relative paths start at.

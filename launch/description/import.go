@@ -34,8 +34,8 @@ type Importer struct {
 // Import turns a batch script into a launch. Each directive becomes a setting, or
 // else a raw directive, and the rest of the script becomes scriptText. Without a
 // manager, the user's managers and then the known schedulers are tried, and the
-// one that understands most of the script wins.
-func (i *Importer) Import(text, manager string) (Imported, error) {
+// one that understands most of the script wins. file is the script's path, as Source has it.
+func (i *Importer) Import(text, file, manager string) (Imported, error) {
 	if err := document.CheckSize("the script", len(text)); err != nil {
 		return Imported{}, err
 	}
@@ -48,7 +48,8 @@ func (i *Importer) Import(text, manager string) (Imported, error) {
 		return Imported{}, err
 	}
 
-	plain := Imported{Launch: Description{Manager: manager, ScriptText: text}}
+	file = cmp.Or(file, "script")
+	plain := Imported{Launch: Description{Manager: manager, ScriptText: text, Imported: &Source{File: file}}}
 	var best *reading
 	// This error counts only if no scheduler understands anything: a mere comment may begin as its directives do.
 	var unreadable error
@@ -76,7 +77,7 @@ func (i *Importer) Import(text, manager string) (Imported, error) {
 	case best == nil:
 		return plain, nil
 	}
-	return best.imported(text), nil
+	return best.imported(text, file), nil
 }
 
 // checkImportable refuses the bytes that JSON and TOML would replace.
@@ -124,12 +125,12 @@ func (i *Importer) candidates(manager string) ([]candidate, error) {
 	return candidates, nil
 }
 
-// reading is what one scheduler makes of a script: settings, and the raw options that no setting can say.
+// reading is what one scheduler makes of a script: settings, and the places of the options that no setting can say.
 type reading struct {
 	candidate
 	script   definitions.BatchScript
 	settings Description
-	raw      []string
+	raw      []int
 }
 
 func (r *reading) understood() int { return len(r.script.Options) - len(r.raw) }
@@ -142,26 +143,40 @@ func (r *reading) beats(other *reading) bool {
 }
 
 // imported returns the reading as a launch. text is the whole script.
-func (r *reading) imported(text string) Imported {
+func (r *reading) imported(text, file string) Imported {
 	d := r.settings
 	d.Manager = r.manager
 	d.ScriptText = r.script.Body
+	d.Imported = &Source{File: file, Header: upToLast(text, r.script.Directives)}
 	if strings.TrimSpace(d.ScriptText) == "" {
 		d.ScriptText += "#!/bin/sh\n"
 	}
-	rawAttribute := r.scheduler.Import.Raw
-	switch {
-	case len(r.raw) == 0:
-	case rawAttribute != "":
+	if attribute := r.scheduler.Import.Raw; attribute != "" && len(r.raw) > 0 {
+		var sources []any
+		for _, place := range r.raw {
+			sources = append(sources, r.script.Options[place].Source)
+		}
 		d.Attributes = maps.Collect(maps.All(d.Attributes))
-		d.Attributes[rawAttribute] = document.Anys(r.raw)
-	default:
-		// With nowhere else to keep them, the directives stay in the script.
-		d.ScriptText = text
+		d.Attributes[attribute] = sources
 	}
 	warnings := r.script.Warnings
 	if r.manager == "" {
 		warnings = append(warnings, "no manager uses "+r.scheduler.Name+"; add one, and name it in the launch")
 	}
 	return Imported{Launch: d, Definition: r.scheduler.Name, Warnings: warnings}
+}
+
+// upToLast returns a script's text up to the end of its last directive.
+func upToLast(text string, directives []string) string {
+	end := 0
+	for line := range strings.Lines(text) {
+		if len(directives) == 0 {
+			break
+		}
+		if strings.TrimRight(line, "\n") == directives[0] {
+			directives = directives[1:]
+		}
+		end += len(line)
+	}
+	return text[:end]
 }

@@ -17,16 +17,17 @@ func ImpliedBy(scheduler *definitions.Definition, options []definitions.Option) 
 	return settings
 }
 
-// translate turns options into settings. raw has the source of each that no accepted setting can say.
+// translate turns options into settings. raw has the place of each that no accepted setting can say.
 func translate(
 	scheduler *definitions.Definition, options []definitions.Option, accepts func(*Description) bool,
-) (settings Description, raw []string) {
-	for _, option := range options {
+) (settings Description, raw []int) {
+	for place, option := range options {
 		next := settings.clone()
-		if next.takeOption(scheduler, option) && accepts(&next) {
+		// The keys are about the first component of a heterogeneous job.
+		if option.Component == 0 && next.takeOption(scheduler, option) && accepts(&next) {
 			settings = next
 		} else {
-			raw = append(raw, option.Source)
+			raw = append(raw, place)
 		}
 	}
 	return settings, raw

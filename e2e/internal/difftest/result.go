@@ -67,7 +67,8 @@ type mask struct {
 func (m mask) apply(text string) string {
 	text = ownVariable.ReplaceAllString(strings.ReplaceAll(text, m.folder, "@FOLDER@"), "")
 	for _, pattern := range m.ignore {
-		text = pattern.ReplaceAllString(text, "")
+		// A group called keep stays.
+		text = pattern.ReplaceAllString(text, "${keep}")
 	}
 	return number.ReplaceAllStringFunc(text, func(digits string) string {
 		switch {

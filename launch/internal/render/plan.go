@@ -43,6 +43,21 @@ type Plan struct {
 func (r Renderer) Plan(
 	ctx context.Context, d *description.Description, site resourcemgr.Site, adjust func(*definitions.Variables),
 ) (*Plan, error) {
+	written, err := d.AsWritten(site.Definition)
+	if err != nil {
+		return nil, err
+	}
+	p, err := r.plan(ctx, written, site, adjust)
+	if written != d && len(fault.ProblemsOf(err)) > 0 {
+		// The definition may refuse directives that its scheduler misreads, and have other words for their keys.
+		return r.plan(ctx, d, site, adjust)
+	}
+	return p, err
+}
+
+func (r Renderer) plan(
+	ctx context.Context, d *description.Description, site resourcemgr.Site, adjust func(*definitions.Variables),
+) (*Plan, error) {
 	launcher, err := r.UsedLauncher(d, &site)
 	if err != nil {
 		return nil, err
@@ -116,7 +131,7 @@ func (p *Plan) cwd() shell.Word {
 }
 
 func (p *Plan) defaultName() string {
-	return cmp.Or(p.implied.Name, path.Base(cmp.Or(p.launch.Program, p.launch.Script, "script")))
+	return cmp.Or(p.implied.Name, path.Base(cmp.Or(p.launch.Program, p.launch.ScriptFile(), "script")))
 }
 
 // setVariables sets what the templates of the scheduler and the launcher read.

@@ -70,7 +70,7 @@ func (p *Plan) readScript(ctx context.Context) error {
 func (p *Plan) scriptSource(ctx context.Context) (file string, data []byte, err error) {
 	d := p.launch
 	if d.Script == "" || p.site.ReadFile == nil {
-		return "", []byte(d.ScriptText), document.CheckSize("scriptText", len(d.ScriptText))
+		return p.importedFile(ctx), []byte(d.ScriptText), document.CheckSize("scriptText", len(d.ScriptText))
 	}
 	file, err = sourcemap.Within(p.cwd(), d.Script).Expand(d.Getenv(&p.site))
 	if err != nil {
@@ -78,6 +78,22 @@ func (p *Plan) scriptSource(ctx context.Context) (file string, data []byte, err 
 	}
 	data, err = p.site.ReadFile(ctx, file)
 	return file, data, err
+}
+
+// importedFile returns the file that an imported launch came from, or "" if the host has no such file.
+func (p *Plan) importedFile(ctx context.Context) string {
+	d := p.launch
+	if d.ScriptFile() == "" || p.site.ReadFile == nil {
+		return ""
+	}
+	file, err := sourcemap.Within(p.cwd(), d.ScriptFile()).Expand(d.Getenv(&p.site))
+	if err != nil {
+		return ""
+	}
+	if _, err := p.site.ReadFile(ctx, file); err != nil {
+		return ""
+	}
+	return file
 }
 
 // entersCwd reports whether the job goes to cwd, and not where the scheduler starts it. A relative folder in the

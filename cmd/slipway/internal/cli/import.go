@@ -24,7 +24,7 @@ func (a *app) importScript() *cobra.Command {
 	replace := command.Flags().Bool("replace", false, "with --save, change the saved launch if it exists")
 	completeFlag(command, "manager", a.completeManagers())
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		request := params{"path": args[0], "manager": *manager}
+		request := params{"path": args[0], "manager": *manager, "directory": findProject()}
 		imported, err := show(a, "launch/import", request, func(imported importedLaunch) error {
 			warn(imported.Warnings)
 			if *name != "" {
