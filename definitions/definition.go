@@ -63,7 +63,9 @@ type Definition struct {
 	Processes       document.Table[Process] `json:"processes,omitzero" jsonschema:"A debugger's commands for a client to start, in order."`
 	RestartTogether template.Template       `json:"restartTogether,omitzero" jsonschema:"The condition under which all of those must be restarted if one is."`
 
-	Launcher     template.Template              `json:"launcher,omitzero" jsonschema:"The launcher for jobs of several ranks."`
+	Launcher          template.Template `json:"launcher,omitzero" jsonschema:"The launcher for jobs of several ranks."`
+	FallbackLaunchers []string          `json:"fallbackLaunchers,omitempty" jsonschema:"The launchers to try, in order, in a job whose default launcher mpiexec finds none that suits the program."`
+
 	PollInterval document.Duration              `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs; 30s by default."`
 	Grace        document.Duration              `json:"grace,omitempty" jsonschema:"How long a job may be unknown to the scheduler before it is lost; by default three polls, from 3s to 90s."`
 	SelfRequeue  document.Pattern               `json:"selfRequeue,omitzero" jsonschema:"A command by which a job puts itself back in the queue. The end of a job whose script has it awaits the scheduler's word."`
@@ -92,11 +94,12 @@ type Definition struct {
 
 // Run is the command that starts, or wraps, the program.
 type Run struct {
-	Program       template.Argv                  `json:"program,omitempty" jsonschema:"Names of the program. The one in the earliest folder of PATH runs."`
-	Options       document.Table[template.Group] `json:"options,omitzero" jsonschema:"Its options, in order."`
-	Scripts       []string                       `json:"scripts,omitempty" jsonschema:"Shell files beside a launcher's definition, which become part of the job script's runtime and may define its hooks."`
-	RankVariables []string                       `json:"rankVariables,omitempty" jsonschema:"The variables in which a launcher tells each process its rank. The first that is set counts. By default, those of the built-in mpiexec."`
-	RemoteShell   bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, and does not quote their arguments for it."`
+	Program        template.Argv                  `json:"program,omitempty" jsonschema:"Names of the program. The one in the earliest folder of PATH runs."`
+	Options        document.Table[template.Group] `json:"options,omitzero" jsonschema:"Its options, in order."`
+	Scripts        []string                       `json:"scripts,omitempty" jsonschema:"Shell files beside a launcher's definition, which become part of the job script's runtime and may define its hooks."`
+	RankVariables  []string                       `json:"rankVariables,omitempty" jsonschema:"The variables in which a launcher tells each process its rank. The first that is set counts. By default, those of the built-in mpiexec."`
+	RemoteShell    bool                           `json:"remoteShell,omitempty" jsonschema:"The launcher starts ranks through a remote shell, and does not quote their arguments for it."`
+	EvenForOneRank bool                           `json:"evenForOneRank,omitempty" jsonschema:"The job script runs on a service node, so a program of one rank needs the launcher too."`
 }
 
 // FileContents returns the definition's files by name.

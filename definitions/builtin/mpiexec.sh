@@ -26,13 +26,21 @@ slipway_ask_family() {
 	case $slipway_version in
 	*'Open MPI'* | *OpenRTE* | *open-mpi*) slipway_family=openmpi ;;
 	*HYDRA* | *'Intel(R) MPI'*) slipway_family=mpich ;;
+	'mpiexec version '[0-9]*) slipway_family=cray ;;
 	esac
+}
+
+# Succeeds unless the launcher is known to be of another family than the program. Cray's PALS also
+# starts an MPI that uses a PMI library from outside.
+slipway_suits() {
+	case $slipway_family:$slipway_libraries${I_MPI_PMI_LIBRARY-} in cray:*libpmi*) return 0 ;; esac
+	[ -z "$slipway_family" ] || [ -z "$slipway_mpi" ] || [ "$slipway_family" = "$slipway_mpi" ]
 }
 
 # Sets slipway_launcher to the one of the program's own MPI: beside its library, under Debian's
 # name for it, or further down PATH. The last is how Intel MPI's is found.
 slipway_find_own_launcher() {
-	slipway_launcher=$1
+	[ -n "$slipway_mpi" ] || return 1
 	for slipway_candidate in "${slipway_mpi_home:-/none}/bin/$1" "$1.$slipway_mpi" "$1" mpiexec.hydra; do
 		slipway_pick "$slipway_candidate" || continue
 		slipway_ask_family "$slipway_found"
@@ -82,28 +90,62 @@ slipway_launcher_rank() {
 }
 
 # Only the plain names mpiexec and mpirun stand for any MPI's: the options may be one MPI's alone.
-slipway_launcher_start() {
-	slipway_launcher=$1 slipway_family=''
-	shift
-	slipway_find_mpi
-	slipway_pick "$slipway_launcher" && slipway_present=1 || slipway_present=''
-	[ -z "$slipway_present" ] || slipway_ask_family "$slipway_launcher"
-	if [ -n "$slipway_mpi" ] && { [ -z "$slipway_present" ] || [ "${slipway_family:-$slipway_mpi}" != "$slipway_mpi" ]; }; then
-		case $slipway_launcher in
-		mpiexec | mpirun)
-			slipway_find_own_launcher "$slipway_launcher" || [ -z "$slipway_present" ] ||
-				slipway_refuse_mpi "the $slipway_launcher in PATH" \
-					"load the module of that MPI, choose its own launcher, such as mvapich2, or build the program again"
-			;;
-		*) [ -z "$slipway_present" ] || slipway_refuse_mpi "$slipway_launcher" "choose the launcher mpiexec, or build the program again" ;;
-		esac
+slipway_choose_launcher() {
+	slipway_launcher=$1 slipway_family='' slipway_version='' slipway_present=''
+	if slipway_pick "$1"; then
+		slipway_present=1
+		slipway_ask_family "$1"
+		! slipway_suits || return 0
 	fi
+	case $1 in
+	mpiexec | mpirun)
+		! slipway_find_own_launcher "$1" || return 0
+		slipway_fall_back
+		[ -n "$slipway_present" ] || return 0
+		slipway_ask_family "$1"
+		slipway_refuse_mpi "the $1 in PATH" \
+			"load the module of that MPI, choose its own launcher, such as mvapich2, or build the program again"
+		;;
+	*) [ -z "$slipway_present" ] || slipway_refuse_mpi "$1" "choose the launcher mpiexec, or build the program again" ;;
+	esac
+}
+
+# These are the options of pals.toml. As variables, they give way to the launch's own options.
+slipway_place_by_pals() {
+	[ "$slipway_ranks_per_node" = 0 ] || export PALS_PPN="${PALS_PPN:-$slipway_ranks_per_node}"
+	[ "$slipway_threads" = 1 ] || export PALS_DEPTH="$slipway_threads" PALS_CPU_BIND="${PALS_CPU_BIND:-depth}"
+}
+
+# Succeeds if the launcher is Intel's, and the scheduler has a file with a line for each rank. Intel's Hydra
+# ignores HYDRA_HOST_FILE, and would put a rank on each of the cores that are meant for threads.
+slipway_needs_machine_file() {
+	case " $* " in *' -f '* | *' -host'* | *' -machine'*) return 1 ;; esac
+	case $slipway_version in *'Intel(R) MPI'*) [ -n "${HYDRA_HOST_FILE-}" ] ;; *) false ;; esac
+}
+
+# Succeeds if Open MPI is to put one rank on each host of a file. Where it knows the scheduler, a host that the file
+# names only once keeps a slot for each core, and would get all ranks.
+slipway_needs_map_by_node() {
+	case " $* " in *-map-by* | *pernode* | *' -N '* | *rankfile* | *' -rf '*) return 1 ;; esac
+	[ "$slipway_family:$slipway_ranks_per_node" = openmpi:1 ] && [ -n "${OMPI_MCA_orte_default_hostfile-}" ]
+}
+
+slipway_launcher_start() {
+	slipway_find_mpi
+	slipway_choose_launcher "$1"
+	shift
+	slipway_make_room_for_threads "$@"
+	case " $* " in *-stdin[' =']* | *' -s '*) slipway_leave_input_to_launcher ;; esac
+	! slipway_needs_machine_file "$@" || set -- -machinefile "$HYDRA_HOST_FILE" "$@"
+	! slipway_needs_map_by_node "$@" || set -- --map-by node "$@"
 	case $slipway_family in
 	mpich) slipway_bar openmpi ;;
 	openmpi)
 		slipway_bar mpich
 		slipway_pack_environment "$@"
 		;;
+	cray) slipway_place_by_pals ;;
 	esac
+	case $slipway_family:$slipway_mpi in mpich:* | openmpi:* | *:cray) ;; *) slipway_bar unserved ;; esac
 	slipway_start_ranks "$slipway_launcher" "$@"
 }

@@ -18,31 +18,40 @@ slipway_find_plugin() {
 	[ "$slipway_plugin" != '(null)' ] || slipway_plugin=none
 }
 
-# Prints the plugin that the program's MPI needs. An MPICH that was built with Slurm's, Cray's or
-# PMIx's own library is the site's to configure, and so is Intel MPI once it is told of one.
-slipway_needed_plugin() {
-	case $slipway_mpi:$slipway_libraries in
-	openmpi:*) ! srun --mpi=list 2>&1 </dev/null | grep -qw pmix || echo pmix ;;
-	mpich:*libpmi*.so*) ;;
-	mpich:*) [ -n "${I_MPI_PMI_LIBRARY-}" ] || echo pmi2 ;;
+slipway_offered() { ! srun --mpi=list 2>&1 </dev/null | grep -qw "$1" || echo "$1"; }
+
+# Prints the plugin that the program's MPI needs, if slipway_plugin will not do. An MPICH or an Intel MPI that uses a
+# PMI library from outside is the site's to configure, unless the site has chosen no plugin at all.
+slipway_better_plugin() {
+	case $slipway_mpi:$slipway_plugin:$slipway_libraries${I_MPI_PMI_LIBRARY-} in
+	openmpi:pmix* | cray:cray_shasta:* | cray:pmi2:* | mpich:pmi2:*) ;;
+	openmpi:* | mpich:none:*libpmix*) slipway_offered pmix ;;
+	cray:*libpals*) slipway_offered cray_shasta ;;
+	mpich:none:*libpmi2*) echo pmi2 ;;
+	mpich:*libpmi*) ;;
+	mpich:*) echo pmi2 ;;
 	esac
 }
 
 slipway_launcher_start() {
 	slipway_find_mpi
 	slipway_find_plugin "$@"
-	slipway_needed=$(slipway_needed_plugin)
-	# An Open MPI may have been built for pmi2, and says so itself if it was not.
-	case $slipway_needed:$slipway_named:$slipway_plugin in
-	pmi2::none | pmi2::pmix* | pmix::none | pmix::pmi2)
-		slipway_plugin=$slipway_needed
+	slipway_better=$(slipway_better_plugin)
+	# An Open MPI may have been built for the plugin that the launch names, and says so itself if it was not.
+	case $slipway_named:$slipway_better in
+	:?*)
 		slipway_launcher=$1
 		shift
-		set -- "$slipway_launcher" "--mpi=$slipway_plugin" "$@"
+		set -- "$slipway_launcher" "--mpi=$slipway_better" "$@"
 		;;
-	pmi2:1:none | pmi2:1:pmix*) slipway_refuse_mpi "srun --mpi=$slipway_plugin" "leave out the attribute mpi, or set it to pmi2" ;;
+	1:pmi2 | 1:cray_shasta)
+		slipway_refuse_mpi "srun --mpi=$slipway_plugin" "leave out the attribute mpi, or set it to $slipway_better"
+		;;
 	esac
-	case $slipway_plugin in none | pmix*) [ -n "${I_MPI_PMI_LIBRARY-}" ] || slipway_bar mpich ;; esac
-	case $slipway_plugin in none | pmi2) slipway_bar openmpi ;; esac
-	slipway_start_ranks "$@"
+	# Unlike other launchers, srun gives its input to every rank.
+	case " $* " in
+	*' --input'* | *' -i'*) slipway_leave_input_to_launcher ;;
+	*) slipway_give_input_to_all ;;
+	esac
+	slipway_start_any_mpi "$@"
 }

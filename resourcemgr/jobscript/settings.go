@@ -46,7 +46,9 @@ func (s *Spec) settings() string {
 	out.function("slipway_identify_node", "slipway_node="+cmp.Or(s.Node, "''"))
 	if s.hasLauncher() {
 		out.function("slipway_identify_rank", "slipway_rank="+s.RankCode())
+		out.line("slipway_ranks_per_node=%d slipway_threads=%d", s.RanksPerNode, max(s.Threads, 1))
 		out.function("slipway_hosts", s.Hosts)
+		out.function("slipway_fall_back", s.fallBack()...)
 		out.function("slipway_prepare_launcher", s.launcherPreparation()...)
 	}
 	if s.Batch != nil {
@@ -71,6 +73,9 @@ func (s *Spec) launcherPreparation() []string {
 		if name != "HOME" {
 			lines = append(lines, fmt.Sprintf(`slipway_carry %s "$%[1]s"`, name))
 		}
+	}
+	if s.Stdin != "" {
+		lines = append(lines, `slipway_carry SLIPWAY_STDIN "$SLIPWAY_STDIN"`)
 	}
 	if len(s.Launchers) > 1 {
 		lines = append(lines, "slipway_pick "+arguments(s.Launchers), "slipway_chosen=$slipway_found")

@@ -63,14 +63,16 @@ type Spec struct {
 	// Before runs in Cwd. Then the program runs, in RunIn if that is set.
 	Before [][]shell.Word
 	RunIn  shell.Word
-	// Ranks is how many the launcher starts.
-	Ranks int
+	// Ranks is how many the launcher starts, and Threads how many each has. RanksPerNode is 0 if the scheduler chooses.
+	Ranks, RanksPerNode, Threads int
 	// RankVariables are the launcher's, if its definition names any.
 	RankVariables []string
 	// Launchers are the names that the MPI launcher may have.
 	Launchers, LauncherOptions []shell.Word
 	// LauncherScripts is the launcher's own shell code, which may replace the hooks in runtime/launcher.sh.
 	LauncherScripts []string
+	// FallbackLaunchers are tried in order where the launcher's scripts find that it will not do.
+	FallbackLaunchers []FallbackLauncher
 	// Wrapper is a tool's command, which each rank puts before Program.
 	Wrapper, Program []shell.Word
 	// LauncherFallbacks are set last, when Hostfile exists.
@@ -82,7 +84,7 @@ type Spec struct {
 // Render returns the job script and its settings, by their names in the job's folder, and the runtime that they
 // need in the manager's directory. Every text of the user's is quoted and on one line.
 func (s *Spec) Render() (files map[string]string, runtime Runtime) {
-	runtime = NewRuntime(s.LauncherScripts)
+	runtime = NewRuntime(s.launcherScripts())
 	files = map[string]string{Name: s.script(runtime), SettingsName: s.settings()}
 	if s.Batch != nil {
 		files[BatchName] = s.batch()

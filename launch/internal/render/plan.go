@@ -30,6 +30,7 @@ type Plan struct {
 	site   resourcemgr.Site
 	// launcher is nil if the program runs without one.
 	scheduler, launcher *definitions.Definition
+	fallbacks           []*definitions.Definition
 	// tool may be nil. found has the program that was built for it, which takes the place of the launch's.
 	tool      *tool.Tool
 	toolScope *definitions.Scope
@@ -71,6 +72,10 @@ func (r Renderer) plan(
 		return nil, err
 	}
 	p := &Plan{launch: d, site: site, scheduler: site.Definition, launcher: launcher, tool: t, found: found}
+	p.fallbacks, err = r.fallbackLaunchers(d, &site, launcher)
+	if err != nil {
+		return nil, err
+	}
 	if !d.OnlyBuilds() {
 		if err := p.addProgram(ctx); err != nil {
 			return nil, err

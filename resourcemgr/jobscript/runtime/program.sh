@@ -46,6 +46,7 @@ slipway_exec() {
 	fi
 	shift
 	[ -z "$slipway_redirects" ] || [ "$slipway_rank" != 0 ] || slipway_settle_outputs discard
+	[ -z "$slipway_launched" ] || slipway_open_input
 	export SLIPWAY_RANK="$slipway_rank"
 	if [ -n "$slipway_wrapped" ]; then slipway_wrap "$slipway_file" "$@"; else slipway_become "$slipway_file" "$@"; fi
 }

@@ -67,7 +67,7 @@ slipway_streams() {
 	done
 	if [ -n "$slipway_in" ]; then
 		[ -r "$slipway_in" ] || slipway_fail 1 "cannot read the input file $slipway_in"
-		exec <"$slipway_in"
+		if [ -n "$slipway_launched" ]; then slipway_name_input "$slipway_in"; else exec <"$slipway_in"; fi
 	fi
 	[ -z "$slipway_redirects" ] || slipway_redirect
 }

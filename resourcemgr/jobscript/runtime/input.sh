@@ -1,0 +1,35 @@
+#!/bin/sh
+# The part of the runtime that brings the file in stdin to the ranks. They open it themselves, because launchers
+# forward it badly: Hydra gives up on a large one, and srun waits for ranks that never read theirs.
+#
+# shellcheck disable=SC2154,SC2034
+
+# slipway_name_input FILE runs on the job's first node, in place of opening the file.
+slipway_name_input() {
+	case $1 in
+	/*) export SLIPWAY_STDIN="$1" ;;
+	*) export SLIPWAY_STDIN="$PWD/$1" ;;
+	esac
+}
+
+# These two are for a launcher's slipway_launcher_start. A named pipe can have only one reader.
+slipway_give_input_to_all() {
+	[ ! -f "${SLIPWAY_STDIN-}" ] || export SLIPWAY_STDIN_TO_ALL=1
+}
+
+slipway_leave_input_to_launcher() {
+	[ -z "${SLIPWAY_STDIN-}" ] || exec <"$SLIPWAY_STDIN"
+	unset SLIPWAY_STDIN
+}
+
+# Runs in each rank. Hydra would leave the other ranks waiting for input for ever.
+slipway_open_input() {
+	[ -n "${SLIPWAY_STDIN-}" ] || return 0
+	if [ "$slipway_rank" = 0 ] || [ -n "${SLIPWAY_STDIN_TO_ALL-}" ]; then
+		[ -r "$SLIPWAY_STDIN" ] || slipway_fail 1 "cannot read the input file $SLIPWAY_STDIN on $slipway_node"
+		exec <"$SLIPWAY_STDIN"
+	else
+		exec </dev/null
+	fi
+	unset SLIPWAY_STDIN SLIPWAY_STDIN_TO_ALL
+}
