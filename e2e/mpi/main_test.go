@@ -1,4 +1,4 @@
-// Package mpi tests the launchers. It needs MPICH, Open MPI and MVAPICH, and for two nodes root and Slurm.
+// Package mpi tests the launchers. It needs MPICH, Open MPI, MVAPICH and Intel MPI, and for two nodes root and Slurm.
 package mpi
 
 import (
