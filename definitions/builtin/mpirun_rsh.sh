@@ -47,13 +47,17 @@ slipway_launcher_start() {
 	slipway_start_ranks "$slipway_launcher" "$@"
 }
 
-slipway_launcher_rank() {
+slipway_restore_hidden() {
 	for slipway_name in ${SLIPWAY_HIDDEN-}; do
 		eval "export $slipway_name=\"\$SLIPWAY_HIDDEN_$slipway_name\""
 		unset "SLIPWAY_HIDDEN_$slipway_name"
 	done
 	[ -z "${SLIPWAY_HIDDEN_PWD-}" ] || slipway_cd "$SLIPWAY_HIDDEN_PWD"
 	unset SLIPWAY_HIDDEN SLIPWAY_HIDDEN_PWD
+}
+
+slipway_launcher_rank() {
+	slipway_restore_hidden
 	slipway_apply_bars
 	slipway_name_node
 	# The ranks of a node are children of one mpispawn. The first of them starts its watcher.

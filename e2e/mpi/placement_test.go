@@ -175,7 +175,7 @@ func TestBoundRanksGetCoresOfTheirOwn(t *testing.T) {
 		ran := c.RunJob(M{
 			"program": "true", "launcher": test.launcher, "attributes": attributes,
 			"resources": M{"ranks": 2, "threads": 3},
-			"env":       M{"HWLOC_SYNTHETIC": "package:1 core:8 pu:2", "HYDRA_TOPO_DEBUG": "1"},
+			"env":       M{"HWLOC_SYNTHETIC": "package:1 core:8 pu:2", "HWLOC_THISSYSTEM": "1", "HYDRA_TOPO_DEBUG": "1"},
 		})
 		for _, want := range test.want {
 			assert.Contains(t, ran.Stdout+ran.Stderr, want, "%s, bound to %s", test.launcher, test.bind)

@@ -28,7 +28,7 @@ func (s *Spec) launcherScripts() []string {
 		for _, script := range fallback.Scripts {
 			body = append(body, asPart(script))
 		}
-		scripts = append(scripts, fmt.Sprintf("slipway_load_fallback_%d() {\n%s}\n", i, strings.Join(body, "\n")))
+		scripts = append(scripts, fmt.Sprintf("slipway_load_fallback_%d() {\n%s\n}\n", i, strings.Join(body, "\n")))
 	}
 	return scripts
 }
