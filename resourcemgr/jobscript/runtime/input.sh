@@ -14,22 +14,25 @@ slipway_name_input() {
 
 # These two are for a launcher's slipway_launcher_start. A named pipe can have only one reader.
 slipway_give_input_to_all() {
-	[ ! -f "${SLIPWAY_STDIN-}" ] || export SLIPWAY_STDIN_TO_ALL=1
+	[ ! -f "${SLIPWAY_STDIN-}" ] || export SLIPWAY_STDIN_READERS=all
 }
 
 slipway_leave_input_to_launcher() {
-	[ -z "${SLIPWAY_STDIN-}" ] || exec <"$SLIPWAY_STDIN"
-	unset SLIPWAY_STDIN
+	[ -n "${SLIPWAY_STDIN-}" ] || return 0
+	exec <"$SLIPWAY_STDIN"
+	export SLIPWAY_STDIN_READERS=launcher
 }
 
-# Runs in each rank. Hydra would leave the other ranks waiting for input for ever.
+# Runs in each rank. Those without input get its end, where Hydra would leave them waiting for ever.
 slipway_open_input() {
-	[ -n "${SLIPWAY_STDIN-}" ] || return 0
-	if [ "$slipway_rank" = 0 ] || [ -n "${SLIPWAY_STDIN_TO_ALL-}" ]; then
+	[ -z "$slipway_terminal" ] || return 0
+	case ${SLIPWAY_STDIN_READERS-}:$slipway_rank:${SLIPWAY_STDIN-} in
+	launcher:*) ;;
+	:0:?* | all:*)
 		[ -r "$SLIPWAY_STDIN" ] || slipway_fail 1 "cannot read the input file $SLIPWAY_STDIN on $slipway_node"
 		exec <"$SLIPWAY_STDIN"
-	else
-		exec </dev/null
-	fi
-	unset SLIPWAY_STDIN SLIPWAY_STDIN_TO_ALL
+		;;
+	*) exec </dev/null ;;
+	esac
+	unset SLIPWAY_STDIN SLIPWAY_STDIN_READERS
 }
