@@ -78,7 +78,8 @@ func TestTACCNeedsOnlyAQueue(t *testing.T) {
 	c := home.Serve()
 	// The setup stands for the modules that TACC loads for everybody.
 	setup := "PATH=" + path + "\n" + module
-	c.Do("manager/add", M{"name": "tacc", "definition": "tacc", "setup": setup, "pollInterval": "500ms"})
+	c.Do("manager/add", M{"name": "tacc", "setup": setup, "pollInterval": "500ms"})
+	require.Equal(t, "tacc", st.Managers(c)[1].Definition)
 	queue := M{"queue": "batch"}
 	checks := st.StartChecks(c, M{"name": "tacc", "resources": queue, "skip": []string{"walltime"}})
 	assert.Empty(t, st.ChecksNotOK(c, checks))
