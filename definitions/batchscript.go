@@ -158,6 +158,7 @@ func (i *Import) options(tokens []shell.Token) [][]shell.Token {
 		grouped[len(grouped)-1] = append(grouped[len(grouped)-1], token)
 	}
 	for _, words := range grouped {
+		words = i.detachList(words)
 		// Quotes may protect a comma, so a quoted list stays whole.
 		if len(words) != 2 || !slices.Contains(i.Split, words[0].Text) || words[1].Text != words[1].Source {
 			options = append(options, words)
@@ -168,6 +169,19 @@ func (i *Import) options(tokens []shell.Token) [][]shell.Token {
 		}
 	}
 	return options
+}
+
+// detachList parts an option from a list that follows it without a space, as in -lncpus=2,mem=1gb.
+func (i *Import) detachList(words []shell.Token) []shell.Token {
+	if len(words) != 1 || words[0].Text != words[0].Source || !strings.Contains(words[0].Text, ",") {
+		return words
+	}
+	for _, option := range i.Split {
+		if list, found := strings.CutPrefix(words[0].Text, option); found && !strings.HasPrefix(option, "--") {
+			return []shell.Token{{Text: option, Source: option}, {Text: list, Source: list}}
+		}
+	}
+	return words
 }
 
 // optionMapper maps the options of one script, in their order, to keys of a launch.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,6 +57,10 @@ func TestTorqueAsksForNodesThatHoldTheRanks(t *testing.T) {
 		args := append(strings.Fields(request), "qsub", "job.sh")
 		assert.Contains(t, outputOf(builtinScript(t, tools, "torque-place.sh", args...)), want, request)
 	}
+
+	// Of two requests on its command line, qsub takes the last.
+	placed := outputOf(builtinScript(t, tools, "torque-place.sh", "6", "1", ":", "qsub", "-l", "nodes=6:ppn=1", "job.sh"))
+	assert.Equal(t, "-l nodes=2:ppn=3 -l nodes=2:ppn=3 job.sh\n", placed)
 
 	tools["pbsnodes"] = "echo 'pbsnodes: cannot connect to server head' >&2; exit 1"
 	got := outputOf(builtinScript(t, tools, "torque-place.sh", "2", "1", ":", "qsub", "job.sh"))
@@ -109,6 +114,32 @@ func TestTorqueSignalsOnlyWhereTheJobSurvives(t *testing.T) {
 	require.NoError(t, program.Start())
 	require.Equal(t, "on n2\n", signal("n2/0-1+n1/0-1", "true"))
 	assert.EqualError(t, program.Wait(), "signal: user defined signal 1")
+}
+
+func TestPBSSignalsAScriptButNotItsLoginShell(t *testing.T) {
+	id := fmt.Sprintf("%d[2].head", os.Getpid())
+	signal := func(name, more string) string {
+		tools := map[string]string{
+			"qstat": `printf 'Job Id: %s\n    job_state = %s\n    exec_host = n2/0*2+n1/0\n' 1.head X '` + id + `' R; ` + more,
+			"qsig":  `echo qsig "$@"`,
+			"ssh":   `shift 4; echo "on $1"; shift; exec sh -c "$*"`,
+		}
+		return outputOf(builtinScript(t, tools, "pbs-signal.sh", name, "1[].head"))
+	}
+	assert.Equal(t, "qsig -s SIGUSR1 1[].head\n", signal("USR1", "echo '    executable = /bin/sh'"))
+	assert.Equal(t, "qsig -s SIGTERM 1[].head\n", signal("TERM", ""))
+
+	start := func(leadsSession bool) *exec.Cmd {
+		process := exec.CommandContext(t.Context(), "sleep", "600")
+		process.Env, process.SysProcAttr = []string{"PBS_JOBID=" + id}, &syscall.SysProcAttr{Setsid: leadsSession}
+		require.NoError(t, process.Start())
+		return process
+	}
+	loginShell, script := start(true), start(false)
+	require.Equal(t, "on n2\n", signal("USR1", ""))
+	assert.EqualError(t, script.Wait(), "signal: user defined signal 1")
+	require.NoError(t, loginShell.Process.Signal(syscall.SIGTERM))
+	assert.EqualError(t, loginShell.Wait(), "signal: terminated")
 }
 
 func TestForgeGivesEachJobItsOwnCopy(t *testing.T) {

@@ -49,4 +49,11 @@ if [ -z "$request" ]; then
 		"ask for fewer, or for nodes of unequal sizes with the attribute nodes" >&2
 	exit 1
 fi
-exec "$qsub" -l "nodes=$request${features:+:$features}" "$@"
+request=nodes=$request${features:+:$features}
+# The last request on the command line counts.
+for argument; do
+	shift
+	case $argument in "nodes=$ranks:"*) argument=$request ;; esac
+	set -- "$@" "$argument"
+done
+exec "$qsub" -l "$request" "$@"

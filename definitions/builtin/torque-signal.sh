@@ -12,7 +12,8 @@ if [ "$3" != true ]; then
 	exit 1
 fi
 
-status=$(qstat -f -1 "$job") || exit
+# Without -t, qstat answers an array's id with everybody's jobs.
+status=$(qstat -f -1 -t "$job") || exit
 attribute() { printf '%s\n' "$status" | sed -n "s/^    $1 = //p" | head -n 1; }
 nodes=$(attribute exec_host | tr + '\n' | sed 's,/.*,,' | uniq)
 first=$(printf '%s\n' "$nodes" | head -n 1)
