@@ -1,8 +1,8 @@
 # Picks one user's jobs out of the accounting file, and adds to a record the words that it lacks:
 #
 #   requeued  the job had been sent back to the queue, which renews its time of submission
-#   deleted   it is one of Slipway's, and its first process was killed. That is gridengine-start.sh,
-#             which outlives a program that is killed alone, as for want of memory.
+#   deleted   it is one of Slipway's, and its first process was killed. That process outlives a program or a
+#             script that is killed alone, as for want of memory, and records that end in the journal.
 #
 # The environment has IDS, with commas between them, and the FOLDERS of Slipway's jobs in ROOT.
 BEGIN {
@@ -10,21 +10,31 @@ BEGIN {
 	folderCount = split(ENVIRON["FOLDERS"], folders, " ")
 }
 
+function suffix(task) { return task > 0 ? "." task : "" }
+
 # A job of Slipway's writes its id into its folder as it starts.
 function own(id, task,    i, file, claimant) {
 	for (i = 1; !(task in looked) && i <= folderCount; i++) {
-		file = ENVIRON["ROOT"] "/" folders[i] "/started" (task > 0 ? "." task : "")
-		if ((getline claimant <file) > 0) claimed[claimant, task]
+		file = ENVIRON["ROOT"] "/" folders[i] "/started" suffix(task)
+		if ((getline claimant <file) > 0) claimed[claimant, task] = ENVIRON["ROOT"] "/" folders[i]
 		close(file)
 	}
 	looked[task]
 	return (id, task) in claimed
 }
 
+# A user's script that dies of KILL has the first process die in the same way, once that has recorded it.
+function killedAlone(id, task,    file, line, last) {
+	file = claimed[id, task] "/journal" suffix(task)
+	while ((getline line <file) > 0) if (line ~ /^@(start|end) /) last = line
+	close(file)
+	return last ~ /^@end 137 /
+}
+
 $6 in wanted && $4 == user && $42 == "NONE" {
 	id = $6; failed = $12; status = $13; task = $36
 	words = id in requeued ? ":requeued" : ""
-	if (failed == 100 && status == 137 && own(id, task)) words = words ":deleted"
+	if (failed == 100 && status == 137 && own(id, task) && !killedAlone(id, task)) words = words ":deleted"
 	if (failed !~ /^(0|17|37|100)$/) requeued[id]
 	else if (task == 0) delete requeued[id]
 	# A job that its node lost may have run again, with that record yet to come. Only a job with a folder would show that.

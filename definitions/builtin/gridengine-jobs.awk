@@ -71,7 +71,7 @@ function swap(text, old, new,    at, done) {
 function file(stream, letter, task, node,    path, home, job) {
 	path = known(stream "_path_list"); home = known("sge_o_home"); job = known("job_name")
 	sub(/^NONE:NONE:/, "", path)
-	path = swap(swap(swap(path, "$JOB_ID", id), "$JOB_NAME", job), "$TASK_ID", task == "" ? "undefined" : task)
+	path = swap(swap(swap(path, "$JOB_ID", id), "$JOB_NAME", job), "$TASK_ID", task == "" ? 0 : task)
 	path = swap(swap(swap(path, "$HOME", home), "$USER", known("owner")), "$HOSTNAME", node)
 	if (path !~ /^\//) path = ((id, "cwd") in detail ? known("cwd") : home) "/" path
 	if (path !~ /\/$/ && system("test -d '" swap(path, "'", "'\\''") "'") == 0) path = path "/"

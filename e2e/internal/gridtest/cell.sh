@@ -11,6 +11,7 @@ ln -s "$share/util" util
 for folder in bin lib utilbin; do ln -s "$programs" "$folder/$arch"; done
 
 echo head >"$common/act_qmaster"
+[ -z "${LAST_ID-}" ] || echo "$LAST_ID" >spool/qmaster/jobseqnum
 echo test >"$common/cluster_name"
 sed -e 's/^admin_user .*/admin_user none/' \
 	-e "s|^spooling_params .*|spooling_params $SGE_ROOT/spool/db|" \
@@ -21,7 +22,7 @@ sed -e 's/^admin_user .*/admin_user none/' \
 sed -e "s|^execd_spool_dir .*|execd_spool_dir $SGE_ROOT/spool/execd|" \
 	-e 's|^mailer .*|mailer /bin/true|' \
 	-e 's/^\(min_[ug]id\) .*/\1 0/' \
-	-e 's/ flush_time=[0-9:]*/ flush_time=00:00:05/' \
+	-e "s/ flush_time=[0-9:]*/ accounting_flush_time=00:00:0${ACCOUNTING_LAG:-5}/" \
 	-e 's/^load_report_time .*/load_report_time 00:00:05/' \
 	"$share/default-configuration" >configuration
 

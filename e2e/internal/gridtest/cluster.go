@@ -25,6 +25,21 @@ type Cluster struct{ *clustertest.Network }
 // Start returns a cluster whose nodes are idle, and to which any account may submit.
 func Start(t testing.TB) *Cluster {
 	t.Helper()
+	return start(t)
+}
+
+// StartForScripts returns a cluster for the cases in testdata/scripts/gridengine. Its accounting does not lag, and its
+// ids are too high to be taken for a count of anything.
+func StartForScripts(t testing.TB) *Cluster {
+	t.Helper()
+	c := start(t, "ACCOUNTING_LAG=0", "LAST_ID=700000")
+	c.Run("sh", c.Path("scripts.sh"), c.Path("home/nobody"))
+	return c
+}
+
+// start takes variables for cell.sh.
+func start(t testing.TB, settings ...string) *Cluster {
+	t.Helper()
 	st.Need(t, programs+"/sge_qmaster", programs+"/sge_execd", programs+"/qsub")
 	c := &Cluster{clustertest.New(t, "gridengine")}
 	c.WriteScripts(scripts)
@@ -35,7 +50,7 @@ func Start(t testing.TB) *Cluster {
 		"SGE_QMASTER_PORT=6444",
 		"SGE_EXECD_PORT=6445",
 		"PATH="+programs+":"+os.Getenv("PATH"))
-	c.Run("sh", c.Path("cell.sh"))
+	c.Run("env", append(settings, "sh", c.Path("cell.sh"))...)
 	c.StartMaster()
 	c.Run("sh", c.Path("site.sh"))
 	for node := range clustertest.Nodes {
