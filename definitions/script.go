@@ -26,6 +26,8 @@ type Script struct {
 	Interpreter        template.Template             `json:"interpreter,omitzero" jsonschema:"The shell that runs a user's own script, instead of the one on its first line."`
 	Stdout             template.Template             `json:"stdout,omitzero" jsonschema:"The file for standard output, if the launch names none."`
 	Stderr             template.Template             `json:"stderr,omitzero" jsonschema:"The file for standard error, if the launch names none."`
+	StdoutName         template.Template             `json:"stdoutName,omitzero" jsonschema:"The name of the file in stdout, if that is a folder."`
+	StderrName         template.Template             `json:"stderrName,omitzero" jsonschema:"The name of the file in stderr, if that is a folder."`
 	Merge              template.Template             `json:"merge,omitzero" jsonschema:"The condition under which standard error goes where standard output goes."`
 	Append             template.Template             `json:"append,omitzero" jsonschema:"The condition under which output is added to its files, instead of replacing them."`
 	Unset              []string                      `json:"unset,omitempty" jsonschema:"Variables that the scheduler sets only because of the options in commands.submit, and that the program should not get."`
@@ -39,6 +41,7 @@ type ScriptParts struct {
 	NativeID, Task, Node, Hosts string
 	Hostfile, Cwd, Program      shell.Word
 	Interpreter, Stdout, Stderr shell.Word
+	StdoutName, StderrName      shell.Word
 	Merge, Append               bool
 	Before                      [][]shell.Word
 }
@@ -57,6 +60,7 @@ func (s *Scope) Script() (parts ScriptParts, err error) {
 	for target, word := range map[*shell.Word]*template.Template{
 		&parts.Hostfile: &script.Hostfile, &parts.Cwd: &script.Cwd, &parts.Program: &script.Program,
 		&parts.Interpreter: &script.Interpreter, &parts.Stdout: &script.Stdout, &parts.Stderr: &script.Stderr,
+		&parts.StdoutName: &script.StdoutName, &parts.StderrName: &script.StderrName,
 	} {
 		if *target, err = word.Word(s.data); err != nil {
 			return parts, s.blame("script", err)

@@ -119,6 +119,21 @@ func TestGridEngineGetsWhatTheLaunchAsks(t *testing.T) {
 		assert.FileExists(t, filepath.Join(ran.Job.Directory, "scheduler"))
 	}
 
+	// As with qsub -o, a folder gets a file with Grid Engine's own name.
+	s.Write("logs/keep", "")
+	inFolder := s.Submit(gridLaunch("echo out; echo oops >&2", M{
+		"name":       "ripple",
+		"array":      "3",
+		"attributes": M{"output": "logs", "error": "$HOME/errors/"},
+	}))
+	named := s.RunJob(gridLaunch("echo out", M{"name": "ripple", "attributes": M{"output": "$JOB_NAME.$TASK_ID"}}))
+	assert.Equal(t, "out\n", named.Stdout)
+	assert.Equal(t, "out\n", s.Read("ripple.0"))
+	assert.Equal(t, "completed", s.Wait(inFolder.ID).State)
+	assert.Empty(t, inFolder.Warnings)
+	assert.Equal(t, "out\n", s.Read("logs/ripple.o"+inFolder.NativeID+".3"))
+	assert.FileExists(t, s.Cluster.Path("home/root/errors/ripple.e"+inFolder.NativeID+".3"))
+
 	const script = "#!/bin/sh\n#$ -S /bin/bash -cwd\n#$ -N wave -t 1-2\n" +
 		"#$ -j y -o logs/$JOB_NAME.$TASK_ID\n#$ -soft -q short-1.q\n" +
 		"words=(a b)\n#$ -pe smp 2\necho ${words[1]} $NSLOTS $SGE_TASK_ID; echo oops >&2\n"
@@ -140,6 +155,12 @@ func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 	greedy := s.Submit(gridLaunch("true", M{"resources": M{"gpus": 3}}))
 	array := s.Submit(gridLaunch(`exit $((SLIPWAY_TASK / 2))`, M{"array": "1-2", "hold": true}))
 	behind := s.Submit(gridLaunch("echo wrongly >>runs", M{"after": []M{{"id": array.ID}}}))
+	script := func(text string, after ...M) st.Job {
+		return s.Submit(M{"manager": "grid", "scriptText": "#$ -cwd\n" + text, "after": after})
+	}
+	scriptInError := script("[ -e later ] || exit 100")
+	afterScript := script("echo followed", M{"id": scriptInError.ID})
+	scriptBehind := script("echo wrongly >>runs", M{"id": array.ID})
 	code := `echo ready; [ "$RESTARTED" != 0 ] || sleep 600`
 	requeued := s.Running(gridLaunch(code, M{"attributes": M{"rerunnable": true}}))
 	deleted := s.Running(gridLaunch("echo ready; sleep 600"))
@@ -155,7 +176,14 @@ func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 	s.Do("job/cancel", M{"id": greedy.ID})
 	waiting := s.Changed(inError.ID, func(job st.Job) bool { return job.NativeState == "Eqw" })
 	assert.Equal(t, "held can't chdir to "+s.Path("later")+": No such file or directory", waiting.End())
+	waiting = s.Changed(scriptInError.ID, func(job st.Job) bool { return job.NativeState == "Eqw" })
+	assert.Equal(t, "held exit_status of job = 100", waiting.End())
 	s.Write("later/file", "")
+	s.Do("job/release", M{"id": scriptInError.ID})
+	assert.Equal(t, "completed 0", s.Wait(afterScript.ID).End())
+	s.Sees(afterScript.ID, "followed")
+	s.Do("job/forget", M{"id": afterScript.ID})
+	assert.NoDirExists(t, afterScript.Directory)
 	s.Do("job/release", M{"id": inError.ID})
 	assert.Equal(t, "completed 0", s.Wait(inError.ID).End())
 	assert.Equal(t, "completed 0", s.Wait(requeued.ID).End())
@@ -168,6 +196,7 @@ func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 	st.Until(t, "the queue to be empty", func() bool { return s.Cluster.Run("qstat") == "" })
 	s.Client = s.Serve()
 	assert.Equal(t, "failed dependency", s.Wait(behind.ID).End())
+	assert.Equal(t, "failed dependency", s.Wait(scriptBehind.ID).End())
 	assert.Equal(t, map[string]int{"completed": 1, "failed": 1}, s.Wait(array.ID).Tasks)
 	assert.Equal(t, "once\n", s.Read("runs"))
 

@@ -64,7 +64,8 @@ func (s *Spec) steps() []string {
 		lines = append(lines, whenDue("cd", "slipway_cd "+s.Cwd.Script(), s.Cwd))
 	}
 	if streams := s.streams(); len(streams) > 0 {
-		lines = append(lines, whenDue("streams", "slipway_streams "+strings.Join(streams, " "), s.Stdin, s.Stdout, s.Stderr))
+		line := "slipway_streams " + strings.Join(streams, " ")
+		lines = append(lines, whenDue("streams", line, s.Stdin, s.Stdout, s.Stderr, s.StdoutName, s.StderrName))
 	}
 	for _, piece := range s.Setup {
 		lines = append(lines, setupLine(piece))
@@ -102,6 +103,12 @@ func (s *Spec) streams() []string {
 	}
 	if s.Stderr != "" {
 		words = append(words, "stderr="+s.Stderr.Script())
+	}
+	if s.StdoutName != "" {
+		words = append(words, "stdoutName="+s.StdoutName.Script())
+	}
+	if s.StderrName != "" {
+		words = append(words, "stderrName="+s.StderrName.Script())
 	}
 	if s.Merge {
 		words = append(words, "merge")

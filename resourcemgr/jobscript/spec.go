@@ -44,6 +44,8 @@ type Spec struct {
 	Unset []string
 
 	Stdin, Stdout, Stderr shell.Word
+	// StdoutName and StderrName replace Slipway's own names for the files in a Stdout or Stderr that is a folder.
+	StdoutName, StderrName shell.Word
 	// Log takes both streams, in place of the two logs in the job's folder.
 	Log shell.Word
 	// Merge sends standard error where standard output goes, and Append keeps

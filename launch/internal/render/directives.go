@@ -87,6 +87,7 @@ func (p *Plan) directiveOrigins() (directiveOrigins, error) {
 	withoutArray.Name = p.defaultName()
 	withoutArray.IsScript = true
 	withoutArray.AsScript = p.Variables.AsScript
+	withoutArray.ScriptOptions = p.Variables.ScriptOptions
 	withoutArray.JobScript = p.Variables.JobScript
 	bare := withoutArray
 	if p.launch.Array == "" {

@@ -86,6 +86,12 @@ func (p *Plan) fillStreams(parts definitions.ScriptParts) error {
 	if parts.Merge && d.Stderr == "" {
 		spec.Stderr = ""
 	}
+	if d.Stdout == "" && spec.Stdout != "" {
+		spec.StdoutName = parts.StdoutName
+	}
+	if d.Stderr == "" && spec.Stderr != "" {
+		spec.StderrName = parts.StderrName
+	}
 	spec.Append = parts.Append
 	return p.checkOutputs(parts.Task)
 }
@@ -112,7 +118,8 @@ func (p *Plan) checkOutput(key string, file shell.Word, schedulerTask string) er
 	}
 	p.Spec.Append = true
 	// Another variable, such as the task's own job id, may well tell the tasks apart.
-	if len(shell.Variables(file)) == 0 {
+	// So may the scheduler's names, if the path turns out to be a folder.
+	if len(shell.Variables(file, p.Spec.StdoutName, p.Spec.StderrName)) == 0 {
 		p.warn("all tasks append to %s; put ${SLIPWAY_TASK} in its name to give each its own", name)
 	}
 	return nil

@@ -22,11 +22,13 @@ var (
 		jobscript.Name, jobscript.SettingsName, jobscript.UserScriptName, jobscript.BatchName,
 		"build", jobscript.BuildFolder,
 		jobscript.ToolFolder, jobscript.DebugFolder, jobscript.RoundFile, jobscript.Cancelled,
+		// These and "succeeded" stand in for dependencies, where a scheduler cannot wait for a job's success.
+		"cleared", "declined",
 	}
 	// In an array, these end in the task's number.
 	namesForATask = slices.Concat(jobscript.JournalFiles[:], []string{
 		"stdout", "stderr", "stdout.pipe", "stderr.pipe", "end.pipe", "earlier",
-		"scheduler", "ranks", "hosts", jobscript.ProfileFolder, jobscript.StacksFolder,
+		"scheduler", "succeeded", "ranks", "hosts", jobscript.ProfileFolder, jobscript.StacksFolder,
 	})
 	// ownName also matches the script of a command that ran for the job on the login node.
 	ownName = regexp.MustCompile(

@@ -7,7 +7,8 @@
 #
 # shellcheck disable=SC2154,SC2034
 
-# Sets slipway_path to where a stream goes, and slipway_size to how much of that file is to be replaced.
+# slipway_output PATH stdout|stderr NAME_IN_A_FOLDER sets slipway_path to where a stream goes, and slipway_size to how
+# much of that file is to be replaced.
 slipway_output() {
 	slipway_size=0
 	case $1 in
@@ -23,7 +24,7 @@ slipway_output() {
 	*) slipway_path=$PWD/$1 ;;
 	esac
 	[ -d "${slipway_path%/*}/" ] || command -p mkdir -p -- "${slipway_path%/*}"
-	[ ! -d "$slipway_path" ] || slipway_path=${slipway_path%/}/$slipway_folder$slipway_suffix.$2
+	[ ! -d "$slipway_path" ] || slipway_path=${slipway_path%/}/${3:-$slipway_folder$slipway_suffix.$2}
 	[ -p "$slipway_path" ] || { true >>"$slipway_path"; } 2>/dev/null ||
 		slipway_fail 1 "cannot write the output file $slipway_path"
 	if [ -z "$slipway_append" ] && [ -f "$slipway_path" ] && [ -s "$slipway_path" ]; then
@@ -32,9 +33,9 @@ slipway_output() {
 }
 
 slipway_redirect() {
-	slipway_output "$slipway_out" stdout
+	slipway_output "$slipway_out" stdout "$slipway_out_name"
 	set -- "$slipway_path" "$slipway_size"
-	[ "${slipway_err:+named}$slipway_merge" = 1 ] || slipway_output "$slipway_err" stderr
+	[ "${slipway_err:+named}$slipway_merge" = 1 ] || slipway_output "$slipway_err" stderr "$slipway_err_name"
 	# shellcheck disable=SC3013
 	[ ! "$1" -ef "$slipway_path" ] || slipway_size=0
 	[ -z "$slipway_out" ] || exec >>"$1"

@@ -56,12 +56,14 @@ slipway_enter() {
 # slipway_streams [stdin=FILE] [stdout=FILE] [stderr=FILE] [merge] connects the files that the user named.
 slipway_streams() {
 	slipway_due streams || return 0
-	slipway_in='' slipway_out='' slipway_err='' slipway_merge=''
+	slipway_in='' slipway_out='' slipway_err='' slipway_out_name='' slipway_err_name='' slipway_merge=''
 	for slipway_word; do
 		case $slipway_word in
 		stdin=*) slipway_in=${slipway_word#*=} ;;
 		stdout=*) slipway_out=${slipway_word#*=} ;;
 		stderr=*) slipway_err=${slipway_word#*=} ;;
+		stdoutName=*) slipway_out_name=${slipway_word#*=} ;;
+		stderrName=*) slipway_err_name=${slipway_word#*=} ;;
 		merge) slipway_merge=1 ;;
 		esac
 	done
