@@ -1,8 +1,7 @@
 # Picks one user's jobs out of the accounting file, and adds to a record the words that it lacks:
 #
 #   requeued  the job had been sent back to the queue, which renews its time of submission
-#   deleted   it is one of Slipway's, and its first process was killed. That process outlives a program or a
-#             script that is killed alone, as for want of memory, and records that end in the journal.
+#   deleted   it is one of Slipway's, and its journal shows that qdel has ended it
 #
 # The environment has IDS, with commas between them, and the FOLDERS of Slipway's jobs in ROOT.
 BEGIN {
@@ -23,18 +22,24 @@ function own(id, task,    i, file, claimant) {
 	return (id, task) in claimed
 }
 
-# A user's script that dies of KILL has the first process die in the same way, once that has recorded it.
-function killedAlone(id, task,    file, line, last) {
+# With -notify, qdel sends USR2 first. Otherwise it kills the job's first process, which then records no end. That
+# process outlives a program or a script that is killed alone, as for want of memory.
+function deleted(id, task, killed,    file, line, warned, ended) {
 	file = claimed[id, task] "/journal" suffix(task)
-	while ((getline line <file) > 0) if (line ~ /^@(start|end) /) last = line
+	while ((getline line <file) > 0) {
+		if (line ~ /^@start /) warned = ended = 0
+		if (line ~ /^@stop /) warned = 1
+		if (line ~ /^@end 137( |$)/) ended = 1
+	}
 	close(file)
-	return last ~ /^@end 137 /
+	return warned || (killed && !ended)
 }
 
 $6 in wanted && $4 == user && $42 == "NONE" {
 	id = $6; failed = $12; status = $13; task = $36
 	words = id in requeued ? ":requeued" : ""
-	if (failed == 100 && status == 137 && own(id, task) && !killedAlone(id, task)) words = words ":deleted"
+	killed = failed == 100 && status == 137
+	if (failed ~ /^(0|100)$/ && own(id, task) && deleted(id, task, killed)) words = words ":deleted"
 	if (failed !~ /^(0|17|37|100)$/) requeued[id]
 	else if (task == 0) delete requeued[id]
 	# A job that its node lost may have run again, with that record yet to come. Only a job with a folder would show that.
