@@ -13,8 +13,9 @@ slipway_version_behind_pbs() (
 		slipway_version=$("$slipway_folder/mpiexec" --version 2>&1 </dev/null)
 		case $slipway_version in pbs_version*) continue ;; esac
 		printf '%s\n' "$slipway_version"
-		break
+		exit
 	done
+	echo pbs_version
 )
 
 # Sets slipway_family to that of a launcher. It is empty for a site's own, which is trusted.
@@ -35,6 +36,12 @@ slipway_ask_family() {
 slipway_suits() {
 	case $slipway_family:$slipway_libraries${I_MPI_PMI_LIBRARY-} in cray:*libpmi*) return 0 ;; esac
 	[ -z "$slipway_family" ] || [ -z "$slipway_mpi" ] || [ "$slipway_family" = "$slipway_mpi" ]
+}
+
+# Succeeds if the launcher belongs to no known MPI, and the scheduler's own is the better guess. That goes for Cray's
+# MPI, and for PBS's mpiexec with nothing behind it.
+slipway_is_doubtful() {
+	[ -z "$slipway_family" ] && { [ "$slipway_mpi" = cray ] || [ "$slipway_version" = pbs_version ]; }
 }
 
 # Sets slipway_launcher to the one of the program's own MPI: beside its library, under Debian's
@@ -95,6 +102,7 @@ slipway_choose_launcher() {
 	if slipway_pick "$1"; then
 		slipway_present=1
 		slipway_ask_family "$1"
+		! slipway_is_doubtful || slipway_fall_back
 		! slipway_suits || return 0
 	fi
 	case $1 in

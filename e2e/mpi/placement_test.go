@@ -142,6 +142,23 @@ func TestEachLauncherGivesRanksTheirNodesCoresAndInput(t *testing.T) {
 	}
 }
 
+func TestThreadsKeepTheirCoresWhereSlurmBindsTasks(t *testing.T) {
+	t.Parallel()
+	needTwoCPUs(t)
+	cluster := slurmtest.Start(t, slurmtest.Options{Settings: []string{"TaskPlugin=task/affinity"}})
+	c := slurmtest.LogIn(t, cluster, nil).Client
+	launch := M{"manager": "slurm", "program": mpitest.Program(t, "placed", "mpich")}
+	bySrun := M{"launcher": "srun", "attributes": M{"bind": "core"}}
+	for _, test := range []struct {
+		keys    M
+		threads int
+	}{{bySrun, 1}, {bySrun, 2}, {M{}, 2}} {
+		resources := M{"resources": M{"ranks": 2, "nodes": 2, "threads": test.threads}}
+		want := []placedRank{{"n1", test.threads, 0}, {"n2", test.threads, 0}}
+		assert.Equal(t, want, runPlaced(t, c, st.With(launch, test.keys, resources)), test.keys)
+	}
+}
+
 func TestIntelMPIFollowsTheSchedulersHostFile(t *testing.T) {
 	s := slurmtest.Serve(t)
 	program, module := mpitest.Intel(t, "placed")

@@ -65,8 +65,12 @@ env.GREETING = 'hello'
 run = { program = ['own-run'], options.ranks = '{{.layout.ranks}}', rankVariables = ['OWN_RANK'] }`)
 	c.Write("bin/own-run", "#!/bin/sh\nranks=$1; shift\nfor rank in $(seq 0 $((ranks - 1))); do OWN_RANK=$rank \"$@\"; done\n")
 	c.Do("manager/add", M{"name": "site", "definition": "site"})
-	ran := st.Completes(c, st.Shell(`echo "$GREETING $SLIPWAY_RANK"`, M{"manager": "site", "resources": M{"ranks": 2}}))
-	assert.Equal(t, "hello 0\nhello 1\n", ran.Stdout)
+	launch := st.Shell(`echo "$GREETING $SLIPWAY_RANK"`, M{"manager": "site", "resources": M{"ranks": 2}})
+	assert.Equal(t, "hello 0\nhello 1\n", st.Completes(c, launch).Stdout)
+
+	// PBS installs an mpiexec even where there is no other for it to run.
+	c.Write("bin/mpiexec", "#!/bin/sh\n[ \"$1\" = --version ] && echo pbs_version = 23.06.06\n")
+	assert.Equal(t, "hello 0\nhello 1\n", st.Completes(c, launch).Stdout)
 }
 
 func TestTACCNeedsOnlyAQueue(t *testing.T) {
