@@ -63,7 +63,9 @@ func TestTheFirstFallbackThatIsThereStartsTheRanks(t *testing.T) {
 	h.Define("own", `kind = 'launcher'
 env.GREETING = 'hello'
 run = { program = ['own-run'], options.ranks = '{{.layout.ranks}}', rankVariables = ['OWN_RANK'] }`)
-	c.Write("bin/own-run", "#!/bin/sh\nranks=$1; shift\nfor rank in $(seq 0 $((ranks - 1))); do OWN_RANK=$rank \"$@\"; done\n")
+	c.Write("bin/own-run", `#!/bin/sh
+		last=$(($1 - 1)); shift
+		for rank in $(seq 0 $last); do OWN_RANK=$rank "$@"; done`)
 	c.Do("manager/add", M{"name": "site", "definition": "site"})
 	launch := st.Shell(`echo "$GREETING $SLIPWAY_RANK"`, M{"manager": "site", "resources": M{"ranks": 2}})
 	assert.Equal(t, "hello 0\nhello 1\n", st.Completes(c, launch).Stdout)
