@@ -129,7 +129,7 @@ func differences(own, slipway result, ignore []*regexp.Regexp) (found []string) 
 		found = append(found, surplus("- ", ownMask.lines("warning", strings.TrimSpace(line)), warnings)...)
 	}
 	if matches, _ := regexp.MatchString(`^(?:`+own.end+`)(?: |$)`, slipway.end); !matches {
-		found = append(found, "- end: "+own.end, "+ end: "+slipway.end)
+		found = slices.Concat(found, ownMask.lines("- end", own.end), slipwayMask.lines("+ end", slipway.end))
 	}
 	return found
 }
