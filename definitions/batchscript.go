@@ -28,7 +28,7 @@ type ImportOption struct {
 
 // BatchScript is a user's batch script taken apart.
 type BatchScript struct {
-	// Directives is the directive lines as written, and Body is the rest of the script.
+	// Directives is the directives, each as one line with the plain prefix, and Body is the rest of the script.
 	Directives []string
 	Body       string
 	Options    []Option
@@ -40,7 +40,7 @@ type BatchScript struct {
 	// lines is the whole script, of which headerLines come before the first command.
 	lines       []string
 	headerLines int
-	// directiveLines holds the numbers of the Directives' lines, from 1.
+	// directiveLines holds the places of the Directives in lines, from 1.
 	directiveLines map[int]bool
 }
 
@@ -62,18 +62,20 @@ type Option struct {
 func (d *Definition) ReadScript(text string) (BatchScript, error) {
 	script := BatchScript{directiveLines: map[int]bool{}}
 	var body strings.Builder
-	inHeader, number, component := true, 0, 0
+	inHeader, component := true, 0
 	warned := map[string]bool{}
 	mapper := d.optionMapper()
-	for line := range strings.Lines(document.Text([]byte(text))) {
-		number++
+	nextNumber := 1
+	for _, line := range d.Script.lines(document.Text([]byte(text))) {
+		number := nextNumber
+		nextNumber += strings.Count(line, "\n")
 		rest, isDirective := d.Script.cutPrefix(line)
 		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
 			inHeader = false
 		}
 		script.lines = append(script.lines, line)
 		if inHeader {
-			script.headerLines = number
+			script.headerLines = len(script.lines)
 		}
 		if inHeader && strings.Contains(strings.TrimSpace(line), "\r") {
 			// All that follows would be a part of the comment.
@@ -92,8 +94,8 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 		if err != nil {
 			return script, scriptProblem(number, err.Error())
 		}
-		script.directiveLines[number] = true
-		script.Directives = append(script.Directives, strings.TrimRight(line, "\n"))
+		script.directiveLines[len(script.lines)] = true
+		script.Directives = append(script.Directives, d.Script.plainDirective(line))
 		for _, words := range d.Import.options(tokens) {
 			option, err := mapper.translate(words)
 			if err != nil {
@@ -102,7 +104,7 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 			if d.BatchScript.Separator.Matches(option.Text) {
 				component++
 			}
-			option.line, option.Component = number, component
+			option.line, option.Component = len(script.lines), component
 			script.Options = append(script.Options, option)
 		}
 	}
@@ -114,10 +116,50 @@ func scriptProblem(line int, message string) error {
 	return fault.Problems{{Key: "script", Line: line, Message: message}}.Err()
 }
 
+// lines splits a script into its lines. A directive that is continued counts as one.
+func (s *Script) lines(text string) (lines []string) {
+	goesOn := false
+	for line := range strings.Lines(text) {
+		if goesOn {
+			lines[len(lines)-1] += line
+		} else {
+			lines = append(lines, line)
+		}
+		_, isDirective := s.cutPrefix(lines[len(lines)-1])
+		goesOn = s.Continues && isDirective && strings.HasSuffix(line, continuation)
+	}
+	return lines
+}
+
+// JoinContinued returns a script with each continued directive on one line, so that a shell skips all of it.
+func (s *Script) JoinContinued(text string) string {
+	lines := s.lines(text)
+	for i, line := range lines {
+		if _, isDirective := s.cutPrefix(line); isDirective && s.Continues {
+			lines[i] = strings.ReplaceAll(line, continuation, "")
+		}
+	}
+	return strings.Join(lines, "")
+}
+
+const continuation = "\\\n"
+
 // cutPrefix returns what follows the prefix in a directive line, and reports whether the line is one.
 func (s *Script) cutPrefix(line string) (rest string, isDirective bool) {
+	if s.Continues {
+		line = strings.ReplaceAll(line, continuation, "")
+	}
 	rest, found := strings.CutPrefix(line, s.Prefix)
+	if !found && s.LoosePrefix.Matches(line) {
+		rest, found = line[s.LoosePrefix.FindStringIndex(line)[1]:], true
+	}
 	return rest, found && s.Prefix != "" && (rest == "" || strings.ContainsAny(rest[:1], " \t\n-"))
+}
+
+// plainDirective returns a directive as one line that starts with the prefix, without its line end.
+func (s *Script) plainDirective(line string) string {
+	rest, _ := s.cutPrefix(line)
+	return s.Prefix + strings.TrimRight(rest, "\n")
 }
 
 // typography names what word processors and web pages put in the place of a directive's own characters.

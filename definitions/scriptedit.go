@@ -21,6 +21,8 @@ type EditedScript struct {
 	Header, Rest string
 	// Directives are the directive lines in both.
 	Directives []string
+	// Options holds the Text of each of their options.
+	Options []string
 }
 
 // EditScript gives a script the defaults that it does not contradict, and takes out what the overrides replace.
@@ -65,11 +67,20 @@ func (d *Definition) EditScript(script *BatchScript, defaults []Directive, overr
 			text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
 		}
 		if line != "" && script.directiveLines[i+1] {
-			edited.Directives = append(edited.Directives, strings.TrimSuffix(line, "\n"))
+			edited.Directives = append(edited.Directives, d.Script.plainDirective(line))
 		}
 		addDefaults(i + 1)
 	}
 	edited.Header, edited.Rest = header.String(), rest.String()
+	for _, line := range edited.Directives {
+		options, err := d.optionsOf(Directive{Line: line})
+		if err != nil {
+			return EditedScript{}, err
+		}
+		for _, option := range options {
+			edited.Options = append(edited.Options, option.Text)
+		}
+	}
 	return edited, nil
 }
 

@@ -25,7 +25,7 @@ func parseOne(t *testing.T, d *definitions.Definition, command, output string) d
 }
 
 func TestForeignHoldsOnlyWhileJobsKeepTheirTag(t *testing.T) {
-	const untagged = "1^RUN^-^-^n01^/logs/1.out^-^/home/alice^alice^Dec  5 17:16^wave\n"
+	const untagged = "1^RUN^-^-^n01^/logs/1.out^-^/home/alice^alice^Dec  5 17:16^./wave^1^wave\n"
 	for change, foreign := range map[string]bool{
 		``: true,
 		`commands.submit.argv = ["bsub", "-P", "x", "-o", "{{.values.log}}"]`: true,
@@ -99,4 +99,11 @@ func TestTheReportOfAnLSFJob(t *testing.T) {
 		record := parseOne(t, d, "forgotten", head+ending+tail)
 		assert.Equal(t, want, [2]string{record.State, record.Reason}, ending)
 	}
+
+	// The tasks of a script's array may share one file.
+	shared := "Subject: Job 12[3]: <wave[1-4]> Exited\n\n" + head + timeout + tail + "Exited.\n" +
+		"Subject: Job 12[4]: <wave[1-4]> Exited\n\n" + head + memory + tail
+	record, err := d.ReadLog([]byte(shared), "12[3]")
+	require.NoError(t, err)
+	assert.Equal(t, "timeout", record.Reason)
 }

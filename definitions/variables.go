@@ -20,6 +20,8 @@ type Variables struct {
 	AfterSuccess, AfterAny      []Reference
 	// ScriptOptions is the Text of each option in the user's own script.
 	ScriptOptions []string
+	// KeptOptions is the same for the script as the submit command gets it.
+	KeptOptions []string
 	// ScriptPath is that script's file on the host, and ScriptText what it holds.
 	ScriptPath, ScriptText string
 	// AsScript is whether the scheduler gets that script by batchScript.submit. The other three then say whether the job
@@ -107,6 +109,7 @@ func (v Variables) data() template.Data {
 		"interactive":     v.Interactive,
 		"isScript":        v.IsScript,
 		"scriptOptions":   document.Anys(v.ScriptOptions),
+		"keptOptions":     document.Anys(v.KeptOptions),
 		"scriptPath":      v.ScriptPath,
 		"scriptText":      v.ScriptText,
 		"asScript":        v.AsScript,

@@ -131,3 +131,35 @@ func TestUnderCSMAJobAsksForWholeNodes(t *testing.T) {
 	launch := program(M{"ranks": 12, "ranksPerNode": 6, "threads": 7, "gpus": 6, "memory": "4GB", "exclusive": true})
 	assert.Equal(t, grant{Hosts: 2}, granted(s.serve(s.install(t), M{"csm": true}), launch))
 }
+
+func TestALaunchReplacesOnlyItsPartOfAScriptsRequirements(t *testing.T) {
+	t.Parallel()
+	const header = "#BSUB -n 4 -M 1\n#BSUB -R 'select[avx2] span[ptile=2] rusage[mem=1:tmp=5]'\n"
+	for name, s := range map[string]site{
+		"9.1":      lsf9.perTask(),
+		"10.1":     ibm(15).with("LSB_JOB_MEMLIMIT=y"),
+		"volclava": volclava2,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := s.serve(s.install(t), M{"requirements": []string{"order[mem]"}})
+			const other = "order[mem] select[avx2] tmp=5"
+			script := M{"scriptText": header + "hostname\n", "resources": M{"memory": "2GB"}}
+			assert.Equal(t, grant{Hosts: 2, Slots: 2, Reserved: 2048, Limit: 2048, Other: other}, granted(c, script))
+
+			script["resources"] = M{"memory": "2GB", "ranks": 8, "nodes": 2}
+			assert.Equal(t, grant{Hosts: 2, Slots: 4, Reserved: 2048, Limit: 2048, Other: other}, granted(c, script))
+		})
+	}
+}
+
+func TestADefaultYieldsToAScript(t *testing.T) {
+	t.Parallel()
+	h := ibm(15).install(t)
+	h.Define("site", "extends = 'lsf'\nresources = { memory = '1GB', gpus = 1 }")
+	c := h.Serve()
+	c.Do("manager/add", M{"name": "m", "definition": "site"})
+	script := M{"scriptText": "#BSUB -M 3GB -R rusage[mem=2GB] -gpu num=4:mode=shared\nhostname\n"}
+	assert.Equal(t, grant{Hosts: 1, Slots: 1, Reserved: 2048, Limit: 3072, GPUs: 4}, granted(c, script))
+	assert.Equal(t, grant{Hosts: 1, Slots: 1, Reserved: 1024, Limit: 1024, GPUs: 1}, granted(c, M{"scriptText": "true"}))
+}

@@ -25,6 +25,7 @@ func (p *Plan) directives() (lines []string, options []shell.Word, err error) {
 		lines = edited.Directives
 		if p.asScript() {
 			p.Spec.Batch.Header, p.Spec.Batch.Rest = edited.Header, edited.Rest
+			p.Variables.KeptOptions = edited.Options
 		} else if options, err = p.argumentsOf(lines); err != nil {
 			return nil, nil, err
 		}
@@ -94,7 +95,7 @@ func (p *Plan) directiveOrigins() (directiveOrigins, error) {
 		bare.Array = p.Variables.Array
 	}
 	defaults := bare
-	defaults.Resources = p.scheduler.Resources
+	defaults.Resources, defaults.ScriptOptions = p.scheduler.Resources, p.Variables.ScriptOptions
 	asked := p.Variables
 	asked.Resources = p.launch.Resources
 

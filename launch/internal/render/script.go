@@ -52,7 +52,7 @@ func (p *Plan) readScript(ctx context.Context) error {
 		return err
 	}
 	p.Warnings = append(p.Warnings, parsed.Warnings...)
-	p.batch = &batchScript{BatchScript: parsed, text: text, path: file}
+	p.batch = &batchScript{BatchScript: parsed, text: p.scheduler.Script.JoinContinued(text), path: file}
 	if p.asScript() {
 		if err := p.scheduler.FindImplied(&p.batch.BatchScript, p.site.Getenv); err != nil {
 			return err
