@@ -177,7 +177,7 @@ func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 	waiting := s.Changed(inError.ID, func(job st.Job) bool { return job.NativeState == "Eqw" })
 	assert.Equal(t, "held can't chdir to "+s.Path("later")+": No such file or directory", waiting.End())
 	waiting = s.Changed(scriptInError.ID, func(job st.Job) bool { return job.NativeState == "Eqw" })
-	assert.Equal(t, "held exit_status of job = 100", waiting.End())
+	assert.Equal(t, "held exit_status of job start = 100", waiting.End())
 	s.Write("later/file", "")
 	s.Do("job/release", M{"id": scriptInError.ID})
 	assert.Equal(t, "completed 0", s.Wait(afterScript.ID).End())
