@@ -66,6 +66,7 @@ type Definition struct {
 	Launcher          template.Template `json:"launcher,omitzero" jsonschema:"The launcher for jobs of several ranks."`
 	FallbackLaunchers []string          `json:"fallbackLaunchers,omitempty" jsonschema:"The launchers to try, in order, in a job whose default launcher mpiexec finds none that suits the program."`
 
+	AvoidHome    bool                           `json:"avoidHome,omitempty" jsonschema:"Compute nodes cannot write to the home folder, so a new manager gets its directory in a work or scratch folder."`
 	PollInterval document.Duration              `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs; 30s by default."`
 	Grace        document.Duration              `json:"grace,omitempty" jsonschema:"How long a job may be unknown to the scheduler before it is lost; by default three polls, from 3s to 90s."`
 	SelfRequeue  document.Pattern               `json:"selfRequeue,omitzero" jsonschema:"A command by which a job puts itself back in the queue. The end of a job whose script has it awaits the scheduler's word."`

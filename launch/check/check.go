@@ -41,7 +41,7 @@ type Result struct {
 	Name   string   `json:"name"`
 	Title  string   `json:"title"`
 	Status string   `json:"status" jsonschema:"ok, failed, unsupported or skipped."`
-	Cause  string   `json:"cause,omitempty"`
+	Cause  string   `json:"cause,omitempty" jsonschema:"Why it is not ok, or what it has changed to be so."`
 	Jobs   []string `json:"jobs,omitempty" jsonschema:"The jobs of a failed check, which are kept. All others are forgotten."`
 }
 
@@ -192,7 +192,7 @@ func (t *trial) run(ctx context.Context, scenario func(*trial) error) error {
 }
 
 func (t *trial) conclude(ctx context.Context, s scenario, err error) Result {
-	result := Result{Name: s.name, Title: s.title, Status: OK}
+	result := Result{Name: s.name, Title: s.title, Status: OK, Cause: t.remark}
 	if err != nil {
 		result.Status, result.Cause = Failed, strings.TrimSpace(err.Error())
 	}

@@ -30,9 +30,12 @@ type Submitter interface {
 	) (*resourcemgr.Ticket, error)
 }
 
-// Managers gives the settings of the user's managers.
+// Managers has the settings of the user's managers.
 type Managers interface {
 	Config(name string) (resourcemgr.Config, *definitions.Definition, error)
+	File(name string) string
+	OtherDirectories(ctx context.Context, name string) ([]string, error)
+	SetDirectory(name, directory string) error
 }
 
 // Jobs tells the states of jobs.

@@ -66,13 +66,6 @@ func nodes(t *trial) error {
 	return t.err
 }
 
-func runs(t *trial) error {
-	id := t.submit(shell("echo hello"))
-	t.exits(t.expect(id, whole, lifecycle.Completed), 0)
-	t.sees(id, whole, "hello\n")
-	return t.err
-}
-
 func walltime(t *trial) error {
 	d := shell(`trap 'exit 0' TERM USR2; ` + idle)
 	// Schedulers that count in minutes round this up.

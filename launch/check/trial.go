@@ -34,6 +34,8 @@ type trial struct {
 	// awaited says what the trial waits for, in case its time runs out.
 	awaited string
 	err     error
+	// remark is what the user must know of a check that has passed.
+	remark string
 }
 
 // whole is the task of a request that is about a job as a whole.
@@ -101,11 +103,7 @@ func (t *trial) expect(id string, task int, state lifecycle.State) (job resource
 		t.awaited += "\n" + t.errorOutput(id, task)
 	}
 	if t.err == nil && job.State != state {
-		explanation := t.errorOutput(id, task)
-		if job.Started.IsZero() && job.State != lifecycle.Cancelled && job.Reason != lifecycle.Dependency {
-			explanation += "It left no record of a start: can compute nodes write to " + job.Directory +
-				"? If not, give the manager a directory that they share."
-		}
+		explanation := t.errorOutput(id, task) + job.Explanation
 		t.err = fmt.Errorf("the job should be %s, but is %s\n%s", state, describe(job), explanation)
 	}
 	return job

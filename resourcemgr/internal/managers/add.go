@@ -11,6 +11,7 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/scheduler"
 )
 
@@ -36,6 +37,12 @@ func (r *Registry) Add(ctx context.Context, addition Addition, settings []string
 		return Manager{}, err
 	}
 	config.Definition = definition.Name
+	if definition.AvoidHome && config.Directory == "" {
+		config.Directory, err = r.chooseDirectory(ctx, config)
+		if err != nil {
+			return Manager{}, err
+		}
+	}
 	if err := r.save(&config, addition.Replace); err != nil {
 		return Manager{}, err
 	}
@@ -100,20 +107,26 @@ func (r *Registry) Remove(name string) (Manager, error) {
 	return removed, os.Remove(file)
 }
 
+// reachForAdd returns the host of a manager that is not stored yet. otherwise is how the user can make that needless.
+func (r *Registry) reachForAdd(ctx context.Context, config Config, otherwise string) (host.Host, error) {
+	o := r.owner(config.Name)
+	if running := o.snapshot().connection; running != nil && running.link != nil && config.Host != "" {
+		if running.Config.Host != config.Host || running.Config.SSHConfig != config.SSHConfig {
+			return nil, fault.New(fault.Conflict,
+				"the manager %s is running on another host; stop it first, or %s", config.Name, otherwise)
+		}
+	}
+	reached, err := o.login.reach(ctx, config)
+	return reached.host, err
+}
+
 // detect finds out which scheduler a host has. Each definition's own command
 // decides; all are asked at once, since one whose server is down may hang.
 func (r *Registry) detect(ctx context.Context, config Config) (string, error) {
 	if err := config.check().Err(); err != nil {
 		return "", err
 	}
-	o := r.owner(config.Name)
-	if running := o.snapshot().connection; running != nil && running.link != nil && config.Host != "" {
-		if running.Config.Host != config.Host || running.Config.SSHConfig != config.SSHConfig {
-			return "", fault.New(fault.Conflict,
-				"the manager %s is running on another host; stop it first, or name the definition", config.Name)
-		}
-	}
-	reached, err := o.login.reach(ctx, config)
+	machine, err := r.reachForAdd(ctx, config, "name the definition")
 	if err != nil {
 		return "", err
 	}
@@ -128,7 +141,7 @@ func (r *Registry) detect(ctx context.Context, config Config) (string, error) {
 		}
 		asking.Go(func() {
 			settings := scheduler.Settings{Attributes: config.Attributes, CommandTimeout: config.CommandTimeout}
-			if scheduler.New(definition, reached.host, settings).Detect(ctx) {
+			if scheduler.New(definition, machine, settings).Detect(ctx) {
 				found[i] = definition
 			}
 		})
@@ -143,11 +156,11 @@ func (r *Registry) detect(ctx context.Context, config Config) (string, error) {
 	case 0:
 		return "", fault.At("definition", "no scheduler that Slipway knows answers on %s; name a definition, such as %s, "+
 			"or give a setup that puts the scheduler's commands in PATH; "+
-			`for another scheduler, see "Add your cluster" in the manual`, reached.host.Name(), Local)
+			`for another scheduler, see "Add your cluster" in the manual`, machine.Name(), Local)
 	case 1:
 		return names[0], nil
 	}
-	return "", fault.At("definition", "%s has the commands of several schedulers, %v; name one", reached.host.Name(), names)
+	return "", fault.At("definition", "%s has the commands of several schedulers, %v; name one", machine.Name(), names)
 }
 
 // mostSpecific names the definitions that no other one extends. At a site, its scheduler's definition answers too.

@@ -31,7 +31,7 @@ type Config struct {
 	Definition     string            `json:"definition,omitempty" jsonschema:"A scheduler definition. Left out, it is found by asking the host."`
 	Host           string            `json:"host,omitempty" jsonschema:"An alias of the SSH configuration, or user@host:port after any jump hosts and their commas. By default the manager runs on this machine."`
 	SSHConfig      string            `json:"sshConfig,omitempty" jsonschema:"The SSH configuration file for host, instead of ~/.ssh/config."`
-	Directory      string            `json:"directory,omitempty" jsonschema:"Where job folders go. Compute nodes must be able to write there. By default slipway in the host's XDG state folder."`
+	Directory      string            `json:"directory,omitempty" jsonschema:"Where job folders go. Compute nodes must be able to write there. By default slipway in the host's XDG state folder; manager/check sets another if nodes cannot write there."`
 	Shell          string            `json:"shell,omitempty" jsonschema:"The login shell that runs setup and modules; bash where there is one."`
 	Setup          document.Lines    `json:"setup,omitempty" jsonschema:"Shell lines that run before the scheduler's commands, and in every job."`
 	Launcher       string            `json:"launcher,omitempty" jsonschema:"The MPI launcher for jobs of several ranks, instead of the definition's."`

@@ -3,6 +3,8 @@ package records
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -19,6 +21,7 @@ type Job struct {
 	Task     *int   `json:"task,omitempty" jsonschema:"Set if this describes one task of an array."`
 	lifecycle.Status
 	ExitStatus  *int                    `json:"exitStatus,omitempty" jsonschema:"Once it is final, what a command that ran it should exit with: 0 only if it completed; 124 if it ran out of time; 128 plus the signal that ended it; its exit code; or else 125."`
+	Explanation string                  `json:"explanation,omitempty" jsonschema:"For a job that failed or was lost without a start: the likely causes, and what to do."`
 	Submitted   time.Time               `json:"submitted"`
 	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
 	Cwd         string                  `json:"cwd,omitempty" jsonschema:"The folder that it was told to run in, with ${NAME} for the host's variables; or the one that sync.isolate has made for it."`
@@ -61,12 +64,31 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 	if job.State.Final() {
 		job.ExitStatus = new(exitStatus(&job.Status))
 	}
+	if r.neverStarted(unit) {
+		job.Explanation = r.explainNoStart()
+	}
 	if task != NoTask {
 		job.Task = &task
 	}
 	job.Stdout = cmp.Or(r.OutputPath(task, unit, Stdout), unit.Stdout)
 	job.Stderr = cmp.Or(r.OutputPath(task, unit, Stderr), unit.Stderr)
 	return job
+}
+
+// neverStarted reports whether the scheduler took a unit, which then came to nothing for no known reason.
+func (r *Record) neverStarted(unit *lifecycle.Unit) bool {
+	isOver := unit.State == lifecycle.Failed || unit.State == lifecycle.Lost
+	wasQueued := r.HasFolder() && r.NativeID != ""
+	known := []string{lifecycle.Dependency, lifecycle.Timeout, "deadline", "nodeFailure", "outOfMemory", "preempted"}
+	return isOver && wasQueued && unit.Attempts == 0 && unit.Started.IsZero() && !slices.Contains(known, unit.Reason)
+}
+
+// explainNoStart stands in for the job's own words, for which it had no place.
+func (r *Record) explainNoStart() string {
+	return fmt.Sprintf("The job left no record of a start. Most likely compute nodes cannot write to %s, since that "+
+		"is not mounted there, or is read-only or full. Run \"slipway check %s --only run\", which finds the manager a "+
+		"directory that works. If that passes, see that nodes can write to the folder of a script's output too, and that "+
+		"your login profile starts no other shell in a job.", path.Dir(string(r.Root())), r.Manager)
 }
 
 func exitStatus(end *lifecycle.Status) int {

@@ -55,6 +55,9 @@ func reportEnd(job resourcemgr.Job) error {
 		return nil
 	}
 	notice("%s", summary(job))
+	if job.Explanation != "" {
+		notice("%s", job.Explanation)
+	}
 	if job.ExitStatus != nil {
 		return exitCode(*job.ExitStatus)
 	}

@@ -83,6 +83,9 @@ func (a *app) printJob(job resourcemgr.Job) error {
 		{"stderr", cmp.Or(job.Stderr, "-")},
 	}
 	warn(job.Warnings)
+	if job.Explanation != "" {
+		notice("%s", job.Explanation)
+	}
 	err := table("", rows, func(row []any) []any { return row })
 	if err != nil || job.Tasks == nil {
 		return err
