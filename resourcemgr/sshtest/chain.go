@@ -32,6 +32,8 @@ type Options struct {
 	// Shell is the login shell: bash (the default), zsh or tcsh. It prints Banner
 	// and Noise before every command.
 	Shell string
+	// Home is the path of the account's home folder, from the folder of Chain.Config. Only Start heeds it.
+	Home string
 	// Sh is the program that stands at /bin/sh on the login node, as bash does on Red Hat.
 	Sh string
 	// Env is exported by the login profile alone. PATH goes before the usual one.
@@ -61,7 +63,7 @@ type Chain struct {
 	// and KnownHosts, and uses no agent and nothing in ~/.ssh.
 	Config, Key, KnownHosts string
 	// User is the account, UID its user and group id, and Home its folder, whose
-	// name has a space, a quote and an accent.
+	// name by default has a space, a quote and an accent.
 	User, Home string
 	UID        int
 	// Hops ends with the login node.
@@ -95,6 +97,9 @@ func Start(t testing.TB, o Options) *Chain {
 	}
 	c := newChain(t, user, uid)
 	require.NoError(t, os.Chmod(c.dir, 0o755))
+	if o.Home != "" {
+		c.Home = filepath.Join(c.dir, o.Home)
+	}
 	c.makeHome(o)
 	c.Own(c.Home)
 

@@ -3,6 +3,7 @@
 package slurmtest
 
 import (
+	"cmp"
 	"crypto/rand"
 	_ "embed"
 	"maps"
@@ -23,6 +24,8 @@ type Cluster struct{ *clustertest.Network }
 
 // Options says how a cluster differs from the usual one.
 type Options struct {
+	// Name is the cluster's, which is test by default.
+	Name string
 	// Settings are further lines of slurm.conf.
 	Settings []string
 	// Accounting adds slurmdbd and its database, so that sacct works. It takes a few seconds more to start.
@@ -38,7 +41,7 @@ func Start(t testing.TB, options Options) *Cluster {
 	if options.Accounting {
 		settings = slices.Concat(c.accountingSettings(), settings)
 	}
-	c.configure(settings)
+	c.configure(cmp.Or(options.Name, "test"), settings)
 	c.Boot("munge", "munged", "--foreground", "--force", "--origin="+clustertest.Address,
 		"--socket="+c.Path("munge.socket"), "--key-file="+c.Path("munge.key"),
 		"--pid-file="+c.Path("munge.pid"), "--seed-file="+c.Path("munge.seed"))
@@ -57,11 +60,11 @@ func Start(t testing.TB, options Options) *Cluster {
 	return c
 }
 
-func (c *Cluster) configure(settings []string) {
+func (c *Cluster) configure(name string, settings []string) {
 	c.Variables = append(c.Variables, "SLURM_CONF="+c.Path("slurm.conf"))
 	c.Mkdir("n1", 0o755)
 	c.Mkdir("n2", 0o755)
-	c.Write("slurm.conf", 0o644, c.expand(configuration)+strings.Join(settings, "\n")+"\n")
+	c.Write("slurm.conf", 0o644, "ClusterName="+name+"\n"+c.expand(configuration)+strings.Join(settings, "\n")+"\n")
 	// Slurm counts a GPU only if it has a device file, and any will do.
 	c.Write("gres.conf", 0o644, "NodeName=n2 Name=gpu Type=mock File=/dev/null,/dev/zero\n")
 	c.Write("munge.key", 0o600, rand.Text()+rand.Text())

@@ -85,10 +85,16 @@ func (r *Record) neverStarted(unit *lifecycle.Unit) bool {
 
 // explainNoStart stands in for the job's own words, for which it had no place.
 func (r *Record) explainNoStart() string {
-	return fmt.Sprintf("The job left no record of a start. Most likely compute nodes cannot write to %s, since that "+
-		"is not mounted there, or is read-only or full. Run \"slipway check %s --only run\", which finds the manager a "+
-		"directory that works. If that passes, see that nodes can write to the folder of a script's output too, and that "+
-		"your login profile starts no other shell in a job.", path.Dir(string(r.Root())), r.Manager)
+	const format = "The job left no record of a start. Most likely compute nodes cannot write to %s, which may be " +
+		`unmounted, read-only or full there. Run "slipway check %s --only run" to find a directory that works.`
+	text := fmt.Sprintf(format, path.Dir(string(r.Root())), r.Manager)
+	if r.Opaque {
+		text += " A script must be submitted from a folder that nodes can write to as well, since its output goes there."
+	}
+	if r.State == lifecycle.Lost {
+		text += " If the check passes, see whether your login profile ends or replaces the shell in a job."
+	}
+	return text
 }
 
 func exitStatus(end *lifecycle.Status) int {
