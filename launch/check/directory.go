@@ -47,8 +47,10 @@ func runs(t *trial) error {
 	}
 	found, err := t.tryDirectories(others)
 	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%sThe timeout passed while Slipway tried another.\n%s. Try directory = %q", finding, remedy, found)
 	case err != nil:
-		return fmt.Errorf("%sSlipway could not try another: %s\n%s. Try directory = %q", finding, err.Error(), remedy, found)
+		return fmt.Errorf("%sSlipway could not try another: %w\n%s. Try directory = %q", finding, err, remedy, found)
 	case found == "":
 		return fmt.Errorf("%sNor did a job start in %s\n%s", finding, strings.Join(others, " or "), remedy)
 	}
