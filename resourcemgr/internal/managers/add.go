@@ -166,8 +166,8 @@ func (r *Registry) detect(ctx context.Context, config Config) (string, error) {
 // mostSpecific names the definitions that no other one extends. At a site, its scheduler's definition answers too.
 func mostSpecific(found []*definitions.Definition) (names []string) {
 	for _, definition := range found {
-		isRefined := slices.ContainsFunc(found, func(other *definitions.Definition) bool { return other.Refines(definition) })
-		if !isRefined {
+		refines := func(other *definitions.Definition) bool { return other.Refines(definition) }
+		if !slices.ContainsFunc(found, refines) {
 			names = append(names, definition.Name)
 		}
 	}
