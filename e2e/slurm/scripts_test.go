@@ -65,3 +65,20 @@ func TestEveryOptionOfSbatchHasACase(t *testing.T) {
 		assert.Equal(t, setAside[name] == "", hasCase, "whether %s has a case", name)
 	}
 }
+
+func TestAUserImportsAScriptAndChangesItsLaunch(t *testing.T) {
+	s := slurmtest.Serve(t)
+	s.Write("jobs/wave.sh", `#!/bin/sh
+#SBATCH --nodes=2 --ntasks=1 --cpus-per-task=2 --time=5
+path=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=//p')
+echo "$path $(squeue -h -j "$SLURM_JOB_ID" -o '%j %l %C') ${OMP_NUM_THREADS:-unset}"
+`)
+	require.Zero(t, s.Run("import", "jobs/wave.sh", "--save", "wave").Code)
+	s.Write("slipway.toml", strings.Replace(s.Read("slipway.toml"), `"5m"`, `"9m"`, 1))
+
+	const warning = "sbatch: Warning: can't run 1 processes on 2 nodes"
+	ran := s.Run("run", "--id", "first", "wave")
+	assert.Equal(t, s.Path("jobs/wave.sh")+" wave.sh 9:00 2 unset\n", ran.Stdout, s.Read("slipway.toml"))
+	assert.Equal(t, 1, strings.Count(ran.Stderr, warning), ran.Stderr)
+	assert.Contains(t, s.Run("jobs", "first").Stderr, warning)
+}
