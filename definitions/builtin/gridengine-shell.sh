@@ -45,7 +45,7 @@ script_from_stdin)
 esac
 
 # Unless the job is a binary one, the login shell has run already, and what Slipway has set since must stand.
-[ -n "$slipway_login" ] && [ -n "$slipway_binary" ] || exec "$slipway_path" "$@"
+if [ -z "$slipway_login" ] || [ -z "$slipway_binary" ]; then exec "$slipway_path" "$@"; fi
 case $slipway_path in
 *csh)
 	# It takes -l only as its sole argument, so its name must start with a dash.
