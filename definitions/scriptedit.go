@@ -1,7 +1,6 @@
 package definitions
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -106,10 +105,7 @@ func (d *Definition) survivingDefaults(script *BatchScript, defaults []Directive
 		if err != nil {
 			return nil, err
 		}
-		yields := slices.ContainsFunc(slices.Concat(script.Options, script.Implied), func(own Option) bool {
-			return own.Component <= component &&
-				slices.ContainsFunc(options, func(option Option) bool { return d.contradicts(own, option) })
-		})
+		yields := slices.ContainsFunc(options, func(option Option) bool { return d.yields(option, script, component) })
 		if !yields {
 			lines = append(lines, directive.Line)
 		}
@@ -117,17 +113,26 @@ func (d *Definition) survivingDefaults(script *BatchScript, defaults []Directive
 	return lines, nil
 }
 
-// contradicts reports whether one of a script's options says something about the matter of a default.
-func (d *Definition) contradicts(own, byDefault Option) bool {
+// yields reports whether a script says something about the matter of a default. An implied option counts only within a
+// group of conflicts: the scheduler lets it win over the same option in a directive.
+func (d *Definition) yields(byDefault Option, script *BatchScript, component int) bool {
+	written := slices.DeleteFunc(slices.Clone(script.Options), func(own Option) bool { return own.Component > component })
 	for _, conflict := range d.BatchScript.Conflicts.All() {
-		if conflict.Options.Matches(own.Text) && conflict.Options.Matches(byDefault.Text) {
+		if conflict.has(byDefault) && slices.ContainsFunc(slices.Concat(written, script.Implied), conflict.has) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(slices.Collect(maps.Keys(own.Settings)), func(key string) bool {
-		return d.replacesKey(byDefault, key)
-	})
+	for _, own := range written {
+		for key := range own.Settings {
+			if d.replacesKey(byDefault, key) {
+				return true
+			}
+		}
+	}
+	return false
 }
+
+func (c *OptionConflict) has(option Option) bool { return c.Options.Matches(option.Text) }
 
 // replacesKey reports whether an option sets a key of the launch that holds one value. Lists add up.
 func (d *Definition) replacesKey(option Option, key string) bool {
@@ -171,8 +176,7 @@ func (d *Definition) remainder(own Option, replacing []Option) string {
 	words := own.words
 	var isCut bool
 	for _, conflict := range d.BatchScript.Conflicts.All() {
-		isInGroup := func(option Option) bool { return conflict.Options.Matches(option.Text) }
-		if conflict.OnlyDefaults || !isInGroup(own) || !slices.ContainsFunc(replacing, isInGroup) {
+		if conflict.OnlyDefaults || !conflict.has(own) || !slices.ContainsFunc(replacing, conflict.has) {
 			continue
 		}
 		if !conflict.Cut.Matches(own.Text) {
@@ -229,11 +233,10 @@ func sourceOf(words []shell.Token) string {
 // FindImplied sets the script's Implied. getenv reads the variables that the submit command gets.
 func (d *Definition) FindImplied(script *BatchScript, getenv func(string) string) error {
 	mapper := d.optionMapper()
-	var fromLines, fromVariables []Option
 	for _, implied := range d.BatchScript.Implied.All() {
-		found := &fromLines
-		if implied.Variable != "" {
-			found = &fromVariables
+		rulesOut := func(option Option) bool { return implied.Unless.Matches(option.Text) }
+		if slices.ContainsFunc(slices.Concat(script.Options, script.Implied), rulesOut) {
+			continue
 		}
 		for _, value := range implied.values(script.lines, getenv) {
 			text := strings.ReplaceAll(implied.Option, "$1", value)
@@ -241,10 +244,9 @@ func (d *Definition) FindImplied(script *BatchScript, getenv func(string) string
 			if err != nil {
 				return err
 			}
-			*found = append(*found, option)
+			script.Implied = append(script.Implied, option)
 		}
 	}
-	script.Implied = append(fromLines, fromVariables...)
 	return nil
 }
 

@@ -26,6 +26,7 @@ type ScriptSubmission struct {
 	Interpreter template.Argv     `json:"interpreter,omitempty" jsonschema:"The command that runs the script, whatever its first line says."`
 	Shell       template.Template `json:"shell,omitzero" jsonschema:"The shell for a script without a #! line; by default the manager's."`
 	OwnCopy     string            `json:"ownCopy,omitempty" jsonschema:"The end of $0, if each run of a job gets a copy of the script that its user owns."`
+	PIDVariable string            `json:"pidVariable,omitempty" jsonschema:"A variable in which the scheduler gives the pid of the script."`
 	Spooled     template.Template `json:"spooled,omitzero" jsonschema:"The condition under which the scheduler holds the output back until the job has ended."`
 	Log         template.Code     `json:"log,omitzero" jsonschema:"A shell word that gives the file in which the scheduler says why it ended the job; by default that of standard error."`
 	LogID       template.Code     `json:"logId,omitzero" jsonschema:"A shell word that gives the id by which the scheduler names the job in that file."`
@@ -44,6 +45,7 @@ type OptionConflict struct {
 type ImpliedOption struct {
 	Variable string           `json:"variable,omitempty" jsonschema:"A variable of the submit command."`
 	Line     document.Pattern `json:"line,omitzero" jsonschema:"Instead of variable: matches a line of the script."`
+	Unless   document.Pattern `json:"unless,omitzero" jsonschema:"Matches an option, written or implied by an entry above, under which the scheduler does not read this one."`
 	Option   string           `json:"option,omitempty" jsonschema:"The option, with $1 for the variable's value or the pattern's first group."`
 }
 
@@ -59,6 +61,9 @@ func (d *Definition) dropStaleScriptSubmit(own *Definition) {
 }
 
 func (d *Definition) checkScriptSubmission() (problems fault.Problems) {
+	if name := d.BatchScript.PIDVariable; name != "" && !shell.IsVariableName(name) {
+		problems.Add("batchScript.pidVariable", "is not the name of a variable")
+	}
 	for name, conflict := range d.BatchScript.Conflicts.All() {
 		if conflict.Options.Regexp == nil {
 			problems.Add("batchScript.conflicts."+name, "needs a pattern in options")

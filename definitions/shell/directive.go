@@ -43,7 +43,15 @@ type Token struct {
 }
 
 // SplitDirective reads the rest of a directive line, up to a trailing comment.
+// Only some schedulers let a backslash escape within quotes, so it does only where a quote would else stay open.
 func SplitDirective(line string) ([]Token, error) {
+	if tokens, err := splitDirective(line, false); err == nil {
+		return tokens, nil
+	}
+	return splitDirective(line, true)
+}
+
+func splitDirective(line string, escapesInQuotes bool) ([]Token, error) {
 	var tokens []Token
 	for {
 		line = strings.TrimLeft(line, " \t")
@@ -59,7 +67,7 @@ func SplitDirective(line string) ([]Token, error) {
 				quote = 0
 			case quote == 0 && (c == '"' || c == '\''):
 				quote = c
-			case quote == 0 && c == '\\' && end+1 < len(line):
+			case (quote == 0 || escapesInQuotes) && c == '\\' && end+1 < len(line):
 				end++
 				text = append(text, line[end])
 			default:

@@ -2,6 +2,7 @@ package jobscript
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // Batch is the part of a Spec for a user's own script that the scheduler reads itself. The scheduler gets the file
-// BatchName: that script, with one line before its first command which hands over to the job script.
+// BatchName: that script, with an exec before its first command that hands over to the job script.
 type Batch struct {
 	// Header is what stands between the script's #! line and its first command, and Rest is all that follows.
 	Header, Rest string
@@ -18,6 +19,8 @@ type Batch struct {
 	Executable  bool
 	// OwnCopy is the end of the name of the scheduler's copy, if that may be given the user's text.
 	OwnCopy string
+	// PIDVariable is one in which the scheduler gives the pid of the script.
+	PIDVariable string
 	// Sibling is a copy of BatchName that the submit command may have been given.
 	Sibling shell.Word
 	// Stays leaves the job in the folder where the scheduler starts it.
@@ -40,12 +43,15 @@ func (s *Spec) batch() string {
 	}
 	var out code
 	out.line("#!%s", sh)
-	out.line("# Slipway's job %s. The line that starts with exec runs this script, and records how it ends.", s.Folder)
+	out.line("# Slipway's job %s. The exec below runs this script, and records how it ends.", s.Folder)
 	out.WriteString(s.Batch.Header)
 	if strings.Contains(string(s.Directory), "\n") {
 		out.line("%s", shell.DefineNewline)
 	}
-	out.line(`exec %s %s/%s batch "$0" "$@"`, start, s.Directory.Script(), Name)
+	handOver := fmt.Sprintf(`exec %s %s/%s batch "$0"`, start, s.Directory.Script(), Name)
+	// Some schedulers ignore the #! line. Only csh passes this test, and it has no "$@".
+	out.line(`test "$?shell" = 1 && %s`, handOver)
+	out.line(`%s "$@"`, handOver)
 	out.WriteString(s.Batch.Rest)
 	return out.String()
 }
@@ -54,7 +60,12 @@ func (s *Spec) batch() string {
 func (b *Batch) writeSettings(out *code) {
 	out.line("slipway_own_copy=%s", shell.Word(b.OwnCopy).Script())
 	out.line("slipway_sibling=%s", b.Sibling.Script())
-	out.flag("slipway_executable_script", b.Executable)
+	out.line("slipway_pid_variable=%s", shell.Word(b.PIDVariable).Script())
+	var shebang shell.Word
+	if b.Executable {
+		shebang = b.Interpreter[0]
+	}
+	out.line("slipway_shebang=%s", shebang.Script())
 	out.flag("slipway_spooled", b.Spooled)
 	out.function("slipway_identify_log",
 		"slipway_scheduler_log="+cmp.Or(b.Log, "''"), "slipway_log_id="+cmp.Or(b.LogID, "''"))

@@ -100,7 +100,8 @@ func (u *Unit) logTellsEnd(e Evidence) bool {
 	}
 	// A scheduler may write the same for a cancel as for its signal alone.
 	state := State(e.Log.State)
-	return state.Final() && (state != Cancelled || !u.Signalled)
+	onlyWarned := u.Pending != nil && len(u.Pending.Passed) > 0 && u.Pending.StoppedBy() == ""
+	return state.Final() && (state != Cancelled || (!u.Signalled && !onlyWarned))
 }
 
 // reportWithCause returns the scheduler's final report, with the cause that its own output gives.

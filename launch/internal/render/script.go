@@ -120,18 +120,19 @@ func (p *Plan) setScriptVariables(v *definitions.Variables) {
 	v.SetsEnvironment = len(d.SetupCode(&p.site)) > 0 || len(d.Env) > 0 || d.Resources.Threads != nil
 }
 
-// shebang returns the interpreter on the script's first line. As for the kernel, all after its path is one argument.
-func (b *batchScript) shebang() []shell.Word {
-	first, _, _ := strings.Cut(strings.TrimLeft(b.text, "\n"), "\n")
+// shebang returns the interpreter on the script's first line. If a scheduler would have had Linux start the script,
+// all after the path is one argument.
+func (p *Plan) shebang() []shell.Word {
+	first, _, _ := strings.Cut(strings.TrimLeft(p.batch.text, "\n"), "\n")
 	line, found := strings.CutPrefix(first, "#!")
 	line = strings.TrimSpace(line)
 	if !found || line == "" {
 		return nil
 	}
-	if end := strings.IndexAny(line, " \t"); end >= 0 {
+	if end := strings.IndexAny(line, " \t"); end >= 0 && p.asScript() {
 		return shell.Words(line[:end], strings.TrimSpace(line[end:]))
 	}
-	return shell.Words(line)
+	return shell.Words(strings.Fields(line)...)
 }
 
 // addScript has the job run the user's script. chosen is the interpreter that the scheduler's options name, if any.
@@ -145,7 +146,7 @@ func (p *Plan) addScript(scope *definitions.Scope, chosen shell.Word) error {
 		}
 	}
 	interpreter, isOwn := parts.Interpreter, false
-	switch own := p.batch.shebang(); {
+	switch own := p.shebang(); {
 	case len(interpreter) > 0:
 	case chosen != "":
 		interpreter = []shell.Word{chosen}
@@ -167,6 +168,7 @@ func (p *Plan) addScript(scope *definitions.Scope, chosen shell.Word) error {
 		Interpreter: interpreter,
 		Executable:  isOwn && strings.HasPrefix(p.batch.text, "#!"),
 		OwnCopy:     p.scheduler.BatchScript.OwnCopy,
+		PIDVariable: p.scheduler.BatchScript.PIDVariable,
 		Stays:       !p.entersCwd(),
 		Spooled:     parts.Spooled,
 		Log:         parts.Log,
@@ -182,7 +184,8 @@ func (p *Plan) addScript(scope *definitions.Scope, chosen shell.Word) error {
 }
 
 // fillScriptStreams has the job redirect the streams that the launch itself names. The scheduler opens the others.
-func (p *Plan) fillScriptStreams() {
+// appends is whether the script or the attributes ask to keep what a file holds.
+func (p *Plan) fillScriptStreams(appends bool) {
 	d, spec := p.launch, &p.Spec
 	inCwd := func(written string) shell.Word {
 		if written == "" || p.entersCwd() {
@@ -191,5 +194,5 @@ func (p *Plan) fillScriptStreams() {
 		return sourcemap.Within(spec.Cwd, written)
 	}
 	spec.Stdin, spec.Stdout, spec.Stderr = inCwd(d.Stdin), inCwd(d.Stdout), inCwd(d.Stderr)
-	spec.Merge = d.MergeOutput
+	spec.Merge, spec.Append = d.MergeOutput, appends
 }

@@ -64,10 +64,6 @@ func (p *Plan) fillSpec(scope *definitions.Scope) error {
 // fillStreams takes each stream's file from the launch, else from its script, else from the attributes.
 func (p *Plan) fillStreams(parts definitions.ScriptParts) error {
 	d, spec := p.launch, &p.Spec
-	if p.asScript() {
-		p.fillScriptStreams()
-		return p.checkOutputs(parts.Task)
-	}
 	if p.batch != nil {
 		// The script's directives may set attributes that name these files.
 		scope, err := p.scheduler.Scope(p.Variables, p.site.Config.Attributes, p.implied.Attributes, d.Attributes)
@@ -78,6 +74,10 @@ func (p *Plan) fillStreams(parts definitions.ScriptParts) error {
 		if err != nil {
 			return err
 		}
+	}
+	if p.asScript() {
+		p.fillScriptStreams(parts.Append)
+		return p.checkOutputs(parts.Task)
 	}
 	spec.Stdin = shell.Path(cmp.Or(d.Stdin, p.implied.Stdin))
 	spec.Stdout = shell.Path(cmp.Or(d.Stdout, p.implied.Stdout, parts.Stdout.Text()))

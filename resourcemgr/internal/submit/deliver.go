@@ -3,6 +3,7 @@ package submit
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"path"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"slipway/resourcemgr/internal/control"
 	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/internal/scheduler"
+	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -47,13 +49,18 @@ func (s *sender) deliver(ctx context.Context, r *records.Record, rendered *Rende
 			r.Stderr = predictPath(m.Host.Getenv, rendered.Cwd, rendered.Stderr)
 		}
 		r.Cluster = cmp.Or(reply.Cluster, r.Cluster)
-		r.Warnings = slices.Concat(r.Warnings, reply.Warnings)
+		r.Warnings = slices.Concat(r.Warnings, s.warnings, reply.Warnings)
 		r.Accept(reply.NativeID, state)
 	})
 	if err != nil {
 		return err
 	}
 	m.Supersede(r)
+	if (s.again || s.repeated) && rendered.Files[jobscript.BatchName] != "" && m.Scheduler().Has(definitions.Find) {
+		if err := s.cancelSpareCopies(ctx, r); err != nil {
+			slog.Warn("a second copy of a job may be left in the queue", "job", r.ID, "error", err)
+		}
+	}
 	s.parts.Canceller.SendOwed(ctx, m, r)
 	m.AskFresh()
 	return nil
@@ -87,6 +94,7 @@ func (s *sender) queue(ctx context.Context, r *records.Record, command *schedule
 		if err != nil || attempt == 2 || !m.Scheduler().Has(definitions.Find) {
 			return reply, reply.Failure
 		}
+		s.repeated = true
 	}
 }
 

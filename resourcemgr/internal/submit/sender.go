@@ -27,6 +27,10 @@ type sender struct {
 	monitor *monitor.Monitor
 	// again is whether an earlier copy of the job may have reached the scheduler.
 	again bool
+	// repeated is whether this sender has itself run the submit command twice.
+	repeated bool
+	// warnings join the job's once the scheduler has it.
+	warnings []string
 }
 
 // run sends the job, and records a failure.

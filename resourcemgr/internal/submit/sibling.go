@@ -21,7 +21,9 @@ func (s *sender) placeSibling(ctx context.Context, rendered *Rendered) definitio
 	}
 	file := host.File{Path: rendered.Sibling, Data: []byte(rendered.Files[jobscript.BatchName])}
 	if err := s.monitor.Host.Write(ctx, file); err != nil {
-		slog.Info("the script is submitted from the job's folder", "job", s.job.ID, "error", err)
+		slog.Info("a script is submitted from the job's folder", "job", s.job.ID, "error", err)
+		s.warnings = []string{"no file can be made in " + path.Dir(rendered.Sibling) +
+			", so a script that asks the scheduler for its own path is given one in the job's folder"}
 		return command
 	}
 	command.Argv = slices.Clone(command.Argv)

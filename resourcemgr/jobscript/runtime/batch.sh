@@ -116,7 +116,8 @@ slipway_script() {
 	# An exported SHELLOPTS would pass this option on.
 	# shellcheck disable=SC3040
 	[ -z "${BASH-}" ] || set +o privileged
-	if [ -n "$slipway_executable_script" ] && [ -x "$slipway_copy" ]; then
+	[ -z "$slipway_pid_variable" ] || export "$slipway_pid_variable=$slipway_pid"
+	if [ -x "$slipway_shebang" ] && [ -x "$slipway_copy" ]; then
 		slipway_launch "$slipway_copy" "$@"
 	else
 		slipway_interpret "${slipway_copy:-$slipway_dir/script}" "$@"

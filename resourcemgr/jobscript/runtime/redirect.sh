@@ -33,6 +33,9 @@ slipway_output() {
 }
 
 slipway_redirect() {
+	# Streams that the scheduler has joined for a user's script stay so.
+	[ -z "$slipway_batch" ] || [ -n "$slipway_err" ] || [ "$SLIPWAY_STDERR" != "$SLIPWAY_STDOUT" ] ||
+		[ "$SLIPWAY_STDERR" = /dev/null ] || slipway_merge=1
 	slipway_output "$slipway_out" stdout "$slipway_out_name"
 	set -- "$slipway_path" "$slipway_size"
 	[ "${slipway_err:+named}$slipway_merge" = 1 ] || slipway_output "$slipway_err" stderr "$slipway_err_name"

@@ -55,7 +55,11 @@ slipway_saw() {
 		;;
 	USR2) ! slipway_overran || slipway_stopped=1 ;;
 	esac
-	[ -z "$slipway_child" ] || kill -s "$1" "$slipway_child" 2>/dev/null
+	case $slipway_child in
+	'') ;;
+	starting) slipway_missed="$slipway_missed $1" ;;
+	*) kill -s "$1" "$slipway_child" 2>/dev/null ;;
+	esac
 }
 
 # The shell's report of a death by signal, such as "Killed", lands in the journal.
@@ -68,8 +72,12 @@ slipway_run() {
 		(slipway_prepare)
 		slipway_status=$?
 	else
+		slipway_child=starting slipway_missed=''
 		(slipway_prepare) &
 		slipway_child=$! slipway_woken=1
+		for slipway_name in $slipway_missed; do
+			kill -s "$slipway_name" "$slipway_child" 2>/dev/null
+		done
 		while [ -n "$slipway_woken" ]; do
 			slipway_woken=
 			wait "$slipway_child"

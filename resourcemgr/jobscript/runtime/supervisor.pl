@@ -3,12 +3,13 @@
 #
 #   supervisor.pl JOURNAL STOP_SIGNAL STDOUT_MIRROR STDERR_MIRROR TASK APPEND JOB_SCRIPT_COMMAND...
 #
-# The script leads a process group of its own, as it would without this parent. So what it sends to its group stays
-# there, and what the scheduler sends must be passed on. Two sentinels tell how far a signal has come by itself:
+# Where the scheduler has made this process the leader of a group, the script leads a group of its own. So what it
+# sends to its group stays there, and what the scheduler sends must be passed on. Two sentinels tell how far a signal
+# has come by itself:
 #
 #   caught by                      it was sent to          so it goes on to
 #   the supervisor alone           the job's first process the script
-#   the sentinel in its group too  that process's group    the script's group
+#   the sentinel in its group too  that process's group    the script's group, if it has one
 #   the sentinel outside it too    every process           nobody
 #
 # The job's standard error is on 9. This loads no module, since some systems package them apart.
@@ -79,7 +80,7 @@ sub watch_outside {
         }
         next unless (await_pipe($outside->{asked}, 1))[0];
         # The supervisor was killed.
-        sysread($outside->{asked}, $request, 1) or kill("KILL", -$script), exit;
+        sysread($outside->{asked}, $request, 1) or kill("KILL", -$script, $script), exit;
         # The STOP from here may have come after a CONT for all, so that one must be passed on.
         if ($paused && grep { $_ eq "CONT" } @caught) {
             @caught = grep { $_ ne "CONT" } @caught;
@@ -119,11 +120,6 @@ sub ask {
     $sentinel->{caught}{$_}++ for split " ", $names;
 }
 
-sub has_caught {
-    my ($sentinel, $signal) = @_;
-    return $sentinel->{caught}{$signal} && $sentinel->{caught}{$signal}--;
-}
-
 # ---------- The mirrors of output that the scheduler holds back.
 
 sub open_mirror {
@@ -154,8 +150,9 @@ sub update_mirrors {
 sub start_script {
     pipe(my $wait, my $gate) or exit 125;
     binmode $_ for $wait, $gate;
+    my $leads = getpgrp == $$;
     $script = fork // exit 125;
-    setpgrp($script, $script);
+    setpgrp($script, $script) if $leads;
     return $gate if $script;
     close $gate;
     sysread($wait, my $byte, 1) or exit 125;
@@ -178,16 +175,20 @@ sub pass_signals_on {
     await_pipe_fully(undef, $spread);
     ask($_) for $inside, $outside;
     for my $signal (@signals) {
-        my ($to_group, $to_all) = (has_caught($inside, $signal), has_caught($outside, $signal));
-        if ($to_group || $to_all) {
+        if ($outside->{caught}{$signal}) {
+            # Some schedulers signal the group and then every process, which the script would have taken for one signal.
+            @caught = grep { $_ ne $signal } @caught;
             $stopped ||= is_stop($signal);
-            kill($signal, -$script) unless $to_all;
+        } elsif ($inside->{caught}{$signal}) {
+            $inside->{caught}{$signal}--;
+            $stopped ||= is_stop($signal);
+            kill($signal, -$script);
         } else {
             record("passed", $signal);
             kill($signal, $script);
         }
     }
-    # Signals that come close together may count once here and twice there.
+    # The counts are kept only for signals that have come here meanwhile.
     $_->{caught} = {} for @caught ? () : ($inside, $outside);
 }
 

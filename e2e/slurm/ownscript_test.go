@@ -1,0 +1,116 @@
+//go:build linux
+
+package slurm
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	st "slipway/e2e/internal/slipwaytest"
+	"slipway/e2e/internal/slurmtest"
+)
+
+// script returns a launch of a new file with that text.
+func script(s *slurmtest.Site, name, text string, more ...M) M {
+	return st.With(M{"manager": "slurm", "script": s.Write(name, "#!/bin/sh\n"+text+"\n")}, more...)
+}
+
+func TestScriptsEndTrulyWhenSlurmHasForgottenThem(t *testing.T) {
+	t.Parallel()
+	s := slurmtest.LogIn(t, slurmtest.Start(t, slurmtest.Options{Settings: []string{"MinJobAge=2"}}), nil)
+	const shared = "#SBATCH --output=shared.log --open-mode=append\n"
+	const checkpoints = shared + "trap 'exit 0' TERM; touch $SLURM_JOB_ID.ready; sleep 600 & wait"
+	cancelled, warned := s.Submit(script(s, "a.sh", checkpoints)), s.Submit(script(s, "b.sh", checkpoints))
+	signalled := s.Submit(script(s, "c.sh", shared+"touch $SLURM_JOB_ID.ready; sleep 600"))
+	failing := s.Submit(script(s, "d.sh", "touch $SLURM_JOB_ID.ready; "+st.UntilGo+"echo last words; exit 3"))
+	st.Until(t, "the scripts to start", func() bool {
+		ready, _ := filepath.Glob(s.Path("*.ready"))
+		return len(ready) == 4
+	})
+	s.Close()
+	s.Cluster.Run("scancel", cancelled.NativeID)
+	s.Cluster.Run("scancel", "--batch", "--signal=TERM", warned.NativeID)
+	s.Cluster.Run("scancel", "--full", "--signal=USR1", signalled.NativeID)
+	s.Write("go", "")
+	st.Until(t, "Slurm to purge the jobs", func() bool { return len(s.Known("all")) == 0 })
+
+	s.Client = s.Serve()
+	assert.Equal(t, "cancelled", s.Wait(cancelled.ID).State)
+	assert.Equal(t, "completed 0", s.Wait(warned.ID).End(), "Slurm writes the same for this signal as for a cancel")
+	assert.Equal(t, "failed USR1", s.Wait(signalled.ID).End(), "the cancel in the shared file is another job's")
+	assert.Equal(t, "failed 3", s.Wait(failing.ID).End())
+	s.Sees(failing.ID, "last words")
+}
+
+func TestAScriptWhoseAnswerIsLostRunsOnce(t *testing.T) {
+	s := slurmtest.Serve(t)
+	const timesOut = `echo 'sbatch: error: Socket timed out on send/recv operation' >&2; exit 1`
+	held := M{"hold": true}
+
+	s.Wrap("sbatch", `"$real" "$@" >id; `+timesOut)
+	for name, text := range map[string]string{
+		"plain.sh":      "true",
+		"own-path.sh":   "scontrol show job $SLURM_JOB_ID | grep Command=",
+		"components.sh": "#SBATCH -n 1\n#SBATCH hetjob\n#SBATCH -n 1\ntrue",
+	} {
+		job := s.Submit(script(s, name, text, held))
+		assert.Equal(t, strings.TrimSpace(s.Read("id")), job.NativeID, name)
+	}
+
+	// The first copy arrives only when Slipway has asked for it, and sends the second.
+	s.Wrap("sbatch", `[ -e tried ] || { touch tried; `+timesOut+`; }; "$real" "$@" >late; exec "$real" "$@"`)
+	job := s.Submit(script(s, "twice.sh", "#SBATCH --output=out\necho result", held))
+	assert.Contains(t, s.SlurmState(strings.TrimSpace(s.Read("late"))), "CANCELLED")
+	s.Do("job/release", M{"id": job.ID})
+	assert.Equal(t, "completed 0", s.Wait(job.ID).End())
+	assert.Equal(t, "result\n", s.Read("out"))
+
+	left, err := filepath.Glob(s.Path("*[sS]lipway[\\-=]*"))
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
+func TestAProgramGetsNoVariablesOfItsSubmission(t *testing.T) {
+	s := slurmtest.Serve(t)
+	s.Close()
+	s.Env = append(s.Env, "SRUN_CPUS_PER_TASK=3", "SBATCH_PARTITION=none")
+	s.Client = s.Serve()
+	ran := s.RunJob(slurmtest.Shell(`env | grep -E '^(SBATCH_|SRUN_|SLURM_OPEN_MODE)'`, M{
+		"resources": M{"queue": "batch"},
+	}))
+	assert.Equal(t, "SBATCH_PARTITION=none\n", ran.Stdout)
+}
+
+func TestAScriptFindsItsOwnFileAndIsFoundInAccounting(t *testing.T) {
+	t.Parallel()
+	cluster := slurmtest.Start(t, slurmtest.Options{Accounting: true, Settings: []string{"MinJobAge=2"}})
+	s := &slurmtest.Site{Client: cluster.HomeOf(t, "nobody").Serve(), Cluster: cluster}
+	s.Do("manager/add", M{"name": "slurm", "definition": "slurm", "pollInterval": "500ms"})
+	const ownPath = `path=$(scontrol show job $SLURM_JOB_ID | sed -n 's/^ *Command=//p'); echo "$path"; cmp "$path" "$0"`
+	launches := []M{script(s, "a job.sh", ownPath), script(s, "plain.sh", "true"), script(s, "closed/job.sh", "true")}
+	cluster.Run("chmod", "-R", "a+rX", s.Dir)
+	assert.Equal(t, s.Path("a job.sh")+"\n", st.Completes(s.Client, launches[0]).Stdout)
+
+	var held []st.Job
+	for _, launch := range launches {
+		held = append(held, s.Submit(st.With(launch, M{"hold": true})))
+	}
+	assert.Empty(t, held[0].Warnings)
+	require.Len(t, held[2].Warnings, 1)
+	assert.Contains(t, held[2].Warnings[0], "no file can be made in "+s.Path("closed"))
+	s.Close()
+	for _, job := range held {
+		cluster.Run("scancel", job.NativeID)
+	}
+	for _, job := range held {
+		untilAccounted(s, job.NativeID, "CANCELLED")
+	}
+	s.Client = s.Serve()
+	for _, job := range held {
+		assert.Equal(t, "cancelled", s.Wait(job.ID).End())
+	}
+}
