@@ -83,6 +83,12 @@ func (d *Description) checkCombinations() (problems fault.Problems) {
 	if d.IsScript() && d.LabelOutput {
 		problems.Add("labelOutput", "a script starts its own ranks, so Slipway cannot tag their lines; give program instead")
 	}
+	if d.IsScript() && len(d.Wrapper) > 0 {
+		problems.Add("wrapper", "a script starts its own ranks, so write the wrapper there; or give program instead")
+	}
+	if len(d.Wrapper) > 0 && d.Wrapper[0] == "" {
+		problems.Add("wrapper[0]", "must name a command")
+	}
 	if d.Profile != nil && d.Debug != nil {
 		problems.Add("debug", "cannot be given together with profile")
 	}

@@ -9,6 +9,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
+	"slipway/definitions/shell"
 	"slipway/resourcemgr"
 )
 
@@ -52,6 +53,8 @@ type Description struct {
 	Debug     map[string]any    `json:"debug,omitzero" jsonschema:"tool names a debugger (gdb by default); mode is session (the default), server or unattended; ranks, such as 0,5-7, are those to debug. The other keys are the tool's attributes."`
 
 	Imported *Source `json:"imported,omitempty" jsonschema:"The batch script that launch/import has made this launch of. A key that is still as imported takes effect as that script's directive."`
+
+	Wrapper []string `json:"wrapper,omitempty" jsonschema:"A command and its arguments, put before the program in every rank, such as apptainer exec solver.sif. The arguments are never expanded."`
 }
 
 // Request is a launch, and the folder that its relative paths start at.
@@ -74,6 +77,14 @@ func (d *Description) ManagerName() string { return cmp.Or(d.Manager, resourcemg
 
 // IsScript reports whether the launch runs a batch script of the user's, instead of a program.
 func (d *Description) IsScript() bool { return d.Script != "" || d.ScriptText != "" }
+
+// WrapperWords returns the launch's wrapper, or nil. Its command is a path, as program is.
+func (d *Description) WrapperWords() []shell.Word {
+	if len(d.Wrapper) == 0 {
+		return nil
+	}
+	return append([]shell.Word{shell.Path(d.Wrapper[0])}, shell.Words(d.Wrapper[1:]...)...)
+}
 
 // RefusesLauncher reports whether the launch says that no launcher is to be used.
 func (d *Description) RefusesLauncher() bool {

@@ -23,7 +23,8 @@ func TestTheOrderOfKeysIsTheStoredOne(t *testing.T) {
 		`"resources":{"ranks":2},"attributes":{"a":"b"},"launcher":"l","array":"1-2","after":[{"id":"j"}],` +
 		`"hold":true,"interactive":true,"labelOutput":true,` +
 		`"sync":{"from":"f","exclude":["x"],"isolate":true,"overwrite":true,"copy":false},"sourceMap":{"a":"b"},` +
-		`"build":{"command":"make","flags":["-g"],"only":true},"profile":{"tool":"perf"},"debug":{}}`
+		`"build":{"command":"make","flags":["-g"],"only":true},"profile":{"tool":"perf"},"debug":{},` +
+		`"wrapper":["w"]}`
 	var d description.Description
 	require.NoError(t, document.DecodeJSON([]byte(stored), &d).Err())
 	encoded, err := json.Marshal(d)
@@ -41,7 +42,9 @@ func TestEachMistakeIsNamedByItsKey(t *testing.T) {
 		`{"build":{"only":true}}`:                                  nil,
 		`{"script":"a","launcher":"None"}`:                         nil,
 		`{"program":"a","stdin":"/dev/null","stdout":"/dev/null"}`: nil,
-		`{}`: {"program"},
+		`{}`:                            {"program"},
+		`{"script":"a","wrapper":[""]}`: {"wrapper", "wrapper[0]"},
+		`{"program":"a","wrapper":["a","\u0000"]}`:               {"wrapper[1]"},
 		`{"program":"a","script":"b","scriptText":"c"}`:          {"program", "script"},
 		`{"script":"a","launcher":"srun","labelOutput":true}`:    {"launcher", "labelOutput"},
 		`{"program":"a","profile":{},"debug":{}}`:                {"debug"},

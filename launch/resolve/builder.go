@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"slipway/definitions"
+	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/launch/description"
 	"slipway/launch/internal/instrument"
@@ -152,6 +153,10 @@ func (b *builder) addRun(ctx context.Context, plan *render.Plan) error {
 	for _, words := range spec.Before {
 		b.Build = append(b.Build, b.there.step("prepare", spec.Cwd, nil, words))
 	}
+	if b.tool.Debugs() && len(spec.UserWrapper) > 0 {
+		return fault.At("launch.wrapper", "a debugger that you run yourself cannot follow a wrapper; "+
+			"submit the launch, or debug it through slipway dap")
+	}
 	if b.tool.Debugs() {
 		return b.addDebuggedProgram(ctx, plan)
 	}
@@ -160,7 +165,7 @@ func (b *builder) addRun(ctx context.Context, plan *render.Plan) error {
 			return err
 		}
 	}
-	argv := slices.Concat(launcherOf(spec), withRank(spec, spec.Wrapper), spec.Program)
+	argv := slices.Concat(launcherOf(spec), withRank(spec, slices.Concat(spec.UserWrapper, spec.Wrapper)), spec.Program)
 	b.Processes = append(b.Processes, b.there.step("program", cmp.Or(spec.RunIn, spec.Cwd), spec.Env, argv))
 	return nil
 }

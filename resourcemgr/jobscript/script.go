@@ -27,9 +27,9 @@ func (s *Spec) script(runtime Runtime) string {
 	}
 	out.line("")
 	out.function("slipway_job", s.steps()...)
-	if len(s.Wrapper) > 0 {
+	if s.wrapped() {
 		out.line("\n# The program runs under this command.")
-		out.function("slipway_wrap", "slipway_become "+arguments(s.Wrapper)+` "$@"`)
+		out.function("slipway_wrap", s.wrapping()...)
 	}
 
 	out.WriteString(divider)
@@ -138,6 +138,22 @@ func (s *Spec) launchLine() string {
 		}
 	}
 	return strings.Join(append(words, arguments(s.Program)), " ")
+}
+
+// wrapping returns the lines of slipway_wrap, which gets the program and its arguments.
+func (s *Spec) wrapping() []string {
+	if len(s.UserWrapper) == 0 {
+		return []string{"slipway_become " + arguments(s.Wrapper) + ` "$@"`}
+	}
+	outside, inside := []shell.Word(nil), s.Wrapper
+	if s.ToolOutside {
+		outside, inside = inside, outside
+	}
+	command := slices.Concat(outside, []shell.Word{shell.Variable("slipway_file")}, s.UserWrapper[1:], inside)
+	return []string{
+		"slipway_require wrapper " + s.UserWrapper[0].Script(),
+		"slipway_become " + arguments(command) + ` "$@"`,
+	}
 }
 
 func assignment(variable definitions.Variable) string {

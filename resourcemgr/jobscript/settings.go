@@ -40,7 +40,8 @@ func (s *Spec) settings() string {
 	out.flag("slipway_redirects", s.redirects())
 	out.flag("slipway_rounds", s.Rounds)
 	out.flag("slipway_terminal", s.Terminal)
-	out.flag("slipway_wrapped", len(s.Wrapper) > 0)
+	out.flag("slipway_wrapped", s.wrapped())
+	out.flag("slipway_user_wrapper", len(s.UserWrapper) > 0)
 
 	out.function("slipway_identify", fmt.Sprintf("slipway_id=%s slipway_task=%s", s.NativeID, cmp.Or(s.Task, "''")))
 	out.function("slipway_identify_node", "slipway_node="+cmp.Or(s.Node, "''"))
@@ -69,7 +70,7 @@ func (s *Spec) launcherPreparation() []string {
 		// The value may read a variable that the job lacks, which matters only if the fallback is needed.
 		lines = append(lines, fmt.Sprintf(`[ -n "${%s-}" ] || export %s`, variable.Name, assignment(variable)))
 	}
-	for _, name := range shell.Variables(s.Cwd, s.RunIn, s.Program[0]) {
+	for _, name := range shell.Variables(s.Cwd, s.RunIn, s.Program[0], cmp.Or(s.UserWrapper...)) {
 		if name != "HOME" {
 			lines = append(lines, fmt.Sprintf(`slipway_carry %s "$%[1]s"`, name))
 		}

@@ -15,12 +15,12 @@ var signalScript string
 const SignalSent = "sent"
 
 // SignalScript returns shell code that signals the ranks which a job has on one node.
-func SignalScript(directory string, task int, signal string, pids []int) string {
+func SignalScript(directory string, task int, signal string, wrapped Wrapped, pids []int) string {
 	mark := path.Base(directory)
 	if task != NoTask {
 		mark += "@" + strconv.Itoa(task)
 	}
-	arguments := []string{signal, mark, Path(directory, "ranks", task)}
+	arguments := []string{signal, mark, Path(directory, "ranks", task), wrapped.Wrapper, wrapped.Program}
 	for _, pid := range pids {
 		arguments = append(arguments, strconv.Itoa(pid))
 	}

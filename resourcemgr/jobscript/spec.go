@@ -77,6 +77,9 @@ type Spec struct {
 	FallbackLaunchers []FallbackLauncher
 	// Wrapper is a tool's command, which each rank puts before Program.
 	Wrapper, Program []shell.Word
+	// UserWrapper is the launch's own, and may be all that can find Program. It goes before Wrapper, unless ToolOutside.
+	UserWrapper []shell.Word
+	ToolOutside bool
 	// LauncherFallbacks are set last, when Hostfile exists.
 	LauncherFallbacks []definitions.Variable
 	// Rounds lets a debugger have the program run again, or the job given up, through RoundFile.
@@ -102,6 +105,8 @@ func (s *Spec) RankCode() string {
 	}
 	return "${" + strings.Join(names, ":-${") + ":-0" + strings.Repeat("}", len(names))
 }
+
+func (s *Spec) wrapped() bool { return len(s.Wrapper)+len(s.UserWrapper) > 0 }
 
 func (s *Spec) hasLauncher() bool { return len(s.Launchers) > 0 }
 

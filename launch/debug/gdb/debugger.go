@@ -43,8 +43,10 @@ type Debugger struct {
 	done      chan struct{}
 
 	process atomic.Pointer[process]
-	started atomic.Bool
-	stop    atomic.Pointer[Stop]
+	// container is nil unless the process has other files than gdb.
+	container atomic.Pointer[container]
+	started   atomic.Bool
+	stop      atomic.Pointer[Stop]
 	// urgent counts the requests that will not wait for a function call in the process.
 	urgent atomic.Int32
 
@@ -54,6 +56,8 @@ type Debugger struct {
 	cancelled       <-chan struct{}
 	callInterrupted bool
 	core            bool
+	// entered is whether Enter has made the process.
+	entered bool
 	execution
 	libraries   libraries
 	breakpoints breakpoints
@@ -112,6 +116,7 @@ func (d *Debugger) watch(watched chan<- struct{}) {
 	if p := d.process.Load(); p != nil {
 		p.release()
 	}
+	d.container.Load().close()
 }
 
 func (d *Debugger) deliver(event func(Event), watched <-chan struct{}) {

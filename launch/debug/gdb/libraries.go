@@ -22,6 +22,8 @@ type libraries struct {
 	// mapped is in the order in which the dynamic linker looks for a symbol.
 	mapped []*library
 	owned  []string
+	// container is nil unless the libraries are in one.
+	container *container
 	// debugFolder is where gdb would look for separate debug files, unless the user has chosen one.
 	debugFolder string
 	// generation changes whenever there are new symbols.
@@ -106,7 +108,7 @@ func (ls *libraries) add(r mi.Value, p *process) {
 		// The program may be another, after an exec.
 		ls.generation++
 	}
-	path := l.name
+	path := ls.container.inside(l.name)
 	if p != nil && !filepath.IsAbs(path) {
 		path = filepath.Join(resolve(procPath(p.pid, "cwd")), path)
 	}

@@ -121,7 +121,7 @@ func (d *Debugger) frame(f mi.Value) (Frame, *library) {
 	case strings.HasSuffix(frame.Function, "@plt"):
 		// It stands for a function of some other library.
 	case l != nil:
-		frame.Library, frame.Own = l.name, l.own
+		frame.Library, frame.Own = d.libraries.container.inside(l.name), l.own
 	case frame.File != "":
 		frame.Own = true
 	case frame.Library == "" && frame.Function != "??" && !strings.HasPrefix(frame.Function, "<"):

@@ -142,11 +142,16 @@ func (d *Debugger) Load(ctx context.Context, program string, wrapper []string) e
 	})
 }
 
+const noMain = "the program has no symbol for main, so it cannot stop there; build it with -g and do not strip it"
+
 // Run starts the program. The entry is main, or Fortran's main program.
 func (d *Debugger) Run(ctx context.Context, stopAtEntry bool) error {
 	return d.doInTurn(ctx, func() error {
 		if d.started.Load() {
 			return errors.New("the program has been started already")
+		}
+		if d.entered {
+			return d.runEntered(stopAtEntry)
 		}
 		d.setInternalBreakpoints()
 		command := "-exec-run"
@@ -155,8 +160,7 @@ func (d *Debugger) Run(ctx context.Context, stopAtEntry bool) error {
 		}
 		r, err := d.send("%s", command)
 		if stopAtEntry && mentions(err, "No symbol", "not defined") {
-			d.emitOutput("the program has no symbol for main, so it cannot stop there; " +
-				"build it with -g and do not strip it")
+			d.emitOutput(noMain)
 			r, err = d.send("-exec-run")
 		}
 		if err != nil {
@@ -199,11 +203,9 @@ func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, e
 			return Stop{}, fmt.Errorf("%d is not a process id", pid)
 		}
 		started := proc.ReadStat(pid).Started
-		if program == "" {
-			// gdb finds a program that has been deleted or replaced by itself.
-			if path, err := os.Readlink(procPath(pid, "exe")); err == nil && checkProgram(path) == nil {
-				program = path
-			}
+		program, err := d.programOf(pid, program)
+		if err != nil {
+			return Stop{}, err
 		}
 		if err := d.prepare(program); err != nil {
 			return Stop{}, err
@@ -214,23 +216,49 @@ func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, e
 		}
 		p := findProcess(pid)
 		p.suspended.Store(status(procPath(pid, "status"), "State") == "T")
-		_, err := d.send("-target-attach %d", pid)
-		if errors.Is(err, ErrEnded) {
+		if err := d.attach(p); err != nil {
 			return Stop{}, err
-		}
-		if err != nil {
-			return Stop{}, whyNoAttach(pid, err)
-		}
-		d.process.Store(p)
-		d.alive = true
-		if err := d.awaitStop(); err != nil {
-			return Stop{}, err
-		}
-		if !d.alive {
-			return Stop{}, fmt.Errorf("process %d has ended", pid)
 		}
 		return d.begin(Stop{Reason: Paused, Thread: 1}), nil
 	})
+}
+
+// programOf returns the file that gdb is to read for a process, unless the user has given one.
+// It is empty for a program that has been deleted or replaced, which gdb finds by itself.
+func (d *Debugger) programOf(pid int, given string) (string, error) {
+	path, _ := os.Readlink(procPath(pid, "exe"))
+	if c := findContainer(pid); c != nil {
+		var err error
+		path, err = d.useContainer(c, strings.TrimPrefix(path, c.prefix))
+		// Without the sysroot, gdb still has its own way in, if it is privileged.
+		if errors.Is(err, ErrEnded) {
+			return "", err
+		}
+	}
+	if given == "" && checkProgram(path) == nil {
+		return path, nil
+	}
+	return given, nil
+}
+
+// attach takes hold of a process, and waits until it has stopped.
+func (d *Debugger) attach(p *process) error {
+	_, err := d.send("-target-attach %d", p.pid)
+	if errors.Is(err, ErrEnded) {
+		return err
+	}
+	if err != nil {
+		return whyNoAttach(p.pid, err)
+	}
+	d.process.Store(p)
+	d.alive = true
+	if err := d.awaitStop(); err != nil {
+		return err
+	}
+	if !d.alive {
+		return fmt.Errorf("process %d has ended", p.pid)
+	}
+	return nil
 }
 
 // OpenCore reads the core file of a program.

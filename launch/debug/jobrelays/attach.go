@@ -163,6 +163,7 @@ func (at attaching) target(process resourcemgr.Process) relay.Target {
 		OfJob:   at.job.ID != "",
 		Started: process.Started,
 		Job:     process.Job,
+		Wrapped: process.Wrapped,
 		Program: onHost(at.attachment.Program),
 		Core:    onHost(at.attachment.Core),
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 
 	"slipway/launch/debug/gdb"
+	"slipway/resourcemgr/jobscript"
 )
 
 // Call is a request to a rank's relay.
@@ -33,6 +34,8 @@ type Target struct {
 	Started string `json:"Started"`
 	Job     string `json:"Job"`
 	Rank    *int   `json:"Rank"`
+	// Wrapped is set if PID is where the launch's wrapper begins.
+	Wrapped jobscript.Wrapped `json:"Wrapped,omitzero"`
 }
 
 // State is how a session finds a rank.

@@ -4,6 +4,7 @@
 //     all ranks into that one channel, and starts relays on a running job's nodes.
 //   - rank takes a rank's place under the launcher, and runs the program under gdb or gdbserver.
 //   - attach serves the ranks of one node that are running already.
+//   - keep is the parent of a launch's wrapper.
 //   - exec is the last step between a debugger and the program.
 //
 // This file and calls.go say what crosses between a session and its relays. A job keeps
@@ -73,6 +74,12 @@ type Plan struct {
 	// Launched is whether a launcher starts the ranks. Forward is whether signals reach the relay alone.
 	Launched bool `json:"launched,omitempty"`
 	Forward  bool `json:"forward,omitempty"`
+	// WrapperWords is how many words of a rank's command are the launch's wrapper. With Unbuffered, the relay turns
+	// off buffering within that.
+	WrapperWords int  `json:"wrapperWords,omitempty"`
+	Unbuffered   bool `json:"unbuffered,omitempty"`
+	// Inside is whether the relay itself runs within the wrapper, where its pids may not be the node's.
+	Inside bool `json:"inside,omitempty"`
 }
 
 // HubConfig is the first line of a hub's input.

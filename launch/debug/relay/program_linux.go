@@ -26,8 +26,10 @@ type start struct {
 	Path      string
 	Argv, Env []string
 	Streams   [3]int
-	Group     int
-	Ignored   []syscall.Signal
+	// Gate, unless it is 0, is a descriptor that is to have the number GateNumber.
+	Gate, GateNumber int
+	Group            int
+	Ignored          []syscall.Signal
 	// Place is where the program's pid is to be put on record.
 	Place jobRank
 }
@@ -37,7 +39,9 @@ type jobRank struct {
 	Directory  string
 	Task, Rank int
 	Launched   bool
-	Slot       jobscript.RankSlot
+	// Inside is as in Plan.
+	Inside bool
+	Slot   jobscript.RankSlot
 }
 
 func (p jobRank) file(name string) string { return jobscript.Path(p.Directory, name, p.Task) }
@@ -61,8 +65,10 @@ func findProgram(name string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func prepareProgram(at jobRank, path string, argv []string) (*program, error) {
-	p := &program{start: start{Path: path, Argv: argv, Env: os.Environ(), Group: syscall.Getpgrp(), Place: at}}
+// prepareProgram adds to s what this process has been given.
+func prepareProgram(s start) (*program, error) {
+	s.Env, s.Group = os.Environ(), syscall.Getpgrp()
+	p := &program{start: s}
 	for _, number := range programSignals {
 		if signal.Ignored(number) {
 			p.Ignored = append(p.Ignored, number)
@@ -94,10 +100,14 @@ func prepareProgram(at jobRank, path string, argv []string) (*program, error) {
 	return p, err
 }
 
-// wrapper returns the command that a debugger is to put before the program.
-func (p *program) wrapper() []string {
-	return []string{fmt.Sprintf("/proc/%d/exe", os.Getpid()), "relay", "exec", strconv.Itoa(int(p.startFile.Fd()))}
+// execCommand returns the command that a debugger is to put before the program.
+func (p *program) execCommand() []string {
+	return []string{ownProgram(), "relay", "exec", descriptor(p.startFile)}
 }
+
+func ownProgram() string { return fmt.Sprintf("/proc/%d/exe", os.Getpid()) }
+
+func descriptor(file *os.File) string { return strconv.Itoa(int(file.Fd())) }
 
 // pid is 0 until the program has started.
 func (p *program) pid() int {
@@ -116,11 +126,13 @@ func (p *program) signal(caught os.Signal) {
 func (p *program) adopt() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 // await waits for a program that has been adopted.
-func (p *program) await() (gdb.Exit, error) {
+func (p *program) await() (gdb.Exit, error) { return awaitChild(p.pid()) }
+
+func awaitChild(pid int) (gdb.Exit, error) {
 	var status syscall.WaitStatus
 	err := error(syscall.EINTR)
 	for errors.Is(err, syscall.EINTR) {
-		_, err = syscall.Wait4(p.pid(), &status, 0, nil)
+		_, err = syscall.Wait4(pid, &status, 0, nil)
 	}
 	switch {
 	case err != nil:
@@ -132,8 +144,8 @@ func (p *program) await() (gdb.Exit, error) {
 }
 
 // execProgram turns this process into the program.
-func execProgram(descriptor string) error {
-	fd, err := strconv.Atoi(descriptor)
+func execProgram(startDescriptor string) error {
+	fd, err := strconv.Atoi(startDescriptor)
 	if err != nil {
 		return err
 	}
@@ -156,6 +168,12 @@ func execProgram(descriptor string) error {
 	}
 	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil); err != nil {
 		return err
+	}
+	// This comes last, since Go's runtime may have a file of its own under that number.
+	if s.Gate != 0 {
+		if err := errors.Join(unix.Dup3(s.Gate, s.GateNumber, 0), unix.Close(s.Gate)); err != nil {
+			return err
+		}
 	}
 	return fmt.Errorf("cannot start %s: %w", s.Path, syscall.Exec(s.Path, s.Argv, s.Env))
 }
@@ -180,7 +198,10 @@ func (s *start) restore() error {
 
 // record replaces the relay's pid, which the job script has put on record, by the program's.
 func (p jobRank) record(pid int) error {
-	if !p.Launched {
+	switch {
+	case p.Inside:
+		return nil
+	case !p.Launched:
 		return jobscript.RecordProgram(p.file("journal"), pid)
 	}
 	return p.Slot.RecordPID(pid)

@@ -27,7 +27,7 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 	if err != nil {
 		return gdb.Exit{}, err
 	}
-	at := jobRank{Directory: directory, Task: jobscript.NoTask, Launched: plan.Launched}
+	at := jobRank{Directory: directory, Task: jobscript.NoTask, Launched: plan.Launched, Inside: plan.Inside}
 	if plan.Launched {
 		at.Slot = jobscript.OwnRankSlot()
 	}
@@ -38,17 +38,30 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 	if !plan.Ranks.Covers(at.Rank) {
 		return gdb.Exit{}, fmt.Errorf("cannot start %s: %w", path, syscall.Exec(path, argv, os.Environ()))
 	}
-	p, err := prepareProgram(at, path, argv)
+	s := start{Path: path, Argv: argv, Place: at}
+	var w *wrapper
+	if plan.WrapperWords > 0 {
+		w, err = newWrapper()
+		if err != nil {
+			return gdb.Exit{}, err
+		}
+		s.Argv, s.Gate, s.GateNumber = w.withGate(argv, plan), int(w.theirGate.Fd()), w.gateNumber
+	}
+	p, err := prepareProgram(s)
 	if err != nil {
 		return gdb.Exit{}, err
 	}
 	r := &rank{
 		plan:    plan,
 		program: p,
+		wrapper: w,
 		marks:   &marks{at: at},
 		signals: catchSignals(),
 		exits:   make(chan gdb.Exit, 1),
 		loaded:  make(chan struct{}),
+	}
+	if w != nil {
+		defer w.kill(p)
 	}
 	switch plan.Mode {
 	case Server:
@@ -63,6 +76,8 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 type rank struct {
 	plan    Plan
 	program *program
+	// wrapper is nil if the launch has none. Otherwise program is the start of that wrapper.
+	wrapper *wrapper
 	marks   *marks
 	signals <-chan os.Signal
 	exits   chan gdb.Exit
@@ -77,18 +92,40 @@ type rank struct {
 // load starts gdb, and has it read the program.
 func (r *rank) load(event func(gdb.Event)) {
 	defer close(r.loaded)
-	r.tool, r.debugger, r.failure = r.plan.startGDB(r.program.Place.Rank, true, func(e gdb.Event) {
+	plan := r.plan
+	if r.wrapper != nil {
+		plan.Debugger = r.wrapper.belowDebugger(plan.Debugger, r.program)
+	}
+	r.tool, r.debugger, r.failure = plan.startGDB(r.program.Place.Rank, true, func(e gdb.Event) {
 		event(e)
 		if e.Exited != nil && len(r.exits) == 0 {
 			r.exits <- *e.Exited
 		}
 	})
+	if r.wrapper != nil {
+		r.wrapper.handedOver()
+	}
 	if r.failure != nil {
 		return
 	}
-	if err := r.debugger.Load(context.Background(), r.program.Path, r.program.wrapper()); err != nil {
+	var err error
+	if r.wrapper != nil {
+		err = r.wrapper.enter(context.Background(), r.debugger)
+	} else {
+		err = r.debugger.Load(context.Background(), r.program.Path, r.program.execCommand())
+	}
+	if err != nil {
 		r.failure = r.tool.explain(err)
 	}
+}
+
+// ended returns how the rank ends, now that its program has.
+func (r *rank) ended(exit gdb.Exit) (gdb.Exit, error) {
+	if r.wrapper != nil {
+		r.marks.add(OnExit)
+		return r.wrapper.after(exit), nil
+	}
+	return exit, nil
 }
 
 // forwardSignal gives the program a signal that the job script has forwarded to the relay alone. Any other has
@@ -111,7 +148,7 @@ func (r *rank) kill() {
 // finalExit returns how the program ended, once gdb has.
 func (r *rank) finalExit() (gdb.Exit, error) {
 	if len(r.exits) > 0 {
-		return <-r.exits, nil
+		return r.ended(<-r.exits)
 	}
 	err := fmt.Errorf("the gdb of rank %d has ended, and its program with it; it may have run out of memory",
 		r.program.Place.Rank)
@@ -158,7 +195,7 @@ func (r *rank) runInSession() (gdb.Exit, error) {
 		select {
 		case exit := <-r.exits:
 			if !killed.Load() {
-				return exit, nil
+				return r.ended(exit)
 			}
 		case <-abandoned:
 			return gdb.Exit{Code: exitFailure}, r.failure
@@ -196,14 +233,18 @@ func (r *rank) runFree() (gdb.Exit, error) {
 		r.tool.stop()
 	}
 	r.marks.add(OnFree)
-	if r.program.pid() == 0 {
-		wrapper := r.program.wrapper()
-		return gdb.Exit{}, syscall.Exec(wrapper[0], wrapper, os.Environ())
+	if r.wrapper == nil && r.program.pid() == 0 {
+		command := r.program.execCommand()
+		return gdb.Exit{}, syscall.Exec(command[0], command, os.Environ())
 	}
 	go func() {
 		for caught := range r.signals {
 			r.forwardSignal(caught)
 		}
 	}()
+	if r.wrapper != nil {
+		r.wrapper.open()
+		return r.wrapper.after(gdb.Exit{}), nil
+	}
 	return r.program.await()
 }

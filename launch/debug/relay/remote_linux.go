@@ -43,7 +43,7 @@ func (r *rank) serveRemote() (gdb.Exit, error) {
 				continue
 			}
 			// gdbserver joins the wrapper's words into a line for the shell.
-			wrapper := shellescape.QuoteCommand(r.program.wrapper())
+			wrapper := shellescape.QuoteCommand(r.program.execCommand())
 			argv := slices.Concat(r.plan.Debugger, []string{"--wrapper", wrapper, "--", "stdio", r.program.Path})
 			r.tool, r.failure = startTool(argv, true)
 			if r.failure != nil {

@@ -183,7 +183,7 @@ func (s *server) handlers() []handler {
 		handleQuery(s, Disassemble, func(ctx ctx, d *gdb.Debugger, p DisassembleParams) ([]gdb.Instruction, error) {
 			return d.Disassemble(ctx, p.Address, p.Offset, p.Count)
 		}),
-		handle(ReadSource, readSource),
+		handle(ReadSource, s.readSource),
 	}, s.ownHandlers...)
 }
 
@@ -225,12 +225,19 @@ func findFrame(ctx context.Context, d *gdb.Debugger, function string) int {
 	return max(slices.IndexFunc(stack.Frames, func(f gdb.Frame) bool { return f.Own && f.File != "" }), 0)
 }
 
-func readSource(_ context.Context, name string) (string, error) {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxSource {
+func (s *server) readSource(_ context.Context, name string) (string, error) {
+	file := name
+	if d := s.opened.Load(); d != nil {
+		// A container may have the file, or may hide it.
+		if _, err := os.Stat(d.Reach(name)); err == nil {
+			file = d.Reach(name)
+		}
+	}
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxSource {
 		return "", fmt.Errorf(
 			"%s is neither on this machine nor a file of up to 4 MiB on the cluster; sourceMap can say where it is",
 			name)
 	}
-	text, err := os.ReadFile(name)
+	text, err := os.ReadFile(file)
 	return string(text), err
 }

@@ -7,12 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"slipway/launch/debug/internal/proc"
 )
 
 // resolveProgram finds the process that is meant, since a job's rank may be a script that has started the program.
 func (t Target) resolveProgram() Target {
+	if t.Wrapped.Program != "" {
+		t.PID = t.belowWrapper()
+	}
 	meant := func(pid int) bool { return filepath.Base(executable(pid)) == filepath.Base(t.Program) }
 	if t.Program == "" {
 		meant = isUsers
@@ -29,6 +33,25 @@ func (t Target) resolveProgram() Target {
 		}
 	}
 	return t
+}
+
+// belowWrapper returns the innermost process whose command line ends in the program's, but not a fork of that.
+func (t Target) belowWrapper() int {
+	family := append([]int{t.PID}, descendants(t.PID)...)
+	for _, pid := range slices.Backward(family) {
+		line := proc.CommandLine(pid)
+		if t.Wrapped.EndsInProgram(line) && (pid == t.PID || line != proc.CommandLine(proc.ReadStat(pid).Parent)) {
+			return pid
+		}
+	}
+	// The program is a script that has become another. A runtime's helpers have process groups of their own.
+	group, _ := syscall.Getpgid(t.PID)
+	for _, pid := range slices.Backward(family) {
+		if own, _ := syscall.Getpgid(pid); own == group && isUsers(pid) {
+			return pid
+		}
+	}
+	return t.PID
 }
 
 // executable is empty for a process that has ended.

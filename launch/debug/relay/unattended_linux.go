@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -21,7 +22,10 @@ func (r *rank) runUnattended() (gdb.Exit, error) {
 	if r.failure == nil {
 		r.failure = r.debugger.Run(context.Background(), false)
 	}
-	if r.failure != nil && r.program.pid() == 0 {
+	if errors.Is(r.failure, errNoProgram) {
+		return r.ended(gdb.Exit{})
+	}
+	if r.failure != nil && (r.wrapper != nil || r.program.pid() == 0) {
 		warn("rank %d runs without gdb, and will record no stacks: %v", r.program.Place.Rank, r.failure)
 		return r.runFree()
 	}
@@ -42,7 +46,7 @@ func (r *rank) runUnattended() (gdb.Exit, error) {
 	for {
 		select {
 		case exit := <-r.exits:
-			return exit, nil
+			return r.ended(exit)
 		case <-r.debugger.Done():
 			return r.finalExit()
 		case caught := <-r.signals:

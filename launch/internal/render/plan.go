@@ -34,6 +34,7 @@ type Plan struct {
 	// tool may be nil. found has the program that was built for it, which takes the place of the launch's.
 	tool      *tool.Tool
 	toolScope *definitions.Scope
+	toolEnv   []definitions.Variable
 	found     findings.Findings
 	// batch is the user's own script, or nil, and implied is what its directives say.
 	batch   *batchScript

@@ -24,6 +24,11 @@ func (p *Plan) addRelay() (planFile string, err error) {
 	if plan.Mode == relay.Session && !p.launch.Interactive && spec.Stdout == "" && spec.Stderr == "" {
 		spec.Label = true
 	}
+	if !p.tool.RunsInWrapper() {
+		plan.WrapperWords, plan.Unbuffered = len(spec.UserWrapper), spec.Label && len(spec.UserWrapper) > 0
+	} else {
+		plan.Inside = len(spec.UserWrapper) > 0
+	}
 	// A preview has a stand-in, since the relay is named by its content when it is installed.
 	program := cmp.Or(shell.Word(p.found.Relays.Ranks), p.site.Directory+"/"+jobscript.Relays+"/RELAY")
 	spec.Wrapper = append(spec.Wrapper, program, "relay", "rank", p.Variables.Directory)

@@ -88,6 +88,7 @@ func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 	if !d.Interactive {
 		spec.StopSignal = p.scheduler.Script.StopSignal
 	}
+	p.placeTool()
 	files, runtime := spec.Render()
 	rendered := &resourcemgr.Rendered{
 		Name:        p.Variables.Name,
@@ -102,6 +103,7 @@ func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 		Hold:        d.Hold || p.implied.Hold,
 		Interactive: d.Interactive,
 		Opaque:      p.batch != nil || d.RefusesLauncher(),
+		Wrapped:     spec.Wrapped(),
 		Warnings:    p.Warnings,
 	}
 	if p.batch != nil {

@@ -46,6 +46,7 @@ func (p *Plan) fillSpec(scope *definitions.Scope) error {
 	}
 	spec.Interpreter = cmp.Or(spec.Interpreter, p.Variables.Sh)
 	spec.Program = append(spec.Program, shell.Words(d.Args...)...)
+	spec.UserWrapper = d.WrapperWords()
 
 	if p.launcher != nil {
 		if err := p.addLauncher(parts); err != nil {

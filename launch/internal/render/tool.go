@@ -77,7 +77,7 @@ func (p *Plan) addTool() error {
 	if err != nil {
 		return err
 	}
-	p.toolScope = scope
+	p.toolScope, p.toolEnv = scope, env
 	p.Warnings = append(p.Warnings, warnings...)
 	if len(programs) > 0 {
 		p.Spec.Wrapper = slices.Concat(programs[:1], options)

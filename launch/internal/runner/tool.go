@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed" // for the script
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -20,8 +21,27 @@ var unsetScript string
 
 // RunTool runs one of the commands in a tool's definition on a host, with a launch's setup, and returns the
 // records in its output. If the tool has no such command, or none for these settings, it does nothing.
+//
+// A tool that runs within the launch's wrapper may exist only there. The host is tried first all the same, since a
+// wrapper may work only in a job.
 func RunTool(
 	ctx context.Context, host *resourcemgr.JobHost, d *description.Description,
+	t *tool.Tool, variables definitions.Variables, name string,
+) ([]definitions.Record, error) {
+	records, err := runToolIn(ctx, nil, host, d, t, variables, name)
+	if !fault.Is(err, fault.Unsupported) || len(d.Wrapper) == 0 || !t.RunsInWrapper() {
+		return records, err
+	}
+	records, errWithin := runToolIn(ctx, d.WrapperWords(), host, d, t, variables, name)
+	if fault.Is(errWithin, fault.Unsupported) {
+		return nil, fmt.Errorf("%w\nwithin the wrapper too, %v", err, errWithin)
+	}
+	return records, errWithin
+}
+
+// runToolIn is RunTool within a wrapper, which may be nil.
+func runToolIn(
+	ctx context.Context, wrapper []shell.Word, host *resourcemgr.JobHost, d *description.Description,
 	t *tool.Tool, variables definitions.Variables, name string,
 ) ([]definitions.Record, error) {
 	if !t.Commands.Has(name) {
@@ -48,6 +68,7 @@ func RunTool(
 	command.Env = append(command.Env, invocation.Env...)
 	command.Files = InFolder("files", files)
 	command.Stdin = invocation.Stdin
+	command.UserWrapper = wrapper
 	command.Wrapper = unsetWrapper(invocation, Sh(&host.Site))
 
 	timed, stop := context.WithTimeout(ctx, invocation.Timeout)

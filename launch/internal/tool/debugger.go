@@ -56,3 +56,7 @@ func (t *Tool) UsesLauncher() bool {
 func (t *Tool) Explain(message string) string {
 	return t.Judge(definitions.Check, definitions.Reading{}, message, 1).Words
 }
+
+// RunsInWrapper reports whether the tool runs within a launch's wrapper, as the program's own parent.
+// A debugger that Slipway drives stays outside, since few containers have one.
+func (t *Tool) RunsInWrapper() bool { return !t.Debugs() || t.Mode == relay.Server }

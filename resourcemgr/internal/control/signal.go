@@ -36,7 +36,13 @@ func (c *Controller) signal(ctx context.Context, m *monitor.Monitor, r *records.
 		}
 	}
 	s := signalling{monitor: m, finder: c.Ranks, job: r, task: task, signal: signal}
-	if r.Launcher == "" || !m.Sees(r) || !m.Scheduler().Has(definitions.Enter) {
+	if !m.Sees(r) || !m.Scheduler().Has(definitions.Enter) {
+		return s.byScheduler(ctx)
+	}
+	if r.Launcher == "" {
+		if s.passesOverWrapper() {
+			return s.onNodesOrByScheduler(ctx)
+		}
 		return s.byScheduler(ctx)
 	}
 	// A scheduler signals the launcher too, which dies of it or passes it on a second time, and misses
@@ -60,6 +66,13 @@ type signalling struct {
 	job     *records.Record
 	task    int
 	signal  string
+}
+
+// passesOverWrapper reports whether the signal is for a wrapped program alone. A scheduler would also signal the
+// wrapper, which dies of it or passes it on a second time.
+func (s signalling) passesOverWrapper() bool {
+	forWholeJob := []string{"TERM", "KILL", "STOP", "CONT", s.monitor.Definition().Script.StopSignal}
+	return s.job.Wrapped.Program != "" && !s.job.Opaque && !slices.Contains(forWholeJob, s.signal)
 }
 
 func (s signalling) byScheduler(ctx context.Context) error {
@@ -170,7 +183,7 @@ func (s signalling) onNode(ctx context.Context, on nodeRanks) error {
 		return act(ctx, m, definitions.Signal, r, on.task, s.signal)
 	}
 	script := jobscript.Path(r.Directory, "ranks", on.task) + "/signal." + rand.Text()
-	code := jobscript.SignalScript(r.Directory, on.task, s.signal, on.pids)
+	code := jobscript.SignalScript(r.Directory, on.task, s.signal, r.Wrapped, on.pids)
 	if err := m.Host.Write(ctx, host.File{Path: script, Data: []byte(code)}); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/monitor"
 	"slipway/resourcemgr/internal/records"
+	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -24,6 +25,8 @@ type Process struct {
 	// /proc/PID/stat. One that the job has put on record has Job in its variable SLIPWAY_JOB.
 	Started string `json:"-"`
 	Job     string `json:"-"`
+	// Wrapped is set if the pid is that of the launch's wrapper.
+	Wrapped jobscript.Wrapped `json:"-"`
 	// ranked is whether a search has taken Rank from the launcher's variables.
 	ranked bool
 }

@@ -42,7 +42,7 @@ func (s *search) find(ctx context.Context) (found Found, err error) {
 		return Found{}, err
 	}
 	if journal.PID != 0 {
-		found.Processes = []Process{{Host: journal.Node, PID: journal.PID, Job: s.jobVariable()}}
+		found.Processes = []Process{{Host: journal.Node, PID: journal.PID, Job: s.jobVariable(), Wrapped: s.job.Wrapped}}
 	}
 	return found, nil
 }
@@ -64,7 +64,7 @@ func (s *search) launched(ctx context.Context) (Found, error) {
 	slices.SortFunc(processes, func(a, b Process) int { return a.Rank - b.Rank })
 	found, present := Found{Processes: processes}, map[int]bool{}
 	for i, process := range processes {
-		processes[i].Job = s.jobVariable()
+		processes[i].Job, processes[i].Wrapped = s.jobVariable(), s.job.Wrapped
 		present[process.Rank] = true
 	}
 	for rank := range s.job.Ranks {

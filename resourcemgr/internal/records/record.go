@@ -85,6 +85,8 @@ type Traits struct {
 	Opaque bool `json:"opaque,omitempty"`
 	// Launcher names the definition that starts those ranks.
 	Launcher string `json:"launcher,omitempty"`
+	// Wrapped tells the program from the wrapper that starts it.
+	Wrapped jobscript.Wrapped `json:"wrapped,omitzero"`
 	// Profiler is the tool that measures it.
 	Profiler string `json:"profiler,omitempty"`
 	// Debug is the mode in which it is debugged.

@@ -59,6 +59,7 @@ type Rendered struct {
 	Ranks    int
 	Opaque   bool
 	Launcher string
+	Wrapped  jobscript.Wrapped
 	Profiler string
 	Debug    string
 	Warnings []string
@@ -75,6 +76,7 @@ func (r *Rendered) traits() records.Traits {
 		Ranks:       r.Ranks,
 		Opaque:      r.Opaque,
 		Launcher:    r.Launcher,
+		Wrapped:     r.Wrapped,
 		Profiler:    r.Profiler,
 		Debug:       r.Debug,
 	}

@@ -62,8 +62,9 @@ slipway_refuse() {
 # Becomes the launcher. Launchers mangle arguments, so each rank enters the job script and takes them from there.
 slipway_start_ranks() {
 	slipway_pick "$1" || slipway_refuse "the MPI launcher $1 is not found in PATH; a module may provide it" 127
-	# A program that this node lacks may be where the launcher's options lead. Rank 0 then does this.
-	[ -z "$slipway_redirects" ] || [ -z "$slipway_executable" ] || slipway_settle_outputs discard
+	# A program that this node lacks may be where the launcher's options lead, and a wrapper may be missing. Rank 0 then does this.
+	[ -z "$slipway_redirects" ] || [ -z "$slipway_executable" ] || [ -n "$slipway_user_wrapper" ] ||
+		slipway_settle_outputs discard
 	[ -z "$slipway_rounds" ] || slipway_oversee
 	exec "$@" "${BASH:-/bin/sh}" "$slipway_dir/job.sh" rank ${slipway_task:+"$slipway_task"}
 }

@@ -39,23 +39,29 @@ slipway_find() {
 	slipway_pick "$slipway_file" && slipway_executable=$slipway_found
 }
 
+# slipway_require program|wrapper NAME is slipway_find for what must exist.
+slipway_require() {
+	slipway_find "$2" && return
+	[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
+	slipway_fail 127 "the $1 $slipway_file is not found, in PATH or from $PWD"
+}
+
 slipway_exec() {
-	if ! slipway_find "$1"; then
-		[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
-		slipway_fail 127 "the program $slipway_file is not found, in PATH or from $PWD"
-	fi
+	# The program may exist only within the wrapper.
+	if [ -n "$slipway_user_wrapper" ]; then slipway_find "$1"; else slipway_require program "$1"; fi
 	shift
-	[ -z "$slipway_redirects" ] || [ "$slipway_rank" != 0 ] || slipway_settle_outputs discard
 	[ -z "$slipway_launched" ] || slipway_open_input
 	export SLIPWAY_RANK="$slipway_rank"
 	if [ -n "$slipway_wrapped" ]; then slipway_wrap "$slipway_file" "$@"; else slipway_become "$slipway_file" "$@"; fi
 }
 
 slipway_become() {
+	[ -z "$slipway_redirects" ] || [ "$slipway_rank" != 0 ] || slipway_settle_outputs discard
 	if [ -n "$slipway_label" ]; then
 		[ "$slipway_role" = rank ] || slipway_label_program
 		export PYTHONUNBUFFERED=1 GFORTRAN_UNBUFFERED_PRECONNECTED=y
-		! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"
+		# The library that stdbuf preloads might not load in a container.
+		[ -n "$slipway_user_wrapper" ] || ! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"
 	fi
 	exec "$@"
 }

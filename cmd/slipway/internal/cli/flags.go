@@ -11,10 +11,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"slipway/definitions"
+	"slipway/definitions/shell"
 	"slipway/launch/submission"
 )
 
-// paramFlag is a flag that sets one dotted key of a request. Its kind is string, int, bool, list or folder.
+// paramFlag is a flag that sets one dotted key of a request. Its kind is string, int, bool, list, words or folder.
 type paramFlag struct{ name, short, kind, key, usage string }
 
 func addFlags(flags *pflag.FlagSet, list []paramFlag) {
@@ -27,10 +28,26 @@ func addFlags(flags *pflag.FlagSet, list []paramFlag) {
 			flags.BoolP(flag.name, flag.short, false, flag.usage)
 		case "list":
 			flags.StringArrayP(flag.name, flag.short, nil, flag.usage)
+		case "words":
+			flags.VarP(&words{}, flag.name, flag.short, flag.usage)
 		default:
 			flags.StringP(flag.name, flag.short, "", flag.usage)
 		}
 	}
+}
+
+// words is a flag's text, split at spaces. Quotes keep a word together, and nothing is expanded.
+type words []string
+
+func (w *words) Type() string   { return "words" }
+func (w *words) String() string { return strings.Join(*w, " ") }
+
+func (w *words) Set(text string) error {
+	tokens, err := shell.SplitDirective(text)
+	for _, token := range tokens {
+		*w = append(*w, token.Text)
+	}
+	return err
 }
 
 // readFlags sets the keys of the flags that were given.
@@ -45,6 +62,8 @@ func readFlags(flags *pflag.FlagSet, list []paramFlag, target params) {
 			value = json.RawMessage(value.(string))
 		case "list":
 			value, _ = flags.GetStringArray(flag.name)
+		case "words":
+			value = []string(*flags.Lookup(flag.name).Value.(*words))
 		case "folder":
 			// A saved launch's own paths start at its project.
 			value, _ = filepath.Abs(value.(string))

@@ -30,6 +30,7 @@ var launchFlags = slices.Concat([]paramFlag{
 	{"exclusive", "", "bool", "resources.exclusive", "share no node with other jobs"},
 }, resourceFlags, []paramFlag{
 	{"launcher", "", "string", "launcher", "the MPI launcher, or none"},
+	{"wrapper", "", "words", "wrapper", "a command to put before the program in each rank, such as 'apptainer exec x.sif'"},
 	{"cwd", "C", "string", "cwd", "the folder to run in; over SSH a relative one starts at the home folder there"},
 	{"setup", "", "string", "setup", "shell lines to run first"},
 	{"stdin", "", "string", "stdin", "a file to read"},

@@ -44,6 +44,12 @@ func Environment(pid int) map[string]string {
 	return variables
 }
 
+// CommandLine returns a process's arguments, with a space after each.
+func CommandLine(pid int) string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.ReplaceAll(string(text), "\x00", " ")
+}
+
 // OpenFiles returns the paths of the files that a process has open.
 func OpenFiles(pid int) (paths []string) {
 	links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
