@@ -17,12 +17,17 @@ started_by() {
 	done
 }
 
-# Slipway waits for the file to go. Ranks have two seconds from TERM to KILL, as mpispawn gives them.
+# mark FOLDER NUMBER remote|ended writes to a node's own page of the file that all guards share.
+mark() (
+	umask 077
+	printf '@%s %-6s\n' "$2" "$3" | dd of="$1/watchers" bs="$(getconf PAGESIZE)" seek="$2" conv=notrunc 2>/dev/null
+)
+
+# Slipway waits for the mark to change. Ranks have two seconds from TERM to KILL, as mpispawn gives them.
 # shellcheck disable=SC2086
 guard() {
 	trap '' HUP PIPE
-	file=$2/remote-watcher.$(uname -n)
-	(umask 077 && { [ -d "$2" ] || mkdir -- "$2" || :; } && true >"$file")
+	mark "$2" "$3" remote
 	launchers='' silent=0
 	while read -r running; do
 		[ -z "$running" ] || launchers=$running silent=0
@@ -35,7 +40,7 @@ guard() {
 		[ "$pauses" -le 10 ] || kill -s KILL $pids
 		sleep 0.2
 	done
-	rm -f -- "$file"
+	mark "$2" "$3" ended
 }
 
 # Only the script's end may end the input: it can outlive any of these signals.
@@ -46,18 +51,21 @@ post() {
 		pgrep -d ' ' -s 0 -x mpirun_rsh || echo
 		sleep 1
 	done |
-		ssh -o BatchMode=yes "$1" sh "$(quote "$0")" guard "$(uname -n)" "$(quote "$ranks")"
+		ssh -o BatchMode=yes "$1" sh "$(quote "$0")" guard "$(uname -n)" "$(quote "$ranks")" "$2"
 }
 
 case $1 in
-guard) guard "$2" "$3" ;;
+guard) guard "$2" "$3" "$4" ;;
 start)
 	script=$PPID ranks=$2/ranks${SLIPWAY_TASK:+.$SLIPWAY_TASK}
 	# Without it, no search takes the commands here for the job's.
 	unset PBS_JOBID
+	(umask 077 && mkdir -p -- "$ranks" && true >"$ranks/watchers")
+	number=0
 	# shellcheck disable=SC2013
 	for node in $(awk '!seen[$0]++ && NR > 1' "$PBS_NODEFILE"); do
-		post "$node" </dev/null >/dev/null 2>&1 &
+		number=$((number + 1))
+		post "$node" "$number" </dev/null >/dev/null 2>&1 &
 	done
 	;;
 esac

@@ -41,8 +41,7 @@ slipway_launcher_start() {
 	fi
 	# It may be in a relative folder of PATH.
 	! slipway_pick "$slipway_launcher" || case $slipway_found in /*) ;; *) slipway_launcher=$PWD/$slipway_found ;; esac
-	command -p rm -f -- "$slipway_ranks"/*watcher.*
-	(umask 077 && echo running >"$slipway_ranks/launcher")
+	(umask 077 && true >"$slipway_ranks/watchers" && echo running >"$slipway_ranks/launcher")
 	slipway_hide_from_shell
 	slipway_start_ranks "$slipway_launcher" "$@"
 }
@@ -61,14 +60,27 @@ slipway_launcher_rank() {
 	slipway_apply_bars
 	slipway_name_node
 	# The ranks of a node are children of one mpispawn. The first of them starts its watcher.
-	slipway_watcher=$slipway_ranks/watcher.$slipway_host.$PPID
-	# If the scheduler kills the job script, Slipway itself waits for these files to go.
-	[ "$slipway_host" = "${SLIPWAY_FIRST_HOST-$slipway_host}" ] || slipway_watcher=$slipway_ranks/remote-watcher.$slipway_host.$PPID
-	if (umask 077 && set -C && true >"$slipway_watcher") 2>/dev/null; then
+	if [ "${MV2_COMM_WORLD_LOCAL_RANK:-0}" = 0 ]; then
+		slipway_identify_rank
+		# If the scheduler kills the job script, Slipway itself waits for the remote watchers.
+		slipway_watcher=remote
+		[ "$slipway_host" != "${SLIPWAY_FIRST_HOST-$slipway_host}" ] || slipway_watcher=local
+		slipway_mark_watcher "$slipway_watcher"
 		slipway_link=$(slipway_find_link)
 		slipway_watch &
 	fi
 	export SLIPWAY_WATCHED="$slipway_mark.$PPID"
+}
+
+# slipway_mark_watcher local|remote|ended writes to the slot of the watcher's rank, which is one page as in the table.
+slipway_mark_watcher() {
+	read -r slipway_slot_size <"$slipway_ranks/slot-size" || return
+	printf '@%s %-6s\n' "$slipway_rank" "$1" |
+		command -p dd of="$slipway_ranks/watchers" bs="$slipway_slot_size" seek="$slipway_rank" conv=notrunc
+} 2>/dev/null
+
+slipway_has_watchers() {
+	LC_ALL=C command -p tr -d '\000' <"$slipway_ranks/watchers" | command -p grep -q -e local -e remote
 }
 
 # On a node other than the job's first, prints the pid of the sshd or rshd that leads here.
@@ -127,7 +139,7 @@ slipway_watch() {
 	done
 	# An mpispawn whose launcher was killed has nobody to wait for.
 	[ -z "$slipway_link" ] || [ "$(ps -o comm= -p "$PPID")" != mpispawn ] || kill -s KILL "$PPID"
-	rm -f -- "$slipway_watcher"
+	slipway_mark_watcher ended
 }
 
 # The job ends once all watchers have. One on a node that has failed is given up after ten seconds.
@@ -135,7 +147,7 @@ slipway_launcher_ended() {
 	[ -e "$slipway_ranks/launcher" ] || return 0
 	echo over 1<>"$slipway_ranks/launcher"
 	slipway_pauses=0
-	while set -- "$slipway_ranks"/*watcher.* && [ -e "$1" ] && [ $((slipway_pauses += 1)) -le 100 ]; do
+	while slipway_has_watchers && [ $((slipway_pauses += 1)) -le 100 ]; do
 		command -p sleep 0.1
 	done
 }

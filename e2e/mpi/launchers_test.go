@@ -262,10 +262,7 @@ func TestTheGuardEndsTheRanksThatAScriptLeaves(t *testing.T) {
 			sh rank 1000 & MPISPAWN_MPIRUN_HOST=n3 sh rank 2000 & MPISPAWN_MPIRUN_ID=1 sh rank 3000 &"
 		until [ -e told ]; do sleep 0.1; done
 		trap 'echo signalled' USR1; echo ready; while :; do sleep 0.1; done`)).ID
-	isGuarded := func() bool {
-		_, err := os.Stat(c.Path("it's here/ranks/remote-watcher.n2"))
-		return err == nil
-	}
+	isGuarded := func() bool { return strings.Contains(c.Read("it's here/ranks/watchers"), "@1 remote") }
 	c.Sees(id, "ready")
 	st.Until(t, "the guard and its rank", func() bool {
 		return isGuarded() && slices.Contains(cluster.Processes("n2"), "sleep 1000 ")

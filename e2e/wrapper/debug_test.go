@@ -26,7 +26,10 @@ func TestASessionStopsInEveryWrappedRank(t *testing.T) {
 		s.Do("next", M{"threadId": 1})
 		s.Stops("step", 0, 1)
 		s.Sees("rank 1 of 2")
-		assert.Equal(t, "0: 0\n1: 2", s.Console("twice(rank)"))
+		s.Do("setFunctionBreakpoints", M{"breakpoints": []M{{"name": "twice", "condition": "n == 2"}}})
+		s.Do("continue", M{"threadId": 1})
+		s.Stops("breakpoint", 0, 1)
+		assert.Equal(t, "0-1: 2", s.Console("n"))
 		s.Do("continue", M{"threadId": 1})
 		assert.Equal(t, 3, s.Ends())
 		assert.Equal(t, "failed 3", w.Wait(s.Job).End())
@@ -70,7 +73,6 @@ func stacksOf(c *st.Client, id string) (groups []string) {
 func TestStacksAndAnAttachFindTheProgramBelowItsWrapper(t *testing.T) {
 	underEachWrapper(t, func(t *testing.T, w wrapping) {
 		id := w.Submit(w.launch(M{"args": []string{"hang"}, "resources": M{"ranks": 3}})).ID
-		require.Equal(t, "running", w.Do("job/wait", M{"id": id, "state": "running"}).State)
 		st.Until(t, "the ranks to hang", func() bool {
 			return w.Run("stacks", id).Code == 0 &&
 				assert.ObjectsAreEqual([]string{"0,2 main ", "1 linger "}, stacksOf(w.Client, id))

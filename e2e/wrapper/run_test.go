@@ -22,20 +22,22 @@ func TestAJobEndsAsItsWrappedRankDoes(t *testing.T) {
 }
 
 func TestASignalReachesTheProgramOnceAndNotItsWrapper(t *testing.T) {
-	const waiter = "#!/usr/bin/env sh\ntrap 'echo USR1' USR1; trap 'exit 0' USR2; echo ready; while :; do sleep 0.1; done\n"
+	const waiter = "trap 'echo USR1' USR1; trap 'exit 0' USR2; echo ready; while :; do sleep 0.1; done\n"
 	underEachWrapper(t, func(t *testing.T, w wrapping) {
 		script := w.Write("waiter", waiter)
 		for _, test := range []struct {
-			ranks   int
-			command []string
+			ranks    int
+			launcher string
+			command  []string
 		}{
-			{1, []string{"sh", script, "é ?"}},
-			{2, []string{"sh", "-c", `exec sh "$0"`, script}},
+			{1, "", []string{"sh", script, "é ?"}},
+			{2, "mpich", []string{"sh", "-c", `exec sh "$0"`, script}},
 		} {
 			id := w.Submit(M{
 				"program":   test.command[0],
 				"args":      test.command[1:],
 				"wrapper":   w.wrapper,
+				"launcher":  test.launcher,
 				"resources": M{"ranks": test.ranks},
 			}).ID
 			w.Sees(id, strings.Repeat("ready\n", test.ranks))

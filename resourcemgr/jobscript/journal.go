@@ -24,8 +24,11 @@ func Path(directory, name string, task int) string {
 // Cancelled is a file in the job's folder that keeps any copy of the job from starting.
 const Cancelled = "cancelled"
 
-// RemoteWatcher starts the name of a file in the folder of ranks. Such a file exists while another node than
+// Watchers is a file of slots in the folder of ranks. A slot has a number, and then "remote" while another node than
 // the job's first has ranks that the scheduler does not know of.
+const Watchers = "watchers"
+
+// RemoteWatcher starts the name of a file there that says the same by existing. Users' launchers make such files.
 const RemoteWatcher = "remote-watcher."
 
 // JournalFiles are the files that ReadJournal takes, in its order.

@@ -40,11 +40,17 @@ func (s *site) read(r mi.Value) {
 		case location.Address("addr") == 0:
 		case strings.HasPrefix(location.Str("enabled"), "N"):
 			s.badCondition = true
+			// A stub has no variables, but the function behind it may have those of the condition.
+			s.stub = s.stub || (!s.found && isStub(location))
 		case !s.found || s.stub:
-			s.found, s.stub = true, strings.Contains(location.Str("at")+location.Str("func"), "@plt")
+			s.found, s.stub = true, isStub(location)
 			s.file, s.line = cmp.Or(location.Str("fullname"), location.Str("file")), location.Int("line")
 		}
 	}
+}
+
+func isStub(location mi.Value) bool {
+	return strings.Contains(location.Str("at")+location.Str("func"), "@plt")
 }
 
 func (b *breakpoint) has(match func(*site) bool) bool { return slices.ContainsFunc(b.sites, match) }

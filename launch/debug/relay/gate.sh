@@ -21,7 +21,7 @@ case $1 in
 		slipway_path=${slipway_rest%%:*}/$1 slipway_rest=${slipway_rest#*:}
 		[ ! -f "$slipway_path" ] || [ ! -x "$slipway_path" ] || break
 	done
-	[ "$slipway_path" != "./$1" ] || { shift && set -- "$slipway_path" "$@"; }
+	[ "$slipway_path" != "./$1" ] || [ ! -f "./$1" ] || { shift && set -- "$slipway_path" "$@"; }
 	;;
 esac
 [ -f "$slipway_path" ] || refuse 127 "the program $1 is not found within the wrapper"

@@ -190,6 +190,20 @@ func TestAJobIsNotFinalWhileItsRemoteRanksRun(t *testing.T) {
 	})
 }
 
+func TestRemoteWatchersMayShareAFile(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		job := w.Start("a", simtest.Ranks("mpiexec", 2))
+		watchers := job.Path("ranks") + "/" + jobscript.Watchers
+		w.Host.Disk.Put(watchers, "@0 local \n\x00@2 remote\n")
+		job.SetState(lifecycle.Cancelled)
+		w.Pass(3 * time.Second)
+		assert.Equal(t, "running stale", w.State("a"))
+		w.Host.Disk.Put(watchers, "@0 local \n\x00@2 ended \n")
+		w.Pass(3 * time.Second)
+		assert.Equal(t, "cancelled", w.State("a"))
+	})
+}
+
 func TestOneJobsUnreadableFilesHarmNoOther(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
 		bad, good := w.Submit("bad"), w.Submit("good")
