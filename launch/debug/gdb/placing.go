@@ -40,17 +40,11 @@ func (s *site) read(r mi.Value) {
 		case location.Address("addr") == 0:
 		case strings.HasPrefix(location.Str("enabled"), "N"):
 			s.badCondition = true
-			// A stub has no variables, but the function behind it may have those of the condition.
-			s.stub = s.stub || (!s.found && isStub(location))
 		case !s.found || s.stub:
-			s.found, s.stub = true, isStub(location)
+			s.found, s.stub = true, strings.Contains(location.Str("at")+location.Str("func"), "@plt")
 			s.file, s.line = cmp.Or(location.Str("fullname"), location.Str("file")), location.Int("line")
 		}
 	}
-}
-
-func isStub(location mi.Value) bool {
-	return strings.Contains(location.Str("at")+location.Str("func"), "@plt")
 }
 
 func (b *breakpoint) has(match func(*site) bool) bool { return slices.ContainsFunc(b.sites, match) }
@@ -96,6 +90,11 @@ func (d *Debugger) place(b *breakpoint) {
 	switch {
 	case b.Function != "":
 		d.insert(b, "-f --function "+mi.Quote(b.Function), false)
+		// gdb may have tried the condition on a stub, which has no variables.
+		if b.refusal != "" && b.Condition != "" && d.load(anyLibrary) {
+			b.refusal = ""
+			d.place(b)
+		}
 	case b.Address != 0:
 	case b.Line > 0 && len(b.Files) > 0:
 		for _, file := range b.Files {
