@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path"
 	"strings"
 )
@@ -21,6 +22,8 @@ type container struct {
 	root, sysroot string
 	// prefix is what the kernel puts before the process's paths, after a chroot.
 	prefix string
+	// remove is set once there is a temporary folder.
+	remove func()
 }
 
 // maxLinks is Linux's own limit for one path.
@@ -107,14 +110,8 @@ func dynamicLinker(program string) string {
 // replace has put make a name in the sysroot from a file. The folders above it become real ones.
 func (c *container) replace(name, file string, put func(from, to string) error) error {
 	if c.sysroot == c.root {
-		// TMPDIR may be a shared folder with a quota.
-		folder, err := os.MkdirTemp("/tmp", "slipway-root-")
-		if err != nil {
+		if err := c.makeSysroot(); err != nil {
 			return fmt.Errorf("cannot show gdb the container's files: %w", err)
-		}
-		c.sysroot = folder
-		if err := c.linkEntries("/"); err != nil {
-			return err
 		}
 	}
 	folder := "/"
@@ -133,6 +130,28 @@ func (c *container) replace(name, file string, put func(from, to string) error) 
 	}
 	_ = os.Remove(c.sysroot + path.Clean(name))
 	return put(file, c.sysroot+path.Clean(name))
+}
+
+// makeSysroot makes the temporary folder. Launchers end a rank with SIGKILL to its process group, so a process outside
+// of that group removes the folder, at the end of its input.
+func (c *container) makeSysroot() error {
+	// TMPDIR may be a shared folder with a quota.
+	folder, err := os.MkdirTemp("/tmp", "slipway-root-")
+	if err != nil {
+		return err
+	}
+	cleaner := exec.Command("/bin/sh", "-c", `trap '' HUP INT TERM USR1 USR2; read -r _; command -p rm -rf "$0"`, folder)
+	cleaner.Env, cleaner.SysProcAttr = []string{}, ownSession()
+	input, err := cleaner.StdinPipe()
+	if err == nil {
+		err = cleaner.Start()
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(folder))
+	}
+	c.sysroot = folder
+	c.remove = func() { _ = errors.Join(input.Close(), cleaner.Wait()) }
+	return c.linkEntries("/")
 }
 
 // linkEntries fills a folder of the sysroot with links to what the container has there, if it has that folder.
@@ -171,8 +190,8 @@ func (c *container) inside(name string) string {
 
 // close removes the temporary folder, and nothing that its links lead to. c may be nil.
 func (c *container) close() {
-	if c != nil && c.sysroot != c.root {
-		_ = os.RemoveAll(c.sysroot)
+	if c != nil && c.remove != nil {
+		c.remove()
 	}
 }
 
