@@ -39,6 +39,15 @@ func TestAProfileMayEndInAnotherShell(t *testing.T) {
 	})
 }
 
+func TestSetupMayReadABashrcThatEndsInAnotherShell(t *testing.T) {
+	inBash(t, func(j *testJob) {
+		j.write(filepath.Join(j.root, ".bashrc"), "export TIMES=x$TIMES\nexec sh\n")
+		j.write(filepath.Join(j.root, ".profile"), ". ~/.bashrc\n")
+		j.Setup = []string{"source ~/.bashrc"}
+		assert.Equal(j, "xx\n", j.run("echo $TIMES").stdout)
+	})
+}
+
 func TestAProfileThatEndsTheShellIsNamed(t *testing.T) {
 	inBash(t, func(j *testJob) {
 		j.write(filepath.Join(j.root, ".profile"), "sh; exit\n")
