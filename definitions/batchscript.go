@@ -70,7 +70,8 @@ func (d *Definition) ReadScript(text string) (BatchScript, error) {
 		number := nextNumber
 		nextNumber += strings.Count(line, "\n")
 		rest, isDirective := d.Script.cutPrefix(line)
-		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
+		trimmed := strings.TrimSpace(line)
+		if trimmed != "" && trimmed[0] != '#' && !d.Script.ReadsPast.Matches(line) {
 			inHeader = false
 		}
 		script.lines = append(script.lines, line)

@@ -28,3 +28,14 @@ func TestLooseAndContinuedDirectives(t *testing.T) {
 	_, err = d.ReadScript(text + "#BSUB -J 'open\n")
 	assert.Equal(t, 7, fault.ProblemsOf(err)[0].Line)
 }
+
+func TestDirectivesGoOnPastAColonUnderPBS(t *testing.T) {
+	d := loadSite(t, "extends = 'pbs'")
+	script, err := d.ReadScript(": >log\n  #PBS -lncpus=2,walltime=5:00\n./wave\n: later\n#PBS -q none\n")
+	require.NoError(t, err)
+	overrides := definitions.Overrides{Directives: []definitions.Directive{{Line: "#PBS -l walltime=00:09:00"}}}
+	edited, err := d.EditScript(&script, nil, overrides)
+	require.NoError(t, err)
+	assert.Equal(t, "#PBS -l ncpus=2\n", edited.Header)
+	assert.Equal(t, "./wave\n: later\n#PBS -q none\n", edited.Rest)
+}

@@ -16,6 +16,7 @@ type Script struct {
 	DirectivesAnywhere bool                          `json:"directivesAnywhere,omitempty" jsonschema:"The scheduler also reads directives that follow a command."`
 	LoosePrefix        document.Pattern              `json:"loosePrefix,omitzero" jsonschema:"Matches the start of other lines that the scheduler takes for directives, up to their options."`
 	Continues          bool                          `json:"continues,omitempty" jsonschema:"A directive that ends in a backslash goes on in the next line."`
+	ReadsPast          document.Pattern              `json:"readsPast,omitzero" jsonschema:"Matches the commands that do not end the directives."`
 	NativeID           template.Code                 `json:"nativeId,omitzero" jsonschema:"A shell word that gives, inside the job, the id that submit printed."`
 	Task               template.Code                 `json:"task,omitzero" jsonschema:"A shell word that gives the index of an array's task."`
 	Node               template.Code                 `json:"node,omitzero" jsonschema:"A shell word that gives the scheduler's name for this node, where that is not the host name."`

@@ -61,6 +61,10 @@ func (d *Definition) EditScript(script *BatchScript, defaults []Directive, overr
 		if i == script.headerLines {
 			text = &rest
 		}
+		if text == &header && d.Script.ReadsPast.Matches(line) {
+			// The command would run before the job script, and then again in the user's.
+			continue
+		}
 		line = d.editLine(script, i+1, replacing, line)
 		if line != "" && (i > 0 || !strings.HasPrefix(line, "#!")) {
 			text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
