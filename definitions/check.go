@@ -25,7 +25,6 @@ func (d *Definition) check() fault.Problems {
 		d.checkParsers(),
 		d.checkImport(),
 		d.checkScriptSubmission(),
-		checkVariableNames("script.unset", d.Script.Unset),
 		checkVariableNames("script.hostfileVariables", d.Script.HostfileVariables),
 		checkVariableNames("env", d.Env.Keys()),
 	)

@@ -33,7 +33,7 @@ type Script struct {
 	StderrName         template.Template             `json:"stderrName,omitzero" jsonschema:"The name of the file in stderr, if that is a folder."`
 	Merge              template.Template             `json:"merge,omitzero" jsonschema:"The condition under which standard error goes where standard output goes."`
 	Append             template.Template             `json:"append,omitzero" jsonschema:"The condition under which output is added to its files, instead of replacing them."`
-	Unset              []string                      `json:"unset,omitempty" jsonschema:"Variables that the scheduler sets only because of the options in commands.submit, and that the program should not get."`
+	Unset              []template.Template           `json:"unset,omitempty" jsonschema:"Variables that the job has only because of commands.submit, and that the program should not get."`
 	StopSignal         string                        `json:"stopSignal,omitempty" jsonschema:"The signal by which the scheduler begins to end a job, where that is not TERM."`
 	Forward            document.Pattern              `json:"forward,omitzero" jsonschema:"A directive that has the scheduler signal the job script alone, which must then pass signals on."`
 }
@@ -47,6 +47,7 @@ type ScriptParts struct {
 	StdoutName, StderrName      shell.Word
 	Merge, Append               bool
 	Before                      [][]shell.Word
+	Unset                       []shell.Word
 }
 
 // Script renders the script section.
@@ -74,6 +75,13 @@ func (s *Scope) Script() (parts ScriptParts, err error) {
 	}
 	if parts.Append, err = script.Append.Holds(s.data); err != nil {
 		return parts, s.blame("script.append", err)
+	}
+	for i := range script.Unset {
+		names, err := script.Unset[i].Words(s.data)
+		if err != nil {
+			return parts, s.blame("script.unset", err)
+		}
+		parts.Unset = append(parts.Unset, names...)
 	}
 	for name, argv := range script.Before.All() {
 		words, err := argv.Render(s.data)

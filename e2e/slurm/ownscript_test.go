@@ -77,12 +77,12 @@ func TestAScriptWhoseAnswerIsLostRunsOnce(t *testing.T) {
 func TestAProgramGetsNoVariablesOfItsSubmission(t *testing.T) {
 	s := slurmtest.Serve(t)
 	s.Close()
-	s.Env = append(s.Env, "SRUN_CPUS_PER_TASK=3", "SBATCH_PARTITION=none")
+	s.Env = append(s.Env, "SRUN_CPUS_PER_TASK=3", "SBATCH_PARTITION=none", "SBATCH_ACCOUNT=own")
 	s.Client = s.Serve()
 	ran := s.RunJob(slurmtest.Shell(`env | grep -E '^(SBATCH_|SRUN_|SLURM_OPEN_MODE)'`, M{
 		"resources": M{"queue": "batch"},
 	}))
-	assert.Equal(t, "SBATCH_PARTITION=none\n", ran.Stdout)
+	assert.Equal(t, "SBATCH_ACCOUNT=own\n", ran.Stdout)
 }
 
 func TestAScriptFindsItsOwnFileAndIsFoundInAccounting(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"slipway/definitions/shell"
@@ -26,8 +25,6 @@ func (s *Spec) settings() string {
 	out.line("slipway_stop=%s", shell.Word(s.StopSignal).Script())
 	out.line("slipway_walltime=%d", s.Walltime/time.Second)
 	out.line("slipway_rank_count=%d", s.Ranks)
-
-	out.line("slipway_unset=%s", shell.Word(strings.Join(s.Unset, " ")).Script())
 
 	out.flag("slipway_append", s.Append)
 	out.flag("slipway_batch", s.Batch != nil)
@@ -52,6 +49,11 @@ func (s *Spec) settings() string {
 		out.function("slipway_fall_back", s.fallBack()...)
 		out.function("slipway_prepare_launcher", s.launcherPreparation()...)
 	}
+	var unset string
+	if len(s.Unset) > 0 {
+		unset = "unset " + arguments(s.Unset)
+	}
+	out.function("slipway_unset", unset)
 	if s.Batch != nil {
 		s.Batch.writeSettings(&out)
 	}

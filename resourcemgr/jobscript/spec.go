@@ -41,7 +41,7 @@ type Spec struct {
 	Fallbacks, Env []definitions.Variable
 	Cwd            shell.Word
 	// Unset holds variables that the program should not get from the scheduler.
-	Unset []string
+	Unset []shell.Word
 
 	Stdin, Stdout, Stderr shell.Word
 	// StdoutName and StderrName replace Slipway's own names for the files in a Stdout or Stderr that is a folder.

@@ -71,7 +71,6 @@ func (p *Plan) submitCommand() (definitions.Invocation, error) {
 	if p.asScript() {
 		return scope.ScriptCommand(p.site.Getenv)
 	}
-	p.Spec.Unset = p.scheduler.Script.Unset
 	return scope.Command(definitions.Submit)
 }
 

@@ -34,6 +34,9 @@ func (p *Plan) fillSpec(scope *definitions.Scope) error {
 	spec.Setup = d.SetupCode(&p.site)
 	spec.Cwd = p.cwd()
 	spec.Before = parts.Before
+	if !d.Interactive && !p.asScript() {
+		spec.Unset = parts.Unset
+	}
 	spec.RunIn = parts.Cwd
 	spec.Terminal = d.Interactive
 	spec.Label = d.LabelOutput

@@ -121,8 +121,7 @@ slipway_supervise() {
 	slipway_locate
 	slipway_begin || return
 	slipway_trap_signals
-	# shellcheck disable=SC2086
-	[ -z "$slipway_unset" ] || unset $slipway_unset
+	slipway_unset
 	slipway_name_node
 	slipway_record start "$slipway_node" || slipway_give_up "$slipway_journal" || return
 	slipway_notify
