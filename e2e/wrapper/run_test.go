@@ -93,3 +93,17 @@ func TestAProfilerThatCannotWorkWithinTheWrapperSaysWhy(t *testing.T) {
 		assert.Contains(t, ran.Stderr, want)
 	}
 }
+
+// Apptainer's squashfuse is such a helper.
+func TestAHelperThatOutlivesItsRankDoesNotHoldTheJob(t *testing.T) {
+	st.Need(t, "mpiexec.mpich", "setsid")
+	c := st.Serve(t)
+	helper := c.Write("helper", "until [ -e go ]; do sleep 0.1; done\n")
+	defer c.Write("go", "")
+	ran := c.RunJob(st.Shell("kill -KILL $$", M{
+		"wrapper":   []string{"sh", "-c", `setsid sh "$0" </dev/null >/dev/null 2>&1 & exec "$@"`, helper},
+		"launcher":  "mpich",
+		"resources": M{"ranks": 2},
+	}))
+	assert.Equal(t, "failed KILL", ran.Job.End())
+}

@@ -44,7 +44,7 @@ func TestEachMistakeIsNamedByItsKey(t *testing.T) {
 		`{"program":"a","stdin":"/dev/null","stdout":"/dev/null"}`: nil,
 		`{}`:                            {"program"},
 		`{"script":"a","wrapper":[""]}`: {"wrapper", "wrapper[0]"},
-		`{"program":"a","wrapper":["a","\u0000"]}`:               {"wrapper[1]"},
+		`{"program":"a","wrapper":["a","\u0000"]}`:               {"wrapper"},
 		`{"program":"a","script":"b","scriptText":"c"}`:          {"program", "script"},
 		`{"script":"a","launcher":"srun","labelOutput":true}`:    {"launcher", "labelOutput"},
 		`{"program":"a","profile":{},"debug":{}}`:                {"debug"},

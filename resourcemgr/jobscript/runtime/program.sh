@@ -63,5 +63,13 @@ slipway_become() {
 		# The library that stdbuf preloads might not load in a container.
 		[ -n "$slipway_user_wrapper" ] || ! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"
 	fi
+	# Hydra leaves its own pipes open in each rank, and waits until they close. A container runtime's helper that outlives
+	# a killed rank, such as squashfuse, would hold the job for ever. Only bash can close descriptors above 9.
+	if [ -n "$slipway_user_wrapper" ] && [ -n "${PMI_FD-}" ] && [ -n "${MPI_LOCALRANKID-}" ] && slipway_pick bash; then
+		# shellcheck disable=SC2016
+		set -- "$slipway_found" -p -c 'for slipway_fd in /proc/self/fd/*; do
+			case ${slipway_fd##*/} in 0 | 1 | 2 | "$PMI_FD" | *[!0-9]*) ;; *) eval "exec ${slipway_fd##*/}>&-" ;; esac
+		done; exec "$@"' sh "$@"
+	fi
 	exec "$@"
 }
