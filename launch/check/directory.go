@@ -48,7 +48,7 @@ func runs(t *trial) error {
 	found, err := t.tryDirectories(others)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%sThe timeout passed while Slipway tried another.\n%s. Try directory = %q", finding, remedy, found)
+		return fmt.Errorf("%sThere was no time to try another.\n%s. Try directory = %q", finding, remedy, found)
 	case err != nil:
 		return fmt.Errorf("%sSlipway could not try another: %w\n%s. Try directory = %q", finding, err, remedy, found)
 	case found == "":
