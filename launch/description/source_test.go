@@ -31,7 +31,7 @@ func asWritten(t *testing.T, script, definition string, change func(*description
 
 func TestAnImportedLaunchIsItsScriptAgain(t *testing.T) {
 	for definition, script := range map[string]string{
-		"slurm":      "#!/bin/sh\n# Solves.\n#SBATCH -c2 --tmp=1 # why\n\n#SBATCH -t 5 -t 7 --tmp=1 --nice=3\n# End.\n./solver\n",
+		"slurm":      "#!/bin/sh\n# A.\n#SBATCH -c2 --tmp=1 # B.\n\n#SBATCH -t 5 -t 7 --tmp=1\n# C.\n./solver\n",
 		"pbs":        "#PBS -l select=2:ncpus=4:mpiprocs=2,walltime=1:00:00\n#PBS -j oe\n./solver\n",
 		"gridengine": "#!/bin/sh\n#$ -N first\ncat <<END\n#$ -N second\nEND\n",
 		"lsf":        "#!/bin/sh\n#BSUB -J \"a[1-3]\"\n#BSUB -R \"span[ptile=2]\" -n 4\n./solver",
