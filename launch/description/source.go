@@ -54,23 +54,21 @@ func (d *Description) AsWritten(scheduler *definitions.Definition) (*Description
 		return d, err
 	}
 	keys := keysOf(d)
-	kept := keys.removeUnchanged(scheduler, header.Options)
+	headerText := scheduler.WithoutOptions(&header, keys.removeUnchanged(scheduler, header.Options))
 	written := keys.description()
 
 	text := document.Text([]byte(d.ScriptText))
 	rest, startsAsImported := strings.CutPrefix(text, header.Body)
-	switch {
-	case len(kept) < len(header.Options):
-		var lines []string
-		for _, option := range kept {
-			lines = append(lines, scheduler.Script.Prefix+" "+option.Source)
-		}
-		written.ScriptText = withDirectives(text, lines)
-	case startsAsImported && (header.Body != "" || !strings.HasPrefix(text, "#!")):
-		written.ScriptText = document.Text([]byte(d.Imported.Header)) + rest
-	default:
-		written.ScriptText = withDirectives(text, header.Directives)
+	hasNewInterpreter := header.Body == "" && strings.HasPrefix(text, "#!")
+	if startsAsImported && !hasNewInterpreter {
+		written.ScriptText = headerText + rest
+		return written, nil
 	}
+	left, err := scheduler.ReadScript(headerText)
+	if err != nil {
+		return nil, err
+	}
+	written.ScriptText = withDirectives(text, left.Directives)
 	return written, nil
 }
 
@@ -117,10 +115,9 @@ func (k launchKeys) get(key string) any {
 	return table[name]
 }
 
-// removeUnchanged returns the options whose keys are still as the import has set them, and removes those keys.
-func (k launchKeys) removeUnchanged(
-	scheduler *definitions.Definition, options []definitions.Option,
-) (kept []definitions.Option) {
+// removeUnchanged removes the keys of the options that are still as the import has set them. It returns the places of
+// the other options.
+func (k launchKeys) removeUnchanged(scheduler *definitions.Definition, options []definitions.Option) (changed []int) {
 	settings, raw := translate(scheduler, options, (*Description).canBeSaved)
 	imported := keysOf(&settings)
 	hasChanged := func(key string) bool { return !reflect.DeepEqual(k.get(key), imported.get(key)) }
@@ -130,13 +127,13 @@ func (k launchKeys) removeUnchanged(
 		keys := slices.Collect(maps.Keys(option.Settings))
 		switch {
 		case slices.Contains(raw, place):
-			if scheduler.Import.Raw == "" || k.removeItem("attributes."+scheduler.Import.Raw, option.Source) {
-				kept = append(kept, option)
+			if scheduler.Import.Raw != "" && !k.removeItem("attributes."+scheduler.Import.Raw, option.Source) {
+				changed = append(changed, place)
 			}
 		case slices.ContainsFunc(keys, hasChanged):
-			needed = append(needed, keys...)
+			changed, needed = append(changed, place), append(needed, keys...)
 		default:
-			kept, unchanged = append(kept, option), append(unchanged, keys...)
+			unchanged = append(unchanged, keys...)
 		}
 	}
 	for _, key := range unchanged {
@@ -145,7 +142,7 @@ func (k launchKeys) removeUnchanged(
 			delete(table, name)
 		}
 	}
-	return kept
+	return changed
 }
 
 // removeItem takes an item out of a list, and reports whether it was there.

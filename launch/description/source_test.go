@@ -50,16 +50,16 @@ func TestChangesToAnImportedLaunchTakeEffect(t *testing.T) {
 	}{
 		"another value": {
 			func(d *description.Description) { d.Resources.Threads = new(4) },
-			"#!/bin/sh\n#SBATCH -J a\n#SBATCH --tmp=1\n# Solves.\n./solver\n", `{"resources": {"threads": 4}}`,
+			"#!/bin/sh\n# Solves.\n#SBATCH -J a --tmp=1\n./solver\n", `{"resources": {"threads": 4}}`,
 		},
 		"a key less": {
 			func(d *description.Description) { d.Name = "" },
-			"#!/bin/sh\n#SBATCH -c2\n#SBATCH --tmp=1\n# Solves.\n./solver\n", `{}`,
+			"#!/bin/sh\n# Solves.\n#SBATCH -c2 --tmp=1\n./solver\n", `{}`,
 		},
 		"a key more": {func(d *description.Description) { d.Hold = true }, script, `{"hold": true}`},
 		"another directive": {
 			func(d *description.Description) { d.Attributes["directives"] = []any{"--tmp=2"} },
-			"#!/bin/sh\n#SBATCH -c2\n#SBATCH -J a\n# Solves.\n./solver\n", `{"attributes": {"directives": ["--tmp=2"]}}`,
+			"#!/bin/sh\n# Solves.\n#SBATCH -c2 -J a\n./solver\n", `{"attributes": {"directives": ["--tmp=2"]}}`,
 		},
 		"another text": {
 			func(d *description.Description) { d.ScriptText = "#!/bin/bash\r\n./other\r\n" },
