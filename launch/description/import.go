@@ -139,7 +139,11 @@ func (r *reading) beats(other *reading) bool {
 	if r.understood() != other.understood() {
 		return r.understood() > other.understood()
 	}
-	return len(r.raw) < len(other.raw)
+	if len(r.raw) != len(other.raw) {
+		return len(r.raw) < len(other.raw)
+	}
+	// Nothing in the script speaks for a site's variant of a scheduler.
+	return other.manager == "" && other.scheduler.Refines(r.scheduler)
 }
 
 // imported returns the reading as a launch. text is the whole script.
