@@ -107,3 +107,13 @@ func TestTheReportOfAnLSFJob(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "timeout", record.Reason)
 }
+
+// volclava may start any other job before those that it waits for.
+func TestAScriptThatWaitsGoesToVolclavaAsAnArrayOfOne(t *testing.T) {
+	variables := definitions.Variables{Name: "next", AsScript: true, AfterSuccess: []definitions.Reference{{NativeID: "7"}}}
+	scope, err := loadSite(t, "extends = 'openlava'").Scope(variables)
+	require.NoError(t, err)
+	command, err := scope.ScriptCommand(func(string) string { return "" })
+	require.NoError(t, err)
+	assert.EqualValues(t, "next[1]", command.Argv[len(command.Argv)-1])
+}
