@@ -117,10 +117,11 @@ func TestTorqueSignalsOnlyWhereTheJobSurvives(t *testing.T) {
 }
 
 func TestPBSSignalsAScriptButNotItsLoginShell(t *testing.T) {
+	const record = `Job Id: %s\n    job_state = %s\n    exec_host = n2/0*2+n1/0\n`
 	id := fmt.Sprintf("%d[2].head", os.Getpid())
 	signal := func(name, more string) string {
 		tools := map[string]string{
-			"qstat": `printf 'Job Id: %s\n    job_state = %s\n    exec_host = n2/0*2+n1/0\n' 1.head X '` + id + `' R; ` + more,
+			"qstat": "printf '" + record + "' 1.head X '" + id + "' R; " + more,
 			"qsig":  `echo qsig "$@"`,
 			"ssh":   `shift 4; echo "on $1"; shift; exec sh -c "$*"`,
 		}
