@@ -102,8 +102,8 @@ var standIns = map[string]func(site, []string) error{
 	"bsub":    bsub,
 	"bparams": bparams,
 	"lsid": func(s site, _ []string) error {
-		fmt.Printf("%s, May 13 2025\n\nMy cluster name is one\nMy master name is head\n", s.Product)
-		return nil
+		_, err := fmt.Printf("%s, May 13 2025\n\nMy cluster name is one\nMy master name is head\n", s.Product)
+		return err
 	},
 	"bjobs": bjobs,
 	"bhist": func(site, []string) error { return refusal("No matching job found") },
@@ -132,12 +132,14 @@ func runStandIn(command func(site, []string) error) (exitCode int) {
 
 // bjobs says of each job that it was killed, so that no test waits for one.
 func bjobs(_ site, args []string) error {
+	var rows strings.Builder
 	for _, id := range args {
 		if number(id) > 0 {
-			fmt.Printf("%s|EXIT|TERM_OWNER\n", id)
+			rows.WriteString(id + "|EXIT|TERM_OWNER\n")
 		}
 	}
-	return nil
+	_, err := fmt.Print(rows.String())
+	return err
 }
 
 func bparams(s site, args []string) error {
