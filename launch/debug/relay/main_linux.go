@@ -38,8 +38,8 @@ func Main(args []string) int {
 		err = runAttached(args[1])
 	case role == "rank" && len(args) > 2:
 		exit, err = runRank(args[1], args[2:])
-	case role == "keep" && len(args) == 3:
-		err = keep(args[1], args[2])
+	case role == "keep" && len(args) == 2:
+		err = keep(args[1])
 	case role == "exec" && len(args) > 1:
 		err = execProgram(args[1])
 	default:

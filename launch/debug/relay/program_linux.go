@@ -26,10 +26,8 @@ type start struct {
 	Path      string
 	Argv, Env []string
 	Streams   [3]int
-	// Gate, unless it is 0, is a descriptor that is to have the number GateNumber.
-	Gate, GateNumber int
-	Group            int
-	Ignored          []syscall.Signal
+	Group     int
+	Ignored   []syscall.Signal
 	// Place is where the program's pid is to be put on record.
 	Place jobRank
 }
@@ -168,12 +166,6 @@ func execProgram(startDescriptor string) error {
 	}
 	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil); err != nil {
 		return err
-	}
-	// This comes last, since Go's runtime may have a file of its own under that number.
-	if s.Gate != 0 {
-		if err := errors.Join(unix.Dup3(s.Gate, s.GateNumber, 0), unix.Close(s.Gate)); err != nil {
-			return err
-		}
 	}
 	return fmt.Errorf("cannot start %s: %w", s.Path, syscall.Exec(s.Path, s.Argv, s.Env))
 }

@@ -45,7 +45,7 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 		if err != nil {
 			return gdb.Exit{}, err
 		}
-		s.Argv, s.Gate, s.GateNumber = w.withGate(argv, plan), int(w.theirGate.Fd()), w.gateNumber
+		s.Argv = w.withGate(argv, plan)
 	}
 	p, err := prepareProgram(s)
 	if err != nil {

@@ -91,8 +91,7 @@ func socketPair() (ours, theirs *os.File, err error) {
 // Scripts favour 3 and 9 for their own use.
 func spareDescriptor() int {
 	for _, fd := range []int{7, 6, 5, 8, 4} {
-		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-		if err != nil || flags&unix.FD_CLOEXEC != 0 {
+		if !isInherited(fd) {
 			return fd
 		}
 	}
@@ -100,6 +99,12 @@ func spareDescriptor() int {
 		return 6
 	}
 	return 7
+}
+
+// isInherited reports whether a descriptor is open, and stays so across an exec.
+func isInherited(fd int) bool {
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+	return err == nil && flags&unix.FD_CLOEXEC == 0
 }
 
 // withGate returns a wrapper's command and its program's, with gate.sh between them.
@@ -113,22 +118,36 @@ func (w *wrapper) withGate(argv []string, plan Plan) []string {
 
 // belowDebugger returns a command that starts the wrapper in the background, and then becomes the debugger.
 func (w *wrapper) belowDebugger(debugger []string, p *program) []string {
-	const script = `"$1" relay keep "$2" "$3" >/dev/null 2>&1 & shift 3; exec "$@"`
-	start := []string{"/bin/sh", "-c", script, "sh", ownProgram(), descriptor(p.startFile), descriptor(w.report)}
-	return append(start, debugger...)
+	const script = `"$1" relay keep "$2" >/dev/null 2>&1 & shift 2; exec "$@"`
+	descriptors := fmt.Sprint(p.startFile.Fd(), w.report.Fd(), w.theirGate.Fd(), w.gateNumber)
+	return append([]string{"/bin/sh", "-c", script, "sh", ownProgram(), descriptors}, debugger...)
 }
 
-// keep runs the wrapper through "relay exec", and reports its end.
-func keep(startFile, report string) error {
-	fd, err := strconv.Atoi(report)
+// keep runs the wrapper through "relay exec", and reports its end. belowDebugger writes its argument.
+func keep(descriptors string) error {
+	var startFile, report, gate, gateNumber int
+	if _, err := fmt.Sscan(descriptors, &startFile, &report, &gate, &gateNumber); err != nil {
+		return err
+	}
+	syscall.CloseOnExec(report)
+	syscall.CloseOnExec(gate)
+	catchSignals()
+	highGate, err := dupAboveAll(uintptr(gate), false)
 	if err != nil {
 		return err
 	}
-	syscall.CloseOnExec(fd)
-	catchSignals()
-	// The launcher's descriptors must reach the program at their numbers, which os/exec does not promise.
-	argv := []string{"/proc/self/exe", "relay", "exec", startFile}
-	pid, err := syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
+	defer highGate.Close()
+	// The gate gets its number in the fork, since a Go runtime that has started may use that number itself.
+	files := make([]uintptr, gateNumber+1)
+	for fd := range files {
+		files[fd] = uintptr(fd)
+		if !isInherited(fd) {
+			files[fd] = ^uintptr(0)
+		}
+	}
+	files[gateNumber] = highGate.Fd()
+	argv := []string{"/proc/self/exe", "relay", "exec", strconv.Itoa(startFile)}
+	pid, err := syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Env: os.Environ(), Files: files})
 	if err != nil {
 		return err
 	}
@@ -136,7 +155,7 @@ func keep(startFile, report string) error {
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(os.NewFile(uintptr(fd), "report")).Encode(exit)
+	return json.NewEncoder(os.NewFile(uintptr(report), "report")).Encode(exit)
 }
 
 // handedOver closes what "relay keep" has inherited by now.
