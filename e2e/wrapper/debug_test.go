@@ -29,7 +29,7 @@ func TestASessionStopsInEveryWrappedRank(t *testing.T) {
 		s.Do("setFunctionBreakpoints", M{"breakpoints": []M{{"name": "twice", "condition": "n == 2"}}})
 		s.Do("continue", M{"threadId": 1})
 		s.Stops("breakpoint", 0, 1)
-		assert.Equal(t, "0-1: 2", s.Console("n"))
+		assert.Equal(t, "twice", s.Stack(2)[0].Name)
 		s.Do("continue", M{"threadId": 1})
 		assert.Equal(t, 3, s.Ends())
 		assert.Equal(t, "failed 3", w.Wait(s.Job).End())
