@@ -46,6 +46,14 @@ func TestScriptsEndTrulyWhenSlurmHasForgottenThem(t *testing.T) {
 	s.Sees(failing.ID, "last words")
 }
 
+// The test cluster has no control groups, so a wrapper gives Slurm's verdict.
+func TestAScriptThatOutlivesAKillForMemoryHasFailed(t *testing.T) {
+	s := slurmtest.Serve(t)
+	s.Wrap("squeue", `"$real" "$@" | sed s/COMPLETED/OUT_OF_MEMORY/`)
+	job := s.Wait(s.Submit(script(s, "job.sh", "true")).ID)
+	assert.Equal(t, []string{"failed", "outOfMemory"}, []string{job.State, job.Reason})
+}
+
 func TestAScriptWhoseAnswerIsLostRunsOnce(t *testing.T) {
 	s := slurmtest.Serve(t)
 	const timesOut = `echo 'sbatch: error: Socket timed out on send/recv operation' >&2; exit 1`

@@ -9,7 +9,6 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/resourcemgr/internal/records"
-	"slipway/resourcemgr/jobscript"
 )
 
 // requeueCodesLifetime is how long a site's exit codes that requeue a job are believed.
@@ -33,17 +32,12 @@ func (m *Monitor) noteRequeues(found *findings) {
 	for task, evidence := range found.units {
 		journal := evidence.Journal
 		if journal != nil && journal.End != nil && journal.End.Quiet() {
-			evidence.MayRequeue = scriptAwaitsScheduler(journal) || m.mayRequeue(found.record, journal.End.ExitCode)
+			// The end of a user's script awaits the scheduler's word too. Output that is held back is in its place only
+			// then, and a script that exits with 0 has failed if the scheduler killed one of its processes for memory.
+			evidence.MayRequeue = journal.Script != nil || m.mayRequeue(found.record, journal.End.ExitCode)
 			found.units[task] = evidence
 		}
 	}
-}
-
-// scriptAwaitsScheduler reports whether the end of a user's script is final only with the scheduler's word, as one that
-// may be requeued is. Output that is held back is in its place only then. And where a script has failed, the scheduler
-// may have killed one of its processes, as for memory.
-func scriptAwaitsScheduler(journal *jobscript.Journal) bool {
-	return journal.Script != nil && (journal.Script.Spooled || journal.End.ExitCode != 0)
 }
 
 func (m *Monitor) mayRequeue(r *records.Record, exitCode int) bool {
