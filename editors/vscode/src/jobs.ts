@@ -137,6 +137,7 @@ export class Jobs {
       time("submitted", job.submitted),
       time("started", job.started),
       time("ended", job.ended),
+      job.explanation,
       ...(job.warnings ?? []),
     ];
     const uncertain = job.stale || (job.state === "submitting" && job.reason === "interrupted");

@@ -107,7 +107,7 @@ async function reportEnd(job: Job): Promise<void> {
     tell.info(text, actions);
   } else if (job.state !== "cancelled") {
     tell.error(
-      text,
+      job.explanation ? `${text}. ${job.explanation}` : text,
       job.debug === "unattended" ? { ...actions, "Show Stacks": () => run("slipway.showStacks") } : actions,
     );
   }
