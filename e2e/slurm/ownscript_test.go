@@ -27,12 +27,13 @@ func TestScriptsEndTrulyWhenSlurmHasForgottenThem(t *testing.T) {
 	cancelled, warned := s.Submit(script(s, "a.sh", checkpoints)), s.Submit(script(s, "b.sh", checkpoints))
 	signalled := s.Submit(script(s, "c.sh", shared+"touch $SLURM_JOB_ID.ready; sleep 600"))
 	failing := s.Submit(script(s, "d.sh", "touch $SLURM_JOB_ID.ready; "+st.UntilGo+"echo last words; exit 3"))
+	parted := s.Submit(script(s, "e.sh", "#SBATCH --error=err\ntouch $SLURM_JOB_ID.ready; sleep 600", M{"stdout": "own"}))
 	st.Until(t, "the scripts to start", func() bool {
 		ready, _ := filepath.Glob(s.Path("*.ready"))
-		return len(ready) == 4
+		return len(ready) == 5
 	})
 	s.Close()
-	s.Cluster.Run("scancel", cancelled.NativeID)
+	s.Cluster.Run("scancel", cancelled.NativeID, parted.NativeID)
 	s.Cluster.Run("scancel", "--batch", "--signal=TERM", warned.NativeID)
 	s.Cluster.Run("scancel", "--full", "--signal=USR1", signalled.NativeID)
 	s.Write("go", "")
@@ -40,6 +41,7 @@ func TestScriptsEndTrulyWhenSlurmHasForgottenThem(t *testing.T) {
 
 	s.Client = s.Serve()
 	assert.Equal(t, "cancelled", s.Wait(cancelled.ID).State)
+	assert.Equal(t, "cancelled", s.Wait(parted.ID).State)
 	assert.Equal(t, "completed 0", s.Wait(warned.ID).End(), "Slurm writes the same for this signal as for a cancel")
 	assert.Equal(t, "failed USR1", s.Wait(signalled.ID).End(), "the cancel in the shared file is another job's")
 	assert.Equal(t, "failed 3", s.Wait(failing.ID).End())
@@ -80,6 +82,40 @@ func TestAScriptWhoseAnswerIsLostRunsOnce(t *testing.T) {
 	left, err := filepath.Glob(s.Path("*[sS]lipway[\\-=]*"))
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestAKilledSlipwayLeavesNothingBesideTheScript(t *testing.T) {
+	s := slurmtest.Serve(t)
+	for id, sbatch := range map[string]string{"unsent": "", "queued": `"$real" "$@"; `} {
+		s.Wrap("sbatch", sbatch+"echo $$ >"+id+"; until [ -e "+id+".go ]; do sleep 0.1; done")
+		s.Send("job/submit", M{"id": id, "launch": script(s, "own/job.sh", "true", M{"hold": true})})
+		st.Until(t, "sbatch to run", func() bool { return s.Read(id) != "" })
+		s.Kill()
+		s.Write(id+".go", "")
+		s.Client = s.Serve()
+		s.Do("job/cancel", M{"id": id})
+		assert.Equal(t, "cancelled", s.Wait(id).State)
+		left, err := filepath.Glob(s.Path("own/*"))
+		require.NoError(t, err)
+		assert.Equal(t, []string{s.Path("own/job.sh")}, left, id)
+	}
+}
+
+func TestALaunchHoldsBesideItsScriptsDirectives(t *testing.T) {
+	s := slurmtest.Serve(t)
+	first := s.Submit(script(s, "line\nbreak.sh", "scontrol show job | grep Command=", M{"hold": true}))
+	s.Changed(first.ID, func(job st.Job) bool { return job.NativeState == "PENDING" })
+
+	second := s.Submit(script(s, "second.sh", "#SBATCH --dependency=singleton\ntrue", M{"after": []M{{"id": first.ID}}}))
+	assert.Contains(t, s.Cluster.Run("scontrol", "show", "job", second.NativeID), "Dependency=afterok:"+first.NativeID)
+
+	below := script(s, "below.sh", "#SBATCH --chdir=.\ntrue", M{"cwd": "absent"})
+	assert.Contains(t, s.Fail("invalid", "job/submit", M{"launch": below}).Message, "is no folder on")
+	trial := script(s, "trial.sh", "#SBATCH --test-only\ntrue")
+	assert.Contains(t, s.Fail("invalid", "job/submit", M{"launch": trial}).Message, "submits no job")
+
+	unread := s.Submit(script(s, "unread.sh", "true", M{"stdin": "absent", "stdout": "own"}))
+	s.Sees(unread.ID, "cannot read the input file")
 }
 
 func TestAProgramGetsNoVariablesOfItsSubmission(t *testing.T) {

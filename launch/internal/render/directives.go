@@ -85,6 +85,8 @@ type directiveOrigins struct {
 
 func (p *Plan) directiveOrigins() (directiveOrigins, error) {
 	withoutArray := p.site.Place
+	// The jobs to wait for are the launch's, so a script's own dependency must not take their place.
+	withoutArray.AfterSuccess, withoutArray.AfterAny = nil, nil
 	withoutArray.Name = p.defaultName()
 	withoutArray.IsScript = true
 	withoutArray.AsScript = p.Variables.AsScript

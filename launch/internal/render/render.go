@@ -110,6 +110,7 @@ func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 	}
 	if spec.Batch != nil {
 		rendered.Sibling = string(spec.Batch.Sibling)
+		rendered.NeedsCwd = spec.Batch.Stays && d.Cwd != ""
 	}
 	if p.tool.Debugs() {
 		rendered.Debug = string(p.tool.Mode)

@@ -176,7 +176,8 @@ func (p *Plan) addScript(scope *definitions.Scope, chosen shell.Word) error {
 		Before:      parts.Before,
 		After:       parts.After,
 	}
-	if parts.Sibling != "" && p.batch.path != "" {
+	// A line break in the path would part the job from its tag in the scheduler's lists.
+	if parts.Sibling != "" && p.batch.path != "" && !strings.Contains(p.batch.path, "\n") {
 		folder, _ := path.Split(p.batch.path)
 		spec.Batch.Sibling = shell.Word(folder) + parts.Sibling
 	}

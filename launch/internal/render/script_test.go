@@ -76,7 +76,7 @@ func TestTheLaunchReplacesAScriptsOptionsAndDefaultsYieldToThem(t *testing.T) {
 			launch: memory,
 			site:   "resources.queue = 'a'",
 		},
-		"-e err | --output=/shared/jobs/ID.FOLDER/scheduler": {header: "#SBATCH -o out -e err", launch: "stdout = 'own'"},
+		"-e err | --output=/shared/jobs/ID.FOLDER/stdout": {header: "#SBATCH -o out -e err", launch: "stdout = 'own'"},
 		"-D below |":     {header: "#SBATCH -D below", launch: "cwd = '/here'"},
 		"--no-requeue |": {header: "#SBATCH -D /there -i in --no-requeue", launch: "cwd = '/here'\nstdin = 'own'"},
 	} {

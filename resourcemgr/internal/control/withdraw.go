@@ -32,6 +32,7 @@ func Unbar(ctx context.Context, m *monitor.Monitor, r *records.Record) error {
 // Withdraw returns it instead.
 func (c *Canceller) Withdraw(ctx context.Context, m *monitor.Monitor, job *records.Record) (*records.Record, error) {
 	errBar := Bar(ctx, m, job)
+	m.RemoveSibling(ctx, job)
 	found, errRecover := m.Recover(ctx, job)
 	switch {
 	case len(found) > 0:

@@ -27,7 +27,7 @@ func (m *Monitor) relocate(ctx context.Context, jobs []*records.Record, answer *
 			clusters[token] = report.Cluster
 		}
 	})
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		slog.Info("the other clusters cannot be searched", "manager", m.Config.Name, "error", err)
 	}
 	var here []*records.Record

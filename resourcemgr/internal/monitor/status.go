@@ -117,7 +117,16 @@ func (m *Monitor) Recover(ctx context.Context, jobs ...*records.Record) (found [
 		r, err := m.Update(job, func(r *records.Record) { r.Accept(nativeID, state) })
 		if err == nil && r.State != lifecycle.Submitting {
 			found = append(found, r)
+			m.RemoveSibling(ctx, r)
 		}
 	}
 	return found, errFind
+}
+
+// RemoveSibling takes away the file that a job's sender may have left beside the user's script.
+func (m *Monitor) RemoveSibling(ctx context.Context, job *records.Record) {
+	if r, err := m.jobs.Peek(job.ID); err == nil && r.SameJob(job) && r.Sibling != "" {
+		// If this fails, the job does it when it starts.
+		_ = m.Host.Remove(context.WithoutCancel(ctx), r.Sibling)
+	}
 }

@@ -85,12 +85,13 @@ func (r *Record) neverStarted(unit *lifecycle.Unit) bool {
 
 // explainNoStart stands in for the job's own words, for which it had no place.
 func (r *Record) explainNoStart() string {
-	const format = "The job left no record of a start. Most likely compute nodes cannot write to %s, which may be " +
-		`unmounted, read-only or full there. Run "slipway check %s --only run" to find a directory that works.`
-	text := fmt.Sprintf(format, path.Dir(string(r.Root())), r.Manager)
+	text := "The job left no record of a start. Most likely"
 	if r.Opaque {
-		text += " A script must be submitted from a folder that nodes can write to as well, since its output goes there."
+		text = "The job left no record of a start. If a script names an output or input file, see that its folder exists. " +
+			"A script must be submitted from a folder that nodes can write to, since its output goes there. Or else"
 	}
+	text += fmt.Sprintf(" compute nodes cannot write to %s, which may be unmounted, read-only or full there. "+
+		`Run "slipway check %s --only run" to find a directory that works.`, path.Dir(string(r.Root())), r.Manager)
 	if r.State == lifecycle.Lost {
 		text += " If the check passes, see whether your login profile ends or replaces the shell in a job."
 	}

@@ -55,6 +55,8 @@ type Record struct {
 	Superseded bool           `json:"superseded,omitempty"`
 	// RequeuesItself is whether its script may put it back in the queue, and then exit before the scheduler signals it.
 	RequeuesItself bool `json:"requeuesItself,omitempty"`
+	// Sibling is the file that its sender puts beside the user's script, and leaves there if it dies.
+	Sibling string `json:"sibling,omitempty"`
 	// Owner is the process that is sending the job, or that holds its terminal.
 	Owner string `json:"owner,omitempty"`
 	// Unsent is whether every sender has given up before it reached the host.

@@ -141,6 +141,7 @@ func (s *sender) send(ctx context.Context) error {
 
 // findEarlierCopy reports whether the scheduler has the job already. If not, it clears the way for another copy.
 func (s *sender) findEarlierCopy(ctx context.Context) (bool, error) {
+	s.monitor.RemoveSibling(ctx, s.job)
 	found, err := s.monitor.Recover(ctx, s.job)
 	if err == nil && len(found) == 0 {
 		return false, control.Unbar(ctx, s.monitor, s.job)

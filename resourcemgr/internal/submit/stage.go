@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"path"
 	"reflect"
 
 	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/definitions/shell"
 	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/internal/scheduler"
@@ -23,6 +26,11 @@ func (s *sender) stage(ctx context.Context, r *records.Record, rendered *Rendere
 	directory := m.JobDirectory(r)
 	// Scripts count on the scheduler's note of where they were submitted, such as PBS_O_WORKDIR.
 	cwd, _ := rendered.Cwd.Expand(m.Host.Getenv)
+	if rendered.NeedsCwd {
+		if err := checkFolder(ctx, m.Host, cwd); err != nil {
+			return nil, err
+		}
+	}
 	command, err := m.Scheduler().Submission(s.placeSibling(ctx, rendered), cwd, directory)
 	if err != nil {
 		return nil, err
@@ -41,17 +49,26 @@ func (s *sender) stage(ctx context.Context, r *records.Record, rendered *Rendere
 	return command, nil
 }
 
+// checkFolder fails unless a command can run in cwd.
+func checkFolder(ctx context.Context, machine host.Host, cwd string) error {
+	result, err := machine.Stream(ctx, shell.WithArguments(`[ -d "$1/." ] && [ -n "$1" ]`, cwd), nil, io.Discard)
+	if err != nil || result.ExitCode == 0 {
+		return err
+	}
+	return fault.At("cwd", "is no folder on %s, and the script names its own folder from there", machine.Name())
+}
+
 // recordRendering saves what rendering has told about the job, and where its folder is.
 // Whoever takes over from this sender must look there, wherever the manager's directory is by then.
 func (s *sender) recordRendering(r *records.Record, rendered *Rendered) error {
 	traits, requeues := rendered.traits(), requeuesItself(s.monitor.Definition(), rendered.Files)
 	isRecorded := r.Directory != "" && reflect.DeepEqual(r.Traits, traits) &&
 		len(r.Tasks) == len(rendered.Tasks) && r.RequeuesItself == requeues
-	if isRecorded && rendered.Command.Cluster == "" {
+	if isRecorded && rendered.Command.Cluster == "" && rendered.Sibling == "" {
 		return nil
 	}
 	_, err := s.monitor.Update(r, func(r *records.Record) {
-		r.Cluster = cmp.Or(rendered.Command.Cluster, r.Cluster)
+		r.Cluster, r.Sibling = cmp.Or(rendered.Command.Cluster, r.Cluster), rendered.Sibling
 		if !isRecorded {
 			r.Traits, r.RequeuesItself = traits, requeues
 			r.SetTasks(rendered.Tasks)

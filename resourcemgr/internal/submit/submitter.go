@@ -49,6 +49,8 @@ type Rendered struct {
 	Command definitions.Invocation
 	// Sibling is the path from which Command should take jobscript.BatchName, if a file can be made there.
 	Sibling string
+	// NeedsCwd is whether the job would run in a wrong folder if Command ran elsewhere than in Cwd.
+	NeedsCwd bool
 	// Stdout and Stderr are empty for the files in the job's folder.
 	Cwd, Stdout, Stderr shell.Word
 	Tasks               []int

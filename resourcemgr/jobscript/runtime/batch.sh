@@ -127,7 +127,12 @@ slipway_script() {
 # slipway_end_batch STATUS SIGNAL STOPPED records the end. It fails if a setup has left with 0 before the script ran.
 slipway_end_batch() {
 	umask 077
-	[ -z "$slipway_redirects" ] || slipway_settle_outputs restore
+	if [ -s "$slipway_dir/earlier$slipway_suffix" ]; then
+		slipway_settle_outputs restore
+	elif [ ! -e "$slipway_dir/paths$slipway_suffix" ]; then
+		# The job failed before it came to the files that the launch names, and has said why in the scheduler's.
+		slipway_publish "$SLIPWAY_STDOUT" "$SLIPWAY_STDERR"
+	fi
 	slipway_verdict=$1 slipway_skipped_script=''
 	if [ "$1" = 0 ] && [ -n "$slipway_login" ] && ! command -p grep -q '^@run' "$slipway_journal"; then
 		slipway_verdict=1 slipway_skipped_script=1
