@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slipway/definitions"
+	"slipway/definitions/shell"
 	"slipway/launch/internal/launchtest"
 	"slipway/launch/internal/render"
 	"slipway/resourcemgr"
@@ -22,15 +25,19 @@ type scriptCase struct {
 	// site is added to the definition, and env holds the host's variables.
 	site string
 	env  map[string]string
+	// scheduler takes the place of Slurm, and after holds the jobs that must succeed first.
+	scheduler string
+	after     []definitions.Reference
 }
 
 func (c scriptCase) render(t *testing.T) *resourcemgr.Rendered {
 	e := launchtest.New(t)
-	e.AddDefinition("site", "extends = 'slurm'\n"+c.site)
+	e.AddDefinition("site", fmt.Sprintf("extends = %q\n%s", cmp.Or(c.scheduler, "slurm"), c.site))
 	e.AddManager("cluster", "directory = '/shared'\ndefinition = 'site'")
 	site, _, err := e.RM.Hosts.Sketch("cluster", "/work", nil)
 	require.NoError(t, err)
 	site.Getenv = func(name string) string { return c.env[name] }
+	site.Place.AfterSuccess = c.after
 	file := filepath.Join(t.TempDir(), "job.sh")
 	require.NoError(t, os.WriteFile(file, []byte("#!/bin/sh\n"+c.header+"\nsolve\n"), 0o600))
 	request := e.Request(fmt.Sprintf("script = %q\n%s", file, c.launch))
@@ -81,6 +88,20 @@ func TestTheLaunchReplacesAScriptsOptionsAndDefaultsYieldToThem(t *testing.T) {
 		"--no-requeue |": {header: "#SBATCH -D /there -i in --no-requeue", launch: "cwd = '/here'\nstdin = 'own'"},
 	} {
 		assert.Equal(t, want, options(c.render(t)), c.header)
+	}
+}
+
+func TestAScriptWaitsForTheLaunchsJobsAndForItsOwn(t *testing.T) {
+	for _, c := range []struct{ scheduler, header, want string }{
+		{"slurm", "", "--dependency=afterok:7"},
+		{"slurm", "#SBATCH -d afterany:3\n#SBATCH --depend singleton", "--dependency=afterok:7,singleton"},
+		{"pbs", "#PBS -W depend=afterany:3", "depend=afterok:7,afterany:3"},
+		{"torque", "#PBS -W depend=afterany:3", "depend=afterok:7,afterany:3"},
+		{"gridengine", "#$ -hold_jid 3", "7"},
+	} {
+		after := []definitions.Reference{{NativeID: "7", Folder: "first"}}
+		rendered := scriptCase{scheduler: c.scheduler, header: c.header, after: after}.render(t)
+		assert.Contains(t, rendered.Command.Argv, shell.Word(c.want), c.header)
 	}
 }
 
