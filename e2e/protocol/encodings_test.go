@@ -203,9 +203,10 @@ func TestRequestFilesAsEditorsSaveThem(t *testing.T) {
 	t.Parallel()
 	h := st.NewHome(t)
 	const params = `{"text": "echo café", "manager": "local"}` + "\n"
+	const launch = `{"manager":"local","scriptText":"echo café","imported":{"file":"script"}}`
 	request := `{"jsonrpc": "2.0", "id": 1, "method": "launch/import", "params": ` + strings.TrimSpace(params) + "}\n"
 	for how, save := range savings {
-		assert.Equal(t, `{"jsonrpc":"2.0","id":1,"result":{"launch":{"manager":"local","scriptText":"echo café"}}}`+"\n",
+		assert.Equal(t, `{"jsonrpc":"2.0","id":1,"result":{"launch":`+launch+"}}\n",
 			strings.ReplaceAll(h.Pipe(save(request), "serve").Stdout, "LOCAL", "local"), how)
 		assert.Contains(t, h.Pipe(save(params), "call", "launch/import", "-").Stdout, `"echo café"`, how)
 	}

@@ -112,6 +112,7 @@ export async function layOut(service: Service, launch: Launch, managers: string[
       fields: [
         field("env", "Variables"),
         field("setup"),
+        field("wrapper"),
         field("stdin", "Input"),
         field("stdout", "Output"),
         field("stderr", "Error output"),

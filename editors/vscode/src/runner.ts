@@ -55,16 +55,16 @@ export class Runner {
     const cwd = vscode.workspace.getConfiguration("slipway", document).get<Record<string, string>>("scriptFolders")?.[
       manager
     ];
-    const name = imported.name ?? basename(document.fileName);
+    // A name would override the one that the scheduler takes from the script, or else from its file.
     await this.submit(
-      { manager, name, scriptText, cwd },
+      { manager, scriptText, imported: { file: basename(document.fileName) }, cwd },
       document.uri.scheme === "file" ? dirname(document.fileName) : undefined,
     );
   }
 
   private async submit(launch: Launch, directory?: string): Promise<void> {
     const id = randomUUID().slice(0, 8);
-    const name = launch.name ?? id;
+    const name = launch.name ?? launch.imported?.file ?? id;
     // The build's output is shown while the request is still pending.
     const untilListed = this.jobs.onChanged((job) => {
       if (job.id !== id) return;

@@ -34,7 +34,7 @@ func RunTool(
 	}
 	records, errWithin := runToolIn(ctx, d.WrapperWords(), host, d, t, variables, name)
 	if fault.Is(errWithin, fault.Unsupported) {
-		return nil, fmt.Errorf("%w\nwithin the wrapper too, %v", err, errWithin)
+		return nil, fmt.Errorf("%w\nwithin the wrapper too, %w", err, errWithin)
 	}
 	return records, errWithin
 }
