@@ -113,6 +113,10 @@ func TestEachLauncherGivesRanksTheirNodesCoresAndInput(t *testing.T) {
 		"PALS":                   {launch: st.With(mpich, byStandIn(t, "pals")), bound: true},
 		"aprun":                  {launch: st.With(mpich, byStandIn(t, "aprun")), bound: true},
 		"jsrun":                  {launch: st.With(mpich, byStandIn(t, "jsrun")), bound: true},
+		"srun, without the environment": {
+			launch:     st.With(mpich, M{"launcher": "srun", "attributes": M{"launcherOptions": []string{"--export=NONE"}}}),
+			inputToAll: true,
+		},
 		// Behind env, the program does not lead to MPICH's own mpiexec.
 		"PALS by default": {
 			launch: M{"program": "env", "args": []any{mpich["program"]}, "setup": byStandIn(t, "pals")["setup"]},

@@ -12,15 +12,21 @@ slipway_name_input() {
 	esac
 }
 
+# The launcher's options may keep the environment from the ranks.
+slipway_name_readers() {
+	export SLIPWAY_STDIN_READERS="$1"
+	slipway_carry SLIPWAY_STDIN_READERS "$1" || exit
+}
+
 # These two are for a launcher's slipway_launcher_start. A named pipe can have only one reader.
 slipway_give_input_to_all() {
-	[ ! -f "${SLIPWAY_STDIN-}" ] || export SLIPWAY_STDIN_READERS=all
+	[ ! -f "${SLIPWAY_STDIN-}" ] || slipway_name_readers all
 }
 
 slipway_leave_input_to_launcher() {
 	[ -n "${SLIPWAY_STDIN-}" ] || return 0
 	exec <"$SLIPWAY_STDIN"
-	export SLIPWAY_STDIN_READERS=launcher
+	slipway_name_readers launcher
 }
 
 # Runs in each rank. Those without input get its end, where Hydra would leave them waiting for ever.
