@@ -118,7 +118,7 @@ func (s site) grant(asked options) (grant, error) {
 	}
 	slots := number(cmp.Or(asked.first("-n"), "1"))
 	// Without a span, the worst case is a host for each slot.
-	g := grant{Slots: number(cmp.Or(needs["ptile"], "1"))}
+	g := grant{Slots: min(slots, number(cmp.Or(needs["ptile"], "1")))}
 	if needs["hosts"] == "1" {
 		g.Slots = slots
 	}

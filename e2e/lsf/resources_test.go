@@ -71,6 +71,13 @@ func TestALimitOnTheJobAllowsForAsManyHostsAsLSFMayChoose(t *testing.T) {
 	assert.Equal(t, grant{Hosts: 3, Slots: 1, Reserved: 1024, Limit: 1024}, got)
 }
 
+func TestAJobThatDoesNotFillItsNodeGetsAllOfItsMemoryAndGPUs(t *testing.T) {
+	t.Parallel()
+	s := ibm(8).perTask()
+	got := granted(s.serve(s.install(t), M{}), program(M{"ranks": 2, "ranksPerNode": 8, "memory": "8GB", "gpus": 8}))
+	assert.Equal(t, grant{Hosts: 1, Slots: 2, Reserved: 8192, Limit: 8192, GPUs: 8}, got)
+}
+
 func TestTheUnitIsNeverGuessed(t *testing.T) {
 	t.Parallel()
 	s := lsf9.with("LSF_UNIT_FOR_LIMITS=GB")
