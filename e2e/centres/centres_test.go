@@ -21,6 +21,7 @@ func TestCentres(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *slurmtest.Cluster){
 		"ARCHER2 is recognised":                  testARCHER2,
 		"check finds a folder that nodes mount":  testCheckFindsADirectory,
+		"check stays after one bad start":        testCheckStaysAfterOneBadStart,
 		"check says what to set":                 testCheckSaysWhatToSet,
 		"processes share a folder without flock": testProcessesShareWithoutFlock,
 		"a killed sender without flock":          testAKilledSenderWithoutFlock,

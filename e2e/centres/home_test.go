@@ -99,6 +99,24 @@ func testCheckFindsADirectory(t *testing.T, cluster *slurmtest.Cluster) {
 	assert.Empty(t, left)
 }
 
+// unluckySbatch gives its first job an input that the node cannot open, so that this job never starts.
+const unluckySbatch = `#!/bin/sh
+! mkdir "$0.used" 2>/dev/null || set -- --input=/absent/input "$@"
+exec /usr/bin/sbatch "$@"
+`
+
+func testCheckStaysAfterOneBadStart(t *testing.T, cluster *slurmtest.Cluster) {
+	u := newUser(t, cluster, sshtest.Options{})
+	u.put("unlucky/sbatch", unluckySbatch)
+	u.appendTo(".profile", "export PATH=$HOME/unlucky:$PATH SCRATCH="+u.folder("scratch"))
+	u.addManager("slurm")
+	before := st.ReadFile(u.managersFile())
+	ran := u.Run("check", "hpc", "--only", "run")
+	assert.Equal(t, 1, ran.Code)
+	assert.Contains(t, ran.Stdout, "But a second job ran")
+	assert.Equal(t, before, st.ReadFile(u.managersFile()))
+}
+
 func testCheckSaysWhatToSet(t *testing.T, cluster *slurmtest.Cluster) {
 	u := newUser(t, cluster, sshtest.Options{})
 	mountReadOnly(cluster, u.login.Home)

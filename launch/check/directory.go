@@ -45,6 +45,15 @@ func runs(t *trial) error {
 		// The user has chosen that one.
 		return fmt.Errorf("%s%s. Try directory = %q", finding, remedy, others[0])
 	}
+	// One faulty node is no reason to move to a folder whose old files the site may remove.
+	t.progress("the job did not start; trying once more")
+	t.err = nil
+	if second := t.sayHello(); !neverStarted(second) {
+		if t.err != nil {
+			return fmt.Errorf("%sA second job did not tell: %w\n%s. Try directory = %q", finding, t.err, remedy, others[0])
+		}
+		return errors.New(finding + "But a second job ran, so that fault has passed, or only some nodes have it")
+	}
 	found, err := t.tryDirectories(others)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
