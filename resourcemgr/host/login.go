@@ -58,6 +58,10 @@ func SetUp(ctx context.Context, h Host, named, setup string) (Surroundings, erro
 		return Surroundings{}, fault.New(fault.Unreachable, "the manager's shell failed on %s: %w", h.Name(), err)
 	}
 	surroundings, reported := ReadSurroundings(stdout.String())
+	if !reported && result.ExitCode == 0 && result.Stderr == "" {
+		return Surroundings{}, fault.At("setup", "on %s, a start-up file of %s or the manager's setup "+
+			"ends or replaces that shell; a start-up file should do that only in an interactive one", h.Name(), program)
+	}
 	if !reported || result.ExitCode != 0 {
 		reason := cmp.Or(strings.TrimSpace(result.Stderr), "its last line did not succeed")
 		return Surroundings{}, fault.At("setup", "the manager's setup failed on %s: %s", h.Name(), reason)

@@ -52,6 +52,13 @@ func TestSetUpChoosesTheShell(t *testing.T) {
 	}
 }
 
+func TestSetUpNamesAShellThatItsProfileHasReplaced(t *testing.T) {
+	h := hosttest.New(t)
+	h.Install("zsh", func(context.Context, *hosttest.Process) int { return 0 })
+	_, err := host.SetUp(t.Context(), h, "zsh", "")
+	assert.ErrorContains(t, err, "a start-up file of zsh or the manager's setup ends or replaces that shell")
+}
+
 func TestSetUpTellsABadSetupFromABadHost(t *testing.T) {
 	h := hosttest.New(t)
 	h.Install("bash", func(_ context.Context, p *hosttest.Process) int {
