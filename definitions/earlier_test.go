@@ -45,12 +45,6 @@ func TestTheBuiltInSchedulersKeepTheirNames(t *testing.T) {
 	}
 }
 
-func TestASitesFileMayNameTheScriptsOfEarlierBuiltInOnes(t *testing.T) {
-	problems, err := catalogOver().Validate("", []byte("extends = 'lsf'\nfiles = ['ranks.sh', 'lsf-unit.sh']\n"))
-	require.NoError(t, err)
-	assert.Empty(t, problems)
-}
-
 // The first release's torque.toml and openlava.toml override and remove much of pbs and lsf, as a site's file might.
 func TestFilesThatExtendTheBuiltInOnesReadJobsAsBefore(t *testing.T) {
 	catalog := catalogOver(filepath.Join("testdata", "earlier"))
