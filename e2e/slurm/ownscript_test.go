@@ -48,6 +48,18 @@ func TestScriptsEndTrulyWhenSlurmHasForgottenThem(t *testing.T) {
 	s.Sees(failing.ID, "last words")
 }
 
+func TestJobsInAFolderWithALineBreakAreFollowed(t *testing.T) {
+	s := slurmtest.Serve(t)
+	s.Write("two\nlines/job.sh", "#!/bin/sh\ntrue\n")
+	waiting := M{"manager": "slurm", "cwd": s.Path("two\nlines"), "hold": true}
+	for _, launch := range []M{st.Shell("true", waiting), st.With(waiting, M{"script": "job.sh"})} {
+		id := s.Submit(launch).ID
+		s.Changed(id, func(job st.Job) bool { return job.NativeState == "PENDING" })
+		s.Do("job/release", M{"id": id})
+		assert.Equal(t, "completed 0", s.Wait(id).End())
+	}
+}
+
 // The test cluster has no control groups, so a wrapper gives Slurm's verdict.
 func TestAScriptThatOutlivesAKillForMemoryHasFailed(t *testing.T) {
 	s := slurmtest.Serve(t)

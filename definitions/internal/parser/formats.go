@@ -145,6 +145,10 @@ func (r *reader) rows(output io.Reader) error {
 			pending += line[r.parser.Wrap.FindStringIndex(line)[1]:]
 			return nil
 		}
+		if r.isCutShort(pending) && !r.parser.Start.Matches(line) {
+			pending += "\n" + line
+			return nil
+		}
 		whole := pending
 		pending = line
 		return r.row(whole)
@@ -155,14 +159,20 @@ func (r *reader) rows(output io.Reader) error {
 	return r.row(pending)
 }
 
-func (r *reader) row(line string) error {
-	columns := r.parser.Columns
-	var cells []string
+// isCutShort reports whether text starts a row but lacks columns, as it does if a cell holds a line break.
+func (r *reader) isCutShort(text string) bool {
+	return r.parser.Start.Matches(text) && len(r.cells(text)) < len(r.parser.Columns)
+}
+
+func (r *reader) cells(line string) []string {
 	if r.parser.Delimiter != "" {
-		cells = strings.SplitN(line, r.parser.Delimiter, len(columns))
-	} else {
-		cells = splitAtSpaces(line, len(columns))
+		return strings.SplitN(line, r.parser.Delimiter, len(r.parser.Columns))
 	}
+	return splitAtSpaces(line, len(r.parser.Columns))
+}
+
+func (r *reader) row(line string) error {
+	columns, cells := r.parser.Columns, r.cells(line)
 	fitsPattern := r.parser.Pattern.Regexp == nil || r.parser.Pattern.MatchString(line)
 	if len(cells) < len(columns) || strings.TrimSpace(line) == "" || !fitsPattern {
 		r.passOver(line)

@@ -31,7 +31,7 @@ type Parser struct {
 	Delimiter string   `json:"delimiter,omitempty" jsonschema:"rows: what parts the columns; white space by default. blocks: what parts a key from its value."`
 	Columns   []string `json:"columns,omitempty" jsonschema:"rows: the keys, in order. The last takes the rest of the line."`
 
-	Start document.Pattern `json:"start,omitzero" jsonschema:"blocks: the line that starts a record. Its named groups are keys."`
+	Start document.Pattern `json:"start,omitzero" jsonschema:"blocks: the line that starts a record. Its named groups are keys. rows: the start of a row whose cells may hold line breaks."`
 	Wrap  document.Pattern `json:"wrap,omitzero" jsonschema:"blocks, rows: what starts the continuation of a wrapped line."`
 	Pair  document.Pattern `json:"pair,omitzero" jsonschema:"blocks: a key and its value as two groups, where a line holds several."`
 
