@@ -186,3 +186,12 @@ func TestFetchKeepsAModeThatChangedOnlyHere(t *testing.T) {
 	assert.Equal(t, fs.FileMode(0o755), stat(t, s.here, "ours.sh").Mode())
 	assert.Equal(t, fs.FileMode(0o750), stat(t, s.here, "theirs.sh").Mode())
 }
+
+func TestAFileThatHasJustArrivedHasNotChangedItsMode(t *testing.T) {
+	folder := t.TempDir()
+	files{"a.sh": "1"}.write(t, folder)
+	info := stat(t, folder, "a.sh")
+	withinItsTick := entry{kind: kindFile, info: info, version: ""}
+	there := status{stamp: stamp{kind: kindFile}, mode: 0o750}
+	assert.False(t, modeChangedHere(withinItsTick, there, record{version: version(info, time.Time{})}))
+}

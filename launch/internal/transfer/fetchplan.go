@@ -94,7 +94,8 @@ func modeChangedHere(e entry, there status, r record) bool {
 	if !hasModes || e.kind != kindFile || there.kind != kindFile {
 		return false
 	}
-	return e.info.Mode().Perm() != there.mode && r.version != "" && !r.hasVersion(e)
+	// e.version is empty for a file that has only just arrived, which is no sign of a change.
+	return e.info.Mode().Perm() != there.mode && r.version != "" && r.version != version(e.info, time.Time{})
 }
 
 // querySums returns the host's checksums of the files in needSums.
