@@ -67,6 +67,7 @@ func (c *Cluster) configure(name string, settings []string) {
 	c.Write("slurm.conf", 0o644, "ClusterName="+name+"\n"+c.expand(configuration)+strings.Join(settings, "\n")+"\n")
 	// Slurm counts a GPU only if it has a device file, and any will do.
 	c.Write("gres.conf", 0o644, "NodeName=n2 Name=gpu Type=mock File=/dev/null,/dev/zero\n")
+	c.Write("end-slurmstepd", 0o755, "#!/bin/sh\nkill -s KILL $PPID\n")
 	c.Write("munge.key", 0o600, rand.Text()+rand.Text())
 }
 

@@ -3,6 +3,7 @@
 package slurmtest
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,4 +48,19 @@ func TestAccountingOutlastsTheControllersState(t *testing.T) {
 	c.LoseState()
 	assert.Equal(t, "1", c.Run("sbatch", "--parsable", "--job-name=new", "--wrap=true"))
 	untilRows("old|FAILED\nnew|COMPLETED")
+}
+
+func TestAStepThatDoesNotEndDrainsNoNode(t *testing.T) {
+	t.Parallel()
+	c := Start(t, Options{Settings: []string{"UnkillableStepTimeout=1"}})
+	// Slurm signals no process that has the name of its own.
+	c.Run("cp", "/bin/sleep", c.Path("slurmstepd"))
+	c.Write("job", 0o755, "#!/bin/sh\nexec "+c.Path("slurmstepd")+" 1000\n")
+	id := c.Run("sbatch", "--parsable", "--nodelist=n1", "--output=/dev/null", c.Path("job"))
+	c.Until("the job to run", func() bool {
+		return slices.Contains(c.Processes("n1"), c.Path("slurmstepd")+" 1000 ")
+	})
+	c.Run("scancel", id)
+	c.Until("the job to leave", func() bool { return c.Run("squeue", "--noheader") == "" })
+	assert.Equal(t, "none", c.Run("sinfo", "--noheader", "--nodes=n1", "--partition=batch", "--format=%E"))
 }
