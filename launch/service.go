@@ -44,6 +44,7 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 		Preparer: preparer,
 		Managers: rm.Managers,
 		Sites:    rm.Hosts,
+		Jobs:     rm.Jobs,
 		Queue:    rm.Submitter,
 	}
 	return &Service{

@@ -12,6 +12,7 @@ import (
 	"slipway/definitions"
 	"slipway/resourcemgr/internal/cluster"
 	"slipway/resourcemgr/internal/control"
+	"slipway/resourcemgr/internal/expiry"
 	"slipway/resourcemgr/internal/jobhost"
 	"slipway/resourcemgr/internal/managers"
 	"slipway/resourcemgr/internal/monitor"
@@ -34,6 +35,8 @@ type Options struct {
 	JobChanged     func(Job)
 	JobForgotten   func(id string)
 	ManagerChanged func(Manager)
+	// AllocationExpiring hears of an allocation ten minutes before its end. It must not block either, and may be nil.
+	AllocationExpiring func(Job)
 	// Ask puts a question of a login to the user, or fails if nobody can answer.
 	Ask func(context.Context, Prompt) (answer string, err error)
 	// Hosts is nil for the real ones: this machine, and those behind SSH.
@@ -56,6 +59,7 @@ type Service struct {
 	disk     *store.Store
 	records  *records.Store
 	monitors *monitor.Pool
+	alarms   *expiry.Alarms
 
 	lifetime context.Context
 	end      context.CancelFunc
@@ -70,13 +74,21 @@ func New(options Options) *Service {
 		options.Hosts = managers.RealHosts{}
 	}
 
+	s.alarms = expiry.New(func(job Job) {
+		if options.AllocationExpiring != nil {
+			options.AllocationExpiring(job)
+		}
+	})
 	s.records = records.New(s.disk, records.Listener{
 		Changed: func(r *records.Record) {
-			options.JobChanged(s.records.Explain(r, r.Job()))
+			job := s.records.Explain(r, r.Job())
+			options.JobChanged(job)
+			s.alarms.Note(job)
 			s.monitors.JobChanged(r)
 		},
 		Forgotten: func(id string) {
 			s.monitors.JobForgotten(id)
+			s.alarms.Forget(id)
 			s.Pruner.JobForgotten(id)
 			options.JobForgotten(id)
 		},
@@ -94,6 +106,7 @@ func New(options Options) *Service {
 	})
 	canceller := &control.Canceller{Records: s.records}
 	s.monitors = monitor.NewPool(s.Managers, s.records, canceller)
+	s.monitors.Current = func(r *records.Record) { s.alarms.Note(r.Job()) }
 	s.Jobs = query.New(s.records, s.monitors)
 	s.Terminals = terminal.New(s.records, s.Jobs, canceller)
 	s.Output = output.NewReader(s.records, s.Jobs, s.monitors, s.Terminals)
@@ -166,5 +179,6 @@ func (s *Service) Close() {
 	s.resuming.Wait()
 	s.monitors.Wait()
 	s.records.Close()
+	s.alarms.Close()
 	s.disk.Close()
 }

@@ -19,6 +19,8 @@ const (
 	jobOutputted   = "job/outputted"
 	managerChanged = "manager/changed"
 	managerUpdated = "manager/updated"
+
+	allocationExpiring = "allocation/expiring"
 )
 
 // The table is built on first use, since the handler of rpc.discover refers to it.
@@ -136,6 +138,9 @@ func methodTable() []method {
 		handle("job/processes", jobProcesses, concurrent,
 			"The host and pid of each rank of a running job."),
 
+		handle("allocation/find", findAllocation, concurrent,
+			"A running allocation that a launch fits, and the launch as it would run there. Runs nothing."),
+
 		handle("launch/list", listLaunches, concurrent,
 			"A project's saved launches. Runs nothing."),
 		handle("launch/save", saveLaunch, ordered,
@@ -175,6 +180,7 @@ var notifications = []notification{
 	{jobChanged, "A job has changed, in this process or in another.", reflect.TypeFor[resourcemgr.Job]()},
 	{jobForgotten, "A job has been forgotten, in this process or in another.", reflect.TypeFor[jobParams]()},
 	{jobOutputted, "The next page of an output that is followed.", reflect.TypeFor[Outputted]()},
+	{allocationExpiring, "An allocation has ten minutes left, or less. It is sent once.", reflect.TypeFor[resourcemgr.Job]()},
 	{managerChanged, "A manager's state has changed.", reflect.TypeFor[resourcemgr.Manager]()},
 	{managerUpdated, "What has changed in a system that is watched.", reflect.TypeFor[resourcemgr.Update]()},
 	{wire.ProgressMethod, "What a request that has taken over 250 ms is doing.", reflect.TypeFor[wire.Progress]()},

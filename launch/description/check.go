@@ -18,6 +18,7 @@ var moduleName = regexp.MustCompile(`^[\w/][\w.+:@=/-]*$`)
 // Check reports the mistakes that can be seen without a manager.
 func (d *Description) Check() fault.Problems {
 	problems := slices.Concat(d.checkText(), d.checkCombinations(), d.Resources.Check().Under("resources"), d.checkEnv())
+	problems = append(problems, d.checkAllocation()...)
 	for i, name := range d.Modules {
 		if !moduleName.MatchString(name) {
 			problems.Add(fmt.Sprintf("modules[%d]", i),
@@ -110,8 +111,10 @@ func (d *Description) checkCombinations() (problems fault.Problems) {
 // NamesStreams reports whether the launch has a file for any of its standard streams.
 func (d *Description) NamesStreams() bool { return d.Stdin != "" || d.Stdout != "" || d.Stderr != "" }
 
-// hasWork reports whether the launch has something to run or to build.
-func (d *Description) hasWork() bool { return d.Program != "" || d.IsScript() || d.OnlyBuilds() }
+// hasWork reports whether the launch has something to run, to build or to hold.
+func (d *Description) hasWork() bool {
+	return d.Program != "" || d.IsScript() || d.OnlyBuilds() || d.Allocation != nil
+}
 
 // checkPaths finds the paths that TOML's escapes have spoilt, as in "C:\temp".
 func (d *Description) checkPaths() (problems fault.Problems) {

@@ -55,6 +55,9 @@ type Description struct {
 	Imported *Source `json:"imported,omitempty" jsonschema:"The batch script that launch/import has made this launch of. A key that is still as imported takes effect as that script's directive."`
 
 	Wrapper []string `json:"wrapper,omitempty" jsonschema:"A command and its arguments, put before the program in every rank, such as apptainer exec solver.sif. The arguments are never expanded."`
+
+	Allocation *Allocation `json:"allocation,omitempty" jsonschema:"Instead of program: hold resources for launches with within, and run nothing."`
+	Within     string      `json:"within,omitempty" jsonschema:"The id of an allocation to run in, without queueing. The job takes all of it, unless resources give a size."`
 }
 
 // Request is a launch, and the folder that its relative paths start at.

@@ -28,6 +28,11 @@ type Sites interface {
 	Sketch(manager, origin string, after []resourcemgr.Dependency) (resourcemgr.Site, fault.Problems, error)
 }
 
+// Jobs lists the user's jobs.
+type Jobs interface {
+	List(ctx context.Context, filter resourcemgr.Filter) (resourcemgr.Listing, error)
+}
+
 // Queue puts jobs on record, and sends them to their schedulers.
 type Queue interface {
 	Repeat(id string, launch json.RawMessage, origin string) (*resourcemgr.Ticket, error)
@@ -40,6 +45,7 @@ type Submitter struct {
 	Preparer prepare.Preparer
 	Managers Managers
 	Sites    Sites
+	Jobs     Jobs
 	Queue    Queue
 }
 

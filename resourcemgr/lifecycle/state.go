@@ -60,6 +60,9 @@ const (
 	Build       = "build"
 	Abandoned   = "abandoned"
 	DiskFull    = "diskFull"
+	// Idle is why an allocation completes, and AllocationEnded why a job within one is cut off or never starts.
+	Idle            = "idle"
+	AllocationEnded = "allocationEnded"
 )
 
 // Status is what clients are told about a job or a task.
@@ -67,7 +70,7 @@ type Status struct {
 	NativeID    string    `json:"nativeId,omitempty" jsonschema:"The scheduler's id."`
 	State       State     `json:"state"`
 	NativeState string    `json:"nativeState,omitempty" jsonschema:"The scheduler's own name for the state, if it was asked since the state changed."`
-	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, launcher, runtime, diskFull, interrupted, abandoned, or the scheduler's words."`
+	Reason      string    `json:"reason,omitempty" jsonschema:"Why it waits or failed: timeout, outOfMemory, nodeFailure, dependency, sync, build, setup, launcher, runtime, diskFull, interrupted, abandoned, allocationEnded, or the scheduler's words. An allocation that was released for lack of work has idle."`
 	ExitCode    *int      `json:"exitCode,omitempty"`
 	Signal      string    `json:"signal,omitempty" jsonschema:"The signal that ended it, such as TERM."`
 	Rank        *int      `json:"rank,omitempty" jsonschema:"In a job that failed, the MPI rank that failed first. exitCode and signal are then that rank's."`

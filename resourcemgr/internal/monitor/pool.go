@@ -21,6 +21,9 @@ type Managers interface {
 
 // Pool holds a Monitor for each connected manager.
 type Pool struct {
+	// Current, unless it is nil, hears of the jobs that are still live after a manager's first look at them.
+	Current func(*records.Record)
+
 	managers  Managers
 	jobs      Records
 	canceller Canceller
@@ -48,7 +51,17 @@ func (p *Pool) Start(connection *managers.Connection) {
 	p.monitors[connection.Config.Name] = m
 	p.mu.Unlock()
 	p.background.Go(m.watchInbox)
-	p.background.Go(func() { m.pollScheduler(func() { p.showFresh(m.LiveJobs()) }) })
+	p.background.Go(func() { m.pollScheduler(func() { p.afterFirstPoll(m.LiveJobs()) }) })
+}
+
+func (p *Pool) afterFirstPoll(live []*records.Record) {
+	p.showFresh(live)
+	if p.Current == nil {
+		return
+	}
+	for _, r := range live {
+		p.Current(r)
+	}
 }
 
 // Wait waits for the Pool's goroutines, once the managers are closed.

@@ -34,12 +34,14 @@ var errCursor = fault.At("cursor", "must be the next of an earlier page")
 
 // Filter says which jobs to list.
 type Filter struct {
-	Manager  string          `json:"manager,omitempty"`
-	State    lifecycle.State `json:"state,omitempty"`
-	Live     bool            `json:"live,omitempty" jsonschema:"Only the jobs that are not final."`
-	Name     string          `json:"name,omitempty" jsonschema:"Text that the job's name must hold."`
-	Profiled bool            `json:"profiled,omitempty" jsonschema:"Only the jobs that run under a profiler."`
-	Offline  bool            `json:"offline,omitempty" jsonschema:"Start no manager, and so log in nowhere. The live jobs of those that are not running show as stale."`
+	Manager     string          `json:"manager,omitempty"`
+	State       lifecycle.State `json:"state,omitempty"`
+	Live        bool            `json:"live,omitempty" jsonschema:"Only the jobs that are not final."`
+	Name        string          `json:"name,omitempty" jsonschema:"Text that the job's name must hold."`
+	Profiled    bool            `json:"profiled,omitempty" jsonschema:"Only the jobs that run under a profiler."`
+	Allocations bool            `json:"allocations,omitempty" jsonschema:"Only the allocations."`
+	Within      string          `json:"within,omitempty" jsonschema:"Only the jobs in the allocation with this id."`
+	Offline     bool            `json:"offline,omitempty" jsonschema:"Start no manager, and so log in nowhere. The live jobs of those that are not running show as stale."`
 	Page
 }
 
@@ -52,6 +54,8 @@ func (f *Filter) matches(r *records.Record) bool {
 		(f.State == "" || f.State == r.State) &&
 		(!f.Live || !r.State.Final()) &&
 		(!f.Profiled || r.Profiler != "") &&
+		(!f.Allocations || r.Allocation != nil) &&
+		(f.Within == "" || f.Within == r.AllocationID()) &&
 		strings.Contains(r.Name, f.Name)
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"slipway/definitions"
+	"slipway/resourcemgr/allocation"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -21,7 +22,7 @@ type Job struct {
 	Task     *int   `json:"task,omitempty" jsonschema:"Set if this describes one task of an array."`
 	lifecycle.Status
 	ExitStatus  *int                    `json:"exitStatus,omitempty" jsonschema:"Once it is final, what a command that ran it should exit with: 0 only if it completed; 124 if it ran out of time; 128 plus the signal that ended it; its exit code; or else 125."`
-	Explanation string                  `json:"explanation,omitempty" jsonschema:"For a job that failed or was lost without a start: the likely causes, and what to do."`
+	Explanation string                  `json:"explanation,omitempty" jsonschema:"For a job that failed or was lost without a start, or that its allocation's end has ended: the likely causes, and what to do."`
 	Submitted   time.Time               `json:"submitted"`
 	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
 	Cwd         string                  `json:"cwd,omitempty" jsonschema:"The folder that it was told to run in, with ${NAME} for the host's variables; or the one that sync.isolate has made for it."`
@@ -29,6 +30,8 @@ type Job struct {
 	Profiler    string                  `json:"profiler,omitempty" jsonschema:"The tool that measures it, for profile/report."`
 	Debug       string                  `json:"debug,omitempty" jsonschema:"The mode in which it was launched under a debugger: session, server or unattended."`
 	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
+	Allocation  *allocation.Summary     `json:"allocation,omitempty" jsonschema:"Set if the job is an allocation."`
+	Within      string                  `json:"within,omitempty" jsonschema:"The id of the allocation that it runs in."`
 	Warnings    []string                `json:"warnings,omitempty"`
 	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all."`
 	Launch      json.RawMessage         `json:"launch,omitempty" jsonschema:"The launch description; from job/get only."`
@@ -67,6 +70,7 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 	if r.neverStarted(unit) {
 		job.Explanation = r.explainNoStart()
 	}
+	r.describeAllocation(&job)
 	if task != NoTask {
 		job.Task = &task
 	}
@@ -78,7 +82,7 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 // neverStarted reports whether the scheduler took a unit, which then came to nothing for no known reason.
 func (r *Record) neverStarted(unit *lifecycle.Unit) bool {
 	isOver := unit.State == lifecycle.Failed || unit.State == lifecycle.Lost
-	wasQueued := r.HasFolder() && r.NativeID != ""
+	wasQueued := r.HasFolder() && r.NativeID != "" && r.Within == nil
 	known := []string{lifecycle.Dependency, lifecycle.Timeout, "deadline", "nodeFailure", "outOfMemory", "preempted"}
 	return isOver && wasQueued && unit.Attempts == 0 && unit.Started.IsZero() && !slices.Contains(known, unit.Reason)
 }

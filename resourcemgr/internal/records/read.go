@@ -139,14 +139,14 @@ func decode(id string, data []byte) (*Record, error) {
 	r := &Record{}
 	err := json.Unmarshal(data, r)
 	hasUnknownState := func(u *lifecycle.Unit) bool { return !slices.Contains(u.State.Choices(), string(u.State)) }
-	if err == nil && r.Format == format && r.ID == id && !r.Some(hasUnknownState) {
+	if err == nil && r.Format == r.neededFormat() && r.ID == id && !r.Some(hasUnknownState) {
 		return r, nil
 	}
 	var header struct{ Format int }
-	if json.Unmarshal(data, &header) == nil && header.Format > format {
+	if json.Unmarshal(data, &header) == nil && header.Format > firstFormat {
 		return nil, fault.New(fault.Unsupported,
-			"job %s was recorded in format %d by a newer Slipway, and this one reads up to %d; upgrade to open it",
-			id, header.Format, format)
+			"job %s was recorded in format %d by a newer Slipway, and this one cannot read it; upgrade to open it",
+			id, header.Format)
 	}
 	return nil, cmp.Or(err, errors.New("it is not a job record"))
 }

@@ -12,14 +12,19 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/document"
+	"slipway/resourcemgr/allocation"
 	"slipway/resourcemgr/internal/identity"
 	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
-// format is the version of the records that this program writes.
-const format = 1
+// The versions of the records. Each record has the oldest that can hold it, so that an older Slipway reads all that it
+// understands, and leaves the rest alone. It would take a job within an allocation for one that the scheduler has lost.
+const (
+	firstFormat      = 1
+	allocationFormat = 2
+)
 
 // NoTask stands for a job as a whole.
 const NoTask = jobscript.NoTask
@@ -37,6 +42,9 @@ type Record struct {
 	lifecycle.Unit
 	Tasks []lifecycle.Task `json:"tasks,omitempty"`
 	After []Dependency     `json:"after,omitempty"`
+	// Allocation is set if the job is one, and Within if it runs in one.
+	Allocation *allocation.Holding `json:"allocation,omitempty"`
+	Within     *Within             `json:"within,omitempty"`
 
 	// Folder is the last element of Directory. An adopted job has neither.
 	Folder    string `json:"folder,omitempty"`
@@ -172,6 +180,13 @@ func (r *Record) References() []definitions.Reference {
 		}
 	}
 	return references
+}
+
+func (r *Record) neededFormat() int {
+	if r.Allocation != nil || r.Within != nil {
+		return allocationFormat
+	}
+	return firstFormat
 }
 
 func (r *Record) entry() store.Entry {

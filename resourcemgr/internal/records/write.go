@@ -21,7 +21,7 @@ func (s *Store) Create(r *Record) (existing *Record, err error) {
 	if existing, err := s.Read(r.ID); !fault.Is(err, fault.NotFound) {
 		return existing, err
 	}
-	r.Format, r.Revision, r.Serial = format, 1, 1
+	r.Format, r.Revision, r.Serial = r.neededFormat(), 1, 1
 	if err := s.write(nil, r); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,119 @@
+package submission
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"slipway/definitions"
+	"slipway/definitions/fault"
+	"slipway/launch/description"
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/allocation"
+	"slipway/resourcemgr/lifecycle"
+)
+
+// Found is the allocation that a launch fits, if there is one.
+type Found struct {
+	Allocation *resourcemgr.Job         `json:"allocation,omitempty"`
+	Launch     *description.Description `json:"launch,omitempty" jsonschema:"What to submit instead, so that the same job runs there."`
+	Reason     string                   `json:"reason,omitempty" jsonschema:"Why none fits. It is absent if the launch's manager has none that runs."`
+}
+
+// FindAllocation looks among the running allocations of a launch's manager for one in which the launch would run as it
+// does in the queue. It prefers one that has no jobs, and then the newest.
+func (s *Submitter) FindAllocation(ctx context.Context, request *description.Request) (Found, error) {
+	d := &request.Launch
+	if d.Within != "" || d.Allocation != nil {
+		return Found{}, nil
+	}
+	config, scheduler, err := s.Managers.Config(d.ManagerName())
+	if err != nil {
+		return Found{}, err
+	}
+	filter := resourcemgr.Filter{Manager: config.Name, Live: true, Offline: true, Page: resourcemgr.Page{Limit: 10_000}}
+	live, err := s.Jobs.List(ctx, filter)
+	if err != nil {
+		return Found{}, err
+	}
+	var reasons []string
+	for _, held := range leastBusyFirst(live.Jobs) {
+		moved := *request
+		moved.Launch = movedInto(held.ID, *d, scheduler)
+		reason := whyNot(&moved.Launch, &held)
+		if reason == "" {
+			reason = firstProblem(s.Check(ctx, &moved))
+		}
+		if reason == "" {
+			return Found{Allocation: &held, Launch: &moved.Launch}, nil
+		}
+		reasons = append(reasons, fmt.Sprintf("allocation %s: %s", held.ID, reason))
+	}
+	return Found{Reason: strings.Join(reasons, "; ")}, nil
+}
+
+// leastBusyFirst returns the allocations that run among some live jobs.
+func leastBusyFirst(live []resourcemgr.Job) (running []resourcemgr.Job) {
+	busy := map[string]int{}
+	for _, job := range live {
+		busy[job.Within]++
+		if job.Allocation != nil && job.State == lifecycle.Running {
+			running = append(running, job)
+		}
+	}
+	slices.SortStableFunc(running, func(a, b resourcemgr.Job) int { return busy[a.ID] - busy[b.ID] })
+	return running
+}
+
+// movedInto returns a launch within an allocation, with the size that it would have in the queue.
+func movedInto(id string, d description.Description, scheduler *definitions.Definition) description.Description {
+	defaults := scheduler.Resources
+	d.Within = id
+	d.Resources = d.Resources.Or(definitions.Resources{
+		Ranks:        defaults.Ranks,
+		Nodes:        defaults.Nodes,
+		RanksPerNode: defaults.RanksPerNode,
+		Threads:      defaults.Threads,
+	})
+	if ranks, _, _ := d.Resources.Layout(); d.Resources.Nodes == nil {
+		d.Resources.Ranks = &ranks
+	}
+	return d
+}
+
+// whyNot says why a launch that could be made to run within an allocation had better queue, or returns "".
+func whyNot(d *description.Description, held *resourcemgr.Job) string {
+	summary, resources := held.Allocation, d.Resources
+	left := time.Until(summary.Ends)
+	switch {
+	case d.OnlyBuilds():
+		return "a build needs no nodes"
+	case d.IsScript():
+		return "a script has directives of its own"
+	case d.Array != "" || d.Hold || len(d.After) > 0:
+		return "an array, and a job that is held or waits for another, belong in the queue"
+	case resources.Queue != "" && resources.Queue != summary.Queue:
+		return fmt.Sprintf("it is in %s, and the launch names the queue %s",
+			cmp.Or(summary.Queue, "the default queue"), resources.Queue)
+	case resources.Account != "" && resources.Account != summary.Account:
+		return "it is not charged to the account " + resources.Account
+	case resources.Exclusive && !summary.Exclusive:
+		return "it shares its nodes with other jobs"
+	case !summary.Ends.IsZero() && left <= allocation.Walltime(resources):
+		return fmt.Sprintf("it has only %v left", max(left, 0).Round(time.Second))
+	}
+	return ""
+}
+
+func firstProblem(err error) string {
+	if problems := fault.ProblemsOf(err); len(problems) > 0 {
+		return problems[0].Message
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return ""
+}
