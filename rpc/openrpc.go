@@ -131,7 +131,8 @@ func openRPC(version string) (*specification, error) {
 		spec.Notifications = append(spec.Notifications, object)
 	}
 	const promptSummary = "A question of a login, for a client that has said in initialize that it prompts. " +
-		"Answers are neither stored nor logged."
+		"Answers are neither stored nor logged. Once no request waits for the login any more, as when manager/start is " +
+		"cancelled, the service withdraws the question with $/cancelRequest."
 	prompt, err := describeMethod(authPrompt, promptSummary,
 		reflect.TypeFor[resourcemgr.Prompt](), reflect.TypeFor[Answer]())
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 //	any         wanted, unless it runs with those settings  starting (from failed, only if mayStart)
 //	starting    the host is reached                         connected
 //	starting    that fails                                  failed
+//	starting    it prompts, and nobody waits for it         idle, or failed if jobs are live
 //	connected   the link dies                               failed
 //	failed      retryIn has passed                          starting
 //	any         the user stops it                           paused
@@ -100,6 +101,15 @@ func (l life) fail(err error, prompted bool, now time.Time) life {
 func (l life) loseLink(err error, prompted bool, now time.Time) life {
 	l.pause, l.reconnect = firstRetry, !prompted
 	return l.fail(err, false, now)
+}
+
+// withdraw ends a start whose prompt nobody wants. Monitoring must not bring that prompt back, but a request that acts
+// may at once.
+func (l life) withdraw(err error, hasJobs bool) life {
+	if !hasJobs {
+		return life{}
+	}
+	return l.fail(err, true, time.Time{})
 }
 
 func (life) stop() life { return life{phase: paused} }

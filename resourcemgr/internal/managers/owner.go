@@ -21,6 +21,12 @@ type wantEvent struct {
 	reply      chan<- outcome
 }
 
+// leaveEvent says that the request behind a wantEvent has ended without its reply.
+type leaveEvent struct{ want wantEvent }
+
+// promptEvent says that the login is about to ask the user. The prompt is open until ctx ends.
+type promptEvent struct{ ctx context.Context }
+
 // outcome is how a start has ended.
 type outcome struct {
 	connection *Connection
@@ -68,9 +74,12 @@ type owner struct {
 	// While the manager starts, started gets the outcome, which all in waiting share.
 	started     chan outcome
 	cancelStart context.CancelFunc
-	waiting     []chan<- outcome
-	starts      sync.WaitGroup
-	retry       <-chan time.Time
+	waiting     []wantEvent
+	// unasked is whether the owner has begun the start by itself, and prompt is the last that its login has put.
+	unasked bool
+	prompt  context.Context
+	starts  sync.WaitGroup
+	retry   <-chan time.Time
 }
 
 func newOwner(
@@ -79,10 +88,10 @@ func newOwner(
 	o := &owner{
 		options:    options,
 		readConfig: readConfig,
-		login:      newLogin(options.Hosts, options.Ask),
 		events:     make(chan envelope),
 		shown:      Manager{Config: Config{Name: name}, State: Stopped},
 	}
+	o.login = newLogin(options.Hosts, o.ask)
 	o.ctx, o.dismiss = context.WithCancel(ctx)
 	o.publish()
 	return o
@@ -106,11 +115,13 @@ func (o *owner) connect(
 	ctx context.Context, config Config, definition *definitions.Definition, why Occasion,
 ) (*Connection, error) {
 	reply := make(chan outcome, 1)
-	if !o.send(wantEvent{config, definition, why, reply}) {
+	want := wantEvent{config, definition, why, reply}
+	if !o.send(want) {
 		return nil, errOvertaken(config.Name)
 	}
 	select {
 	case <-ctx.Done():
+		o.send(leaveEvent{want})
 		return nil, ctx.Err()
 	case result := <-reply:
 		return result.connection, result.err
@@ -151,6 +162,11 @@ func (o *owner) handle(e event) {
 	switch e := e.(type) {
 	case wantEvent:
 		o.want(e)
+	case leaveEvent:
+		o.leave(e.want)
+	case promptEvent:
+		o.prompt = e.ctx
+		o.withdrawUnwantedPrompt()
 	case stopEvent:
 		o.stop(e.manager)
 	case healthEvent:
@@ -173,7 +189,7 @@ func (o *owner) want(e wantEvent) {
 		o.connection.useDefinition(e.definition)
 		e.reply <- outcome{connection: o.connection}
 	case starting:
-		o.waiting = append(o.waiting, e.reply)
+		o.waiting = append(o.waiting, e)
 	default:
 		e.reply <- outcome{err: o.life.err}
 	}
@@ -187,6 +203,7 @@ func (o *owner) start(config Config, definition *definitions.Definition, why Occ
 	ctx, cancel := context.WithCancel(o.ctx)
 	started := make(chan outcome, 1)
 	o.started, o.cancelStart = started, cancel
+	o.unasked, o.prompt = false, nil
 	o.starts.Go(func() {
 		result := open(ctx, o.options, o.login, config, definition)
 		if result.connection != nil {
@@ -246,6 +263,7 @@ func (o *owner) retryStart() {
 		return
 	}
 	o.start(config, definition, InPassing)
+	o.unasked = true
 }
 
 func (o *owner) stop(described Manager) {
@@ -275,8 +293,8 @@ func (o *owner) answerWaiting(result outcome) {
 		return
 	}
 	o.cancelStart()
-	for _, reply := range o.waiting {
-		reply <- result
+	for _, want := range o.waiting {
+		want.reply <- result
 	}
 	o.started, o.waiting = nil, nil
 }

@@ -130,7 +130,7 @@ func (r *Registry) List() []Manager {
 }
 
 // Connect returns a manager's Connection. It starts the manager, or starts it anew if its settings have changed.
-// A login goes on if ctx ends.
+// If ctx ends, the start goes on for as long as it need not prompt, or is wanted by others.
 func (r *Registry) Connect(ctx context.Context, name string, why Occasion) (*Connection, error) {
 	config, definition, err := r.Config(name)
 	running := r.snapshot(config.Name).connection

@@ -41,7 +41,7 @@ func (w *World) NewProcess() *Process {
 		JobChanged:     func(job resourcemgr.Job) { p.noteJob(job.ID, Summary(job)) },
 		JobForgotten:   func(id string) { p.noteJob(id, "forgotten") },
 		ManagerChanged: p.noteManager,
-		Ask:            func(context.Context, resourcemgr.Prompt) (string, error) { return Password, nil },
+		Ask:            w.User.ask,
 		Hosts:          w.Network,
 	})
 	w.t.Cleanup(func() {

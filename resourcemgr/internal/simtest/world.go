@@ -39,6 +39,7 @@ type World struct {
 	Host      *hosttest.Fake
 	Scheduler *Scheduler
 	Network   *Network
+	User      User
 
 	t    *testing.T
 	root string

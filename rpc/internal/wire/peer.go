@@ -97,7 +97,7 @@ func (p *Peer) Stream(ctx context.Context, method string, params any) error {
 }
 
 // Ask sends a request to the client and decodes its answer into result. It fails as cancelled when no answer can come.
-// Dispatch must not call it.
+// If ctx ends first, the client gets a $/cancelRequest. Dispatch must not call Ask.
 func (p *Peer) Ask(ctx context.Context, method string, params, result any) error {
 	err := p.ask(ctx, method, params, result)
 	switch {
@@ -118,7 +118,8 @@ func (p *Peer) ask(ctx context.Context, method string, params, result any) error
 		return jsonrpc2.ErrClosed
 	}
 	// The library would begin with 0, which some clients take for no id.
-	waiter, err := conn.DispatchCall(ctx, method, params, jsonrpc2.PickID(jsonrpc2.ID{Num: p.lastAsked.Add(1)}))
+	id := jsonrpc2.ID{Num: p.lastAsked.Add(1)}
+	waiter, err := conn.DispatchCall(ctx, method, params, jsonrpc2.PickID(id))
 	if err != nil {
 		return err
 	}
@@ -134,6 +135,10 @@ func (p *Peer) ask(ctx context.Context, method string, params, result any) error
 	}()
 	if err := waiter.Wait(waiting, result); !errors.Is(err, context.Canceled) {
 		return err
+	}
+	if ctx.Err() != nil && !p.stream.hasEnded() {
+		p.Notify("$/cancelRequest", id.String(), map[string]any{"id": id.Num})
+		return ctx.Err()
 	}
 	// An answer that came just before the end of input still counts. Without one, this returns ErrClosed at once.
 	return waiter.Wait(context.Background(), result)

@@ -83,7 +83,6 @@ func TestAsk(t *testing.T) {
 		"malformed":    {`{"jsonrpc":"2.0","id":1,"error":"no"}`, `"r" -32603 internal`},
 		"wrong type":   {`{"jsonrpc":"2.0","id":1,"result":7}`, `"r" -32603 internal`},
 		"wrong id":     {`{"jsonrpc":"2.0","id":2,"result":"yes"}`, cancelled},
-		"cancelled":    {request("", "$/cancelRequest", `{"id":"r"}`), cancelled},
 		"end of input": {"", cancelled},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -104,6 +103,21 @@ func TestAsk(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAQuestionIsWithdrawnWhenItsContextEnds(t *testing.T) {
+	session(t, func(c *client) {
+		c.custom = func(ctx context.Context, _ *Call) (any, error) { return nil, c.peer.Ask(ctx, "auth/prompt", nil, nil) }
+		c.send(request(`"r"`, "custom", ""))
+		require.Contains(c, c.receive(), `"id":1,"method":"auth/prompt"`)
+		c.send(request("", "$/cancelRequest", `{"id":"r"}`))
+		require.JSONEq(c, `{"jsonrpc":"2.0","method":"$/cancelRequest","params":{"id":1}}`, c.receive())
+		c.expect(`"r" -32800 cancelled`)
+		c.send(`{"jsonrpc":"2.0","id":1,"error":{"code":-32800,"message":"cancelled"}}`)
+		c.stillServes()
+		c.stdin.Close()
+		c.exits()
+	})
 }
 
 func TestNotifyOutsideTheConversationIsDropped(t *testing.T) {
