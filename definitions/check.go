@@ -24,6 +24,7 @@ func (d *Definition) check() fault.Problems {
 		d.checkRules(),
 		d.checkParsers(),
 		d.checkImport(),
+		d.checkAllocation(),
 		d.checkScriptSubmission(),
 		checkVariableNames("script.hostfileVariables", d.Script.HostfileVariables),
 		checkVariableNames("env", d.Env.Keys()),

@@ -37,6 +37,8 @@ const (
 	Locate       = "locate"
 	// Site tells how the scheduler is set up, as defaults for attributes. It is no capability either.
 	Site = "site"
+	// Renew restarts an allocation's idle time. Only the definition that Within returns has it.
+	Renew = "renew"
 
 	// These are a profiler's, and the second also a debugger's.
 	ListVariants = "variants"
@@ -173,11 +175,11 @@ func (d *Definition) findClash(parserName, output string) error {
 	return nil
 }
 
-func isAction(command string) bool { return slices.Contains(actions, command) }
+func isAction(command string) bool { return slices.Contains(actions, command) || command == Renew }
 
 // Verbs returns those of a scheduler's commands that users can ask for, without the ones that only help these.
 func (d *Definition) Verbs() []string {
 	return slices.DeleteFunc(slices.Clone(d.Commands.Keys()), func(name string) bool {
-		return !isAction(name) && !slices.Contains(queries, name)
+		return !slices.Contains(actions, name) && !slices.Contains(queries, name)
 	})
 }

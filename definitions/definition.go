@@ -75,6 +75,7 @@ type Definition struct {
 	Script       Script                         `json:"script,omitzero" jsonschema:"How a job script looks, and what it finds when it runs."`
 	BatchScript  ScriptSubmission               `json:"batchScript,omitzero" jsonschema:"How a user's own script is submitted and run."`
 	Directives   document.Table[template.Group] `json:"directives,omitzero" jsonschema:"The words of each directive line."`
+	Allocation   Allocation                     `json:"allocation,omitzero" jsonschema:"How a job can hold its nodes for other jobs."`
 	Import       Import                         `json:"import,omitzero" jsonschema:"How directives turn back into a launch."`
 
 	Commands document.Table[Command]       `json:"commands,omitzero" jsonschema:"The commands that Slipway runs on the host."`
@@ -91,6 +92,8 @@ type Definition struct {
 	ancestors []string
 	// mayLoseTag is whether its own jobs may lack the tag by which an inherited parser tells foreign ones.
 	mayLoseTag bool
+	// within is nil unless the scheduler holds allocations.
+	within func() *Definition
 }
 
 // Run is the command that starts, or wraps, the program.

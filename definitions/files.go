@@ -14,7 +14,11 @@ import (
 // readFiles takes each of the definition's files from beside the nearest layer
 // that has it, or else from the built-in ones.
 func (d *Definition) readFiles(chain []*layer) fault.Problems {
-	return append(d.readWithHelpers(chain, d.Files), d.readNamed(chain, "run.scripts", d.Run.Scripts)...)
+	return slices.Concat(
+		d.readWithHelpers(chain, "files", d.Files),
+		d.readNamed(chain, "run.scripts", d.Run.Scripts),
+		d.addKeeper(chain),
+	)
 }
 
 func (d *Definition) readNamed(chain []*layer, key string, names []string) (problems fault.Problems) {
@@ -44,14 +48,14 @@ func (d *Definition) readNamed(chain []*layer, key string, names []string) (prob
 func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || fault.Is(err, fault.NotFound) }
 
 // neighbour matches a script's use of a file in its own folder.
-var neighbour = regexp.MustCompile(`(?:\$here|\$\{0%/\*\})/([\w-]+\.\w+)`)
+var neighbour = regexp.MustCompile(`(?:\$here|\$slipway_files|\$\{0%/\*\})/([\w-]+\.\w+)`)
 
 // readWithHelpers reads the named files, and the built-in ones that these run in turn. A definition
 // that lists a built-in script need not know how that script is divided.
-func (d *Definition) readWithHelpers(chain []*layer, names []string) (problems fault.Problems) {
+func (d *Definition) readWithHelpers(chain []*layer, key string, names []string) (problems fault.Problems) {
 	names = slices.Clone(names)
 	for i := 0; i < len(names); i++ {
-		problems = append(problems, d.readNamed(chain, "files", names[i:i+1])...)
+		problems = append(problems, d.readNamed(chain, key, names[i:i+1])...)
 		for _, match := range neighbour.FindAllStringSubmatch(string(d.files[names[i]]), -1) {
 			helper := match[1]
 			_, err := origin{}.read(helper)

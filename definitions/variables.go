@@ -49,7 +49,13 @@ type Variables struct {
 	Owners []string
 	// Cluster is the one that submit named for the job or the Jobs; in a submission, for those that it waits for.
 	Cluster string
+
+	// Allocation is whether the job is an allocation, and Within is set if it runs in one.
+	Allocation bool
+	Within     Within
 }
+
+func (v Variables) sh() string { return cmp.Or(v.Sh, "/bin/sh") }
 
 // Subject is what a debugger's processes are to look at, and the way there.
 type Subject struct {
@@ -121,6 +127,12 @@ func (v Variables) data() template.Data {
 			"nodes":        int64(nodes),
 			"ranksPerNode": int64(perNode),
 		}),
+		"allocation": v.Allocation,
+		"within": template.Data{
+			"folder": v.Within.Folder,
+			"whole":  v.Within.Whole,
+			"ended":  document.Anys(v.Within.Ended),
+		},
 		"array": v.Array.data(),
 		"after": template.Data{
 			"success":        nativeIDs(v.AfterSuccess),
@@ -134,7 +146,7 @@ func (v Variables) data() template.Data {
 		"folder":    v.Folder,
 		"jobScript": v.JobScript,
 		"files":     v.Files,
-		"sh":        cmp.Or(v.Sh, "/bin/sh"),
+		"sh":        v.sh(),
 		"options":   document.Anys(v.Options),
 		"variant":   v.Variant,
 		"data":      v.Data,

@@ -47,9 +47,10 @@ slipway_apply_bars() {
 }
 
 # Keeps each MPI from binding a rank to fewer cores than it has threads. The arguments are the launcher's options.
-# A binding that those or the job's variables ask for stands.
+# A binding that those or the job's variables ask for stands. Jobs that share a node of an allocation are bound by
+# Slipway, and an MPI would put each on the same first cores.
 slipway_make_room_for_threads() {
-	[ "$slipway_threads" -gt 1 ] || return 0
+	[ "$slipway_threads" -gt 1 ] || [ -s "$slipway_dir/keeper.binding$slipway_suffix" ] || return 0
 	# MVAPICH binds a rank to one core in MPI_Init, whichever launcher has started it.
 	[ -n "${MV2_ENABLE_AFFINITY-}${MV2_CPU_MAPPING-}${MV2_CPU_BINDING_POLICY-}" ] || export MV2_ENABLE_AFFINITY=0
 	[ -n "${MVP_ENABLE_AFFINITY-}${MVP_CPU_MAPPING-}${MVP_CPU_BINDING_POLICY-}" ] || export MVP_ENABLE_AFFINITY=0

@@ -37,6 +37,7 @@ func (s *Spec) settings() string {
 	out.flag("slipway_redirects", s.redirects())
 	out.flag("slipway_rounds", s.Rounds)
 	out.flag("slipway_terminal", s.Terminal)
+	out.flag("slipway_within", s.Within)
 	out.flag("slipway_wrapped", s.wrapped())
 	out.flag("slipway_user_wrapper", len(s.UserWrapper) > 0)
 

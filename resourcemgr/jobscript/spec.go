@@ -84,6 +84,8 @@ type Spec struct {
 	LauncherFallbacks []definitions.Variable
 	// Rounds lets a debugger have the program run again, or the job given up, through RoundFile.
 	Rounds bool
+	// Within keeps the program to the CPUs and GPUs that the keeper of its allocation has given it.
+	Within bool
 }
 
 // Render returns the job script and its settings, by their names in the job's folder, and the runtime that they

@@ -45,7 +45,7 @@ func (r Renderer) UsedLauncher(d *description.Description, site *resourcemgr.Sit
 	}
 	ranks, _, _ := d.Resources.Or(site.Definition.Resources).Layout()
 	needed := d.Launcher != "" || ranks > 1 || (launcher != nil && launcher.Run.EvenForOneRank)
-	if d.IsScript() || !needed {
+	if d.IsScript() || d.Allocation != nil || !needed {
 		launcher = nil
 	}
 	return launcher, definitions.CheckAttributes(d.Attributes, owners...).Err()

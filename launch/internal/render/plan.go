@@ -137,6 +137,9 @@ func (p *Plan) cwd() shell.Word {
 }
 
 func (p *Plan) defaultName() string {
+	if p.launch.Allocation != nil {
+		return "allocation"
+	}
 	return cmp.Or(p.implied.Name, path.Base(cmp.Or(p.launch.Program, p.launch.ScriptFile(), "script")))
 }
 
@@ -156,8 +159,12 @@ func (p *Plan) setVariables() error {
 	v.IsScript = d.IsScript()
 	v.Resources = d.Resources.Or(p.scheduler.Resources)
 	v.Array = array
+	v.Allocation = d.Allocation != nil
 	if p.batch != nil {
 		p.setScriptVariables(&v)
+	}
+	if p.batch != nil && p.isWithin() {
+		p.takeShareFromScript(&v)
 	}
 	if d.Cwd != "" && p.entersCwd() {
 		v.Cwd = p.cwd()
@@ -171,14 +178,25 @@ func (p *Plan) setVariables() error {
 
 // checkFeatures refuses what the scheduler's definition cannot do, and warns of what it ignores.
 func (p *Plan) checkFeatures() error {
-	if feature := p.missingFeature(); feature != "" {
+	feature := p.missingFeature()
+	if feature != "" && p.isWithin() {
+		return fault.New(fault.Unsupported, "there are no %s within an allocation", feature)
+	}
+	if feature != "" {
 		return fault.New(fault.Unsupported,
 			"the manager %s has no %s: its definition %s does not say how", p.site.Config.Name, feature, p.scheduler.Name)
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.launch.Resources.Given())) {
-		if !p.scheduler.HonoursResource(key) {
+		switch {
+		case p.scheduler.HonoursResource(key):
+		case p.isWithin():
+			p.warn("resources.%s: this has no effect within an allocation", key)
+		default:
 			p.warn("resources.%s: %s cannot honour this, so it has no effect", key, p.scheduler.Name)
 		}
+	}
+	if p.isWithin() {
+		p.warnOfQueueAttributes()
 	}
 	array := p.Variables.Array
 	if array != nil && array.Limit > 0 && !p.scheduler.Honours("array.limit") {
@@ -198,6 +216,8 @@ func (p *Plan) missingFeature() string {
 		return "held jobs"
 	case v.Interactive && !scheduler.Commands.Has(definitions.Interactive):
 		return "interactive jobs"
+	case v.Allocation && scheduler.Within() == nil:
+		return "allocations"
 	}
 	return ""
 }

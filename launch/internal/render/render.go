@@ -67,7 +67,8 @@ func (p *Plan) submitCommand() (definitions.Invocation, error) {
 		return scope.Command(definitions.Interactive)
 	}
 	p.Spec.Directives = lines
-	p.Spec.Forward = slices.ContainsFunc(lines, p.scheduler.Script.Forward.Matches)
+	// A scheduler may signal only the job script, and the keeper must hear of its end.
+	p.Spec.Forward = p.launch.Allocation != nil || slices.ContainsFunc(lines, p.scheduler.Script.Forward.Matches)
 	if p.asScript() {
 		return scope.ScriptCommand(p.site.Getenv)
 	}

@@ -40,10 +40,16 @@ func (p *Plan) fillSpec(scope *definitions.Scope) error {
 	spec.RunIn = parts.Cwd
 	spec.Terminal = d.Interactive
 	spec.Label = d.LabelOutput
+	spec.Within = p.isWithin()
 
 	spec.Program = []shell.Word{cmp.Or(parts.Program, p.Variables.Program)}
 	if p.batch != nil {
 		if err := p.addScript(scope, parts.Interpreter); err != nil {
+			return err
+		}
+	}
+	if d.Allocation != nil {
+		if err := p.addKeeper(scope); err != nil {
 			return err
 		}
 	}

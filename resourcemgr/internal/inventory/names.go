@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"slipway/definitions"
 	"slipway/resourcemgr/jobscript"
 )
 
@@ -71,10 +72,10 @@ func (i *Item) Has(name string) bool { return slices.Contains(i.Holds, name) }
 
 // Foreign returns a name in a job's folder that is not one of Slipway's, or "".
 // A definition's own files there start with its name and a dot.
-func (i *Item) Foreign(definitions map[string]bool) string {
+func (i *Item) Foreign(schedulers map[string]bool) string {
 	for _, name := range i.Holds {
 		stem, _, dotted := strings.Cut(name, ".")
-		ofDefinition := dotted && definitions[stem]
+		ofDefinition := (dotted && schedulers[stem]) || definitions.IsKeepersFile(name)
 		if !ofDefinition && !ownName.MatchString(name) {
 			return name
 		}

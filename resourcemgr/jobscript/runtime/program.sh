@@ -51,6 +51,7 @@ slipway_exec() {
 	if [ -n "$slipway_user_wrapper" ]; then slipway_find "$1"; else slipway_require program "$1"; fi
 	shift
 	[ -z "$slipway_launched" ] || slipway_open_input
+	[ -z "$slipway_within" ] || slipway_take_share
 	export SLIPWAY_RANK="$slipway_rank"
 	if [ -n "$slipway_wrapped" ]; then slipway_wrap "$slipway_file" "$@"; else slipway_become "$slipway_file" "$@"; fi
 }
