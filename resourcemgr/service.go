@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"slipway/definitions"
+	"slipway/resourcemgr/expiry"
 	"slipway/resourcemgr/internal/cluster"
 	"slipway/resourcemgr/internal/control"
-	"slipway/resourcemgr/internal/expiry"
 	"slipway/resourcemgr/internal/jobhost"
 	"slipway/resourcemgr/internal/managers"
 	"slipway/resourcemgr/internal/monitor"

@@ -36,9 +36,10 @@ type (
 	Preparation = submit.Preparation
 	Ticket      = submit.Ticket
 
-	Site    = jobhost.Site
-	JobHost = jobhost.JobHost
-	LiveJob = jobhost.LiveJob
+	Site      = jobhost.Site
+	Placement = jobhost.Placement
+	JobHost   = jobhost.JobHost
+	LiveJob   = jobhost.LiveJob
 
 	JobDetails  = query.JobDetails
 	Page        = query.Page

@@ -56,6 +56,12 @@ func (r *Resolver) Resolve(ctx context.Context, request *description.Request, ta
 		return Resolved{}, fault.New(fault.Unsupported,
 			"a script or an array needs its scheduler, so it has no commands of its own; see job/preview")
 	}
+	if d.Allocation != nil {
+		return Resolved{}, fault.New(fault.Unsupported, "an allocation runs nothing, so it has no commands; see job/preview")
+	}
+	if site.Within != nil {
+		d.Resources = d.Resources.Or(site.Within.Defaults)
+	}
 	t, err := r.Renderer.Tool(&d)
 	if err != nil {
 		return Resolved{}, err

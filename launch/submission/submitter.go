@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"slipway/definitions"
+	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/launch/activity"
 	"slipway/launch/description"
@@ -16,6 +17,7 @@ import (
 	"slipway/launch/internal/prepare"
 	"slipway/launch/internal/render"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/allocation"
 )
 
 // Managers gives the settings of the user's managers.
@@ -26,6 +28,10 @@ type Managers interface {
 // Sites describes a manager's host without contacting it.
 type Sites interface {
 	Sketch(manager, origin string, after []resourcemgr.Dependency) (resourcemgr.Site, fault.Problems, error)
+	SketchWithin(
+		ctx context.Context, placement resourcemgr.Placement, origin string, after []resourcemgr.Dependency,
+	) (resourcemgr.Site, fault.Problems, error)
+	ManagerOf(allocation string) (string, error)
 }
 
 // Jobs lists the user's jobs.
@@ -79,6 +85,7 @@ func (s *Submitter) Register(
 		Launch:  stored,
 		Origin:  site.Origin,
 		After:   d.After,
+		Within:  site.Within,
 		Draft:   draft,
 		Render: func(ctx context.Context, site resourcemgr.Site) (*resourcemgr.Rendered, error) {
 			found, err := findings.Read(site.Findings)
@@ -87,6 +94,12 @@ func (s *Submitter) Register(
 			}
 			return s.Renderer.Render(ctx, found.Isolated.Apply(d), site)
 		},
+	}
+	if d.Allocation != nil {
+		job.Allocation = &allocation.Holding{
+			Idle:  document.Duration(d.Allocation.IdleTime()),
+			Asked: d.Resources.Or(site.Definition.Resources),
+		}
 	}
 	if d.Prepares() {
 		job.Prepare = func(ctx context.Context, host *resourcemgr.JobHost) (resourcemgr.Preparation, error) {
@@ -108,11 +121,11 @@ func (s *Submitter) Draft(
 ) (*resourcemgr.Rendered, resourcemgr.Site, error) {
 	d := &request.Launch
 	problems := d.Check()
-	site, dependencyProblems, err := s.sketch(request)
+	site, siteProblems, err := s.sketch(ctx, request)
 	if err != nil {
-		return nil, site, combine(append(problems, dependencyProblems...), err)
+		return nil, site, combine(append(problems, siteProblems...), err)
 	}
-	problems = slices.Concat(problems, d.CheckSync(&site), dependencyProblems)
+	problems = slices.Concat(problems, d.CheckSync(&site), siteProblems)
 	if len(problems) > 0 {
 		// The launch cannot be rendered, but the user is still told of mistakes in its attributes.
 		_, errTool := s.Renderer.Tool(d)
@@ -123,11 +136,11 @@ func (s *Submitter) Draft(
 	return rendered, site, combine(nil, err)
 }
 
-// sketch returns the launch's site, and the problems of its dependencies.
-func (s *Submitter) sketch(request *description.Request) (resourcemgr.Site, fault.Problems, error) {
+// sketch returns the launch's site, and the problems of its dependencies and of its place in an allocation.
+func (s *Submitter) sketch(ctx context.Context, request *description.Request) (resourcemgr.Site, fault.Problems, error) {
 	d := &request.Launch
 	origin, errOrigin := filepath.Abs(request.Directory)
-	site, problems, err := s.Sites.Sketch(d.ManagerName(), origin, d.After)
+	site, problems, err := s.sketchSite(ctx, d, origin)
 	if err != nil {
 		return site, problems, err
 	}
@@ -140,6 +153,20 @@ func (s *Submitter) sketch(request *description.Request) (resourcemgr.Site, faul
 		site.ReadFile = nil
 	}
 	return site, problems, nil
+}
+
+func (s *Submitter) sketchSite(
+	ctx context.Context, d *description.Description, origin string,
+) (resourcemgr.Site, fault.Problems, error) {
+	if d.Within == "" || d.Allocation != nil {
+		return s.Sites.Sketch(d.ManagerName(), origin, d.After)
+	}
+	placement := resourcemgr.Placement{Allocation: d.Within, Manager: d.Manager, Resources: d.Resources}
+	site, problems, err := s.Sites.SketchWithin(ctx, placement, origin, d.After)
+	if err == nil && d.Interactive && !site.Definition.Commands.Has(definitions.Interactive) {
+		problems.Add("interactive", "%s cannot give a terminal to a job within an allocation", site.Definition.Name)
+	}
+	return site, problems, err
 }
 
 // combine returns a launch's problems, with those in err, under the key launch. Without any, it returns err.

@@ -12,9 +12,17 @@ type Tools struct {
 	Defaults  map[string]any `json:"defaults,omitempty" jsonschema:"The manager's attributes, which take the place of the definitions' defaults."`
 }
 
-// Tools returns the definitions that a launch would use. It needs no more of the launch than its manager.
+// Tools returns the definitions that a launch would use. It needs no more of the launch than its manager, or
+// its allocation.
 func (s *Submitter) Tools(d *description.Description) (Tools, error) {
-	config, scheduler, err := s.Managers.Config(d.ManagerName())
+	manager := d.ManagerName()
+	if d.Manager == "" && d.Within != "" {
+		var err error
+		if manager, err = s.Sites.ManagerOf(d.Within); err != nil {
+			return Tools{}, description.UnderLaunch(err)
+		}
+	}
+	config, scheduler, err := s.Managers.Config(manager)
 	if err != nil {
 		return Tools{}, err
 	}

@@ -18,16 +18,6 @@ type Holding struct {
 	Grant Grant `json:"grant,omitzero"`
 }
 
-// Grant is what the scheduler has given to an allocation, as its keeper tells.
-type Grant struct {
-	// Attempt counts the allocation's starts. One that is requeued may get other nodes.
-	Attempt int `json:"attempt"`
-	// Cores holds the number of them on each node.
-	Cores []int `json:"cores"`
-	// Limit is how long the scheduler lets it run, if the scheduler says so.
-	Limit document.Duration `json:"limit,omitempty"`
-}
-
 // Summary is an allocation as clients see it.
 type Summary struct {
 	Idle      document.Duration `json:"idle" jsonschema:"How long it is kept without work."`
@@ -47,10 +37,10 @@ func (h *Holding) Summary(started time.Time) *Summary {
 	ranks, nodes, _ := h.Asked.Layout()
 	summary := &Summary{
 		Idle:      h.Idle,
-		Walltime:  cmp.Or(h.Grant.Limit, document.Duration(Walltime(h.Asked))),
+		Walltime:  document.Duration(cmp.Or(Walltime(h.Asked), time.Duration(h.Grant.Limit).Round(time.Minute))),
 		Ranks:     ranks,
 		Nodes:     cmp.Or(len(h.Grant.Cores), nodes),
-		GPUs:      countOr(h.Asked.GPUs, 0),
+		GPUs:      max(countOr(h.Asked.GPUs, 0), h.Grant.GPUs),
 		Queue:     h.Asked.Queue,
 		Account:   h.Asked.Account,
 		Exclusive: h.Asked.Exclusive,
@@ -58,8 +48,8 @@ func (h *Holding) Summary(started time.Time) *Summary {
 	for _, cores := range h.Grant.Cores {
 		summary.Cores += cores
 	}
-	if !started.IsZero() && summary.Walltime > 0 {
-		summary.Ends = started.Add(time.Duration(summary.Walltime))
+	if limit := h.Grant.Limit.Or(Walltime(h.Asked)); !started.IsZero() && limit > 0 {
+		summary.Ends = started.Add(limit)
 	}
 	return summary
 }
@@ -70,9 +60,11 @@ func Walltime(resources definitions.Resources) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-// NamesOnlyNodes reports whether resources ask for nodes, and leave open how much of each.
-func NamesOnlyNodes(resources definitions.Resources) bool {
-	return resources.Nodes != nil && resources.Ranks == nil && resources.RanksPerNode == nil && resources.Threads == nil
+// mayGetWholeNodes reports whether the allocation has yet to start, and has not said how much of its nodes it wants.
+func (h *Holding) mayGetWholeNodes() bool {
+	asked := h.Asked
+	namesOnlyNodes := asked.Nodes != nil && asked.Ranks == nil && asked.RanksPerNode == nil && asked.Threads == nil
+	return len(h.Grant.Cores) == 0 && (asked.Exclusive || namesOnlyNodes)
 }
 
 func countOr(count *int, fallback int) int {

@@ -17,8 +17,8 @@ type Share struct {
 	Defaults definitions.Resources `json:"defaults,omitzero"`
 }
 
-// NamesSize reports whether resources say how many ranks or nodes a job has.
-func NamesSize(resources definitions.Resources) bool {
+// namesSize reports whether resources say how many ranks or nodes a job has.
+func namesSize(resources definitions.Resources) bool {
 	return resources.Ranks != nil || resources.Nodes != nil || resources.RanksPerNode != nil
 }
 
@@ -27,7 +27,7 @@ func NamesSize(resources definitions.Resources) bool {
 func (h *Holding) ShareFor(job definitions.Resources) (Share, fault.Problems) {
 	var share Share
 	switch {
-	case !NamesSize(job):
+	case !namesSize(job):
 		share = Share{Whole: true, Defaults: h.wholeLayout(job.Threads)}
 	case job.Ranks == nil && job.Nodes == nil:
 		// So many ranks on each of its nodes.
@@ -114,7 +114,7 @@ func (h *Holding) checkAsked(job definitions.Resources) (problems fault.Problems
 	case nodes > cmp.Or(heldNodes, heldRanks):
 		problems.Add("nodes", "the job needs %s, and the allocation has asked for no more than %d",
 			counted(nodes, "node"), cmp.Or(heldNodes, heldRanks))
-	case h.Asked.Exclusive || NamesOnlyNodes(h.Asked):
+	case h.mayGetWholeNodes():
 		// Nobody knows yet how many cores its nodes have.
 	case ranks*threads > heldRanks*heldThreads:
 		problems.Add("ranks", "the job has %s, and the allocation has asked for %s",
@@ -128,8 +128,8 @@ func (h *Holding) checkAsked(job definitions.Resources) (problems fault.Problems
 
 // checkDevices compares GPUs and memory. An allocation has those that it has named, or else whatever its nodes bring.
 func (h *Holding) checkDevices(job definitions.Resources) (problems fault.Problems) {
-	gpus, heldGPUs := countOr(job.GPUs, 0), countOr(h.Asked.GPUs, 0)
-	if gpus > heldGPUs && (h.Asked.GPUs != nil || !h.Asked.Exclusive) {
+	gpus, heldGPUs := countOr(job.GPUs, 0), max(countOr(h.Asked.GPUs, 0), h.Grant.GPUs)
+	if gpus > heldGPUs && (h.Asked.GPUs != nil || !h.mayGetWholeNodes()) {
 		problems.Add("gpus", "the job needs %s on a node, and the allocation has %d", counted(gpus, "GPU"), heldGPUs)
 	}
 	memory, _ := job.Given()["memory"].(int64)

@@ -48,10 +48,9 @@ func (c *Connector) OpenHub(
 func hubConfig(site *resourcemgr.Site, parts definitions.RelayParts) relay.HubConfig {
 	return relay.HubConfig{
 		Directory: site.Place.Directory.Text(),
-		// A scheduler whose submit command is the job itself runs it on the same machine.
-		Loopback: site.Definition.Commands.Get(definitions.Submit).Detach,
-		Address:  parts.Address,
-		Ports:    parts.Ports,
+		Loopback:  site.OneMachine,
+		Address:   parts.Address,
+		Ports:     parts.Ports,
 	}
 }
 

@@ -135,7 +135,7 @@ func (s *Debugging) join(ctx context.Context, job *jobinfo.Job, held rankset.Set
 func (s *Debugging) endWithJob() {
 	awaitOutput := s.follow(resourcemgr.Extent{Stream: resourcemgr.Stdout}, resourcemgr.Extent{Stream: resourcemgr.Stderr})
 	var reported string
-	var hasRun bool
+	var hasRun, isWithin bool
 	job, err := s.parts.Jobs.Observe(s.ctx, s.job, s.task, lifecycle.Completed, func(job resourcemgr.Job) {
 		text := describe(job)
 		if job.State == lifecycle.Running && len(job.Nodes) > 0 {
@@ -147,6 +147,10 @@ func (s *Debugging) endWithJob() {
 		}
 		if job.State.Waiting() && hasRun && s.joined.Load() {
 			s.Abort(debug.ErrRequeued.Error())
+		}
+		if job.Within != "" && !isWithin {
+			isWithin = true
+			go s.warnOfExpiry(job.Within)
 		}
 		hasRun = hasRun || job.State == lifecycle.Running
 	})

@@ -15,6 +15,7 @@ import (
 	"slipway/launch/internal/tool"
 	"slipway/launch/rankset"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/lifecycle"
 )
 
 // releaseTimeout bounds the wait for debuggers to let go. Relays also do so when their session has gone.
@@ -110,7 +111,11 @@ func (s *Debugging) follow(extents ...resourcemgr.Extent) (wait func()) {
 }
 
 func describe(job resourcemgr.Job) string {
-	return fmt.Sprintf("job %s is %s", job.ID, jobinfo.State(job.Status))
+	text := fmt.Sprintf("job %s is %s", job.ID, jobinfo.State(job.Status))
+	if job.Reason == lifecycle.AllocationEnded {
+		text += ". " + job.Explanation
+	}
+	return text
 }
 
 // End ends the session, and with terminate also the job, or the process that it has attached to.

@@ -44,7 +44,7 @@ func act(ctx context.Context, m *monitor.Monitor, command string, r *records.Rec
 		if slices.Contains(reassigned, reference.NativeID) {
 			continue
 		}
-		gone, err := m.Scheduler().Act(ctx, command, m.Target(r, task, reference.NativeID), signal)
+		gone, err := m.SchedulerOf(r).Act(ctx, command, m.Target(r, task, reference.NativeID), signal)
 		if err != nil {
 			return err
 		}

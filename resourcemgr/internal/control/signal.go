@@ -26,7 +26,7 @@ var errNoNodeEntered = errors.New("no rank was signalled")
 
 // signal sends a signal to a job, or to one of its tasks.
 func (c *Controller) signal(ctx context.Context, m *monitor.Monitor, r *records.Record, task int, signal string) error {
-	if signal == "TERM" || signal == m.Definition().Script.StopSignal {
+	if signal == "TERM" || signal == m.SchedulerOf(r).Definition.Script.StopSignal {
 		// The job's end must not be taken for a cancel. This comes first, since another process may see it at once.
 		_, err := m.Update(r, func(r *records.Record) {
 			r.Each(task, func(u *lifecycle.Unit) { u.Signalled = u.Signalled || takesSignals(u) })
@@ -36,7 +36,7 @@ func (c *Controller) signal(ctx context.Context, m *monitor.Monitor, r *records.
 		}
 	}
 	s := signalling{monitor: m, finder: c.Ranks, job: r, task: task, signal: signal}
-	if !m.Sees(r) || !m.Scheduler().Has(definitions.Enter) {
+	if !m.Sees(r) || !m.SchedulerOf(r).Has(definitions.Enter) {
 		return s.byScheduler(ctx)
 	}
 	if r.Launcher == "" {
@@ -71,7 +71,7 @@ type signalling struct {
 // passesOverWrapper reports whether the signal is for a wrapped program alone. A scheduler would also signal the
 // wrapper, which dies of it or passes it on a second time.
 func (s signalling) passesOverWrapper() bool {
-	forWholeJob := []string{"TERM", "KILL", "STOP", "CONT", s.monitor.Definition().Script.StopSignal}
+	forWholeJob := []string{"TERM", "KILL", "STOP", "CONT", s.monitor.SchedulerOf(s.job).Definition.Script.StopSignal}
 	return s.job.Wrapped.Program != "" && !s.job.Opaque && !slices.Contains(forWholeJob, s.signal)
 }
 
@@ -191,7 +191,7 @@ func (s signalling) onNode(ctx context.Context, on nodeRanks) error {
 	defer func() { _ = m.Host.Remove(ctx, script) }()
 
 	var stdout bytes.Buffer
-	result, err := m.Scheduler().RunOnNode(ctx, m.Target(r, on.task, on.nativeID), on.node, script, &stdout)
+	result, err := m.SchedulerOf(r).RunOnNode(ctx, m.Target(r, on.task, on.nativeID), on.node, script, &stdout)
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (c *Controller) Apply(ctx context.Context, verb, id string, task int, signa
 	if err != nil {
 		return records.Job{}, err
 	}
-	if !m.Scheduler().Has(verb) {
+	if !m.SchedulerOf(r).Has(verb) {
 		return records.Job{}, fault.New(fault.Unsupported,
 			"the manager %s cannot %s a job: its definition %s has no such command", r.Manager, verb, m.Definition().Name)
 	}

@@ -37,7 +37,7 @@ func (c *Canceller) Withdraw(ctx context.Context, m *monitor.Monitor, job *recor
 	switch {
 	case len(found) > 0:
 		return found[0], nil
-	case errBar != nil && !m.Scheduler().Has(definitions.Find):
+	case errBar != nil && !m.SchedulerOf(job).Has(definitions.Find):
 		return nil, errBar
 	case errBar != nil || errRecover == nil:
 		return nil, errRecover

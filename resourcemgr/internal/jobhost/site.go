@@ -22,8 +22,12 @@ import (
 
 // Site is where a job is to run: what a launch needs to know to be rendered.
 type Site struct {
-	Config     managers.Config
+	Config managers.Config
+	// Definition is the manager's, or with Within that of its keepers. Its resources are the job's defaults.
 	Definition *definitions.Definition
+	Within     *records.Within
+	// OneMachine is whether jobs run on the host itself, since the manager's submit command is the job.
+	OneMachine bool
 	// Place holds the variables that say where the job's files go, and whom it waits for.
 	Place definitions.Variables
 	// Directory is the manager's.
@@ -99,6 +103,7 @@ func SiteOf(c *managers.Connection, r *records.Record) Site {
 		Origin:     r.Origin,
 		Home:       shell.Word(r.Origin),
 		Findings:   r.Findings,
+		OneMachine: c.Scheduler().Detaches(),
 		Getenv:     c.Host.Getenv,
 		ReadFile:   readFrom(c.Host),
 	}
@@ -109,6 +114,9 @@ func SiteOf(c *managers.Connection, r *records.Record) Site {
 		site.Home = shell.Path("~")
 	}
 	site.Place.User, site.Place.Sh = c.Host.User(), c.Host.Sh()
+	if r.Within != nil {
+		site.enter(r.Within, c.Scheduler().Keeper().Definition)
+	}
 	return site
 }
 
@@ -116,12 +124,21 @@ func SiteOf(c *managers.Connection, r *records.Record) Site {
 // manager, with stand-ins for the job's folder and for ids that are not yet known.
 // The problems are those of after.
 func (h *Hosts) Sketch(manager, origin string, after []records.Dependency) (Site, fault.Problems, error) {
+	site, err := h.sketch(manager, origin)
+	if err != nil {
+		return Site{}, nil, err
+	}
+	problems := h.addDependencies(&site, after)
+	return site, problems, nil
+}
+
+func (h *Hosts) sketch(manager, origin string) (Site, error) {
 	config, definition, err := h.Configs.Config(manager)
 	if fault.Is(err, fault.NotFound) {
 		err = fault.At("manager", "%v", err)
 	}
 	if err != nil {
-		return Site{}, nil, err
+		return Site{}, err
 	}
 	site := Site{Config: config, Definition: definition, Origin: origin}
 	if config.Host == "" {
@@ -133,20 +150,29 @@ func (h *Hosts) Sketch(manager, origin string, after []records.Dependency) (Site
 	site.Inbox = site.Directory + "/" + jobscript.Inbox + "/INBOX"
 	site.Place = place(site.Directory, definition, "ID.FOLDER")
 	site.Place.User = os.Getenv("USER")
+	return site, nil
+}
 
-	var problems fault.Problems
+// addDependencies has a sketched site wait for jobs, and returns the problems of those that it cannot wait for.
+func (h *Hosts) addDependencies(site *Site, after []records.Dependency) (problems fault.Problems) {
 	for i, dependency := range after {
 		key := fmt.Sprintf("after[%d].id", i)
 		switch parent, err := h.Records.Read(dependency.ID); {
 		case err != nil:
 			problems.Add(key, "%v", err)
 		case parent.State.Final():
-		case parent.Manager != config.Name:
+		case parent.Manager != site.Config.Name:
 			problems.Add(key, "job %s is on the manager %s, and a job can wait only for those on its own",
 				parent.ID, parent.Manager)
+		case site.Within != nil && parent.AllocationID() != site.Within.ID:
+			problems.Add(key, "job %s is not within allocation %s, and a job there can wait only for those that are",
+				parent.ID, site.Within.ID)
+		case site.Within == nil && parent.Within != nil:
+			problems.Add(key, "job %s is within allocation %s, and only a job there can wait for it",
+				parent.ID, parent.Within.ID)
 		default:
 			site.WaitFor(dependency, parent)
 		}
 	}
-	return site, problems, nil
+	return problems
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/allocation"
 	"slipway/resourcemgr/internal/identity"
 	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/jobscript"
@@ -23,6 +24,10 @@ type findings struct {
 	units  map[int]lifecycle.Evidence
 	// marks is set if the scheduler has told them for the first time.
 	marks identity.Marks
+	// grant is set if the job is an allocation, and its keeper has newly told what it holds.
+	grant *allocation.Grant
+	// allocation is the one that the job is within, or nil.
+	allocation *records.Record
 }
 
 func (f *findings) hasMarks() bool { return f.marks != identity.Marks{} }
@@ -162,12 +167,19 @@ func (m *Monitor) save(ctx context.Context, found *findings) error {
 	if err := m.findRemoteRanks(ctx, found); err != nil {
 		return err
 	}
+	if err := m.readGrant(ctx, found); err != nil {
+		return err
+	}
 	if found.isEmpty() {
 		return nil
 	}
+	found.allocation = m.jobs.AllocationOf(found.record)
 	m.noteRequeues(found)
 	var newlyPending bool
-	_, err := m.Update(found.record, func(r *records.Record) { newlyPending = m.advanceUnits(r, found) })
+	_, err := m.Update(found.record, func(r *records.Record) {
+		newlyPending = m.advanceUnits(r, found)
+		noteAllocation(r, found)
+	})
 	if newlyPending {
 		m.AskUnsettled()
 	}

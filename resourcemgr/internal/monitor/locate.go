@@ -18,7 +18,7 @@ func (m *Monitor) relocate(ctx context.Context, jobs []*records.Record, answer *
 	mayBeElsewhere := func(r *records.Record) bool {
 		return !r.Adopted() && r.Cluster == "" && r.Marks.NativeID == "" && len(answer.About(r).All()) == 0
 	}
-	if !m.Scheduler().Has(definitions.Locate) || !slices.ContainsFunc(jobs, mayBeElsewhere) {
+	if !m.SchedulerOf(jobs[0]).Has(definitions.Locate) || !slices.ContainsFunc(jobs, mayBeElsewhere) {
 		return jobs
 	}
 	clusters := map[string]string{}

@@ -26,6 +26,8 @@ type Records interface {
 	Live(manager string) []*records.Record
 	CountLive(manager string) int
 	Dependants(id string) []*records.Record
+	AllocationOf(r *records.Record) *records.Record
+	JobsWithin(allocation *records.Record) []*records.Record
 	Doomed(r *records.Record) bool
 	Interrupted(r *records.Record) bool
 	MarkStale(r *records.Record)

@@ -7,17 +7,19 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
 	"slipway/resourcemgr/internal/records"
+	"slipway/resourcemgr/internal/reports"
+	"slipway/resourcemgr/internal/scheduler"
 )
 
 // ReassignedIDs asks the scheduler which of a job's native ids now belong to other jobs. No command may be
 // sent to those. An id that the scheduler does not list is not among them: its answer may come from a cache.
 func (m *Monitor) ReassignedIDs(ctx context.Context, r *records.Record) ([]string, error) {
-	if !m.Definition().Honours("nativeId") {
+	if r.Within != nil || !m.Definition().Honours("nativeId") {
 		// The definition's commands find a job by its folder, which no other job has.
 		return nil, nil
 	}
-	answer, err := m.report(ctx, definitions.Status, inQuery(r))
-	if err != nil {
+	answer := reports.NewAnswer()
+	if err := m.Scheduler().Report(ctx, definitions.Status, []scheduler.Job{inQuery(r)}, answer.Add); err != nil {
 		return nil, err
 	}
 	return answer.About(r).Reassigned, nil

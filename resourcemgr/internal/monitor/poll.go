@@ -27,17 +27,23 @@ func (m *Monitor) pollScheduler(afterFirst func()) {
 		if slices.ContainsFunc(m.LiveJobs(), isUnsettled) {
 			m.askUnsettledAgain()
 		}
+		if slices.ContainsFunc(m.LiveJobs(), isWithin) {
+			m.askKeepers(m.keeperInterval())
+		}
 	}
 }
 
 func (m *Monitor) isDue(r *records.Record, due dueJobs) bool {
 	isUnconfirmed := func(u *lifecycle.Unit) bool { return !u.State.Final() && u.NativeState == "" }
-	return due.all || (due.fresh && r.Some(isUnconfirmed)) || (due.unsettled && (isUnsettled(r) || m.jobs.Doomed(r)))
+	if due.all || (due.within && isWithin(r)) {
+		return true
+	}
+	return (due.fresh && r.Some(isUnconfirmed)) || (due.unsettled && (isUnsettled(r) || m.jobs.Doomed(r)))
 }
 
 func isUnsettled(r *records.Record) bool { return r.Some((*lifecycle.Unit).Unsettled) }
 
-// poll asks the scheduler about jobs, in one query for each cluster.
+// poll asks the scheduler about jobs, in one query for each cluster, and then their keepers about those within allocations.
 func (m *Monitor) poll(ctx context.Context, jobs []*records.Record) {
 	var withID, withoutID []*records.Record
 	for _, r := range jobs {
@@ -58,8 +64,13 @@ func (m *Monitor) poll(ctx context.Context, jobs []*records.Record) {
 	}
 	// A cluster that is down must not make the jobs of another stale.
 	byCluster := map[string][]*records.Record{}
+	var kept []*records.Record
 	for _, r := range withID {
-		byCluster[r.Cluster] = append(byCluster[r.Cluster], r)
+		if isWithin(r) {
+			kept = append(kept, r)
+		} else {
+			byCluster[r.Cluster] = append(byCluster[r.Cluster], r)
+		}
 	}
 	var failure error
 	for _, name := range slices.Sorted(maps.Keys(byCluster)) {
@@ -68,6 +79,7 @@ func (m *Monitor) poll(ctx context.Context, jobs []*records.Record) {
 		m.SetHealth(failure)
 		m.followUp(ctx, byCluster[name], err)
 	}
+	m.followUp(ctx, kept, m.Confirm(ctx, kept...))
 }
 
 // followUp does what jobs need after a status query, which failed with err or else was applied.

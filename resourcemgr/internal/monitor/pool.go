@@ -133,6 +133,10 @@ func (p *Pool) JobChanged(r *records.Record) {
 	if r.State.Final() && r.State != lifecycle.Completed && len(p.jobs.Dependants(r.ID)) > 0 {
 		m.AskUnsettled()
 	}
+	if len(p.jobs.JobsWithin(r)) > 0 {
+		// The allocation's start or end decides what becomes of them.
+		m.askKeepers(settleDelay)
+	}
 }
 
 // JobForgotten must hear of each record that is erased.

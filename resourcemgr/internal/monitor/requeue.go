@@ -42,7 +42,7 @@ func (m *Monitor) noteRequeues(found *findings) {
 
 func (m *Monitor) mayRequeue(r *records.Record, exitCode int) bool {
 	switch {
-	case r.Interactive:
+	case r.Interactive || r.Within != nil:
 		return false
 	case r.RequeuesItself:
 		return true

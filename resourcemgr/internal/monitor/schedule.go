@@ -26,6 +26,8 @@ type schedule struct {
 	mu sync.Mutex
 	// all is when every live job is due; fresh those not yet confirmed; unsettled those about to end. Zero is never.
 	all, fresh, unsettled time.Time
+	// within is when the jobs within allocations are due.
+	within time.Time
 	// pause is the next one between two queries about unsettled jobs.
 	pause time.Duration
 }
@@ -76,7 +78,7 @@ func earlier(due, other time.Time) time.Time {
 func (s *schedule) await(ctx context.Context) bool {
 	for {
 		s.mu.Lock()
-		next := earlier(earlier(s.all, s.fresh), s.unsettled)
+		next := earlier(earlier(s.all, s.fresh), earlier(s.unsettled, s.within))
 		s.mu.Unlock()
 		select {
 		case <-ctx.Done():
@@ -89,7 +91,7 @@ func (s *schedule) await(ctx context.Context) bool {
 }
 
 // dueJobs says which kinds of jobs a query is to be about.
-type dueJobs struct{ all, fresh, unsettled bool }
+type dueJobs struct{ all, fresh, unsettled, within bool }
 
 // take returns what is due now, and takes that off the schedule. The first query is about all jobs.
 func (s *schedule) take(first bool, pollInterval time.Duration) dueJobs {
@@ -103,7 +105,7 @@ func (s *schedule) take(first bool, pollInterval time.Duration) dueJobs {
 		}
 		return reached
 	}
-	due := dueJobs{all: take(&s.all) || first, fresh: take(&s.fresh), unsettled: take(&s.unsettled)}
+	due := dueJobs{all: take(&s.all) || first, fresh: take(&s.fresh), unsettled: take(&s.unsettled), within: take(&s.within)}
 	if due.all {
 		s.all = now.Add(pollInterval)
 	}

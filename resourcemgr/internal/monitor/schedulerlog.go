@@ -11,7 +11,7 @@ import (
 
 // readSchedulerLogs adds to the findings what the scheduler wrote as it ended the units that it has since forgotten.
 func (m *Monitor) readSchedulerLogs(ctx context.Context, found *findings) error {
-	definition := m.Definition()
+	definition := m.SchedulerOf(found.record).Definition
 	if definition.Forgotten.Parser == "" {
 		return nil
 	}
@@ -76,7 +76,7 @@ func (m *Monitor) readScriptLog(ctx context.Context, found *findings, task int, 
 }
 
 func (m *Monitor) addLog(found *findings, task int, log []byte, nativeID string) error {
-	definition := m.Definition()
+	definition := m.SchedulerOf(found.record).Definition
 	last, err := definition.ReadLog(log, nativeID)
 	if err != nil {
 		return err

@@ -17,15 +17,21 @@ import (
 
 // Ask runs the status, history or find command for jobs. It changes no record.
 func (m *Monitor) Ask(ctx context.Context, command string, jobs ...*records.Record) (*reports.Answer, error) {
-	named := make([]scheduler.Job, len(jobs))
-	for i, r := range jobs {
-		named[i] = inQuery(r)
-		named[i].Owner = r.User
-		if r.Folder != "" {
-			named[i].Owner = m.Host.User()
+	answer := reports.NewAnswer()
+	for _, part := range byScheduler(jobs) {
+		named := make([]scheduler.Job, len(part))
+		for i, r := range part {
+			named[i] = inQuery(r)
+			named[i].Owner, named[i].EndedAllocation = r.User, m.endedAllocation(r)
+			if r.Folder != "" {
+				named[i].Owner = m.Host.User()
+			}
+		}
+		if err := m.SchedulerOf(part[0]).Report(ctx, command, named, answer.Add); err != nil {
+			return nil, err
 		}
 	}
-	return m.report(ctx, command, named...)
+	return answer, nil
 }
 
 // inQuery names a job by its ids, whoever has them now.
@@ -33,21 +39,24 @@ func inQuery(r *records.Record) scheduler.Job {
 	return scheduler.Job{Root: r.Root(), Cluster: r.Cluster, References: r.References()}
 }
 
-func (m *Monitor) report(ctx context.Context, command string, named ...scheduler.Job) (*reports.Answer, error) {
-	answer := reports.NewAnswer()
-	if err := m.Scheduler().Report(ctx, command, named, answer.Add); err != nil {
-		return nil, err
-	}
-	return answer, nil
-}
-
 // Confirm runs the status query for jobs that have a native id, and applies its answer.
 func (m *Monitor) Confirm(ctx context.Context, jobs ...*records.Record) error {
+	for _, part := range byScheduler(jobs) {
+		if err := m.confirm(ctx, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// confirm is Confirm for the jobs of one scheduler.
+func (m *Monitor) confirm(ctx context.Context, jobs []*records.Record) error {
 	asked := time.Now().UTC()
 	answer, err := m.Ask(ctx, definitions.Status, jobs...)
 	if err != nil {
 		return err
 	}
+	m.confirmEndingAllocations(ctx, jobs, answer)
 	jobs = m.relocate(ctx, jobs, answer)
 	historyFailed := m.addHistory(ctx, jobs, answer)
 	if historyFailed && ctx.Err() != nil {
@@ -62,7 +71,7 @@ func (m *Monitor) Confirm(ctx context.Context, jobs ...*records.Record) error {
 // addHistory adds what the scheduler's accounting knows of the jobs that the answer lacks.
 func (m *Monitor) addHistory(ctx context.Context, jobs []*records.Record, answer *reports.Answer) (failed bool) {
 	missing := slices.DeleteFunc(slices.Clone(jobs), answer.Covers)
-	if len(missing) == 0 || !m.Scheduler().Has(definitions.History) {
+	if len(missing) == 0 || !m.SchedulerOf(missing[0]).Has(definitions.History) {
 		return false
 	}
 	history, err := m.Ask(ctx, definitions.History, missing...)
@@ -93,7 +102,8 @@ func (m *Monitor) addReports(found *findings, answer *reports.Answer, asked time
 		if told {
 			evidence.Asked = asked
 		}
-		if report == nil || unit.Stale || !reflect.DeepEqual(*unit, m.Advance(r, *unit, evidence)) {
+		mustRead := report == nil || unit.Stale || awaitsGrant(r, unit.Attempts)
+		if mustRead || !reflect.DeepEqual(*unit, m.Advance(r, *unit, evidence)) {
 			found.units[task] = evidence
 		}
 	}
@@ -104,9 +114,10 @@ func (m *Monitor) addReports(found *findings, answer *reports.Answer, asked time
 func (m *Monitor) Recover(ctx context.Context, jobs ...*records.Record) (found []*records.Record, _ error) {
 	answer := reports.NewAnswer()
 	var errFind error
-	if m.Scheduler().Has(definitions.Find) {
+	cannotBeFound := func(r *records.Record) bool { return !m.SchedulerOf(r).Has(definitions.Find) }
+	if findable := slices.DeleteFunc(slices.Clone(jobs), cannotBeFound); len(findable) > 0 {
 		var listed *reports.Answer
-		listed, errFind = m.Ask(ctx, definitions.Find, jobs...)
+		listed, errFind = m.Ask(ctx, definitions.Find, findable...)
 		answer = cmp.Or(listed, answer)
 	}
 	if err := m.Reread(ctx, jobs...); err != nil {

@@ -59,7 +59,7 @@ func (p *Pruner) Forget(ctx context.Context, id string, force bool) (records.Job
 	return job, p.parts.Records.Erase(r, force)
 }
 
-// checkUnneeded fails for a job that is live, or that another waits for.
+// checkUnneeded fails for a job that is live, or that a live one waits for or is within.
 func (p *Pruner) checkUnneeded(r *records.Record) error {
 	if !r.State.Final() {
 		return fault.New(fault.Conflict, "job %s is %s", r.ID, r.State).
@@ -68,6 +68,10 @@ func (p *Pruner) checkUnneeded(r *records.Record) error {
 	if waiting := p.parts.Records.Dependants(r.ID); len(waiting) > 0 {
 		return fault.New(fault.Conflict,
 			"job %s has yet to start, and waits for %s; forget it afterwards", waiting[0].ID, r.ID)
+	}
+	if within := p.parts.Records.JobsWithin(r); len(within) > 0 {
+		return fault.New(fault.Conflict,
+			"job %s is within %s, and is not known to have ended; forget it afterwards", within[0].ID, r.ID)
 	}
 	return nil
 }

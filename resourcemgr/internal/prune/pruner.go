@@ -21,6 +21,7 @@ type Records interface {
 	Read(id string) (*records.Record, error)
 	Entries() ([]store.Entry, error)
 	Live(manager string) []*records.Record
+	JobsWithin(allocation *records.Record) []*records.Record
 	Dependants(id string) []*records.Record
 	Erase(r *records.Record, force bool) error
 }
@@ -85,6 +86,9 @@ func (p *Pruner) awaited() map[string]string {
 	for _, r := range p.parts.Records.Live("") {
 		for _, dependency := range r.After {
 			reasons[dependency.ID] = fmt.Sprintf("the live job %s depends on it", r.ID)
+		}
+		if r.Within != nil {
+			reasons[r.Within.ID] = fmt.Sprintf("the live job %s is within it", r.ID)
 		}
 	}
 	return reasons

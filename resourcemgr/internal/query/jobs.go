@@ -155,7 +155,7 @@ func (j *Jobs) Confirm(ctx context.Context, id string) error {
 	if err != nil && ctx.Err() == nil {
 		j.records.MarkStale(r)
 	}
-	m.SetHealth(err)
+	m.SetHealthBy(r, err)
 	return ctx.Err()
 }
 

@@ -147,7 +147,7 @@ func (f *Finder) WaysIn(ctx context.Context, id string, task int, scripts map[st
 	}
 	ways := map[string]WayIn{}
 	for node, script := range scripts {
-		command, err := s.monitor.Scheduler().EnterCommand(ctx, target, node, script)
+		command, err := s.monitor.SchedulerOf(s.job).EnterCommand(ctx, target, node, script)
 		if err != nil {
 			return nil, err
 		}

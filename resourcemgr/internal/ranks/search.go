@@ -31,7 +31,7 @@ func (s *search) find(ctx context.Context) (found Found, err error) {
 	if s.job.Ranks > 0 {
 		return s.launched(ctx)
 	}
-	if s.job.Adopted() || (s.job.Opaque && s.monitor.Scheduler().Has(definitions.Processes)) {
+	if s.job.Adopted() || (s.job.Opaque && s.monitor.SchedulerOf(s.job).Has(definitions.Processes)) {
 		found, err = s.onNodes(ctx)
 		if err != nil || len(found.Processes) > 0 || s.job.Adopted() {
 			return found, err
@@ -128,7 +128,7 @@ func readRankFiles(ctx context.Context, disk host.Files, folder string, names []
 func (s *search) correctHosts(ctx context.Context, processes []Process) {
 	isElsewhere := func(process Process) bool { return process.Host != processes[0].Host }
 	allOnOneNode := len(processes) > 1 && !slices.ContainsFunc(processes, isElsewhere)
-	if !allOnOneNode || !s.monitor.Scheduler().Has(definitions.Processes) {
+	if !allOnOneNode || !s.monitor.SchedulerOf(s.job).Has(definitions.Processes) {
 		return
 	}
 	// If either step fails, the ranks' own word stands. No process is touched on the strength of that alone.
@@ -183,7 +183,7 @@ func (s *search) onNodes(ctx context.Context) (Found, error) {
 		return Found{}, err
 	}
 	nodes := []string{""}
-	if s.monitor.Scheduler().SearchesPerNode() {
+	if s.monitor.SchedulerOf(s.job).SearchesPerNode() {
 		nodes, err = s.allNodes(ctx)
 		if err != nil {
 			return Found{}, err
@@ -194,7 +194,7 @@ func (s *search) onNodes(ctx context.Context) (Found, error) {
 	searches.SetLimit(8)
 	for i, node := range nodes {
 		searches.Go(func() error {
-			listed[i], failures[i] = s.monitor.Scheduler().Processes(ctx, target, node)
+			listed[i], failures[i] = s.monitor.SchedulerOf(s.job).Processes(ctx, target, node)
 			return failures[i]
 		})
 	}

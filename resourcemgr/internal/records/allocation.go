@@ -15,10 +15,6 @@ type Within struct {
 	ID string `json:"id"`
 	// Folder tells the allocation from a later job with its id.
 	Folder string `json:"folder"`
-	// Directory, NativeID and Cluster are the allocation's, and are set before the job is sent.
-	Directory string `json:"directory,omitempty"`
-	NativeID  string `json:"nativeId,omitempty"`
-	Cluster   string `json:"cluster,omitempty"`
 	allocation.Share
 	// Cause is how the allocation has ended, if that has ended the job. It follows "which".
 	Cause string `json:"cause,omitempty"`
@@ -71,8 +67,26 @@ func (r *Record) EndCause() string {
 		return "failed"
 	case r.State.Waiting() && r.Attempts > 0:
 		return "was put back in the queue"
+	case r.isOutOfTime():
+		return "ran out of time"
 	}
 	return ""
+}
+
+// isOutOfTime reports whether an allocation has reached its limit. A scheduler may take a while to say so.
+func (r *Record) isOutOfTime() bool {
+	ends := r.Allocation.Summary(r.Started).Ends
+	return !ends.IsZero() && time.Now().After(ends)
+}
+
+// BlameAllocation notes in a job's record how its allocation, which may be nil, has ended.
+func (r *Record) BlameAllocation(held *Record) {
+	if r.Within == nil || r.Within.Cause != "" || held == nil {
+		return
+	}
+	within := *r.Within
+	within.Cause = held.EndCause()
+	r.Within = &within
 }
 
 // describeAllocation adds to a Job what it has to do with an allocation.

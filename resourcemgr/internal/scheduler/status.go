@@ -17,6 +17,8 @@ type Job struct {
 	References []definitions.Reference
 	// Owner is the user to whom the job belongs, or empty if it may be anybody's.
 	Owner string
+	// EndedAllocation is the folder of the allocation that the job is within, if that is over.
+	EndedAllocation string
 }
 
 // maxArguments keeps a list of ids well within the 128 KiB that Linux allows one argument.
@@ -62,6 +64,9 @@ func batches(jobs []Job, byFolder bool) (all []definitions.Variables) {
 			}
 			last := &all[len(all)-1]
 			last.Jobs = append(last.Jobs, reference)
+			if job.EndedAllocation != "" && !slices.Contains(last.Within.Ended, job.EndedAllocation) {
+				last.Within.Ended = append(last.Within.Ended, job.EndedAllocation)
+			}
 			room -= size
 		}
 	}

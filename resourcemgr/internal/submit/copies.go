@@ -53,7 +53,7 @@ func (s *sender) cancelSpareCopies(ctx context.Context, r *records.Record) error
 			Folder:    r.Folder,
 			Directory: m.JobDirectory(r),
 		}
-		if _, err := m.Scheduler().Act(ctx, definitions.Cancel, spare, ""); err != nil {
+		if _, err := m.SchedulerOf(r).Act(ctx, definitions.Cancel, spare, ""); err != nil {
 			return err
 		}
 	}

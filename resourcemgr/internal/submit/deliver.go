@@ -41,7 +41,7 @@ func (s *sender) deliver(ctx context.Context, r *records.Record, rendered *Rende
 		if !r.Interactive {
 			r.Owner = ""
 		}
-		if m.Scheduler().Detaches() {
+		if m.SchedulerOf(r).Detaches() {
 			r.Machine = m.Host.Node()
 		}
 		if len(r.Tasks) == 0 && !r.Redirected && !r.State.Final() {
@@ -56,7 +56,7 @@ func (s *sender) deliver(ctx context.Context, r *records.Record, rendered *Rende
 		return err
 	}
 	m.Supersede(r)
-	if (s.again || s.repeated) && rendered.Files[jobscript.BatchName] != "" && m.Scheduler().Has(definitions.Find) {
+	if (s.again || s.repeated) && rendered.Files[jobscript.BatchName] != "" && m.SchedulerOf(r).Has(definitions.Find) {
 		if err := s.cancelSpareCopies(ctx, r); err != nil {
 			slog.Warn("a second copy of a job may be left in the queue", "job", r.ID, "error", err)
 		}
@@ -73,7 +73,7 @@ func (s *sender) queue(ctx context.Context, r *records.Record, command *schedule
 	for attempt := 1; ; attempt++ {
 		reply, err := command.Run(ctx)
 		if err != nil || reply.NativeID != "" {
-			m.SetHealth(err)
+			m.SetHealthBy(r, err)
 			return reply, err
 		}
 		if isRefusal(reply.Failure) && (s.again || attempt > 1) {
@@ -91,7 +91,7 @@ func (s *sender) queue(ctx context.Context, r *records.Record, command *schedule
 		if len(found) > 0 {
 			return scheduler.Reply{NativeID: found[0].NativeID}, nil
 		}
-		if err != nil || attempt == 2 || !m.Scheduler().Has(definitions.Find) {
+		if err != nil || attempt == 2 || !m.SchedulerOf(r).Has(definitions.Find) {
 			return reply, reply.Failure
 		}
 		s.repeated = true

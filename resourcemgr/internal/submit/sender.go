@@ -83,7 +83,8 @@ func (s *sender) awaitNextLink() (*monitor.Monitor, error) {
 	}
 }
 
-// send takes the job through its steps on one link: recover, prepare, dependencies, render, stage and deliver.
+// send takes the job through its steps on one link: recover, allocation, prepare, dependencies, render,
+// stage and deliver.
 func (s *sender) send(ctx context.Context) error {
 	// The record must survive a power cut before the job can exist. That takes a while, so it starts now.
 	var flushing sync.WaitGroup
@@ -95,7 +96,16 @@ func (s *sender) send(ctx context.Context) error {
 			return err
 		}
 	}
+	held, over, err := s.awaitAllocation(ctx)
+	if err != nil || over {
+		return err
+	}
+	defer s.keepAllocation(held)()
 	if over, err := s.prepare(); err != nil || over {
+		return err
+	}
+	// The allocation may have ended during the build.
+	if _, over, err := s.awaitAllocation(ctx); err != nil || over {
 		return err
 	}
 	r, err := s.parts.Records.Latest(s.job)

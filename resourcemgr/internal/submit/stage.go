@@ -31,7 +31,7 @@ func (s *sender) stage(ctx context.Context, r *records.Record, rendered *Rendere
 			return nil, err
 		}
 	}
-	command, err := m.Scheduler().Submission(s.placeSibling(ctx, rendered), cwd, directory)
+	command, err := m.SchedulerOf(r).Submission(s.placeSibling(ctx, rendered), cwd, directory)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func checkFolder(ctx context.Context, machine host.Host, cwd string) error {
 // recordRendering saves what rendering has told about the job, and where its folder is.
 // Whoever takes over from this sender must look there, wherever the manager's directory is by then.
 func (s *sender) recordRendering(r *records.Record, rendered *Rendered) error {
-	traits, requeues := rendered.traits(), requeuesItself(s.monitor.Definition(), rendered.Files)
+	traits, requeues := rendered.traits(), requeuesItself(s.monitor.SchedulerOf(r).Definition, rendered.Files)
 	isRecorded := r.Directory != "" && reflect.DeepEqual(r.Traits, traits) &&
 		len(r.Tasks) == len(rendered.Tasks) && r.RequeuesItself == requeues
 	if isRecorded && rendered.Command.Cluster == "" && rendered.Sibling == "" {

@@ -13,6 +13,7 @@ import (
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/shell"
+	"slipway/resourcemgr/allocation"
 	"slipway/resourcemgr/internal/jobhost"
 	"slipway/resourcemgr/internal/managers"
 	"slipway/resourcemgr/internal/monitor"
@@ -31,6 +32,9 @@ type Submission struct {
 	// Origin is the folder that the launch's relative paths start at.
 	Origin string
 	After  []records.Dependency
+	// Allocation is set if the job is to be one, and Within if it is to run in one.
+	Allocation *allocation.Holding
+	Within     *records.Within
 	// Draft is the job as far as it can be rendered without the host, and Render
 	// finishes it once the manager runs and the jobs that it waits for have ids.
 	Draft  *Rendered

@@ -60,16 +60,18 @@ func (s *Submitter) Register(submission Submission) (*Ticket, error) {
 		submission.ID = store.Token()[:8]
 	}
 	r := &records.Record{
-		ID:        submission.ID,
-		Manager:   submission.Manager,
-		Host:      submission.Host,
-		Submitted: records.Now(),
-		Traits:    submission.Draft.traits(),
-		After:     submission.After,
-		Folder:    submission.ID + "." + store.Token(),
-		Owner:     owner,
-		Origin:    submission.Origin,
-		Launch:    submission.Launch,
+		ID:         submission.ID,
+		Manager:    submission.Manager,
+		Host:       submission.Host,
+		Submitted:  records.Now(),
+		Traits:     submission.Draft.traits(),
+		After:      submission.After,
+		Allocation: submission.Allocation,
+		Within:     submission.Within,
+		Folder:     submission.ID + "." + store.Token(),
+		Owner:      owner,
+		Origin:     submission.Origin,
+		Launch:     submission.Launch,
 	}
 	r.State = lifecycle.Submitting
 	r.SetTasks(submission.Draft.Tasks)

@@ -29,7 +29,7 @@ func (a *app) check() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		request := params{"name": args[0], "only": *only, "skip": *skip, "timeout": *timeout}
 		readFlags(flags, resourceFlags, request)
-		if request["attributes"], err = a.attributes(settings, a.toolsOf(args[0], nil)...); err != nil {
+		if request["attributes"], err = a.attributes(settings, a.toolsOf(params{"manager": args[0]})...); err != nil {
 			return err
 		}
 		err = listen(a, "$/progress", func(progress rpc.Progress) {

@@ -134,10 +134,10 @@ func (a *app) attributes(settings []string, tools ...string) (params, error) {
 	return definitions.ReadSettings(settings, forms...)
 }
 
-// toolsOf returns the definitions whose attributes a launch on the manager may set.
-func (a *app) toolsOf(manager, launcher any) []string {
-	// The request itself reports a manager or a launcher that does not exist.
-	request := params{"launch": params{"manager": manager, "launcher": launcher}}
-	tools, _ := call[submission.Tools](a, "launch/tools", request)
+// toolsOf returns the definitions whose attributes a launch may set.
+func (a *app) toolsOf(launch params) []string {
+	// The request itself reports a manager, an allocation or a launcher that does not exist.
+	deciding := params{"manager": launch["manager"], "within": launch["within"], "launcher": launch["launcher"]}
+	tools, _ := call[submission.Tools](a, "launch/tools", params{"launch": deciding})
 	return []string{tools.Scheduler, tools.Launcher}
 }

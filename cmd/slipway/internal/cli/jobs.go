@@ -26,6 +26,8 @@ func (a *app) jobs() *cobra.Command {
 	flags.StringVar((*string)(&filter.State), "state", "", "only those in this state")
 	flags.BoolVar(&filter.Live, "live", false, "only those that have not ended")
 	flags.BoolVar(&filter.Profiled, "profiled", false, "only those that run under a profiler")
+	flags.BoolVar(&filter.Allocations, "allocations", false, "only the allocations")
+	flags.StringVar(&filter.Within, "within", "", "only those in this allocation")
 	flags.IntVar(&filter.Limit, "limit", 50, "the most to list")
 	flags.BoolVar(&filter.Offline, "offline", false, "log in nowhere, and show the last states known")
 	everyone := flags.Bool("all-users", false, "list the whole system's live jobs, as its scheduler tells of them")
@@ -56,7 +58,7 @@ func printJobs(listing resourcemgr.Listing) error {
 			fmt.Sprintf("%.30s", job.Name),
 			timeCell(job.Submitted),
 			job.State,
-			fmt.Sprintf("%.80s", detail(job.Status, job.Tasks)),
+			fmt.Sprintf("%.80s", jobDetail(job)),
 		}
 	})
 	if listing.Next != "" {
@@ -72,7 +74,7 @@ func (a *app) printJob(job resourcemgr.Job) error {
 		{"manager", job.Manager},
 		{"native id", cmp.Or(job.NativeID, "-")},
 		{"state", strings.TrimSpace(fmt.Sprint(job.State, " ", job.NativeState))},
-		{"detail", cmp.Or(detail(job.Status, job.Tasks), "-")},
+		{"detail", cmp.Or(jobDetail(job), "-")},
 		{"nodes", job.Nodes},
 		{"submitted", timeCell(job.Submitted)},
 		{"started", timeCell(job.Started)},
@@ -81,6 +83,9 @@ func (a *app) printJob(job resourcemgr.Job) error {
 		{"folder", cmp.Or(job.Directory, "-")},
 		{"stdout", cmp.Or(job.Stdout, "-")},
 		{"stderr", cmp.Or(job.Stderr, "-")},
+	}
+	if job.Allocation != nil {
+		rows = append(rows, []any{"holds", describeHolding(job)})
 	}
 	warn(job.Warnings)
 	if job.Explanation != "" {

@@ -18,6 +18,7 @@ var resourceFlags = []paramFlag{
 
 var launchFlags = slices.Concat([]paramFlag{
 	{"manager", "m", "string", "manager", "where to run (default local)"},
+	{"within", "", "string", "within", "the id of an allocation to run in, without queueing"},
 	{"name", "", "string", "name", "the job's name"},
 	{"script", "s", "string", "script", "a batch script to run instead of a program"},
 	{"ranks", "n", "int", "resources.ranks", "MPI ranks in all"},
@@ -82,14 +83,11 @@ func (a *app) launchCommand(command *cobra.Command) *launchOptions {
 		"NAME=VALUE, a setting of the profiler; may be repeated")
 	completeFlag(command, "profile", a.completeDefinitions("profiler"))
 	a.addDebugFlags(command, &o.debug)
-	flags.StringArrayVar(&o.after, "after", nil,
-		"ID or ID:any, a job that must succeed, or merely end, first; may be repeated")
-	flags.StringVar(&o.id, "id", "", "the job's id; the same id never runs twice")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "print the commands, and run nothing")
+	a.addSubmitFlags(command, o)
 	completeFlag(command, "launch", a.completeLaunches())
 	completeFlag(command, "manager", a.completeManagers())
 	completeFlag(command, "launcher", a.completeDefinitions("launcher"))
-	completeFlag(command, "after", a.completeJobs())
+	completeFlag(command, "within", a.completeJobs())
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 && o.saved == "" && !flags.Changed("script") && !flags.Changed("build-only") {
 			return errors.New("name a program, a saved launch or a --script")
@@ -97,4 +95,14 @@ func (a *app) launchCommand(command *cobra.Command) *launchOptions {
 		return nil
 	}
 	return o
+}
+
+// addSubmitFlags adds the flags that any command takes which submits a job.
+func (a *app) addSubmitFlags(command *cobra.Command, o *launchOptions) {
+	flags := command.Flags()
+	flags.StringArrayVar(&o.after, "after", nil,
+		"ID or ID:any, a job that must succeed, or merely end, first; may be repeated")
+	flags.StringVar(&o.id, "id", "", "the job's id; the same id never runs twice")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "print the commands, and run nothing")
+	completeFlag(command, "after", a.completeJobs())
 }

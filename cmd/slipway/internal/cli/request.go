@@ -71,6 +71,10 @@ func findLaunch[T any](a *app, project, name string) (T, error) {
 // readLaunchFlags lays the flags over a launch, which may be a saved one.
 func (a *app) readLaunchFlags(flags *pflag.FlagSet, o *launchOptions, described params) error {
 	copies := described["sync"] != nil || flags.Changed("sync") || flags.Changed("exclude")
+	if flags.Changed("within") {
+		// The allocation decides the manager, whichever a saved launch names.
+		delete(described, "manager")
+	}
 	readFlags(flags, launchFlags, described)
 	if !copies && described["sync"] != nil {
 		// --isolate and --overwrite alone are about the build.
@@ -94,7 +98,7 @@ func (a *app) readLaunchFlags(flags *pflag.FlagSet, o *launchOptions, described 
 		described["after"] = append(earlier, params{"id": id, "on": cmp.Or(on, "success")})
 	}
 	if len(o.attributes) > 0 {
-		attributes, err := a.attributes(o.attributes, a.toolsOf(described["manager"], described["launcher"])...)
+		attributes, err := a.attributes(o.attributes, a.toolsOf(described)...)
 		if err != nil {
 			return err
 		}

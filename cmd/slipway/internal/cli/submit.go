@@ -52,6 +52,11 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 	if err != nil {
 		return resourcemgr.Job{}, err
 	}
+	return a.send(ctx, command, o, request)
+}
+
+// send is start for a request that has been put together.
+func (a *app) send(ctx context.Context, command *cobra.Command, o *launchOptions, request params) (resourcemgr.Job, error) {
 	if o.dryRun {
 		return resourcemgr.Job{}, a.dryRun(o, request)
 	}
@@ -61,7 +66,11 @@ func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOption
 	}
 	// With an id of its own choice, a command that is stopped can name its job.
 	request["id"] = cmp.Or(o.id, strings.ToLower(rand.Text()[:8]))
+	if err := a.warnOfExpiry(textOf(described, "within")); err != nil {
+		return resourcemgr.Job{}, err
+	}
 	var job resourcemgr.Job
+	var err error
 	if needsPreparing(described) {
 		job, err = a.submitPrepared(ctx, request)
 	} else {
