@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -57,7 +58,7 @@ type Host interface {
 	Terminal(ctx context.Context, command Command) (Terminal, error)
 	// Stream runs an sh script as the leader of a process group, before the manager's
 	// setup and with no time limit. When ctx ends, so does its input. stdin may be nil.
-	Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (Result, error)
+	Stream(ctx context.Context, script string, agent AgentOffer, stdin io.Reader, stdout io.Writer) (Result, error)
 	// Converse is Stream for a command, which gets the manager's setup.
 	Converse(ctx context.Context, command Command, stdin io.Reader, stdout io.Writer) (Result, error)
 	// Watch removes the files that appear in a folder, and then passes their names
@@ -96,7 +97,21 @@ type Command struct {
 	Timeout time.Duration
 	// BeforeSetup is for the environment as it was before the manager's setup.
 	BeforeSetup bool
+	// Agent is heeded only by Terminal.
+	Agent AgentOffer
 }
+
+// AgentOffer lets a command on another host use the user's SSH agent, if ForwardAgent says so.
+type AgentOffer struct {
+	// Env is that of the process that asks, in which the agent is found.
+	Env Environment
+}
+
+// NoAgent offers none.
+var NoAgent AgentOffer
+
+// OfferAgent offers the agent of this process.
+func OfferAgent() AgentOffer { return AgentOffer{Env: os.Environ()} }
 
 // Result is how a command ended.
 type Result struct {

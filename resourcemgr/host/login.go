@@ -18,12 +18,20 @@ type Surroundings struct {
 	Env Environment
 	// Limits is sh code that sets the umask, and the limits that users raise for their jobs.
 	Limits string
+	// endedAgent is whether the shell had started an ssh-agent. That is gone, and so are its variables.
+	endedAgent bool
 }
 
-const limitsMark, variablesMark = "slipway-limits-follow", "slipway-variables-follow"
+const (
+	limitsMark, variablesMark = "slipway-limits-follow", "slipway-variables-follow"
+	endedAgentMark            = "slipway-ended-an-agent"
+)
 
-// ReportSurroundings is a shell's last command, in sh, csh and fish alike.
-const ReportSurroundings = `/bin/sh -c 'echo ` + limitsMark + `; echo umask $(umask); ` +
+var agentVariables = []string{"SSH_AUTH_SOCK", "SSH_AGENT_PID"}
+
+// ReportSurroundings is a shell's last command, in sh, csh and fish alike. It ends an agent that the shell has started.
+var ReportSurroundings = `/bin/sh -c 'echo ` + limitsMark + `; echo umask $(umask); ` +
+	`(` + jobscript.EndAgentCode() + `) && echo ` + endedAgentMark + `; ` +
 	`for k in s c n l; do echo ulimit -S -$k $(ulimit -S -$k); done; ` +
 	`echo ` + variablesMark + `'; exec /usr/bin/env -0`
 
@@ -34,8 +42,10 @@ func ReadSurroundings(output string) (s Surroundings, found bool) {
 	_, report, _ := strings.Cut(output, limitsMark+"\n")
 	limits, variables, _ := strings.Cut(report, variablesMark+"\n")
 	s.Limits = strings.Join(limitLine.FindAllString(limits, -1), "")
+	s.endedAgent = strings.Contains(limits, endedAgentMark)
 	s.Env = slices.DeleteFunc(strings.Split(variables, "\x00"), func(variable string) bool {
-		return !strings.Contains(variable, "=") || strings.HasPrefix(variable, "SLIPWAY_PATH=")
+		return !strings.Contains(variable, "=") || strings.HasPrefix(variable, "SLIPWAY_PATH=") ||
+			(s.endedAgent && shell.Hides(agentVariables, variable))
 	})
 	return s, len(s.Env) > 0
 }
@@ -66,6 +76,11 @@ func SetUp(ctx context.Context, h Host, named, setup string) (Surroundings, erro
 		reason := cmp.Or(strings.TrimSpace(result.Stderr), "its last line did not succeed")
 		return Surroundings{}, fault.At("setup", "the manager's setup failed on %s: %s", h.Name(), reason)
 	}
+	for _, name := range agentVariables {
+		if earlier := h.Getenv(name); surroundings.endedAgent && earlier != "" {
+			surroundings.Env = append(surroundings.Env, name+"="+earlier)
+		}
+	}
 	return surroundings, nil
 }
 
@@ -90,7 +105,8 @@ func chooseShell(ctx context.Context, h Host, named string) (string, error) {
 // setupArgv returns a command that runs setup and, if that succeeds, reports its surroundings.
 func setupArgv(program, setup string) []string {
 	if strings.HasSuffix(program, "csh") {
-		return []string{program, "-c", setup + "\n\nif ($status) exec false\n" + ReportSurroundings}
+		code := jobscript.MindAgentInCsh() + setup + "\n\nif ($status) exec false\n" + ReportSurroundings
+		return []string{program, "-c", code}
 	}
 	return jobscript.LoginArgv(program, setup+"\n\n[ $? = 0 ] || exit\n"+ReportSurroundings)
 }

@@ -80,7 +80,9 @@ func (l *local) Run(ctx context.Context, command Command, stdout io.Writer) (Res
 	return resultOf(cmd.ProcessState, stderr), nil
 }
 
-func (l *local) Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (Result, error) {
+func (l *local) Stream(
+	ctx context.Context, script string, _ AgentOffer, stdin io.Reader, stdout io.Writer,
+) (Result, error) {
 	return l.Converse(ctx, Command{Argv: []string{"/bin/sh", "-c", script}, BeforeSetup: true}, stdin, stdout)
 }
 

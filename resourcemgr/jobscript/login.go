@@ -2,6 +2,7 @@ package jobscript
 
 import (
 	"path"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -11,19 +12,38 @@ import (
 // LoginArgv returns a command that runs setup code in a login shell other than csh, as runtime/login.sh does in a job.
 // It needs SLIPWAY_PATH, whose folders go before those that the profile leaves in PATH. Debian's replaces them all.
 func LoginArgv(program, code string) []string {
-	const restorePath = "PATH=$SLIPWAY_PATH:$PATH\n"
-	code = `eval "$1"; set --` + "\n" + code
+	rest := "PATH=$SLIPWAY_PATH:$PATH\n" + agentCode() + condaCode()
+	code = `eval "$1"; set --; slipway_mind_agent` + "\n" + code
 	if path.Base(program) == "bash" {
-		return []string{program, "--noprofile", "-l", "-c", code, "setup", profileCode() + restorePath + condaCode()}
+		return []string{program, "--noprofile", "-l", "-c", code, "setup", profileCode() + rest}
 	}
-	return []string{program, "-l", "-c", code, "setup", restorePath + condaCode()}
+	return []string{program, "-l", "-c", code, "setup", rest}
 }
 
 func profileCode() string { return shell.WithoutComments(runtimeSource("profile.sh")) }
 func condaCode() string   { return shell.WithoutComments(runtimeSource("conda.sh")) }
 
+func agentCode() string {
+	return "slipway_end_agent='" + EndAgentCode() + "'\n" + shell.WithoutComments(runtimeSource("agent.sh")) + "\n"
+}
+
+// EndAgentCode returns runtime/endagent.sh as one line, which any shell takes between single quotes.
+func EndAgentCode() string {
+	lines := strings.FieldsFunc(shell.WithoutComments(runtimeSource("endagent.sh")), func(r rune) bool { return r == '\n' })
+	return strings.Join(lines, "; ")
+}
+
+// EndNewAgent returns a command that ends the ssh-agent which the shell that runs it has started, and fails if there is
+// none. It must not be that shell's last, which would take the shell's place.
+func EndNewAgent() string { return "/bin/sh -c '" + EndAgentCode() + "'" }
+
+// MindAgentInCsh returns a line that has an agent which csh has started end with that shell.
+func MindAgentInCsh() string { return "if ($?SSH_AGENT_PID) " + EndNewAgent() + " sh later || true\n" }
+
 // loginVariables returns the part of the runtime that holds the code for the login shell.
 func loginVariables() string {
 	return "slipway_profile_code=" + shellescape.Quote(profileCode()) + "\n" +
+		"slipway_agent_code=" + shellescape.Quote(agentCode()) + "\n" +
+		"slipway_csh_agent_code=" + shellescape.Quote(MindAgentInCsh()) + "\n" +
 		"slipway_conda_code=" + shellescape.Quote(condaCode()) + "\n"
 }

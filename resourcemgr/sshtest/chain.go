@@ -195,6 +195,11 @@ func (c *Chain) writeClientFiles() {
 // ones, from the next connection on.
 func (c *Chain) Configure(settings ...string) { c.realLogin().configure(settings...) }
 
+// Prefer puts lines before the rest of the client's configuration, which they overrule.
+func (c *Chain) Prefer(lines ...string) {
+	write(c.t, c.Config, strings.Join(lines, "\n")+"\nHost *\n"+read(c.Config))
+}
+
 // Proc returns the login node's own /proc, which lists only its processes.
 func (c *Chain) Proc() string { return "/proc/" + c.realLogin().pid + "/root/proc" }
 

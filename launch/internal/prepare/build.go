@@ -55,6 +55,7 @@ func (b *Build) Argv(site *resourcemgr.Site, interpreter shell.Word) []shell.Wor
 // HostCommand returns the build as a command for the login node.
 func (b *Build) HostCommand(d *description.Description, site *resourcemgr.Site) *runner.Command {
 	command := runner.NewCommand(d, site, jobscript.BuildFolder, b.Argv(site, jobscript.Shell)...)
+	command.WithAgent = true
 	command.Log = site.Place.Directory + shell.Word("/"+resourcemgr.BuildOutput)
 	if b.Recipe == nil {
 		return command

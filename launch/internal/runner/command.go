@@ -27,6 +27,8 @@ type Command struct {
 	jobscript.Spec
 	// Files go into the command's folder, beside its script.
 	Files map[string]string
+	// WithAgent lets the command use the user's SSH agent, if ForwardAgent says so.
+	WithAgent bool
 
 	subfolder string
 }
@@ -87,7 +89,11 @@ func (c *Command) Run(
 		resolved, _ := buffered.ReadString(0)
 		read(strings.TrimRight(resolved, "\n\x00"), buffered)
 	})
-	code, stderr, err := host.Run(ctx, script, input, sink)
+	run := host.Run
+	if c.WithAgent {
+		run = host.RunWithAgent
+	}
+	code, stderr, err := run(ctx, script, input, sink)
 	_ = sink.Close()
 	reader.Wait()
 	return Exit{Code: code, Stderr: stderr}, err

@@ -223,7 +223,9 @@ func (f *Fake) Detach(ctx context.Context, command host.Command) (int, error) {
 }
 
 // Stream implements host.Host.
-func (f *Fake) Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (host.Result, error) {
+func (f *Fake) Stream(
+	ctx context.Context, script string, _ host.AgentOffer, stdin io.Reader, stdout io.Writer,
+) (host.Result, error) {
 	command := host.Command{Argv: []string{"/bin/sh", "-c", script}, BeforeSetup: true}
 	return f.converse(ctx, Call{command, Stream}, stdin, stdout)
 }

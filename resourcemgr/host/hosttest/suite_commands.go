@@ -171,13 +171,13 @@ func checkDetach(s subject) {
 func checkStream(s subject) {
 	input := strings.Repeat(everyByte(), 1000)
 	var stdout strings.Builder
-	result, err := s.Stream(s.ctx, copyInput, strings.NewReader(input), &stdout)
+	result, err := s.Stream(s.ctx, copyInput, host.NoAgent, strings.NewReader(input), &stdout)
 	require.NoError(s.t, err)
 	assert.Zero(s.t, result)
 	assert.True(s.t, input == stdout.String(), "the output is the input")
 
 	stdout.Reset()
-	result, err = s.Stream(s.ctx, complain, nil, &stdout)
+	result, err = s.Stream(s.ctx, complain, host.NoAgent, nil, &stdout)
 	require.NoError(s.t, err)
 	assert.Equal(s.t, host.Result{ExitCode: 7, Stderr: "trouble"}, result)
 	assert.Equal(s.t, "out", stdout.String())

@@ -62,7 +62,7 @@ func Look(ctx context.Context, machine host.Host, folder string) (*Item, error) 
 // list runs a script whose first argument is the folder that it lists.
 func list(ctx context.Context, machine host.Host, script string, args ...string) (string, error) {
 	var output strings.Builder
-	result, err := machine.Stream(ctx, shell.WithArguments(script, args...), nil, &output)
+	result, err := machine.Stream(ctx, shell.WithArguments(script, args...), host.NoAgent, nil, &output)
 	if err != nil {
 		return "", err
 	}

@@ -33,7 +33,14 @@ type JobHost struct {
 func (h *JobHost) Run(
 	ctx context.Context, script string, stdin io.Reader, stdout io.Writer,
 ) (exitCode int, stderr string, err error) {
-	return h.outcome(h.monitor.Host.Stream(ctx, script, stdin, stdout))
+	return h.outcome(h.monitor.Host.Stream(ctx, script, host.NoAgent, stdin, stdout))
+}
+
+// RunWithAgent is Run for a script that may use the user's SSH agent, if ForwardAgent says so.
+func (h *JobHost) RunWithAgent(
+	ctx context.Context, script string, stdin io.Reader, stdout io.Writer,
+) (exitCode int, stderr string, err error) {
+	return h.outcome(h.monitor.Host.Stream(ctx, script, host.OfferAgent(), stdin, stdout))
 }
 
 // Converse is Run for a program, which gets the manager's setup.

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/crypto/ssh"
-
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/sshlink"
+	"slipway/resourcemgr/jobscript"
 )
 
 // This is all that the login shell gets to see, and it means the same to sh, csh and fish.
@@ -41,12 +41,13 @@ const startTimeout = 2 * time.Minute
 
 // channel is a session in which sh has started a script, and has got past the banners.
 type channel struct {
-	session *ssh.Session
+	session sshlink.Session
 	stdin   io.WriteCloser
 	stdout  *bufio.Reader
-	// ended closes when the server has ended the session, and exit then says how.
-	ended chan struct{}
-	exit  error
+	// ended closes when the server has ended the session, and exit then says how, unless exitErr is set.
+	ended   chan struct{}
+	exit    sshlink.Exit
+	exitErr error
 	// stderr may be read once ended is closed. The script's own errors follow the mark.
 	stderr fault.Tail
 	// mark is random text that separates the parts of the session's output.
@@ -54,25 +55,32 @@ type channel struct {
 	closing sync.Once
 }
 
+// sessionOptions says what a session has beside its streams.
+type sessionOptions struct {
+	terminal bool
+	// agent is the socket of the agent that is forwarded to it, or empty.
+	agent string
+}
+
 // start runs a script in a new session, whose place in the pool the caller has
 // taken. freePlace gives that back, and is called however this ends.
-func (l *Link) start(script string, terminal bool, freePlace func()) (*channel, error) {
-	session, err := l.newSession()
+func (l *Link) start(script string, options sessionOptions, freePlace func()) (*channel, error) {
+	c := &channel{ended: make(chan struct{}), mark: rand.Text()}
+	command := sshlink.Command{Line: bootstrap, Terminal: options.terminal, Agent: options.agent, Stderr: &c.stderr}
+	if options.terminal {
+		command.Line = terminalBootstrap
+	}
+	session, err := l.newSession(command)
 	if err != nil {
 		freePlace()
 		return nil, err
 	}
-	c := newChannel(session)
+	c.session, c.stdin, c.stdout = session, session.Stdin(), bufio.NewReaderSize(session.Stdout(), 64<<10)
 	timeout := time.AfterFunc(startTimeout, c.close)
 	defer timeout.Stop()
-	if err := c.startShell(terminal); err != nil {
-		c.close()
-		freePlace()
-		return nil, l.earlyEnd(err.Error())
-	}
 	scriptStarted := make(chan bool, 1)
 	go func() {
-		c.exit = session.Wait()
+		c.exit, c.exitErr = session.Wait()
 		close(c.ended)
 		if <-scriptStarted {
 			l.change(func() { l.lastEnd = time.Now() })
@@ -80,7 +88,7 @@ func (l *Link) start(script string, terminal bool, freePlace func()) (*channel, 
 		freePlace()
 	}()
 	var banner fault.Tail
-	err = c.sendScript(script, terminal, &banner)
+	err = c.sendScript(script, options, &banner)
 	scriptStarted <- err == nil
 	if err != nil {
 		c.close()
@@ -91,58 +99,41 @@ func (l *Link) start(script string, terminal bool, freePlace func()) (*channel, 
 }
 
 // newSession tries again after a refusal, because the server frees a session a moment after it has told of its end.
-func (l *Link) newSession() (*ssh.Session, error) {
-	session, err := l.login.NewSession()
+func (l *Link) newSession(command sshlink.Command) (sshlink.Session, error) {
+	session, err := l.login.Start(command)
 	for pause := 20 * time.Millisecond; fault.Is(err, fault.Limit) && pause < 100*time.Millisecond; pause *= 2 {
 		time.Sleep(pause)
-		session, err = l.login.NewSession()
+		session, err = l.login.Start(command)
 	}
 	return session, err
 }
 
-func newChannel(session *ssh.Session) *channel {
-	// These fail only for a session that has started.
-	stdin, _ := session.StdinPipe()
-	stdout, _ := session.StdoutPipe()
-	c := &channel{
-		session: session,
-		stdin:   stdin,
-		stdout:  bufio.NewReaderSize(stdout, 64<<10),
-		ended:   make(chan struct{}),
-		mark:    rand.Text(),
-	}
-	session.Stderr = &c.stderr
-	return c
-}
-
-// startShell has the login shell start an sh that waits for its script.
-func (c *channel) startShell(terminal bool) error {
-	if !terminal {
-		return c.session.Start(bootstrap)
-	}
-	if err := c.session.RequestPty("xterm", 24, 80, nil); err != nil {
-		return err
-	}
-	return c.session.Start(terminalBootstrap)
-}
-
 // sendScript sends the script as one line, so that none of it runs unless all of it arrives.
 // What the session prints before the script has started goes to banner.
-func (c *channel) sendScript(script string, terminal bool, banner io.Writer) error {
+func (c *channel) sendScript(script string, options sessionOptions, banner io.Writer) error {
 	script = `printf '\n%s\n' ` + c.mark + "\n" + script
-	if terminal {
+	if options.terminal {
 		if err := c.send(secondTerminalBootstrap+"\n", banner, terminalReady); err != nil {
 			return err
 		}
-		return c.send(firstLine(script), banner, c.mark)
+		return c.send(firstLine(options.prologue()+script), banner, c.mark)
 	}
-	script = firstLine("printf " + c.mark + " >&2\n" + script)
+	script = firstLine(options.prologue() + "printf " + c.mark + " >&2\n" + script)
 	_, errWrite := io.WriteString(c.stdin, secondBootstrap+"\n"+script)
 	found, errRead := copyUntilAny(banner, c.stdout, c.mark, sendAgain)
 	if found == sendAgain {
 		return c.send("\n"+sendAgain+"\n"+script, banner, c.mark)
 	}
 	return errors.Join(errRead, errWrite)
+}
+
+// prologue returns the code that deals with the agents that a new session finds.
+func (o sessionOptions) prologue() string {
+	lent := "slipway_lent=\n"
+	if o.agent != "" {
+		lent = "slipway_lent=1\n"
+	}
+	return lent + "slipway_end_agent() { " + jobscript.EndNewAgent() + "; }\n" + source("session.sh")
 }
 
 // send writes text, and copies the output up to a mark.

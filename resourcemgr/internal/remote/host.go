@@ -84,5 +84,7 @@ func (h *sshHost) recreate(s host.Surroundings) (code string, odd []string) {
 		}
 	}
 	out.WriteString(line("command unset slipway_code", slices.Sorted(maps.Keys(absent))...))
+	// session.sh has found this.
+	out.WriteString(`[ -z "${slipway_forwarded-}" ] || export SSH_AUTH_SOCK="$slipway_forwarded"` + "\n")
 	return "{\n" + out.String() + s.Limits + ":\n} 2>/dev/null\n", odd
 }

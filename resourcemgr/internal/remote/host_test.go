@@ -116,7 +116,7 @@ func TestAServerWithTwoSessionsServesAllKindsOfRequest(t *testing.T) {
 	for range 2 {
 		callers.Go(func() { assert.Equal(t, "run\n", output(t, h, sh("echo run"))) })
 		callers.Go(func() {
-			result, err := h.Stream(t.Context(), "exit 3", nil, io.Discard)
+			result, err := h.Stream(t.Context(), "exit 3", host.NoAgent, nil, io.Discard)
 			assert.NoError(t, err)
 			assert.Equal(t, 3, result.ExitCode)
 		})

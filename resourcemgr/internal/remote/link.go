@@ -32,6 +32,9 @@ func Open(ctx context.Context, dialer *sshlink.Dialer) (*Link, error) {
 		return nil, err
 	}
 	l := &Link{name: dialer.Host, login: login, pool: pool{limit: maxSessions, changed: make(chan struct{})}}
+	if login.Shared() {
+		l.spared = spareShells
+	}
 	l.ctx, l.fail = context.WithCancelCause(context.Background())
 	go func() {
 		select {

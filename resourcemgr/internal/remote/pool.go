@@ -13,6 +13,8 @@ const (
 	// maxSessions is sshd's default. A server that allows fewer shows it by refusing one.
 	maxSessions = 10
 	maxShells   = 8
+	// spareShells are left unopened in a ControlMaster, so that the user's own ssh still gets sessions there.
+	spareShells = 3
 	// warmShells are opened ahead of need: for files, for the inbox, for a command, and one to spare.
 	warmShells = 4
 	// stuckAfter is how long a file request may take before later ones go to another shell.
@@ -31,6 +33,8 @@ type pool struct {
 	shells  []*worker
 	// sessions counts all that the server may be counting, and limit is what it allows.
 	sessions, limit int
+	// spared is how many of maxShells are not to be opened.
+	spared int
 	// opening counts the shells that are on their way.
 	opening int
 	// private counts the private sessions, and waitingForPrivate the callers that wait for one.
@@ -69,7 +73,7 @@ func (l *Link) waitUntil(ctx context.Context, try func() bool) error {
 }
 
 // shellLimit is the number of shells that there may be.
-func (p *pool) shellLimit() int { return min(p.limit-p.private, maxShells) }
+func (p *pool) shellLimit() int { return min(p.limit-p.private, maxShells-p.spared) }
 
 func (p *pool) idle() *worker {
 	if i := slices.IndexFunc(p.shells, func(w *worker) bool { return w.users == 0 }); i >= 0 {
@@ -172,9 +176,9 @@ func (l *Link) noteRefusal(err error) {
 
 // startPrivate runs a script in a session of its own. A stream waits for its turn,
 // but a terminal may be open for days, so one too many is refused.
-func (l *Link) startPrivate(ctx context.Context, script string, terminal bool) (*channel, error) {
+func (l *Link) startPrivate(ctx context.Context, script string, options sessionOptions) (*channel, error) {
 	for {
-		if err := l.reservePrivate(ctx, terminal); err != nil {
+		if err := l.reservePrivate(ctx, options.terminal); err != nil {
 			return nil, err
 		}
 		type outcome struct {
@@ -183,7 +187,7 @@ func (l *Link) startPrivate(ctx context.Context, script string, terminal bool) (
 		}
 		started := make(chan outcome)
 		go func() {
-			c, err := l.start(script, terminal, l.freePrivate)
+			c, err := l.start(script, options, l.freePrivate)
 			select {
 			case started <- outcome{c, err}:
 			case <-ctx.Done():

@@ -2,28 +2,35 @@ package remote
 
 import (
 	"context"
-	"errors"
 	"io"
 	"strings"
-
-	"golang.org/x/crypto/ssh"
 
 	"slipway/resourcemgr/host"
 )
 
-func (h *sshHost) Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (host.Result, error) {
+func (h *sshHost) Stream(
+	ctx context.Context, script string, agent host.AgentOffer, stdin io.Reader, stdout io.Writer,
+) (host.Result, error) {
 	surroundings, _ := h.recreate(h.login)
-	return h.stream(ctx, surroundings+script, stdin, stdout)
+	return h.stream(ctx, surroundings+script, agent, stdin, stdout)
 }
 
 func (h *sshHost) Converse(
 	ctx context.Context, command host.Command, stdin io.Reader, stdout io.Writer,
 ) (host.Result, error) {
-	result, err := h.stream(ctx, h.execScript(command), stdin, stdout)
+	result, err := h.stream(ctx, h.execScript(command), host.NoAgent, stdin, stdout)
 	if err != nil {
 		return result, err
 	}
 	return result, h.startError(command, result.Stderr)
+}
+
+// agentFor returns the socket of the agent to forward, for a process that has offered its own.
+func (h *sshHost) agentFor(offer host.AgentOffer) string {
+	if offer.Env == nil {
+		return ""
+	}
+	return h.link.login.AgentToForward(offer.Env.Get)
 }
 
 // execScript returns a script that turns a new shell into a command.
@@ -32,8 +39,10 @@ func (h *sshHost) execScript(command host.Command) string {
 	return source("command.sh") + definition + h.invoke("exec", command)
 }
 
-func (h *sshHost) stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (host.Result, error) {
-	c, err := h.link.startPrivate(ctx, script, false)
+func (h *sshHost) stream(
+	ctx context.Context, script string, agent host.AgentOffer, stdin io.Reader, stdout io.Writer,
+) (host.Result, error) {
+	c, err := h.link.startPrivate(ctx, script, sessionOptions{agent: h.agentFor(agent)})
 	if err != nil {
 		return host.Result{}, err
 	}
@@ -66,10 +75,9 @@ func (h *sshHost) stream(ctx context.Context, script string, stdin io.Reader, st
 	if _, own, marked := strings.Cut(result.Stderr, c.mark); marked {
 		result.Stderr = own
 	}
-	if exit, ok := errors.AsType[*ssh.ExitError](c.exit); ok {
-		result.ExitCode, result.Killed = exit.ExitStatus(), exit.Signal() != ""
-	} else if c.exit != nil {
+	if c.exitErr != nil {
 		return result, h.link.earlyEnd(result.Stderr)
 	}
+	result.ExitCode, result.Killed = c.exit.Code, c.exit.Killed
 	return result, nil
 }

@@ -19,7 +19,8 @@ func (h *sshHost) Terminal(ctx context.Context, command host.Command) (host.Term
 		return nil, &host.NotInstalled{Program: missing[0], Host: h.Name()}
 	}
 	command.Env = append([]string{"TERM=xterm"}, command.Env...)
-	c, err := h.link.startPrivate(ctx, h.execScript(command), true)
+	options := sessionOptions{terminal: true, agent: h.agentFor(command.Agent)}
+	c, err := h.link.startPrivate(ctx, h.execScript(command), options)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (t terminal) Write(data []byte) (int, error) {
 	}
 }
 
-func (t terminal) Resize(rows, columns int) error { return t.session.WindowChange(rows, columns) }
+func (t terminal) Resize(rows, columns int) error { return t.session.Resize(rows, columns) }
 
 func (t terminal) Close() error {
 	t.close()

@@ -46,7 +46,7 @@ type worker struct {
 }
 
 func (l *Link) openWorker(keepalives bool, freePlace func()) (*worker, error) {
-	c, err := l.start(guardedShell, false, freePlace)
+	c, err := l.start(guardedShell, sessionOptions{}, freePlace)
 	if err != nil {
 		return nil, err
 	}
@@ -60,12 +60,20 @@ func (l *Link) openWorker(keepalives bool, freePlace func()) (*worker, error) {
 	close(w.lastReply)
 	functions := source("worker.sh") + source("command.sh")
 	if keepalives {
-		functions += "slipway_keepalive\n"
+		functions += line("slipway_keepalive", l.keepaliveSeconds())
 	}
 	// A failure shows in the first request.
 	_, _ = io.WriteString(c.stdin, firstLine(functions+line("slipway_serve", c.mark)))
 	w.primeTimer = time.AfterFunc(primeAfter, w.prime)
 	return w, nil
+}
+
+// keepaliveSeconds is short enough, through a ControlMaster, to spare the link its pings, each of which starts a shell.
+func (l *Link) keepaliveSeconds() string {
+	if l.login.Shared() {
+		return "10"
+	}
+	return "60"
 }
 
 // prime has the shell get ready for a request. A failure shows in that request.

@@ -42,7 +42,7 @@ slipway_serve() {
 
 # A server notices that a laptop has vanished only when it has something to send.
 slipway_keepalive() {
-	while sleep 60; do echo >&2; done </dev/null >/dev/null &
+	while sleep "$1"; do echo >&2; done </dev/null >/dev/null &
 }
 
 slipway_folder() {

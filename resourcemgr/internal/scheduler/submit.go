@@ -76,7 +76,9 @@ func (u *Submission) Detach(ctx context.Context) (nativeID string, err error) {
 
 // OpenTerminal starts the interactive command. timeout is how long the job may take to get a native id.
 func (u *Submission) OpenTerminal(ctx context.Context) (_ host.Terminal, timeout time.Duration, _ error) {
-	device, err := u.scheduler.host.Terminal(ctx, u.command)
+	command := u.command
+	command.Agent = host.OfferAgent()
+	device, err := u.scheduler.host.Terminal(ctx, command)
 	return device, u.command.Timeout, err
 }
 

@@ -13,7 +13,7 @@ import (
 
 // agentKeys returns the keys of the hop's agent, which can sign until ctx ends.
 func (l *login) agentKeys(ctx context.Context) []*identity {
-	socket, allowed := l.hop.agentSocket()
+	socket, allowed := l.hop.agentSocket(os.Getenv)
 	if !allowed {
 		return nil
 	}
@@ -42,15 +42,15 @@ func (l *login) agentKeys(ctx context.Context) []*identity {
 }
 
 // agentSocket follows IdentityAgent. An empty socket stands for the system's default, if it has one.
-func (h *hop) agentSocket() (socket string, allowed bool) {
+func (h *hop) agentSocket(getenv func(string) string) (socket string, allowed bool) {
 	setting := h.settings["identityagent"]
 	switch {
 	case len(setting) == 0 || setting[0] == "SSH_AUTH_SOCK":
-		return os.Getenv("SSH_AUTH_SOCK"), true
+		return getenv("SSH_AUTH_SOCK"), true
 	case setting[0] == "none":
 		return "", false
 	case strings.HasPrefix(setting[0], "$"):
-		return os.ExpandEnv(setting[0]), true
+		return os.Expand(setting[0], getenv), true
 	}
 	return expandHome(setting[0]), true
 }

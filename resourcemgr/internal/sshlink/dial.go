@@ -138,7 +138,7 @@ func connect(link *Link, h *hop, gateway *connection) (net.Conn, error) {
 }
 
 func connectThrough(link *Link, h *hop, gateway *connection) (net.Conn, error) {
-	conn, err := gateway.client.DialContext(link.ctx, "tcp", h.endpoint())
+	conn, err := gateway.forward(link.ctx, h.get("hostname"), h.get("port"))
 	if err == nil {
 		return conn, nil
 	}

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/crypto/ssh"
-
 	"slipway/definitions/fault"
 )
 
@@ -38,7 +36,7 @@ type Link struct {
 type connection struct {
 	hop    *hop
 	stream *stream
-	client *ssh.Client
+	carrier
 	// shared says that it goes through a ControlMaster.
 	shared  bool
 	pinging atomic.Bool
@@ -79,20 +77,6 @@ func newLink(ctx context.Context, host string) *Link {
 	l := &Link{host: host}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	return l
-}
-
-// NewSession opens a session on the last hop. If the server refuses it, the error
-// is of kind fault.Limit and wraps an *ssh.OpenChannelError, and the link lives on.
-func (l *Link) NewSession() (*ssh.Session, error) {
-	session, err := l.last.client.NewSession()
-	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
-		return nil, fault.New(fault.Limit,
-			"%s refuses another session: %w; close some, or ask the site about its MaxSessions", l.last.hop, err)
-	}
-	if err != nil {
-		return nil, l.lost(l.last, err)
-	}
-	return session, nil
 }
 
 // Done is closed when the link has died or been closed.
@@ -137,7 +121,7 @@ func (l *Link) add(c *connection) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.connections = append(l.connections, c)
-	go func() { _ = l.lost(c, c.client.Wait()) }()
+	go func() { _ = l.lost(c, c.wait()) }()
 	go l.keepAlive(c)
 }
 
@@ -171,6 +155,11 @@ func describe(err error) string {
 func (l *Link) keepAlive(c *connection) {
 	interval := time.Duration(c.hop.number("serveraliveinterval", 15)) * time.Second
 	limit := c.hop.number("serveralivecountmax", 3)
+	// A ping through a ControlMaster starts a shell, so it is sent only after a silent interval.
+	quiet := 0
+	if c.shared {
+		quiet, limit = 1, max(limit, 2)
+	}
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for missed := 0; ; missed++ {
@@ -185,7 +174,7 @@ func (l *Link) keepAlive(c *connection) {
 		if missed == limit {
 			break
 		}
-		if c.pinging.CompareAndSwap(false, true) {
+		if missed >= quiet && c.pinging.CompareAndSwap(false, true) {
 			go func() {
 				defer c.pinging.Store(false)
 				_ = c.ping()
@@ -196,21 +185,4 @@ func (l *Link) keepAlive(c *connection) {
 	l.fail(fault.New(fault.Unreachable,
 		"%s has not answered for %s; check your network or VPN, and that the host is up",
 		h, interval*time.Duration(limit)))
-}
-
-// ping waits for any answer from the server.
-func (c *connection) ping() error {
-	if !c.shared {
-		_, _, err := c.client.SendRequest("keepalive@openssh.com", true, nil)
-		return err
-	}
-	// A ControlMaster does not pass on that request. A session with no command starts nothing.
-	session, err := c.client.NewSession()
-	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return session.Close()
 }

@@ -43,19 +43,17 @@ func TestLinkOutlivesItsDialAndEndsWithClose(t *testing.T) {
 	link, err := l.dialer.Dial(ctx)
 	require.NoError(t, err)
 	cancel()
-	session, err := link.NewSession()
+	session, err := link.Start(Command{Line: "cat"})
 	require.NoError(t, err)
-	_, err = session.StdinPipe()
-	require.NoError(t, err)
-	require.NoError(t, session.Start("cat"))
-	_, err = link.NewSession()
+	_, err = link.Start(Command{Line: "true"})
 	isFault(t, err, fault.Limit, "^forge .* refuses another session")
 	require.NoError(t, link.Err())
 
 	require.NoError(t, link.Close())
 	require.ErrorIs(t, ended(t, link), net.ErrClosed)
-	require.Error(t, session.Wait())
-	_, err = link.NewSession()
+	_, err = session.Wait()
+	require.Error(t, err)
+	_, err = link.Start(Command{Line: "true"})
 	isFault(t, err, fault.Unreachable, "closed")
 	l.leavesNothing()
 }
@@ -76,10 +74,6 @@ func TestCancelWhileACommandHangs(t *testing.T) {
 func TestCancelWhileASocketIsSilent(t *testing.T) {
 	l := start(t, sshtest.Options{})
 	for _, setting := range []string{"IdentityAgent", "ControlPath"} {
-		if setting == "ControlPath" && testing.Short() {
-			// Leaving a silent master takes all of masterCloseTimeout.
-			continue
-		}
 		listener, err := net.Listen("unix", l.path(setting))
 		require.NoError(t, err)
 		accepted := make(chan net.Conn, 1)
@@ -177,13 +171,13 @@ func TestKeepalives(t *testing.T) {
 			}
 			l.prefer("ServerAliveInterval 1\nServerAliveCountMax 4")
 			link := l.logsIn()
-			// Two hops make two round trips a second, so the idle link outlasts its limit.
+			// Two hops make two round trips a second, and a master fewer, so the idle link outlasts its limit.
 			before := l.RoundTrips()
 			eventually(t, func() bool { return l.RoundTrips() >= before+10 })
 			l.works(link)
 
 			l.Freeze()
-			_, err := link.NewSession()
+			_, err := link.Start(Command{Line: "true"})
 			isFault(t, err, fault.Unreachable, "^"+blamed+" .* has not answered")
 			assert.Equal(t, err, ended(t, link))
 		})

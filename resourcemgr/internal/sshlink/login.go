@@ -64,7 +64,8 @@ func (d *Dialer) logIn(link *Link, h *hop, gateway *connection) (*connection, er
 	// This ends the connection to the agent.
 	ctx, cancel := context.WithCancel(link.ctx)
 	defer cancel()
-	secured, channels, requests, err := ssh.NewClientConn(l.stream, h.endpoint(), &ssh.ClientConfig{
+	start := &handshake{stream: l.stream}
+	secured, channels, requests, err := ssh.NewClientConn(start, h.endpoint(), &ssh.ClientConfig{
 		Config: ssh.Config{
 			KeyExchanges: h.list("kexalgorithms"),
 			Ciphers:      h.list("ciphers"),
@@ -79,7 +80,9 @@ func (d *Dialer) logIn(link *Link, h *hop, gateway *connection) (*connection, er
 	if err != nil {
 		return nil, l.explain(err)
 	}
-	c := &connection{hop: h, stream: l.stream, client: ssh.NewClient(secured, channels, requests)}
+	own := ssh.NewClient(secured, channels, requests)
+	hostKey, signature := start.proof()
+	c := &connection{hop: h, stream: l.stream, carrier: client{own, newAgentLender(link.ctx, own, hostKey, signature)}}
 	link.add(c)
 	return c, nil
 }

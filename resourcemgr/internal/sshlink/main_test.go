@@ -3,6 +3,7 @@ package sshlink
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -104,12 +105,21 @@ func (l *laptop) logsIn(answers ...string) *Link {
 
 func (l *laptop) works(link *Link) {
 	l.t.Helper()
-	session, err := link.NewSession()
+	output, _ := l.output(link, Command{Line: "pwd"})
+	assert.Contains(l.t, output, l.Home)
+}
+
+// output runs a command to its end.
+func (l *laptop) output(link *Link, command Command) (string, Exit) {
+	l.t.Helper()
+	session, err := link.Start(command)
 	require.NoError(l.t, err)
 	defer session.Close()
-	output, err := session.Output("pwd")
+	output, err := io.ReadAll(session.Stdout())
 	require.NoError(l.t, err)
-	assert.Contains(l.t, string(output), l.Home)
+	exit, err := session.Wait()
+	require.NoError(l.t, err)
+	return string(output), exit
 }
 
 // fails expects an error of a kind that matches a pattern, after exactly these answers.
@@ -131,7 +141,7 @@ func isFault(t *testing.T, err error, kind fault.Kind, pattern string) {
 
 // prefer puts lines before the rest of the configuration, which they overrule.
 func (l *laptop) prefer(format string, args ...any) {
-	write(l.t, l.Config, fmt.Sprintf(format, args...)+"\nHost *\n"+read(l.t, l.Config))
+	l.Prefer(fmt.Sprintf(format, args...))
 }
 
 func (l *laptop) path(name string) string { return filepath.Join(filepath.Dir(l.Config), name) }

@@ -1,3 +1,5 @@
+//go:build unix
+
 package sshlink
 
 import (
@@ -6,110 +8,183 @@ import (
 	"errors"
 	"io"
 	"net"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"slipway/resourcemgr/jobscript"
 )
 
-// A master outlives its network, as after a laptop's sleep, and then answers nothing.
-const masterTimeout = 10 * time.Second
+const (
+	// A master outlives its network, as after a laptop's sleep, and then answers nothing.
+	masterTimeout = 10 * time.Second
+	// probeTimeout is for the start-up files of the shell that a ping starts.
+	probeTimeout = 2 * time.Minute
+)
 
-// masterCloseTimeout is the longest that closing a master's socket waits for it or its server.
-const masterCloseTimeout = 5 * time.Second
+// master is a carrier through the user's ControlMaster, whose end would also be that of the user's other SSH work.
+//
+// It asks for each session as ssh does, as a "passenger" that hands the master its descriptors. The master then speaks
+// to the server itself, and cleans up after a passenger that is killed. In proxy mode, which x/crypto offers, no client
+// can keep a master safe. By OpenSSH's channels.c, the master:
+//   - exits if a client leaves while a request for a channel is unanswered, since it closes a channel that has no id;
+//   - goes on using the freed memory of a client that it has failed to write to;
+//   - before 9.9, can mistake the channel that a client closes for that of a passenger, such as the user's own shell.
+type master struct {
+	// ctx ends with the link, and all passengers with it.
+	ctx  context.Context
+	path string
+	// pid tells this master from one that takes its place, which may lead to another login node.
+	pid int
+	// socket carries no session. It keeps ControlPersist from running out, and ends with the master.
+	socket *masterSocket
+	// stream stands for socket in the link. What any passenger receives counts as its traffic.
+	stream *stream
+	// alive gets the replies on socket, for whoever holds checking.
+	alive    chan struct{}
+	checking sync.Mutex
+	// probe is the session of the last ping.
+	probe atomic.Pointer[passenger]
+}
 
 // joinMaster returns nil unless the hop has a ControlMaster that still reaches its server.
 func (d *Dialer) joinMaster(ctx context.Context, h *hop) *connection {
 	if h.get("controlpath") == "" {
 		return nil
 	}
-	timeout := cmp.Or(d.masterTimeoutInTests, min(h.connectTimeout(), masterTimeout))
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	raw, err := new(net.Dialer).DialContext(ctx, "unix", h.get("controlpath"))
+	ctx, leave := context.WithCancel(ctx)
+	timeout := time.AfterFunc(cmp.Or(d.masterTimeoutInTests, min(h.connectTimeout(), masterTimeout)), leave)
+	socket, pid, err := dialMaster(ctx, h.get("controlpath"))
 	if err != nil {
+		timeout.Stop()
+		leave()
 		return nil
 	}
-	socket := &masterSocket{UnixConn: raw.(*net.UnixConn)}
-	stop := context.AfterFunc(ctx, func() {
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			_ = raw.Close()
-		} else {
-			_ = socket.Close()
+	m := &master{
+		ctx:    ctx,
+		path:   h.get("controlpath"),
+		pid:    pid,
+		socket: socket,
+		stream: &stream{Conn: socket},
+		alive:  make(chan struct{}, 1),
+	}
+	err = m.ping()
+	if inTime := timeout.Stop(); !inTime || err != nil {
+		leave()
+		return nil
+	}
+	return &connection{hop: h, stream: m.stream, carrier: m, shared: true}
+}
+
+func (m *master) wait() error {
+	for {
+		if _, err := m.socket.receive(); err != nil {
+			return m.stream.note(err)
 		}
-	})
-	master := &connection{hop: h, stream: &stream{Conn: socket}, shared: true}
-	conn, channels, requests, err := ssh.NewControlClientConn(master.stream)
-	if err == nil {
-		master.client = ssh.NewClient(masterConn{conn, socket}, channels, requests)
-		err = master.ping()
+		select {
+		case m.alive <- struct{}{}:
+		default:
+		}
 	}
-	interrupted := !stop()
-	if interrupted || err != nil {
-		_ = socket.Close()
+}
+
+// isAlive reports whether the master itself still answers.
+func (m *master) isAlive() bool {
+	m.checking.Lock()
+	defer m.checking.Unlock()
+	if m.socket.send(ssh.Marshal(muxMessage{Type: muxAliveCheck})) != nil {
+		return false
+	}
+	select {
+	case <-m.alive:
+		return true
+	case <-m.ctx.Done():
+		return false
+	}
+}
+
+// ping opens a session, since a master passes no keepalive on. A session must have a command, and the shell that runs
+// it may start an agent. The command is one that cannot fail to start: a master whose own session has ended would take
+// that failure for its own, and exit.
+func (m *master) ping() error {
+	probe, err := m.startPassenger(Command{Line: "exec /bin/sh", Stderr: io.Discard})
+	if isRefusal(err) {
 		return nil
 	}
-	return master
-}
-
-// masterSocket leaves a master in the one way that does it no harm, for the user's
-// other sessions end with it. OpenSSH 9.2's exits if a client leaves while a request
-// for a channel is unanswered. If it cannot write to a client that has left, it keeps
-// that client's channels, and may crash on their next message.
-type masterSocket struct {
-	*net.UnixConn
-	// opening is held for reading by each request for a channel.
-	opening sync.RWMutex
-	// channels has the open ones as its keys.
-	channels sync.Map
-	leaving  atomic.Bool
-}
-
-// Read gives nothing once Close reads too, which would tear the messages.
-func (s *masterSocket) Read(data []byte) (int, error) {
-	n, err := s.UnixConn.Read(data)
-	if s.leaving.Load() {
-		return 0, net.ErrClosed
-	}
-	return n, err
-}
-
-func (s *masterSocket) Close() error {
-	defer time.AfterFunc(masterCloseTimeout, func() { _ = s.UnixConn.Close() }).Stop()
-	s.opening.Lock()
-	defer s.opening.Unlock()
-	// Left to itself, an idle master may keep them, and their programs, until its next traffic.
-	for channel := range s.channels.Range {
-		_ = channel.(ssh.Channel).Close()
-	}
-	s.leaving.Store(true)
-	_ = s.CloseWrite()
-	_, _ = io.Copy(io.Discard, s.UnixConn)
-	return s.UnixConn.Close()
-}
-
-type masterConn struct {
-	ssh.Conn
-	socket *masterSocket
-}
-
-func (c masterConn) OpenChannel(kind string, data []byte) (ssh.Channel, <-chan *ssh.Request, error) {
-	c.socket.opening.RLock()
-	defer c.socket.opening.RUnlock()
-	channel, requests, err := c.Conn.OpenChannel(kind, data)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	c.socket.channels.Store(channel, nil)
-	// Only the end of its requests tells that a channel has closed.
-	passed := make(chan *ssh.Request)
+	m.probe.Store(probe)
+	_, _ = io.WriteString(probe.stdin, jobscript.EndNewAgent()+"; exit\n")
+	_ = probe.stdin.Close()
 	go func() {
-		defer close(passed)
-		defer c.socket.channels.Delete(channel)
-		for request := range requests {
-			passed <- request
-		}
+		defer time.AfterFunc(probeTimeout, func() { _ = probe.Close() }).Stop()
+		_, _ = io.Copy(io.Discard, probe.stdout)
+		<-probe.ended
+		_ = probe.Close()
 	}()
-	return channel, passed, nil
+	return nil
+}
+
+func (m *master) start(command Command) (Session, error) {
+	probe := m.probe.Load()
+	p, err := m.startPassenger(command)
+	if isRefusal(err) && !probe.hasEnded() {
+		// The ping may have taken the server's last session.
+		<-probe.ended
+		p, err = m.startPassenger(command)
+	}
+	if errors.Is(err, errDenied) {
+		return nil, &startError{err}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (m *master) startPassenger(command Command) (*passenger, error) {
+	request := newSessionRequest{
+		Type:       muxNewSession,
+		Terminal:   muxFlag(command.Terminal),
+		Agent:      muxFlag(command.Agent != ""),
+		EscapeChar: muxNoEscapeChar,
+		Term:       terminalType,
+		Command:    command.Line,
+	}
+	return m.board(m.ctx, ssh.Marshal(request), command.Terminal, command.Stderr)
+}
+
+// forward does what "ssh -W" does.
+func (m *master) forward(ctx context.Context, host, port string) (net.Conn, error) {
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil {
+		return nil, err
+	}
+	p, err := m.board(ctx, ssh.Marshal(forwardRequest{Type: muxForward, Host: host, Port: uint32(number)}), false, nil)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Writer
+		io.Closer
+		withoutAddress
+	}{Reader: p.Stdout(), Writer: p.stdin, Closer: p}, nil
+}
+
+// dial makes a new connection to this same master, which closes when ctx ends.
+func (m *master) dial(ctx context.Context) (*masterSocket, error) {
+	socket, pid, err := dialMaster(ctx, m.path)
+	if err != nil {
+		return nil, errors.New("its ControlMaster has stopped")
+	}
+	if pid != m.pid {
+		_ = socket.Close()
+		return nil, errors.New("its ControlMaster has been replaced")
+	}
+	return socket, nil
 }

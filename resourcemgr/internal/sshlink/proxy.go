@@ -48,6 +48,7 @@ func jumpOfProxy(command, configFile string) string {
 type proxy struct {
 	io.Reader
 	io.Writer
+	withoutAddress
 	cmd     *exec.Cmd
 	stderr  fault.Tail
 	closing sync.Once
@@ -111,11 +112,14 @@ func (p *proxy) Close() error {
 	return nil
 }
 
-func (*proxy) LocalAddr() net.Addr              { return &net.TCPAddr{} }
-func (*proxy) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
-func (*proxy) SetDeadline(time.Time) error      { return os.ErrNoDeadline }
-func (*proxy) SetReadDeadline(time.Time) error  { return os.ErrNoDeadline }
-func (*proxy) SetWriteDeadline(time.Time) error { return os.ErrNoDeadline }
+// withoutAddress is the rest of net.Conn, for a connection that is made of pipes.
+type withoutAddress struct{}
+
+func (withoutAddress) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (withoutAddress) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (withoutAddress) SetDeadline(time.Time) error      { return os.ErrNoDeadline }
+func (withoutAddress) SetReadDeadline(time.Time) error  { return os.ErrNoDeadline }
+func (withoutAddress) SetWriteDeadline(time.Time) error { return os.ErrNoDeadline }
 
 // errorLine returns the end of a command's error output as one line.
 func errorLine(stderr *fault.Tail) string {

@@ -2,13 +2,9 @@ package sshlink
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -117,135 +113,4 @@ func TestProxyCommandThatIsAJumpCanPrompt(t *testing.T) {
 	l.prefer("Host forge\nProxyCommand ssh -q -F %s -W %%h:%%p gw1", l.Config)
 	l.logsIn("yes", "yes")
 	assert.Contains(t, l.prompts[0].Message, "gw1")
-}
-
-// master starts a ControlMaster.
-func (l *laptop) master(host string) (kill func()) {
-	socket := l.path("master-" + host)
-	l.prefer("Host %s\nControlPath %s", host, l.path("master-%n"))
-	return l.daemon(socket, "ssh", "-F", l.Config, "-o", "BatchMode=yes", "-M", "-N", host)
-}
-
-func (l *laptop) closeEndsSessions(link *Link) {
-	l.t.Helper()
-	session, err := link.NewSession()
-	require.NoError(l.t, err)
-	_, err = session.StdinPipe()
-	require.NoError(l.t, err)
-	require.NoError(l.t, session.Start("cat -u"))
-	running := func() bool { return slices.Contains(l.Processes(), "cat -u") }
-	eventually(l.t, running)
-	require.NoError(l.t, link.Close())
-	eventually(l.t, func() bool { return !running() })
-}
-
-func TestControlMasterSparesTheLogin(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, sshtest.Options{Gateways: 1, MaxSessions: 3})
-	kill := l.master("forge")
-	write(t, l.Key, "")
-	link := l.logsIn()
-	for range 10 {
-		require.NoError(t, link.last.ping())
-	}
-	// Those keepalives have used up no sessions.
-	l.closeEndsSessions(link)
-
-	link = l.logsIn()
-	assert.Equal(t, 1, l.Logins())
-	kill()
-	isFault(t, ended(t, link), fault.Unreachable, "lost the connection to forge")
-}
-
-func TestControlMasterThatOthersUseKeepsNothingOfAClosedLink(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, sshtest.Options{})
-	l.master("forge")
-	// Those who came before and leave free the master's lowest channels for the link's sessions.
-	var others []net.Conn
-	for range 3 {
-		other, err := net.Dial("unix", l.path("master-forge"))
-		require.NoError(t, err)
-		others = append(others, other)
-	}
-	link := l.logsIn()
-	for _, other := range others {
-		require.NoError(t, other.Close())
-	}
-	require.NoError(t, link.last.ping())
-	l.closeEndsSessions(link)
-}
-
-func TestControlMasterSurvivesACloseInMidOutput(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, sshtest.Options{})
-	l.master("forge")
-	for range 5 {
-		link := l.logsIn()
-		session, err := link.NewSession()
-		require.NoError(t, err)
-		output, err := session.StdoutPipe()
-		require.NoError(t, err)
-		require.NoError(t, session.Start("yes"))
-		_, err = io.CopyN(io.Discard, output, 1<<20)
-		require.NoError(t, err)
-		require.NoError(t, link.Close())
-		eventually(t, func() bool { return !slices.Contains(l.Processes(), "yes") })
-	}
-	assert.True(t, l.logsIn().last.shared)
-	assert.Equal(t, 1, l.Logins())
-}
-
-func TestControlMasterOfAGateway(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, sshtest.Options{Gateways: 2})
-	l.master("gw1")
-	l.prefer("Host gw1\nPubkeyAuthentication no")
-	l.logsIn()
-}
-
-func TestControlMasterSurvivesACloseInMidRequest(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, sshtest.Options{})
-	l.master("forge")
-	link := l.logsIn()
-	l.Delay(300 * time.Millisecond)
-	socket := link.last.stream.Conn.(*masterSocket)
-	answered := make(chan struct{})
-	go func() {
-		defer close(answered)
-		_, _ = link.NewSession()
-	}()
-	before := l.Chunks()
-	eventually(t, func() bool {
-		select {
-		case <-answered:
-			return true
-		default:
-		}
-		idle := socket.opening.TryLock()
-		if idle {
-			socket.opening.Unlock()
-		}
-		return !idle && l.Chunks() > before
-	})
-	require.NoError(t, link.Close())
-	<-answered
-	l.Delay(0)
-	assert.True(t, l.logsIn().last.shared)
-	assert.Equal(t, 1, l.Logins())
-}
-
-func TestUselessControlMasterIsPassedOver(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, sshtest.Options{})
-	l.master("forge")
-	l.dialer.masterTimeoutInTests = time.Second
-	l.Freeze()
-	assert.False(t, l.logsIn().last.shared, "its network is gone")
-
-	l = startReal(t, sshtest.Options{})
-	l.master("forge")()
-	require.FileExists(t, l.path("master-forge"))
-	assert.False(t, l.logsIn().last.shared, "its socket is stale")
 }

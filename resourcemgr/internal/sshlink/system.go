@@ -25,6 +25,9 @@ func isolate(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: tru
 
 func killTree(process *os.Process) error { return syscall.Kill(-process.Pid, syscall.SIGKILL) }
 
+// defaultAgent is the socket of an agent that no variable names.
+const defaultAgent = ""
+
 // dialAgent returns nil and no error if the user has no agent.
 func dialAgent(ctx context.Context, socket string) (io.ReadWriteCloser, error) {
 	if socket == "" {

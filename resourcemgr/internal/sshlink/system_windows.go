@@ -39,9 +39,12 @@ func killTree(process *os.Process) error {
 	return process.Kill()
 }
 
+// defaultAgent is the socket of an agent that no variable names.
+const defaultAgent = `\\.\pipe\openssh-ssh-agent`
+
 // dialAgent returns nil and no error if the user has no agent.
 func dialAgent(ctx context.Context, socket string) (io.ReadWriteCloser, error) {
-	path := filepath.FromSlash(cmp.Or(socket, `\\.\pipe\openssh-ssh-agent`))
+	path := filepath.FromSlash(cmp.Or(socket, defaultAgent))
 	if !strings.HasPrefix(path, `\\.\pipe\`) {
 		return new(net.Dialer).DialContext(ctx, "unix", path)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"slipway/definitions"
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/internal/reports"
 	"slipway/resourcemgr/internal/scheduler"
@@ -68,7 +69,7 @@ func (s *sender) claim(ctx context.Context, r *records.Record) (owners []string,
 	}
 	var output strings.Builder
 	script := jobscript.ClaimScript(s.monitor.JobDirectory(r), r.NativeID, tasks)
-	if _, err := s.monitor.Host.Stream(ctx, script, nil, &output); err != nil {
+	if _, err := s.monitor.Host.Stream(ctx, script, host.NoAgent, nil, &output); err != nil {
 		return nil, err
 	}
 	owners = strings.Fields(output.String())

@@ -51,7 +51,8 @@ func (s *sender) stage(ctx context.Context, r *records.Record, rendered *Rendere
 
 // checkFolder fails unless a command can run in cwd.
 func checkFolder(ctx context.Context, machine host.Host, cwd string) error {
-	result, err := machine.Stream(ctx, shell.WithArguments(`[ -d "$1/." ] && [ -n "$1" ]`, cwd), nil, io.Discard)
+	script := shell.WithArguments(`[ -d "$1/." ] && [ -n "$1" ]`, cwd)
+	result, err := machine.Stream(ctx, script, host.NoAgent, nil, io.Discard)
 	if err != nil || result.ExitCode == 0 {
 		return err
 	}

@@ -16,9 +16,9 @@ slipway_add_setup() {
 slipway_begin_setup() {
 	case $slipway_shell in
 	# Within -c, csh runs on past an exit.
-	*csh) slipway_check='if ($status) exec false' ;;
+	*csh) slipway_check='if ($status) exec false' slipway_code=$slipway_csh_agent_code ;;
 	*)
-		slipway_check='slipway_status=$?; [ "$slipway_status" = 0 ] || exit "$slipway_status"'
+		slipway_check='slipway_status=$?; slipway_mind_agent; [ "$slipway_status" = 0 ] || exit "$slipway_status"'
 		slipway_add_setup 'eval "$1"; set --; cd "$SLIPWAY_CWD"'
 		;;
 	esac
@@ -34,7 +34,8 @@ slipway_run_setup() {
 	case $slipway_shell in *csh) exec "$slipway_shell" -c "$slipway_code" ;; esac
 	slipway_pick "$slipway_shell" || slipway_fail 127 "the shell $slipway_shell is not on this node"
 	set -- -l -c "$slipway_code" setup
-	slipway_rest='PATH=$SLIPWAY_PATH:$PATH'$slipway_nl$slipway_conda_code
+	slipway_rest='PATH=$SLIPWAY_PATH:$PATH'$slipway_nl$slipway_agent_code$slipway_conda_code
+	export SLIPWAY_AGENT="${SSH_AUTH_SOCK-}"
 	case $slipway_found in */bash) exec "$slipway_found" --noprofile "$@" "$slipway_profile_code$slipway_rest" ;; esac
 	exec "$slipway_found" "$@" "exec 1>&7 2>&8 7>&- 8>&-; $slipway_rest" 7>&1 8>&2 >/dev/null 2>&1
 }
