@@ -21,6 +21,7 @@ import (
 	"slipway/resourcemgr/internal/query"
 	"slipway/resourcemgr/internal/ranks"
 	"slipway/resourcemgr/internal/records"
+	"slipway/resourcemgr/internal/sharedlogin"
 	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/internal/submit"
 	"slipway/resourcemgr/internal/terminal"
@@ -41,6 +42,8 @@ type Options struct {
 	Ask func(context.Context, Prompt) (answer string, err error)
 	// Hosts is nil for the real ones: this machine, and those behind SSH.
 	Hosts managers.Hosts
+	// LoginHolder is a command that calls HoldLogin. Without it, logins are not shared with other processes.
+	LoginHolder []string
 }
 
 // Service is the managers and jobs of one user.
@@ -79,6 +82,11 @@ func New(options Options) *Service {
 			options.AllocationExpiring(job)
 		}
 	})
+	var startHolder sharedlogin.Start
+	if options.LoginHolder != nil {
+		startHolder = sharedlogin.Command(options.LoginHolder...)
+	}
+
 	s.records = records.New(s.disk, records.Listener{
 		Changed: func(r *records.Record) {
 			job := s.records.Explain(r, r.Job())
@@ -94,15 +102,16 @@ func New(options Options) *Service {
 		},
 	})
 	s.Managers = managers.New(managers.Options{
-		Folder:  options.Managers,
-		State:   options.State,
-		Catalog: options.Catalog,
-		Jobs:    s.records,
-		Disk:    s.disk,
-		Hosts:   options.Hosts,
-		Ask:     options.Ask,
-		Changed: options.ManagerChanged,
-		Started: func(c *managers.Connection) { s.monitors.Start(c) },
+		Folder:      options.Managers,
+		State:       options.State,
+		Catalog:     options.Catalog,
+		Jobs:        s.records,
+		Disk:        s.disk,
+		Hosts:       options.Hosts,
+		StartHolder: startHolder,
+		Ask:         options.Ask,
+		Changed:     options.ManagerChanged,
+		Started:     func(c *managers.Connection) { s.monitors.Start(c) },
 	})
 	canceller := &control.Canceller{Records: s.records}
 	s.monitors = monitor.NewPool(s.Managers, s.records, canceller)
@@ -148,6 +157,9 @@ func New(options Options) *Service {
 	})
 	return s
 }
+
+// HoldLogin is the process that holds a login for all others. It returns when the login has ended, or ctx has.
+func HoldLogin(ctx context.Context) error { return sharedlogin.Main(ctx) }
 
 // Resume starts, in the background, the managers that have live jobs.
 func (s *Service) Resume() {

@@ -11,14 +11,14 @@ import (
 	"slipway/launch"
 	"slipway/launch/debug"
 	"slipway/launch/debug/editors"
-	"slipway/launch/debug/private"
 	"slipway/launch/debug/sampling"
 	"slipway/launch/debug/servers"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/private"
 	"slipway/rpc/dap"
 )
 
-// ServeDAP holds one debug session. It cannot ask for a password, as one through debug/open can.
+// ServeDAP holds one debug session. It cannot ask for a password, but shares the login of any other process.
 func ServeDAP(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	catalog := definitions.NewCatalog(options.Definitions)
 	rm := newResourceManager(options, catalog, resourcemgr.Options{

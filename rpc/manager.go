@@ -57,6 +57,12 @@ func stopManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
 	})
 }
 
+func logOutManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
+	return inTurn(r, managerKey(p.Name), func() (resourcemgr.Manager, error) {
+		return r.rm.Managers.LogOut(r.ctx, p.Name)
+	})
+}
+
 type queueList struct {
 	Queues []resourcemgr.Queue `json:"queues"`
 }

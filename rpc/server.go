@@ -30,6 +30,8 @@ type Options struct {
 	Definitions     []string
 	// Prompts is whether the client answers auth/prompt without having said so in initialize.
 	Prompts bool
+	// LoginHolder is as in resourcemgr.Options.
+	LoginHolder []string
 }
 
 type server struct {
@@ -72,5 +74,6 @@ func newResourceManager(options Options, catalog *definitions.Catalog, jobs reso
 	jobs.Managers = options.Managers
 	jobs.State = options.State
 	jobs.Catalog = catalog
+	jobs.LoginHolder = options.LoginHolder
 	return resourcemgr.New(jobs)
 }

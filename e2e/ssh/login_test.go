@@ -186,9 +186,11 @@ func TestSSHPromptsAtTheTerminalOnTheCommandLine(t *testing.T) {
 	assert.True(t, st.Echoes(t, terminal))
 
 	l.Prefix = []string{"setsid", "--wait"}
+	assert.Zero(t, l.Run("queues", "forge").Code, "the login is kept")
+	assert.Equal(t, "logged out of forge\n", l.Run("logout", "forge").Stdout)
 	without := l.Run("queues", "forge")
 	assert.Equal(t, 1, without.Code)
-	assert.Contains(t, without.Stderr, "no answer was given")
+	assert.Contains(t, without.Stderr, `no answer was given; run "slipway login forge"`)
 }
 
 func TestSSHLeavesNoJobAfterCtrlCAtAPrompt(t *testing.T) {

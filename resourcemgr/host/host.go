@@ -45,6 +45,8 @@ type Host interface {
 	// Node is the machine's own name, which differs between the login nodes behind one alias.
 	Node() string
 	Getenv(name string) string
+	// Environ is all that Getenv knows.
+	Environ() Environment
 	// Sh is a POSIX shell that passes on all of the environment, or empty if any does.
 	Sh() string
 	// Lacks returns those of the programs that are not in PATH.

@@ -77,16 +77,16 @@ var accountName = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(name))
 })
 
-func (l *local) environment() Environment {
+func (l *local) Environ() Environment {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.environ
 }
 
-func (l *local) Getenv(name string) string { return l.environment().Get(name) }
+func (l *local) Getenv(name string) string { return l.Environ().Get(name) }
 
 func (l *local) Sh() string {
-	if l.environment().NeedsBash() {
+	if l.Environ().NeedsBash() {
 		return l.search(Bash)
 	}
 	return ""

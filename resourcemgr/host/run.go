@@ -27,7 +27,7 @@ func (l *local) prepare(ctx context.Context, command Command) (*exec.Cmd, error)
 	cmd := exec.CommandContext(ctx, path)
 	cmd.Args = command.Argv
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	inherited := slices.Clone(l.environment())
+	inherited := slices.Clone(l.Environ())
 	if command.BeforeSetup {
 		inherited = os.Environ()
 	}

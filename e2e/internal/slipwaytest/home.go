@@ -27,7 +27,7 @@ type Home struct {
 	Program string
 }
 
-// NewHome returns an empty home. At the end of the test its live jobs are cancelled.
+// NewHome returns an empty home. At the end of the test its live jobs are cancelled, and its logins ended.
 func NewHome(t testing.TB) *Home {
 	t.Helper()
 	if runtime.GOOS == "windows" {
@@ -46,6 +46,7 @@ func NewHome(t testing.TB) *Home {
 		State:  filepath.Join(root, "state/slipway"),
 	}
 	require.NoError(t, os.Mkdir(h.Dir, 0o700))
+	t.Cleanup(h.endLogins)
 	t.Cleanup(h.cancelAll)
 	return h
 }

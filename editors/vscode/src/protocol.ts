@@ -6,7 +6,7 @@ export type Job = { allocation?: { account?: string; cores?: number; ends?: stri
 
 export type Launch = { after?: Array<{ id: string; on?: "success" | "any" }>; allocation?: { idle?: string }; args?: Array<string>; array?: string; attributes?: Record<string, unknown>; build?: { command?: string | Array<string>; flags?: string | Array<string>; only?: boolean }; cwd?: string; debug?: Record<string, unknown>; env?: Record<string, string>; hold?: boolean; imported?: { file?: string; header?: string }; interactive?: boolean; labelOutput?: boolean; launcher?: string; manager?: string; mergeOutput?: boolean; modules?: Array<string>; name?: string; profile?: Record<string, unknown>; program?: string; resources?: { account?: string; exclusive?: boolean; gpus?: number; memory?: string; nodes?: number; queue?: string; ranks?: number; ranksPerNode?: number; threads?: number; walltime?: string }; script?: string; scriptText?: string; setup?: string | Array<string>; sourceMap?: Record<string, string>; stderr?: string; stdin?: string; stdout?: string; sync?: { copy?: boolean; exclude?: Array<string>; from?: string; isolate?: boolean; overwrite?: boolean }; within?: string; wrapper?: Array<string> };
 
-export type Manager = { attributes?: Record<string, unknown>; capabilities?: Array<string>; commandTimeout?: string; definition?: string; directory?: string; error?: string; errorKind?: string; host?: string; launcher?: string; name?: string; pollInterval?: string; setup?: string | Array<string>; shell?: string; sshConfig?: string; state: "stopped" | "starting" | "running" | "error" };
+export type Manager = { attributes?: Record<string, unknown>; capabilities?: Array<string>; commandTimeout?: string; definition?: string; directory?: string; error?: string; errorKind?: string; host?: string; keepLogin?: string; launcher?: string; login?: { holder: number; processes: number; since: string; until?: string }; name?: string; pollInterval?: string; setup?: string | Array<string>; shell?: string; sshConfig?: string; state: "stopped" | "starting" | "running" | "error" };
 
 export type Node = { cores?: number; coresUsed?: number; gpus?: number; gpusUsed?: number; jobs?: Array<string>; name: string; nativeState?: string; queues?: Array<string>; reason?: string; state: string };
 
@@ -25,11 +25,12 @@ export interface Methods {
   "definition/parse": [{ command: string; exitCode?: number; name: string; stderr?: string; stdout?: string }, { records: Array<{ alias?: string; arrayId?: string; cluster?: string; cores?: number; coresUsed?: number; default?: boolean; exitCode?: number; exitCodes?: string; features?: Array<string>; foreign?: boolean; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; maxWalltime?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; outside?: boolean; pid?: number; program?: string; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; requeued?: boolean; run?: string; running?: number; signal?: string; size?: number; stamp?: string; started?: string; state?: string; stderr?: string; stdout?: string; submitted?: number; tag?: string; task?: string; user?: string; value?: string }> }];
   "definition/schema": [Record<string, unknown>, Record<string, unknown>];
   "host/list": [{ sshConfig?: string }, { hosts: Array<{ hostName?: string; name: string; user?: string }> }];
-  "manager/add": [{ attributes?: Record<string, unknown>; commandTimeout?: string; definition?: string; directory?: string; host?: string; launcher?: string; name?: string; pollInterval?: string; replace?: boolean; settings?: Array<string>; setup?: string | Array<string>; shell?: string; sshConfig?: string }, Manager];
+  "manager/add": [{ attributes?: Record<string, unknown>; commandTimeout?: string; definition?: string; directory?: string; host?: string; keepLogin?: string; launcher?: string; name?: string; pollInterval?: string; replace?: boolean; settings?: Array<string>; setup?: string | Array<string>; shell?: string; sshConfig?: string }, Manager];
   "manager/list": [{ name?: string }, { managers: Array<Manager> }];
   "manager/remove": [{ name: string }, Manager];
   "manager/start": [{ name: string }, Manager];
   "manager/stop": [{ name: string }, Manager];
+  "manager/logout": [{ name: string }, Manager];
   "manager/queues": [{ name: string }, { queues: Array<Queue> }];
   "manager/nodes": [{ name: string }, { nodes: Array<Node> }];
   "manager/jobs": [{ name: string }, { jobs: Array<SystemJob> }];

@@ -25,7 +25,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/launch/debug/internal/channel"
-	"slipway/launch/debug/private"
+	"slipway/resourcemgr/private"
 )
 
 // detachTimeout is how long relays get to let go of their ranks, once the session has gone.

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"slipway/launch/debug/private"
+	"slipway/resourcemgr/private"
 )
 
 // ErrUsed is for a rank that has, or has had, its gdb. Its gdbserver takes no second one.

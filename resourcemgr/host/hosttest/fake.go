@@ -176,18 +176,19 @@ func (f *Fake) Setenv(name, value string) {
 	f.environ = append(f.environ, name+"="+value)
 }
 
-func (f *Fake) environment() host.Environment {
+// Environ implements host.Host.
+func (f *Fake) Environ() host.Environment {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.environ)
 }
 
 // Getenv implements host.Host.
-func (f *Fake) Getenv(name string) string { return f.environment().Get(name) }
+func (f *Fake) Getenv(name string) string { return f.Environ().Get(name) }
 
 // Sh implements host.Host.
 func (f *Fake) Sh() string {
-	if f.environment().NeedsBash() {
+	if f.Environ().NeedsBash() {
 		return host.Bash
 	}
 	return ""

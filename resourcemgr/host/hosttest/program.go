@@ -165,7 +165,7 @@ func (f *Fake) prepare(command host.Command, stdin io.Reader) (*Process, error) 
 			break
 		}
 	}
-	inherited := slices.DeleteFunc(f.environment(), command.Hides)
+	inherited := slices.DeleteFunc(f.Environ(), command.Hides)
 	p.Env = slices.Concat(inherited, command.Env, []string{"PWD=" + p.Dir})
 	if command.Stdin != "" && command.Stdin != "/dev/null" {
 		file, exists := f.Disk.lookUp(command.Stdin)

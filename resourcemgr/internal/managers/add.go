@@ -104,7 +104,12 @@ func (r *Registry) Remove(name string) (Manager, error) {
 	}
 	r.dismissOwner(name)
 	removed.setState(Stopped, nil)
-	return removed, os.Remove(file)
+	if err := os.Remove(file); err != nil {
+		return Manager{}, err
+	}
+	r.logOutIfLast(removed)
+	removed.Login = nil
+	return removed, nil
 }
 
 // reachForAdd returns the host of a manager that is not stored yet. otherwise is how the user can make that needless.
@@ -116,7 +121,7 @@ func (r *Registry) reachForAdd(ctx context.Context, config Config, otherwise str
 				"the manager %s is running on another host; stop it first, or %s", config.Name, otherwise)
 		}
 	}
-	reached, err := o.login.reach(ctx, config)
+	reached, err := o.login.reach(ctx, config, OnRequest, r.options.Ask)
 	return reached.host, err
 }
 

@@ -24,6 +24,7 @@ func replace(w *simtest.World, config managers.Config) error {
 
 func TestAddFindsTheSchedulerAndKeepsTheLogin(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Network.RequirePassword(simtest.Password)
 		manager, err := add(w, managers.Config{Name: "new", Host: "anvil"}, "project=climate")
 		require.NoError(t, err)
 		assert.Equal(t, "sim", manager.Definition)

@@ -16,6 +16,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/records"
+	"slipway/resourcemgr/internal/sharedlogin"
 	"slipway/resourcemgr/internal/sshlink"
 )
 
@@ -27,17 +28,18 @@ const NoLauncher = "none"
 
 // Config is a manager's settings: the keys of manager/add, and of its file.
 type Config struct {
-	Name           string            `json:"name,omitempty"`
-	Definition     string            `json:"definition,omitempty" jsonschema:"A scheduler definition. Left out, it is found by asking the host."`
-	Host           string            `json:"host,omitempty" jsonschema:"An alias of the SSH configuration, or user@host:port after any jump hosts and their commas. By default the manager runs on this machine."`
-	SSHConfig      string            `json:"sshConfig,omitempty" jsonschema:"The SSH configuration file for host, instead of ~/.ssh/config."`
-	Directory      string            `json:"directory,omitempty" jsonschema:"Where job folders go. Compute nodes must be able to write there. By default slipway in the host's XDG state folder; manager/check sets another if nodes cannot write there."`
-	Shell          string            `json:"shell,omitempty" jsonschema:"The login shell that runs setup and modules; bash where there is one."`
-	Setup          document.Lines    `json:"setup,omitempty" jsonschema:"Shell lines that run before the scheduler's commands, and in every job."`
-	Launcher       string            `json:"launcher,omitempty" jsonschema:"The MPI launcher for jobs of several ranks, instead of the definition's."`
-	Attributes     map[string]any    `json:"attributes,omitempty" jsonschema:"Defaults for the attributes of every launch."`
-	PollInterval   document.Duration `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs."`
-	CommandTimeout document.Duration `json:"commandTimeout,omitempty" jsonschema:"When to end a scheduler's command, instead of the definition's time."`
+	Name           string             `json:"name,omitempty"`
+	Definition     string             `json:"definition,omitempty" jsonschema:"A scheduler definition. Left out, it is found by asking the host."`
+	Host           string             `json:"host,omitempty" jsonschema:"An alias of the SSH configuration, or user@host:port after any jump hosts and their commas. By default the manager runs on this machine."`
+	SSHConfig      string             `json:"sshConfig,omitempty" jsonschema:"The SSH configuration file for host, instead of ~/.ssh/config."`
+	Directory      string             `json:"directory,omitempty" jsonschema:"Where job folders go. Compute nodes must be able to write there. By default slipway in the host's XDG state folder; manager/check sets another if nodes cannot write there."`
+	Shell          string             `json:"shell,omitempty" jsonschema:"The login shell that runs setup and modules; bash where there is one."`
+	Setup          document.Lines     `json:"setup,omitempty" jsonschema:"Shell lines that run before the scheduler's commands, and in every job."`
+	Launcher       string             `json:"launcher,omitempty" jsonschema:"The MPI launcher for jobs of several ranks, instead of the definition's."`
+	Attributes     map[string]any     `json:"attributes,omitempty" jsonschema:"Defaults for the attributes of every launch."`
+	PollInterval   document.Duration  `json:"pollInterval,omitempty" jsonschema:"How often the scheduler is asked about live jobs."`
+	CommandTimeout document.Duration  `json:"commandTimeout,omitempty" jsonschema:"When to end a scheduler's command, instead of the definition's time."`
+	KeepLogin      *document.Duration `json:"keepLogin,omitempty" jsonschema:"How long the login to host lasts once no process uses it. By default 10m if it needed an answer, and otherwise 0s."`
 }
 
 // Addition is a Config on its way to a file.
@@ -47,6 +49,10 @@ type Addition struct {
 }
 
 func (c *Config) equal(other Config) bool { return reflect.DeepEqual(*c, other) }
+
+func (c *Config) route() sharedlogin.Route {
+	return sharedlogin.Route{Host: c.Host, ConfigFile: c.SSHConfig}
+}
 
 // DirectoryOn returns the manager's directory on a host with the given variables. state is the local state folder.
 func (c *Config) DirectoryOn(getenv func(string) string, state string) shell.Word {
@@ -71,6 +77,9 @@ func (c *Config) check() (problems fault.Problems) {
 	}
 	if c.SSHConfig != "" && c.Host == "" {
 		problems.Add("sshConfig", "has no use without host")
+	}
+	if c.KeepLogin != nil && c.Host == "" {
+		problems.Add("keepLogin", "has no use without host")
 	}
 	problems = append(problems, document.CheckPath("sshConfig", c.SSHConfig)...)
 	if c.Directory != "" && !strings.ContainsAny(c.Directory[:1], "/~$") {

@@ -11,6 +11,7 @@ import (
 	"slipway/definitions/fault"
 	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/scheduler"
+	"slipway/resourcemgr/internal/sharedlogin"
 	"slipway/resourcemgr/jobscript"
 )
 
@@ -24,8 +25,10 @@ type Connection struct {
 	Reconnected bool
 
 	// link is nil for this machine. prompted is whether its login needed the user.
-	link      Link
-	prompted  bool
+	link     Link
+	prompted bool
+	// login is as it was at the start, if it is shared.
+	login     *sharedlogin.Status
 	scheduler atomic.Pointer[scheduler.Scheduler]
 
 	ctx          context.Context
@@ -33,9 +36,10 @@ type Connection struct {
 	reportHealth func(error)
 }
 
-// open reaches a manager's host, and checks that the manager can work there.
-func open(ctx context.Context, options *Options, via *login, config Config, definition *definitions.Definition) outcome {
-	reached, err := via.reach(ctx, config)
+// open reaches a manager's host, and checks that the manager can work there. It runs beside run.
+func (o *owner) open(ctx context.Context, config Config, definition *definitions.Definition, why Occasion) outcome {
+	options := o.options
+	reached, err := o.login.reach(ctx, config, why, o.ask)
 	if err != nil {
 		return outcome{err: err, prompted: reached.prompted}
 	}
@@ -67,6 +71,9 @@ func open(ctx context.Context, options *Options, via *login, config Config, defi
 	}))
 	if err := c.Scheduler().CheckNeeds(ctx); err != nil {
 		return outcome{err: err}
+	}
+	if config.Host != "" {
+		c.login = o.login.logins.Status(config.route())
 	}
 	return outcome{connection: c}
 }

@@ -16,6 +16,7 @@ import (
 //	connected   the link dies                               failed
 //	failed      retryIn has passed                          starting
 //	any         the user stops it                           paused
+//	any         the user logs out                           failed, as if the login had been refused
 type phase int
 
 const (
@@ -36,7 +37,12 @@ const (
 	OnRequest
 	// ByName is for manager/start.
 	ByName
+	// rejoining is for a manager that waits for the user, and finds that another process has logged in.
+	rejoining
 )
+
+// acts reports whether the user has asked for something to be done.
+func (why Occasion) acts() bool { return why == OnRequest || why == ByName }
 
 const (
 	// A lost link is tried again after firstRetry. The pause after a failed start doubles from shortestPause.
@@ -99,6 +105,10 @@ func (l life) fail(err error, prompted bool, now time.Time) life {
 
 // loseLink ends a connection. If its login needed the user, it is repeated only for the sake of live jobs.
 func (l life) loseLink(err error, prompted bool, now time.Time) life {
+	if fault.Is(err, fault.Auth) {
+		// Only a logout ends a link so.
+		return l.logOut(l.config, err)
+	}
 	l.pause, l.reconnect = firstRetry, !prompted
 	return l.fail(err, false, now)
 }
@@ -113,6 +123,14 @@ func (l life) withdraw(err error, hasJobs bool) life {
 }
 
 func (life) stop() life { return life{phase: paused} }
+
+// logOut leaves a manager that only a request that acts will start, however soon that comes.
+func (life) logOut(config Config, err error) life {
+	return life{phase: failed, config: config, err: err, refused: true}
+}
+
+// awaitsUser reports whether the manager will not log in by itself, and so is glad of a login by another process.
+func (l life) awaitsUser() bool { return l.phase == failed && l.refused && l.config.Host != "" }
 
 // retryIn says when to log in again unasked. That is done only while the host is merely out of reach.
 func (l life) retryIn(hasJobs bool, now time.Time) (delay time.Duration, retry bool) {

@@ -6,8 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"slipway/definitions/fault"
 	"slipway/resourcemgr/host"
-	"slipway/resourcemgr/internal/remote"
+	"slipway/resourcemgr/internal/sharedlogin"
 	"slipway/resourcemgr/internal/sshlink"
 )
 
@@ -22,18 +23,16 @@ type Prompt struct {
 	Echo    bool   `json:"echo" jsonschema:"The answer is no secret, and may be shown as it is typed."`
 }
 
+// asker puts a question of a login to the user.
+type asker func(context.Context, Prompt) (answer string, err error)
+
 // Link is one SSH login.
-type Link interface {
-	Host(ctx context.Context, shell, setup string) (host.Host, error)
-	// Done is closed when the link has died, and Err then says why.
-	Done() <-chan struct{}
-	Err() error
-	Close()
-}
+type Link = sharedlogin.Link
 
 // Hosts is how managers reach their hosts.
 type Hosts interface {
 	Local(ctx context.Context, shell, setup string) (host.Host, error)
+	// Dial makes a login that is not shared with other processes.
 	Dial(ctx context.Context, dialer *sshlink.Dialer) (Link, error)
 }
 
@@ -47,31 +46,23 @@ func (RealHosts) Local(ctx context.Context, loginShell, setup string) (host.Host
 
 // Dial logs in over SSH.
 func (RealHosts) Dial(ctx context.Context, dialer *sshlink.Dialer) (Link, error) {
-	link, err := remote.Open(ctx, dialer)
-	if err != nil {
-		return nil, err
-	}
-	return link, nil
+	return sharedlogin.DialSSH(ctx, dialer)
 }
 
 // login is a manager's way to its host. It outlasts changes of the other settings, which so cost no second login.
 type login struct {
-	hosts Hosts
-	ask   func(context.Context, Prompt) (string, error)
+	hosts  Hosts
+	logins *sharedlogin.Logins
 
-	// Whoever has put something into dialing may log in, and use the next two fields.
+	// Whoever has put something into dialing may log in.
 	dialing chan struct{}
-	// dialer remembers the keys that the user has unlocked.
-	dialer *sshlink.Dialer
-	// prompted is whether the last login needed the user.
-	prompted bool
 
 	mu   sync.Mutex
-	link Link
+	user *sharedlogin.User
 }
 
-func newLogin(hosts Hosts, ask func(context.Context, Prompt) (string, error)) *login {
-	return &login{hosts: hosts, ask: ask, dialing: make(chan struct{}, 1)}
+func newLogin(hosts Hosts, logins *sharedlogin.Logins) *login {
+	return &login{hosts: hosts, logins: logins, dialing: make(chan struct{}, 1)}
 }
 
 // reachedHost is a host, with the link to it unless it is this machine.
@@ -83,81 +74,89 @@ type reachedHost struct {
 }
 
 // reach returns a manager's host.
-func (l *login) reach(ctx context.Context, config Config) (reachedHost, error) {
+func (l *login) reach(ctx context.Context, config Config, why Occasion, ask asker) (reachedHost, error) {
 	if config.Host == "" {
 		machine, err := l.hosts.Local(ctx, config.Shell, string(config.Setup))
 		return reachedHost{host: machine}, err
 	}
-	link, prompted, err := l.logIn(ctx, config)
+	opened, err := l.logIn(ctx, config, why, ask)
 	if err != nil {
-		return reachedHost{prompted: prompted}, err
+		return reachedHost{prompted: opened.Prompted}, err
 	}
-	machine, err := link.Host(ctx, config.Shell, string(config.Setup))
+	hostOf := opened.Recall
+	if why.acts() {
+		hostOf = opened.Host
+	}
+	machine, err := hostOf(ctx, config.Shell, string(config.Setup))
 	if err != nil {
 		// An account that has expired lets the user in, and then runs no shell.
-		return reachedHost{prompted: prompted && link.Err() != nil}, err
+		return reachedHost{prompted: opened.Prompted && opened.Err() != nil}, err
 	}
-	return reachedHost{host: machine, link: link, prompted: prompted}, nil
+	return reachedHost{host: machine, link: opened.Link, prompted: opened.Prompted}, nil
 }
 
-// logIn returns the link to a manager's host, and makes one only if there is none that lives.
-func (l *login) logIn(ctx context.Context, config Config) (_ Link, prompted bool, _ error) {
+// logIn returns the login to a manager's host, and makes one only if no process has one that lives.
+func (l *login) logIn(ctx context.Context, config Config, why Occasion, ask asker) (sharedlogin.Login, error) {
 	select {
 	case l.dialing <- struct{}{}:
 		defer func() { <-l.dialing }()
 	case <-ctx.Done():
-		return nil, false, ctx.Err()
+		return sharedlogin.Login{}, ctx.Err()
 	}
-	if err := ctx.Err(); err != nil {
-		// A start that was overtaken must not end the link of the one that came after it.
-		return nil, false, err
+	user, err := l.userFor(ctx, config.route())
+	if err != nil {
+		return sharedlogin.Login{}, err
 	}
-	if l.dialer == nil || l.dialer.Host != config.Host || l.dialer.ConfigFile != config.SSHConfig {
-		l.logOut()
-		l.dialer = &sshlink.Dialer{Host: config.Host, ConfigFile: config.SSHConfig}
+	var unanswered atomic.Bool
+	want := sharedlogin.Want{
+		Manager: config.Name,
+		Keep:    (*time.Duration)(config.KeepLogin),
+		Ask: func(ctx context.Context, p sshlink.Prompt) (string, error) {
+			answer, err := ask(ctx, Prompt{Manager: config.Name, Kind: p.Kind, Message: p.Message, Echo: p.Echo})
+			unanswered.Store(err != nil)
+			return answer, err
+		},
 	}
-	if link := l.liveLink(); link != nil {
-		return link, l.prompted, nil
-	}
-
-	var asked atomic.Bool
-	l.dialer.Ask = func(ctx context.Context, p sshlink.Prompt) (string, error) {
-		asked.Store(true)
-		return l.ask(ctx, Prompt{Manager: config.Name, Kind: p.Kind, Message: p.Message, Echo: p.Echo})
+	switch why {
+	case InPassing:
+		want.Mode = sharedlogin.UnlessRefused
+	case rejoining:
+		want.Mode = sharedlogin.OnlyJoin
 	}
 	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
-	link, err := l.hosts.Dial(ctx, l.dialer)
-	l.prompted = asked.Load()
-	if err != nil {
-		return nil, l.prompted, err
+	opened, err := user.Open(ctx, want)
+	if unanswered.Load() && fault.Is(err, fault.Auth) {
+		err = fault.New(fault.Auth, `%w; run "slipway login %s" in a terminal, or use a client that can prompt`,
+			err, config.Name)
 	}
-
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if ctx.Err() != nil {
-		// The manager was stopped meanwhile, and found no link to close.
-		link.Close()
-	}
-	l.link = link
-	return link, l.prompted, nil
+	return opened, err
 }
 
-func (l *login) liveLink() Link {
+// userFor returns the manager's use of a route's login, and ends its use of any other.
+func (l *login) userFor(ctx context.Context, route sharedlogin.Route) (*sharedlogin.User, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.link == nil || l.link.Err() != nil {
-		return nil
+	if err := ctx.Err(); err != nil {
+		// A start that was overtaken must not end the link of the one that came after it, nor outlast a stop.
+		return nil, err
 	}
-	return l.link
+	if l.user != nil && l.user.Route != route {
+		l.user.Close()
+		l.user = nil
+	}
+	if l.user == nil {
+		l.user = l.logins.NewUser(route)
+	}
+	return l.user, nil
 }
 
-func (l *login) logOut() {
+// release ends the manager's use of its login, which other processes may go on using.
+func (l *login) release() {
 	l.mu.Lock()
-	link := l.link
-	l.link = nil
-	l.mu.Unlock()
-	if link != nil {
-		link.Close()
+	defer l.mu.Unlock()
+	if l.user != nil {
+		l.user.Close()
+		l.user = nil
 	}
 }

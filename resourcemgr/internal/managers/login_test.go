@@ -7,19 +7,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slipway/resourcemgr/internal/sharedlogin"
 	"slipway/resourcemgr/internal/sshlink"
 )
 
 // With a cancelled context and a free turn, select takes either, so the test asks many times.
 func TestAnOvertakenStartLeavesTheLinkOfItsSuccessor(t *testing.T) {
-	l := newLogin(openHosts{}, nil)
-	link, _, err := l.logIn(t.Context(), remote2)
+	l := newLogin(openHosts{}, &sharedlogin.Logins{Dial: openHosts{}.Dial})
+	link, err := l.logIn(t.Context(), remote2, OnRequest, nil)
 	require.NoError(t, err)
 
 	overtaken, cancel := context.WithCancel(t.Context())
 	cancel()
 	for range 50 {
-		_, _, err := l.logIn(overtaken, remote1)
+		_, err := l.logIn(overtaken, remote1, OnRequest, nil)
 		require.ErrorIs(t, err, context.Canceled)
 	}
 	assert.NoError(t, link.Err())

@@ -8,6 +8,7 @@ package managers
 import (
 	"slipway/definitions"
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/sharedlogin"
 )
 
 // ManagerState says whether a manager is in touch with its scheduler.
@@ -30,10 +31,11 @@ func (ManagerState) Choices() []string {
 // Manager is a manager as clients see it.
 type Manager struct {
 	Config
-	State        ManagerState `json:"state"`
-	Error        string       `json:"error,omitempty" jsonschema:"Why the state is error."`
-	ErrorKind    fault.Kind   `json:"errorKind,omitempty" jsonschema:"As in an error reply. With auth, the manager waits for manager/start or a new job."`
-	Capabilities []string     `json:"capabilities,omitempty" jsonschema:"The commands that its definition has, such as hold and nodes, and whether it takes an array or after."`
+	State        ManagerState        `json:"state"`
+	Error        string              `json:"error,omitempty" jsonschema:"Why the state is error."`
+	ErrorKind    fault.Kind          `json:"errorKind,omitempty" jsonschema:"As in an error reply. With auth, the manager waits for manager/start or a new job."`
+	Capabilities []string            `json:"capabilities,omitempty" jsonschema:"The commands that its definition has, such as hold and nodes, and whether it takes an array or after."`
+	Login        *sharedlogin.Status `json:"login,omitempty" jsonschema:"The login to host that all Slipway processes share, if there is one. manager/changed has it only while the manager is connected."`
 }
 
 // setState sets the given state, or InError if there is an error.

@@ -8,6 +8,7 @@ import (
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/sharedlogin"
 )
 
 // An event is one of the types below.
@@ -83,15 +84,16 @@ type owner struct {
 }
 
 func newOwner(
-	ctx context.Context, name string, options *Options, readConfig func() (Config, *definitions.Definition, error),
+	ctx context.Context, name string, options *Options, logins *sharedlogin.Logins,
+	readConfig func() (Config, *definitions.Definition, error),
 ) *owner {
 	o := &owner{
 		options:    options,
 		readConfig: readConfig,
+		login:      newLogin(options.Hosts, logins),
 		events:     make(chan envelope),
 		shown:      Manager{Config: Config{Name: name}, State: Stopped},
 	}
-	o.login = newLogin(options.Hosts, o.ask)
 	o.ctx, o.dismiss = context.WithCancel(ctx)
 	o.publish()
 	return o
@@ -148,13 +150,17 @@ func (o *owner) run() {
 		case <-linkDied:
 			o.loseLink()
 		case <-o.retry:
-			o.retryStart()
+			if o.life.awaitsUser() {
+				o.rejoin()
+			} else {
+				o.retryStart(InPassing)
+			}
 		case <-o.ctx.Done():
 		}
 	}
 	o.disconnect()
 	o.publish()
-	o.login.logOut()
+	o.login.release()
 	o.starts.Wait()
 }
 
@@ -169,6 +175,8 @@ func (o *owner) handle(e event) {
 		o.withdrawUnwantedPrompt()
 	case stopEvent:
 		o.stop(e.manager)
+	case logOutEvent:
+		o.logOut(e.manager)
 	case healthEvent:
 		if e.connection == o.connection && !e.connection.Lost() {
 			o.shown.Capabilities = capabilities(e.connection.Definition())
@@ -205,7 +213,7 @@ func (o *owner) start(config Config, definition *definitions.Definition, why Occ
 	o.started, o.cancelStart = started, cancel
 	o.unasked, o.prompt = false, nil
 	o.starts.Go(func() {
-		result := open(ctx, o.options, o.login, config, definition)
+		result := o.open(ctx, config, definition, why)
 		if result.connection != nil {
 			result.connection.Reconnected = isRetry
 		}
@@ -213,7 +221,7 @@ func (o *owner) start(config Config, definition *definitions.Definition, why Occ
 	})
 
 	o.shown.Config, o.shown.Capabilities = config, capabilities(definition)
-	if why == InPassing && o.shown.State == InError {
+	if !why.acts() && o.shown.State == InError {
 		// Attempts that nobody has asked for do not make the error flicker.
 		o.publish()
 		return
@@ -226,7 +234,7 @@ func (o *owner) finishStart(result outcome) {
 		o.life = o.life.succeed()
 		c.ctx, c.end = context.WithCancel(o.ctx)
 		c.reportHealth = func(err error) { o.send(healthEvent{c, err}) }
-		o.connection = c
+		o.connection, o.shown.Login = c, c.login
 		o.options.Started(c)
 		o.show(Running, nil)
 	} else {
@@ -252,17 +260,19 @@ func (o *owner) planRetry() {
 	o.retry = nil
 	if delay, retry := o.life.retryIn(o.options.Jobs.AnySent(o.shown.Name), time.Now()); retry {
 		o.retry = time.After(delay)
+	} else if o.life.awaitsUser() && o.options.StartHolder != nil {
+		o.retry = time.After(rejoinInterval)
 	}
 }
 
-func (o *owner) retryStart() {
+func (o *owner) retryStart(why Occasion) {
 	config, definition, err := o.readConfig()
 	if err != nil {
 		// The manager's file may be in the middle of an edit.
 		o.planRetry()
 		return
 	}
-	o.start(config, definition, InPassing)
+	o.start(config, definition, why)
 	o.unasked = true
 }
 
@@ -272,7 +282,7 @@ func (o *owner) stop(described Manager) {
 	o.life = o.life.stop()
 	o.shown.Config, o.shown.Capabilities = described.Config, described.Capabilities
 	o.show(Stopped, nil)
-	o.login.logOut()
+	o.login.release()
 	if wasConnected {
 		o.options.Jobs.MarkAllStale(described.Name)
 	}
@@ -283,7 +293,7 @@ func (o *owner) disconnect() {
 	if o.connection != nil {
 		o.connection.end()
 	}
-	o.connection, o.retry = nil, nil
+	o.connection, o.shown.Login, o.retry = nil, nil, nil
 	o.answerWaiting(outcome{err: errOvertaken(o.shown.Name)})
 }
 

@@ -2,10 +2,13 @@ package managers
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
+	"time"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
+	"slipway/resourcemgr/internal/sharedlogin"
 )
 
 // Jobs is what managers need of the job records.
@@ -30,6 +33,8 @@ type Options struct {
 	Jobs          Jobs
 	Disk          Disk
 	Hosts         Hosts
+	// StartHolder starts the process that holds a shared login. Without it, each manager logs in by itself.
+	StartHolder sharedlogin.Start
 	// Ask puts a question of a login to the user, or fails if nobody can answer.
 	Ask func(context.Context, Prompt) (answer string, err error)
 	// Changed hears of a manager's new state, and Started of a new Connection before anyone can use it.
@@ -45,6 +50,7 @@ var ErrClosed error = fault.New(fault.Unreachable, "Slipway is closing")
 type Registry struct {
 	options Options
 	folder  configFolder
+	logins  *sharedlogin.Logins
 
 	ctx        context.Context
 	stop       context.CancelFunc
@@ -57,11 +63,17 @@ type Registry struct {
 // New returns a Registry. It starts no manager until one is wanted.
 func New(options Options) *Registry {
 	r := &Registry{options: options, folder: configFolder(options.Folder), owners: map[string]*owner{}}
+	r.logins = &sharedlogin.Logins{
+		Folder: filepath.Join(options.State, "logins"),
+		Start:  options.StartHolder,
+		Dial:   options.Hosts.Dial,
+		Began:  time.Now(),
+	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	return r
 }
 
-// Close ends every Connection, and logs out of every host.
+// Close ends every Connection, and every login that is neither kept nor used by another process.
 func (r *Registry) Close() {
 	r.mu.Lock()
 	r.stop()
@@ -74,7 +86,8 @@ func (r *Registry) owner(name string) *owner {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.owners[name] == nil {
-		o := newOwner(r.ctx, name, &r.options, func() (Config, *definitions.Definition, error) { return r.Config(name) })
+		readConfig := func() (Config, *definitions.Definition, error) { return r.Config(name) }
+		o := newOwner(r.ctx, name, &r.options, r.logins, readConfig)
 		r.owners[name] = o
 		if r.ctx.Err() == nil {
 			r.background.Go(o.run)
@@ -115,6 +128,10 @@ func (r *Registry) Describe(name string) (Manager, error) {
 	if err != nil {
 		shown.setState(InError, err)
 	}
+	shown.Login = nil
+	if config.Host != "" {
+		shown.Login = r.logins.Status(config.route())
+	}
 	return shown, nil
 }
 
@@ -132,6 +149,19 @@ func (r *Registry) List() []Manager {
 // Connect returns a manager's Connection. It starts the manager, or starts it anew if its settings have changed.
 // If ctx ends, the start goes on for as long as it need not prompt, or is wanted by others.
 func (r *Registry) Connect(ctx context.Context, name string, why Occasion) (*Connection, error) {
+	c, err := r.connect(ctx, name, why)
+	if err != nil || !why.acts() {
+		return c, err
+	}
+	// A start in passing takes another process's word for the account's profile, which the user may have changed since.
+	// The caller copes with a lost link as it would a moment later.
+	if err := sharedlogin.Refresh(ctx, c.Host); err != nil && !c.Lost() {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (r *Registry) connect(ctx context.Context, name string, why Occasion) (*Connection, error) {
 	config, definition, err := r.Config(name)
 	running := r.snapshot(config.Name).connection
 	if err != nil && running != nil {
@@ -170,7 +200,7 @@ func (r *Registry) Start(ctx context.Context, name string) (*Connection, error) 
 	return c, err
 }
 
-// Stop stops watching a manager's jobs, and logs out of its host. They go on, and are stale until it starts again.
+// Stop stops watching a manager's jobs, and lets go of its login. They go on, and are stale until it starts again.
 func (r *Registry) Stop(name string) (Manager, error) {
 	shown, err := r.Describe(name)
 	if err != nil {

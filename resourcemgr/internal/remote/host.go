@@ -53,6 +53,8 @@ func (h *sshHost) Node() string              { return h.node }
 func (h *sshHost) User() string              { return h.user }
 func (h *sshHost) Getenv(name string) string { return h.ready.Env.Get(name) }
 
+func (h *sshHost) Environ() host.Environment { return h.ready.Env }
+
 func (h *sshHost) Sh() string {
 	if h.ready.Env.NeedsBash() || h.login.Env.NeedsBash() {
 		return host.Bash

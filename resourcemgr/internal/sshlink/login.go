@@ -255,8 +255,7 @@ func (l *login) ask(p Prompt, need string) (string, error) {
 	}
 	answer, answered := l.prompt(p)
 	if !answered {
-		return "", l.refuse("%s needs %s, and no answer was given; "+
-			"use a terminal or a client that can prompt, or log in with ssh and a ControlMaster first", l.hop, need)
+		return "", l.refuse("%s needs %s, and no answer was given", l.hop, need)
 	}
 	return answer, nil
 }

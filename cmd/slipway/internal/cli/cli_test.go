@@ -57,7 +57,7 @@ type outcome struct {
 // slipway runs a command line in this process. The words of line are split at spaces, and those of more are not.
 func slipway(t *testing.T, line string, more ...string) (result outcome) {
 	result.stdout, result.stderr = capture(t, func() {
-		result.code = execute(context.Background(), "1.2.3", append(strings.Fields(line), more...))
+		result.code = execute(context.Background(), "1.2.3", nil, append(strings.Fields(line), more...))
 	})
 	return result
 }

@@ -24,6 +24,7 @@ func (a *app) options() (rpc.Options, error) {
 		Version:     a.version,
 		Managers:    filepath.Join(config, "managers"),
 		State:       state,
+		LoginHolder: a.loginHolder,
 		Definitions: []string{filepath.Join(config, "definitions")},
 	}
 	for _, folder := range filepath.SplitList(os.Getenv("SLIPWAY_DEFINITIONS")) {

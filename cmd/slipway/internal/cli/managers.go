@@ -10,8 +10,8 @@ import (
 )
 
 func printManagers(managers ...resourcemgr.Manager) error {
-	return table("NAME\tDEFINITION\tHOST\tSTATE\tDETAIL", managers, func(m resourcemgr.Manager) []any {
-		return []any{m.Name, cmp.Or(m.Definition, "-"), cmp.Or(m.Host, "-"), m.State, m.Error}
+	return table("NAME\tDEFINITION\tHOST\tSTATE\tLOGIN\tDETAIL", managers, func(m resourcemgr.Manager) []any {
+		return []any{m.Name, cmp.Or(m.Definition, "-"), cmp.Or(m.Host, "-"), m.State, loginColumn(m), m.Error}
 	})
 }
 
@@ -62,6 +62,7 @@ var managerFlags = []paramFlag{
 	{"launcher", "", "string", "launcher", "the MPI launcher for jobs of several ranks"},
 	{"poll-interval", "", "string", "pollInterval", "how often to ask the scheduler, such as 30s"},
 	{"command-timeout", "", "string", "commandTimeout", "when to give up on a scheduler's command"},
+	{"keep-login", "", "string", "keepLogin", "how long the login lasts after its last use, such as 8h"},
 	{"replace", "", "bool", "replace", "change the manager if it exists"},
 }
 

@@ -18,6 +18,8 @@ type app struct {
 	version string
 	args    []string
 	json    bool
+	// loginHolder is the command that holds a shared login, or nil.
+	loginHolder []string
 	// ctx ends at the first INT, TERM or HUP, with that signal as its cause.
 	ctx    context.Context
 	client *client
@@ -35,13 +37,16 @@ func Main(version string) int {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	catchSignals(stop)
+	if len(os.Args) > 1 && os.Args[1] == holdLoginVerb {
+		return holdLogin(ctx)
+	}
 	log.SetFlags(0)
 	log.SetPrefix("slipway: ")
-	return execute(ctx, version, os.Args[1:])
+	return execute(ctx, version, loginHolder(), os.Args[1:])
 }
 
-func execute(ctx context.Context, version string, args []string) int {
-	a := &app{version: version, args: args, ctx: ctx}
+func execute(ctx context.Context, version string, loginHolder, args []string) int {
+	a := &app{version: version, args: args, loginHolder: loginHolder, ctx: ctx}
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
@@ -77,7 +82,8 @@ func (a *app) root() *cobra.Command {
 		a.control("resume", "Let suspended jobs go on"))
 	addGroup(root, "Profiles:", a.profile(), a.reportCommand(), a.compare(), a.export())
 	addGroup(root, "Debugging:", a.debug(), a.stacks())
-	addGroup(root, "Clusters:", a.managers(), a.hosts(), a.queues(), a.nodes(), a.check(), a.definitions())
+	addGroup(root, "Clusters:",
+		a.managers(), a.login(), a.logout(), a.hosts(), a.queues(), a.nodes(), a.check(), a.definitions())
 	addGroup(root, "For editors and scripts:", a.serve(), a.dap(), a.callMethod())
 	return root
 }

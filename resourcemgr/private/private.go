@@ -15,11 +15,19 @@ import (
 func Socket(name string) (net.Listener, error) {
 	// A socket's path may have about 100 bytes, which TMPDIR on a cluster or a Mac can use up.
 	parent := cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), os.TempDir())
-	info, err := os.Stat(parent)
-	usable := err == nil && info.IsDir() && len(parent) <= 60
-	if !usable && runtime.GOOS != "windows" {
-		parent = "/tmp"
+	if runtime.GOOS == "windows" {
+		return socketIn(parent, name)
 	}
+	if len(parent) <= 60 && filepath.IsAbs(parent) {
+		// This fails after su, which leaves the variables of another user, and on a file system without sockets.
+		if listener, err := socketIn(parent, name); err == nil {
+			return listener, nil
+		}
+	}
+	return socketIn("/tmp", name)
+}
+
+func socketIn(parent, name string) (net.Listener, error) {
 	folder, err := os.MkdirTemp(parent, "slipway-")
 	if err != nil {
 		return nil, err
