@@ -21,9 +21,10 @@ const KeeperFolder = "keeper"
 
 // Allocation says how a scheduler's job can hold its nodes for other jobs.
 type Allocation struct {
-	Scripts  []string                          `json:"scripts,omitempty" jsonschema:"Shell files beside the definition, whose hooks list an allocation's nodes and start commands there."`
-	Settings document.Table[template.Template] `json:"settings,omitzero" jsonschema:"Values for those hooks, each in the variable slipway_setting_NAME."`
-	Env      document.Table[template.Template] `json:"env,omitzero" jsonschema:"Variables to set in a job within an allocation, in place of those of the same name in env."`
+	Scripts     []string                          `json:"scripts,omitempty" jsonschema:"Shell files beside the definition, whose hooks list an allocation's nodes and start commands there."`
+	Interactive bool                              `json:"interactive,omitempty" jsonschema:"The hook slipway_open_terminal can take a terminal from the login node to a node of the allocation."`
+	Settings    document.Table[template.Template] `json:"settings,omitzero" jsonschema:"Values for those hooks, each in the variable slipway_setting_NAME."`
+	Env         document.Table[template.Template] `json:"env,omitzero" jsonschema:"Variables to set in a job within an allocation, in place of those of the same name in env."`
 }
 
 // Within is what templates know of the allocation that a job runs in.
@@ -107,6 +108,9 @@ func (d *Definition) deriveWithin() *Definition {
 	}
 	if err != nil {
 		panic(err) // The file is part of the program.
+	}
+	if !d.Allocation.Interactive {
+		within.Commands.Delete(Interactive)
 	}
 	for _, parser := range within.Parsers.All() {
 		parser.Link(&within.Tables)

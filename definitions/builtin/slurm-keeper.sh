@@ -63,20 +63,27 @@ slipway_srun() (
 	done
 	slipway_forget_shape
 	exec srun --overlap --nodelist="$slipway_list" --nodes="$slipway_count" --ntasks="$slipway_count" --ntasks-per-node=1 \
-		--cpu-bind=none --mpi=none --export=ALL --kill-on-bad-exit=0 --wait=0 --quiet --chdir=/ --input=none "$@"
+		--cpu-bind=none --mpi=none --export=ALL --kill-on-bad-exit=0 --wait=0 --quiet --chdir=/ "$@"
 )
 
 slipway_on_nodes() {
 	slipway_list=$1
 	shift
-	slipway_srun "$slipway_list" --job-name=slipway --mem=0 "$@"
+	slipway_srun "$slipway_list" --input=none --job-name=slipway --mem=0 "$@"
 }
 
 # --mem=0 is all of the allocation's memory.
 slipway_start_step() {
 	slipway_list=$1
 	shift
-	slipway_srun "$slipway_list" --job-name="${slipway_job%.*}" --mem="${slipway_memory}M" "$@"
+	slipway_srun "$slipway_list" --input=none --job-name="${slipway_job%.*}" --mem="${slipway_memory}M" "$@"
+}
+
+slipway_open_terminal() {
+	slipway_list=$1
+	shift
+	[ -z "${slipway_setting_cluster-}" ] || export SLURM_CLUSTERS="$slipway_setting_cluster"
+	slipway_srun "$slipway_list" --jobid="$slipway_id" --pty --job-name="${slipway_job%.*}" --mem="${slipway_memory}M" "$@"
 }
 
 # Makes the step look like the batch script of a job that has only the share.

@@ -1,10 +1,11 @@
 #!/bin/sh
 # The commands for jobs within an allocation. They run on the login node, and reach the keeper only through its files.
 #
-#   keeper-control.sh submit ROOT FOLDER ALLOCATION KEY=VALUE...
+#   keeper-control.sh submit|interactive ROOT FOLDER ALLOCATION KEY=VALUE...
 #   keeper-control.sh renew ROOT ALLOCATION
 #   keeper-control.sh status ROOT ENDED_ALLOCATIONS [FOLDER]...
 #   keeper-control.sh cancel|hold|release|enter|processes|signal ROOT FOLDER[@TASK] [NODE|SIGNAL]
+users_umask=$(umask)
 umask 077
 verb=$1 root=$2 here=${0%/*}
 shift 2
@@ -89,7 +90,58 @@ submit() {
 	check_size "$@"
 	[ -s "$root/$folder/keeper.request" ] || echo "$allocation $*" >"$root/$folder/keeper.request" || exit
 	send_first "run+$folder"
-	echo "$folder"
+}
+
+# Tells the keeper that the terminal is still there, for as long as this script runs.
+beat() {
+	trap '' INT QUIT
+	beats=0
+	while sleep 3 && kill -0 $$ && [ -e "$dir/keeper.pulse" ]; do echo $((beats += 1)) 1<>"$dir/keeper.pulse"; done
+} </dev/null >/dev/null 2>&1
+
+await_share() {
+	turns=0 said=''
+	until refresh "$dir" && [ -s "$dir/keeper.granted" ]; do
+		if [ $((turns += 1)) -le 20 ]; then
+			sleep 0.05
+			continue
+		fi
+		sleep 0.5
+		row=$(status_in "$allocation" "$folder")
+		case $row in
+		*' running '*) ;;
+		*' queued '* | *' held '*) [ -n "$said" ] || echo "slipway: waiting for a share of the allocation" ;;
+		*) fail "slipway: the job has ended before its start" ;;
+		esac
+		said=1
+	done
+}
+
+# The keeper gives the job its share, and the scheduler's hook takes the terminal to the first node.
+interactive() {
+	dir=$root/$1 ended=''
+	echo 0 >"$dir/keeper.pulse" || exit
+	trap 'rm -f "$dir/keeper.pulse"; [ -s "$dir/keeper.granted" ] || send "cancel+$folder"' EXIT
+	trap 'exit 130' HUP INT TERM
+	submit "$@"
+	echo "slipway: job ${folder%.*} ($folder) is within ${allocation%.*}"
+	beat &
+	await_share
+	trap : INT QUIT
+	# shellcheck disable=SC2034,SC2046
+	(
+		slipway_keeper=$keeper slipway_files=$here slipway_job=$folder
+		read -r slipway_id <"$root/$allocation/started"
+		set -- $(cat "$dir/keeper.granted")
+		node=$1 slipway_memory=$5
+		shift
+		# shellcheck source=/dev/null
+		. "$keeper/settings" && . "$here/keeper-hooks.sh" && umask "$users_umask" &&
+			slipway_open_terminal "$node" "${BASH:-/bin/sh}" "$here/keeper-node.sh" "$keeper" terminal "$@"
+	)
+	refresh "$dir"
+	read -r code _ 2>/dev/null <"$dir/keeper.exit"
+	case $code in [0-9]*) exit "$code" ;; *) exit 1 ;; esac
 }
 
 # status_in ALLOCATION FOLDER... The requests come before the log, since the keeper writes that before it removes them.
@@ -172,7 +224,8 @@ visit() {
 }
 
 case $verb in
-submit) submit "$@" ;;
+submit) submit "$@" && echo "$1" ;;
+interactive) interactive "$@" ;;
 renew)
 	keeper=$root/$1/keeper
 	send_first renew

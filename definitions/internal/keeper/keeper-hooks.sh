@@ -9,6 +9,11 @@ slipway_narrow() { :; }
 slipway_keeper_start() { :; }
 slipway_keeper_end() { :; }
 
+slipway_open_terminal() {
+	shift
+	"$@"
+}
+
 slipway_on_node() {
 	echo "slipway: the scheduler's definition has no slipway_on_node, with which to reach $1" >&2
 	return 1

@@ -4,6 +4,7 @@
 # It reads what grep has found in the processes' environments, and then the output of ps. ROLE is one of:
 #
 #   step        keeper-node.sh, which has started the job's script and whose arguments hold the variable step
+#   terminal    the same for an interactive job
 #   supervisor  that script
 #   rank        the user's program, and what that has started
 #   other       such as an MPI launcher
@@ -17,22 +18,23 @@
 	next
 }
 
-# The variable script is the pid of the job's script, if the caller knows it.
 $4 !~ /^Z/ {
 	order[++count] = $1
 	parent[$1] = $2
 	group[$1] = $3
-	if (step != "" && $0 ~ /keeper-node\.sh / && index($0 " ", " job " step " ")) isStep[$1] = 1
+	if ($0 ~ /keeper-node\.sh / && index($0, " job " step " ")) isStep[$1] = "step"
+	if ($0 ~ /keeper-node\.sh / && index($0, " terminal " step " ")) isStep[$1] = "terminal"
 	if ($0 ~ /\/job\.sh$/) isScript[$1] = 1
 }
 
 END {
 	# The scheduler's own command for a step has those arguments too, and so has a subshell of the step.
 	for (i = 1; i <= count; i++) if (order[i] in isScript && parent[order[i]] in isStep) {
-		role[parent[order[i]]] = "step"
+		role[parent[order[i]]] = isStep[parent[order[i]]]
 		role[order[i]] = "supervisor"
 		isMember[order[i]] = 1
 	}
+	# The variable script is the pid of the job's script, which may have ended and left its process group.
 	if (script != "") isMember[script] = 1
 	do {
 		grown = 0

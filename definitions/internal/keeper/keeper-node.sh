@@ -3,6 +3,7 @@
 # the arguments and through files. JOB is FOLDER[@TASK].
 #
 #   keeper-node.sh KEEPER job JOB THREADS GPUS MEMORY WHOLE   runs the job's script, on the job's first node
+#   keeper-node.sh KEEPER terminal JOB ...                    the same on a terminal
 #   keeper-node.sh KEEPER stop|kill|sweep JOB
 #   keeper-node.sh KEEPER signal JOB SIGNAL
 #   keeper-node.sh KEEPER describe NODE
@@ -74,7 +75,11 @@ keeper_terminate() {
 # On the job's first node the step passes the signal on, once, however many tell it.
 keeper_stop() {
 	keeper_find_members
-	keeper_send TERM step || keeper_terminate
+	! keeper_send TERM step || return 0
+	keeper_send TERM supervisor
+	keeper_terminate
+	# An interactive shell ignores TERM.
+	[ ! -e "$slipway_dir/keeper.pulse" ] || keeper_send HUP rank
 }
 
 # The job's script is killed last, so that it can record how its program has ended.
@@ -132,6 +137,7 @@ keeper_start_script() {
 	[ "$keeper_cpus" = - ] || ! command -v taskset >/dev/null || set -- taskset -c "$keeper_cpus" "$@"
 	keeper_line=${slipway_keeper%/*}
 	export SLIPWAY_JOB="$slipway_job" SLIPWAY_ALLOCATION="${keeper_line##*/}" SLIPWAY_UMASK="$keeper_umask"
+	[ "$keeper_verb" != terminal ] || exec "$@"
 	keeper_become "$@"
 }
 
@@ -144,19 +150,24 @@ keeper_heard() {
 }
 
 keeper_run_job() {
-	slipway_threads=$1 slipway_gpus=$2 slipway_memory=$3 slipway_whole=${4#0} keeper_status=143
+	slipway_threads=$1 slipway_gpus=$2 slipway_memory=$3 slipway_whole=${4#0}
 	trap keeper_heard TERM
 	trap 'keeper_woken=1' HUP INT QUIT USR1 USR2 XCPU
-	if [ -z "$keeper_told" ] && [ ! -e "$slipway_dir/keeper.stopped$slipway_suffix" ]; then
-		keeper_start_script &
+	if [ -n "$keeper_told" ] || [ -e "$slipway_dir/keeper.stopped$slipway_suffix" ]; then
+		keeper_status=launchFailed
+	elif [ "$keeper_verb" = terminal ]; then
+		(keeper_start_script)
+		keeper_status=$?
+		keeper_sweep
+	else
+		keeper_start_script </dev/null &
 		keeper_script=$!
 		keeper_attend
 		keeper_sweep
 	fi
-	# The script's own 125 means that it has not run the job.
 	[ "$keeper_status" != 125 ] || [ -e "$slipway_dir/started$slipway_suffix" ] || keeper_status=launchFailed
 	echo "$keeper_status $keeper_told" >"$slipway_dir/keeper.exit$slipway_suffix"
-} </dev/null
+}
 
 # Waits for the job's script. A scheduler may signal only this process, which is the task that it knows.
 keeper_attend() {
@@ -238,6 +249,7 @@ guard) keeper_guard "$1" ;;
 	shift
 	case $keeper_verb in
 	job) keeper_run_job "$@" >>"$slipway_dir/scheduler$slipway_suffix" 2>&1 ;;
+	terminal) keeper_run_job "$@" ;;
 	stop) keeper_stop ;;
 	kill) keeper_kill ;;
 	sweep) keeper_sweep ;;

@@ -46,6 +46,7 @@ keeper_read_clock() {
 
 # keeper_on NODES VERB ARGUMENT... runs keeper-node.sh on some nodes, which are parted by commas, and waits for it.
 keeper_on() (
+	[ -n "$1" ] || exit 0
 	keeper_others=,$1, keeper_own=''
 	shift
 	set -- "${BASH:-/bin/sh}" "$slipway_files/keeper-node.sh" "$slipway_keeper" "$@"
@@ -96,8 +97,12 @@ keeper_attend() {
 		[ -s "$slipway_keeper/node.$keeper_node" ] || keeper_on "$keeper_node" describe "$keeper_node" &
 	done
 	wait
-	slipway_start_step "$keeper_first" "${BASH:-/bin/sh}" "$slipway_files/keeper-node.sh" "$slipway_keeper" \
-		job "$slipway_job" "$slipway_threads" "$slipway_gpus" "$slipway_memory" "$keeper_whole"
+	set -- "$slipway_job" "$slipway_threads" "$slipway_gpus" "$slipway_memory" "$keeper_whole"
+	if [ -e "$slipway_dir/keeper.pulse" ]; then
+		echo "$keeper_first $*" >"$slipway_dir/keeper.granted" && keeper_await_terminal
+	else
+		slipway_start_step "$keeper_first" "${BASH:-/bin/sh}" "$slipway_files/keeper-node.sh" "$slipway_keeper" job "$@"
+	fi
 	keeper_read_exit
 	case $keeper_status in
 	0) ;;
@@ -107,6 +112,18 @@ keeper_attend() {
 	# A scheduler that ends the allocation may get to the job before it gets to the keeper.
 	[ -z "$keeper_told" ] || [ -e "$slipway_dir/keeper.stopped$slipway_suffix" ] || sleep 2
 } </dev/null
+
+# An interactive job is started by keeper-control.sh, which has the terminal. That changes keeper.pulse every few seconds,
+# and removes it at its end. The share is taken back after a minute without a change.
+keeper_await_terminal() {
+	keeper_last='' keeper_turns=0
+	while [ $((keeper_turns += 1)) -le 200 ] && read -r keeper_pulse <"$slipway_dir/keeper.pulse"; do
+		[ "$keeper_pulse" = "$keeper_last" ] || keeper_last=$keeper_pulse keeper_turns=0
+		sleep 0.3
+	done
+	# NFS remembers that a file was absent, until its folder is listed again.
+	set -- "$slipway_dir"/*
+} 2>/dev/null
 
 # Sets keeper_status to the exit code of the job's script, or else to the reason why it has none. keeper_told is set
 # unless the job has ended by itself.

@@ -77,7 +77,7 @@ func (a *allocation) start(arguments ...string) {
 
 func (a *allocation) until(what string, holds func() bool) {
 	a.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
 		require.True(a.t, time.Now().Before(deadline), "waiting for %s; the log has:\n%s", what, a.read("nodes", "keeper/log"))
 	}
 }
@@ -169,7 +169,7 @@ func TestAJobSentBeforeTheKeeperStartsRunsOnItsShare(t *testing.T) {
 func TestCancelAndSignalsReachOneJobOnly(t *testing.T) {
 	a := newAllocation(t)
 	a.start()
-	a.submit("stubborn", `trap '' TERM; setsid env -i sleep 600 & echo $! >pid; wait`, "ranks=1")
+	a.submit("stubborn", `trap '' TERM; setsid env -i sleep 600 & echo $! >pid; wait $!`, "ranks=1")
 	a.submit("neighbour", rank, "ranks=1")
 	a.submit("far", rank, "ranks=2")
 	stubborn, neighbour := a.pid("stubborn", "pid"), a.pid("neighbour", "pid")
