@@ -139,6 +139,9 @@ slipway_needs_map_by_node() {
 }
 
 slipway_launcher_start() {
+	# Within an allocation, this file says how to reach the other nodes, whatever a module has said since.
+	# shellcheck source=/dev/null
+	[ -z "${SLIPWAY_MPI_SETUP-}" ] || . "$SLIPWAY_MPI_SETUP"
 	slipway_find_mpi
 	slipway_choose_launcher "$1"
 	shift

@@ -28,11 +28,22 @@ slipway_hide_from_shell() {
 	case $PWD in *[!$slipway_plain]*) slipway_cd "$slipway_dir" ;; esac
 }
 
+# The path of ssh is compiled into mpirun_rsh. So within an allocation the Hydra beside it starts the ranks, which can go
+# through the agents. That is unless the launch has options, or a remote shell, that only mpirun_rsh would take.
+slipway_prefer_hydra() {
+	[ -n "${SLIPWAY_MPI_SETUP-}" ] && [ "$2 $3 $5" = '-export-all -np -hostfile' ] && slipway_pick "$1" || return 0
+	slipway_pick "${slipway_found%/*}/mpiexec.hydra" || return 0
+	# shellcheck source=/dev/null
+	. "$SLIPWAY_MPI_SETUP"
+	slipway_start_ranks "$slipway_found" -n "$4" -f "$6"
+}
+
 # Up to 2.3.5 the option for rsh is -rsh. Later versions refuse that, and take -launcher rsh.
 slipway_launcher_start() {
 	slipway_find_mpi
 	[ "$slipway_mpi" != openmpi ] || slipway_refuse_mpi "$1" "choose the launcher mpiexec, or build the program again"
 	slipway_bar openmpi
+	[ $# != 6 ] || slipway_prefer_hydra "$@"
 	slipway_launcher=$1
 	shift
 	if [ "$1 $2" = '-launcher rsh' ] && ! "$slipway_launcher" -help 2>&1 </dev/null | grep -q -e -launcher; then
@@ -58,6 +69,8 @@ slipway_restore_hidden() {
 slipway_launcher_rank() {
 	slipway_restore_hidden
 	slipway_apply_bars
+	# Hydra ends its ranks itself.
+	[ -e "$slipway_ranks/launcher" ] || return 0
 	slipway_name_node
 	# The ranks of a node are children of one mpispawn. The first of them starts its watcher.
 	if [ "${MV2_COMM_WORLD_LOCAL_RANK:-0}" = 0 ]; then
