@@ -218,7 +218,8 @@ func (a *attachment) open(ctx context.Context, route Route, want Want) (login Lo
 			}()
 		case r.Asking != 0:
 			if r.Asking != toldOf {
-				slog.Info("waiting for the login that another Slipway process asks about", "host", a.hostName, "pid", r.Asking)
+				slog.Info("waiting for the login that another Slipway process asks about",
+					"host", a.hostName, "pid", r.Asking)
 			}
 			toldOf = r.Asking
 		case r.Error != nil:

@@ -204,8 +204,10 @@ func (h *sharedHost) Detach(ctx context.Context, command host.Command) (int, err
 	return r.PID, err
 }
 
-func (h *sharedHost) Stream(ctx context.Context, script string, stdin io.Reader, stdout io.Writer) (host.Result, error) {
-	return h.stream(ctx, streamMethod, request{Script: script}, stdin, stdout)
+func (h *sharedHost) Stream(
+	ctx context.Context, script string, agent host.AgentOffer, stdin io.Reader, stdout io.Writer,
+) (host.Result, error) {
+	return h.stream(ctx, streamMethod, request{Script: script, Agent: agent}, stdin, stdout)
 }
 
 func (h *sharedHost) Converse(

@@ -112,6 +112,7 @@ type request struct {
 	Offset  int64
 	Limit   int
 	Script  string
+	Agent   host.AgentOffer
 	Command host.Command
 }
 

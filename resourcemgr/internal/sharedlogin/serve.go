@@ -133,7 +133,7 @@ func (c *call) invoke(method string, machine handle) (r reply, err error) {
 	case detachMethod:
 		r.PID, err = machine.Detach(ctx, given.Command)
 	case streamMethod:
-		r.Result, err = machine.Stream(ctx, given.Script, c.input, c.channel)
+		r.Result, err = machine.Stream(ctx, given.Script, given.Agent, c.input, c.channel)
 	case converseMethod:
 		r.Result, err = machine.Converse(ctx, given.Command, c.input, c.channel)
 	case terminalMethod:

@@ -77,7 +77,8 @@ func (a *app) logIn(manager params) error {
 	_, err = show(a, "manager/stop", manager, func(m resourcemgr.Manager) error {
 		switch {
 		case m.Login == nil:
-			return printLine("logged in to %s, but the login is not kept; set keepLogin in the manager %s to keep it", m.Host, m.Name)
+			return printLine("logged in to %s, but the login is not kept; set keepLogin in the manager %s to keep it",
+				m.Host, m.Name)
 		case m.Login.Processes > 0:
 			return printLine("logged in to %s, and other Slipway processes use the login", m.Host)
 		}
