@@ -13,6 +13,7 @@ import (
 	"slipway/launch/debug/sessions"
 	"slipway/launch/description"
 	"slipway/launch/fetch"
+	"slipway/launch/forward"
 	"slipway/launch/internal/prepare"
 	"slipway/launch/internal/render"
 	"slipway/launch/profile/collect"
@@ -31,6 +32,7 @@ type Service struct {
 	Sessions  *sessions.Starter
 	Stacks    *sampling.Sampler
 	Servers   *servers.Servers
+	Forwards  *forward.Forwards
 	Checker   *check.Checker
 }
 
@@ -71,8 +73,9 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 			Output:    rm.Output,
 			Control:   rm.Control,
 		}),
-		Stacks:  &sampling.Sampler{Jobs: rm.Jobs, Ranks: rm.Ranks, Relays: relays},
-		Servers: servers.New(rm.Jobs, rm.Hosts, relays),
+		Stacks:   &sampling.Sampler{Jobs: rm.Jobs, Ranks: rm.Ranks, Relays: relays},
+		Servers:  servers.New(rm.Jobs, rm.Hosts, relays),
+		Forwards: forward.New(rm.Jobs, rm.Ranks, relays),
 		Checker: &check.Checker{
 			Submitter: submitter,
 			Managers:  rm.Managers,
@@ -87,5 +90,8 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 	}
 }
 
-// Close ends the connections to gdbservers. Whoever has started a debug session ends that.
-func (s *Service) Close() { s.Servers.Close() }
+// Close ends the connections to gdbservers and to ports. Whoever has started a debug session ends that.
+func (s *Service) Close() {
+	s.Forwards.Close()
+	s.Servers.Close()
+}

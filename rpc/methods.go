@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"slipway/definitions"
+	"slipway/launch/forward"
 	"slipway/resourcemgr"
 	"slipway/rpc/internal/wire"
 )
@@ -14,6 +15,7 @@ const protocol = 1
 
 // The notifications that the service sends.
 const (
+	forwardChanged = "forward/changed"
 	jobChanged     = "job/changed"
 	jobForgotten   = "job/forgotten"
 	jobOutputted   = "job/outputted"
@@ -139,6 +141,11 @@ func methodTable() []method {
 			"Tracks a job that was submitted elsewhere."),
 		handle("job/processes", jobProcesses, concurrent,
 			"The host and pid of each rank of a running job."),
+		handle("job/forward", forwardPort, ordered,
+			"Leads a loopback port here to one on a job's node, until the job or this process ends. It waits for "+
+				"the job to run. Asking for the same again gives the same address."),
+		handle("job/unforward", unforwardPort, ordered,
+			"Ends the forwards that have what is given, and their connections. It is no error if there is none."),
 
 		handle("allocation/find", findAllocation, concurrent,
 			"A running allocation that a launch fits, and the launch as it would run there. Runs nothing."),
@@ -183,6 +190,7 @@ var notifications = []notification{
 	{jobForgotten, "A job has been forgotten, in this process or in another.", reflect.TypeFor[jobParams]()},
 	{jobOutputted, "The next page of an output that is followed.", reflect.TypeFor[Outputted]()},
 	{allocationExpiring, "An allocation has ten minutes left, or less. It is sent once.", reflect.TypeFor[resourcemgr.Job]()},
+	{forwardChanged, "The state of a port that job/forward has opened has changed.", reflect.TypeFor[forward.Forward]()},
 	{managerChanged, "A manager's state has changed.", reflect.TypeFor[resourcemgr.Manager]()},
 	{managerUpdated, "What has changed in a system that is watched.", reflect.TypeFor[resourcemgr.Update]()},
 	{wire.ProgressMethod, "What a request that has taken over 250 ms is doing.", reflect.TypeFor[wire.Progress]()},

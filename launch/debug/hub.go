@@ -47,8 +47,35 @@ type Hub struct {
 	mu      sync.Mutex
 	shared  *yamux.Session
 	streams map[string]*channel.Stream
-	// carrying counts the connections.
+	// carrying counts the connections, and carried those of each relay.
 	carrying sync.WaitGroup
+	carried  map[string]int
+	// changed closes, and is replaced, when a hub or a connection comes or goes.
+	changed chan struct{}
+}
+
+// Presence is what can be reached at one moment.
+type Presence struct {
+	Hub, Relay bool
+	// Changed closes when that may no longer be so.
+	Changed <-chan struct{}
+}
+
+// Look says whether the hub can be reached, and through it the relay of an instance.
+func (h *Hub) Look(instance string) Presence {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	linked := !h.shared.IsClosed()
+	return Presence{Hub: linked, Relay: linked && h.carried[instance] > 0, Changed: h.changed}
+}
+
+// change runs edit under the lock, and wakes those who have looked.
+func (h *Hub) change(edit func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	edit()
+	close(h.changed)
+	h.changed = make(chan struct{})
 }
 
 // ErrTaken is the end of a hub whose job another session has attached to.
@@ -56,7 +83,13 @@ var ErrTaken = fault.New(fault.Conflict, "another debug session has taken over t
 
 // OpenHub returns once the hub listens. ctx bounds only that.
 func OpenHub(ctx context.Context, options HubOptions) (*Hub, error) {
-	h := &Hub{HubOptions: options, stopped: make(chan struct{}), streams: map[string]*channel.Stream{}}
+	h := &Hub{
+		HubOptions: options,
+		stopped:    make(chan struct{}),
+		streams:    map[string]*channel.Stream{},
+		carried:    map[string]int{},
+		changed:    make(chan struct{}),
+	}
 	h.Config.Session = rand.Text()
 	h.ctx, h.fail = context.WithCancelCause(context.Background())
 	listening := make(chan struct{})
@@ -92,7 +125,7 @@ func (h *Hub) keepRunning(listening func()) {
 			listening()
 		})
 		if h.ctx.Err() != nil || errors.Is(err, ErrTaken) || h.Grace == 0 || (!listened && !h.Config.Resume) {
-			h.fail(cmp.Or[error](err, fault.New(fault.Unreachable, "the debug hub on the login node has ended")))
+			h.fail(cmp.Or[error](err, fault.New(fault.Unreachable, "the relays' hub on the login node has ended")))
 			return
 		}
 		h.Config.Resume = true
@@ -144,15 +177,14 @@ func (h *Hub) converse(conn *channel.Conn, listening func()) error {
 	case ready.Taken:
 		return ErrTaken
 	case ready.Error != "":
-		return fault.New(fault.Conflict, "the debug hub cannot start: %s", ready.Error)
+		return fault.New(fault.Conflict, "the relays' hub cannot start: %s", ready.Error)
 	}
 	shared, err := channel.Multiplex(conn, false)
 	if err != nil {
 		return err
 	}
-	h.mu.Lock()
-	h.shared = shared
-	h.mu.Unlock()
+	h.change(func() { h.shared = shared })
+	defer h.change(func() {})
 	listening()
 	for connection, err := shared.Accept(); err == nil; connection, err = shared.Accept() {
 		go h.carry(connection)
@@ -180,6 +212,8 @@ func (h *Hub) carry(connection net.Conn) {
 	h.carrying.Add(1)
 	h.mu.Unlock()
 	defer h.carrying.Done()
+	h.change(func() { h.carried[hello.Instance]++ })
+	defer h.change(func() { h.carried[hello.Instance]-- })
 	if !known {
 		h.Arrived(hello, stream)
 	}
@@ -196,7 +230,15 @@ func (h *Hub) closeStreams() {
 }
 
 // Enter has the hub run a command that starts relays, and waits for its end.
-func (h *Hub) Enter(command relay.NodeCommand) error {
+func (h *Hub) Enter(command relay.NodeCommand) error { return h.enter(context.Background(), command) }
+
+// EnterToStay is Enter for a command that goes on if the hub is lost. When ctx ends, the hub ends the command.
+func (h *Hub) EnterToStay(ctx context.Context, command relay.NodeCommand) error {
+	command.Stays = true
+	return h.enter(ctx, command)
+}
+
+func (h *Hub) enter(ctx context.Context, command relay.NodeCommand) error {
 	h.mu.Lock()
 	shared := h.shared
 	h.mu.Unlock()
@@ -210,6 +252,10 @@ func (h *Hub) Enter(command relay.NodeCommand) error {
 	if err := conn.WriteJSON(command); err != nil {
 		return err
 	}
+	defer context.AfterFunc(ctx, func() {
+		_ = conn.WriteJSON(nil)
+		_ = stream.SetReadDeadline(time.Now().Add(2 * time.Second))
+	})()
 	if err := conn.ReadJSON(&ended); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package install copies the debug relay, which is Slipway's own binary, to a manager's host.
+// Package install copies the relay, which is Slipway's own binary, to a manager's host.
 package install
 
 import (
@@ -63,7 +63,8 @@ func (i Installer) Install(ctx context.Context, processor string) (findings.Rela
 	system, loginProcessor, present := lines[0], lines[1], lines[2:]
 	if system != "Linux" {
 		return findings.Relays{}, fault.New(fault.Unsupported,
-			"Slipway debugs on Linux only, and %s runs %s; launch/resolve gives the commands of a debugger for you to run",
+			"Slipway debugs and forwards ports on Linux only, and %s runs %s; "+
+				"launch/resolve gives the commands of a debugger for you to run",
 			i.Host, system)
 	}
 	hub, err := i.install(ctx, present, loginProcessor, relay.Protocol)
@@ -89,7 +90,7 @@ func (i Installer) install(ctx context.Context, present []string, processor, pro
 	source, place, err := findRelay(arch)
 	if err != nil {
 		return "", fault.New(fault.Unsupported,
-			"debugging on %s (%s) needs Slipway's own binary for that platform, and %v; %s",
+			"the relay on %s (%s) needs Slipway's own binary for that platform, and %v; %s",
 			i.Host, processor, err, howToSupply(arch, place))
 	}
 	program, err := os.ReadFile(source)
@@ -103,7 +104,7 @@ func (i Installer) install(ctx context.Context, present []string, processor, pro
 		return installed, nil
 	}
 
-	i.Progress(int64(len(program)), fmt.Sprintf("copying the debug relay to %s, once", i.Host))
+	i.Progress(int64(len(program)), fmt.Sprintf("copying the relay to %s, once", i.Host))
 	compressed := compress(program)
 	defer compressed.Close()
 	var output strings.Builder
@@ -120,7 +121,7 @@ func (i Installer) install(ctx context.Context, present []string, processor, pro
 			"%s lets no program run from %s; give the manager a directory on a file system without noexec",
 			i.Host, i.folder())
 	}
-	return "", fault.New(fault.Unsupported, "%s does not work as this version's debug relay on %s (%.300s); %s",
+	return "", fault.New(fault.Unsupported, "%s does not work as this version's relay on %s (%.300s); %s",
 		source, i.Host, answer, howToSupply(arch, place))
 }
 

@@ -1,4 +1,4 @@
-// Package jobrelays reaches the debug relays of a job: those that it starts its ranks under,
+// Package jobrelays reaches the relays of a job: those that it starts its ranks under,
 // through a hub or through files in its folder, and new ones beside processes that run already.
 package jobrelays
 
@@ -23,6 +23,7 @@ type Hosts interface {
 	Of(ctx context.Context, id string) (*resourcemgr.JobHost, error)
 	Revisit(ctx context.Context, id string) (*resourcemgr.JobHost, error)
 	Visit(ctx context.Context, manager, origin string) (host *resourcemgr.JobHost, leave func(), err error)
+	Return(ctx context.Context, visit *resourcemgr.JobHost) (*resourcemgr.JobHost, error)
 }
 
 // Nodes gives the commands that run a script on each of a job's nodes.
@@ -47,20 +48,28 @@ type Settings struct {
 
 // Settings renders the relay settings of a launch that has a debugger.
 func (c *Connector) Settings(d *description.Description, site *resourcemgr.Site) (Settings, error) {
-	debugger, err := c.Renderer.Tool(d)
-	if err != nil {
-		return Settings{}, err
-	}
-	scope, err := debugger.Bind(c.Renderer.ToolVariables(d, site, ""))
-	if err != nil {
-		return Settings{}, err
-	}
-	parts, err := scope.Relay()
+	debugger, parts, err := c.relayParts(d, site)
 	if err != nil {
 		return Settings{}, err
 	}
 	plan, err := relayplan.New(d, debugger, site, parts)
 	return Settings{Debugger: debugger, Parts: parts, Plan: plan}, err
+}
+
+// relayParts renders the relay section of a launch's debugger.
+func (c *Connector) relayParts(
+	d *description.Description, site *resourcemgr.Site,
+) (*tool.Tool, definitions.RelayParts, error) {
+	debugger, err := c.Renderer.Tool(d)
+	if err != nil {
+		return nil, definitions.RelayParts{}, err
+	}
+	scope, err := debugger.Bind(c.Renderer.ToolVariables(d, site, ""))
+	if err != nil {
+		return nil, definitions.RelayParts{}, err
+	}
+	parts, err := scope.Relay()
+	return debugger, parts, err
 }
 
 // Traced returns the ranks that a job starts under a debugger, or nil if it has no debugger.

@@ -60,7 +60,7 @@ func runHub(ctx context.Context, host *resourcemgr.JobHost, program string, stdi
 		return err
 	}
 	if code != 0 {
-		return fault.New(fault.Unreachable, "the debug hub on %s has failed: %s", host.Where(), strings.TrimSpace(stderr))
+		return fault.New(fault.Unreachable, "the relays' hub on %s has failed: %s", host.Where(), strings.TrimSpace(stderr))
 	}
 	return nil
 }

@@ -100,6 +100,11 @@ func (h *hub) open(config HubConfig, number int) error {
 	} else if config.Address == "" {
 		hosts = ownAddresses()
 	}
+	if config.Own {
+		if err := os.MkdirAll(filepath.Dir(h.file), 0o700); err != nil {
+			return err
+		}
+	}
 	listener, err := listenInRange(bind, config.Ports)
 	if err != nil {
 		return fmt.Errorf(
@@ -230,7 +235,11 @@ func runNodeCommand(ctx context.Context, stream net.Conn) {
 		return
 	}
 	var output fault.Tail
-	cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
+	lifetime := ctx
+	if command.Stays {
+		lifetime = context.Background()
+	}
+	cmd := exec.CommandContext(lifetime, command.Argv[0], command.Argv[1:]...)
 	isUnset := func(variable string) bool { return shell.Hides(command.Unset, variable) }
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), isUnset), command.Env...)
 	cmd.Stdin = strings.NewReader(command.Input)
@@ -239,10 +248,43 @@ func runNodeCommand(ctx context.Context, stream net.Conn) {
 	// Relays end by themselves. Killed with breakpoints in place, they would take their ranks along.
 	cmd.Cancel = func() error { return nil }
 	cmd.WaitDelay = detachTimeout
-	err := cmd.Run()
+	var err error
+	if command.Stays {
+		err = runToStay(ctx, cmd, conn)
+	} else {
+		err = cmd.Run()
+	}
+	if errors.Is(err, errStillRunning) {
+		return
+	}
 	result := NodeCommandResult{Failed: err != nil, Output: strings.TrimSpace(output.String())}
 	if result.Output == "" && err != nil {
 		result.Output = err.Error()
 	}
 	_ = conn.WriteJSON(result)
+}
+
+var errStillRunning = errors.New("the command has not ended")
+
+// runToStay runs a command until it ends, or the session withdraws it. When the hub ends, the command runs on.
+func runToStay(ctx context.Context, cmd *exec.Cmd, session *channel.Conn) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ended, withdrawn := make(chan error, 1), make(chan struct{})
+	go func() { ended <- cmd.Wait() }()
+	go func() {
+		if _, err := session.ReadByte(); err == nil {
+			close(withdrawn)
+		}
+	}()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return errStillRunning
+	case <-withdrawn:
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+		return errStillRunning
+	}
 }

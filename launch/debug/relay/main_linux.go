@@ -36,6 +36,8 @@ func Main(args []string) int {
 		err = runHub(channel.NewConn(os.Stdin, os.Stdout), catchSignals())
 	case role == "attach" && len(args) == 2:
 		err = runAttached(args[1])
+	case role == "forward" && len(args) == 2:
+		err = runForward(args[1], catchSignals())
 	case role == "rank" && len(args) > 2:
 		exit, err = runRank(args[1], args[2:])
 	case role == "keep" && len(args) == 2:

@@ -1,9 +1,10 @@
-// Package relay is what Slipway runs on a cluster to debug there, as "slipway relay ROLE".
+// Package relay is what Slipway runs on a cluster to debug there or to forward a port, as "slipway relay ROLE".
 //
 //   - hub runs on the login node, for as long as its input lasts. It joins the connections of
 //     all ranks into that one channel, and starts relays on a running job's nodes.
 //   - rank takes a rank's place under the launcher, and runs the program under gdb or gdbserver.
 //   - attach serves the ranks of one node that are running already.
+//   - forward leads to a loopback port on its node.
 //   - keep is the parent of a launch's wrapper.
 //   - exec is the last step between a debugger and the program.
 //
@@ -21,11 +22,14 @@ import (
 )
 
 // Protocol is what "slipway relay protocol" prints. It changes with anything in this file or in calls.go.
-const Protocol = "slipway relay 4"
+const Protocol = "slipway relay 5"
 
 // CanDrive reports whether a session can speak to the relays that a job was submitted with.
 // Those of protocol 2 differ only in how they attach, which a job's own relays never do.
-func CanDrive(protocol string) bool { return protocol == Protocol || KeepsOwnFiles(protocol) }
+// Those before 5 cannot forward a port, which they never do either.
+func CanDrive(protocol string) bool {
+	return protocol == Protocol || protocol == "slipway relay 4" || KeepsOwnFiles(protocol)
+}
 
 // KeepsOwnFiles reports whether each relay has a file OCCASION.RANK for each mark and sample, in place of its slots.
 func KeepsOwnFiles(protocol string) bool {
@@ -82,11 +86,26 @@ type Plan struct {
 	Inside bool `json:"inside,omitempty"`
 }
 
+// ForwardPlan is the argument of "relay forward". It holds no secret, since other users can read arguments.
+type ForwardPlan struct {
+	// Directory and Session are those of the hub, and Instance goes into the relay's Hello.
+	Directory string `json:"directory"`
+	Session   string `json:"session"`
+	Instance  string `json:"instance"`
+	Port      int    `json:"port"`
+	// Grace is how long open connections are kept for a session that is lost.
+	Grace time.Duration `json:"grace"`
+	// Process is one of the job's on this node. While it lives, the job does.
+	Process Target `json:"process"`
+}
+
 // HubConfig is the first line of a hub's input.
 type HubConfig struct {
 	// Directory is the job's folder. With Remove it is the hub's own, and goes with it.
 	Directory string `json:"Directory"`
 	Remove    bool   `json:"Remove"`
+	// Own is whether the hub makes the folder if it is absent. A job's folder that is gone is not made again.
+	Own bool `json:"Own,omitempty"`
 	// Session names the session. With Resume, the hub gives way if another has come since.
 	Session string `json:"Session"`
 	Resume  bool   `json:"Resume"`
@@ -109,6 +128,8 @@ type NodeCommand struct {
 	Env   []string `json:"Env"`
 	Unset []string `json:"Unset"`
 	Input string   `json:"Input"`
+	// Stays is whether the command outlives the hub. One more line from the session ends it.
+	Stays bool `json:"Stays,omitempty"`
 }
 
 // NodeCommandResult is how that command ended.

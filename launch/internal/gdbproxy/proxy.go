@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"slipway/launch/internal/loopback"
 	"slipway/resourcemgr/private"
 )
 
@@ -104,7 +105,7 @@ func (p *Proxy) accept(r *rank, listener net.Listener, tcp bool) {
 		switch {
 		case !tcp:
 			go p.join(r, conn)
-		case !sameUser(conn):
+		case loopback.CheckPeer(conn) != nil:
 			_ = conn.Close()
 		default:
 			p.mu.Lock()

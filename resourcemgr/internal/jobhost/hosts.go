@@ -1,6 +1,7 @@
 package jobhost
 
 import (
+	"cmp"
 	"context"
 
 	"slipway/definitions"
@@ -20,6 +21,7 @@ type Configs interface {
 type Monitors interface {
 	Connect(ctx context.Context, manager string, why managers.Occasion) (*monitor.Monitor, error)
 	ConnectFor(ctx context.Context, r *records.Record, why managers.Occasion) (*monitor.Monitor, error)
+	Running(manager string) *monitor.Monitor
 }
 
 // Records reads the job records.
@@ -94,5 +96,17 @@ func (h *Hosts) Visit(ctx context.Context, manager, origin string) (_ *JobHost, 
 	}
 	visit := h.On(m, &records.Record{Folder: ".visit." + store.Token(), Origin: origin})
 	folder := visit.Place.Directory.Text()
-	return visit, func() { _ = m.Host.Remove(context.WithoutCancel(ctx), folder) }, nil
+	return visit, func() {
+		// The link may be a later one by now.
+		_ = cmp.Or(h.Monitors.Running(manager), m).Host.Remove(context.WithoutCancel(ctx), folder)
+	}, nil
+}
+
+// Return is Revisit for the result of Visit, whose folder it keeps.
+func (h *Hosts) Return(ctx context.Context, visit *JobHost) (*JobHost, error) {
+	m, err := h.Monitors.Connect(ctx, visit.Config.Name, managers.InPassing)
+	if err != nil {
+		return nil, err
+	}
+	return h.On(m, visit.job), nil
 }

@@ -74,7 +74,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
 	addGroup(root, "Running jobs:", a.run(), a.submit(), a.allocate(), a.importScript(), a.adopt())
 	addGroup(root, "Looking after jobs:",
-		a.jobs(), a.logs(), a.wait(), a.fetch(), a.processes(), a.signal(), a.prune(), a.forget(),
+		a.jobs(), a.logs(), a.wait(), a.fetch(), a.forward(), a.processes(), a.signal(), a.prune(), a.forget(),
 		a.control("cancel", "End jobs"),
 		a.control("hold", "Keep queued jobs from starting"),
 		a.control("release", "Let held jobs start"),

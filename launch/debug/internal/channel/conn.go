@@ -39,6 +39,8 @@ func Multiplex(conn *Conn, isHub bool) (*yamux.Session, error) {
 	// A link that has died in silence ends the hub within a minute.
 	config.KeepAliveInterval = 20 * time.Second
 	config.ConnectionWriteTimeout = 40 * time.Second
+	// The default would allow a forwarded port only 256 KiB in each round trip. A Stream bounds what is on its way.
+	config.MaxStreamWindowSize = 2 * window
 	if isHub {
 		return yamux.Server(conn, config)
 	}

@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -9,8 +10,10 @@ import (
 
 const (
 	// window is the most bytes that may be written and not yet read at the other end.
-	window   = 1 << 20
-	maxFrame = 64 << 10
+	window = 4 << 20
+	// confirmEvery must stay well below the window of an older relay, which is 1 MiB.
+	confirmEvery = 256 << 10
+	maxFrame     = 64 << 10
 )
 
 // header goes before each piece of data. Offsets count from the start of the stream.
@@ -29,7 +32,7 @@ type Stream struct {
 	changed *sync.Cond
 	carrier io.ReadWriteCloser
 	// out starts at the offset confirmed, and in at the offset taken.
-	out, in          []byte
+	out, in          bytes.Buffer
 	confirmed, taken uint64
 	// closed is whether this end has closed, and ended whether the other has.
 	closed, ended bool
@@ -45,14 +48,13 @@ func NewStream() *Stream {
 func (s *Stream) Read(data []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(s.in) == 0 && !s.closed && !s.ended {
+	for s.in.Len() == 0 && !s.closed && !s.ended {
 		s.changed.Wait()
 	}
-	if len(s.in) == 0 {
+	if s.in.Len() == 0 {
 		return 0, io.EOF
 	}
-	n := copy(data, s.in)
-	s.in = s.in[n:]
+	n, _ := s.in.Read(data)
 	s.taken += uint64(n)
 	s.changed.Broadcast()
 	return n, nil
@@ -62,14 +64,14 @@ func (s *Stream) Write(data []byte) (written int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for written < len(data) {
-		for len(s.out) >= window && !s.closed && !s.ended {
+		for s.out.Len() >= window && !s.closed && !s.ended {
 			s.changed.Wait()
 		}
 		if s.closed || s.ended {
 			return written, io.ErrClosedPipe
 		}
-		n := min(len(data)-written, window-len(s.out))
-		s.out = append(s.out, data[written:written+n]...)
+		n := min(len(data)-written, window-s.out.Len())
+		s.out.Write(data[written : written+n])
 		written += n
 		s.changed.Broadcast()
 	}
@@ -98,7 +100,8 @@ func (s *Stream) Carry(conn io.ReadWriteCloser) (over bool) {
 
 	sent := make(chan bool, 1)
 	go func() { sent <- s.send(conn) }()
-	for s.receive(conn) == nil {
+	var buffer bytes.Buffer
+	for s.receive(conn, &buffer) == nil {
 		continue
 	}
 	_ = conn.Close()
@@ -115,13 +118,14 @@ func (s *Stream) Carry(conn io.ReadWriteCloser) (over bool) {
 // send reports whether it has passed on the end of the stream.
 func (s *Stream) send(conn io.ReadWriteCloser) bool {
 	var next, reportedTaken uint64
+	var frame []byte
 	for {
 		s.mu.Lock()
 		pending := func() []byte {
 			next = max(next, s.confirmed)
-			return s.out[next-s.confirmed:]
+			return s.out.Bytes()[next-s.confirmed:]
 		}
-		for s.carrier == conn && len(pending()) == 0 && s.taken-reportedTaken < window/4 && !s.closed {
+		for s.carrier == conn && len(pending()) == 0 && s.taken-reportedTaken < confirmEvery && !s.closed {
 			s.changed.Wait()
 		}
 		data, current := pending(), s.carrier == conn
@@ -131,7 +135,7 @@ func (s *Stream) send(conn io.ReadWriteCloser) bool {
 			Length: uint32(min(len(data), maxFrame)),
 			End:    s.closed && len(data) <= maxFrame,
 		}
-		frame, _ := binary.Append(nil, binary.BigEndian, head)
+		frame, _ = binary.Append(frame[:0], binary.BigEndian, head)
 		frame = append(frame, data[:head.Length]...)
 		s.mu.Unlock()
 		if !current {
@@ -150,26 +154,29 @@ func (s *Stream) send(conn io.ReadWriteCloser) bool {
 
 var errBadOffset = errors.New("the two ends of a stream are out of step")
 
-func (s *Stream) receive(conn io.Reader) error {
+// receive takes in one frame, which it reads into buffer.
+func (s *Stream) receive(conn io.Reader, buffer *bytes.Buffer) error {
 	var head header
 	if err := binary.Read(conn, binary.BigEndian, &head); err != nil {
 		return err
 	}
-	data := make([]byte, min(head.Length, maxFrame))
+	size := int(min(head.Length, maxFrame))
+	buffer.Grow(size)
+	data := buffer.AvailableBuffer()[:size]
 	if _, err := io.ReadFull(conn, data); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.changed.Broadcast()
-	received := s.taken + uint64(len(s.in))
-	if head.Length > maxFrame || head.Offset > received || head.Taken > s.confirmed+uint64(len(s.out)) {
+	received := s.taken + uint64(s.in.Len())
+	if head.Length > maxFrame || head.Offset > received || head.Taken > s.confirmed+uint64(s.out.Len()) {
 		s.ended = true
 		return errBadOffset
 	}
-	s.in = append(s.in, data[min(received-head.Offset, uint64(len(data))):]...)
+	s.in.Write(data[min(received-head.Offset, uint64(len(data))):])
 	if head.Taken > s.confirmed {
-		s.out = s.out[head.Taken-s.confirmed:]
+		s.out.Next(int(head.Taken - s.confirmed))
 		s.confirmed = head.Taken
 	}
 	s.ended = s.ended || head.End

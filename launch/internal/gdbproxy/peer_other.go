@@ -1,8 +1,0 @@
-//go:build !linux
-
-package gdbproxy
-
-import "net"
-
-// sameUser cannot tell here.
-func sameUser(net.Conn) bool { return true }
