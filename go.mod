@@ -16,6 +16,7 @@ require (
 	github.com/google/go-dap v0.12.0
 	github.com/google/jsonschema-go v0.4.4
 	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086
+	github.com/gorilla/websocket v1.5.3
 	github.com/hashicorp/yamux v0.1.2
 	github.com/skeema/knownhosts v1.3.3
 	github.com/sourcegraph/jsonrpc2 v0.2.5

@@ -28,6 +28,7 @@ func jobRequests(c *st.Client, id string) map[string]M {
 		"paths":  []string{"x"},
 		"to":     "x",
 		"output": "x",
+		"port":   8888,
 	}
 	requests := map[string]M{}
 	for _, method := range st.Call[struct{ Methods []described }](c, "rpc.discover", nil).Methods {
@@ -40,8 +41,9 @@ func jobRequests(c *st.Client, id string) map[string]M {
 				params[param.Name] = param.Schema.Enum[0]
 			}
 		}
-		// The one reads no record, and the other has an id for a job that is yet to be.
-		if params["id"] != nil && !slices.Contains([]string{"job/unfollow", "job/preview", "job/adopt"}, method.Name) {
+		// Some read no record, and the others have an id for a job that is yet to be.
+		exempt := []string{"job/unfollow", "job/unforward", "job/preview", "job/adopt"}
+		if params["id"] != nil && !slices.Contains(exempt, method.Name) {
 			requests[method.Name] = params
 		}
 	}
