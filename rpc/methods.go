@@ -190,7 +190,7 @@ var notifications = []notification{
 	{jobForgotten, "A job has been forgotten, in this process or in another.", reflect.TypeFor[jobParams]()},
 	{jobOutputted, "The next page of an output that is followed.", reflect.TypeFor[Outputted]()},
 	{allocationExpiring, "An allocation has ten minutes left, or less. It is sent once.", reflect.TypeFor[resourcemgr.Job]()},
-	{forwardChanged, "The state of a port that job/forward has opened has changed.", reflect.TypeFor[forward.Forward]()},
+	{forwardChanged, "A forwarded port's state has changed.", reflect.TypeFor[forward.Forward]()},
 	{managerChanged, "A manager's state has changed.", reflect.TypeFor[resourcemgr.Manager]()},
 	{managerUpdated, "What has changed in a system that is watched.", reflect.TypeFor[resourcemgr.Update]()},
 	{wire.ProgressMethod, "What a request that has taken over 250 ms is doing.", reflect.TypeFor[wire.Progress]()},

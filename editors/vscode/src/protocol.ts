@@ -59,6 +59,8 @@ export interface Methods {
   "job/fetch": [{ id: string; overwrite?: boolean; paths: Array<string>; to: string }, { files: Array<string>; warnings?: Array<string> }];
   "job/adopt": [{ manager: string; nativeId: unknown }, Job];
   "job/processes": [{ id: string; task?: number }, { missing?: string; processes: Array<{ host: string; ownRank?: number; pid: number; program?: string; rank: number }>; unfollowed?: Array<string>; unsearched?: Array<{ host: string; reason: string }>; warnings?: Array<string> }];
+  "job/forward": [{ debug?: Record<string, unknown>; id: string; localPort?: number; port: number; rank?: number; task?: number }, { address: string; id: string; message?: string; node: string; port: number; rank?: number; state: "waiting" | "open" | "reconnecting" | "closed"; task?: number }];
+  "job/unforward": [{ id: string; localPort?: number; port: number; rank?: number; task?: number }, { address?: string }];
   "allocation/find": [{ directory?: string; launch: Launch }, { allocation?: Job; launch?: Launch; reason?: string }];
   "launch/list": [{ directory?: string; name?: string }, { launches: Record<string, Launch> }];
   "launch/save": [{ directory?: string; launch: Launch; name: string }, { launches: Record<string, Launch> }];
@@ -79,6 +81,7 @@ export interface Notifications {
   "job/forgotten": { id: string };
   "job/outputted": { data?: string; done: boolean; error?: string; id: string; next: number; offset: number; path?: string; size: number; stream: "stdout" | "stderr" | "build" | "scheduler"; task?: number; text: string };
   "allocation/expiring": { allocation?: { account?: string; cores?: number; ends?: string; exclusive?: boolean; gpus?: number; idle: string; nodes?: number; queue?: string; ranks: number; walltime?: string }; cwd?: string; debug?: string; directory?: string; ended?: string; exitCode?: number; exitStatus?: number; explanation?: string; id: string; interactive?: boolean; launch?: Record<string, unknown>; manager: string; messages?: Array<{ column?: number; file: string; line?: number; message: string; severity?: string }>; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; profiler?: string; rank?: number; reason?: string; revision: number; signal?: string; stale?: boolean; started?: string; state: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost"; stderr?: string; stdout?: string; submitted: string; task?: number; tasks?: Record<string, number>; warnings?: Array<string>; within?: string };
+  "forward/changed": { address: string; id: string; message?: string; node: string; port: number; rank?: number; state: "waiting" | "open" | "reconnecting" | "closed"; task?: number };
   "manager/changed": Manager;
   "manager/updated": { error?: string; jobs?: Array<SystemJob>; name: string; nodes?: Array<Node>; queues?: Array<Queue>; removed?: { jobs?: Array<string>; nodes?: Array<string>; queues?: Array<string> }; stale?: boolean };
   "$/progress": { token: unknown; value: { copying?: { done: number; total: number }; kind: string; message: string } };

@@ -106,7 +106,8 @@ func TestAReaderThatStopsHoldsUpOnlyItsOwnServer(t *testing.T) {
 	stopped := make(chan struct{})
 	p := leadingTo(t, func(conn *net.TCPConn) {
 		first := make([]byte, 1)
-		if _, _ = conn.Read(first); first[0] == 'e' {
+		_, _ = conn.Read(first)
+		if first[0] == 'e' {
 			lt.Echo(conn)
 			return
 		}
