@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slipway/e2e/internal/debugtest"
 	"slipway/e2e/internal/remotetest"
 	st "slipway/e2e/internal/slipwaytest"
 	"slipway/e2e/internal/slurmtest"
@@ -88,14 +89,24 @@ func TestAWebServerOnSlurmBehindTwoGateways(t *testing.T) {
 
 // Slipway runs on the login node here, whose ports are the test's own.
 func TestTheCommandOnALoginNode(t *testing.T) {
+	st.Need(t, "gdb")
 	site := slurmtest.Serve(t)
 	server := webtest.Server(t)
+	serving := func(port int) M { return M{"program": server, "args": []string{fmt.Sprint("127.0.0.1:", port)}} }
+	onSlurm := M{"manager": "slurm"}
+
 	script := site.Write("notebook.sh", fmt.Sprintf("#!/bin/sh\n%s 127.0.0.1:%d\n", server, port))
-	debugged := M{"program": server, "args": []string{fmt.Sprint("127.0.0.1:", port+1)}, "debug": M{"mode": "unattended"}}
-	for i, name := range []string{"a script", "under a debugger"} {
-		id, own := site.Submit(st.With([]M{{"script": script}, debugged}[i], M{"manager": "slurm"})).ID, port+i
-		t.Run(name, func(t *testing.T) {
+	session := debugtest.Begin(site.Adapter(), "launch", "", st.With(serving(port+1), onSlurm))
+	session.Do("configurationDone", nil)
+	allocation := site.Submit(st.With(onSlurm, M{"allocation": M{}, "resources": M{"ranks": 1}})).ID
+	for i, job := range []struct{ name, id string }{
+		{"a script", site.Submit(st.With(onSlurm, M{"script": script})).ID},
+		{"in a debug session", session.Job},
+		{"within an allocation", site.Submit(st.With(serving(port+2), M{"within": allocation})).ID},
+	} {
+		t.Run(job.name, func(t *testing.T) {
 			t.Parallel()
+			id, own := job.id, port+i
 			command := site.Command("forward", id, fmt.Sprint(own))
 			notices, stderr, err := os.Pipe()
 			require.NoError(t, err)
