@@ -39,7 +39,7 @@ func TestADayInAnAllocation(t *testing.T) {
 	early := s.Submit(st.Shell("hostname", M{"within": id})).ID
 	s.Changed(early, func(job st.Job) bool { return job.State == "queued" && job.Reason == "allocation" })
 	s.Do("job/release", M{"id": id})
-	require.Equal(t, "completed 0", s.Wait(early).End())
+	require.Equal(t, "completed 0", s.Wait(early).End(), st.ReadFile(get(s, early).Stderr))
 	assert.Equal(t, []string{"n1\n", "n1\n", "n2\n", "n2\n"}, st.SortedLines(s.Sees(early, "n2")))
 
 	expiring, _ := st.Notified(s.Client, "allocation/expiring", func(held job) bool { return held.ID == id })

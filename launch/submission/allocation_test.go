@@ -61,7 +61,7 @@ func TestWhatAnAllocationAndAJobWithinItRefuse(t *testing.T) {
 func TestAJobWithinAnAllocationHasItsManagerAndItsSize(t *testing.T) {
 	e := launchtest.New(t)
 	e.AddManager("other", "definition = 'local'")
-	held := e.Submit("allocation = {}\nmanager = 'other'\nhold = true\nresources.threads = 3").ID
+	held := e.Submit("allocation = {}\nmanager = 'other'\nhold = true\nresources = {ranks = 1, threads = 3}").ID
 	job := e.Submit(within(held, "echo $OMP_NUM_THREADS"))
 	assert.Equal(t, []string{"other", held}, []string{job.Manager, job.Within})
 
