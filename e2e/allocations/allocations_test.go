@@ -36,7 +36,7 @@ func TestADayInAnAllocation(t *testing.T) {
 	require.Zero(t, allocated.Code, allocated.Stderr)
 	id := strings.TrimSpace(allocated.Stdout)
 
-	early := s.Submit(st.Shell("hostname", M{"within": id})).ID
+	early := s.Submit(st.Shell("hostname", M{"within": id, "launcher": "srun"})).ID
 	s.Changed(early, func(job st.Job) bool { return job.State == "queued" && job.Reason == "allocation" })
 	s.Do("job/release", M{"id": id})
 	require.Equal(t, "completed 0", s.Wait(early).End(), st.ReadFile(get(s, early).Stderr))
