@@ -104,13 +104,13 @@ func TestStoredFoldersOpenWhole(t *testing.T) {
 			t.Run(name+" without "+lost, func(t *testing.T) {
 				h := restore(t, name)
 				require.NoError(t, os.RemoveAll(filepath.Join(h.State, lost)))
-				opensWhole(t, h.Serve())
+				opensWhole(t, h.Serve(), name)
 			})
 		}
 	}
 }
 
-func opensWhole(t *testing.T, c *st.Client) {
+func opensWhole(t *testing.T, c *st.Client, format string) {
 	// These are the replies of the version that wrote the folder.
 	answers := json.NewDecoder(strings.NewReader(c.Read("../answers.json")))
 	require.True(t, answers.More())
@@ -128,7 +128,7 @@ func opensWhole(t *testing.T, c *st.Client) {
 	assert.Equal(t, "ready\nover\n", c.Sees("live", "over"))
 	all := st.Call[listing](c, "job/list", nil)
 	assert.Empty(t, all.Warnings)
-	assert.Equal(t, map[string]string{
+	ends := map[string]string{
 		"completed":  "completed 0",
 		"Failed":     "failed 3",
 		"killed":     "failed KILL",
@@ -141,7 +141,11 @@ func opensWhole(t *testing.T, c *st.Client) {
 		"cancelled":  "cancelled TERM",
 		"lost":       "lost the scheduler no longer knows the job, and it left no record of its end",
 		"live":       "failed 7",
-	}, all.ends())
+	}
+	if format != "1" {
+		ends["nodes"], ends["within"], ends["cutOff"] = "cancelled TERM", "completed 0", "failed TERM allocationEnded"
+	}
+	assert.Equal(t, ends, all.ends())
 
 	// The launch, its manager and their definition still work together, and a stored id still stands for its job.
 	greeted := c.Run("run", "greet")

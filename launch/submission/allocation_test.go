@@ -71,6 +71,15 @@ func TestAJobWithinAnAllocationHasItsManagerAndItsSize(t *testing.T) {
 	assert.Equal(t, "3\n", e.Output(job.ID))
 }
 
+func TestAQueuedAllocationIsNotInTheWayOfASync(t *testing.T) {
+	e := launchtest.New(t)
+	held := e.Submit("allocation = {}\nhold = true").ID
+	e.Write("../source/input", "synced")
+	job := e.Submit(within(held, "cat input") + "sync.from = '../source'\nbuild.command = 'touch built'")
+	assert.Equal(t, lifecycle.Queued, job.State)
+	assert.Equal(t, "synced", e.Read("input"))
+}
+
 func TestWhichAllocationALaunchFits(t *testing.T) {
 	e := launchtest.New(t)
 	find := func(launch string) (*description.Description, string) {

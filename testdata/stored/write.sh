@@ -72,12 +72,20 @@ printed lost
 pkill -KILL -s "$(call job/get '{"id": "lost"}' | sed -n 's/.*"nativeId": "\([0-9]*\)".*/\1/p')"
 slipway wait lost >/dev/null 2>&1 || :
 
+job submit nodes '{"allocation": {"idle": "1h"}, "resources": {"ranks": 2, "walltime": "2h"}}'
+shell run within 'echo inside' '"within": "nodes", "resources": {"ranks": 1}'
+shell submit cutOff 'echo ready; sleep 600' '"within": "nodes", "resources": {"ranks": 1}'
+printed cutOff
+slipway cancel nodes >/dev/null
+slipway wait cutOff >/dev/null 2>&1 || :
+slipway wait nodes >/dev/null 2>&1 || :
+
 # Each answer is a line with a method, a line with its params, and the result.
 answer() { printf '"%s"\n%s\n' "$1" "$2" && call "$1" "$2"; }
 {
 	answer manager/list '{}'
 	answer launch/list '{}'
-	for id in completed Failed killed timeout setup dependency array build profiled cancelled lost; do
+	for id in completed Failed killed timeout setup dependency array build profiled cancelled lost nodes within cutOff; do
 		answer job/get "{\"id\": \"$id\"}"
 	done
 	answer job/tasks '{"id": "array"}'

@@ -98,7 +98,8 @@ func (h *JobHost) ReadOfEach(ctx context.Context, name string, jobs []LiveJob) (
 	return texts, nil
 }
 
-// OtherJobs returns the other live jobs on the host, under any manager.
+// OtherJobs returns the other live jobs on the host, under any manager. An allocation needs none of the user's
+// files, and is left out.
 func (h *JobHost) OtherJobs() ([]LiveJob, error) {
 	live, err := h.records.ReadLive()
 	if err != nil {
@@ -106,7 +107,7 @@ func (h *JobHost) OtherJobs() ([]LiveJob, error) {
 	}
 	var jobs []LiveJob
 	for _, r := range live {
-		if r.ID != h.job.ID && r.Host == h.Config.Host {
+		if r.ID != h.job.ID && r.Host == h.Config.Host && r.Allocation == nil {
 			jobs = append(jobs, liveJob(r))
 		}
 	}
