@@ -133,28 +133,23 @@ func TestAnEmptyAgentOfTheProfileDoesNotHideTheUsers(t *testing.T) {
 	})
 }
 
-func TestAnAgentThatIsKeptForOtherLogins(t *testing.T) {
-	for name, test := range map[string]struct {
-		before, program string
-		left            int
-	}{
-		"stays if it was there":      {before: likeKeychain, left: 1},
-		"stays if it has got a key":  {program: addsKey, left: 1},
-		"ends if nobody has used it": {},
-	} {
-		t.Run(name, func(t *testing.T) {
-			withAgents(t, "bash", func(j *testJob) {
-				j.write(filepath.Join(j.root, ".keychain/host-sh"), "")
-				j.write(filepath.Join(j.root, ".profile"), likeKeychain)
-				if test.before != "" {
-					j.usersAgent(test.before)
-				}
-				j.run(test.program)
-				j.awaitWatchers()
-				j.awaitAgents(1, test.left)
-			})
-		})
-	}
+func TestAnAgentThatIsSavedForOtherLoginsIsLeftAlone(t *testing.T) {
+	withAgents(t, "bash", func(j *testJob) {
+		j.write(filepath.Join(j.root, ".keychain/host-sh"), "")
+		j.write(filepath.Join(j.root, ".profile"), likeKeychain)
+		j.run("true")
+		j.awaitWatchers()
+		j.awaitAgents(1, 1)
+	})
+}
+
+func TestAnAgentThatWasThereIsLeftAlone(t *testing.T) {
+	withAgents(t, "bash", func(j *testJob) {
+		j.write(filepath.Join(j.root, ".profile"), "export "+strings.Join(j.usersAgent(startsAgent), " "))
+		assert.Equal(j, "The agent has no identities.\n", j.run("ssh-add -l").stdout)
+		j.awaitWatchers()
+		j.awaitAgents(1, 1)
+	})
 }
 
 func TestTheCodeThatEndsAnAgentMeansTheSameToEveryShell(t *testing.T) {

@@ -13,14 +13,14 @@ PATH=$PATH:/usr/bin:/bin
 # though pids may have wrapped. An old one may have such a pid from an earlier round, but not a new socket as well.
 [ $(((PPID < SSH_AGENT_PID) + (SSH_AGENT_PID < $$) + ($$ < PPID))) = 2 ] || exit 1
 [ -n "$(find -L "${SSH_AUTH_SOCK-}" -prune -type s -mmin -3)" ] || exit 1
+# keychain and its like save the agent for all later logins, so there is only this one, and it is the user's.
+grep -qs "SSH_AGENT_PID.$SSH_AGENT_PID;" ~/.keychain/* ~/.ssh/* ~/.ssh-agent* "${XDG_RUNTIME_DIR:-$HOME}"/ssh* && exit 1
 [ "${1-}" = later ] || { kill "$SSH_AGENT_PID"; exit; }
 
 wait="while kill -0 $PPID && kill -0 $SSH_AGENT_PID; do sleep 1; done"
-# keychain and its like save the agent for other logins, and in one of those the user may have given it a key since.
-in_use="grep -qs SSH_AGENT_PID=${SSH_AGENT_PID}[^0-9] ~/.keychain/* ~/.ssh/* && ssh-add -l"
 # The watcher must outlive the signals that end a job or a build, and be taken for no part of one.
 trap "" HUP INT TERM
 cd / && exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
-set -- /bin/sh -c "($wait; $in_use || kill $SSH_AGENT_PID) &"
+set -- /bin/sh -c "($wait; kill $SSH_AGENT_PID) &"
 command -v setsid && set -- setsid "$@"
-exec env -i PATH="$PATH" HOME="$HOME" SSH_AUTH_SOCK="$SSH_AUTH_SOCK" "$@"
+exec env -i PATH="$PATH" "$@"
