@@ -57,6 +57,8 @@ type channel struct {
 
 // sessionOptions says what a session has beside its streams.
 type sessionOptions struct {
+	// use is set for a private session.
+	use      use
 	terminal bool
 	// agent is the socket of the agent that is forwarded to it, or empty.
 	agent string

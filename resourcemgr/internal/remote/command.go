@@ -28,7 +28,7 @@ func killed(status int) bool { return (status > 128 && status <= 128+15) || stat
 
 // runExclusive runs a request in a shell that it does not share. One that takes too long is ended with its shell.
 func (l *Link) runExclusive(ctx context.Context, timeout time.Duration, build func(*worker) request) (reply, error) {
-	w, err := l.acquire(ctx, false)
+	w, err := l.acquire(ctx, forCommand)
 	if err != nil {
 		return reply{}, err
 	}

@@ -34,7 +34,7 @@ const (
 // fileRequest runs a request that only touches files, and returns its output even if it fails.
 // what completes the words "cannot ..." in an error.
 func (h *sshHost) fileRequest(ctx context.Context, what, body string) ([]byte, error) {
-	w, err := h.link.acquire(ctx, true)
+	w, err := h.link.acquire(ctx, forFiles)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 func (h *sshHost) readSections(ctx context.Context, script string, count int, timeout time.Duration) ([]string, error) {
 	mark := rand.Text()
 	script = line("set --", mark, host.ReportSurroundings) + script + `kill -s KILL -- "-$$"`
-	c, err := h.link.startPrivate(ctx, script, sessionOptions{})
+	c, err := h.link.startPrivate(ctx, script, sessionOptions{use: forProfile})
 	if err != nil {
 		return nil, err
 	}

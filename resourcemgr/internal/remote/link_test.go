@@ -27,6 +27,6 @@ func TestALinkEndsOnceItsNewShellsAllExit(t *testing.T) {
 	})
 	require.NoError(t, l.waitUntil(ctx, func() bool { return l.sessions == 0 }))
 	l.change(func() { l.lastEnd = time.Now().Add(-sessionLinger) })
-	_, err := l.acquire(ctx, false)
+	_, err := l.acquire(ctx, forCommand)
 	assert.ErrorContains(t, err, "Your account is closed")
 }

@@ -23,9 +23,9 @@ const (
 	sessionLinger = 30 * time.Second
 )
 
-// pool shares out a link's sessions. A command has a shell to itself. File requests
-// queue up in one, without waiting for each other's replies, and always have one
-// left for them. A stream or a terminal has a private session, which is not reused.
+// pool shares out a link's sessions, among all processes that use the login. A command has a shell to itself. File
+// requests queue up in one, without waiting for each other's replies, and always have one left for them. A stream or a
+// terminal has a private session, which is not reused. claims.go decides whose turn it is.
 type pool struct {
 	mu sync.Mutex
 	// changed closes, and is replaced, when waiting may be over.
@@ -37,19 +37,28 @@ type pool struct {
 	spared int
 	// opening counts the shells that are on their way.
 	opening int
-	// private counts the private sessions, and waitingForPrivate the callers that wait for one.
-	private, waitingForPrivate int
+	// private counts the private sessions of each use.
+	private [uses]int
+	// claims are those that wait, oldest first.
+	claims []*claim
+	// folderWaits counts the shells that wait for a file to appear.
+	folderWaits int
 	// lastEnd is when a session that had got to run its script last ended.
 	lastEnd time.Time
 }
 
-// change runs edit under the lock, and wakes those who wait.
-func (p *pool) change(edit func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// change runs edit under the lock, settles the claims that can be settled then, and wakes those who wait.
+func (l *Link) change(edit func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	edit()
-	close(p.changed)
-	p.changed = make(chan struct{})
+	if len(l.claims) > 0 && l.Err() == nil {
+		if wantsShell := l.settle(l.name); wantsShell {
+			l.addShell()
+		}
+	}
+	close(l.changed)
+	l.changed = make(chan struct{})
 }
 
 // waitUntil calls try, under the lock, until it succeeds.
@@ -73,7 +82,14 @@ func (l *Link) waitUntil(ctx context.Context, try func() bool) error {
 }
 
 // shellLimit is the number of shells that there may be.
-func (p *pool) shellLimit() int { return min(p.limit-p.private, maxShells-p.spared) }
+func (p *pool) shellLimit() int { return min(p.limit-p.allPrivate(), maxShells-p.spared) }
+
+func (p *pool) allPrivate() (count int) {
+	for _, sessions := range p.private {
+		count += sessions
+	}
+	return count
+}
 
 func (p *pool) idle() *worker {
 	if i := slices.IndexFunc(p.shells, func(w *worker) bool { return w.users == 0 }); i >= 0 {
@@ -82,44 +98,10 @@ func (p *pool) idle() *worker {
 	return nil
 }
 
-// pick returns a shell for a request, or else whether a new one would do.
-func (p *pool) pick(shared bool) (chosen *worker, wantsNew bool) {
-	var taken int
-	for _, w := range p.shells {
-		switch {
-		case w.users == 0:
-		case w.shared && shared && !w.isStuck():
-			return w, false
-		case w.shared == shared:
-			taken++
-			chosen = w
-		}
-	}
-	switch {
-	case shared && taken >= 2:
-		return chosen, false
-	case !shared && taken >= max(p.shellLimit()-1, 1):
-		return nil, false
-	}
-	return p.idle(), true
-}
-
-// acquire returns a shell, which the caller must release. shared is for file requests.
-func (l *Link) acquire(ctx context.Context, shared bool) (chosen *worker, err error) {
-	err = l.waitUntil(ctx, func() bool {
-		var wantsNew bool
-		chosen, wantsNew = l.pick(shared)
-		if chosen != nil {
-			chosen.users++
-			chosen.shared = shared
-			wantsNew = l.idle() == nil && len(l.shells) < warmShells && l.waitingForPrivate == 0
-		}
-		if wantsNew && l.opening == 0 && l.sessions < l.limit && len(l.shells) < l.shellLimit() {
-			l.addShell()
-		}
-		return chosen != nil
-	})
-	return chosen, err
+// acquire returns a shell for files or for a command, which the caller must release.
+func (l *Link) acquire(ctx context.Context, purpose use) (*worker, error) {
+	c, err := l.claim(ctx, purpose)
+	return c.shell, err
 }
 
 // release puts a shell last in line, since it takes a moment to get ready again.
@@ -174,11 +156,10 @@ func (l *Link) noteRefusal(err error) {
 	time.AfterFunc(time.Minute, func() { l.change(func() { l.limit = maxSessions }) })
 }
 
-// startPrivate runs a script in a session of its own. A stream waits for its turn,
-// but a terminal may be open for days, so one too many is refused.
+// startPrivate runs a script in a session of its own.
 func (l *Link) startPrivate(ctx context.Context, script string, options sessionOptions) (*channel, error) {
 	for {
-		if err := l.reservePrivate(ctx, options.terminal); err != nil {
+		if _, err := l.claim(ctx, options.use); err != nil {
 			return nil, err
 		}
 		type outcome struct {
@@ -187,7 +168,7 @@ func (l *Link) startPrivate(ctx context.Context, script string, options sessionO
 		}
 		started := make(chan outcome)
 		go func() {
-			c, err := l.start(script, options, l.freePrivate)
+			c, err := l.start(script, options, func() { l.freePrivate(options.use) })
 			select {
 			case started <- outcome{c, err}:
 			case <-ctx.Done():
@@ -208,44 +189,10 @@ func (l *Link) startPrivate(ctx context.Context, script string, options sessionO
 	}
 }
 
-// reservePrivate takes a place for a private session, which freePrivate gives back.
-func (l *Link) reservePrivate(ctx context.Context, terminal bool) error {
-	l.change(func() { l.waitingForPrivate++ })
-	defer l.change(func() { l.waitingForPrivate-- })
-	var refusal error
-	err := l.waitUntil(ctx, func() bool {
-		most := l.limit - warmShells
-		if !terminal {
-			// Terminals alone must not keep a sync waiting.
-			most++
-		}
-		full := l.private >= max(most, 1)
-		idle := l.idle()
-		switch {
-		case terminal && (full || l.limit == 1):
-			refusal = fault.New(fault.Limit,
-				"the link to %s has no session left for another terminal; end an interactive job or a build first", l.name)
-			return true
-		case full:
-		case l.sessions < l.limit:
-			l.sessions++
-			l.private++
-			return true
-		case idle != nil && l.sessions == len(l.shells)+l.opening+l.private:
-			// No other session is about to end, so a shell must make room.
-			l.drop(idle)
-		}
-		return false
-	})
-	if err != nil {
-		return err
-	}
-	return refusal
-}
-
-func (l *Link) freePrivate() {
+// freePrivate gives back the place of a private session.
+func (l *Link) freePrivate(purpose use) {
 	l.change(func() {
 		l.sessions--
-		l.private--
+		l.private[purpose]--
 	})
 }

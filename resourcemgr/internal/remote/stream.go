@@ -12,13 +12,13 @@ func (h *sshHost) Stream(
 	ctx context.Context, script string, agent host.AgentOffer, stdin io.Reader, stdout io.Writer,
 ) (host.Result, error) {
 	surroundings, _ := h.recreate(h.login)
-	return h.stream(ctx, surroundings+script, agent, stdin, stdout)
+	return h.stream(ctx, surroundings+script, sessionOptions{use: forStream, agent: h.agentFor(agent)}, stdin, stdout)
 }
 
 func (h *sshHost) Converse(
 	ctx context.Context, command host.Command, stdin io.Reader, stdout io.Writer,
 ) (host.Result, error) {
-	result, err := h.stream(ctx, h.execScript(command), host.NoAgent, stdin, stdout)
+	result, err := h.stream(ctx, h.execScript(command), sessionOptions{use: forConversation}, stdin, stdout)
 	if err != nil {
 		return result, err
 	}
@@ -40,9 +40,9 @@ func (h *sshHost) execScript(command host.Command) string {
 }
 
 func (h *sshHost) stream(
-	ctx context.Context, script string, agent host.AgentOffer, stdin io.Reader, stdout io.Writer,
+	ctx context.Context, script string, options sessionOptions, stdin io.Reader, stdout io.Writer,
 ) (host.Result, error) {
-	c, err := h.link.startPrivate(ctx, script, sessionOptions{agent: h.agentFor(agent)})
+	c, err := h.link.startPrivate(ctx, script, options)
 	if err != nil {
 		return host.Result{}, err
 	}

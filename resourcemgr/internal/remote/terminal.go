@@ -19,7 +19,7 @@ func (h *sshHost) Terminal(ctx context.Context, command host.Command) (host.Term
 		return nil, &host.NotInstalled{Program: missing[0], Host: h.Name()}
 	}
 	command.Env = append([]string{"TERM=xterm"}, command.Env...)
-	options := sessionOptions{terminal: true, agent: h.agentFor(command.Agent)}
+	options := sessionOptions{use: forConversation, terminal: true, agent: h.agentFor(command.Agent)}
 	c, err := h.link.startPrivate(ctx, h.execScript(command), options)
 	if err != nil {
 		return nil, err

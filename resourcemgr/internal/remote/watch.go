@@ -33,8 +33,11 @@ func (h *sshHost) Watch(ctx context.Context, folder string, expected func() bool
 			sleep(ctx, 50*time.Millisecond)
 			continue
 		}
-		waitOnHost := isExpected && h.link.canSpareShell()
+		waitOnHost := isExpected && h.link.beginFolderWait()
 		names, err := h.takeFiles(ctx, folder, waitOnHost)
+		if waitOnHost {
+			h.link.change(func() { h.link.folderWaits-- })
+		}
 		if err != nil && ctx.Err() == nil {
 			return err
 		}
@@ -56,11 +59,15 @@ func sleep(ctx context.Context, pause time.Duration) {
 	}
 }
 
-// canSpareShell reports whether a shell can be spared for waiting.
-func (p *pool) canSpareShell() bool {
+// beginFolderWait reports whether one more shell can be spared for waiting, and if so counts it.
+func (p *pool) beginFolderWait() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.shellLimit() >= warmShells
+	if p.shellLimit()-p.folderWaits < warmShells {
+		return false
+	}
+	p.folderWaits++
+	return true
 }
 
 // takeFiles removes the files in a folder and returns their names. With wait, the host waits a while for the first.
