@@ -2,6 +2,7 @@ package managers
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -79,20 +80,26 @@ func (l *login) reach(ctx context.Context, config Config, why Occasion, ask aske
 		machine, err := l.hosts.Local(ctx, config.Shell, string(config.Setup))
 		return reachedHost{host: machine}, err
 	}
-	opened, err := l.logIn(ctx, config, why, ask)
-	if err != nil {
-		return reachedHost{prompted: opened.Prompted}, err
+	for tries := 1; ; tries++ {
+		opened, err := l.logIn(ctx, config, why, ask)
+		if err != nil {
+			return reachedHost{prompted: opened.Prompted}, err
+		}
+		hostOf := opened.Recall
+		if why.acts() {
+			hostOf = opened.Host
+		}
+		machine, err := hostOf(ctx, config.Shell, string(config.Setup))
+		if err == nil {
+			return reachedHost{host: machine, link: opened.Link, prompted: opened.Prompted}, nil
+		}
+		// A kept login that turns out to be dead must not fail a request that would have worked without it.
+		wasDead := opened.Found && fault.Is(opened.Err(), fault.Unreachable)
+		if !wasDead || tries == 2 {
+			// An account that has expired lets the user in, and then runs no shell.
+			return reachedHost{prompted: opened.Prompted && opened.Err() != nil}, err
+		}
 	}
-	hostOf := opened.Recall
-	if why.acts() {
-		hostOf = opened.Host
-	}
-	machine, err := hostOf(ctx, config.Shell, string(config.Setup))
-	if err != nil {
-		// An account that has expired lets the user in, and then runs no shell.
-		return reachedHost{prompted: opened.Prompted && opened.Err() != nil}, err
-	}
-	return reachedHost{host: machine, link: opened.Link, prompted: opened.Prompted}, nil
 }
 
 // logIn returns the login to a manager's host, and makes one only if no process has one that lives.
@@ -126,7 +133,10 @@ func (l *login) logIn(ctx context.Context, config Config, why Occasion, ask aske
 	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
 	opened, err := user.Open(ctx, want)
-	if unanswered.Load() && fault.Is(err, fault.Auth) {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) && fault.Is(err, fault.Internal):
+		err = fault.New(fault.Unreachable, "gave up waiting for the login to %s: %w", config.Host, err)
+	case unanswered.Load() && fault.Is(err, fault.Auth):
 		err = fault.New(fault.Auth, `%w; run "slipway login %s" in a terminal, or use a client that can prompt`,
 			err, config.Name)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/sharedlogin"
 	"slipway/resourcemgr/internal/sshlink"
 )
@@ -26,6 +27,18 @@ func TestAnOvertakenStartLeavesTheLinkOfItsSuccessor(t *testing.T) {
 	assert.NoError(t, link.Err())
 }
 
+func TestAKeptLoginThatHasDiedUnnoticedIsMadeAgain(t *testing.T) {
+	l := newLogin(openHosts{}, &sharedlogin.Logins{Dial: openHosts{}.Dial})
+	first, err := l.reach(t.Context(), remote1, OnRequest, nil)
+	require.NoError(t, err)
+	first.link.(*bareLink).frozen = true
+
+	second, err := l.reach(t.Context(), remote1, OnRequest, nil)
+	require.NoError(t, err)
+	assert.Error(t, first.link.Err())
+	assert.NoError(t, second.link.Err())
+}
+
 // openHosts lets every login in.
 type openHosts struct{ Hosts }
 
@@ -34,6 +47,15 @@ func (openHosts) Dial(context.Context, *sshlink.Dialer) (Link, error) { return &
 type bareLink struct {
 	Link
 	err error
+	// frozen has it die at its next use.
+	frozen bool
+}
+
+func (l *bareLink) Host(context.Context, string, string) (host.Host, error) {
+	if l.frozen {
+		l.Close()
+	}
+	return nil, l.err
 }
 
 func (l *bareLink) Err() error { return l.err }
