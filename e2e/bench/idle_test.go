@@ -106,15 +106,18 @@ func BenchmarkScaleIdle(b *testing.B) {
 		}
 	})
 	nextQuery(1)
-	start, own, login := time.Now(), coreSeconds(procOf(c)), coreSeconds(chain.Proc()+"/[0-9]*")
+	holder := l.Holders()[0]
+	ownSeconds := func() float64 { return coreSeconds(procOf(c)) + coreSeconds(fmt.Sprint("/proc/", holder)) }
+	start, own, login := time.Now(), ownSeconds(), coreSeconds(chain.Proc()+"/[0-9]*")
 	_, scheduler := queries()
 	for b.Loop() {
 		nextQuery(1)
 	}
 	percent := func(seconds float64) float64 { return 100 * seconds / time.Since(start).Seconds() }
 	_, schedulerNow := queries()
-	figure.Value(b, "CPU of an idle Slipway with 10,000 live jobs", percent(coreSeconds(procOf(c))-own), "% of a core", 2)
+	figure.Value(b, "CPU of an idle Slipway with 10,000 live jobs", percent(ownSeconds()-own), "% of a core", 2)
 	figure.Value(b, "its peak memory, since its start", figure.PeakMB(b, c.Process.Process.Pid), "MB", 100)
+	figure.Value(b, "peak memory of its login's holder", figure.PeakMB(b, holder), "MB", figure.NoTarget)
 	figure.Value(b, "peak memory of the one that submitted them", submitter, "MB", 100)
 	others := coreSeconds(chain.Proc()+"/[0-9]*") - login - (schedulerNow - scheduler)
 	figure.Value(b, "CPU of all on the login node but squeue, with sshd", percent(others), "% of a core", 2)

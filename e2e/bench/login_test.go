@@ -33,5 +33,6 @@ func BenchmarkSSHSecondCommand(b *testing.B) {
 		}
 	}
 	require.Equal(b, logins, chain.Logins())
-	figure.Value(b, "a second command, `slipway jobs`, on a shared login over that link", roundTrips(times), "round trips", 3)
+	figure.Value(b, "a second command, `slipway jobs`, on a shared login over that link",
+		roundTrips(times), "round trips", 3)
 }

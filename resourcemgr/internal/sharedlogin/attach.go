@@ -3,7 +3,6 @@ package sharedlogin
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -143,13 +142,14 @@ func (c *card) attach(ctx context.Context, hostName string) (*attachment, error)
 
 func (a *attachment) readNotices(notices <-chan *ssh.Request) {
 	for notice := range notices {
-		var lost lostLink
-		switch {
-		case notice.Type == loggedOutNotice:
+		switch notice.Type {
+		case loggedOutNotice:
 			a.loggedOut.Store(true)
 			a.end(LoggedOut(a.hostName))
-		case notice.Type == lostNotice && gob.NewDecoder(bytes.NewReader(notice.Payload)).Decode(&lost) == nil:
-			a.link(lost.Link).fail(lost.Error.err())
+		case lostNotice:
+			if lost, err := decode[lostLink](bytes.NewReader(notice.Payload)); err == nil {
+				a.link(lost.Link).fail(lost.Error.err())
+			}
 		}
 	}
 	a.end(errHolderEnded(a.hostName))
@@ -214,7 +214,7 @@ func (a *attachment) open(ctx context.Context, route Route, want Want) (login Lo
 			login.Prompted = true
 			go func() {
 				text, err := want.Ask(ctx, *r.Prompt)
-				_ = e.send(answer{Given: err == nil, Text: text})
+				_, _ = e.channel.Write(encode(answer{Given: err == nil, Text: text}))
 			}()
 		case r.Asking != 0:
 			if r.Asking != toldOf {
@@ -225,7 +225,7 @@ func (a *attachment) open(ctx context.Context, route Route, want Want) (login Lo
 		case r.Error != nil:
 			return Login{Prompted: r.Prompted}, r.Error.err()
 		default:
-			return Login{Link: a.link(r.Link), Prompted: r.Prompted}, nil
+			return Login{Link: a.link(r.Link), Prompted: r.Prompted, Found: r.Found}, nil
 		}
 	}
 }

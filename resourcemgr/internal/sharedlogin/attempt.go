@@ -72,7 +72,7 @@ func (h *holder) join(w *waiter) (*attempt, reply) {
 	case h.ending:
 		return nil, reply{Error: failureOf(errHolderEnded(wish.Route.Host))}
 	case link != nil:
-		return nil, reply{Link: link.number, Prompted: link.prompted}
+		return nil, reply{Link: link.number, Prompted: link.prompted, Found: true}
 	case wish.Mode == OnlyJoin:
 		return nil, reply{Error: failureOf(errNoLogin(wish.Route.Host))}
 	case h.attempt != nil:
@@ -111,7 +111,7 @@ func (h *holder) beginAttempt(wish opening) {
 	a := &attempt{giveUp: cancel, done: make(chan struct{})}
 	h.attempt = a
 	dialer := h.dialers[wish.Route]
-	dialer.Ask = func(_ context.Context, prompt sshlink.Prompt) (string, error) { return h.ask(a, prompt) }
+	dialer.Ask = func(_ context.Context, prompt sshlink.Prompt) (string, error) { return h.ask(ctx, a, prompt) }
 	go func() {
 		defer close(a.done)
 		defer cancel()
@@ -152,21 +152,29 @@ func (h *holder) finishAttempt(a *attempt, link Link, err error) {
 var errNobodyAnswers = errors.New("no process has answered")
 
 // ask puts a question to the waiters in turn. A waiter's question ends with its call.
-func (h *holder) ask(a *attempt, prompt sshlink.Prompt) (string, error) {
+func (h *holder) ask(ctx context.Context, a *attempt, prompt sshlink.Prompt) (string, error) {
 	for {
 		w := h.nextToAsk(a)
 		if w == nil {
 			return "", errNobodyAnswers
 		}
-		w.reply(reply{Prompt: &prompt})
-		var got answer
-		err := w.decoder.Decode(&got)
-		declined := err != nil || !got.Given
-		h.mu.Lock()
-		a.asked, w.declined = nil, declined
-		h.mu.Unlock()
-		if !declined {
-			return got.Text, nil
+		answers := make(chan answer, 1)
+		go func() {
+			w.reply(reply{Prompt: &prompt})
+			// A waiter that has gone gives no answer.
+			got, _ := decode[answer](w.channel)
+			answers <- got
+		}()
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case got := <-answers:
+			h.mu.Lock()
+			a.asked, w.declined = nil, !got.Given
+			h.mu.Unlock()
+			if got.Given {
+				return got.Text, nil
+			}
 		}
 	}
 }

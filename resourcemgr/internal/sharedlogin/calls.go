@@ -222,7 +222,7 @@ const expectInterval = 50 * time.Millisecond
 func (h *sharedHost) Watch(ctx context.Context, folder string, expected func() bool, take func(names []string)) error {
 	err := h.watch(ctx, folder, expected, take)
 	if ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // That is how a watch ends.
 	}
 	return err
 }

@@ -1,10 +1,7 @@
 package sharedlogin
 
 import (
-	"bufio"
 	"context"
-	"encoding/gob"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
@@ -19,10 +16,6 @@ type exchange struct {
 	replies chan reply
 	closed  chan struct{}
 	closing atomic.Bool
-
-	sending  sync.Mutex
-	encoder  *gob.Encoder
-	messages *bufio.Writer
 }
 
 // begin sends a request. The caller must close the exchange.
@@ -55,7 +48,11 @@ func (a *attachment) begin(ctx context.Context, method string, given request) (*
 
 // newExchange returns nil if the holder has gone.
 func (a *attachment) newExchange(method string, given request) *exchange {
-	channel, requests, err := a.conn.OpenChannel(method, nil)
+	withOffer, afterOffer := encode(given), []byte(nil)
+	if len(withOffer) > smallRequest {
+		withOffer, afterOffer = nil, withOffer
+	}
+	channel, requests, err := a.conn.OpenChannel(method, withOffer)
 	if err != nil {
 		return nil
 	}
@@ -65,30 +62,18 @@ func (a *attachment) newExchange(method string, given request) *exchange {
 		requests: requests,
 		replies:  make(chan reply, 1),
 		closed:   make(chan struct{}),
-		messages: bufio.NewWriter(channel),
 	}
-	e.encoder = gob.NewEncoder(e.messages)
 	go e.readReplies()
 	// If this fails, so does the wait for the reply.
-	_ = e.send(given)
+	_, _ = channel.Write(afterOffer)
 	return e
-}
-
-func (e *exchange) send(message any) error {
-	e.sending.Lock()
-	defer e.sending.Unlock()
-	if err := e.encoder.Encode(message); err != nil {
-		return err
-	}
-	return e.messages.Flush()
 }
 
 func (e *exchange) readReplies() {
 	defer close(e.replies)
-	decoder := gob.NewDecoder(e.channel.Stderr())
 	for {
-		var r reply
-		if decoder.Decode(&r) != nil {
+		r, err := decode[reply](e.channel.Stderr())
+		if err != nil {
 			return
 		}
 		select {

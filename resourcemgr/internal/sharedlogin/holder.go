@@ -1,12 +1,10 @@
 package sharedlogin
 
 import (
-	"bytes"
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/subtle"
-	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -339,11 +337,10 @@ func (h *holder) logOut() {
 // announceLoss tells the users once a link has died.
 func (h *holder) announceLoss(link *heldLink) {
 	<-link.Done()
-	var notice bytes.Buffer
-	_ = gob.NewEncoder(&notice).Encode(lostLink{Link: link.number, Error: *failureOf(link.Err())})
+	notice := encode(lostLink{Link: link.number, Error: *failureOf(link.Err())})
 	h.change(func() {
 		for u := range h.users {
-			go u.conn.SendRequest(lostNotice, false, notice.Bytes()) //nolint:errcheck // The user has gone then.
+			go u.conn.SendRequest(lostNotice, false, notice) //nolint:errcheck // The user has gone then.
 		}
 	})
 }

@@ -142,7 +142,12 @@ func TestOnlyTheFirstIsAskedAndItsDeathPassesTheQuestionOn(t *testing.T) {
 	m.wantsPassword.Store(true)
 	first, askedFirst, _ := m.openLater()
 	unanswered := <-askedFirst
-	_, askedSecond, second := m.openLater()
+	next, askedSecond, second := m.openLater()
+	until(t, "the second to attach", func() bool {
+		next.mu.Lock()
+		defer next.mu.Unlock()
+		return next.holder != nil
+	})
 	assert.Empty(t, askedSecond)
 
 	kill(first)
@@ -270,9 +275,11 @@ func TestAnotherVersionConnectsSeparatelyButLogsOutAll(t *testing.T) {
 
 func TestOnlyTheUsersOwnCardAndHolderAreTrusted(t *testing.T) {
 	for name, spoil := range map[string]func(*machine){
-		"a card that others can write": func(m *machine) { require.NoError(m.t, os.Chmod(m.process().cards()[0].file, 0o666)) },
-		"another listener":             func(m *machine) { m.rewriteCard(func(c *card) { c.Key[0]++ }) },
-		"no token":                     func(m *machine) { m.rewriteCard(func(c *card) { c.Token = "guessed" }) },
+		"a card that others can write": func(m *machine) {
+			require.NoError(m.t, os.Chmod(m.process().cards()[0].file, 0o666))
+		},
+		"another listener": func(m *machine) { m.rewriteCard(func(c *card) { c.Key[0]++ }) },
+		"no token":         func(m *machine) { m.rewriteCard(func(c *card) { c.Token = "guessed" }) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)

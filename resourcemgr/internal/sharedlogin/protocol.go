@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"sync"
 	"time"
@@ -42,23 +41,6 @@ var protocol = sync.OnceValue(func() string {
 	return fmt.Sprintf("%d-%.8x", revision, digest.Sum(nil))
 })
 
-// describe writes what gob sends of a type.
-func describe(to io.Writer, t reflect.Type) {
-	fmt.Fprintf(to, "%s(", t.Kind())
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Map:
-		describe(to, t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if field.IsExported() {
-				fmt.Fprintf(to, "%s ", field.Name)
-				describe(to, field.Type)
-			}
-		}
-	}
-	fmt.Fprint(to, ")")
-}
-
 // The requests on a connection.
 const (
 	// attachRequest makes a process a user of the holder, unless that is ending. leaveRequest undoes it.
@@ -77,8 +59,8 @@ const (
 	takeRequest = "take"
 )
 
-// A method is the kind of a call's channel. The user writes a request to it, and then any input. The holder writes any
-// output to it, and replies to its standard error. Messages are in gob, since JSON would change text that is not UTF-8.
+// A method is the kind of a call's channel. The user sends a request, and then writes any input to the channel. The
+// holder writes any output to it, and replies to its standard error.
 const (
 	openMethod     = "open"
 	learnMethod    = "learn"
@@ -95,6 +77,10 @@ const (
 	terminalMethod = "terminal"
 	watchMethod    = "watch"
 )
+
+// smallRequest is the size up to which a request comes with the offer of its channel, and so need not wait for that
+// to be accepted. A larger one is written to the channel.
+const smallRequest = 32 << 10
 
 // request has the arguments of any method.
 type request struct {
@@ -143,6 +129,7 @@ type reply struct {
 	Asking   int
 	Link     int
 	Prompted bool
+	Found    bool
 
 	Facts  facts
 	Names  []string

@@ -1,9 +1,8 @@
 package sharedlogin
 
 import (
-	"bufio"
+	"bytes"
 	"context"
-	"encoding/gob"
 	"io"
 	"sync"
 
@@ -19,14 +18,11 @@ type call struct {
 	ctx     context.Context
 	user    *user
 	request request
+	// channel has the input that follows the request, and takes the output.
 	channel ssh.Channel
-	// input is what follows the request, and decoder reads messages from it.
-	input   io.Reader
-	decoder *gob.Decoder
 
+	// mu also keeps two replies apart.
 	mu       sync.Mutex
-	encoder  *gob.Encoder
-	replies  *bufio.Writer
 	terminal host.Terminal
 }
 
@@ -34,8 +30,7 @@ type call struct {
 func (c *call) reply(r reply) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_ = c.encoder.Encode(r)
-	_ = c.replies.Flush()
+	_, _ = c.channel.Stderr().Write(encode(r))
 }
 
 func (h *holder) serveCall(u *user, offered ssh.NewChannel) {
@@ -46,24 +41,19 @@ func (h *holder) serveCall(u *user, offered ssh.NewChannel) {
 	defer channel.Close()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	// Given a bufio.Reader, gob reads no further than its message.
-	input, replies := bufio.NewReader(channel), bufio.NewWriter(channel.Stderr())
-	c := &call{
-		ctx:     ctx,
-		user:    u,
-		channel: channel,
-		input:   input,
-		decoder: gob.NewDecoder(input),
-		encoder: gob.NewEncoder(replies),
-		replies: replies,
-	}
+	c := &call{ctx: ctx, user: u, channel: channel}
 	go func() {
 		defer cancel()
 		for request := range requests {
 			c.serveTerminalRequest(request)
 		}
 	}()
-	if c.decoder.Decode(&c.request) == nil {
+	var source io.Reader = channel
+	if small := offered.ExtraData(); len(small) > 0 {
+		source = bytes.NewReader(small)
+	}
+	c.request, err = decode[request](source)
+	if err == nil {
 		c.reply(h.dispatch(offered.ChannelType(), c))
 	}
 }
@@ -133,9 +123,9 @@ func (c *call) invoke(method string, machine handle) (r reply, err error) {
 	case detachMethod:
 		r.PID, err = machine.Detach(ctx, given.Command)
 	case streamMethod:
-		r.Result, err = machine.Stream(ctx, given.Script, given.Agent, c.input, c.channel)
+		r.Result, err = machine.Stream(ctx, given.Script, given.Agent, c.channel, c.channel)
 	case converseMethod:
-		r.Result, err = machine.Converse(ctx, given.Command, c.input, c.channel)
+		r.Result, err = machine.Converse(ctx, given.Command, c.channel, c.channel)
 	case terminalMethod:
 		err = c.serveTerminal(machine)
 	case watchMethod:

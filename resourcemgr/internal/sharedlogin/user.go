@@ -39,6 +39,8 @@ type Login struct {
 	Link
 	// Prompted is whether the login has asked a question, in any process. It is set even if Open fails.
 	Prompted bool
+	// Found is whether it was there before. Such a link may have died unnoticed, as while the laptop slept.
+	Found bool
 }
 
 // User is one manager's use of the login that its route leads to. It lasts from the first Open to Close, also while
@@ -71,6 +73,7 @@ func (u *User) Open(ctx context.Context, want Want) (Login, error) {
 	u.mu.Unlock()
 	switch isLive := login.Link != nil && login.Err() == nil; {
 	case isLive && holder == nil:
+		login.Found = true
 		return login, nil
 	case isLive:
 		// The holder must hear of a new Keep.

@@ -50,7 +50,7 @@ func (c *call) serveWatch(machine handle) error {
 	defer machine.link.leaveWatch(w, me)
 	go func() {
 		for word := make([]byte, 1); ; {
-			if _, err := c.input.Read(word); err != nil {
+			if _, err := c.channel.Read(word); err != nil {
 				return
 			}
 			w.change(func() { me.expects = word[0] == 1 })
