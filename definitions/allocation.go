@@ -141,7 +141,7 @@ func (s *Scope) Keeper(variables Variables, note shell.Word, idle time.Duration)
 			argv = append(argv, shell.Word(fmt.Sprintf("%s=%d", name, count)))
 		}
 	}
-	if resources.Ranks != nil || resources.RanksPerNode != nil {
+	if resources.Ranks != nil || resources.RanksPerNode != nil || resources.Threads != nil {
 		ranks, _, _ := resources.Layout()
 		add("ranks", int64(ranks))
 	}

@@ -7,7 +7,8 @@ slipway_nodes() {
 	if [ "$slipway_ranks" != 0 ]; then
 		echo "$(uname -n) $((slipway_ranks * slipway_threads))"
 	else
-		echo "$(uname -n) $(getconf _NPROCESSORS_ONLN)"
+		slipway_count=$(getconf _NPROCESSORS_ONLN)
+		echo "$(uname -n) $((slipway_count > slipway_setting_ranks ? slipway_count : slipway_setting_ranks))"
 	fi
 }
 

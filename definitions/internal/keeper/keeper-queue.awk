@@ -270,6 +270,8 @@ function room(folder, node, table,    ranks) {
 	if (capacity["memory", node] && number(folder, "memory") && table["memory", node] < number(folder, "memory")) return 0
 	if (number(folder, "exclusive") && table["cores", node] < capacity["cores", node]) return 0
 	ranks = int(table["cores", node] / threadsOf(folder))
+	# A scheduler that cannot honour a number of nodes may have given fewer.
+	if (number(folder, "whole") && number(folder, "nodes") > nodeCount) return ranks
 	return number(folder, "ranksPerNode") ? min(ranks, number(folder, "ranksPerNode")) : ranks
 }
 
@@ -283,7 +285,7 @@ function place(folder, table,    ranks, wanted, node, most, size, count, total) 
 		fits[node] = room(folder, node, table)
 		if (fits[node] > most) most = fits[node]
 	}
-	if (number(folder, "whole") && !wanted) wanted = min(ranks, nodeCount)
+	if (number(folder, "whole")) wanted = min(wanted ? wanted : ranks, nodeCount)
 
 	# The fullest nodes that take an even part are best, since the emptier ones stay free for larger jobs.
 	for (size = wanted ? int((ranks + wanted - 1) / wanted) : ranks; size <= most; size++) {

@@ -68,18 +68,19 @@ func (q *queue) expect(rows map[string]string) {
 
 func TestAJobGetsTheShareThatItAsksFor(t *testing.T) {
 	for needs, want := range map[string]string{
-		"ranks=1":                   "n1:1:1:0:all",
-		"ranks=2 threads=2":         "n1:2:4:all:all",
-		"ranks=6":                   "n1:3:3:0,1,2:all n2:3:3:0,1,2:none",
-		"ranks=3 nodes=2":           "n1:2:2:0,1:all n2:1:1:0:none",
-		"ranks=2 threads=3":         "n1:1:3:0,1,2:all n2:1:3:0,1,2:none",
-		"ranks=1 gpus=1":            "n2:1:1:0:0",
-		"ranks=1 exclusive=1":       "n1:1:4:all:all",
-		"ranks=8":                   "n1:4:4:all:all n2:4:4:all:all",
-		"ranks=2 whole=1":           "n1:1:4:all:all n2:1:4:all:all",
-		"ranks=2 ranksPerNode=1":    "n1:1:1:0:all n2:1:1:0:none",
-		"ranks=1 nodes=1 gpus=2":    "n2:1:1:0:all",
-		"ranks=4 gpus=1 memory=100": "n2:4:4:all:0",
+		"ranks=1":                                "n1:1:1:0:all",
+		"ranks=2 threads=2":                      "n1:2:4:all:all",
+		"ranks=6":                                "n1:3:3:0,1,2:all n2:3:3:0,1,2:none",
+		"ranks=3 nodes=2":                        "n1:2:2:0,1:all n2:1:1:0:none",
+		"ranks=2 threads=3":                      "n1:1:3:0,1,2:all n2:1:3:0,1,2:none",
+		"ranks=1 gpus=1":                         "n2:1:1:0:0",
+		"ranks=1 exclusive=1":                    "n1:1:4:all:all",
+		"ranks=8":                                "n1:4:4:all:all n2:4:4:all:all",
+		"ranks=2 whole=1":                        "n1:1:4:all:all n2:1:4:all:all",
+		"ranks=3 nodes=3 ranksPerNode=1 whole=1": "n1:2:4:all:all n2:1:4:all:all",
+		"ranks=2 ranksPerNode=1":                 "n1:1:1:0:all n2:1:1:0:none",
+		"ranks=1 nodes=1 gpus=2":                 "n2:1:1:0:all",
+		"ranks=4 gpus=1 memory=100":              "n2:4:4:all:0",
 	} {
 		t.Run(needs, func(t *testing.T) {
 			q := newQueue(t)
