@@ -40,9 +40,10 @@ slipway_nodes() {
 		END { printf "%s", lines }'
 }
 
+# A job without a limit may show one of a year.
 slipway_end_time() {
 	SLURM_TIME_FORMAT=%s scontrol show job "$SLURM_JOB_ID" | awk '
-		/ TimeLimit=UNLIMITED / { exit }
+		/ TimeLimit=(UNLIMITED|365-00:00:00) / { exit }
 		match($0, / EndTime=[0-9]+ /) { print substr($0, RSTART + 9, RLENGTH - 10); exit }'
 }
 
@@ -66,17 +67,44 @@ slipway_srun() (
 		--cpu-bind=none --mpi=none --export=ALL --kill-on-bad-exit=0 --wait=0 --quiet --chdir=/ "$@"
 )
 
+# slipway_insist STOP_FILE NODES OPTION... COMMAND... is slipway_srun for a controller that may be restarting. It tries
+# for some minutes, or until the file exists, and leaves srun's last words in slipway_words. Until a node has registered
+# again, Slurm says that its memory is not available.
+slipway_insist() {
+	slipway_stop_file=$1 slipway_list=$2 slipway_tries=0
+	shift 2
+	until slipway_words=$(slipway_srun "$slipway_list" --input=none "$@" 2>&1); do
+		case $slipway_words in
+		*'Unable to confirm allocation'*'Invalid job id'* | *'already completing or completed'*) break ;;
+		*'Unable to confirm allocation'* | *'Unable to create step'*'Memory required by task'*) ;;
+		*'Unable to create step'*'Unable to contact'* | *'Unable to create step'*'Socket timed out'*) ;;
+		*'Unable to create step'*'Zero Bytes'* | *'Unable to create step'*' failure'*) ;;
+		*) break ;;
+		esac
+		[ $((slipway_tries += 1)) -le 60 ] || break
+		sleep 2
+		[ ! -e "$slipway_stop_file" ] || break
+	done
+	[ -z "$slipway_words" ] || printf '%s\n' "$slipway_words" >&2
+}
+
 slipway_on_nodes() {
 	slipway_list=$1
 	shift
-	slipway_srun "$slipway_list" --input=none --job-name=slipway --mem=0 "$@"
+	slipway_insist '' "$slipway_list" --job-name=slipway --mem=0 "$@"
 }
 
-# --mem=0 is all of the allocation's memory.
+# --mem=0 is all of the allocation's memory. Slurm refuses steps from the time limit on, though it may end the
+# allocation only half a minute later.
 slipway_start_step() {
 	slipway_list=$1
 	shift
-	slipway_srun "$slipway_list" --input=none --job-name="${slipway_job%.*}" --mem="${slipway_memory}M" "$@"
+	slipway_insist "$slipway_dir/keeper.stopped$slipway_suffix" "$slipway_list" \
+		--job-name="${slipway_job%.*}" --mem="${slipway_memory}M" "$@"
+	case $slipway_words in
+	*'Unable to '*'already completing or completed'* | *'Slurm job '*' has expired'*) slipway_blame neverStarted ;;
+	*oom[-_]kill*) slipway_blame outOfMemory ;;
+	esac
 }
 
 slipway_open_terminal() {

@@ -75,6 +75,10 @@ ranks() {
 # Without SLURM_PROCID, a search for ranks does not take the shell for one.
 enter() {
 	job=$(list --jobs="$1" --states=RUNNING '--Format=JobID:') || return
+	if [ -z "$job" ]; then
+		echo "job $1 is no longer running" >&2
+		return 1
+	fi
 	exec srun --jobid="${job%% *}" --overlap --nodes=1 --ntasks=1 --nodelist="$2" --cpus-per-task=1 --cpu-bind=none \
 		--gres=none --mpi=none --quiet --chdir=/ /usr/bin/env -u SLURM_PROCID /bin/sh -s
 }

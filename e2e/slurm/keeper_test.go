@@ -24,12 +24,7 @@ func holdBothNodes(t *testing.T) (*slurmtest.Site, M) {
 	for node := range clustertest.Nodes {
 		s.Cluster.RunOn(node, "sh", "-c", `read -r pid <"$0" && kill "$pid"`, s.Cluster.Path(node+"-sshd.pid"))
 	}
-	held := s.Submit(M{
-		"manager":    "slurm",
-		"allocation": M{},
-		"resources":  M{"nodes": 2},
-		"attributes": M{"directives": []string{"--gpus=2"}},
-	})
+	held := s.Submit(M{"manager": "slurm", "allocation": M{}, "resources": M{"nodes": 2}})
 	return s, M{"manager": "slurm", "within": held.ID}
 }
 
@@ -44,7 +39,7 @@ func TestEachLauncherStartsRanksOnTheShareOfAJobWithin(t *testing.T) {
 	}
 	s, within := holdBothNodes(t)
 	// This job keeps three of n1's cores, so that the others get n2 alone, or an uneven share of both.
-	neighbour := s.Submit(st.Shell(st.UntilGo, within, M{"resources": M{"threads": 3}}))
+	neighbour := s.Submit(st.Shell(st.UntilGo, within, M{"resources": M{"ranks": 1, "threads": 3}}))
 	s.Sees(neighbour.ID, "ready")
 
 	for _, run := range []struct{ launcher, mpi, nodes string }{
@@ -54,6 +49,9 @@ func TestEachLauncherStartsRanksOnTheShareOfAJobWithin(t *testing.T) {
 	} {
 		nodes := strings.Fields(run.nodes)
 		launch := M{"program": programs[run.mpi], "launcher": run.launcher, "resources": M{"ranks": len(nodes)}}
+		if run.launcher == "openmpi" {
+			launch["attributes"] = M{"allowRoot": true}
+		}
 		ran := st.Completes(s.Client, st.With(within, launch))
 		var want []string
 		for rank, node := range nodes {
@@ -69,7 +67,7 @@ func TestEachLauncherStartsRanksOnTheShareOfAJobWithin(t *testing.T) {
 	assert.Equal(t, []string{"0 n2 GPU 0", "1 n2 GPU 0"}, sortedLines(ran.Stdout))
 
 	terminal := s.Submit(st.Shell(`read -r line; echo "$line on $(uname -n)"; exit 3`, within,
-		M{"interactive": true, "resources": M{"threads": 2}}))
+		M{"interactive": true, "resources": M{"ranks": 1, "threads": 2}}))
 	s.Do("job/input", M{"id": terminal.ID, "text": "hello\n"})
 	assert.Equal(t, "failed 3", s.Wait(terminal.ID).End())
 	s.Sees(terminal.ID, "hello on n2")

@@ -105,13 +105,19 @@ keeper_attend() {
 	fi
 	keeper_read_exit
 	case $keeper_status in
-	0) ;;
+	0 | neverStarted) ;;
 	[1-9]*) keeper_on "$keeper_others" sweep "$slipway_job" ;;
 	*) keeper_on "$keeper_nodes" sweep "$slipway_job" ;;
 	esac
 	# A scheduler that ends the allocation may get to the job before it gets to the keeper.
 	[ -z "$keeper_told" ] || [ -e "$slipway_dir/keeper.stopped$slipway_suffix" ] || sleep 2
 } </dev/null
+
+# slipway_blame REASON is for slipway_start_step, where the scheduler has said why the job failed.
+slipway_blame() {
+	keeper_read_exit
+	[ "$keeper_status" = 0 ] || echo "$1" >"$slipway_dir/keeper.exit$slipway_suffix"
+}
 
 # An interactive job is started by keeper-control.sh, which has the terminal. That changes keeper.pulse every few seconds,
 # and removes it at its end. The share is taken back after a minute without a change.
