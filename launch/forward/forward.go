@@ -18,6 +18,8 @@ import (
 const (
 	// Each try to start a relay asks the scheduler, so the pauses between them double.
 	shortestPause, longestPause = time.Second, time.Minute
+	// A scheduler starts no relay in a job that is ending. Its words are passed on once the pause has grown to this.
+	quietPause = 8 * time.Second
 	// startTimeout is how long the scheduler gets to start a relay.
 	startTimeout = 2 * time.Minute
 	// returnTimeout is how long a relay with open connections gets to find a new hub.
@@ -163,6 +165,8 @@ func (f *forward) keepConnected() error {
 			f.news.enter(Waiting, fmt.Sprintf("waiting for rank %d of job %s to start", f.request.rank(), f.job.ID))
 		case err != nil && f.local.port() == 0:
 			return err
+		case err != nil && pause < quietPause:
+			f.news.enter(Reconnecting, fmt.Sprintf("the relay on %s has ended, perhaps with the job", f.relay.node))
 		case err != nil:
 			f.news.enter(Reconnecting, err.Error())
 		}

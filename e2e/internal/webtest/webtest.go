@@ -4,6 +4,7 @@ package webtest
 import (
 	"io"
 	"net/http"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,8 +18,9 @@ type Forward struct {
 	Port                              int
 }
 
-// Server returns the program in the folder server, which takes the address to listen on.
+// Server returns the program in the folder server, which takes the address to listen on. Any account may run it.
 func Server(t testing.TB) string {
+	require.NoError(t, os.Chmod(st.Scratch(), 0o711))
 	return st.Build(t, "webserver", "go", "build", "-buildvcs=false", "-o", "OUT", "./e2e/internal/webtest/server")
 }
 
