@@ -68,7 +68,7 @@ func (d *Dialer) logIn(link *Link, h *hop, gateway *connection) (*connection, er
 	secured, channels, requests, err := ssh.NewClientConn(start, h.endpoint(), &ssh.ClientConfig{
 		Config: ssh.Config{
 			KeyExchanges: h.list("kexalgorithms"),
-			Ciphers:      h.list("ciphers"),
+			Ciphers:      preferGCM(h.list("ciphers"), hasAES),
 			MACs:         h.list("macs"),
 		},
 		User:              h.get("user"),
