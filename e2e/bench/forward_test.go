@@ -70,7 +70,7 @@ func startSSHForward(b *testing.B, l *remotetest.Laptop, port int) string {
 	require.NoError(b, err)
 	address := free.Addr().String()
 	require.NoError(b, free.Close())
-	l.Chain.Configure("AllowTcpForwarding yes")
+	l.Chain.Configure(fmt.Sprint("PermitOpen 127.0.0.1:", port))
 	forward := []string{"-O", "forward", "-L", fmt.Sprintf("%s:127.0.0.1:%d", address, port), "forge"}
 	require.NoError(b, exec.Command("ssh", append(l.StartMaster(), forward...)...).Run())
 	return address

@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -57,7 +56,7 @@ func runHub(conn *channel.Conn, signals <-chan os.Signal) error {
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	go acceptRelays(ctx, h.listener, shared)
+	go h.acceptRelays(ctx, shared)
 	var commands sync.WaitGroup
 	commands.Go(func() {
 		// Accept fails only if the link has broken or stalled. The hub then ends, so that the session learns of it.
@@ -84,6 +83,7 @@ type hub struct {
 	file     string
 	endpoint *channel.Endpoint
 	listener net.Listener
+	secure   *tls.Config
 }
 
 // open listens, and publishes the endpoint as that of the job's hub of this number.
@@ -118,7 +118,7 @@ func (h *hub) open(config HubConfig, number int) error {
 		_ = listener.Close()
 		return err
 	}
-	h.listener = tls.NewListener(listener, secure)
+	h.listener, h.secure = listener, secure
 	return nil
 }
 
@@ -202,14 +202,15 @@ func ownAddresses() []string {
 }
 
 // acceptRelays passes on the connections that have the secret, and drops the rest unread.
-func acceptRelays(ctx context.Context, listener net.Listener, shared *yamux.Session) {
-	private.AcceptAll(listener, func(conn net.Conn) {
+func (h *hub) acceptRelays(ctx context.Context, shared *yamux.Session) {
+	private.AcceptAll(h.listener, func(socket net.Conn) {
 		go func() {
+			conn := channel.NewSecure(socket, h.secure, tls.Server)
 			defer conn.Close()
 			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 			waiting, cancel := context.WithTimeout(ctx, channel.HandshakeTimeout)
 			defer cancel()
-			if err := conn.(*tls.Conn).HandshakeContext(waiting); err != nil {
+			if err := conn.HandshakeContext(waiting); err != nil {
 				return
 			}
 			stream, err := shared.Open()
@@ -218,10 +219,10 @@ func acceptRelays(ctx context.Context, listener net.Listener, shared *yamux.Sess
 			}
 			defer stream.Close()
 			go func() {
-				_, _ = io.Copy(conn, stream)
+				channel.Copy(conn, stream)
 				_ = conn.Close()
 			}()
-			_, _ = io.Copy(stream, conn)
+			channel.Copy(stream, conn)
 		}()
 	})
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"slipway/launch/debug/gdb"
 	"slipway/launch/debug/internal/channel"
 )
@@ -33,6 +35,7 @@ func Main(args []string) int {
 	case role == "protocol":
 		fmt.Println(Protocol)
 	case role == "hub":
+		widenPipes()
 		err = runHub(channel.NewConn(os.Stdin, os.Stdout), catchSignals())
 	case role == "attach" && len(args) == 2:
 		err = runAttached(args[1])
@@ -59,6 +62,13 @@ func Main(args []string) int {
 		return 128 + exit.Signal
 	}
 	return exit.Code
+}
+
+// widenPipes lets a hub and sshd pass on more at a time. It does nothing if they are joined by a socket.
+func widenPipes() {
+	for _, descriptor := range []uintptr{0, 1} {
+		_, _ = unix.FcntlInt(descriptor, unix.F_SETPIPE_SZ, 512<<10)
+	}
 }
 
 func warn(format string, args ...any) {

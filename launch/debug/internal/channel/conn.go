@@ -2,6 +2,7 @@ package channel
 
 import (
 	"bufio"
+	"encoding/binary"
 	"encoding/json"
 	"io"
 	"log"
@@ -42,7 +43,29 @@ func Multiplex(conn *Conn, isHub bool) (*yamux.Session, error) {
 	// The default would allow a forwarded port only 256 KiB in each round trip. A Stream bounds what is on its way.
 	config.MaxStreamWindowSize = 2 * window
 	if isHub {
-		return yamux.Server(conn, config)
+		return yamux.Server(&wholeFrames{Conn: conn}, config)
 	}
-	return yamux.Client(conn, config)
+	return yamux.Client(&wholeFrames{Conn: conn}, config)
+}
+
+// wholeFrames joins each of yamux's headers to its body. yamux writes them apart, which would cost a packet of SSH.
+type wholeFrames struct {
+	*Conn
+	// frame holds a header whose body is yet to come.
+	frame []byte
+}
+
+func (w *wholeFrames) Write(data []byte) (int, error) {
+	const headerSize, typeAt, lengthAt, typeData = 12, 1, 8, 0
+	isHeader := len(w.frame) == 0 && len(data) == headerSize
+	w.frame = append(w.frame, data...)
+	if isHeader && data[typeAt] == typeData && binary.BigEndian.Uint32(data[lengthAt:]) > 0 {
+		return len(data), nil
+	}
+	_, err := w.Conn.Write(w.frame)
+	w.frame = w.frame[:0]
+	if err != nil {
+		return 0, err
+	}
+	return len(data), nil
 }

@@ -112,7 +112,7 @@ func (e *Endpoint) Dial(ctx context.Context) (net.Conn, error) {
 			case <-time.After(time.Duration(i) * 200 * time.Millisecond):
 			case <-ctx.Done():
 			}
-			conn, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
+			conn, err := dialSecure(ctx, address, config)
 			if err != nil {
 				failed <- err
 				return
@@ -134,4 +134,17 @@ func (e *Endpoint) Dial(ctx context.Context) (net.Conn, error) {
 		}
 	}
 	return nil, errors.Join(failures...)
+}
+
+func dialSecure(ctx context.Context, address string, config *tls.Config) (*Secure, error) {
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	conn := NewSecure(socket, config, tls.Client)
+	if err := conn.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
 }

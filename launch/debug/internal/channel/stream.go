@@ -118,7 +118,7 @@ func (s *Stream) Carry(conn io.ReadWriteCloser) (over bool) {
 // send reports whether it has passed on the end of the stream.
 func (s *Stream) send(conn io.ReadWriteCloser) bool {
 	var next, reportedTaken uint64
-	var frame []byte
+	var frames []byte
 	for {
 		s.mu.Lock()
 		pending := func() []byte {
@@ -129,26 +129,33 @@ func (s *Stream) send(conn io.ReadWriteCloser) bool {
 			s.changed.Wait()
 		}
 		data, current := pending(), s.carrier == conn
-		head := header{
-			Offset: next,
-			Taken:  s.taken,
-			Length: uint32(min(len(data), maxFrame)),
-			End:    s.closed && len(data) <= maxFrame,
-		}
-		frame, _ = binary.Append(frame[:0], binary.BigEndian, head)
-		frame = append(frame, data[:head.Length]...)
+		size := min(len(data), maxBatch)
+		ends := s.closed && size == len(data)
+		frames = appendFrames(frames[:0], header{Offset: next, Taken: s.taken, End: ends}, data[:size])
+		next, reportedTaken = next+uint64(size), s.taken
 		s.mu.Unlock()
 		if !current {
 			return false
 		}
-		if _, err := conn.Write(frame); err != nil {
+		if _, err := conn.Write(frames); err != nil {
 			return false
 		}
-		if head.End {
+		if ends {
 			return true
 		}
-		next += uint64(head.Length)
-		reportedTaken = head.Taken
+	}
+}
+
+// appendFrames appends data in as many frames as it takes, and at least one. whole is the header for all of it.
+func appendFrames(frames []byte, whole header, data []byte) []byte {
+	for head := whole; ; head.Offset += maxFrame {
+		last := len(data) <= maxFrame
+		head.Length, head.End = uint32(min(len(data), maxFrame)), whole.End && last
+		frames, _ = binary.Append(frames, binary.BigEndian, head)
+		frames, data = append(frames, data[:head.Length]...), data[head.Length:]
+		if last {
+			return frames
+		}
 	}
 }
 
