@@ -163,6 +163,10 @@ func (f *forward) keepConnected() error {
 			continue
 		case errors.Is(err, errNoRank):
 			f.news.enter(Waiting, fmt.Sprintf("waiting for rank %d of job %s to start", f.request.rank(), f.job.ID))
+			if f.job.Ranks > 0 {
+				// Such ranks put themselves on record, so looking for them costs the scheduler nothing.
+				pause = shortestPause
+			}
 		case err != nil && f.local.port() == 0:
 			return err
 		case err != nil && pause < quietPause:

@@ -14,6 +14,7 @@ import (
 // A queued job keeps the relay that it was submitted with, so none of this may change while CanDrive accepts that.
 func TestTheWireFormatIsThatOfProtocol3(t *testing.T) {
 	require.True(t, CanDrive("slipway relay 3"))
+	require.True(t, CanDrive("slipway relay 4"))
 	container := gdb.Container{Place: gdb.Place{Thread: 1, Frame: 2}, Scope: gdb.Locals, Handle: 3}
 	for _, test := range []struct {
 		value any
