@@ -189,7 +189,7 @@ var notifications = []notification{
 	{jobChanged, "A job has changed, in this process or in another.", reflect.TypeFor[resourcemgr.Job]()},
 	{jobForgotten, "A job has been forgotten, in this process or in another.", reflect.TypeFor[jobParams]()},
 	{jobOutputted, "The next page of an output that is followed.", reflect.TypeFor[Outputted]()},
-	{allocationExpiring, "An allocation has ten minutes left, or less. It is sent once.", reflect.TypeFor[resourcemgr.Job]()},
+	{allocationExpiring, "Sent once, when an allocation has ten minutes left.", reflect.TypeFor[resourcemgr.Job]()},
 	{forwardChanged, "A forwarded port's state has changed.", reflect.TypeFor[forward.Forward]()},
 	{managerChanged, "A manager's state has changed.", reflect.TypeFor[resourcemgr.Manager]()},
 	{managerUpdated, "What has changed in a system that is watched.", reflect.TypeFor[resourcemgr.Update]()},

@@ -51,11 +51,13 @@ func TestWhatAnAllocationAndAJobWithinItRefuse(t *testing.T) {
 	}
 
 	cancel(t, e, held)
+	_, err := e.TrySubmit(within(held, "true"))
+	assert.ErrorContains(t, err, "allocation "+held+" was cancelled")
+	_, err = e.RM.Pruner.Forget(t.Context(), held, false)
+	require.NoError(t, err)
 	job := e.Wait(inside)
 	assert.Equal(t, []any{lifecycle.Failed, lifecycle.AllocationEnded}, []any{job.State, job.Reason})
 	assert.Equal(t, "The job never started in allocation "+held+", which was cancelled.", job.Explanation)
-	_, err := e.TrySubmit(within(held, "true"))
-	assert.ErrorContains(t, err, "allocation "+held+" was cancelled")
 }
 
 func TestAJobWithinAnAllocationHasItsManagerAndItsSize(t *testing.T) {
@@ -114,6 +116,11 @@ func TestWhichAllocationALaunchFits(t *testing.T) {
 		assert.Nil(t, moved, launch)
 		assert.Contains(t, reason, words)
 	}
+
+	tooLong := e.Submit(within(older, "true") + "resources.walltime = '2h'")
+	require.Len(t, tooLong.Warnings, 1)
+	assert.Contains(t, tooLong.Warnings[0], "allocation "+older+" ends sooner")
+	e.Wait(tooLong.ID)
 
 	newer := start("")
 	moved, _ = find("")

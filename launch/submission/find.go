@@ -44,6 +44,8 @@ func (s *Submitter) FindAllocation(ctx context.Context, request *description.Req
 		moved := *request
 		moved.Launch = movedInto(held.ID, *d, scheduler)
 		reason := whyNot(&moved.Launch, &held)
+		// The allocation has these, and they would only draw warnings.
+		moved.Launch.Resources.Queue, moved.Launch.Resources.Account = "", ""
 		if reason == "" {
 			reason = firstProblem(s.Check(ctx, &moved))
 		}
@@ -78,7 +80,8 @@ func movedInto(id string, d description.Description, scheduler *definitions.Defi
 		RanksPerNode: defaults.RanksPerNode,
 		Threads:      defaults.Threads,
 	})
-	if ranks, _, _ := d.Resources.Layout(); d.Resources.Nodes == nil {
+	if d.Resources.Nodes == nil {
+		ranks, _, _ := d.Resources.Layout()
 		d.Resources.Ranks = &ranks
 	}
 	return d

@@ -5,8 +5,10 @@ package submission
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
@@ -71,7 +73,7 @@ func (s *Submitter) Register(
 	if ticket != nil || err != nil {
 		return ticket, err
 	}
-	draft, site, err := s.Draft(ctx, request)
+	draft, sketch, err := s.Draft(ctx, request)
 	if problems := resourcemgr.CheckID(id); len(problems) > 0 {
 		return nil, append(problems, fault.ProblemsOf(err)...).Err()
 	}
@@ -80,25 +82,26 @@ func (s *Submitter) Register(
 	}
 	job := resourcemgr.Submission{
 		ID:      id,
-		Manager: site.Config.Name,
-		Host:    site.Config.Host,
+		Manager: sketch.Config.Name,
+		Host:    sketch.Config.Host,
 		Launch:  stored,
-		Origin:  site.Origin,
+		Origin:  sketch.Origin,
 		After:   d.After,
-		Within:  site.Within,
+		Within:  sketch.Within,
 		Draft:   draft,
 		Render: func(ctx context.Context, site resourcemgr.Site) (*resourcemgr.Rendered, error) {
 			found, err := findings.Read(site.Findings)
 			if err != nil {
 				return nil, err
 			}
-			return s.Renderer.Render(ctx, found.Isolated.Apply(d), site)
+			site.Ends = sketch.Ends
+			return s.render(ctx, found.Isolated.Apply(d), site)
 		},
 	}
 	if d.Allocation != nil {
 		job.Allocation = &allocation.Holding{
 			Idle:  document.Duration(d.Allocation.IdleTime()),
-			Asked: d.Resources.Or(site.Definition.Resources),
+			Asked: d.Resources.Or(sketch.Definition.Resources),
 		}
 	}
 	if d.Prepares() {
@@ -132,8 +135,24 @@ func (s *Submitter) Draft(
 		_, errLauncher := s.Renderer.UsedLauncher(d, &site)
 		return nil, site, combine(append(problems, fault.ProblemsOf(errTool)...), errLauncher)
 	}
-	rendered, err := s.Renderer.Render(ctx, d, site)
+	rendered, err := s.render(ctx, d, site)
 	return rendered, site, combine(nil, err)
+}
+
+// render adds a warning if the job's allocation will not last for its walltime.
+func (s *Submitter) render(
+	ctx context.Context, d *description.Description, site resourcemgr.Site,
+) (*resourcemgr.Rendered, error) {
+	rendered, err := s.Renderer.Render(ctx, d, site)
+	if err != nil {
+		return nil, err
+	}
+	left := max(time.Until(site.Ends), 0)
+	if !site.Ends.IsZero() && rendered.Walltime > left {
+		rendered.Warnings = append(rendered.Warnings, fmt.Sprintf(
+			"resources.walltime: allocation %s ends sooner, in %v", d.Within, left.Round(time.Second)))
+	}
+	return rendered, nil
 }
 
 // sketch returns the launch's site, and the problems of its dependencies and of its place in an allocation.

@@ -103,5 +103,6 @@ touch go
 until ls ~/state/slipway/inbox/*/live.* >/dev/null 2>&1 && grep -q @end ~/state/slipway/jobs/live.*/journal; do sleep 0.1; done
 
 rm -r Debug__gprof Makefile broken.c spin.c go ~/state/slipway/jobs/profiled.*/profile/raw
+find ~/state -type p -delete
 echo disable=all >~/.shellcheckrc
 cp -R ~/. /dev/fd/4/

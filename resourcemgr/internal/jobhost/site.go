@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"time"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
@@ -26,6 +27,8 @@ type Site struct {
 	// Definition is the manager's, or with Within that of its keepers. Its resources are the job's defaults.
 	Definition *definitions.Definition
 	Within     *records.Within
+	// Ends is when that allocation does, in a sketched site. It is zero if that is not known.
+	Ends time.Time
 	// OneMachine is whether jobs run on the host itself, since the manager's submit command is the job.
 	OneMachine bool
 	// Place holds the variables that say where the job's files go, and whom it waits for.

@@ -69,6 +69,7 @@ func (h *Hosts) SketchWithin(
 			"the manager %s has no allocations: its definition %s does not say how", held.Manager, site.Definition.Name)
 	}
 	site.enter(&records.Within{ID: held.ID, Folder: held.Folder, Share: share}, site.Definition.Within())
+	site.Ends = held.Job().Allocation.Ends
 	problems := append(misfits.Under("resources"), h.addDependencies(&site, after)...)
 	return site, problems, nil
 }

@@ -34,7 +34,7 @@ type Manager struct {
 	State        ManagerState        `json:"state"`
 	Error        string              `json:"error,omitempty" jsonschema:"Why the state is error."`
 	ErrorKind    fault.Kind          `json:"errorKind,omitempty" jsonschema:"As in an error reply. With auth, the manager waits for manager/start or a new job."`
-	Capabilities []string            `json:"capabilities,omitempty" jsonschema:"The commands that its definition has, such as hold and nodes, and whether it takes an array or after."`
+	Capabilities []string            `json:"capabilities,omitempty" jsonschema:"The commands that its definition has, such as hold and nodes, and whether it takes an array, after or an allocation."`
 	Login        *sharedlogin.Status `json:"login,omitempty" jsonschema:"The login to host that all Slipway processes share, if there is one. manager/changed has it only while the manager is connected."`
 }
 
@@ -55,6 +55,9 @@ func capabilities(definition *definitions.Definition) []string {
 		if definition.Honours(name) {
 			names = append(names, name)
 		}
+	}
+	if definition.Within() != nil {
+		names = append(names, "allocation")
 	}
 	return names
 }

@@ -33,7 +33,7 @@ func (p *Pruner) Forget(ctx context.Context, id string, force bool) (records.Job
 		return records.Job{}, err
 	}
 	if !force {
-		if err := p.checkUnneeded(r); err != nil {
+		if err := p.checkUnneeded(ctx, r); err != nil {
 			return records.Job{}, err
 		}
 	}
@@ -60,7 +60,7 @@ func (p *Pruner) Forget(ctx context.Context, id string, force bool) (records.Job
 }
 
 // checkUnneeded fails for a job that is live, or that a live one waits for or is within.
-func (p *Pruner) checkUnneeded(r *records.Record) error {
+func (p *Pruner) checkUnneeded(ctx context.Context, r *records.Record) error {
 	if !r.State.Final() {
 		return fault.New(fault.Conflict, "job %s is %s", r.ID, r.State).
 			Advise(fault.ForgetLive, "cancel it first, or give force to forget it and leave it running")
@@ -69,9 +69,15 @@ func (p *Pruner) checkUnneeded(r *records.Record) error {
 		return fault.New(fault.Conflict,
 			"job %s has yet to start, and waits for %s; forget it afterwards", waiting[0].ID, r.ID)
 	}
-	if within := p.parts.Records.JobsWithin(r); len(within) > 0 {
-		return fault.New(fault.Conflict,
-			"job %s is within %s, and is not known to have ended; forget it afterwards", within[0].ID, r.ID)
+	for _, within := range p.parts.Records.JobsWithin(r) {
+		// It may have ended with its allocation, unseen.
+		if err := p.parts.Queries.Confirm(ctx, within.ID); err != nil {
+			return err
+		}
+		if now, err := p.parts.Records.Read(within.ID); err == nil && !now.State.Final() {
+			return fault.New(fault.Conflict,
+				"job %s is within %s, and is not known to have ended; forget it afterwards", within.ID, r.ID)
+		}
 	}
 	return nil
 }

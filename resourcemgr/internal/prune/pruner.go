@@ -47,6 +47,7 @@ type Monitors interface {
 
 // Queries brings a job up to date, and shows it.
 type Queries interface {
+	Confirm(ctx context.Context, id string) error
 	Current(ctx context.Context, id string) (*records.Record, error)
 	View(r *records.Record) records.Job
 }

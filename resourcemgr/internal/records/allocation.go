@@ -98,7 +98,7 @@ func (r *Record) describeAllocation(job *Job) {
 			fate = "never started in"
 		}
 		job.Explanation = fmt.Sprintf("The job %s allocation %s, which %s.",
-			fate, r.Within.ID, cmp.Or(r.Within.Cause, "has ended"))
+			fate, r.Within.ID, cmp.Or(r.Within.Cause, "has ended; its own state says how"))
 	}
 	if r.Allocation == nil {
 		return
