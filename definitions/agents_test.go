@@ -89,6 +89,7 @@ func TestAnAgentRunsCommandsOnItsNode(t *testing.T) {
 		"OpenLava":    {"openlava", "copied", map[string]string{"lsrun": lsrun, "ssh": refusingSSH}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			assert.Equal(t, "n2 "+c.environment+" it's $x\nSigIgn:\t0000000000000000\n7\n"+
 				"slipway: the allocation has lost its node n2\n255\n", inAllocation(t, c.definition, c.tools, code))
 		})
@@ -131,6 +132,16 @@ func TestMPILaunchersReachNodesThroughTheAgents(t *testing.T) {
 		inAllocation(t, "pbs", map[string]string{"pbsdsh": pbsdsh}, code))
 }
 
+func TestTheRemoteShellEndsWithItsLauncher(t *testing.T) {
+	// cat returns once nothing holds its pipe.
+	const code = `slipway_keeper_start || exit
+		slipway_lend_agents
+		sh -c '$OMPI_MCA_plm_rsh_agent n2 "touch began; sleep 600" & until [ -e began ]; do sleep 0.02; done' 2>&1 | cat
+		slipway_keeper_end
+		await test -e keeper/agents/n2/gone`
+	assert.Empty(t, inAllocation(t, "pbs", map[string]string{"pbsdsh": pbsdsh}, code))
+}
+
 func TestAnAllocationKnowsWhatItHolds(t *testing.T) {
 	// This is how qstat wraps its lines. The second chunk is on two vnodes.
 	const qstat = `printf '%s\n' 'Job Id: 7.head' '    exec_host = n1/0*4+n2.cluster/0*6+n2.cluster/1*2' \
@@ -162,7 +173,7 @@ func TestAJobWithinSeesOnlyItsShare(t *testing.T) {
 		printf '%s\n' 'n2 1 2 0-1 all' >share; echo n2 >hosts; printf '%s\n' n2 n2 >cores
 		slipway_narrow; `
 	for definition, c := range map[string]struct{ code, want string }{
-		"pbs":        {`echo $NCPUS $(cat "$PBS_NODEFILE")`, "2 n2"},
+		"pbs":        {`echo $NCPUS $(cat "$PBS_NODEFILE" "$HYDRA_HOST_FILE")`, "2 n2 n2"},
 		"torque":     {`echo $PBS_NP $PBS_NUM_NODES $PBS_NUM_PPN $(cat "$PBS_NODEFILE")`, "2 1 2 n2 n2"},
 		"lsf":        {`echo $LSB_MCPU_HOSTS $LSB_HOSTS $LSB_DJOB_NUMPROC $LSB_DJOB_HOSTFILE`, "n2 2 n2 n2 2 cores"},
 		"gridengine": {`echo $NSLOTS $NHOSTS $(cat "$PE_HOSTFILE")`, "2 1 n2 2 all.q@n2 UNDEFINED"},

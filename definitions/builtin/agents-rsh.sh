@@ -4,7 +4,8 @@
 #   agents-rsh.sh [OPTION...] NODE WORD...
 #
 # It is made for their daemons, which talk over connections of their own, and end when those do. So the command has no
-# input, and its output comes when it has ended.
+# input, and its output comes when it has ended. Hydra starts this in a session of its own, which a scheduler
+# would leave behind, so it also ends with its launcher.
 #
 # shellcheck source=/dev/null
 . "${SLIPWAY_REMOTE_SCRIPT%/*}/keeper-hooks.sh"
@@ -28,7 +29,7 @@ for _agent in "$SLIPWAY_AGENTS/$_node" "$SLIPWAY_AGENTS/$_node".* "$SLIPWAY_AGEN
 	# The daemon is found as it is here. The rest of the environment may hold secrets, and is the launcher's to send.
 	slipway_ask_agent "$_agent" "cd $(slipway_quote "$PWD") 2>/dev/null
 		export $(slipway_quote "PATH=$PATH" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"})
-		exec $(slipway_quote "$_shell" -c "$*")" >&2
+		exec $(slipway_quote "$_shell" -c "$*")" "$PPID" >&2
 	exit
 done
 

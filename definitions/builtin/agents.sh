@@ -89,8 +89,8 @@ slipway_outlive_keeper() {
 
 slipway_keeper_end() { slipway_dismiss_agents; }
 
-# slipway_ask_agent FOLDER CODE has the agent of that folder run shell code. It prints the code's output at the end, and
-# returns its status, or 255 as ssh does.
+# slipway_ask_agent FOLDER CODE [PID] has the agent of that folder run shell code. It prints the code's output at the
+# end, and returns its status, or 255 as ssh does. It waits no longer than the process PID lives.
 slipway_ask_agent() (
 	umask 077
 	slipway_call=$(mktemp "$1/call.XXXXXX") || exit 255
@@ -102,6 +102,7 @@ slipway_ask_agent() (
 			echo "slipway: the allocation has lost its node ${1##*/}" >&2
 			exit 255
 		fi
+		[ -z "${3-}" ] || kill -0 "$3" 2>/dev/null || exit 255
 		slipway_back_off
 	done
 	read -r slipway_status <"$slipway_call.status"
@@ -119,6 +120,9 @@ slipway_on_node() {
 # For slipway_narrow: has the job's MPI launchers reach its other nodes through the agents.
 slipway_lend_agents() {
 	export SLIPWAY_AGENTS="$slipway_keeper/agents" SLIPWAY_REMOTE_SCRIPT="$slipway_files/agents-rsh.sh"
+	# These are for a launcher that the user's own script runs.
+	export HYDRA_HOST_FILE="$slipway_hosts"
+	export OMPI_MCA_orte_default_hostfile="$slipway_hosts" PRTE_MCA_prte_default_hostfile="$slipway_hosts"
 	export SLIPWAY_MPI_SETUP="$slipway_files/agents-mpi.sh"
 	# shellcheck source=/dev/null
 	. "$SLIPWAY_MPI_SETUP"
