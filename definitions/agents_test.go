@@ -24,8 +24,10 @@ const (
 	// A shell reads the words.
 	blaunch = `[ "$1" = -n ] || exit 1; case " $LSB_MCPU_HOSTS " in *" $2 "*) ;; *) exit 255 ;; esac
 		export ON="$2"; shift 2; exec sh -c "$*"`
-	lsrun = `[ "$1" = -m ] || exit 255; export ON="$2"; shift 2; "$@"; exit 0`
-	ssh   = `while [ "${1#-}" != "$1" ]; do [ "$1" = -n ] || shift; shift; done
+	// USR2 would have the real one stop its process group.
+	lsrun = `[ "$1" = -m ] && [ "$(ps -o sid= -p $$)" != "$(ps -o sid= -p "$KEEPER")" ] || exit 255
+		export ON="$2"; shift 2; "$@"; exit 0`
+	ssh = `while [ "${1#-}" != "$1" ]; do [ "$1" = -n ] || shift; shift; done
 		env -i PATH=/usr/bin:/bin HOME="$HOME" ON="$1" sh -c "$2"`
 
 	refusingQrsh = `echo "error: execution daemon on host \"$4\" didn't accept task" >&2; exit 1`
@@ -58,6 +60,7 @@ func inAllocation(t *testing.T, definition string, tools map[string]string, code
 	}
 	const prelude = `slipway_files=$HOME slipway_keeper=$HOME/keeper slipway_dir=$HOME slipway_threads=1
 		. "$slipway_files/keeper-hooks.sh"
+		export KEEPER=$$
 		await() { until "$@"; do sleep 0.02; done; }
 	`
 	command := exec.Command("sh", "-c", prelude+code)
@@ -140,6 +143,15 @@ func TestTheRemoteShellEndsWithItsLauncher(t *testing.T) {
 		slipway_keeper_end
 		await test -e keeper/agents/n2/gone`
 	assert.Empty(t, inAllocation(t, "pbs", map[string]string{"pbsdsh": pbsdsh}, code))
+}
+
+func TestALauncherDoesNotWaitForANodeThatIsLost(t *testing.T) {
+	const code = `slipway_keeper_start || exit
+		slipway_lend_agents
+		slipway_keeper_end
+		await test -e keeper/agents/n2/gone
+		{ sh -c '$OMPI_MCA_plm_rsh_agent n2 true; echo waits'; echo $?; } 2>/dev/null`
+	assert.Equal(t, "137\n", inAllocation(t, "pbs", map[string]string{"pbsdsh": pbsdsh}, code))
 }
 
 func TestAnAllocationKnowsWhatItHolds(t *testing.T) {

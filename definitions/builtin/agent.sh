@@ -1,13 +1,13 @@
 #!/bin/sh
 # Runs commands on one node of an allocation, for as long as that lasts. agents.sh starts it, and says why.
 #
-#   SLIPWAY_AGENT=FOLDER agent.sh     FOLDER is the node's, and has its name
-#   agent.sh guard FOLDER             the folder of all agents
+#   SLIPWAY_AGENT=FOLDER agent.sh
+#   agent.sh guard FOLDER
 #
-# In the node's folder:
+# FOLDER has the node's name, and in it are:
 #
 #   open               the agent ends when this has gone
-#   ready, gone        the agent has started; whatever started it has returned
+#   ready, gone        the agent has started; it has ended, or could not start
 #   call.ID.request    a shell script to run, which the agent renames to call.ID.running
 #   call.ID.output     what that prints
 #   call.ID.status     its exit status, once it has ended
@@ -73,11 +73,12 @@ guard() {
 	trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU
 	while read -r _; do :; done
 	_pauses=0
-	while _pids=$(members "$1") && [ -n "$_pids" ] && [ $((_pauses += 1)) -le 30 ]; do
+	while _pids=$(members "${1%/*}") && [ -n "$_pids" ] && [ $((_pauses += 1)) -le 30 ]; do
 		[ "$_pauses" != 1 ] || kill -s TERM $_pids
 		[ "$_pauses" -le 10 ] || kill -s KILL $_pids
 		sleep 0.2
 	done
+	true >"$1/gone"
 }
 
 if [ "${1-}" = guard ]; then
@@ -91,5 +92,5 @@ unset SLIPWAY_AGENT SLIPWAY_AGENT_BY_SSH SLIPWAY_AGENTS
 [ -z "${HOSTNAME-}" ] || HOSTNAME=${_folder##*/}
 [ -d "${TMPDIR:-/}" ] || unset TMPDIR
 outlast_signals
-serve | $(command -v setsid) /bin/sh "$0" guard "${_folder%/*}"
+serve | $(command -v setsid) /bin/sh "$0" guard "$_folder"
 exit 0

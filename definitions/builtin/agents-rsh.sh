@@ -30,7 +30,10 @@ for _agent in "$SLIPWAY_AGENTS/$_node" "$SLIPWAY_AGENTS/$_node".* "$SLIPWAY_AGEN
 	slipway_ask_agent "$_agent" "cd $(slipway_quote "$PWD") 2>/dev/null
 		export $(slipway_quote "PATH=$PATH" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"})
 		exec $(slipway_quote "$_shell" -c "$*")" "$PPID" >&2
-	exit
+	_status=$?
+	# Hydra would wait for ever for a daemon that is lost.
+	[ "$_status" != 255 ] || [ ! -e "$_agent/gone" ] || [ "$PPID" = 1 ] || kill -s KILL "$PPID" 2>/dev/null
+	exit "$_status"
 done
 
 # The keeper's node has no agent, and is the first of any job that has it. A launcher may not know it by that name.

@@ -22,8 +22,20 @@ slipway_start_agent() (
 	shift
 	set -- "$@" /bin/sh "$slipway_files/agent.sh"
 	! command -v blaunch >/dev/null || exec blaunch -n "$slipway_node" "exec $(slipway_quote "$@")"
-	exec lsrun -m "$slipway_node" "$@"
+	slipway_lsrun -m "$slipway_node" "$@"
 )
+
+# Keeps lsrun out of the job, whose signals it must not get: it would die before the keeper has ended its jobs, and its
+# helper nios takes the USR2 of the time limit for Ctrl-Z, and stops the whole job. It ends with the keeper instead.
+# shellcheck disable=SC2016
+slipway_lsrun() {
+	(setsid /bin/sh -c '
+		lsrun "$@" &
+		while kill -0 $! 2>/dev/null; do
+			kill -0 "$0" || kill -s KILL -- -$$
+			sleep 1
+		done' $$ "$@" 2>&1 &) | cat
+}
 
 slipway_narrow() {
 	LSB_MCPU_HOSTS=$(awk '{ printf "%s %s ", $1, $3 }' "$slipway_share")
