@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -67,6 +68,8 @@ func TestSSHLeavesTheUsersMasterAloneWhenKilledInMidOutput(t *testing.T) {
 		pages = append(pages, l.Send("job/output", M{"id": id, "offset": i << 20}))
 	}
 	l.Reply(pages[0])
+	require.Len(t, l.Holders(), 1)
+	l.SignalHolders(syscall.SIGKILL)
 	l.Kill()
 	st.Until(t, "the end of Slipway's shells", func() bool {
 		return !strings.Contains(strings.Join(l.Chain.Processes(), "\n"), "slipway_code")
