@@ -153,5 +153,5 @@ func TestAnAgentThatWasThereIsLeftAlone(t *testing.T) {
 }
 
 func TestTheCodeThatEndsAnAgentMeansTheSameToEveryShell(t *testing.T) {
-	assert.NotRegexp(t, `['!\\\n]`, EndAgentCode())
+	assert.NotRegexp(t, `['!\\\n]|ssh-agent`, EndAgentCode())
 }

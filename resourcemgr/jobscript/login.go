@@ -33,12 +33,17 @@ func EndAgentCode() string {
 	return strings.Join(lines, "; ")
 }
 
-// EndNewAgent returns a command that ends the ssh-agent which the shell that runs it has started, and fails if there is
-// none. It must not be that shell's last, which would take the shell's place.
-func EndNewAgent() string { return "/bin/sh -c '" + EndAgentCode() + "'" }
+// BecomeSh returns a line with which any shell becomes an sh that runs code. First it ends the ssh-agent that the
+// shell's start-up files have started, whether or not the session is still wanted. code must hold no single quote.
+func BecomeSh(code string) string {
+	const endAgent = `[ -z "${SSH_AGENT_PID-}" ] || { /bin/sh -c "$1" && unset SSH_AGENT_PID SSH_AUTH_SOCK; }; `
+	return `exec /bin/sh -c '` + endAgent + `exec /bin/sh -c "$2"' sh '` + EndAgentCode() + `' '` + code + `'`
+}
 
 // MindAgentInCsh returns a line that has an agent which csh has started end with that shell.
-func MindAgentInCsh() string { return "if ($?SSH_AGENT_PID) " + EndNewAgent() + " sh later || true\n" }
+func MindAgentInCsh() string {
+	return "if ($?SSH_AGENT_PID) /bin/sh -c '" + EndAgentCode() + "' sh later || true\n"
+}
 
 // loginVariables returns the part of the runtime that holds the code for the login shell.
 func loginVariables() string {

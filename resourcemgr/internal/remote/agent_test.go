@@ -71,6 +71,15 @@ func TestTheAgentsOfStartUpFilesAreNotLeftBehind(t *testing.T) {
 	}
 }
 
+func TestTheAgentOfASessionThatGetsNoScriptIsNotLeftBehind(t *testing.T) {
+	t.Parallel()
+	chain := sshtest.Start(t, sshtest.Options{})
+	writeHomeFile(t, chain, ".bashrc", `eval "$(ssh-agent -s)"`)
+	printed, _ := exec.Command("ssh", "-F", chain.Config, "forge", bootstrap).Output()
+	require.Contains(t, string(printed), "Agent pid")
+	require.Eventually(t, func() bool { return len(agents(chain)) == 0 }, time.Minute, 20*time.Millisecond)
+}
+
 func TestAnAgentThatTheUserHadIsKept(t *testing.T) {
 	t.Parallel()
 	chain := sshtest.Start(t, sshtest.Options{})

@@ -13,27 +13,31 @@ import (
 	"slipway/resourcemgr/jobscript"
 )
 
-// This is all that the login shell gets to see, and it means the same to sh, csh and fish.
-//
-// A start-up file may replace that shell, as with "exec zsh" in .bashrc. The new shell knows nothing of the session's
-// command, and takes its own from the input. So the first line of the input is a command for it, which sh skips.
 const (
 	readScript = `IFS= read -r slipway_code && eval "$slipway_code"`
 	skipLine   = `read -r slipway_code; `
-	bootstrap  = `exec /bin/sh -c '` + skipLine + readScript + `'`
-	// The new shell may have read ahead, so the script is sent again, after a line with sendAgain.
-	// The test has no exclamation mark, which csh would expand.
-	secondBootstrap = `exec /bin/sh -c 'echo; echo ` + sendAgain + `; ` +
-		`while read -r slipway_code && [ "$slipway_code" = "${slipway_code#` + sendAgain + `}" ]; do :; done; ` +
-		readScript + `'`
-	sendAgain = "slipway-wants-its-script-again"
+	sendAgain  = "slipway-wants-its-script-again"
 
 	readFromTerminal = `slipway_modes=$(stty -g); stty raw -echo; echo; echo ` + terminalReady + `; ` +
 		`IFS= read -r slipway_code && stty "$slipway_modes" && eval "$slipway_code"`
-	terminalBootstrap = `exec /bin/sh -c '` + skipLine + readFromTerminal + `'`
+	terminalReady = "slipway-reads-its-command"
+)
+
+// These are all that the login shell gets to see, and they mean the same to sh, csh and fish.
+//
+// A start-up file may replace that shell, as with "exec zsh" in .bashrc. The new shell knows nothing of the session's
+// command, and takes its own from the input. So the first line of the input is a command for it, which sh skips.
+var (
+	bootstrap = jobscript.BecomeSh(skipLine + readScript)
+	// The new shell may have read ahead, so the script is sent again, after a line with sendAgain.
+	// The test has no exclamation mark, which csh would expand.
+	secondBootstrap = jobscript.BecomeSh(`echo; echo ` + sendAgain + `; ` +
+		`while read -r slipway_code && [ "$slipway_code" = "${slipway_code#` + sendAgain + `}" ]; do :; done; ` +
+		readScript)
+
+	terminalBootstrap = jobscript.BecomeSh(skipLine + readFromTerminal)
 	// The blank keeps this out of the history of most shells.
-	secondTerminalBootstrap = ` exec /bin/sh -c '` + readFromTerminal + `'`
-	terminalReady           = "slipway-reads-its-command"
+	secondTerminalBootstrap = " " + jobscript.BecomeSh(readFromTerminal)
 )
 
 // startTimeout is for the login shell's start-up files, which run for each session.
@@ -129,13 +133,13 @@ func (c *channel) sendScript(script string, options sessionOptions, banner io.Wr
 	return errors.Join(errRead, errWrite)
 }
 
-// prologue returns the code that deals with the agents that a new session finds.
+// prologue returns the code that keeps a forwarded agent from a session that was not lent it.
 func (o sessionOptions) prologue() string {
 	lent := "slipway_lent=\n"
 	if o.agent != "" {
 		lent = "slipway_lent=1\n"
 	}
-	return lent + "slipway_end_agent() { " + jobscript.EndNewAgent() + "; }\n" + source("session.sh")
+	return lent + source("session.sh")
 }
 
 // send writes text, and copies the output up to a mark.

@@ -3,8 +3,6 @@
 #
 # shellcheck disable=SC2154,SC2034
 
-# The shell's start-up files have run for this session too.
-if [ -n "${SSH_AGENT_PID-}" ] && slipway_end_agent; then unset SSH_AGENT_PID SSH_AUTH_SOCK; fi
 slipway_forwarded=''
 # An agent with no pid is sshd's, which each session gets once any has asked for it.
 if [ -z "${SSH_AGENT_PID-}" ]; then

@@ -110,7 +110,8 @@ func (m *master) isAlive() bool {
 // it may start an agent. The command is one that cannot fail to start: a master whose own session has ended would take
 // that failure for its own, and exit.
 func (m *master) ping() error {
-	probe, err := m.startPassenger(Command{Line: "exec /bin/sh", Stderr: io.Discard})
+	line := jobscript.BecomeSh("exit")
+	probe, err := m.startPassenger(Command{Line: line, Stderr: io.Discard})
 	if isRefusal(err) {
 		return nil
 	}
@@ -118,7 +119,8 @@ func (m *master) ping() error {
 		return err
 	}
 	m.probe.Store(probe)
-	_, _ = io.WriteString(probe.stdin, jobscript.EndNewAgent()+"; exit\n")
+	// A start-up file may replace the shell with one that takes its command from the input.
+	_, _ = io.WriteString(probe.stdin, line+"\n")
 	_ = probe.stdin.Close()
 	go func() {
 		defer time.AfterFunc(probeTimeout, func() { _ = probe.Close() }).Stop()

@@ -171,9 +171,10 @@ func TestControlMasterSurvivesACloseInMidRequest(t *testing.T) {
 	t.Parallel()
 	l := startReal(t, sshtest.Options{})
 	l.master("forge")
-	idle := len(l.Processes())
 	link := l.logsIn()
-	eventually(t, func() bool { return len(l.Processes()) <= idle })
+	eventually(t, func() bool {
+		return !slices.ContainsFunc(l.Processes(), func(line string) bool { return !strings.Contains(line, "sshd") })
+	})
 	l.Delay(300 * time.Millisecond)
 	before := l.Chunks()
 	answered := make(chan struct{})

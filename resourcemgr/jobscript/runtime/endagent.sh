@@ -4,7 +4,8 @@
 # as the parent does.
 #
 # These lines are joined into one, which csh and fish must pass on between single quotes. So each is a whole command,
-# without a single quote, a backslash or an exclamation mark.
+# without a single quote, a backslash or an exclamation mark. The line shows in ps, where profiles look for the agent
+# by its name, so that name is not in it.
 
 exec </dev/null >/dev/null 2>&1
 PATH=$PATH:/usr/bin:/bin
@@ -14,7 +15,7 @@ PATH=$PATH:/usr/bin:/bin
 [ $(((PPID < SSH_AGENT_PID) + (SSH_AGENT_PID < $$) + ($$ < PPID))) = 2 ] || exit 1
 [ -n "$(find -L "${SSH_AUTH_SOCK-}" -prune -type s -mmin -3)" ] || exit 1
 # keychain and its like save the agent for all later logins, so there is only this one, and it is the user's.
-grep -qs "SSH_AGENT_PID.$SSH_AGENT_PID;" ~/.keychain/* ~/.ssh/* ~/.ssh-agent* "${XDG_RUNTIME_DIR:-$HOME}"/ssh* && exit 1
+grep -qs "SSH_AGENT_PID.$SSH_AGENT_PID;" ~/.keychain/* ~/.ssh/* ~/.ssh?agent* "${XDG_RUNTIME_DIR:-$HOME}"/ssh* && exit 1
 [ "${1-}" = later ] || { kill "$SSH_AGENT_PID"; exit; }
 
 wait="while kill -0 $PPID && kill -0 $SSH_AGENT_PID; do sleep 1; done"
