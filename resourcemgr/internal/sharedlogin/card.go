@@ -118,9 +118,10 @@ func (c *card) removeIfStale(err error) {
 	machine, _ := os.Hostname()
 	// Nobody listens on a socket of this machine that refuses, whatever the machine was called then.
 	refused := errors.Is(err, syscall.ECONNREFUSED)
-	if refused {
+	folder := filepath.Dir(c.Address)
+	if info, err := os.Lstat(folder); refused && err == nil && info.IsDir() && isPrivate(info) {
 		_ = os.Remove(c.Address)
-		_ = os.Remove(filepath.Dir(c.Address))
+		_ = os.Remove(folder)
 	}
 	if refused || (c.Machine == machine && errors.Is(err, fs.ErrNotExist)) {
 		_ = os.Remove(c.file)
