@@ -24,6 +24,8 @@ const (
 	attachTimeout = 30 * time.Second
 	// leaveTimeout is longer than a link takes to close.
 	leaveTimeout = 10 * time.Second
+	// mostStarts is how often a process tries to start a holder, before it logs in by itself.
+	mostStarts = 3
 )
 
 // attachment is a user's connection to a holder. One goroutine reads the holder's notices, until either end hangs up.
@@ -78,10 +80,14 @@ func (l *Logins) attach(ctx context.Context, hostName, destination string, maySt
 	if a := find(); a != nil {
 		return a, nil
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	// A holder may be killed as it starts, which is no reason for this process never to share its login.
+	for tries := 1; ctx.Err() == nil; tries++ {
+		a, err := l.startHolder(ctx, hostName, destination)
+		if err == nil || tries == mostStarts {
+			return a, err
+		}
 	}
-	return l.startHolder(ctx, hostName, destination)
+	return nil, ctx.Err()
 }
 
 func (l *Logins) startHolder(ctx context.Context, hostName, destination string) (*attachment, error) {

@@ -327,3 +327,17 @@ func TestAProcessLogsInAloneWhereNoHolderCanBeHad(t *testing.T) {
 		})
 	}
 }
+
+func TestAHolderThatDiesAsItStartsIsStartedAgain(t *testing.T) {
+	m := newMachine(t)
+	logins := m.process()
+	logins.Start = func(*os.File, *os.File) error {
+		logins.Start = m.start
+		return nil
+	}
+	u := logins.NewUser(forge)
+	defer u.Close()
+	_, err := u.Open(t.Context(), mute)
+	require.NoError(t, err)
+	assert.NotNil(t, m.process().Status(forge))
+}
