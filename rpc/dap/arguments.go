@@ -25,6 +25,8 @@ type launchArguments struct {
 	Directory   string `json:"directory,omitempty"`
 	StopOnEntry bool   `json:"stopOnEntry,omitempty"`
 	NoDebug     bool   `json:"noDebug,omitempty"`
+
+	UseAllocation bool `json:"useAllocation,omitempty"`
 }
 
 type attachArguments struct {

@@ -62,6 +62,9 @@ func (r *request) startLaunch(c *session) error {
 	}
 	c.launched, c.start.Stay = &a, a.StopOnEntry
 	launch := &description.Request{Launch: a.Description, Directory: a.Directory}
+	if a.UseAllocation {
+		r.moveIntoAllocation(launch)
+	}
 	c.Debugging, err = r.launches.Sessions.Launch(r.ctx, launch, r.server)
 	return withoutLaunchKey(err)
 }
