@@ -31,6 +31,18 @@ func TestDebugWithTheAdapterTestSupport(t *testing.T) {
 	require.Equal(t, "ok\n", string(output))
 }
 
+// The tests are in editors/vscode/test/unit.
+func TestTheExtensionsUnitTests(t *testing.T) {
+	t.Parallel()
+	st.Need(t, "node")
+	folder := st.Repository("editors/vscode")
+	if _, err := os.Stat(folder + "/node_modules/esbuild"); err != nil {
+		st.Missing(t, "the extension's packages are not installed; run npm ci in editors/vscode")
+	}
+	output, err := exec.Command("node", folder+"/test/unit.mjs").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+}
+
 func TestWithTheVSCodeClient(t *testing.T) {
 	t.Parallel()
 	st.Need(t, "node")

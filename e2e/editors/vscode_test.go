@@ -67,7 +67,7 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 // The steps are in editors/vscode/test/steps.mjs.
 // No other test of the package runs beside it, since a browser and an editor are load enough.
 func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
-	st.Need(t, "node", "npm", "chromium", "gdb", "gprof", "mpicc", "gfortran")
+	st.Need(t, "node", "npm", "chromium", "gdb", "gprof", "mpicc", "gfortran", "python3")
 	codeServer, extension := cmp.Or(os.Getenv("SLIPWAY_TEST_CODE_SERVER"), "code-server"), st.Repository("editors/vscode")
 	st.Need(t, codeServer)
 	if _, err := os.Stat(extension + "/node_modules/playwright-core"); err != nil {
@@ -106,7 +106,7 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 	output, err := steps.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	t.Logf("%s", output)
-	// The second is that of the service that was started again.
-	assert.Equal(t, 2, chain.Logins())
+	// The service that was started again has shared the login.
+	assert.Equal(t, 1, chain.Logins())
 	assert.Empty(t, cluster.Run("squeue", "--noheader", "--states=PENDING,RUNNING"))
 }

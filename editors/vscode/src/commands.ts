@@ -1,12 +1,15 @@
 // The extension's commands, by the names that package.json gives them.
 import * as vscode from "vscode";
 import { addManager } from "./addManager";
+import { askForAllocation } from "./allocate";
+import type { Allocations } from "./allocations";
 import { attach, debugLaunch, focusRanks } from "./debug";
-import { type FormDependencies, showForm } from "./form";
+import { type FormDependencies, showDraft, showForm } from "./form";
 import type { Ability, Jobs } from "./jobs";
-import { type Launches, pickFolder, type Saved } from "./launches";
-import type { Managers } from "./managers";
+import { type Launches, pickFolder, runsSomething, type Saved } from "./launches";
+import type { ManagerRow, Managers } from "./managers";
 import type { Outputs } from "./output";
+import type { Forward, Ports } from "./ports";
 import type { Job } from "./protocol";
 import { showProfile, showStacks } from "./reports";
 import type { Runner } from "./runner";
@@ -25,6 +28,8 @@ interface Parts {
   outputs: Outputs;
   launches: Launches;
   runner: Runner;
+  allocations: Allocations;
+  ports: Ports;
 }
 
 /** A command acts on the row that it was chosen from. From the palette, it asks. */
@@ -36,7 +41,7 @@ function on<T>(choose: () => Promise<T | undefined>, act: (subject: T) => unknow
 }
 
 export function registerCommands(parts: Parts): vscode.Disposable[] {
-  const { context, service, managers, systems, jobs, outputs, launches, runner } = parts;
+  const { context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports } = parts;
   const forForms: FormDependencies = {
     context,
     service,
@@ -46,9 +51,11 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
   };
 
   const onManager = (act: (name: string) => unknown) => on(() => managers.pick("Which cluster?"), act);
-  const onLaunch = (act: (saved: Saved) => unknown) =>
+  const onRemote = (act: (name: string) => unknown) => on(() => managers.pickRemote("Which cluster?"), act);
+  const onForward = (act: (forward: Forward) => unknown) => on(() => ports.pick(), act);
+  const onLaunch = (act: (saved: Saved) => unknown, isWanted: (saved: Saved) => boolean = () => true) =>
     on(
-      () => launches.pick(),
+      () => launches.pick(isWanted),
       async (saved) => act(await launches.current(saved)),
     );
   const onJob = (ability: Ability, act: (job: Job) => unknown) => on(() => jobs.pick(ability), act);
@@ -57,6 +64,15 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
       const unit = await jobs.unit(job);
       return unit && act(unit, nameOf(job), job);
     });
+  const allocate = async (row?: ManagerRow): Promise<void> => {
+    const manager = row?.subject ?? (await managers.pick("Which cluster?", managers.clusters[0]));
+    if (manager === undefined) return;
+    const answer = await askForAllocation({ service, managers, memory: context.globalState }, manager, row?.queue);
+    if (!answer) return;
+    if (answer.next === "submit") return allocations.submit(answer.launch);
+    const folder = await pickFolder();
+    if (folder) await showDraft(forForms, { folder, name: "allocation", launch: answer.launch });
+  };
   const commands: Record<string, (argument: never) => unknown> = {
     // A button in a view's title is given the row that has the focus, which means nothing here.
     addManager: async () => {
@@ -65,16 +81,21 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     },
     startManager: onManager((name) => managers.start(name)),
     stopManager: onManager((name) => managers.stop(name)),
+    logIn: onRemote((name) => managers.start(name)),
+    logOut: onRemote((name) => managers.logOut(name)),
     removeManager: onManager((name) => managers.remove(name)),
     showSystem: onManager((name) => systems.show(name)),
+    allocate,
+    showAllocation: onJob("deallocate", (job) => allocations.showMenu(job)),
+    releaseAllocation: onJob("deallocate", (job) => allocations.release(job)),
     newLaunch: async () => {
       const folder = await pickFolder();
       return folder && showForm(forForms, folder);
     },
     editLaunch: onLaunch((saved) => showForm(forForms, saved.folder, saved)),
     runLaunch: onLaunch((saved) => runner.run(saved)),
-    debugLaunch: onLaunch(debugLaunch),
-    profileLaunch: onLaunch((saved) => runner.profile(saved)),
+    debugLaunch: onLaunch(debugLaunch, runsSomething),
+    profileLaunch: onLaunch((saved) => runner.profile(saved), runsSomething),
     submitScript: (uri: unknown) => runner.submitScript(uri instanceof vscode.Uri ? uri : undefined),
     followOutput: onUnit("output", (unit, name, job) =>
       outputs.follow({ ...unit, name, interactive: job.interactive }),
@@ -86,6 +107,10 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     showStacks: onUnit("stacks", (unit, name) => showStacks(context, service, unit, name)),
     showProfile: onUnit("profile", (unit, name) => showProfile(context, service, unit, name)),
     attachJob: onUnit("attach", attach),
+    forwardPort: onUnit("forward", (unit, _, job) => ports.askAndForward(unit, job)),
+    openPort: onForward((forward) => ports.open(forward)),
+    copyPort: onForward((forward) => ports.copy(forward)),
+    stopPort: onForward((forward) => ports.stop(forward)),
     pickRunningJob: async () => (await jobs.pick("attach"))?.id,
     focusRanks,
     refresh: () => Promise.all([managers.load(), jobs.load()]),

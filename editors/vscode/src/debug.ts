@@ -1,7 +1,8 @@
 // Debug sessions. The service itself is the adapter, on the login that it already has.
 import * as vscode from "vscode";
+import type { Allocations } from "./allocations";
 import { chooseRemedy, type Conflict } from "./conflict";
-import type { Launches, Saved } from "./launches";
+import { type Launches, runsSomething, type Saved } from "./launches";
 import type { Service } from "./service";
 import * as tell from "./tell";
 
@@ -51,9 +52,32 @@ function offerRemedies(session: vscode.DebugSession): vscode.DebugAdapterTracker
   };
 }
 
-export function registerDebugger(service: Service, launches: Launches): vscode.Disposable[] {
+/** The part of the adapter's event slipway/allocation that says where a launch has gone. */
+interface Placement {
+  event?: string;
+  body?: { id?: string; reason?: string };
+}
+
+/** Says which allocation a session runs in, and offers the queue instead; or says why it fits none. */
+function reportPlacement(session: vscode.DebugSession, allocations: Allocations): vscode.DebugAdapterTracker {
+  let isLive = true;
+  const queue = async (): Promise<void> => {
+    if (isLive) await vscode.debug.stopDebugging(session);
+    await vscode.debug.startDebugging(session.workspaceFolder, { ...session.configuration, useAllocation: false });
+  };
+  return {
+    onWillStopSession: () => (isLive = false),
+    onDidSendMessage: ({ event, body }: Placement) => {
+      if (event !== "slipway/allocation") return;
+      if (body?.id) allocations.sayWithin(session.name, body.id, queue);
+      else allocations.sayWhyQueued(session.name, body?.reason ?? "");
+    },
+  };
+}
+
+export function registerDebugger(service: Service, launches: Launches, allocations: Allocations): vscode.Disposable[] {
   const provideDebugConfigurations = async (folder?: vscode.WorkspaceFolder): Promise<vscode.DebugConfiguration[]> => [
-    ...(folder ? await launches.of(folder) : []).map(configurationOf),
+    ...(folder ? await launches.of(folder) : []).filter(runsSomething).map(configurationOf),
     { type: "slipway", request: "attach", name: "Attach to a job", job: "${command:pickJob}" },
   ];
   const resolveDebugConfiguration = async (
@@ -61,11 +85,12 @@ export function registerDebugger(service: Service, launches: Launches): vscode.D
     given: vscode.DebugConfiguration,
   ) => {
     // F5 without a launch.json gives an empty one.
-    const saved = given.type ? undefined : await tell.attempt(() => launches.pick(folder && [folder]));
+    const saved = given.type ? undefined : await tell.attempt(() => launches.pick(runsSomething, folder && [folder]));
     if (!given.type && !saved) return undefined;
     return {
       directory: (saved?.folder ?? folder)?.uri.fsPath,
       internalConsoleOptions: "openOnSessionStart",
+      ...(given.request !== "attach" && { useAllocation: allocations.areUsed }),
       ...given,
       ...(saved && configurationOf(saved)),
     };
@@ -81,6 +106,9 @@ export function registerDebugger(service: Service, launches: Launches): vscode.D
       vscode.DebugConfigurationProviderTriggerKind.Dynamic,
     ),
     vscode.debug.registerDebugAdapterTrackerFactory("slipway", { createDebugAdapterTracker: offerRemedies }),
+    vscode.debug.registerDebugAdapterTrackerFactory("slipway", {
+      createDebugAdapterTracker: (session) => reportPlacement(session, allocations),
+    }),
     vscode.debug.registerDebugAdapterDescriptorFactory("slipway", {
       createDebugAdapterDescriptor: async () =>
         new vscode.DebugAdapterNamedPipeServer((await service.call("debug/open", {})).address),

@@ -1,5 +1,7 @@
 // Puts the parts together.
 import * as vscode from "vscode";
+import { AllocationBar } from "./allocationBar";
+import { Allocations } from "./allocations";
 import { registerCommands } from "./commands";
 import { registerDebugger } from "./debug";
 import { Jobs } from "./jobs";
@@ -7,6 +9,7 @@ import { Launches } from "./launches";
 import { answerPrompt } from "./login";
 import { Managers } from "./managers";
 import { Outputs } from "./output";
+import { Ports } from "./ports";
 import { showProblems } from "./problems";
 import { Runner } from "./runner";
 import { Service } from "./service";
@@ -19,16 +22,20 @@ export function activate(context: vscode.ExtensionContext): void {
   const jobs = new Jobs(service, managers);
   const outputs = new Outputs(service);
   const launches = new Launches(service);
-  const runner = new Runner(service, managers, jobs, outputs);
+  const allocations = new Allocations(service, jobs);
+  const ports = new Ports(service, jobs);
+  const runner = new Runner(service, managers, jobs, outputs, allocations);
   context.subscriptions.push(
     service,
     showProblems(service),
-    managers.tree.view,
+    managers,
+    new AllocationBar(allocations, jobs),
+    ports.tree.view,
     jobs.tree.view,
     launches.tree.view,
     launches.watcher,
-    ...registerDebugger(service, launches),
-    ...registerCommands({ context, service, managers, systems, jobs, outputs, launches, runner }),
+    ...registerDebugger(service, launches, allocations),
+    ...registerCommands({ context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("slipway.path")) service.start();
     }),

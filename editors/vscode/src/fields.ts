@@ -44,12 +44,23 @@ export function toolOf(table?: Record<string, unknown>): string | undefined {
   return typeof tool === "string" ? tool : undefined;
 }
 
+/** Returns a function that gives the field for a dotted key of a launch. */
+export async function launchFields(service: Service) {
+  const protocol = await service.call("rpc.discover", {});
+  const launchSchema = (protocol.components as { schemas: { Launch: Schema } }).schemas.Launch;
+  return (key: string, title?: string, more?: Partial<Field>): Field => {
+    const path = key.split(".");
+    const schema = path.reduce<Schema | undefined>((outer, name) => outer?.properties?.[name], launchSchema);
+    return { ...fieldOf(path, schema ?? {}, title), ...more };
+  };
+}
+
 /** Contacts no host. The fields of a tool that cannot be described are left out, since the preview says why. */
 export async function layOut(service: Service, launch: Launch, managers: string[]): Promise<Section[]> {
   const describe = async (name?: string) =>
     name === undefined ? undefined : service.call("definition/describe", { name }).catch(() => undefined);
-  const [protocol, { definitions }, tools] = await Promise.all([
-    service.call("rpc.discover", {}),
+  const [field, { definitions }, tools] = await Promise.all([
+    launchFields(service),
     service.call("definition/list", {}),
     service
       .call("launch/tools", { launch: { manager: launch.manager, launcher: launch.launcher } })
@@ -58,25 +69,29 @@ export async function layOut(service: Service, launch: Launch, managers: string[
   const [scheduler, launcher, profiler, debug] = await Promise.all(
     [tools?.scheduler, tools?.launcher, toolOf(launch.profile), toolOf(launch.debug)].map(describe),
   );
-  const launchSchema = (protocol.components as { schemas: { Launch: Schema } }).schemas.Launch;
-  const field = (key: string, title?: string, more?: Partial<Field>): Field => {
-    const path = key.split(".");
-    const schema = path.reduce<Schema | undefined>((outer, name) => outer?.properties?.[name], launchSchema);
-    return { ...fieldOf(path, schema ?? {}, title), ...more };
-  };
   const namesOfKind = (kind: string): string[] => definitions.filter((d) => d.kind === kind).map((d) => d.name);
   const tool = (table: string, kind: string, title: string): Field =>
     field(`${table}.tool`, title, { kind: "tool", choices: namesOfKind(kind) });
+  const cluster = field("manager", "Cluster", { choices: managers, default: "local", description: undefined });
+  const resources = { title: "Resources", open: true, fields: fieldsOf("resources", scheduler?.resourcesForm) };
+  const options = {
+    title: `Options of ${scheduler?.title ?? "the scheduler"}`,
+    open: false,
+    fields: fieldsOf("attributes", scheduler?.form, tools?.defaults),
+  };
+  if (launch.allocation) {
+    return [
+      { title: "Allocation", open: true, fields: [cluster, field("allocation.idle", "Release when idle for")] },
+      resources,
+      options,
+      { title: "Job", open: false, fields: [field("name", "Job name"), field("hold")] },
+    ];
+  }
   return [
     {
       title: "Program",
       open: true,
-      fields: [
-        field("manager", "Cluster", { choices: managers, default: "local", description: undefined }),
-        field("program"),
-        field("args", "Arguments"),
-        field("cwd", "Folder"),
-      ],
+      fields: [cluster, field("program"), field("args", "Arguments"), field("cwd", "Folder")],
     },
     {
       title: "Sync and build",
@@ -89,7 +104,7 @@ export async function layOut(service: Service, launch: Launch, managers: string[
         field("sync.overwrite", "Overwrite in a conflict"),
       ],
     },
-    { title: "Resources", open: true, fields: fieldsOf("resources", scheduler?.resourcesForm) },
+    resources,
     {
       title: "MPI launcher",
       open: false,
@@ -101,11 +116,7 @@ export async function layOut(service: Service, launch: Launch, managers: string[
         ...fieldsOf("attributes", launcher?.form, tools?.defaults),
       ],
     },
-    {
-      title: `Options of ${scheduler?.title ?? "the scheduler"}`,
-      open: false,
-      fields: fieldsOf("attributes", scheduler?.form, tools?.defaults),
-    },
+    options,
     {
       title: "Environment and files",
       open: false,
@@ -130,7 +141,7 @@ export async function layOut(service: Service, launch: Launch, managers: string[
     {
       title: "Job",
       open: false,
-      fields: [field("name", "Job name"), field("array"), field("hold"), field("interactive")],
+      fields: [field("name", "Job name"), field("array"), field("hold"), field("interactive"), field("within")],
     },
     {
       title: "Profiler or debugger",

@@ -27,13 +27,19 @@ export async function showForm(parts: FormDependencies, folder: vscode.Workspace
     shown.page.reveal();
     return shown.reload();
   }
-  const taken = (await parts.launches.of(folder).catch(() => [])).map(({ name }) => name);
-  let name = "run";
-  for (let number = 2; taken.includes(name); number++) name = `run${number}`;
+  if (saved) return new Form(parts, saved, saved).refresh();
   const manager = parts.managers.clusters[0];
   // On a cluster behind SSH, a project is of no use until it has been copied there.
   const launch = parts.managers.all.get(manager ?? "")?.host ? { manager, sync: {}, cwd: folder.name } : { manager };
-  await new Form(parts, saved ?? { folder, name, launch }, saved).refresh();
+  await showDraft(parts, { folder, name: "run", launch });
+}
+
+/** Shows the form of a launch that is not saved yet. Its name gets a number if the project has it already. */
+export async function showDraft(parts: FormDependencies, draft: Saved): Promise<void> {
+  const taken = (await parts.launches.of(draft.folder).catch(() => [])).map(({ name }) => name);
+  let name = draft.name;
+  for (let number = 2; taken.includes(name); number++) name = `${draft.name}${number}`;
+  await new Form(parts, { ...draft, name }).refresh();
 }
 
 class Form {
@@ -160,6 +166,7 @@ class Form {
     return JSON.stringify([
       launch.manager,
       launch.launcher,
+      launch.allocation !== undefined,
       toolOf(launch.profile),
       toolOf(launch.debug),
       [...this.parts.managers.all.keys()],

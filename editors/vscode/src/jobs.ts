@@ -5,7 +5,7 @@ import type { Job } from "./protocol";
 import type { Service } from "./service";
 import * as tell from "./tell";
 import { icon, type Row, Tree } from "./tree";
-import { count, isFinal, nameOf, stateOf } from "./words";
+import { count, isFinal, nameOf, placeOf, sizeOf, stateOf, timeLeftOf } from "./words";
 
 const icons: Record<Job["state"], vscode.ThemeIcon> = {
   submitting: icon("loading~spin"),
@@ -25,12 +25,26 @@ const maxEnded = 200;
 
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-export type Ability = "cancel" | "hold" | "release" | "stacks" | "attach" | "profile" | "forget" | "output";
+/** release is that of a held job, and deallocate that of an allocation's nodes. */
+export type Ability =
+  | "cancel"
+  | "deallocate"
+  | "hold"
+  | "release"
+  | "stacks"
+  | "attach"
+  | "forward"
+  | "profile"
+  | "forget"
+  | "output";
 
 export class Jobs {
   private readonly known = new Map<string, Job>();
   private readonly changed = new vscode.EventEmitter<Job>();
   readonly onChanged = this.changed.event;
+  private readonly removed = new vscode.EventEmitter<void>();
+  /** Fires when jobs may have been forgotten. */
+  readonly onRemoved = this.removed.event;
   readonly tree = new Tree<Job>("slipway.jobs", () => this.rows());
   /** For each load that is under way, the jobs of which there is later news. */
   private readonly newsDuringLoads = new Set<Set<string>>();
@@ -47,6 +61,7 @@ export class Jobs {
       for (const ids of this.newsDuringLoads) ids.add(id);
       this.known.delete(id);
       this.tree.redraw();
+      this.removed.fire();
     });
     service.onRunning((running) => {
       if (running) void tell.attempt(() => this.load());
@@ -69,6 +84,11 @@ export class Jobs {
     }
     for (const id of gone) if (!changedMeanwhile.has(id)) this.known.delete(id);
     this.tree.redraw();
+    this.removed.fire();
+  }
+
+  get all(): ReadonlyMap<string, Job> {
+    return this.known;
   }
 
   update(job: Job): void {
@@ -114,14 +134,17 @@ export class Jobs {
   private abilities(job: Job): Ability[] {
     const offered = this.managers.all.get(job.manager)?.capabilities ?? [];
     const final = isFinal(job);
+    const runsProgram = job.state === "running" && !job.allocation;
     const able: Record<Ability, boolean> = {
       output: true,
-      cancel: !final,
+      cancel: !final && !job.allocation,
+      deallocate: !final && !!job.allocation,
       forget: final,
-      attach: job.state === "running",
+      attach: runsProgram,
+      forward: runsProgram,
       hold: job.state === "queued" && offered.includes("hold"),
       release: job.state === "held" && offered.includes("release"),
-      stacks: job.state === "running" || (final && job.state !== "completed" && job.debug === "unattended"),
+      stacks: runsProgram || (final && job.state !== "completed" && job.debug === "unattended"),
       profile: final && job.profiler !== undefined && job.started !== undefined,
     };
     return (Object.keys(able) as Ability[]).filter((ability) => able[ability]);
@@ -129,10 +152,14 @@ export class Jobs {
 
   private row(job: Job): Row<Job> {
     const time = (what: string, when?: string): string | undefined => when && `${what} ${clock.format(new Date(when))}`;
+    // The scheduler does not know a job within an allocation.
+    const nativeId = job.within === undefined ? job.nativeId : undefined;
+    const state = [stateOf(job), timeLeftOf(job)].filter(Boolean).join(" · ");
     const lines = [
       nameOf(job),
-      stateOf(job),
-      `job ${job.id} on ${job.manager}${job.nativeId ? `, there ${job.nativeId}` : ""}`,
+      state,
+      `job ${job.id} on ${placeOf(job)}${nativeId ? `, there ${nativeId}` : ""}`,
+      sizeOf(job),
       job.nodes?.slice(0, 20).join(", "),
       time("submitted", job.submitted),
       time("started", job.started),
@@ -145,10 +172,10 @@ export class Jobs {
       id: job.id,
       subject: job,
       label: nameOf(job),
-      description: `${stateOf(job)} · ${job.manager} ${job.nativeId ?? ""}`,
+      description: `${state} · ${placeOf(job)} ${nativeId ?? ""}`,
       tooltip: lines.filter(Boolean).join("\n"),
       contextValue: this.abilities(job).join(" "),
-      accessibilityInformation: { label: `${nameOf(job)}, ${stateOf(job)}` },
+      accessibilityInformation: { label: `${nameOf(job)}, ${state}` },
       iconPath: uncertain ? icon("warning", "list.warningForeground") : icons[job.state],
       command: { title: "Follow Output", command: "slipway.followOutput", arguments: [{ subject: job }] },
     };
@@ -179,7 +206,7 @@ export class Jobs {
 
   async control(method: "job/cancel" | "job/hold" | "job/release", job: Job): Promise<void> {
     if (method === "job/cancel") {
-      const detail = `It is ${stateOf(job)} on ${job.manager}.`;
+      const detail = `It is ${stateOf(job)} on ${placeOf(job)}.`;
       if (!(await tell.confirm(`Cancel ${nameOf(job)}?`, detail, "Cancel the Job"))) return;
     }
     this.update(await this.service.call(method, { id: job.id }));

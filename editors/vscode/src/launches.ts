@@ -12,6 +12,11 @@ export interface Saved {
   launch: Launch;
 }
 
+/** Only such a launch can be debugged or profiled. */
+export function runsSomething({ launch }: Saved): boolean {
+  return !launch.allocation;
+}
+
 export class Launches {
   readonly tree = new Tree<Saved>("slipway.launches", () => this.rows());
   readonly watcher = vscode.workspace.createFileSystemWatcher("**/slipway.toml");
@@ -64,8 +69,8 @@ export class Launches {
           label: saved.name,
           description: describe(saved, folders.length > 1),
           subject: saved,
-          contextValue: "launch",
-          iconPath: icon("rocket"),
+          contextValue: saved.launch.allocation ? "launch" : "launch program",
+          iconPath: icon(saved.launch.allocation ? "server" : "rocket"),
           command: { title: "Edit", command: "slipway.editLaunch", arguments: [{ subject: saved }] },
         }));
       } catch (failure) {
@@ -89,9 +94,12 @@ export class Launches {
     return (await Promise.all(lists)).flat();
   }
 
-  /** Returns the only launch, or the one that the user picks. With none, it offers to make one. */
-  async pick(folders = vscode.workspace.workspaceFolders ?? []): Promise<Saved | undefined> {
-    const all = (await Promise.all(folders.map((folder) => this.of(folder)))).flat();
+  /** Returns the only such launch, or the one that the user picks. With none, it offers to make one. */
+  async pick(
+    isWanted: (saved: Saved) => boolean,
+    folders = vscode.workspace.workspaceFolders ?? [],
+  ): Promise<Saved | undefined> {
+    const all = (await Promise.all(folders.map((folder) => this.of(folder)))).flat().filter(isWanted);
     if (all.length === 0) {
       tell.info("This project has no launch yet.", {
         "New Launch": () => vscode.commands.executeCommand("slipway.newLaunch"),
@@ -116,7 +124,7 @@ function describe({ folder, launch }: Saved, withFolder: boolean): string {
   const ranks = launch.resources?.ranks;
   return [
     withFolder && folder.name,
-    launch.program ?? launch.script,
+    launch.allocation ? "allocation" : (launch.program ?? launch.script),
     ranks !== undefined && count(ranks, "rank"),
     launch.manager ?? "local",
   ]

@@ -12,7 +12,17 @@ const icons: Record<Manager["state"], vscode.ThemeIcon> = {
   error: icon("error", "testing.iconFailed"),
 };
 
-export class Managers {
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+
+/** How often the logins are read again. Other processes open and end them, and nothing tells of that. */
+const loginInterval = 20_000;
+
+/** The row of a manager, or of one of its queues. */
+export interface ManagerRow extends Row<string> {
+  queue?: string;
+}
+
+export class Managers implements vscode.Disposable {
   private known = new Map<string, Manager>();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChanged = this.changed.event;
@@ -21,6 +31,11 @@ export class Managers {
   private readonly toRestart = new Set<string>();
   /** For each load that is under way, the changes that its answer may lack. */
   private readonly changesDuringLoads = new Set<Manager[]>();
+  /** Loads are numbered as they start, so that an answer never replaces a newer one. */
+  private readonly loads = { started: 0, applied: 0 };
+  private readonly timer = setInterval(() => {
+    if (this.tree.view.visible) this.loadLogins();
+  }, loginInterval);
   /** The queues of a manager that is being watched. */
   queuesOf: (name: string) => Queue[] = () => [];
 
@@ -36,15 +51,27 @@ export class Managers {
     service.on("manager/changed", (manager) => {
       for (const changes of this.changesDuringLoads) changes.push(manager);
       this.replace(updated(this.known, [manager]));
+      this.loadLogins();
+    });
+    this.tree.view.onDidChangeVisibility(({ visible }) => {
+      if (visible) this.loadLogins();
     });
   }
 
+  /** manager/changed leaves the login out. Nobody has asked for this, so a failure is not shown. */
+  private loadLogins(): void {
+    this.load().catch(() => undefined);
+  }
+
   async load(): Promise<void> {
+    const number = ++this.loads.started;
     const changes: Manager[] = [];
     this.changesDuringLoads.add(changes);
     const { managers } = await this.service
       .call("manager/list", {})
       .finally(() => this.changesDuringLoads.delete(changes));
+    if (number < this.loads.applied) return;
+    this.loads.applied = number;
     this.replace(updated(new Map(managers.map((manager) => [manager.name ?? "", manager])), changes));
   }
 
@@ -81,14 +108,14 @@ export class Managers {
         subject: name,
         children,
         iconPath: icons[manager.state],
-        description:
-          manager.error ??
-          [manager.definition === name ? "this machine" : manager.definition, manager.state].join(" · "),
-        tooltip: [manager.host ?? "this machine", manager.error ?? manager.state].join("\n"),
+        description: manager.error ?? summaryOf(manager),
+        tooltip: [manager.host ?? "this machine", manager.error ?? manager.state, ...aboutLogin(manager)].join("\n"),
         contextValue: [
           manager.state !== "running" && "start",
           manager.state !== "stopped" && "stop",
           name !== "local" && "remove",
+          manager.host && (manager.login ? "logOut" : "logIn"),
+          "allocate",
         ]
           .filter(Boolean)
           .join(" "),
@@ -105,16 +132,21 @@ export class Managers {
     return rows;
   }
 
-  pick(title: string, first?: string): Promise<string | undefined> {
-    const choices = [...this.known].map(([name, manager]) => ({
-      label: name,
-      description: `${manager.definition ?? ""} · ${manager.state}`,
-      value: name,
-    }));
+  pick(title: string, first?: string, names = [...this.known.keys()]): Promise<string | undefined> {
+    const choices = [...this.known]
+      .filter(([name]) => names.includes(name))
+      .map(([name, manager]) => ({ label: name, description: summaryOf(manager), value: name }));
     return tell.pick(
       title,
       choices.sort((a, b) => Number(b.value === first) - Number(a.value === first)),
     );
+  }
+
+  /** Picks among the managers that are behind SSH. */
+  async pickRemote(title: string): Promise<string | undefined> {
+    const names = this.clusters.filter((name) => this.known.get(name)?.host);
+    if (names.length === 0) throw new Error("No cluster is reached over SSH, so none has a login.");
+    return this.pick(title, undefined, names);
   }
 
   async start(name: string): Promise<void> {
@@ -123,6 +155,21 @@ export class Managers {
 
   async stop(name: string): Promise<void> {
     await this.service.call("manager/stop", { name });
+  }
+
+  /** Ends the login for every Slipway process, after a question if others use it. */
+  async logOut(name: string): Promise<void> {
+    await this.load();
+    const manager = this.known.get(name);
+    const others = (manager?.login?.processes ?? 0) - (manager?.state === "running" ? 1 : 0);
+    if (others > 0) {
+      const detail =
+        `Other windows and commands use this login too (${others}). ` +
+        "All are disconnected, and their interactive jobs end. Other jobs go on.";
+      if (!(await tell.confirm(`Log out of ${name}?`, detail, "Log Out"))) return;
+    }
+    await this.service.call("manager/logout", { name });
+    await this.load();
   }
 
   async remove(name: string): Promise<void> {
@@ -138,6 +185,26 @@ export class Managers {
     await this.service.call("manager/remove", { name });
     await this.load();
   }
+
+  dispose(): void {
+    clearInterval(this.timer);
+    this.tree.view.dispose();
+  }
+}
+
+/** Such as "slurm · stopped · logged in until 10:42". */
+function summaryOf({ name, definition, state, login }: Manager): string {
+  const until = login?.until ? ` until ${clock.format(new Date(login.until))}` : "";
+  return [definition === name ? "this machine" : definition, state, login && `logged in${until}`]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function aboutLogin({ host, login }: Manager): string[] {
+  if (!login) return host ? ["not logged in"] : [];
+  const lines = [`logged in since ${clock.format(new Date(login.since))}`];
+  if (login.processes > 1) lines.push(`${login.processes} Slipway processes share this login`);
+  return lines;
 }
 
 /** Applies changes. It leaves out a manager that is not known, such as one that manager/add is only trying out. */
@@ -151,7 +218,7 @@ function updated(known: ReadonlyMap<string, Manager>, changes: Manager[]): Manag
   return [...result.values()];
 }
 
-function queueRow(manager: string, queue: Queue): Row<string> {
+function queueRow(manager: string, queue: Queue): ManagerRow {
   const counts = [
     queue.state !== "open" && queue.state,
     queue.running !== undefined && `${queue.running} running`,
@@ -159,6 +226,9 @@ function queueRow(manager: string, queue: Queue): Row<string> {
   ];
   return {
     label: queue.name,
+    subject: manager,
+    queue: queue.name,
+    contextValue: "allocate",
     description: counts.filter(Boolean).join(" · "),
     iconPath: icon("inbox"),
     command: { title: "Show", command: "slipway.showSystem", arguments: [{ subject: manager }] },

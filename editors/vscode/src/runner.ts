@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
+import { type Allocations, queueInstead } from "./allocations";
 import { chooseRemedy } from "./conflict";
 import type { Jobs } from "./jobs";
 import type { Saved } from "./launches";
@@ -11,7 +12,10 @@ import { textOf, valueAt } from "./pages/draft";
 import type { Job, Launch } from "./protocol";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
-import { isFinal, nameOf, stateOf } from "./words";
+import { isFinal, nameOf, placeOf, stateOf } from "./words";
+
+/** The kinds of error after which there is certainly no job, as when an allocation has ended since it was found. */
+const refusals = ["invalid", "rejected"];
 
 export class Runner {
   constructor(
@@ -19,13 +23,15 @@ export class Runner {
     private readonly managers: Managers,
     private readonly jobs: Jobs,
     private readonly outputs: Outputs,
+    private readonly allocations: Allocations,
   ) {}
 
   /** A launch that is saved for a debug session runs without the debugger, which would wait for one. */
   async run({ folder, name, launch }: Saved): Promise<void> {
+    if (launch.allocation) return this.allocations.submit({ name, ...launch }, folder.uri.fsPath);
     await vscode.workspace.saveAll(false);
     const waits = /^(session)?$/i.test(textOf(valueAt(launch, ["debug", "mode"])));
-    await this.submit({ name, ...launch, debug: waits ? undefined : launch.debug }, folder.uri.fsPath);
+    await this.place({ name, ...launch, debug: waits ? undefined : launch.debug }, folder.uri.fsPath);
   }
 
   async profile({ folder, name, launch }: Saved): Promise<void> {
@@ -38,7 +44,7 @@ export class Runner {
         definitions.map((d) => ({ label: d.title ?? d.name, description: d.name, value: { tool: d.name } })),
       );
     }
-    if (profile) await this.submit({ name, ...launch, profile, debug: undefined }, folder.uri.fsPath);
+    if (profile) await this.place({ name, ...launch, profile, debug: undefined }, folder.uri.fsPath);
   }
 
   /** Submits the text as it is in the editor. It asks where to, unless only one place makes sense. */
@@ -62,7 +68,16 @@ export class Runner {
     );
   }
 
-  private async submit(launch: Launch, directory?: string): Promise<void> {
+  /** Submits a launch to an allocation that it fits, or else to the queue. */
+  private async place(launch: Launch, directory: string): Promise<void> {
+    const found = await this.allocations.find(launch, directory);
+    if (found.reason) this.allocations.sayWhyQueued(launch.name ?? "", found.reason);
+    await this.submit(launch, directory, found.launch);
+  }
+
+  /** moved is the same launch within an allocation. It is submitted instead, and the queue stays on offer. */
+  private async submit(launch: Launch, directory?: string, moved?: Launch): Promise<void> {
+    const toQueue: tell.Actions = moved ? { [queueInstead]: () => this.submit(launch, directory) } : {};
     const id = randomUUID().slice(0, 8);
     const name = launch.name ?? launch.imported?.file ?? id;
     // The build's output is shown while the request is still pending.
@@ -73,27 +88,47 @@ export class Runner {
     });
     let job;
     try {
-      job = await this.service.callWithProgress(`Submitting ${name}`, "job/submit", { id, launch, directory });
+      const title = moved ? `Submitting ${name} to allocation ${moved.within ?? ""}` : `Submitting ${name}`;
+      job = await this.service.callWithProgress(title, "job/submit", { id, launch: moved ?? launch, directory });
     } catch (failure) {
       // Cancelling a request leaves its job, and the user meant the job.
-      if (detailsOf(failure)?.kind === "cancelled") await this.service.call("job/cancel", { id });
-      const conflict = detailsOf(failure)?.conflict;
-      if (!conflict) throw failure;
-      const sync = await chooseRemedy(name, tell.messageOf(failure), conflict);
-      if (sync) await this.submit({ ...launch, sync }, directory);
+      const details = detailsOf(failure);
+      if (details?.kind === "cancelled") await this.service.call("job/cancel", { id });
+      if (details?.conflict) {
+        const sync = await chooseRemedy(name, tell.messageOf(failure), details.conflict);
+        if (sync) await this.submit({ ...launch, sync }, directory, moved && { ...moved, sync });
+      } else if (details && refusals.includes(details.kind)) {
+        tell.error(tell.messageOf(failure), toQueue);
+      } else {
+        throw failure;
+      }
       return;
     } finally {
       untilListed.dispose();
     }
     this.jobs.update(job);
     if (!isFinal(job)) for (const warning of job.warnings ?? []) tell.warning(`${name}: ${warning}`);
-    void tell.attempt(async () => reportEnd(await this.jobs.ended(job)));
+    if (moved && !isFinal(job)) {
+      this.allocations.sayWithin(name, moved.within ?? "", async () => {
+        await this.cancel(job);
+        await this.submit(launch, directory);
+      });
+    }
+    void tell.attempt(async () => reportEnd(await this.jobs.ended(job), toQueue));
+  }
+
+  /** Returns once the job has ended, so that its successor has the folder to itself. */
+  private async cancel(job: Job): Promise<void> {
+    if (isFinal(this.jobs.all.get(job.id) ?? job)) return;
+    this.jobs.update(await this.service.call("job/cancel", { id: job.id }));
+    await this.jobs.ended(job);
   }
 }
 
-async function reportEnd(job: Job): Promise<void> {
+/** toQueue is offered if the job's allocation has cut it off. */
+async function reportEnd(job: Job, toQueue: tell.Actions): Promise<void> {
   const run = (command: string): Thenable<unknown> => vscode.commands.executeCommand(command, { subject: job });
-  const text = `${nameOf(job)} on ${job.manager}: ${stateOf(job)}`;
+  const text = `${nameOf(job)} on ${placeOf(job)}: ${stateOf(job)}`;
   const actions = { "Show Output": () => run("slipway.followOutput") };
   if (job.reason === "build" && job.messages) {
     // The panel stays with the build's output, which VS Code may still be opening, and would put over any other view.
@@ -105,6 +140,8 @@ async function reportEnd(job: Job): Promise<void> {
     await run("slipway.showProfile");
   } else if (job.state === "completed") {
     tell.info(text, actions);
+  } else if (job.reason === "allocationEnded") {
+    tell.error(`${nameOf(job)}: ${job.explanation ?? stateOf(job)}`, { ...actions, ...toQueue });
   } else if (job.state !== "cancelled") {
     tell.error(
       job.explanation ? `${text}. ${job.explanation}` : text,

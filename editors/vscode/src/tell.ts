@@ -7,7 +7,7 @@ export function inert(text: string): string {
   return text.replace(/([\]$])\(/g, "$1\u200b(");
 }
 
-type Actions = Record<string, () => unknown>;
+export type Actions = Record<string, () => unknown>;
 
 function offer(shown: Thenable<string | undefined>, actions: Actions): void {
   void shown.then((chosen) => attempt(() => actions[chosen ?? ""]?.()));
@@ -45,12 +45,19 @@ export async function confirm(question: string, detail: string, yes: string): Pr
   return (await vscode.window.showWarningMessage(inert(question), { modal: true, detail: inert(detail) }, yes)) === yes;
 }
 
-export async function ask(
-  options: vscode.InputBoxOptions & { title: string; prompt: string },
-  token?: vscode.CancellationToken,
-): Promise<string | undefined> {
+interface Question extends Pick<vscode.InputBoxOptions, "value" | "placeHolder" | "password"> {
+  title: string;
+  prompt: string;
+  /** Says what is wrong with an answer, which then cannot be given. */
+  check?: (text: string) => string | undefined | Promise<string | undefined>;
+}
+
+/** The box closes when the token is cancelled. */
+export async function ask(options: Question, token?: vscode.CancellationToken): Promise<string | undefined> {
+  const { title, prompt, check } = options;
+  const validateInput = check && (async (text: string) => inert((await check(text)) ?? ""));
   return vscode.window.showInputBox(
-    { ...options, title: inert(options.title), prompt: inert(options.prompt), ignoreFocusOut: true },
+    { ...options, title: inert(title), prompt: inert(prompt), validateInput, ignoreFocusOut: true },
     token,
   );
 }
@@ -58,6 +65,8 @@ export async function ask(
 export interface Choice<T> {
   label: string;
   description?: string;
+  /** A second line, in a list. */
+  detail?: string;
   value: T;
 }
 
@@ -72,6 +81,7 @@ export async function pick<T>(title: string, choices: Choice<T>[]): Promise<T | 
   const items = choices.map((choice) => ({
     label: inert(choice.label),
     description: inert(choice.description ?? ""),
+    detail: choice.detail && inert(choice.detail),
     value: choice.value,
   }));
   return (await vscode.window.showQuickPick(items, { title: inert(title), matchOnDescription: true }))?.value;

@@ -6,18 +6,68 @@ export function isFinal(job: Job): boolean {
 }
 
 export function nameOf(job: Job): string {
-  return job.name ?? job.id;
+  return job.name ?? (job.allocation ? `allocation ${job.id}` : job.id);
+}
+
+/** Why a job waits within an allocation, or has ended with it. */
+const reasonsWithin: Record<string, string | undefined> = {
+  allocation: "its allocation has not started",
+  resources: "waits for room",
+  priority: "waits behind an older job",
+  allocationEnded: "its allocation ended",
+  tooLarge: "too large for its allocation",
+};
+
+function reasonOf({ within, reason }: Job): string | undefined {
+  return (within === undefined ? undefined : reasonsWithin[reason ?? ""]) ?? reason;
 }
 
 /** Such as "failed (timeout, signal TERM)". A state that could not be confirmed says so first. */
 export function stateOf(job: Job): string {
   const details = [
-    job.reason,
+    reasonOf(job),
     job.signal && `signal ${job.signal}`,
     job.exitCode ? `exit code ${job.exitCode}` : undefined,
     ...Object.entries(job.tasks ?? {}).map(([state, count]) => `${count} ${state}`),
   ].filter(Boolean);
   return (job.stale ? "stale: was " : "") + job.state + (details.length > 0 ? ` (${details.join(", ")})` : "");
+}
+
+/** Such as "forge" or "forge, in allocation x7k2". */
+export function placeOf(job: Job): string {
+  return job.within === undefined ? job.manager : `${job.manager}, in allocation ${job.within}`;
+}
+
+/** The milliseconds until an allocation's walltime, if it runs and has one. */
+export function remaining(job: Job, now = Date.now()): number | undefined {
+  const ends = job.allocation?.ends;
+  return ends === undefined ? undefined : Date.parse(ends) - now;
+}
+
+/** Such as "1h 42m left". It never says more than there is. */
+export function timeLeftOf(job: Job, now = Date.now()): string | undefined {
+  const left = remaining(job, now);
+  if (left === undefined) return undefined;
+  const minutes = Math.floor(left / 60_000);
+  if (minutes < 1) return left > 0 ? "under 1m left" : "time is up";
+  return minutes < 60 ? `${minutes}m left` : `${Math.floor(minutes / 60)}h ${minutes % 60}m left`;
+}
+
+/** What an allocation holds, such as "2 nodes, 8 cores". Until it starts, that is what it has asked for. */
+export function sizeOf({ allocation }: Job): string | undefined {
+  if (!allocation) return undefined;
+  const { nodes, cores, ranks, gpus, exclusive } = allocation;
+  const parts = [
+    nodes && count(nodes, exclusive ? "whole node" : "node"),
+    cores ? count(cores, "core") : !(nodes && exclusive) && count(ranks, "rank"),
+    gpus && `${count(gpus, "GPU")} on each node`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+/** Shortens a duration as the service spells it, such as 2h0m0s to 2h. */
+export function shortDuration(duration: string): string {
+  return duration.replace(/(?<=[hm])(0m)?0s$/, "");
 }
 
 export function count(number: number, noun: string): string {

@@ -38,6 +38,13 @@ export async function choose(text, has) {
     .click();
 }
 
+/** Answers the input box that has a title. */
+export async function type(title, text) {
+  await quickInput.locator(".quick-input-title").getByText(title, { exact: true }).waitFor();
+  await quickInput.locator("input[type=text]").fill(text);
+  await quickInput.locator("input[type=text]").press("Enter");
+}
+
 async function quickOpen(typed, text) {
   // A key goes nowhere while a page has the focus and is still loading.
   await page.locator(".command-center-center").click();

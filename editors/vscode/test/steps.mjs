@@ -1,7 +1,7 @@
 // A new user's first hour, in real VS Code and on real Slurm. e2e/editors/vscode_test.go sets both up, and starts this.
 import assert from "node:assert/strict";
 import console from "node:console";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import process from "node:process";
 import {
   act,
@@ -21,6 +21,7 @@ import {
   quickInput,
   rows,
   shoot,
+  type,
   until,
 } from "./editor.mjs";
 
@@ -31,19 +32,35 @@ const lineOf = (text) => source.slice(0, source.indexOf(text)).split("\n").lengt
 const markup = "<img src=x> [a](command:workbench.action.reloadWindow) $(zap)";
 // Quick Open remembers the files that it has found once.
 writeFileSync(`${PROJECT}/held.slurm`, "#!/bin/sh\n#SBATCH --hold\ncd heat\n./heat\n");
+writeFileSync(`${PROJECT}/web.slurm`, "#!/bin/sh\ncd heat\nexec python3 -m http.server --bind 127.0.0.1 8888\n");
+
+/** The editor may read the file at any moment, and must never find it half written. */
+function editLaunch(from, to) {
+  writeFileSync(`${PROJECT}/../edited`, readFileSync(`${PROJECT}/slipway.toml`, "utf8").replace(from, to));
+  renameSync(`${PROJECT}/../edited`, `${PROJECT}/slipway.toml`);
+}
+
+function servicePids() {
+  return readdirSync("/proc").filter((pid) => {
+    try {
+      return (
+        readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith("\0serve\0") &&
+        readFileSync(`/proc/${pid}/environ`, "utf8").includes(`XDG_STATE_HOME=${STATE_HOME}\0`)
+      );
+    } catch {
+      return false;
+    }
+  });
+}
 
 const forge = rows("Clusters", /^forge/);
 const job = (name, state) => rows("Jobs", name).filter({ hasText: state }).first();
 const showViews = async () => {
-  if (!(await rows("Clusters", "local").first().isVisible())) {
-    await page.locator(".activitybar").getByRole("tab", { name: "Slipway" }).click();
-  }
+  // A click on the tab that is selected would close the side bar.
+  const tab = page.locator(".activitybar").getByRole("tab", { name: "Slipway" });
+  if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
 };
-async function giveCode() {
-  await quickInput.getByText("Log in to forge").waitFor();
-  await quickInput.locator("input[type=password]").fill(CODE);
-  await quickInput.locator("input[type=password]").press("Enter");
-}
+const codePrompt = quickInput.getByText("Log in to forge");
 async function iconIs(colour) {
   await until(`a ${colour} icon`, async () => {
     const [red, green, blue] =
@@ -71,8 +88,10 @@ const steps = {
       await page.locator(".monaco-dialog-box .dialog-message-detail", { hasText: hop }).waitFor();
       await dialogButton("Trust").click();
     }
-    await giveCode();
-    await forge.filter({ hasText: "slurm · running" }).waitFor();
+    await codePrompt.waitFor();
+    await quickInput.locator("input[type=password]").fill(CODE);
+    await quickInput.locator("input[type=password]").press("Enter");
+    await forge.filter({ hasText: "slurm · running · logged in" }).waitFor();
     await iconIs("green");
     const local = rows("Clusters", /^local/).first();
     assert.match(await local.innerText(), /stopped/);
@@ -89,21 +108,28 @@ const steps = {
     await page.getByRole("button", { name: "New Launch", exact: true }).click();
     const form = await pageOf("form");
     const field = (label) => form.getByLabel(label, { exact: true });
+    // The fields are drawn anew when the queues arrive and when the sync is switched, which would lose a click.
+    await field("Queue").and(form.locator("select")).waitFor();
+    const switchSync = async () => {
+      const box = await field("Sync the project").elementHandle();
+      await box.click();
+      await box.waitForElementState("hidden");
+    };
     await field("Launch").fill("solve");
     await field("Program").fill("./heat");
     await field("Build command").fill("make");
     // Isolation applies to a build alone too, so it leaves the sync switched off.
     const isolation = form.locator("aside", { hasText: "the job gets a copy of cwd" });
-    await field("Sync the project").uncheck();
+    await switchSync();
     await field("Run in a copy of the folder").check();
     await isolation.waitFor();
     assert.equal(await field("Sync the project").isChecked(), false);
-    await field("Sync the project").check();
+    await switchSync();
     await field("Run in a copy of the folder").uncheck();
     await isolation.waitFor({ state: "hidden" });
     await field("Ranks").fill("4");
     await field("Nodes").fill("2");
-    await field("Queue").and(form.locator("select")).selectOption("batch");
+    await field("Queue").selectOption("batch");
     assert.deepEqual(await field("Queue").locator("option").allInnerTexts(), ["default", "batch", "short-1.q"]);
     await field("Walltime").fill("1:30");
     await form
@@ -127,8 +153,7 @@ const steps = {
   },
 
   async "shows an edit of slipway.toml in the open form"() {
-    const file = `${PROJECT}/slipway.toml`;
-    writeFileSync(file, readFileSync(file, "utf8").replace('"9m"', '"8m"'));
+    editLaunch('"9m"', '"8m"');
     const form = await pageOf("form");
     // A click on the launch reads it again, should the watcher be slow.
     await click(rows("Launches", "solve"), form.locator("aside > pre", { hasText: "--time=00:08:00" }));
@@ -178,26 +203,18 @@ const steps = {
   async "restarts a service that has died, and shows the same jobs"() {
     // Rows are not in the document in the order that they are shown in.
     const names = async () => (await rows("Jobs", /./).locator(".label-name").allInnerTexts()).sort().join();
-    const isService = (pid) => {
-      try {
-        return (
-          readFileSync(`/proc/${pid}/cmdline`, "utf8").endsWith("\0serve\0") &&
-          readFileSync(`/proc/${pid}/environ`, "utf8").includes(`XDG_STATE_HOME=${STATE_HOME}\0`)
-        );
-      } catch {
-        return false;
-      }
-    };
-    process.kill(Number(readdirSync("/proc").find(isService)), "SIGKILL");
-    await quickInput.getByText("Log in to forge").waitFor();
-    await job("long.slurm", "stale").waitFor();
-    await giveCode();
-    await iconIs("green");
-    await job("long.slurm", /^long\.slurm\s*running/).waitFor();
-    await until("the same jobs", async () => (await names()) === [markup, "long.slurm", "solve"].join());
+    // For a moment, a child that the service starts looks like the service.
+    let killed;
+    await until("one service", () => (killed = servicePids()).length === 1);
+    process.kill(Number(killed[0]), "SIGKILL");
+    await until("another service", () => servicePids().some((pid) => pid !== killed[0]));
+    // The login outlasts the service, so nothing is asked.
     writeFileSync(`${CLUSTER_HOME}/go`, "");
     await click(job("long.slurm", "running"), output(/^began[^]*resumed/));
     assert.equal((await output(/resumed/).innerText()).match(/began/g).length, 1);
+    await iconIs("green");
+    await job("long.slurm", /^long\.slurm\s*running/).waitFor();
+    await until("the same jobs", async () => (await names()) === [markup, "long.slurm", "solve"].join());
   },
 
   async "cancels a job, and keeps its successor's name text"() {
@@ -288,9 +305,67 @@ const steps = {
     await job("held.slurm", "cancelled").waitFor();
   },
 
-  async disconnects() {
-    await act(forge, "Disconnect", forge.filter({ hasText: "stopped" }));
+  async "allocates from a queue, runs and debugs there, and releases the nodes"() {
+    // A launch fits only while the allocation has more than its walltime left.
+    editLaunch(/^.*walltime = "8m"\n/m, "");
+    await command("Notifications: Clear All Notifications");
+    await act(rows("Clusters", /^batch/), "Allocate Nodes…", quickInput.getByText("Allocate nodes on forge"));
+    for (const [title, text] of Object.entries({ Nodes: "2", Walltime: "10m" })) {
+      await choose(title);
+      await type(title, text);
+      await quickInput.locator(".monaco-list-row", { hasText: new RegExp(`^${title}\\s*${text}`) }).waitFor();
+    }
+    await shoot("allocate");
+    await choose(/^Allocate$/);
+    const timeLeft = page.locator(".statusbar").getByText(/forge: \d+m left/);
+    await timeLeft.waitFor();
+    // Unlike a toast, the list of notifications does not go away by itself.
+    await command("Notifications: Show Notifications");
+    await notice("is near its walltime").last().waitFor();
+
+    const within = rows("Jobs", /^solve\s*completed · forge, in allocation/);
+    await act(rows("Launches", "solve"), "Run Launch", within);
+    await command("Notifications: Show Notifications");
+    await notice(/solve on forge, in allocation \w+: completed/).last().waitFor();
+    await shoot("allocation");
+    await command("Notifications: Clear All Notifications");
+    await act(rows("Launches", "solve"), "Debug Launch", within.nth(1));
+    await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+
+    await timeLeft.click();
+    await choose(/^Release$/);
+    await dialogButton("Release").click();
+    await timeLeft.waitFor({ state: "hidden" });
+  },
+
+  async "forwards a port of a job"() {
+    await openFile("web.slurm");
+    await command("Slipway: Submit This Batch Script");
+    await job("web.slurm", "running").waitFor();
+    await command("Slipway: Forward a Port of a Job");
+    await choose("web.slurm");
+    await type("Forward a port of web.slurm", "8888");
+    const port = rows("Forwarded Ports", /open · 127/);
+    const [address] = (await port.innerText()).match(/127\.0\.0\.1:\d+/);
+    assert.match(await (await page.request.get(`http://${address}/src/main.c`)).text(), /cosy/);
+    await shoot("port");
+    await command("Slipway: Stop Forwarding a Port");
+    await port.waitFor({ state: "hidden" });
+    await act(job("web.slurm", "running"), "Cancel Job", dialogButton("Cancel the Job"));
+    await dialogButton("Cancel the Job").click();
+    await job("web.slurm", "cancelled").waitFor();
+  },
+
+  async "disconnects, logs out, and gives up a login"() {
+    await act(forge, "Disconnect", forge.filter({ hasText: "stopped · logged in until" }));
     await iconIs("grey");
+    await command("Slipway: Log Out");
+    await choose(/^forge$/);
+    await forge.filter({ hasNotText: "logged in" }).waitFor();
+    await command("Notifications: Clear All Notifications");
+    await act(forge, "Connect", codePrompt);
+    await notice("Connecting to forge").getByRole("button", { name: "Cancel" }).click();
+    await codePrompt.waitFor({ state: "hidden" });
   },
 };
 

@@ -16,7 +16,7 @@ export function valueAt(launch: Table, path: string[]): unknown {
 }
 
 /** These mean something even when they are empty. */
-const switches = ["sync", "debug"];
+const switches = ["sync", "debug", "allocation"];
 
 /** Returns the launch with a value set, or with undefined removed. */
 export function withValue(launch: Table, [first, ...rest]: string[], value: unknown): Table {

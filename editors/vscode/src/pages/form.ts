@@ -180,6 +180,8 @@ function showChecks({ problems, preview: rendered, notes: warnings, saved }: For
     if (place) place.textContent = own.map(({ message }) => message).join("\n");
   }
   for (const button of startButtons) button.disabled = problems.length > 0;
+  // An allocation has no program to debug or profile.
+  for (const button of startButtons.slice(1)) button.hidden = launch.allocation !== undefined;
   status.textContent = saved ? "Saved in slipway.toml" : "Not saved";
   const script =
     rendered &&

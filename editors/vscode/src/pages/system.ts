@@ -1,7 +1,7 @@
 // A cluster's queues, the map of its nodes, and the user's jobs there.
 import type { SystemAction, SystemState } from "../messages";
 import type { Node } from "../protocol";
-import { count } from "../words";
+import { count, shortDuration } from "../words";
 import { type Child, connect, el, fill, notes, table } from "./dom";
 
 const states = ["idle", "mixed", "busy", "offline", "down", "unknown"];
@@ -131,7 +131,7 @@ function queues(): Child[] {
   const rows = state.queues.map((queue): Child[] => [
     el("span", {}, queue.name, queue.default && el("span", { className: "quiet" }, " default")),
     queue.state,
-    queue.maxWalltime?.replace(/(?<=[hm])(0m)?0s$/, ""),
+    queue.maxWalltime && shortDuration(queue.maxWalltime),
     queue.running?.toString(),
     queue.queued?.toString(),
   ]);

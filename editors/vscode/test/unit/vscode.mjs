@@ -1,0 +1,91 @@
+// As much of VS Code as the unit tests need. It records what is shown, and a test answers for the user.
+import { URL } from "node:url";
+
+export const shown = {};
+
+export function reset() {
+  Object.assign(shown, { messages: [], questions: [], bar: new Set(), views: {}, opened: [], debugging: [] });
+  Object.assign(shown, { commands: [], providers: [], trackers: [], clipboard: undefined });
+  env.remoteName = undefined;
+}
+
+export class EventEmitter {
+  listeners = new Set();
+  event = (listener) => {
+    this.listeners.add(listener);
+    return { dispose: () => this.listeners.delete(listener) };
+  };
+  fire(value) {
+    for (const listener of [...this.listeners]) listener(value);
+  }
+}
+
+export class CancellationTokenSource {
+  cancelled = new EventEmitter();
+  token = { isCancellationRequested: false, onCancellationRequested: this.cancelled.event };
+  cancel() {
+    this.token.isCancellationRequested = true;
+    this.cancelled.fire();
+  }
+}
+
+class Named {
+  constructor(id) {
+    this.id = id;
+  }
+}
+export { Named as ThemeColor, Named as ThemeIcon };
+export const StatusBarAlignment = { Left: 1 };
+export const TreeItemCollapsibleState = { None: 0, Collapsed: 1, Expanded: 2 };
+export const DebugConfigurationProviderTriggerKind = { Dynamic: 2 };
+export const Uri = { parse: (text) => new URL(text) };
+
+function showMessage(text, ...rest) {
+  const options = rest[0]?.modal ? rest.shift() : {};
+  return new Promise((press) => shown.messages.push({ text, detail: options.detail, buttons: rest, press }));
+}
+
+/** The box is open for as long as it is among the questions. */
+function showQuestion(question, token) {
+  return new Promise((resolve) => {
+    question.answer = (value) => {
+      shown.questions = shown.questions.filter((other) => other !== question);
+      resolve(value);
+    };
+    shown.questions.push(question);
+    token?.onCancellationRequested(() => question.answer(undefined));
+  });
+}
+
+export const window = {
+  showInformationMessage: showMessage,
+  showWarningMessage: showMessage,
+  showErrorMessage: showMessage,
+  showInputBox: (options, token) => showQuestion({ ...options }, token),
+  showQuickPick: (items, options) => showQuestion({ ...options, items }),
+  createTreeView(id, { treeDataProvider }) {
+    shown.views[id] = treeDataProvider;
+    return { visible: true, onDidChangeVisibility: new EventEmitter().event };
+  },
+  createStatusBarItem() {
+    const item = { show: () => shown.bar.add(item), dispose: () => shown.bar.delete(item) };
+    return item;
+  },
+};
+
+export const workspace = { saveAll: async () => true };
+export const commands = { executeCommand: async (...words) => shown.commands.push(words) };
+
+export const env = {
+  openExternal: async (uri) => shown.opened.push(uri.href),
+  asExternalUri: async (uri) => (env.remoteName ? new URL(`https://${uri.port}.tunnel.example`) : uri),
+  clipboard: { writeText: async (text) => (shown.clipboard = text) },
+};
+
+export const debug = {
+  registerDebugConfigurationProvider: (_, provider) => shown.providers.push(provider),
+  registerDebugAdapterTrackerFactory: (_, factory) => shown.trackers.push(factory),
+  registerDebugAdapterDescriptorFactory() {},
+  startDebugging: async (_, configuration) => shown.debugging.push(configuration),
+  stopDebugging: async () => shown.debugging.push("stop"),
+};
