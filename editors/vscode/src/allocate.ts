@@ -82,7 +82,7 @@ function firstProposal({ managers, memory }: Parts, fields: Field[], manager: st
   const known = Object.entries(proposed).filter(
     ([key, value]) => value !== undefined && fields.some(({ path }) => path[1] === key),
   );
-  return { manager, allocation: {}, resources: Object.fromEntries(known) };
+  return { manager, allocation: { idle: "30m" }, resources: Object.fromEntries(known) };
 }
 
 function shown(value: unknown): string {

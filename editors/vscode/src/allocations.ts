@@ -121,7 +121,7 @@ export class Allocations {
 }
 
 export function titleOf(job: Job): string {
-  return `Allocation ${job.name ?? job.id} on ${job.manager}`;
+  return `Allocation ${job.id} on ${job.manager}`;
 }
 
 function allocateAnother({ manager, allocation }: Job): tell.Actions {

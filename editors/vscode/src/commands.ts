@@ -65,7 +65,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
       return unit && act(unit, nameOf(job), job);
     });
   const allocate = async (row?: ManagerRow): Promise<void> => {
-    const manager = row?.subject ?? (await managers.pick("Which cluster?", managers.clusters[0]));
+    const manager = row?.subject ?? (await managers.pickAllocating("Which cluster?"));
     if (manager === undefined) return;
     const answer = await askForAllocation({ service, managers, memory: context.globalState }, manager, row?.queue);
     if (!answer) return;

@@ -58,7 +58,7 @@ export class Managers implements vscode.Disposable {
     });
   }
 
-  /** manager/changed leaves the login out. Nobody has asked for this, so a failure is not shown. */
+  /** manager/changed leaves out a login that this window does not use. Nobody waits for this, so it fails silently. */
   private loadLogins(): void {
     this.load().catch(() => undefined);
   }
@@ -99,7 +99,8 @@ export class Managers implements vscode.Disposable {
 
   private rows(): Row<string>[] {
     const rows: Row<string>[] = [...this.known].map(([name, manager]) => {
-      const children = manager.state === "running" ? this.queuesOf(name).map((queue) => queueRow(name, queue)) : [];
+      const queues = this.queuesOf(name);
+      const children = manager.state === "running" ? queues.map((queue) => queueRow(manager, queue)) : [];
       const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
       const withChildren = name === "local" ? Collapsed : Expanded;
       return {
@@ -115,7 +116,7 @@ export class Managers implements vscode.Disposable {
           manager.state !== "stopped" && "stop",
           name !== "local" && "remove",
           manager.host && (manager.login ? "logOut" : "logIn"),
-          "allocate",
+          allocates(manager) && "allocate",
         ]
           .filter(Boolean)
           .join(" "),
@@ -147,6 +148,13 @@ export class Managers implements vscode.Disposable {
     const names = this.clusters.filter((name) => this.known.get(name)?.host);
     if (names.length === 0) throw new Error("No cluster is reached over SSH, so none has a login.");
     return this.pick(title, undefined, names);
+  }
+
+  /** Picks among the managers whose scheduler can hold allocations. */
+  async pickAllocating(title: string): Promise<string | undefined> {
+    const names = [...this.known].filter(([, manager]) => allocates(manager)).map(([name]) => name);
+    if (names.length === 0) throw new Error("No cluster can hold allocations.");
+    return this.pick(title, this.clusters[0], names);
   }
 
   async start(name: string): Promise<void> {
@@ -218,7 +226,11 @@ function updated(known: ReadonlyMap<string, Manager>, changes: Manager[]): Manag
   return [...result.values()];
 }
 
-function queueRow(manager: string, queue: Queue): ManagerRow {
+function allocates({ capabilities }: Manager): boolean {
+  return capabilities?.includes("allocation") ?? false;
+}
+
+function queueRow(manager: Manager, queue: Queue): ManagerRow {
   const counts = [
     queue.state !== "open" && queue.state,
     queue.running !== undefined && `${queue.running} running`,
@@ -226,11 +238,11 @@ function queueRow(manager: string, queue: Queue): ManagerRow {
   ];
   return {
     label: queue.name,
-    subject: manager,
+    subject: manager.name,
     queue: queue.name,
-    contextValue: "allocate",
+    contextValue: allocates(manager) ? "allocate" : undefined,
     description: counts.filter(Boolean).join(" · "),
     iconPath: icon("inbox"),
-    command: { title: "Show", command: "slipway.showSystem", arguments: [{ subject: manager }] },
+    command: { title: "Show", command: "slipway.showSystem", arguments: [{ subject: manager.name }] },
   };
 }

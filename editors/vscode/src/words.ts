@@ -5,8 +5,9 @@ export function isFinal(job: Job): boolean {
   return ["completed", "failed", "cancelled", "lost"].includes(job.state);
 }
 
+/** An allocation's name includes its id, by which its jobs refer to it. */
 export function nameOf(job: Job): string {
-  return job.name ?? (job.allocation ? `allocation ${job.id}` : job.id);
+  return job.allocation ? `${job.name ?? "allocation"} ${job.id}` : (job.name ?? job.id);
 }
 
 /** Why a job waits within an allocation, or has ended with it. */

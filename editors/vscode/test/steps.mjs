@@ -32,7 +32,10 @@ const lineOf = (text) => source.slice(0, source.indexOf(text)).split("\n").lengt
 const markup = "<img src=x> [a](command:workbench.action.reloadWindow) $(zap)";
 // Quick Open remembers the files that it has found once.
 writeFileSync(`${PROJECT}/held.slurm`, "#!/bin/sh\n#SBATCH --hold\ncd heat\n./heat\n");
-writeFileSync(`${PROJECT}/web.slurm`, "#!/bin/sh\ncd heat\nexec python3 -m http.server --bind 127.0.0.1 8888\n");
+writeFileSync(
+  `${PROJECT}/web.slurm`,
+  "#!/bin/sh\n#SBATCH --time=20\ncd heat\nexec python3 -m http.server --bind 127.0.0.1 8888\n",
+);
 
 /** The editor may read the file at any moment, and must never find it half written. */
 function editLaunch(from, to) {
