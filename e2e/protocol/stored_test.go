@@ -20,7 +20,7 @@ import (
 
 // stored has the checksum of each folder in testdata/stored. A folder is what a release has left on users' disks,
 // so it never changes. For a new format, write.sh there makes another.
-var stored = map[string]string{"1": "5273643917fa7320"}
+var stored = map[string]string{"1": "5273643917fa7320", "2": "43567d99ef455e56"}
 
 // filesIn returns the content of each file below a folder, by its path from there.
 func filesIn(t testing.TB, folder string) map[string]string {
