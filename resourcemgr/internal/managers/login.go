@@ -161,6 +161,12 @@ func (l *login) userFor(ctx context.Context, route sharedlogin.Route) (*sharedlo
 	return l.user, nil
 }
 
+func (l *login) mayResume() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.user != nil && l.user.MayResume()
+}
+
 // release ends the manager's use of its login, which other processes may go on using.
 func (l *login) release() {
 	l.mu.Lock()

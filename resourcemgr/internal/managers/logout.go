@@ -67,9 +67,12 @@ func (o *owner) logOut(described Manager) {
 
 // rejoin starts a manager that waits for the user, if the user has since logged in through another process.
 func (o *owner) rejoin() {
-	if o.login.logins.Status(o.life.config.route()) == nil {
+	switch {
+	case o.login.logins.Status(o.life.config.route()) != nil:
+		o.retryStart(rejoining)
+	case o.login.mayResume():
+		o.retryStart(InPassing)
+	default:
 		o.planRetry()
-		return
 	}
-	o.retryStart(rejoining)
 }

@@ -323,6 +323,7 @@ func (h *holder) status() (open bool, encoded []byte) {
 
 // logOut tells the users before it ends, since they would otherwise take that for a lost link, and log in again.
 func (h *holder) logOut() {
+	_ = os.Remove(logoutFile(filepath.Dir(h.card.file), h.card.Destination) + overSuffix)
 	var told sync.WaitGroup
 	h.change(func() {
 		for u := range h.users {

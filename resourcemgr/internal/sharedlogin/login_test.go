@@ -229,6 +229,23 @@ func TestAfterALogoutNobodyLogsInUnasked(t *testing.T) {
 	assert.EqualValues(t, 3, m.dials.Load())
 }
 
+func TestAShortLoginEndsALogoutForThoseWhoNeedNoAnswer(t *testing.T) {
+	m := newMachine(t)
+	editor, login := m.open(mute)
+	for range 2 {
+		require.NoError(t, m.process().LogOut(t.Context(), forge))
+		<-login.Done()
+		assert.False(t, editor.MayResume())
+		command, _ := m.open(mute)
+		command.Close()
+		require.True(t, editor.MayResume())
+
+		var err error
+		login, err = editor.Open(t.Context(), inPassing(mute))
+		require.NoError(t, err)
+	}
+}
+
 func TestALogoutWithdrawsAPrompt(t *testing.T) {
 	m := newMachine(t)
 	m.wantsPassword.Store(true)

@@ -44,23 +44,41 @@ func LoggedOut(hostName string) error {
 
 // logoutFile holds the time of this machine's logout from a destination, until the next login. It is for processes that
 // the holder could not tell, such as an editor that had yet to use the login.
-func (l *Logins) logoutFile(destination string) string {
+func logoutFile(folder, destination string) string {
 	machine, _ := os.Hostname()
-	return filepath.Join(l.Folder, fmt.Sprintf("%s.%.4x.out", destination, sha256.Sum256([]byte(machine))))
+	return filepath.Join(folder, fmt.Sprintf("%s.%.4x.out", destination, sha256.Sum256([]byte(machine))))
 }
 
 // noteLogout may fail on a full disk. The login's users are told all the same.
 func (l *Logins) noteLogout(destination string) {
 	if destination != "" && os.MkdirAll(l.Folder, 0o700) == nil {
-		_ = os.WriteFile(l.logoutFile(destination), []byte(time.Now().Format(time.RFC3339Nano)), 0o600)
+		_ = os.WriteFile(logoutFile(l.Folder, destination), []byte(time.Now().Format(time.RFC3339Nano)), 0o600)
 	}
 }
 
-func (l *Logins) forgetLogout(destination string) { _ = os.Remove(l.logoutFile(destination)) }
+// overSuffix is added to the name of a logoutFile by the next login. A holder that logs out removes that file.
+const overSuffix = ".over"
+
+func (l *Logins) endLogout(destination string) {
+	file := logoutFile(l.Folder, destination)
+	_ = os.Rename(file, file+overSuffix)
+}
+
+// MayResume reports whether a logout has ended a login that needed no answer, and the user has logged in since.
+// Such a login is not kept by default, so it may have been too short to join.
+func (u *User) MayResume() bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.holder == nil || !u.holder.loggedOut.Load() || u.login.Link == nil || u.login.Prompted {
+		return false
+	}
+	_, err := os.Lstat(logoutFile(u.logins.Folder, u.holder.destination) + overSuffix)
+	return err == nil
+}
 
 // hasLoggedOut reports whether the user has logged out of a destination since this process began.
 func (l *Logins) hasLoggedOut(destination string) bool {
-	text, _ := os.ReadFile(l.logoutFile(destination))
+	text, _ := os.ReadFile(logoutFile(l.Folder, destination))
 	at, err := time.Parse(time.RFC3339Nano, string(text))
 	return err == nil && at.After(l.Began)
 }

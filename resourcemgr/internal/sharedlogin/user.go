@@ -93,7 +93,7 @@ func (u *User) openShared(ctx context.Context, holder *attachment, want Want) (L
 	if err != nil {
 		return Login{}, err
 	}
-	loggedOut := (holder != nil && holder.loggedOut.Load()) || u.logins.hasLoggedOut(destination)
+	loggedOut := (holder != nil && holder.loggedOut.Load() && !u.MayResume()) || u.logins.hasLoggedOut(destination)
 	if loggedOut && want.Mode == UnlessRefused {
 		want.Mode = OnlyJoin
 	}
@@ -112,7 +112,7 @@ func (u *User) openShared(ctx context.Context, holder *attachment, want Want) (L
 		}
 		login, err := u.openAt(ctx, holder, want)
 		if err == nil {
-			u.logins.forgetLogout(destination)
+			u.logins.endLogout(destination)
 			return login, nil
 		}
 		// If the holder was killed before it had asked anything, the user need not notice.
