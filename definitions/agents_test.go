@@ -161,7 +161,13 @@ func TestAnAllocationKnowsWhatItHolds(t *testing.T) {
 		'	pus=3)+(n2[1]:ncpus=2:ngpus=2)' '    Resource_List.walltime = 100:01:02'`
 	const bjobs = `printf '%s\n' 'Job <7>, Command <echo RUNLIMIT>' ' CPULIMIT                 RUNLIMIT                ' \
 		' 5.0 min of n1            90.0 min of n1'`
-	const ask = "; slipway_began=1000; slipway_nodes; slipway_end_time 2>/dev/null"
+	limits := func(job, queue string) map[string]string {
+		return map[string]string{"qstat": `case $1 in
+			-j) echo 'hard resource_list:         ` + job + `' ;;
+			-F) printf '\tqf:h_rt=` + queue + `\n' ;;
+			esac`}
+	}
+	const ask = "; date() { echo 1000; }; slipway_nodes; slipway_end_time 2>/dev/null"
 	for _, c := range []struct {
 		definition string
 		tools      map[string]string
@@ -173,8 +179,9 @@ func TestAnAllocationKnowsWhatItHolds(t *testing.T) {
 		{"torque", nil, "PBS_WALLTIME=60 PBS_GPUFILE=gpus; printf 'n2-gpu%s\n' 0 11 >gpus", "n1 2 \nn2 2 2\n1060\n"},
 		{"torque", nil, ":", "n1 2 \nn2 2 \n"},
 		{"lsf", map[string]string{"bjobs": bjobs}, ":", "n1 2\nn2 2\n6400\n"},
-		{"gridengine", nil, "SGE_JOB_SPOOL_DIR=.; echo h_rt=1:0:5 >config", "n1 2\nn2 2\n4605\n"},
-		{"gridengine", nil, "SGE_JOB_SPOOL_DIR=. HOSTNAME=n2 PE_HOSTFILE=; echo h_rt=INFINITY >config", "n2 1\n"},
+		{"gridengine", limits("arch=lx*,h_rt=3605", "1:00:00:00"), ":", "n1 2\nn2 2\n4605\n"},
+		{"gridengine", limits("arch=lx*", "1:00:00:05"), ":", "n1 2\nn2 2\n87405\n"},
+		{"gridengine", limits("arch=lx*", "infinity"), "HOSTNAME=n2 PE_HOSTFILE=", "n2 1\n"},
 	} {
 		assert.Equal(t, c.want, inAllocation(t, c.definition, c.tools, c.setup+ask), c.definition)
 	}

@@ -59,8 +59,6 @@ slipway_await_agent() {
 }
 
 slipway_keeper_start() {
-	# Agents may take a while, and slipway_end_time comes after them.
-	slipway_began=$(date +%s)
 	slipway_others=$(awk 'NR > 1 { print $1 }' "$slipway_keeper/nodes")
 	[ -n "$slipway_others" ] || return 0
 	# A requeued allocation finds those of its last run.

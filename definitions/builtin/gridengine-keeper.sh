@@ -3,22 +3,28 @@
 #
 # shellcheck disable=SC2154,SC3028
 
+# A job's PATH need not have Grid Engine's own commands.
+slipway_sge() { PATH=${SGE_BINARY_PATH:+$SGE_BINARY_PATH:}$PATH "$@"; }
+
 # The lines of PE_HOSTFILE are "HOST SLOTS QUEUE CORES", and the job's own host is the first.
 slipway_nodes() {
 	if [ -n "${PE_HOSTFILE-}" ]; then awk '{ print $1, $2 }' "$PE_HOSTFILE"; else echo "$HOSTNAME ${NSLOTS:-1}"; fi
 }
 
-# The job's spool folder has the lower of its own limit and its queue's, in seconds or as INFINITY.
+# The lower limit holds: the job's own, which is in seconds, or its queue's, which is [DAYS:]HOURS:MINUTES:SECONDS.
 slipway_end_time() {
-	awk -F '[=:]' -v began="$slipway_began" '$1 == "h_rt" && $2 ~ /^[0-9]/ {
-		printf "%d\n", began + (NF == 4 ? 3600 * $2 + 60 * $3 + $4 : $2)
-	}' "$SGE_JOB_SPOOL_DIR/config"
+	{ slipway_sge qstat -j "$JOB_ID"; slipway_sge qstat -F h_rt -q "$QUEUE@$HOSTNAME"; } | awk -v now="$(date +%s)" '
+		/^hard resource_list:|^[ \t]+q.:/ && match($0, /[ ,:]h_rt=[0-9:]+/) {
+			count = split("0:0:0:" substr($0, RSTART + 6, RLENGTH - 6), part, ":")
+			seconds = part[count] + 60 * part[count - 1] + 3600 * part[count - 2] + 86400 * part[count - 3]
+			if (!limit || seconds < limit) limit = seconds
+		}
+		END { if (limit) printf "%d\n", now + limit }'
 }
 
 # This needs a parallel environment with control_slaves. The agent reads the login profile, as the job has.
 slipway_start_agent() {
-	PATH=${SGE_BINARY_PATH:+$SGE_BINARY_PATH:}$PATH qrsh -inherit -nostdin -noshell "$@" \
-		/bin/sh -l "$slipway_files/agent.sh"
+	slipway_sge qrsh -inherit -nostdin -noshell "$@" /bin/sh -l "$slipway_files/agent.sh"
 }
 
 slipway_narrow() {

@@ -10,8 +10,8 @@ slipway_nodes() {
 
 # The line after RUNLIMIT is such as " 90.0 min of n1". Other limits may stand beside it, each under its own name.
 slipway_end_time() {
-	LSB_NTRIES=1 bjobs -l "$LSB_JOBID" | awk -v began="$slipway_began" '
-		column { $0 = substr($0, column); if ($2 == "min") printf "%d\n", began + 60 * $1; exit }
+	LSB_NTRIES=1 bjobs -l "$LSB_JOBID" | awk -v now="$(date +%s)" '
+		column { $0 = substr($0, column); if ($2 == "min") printf "%d\n", now + 60 * $1; exit }
 		/^( +[A-Z]+LIMIT)+ *$/ { column = index($0, " RUNLIMIT") }'
 }
 

@@ -46,8 +46,8 @@ slipway_nodes() {
 }
 
 slipway_end_time() {
-	QSCACHE_BYPASS=true slipway_pbs qstat -f "$PBS_JOBID" | awk -F '[ :]+' -v began="$slipway_began" '
-		$2 == "Resource_List.walltime" { printf "%d\n", began + 3600 * $4 + 60 * $5 + $6 }'
+	QSCACHE_BYPASS=true slipway_pbs qstat -f "$PBS_JOBID" | awk -F '[ :]+' -v now="$(date +%s)" '
+		$2 == "Resource_List.walltime" { printf "%d\n", now + 3600 * $4 + 60 * $5 + $6 }'
 }
 
 # pbsdsh counts the lines of the node file from 0. Its task lacks what a login would set.

@@ -11,7 +11,7 @@ slipway_nodes() {
 		END { for (i = 1; i <= count; i++) print order[i], cores[order[i]], gpus[order[i]] }' "$PBS_NODEFILE"
 }
 
-slipway_end_time() { [ "${PBS_WALLTIME:-0}" = 0 ] || echo $((slipway_began + PBS_WALLTIME)); }
+slipway_end_time() { [ "${PBS_WALLTIME:-0}" = 0 ] || echo $(($(date +%s) + PBS_WALLTIME)); }
 
 slipway_narrow() {
 	PBS_NP=$(awk 'END { print NR }' "$slipway_cores")
