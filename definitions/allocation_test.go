@@ -61,7 +61,8 @@ func TestASiteChangesOrRemovesAllocations(t *testing.T) {
 	assert.Regexp(t, `(?s)slipway_quote\(\).*scontrol.*echo ours; }\n$`, string(site.FileContents()["keeper-hooks.sh"]))
 	assert.False(t, site.Within().Commands.Has(definitions.Interactive))
 
-	variables := definitions.Variables{Files: "/f", Directory: "/d", Resources: definitions.Resources{Queue: "q", Ranks: new(2)}}
+	resources := definitions.Resources{Queue: "q", Ranks: new(2)}
+	variables := definitions.Variables{Files: "/f", Directory: "/d", Resources: resources}
 	scope, err := site.Scope(variables)
 	require.NoError(t, err)
 	program, err := scope.Keeper(variables, "/note", time.Minute)

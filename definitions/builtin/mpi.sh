@@ -55,6 +55,7 @@ slipway_make_room_for_threads() {
 	[ -n "${MV2_ENABLE_AFFINITY-}${MV2_CPU_MAPPING-}${MV2_CPU_BINDING_POLICY-}" ] || export MV2_ENABLE_AFFINITY=0
 	[ -n "${MVP_ENABLE_AFFINITY-}${MVP_CPU_MAPPING-}${MVP_CPU_BINDING_POLICY-}" ] || export MVP_ENABLE_AFFINITY=0
 	slipway_unbind_open_mpi "$@"
+	[ ! -s "$slipway_dir/keeper.binding$slipway_suffix" ] || export I_MPI_PIN="${I_MPI_PIN:-0}"
 	slipway_widen_intel_domains
 }
 

@@ -67,6 +67,9 @@ slipway_srun() (
 		--cpu-bind=none --mpi=none --export=ALL --kill-on-bad-exit=0 --wait=0 --quiet --chdir=/ "$@"
 )
 
+# srun says this of --cpu-bind=none too, and in spite of --quiet.
+slipway_without_chatter() { sed '/lacks support for cpu binding/d'; }
+
 # slipway_insist STOP_FILE NODES OPTION... COMMAND... is slipway_srun for a controller that may be restarting. It tries
 # for some minutes, or until the file exists, and leaves srun's last words in slipway_words. Until a node has registered
 # again, Slurm says that its memory is not available.
@@ -85,7 +88,7 @@ slipway_insist() {
 		sleep 2
 		[ ! -e "$slipway_stop_file" ] || break
 	done
-	[ -z "$slipway_words" ] || printf '%s\n' "$slipway_words" >&2
+	[ -z "$slipway_words" ] || printf '%s\n' "$slipway_words" | slipway_without_chatter >&2
 }
 
 slipway_on_nodes() {
@@ -111,7 +114,8 @@ slipway_open_terminal() {
 	slipway_list=$1
 	shift
 	[ -z "${slipway_setting_cluster-}" ] || export SLURM_CLUSTERS="$slipway_setting_cluster"
-	slipway_srun "$slipway_list" --jobid="$slipway_id" --pty --job-name="${slipway_job%.*}" --mem="${slipway_memory}M" "$@"
+	set -- --jobid="$slipway_id" --pty --job-name="${slipway_job%.*}" --mem="${slipway_memory}M" "$@"
+	{ slipway_srun "$slipway_list" "$@" 2>&1 >&3 3>&- | slipway_without_chatter >&2; } 3>&1
 }
 
 # Makes the step look like the batch script of a job that has only the share.
@@ -120,7 +124,7 @@ slipway_narrow() {
 	unset SLURM_STEP_ID SLURM_STEPID SLURM_STEP_NODELIST SLURM_STEP_NUM_NODES SLURM_STEP_NUM_TASKS SLURM_STEP_TASKS_PER_NODE \
 		SLURM_STEP_LAUNCHER_PORT SLURM_STEP_RESV_PORTS SLURM_STEP_GPUS SLURM_SRUN_COMM_HOST SLURM_SRUN_COMM_PORT \
 		SLURM_CPU_BIND SLURM_CPU_BIND_LIST SLURM_CPU_BIND_TYPE SLURM_CPU_BIND_VERBOSE SLURM_LAUNCH_NODE_IPADDR \
-		SLURM_STDINMODE
+		SLURM_STDINMODE SLURM_UMASK SRUN_DEBUG
 	slipway_list='' slipway_count=0 slipway_tasks='' slipway_cpus='' slipway_even=1
 	while read -r slipway_name slipway_here slipway_held slipway_rest; do
 		[ "$slipway_count" = 0 ] || [ "$slipway_here" = "${slipway_tasks##*,}" ] || slipway_even=''
@@ -142,6 +146,8 @@ slipway_narrow() {
 		SLURM_JOB_NUM_NODES="$slipway_count" SLURM_NNODES="$slipway_count" \
 		SLURM_NTASKS="$slipway_ranks" SLURM_NPROCS="$slipway_ranks" SLURM_TASKS_PER_NODE="$slipway_tasks" \
 		SLURM_JOB_CPUS_PER_NODE="$slipway_cpus" SLURM_CPUS_ON_NODE="${slipway_cpus%%,*}"
+	# Given a file of hosts, Intel MPI would turn to ssh.
+	export I_MPI_HYDRA_BOOTSTRAP="${I_MPI_HYDRA_BOOTSTRAP:-slurm}"
 	[ "$slipway_threads" = 1 ] || export SLURM_CPUS_PER_TASK="$slipway_threads"
 	[ -z "$slipway_task" ] || export SLURM_ARRAY_TASK_ID="$slipway_task"
 	[ ! -s "$slipway_dir/keeper.binding$slipway_suffix" ] || [ -n "${SLURM_TASK_PROLOG-}" ] || slipway_bind_tasks

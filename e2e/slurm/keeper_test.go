@@ -37,6 +37,8 @@ func TestEachLauncherStartsRanksOnTheShareOfAJobWithin(t *testing.T) {
 	for _, mpi := range []string{"mpich", "openmpi"} {
 		programs[mpi] = mpitest.Program(t, "placed", mpi)
 	}
+	intel, setup := mpitest.Intel(t, "placed")
+	programs["intel"] = intel
 	s, within := holdBothNodes(t)
 	// This job keeps three of n1's cores, so that the others get n2 alone, or an uneven share of both.
 	neighbour := s.Submit(st.Shell(st.UntilGo, within, M{"resources": M{"ranks": 1, "threads": 3}}))
@@ -46,11 +48,15 @@ func TestEachLauncherStartsRanksOnTheShareOfAJobWithin(t *testing.T) {
 		{"mpich", "mpich", "n2 n2"}, {"mpich", "mpich", "n1 n2 n2 n2 n2"},
 		{"openmpi", "openmpi", "n2 n2"}, {"openmpi", "openmpi", "n1 n2 n2 n2 n2"},
 		{"srun", "mpich", "n2 n2"}, {"srun", "mpich", "n1 n2 n2 n2 n2"},
+		{"intelmpi", "intel", "n1 n2 n2 n2 n2"},
 	} {
 		nodes := strings.Fields(run.nodes)
 		launch := M{"program": programs[run.mpi], "launcher": run.launcher, "resources": M{"ranks": len(nodes)}}
-		if run.launcher == "openmpi" {
+		switch run.mpi {
+		case "openmpi":
 			launch["attributes"] = M{"allowRoot": true}
+		case "intel":
+			launch["setup"] = setup
 		}
 		ran := st.Completes(s.Client, st.With(within, launch))
 		var want []string
@@ -61,10 +67,10 @@ func TestEachLauncherStartsRanksOnTheShareOfAJobWithin(t *testing.T) {
 		assert.Empty(t, ran.Stderr, run.launcher)
 	}
 
-	script := "#!/bin/sh\n#SBATCH --ntasks=2\n#SBATCH --gpus-per-node=1\n" +
-		`srun sh -c 'echo "$SLURM_PROCID $(uname -n) GPU $CUDA_VISIBLE_DEVICES"'`
+	script := "#!/bin/sh\n#SBATCH --ntasks=2\n#SBATCH --gpus-per-node=1\numask 027\n" +
+		`srun sh -c 'echo "$SLURM_PROCID $(uname -n) GPU $CUDA_VISIBLE_DEVICES $(umask)"'`
 	ran := st.Completes(s.Client, st.With(within, M{"scriptText": script}))
-	assert.Equal(t, []string{"0 n2 GPU 0", "1 n2 GPU 0"}, sortedLines(ran.Stdout))
+	assert.Equal(t, []string{"0 n2 GPU 0 0027", "1 n2 GPU 0 0027"}, sortedLines(ran.Stdout))
 
 	terminal := s.Submit(st.Shell(`read -r line; echo "$line on $(uname -n)"; exit 3`, within,
 		M{"interactive": true, "resources": M{"ranks": 1, "threads": 2}}))

@@ -124,7 +124,7 @@ interactive() {
 	trap 'rm -f "$dir/keeper.pulse"; [ -s "$dir/keeper.granted" ] || send "cancel+$folder"' EXIT
 	trap 'exit 130' HUP INT TERM
 	submit "$@"
-	echo "slipway: job ${folder%.*} ($folder) is within ${allocation%.*}"
+	echo "slipway: job $folder is within ${allocation%.*}"
 	beat &
 	await_share
 	trap : INT QUIT

@@ -14,7 +14,8 @@
 
 slipway_keeper=$1 keeper_verb=$2 slipway_files=${0%/*}
 shift 2
-keeper_script='' keeper_told=''
+keeper_script='' keeper_told='' keeper_allocation=${slipway_keeper%/*}
+keeper_allocation=${keeper_allocation##*/}
 # shellcheck source=/dev/null
 . "$slipway_keeper/settings" || exit 125
 umask 077
@@ -135,8 +136,7 @@ keeper_start_script() {
 	read -r keeper_line <"$slipway_dir/job.sh" || exit 125
 	set -- "${keeper_line#??}" "$slipway_dir/job.sh"
 	[ "$keeper_cpus" = - ] || ! command -v taskset >/dev/null || set -- taskset -c "$keeper_cpus" "$@"
-	keeper_line=${slipway_keeper%/*}
-	export SLIPWAY_JOB="$slipway_job" SLIPWAY_ALLOCATION="${keeper_line##*/}" SLIPWAY_UMASK="$keeper_umask"
+	export SLIPWAY_JOB="$slipway_job" SLIPWAY_ALLOCATION="$keeper_allocation" SLIPWAY_UMASK="$keeper_umask"
 	[ "$keeper_verb" != terminal ] || exec "$@"
 	keeper_become "$@"
 }
@@ -162,23 +162,38 @@ keeper_run_job() {
 	else
 		keeper_start_script </dev/null &
 		keeper_script=$!
+		keeper_start_sentinel &
+		keeper_sentinel=$!
 		keeper_attend
+		kill -s KILL "$keeper_sentinel" 2>/dev/null && wait "$keeper_sentinel" 2>/dev/null
 		keeper_sweep
 	fi
 	[ "$keeper_status" != 125 ] || [ -e "$slipway_dir/started$slipway_suffix" ] || keeper_status=launchFailed
 	echo "$keeper_status $keeper_told" >"$slipway_dir/keeper.exit$slipway_suffix"
 }
 
-# Waits for the job's script. A scheduler may signal only this process, which is the task that it knows.
+# A scheduler may signal all of a job's processes, or only this script, which is the task that it knows. The sentinel
+# looks like one of the job's processes, so if it has died of TERM, they have had theirs.
+keeper_start_sentinel() {
+	export SLIPWAY_JOB="$slipway_job" SLIPWAY_ALLOCATION="$keeper_allocation"
+	keeper_become sleep 2000000000
+} </dev/null >/dev/null 2>&1
+
+keeper_pass_stop() {
+	kill -s TERM "$keeper_script" 2>/dev/null
+	[ -e "$slipway_dir/keeper.stopped$slipway_suffix" ] || sleep 0.2
+	keeper_find_members
+	! kill -0 "$keeper_sentinel" 2>/dev/null || keeper_terminate
+}
+
+# Waits for the job's script.
 keeper_attend() {
 	keeper_woken=1 keeper_status=''
 	while [ -n "$keeper_woken" ]; do
 		keeper_woken=''
 		if [ "$keeper_told" = new ]; then
 			keeper_told=told
-			kill -s TERM "$keeper_script" 2>/dev/null
-			keeper_find_members
-			keeper_terminate
+			keeper_pass_stop
 		fi
 		wait "$keeper_script"
 		keeper_waited=$?
@@ -228,8 +243,7 @@ keeper_guard() {
 		sleep 1 &
 		wait $!
 	done
-	keeper_line=${slipway_keeper%/*}
-	keeper_mark=SLIPWAY_ALLOCATION=${keeper_line##*/} slipway_job=''
+	keeper_mark=SLIPWAY_ALLOCATION=$keeper_allocation slipway_job=''
 	keeper_kill
 }
 

@@ -139,6 +139,7 @@ function drop(folder, state, reason) {
 	job[folder, "waits"] = 0
 	job[folder, "failed"] = 1
 	show(folder, state, reason)
+	print "say", idOf(folder), state (reason == "-" ? "" : " (" reason ")")
 }
 
 function isPartOf(unit, target) { return unit in isRunning && (unit == target || folderOf(unit) == target) }

@@ -114,6 +114,7 @@ keeper_attend() {
 } </dev/null
 
 # slipway_blame REASON is for slipway_start_step, where the scheduler has said why the job failed.
+# shellcheck disable=SC2317
 slipway_blame() {
 	keeper_read_exit
 	[ "$keeper_status" = 0 ] || echo "$1" >"$slipway_dir/keeper.exit$slipway_suffix"

@@ -78,7 +78,8 @@ func (a *allocation) start(arguments ...string) {
 func (a *allocation) until(what string, holds func() bool) {
 	a.t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		require.True(a.t, time.Now().Before(deadline), "waiting for %s; the log has:\n%s", what, a.read("nodes", "keeper/log"))
+		log := a.read("nodes", "keeper/log")
+		require.True(a.t, time.Now().Before(deadline), "waiting for %s; the log has:\n%s", what, log)
 	}
 }
 
@@ -231,6 +232,38 @@ func TestAKeeperThatIsToldToEndSaysWhatItCutOff(t *testing.T) {
 	assert.Equal(t, "failed neverStarted", a.status("b", "-"))
 	assert.False(t, lives(pid))
 	assert.Equal(t, "the allocation has ended\n", a.trySubmit("c", "", "ranks=1"))
+}
+
+// A second TERM would interrupt a program that saves its work.
+func TestAJobHearsOfItsEndOnceWhomeverTheSchedulerSignals(t *testing.T) {
+	a := newAllocation(t)
+	a.start()
+	const saves = `echo $PPID >step; trap : TERM
+SLIPWAY_RANK=0 sh -c 'trap "echo TERM >>heard" TERM; echo $$ >pid; while :; do sleep 0.1; done'`
+	for job, toAll := range map[string]bool{"step": false, "all": true} {
+		a.submit(job, saves, "ranks=1")
+		a.pid(job, "pid")
+		step := a.pid(job, "step")
+		if toAll {
+			// The step comes last, since a scheduler does not wait between its signals, as a busy test may.
+			var children []string
+			a.until("the sentinel", func() bool {
+				output, _ := exec.Command("pgrep", "-P", fmt.Sprint(step), "-x", "sleep").Output()
+				children = strings.Fields(string(output))
+				return len(children) > 0
+			})
+			sentinel, _ := strconv.Atoi(children[0])
+			require.NoError(t, syscall.Kill(sentinel, syscall.SIGTERM))
+			require.NoError(t, syscall.Kill(a.pid(job, "pid"), syscall.SIGTERM))
+			a.until("the sentinel's end", func() bool { return !lives(sentinel) })
+		}
+		require.NoError(t, syscall.Kill(step, syscall.SIGTERM))
+		a.until("TERM", func() bool { return a.read(job, "heard") != "" })
+		// The program stays until the keeper kills it, so it would hear a second TERM.
+		a.do("cancel", job)
+		a.await(job, "cancelled n1")
+		assert.Equal(t, "TERM", a.read(job, "heard"), job)
+	}
 }
 
 func TestTheJobsOfAKilledKeeperEndToo(t *testing.T) {
