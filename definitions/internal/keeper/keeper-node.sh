@@ -175,8 +175,8 @@ keeper_run_job() {
 # A scheduler may signal all of a job's processes, or only this script, which is the task that it knows. The sentinel
 # looks like one of the job's processes, so if it has died of TERM, they have had theirs.
 keeper_start_sentinel() {
-	export SLIPWAY_JOB="$slipway_job" SLIPWAY_ALLOCATION="$keeper_allocation"
-	keeper_become sleep 2000000000
+	# With the step's variables, a search would take it for a rank.
+	keeper_become env -i PATH="$PATH" SLIPWAY_JOB="$slipway_job" SLIPWAY_ALLOCATION="$keeper_allocation" sleep 2000000000
 } </dev/null >/dev/null 2>&1
 
 keeper_pass_stop() {
