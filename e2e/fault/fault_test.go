@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,15 +28,17 @@ import (
 
 var (
 	faultSeed = flag.Uint64("fault.seed", 1, "chooses the fault run's jobs and faults; 0 takes a new seed")
-	faultJobs = flag.Int("fault.jobs", 64, "the number of jobs in the fault run")
+	faultJobs = flag.Int("fault.jobs", 70, "the number of jobs in the fault run")
 	faultTime = flag.Duration("fault.time", 20*time.Minute, "the fault run fails if its jobs have not ended by then")
 )
 
 const (
 	// burstSize jobs are submitted together, and one fault is injected among them.
-	burstSize = 8
+	burstSize = 7
 	// mostJobsAtOnce are under way at once.
 	mostJobsAtOnce = 48
+	// directory is the manager's, in the account's home.
+	directory = "slipway"
 )
 
 // faultRun is two Slipway processes with one state folder, a Slurm behind two gateways, and the faults to inject.
@@ -51,6 +54,8 @@ type faultRun struct {
 	faults     []faultKind
 	// healing holds when each fault that lasts is to end, by its name.
 	healing map[string]time.Time
+	// controllerUp is held while the controller is stopped, and by whoever needs it to answer.
+	controllerUp sync.Mutex
 
 	mu      sync.Mutex
 	serving [2]*st.Client
@@ -68,7 +73,7 @@ func TestFaultRun(t *testing.T) {
 		seed = rand.Uint64N(1e9) + 1
 	}
 	t.Logf("-fault.seed=%d -fault.jobs=%d", seed, *faultJobs)
-	require.GreaterOrEqual(t, *faultJobs, 8*burstSize, "there must be room for each kind of fault twice")
+	require.GreaterOrEqual(t, *faultJobs, 10*burstSize, "there must be room for each kind of fault twice")
 	random := rand.New(rand.NewPCG(seed, 0))
 	jobs, r, began := planJobs(random, *faultJobs), newFaultRun(t), time.Now()
 	defer func() {
@@ -99,7 +104,8 @@ func newFaultRun(t *testing.T) *faultRun {
 	cluster, chain := slurmtest.StartBehindGateways(t,
 		"PartitionName=wide Nodes=ALL OverSubscribe=FORCE:16",
 		"JobCompType=jobcomp/filetxt", "JobCompLoc="+r.completions)
-	r.cluster, r.laptop = cluster, remotetest.NewLaptop(t, chain, M{"definition": "slurm", "pollInterval": "2s"})
+	manager := M{"definition": "slurm", "pollInterval": "2s", "directory": "~/" + directory}
+	r.cluster, r.laptop = cluster, remotetest.NewLaptop(t, chain, manager)
 	r.laptop.QuickKeepalives()
 	r.laptop.Put("program.sh", jobProgram)
 	r.serving = [2]*st.Client{r.laptop.Client, r.laptop.Serve()}
@@ -118,6 +124,7 @@ func (r *faultRun) faultKinds() []faultKind {
 	chain := r.laptop.Chain
 	return []faultKind{
 		{name: "fault: Slipway killed", inject: r.kill},
+		{name: "fault: login's holder killed", inject: func() { r.laptop.SignalHolders(syscall.SIGKILL) }},
 		{
 			name: "fault: link cut",
 			inject: func() {
@@ -132,9 +139,15 @@ func (r *faultRun) faultKinds() []faultKind {
 		{
 			name:    "fault: controller stopped",
 			prepare: r.stopLaunches,
-			inject:  r.cluster.StopController,
-			heal:    r.cluster.StartController,
-			lasts:   8 * time.Second,
+			inject: func() {
+				r.controllerUp.Lock()
+				r.cluster.StopController()
+			},
+			heal: func() {
+				defer r.controllerUp.Unlock()
+				r.cluster.StartController()
+			},
+			lasts: 8 * time.Second,
 		},
 	}
 }
@@ -160,7 +173,8 @@ func (r *faultRun) stopLaunches() {
 		running := r.cluster.Run("squeue", "--noheader", "--states=RUNNING", "--format=%j/%K")
 		events := r.laptop.Get("events")
 		return !slices.ContainsFunc(strings.Fields(running), func(id string) bool {
-			return !strings.Contains(events, strings.TrimSuffix(id, "/N/A")+" start")
+			id = strings.TrimSuffix(id, "/N/A")
+			return !strings.Contains(events, id+" start") && !r.isAllocationThatRuns(id)
 		})
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"sync"
 	"time"
 
@@ -32,6 +33,9 @@ type plannedJob struct {
 	// parent is a job that must end first, and with success if needsSuccess.
 	parent       *plannedJob
 	needsSuccess bool
+	// allocation is set for a job that is one, and within for a job in one.
+	allocation *plannedAllocation
+	within     *plannedJob
 	// cancelAt is the state after which the user cancels it, if at all, and cancelDelay how long after.
 	cancelAt    string
 	cancelDelay time.Duration
@@ -43,6 +47,8 @@ type plannedJob struct {
 	// accepted closes when its submission is settled, and the rest is set when its user is done.
 	accepted              chan struct{}
 	cancelled, unrecorded bool
+	// refused is whether it was turned down because its allocation had ended.
+	refused bool
 }
 
 func planJobs(random *rand.Rand, count int) (all []*plannedJob) {
@@ -60,7 +66,7 @@ func planJobs(random *rand.Rand, count int) (all []*plannedJob) {
 		j.cancelDelay = time.Duration(random.IntN(500)) * time.Millisecond
 		switch kind := random.IntN(20); {
 		case kind < 2:
-			sleep, j.cancelAt = "86400", []string{"submitting", "queued", "running"}[random.IntN(3)]
+			sleep, j.cancelAt = endless, []string{"submitting", "queued", "running"}[random.IntN(3)]
 		case kind < 3:
 			j.launch["hold"], j.cancelAt = true, "queued"
 		case kind < 5:
@@ -84,8 +90,11 @@ func planJobs(random *rand.Rand, count int) (all []*plannedJob) {
 		j.launch["args"] = append([]string{"program.sh", j.id, sleep}, end...)
 		all = append(all, j)
 	}
+	planAllocations(random, all)
 	return all
 }
+
+var allocationHasEnded = regexp.MustCompile(`launch.within: allocation \S+ .*; make a new one|the allocation has ended`)
 
 // user sees one job to its end, as a careful script would.
 type user struct {
@@ -109,6 +118,11 @@ func (u *user) ask(method string, params M) (job st.Job, outcome string) {
 		return job, "ok"
 	case reply.Error.Data.Kind == "notFound" && method != "job/submit":
 		return job, "notFound"
+	case u.within != nil && method == "job/submit" && allocationHasEnded.MatchString(reply.Error.Message):
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		u.refused = true
+		return job, "refused"
 	case reply.Error.Data.Kind != "unreachable":
 		u.t.Errorf("%s of %s: %s: %s", method, u.id, reply.Error.Data.Kind, reply.Error.Message)
 	}
@@ -128,6 +142,9 @@ func (u *user) submit() {
 	request := M{"id": u.id, "launch": u.launch}
 	if u.parent != nil {
 		<-u.parent.accepted
+	}
+	if u.within != nil {
+		<-u.within.accepted
 	}
 	if u.twice {
 		var twin sync.WaitGroup
@@ -167,6 +184,9 @@ func (u *user) work() {
 		u.pause(u.cancelDelay)
 		u.cancel()
 	}
+	if u.allocation != nil {
+		u.expire()
+	}
 	for u.ctx.Err() == nil {
 		job, outcome := u.retry("job/wait", M{"id": u.id})
 		u.unrecorded = outcome == "notFound"
@@ -174,7 +194,7 @@ func (u *user) work() {
 			return
 		}
 		// It is interrupted, and waits for its user to decide.
-		if u.givesUp {
+		if u.givesUp || u.refused {
 			u.cancel()
 		}
 		u.pause(200 * time.Millisecond)

@@ -1,5 +1,5 @@
-// Package fault is the fault run: jobs on a Slurm behind two gateways, while the service, the link and the
-// controller fail at random. It needs root, sshd and Slurm.
+// Package fault is the fault run: jobs on a Slurm behind two gateways, while the service, the login's holder, the
+// link and the controller fail at random, and allocations end under their jobs. It needs root, sshd and Slurm.
 package fault
 
 import (

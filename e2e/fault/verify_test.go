@@ -104,16 +104,21 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 			r.count("end: no record, and never ran")
 			c.Fail("notFound", "job/get", M{"id": j.id})
 			traces := len(e.said[j.id]) + len(e.slurm[j.id]) + len(r.ends[j.id])
-			assert.True(r.t, j.givesUp && traces == 0, "%s has lost its record", j.id)
+			assert.True(r.t, (j.givesUp || j.refused) && traces == 0, "%s has lost its record", j.id)
 			continue
 		}
 		job := c.Do("job/get", M{"id": j.id})
 		r.count("end: " + job.State)
+		if j.within != nil {
+			ran := map[bool]string{true: "ran", false: "never ran"}[len(e.said[j.id]) > 0]
+			r.count(fmt.Sprintf("within, ended by %s: %s, %s %s", j.within.allocation.expiry, ran, job.State, job.Reason))
+		}
 		if wrong := e.mismatch(j, job, c, r.ends[j.id]); wrong != "" {
 			journal, _ := os.ReadFile(filepath.Join(job.Directory, "journal"))
+			complaints, _ := os.ReadFile(filepath.Join(job.Directory, "scheduler"))
 			record, _ := os.ReadFile(filepath.Join(c.State, "records", j.id+".json"))
-			r.t.Errorf("%s is %q, but %s\nit wrote %q, and Slurm %q\njournal: %q\nrecord: %s",
-				j.id, job.End(), wrong, e.said[j.id], e.slurm[j.id], journal, record)
+			r.t.Errorf("%s is %q, but %s\nit wrote %q, and Slurm %q\njournal: %q\nscheduler: %q\nrecord: %s",
+				j.id, job.End(), wrong, e.said[j.id], e.slurm[j.id], journal, complaints, record)
 		}
 	}
 }
@@ -146,6 +151,10 @@ func (e evidence) mismatch(j *plannedJob, job st.Job, c *st.Client, told []st.Jo
 	}
 	ran := len(e.said[j.id]) > 0
 	switch {
+	case j.allocation != nil:
+		return e.allocationMismatch(j, job)
+	case j.within != nil:
+		return e.withinMismatch(j, job)
 	case j.parent != nil && len(e.slurm[j.parent.id]) > 1:
 		// Slurm may have had it wait for the copy that did nothing.
 		if !ran {
