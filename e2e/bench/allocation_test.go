@@ -35,7 +35,7 @@ func BenchmarkAllocationTrivialJob(b *testing.B) {
 	var single, whole []float64
 	for b.Loop() {
 		single = append(single, seconds(M{"resources": M{"ranks": 1}}))
-		whole = append(whole, seconds(M{}))
+		whole = append(whole, seconds(M{"launcher": "srun"}))
 	}
 	figure.Value(b, "a trivial job within an allocation on Slurm", figure.Median(single), "s", 0.3)
 	figure.Value(b, "the same with 4 ranks on 2 nodes", figure.Median(whole), "s", figure.NoTarget)
