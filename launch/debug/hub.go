@@ -50,6 +50,7 @@ type Hub struct {
 	// carrying counts the connections, and carried those of each relay.
 	carrying sync.WaitGroup
 	carried  map[string]int
+	failure  error
 	// changed closes, and is replaced, when a hub or a connection comes or goes.
 	changed chan struct{}
 }
@@ -57,6 +58,8 @@ type Hub struct {
 // Presence is what can be reached at one moment.
 type Presence struct {
 	Hub, Relay bool
+	// Failure is why the last try to start a lost hub again has failed, if it has.
+	Failure error
 	// Changed closes when that may no longer be so.
 	Changed <-chan struct{}
 }
@@ -66,7 +69,7 @@ func (h *Hub) Look(instance string) Presence {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	linked := !h.shared.IsClosed()
-	return Presence{Hub: linked, Relay: linked && h.carried[instance] > 0, Changed: h.changed}
+	return Presence{Hub: linked, Relay: linked && h.carried[instance] > 0, Failure: h.failure, Changed: h.changed}
 }
 
 // change runs edit under the lock, and wakes those who have looked.
@@ -134,6 +137,7 @@ func (h *Hub) keepRunning(listening func()) {
 				"they stay as they are for " + h.Grace.String() + ", while Slipway reconnects")
 			continue
 		}
+		h.change(func() { h.failure = err })
 		select {
 		case <-h.ctx.Done():
 		case <-time.After(time.Second):
@@ -183,7 +187,7 @@ func (h *Hub) converse(conn *channel.Conn, listening func()) error {
 	if err != nil {
 		return err
 	}
-	h.change(func() { h.shared = shared })
+	h.change(func() { h.shared, h.failure = shared, nil })
 	defer h.change(func() {})
 	listening()
 	for connection, err := shared.Accept(); err == nil; connection, err = shared.Accept() {

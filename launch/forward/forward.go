@@ -190,7 +190,7 @@ func (f *forward) awaitHub() error {
 		if presence.Hub {
 			return nil
 		}
-		f.announceLostLink()
+		f.announceLostLink(presence.Failure)
 		select {
 		case <-presence.Changed:
 		case <-f.ctx.Done():
@@ -199,8 +199,13 @@ func (f *forward) awaitHub() error {
 	return context.Cause(f.ctx)
 }
 
-func (f *forward) announceLostLink() {
-	f.news.enter(Reconnecting, fmt.Sprintf("the link to %s is down; connections wait for it", f.job.Manager))
+// announceLostLink passes on a failure that does not pass by itself, as after a logout.
+func (f *forward) announceLostLink(failure error) {
+	message := fmt.Sprintf("the link to %s is down; connections wait for it", f.job.Manager)
+	if fault.Is(failure, fault.Auth) || fault.Is(failure, fault.Limit) {
+		message = fmt.Sprintf("connections wait for the link to %s: %v", f.job.Manager, failure)
+	}
+	f.news.enter(Reconnecting, message)
 }
 
 // connect starts a relay, and leads the port here to it. The first time, it opens that port.
@@ -210,7 +215,6 @@ func (f *forward) connect() error {
 	if err != nil {
 		return err
 	}
-	f.news.setNode(process.Host)
 	ctx, stop := context.WithTimeout(f.ctx, startTimeout)
 	defer stop()
 	started, err := f.hub.Start(ctx, f.job, process, f.request.Port)
@@ -277,13 +281,13 @@ func (f *forward) awaitStatus(ctx context.Context, r *relay) error {
 func (f *forward) announce(r *relay) {
 	switch port := f.request.Port; {
 	case r.status.Serving:
-		f.news.enter(Open, "")
+		f.news.enterAt(r.node, Open, "")
 	case r.status.Owner != "":
-		f.news.enter(Waiting, fmt.Sprintf(
+		f.news.enterAt(r.node, Waiting, fmt.Sprintf(
 			"port %d on %s belongs to %s, so nothing is sent to it; have your server use another port",
 			port, r.node, r.status.Owner))
 	default:
-		f.news.enter(Waiting, fmt.Sprintf("nothing listens on port %d of %s's loopback yet", port, r.node))
+		f.news.enterAt(r.node, Waiting, fmt.Sprintf("nothing listens on port %d of %s's loopback yet", port, r.node))
 	}
 }
 
@@ -300,7 +304,7 @@ func (f *forward) keepRelay() {
 			r.Close()
 			return
 		case !presence.Hub:
-			f.announceLostLink()
+			f.announceLostLink(presence.Failure)
 			overdue, announced = nil, false
 		case !presence.Relay && overdue == nil:
 			overdue = time.After(returnTimeout)

@@ -56,6 +56,11 @@ func (n *news) enter(state State, message string) {
 	})
 }
 
+// enterAt is enter for what a relay has found on its node.
+func (n *news) enterAt(node string, state State, message string) {
+	n.change(func() { n.view.Node, n.view.State, n.view.Message = node, state, message })
+}
+
 // warn sets the message of a forward that is open.
 func (n *news) warn(message string) {
 	n.change(func() {
@@ -64,8 +69,6 @@ func (n *news) warn(message string) {
 		}
 	})
 }
-
-func (n *news) setNode(node string) { n.change(func() { n.view.Node = node }) }
 
 func (n *news) setAddress(address string) { n.change(func() { n.view.Address = address }) }
 
