@@ -109,23 +109,24 @@ function show(folder, state, reason) {
 
 # ---------- Events ----------------------------------------------------------------------------------------------------
 
-# A script that has exited with 0 was not stopped, whatever was on its way to it.
+# A script that has exited with 0 was not stopped by the keeper, which tells the script first. A scheduler that ends the
+# allocation may get to the program first, so then only the job's own journal can show that it has ended by itself.
 function finish(unit, status,    state, reason, exitCode) {
 	if (!(unit in isRunning)) return
 	state = "failed"
-	reason = verdict[unit]
+	reason = closing && verdict[unit] == "-" ? "allocationEnded" : verdict[unit]
 	exitCode = status ~ /^[0-9]+$/ && reason == "-" ? status : "-"
-	if (status == "0") {
+	if (status == "0" && reason != "allocationEnded") {
 		state = "completed"
 		reason = "-"
 		exitCode = 0
 	} else if (reason == "cancelled") {
 		state = "cancelled"
 		reason = "-"
-	} else if (status == "launchFailed" && (closing || reason == "allocationEnded")) {
+	} else if (status ~ /^(launchFailed|neverStarted)$/ && closing) {
 		reason = "neverStarted"
 	} else if (reason == "-" && exitCode == "-") {
-		reason = closing ? "allocationEnded" : status
+		reason = status
 	}
 	record(unit, state, reason, exitCode, nodesOf(unit))
 	print "say", idOf(unit), state (reason == "-" ? "" : " (" reason ")")

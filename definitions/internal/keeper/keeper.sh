@@ -10,7 +10,6 @@
 #   log        a row for each change of a job's state, which keeper-status.awk describes
 #   nodes      "NODE CORES GPUS MEMORY" for each node, with the keeper's own first
 #   ends       when the scheduler will end the allocation, in seconds since 1970, if it tells
-#   alive      a number that changes every ten seconds
 #   settings   what keeper-node.sh needs to know
 #   node.NAME  the CPUs and GPUs of a node that jobs have shared
 #   visits/    the input and output of commands on the nodes
@@ -178,6 +177,19 @@ keeper_read_request() {
 	esac
 }
 
+# Reads requests in the order in which they were made. That matters most for those from before the allocation's start.
+# If ls has missed some, they are read after the others.
+keeper_read_requests() {
+	keeper_sorted=''
+	# shellcheck disable=SC2012
+	[ $# = 1 ] || keeper_sorted=$(unset QUOTING_STYLE CLICOLOR_FORCE && ls -dtr -- "$@" 2>/dev/null | sed 's|.*/||')
+	for keeper_request; do
+		case $keeper_nl$keeper_sorted$keeper_nl in *"$keeper_nl${keeper_request##*/}$keeper_nl"*) continue ;; esac
+		keeper_sorted=$keeper_sorted$keeper_nl${keeper_request##*/}
+	done
+	for keeper_request in $keeper_sorted; do keeper_read_request "$keeper_request"; done
+}
+
 # Finds the jobs that have ended. keeper_running holds PID:JOB for each that has been started.
 keeper_collect() {
 	keeper_left=''
@@ -249,19 +261,16 @@ keeper_turn() {
 	keeper_read_clock
 	set -- "$slipway_keeper/requests"/*
 	[ "$1" != "$slipway_keeper/requests/*" ] || set --
-	for keeper_request; do keeper_read_request "${keeper_request##*/}"; done
+	[ $# = 0 ] || keeper_read_requests "$@"
 	[ -z "$keeper_running" ] || keeper_busy=$keeper_now
 	keeper_collect
+	[ "$keeper_stopped" != new ] || { keeper_stopped=heard && keeper_add_event end; }
 	[ $# = 0 ] || keeper_busy=$keeper_now
 	if [ $# != 0 ] || [ -n "$keeper_events" ] || [ "$keeper_now" -ge "${keeper_deadline:-$((keeper_now + 1))}" ]; then
 		keeper_changed=$keeper_now
 		keeper_decide
 	fi
 	[ $# = 0 ] || rm -f -- "$@"
-	if [ "$keeper_now" -ge $((keeper_beat + 10)) ]; then
-		keeper_beat=$keeper_now
-		echo "$keeper_now" 1<>"$slipway_keeper/alive"
-	fi
 }
 
 # Looks often while jobs come and go, and spares the file server and the node otherwise.
@@ -313,12 +322,13 @@ keeper_find_nodes() {
 keeper_open() {
 	keeper_settings="${keeper_settings}keeper_umask=$(umask) slipway_first_node=$(slipway_quote "$slipway_first_node")"
 	umask 077
-	mkdir -p "$slipway_keeper/requests" "$slipway_keeper/visits" || return
-	# A scheduler may run the allocation again, on other nodes. Its earlier jobs are over then.
+	# A scheduler may run the allocation again, on other nodes. Its earlier jobs are over then. No request may be seen
+	# while the log ends in "closed", since that job would be called failed, and then run.
 	if [ -e "$slipway_keeper/log" ]; then
 		rm -f -- "$slipway_keeper"/node.* "$slipway_keeper/ends"
-		printf '\nclosed\n' >>"$slipway_keeper/log"
+		printf '\nclosed\nopen\n' >>"$slipway_keeper/log" || return
 	fi
+	mkdir -p "$slipway_keeper/requests" "$slipway_keeper/visits" || return
 	keeper_time=$(slipway_end_time)
 	case $keeper_time in '' | *[!0-9]*) ;; *) echo "$keeper_time" >"$slipway_keeper/ends" ;; esac
 	printf '%s\n' "$keeper_settings" >"$slipway_keeper/settings" &&
@@ -327,17 +337,25 @@ keeper_open() {
 		echo open >>"$slipway_keeper/log"
 }
 
+# Events that awk will not take, as when its script has been deleted, must not keep the nodes.
 keeper_end() {
 	keeper_add_event end
-	until keeper_turn && [ -z "$keeper_running$keeper_events" ] && keeper_close_requests; do sleep 0.1; done
+	keeper_tries=0
+	while :; do
+		keeper_turn
+		if [ -z "$keeper_running" ] && { [ -z "$keeper_events" ] || [ $((keeper_tries += 1)) -gt 10 ]; }; then
+			! keeper_close_requests || break
+		fi
+		sleep 0.1
+	done
 	echo closed >>"$slipway_keeper/log"
 	slipway_keeper_end
 	kill -s ALRM "$keeper_guard"
 }
 
 unset SLIPWAY_RANK OMP_NUM_THREADS
-keeper_stopped='' keeper_running='' keeper_events='' keeper_deadline='' keeper_beat=-10
-trap 'keeper_stopped=1' HUP INT TERM USR2 XCPU
+keeper_stopped='' keeper_running='' keeper_events='' keeper_deadline=''
+trap 'keeper_stopped=new' HUP INT TERM USR2 XCPU
 trap : USR1 ALRM
 keeper_read_arguments "$@"
 keeper_find_nodes

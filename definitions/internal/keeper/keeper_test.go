@@ -172,8 +172,8 @@ func TestCancelAndSignalsReachOneJobOnly(t *testing.T) {
 	a.start()
 	a.submit("stubborn", `trap '' TERM; setsid env -i sleep 600 & echo $! >pid; wait $!`, "ranks=1")
 	a.submit("neighbour", rank, "ranks=1")
-	a.submit("far", rank, "ranks=2")
 	stubborn, neighbour := a.pid("stubborn", "pid"), a.pid("neighbour", "pid")
+	a.submit("far", rank, "ranks=2")
 	a.pid("far", "pid")
 
 	a.do("signal", "far", "USR1")
@@ -223,8 +223,8 @@ func TestAKeeperThatIsToldToEndSaysWhatItCutOff(t *testing.T) {
 	a := newAllocation(t)
 	a.start()
 	a.submit("a", rank, "ranks=4")
-	a.submit("b", "", "ranks=1")
 	pid := a.pid("a", "pid")
+	a.submit("b", "", "ranks=1")
 	require.NoError(t, a.process.Process.Signal(syscall.SIGTERM))
 	<-a.exited
 	assert.Equal(t, 143, a.process.ProcessState.ExitCode())
@@ -298,4 +298,49 @@ func TestAnIdleKeeperEndsAndLosesNoRequest(t *testing.T) {
 		assert.Equal(t, "completed 0 n1,n2", a.status(job, "-"))
 	}
 	assert.Equal(t, "failed neverStarted", a.status("held", "-"))
+}
+
+func TestJobsSentBeforeTheKeeperStartsRunInTheirOrder(t *testing.T) {
+	a := newAllocation(t)
+	for i, job := range []string{"mesh", "solve", "plot"} {
+		a.submit(job, "echo "+job+" >>../"+a.folder+"/order", "ranks=4")
+		sent := time.Now().Add(time.Duration(i-3) * time.Hour)
+		require.NoError(t, os.Chtimes(a.root+"/"+a.folder+"/keeper/requests/run+"+job+a.token, sent, sent))
+	}
+	a.start()
+	a.await("plot", "completed 0 n1,n2")
+	assert.Equal(t, "mesh\nsolve\nplot", a.read("nodes", "order"))
+}
+
+func TestAKeeperEndsThoughItsScriptsAreGone(t *testing.T) {
+	a := newAllocation(t)
+	a.start()
+	require.NoError(t, os.Remove(a.files+"/keeper-queue.awk"))
+	require.NoError(t, a.process.Process.Signal(syscall.SIGTERM))
+	a.until("the keeper's end", func() bool { return !lives(a.process.Process.Pid) })
+	assert.Equal(t, "open\nclosed", a.read("nodes", "keeper/log"))
+}
+
+func TestARequeuedKeeperNeverCallsAJobFailedThatItWillRun(t *testing.T) {
+	a := newAllocation(t)
+	a.start()
+	a.submit("old", rank, "ranks=1")
+	pid := a.pid("old", "pid")
+	a.await("old", "running n1")
+	require.NoError(t, syscall.Kill(-a.process.Process.Pid, syscall.SIGKILL))
+	a.until("the job's end", func() bool { return !lives(pid) })
+	a.submit("new", "", "ranks=1")
+
+	// The keeper calls this hook while it opens.
+	hook := fmt.Sprintf(`slipway_end_time() {
+		sh "$slipway_files/keeper-control.sh" status "$keeper_root" ended=- new%s >"$slipway_keeper/seen"
+	}`, a.token)
+	for name, data := range keeper.Files([]byte(hooks + hook)) {
+		if strings.Contains(string(data), hook) {
+			require.NoError(t, os.WriteFile(a.files+"/"+name, data, 0o600))
+		}
+	}
+	a.start()
+	assert.Contains(t, a.read("nodes", "keeper/seen"), " queued ")
+	assert.Equal(t, "failed allocationEnded n1", a.status("old", "-"))
 }

@@ -163,6 +163,18 @@ func TestTheEndOfTheAllocationCompletesNoJob(t *testing.T) {
 	})
 }
 
+// A scheduler may signal a program before its script, and the keeper last of all.
+func TestAJobThatEndsWithTheAllocationIsCutOff(t *testing.T) {
+	q := newQueue(t)
+	q.tell("run a ranks=1", "run b ranks=1", "run c ranks=1", "run d ranks=1")
+	q.tell("done a 0", "done b 143", "done c neverStarted", "end")
+	q.tell("done d 0")
+	q.expect(map[string]string{
+		"a": "failed allocationEnded n1", "b": "failed allocationEnded n1",
+		"c": "failed neverStarted n1", "d": "failed allocationEnded n1",
+	})
+}
+
 func TestARequestThatComesTwiceRunsOnce(t *testing.T) {
 	q := newQueue(t)
 	q.tell("run a ranks=1")
