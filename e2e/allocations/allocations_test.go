@@ -88,11 +88,11 @@ func TestADayInAnAllocation(t *testing.T) {
 
 func TestAJobSaysThatItsAllocationsNodeHasFailed(t *testing.T) {
 	s := slurmtest.Serve(t)
-	held := M{"manager": "slurm", "allocation": M{}, "attributes": M{"directives": []string{"--no-requeue"}}}
-	id := s.Submit(held).ID
+	id := s.Submit(M{"manager": "slurm", "allocation": M{}}).ID
 	running := s.Submit(single(id, "echo ready; sleep 600")).ID
 	s.Sees(running, "ready")
 	s.Cluster.FailNode(s.Do("job/wait", M{"id": id, "until": "running"}).Nodes[0])
 	assert.Equal(t, "failed allocationEnded", s.Wait(running).End())
 	assert.Contains(t, get(s, running).Explanation, "was cut off by the end of allocation "+id)
+	assert.Equal(t, "failed", s.Wait(id).State, "it is not requeued")
 }
