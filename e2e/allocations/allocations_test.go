@@ -93,6 +93,6 @@ func TestAJobSaysThatItsAllocationsNodeHasFailed(t *testing.T) {
 	s.Sees(running, "ready")
 	s.Cluster.FailNode(s.Do("job/wait", M{"id": id, "until": "running"}).Nodes[0])
 	assert.Equal(t, "failed allocationEnded", s.Wait(running).End())
-	assert.Contains(t, get(s, running).Explanation, "was cut off by the end of allocation "+id)
 	assert.Equal(t, "failed", s.Wait(id).State, "it is not requeued")
+	assert.Contains(t, get(s, running).Explanation, "was cut off by the end of allocation "+id+", which failed")
 }

@@ -89,16 +89,21 @@ func (r *Record) BlameAllocation(held *Record) {
 	r.Within = &within
 }
 
+// explain tells what the allocation's end has done to a job. cause may be "".
+func (w *Within) explain(job *Job, cause string) string {
+	fate := "was cut off by the end of"
+	if job.Started.IsZero() {
+		fate = "never started in"
+	}
+	cause = cmp.Or(cause, "has ended; its own state says how")
+	return fmt.Sprintf("The job %s allocation %s, which %s.", fate, w.ID, cause)
+}
+
 // describeAllocation adds to a Job what it has to do with an allocation.
 func (r *Record) describeAllocation(job *Job) {
 	job.Within = r.AllocationID()
 	if r.Within != nil && job.Reason == lifecycle.AllocationEnded {
-		fate := "was cut off by the end of"
-		if job.Started.IsZero() {
-			fate = "never started in"
-		}
-		job.Explanation = fmt.Sprintf("The job %s allocation %s, which %s.",
-			fate, r.Within.ID, cmp.Or(r.Within.Cause, "has ended; its own state says how"))
+		job.Explanation = r.Within.explain(job, r.Within.Cause)
 	}
 	if r.Allocation == nil {
 		return

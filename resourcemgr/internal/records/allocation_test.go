@@ -28,3 +28,18 @@ func TestOnlyRecordsThatAnOlderSlipwayWouldMisreadHaveTheNewFormat(t *testing.T)
 		}
 	}
 }
+
+func TestAJobIsExplainedByACauseThatCameAfterItsEnd(t *testing.T) {
+	p := open(t, t.TempDir())
+	held := &Record{ID: "held", Folder: "held.a", Allocation: &allocation.Holding{}}
+	held.State, held.Submitted = lifecycle.Running, Now()
+	_, err := p.Create(held)
+	require.NoError(t, err)
+	job := &Record{ID: "job", Within: &Within{ID: held.ID, Folder: held.Folder}}
+	job.State, job.Reason = lifecycle.Failed, lifecycle.AllocationEnded
+	assert.Contains(t, p.Explain(job, job.Job()).Explanation, "its own state says how")
+
+	p.update(held, func(r *Record) { r.Enter(lifecycle.Failed, "nodeFailure", Now()) })
+	assert.Equal(t, "The job never started in allocation held, which failed (nodeFailure).",
+		p.Explain(job, job.Job()).Explanation)
+}

@@ -126,10 +126,16 @@ func (s *Store) Interrupted(r *Record) bool {
 	return err != nil || (stored.State == lifecycle.Submitting && stored.Owner == r.Owner)
 }
 
-// Explain adds to one of a record's Jobs the reason that no record can hold: that its sender has died.
+// Explain adds to one of a record's Jobs what its record cannot hold: that its sender has died, or the cause of its
+// allocation's end, if the scheduler has told that only after the job was final.
 func (s *Store) Explain(r *Record, job Job) Job {
 	if job.State == lifecycle.Submitting && s.Interrupted(r) {
 		job.Reason = lifecycle.Interrupted
+	}
+	if r.Within != nil && r.Within.Cause == "" && job.Reason == lifecycle.AllocationEnded {
+		if held := s.AllocationOf(r); held != nil {
+			job.Explanation = r.Within.explain(&job, held.EndCause())
+		}
 	}
 	return job
 }
