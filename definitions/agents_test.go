@@ -62,6 +62,8 @@ func inAllocation(t *testing.T, definition string, tools map[string]string, code
 		. "$slipway_files/keeper-hooks.sh"
 		export KEEPER=$$
 		await() { until "$@"; do sleep 0.02; done; }
+		# Both nodes are this machine, so the agent's guard would kill the commands that wait for it.
+		end_agents() (unset SLIPWAY_AGENTS; slipway_keeper_end; await test -e keeper/agents/n2/gone)
 	`
 	command := exec.Command("sh", "-c", prelude+code)
 	command.Dir = home
@@ -77,8 +79,7 @@ func TestAnAgentRunsCommandsOnItsNode(t *testing.T) {
 	const code = `slipway_keeper_start || exit
 		slipway_on_node n2 sh -c 'echo "$ON ${PROFILE-copied} $0"; grep SigIgn /proc/self/status; exit 7' "it's \$x"
 		echo $?
-		slipway_keeper_end
-		await test -e keeper/agents/n2/gone
+		end_agents
 		slipway_on_node n2 true; echo $?`
 	for name, c := range map[string]struct {
 		definition, environment string
@@ -129,8 +130,7 @@ func TestMPILaunchersReachNodesThroughTheAgents(t *testing.T) {
 		$HYDRA_LAUNCHER_EXEC $HYDRA_LAUNCHER_EXTRA_ARGS -x n2.cluster -n 'echo $ON; exit 3'; echo $?
 		$OMPI_MCA_plm_rsh_agent n1 echo here
 		$OMPI_MCA_plm_rsh_agent n3 true; echo $?
-		slipway_keeper_end
-		await test -e keeper/agents/n2/gone`
+		end_agents`
 	assert.Equal(t, "n2 lacking /a b\nn2\n3\nhere\nslipway: n3 is not a node of the allocation\n255\n",
 		inAllocation(t, "pbs", map[string]string{"pbsdsh": pbsdsh}, code))
 }
@@ -140,16 +140,14 @@ func TestTheRemoteShellEndsWithItsLauncher(t *testing.T) {
 	const code = `slipway_keeper_start || exit
 		slipway_lend_agents
 		sh -c '$OMPI_MCA_plm_rsh_agent n2 "touch began; sleep 600" & until [ -e began ]; do sleep 0.02; done' 2>&1 | cat
-		slipway_keeper_end
-		await test -e keeper/agents/n2/gone`
+		end_agents`
 	assert.Empty(t, inAllocation(t, "pbs", map[string]string{"pbsdsh": pbsdsh}, code))
 }
 
 func TestALauncherDoesNotWaitForANodeThatIsLost(t *testing.T) {
 	const code = `slipway_keeper_start || exit
 		slipway_lend_agents
-		slipway_keeper_end
-		await test -e keeper/agents/n2/gone
+		end_agents
 		{ sh -c '$OMPI_MCA_plm_rsh_agent n2 true; echo waits'; echo $?; } 2>/dev/null`
 	assert.Equal(t, "137\n", inAllocation(t, "pbs", map[string]string{"pbsdsh": pbsdsh}, code))
 }
