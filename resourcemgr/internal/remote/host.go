@@ -33,12 +33,13 @@ type sshHost struct {
 func (l *Link) Host(ctx context.Context, shell, setup string) (host.Host, error) {
 	h := &sshHost{link: l}
 	if err := h.inspect(ctx); err != nil {
-		if ctx.Err() == nil {
-			// A login that runs no shell is of no use.
+		if ctx.Err() == nil && !l.hasWorked.Load() {
+			// A login that runs no shell is of no use. One that has run some may carry the work of other processes.
 			l.fail(err)
 		}
 		return nil, err
 	}
+	l.hasWorked.Store(true)
 	h.ready = h.login
 	if shell == "" && setup == "" {
 		return h, nil

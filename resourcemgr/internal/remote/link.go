@@ -9,6 +9,7 @@ package remote
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"slipway/definitions/fault"
@@ -22,6 +23,8 @@ type Link struct {
 	// ctx ends with the link, and its cause is the link's error.
 	ctx  context.Context
 	fail context.CancelCauseFunc
+	// hasWorked is whether the account's profile has ever been read.
+	hasWorked atomic.Bool
 	pool
 }
 

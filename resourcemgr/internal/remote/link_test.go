@@ -30,3 +30,21 @@ func TestALinkEndsOnceItsNewShellsAllExit(t *testing.T) {
 	_, err := l.acquire(ctx, forCommand)
 	assert.ErrorContains(t, err, "Your account is closed")
 }
+
+func TestAProfileThatBreaksLeavesTheLinkToThoseWhoHaveIt(t *testing.T) {
+	t.Parallel()
+	chain := sshtest.StartAny(t, sshtest.Options{})
+	l := open(t, chain)
+	h, err := l.Host(t.Context(), "", "")
+	require.NoError(t, err)
+	require.NoError(t, l.waitUntil(t.Context(), func() bool { return len(l.shells) == warmShells }))
+
+	writeHomeFile(t, chain, ".bashrc", "echo A slip of the pen; exit 1\n")
+	_, err = l.Host(t.Context(), "", "")
+	require.ErrorContains(t, err, "A slip of the pen")
+	require.NoError(t, l.Err())
+	writeHomeFile(t, chain, ".bashrc", "")
+	assert.Equal(t, "still here\n", output(t, h, sh("echo still here")))
+	_, err = l.Host(t.Context(), "", "")
+	assert.NoError(t, err)
+}
