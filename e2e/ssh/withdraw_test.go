@@ -21,6 +21,7 @@ func TestSSHWithdrawsThePromptOfACancelledStart(t *testing.T) {
 	assert.Equal(t, -32800, l.Reply(start).Error.Code)
 	st.Notified(l.Client, "$/cancelRequest", func(withdrawn struct{ ID int }) bool { return withdrawn.ID == 1 })
 	untilManager(l, func(m managerState) bool { return m.State == "stopped" })
+	st.Until(t, "the holder's end", func() bool { return len(l.Holders()) == 0 })
 
 	close(late)
 	l.Answers(rightAnswer)

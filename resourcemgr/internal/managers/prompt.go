@@ -51,4 +51,8 @@ func (o *owner) withdraw() {
 	o.life = o.life.withdraw(err, o.options.Jobs.AnySent(o.shown.Name))
 	o.show(Stopped, o.life.err)
 	o.answerWaiting(outcome{err: err})
+	if o.life.phase == idle {
+		// A manager that is stopped must not keep the next login, of any process, from running out.
+		o.login.release()
+	}
 }
