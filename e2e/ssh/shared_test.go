@@ -123,3 +123,17 @@ func TestCommandsShareAKeptLoginWithinTheServersSessions(t *testing.T) {
 	require.Zero(t, l.Run("managers", "remove", "forge").Code)
 	st.Until(t, "the holder's end", func() bool { return len(l.Holders()) == 0 })
 }
+
+func TestAKeptLoginDoesNotHoldOnToAProfileThatWasMended(t *testing.T) {
+	l := remotetest.OverSSH(t, sshtest.Options{}, M{"keepLogin": "1h", "setup": ". ~/site", "directory": "${SITE}/jobs"})
+	const site = "export SITE=$HOME\n"
+	l.Put("site", site)
+	id := l.RunJob(remotetest.Shell("echo kept")).Job.ID
+	l.Close()
+
+	l.Put("site", ":\n")
+	require.Contains(t, l.Run("managers", "start", "forge").Stderr, "SITE")
+	l.Put("site", site)
+	assert.Equal(t, "kept\n", st.Call[st.Page](l.Serve(), "job/output", M{"id": id}).Text)
+	assert.Equal(t, 1, l.Chain.Logins())
+}

@@ -38,11 +38,25 @@ type Connection struct {
 
 // open reaches a manager's host, and checks that the manager can work there. It runs beside run.
 func (o *owner) open(ctx context.Context, config Config, definition *definitions.Definition, why Occasion) outcome {
-	options := o.options
 	reached, err := o.login.reach(ctx, config, why, o.ask)
 	if err != nil {
 		return outcome{err: err, prompted: reached.prompted}
 	}
+	result := o.openOn(ctx, reached, config, definition)
+	if result.err == nil || !sharedlogin.IsRecalled(reached.host) {
+		return result
+	}
+	// The user may have mended the profile since another process read it.
+	if err := sharedlogin.Refresh(ctx, reached.host); err != nil {
+		return outcome{err: err}
+	}
+	return o.openOn(ctx, reached, config, definition)
+}
+
+func (o *owner) openOn(
+	ctx context.Context, reached reachedHost, config Config, definition *definitions.Definition,
+) outcome {
+	options := o.options
 	installation, err := options.Disk.Installation()
 	if err != nil {
 		return outcome{err: err}

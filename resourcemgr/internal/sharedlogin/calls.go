@@ -56,9 +56,15 @@ func (l Login) Recall(ctx context.Context, shell, code string) (host.Host, error
 	return l.Host(ctx, shell, code)
 }
 
+// IsRecalled reports whether a host is as another process found it.
+func IsRecalled(machine host.Host) bool {
+	shared, ok := machine.(*sharedHost)
+	return ok && shared.facts.Load().Recalled
+}
+
 // Refresh runs the profile and the setup for a host from Recall, unless that has been done.
 func Refresh(ctx context.Context, machine host.Host) error {
-	if shared, ok := machine.(*sharedHost); ok && shared.facts.Load().Recalled {
+	if shared, ok := machine.(*sharedHost); ok && IsRecalled(shared) {
 		return shared.learn(ctx, false)
 	}
 	return nil
