@@ -55,7 +55,7 @@ func (r *Registry) logOutIfLast(removed Manager) {
 		}
 	}
 	// If this fails, the login ends after keepLogin.
-	_ = r.logins.LogOut(r.ctx, removed.route())
+	_ = r.logins.End(r.ctx, removed.route())
 }
 
 func (o *owner) logOut(described Manager) {

@@ -56,7 +56,7 @@ func (l *Logins) attach(ctx context.Context, hostName, destination string, maySt
 				continue
 			}
 			tried[c.file] = true
-			if a, err := c.attach(ctx, hostName); err == nil {
+			if a, err := c.attach(ctx, hostName, false); err == nil {
 				return a
 			}
 		}
@@ -125,10 +125,10 @@ func (l *Logins) startHolder(ctx context.Context, hostName, destination string) 
 	if c.Protocol != protocol() {
 		return nil, errors.New("another version of Slipway has been installed since this one started")
 	}
-	return c.attach(ctx, hostName)
+	return c.attach(ctx, hostName, true)
 }
 
-func (c *card) attach(ctx context.Context, hostName string) (*attachment, error) {
+func (c *card) attach(ctx context.Context, hostName string, isStarter bool) (*attachment, error) {
 	ctx, cancel := context.WithTimeout(ctx, attachTimeout)
 	defer cancel()
 	conn, notices, err := c.connect(ctx)
@@ -139,7 +139,7 @@ func (c *card) attach(ctx context.Context, hostName string) (*attachment, error)
 	a.ctx, a.end = context.WithCancelCause(context.Background())
 	go a.readNotices(notices)
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if attached, _, _ := conn.SendRequest(attachRequest, true, nil); !attached {
+	if attached, _, _ := conn.SendRequest(attachRequest, true, encode(isStarter)); !attached {
 		_ = conn.Close()
 		return nil, errHolderEnded(hostName)
 	}

@@ -1,6 +1,7 @@
 package sharedlogin
 
 import (
+	"bytes"
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
@@ -252,7 +253,10 @@ func (h *holder) serve(socket net.Conn) {
 func (h *holder) answer(u *user, request *ssh.Request) (ok bool, payload []byte) {
 	switch request.Type {
 	case attachRequest:
+		isStarter, _ := decode[bool](bytes.NewReader(request.Payload))
 		return !h.change(func() {
+			// The end of the input comes later, and much later if a child of the starter has yet to exec.
+			h.awaited = h.awaited && !isStarter
 			if !h.ending {
 				h.users[u] = true
 			}

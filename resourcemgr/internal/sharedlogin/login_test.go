@@ -358,3 +358,27 @@ func TestAHolderThatDiesAsItStartsIsStartedAgain(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotNil(t, m.process().Status(forge))
 }
+
+func TestAHolderWaitsForItsStarterButNotForTheEndOfItsInput(t *testing.T) {
+	m := newMachine(t)
+	h, err := newHolder(orders{Folder: t.TempDir()}, m.dial, nil)
+	require.NoError(t, err)
+	m.running.Go(func() { h.run(t.Context()) })
+	for _, isStarter := range []bool{false, true} {
+		a, err := h.card.attach(t.Context(), "forge", isStarter)
+		require.NoError(t, err)
+		a.leave()
+		assert.Equal(t, isStarter, h.isEnding())
+	}
+}
+
+func TestTheEndOfAKeptLoginIsNoLogoutForOtherManagers(t *testing.T) {
+	m := newMachine(t)
+	idle := m.user()
+	removed, _ := m.open(keptFor(time.Hour, mute))
+	removed.Close()
+	require.NoError(t, m.process().End(t.Context(), forge))
+	assert.Zero(t, m.openLinks())
+	_, err := idle.Open(t.Context(), inPassing(mute))
+	assert.NoError(t, err)
+}

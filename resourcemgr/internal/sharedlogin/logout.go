@@ -20,13 +20,23 @@ func (l *Logins) LogOut(ctx context.Context, route Route) error {
 	// An SSH configuration that is broken now must not keep its login open.
 	about.Destination, _ = about.Route.dialer().Destination(ctx)
 	l.noteLogout(about.Destination)
+	return l.end(ctx, about)
+}
+
+// End ends the shared logins that a route has led to. Unlike LogOut, it leaves other routes free to log in.
+func (l *Logins) End(ctx context.Context, route Route) error {
+	return l.end(ctx, subject{Route: route.absolute()})
+}
+
+func (l *Logins) end(ctx context.Context, about subject) error {
 	var failure error
 	for _, card := range l.cards() {
 		waiting, cancel := context.WithTimeout(ctx, attachTimeout)
 		_, _, err := card.tell(waiting, logOutRequest, about)
 		if err != nil && waiting.Err() != nil && card.Destination == about.Destination {
 			failure = fault.New(fault.Unreachable,
-				"the process %d, which holds the login to %s, does not answer; end it to log out", card.PID, route.Host)
+				"the process %d, which holds the login to %s, does not answer; end it to log out",
+				card.PID, about.Route.Host)
 		}
 		cancel()
 	}

@@ -13,7 +13,7 @@ import (
 // Start starts a holder that reads from input and writes to output. It does not keep the two files.
 type Start func(input, output *os.File) error
 
-// orders is what a new holder reads. It then stays at least until its input ends.
+// orders is what a new holder reads. It then stays at least until its starter attaches, or its input ends.
 type orders struct{ Folder, Destination string }
 
 // greeting is what a new holder writes: the path of its card, or why it has none.

@@ -30,7 +30,7 @@ type subject struct {
 // The rest of this file is only for processes with the same protocol.
 
 // revision must grow with a change in what a message means, or in what a host does, if the two ends must agree on it.
-const revision = 1
+const revision = 2
 
 // protocol changes with revision, and by itself with the form of any message.
 var protocol = sync.OnceValue(func() string {
@@ -44,6 +44,7 @@ var protocol = sync.OnceValue(func() string {
 // The requests on a connection.
 const (
 	// attachRequest makes a process a user of the holder, unless that is ending. leaveRequest undoes it.
+	// Its payload is a bool, which is true from the process that started the holder.
 	attachRequest = "attach"
 	leaveRequest  = "leave"
 	// lostNotice carries a lostLink to each user. After loggedOutNotice the holder hangs up.
