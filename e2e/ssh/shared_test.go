@@ -41,6 +41,8 @@ func TestOneLoginServesEditorsCommandsAndTheAdapter(t *testing.T) {
 
 	first, second := l.Serve(), l.Client
 	first.Answers(rightAnswer)
+	// An editor that initializes may want the login at once, so the second waits until the first has made it.
+	first.Do("manager/start", M{"name": "forge"})
 	second.Answers(rightAnswer)
 	l.Put("made/source", "")
 	first.Send("job/run", M{"launch": remotetest.Shell("true", M{"cwd": "made", "build": M{"command": "sleep 971"}})})
