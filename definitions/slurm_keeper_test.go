@@ -54,3 +54,16 @@ func TestAStepIsTriedAgainOnlyWhileSlurmMayYetTakeIt(t *testing.T) {
 		assert.Equal(t, want, slurmHooks(t, tools, code), words)
 	}
 }
+
+func TestSbatchWithinAnAllocationPassesOnNoneOfTheJobsShare(t *testing.T) {
+	tools := map[string]string{"sbatch": `echo "$*" $(env | grep '^SLURM_\|keeper/bin' | sort)`}
+	files, err := filepath.Abs("builtin")
+	require.NoError(t, err)
+	code := `slipway_files='` + files + `' slipway_keeper=$PWD/keeper
+		. "$OLDPWD/internal/keeper/keeper-hooks.sh"; . "$slipway_files/slurm-keeper.sh"
+		slipway_keeper_start
+		export PATH="$slipway_keeper/bin:$PATH:$slipway_keeper/bin" SLURM_OVERLAP=1 SLURM_MEM_PER_NODE=0
+		SLURM_HOSTFILE=$PWD/keeper.hosts SLURM_TASK_PROLOG=$PWD/keeper.prolog.3 sbatch 'a  b'
+		SLURM_HOSTFILE=mine SLURM_TASK_PROLOG=mine sbatch c`
+	assert.Equal(t, "a  b\nc SLURM_HOSTFILE=mine SLURM_TASK_PROLOG=mine\n", slurmHooks(t, tools, code))
+}

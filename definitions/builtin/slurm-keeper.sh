@@ -47,6 +47,16 @@ slipway_end_time() {
 		match($0, / EndTime=[0-9]+ /) { print substr($0, RSTART + 9, RLENGTH - 10); exit }'
 }
 
+# slipway_write_program FILE SCRIPT ARGUMENT makes a program of a script. It fails on a file system that forbids those.
+slipway_write_program() {
+	printf '#!/bin/sh\nexec /bin/sh %s "$@"\n' "$(slipway_quote "$2" "$3")" >"$1" && chmod 700 "$1" && [ -x "$1" ]
+}
+
+slipway_keeper_start() {
+	mkdir -p "$slipway_keeper/bin"
+	slipway_write_program "$slipway_keeper/bin/sbatch" "$slipway_files/slurm-sbatch.sh" "$slipway_keeper/bin" || :
+}
+
 # What sbatch has set for the allocation's own shape would be taken for options by each srun.
 slipway_forget_shape() {
 	unset SLURM_NTASKS SLURM_NPROCS SLURM_NTASKS_PER_NODE SLURM_NTASKS_PER_CORE SLURM_NTASKS_PER_SOCKET SLURM_NTASKS_PER_GPU \
@@ -146,6 +156,7 @@ slipway_narrow() {
 		SLURM_JOB_NUM_NODES="$slipway_count" SLURM_NNODES="$slipway_count" \
 		SLURM_NTASKS="$slipway_ranks" SLURM_NPROCS="$slipway_ranks" SLURM_TASKS_PER_NODE="$slipway_tasks" \
 		SLURM_JOB_CPUS_PER_NODE="$slipway_cpus" SLURM_CPUS_ON_NODE="${slipway_cpus%%,*}"
+	export PATH="$slipway_keeper/bin:$PATH"
 	# Given a file of hosts, Intel MPI would turn to ssh.
 	export I_MPI_HYDRA_BOOTSTRAP="${I_MPI_HYDRA_BOOTSTRAP:-slurm}"
 	[ "$slipway_threads" = 1 ] || export SLURM_CPUS_PER_TASK="$slipway_threads"
@@ -153,9 +164,8 @@ slipway_narrow() {
 	[ ! -s "$slipway_dir/keeper.binding$slipway_suffix" ] || [ -n "${SLURM_TASK_PROLOG-}" ] || slipway_bind_tasks
 }
 
-# A task prolog takes no arguments, and must be a program, which a file system may forbid.
+# A task prolog takes no arguments, and must be a program.
 slipway_bind_tasks() {
 	set -- "$slipway_dir/keeper.prolog$slipway_suffix" "$slipway_dir/keeper.binding$slipway_suffix"
-	printf '#!/bin/sh\nexec /bin/sh %s\n' "$(slipway_quote "$slipway_files/slurm-bind.sh" "$2")" >"$1" && chmod 700 "$1"
-	[ ! -x "$1" ] || export SLURM_TASK_PROLOG="$1"
+	! slipway_write_program "$1" "$slipway_files/slurm-bind.sh" "$2" || export SLURM_TASK_PROLOG="$1"
 }

@@ -72,6 +72,11 @@ func TestEachLauncherStartsRanksOnTheShareOfAJobWithin(t *testing.T) {
 	ran := st.Completes(s.Client, st.With(within, M{"scriptText": script}))
 	assert.Equal(t, []string{"0 n2 GPU 0 0027", "1 n2 GPU 0 0027"}, sortedLines(ran.Stdout))
 
+	// This job is held to one node, but the one that it submits may go anywhere.
+	const chain = `id=$(sbatch --parsable --hold --wrap 'true') && scontrol show job "$id" && scancel "$id"`
+	ran = st.Completes(s.Client, st.Shell(chain, within, M{"resources": M{"ranks": 1}}))
+	assert.Contains(t, ran.Stdout, "ReqNodeList=(null)")
+
 	terminal := s.Submit(st.Shell(`read -r line; echo "$line on $(uname -n)"; exit 3`, within,
 		M{"interactive": true, "resources": M{"ranks": 1, "threads": 2}}))
 	s.Do("job/input", M{"id": terminal.ID, "text": "hello\n"})

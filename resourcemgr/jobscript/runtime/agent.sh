@@ -3,8 +3,8 @@
 #
 # shellcheck disable=SC2154
 
-slipway_seen_agent='' slipway_given_agent=${SLIPWAY_AGENT-}
-unset SLIPWAY_AGENT
+slipway_seen_agent='' slipway_given_agent=${SLIPWAY_SSH_AGENT-}
+unset SLIPWAY_SSH_AGENT
 
 # Has a new ssh-agent end with this shell, or with the program that takes its place.
 slipway_mind_agent() {

@@ -35,7 +35,7 @@ slipway_run_setup() {
 	slipway_pick "$slipway_shell" || slipway_fail 127 "the shell $slipway_shell is not on this node"
 	set -- -l -c "$slipway_code" setup
 	slipway_rest='PATH=$SLIPWAY_PATH:$PATH'$slipway_nl$slipway_agent_code$slipway_conda_code
-	export SLIPWAY_AGENT="${SSH_AUTH_SOCK-}"
+	export SLIPWAY_SSH_AGENT="${SSH_AUTH_SOCK-}"
 	case $slipway_found in */bash) exec "$slipway_found" --noprofile "$@" "$slipway_profile_code$slipway_rest" ;; esac
 	exec "$slipway_found" "$@" "exec 1>&7 2>&8 7>&- 8>&-; $slipway_rest" 7>&1 8>&2 >/dev/null 2>&1
 }
