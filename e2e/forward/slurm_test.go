@@ -45,7 +45,7 @@ func TestAWebServerOnSlurmBehindTwoGateways(t *testing.T) {
 	assert.Equal(t, "n1", webtest.Get(t, first.Address, "/"))
 
 	// Another process has a hub and a relay of its own.
-	other := l.Home.Serve()
+	other := l.Serve()
 	second := webtest.Open(other, M{"id": id, "port": port, "rank": 1})
 	assert.Equal(t, "n2", second.Node)
 	assert.Equal(t, "n2", webtest.Get(t, second.Address, "/"))

@@ -23,7 +23,9 @@ type loginStatus struct {
 
 // loginOf returns nil if there is none.
 func loginOf(c *st.Client) *loginStatus {
-	type listing struct{ Managers []struct{ Login *loginStatus } }
+	type listing struct {
+		Managers []struct{ Login *loginStatus }
+	}
 	return st.Call[listing](c, "manager/list", M{"name": "forge"}).Managers[0].Login
 }
 

@@ -82,7 +82,7 @@ func TestAJobWithinAnAllocationNeedsNoScheduler(t *testing.T) {
 }
 
 func TestAnAllocationIsKeptOnRecordWhileItsJobsAreLive(t *testing.T) {
-	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+	simtest.Test(t, func(_ *testing.T, w *simtest.World) {
 		held := w.Allocate("held", definitions.Resources{})
 		held.Start()
 		held.Submit("job")
