@@ -202,7 +202,7 @@ func (f *forward) awaitHub() error {
 // announceLostLink passes on a failure that does not pass by itself, as after a logout.
 func (f *forward) announceLostLink(failure error) {
 	message := fmt.Sprintf("the link to %s is down; connections wait for it", f.job.Manager)
-	if fault.Is(failure, fault.Auth) || fault.Is(failure, fault.Limit) {
+	if fault.Is(failure, fault.Auth) || fault.Is(failure, fault.Limit) || fault.Is(failure, fault.Conflict) {
 		message = fmt.Sprintf("connections wait for the link to %s: %v", f.job.Manager, failure)
 	}
 	f.news.enter(Reconnecting, message)

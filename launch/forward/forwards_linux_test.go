@@ -287,6 +287,23 @@ func TestAConnectionLosesAndRepeatsNothingOverALinkThatDrops(t *testing.T) {
 	u.until("the hub's folder to go", func() bool { return len(u.hubFolders()) == 0 })
 }
 
+func TestAForwardWaitsWhileItsManagerIsStopped(t *testing.T) {
+	u := newRemoteUser(t, "")
+	f := u.open(forward.Ports{ID: u.Submit(sleeper + "manager = 'remote'").ID, Port: echoServer(t)})
+	conn := lt.Dial(t, f.Address)
+	lt.Exchange(t, conn, "before")
+
+	_, err := u.RM.Managers.Stop("remote")
+	require.NoError(t, err)
+	for news := f.await(forward.Reconnecting); !strings.Contains(news.Message, "you have stopped"); news = <-f.news {
+		require.Equal(t, forward.Reconnecting, news.State, "the forward has started the manager again")
+	}
+	_, err = u.RM.Managers.Start(t.Context(), "remote")
+	require.NoError(t, err)
+	f.await(forward.Open)
+	lt.Exchange(t, conn, "after")
+}
+
 func TestARelayWithoutASessionEndsWithItsJob(t *testing.T) {
 	u := newRemoteUser(t, "")
 	id := u.Submit(sleeper + "manager = 'remote'").ID

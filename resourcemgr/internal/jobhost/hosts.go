@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"slipway/definitions"
+	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/resourcemgr/internal/managers"
 	"slipway/resourcemgr/internal/monitor"
@@ -22,6 +23,7 @@ type Monitors interface {
 	Connect(ctx context.Context, manager string, why managers.Occasion) (*monitor.Monitor, error)
 	ConnectFor(ctx context.Context, r *records.Record, why managers.Occasion) (*monitor.Monitor, error)
 	Running(manager string) *monitor.Monitor
+	Paused(manager string) bool
 }
 
 // Records reads the job records.
@@ -102,9 +104,14 @@ func (h *Hosts) Visit(ctx context.Context, manager, origin string) (_ *JobHost, 
 	}, nil
 }
 
-// Return is Revisit for the result of Visit, whose folder it keeps.
+// Return is Revisit for the result of Visit, whose folder it keeps. It does not log in again for a manager that
+// the user has stopped.
 func (h *Hosts) Return(ctx context.Context, visit *JobHost) (*JobHost, error) {
-	m, err := h.Monitors.Connect(ctx, visit.Config.Name, managers.InPassing)
+	name := visit.Config.Name
+	if visit.Config.Host != "" && h.Monitors.Paused(name) {
+		return nil, fault.New(fault.Conflict, "you have stopped the manager %s; start it to go on", name)
+	}
+	m, err := h.Monitors.Connect(ctx, name, managers.InPassing)
 	if err != nil {
 		return nil, err
 	}
