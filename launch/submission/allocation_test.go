@@ -3,6 +3,7 @@ package submission_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,6 +81,25 @@ func TestAQueuedAllocationIsNotInTheWayOfASync(t *testing.T) {
 	job := e.Submit(within(held, "cat input") + "sync.from = '../source'\nbuild.command = 'touch built'")
 	assert.Equal(t, lifecycle.Queued, job.State)
 	assert.Equal(t, "synced", e.Read("input"))
+}
+
+func TestTheSearchLearnsOfAStartAndAnEndThatNobodyWatched(t *testing.T) {
+	e := launchtest.New(t)
+	await := func(file string) string { return "until [ -e " + file + " ]; do sleep 0.1; done" }
+	gate := e.Submit(fmt.Sprintf("program = 'sh'\nargs = ['-c', %q]", await("start"))).ID
+	held := e.Submit("allocation.idle = '1s'\n" + after(gate)).ID
+	e.Submit(within(held, await("end")))
+
+	for _, file := range []string{"start", "end"} {
+		_, err := e.RM.Managers.Stop(resourcemgr.Local)
+		require.NoError(t, err)
+		e.Write(file, "")
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			found, err := e.Submitter.FindAllocation(t.Context(), e.Request("program = 'true'"))
+			assert.NoError(c, err)
+			assert.Equal(c, file == "start", found.Allocation != nil)
+		}, 4*time.Minute, 50*time.Millisecond, file)
+	}
 }
 
 func TestWhichAllocationALaunchFits(t *testing.T) {

@@ -34,13 +34,12 @@ func (s *Submitter) FindAllocation(ctx context.Context, request *description.Req
 	if err != nil {
 		return Found{}, err
 	}
-	filter := resourcemgr.Filter{Manager: config.Name, Live: true, Offline: true, Page: resourcemgr.Page{Limit: 10_000}}
-	live, err := s.Jobs.List(ctx, filter)
+	live, err := s.liveJobs(ctx, config.Name)
 	if err != nil {
 		return Found{}, err
 	}
 	var reasons []string
-	for _, held := range leastBusyFirst(live.Jobs) {
+	for _, held := range leastBusyFirst(live) {
 		moved := *request
 		moved.Launch = movedInto(held.ID, *d, scheduler)
 		reason := whyNot(&moved.Launch, &held)
@@ -55,6 +54,29 @@ func (s *Submitter) FindAllocation(ctx context.Context, request *description.Req
 		reasons = append(reasons, fmt.Sprintf("allocation %s: %s", held.ID, reason))
 	}
 	return Found{Reason: strings.Join(reasons, "; ")}, nil
+}
+
+// liveJobs returns those of a manager, and contacts it only about allocations that are stale. Such a one may have
+// started or been released while no Slipway was watching.
+func (s *Submitter) liveJobs(ctx context.Context, manager string) ([]resourcemgr.Job, error) {
+	filter := resourcemgr.Filter{Manager: manager, Live: true, Offline: true, Page: resourcemgr.Page{Limit: 10_000}}
+	live, err := s.Jobs.List(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	stale := slices.DeleteFunc(slices.Clone(live.Jobs), func(job resourcemgr.Job) bool {
+		return job.Allocation == nil || !job.Stale
+	})
+	if len(stale) == 0 {
+		return live.Jobs, nil
+	}
+	for _, held := range stale {
+		if err := s.Jobs.Confirm(ctx, held.ID); err != nil {
+			return nil, err
+		}
+	}
+	live, err = s.Jobs.List(ctx, filter)
+	return live.Jobs, err
 }
 
 // leastBusyFirst returns the allocations that run among some live jobs.

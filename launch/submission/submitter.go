@@ -36,9 +36,11 @@ type Sites interface {
 	ManagerOf(allocation string) (string, error)
 }
 
-// Jobs lists the user's jobs.
+// Jobs tells of the user's jobs.
 type Jobs interface {
 	List(ctx context.Context, filter resourcemgr.Filter) (resourcemgr.Listing, error)
+	Get(ctx context.Context, id string, task int) (resourcemgr.Job, error)
+	Confirm(ctx context.Context, id string) error
 }
 
 // Queue puts jobs on record, and sends them to their schedulers.
