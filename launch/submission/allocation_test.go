@@ -102,6 +102,45 @@ func TestTheSearchLearnsOfAStartAndAnEndThatNobodyWatched(t *testing.T) {
 	}
 }
 
+func TestAnAllocationIsFoundAfterALogout(t *testing.T) {
+	e := launchtest.New(t)
+	e.AddRemote()
+	held := e.Submit("manager = 'remote'\nallocation = {}").ID
+	_, err := e.RM.Jobs.Wait(t.Context(), held, resourcemgr.NoTask, lifecycle.Running)
+	require.NoError(t, err)
+	_, err = e.RM.Managers.LogOut(t.Context(), "remote")
+	require.NoError(t, err)
+
+	found, err := e.Submitter.FindAllocation(t.Context(), e.Request("manager = 'remote'\nprogram = 'true'"))
+	assert.NoError(t, err)
+	assert.NotNil(t, found.Launch, found.Reason)
+	cancel(t, e, held)
+}
+
+func TestALaunchFitsOnlyAnAllocationThatHasItsQueueAttributes(t *testing.T) {
+	e := launchtest.New(t)
+	e.AddDefinition("site", "extends = 'local'\n[attributes.rack]\ntype = 'integer'")
+	e.AddManager("plain", "definition = 'site'")
+	e.AddManager("preset", "definition = 'site'\nattributes.rack = 3")
+	for manager, own := range map[string]string{"plain": "attributes.rack = 3", "preset": ""} {
+		on := "manager = '" + manager + "'\n"
+		held := e.Submit(on + "allocation = {}\n" + own).ID
+		_, err := e.RM.Jobs.Wait(t.Context(), held, resourcemgr.NoTask, lifecycle.Running)
+		require.NoError(t, err)
+		launch := on + "program = 'true'\nlauncher = 'openmpi'\nattributes.allowRoot = true\nattributes.rack = "
+
+		found, err := e.Submitter.FindAllocation(t.Context(), e.Request(launch+"4"))
+		require.NoError(t, err)
+		assert.Nil(t, found.Launch)
+		assert.Contains(t, found.Reason, "not submitted with the attribute rack = 4")
+
+		found, err = e.Submitter.FindAllocation(t.Context(), e.Request(launch+"3"))
+		require.NoError(t, err)
+		require.NotNil(t, found.Launch, found.Reason)
+		assert.Equal(t, map[string]any{"allowRoot": true}, found.Launch.Attributes)
+	}
+}
+
 func TestWhichAllocationALaunchFits(t *testing.T) {
 	e := launchtest.New(t)
 	find := func(launch string) (*description.Description, string) {

@@ -1,9 +1,12 @@
 package submission
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -38,13 +41,20 @@ func (s *Submitter) FindAllocation(ctx context.Context, request *description.Req
 	if err != nil {
 		return Found{}, err
 	}
+	forQueue, others := splitAttributes(d.Attributes, scheduler)
 	var reasons []string
 	for _, held := range leastBusyFirst(live) {
 		moved := *request
 		moved.Launch = movedInto(held.ID, *d, scheduler)
 		reason := whyNot(&moved.Launch, &held)
+		if reason == "" {
+			if reason, err = s.lackedAttribute(ctx, held.ID, config, forQueue); err != nil {
+				return Found{}, err
+			}
+		}
 		// The allocation has these, and they would only draw warnings.
 		moved.Launch.Resources.Queue, moved.Launch.Resources.Account = "", ""
+		moved.Launch.Attributes = others
 		if reason == "" {
 			reason = firstProblem(s.Check(ctx, &moved))
 		}
@@ -71,7 +81,8 @@ func (s *Submitter) liveJobs(ctx context.Context, manager string) ([]resourcemgr
 		return live.Jobs, nil
 	}
 	for _, held := range stale {
-		if err := s.Jobs.Confirm(ctx, held.ID); err != nil {
+		// After a logout only the submission may log in, so the record has to do.
+		if err := s.Jobs.Confirm(ctx, held.ID); err != nil && !fault.Is(err, fault.Auth) {
 			return nil, err
 		}
 	}
@@ -131,6 +142,51 @@ func whyNot(d *description.Description, held *resourcemgr.Job) string {
 		return fmt.Sprintf("it has only %v left", max(left, 0).Round(time.Second))
 	}
 	return ""
+}
+
+// splitAttributes tells the attributes that only the scheduler's queue reads from those that hold within an allocation.
+func splitAttributes(attributes map[string]any, scheduler *definitions.Definition) (forQueue, others map[string]any) {
+	forQueue, others = map[string]any{}, map[string]any{}
+	within := scheduler.Within()
+	for name, value := range attributes {
+		if within != nil && within.Attributes.Has(name) && !within.Honours("attributes."+name) {
+			forQueue[name] = value
+		} else {
+			others[name] = value
+		}
+	}
+	return forQueue, others
+}
+
+// lackedAttribute names a wanted attribute that an allocation was not submitted with, or returns "". Such an attribute
+// may choose the nodes, as Slurm's constraint does, so the launch would run on other hardware than it has asked for.
+func (s *Submitter) lackedAttribute(
+	ctx context.Context, id string, config resourcemgr.Config, wanted map[string]any,
+) (reason string, _ error) {
+	if len(wanted) == 0 {
+		return "", nil
+	}
+	held, err := s.Jobs.Get(ctx, id, resourcemgr.NoTask)
+	if err != nil {
+		return "", err
+	}
+	var launch description.Description
+	if err := json.Unmarshal(held.Launch, &launch); err != nil {
+		return "", err
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		own, isGiven := launch.Attributes[name]
+		if !isGiven {
+			own = config.Attributes[name]
+		}
+		// TOML and JSON give the same number different types.
+		has, _ := json.Marshal(own)
+		wants, _ := json.Marshal(wanted[name])
+		if !bytes.Equal(has, wants) {
+			return fmt.Sprintf("it was not submitted with the attribute %s = %s", name, wants), nil
+		}
+	}
+	return "", nil
 }
 
 func firstProblem(err error) string {
