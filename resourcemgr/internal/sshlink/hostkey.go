@@ -2,7 +2,6 @@ package sshlink
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,19 +41,28 @@ type hostKeys struct {
 
 func loadHostKeys(h *hop, ask func(Prompt, string) (string, error)) (*hostKeys, error) {
 	k := &hostKeys{hop: h, ask: ask, name: h.endpoint(), originals: map[string]string{}}
+	k.portless = net.JoinHostPort(h.get("hostname"), "22")
 	if alias := h.get("hostkeyalias"); alias != "" {
-		// ssh files an alias with no port, which is how port 22 is written.
-		k.name = net.JoinHostPort(alias, "22")
+		k.name = aliasEndpoint(alias)
+		k.portless = k.name
 	}
 	files := slices.Concat(h.files("userknownhostsfile"), h.files("globalknownhostsfile"))
 	if err := k.read(files); err != nil {
 		return nil, fault.New(fault.Invalid,
 			"cannot read the known host keys for %s: %w; mend or remove that file", h, err)
 	}
-	k.portless = net.JoinHostPort(cmp.Or(h.get("hostkeyalias"), h.get("hostname")), "22")
 	k.known = k.keysOnFile(k.name)
 	k.knownPortless = k.keysOnFile(k.portless)
 	return k, nil
+}
+
+// aliasEndpoint returns the host and port under which a HostKeyAlias is on file. ssh files an alias as it is written,
+// which is the form of port 22, unless the alias is another host's entry such as [gateway]:2222.
+func aliasEndpoint(alias string) string {
+	if host, port, err := net.SplitHostPort(alias); err == nil && strings.HasPrefix(alias, "[") {
+		return net.JoinHostPort(host, port)
+	}
+	return net.JoinHostPort(alias, "22")
 }
 
 // keysOnFile returns the plain keys of a name, and notes whether it has a certificate authority.

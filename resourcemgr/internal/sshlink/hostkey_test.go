@@ -20,7 +20,9 @@ func (l *laptop) entry(key string) string {
 
 func TestUnknownHostKey(t *testing.T) {
 	t.Parallel()
-	for _, setting := range []string{"HashKnownHosts no", "HashKnownHosts yes", "HostKeyAlias cluster"} {
+	for _, setting := range []string{
+		"HashKnownHosts no", "HashKnownHosts yes", "HostKeyAlias cluster", "HostKeyAlias [cluster]:2222",
+	} {
 		l := start(t, sshtest.Options{})
 		file := l.path("new folder/known hosts")
 		l.prefer("%s\nUserKnownHostsFile %q %s", setting, file, l.path("second"))
@@ -39,6 +41,14 @@ func TestUnknownHostKey(t *testing.T) {
 		assert.Equal(t, setting == "HashKnownHosts yes", strings.HasPrefix(read(t, file), "|1|"))
 		l.run("ssh", "-F", l.Config, "-o", "BatchMode=yes", "forge", "true")
 	}
+}
+
+func TestAChangedKeyIsRefusedUnderAnAliasWithAPort(t *testing.T) {
+	t.Parallel()
+	l := start(t, sshtest.Options{})
+	write(t, l.KnownHosts, "[cluster]:2222 "+read(t, l.Key+".pub"))
+	l.prefer("HostKeyAlias [cluster]:2222\nStrictHostKeyChecking accept-new")
+	l.fails(fault.Auth, `has changed .* -R "\[cluster\]:2222"`)
 }
 
 func TestStrictHostKeyChecking(t *testing.T) {
