@@ -8,8 +8,10 @@ import (
 	"flag"
 	"log"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -39,6 +41,12 @@ func MainAlsoInShortMode(m *testing.M) {
 	flag.Parse()
 	if !isGiven("test.parallel") {
 		setFlag("test.parallel", testsAtOnce)
+	}
+	// Under nohup or in a shell's background, the binary would inherit these as ignored, unless they are caught.
+	for _, ignorable := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(ignorable) {
+			signal.Notify(make(chan os.Signal, 1), ignorable)
+		}
 	}
 	var err error
 	scratch, err = os.MkdirTemp("", "slipway-test-")
