@@ -55,7 +55,7 @@ serve() {
 			esac
 		done
 		[ -n "$_open" ] || return 0
-		# sshd leaves a command running when its connection has gone.
+		# sshd leaves a command running when its connection has gone, and so may Grid Engine when its job has.
 		[ -z "$_link" ] || kill -0 "$_link" 2>/dev/null || return 0
 		sleep "$_pause"
 	done
@@ -86,8 +86,8 @@ if [ "${1-}" = guard ]; then
 	exit 0
 fi
 
-_folder=${SLIPWAY_AGENT:?} _link=${SLIPWAY_AGENT_BY_SSH:+$PPID}
-unset SLIPWAY_AGENT SLIPWAY_AGENT_BY_SSH SLIPWAY_AGENTS
+_folder=${SLIPWAY_AGENT:?} _link=${SLIPWAY_AGENT_NEEDS_PARENT:+$PPID}
+unset SLIPWAY_AGENT SLIPWAY_AGENT_NEEDS_PARENT SLIPWAY_AGENTS
 # LSF copies these from the first node.
 [ -z "${HOSTNAME-}" ] || HOSTNAME=${_folder##*/}
 [ -d "${TMPDIR:-/}" ] || unset TMPDIR

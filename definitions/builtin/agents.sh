@@ -38,7 +38,7 @@ slipway_keep_agent() {
 	slipway_start_agent "$1" /usr/bin/env "SLIPWAY_AGENT=$slipway_agent"
 	if [ -z "$slipway_told" ] && ! slipway_sees "$slipway_agent" ready; then
 		ssh -n -o BatchMode=yes -o ConnectTimeout=30 -o LogLevel=ERROR "$1" "exec $(slipway_quote /usr/bin/env \
-			"SLIPWAY_AGENT=$slipway_agent" SLIPWAY_AGENT_BY_SSH=1 /bin/sh -l "$slipway_files/agent.sh")"
+			"SLIPWAY_AGENT=$slipway_agent" SLIPWAY_AGENT_NEEDS_PARENT=1 /bin/sh -l "$slipway_files/agent.sh")"
 	fi
 	# A signal to the job ends pbsdsh, but not the agent.
 	[ -n "$slipway_told" ] || true >"$slipway_agent/gone"

@@ -23,8 +23,9 @@ slipway_end_time() {
 }
 
 # This needs a parallel environment with control_slaves. The agent reads the login profile, as the job has.
+# Grid Engine kills it by a pid file in TMPDIR. Where the nodes share that folder, the first may have removed the file.
 slipway_start_agent() {
-	slipway_sge qrsh -inherit -nostdin -noshell "$@" /bin/sh -l "$slipway_files/agent.sh"
+	slipway_sge qrsh -inherit -nostdin -noshell "$@" SLIPWAY_AGENT_NEEDS_PARENT=1 /bin/sh -l "$slipway_files/agent.sh"
 }
 
 slipway_narrow() {

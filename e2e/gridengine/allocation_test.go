@@ -4,7 +4,6 @@ package gridengine
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +73,8 @@ func TestGridEngineHoldsAnAllocationWithoutSSH(t *testing.T) {
 
 	// qdel kills at once, so neither the keeper nor its agent has a word to say.
 	unused := allocate("1s")
+	// Where nodes share their temporary folder, the first may remove the file by which the second would kill the agent.
+	s.Cluster.Run("sh", "-c", `rm "$TMPDIR"/n?/"$0".1.all.q/pid.1.*`, allocation.NativeID)
 	s.Cluster.Run("qdel", allocation.NativeID)
 	for _, cutOff := range []st.Job{first, third} {
 		ended := s.Wait(cutOff.ID)
@@ -82,8 +83,8 @@ func TestGridEngineHoldsAnAllocationWithoutSSH(t *testing.T) {
 	released := s.Wait(unused.ID)
 	assert.Equal(t, "completed idle", released.State+" "+released.Reason)
 	for node := range clustertest.Nodes {
-		st.Until(t, "only its daemon to be left on "+node, func() bool {
-			return slices.Equal(s.Cluster.Processes(node), []string{"sge_execd "})
-		})
+		assert.EventuallyWithT(t, func(now *assert.CollectT) {
+			assert.Equal(now, []string{"sge_execd "}, s.Cluster.Processes(node))
+		}, st.Timeout, 100*time.Millisecond, "what is left on %s", node)
 	}
 }
