@@ -50,6 +50,8 @@ after) after "$1" ;;
 	"${_first#??}" "$_script"
 	_status=$?
 	after "$_status"
+	# The shepherd stops passing on a terminal's output when the job ends, and nothing tells how far it has come.
+	[ ! -t 1 ] || sleep 1
 	case $_status in 99 | 100) exit 1 ;; esac
 	exit "$_status"
 	;;
