@@ -120,7 +120,8 @@ func TestAJobWhoseOutputIsLostRunsOnAndFails(t *testing.T) {
 func TestAProcessThatKeepsTheOutputOpenDoesNotHoldUpTheJob(t *testing.T) {
 	c := st.Serve(t)
 	st.Need(t, "setsid")
-	ran := c.RunJob(st.Shell(`setsid sh -c 'until [ -e go ]; do sleep 0.05; done; echo late' & echo done`))
+	ran := c.RunJob(st.Shell(`setsid sh -c 'touch detached; until [ -e go ]; do sleep 0.05; done; echo late' &
+		until [ -e detached ]; do sleep 0.05; done; echo done`))
 	require.Equal(t, "completed 0", ran.Job.End())
 	require.Equal(t, "done\n", ran.Stdout)
 	c.Write("go", "")

@@ -50,6 +50,8 @@ close $_->{inlet} for @streams;
 # outlive the job, so a process outside the job's group goes on copying for it.
 my $deadline = time + 2;
 do { copy_ready(0.1, 0) } while @streams && time < $deadline;
-exit($lost ? 1 : 0) if !@streams || fork;
-setpgrp;
+my $heir = @streams ? fork : undef;
+# The job may end, and its group be killed, before the child has had its first turn.
+setpgrp($heir, $heir) if $heir;
+exit($lost ? 1 : 0) if !@streams || $heir;
 copy_ready(undef, 0) while @streams;
