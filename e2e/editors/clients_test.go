@@ -310,6 +310,8 @@ func TestExampleNeovimLogsIn(t *testing.T) {
 	assert.Empty(t, seen.History, "input() would have kept the password")
 	assert.Equal(t, 1, chain.Logins())
 
+	// The login needed an answer, so it is kept.
+	require.Zero(t, u.Run("logout", "forge").Code)
 	assert.Contains(t, u.types("SlipwayRun far", "<Esc>").Notices, "no answer was given")
 }
 
