@@ -12,9 +12,17 @@ func Ask[P, R any](s *Session, rank int, call relay.Call[P, R], params P) func(c
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if m := s.members[rank]; m != nil && !m.gone {
-		return call.Send(m.conn, params)
+		return send(m, call, params)
 	}
 	return func(context.Context) (result R, _ error) { return result, relay.ErrGone }
+}
+
+// send sends a call to a rank, unless its relay is too old for that call.
+func send[P, R any](m *member, call relay.Call[P, R], params P) func(context.Context) (R, error) {
+	if !call.KnownTo(m.hello) {
+		return func(context.Context) (result R, _ error) { return result, relay.ErrOlderRelay }
+	}
+	return call.Send(m.conn, params)
 }
 
 // answer is what one rank has said to a call that went to several.
@@ -28,7 +36,7 @@ type answer[R any] struct {
 func askAll[P, R any](members []*member, call relay.Call[P, R], params func(*member) P) func(context.Context) []answer[R] {
 	waits := make([]func(context.Context) (R, error), len(members))
 	for i, m := range members {
-		waits[i] = call.Send(m.conn, params(m))
+		waits[i] = send(m, call, params(m))
 	}
 	return func(ctx context.Context) []answer[R] {
 		answers := make([]answer[R], len(members))

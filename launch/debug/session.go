@@ -46,6 +46,7 @@ type Rank struct {
 
 type member struct {
 	Rank
+	hello                 relay.Hello
 	conn                  *jsonrpc2.Conn
 	opened, started, gone bool
 	exit                  *gdb.Exit
@@ -136,7 +137,7 @@ func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 		_ = stream.Close()
 		return
 	}
-	m := &member{Rank: Rank{Number: hello.Rank, Host: hello.Host, Threads: []gdb.Thread{{ID: 1}}}}
+	m := &member{Rank: Rank{Number: hello.Rank, Host: hello.Host, Threads: []gdb.Thread{{ID: 1}}}, hello: hello}
 	m.conn, s.members[m.Number] = relay.Connect(stream, listener{s, m}), m
 	opened := relay.Open.Send(m.conn, target)
 	go func() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"log"
+	"slices"
 
 	"github.com/sourcegraph/jsonrpc2"
 
@@ -100,6 +101,22 @@ var (
 	Detach     = Call[Nothing, Nothing]{"detach", false}
 	Kill       = Call[Nothing, Nothing]{"kill", false}
 )
+
+// callsBefore6 names all calls of the protocols 2 to 5. Any other call is new in protocol 6.
+var callsBefore6 = []string{
+	"open", "breakpoints", "run", "resume", "set", "pause", "stack", "variables", "assign", "evaluate", "console",
+	"disassemble", "source", "sample", "detach", "kill",
+}
+
+// KnownTo reports whether the relay that has said hello has this call. One before protocol 6 would never answer
+// a call that it lacks.
+func (c Call[P, R]) KnownTo(hello Hello) bool {
+	return hello.Version >= 6 || slices.Contains(callsBefore6, c.name)
+}
+
+// ErrOlderRelay is the error of a call that a job's relay lacks.
+var ErrOlderRelay = errors.New(
+	"the job was submitted by an older version of Slipway, whose debug relay cannot do this; submit it again")
 
 // The error codes for gdb.ErrRunning, ErrGone and ErrOtherProcess.
 const (

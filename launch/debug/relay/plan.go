@@ -22,13 +22,18 @@ import (
 )
 
 // Protocol is what "slipway relay protocol" prints. It changes with anything in this file or in calls.go.
-const Protocol = "slipway relay 5"
+const Protocol = "slipway relay 6"
+
+// version is the number in Protocol.
+const version = 6
 
 // CanDrive reports whether a session can speak to the relays that a job was submitted with.
 // Those of protocol 2 differ only in how they attach, which a job's own relays never do.
 // Those before 5 cannot forward a port, which they never do either.
+// Those before 6 lack some calls, which Call.KnownTo tells.
 func CanDrive(protocol string) bool {
-	return protocol == Protocol || protocol == "slipway relay 4" || KeepsOwnFiles(protocol)
+	return protocol == Protocol || protocol == "slipway relay 5" || protocol == "slipway relay 4" ||
+		KeepsOwnFiles(protocol)
 }
 
 // KeepsOwnFiles reports whether each relay has a file OCCASION.RANK for each mark and sample, in place of its slots.
@@ -146,6 +151,8 @@ type Hello struct {
 	Instance string `json:"Instance"`
 	// Round is the line of jobscript.RoundFile when it started.
 	Round string `json:"Round"`
+	// Version is the number of the relay's protocol, or 0 before protocol 6.
+	Version int `json:"Version,omitempty"`
 }
 
 // The occasions on which ranks record their stacks.

@@ -38,6 +38,9 @@ func TestASessionDrivesARankAcrossALostHubAndLetsItGo(t *testing.T) {
 
 	_, err := try(s, Stack, PageParams{})
 	require.ErrorContains(t, err, "has not started")
+	_, err = try(s, Call[Nothing, Nothing]{name: "nonsense"}, Nothing{})
+	require.ErrorContains(t, err, `no request "nonsense"`)
+	assert.Equal(t, version, hello.Version)
 	assert.False(t, call(s, Open, Target{}).Started)
 	placed := call(s, SetBreakpoints, []gdb.Breakpoint{{ID: 1, Files: []string{j.program + ".c"}, Line: returnLine}})
 	assert.True(t, placed[0].Verified)

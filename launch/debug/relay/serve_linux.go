@@ -71,6 +71,11 @@ func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 	handlers := s.handlers()
 	i := slices.IndexFunc(handlers, func(h handler) bool { return h.name == request.Method })
 	if i < 0 {
+		unknown := &jsonrpc2.Error{
+			Code:    jsonrpc2.CodeMethodNotFound,
+			Message: fmt.Sprintf("the rank's debugger has no request %q", request.Method),
+		}
+		go func() { _ = conn.ReplyWithError(ctx, request.ID, unknown) }()
 		return
 	}
 	done := make(chan struct{})

@@ -28,7 +28,7 @@ type uplink struct {
 func newUplink(at jobRank, serve func(*channel.Stream)) *uplink {
 	l := &uplink{
 		directory: at.Directory,
-		hello:     Hello{Rank: at.Rank, Instance: rand.Text(), Round: readRound(at.Directory)},
+		hello:     Hello{Rank: at.Rank, Instance: rand.Text(), Round: readRound(at.Directory), Version: version},
 		serve:     serve,
 	}
 	// The scheduler's name for the node may not be its host name.

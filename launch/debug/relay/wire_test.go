@@ -2,6 +2,7 @@ package relay
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +16,7 @@ import (
 func TestTheWireFormatIsThatOfProtocol3(t *testing.T) {
 	require.True(t, CanDrive("slipway relay 3"))
 	require.True(t, CanDrive("slipway relay 4"))
+	require.True(t, CanDrive("slipway relay 5"))
 	container := gdb.Container{Place: gdb.Place{Thread: 1, Frame: 2}, Scope: gdb.Locals, Handle: 3}
 	for _, test := range []struct {
 		value any
@@ -66,4 +68,12 @@ func TestTheWireFormatIsThatOfProtocol3(t *testing.T) {
 		assert.Equal(t, want, name)
 	}
 	assert.Equal(t, []int{1, 2, 3}, []int{codeRunning, codeGone, codeOtherProcess})
+}
+
+func TestACallIsNewUnlessProtocol5HadIt(t *testing.T) {
+	require.Equal(t, Protocol, fmt.Sprint("slipway relay ", version))
+	later := Call[Nothing, Nothing]{name: "later"}
+	assert.True(t, Evaluate.KnownTo(Hello{}))
+	assert.False(t, later.KnownTo(Hello{}))
+	assert.True(t, later.KnownTo(Hello{Version: version}))
 }
