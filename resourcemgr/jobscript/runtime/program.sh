@@ -61,6 +61,9 @@ slipway_become() {
 	if [ -n "$slipway_label" ]; then
 		[ "$slipway_role" = rank ] || slipway_label_program
 		export PYTHONUNBUFFERED=1 GFORTRAN_UNBUFFERED_PRECONNECTED=y
+		# AddressSanitizer refuses to start behind a preloaded library, lest that replace malloc, which stdbuf's does not.
+		# Of two settings of an option the later counts, so the user's own hold.
+		export ASAN_OPTIONS="verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}"
 		# The library that stdbuf preloads might not load in a container.
 		[ -n "$slipway_user_wrapper" ] || ! slipway_pick stdbuf || set -- "$slipway_found" -oL -eL "$@"
 	fi
