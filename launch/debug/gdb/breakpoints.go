@@ -16,7 +16,10 @@ type breakpoints struct {
 	all []*breakpoint
 	// entry is at main. someLoads catches a library that may be the user's, and allLoads any.
 	entry, someLoads, allLoads int
-	aborts                     map[string]int
+	// watched holds those at the functions that tell of an exception. They have no ID.
+	watched []*breakpoint
+	// catching is what is known of the exceptions.
+	catching catching
 	// hit holds the numbers of those that have been hit since the process went on.
 	hit []int
 }
@@ -26,7 +29,7 @@ func (bs *breakpoints) any(match func(*breakpoint) bool) bool {
 }
 
 func (bs *breakpoints) find(number int) (*breakpoint, *site) {
-	for _, b := range bs.all {
+	for _, b := range slices.Concat(bs.all, bs.watched) {
 		for _, s := range b.sites {
 			if s.number == number {
 				return b, s
@@ -129,18 +132,13 @@ func (d *Debugger) breakpointDeleted(number int) {
 			*own = 0
 		}
 	}
-	for name, own := range bs.aborts {
-		if own == number {
-			delete(bs.aborts, name)
-		}
-	}
 }
 
 // setInternalBreakpoints sets the driver's own breakpoints, before the process goes on.
 func (d *Debugger) setInternalBreakpoints() {
 	bs := &d.breakpoints
 	if bs.someLoads == 0 {
-		bs.someLoads = d.catchLoad(d.libraries.trigger())
+		bs.someLoads = d.catchLoad(d.libraries.trigger() + d.exceptionTrigger())
 	}
 	waiting := bs.any(func(b *breakpoint) bool { return b.lacksFunction() || b.lacksAddress() })
 	if waiting && bs.allLoads == 0 {
@@ -149,15 +147,7 @@ func (d *Debugger) setInternalBreakpoints() {
 		d.try("-break-delete %d", bs.allLoads)
 		bs.allLoads = 0
 	}
-	if bs.aborts == nil {
-		bs.aborts = map[string]int{}
-	}
-	for _, name := range d.options.Aborts {
-		if _, tried := bs.aborts[name]; !tried {
-			r, _ := d.send("-break-insert -f --function %s", mi.Quote(name))
-			bs.aborts[name] = r.Get("bkpt").Int("number")
-		}
-	}
+	d.watchExceptions()
 }
 
 func (d *Debugger) catchLoad(pattern string) int {
@@ -166,7 +156,8 @@ func (d *Debugger) catchLoad(pattern string) int {
 }
 
 // classifyHits logs for the breakpoints that log, and gives the stop a reason if any other was hit.
-func (d *Debugger) classifyHits(named int, stop *Stop) {
+// It returns the watched functions that the thread has reached.
+func (d *Debugger) classifyHits(named int, stop *Stop) (reached []string) {
 	bs := &d.breakpoints
 	hit := append(bs.hit, named)
 	bs.hit = nil
@@ -177,6 +168,8 @@ func (d *Debugger) classifyHits(named int, stop *Stop) {
 		case number == 0 || number == bs.someLoads || number == bs.allLoads || slices.Contains(seen, b):
 		case b == nil:
 			stop.Reason = AtBreakpoint
+		case b.ID == 0:
+			seen, reached = append(seen, b), append(reached, b.Function)
 		case b.Log != "":
 			seen = append(seen, b)
 			d.emitOutput(d.fillIn(b.Log, Place{Thread: stop.Thread}))
@@ -188,12 +181,7 @@ func (d *Debugger) classifyHits(named int, stop *Stop) {
 	if bs.entry != 0 && slices.Contains(hit, bs.entry) && len(stop.Hit) == 0 {
 		stop.Reason = AtEntry
 	}
-	for _, name := range d.options.Aborts {
-		if named != 0 && bs.aborts[name] == named {
-			stop.Reason, stop.Cause, stop.Text = Crashed, name, "the program has called "+name
-			break
-		}
-	}
+	return reached
 }
 
 // fillIn replaces each {expression} of a message by its value.

@@ -139,10 +139,11 @@ func (d *Debugger) forgetProcess() {
 func (d *Debugger) stopped(r mi.Value) {
 	d.running, d.foreground = false, false
 	stop := Stop{Thread: r.Int("thread-id")}
-	d.classifyHits(r.Int("bkptno"), &stop)
+	reached := d.classifyHits(r.Int("bkptno"), &stop)
 	d.loadWanted()
 	reason, signal := r.Str("reason"), r.Str("signal-name")
 	switch {
+	case d.classifyException(reached, signal, &stop):
 	case reason == "signal-received" && signal != "SIGSTOP" && signal != "0":
 		stop.Reason, stop.Cause, stop.Text = Crashed, signal, r.Str("signal-meaning")
 	case stop.Reason != "":
