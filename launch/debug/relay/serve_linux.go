@@ -23,11 +23,29 @@ const (
 	maxSource   = 4 << 20
 )
 
+// debugger is what every back end can do. A handler that needs more names another type, such as *gdb.Debugger.
+type debugger interface {
+	State() (started bool, stop *gdb.Stop)
+	SetBreakpoints(ctx context.Context, all []gdb.Breakpoint) ([]gdb.Placed, error)
+	Run(ctx context.Context, stopAtEntry bool) error
+	Resume(ctx context.Context, motion gdb.Motion, thread int) error
+	Pause(ctx context.Context) error
+	Stack(ctx context.Context, thread, from, count int) (gdb.Stack, error)
+	Stacks(ctx context.Context) ([]gdb.Stack, error)
+	Variables(ctx context.Context, in gdb.Container, start, count int) ([]gdb.Variable, error)
+	Assign(ctx context.Context, in gdb.Container, name, value string) (gdb.Variable, error)
+	Evaluate(ctx context.Context, at gdb.Place, text string, mayCall bool) (gdb.Variable, error)
+}
+
+// errOnlyGDB is the answer of another back end to a call that it lacks.
+var errOnlyGDB = errors.New("only gdb can do this, and the rank runs under another debugger; debug.tool chooses one")
+
 // server answers a session's calls about one rank.
 type server struct {
-	// open returns the rank's debugger once it is ready.
-	open func(context.Context, Target) (*gdb.Debugger, error)
-	// ownHandlers holds the calls that differ between a rank that was started and one that was attached to.
+	// open returns the rank's gdb once it is ready. A rank with another back end has that in other instead.
+	open  func(context.Context, Target) (*gdb.Debugger, error)
+	other debugger
+	// ownHandlers holds the calls that depend on how the rank came under its debugger. They take precedence.
 	ownHandlers []handler
 
 	conn   atomic.Pointer[jsonrpc2.Conn]
@@ -126,29 +144,37 @@ func (s *server) awaitLeaveReply() {
 	defer s.leaving.Unlock()
 }
 
-// query answers a call with the help of the rank's debugger.
-type query[P, R any] = func(context.Context, *gdb.Debugger, P) (R, error)
+// query answers a call with the help of the rank's debugger, which must be a D.
+type query[D, P, R any] = func(context.Context, D, P) (R, error)
 
 // handleQuery is handle for a call that needs the debugger.
-func handleQuery[P, R any](s *server, call Call[P, R], run query[P, R]) handler {
+func handleQuery[D, P, R any](s *server, call Call[P, R], run query[D, P, R]) handler {
 	return handle(call, func(ctx context.Context, params P) (result R, err error) {
+		current := s.other
 		if d := s.opened.Load(); d != nil {
-			return run(ctx, d, params)
+			current = d
 		}
-		return result, errors.New("its debugger has not started")
+		if current == nil {
+			return result, errors.New("its debugger has not started")
+		}
+		d, able := current.(D)
+		if !able {
+			return result, errOnlyGDB
+		}
+		return run(ctx, d, params)
 	})
 }
 
 // handleAction is handleQuery for a call with no result.
-func handleAction[P any](s *server, call Call[P, Nothing], run func(context.Context, *gdb.Debugger, P) error) handler {
-	return handleQuery(s, call, func(ctx context.Context, d *gdb.Debugger, params P) (Nothing, error) {
+func handleAction[D, P any](s *server, call Call[P, Nothing], run func(context.Context, D, P) error) handler {
+	return handleQuery(s, call, func(ctx context.Context, d D, params P) (Nothing, error) {
 		return Nothing{}, run(ctx, d, params)
 	})
 }
 
 func (s *server) handlers() []handler {
 	type ctx = context.Context
-	return append([]handler{
+	return slices.Concat(s.ownHandlers, []handler{
 		handle(Open, func(ctx ctx, p Target) (state State, err error) {
 			d, err := s.open(ctx, p)
 			if err == nil {
@@ -157,28 +183,28 @@ func (s *server) handlers() []handler {
 			}
 			return state, err
 		}),
-		handleQuery(s, SetBreakpoints, func(ctx ctx, d *gdb.Debugger, p []gdb.Breakpoint) ([]gdb.Placed, error) {
+		handleQuery(s, SetBreakpoints, func(ctx ctx, d debugger, p []gdb.Breakpoint) ([]gdb.Placed, error) {
 			return d.SetBreakpoints(ctx, p)
 		}),
-		handleAction(s, Run, func(ctx ctx, d *gdb.Debugger, stopAtEntry bool) error {
+		handleAction(s, Run, func(ctx ctx, d debugger, stopAtEntry bool) error {
 			return d.Run(ctx, stopAtEntry)
 		}),
-		handleAction(s, Resume, func(ctx ctx, d *gdb.Debugger, p ResumeParams) error {
+		handleAction(s, Resume, func(ctx ctx, d debugger, p ResumeParams) error {
 			return d.Resume(ctx, p.Motion, p.Thread)
 		}),
 		handleAction(s, Set, func(ctx ctx, d *gdb.Debugger, p Assignment) error {
 			return d.Set(ctx, p.Name, p.Value)
 		}),
-		handleAction(s, Pause, func(ctx ctx, d *gdb.Debugger, _ Nothing) error {
+		handleAction(s, Pause, func(ctx ctx, d debugger, _ Nothing) error {
 			return d.Pause(ctx)
 		}),
-		handleQuery(s, Stack, func(ctx ctx, d *gdb.Debugger, p PageParams) (gdb.Stack, error) {
+		handleQuery(s, Stack, func(ctx ctx, d debugger, p PageParams) (gdb.Stack, error) {
 			return d.Stack(ctx, p.Thread, p.Start, p.Count)
 		}),
-		handleQuery(s, Variables, func(ctx ctx, d *gdb.Debugger, p PageParams) ([]gdb.Variable, error) {
+		handleQuery(s, Variables, func(ctx ctx, d debugger, p PageParams) ([]gdb.Variable, error) {
 			return d.Variables(ctx, p.Container, p.Start, p.Count)
 		}),
-		handleQuery(s, Assign, func(ctx ctx, d *gdb.Debugger, p Assignment) (gdb.Variable, error) {
+		handleQuery(s, Assign, func(ctx ctx, d debugger, p Assignment) (gdb.Variable, error) {
 			ctx, cancel := context.WithTimeout(ctx, callTimeout)
 			defer cancel()
 			return d.Assign(ctx, p.Container, p.Name, p.Value)
@@ -189,10 +215,10 @@ func (s *server) handlers() []handler {
 			return d.Disassemble(ctx, p.Address, p.Offset, p.Count)
 		}),
 		handle(ReadSource, s.readSource),
-	}, s.ownHandlers...)
+	})
 }
 
-func evaluate(ctx context.Context, d *gdb.Debugger, p EvaluateParams) (gdb.Variable, error) {
+func evaluate(ctx context.Context, d debugger, p EvaluateParams) (gdb.Variable, error) {
 	return d.Evaluate(ctx, *p.Place, p.Text, p.MayCall)
 }
 
@@ -201,8 +227,8 @@ func runConsoleCommand(ctx context.Context, d *gdb.Debugger, p EvaluateParams) (
 }
 
 // inFrame fills in the params' Place for answer, and limits its time.
-func inFrame[R any](answer query[EvaluateParams, R]) query[EvaluateParams, R] {
-	return func(ctx context.Context, d *gdb.Debugger, p EvaluateParams) (R, error) {
+func inFrame[D debugger, R any](answer query[D, EvaluateParams, R]) query[D, EvaluateParams, R] {
+	return func(ctx context.Context, d D, p EvaluateParams) (R, error) {
 		if p.Place == nil {
 			p.Place = &gdb.Place{Frame: findFrame(ctx, d, p.Function)}
 		}
@@ -218,7 +244,7 @@ func inFrame[R any](answer query[EvaluateParams, R]) query[EvaluateParams, R] {
 
 // findFrame returns the innermost frame of a function, or else of the user's own code. Each rank
 // has to look for itself, since ranks stop at different depths.
-func findFrame(ctx context.Context, d *gdb.Debugger, function string) int {
+func findFrame(ctx context.Context, d debugger, function string) int {
 	_, stop := d.State()
 	if stop == nil {
 		return 0
