@@ -3,6 +3,7 @@ package debug
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ const placingTimeout = 20 * time.Second
 
 // Breakpoint is a place to stop, as the user has written it.
 type Breakpoint struct {
-	// Source is a path on this machine, or on the host if there is no copy here.
+	// Source is a path on this machine, or on the host if there is no copy here. It may be only the end of one.
 	Source   string
 	Line     int
 	Function string
@@ -197,7 +198,7 @@ func (s *Session) stateOf(b *breakpoint) gdb.Placed {
 	for _, m := range s.live(b.ranks) {
 		switch placed, known := m.placed[b.id]; {
 		case placed.Verified:
-			if b.Source != "" && placed.File != "" {
+			if filepath.IsAbs(b.Source) && placed.File != "" {
 				s.learnt[placed.File] = b.Source
 			}
 			return placed

@@ -16,6 +16,8 @@ import (
 type Start struct {
 	// Stay leaves those stopped that are, and stops the others at the start of the program.
 	Stay bool
+	// Pause stops those that an earlier session has left running.
+	Pause bool
 	// Set holds variables to assign first. Then the ranks that Keep does not cover are let go.
 	Set  map[string]string
 	Keep rankset.Set
@@ -46,6 +48,8 @@ func (s *Session) Start(start Start) func(context.Context) error {
 		begun = append(begun, m)
 		if m.Stop != nil {
 			found = append(found, m)
+		} else if start.Pause {
+			relay.Pause.Send(m.conn, relay.Nothing{})
 		}
 	}
 	if len(fresh) > 0 && len(start.Set) > 0 {
@@ -104,14 +108,18 @@ func failureOf[R any](answers []answer[R]) error {
 	return fault.New(fault.Conflict, "%s", merge(texts))
 }
 
-// Aim says which ranks a request is for: Rank alone, or all that are in focus. One that is
-// not in focus goes alone. A negative Rank is none.
+// Aim says which ranks a request is for: those of Ranks if it is set, and else Rank alone, or all that are in focus.
+// One that is not in focus goes alone. A negative Rank is none.
 type Aim struct {
 	Rank, Thread int
 	Alone        bool
+	Ranks        rankset.Set
 }
 
 func (s *Session) aimedAt(aim Aim) []*member {
+	if aim.Ranks != nil {
+		return s.live(aim.Ranks)
+	}
 	if aim.Alone || (aim.Rank >= 0 && !s.focus.Covers(aim.Rank)) {
 		return s.live(rankset.Of(aim.Rank))
 	}
@@ -127,6 +135,13 @@ func (s *Session) Focus(set rankset.Set) (rankset.Set, error) {
 		s.focus = set
 	}
 	return present, err
+}
+
+// Present returns the ranks of a set that are under the debugger, where nil is all. It fails if there is none.
+func (s *Session) Present(set rankset.Set) (rankset.Set, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.present(set)
 }
 
 func (s *Session) present(set rankset.Set) (rankset.Set, error) {

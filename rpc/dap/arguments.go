@@ -21,6 +21,7 @@ import (
 
 type launchArguments struct {
 	description.Description
+	ID          string `json:"id,omitempty"`
 	Launch      string `json:"launch,omitempty"`
 	Directory   string `json:"directory,omitempty"`
 	StopOnEntry bool   `json:"stopOnEntry,omitempty"`

@@ -23,7 +23,7 @@ func readAddress(text string) (uint64, error) {
 }
 
 func disassemble(r *request, c *session, a *godap.DisassembleArguments) work {
-	address, err := readAddress(a.MemoryReference)
+	preferred, address, err := r.readReference(a.MemoryReference)
 	if err != nil {
 		return done(nil, err)
 	}
@@ -32,7 +32,7 @@ func disassemble(r *request, c *session, a *godap.DisassembleArguments) work {
 		return done(nil, fault.New(fault.Limit,
 			"up to %d instructions can be had at a time, and from as far away", maxInstructions))
 	}
-	rank, err := c.stoppedRank(r.handles.rankAt(address))
+	rank, err := c.stoppedRank(preferred)
 	if err != nil {
 		return done(nil, err)
 	}

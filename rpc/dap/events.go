@@ -46,6 +46,18 @@ func (s *server) Note(text string) {
 	s.out.event("output", object{"category": "console", "output": strings.TrimRight(text, "\n") + "\n"})
 }
 
+// repeat writes a line that says what an event does, for editors that would not show it.
+// A client that acts on the event itself can tell the line by its data.
+func (s *server) repeat(event, text string) {
+	s.out.event("output", object{"category": "console", "output": text + "\n", "data": object{"repeats": event}})
+}
+
+// threadEvent sends an event about one thread, and adds the thread's id and rank to its body.
+func (s *server) threadEvent(name string, rank, thread int, body object) {
+	body["threadId"], body["rank"] = s.handles.threadID(rank, thread), rank
+	s.out.event(name, body)
+}
+
 // Output implements sessions.Watcher.
 func (s *server) Output(stream resourcemgr.Stream, text string) {
 	if text == "" {
@@ -67,7 +79,7 @@ func (s *server) Output(stream resourcemgr.Stream, text string) {
 func (s *server) Joined(rank int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.out.event("thread", object{"reason": "started", "threadId": s.handles.threadID(rank, 1)})
+	s.threadEvent("thread", rank, 1, object{"reason": "started"})
 }
 
 // Left implements sessions.Watcher.
@@ -76,7 +88,7 @@ func (s *server) Left(rank int, threads []gdb.Thread) {
 	defer s.mu.Unlock()
 	s.forget(rank)
 	for _, thread := range threads {
-		s.out.event("thread", object{"reason": "exited", "threadId": s.handles.threadID(rank, thread.ID)})
+		s.threadEvent("thread", rank, thread.ID, object{"reason": "exited"})
 	}
 }
 
@@ -96,20 +108,19 @@ func (s *server) Stopped(rank int, stop gdb.Stop, all bool) {
 	if takesFocus {
 		s.events.expected, s.events.crashed = noRank, stop.Reason == gdb.Crashed
 	}
-	body := object{
-		"reason":            stop.Reason,
-		"threadId":          s.handles.threadID(rank, stop.Thread),
-		"allThreadsStopped": all,
-		"preserveFocusHint": !takesFocus,
+	// The protocol lets a false allThreadsStopped be left out, but Eclipse's client needs it.
+	body := object{"reason": stop.Reason, "allThreadsStopped": all, "preserveFocusHint": !takesFocus}
+	if stop.Text != "" {
+		body["text"] = stop.Text
 	}
 	if len(stop.Hit) > 0 {
 		body["hitBreakpointIds"] = stop.Hit
 	}
 	if stop.Reason == gdb.Crashed {
 		body["description"], body["text"] = "Crashed with "+stop.Cause, stop.Cause
-		s.Note(rankName(rank) + " has crashed: " + describeCrash(&stop))
+		s.repeat("stopped", rankName(rank)+" has crashed: "+describeCrash(&stop))
 	}
-	s.out.event("stopped", body)
+	s.threadEvent("stopped", rank, stop.Thread, body)
 	if all {
 		clear(s.events.unreported)
 	} else if len(stop.Threads) > 1 {
@@ -140,10 +151,10 @@ func (s *server) reportFurtherThreads(rank int, stop *gdb.Stop) {
 		if thread.ID == stop.Thread {
 			continue
 		}
-		s.out.event("stopped", object{
+		s.threadEvent("stopped", rank, thread.ID, object{
 			"reason":            "rank stop",
 			"description":       "Paused with its rank",
-			"threadId":          s.handles.threadID(rank, thread.ID),
+			"allThreadsStopped": false,
 			"preserveFocusHint": true,
 		})
 	}
@@ -162,8 +173,7 @@ func (s *server) Resumed(ranks []debug.Rank, all bool) {
 	}
 	for _, rank := range ranks {
 		for _, thread := range rank.Threads {
-			id := s.handles.threadID(rank.Number, thread.ID)
-			s.out.event("continued", object{"threadId": id, "allThreadsContinued": false})
+			s.threadEvent("continued", rank.Number, thread.ID, object{"allThreadsContinued": false})
 		}
 	}
 }

@@ -9,15 +9,19 @@ import (
 	"slipway/launch/rankset"
 )
 
-// motionArguments has SingleThread for pause too, which the protocol lacks.
+// motionArguments has SingleThread for pause too, which the protocol lacks. Ranks is Slipway's own.
 type motionArguments struct {
 	ThreadID     int
 	SingleThread bool
 	Granularity  string
+	Ranks        string
 }
 
 func (r *request) aim(c *session, a *motionArguments) (debug.Aim, error) {
 	t := r.handles.thread(a.ThreadID)
+	if a.Ranks != "" {
+		return aimAtRanks(c, a.Ranks, t)
+	}
 	ranks := c.Ranks()
 	if slices.ContainsFunc(ranks, func(rank debug.Rank) bool { return rank.Number == t.rank }) {
 		return debug.Aim{Rank: t.rank, Thread: t.number, Alone: a.SingleThread}, nil
@@ -27,6 +31,22 @@ func (r *request) aim(c *session, a *motionArguments) (debug.Aim, error) {
 		return debug.Aim{Rank: anyRank}, nil
 	}
 	return debug.Aim{}, fault.New(fault.NotFound, "no rank under the debugger has the thread %d", a.ThreadID)
+}
+
+// aimAtRanks aims at the ranks that a request names, whatever the focus. Its thread counts only if it is among them.
+func aimAtRanks(c *session, written string, t thread) (debug.Aim, error) {
+	set, err := rankset.Parse(written)
+	if err != nil {
+		return debug.Aim{}, fault.At("ranks", "%v", err)
+	}
+	present, err := c.Present(set)
+	if err != nil {
+		return debug.Aim{}, err
+	}
+	if !present.Covers(t.rank) {
+		return debug.Aim{Rank: anyRank, Ranks: present}, nil
+	}
+	return debug.Aim{Rank: t.rank, Thread: t.number, Ranks: present}, nil
 }
 
 func move(byLine, byInstruction gdb.Motion) func(*request, *session, *motionArguments) work {

@@ -37,6 +37,8 @@ type server struct {
 	pending map[int]*request
 	current *session
 	events  eventState
+	// hexadecimal is the format of requests that name none.
+	hexadecimal bool
 }
 
 // Serve holds one session, until the client disconnects, its input ends, or ctx does.

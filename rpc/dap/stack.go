@@ -20,6 +20,12 @@ import (
 
 func rankName(rank int) string { return "rank " + strconv.Itoa(rank) }
 
+// rankThread is a thread with its rank, which is Slipway's addition to the protocol.
+type rankThread struct {
+	godap.Thread
+	Rank int `json:"rank"`
+}
+
 // threads answers from what the session knows, without asking any rank.
 func (r *request) threads() work {
 	var ranks []debug.Rank
@@ -27,7 +33,7 @@ func (r *request) threads() work {
 		ranks = c.Ranks()
 	}
 	spread := slices.ContainsFunc(ranks, func(rank debug.Rank) bool { return rank.Host != ranks[0].Host })
-	threads := []godap.Thread{}
+	threads := []rankThread{}
 	for _, rank := range ranks {
 		for _, thread := range rank.Threads {
 			name := rankName(rank.Number)
@@ -36,11 +42,12 @@ func (r *request) threads() work {
 			} else if spread {
 				name += " on " + rank.Host
 			}
-			threads = append(threads, godap.Thread{Id: r.handles.threadID(rank.Number, thread.ID), Name: name})
+			id := r.handles.threadID(rank.Number, thread.ID)
+			threads = append(threads, rankThread{godap.Thread{Id: id, Name: name}, rank.Number})
 		}
 	}
 	// MPI's own threads would push most ranks out of sight.
-	slices.SortStableFunc(threads, func(a, b godap.Thread) int {
+	slices.SortStableFunc(threads, func(a, b rankThread) int {
 		return min(a.Id, furtherThreads) - min(b.Id, furtherThreads)
 	})
 	r.reply(object{"threads": threads}, nil)

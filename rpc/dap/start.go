@@ -65,7 +65,11 @@ func (r *request) startLaunch(c *session) error {
 	if a.UseAllocation {
 		r.moveIntoAllocation(launch)
 	}
-	c.Debugging, err = r.launches.Sessions.Launch(r.ctx, launch, r.server)
+	if r.Command == "restart" {
+		// The id is that of the job that has just ended.
+		a.ID = ""
+	}
+	c.Debugging, err = r.launches.Sessions.Launch(r.ctx, a.ID, launch, r.server)
 	return withoutLaunchKey(err)
 }
 
@@ -99,7 +103,7 @@ func (r *request) startAttach(c *session) error {
 	// Ranks that were waiting for a session start as a launch's do.
 	c.start.Stay = a.Core != "" || (len(set) == 0 && !c.Fresh())
 	if a.StopOnEntry != nil && a.Core == "" {
-		c.start.Stay = *a.StopOnEntry
+		c.start.Stay, c.start.Pause = *a.StopOnEntry, *a.StopOnEntry
 	}
 	c.start.Set = set
 	return nil

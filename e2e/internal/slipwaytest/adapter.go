@@ -75,6 +75,9 @@ func (a *Adapter) begin(in io.Reader, out io.WriteCloser) *Adapter {
 			if !closed && (json.Unmarshal(text, &packet) != nil || packet.Seq != len(a.packets)+1) {
 				a.T.Errorf("the adapter wrote %q", text)
 			}
+			if packet.Event == "stopped" && !bytes.Contains(packet.Body, []byte(`"allThreadsStopped":`)) {
+				a.T.Errorf("Eclipse's client needs allThreadsStopped in %s", text)
+			}
 			a.packets, a.closed = append(a.packets, packet), closed
 			a.arrived.Broadcast()
 			a.mu.Unlock()

@@ -21,15 +21,17 @@ import (
 )
 
 // Launch submits a launch, and returns once all its ranks have a debugger and are yet to start.
-// A launch without debug just runs. If ctx ends first, the job is cancelled.
-func (st *Starter) Launch(ctx context.Context, request *description.Request, watcher Watcher) (*Debugging, error) {
+// A launch without debug just runs. If ctx ends first, the job is cancelled. The job's id may be empty.
+func (st *Starter) Launch(
+	ctx context.Context, id string, request *description.Request, watcher Watcher,
+) (*Debugging, error) {
 	// Register reports what else is wrong with the tool.
 	debugger, err := tool.Load(st.parts.Catalog, &request.Launch)
 	if err == nil && debugger.Debugs() && debugger.Mode != relay.Session {
 		return nil, fault.At("debug.mode",
 			"is %s, which needs no session; submit it as a job, or leave the mode out", debugger.Mode)
 	}
-	ticket, err := st.parts.Submitter.Register(context.WithoutCancel(ctx), "", request, progressOf(watcher))
+	ticket, err := st.parts.Submitter.Register(context.WithoutCancel(ctx), id, request, progressOf(watcher))
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func console(t *testing.T, s *sessions.Debugging, line string) string {
 
 func TestASessionStopsRestartsAndEndsWithItsJob(t *testing.T) {
 	e, w := launchtest.NewDebugging(t), newWatcher()
-	s, err := e.Sessions.Launch(t.Context(), e.Request("program = './main'\ndebug = {}"), w)
+	s, err := e.Sessions.Launch(t.Context(), "", e.Request("program = './main'\ndebug = {}"), w)
 	require.NoError(t, err)
 	defer s.End(context.Background(), true) //nolint:errcheck // It is for a test that has failed.
 	breakpoint := debug.Breakpoint{Source: filepath.Join(e.Dir, "main.c"), Line: launchtest.ReturnLine}
@@ -105,7 +105,7 @@ func TestAnAttachedJobGoesOnUnlessItIsTerminated(t *testing.T) {
 
 func TestALaunchThatCannotHaveASessionSaysWhy(t *testing.T) {
 	e := launchtest.New(t)
-	_, err := e.Sessions.Launch(t.Context(), e.Request("program = 'a'\ndebug.mode = 'server'"), newWatcher())
+	_, err := e.Sessions.Launch(t.Context(), "", e.Request("program = 'a'\ndebug.mode = 'server'"), newWatcher())
 	assert.Equal(t, []string{"debug.mode"}, launchtest.Keys(err))
 
 	failing := e.Request("program = 'a'\nbuild.command = 'echo a.c:3:1: error: no; false'")
