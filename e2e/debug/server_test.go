@@ -289,7 +289,7 @@ func TestTheDebugVerbPrintsTheWayToEachRank(t *testing.T) {
 		assert.Equal(t, "<word><> from rank 0\n", string(rest))
 		assert.EqualError(t, cmd.Wait(), "exit status 5")
 	}
-	attend("debug", program, "word")
+	attend("debug", "--server", program, "word")
 	submitted := h.Run("submit", "--debug", "server", "--debug-ranks", "0", "-D", "grace=10m", program, "word").Stdout
 	attend("debug", "--job", strings.TrimSpace(submitted))
 

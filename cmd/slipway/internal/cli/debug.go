@@ -3,46 +3,55 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"slipway/launch/debug/editors"
-	"slipway/resourcemgr"
 )
 
 // debugVerb is slipway debug.
 type debugVerb struct {
 	*app
+	server                         bool
 	job, format, output, gdb, core string
 	pid                            int
 	written                        []editors.File
 }
 
+// serverFlags mean nothing to the console, so each implies --server.
+var serverFlags = []string{"job", "format", "output", "local-gdb", "json"}
+
 func (a *app) debug() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "debug" + launchUsage,
-		Short: "Run a job under gdbserver, for your own gdb or editor",
-		Long: `Run each rank under gdbserver, and print how your own gdb or editor reaches it.
-A rank starts when its gdb connects. Keep this command running until the job ends:
-the connections pass through it. Its output and exit code are as in slipway run.
+		Short: "Debug all ranks of a job in one console",
+		Long: `Run a job with all its ranks stopped at the start of the program, and take gdb's
+everyday commands for all of them at once, from a terminal or a pipe. Equal answers
+are merged. Type help for the commands. Ctrl-C pauses, and quit cancels the job.
 
-With --dry-run it prints the commands of any debugger instead, for you to run.`,
-		Example: "  slipway debug -n 2 ./pi\n" +
-			"  slipway debug -m cluster --format cppdbg --output .vscode solve\n" +
+The exit code is as in slipway run if the job has ended. Otherwise it is 0, or 1 if
+a command from a pipe has failed.
+
+With --server, each rank runs under gdbserver instead, and this prints how your own
+gdb or editor reaches it. Keep the command running: the connections pass through it.
+With --dry-run it prints the commands of any debugger, for you to run.`,
+		Example: "  slipway debug -n 64 ./solver\n" +
+			"  printf 'continue\\nbacktrace\\n' | slipway debug -m cluster solve\n" +
+			"  slipway debug --core core.4711 ./solver\n" +
+			"  slipway debug --server -m cluster --format cppdbg --output .vscode solve\n" +
 			"  slipway debug --dry-run --debugger dbx --job 3f9c21aa",
 	}
 	o := a.launchCommand(command)
 	v := &debugVerb{app: a}
 	flags := command.Flags()
+	flags.IntVar(&v.pid, "pid", 0, "a process on the manager's host to attach to, instead of a launch")
+	flags.StringVar(&v.core, "core", "", "a core file of the program to open, on the manager's host")
+	flags.BoolVar(&v.server, "server", false, "serve your own gdb or editor instead; the next four flags imply this")
 	flags.StringVar(&v.job, "job", "", "a job that was submitted with --debug server; with --dry-run, any running job")
-	flags.IntVar(&v.pid, "pid", 0, "with --dry-run: a process to attach to")
-	flags.StringVar(&v.core, "core", "", "with --dry-run: a core file to open")
 	flags.StringVar(&v.format, "format", string(editors.GDB), "gdb, cppdbg, cdt or nvim-dap")
 	flags.StringVarP(&v.output, "output", "o", "", "write the configurations into this folder, instead of printing them")
 	flags.StringVar(&v.gdb, "local-gdb", "", "the gdb on this machine that they name")
@@ -51,6 +60,7 @@ With --dry-run it prints the commands of any debugger instead, for you to run.`,
 	completeFlag(command, "format", completeChoices(editors.GDB.Choices()...))
 	needsLaunch := command.Args
 	command.Args = func(_ *cobra.Command, args []string) error {
+		v.server = v.server || strings.EqualFold(o.debug.mode, "server") || slices.ContainsFunc(serverFlags, flags.Changed)
 		if err := v.check(flags, o, args); err != nil {
 			return err
 		}
@@ -60,158 +70,98 @@ With --dry-run it prints the commands of any debugger instead, for you to run.`,
 		return needsLaunch(command, args)
 	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		defer v.removeWritten()
 		o.debugs = true
 		switch {
 		case o.dryRun:
 			o.target = params{"job": v.job, "pid": v.pid, "core": v.core}
-		case v.job != "":
-			return v.join(o)
-		default:
-			o.debug.mode = "server"
-			o.submitted = func(job resourcemgr.Job) error { return v.configure(job.ID, "") }
+			_, err := a.runJob(command, o, args)
+			return err
+		case v.server:
+			return v.serve(command, o, args)
+		case v.pid != 0 || v.core != "":
+			return v.examine(flags, o, args)
 		}
-		_, err := a.runJob(command, o, args)
-		return err
+		return v.launch(command, o, args)
 	}
 	return command
 }
 
+// launch runs a job under the console.
+func (v *debugVerb) launch(command *cobra.Command, o *launchOptions, args []string) error {
+	request, err := v.request(command, o, args)
+	if err != nil {
+		return err
+	}
+	arguments := subtable(request, "launch")
+	settings := subtable(arguments, "debug")
+	switch mode := textOf(settings, "mode"); {
+	case strings.EqualFold(mode, "server"):
+		return v.serve(command, o, args)
+	case mode != "":
+		// A launch that is saved to run unattended can be debugged too, as can one that is saved for profiling.
+		override(settings, params{"mode": "session"})
+	}
+	if o.profiler == "" {
+		delete(arguments, "profile")
+	}
+	arguments["stopOnEntry"] = true
+	if directory, saved := request["directory"]; saved {
+		arguments["directory"] = directory
+	}
+	if o.id != "" {
+		arguments["id"] = o.id
+	}
+	return v.runConsole("launch", arguments)
+}
+
+// examine opens the console on a process or a core file.
+func (v *debugVerb) examine(flags *pflag.FlagSet, o *launchOptions, args []string) error {
+	arguments := params{"pid": v.pid, "core": v.core, "stopOnEntry": true}
+	if len(args) > 0 {
+		arguments["program"] = args[0]
+	}
+	readFlags(flags, launchFlags, arguments)
+	if err := v.readDebugFlags(&o.debug, arguments); err != nil {
+		return err
+	}
+	return v.runConsole("attach", arguments)
+}
+
 // check finds mistakes before a job is queued.
-func (v *debugVerb) check(flags *pflag.FlagSet, o *launchOptions, args []string) (err error) {
+func (v *debugVerb) check(flags *pflag.FlagSet, o *launchOptions, args []string) error {
+	examines := v.pid != 0 || v.core != ""
+	writesLaunchJSON := v.output != "" && strings.EqualFold(v.format, string(editors.CppDbg))
 	switch formats := editors.GDB.Choices(); {
 	case !slices.Contains(formats, strings.ToLower(v.format)):
 		return fmt.Errorf("--format must be one of %s", strings.Join(formats, ", "))
 	case o.dryRun:
 		return nil
-	case v.pid != 0 || v.core != "":
-		return errors.New("--pid and --core go only with --dry-run; slipway dap opens them itself")
-	case o.debug.mode != "" && !strings.EqualFold(o.debug.mode, "server"):
-		return errors.New("this command is for the mode server; for another, use slipway run --debug")
+	case !slices.Contains([]string{"", "session", "server"}, strings.ToLower(o.debug.mode)):
+		return fmt.Errorf("for the mode %s, use slipway run --debug", o.debug.mode)
+	case examines && v.server:
+		return errors.New("--pid and --core do not go with --server, or with a flag that implies it")
+	case examines && (len(args) > 1 || v.core != "" && len(args) == 0):
+		return errors.New("name the program, and give it no arguments")
+	case examines:
+		allowed := []string{"pid", "core", "manager", "cwd", "setup", "module", "debugger", "debug-option"}
+		return refuseOtherFlags(flags, allowed, "does not go with --pid or --core")
+	case writesLaunchJSON && exists(filepath.Join(v.output, "launch.json")):
+		return fmt.Errorf("%s has a launch.json already; name another folder, "+
+			"or leave --output out and copy what is printed", v.output)
 	case v.job != "" && len(args) > 0:
 		return errors.New("give a program or --job, not both")
 	case v.job != "":
-		flags.Visit(func(flag *pflag.Flag) {
-			if !slices.Contains([]string{"job", "format", "output", "local-gdb", "debug-ranks", "json"}, flag.Name) {
-				err = fmt.Errorf("--%s cannot change a job that has been submitted", flag.Name)
-			}
-		})
+		allowed := slices.Concat(serverFlags, []string{"server", "debug-ranks"})
+		return refuseOtherFlags(flags, allowed, "cannot change a job that has been submitted")
 	}
-	writesLaunchJSON := v.output != "" && strings.EqualFold(v.format, string(editors.CppDbg))
-	if writesLaunchJSON && exists(filepath.Join(v.output, "launch.json")) {
-		return fmt.Errorf("%s has a launch.json already; name another folder, "+
-			"or leave --output out and copy what is printed", v.output)
-	}
-	return err
+	return nil
 }
 
-// join follows a job that exists. Unlike one that this command has submitted, it is not cancelled by Ctrl-C.
-func (v *debugVerb) join(o *launchOptions) error {
-	status, err := v.reportStatus()
-	if err != nil {
-		return err
-	}
-	job, err := call[resourcemgr.Job](v.app, "job/get", params{"id": v.job})
-	if err != nil {
-		return err
-	}
-	if err := v.configure(job.ID, o.debug.ranks); err != nil {
-		return err
-	}
-	_, err = v.followToEnd(v.ctx, job, o, status)
-	return err
-}
-
-// removeWritten removes the files whose addresses now lead nowhere, unless the user has changed them.
-func (v *debugVerb) removeWritten() {
-	for _, file := range v.written {
-		path := filepath.Join(v.output, file.Name)
-		if text, _ := os.ReadFile(path); string(text) == file.Text {
-			_ = os.Remove(path)
+func refuseOtherFlags(flags *pflag.FlagSet, allowed []string, why string) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(allowed, flag.Name) {
+			err = fmt.Errorf("--%s %s", flag.Name, why)
 		}
-	}
-}
-
-// configure prints or writes the configurations.
-func (v *debugVerb) configure(id, ranks string) error {
-	if err := v.showCopying(); err != nil {
-		return err
-	}
-	request := params{"id": id, "format": v.format, "ranks": ranks, "localGdb": v.gdb}
-	result, err := show(v.app, "debug/configurations", request, func(result editors.Configurations) error {
-		warn(result.Warnings)
-		if v.output != "" {
-			return nil
-		}
-		return printConfigurations(result)
 	})
-	if err != nil {
-		return err
-	}
-	if v.output != "" {
-		if err := v.write(result.Files); err != nil {
-			return err
-		}
-	}
-	notice("each rank of job %s starts when its gdb connects; leave this command running", id)
-	return nil
-}
-
-func (v *debugVerb) write(files []editors.File) error {
-	if err := os.MkdirAll(v.output, 0o777); err != nil {
-		return err
-	}
-	for _, file := range files {
-		path := filepath.Join(v.output, file.Name)
-		if err := setAside(path); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(file.Text), 0o600); err != nil {
-			return err
-		}
-		v.written = append(v.written, file)
-		notice("wrote %s", path)
-	}
-	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// setAside renames a file that is in the way, since the user may have edited it.
-func setAside(path string) error {
-	if !exists(path) {
-		return nil
-	}
-	kept := path + "~"
-	for exists(kept) {
-		kept += "~"
-	}
-	if err := os.Rename(path, kept); err != nil {
-		return err
-	}
-	notice("kept the earlier %s as %s", path, kept)
-	return nil
-}
-
-func printConfigurations(result editors.Configurations) error {
-	var text string
-	for i, file := range result.Files {
-		if len(result.Files) > 1 || result.Format == editors.GDB {
-			text += fmt.Sprintf("# rank %d\n", result.Ranks[i].Rank)
-		}
-		argv, isCommand := result.Configurations[i]["argv"].([]any)
-		if !isCommand {
-			text += file.Text
-			continue
-		}
-		var words []string
-		for _, word := range argv {
-			words = append(words, fmt.Sprint(word))
-		}
-		text += shellescape.QuoteCommand(words) + "\n"
-	}
-	return printCode(text)
+	return err
 }

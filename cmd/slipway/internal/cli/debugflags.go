@@ -17,11 +17,17 @@ type debugOptions struct {
 func (a *app) addDebugFlags(command *cobra.Command, o *debugOptions) {
 	flags := command.Flags()
 	flags.StringVar(&o.mode, "debug", "", "run under a debugger, in this mode: session, server or unattended")
-	flags.StringVar(&o.tool, "debugger", "", "the debugger (default gdb)")
 	flags.StringVar(&o.ranks, "debug-ranks", "", "the ranks to debug, such as 0,5-7; the rest run free")
+	completeFlag(command, "debug", completeChoices("session", "server", "unattended"))
+	a.addDebuggerFlags(command, o)
+}
+
+// addDebuggerFlags adds those that an attach has too.
+func (a *app) addDebuggerFlags(command *cobra.Command, o *debugOptions) {
+	flags := command.Flags()
+	flags.StringVar(&o.tool, "debugger", "", "the debugger (default gdb)")
 	flags.StringArrayVarP(&o.settings, "debug-option", "D", nil,
 		"NAME=VALUE, a setting of the debugger; may be repeated")
-	completeFlag(command, "debug", completeChoices("session", "server", "unattended"))
 	completeFlag(command, "debugger", a.completeDefinitions("debugger"))
 }
 

@@ -7,9 +7,11 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/term"
 
+	"slipway/cmd/slipway/internal/lineinput"
 	"slipway/resourcemgr"
 )
 
@@ -17,6 +19,8 @@ import (
 type prompter struct {
 	// asking is held for each prompt.
 	asking sync.Mutex
+	// reader is set while a console reads the terminal, and would take the answer for a command.
+	reader atomic.Pointer[lineinput.Reader]
 
 	mu sync.Mutex
 	// undo reverts what a prompt that is still open has done to the terminal.
@@ -27,6 +31,13 @@ type prompter struct {
 func (p *prompter) ask(ctx context.Context, prompt resourcemgr.Prompt) *string {
 	p.asking.Lock()
 	defer p.asking.Unlock()
+	if reader := p.reader.Load(); reader != nil {
+		answer, err := reader.Ask(ctx, printableParts(strings.TrimSpace(prompt.Message), "\n")+" ", prompt.Echo)
+		if err != nil {
+			return nil
+		}
+		return &answer
+	}
 	keyboard, screen := "/dev/tty", "/dev/tty"
 	if runtime.GOOS == "windows" {
 		keyboard, screen = "CONIN$", "CONOUT$"

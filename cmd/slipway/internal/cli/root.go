@@ -81,7 +81,7 @@ func (a *app) root() *cobra.Command {
 		a.control("suspend", "Pause running jobs"),
 		a.control("resume", "Let suspended jobs go on"))
 	addGroup(root, "Profiles:", a.profile(), a.reportCommand(), a.compare(), a.export())
-	addGroup(root, "Debugging:", a.debug(), a.stacks())
+	addGroup(root, "Debugging:", a.debug(), a.attach(), a.stacks())
 	addGroup(root, "Clusters:",
 		a.managers(), a.login(), a.logout(), a.hosts(), a.queues(), a.nodes(), a.check(), a.definitions())
 	addGroup(root, "For editors and scripts:", a.serve(), a.dap(), a.callMethod())

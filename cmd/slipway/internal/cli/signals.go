@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -12,6 +13,9 @@ import (
 type caught struct{ os.Signal }
 
 func (c caught) Error() string { return "stopped by " + c.String() }
+
+// onInterrupt, while it is set, takes INT in place of catchSignals.
+var onInterrupt atomic.Pointer[func()]
 
 // catchSignals calls stop at the first INT, TERM or HUP, and exits at a second INT or TERM.
 func catchSignals(stop context.CancelCauseFunc) {
@@ -28,11 +32,17 @@ func catchSignals(stop context.CancelCauseFunc) {
 		}
 	}
 	go func() {
-		stop(caught{<-signals})
-		for again := range signals {
+		stopped := false
+		for received := range signals {
+			switch handle := onInterrupt.Load(); {
+			case received == os.Interrupt && handle != nil:
+				(*handle)()
+			case !stopped:
+				stopped = true
+				stop(caught{received})
 			// A terminal that closes hangs up twice: once through the shell, and once through the kernel.
-			if again != syscall.SIGHUP {
-				os.Exit(exitCodeOf(again))
+			case received != syscall.SIGHUP:
+				os.Exit(exitCodeOf(received))
 			}
 		}
 	}()
