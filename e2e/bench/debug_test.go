@@ -23,19 +23,30 @@ import (
 	"slipway/resourcemgr/sshtest"
 )
 
-// footprint sums, in MB, the memory of the processes that have a variable: as resident, and with shared pages divided.
+// memoryOf returns, in MB, the memory of a process: as resident, and with shared pages divided.
+func memoryOf(process string) (resident, proportional float64) {
+	for line := range strings.Lines(st.ReadFile(process + "/smaps_rollup")) {
+		var name string
+		var kilobytes float64
+		_, _ = fmt.Sscan(line, &name, &kilobytes)
+		switch name {
+		case "Rss:":
+			resident = kilobytes / 1000
+		case "Pss:":
+			proportional = kilobytes / 1000
+		}
+	}
+	return resident, proportional
+}
+
+// footprint sums memoryOf over the processes that have a variable.
 func footprint(variable string) (resident, proportional float64) {
 	files, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, file := range files {
-		if !strings.Contains(st.ReadFile(file), variable+"\x00") {
-			continue
-		}
-		for line := range strings.Lines(st.ReadFile(filepath.Dir(file) + "/smaps_rollup")) {
-			var name string
-			var kilobytes float64
-			_, _ = fmt.Sscan(line, &name, &kilobytes)
-			resident += map[string]float64{"Rss:": kilobytes / 1000}[name]
-			proportional += map[string]float64{"Pss:": kilobytes / 1000}[name]
+		if strings.Contains(st.ReadFile(file), variable+"\x00") {
+			itsResident, itsProportional := memoryOf(filepath.Dir(file))
+			resident += itsResident
+			proportional += itsProportional
 		}
 	}
 	return resident, proportional
@@ -102,10 +113,11 @@ func BenchmarkDebugFirstBreakpoint(b *testing.B) {
 			}
 			// This puts the relay in place.
 			session(2, &cost{})
-			var bare, ours, ours64 cost
+			var bare, bare64, ours, ours64 cost
 			for b.Loop() {
 				bareDebuggers(b, mpi, 16, &bare)
 				session(16, &ours)
+				bareDebuggers(b, mpi, 64, &bare64)
 				session(64, &ours64)
 			}
 			median := figure.Median
@@ -115,7 +127,9 @@ func BenchmarkDebugFirstBreakpoint(b *testing.B) {
 				"16 bare gdbs", median(bare.proportional), 1.5)
 			figure.Ratio(b, "their memory, as the sum of resident sizes", median(ours.resident), "MB",
 				"16 bare gdbs", median(bare.resident), 1.5)
-			figure.Ratio(b, "64 ranks reach it, "+mpi, median(ours64.seconds), "s", "16 ranks", median(ours.seconds), 5)
+			figure.Ratio(b, "64 ranks reach a breakpoint, "+mpi, median(ours64.seconds), "s",
+				"64 bare gdbs", median(bare64.seconds), 0.5)
+			figure.Ratio(b, "the same", median(ours64.seconds), "s", "16 ranks", median(ours.seconds), 5)
 			figure.Ratio(b, "their memory, with shared pages divided", median(ours64.proportional), "MB",
 				"16 ranks", median(ours.proportional), 5)
 		})
@@ -158,7 +172,7 @@ func BenchmarkDebugStepOverASlowLink(b *testing.B) {
 					}))
 				}
 			}
-			figure.Value(b, fmt.Sprintf("a step of %d ranks over a slow link", ranks), roundTrips(times), "round trips", 4)
+			figure.Value(b, fmt.Sprintf("a step of %d ranks over a slow link", ranks), roundTrips(times), "round trips", 2)
 		})
 	}
 }

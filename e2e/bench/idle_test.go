@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -24,10 +23,9 @@ import (
 
 // coreSeconds adds up the CPU time of the processes whose folders match, and of the children that they have waited for.
 func coreSeconds(pattern string) (seconds float64) {
-	paths, _ := filepath.Glob(pattern + "/stat")
-	for _, path := range paths {
-		text, _ := os.ReadFile(path)
-		if fields := strings.Fields(string(text[strings.LastIndex(string(text), ")")+1:])); len(fields) > 15 {
+	processes, _ := filepath.Glob(pattern)
+	for _, process := range processes {
+		if fields := statFields(process); len(fields) > 15 {
 			for _, field := range fields[11:15] {
 				ticks, _ := strconv.ParseFloat(field, 64)
 				seconds += ticks / 100
