@@ -279,15 +279,31 @@ func (s *Session) Excuse(ranks rankset.Set) {
 	s.excused = ranks.Numbers()
 }
 
+// Awaited returns the ranks that Gather waits for, each with its relay's instance, or "" if none has connected.
+func (s *Session) Awaited() map[int]string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.awaited()
+}
+
+func (s *Session) awaited() map[int]string {
+	instances := map[int]string{}
+	for number := range s.targets {
+		switch m := s.members[number]; {
+		case slices.Contains(s.excused, number):
+		case m == nil:
+			instances[number] = ""
+		case !m.opened:
+			instances[number] = m.hello.Instance
+		}
+	}
+	return instances
+}
+
 // Gather waits until every rank has a debugger that is ready, and tells progress of those that are missing.
 func (s *Session) Gather(ctx context.Context, progress func(missing rankset.Set)) (failure error) {
 	err := s.await(ctx, func() bool {
-		var missing []int
-		for number := range s.targets {
-			if m := s.members[number]; (m == nil || !m.opened) && !slices.Contains(s.excused, number) {
-				missing = append(missing, number)
-			}
-		}
+		missing := slices.Collect(maps.Keys(s.awaited()))
 		failure = s.failure
 		if len(missing) > 0 && len(missing) < len(s.targets) {
 			progress(rankset.Of(missing...))

@@ -101,6 +101,19 @@ func parseRecordName(name string) (occasion string, rank int, ok bool) {
 	return occasion, rank, err == nil
 }
 
+// FirstFailure returns the rank of a job that has failed first, if one has and the host can be asked.
+func (c *Connector) FirstFailure(ctx context.Context, id string, task int) (failure jobscript.RankFailure, found bool) {
+	host, err := c.Hosts.Of(ctx, id)
+	if err != nil {
+		return failure, false
+	}
+	// The folder is absent until the launcher starts.
+	files, _ := host.Read(ctx, path.Base(jobscript.Path("", "ranks", task)), func(name string) bool {
+		return name == jobscript.FirstFailure
+	})
+	return jobscript.ReadRankFailure(files[jobscript.FirstFailure])
+}
+
 // RequestStacks asks a job's relays to record their stacks under relay.OnRequest. Each answer repeats token.
 func (c *Connector) RequestStacks(ctx context.Context, job *jobinfo.Job, token string) error {
 	host, err := c.Hosts.Of(ctx, job.ID)

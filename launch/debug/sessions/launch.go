@@ -122,7 +122,8 @@ func (s *Debugging) join(ctx context.Context, job *jobinfo.Job, held rankset.Set
 		<-s.hub.Done()
 		s.end(&Ending{Text: s.hub.Err().Error(), JobGoesOn: errors.Is(s.hub.Err(), debug.ErrTaken)})
 	}()
-	if err := s.gather(ctx); err != nil {
+	// If no rank that runs free keeps the launcher waiting, the job ends by itself once all others are lost.
+	if err := s.gatherLaunched(ctx, held == nil && len(ranks.Numbers()) < job.Ranks); err != nil {
 		return err
 	}
 	s.joined.Store(true)
@@ -195,7 +196,7 @@ func (s *Debugging) Restart(ctx context.Context) error {
 	if err := s.Renew(ctx, round, announce); err != nil {
 		return err
 	}
-	if err := s.gather(ctx); err != nil {
+	if err := s.gatherLaunched(ctx, false); err != nil {
 		s.Abort("the restart has failed")
 		return err
 	}

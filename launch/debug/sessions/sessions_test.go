@@ -109,6 +109,6 @@ func TestALaunchThatCannotHaveASessionSaysWhy(t *testing.T) {
 	assert.Equal(t, []string{"debug.mode"}, launchtest.Keys(err))
 
 	failing := e.Request("program = 'a'\nbuild.command = 'echo a.c:3:1: error: no; false'")
-	_, err = e.Sessions.Launch(t.Context(), failing, newWatcher())
+	_, err = e.Sessions.Launch(t.Context(), "", failing, newWatcher())
 	assert.ErrorContains(t, err, "is failed (build)\n"+e.Dir+"/a.c:3: no")
 }

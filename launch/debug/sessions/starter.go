@@ -18,6 +18,7 @@ import (
 	"slipway/launch/processes"
 	"slipway/launch/rankset"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -54,6 +55,7 @@ type Preparer interface {
 type Relays interface {
 	Traced(job *jobinfo.Job) (rankset.Set, error)
 	Held(ctx context.Context, job *jobinfo.Job) (rankset.Set, error)
+	FirstFailure(ctx context.Context, id string, task int) (failure jobscript.RankFailure, found bool)
 	OpenHub(
 		ctx context.Context, job *jobinfo.Job, arrived func(relay.Hello, io.ReadWriteCloser), note func(string),
 	) (*debug.Hub, error)
