@@ -24,14 +24,25 @@ list() {
 	printf '%s\n' "$lines" | sed '/^CLUSTER: /d'
 }
 
+# list_if STATES ID COLUMNS is list for a job that shows one of the states, given as A|B. squeue's own --states=RUNNING
+# passes over a running job that has any flag, such as SIGNALING, or one that is never shown.
+list_if() {
+	lines=$(list --jobs="$2" --states=all "--Format=State: ,$3") || return
+	printf '%s\n' "$lines" | sed -nE "s/^($1) +//p"
+}
+
+# What Slurm may show for a job that runs, and so can start a step; and for one that waits.
+running='RUNNING|SIGNALING|RESIZING|STOPPED'
+pending='PENDING|REQUEUED|REQUEUE_FED|REQUEUE_HOLD|RESV_DEL_HOLD|SPECIAL_EXIT'
+
 # Without --full only the steps get the signal, and a serial program is in none.
 signal() {
-	ids=$(list --jobs="$1" --states=RUNNING,SUSPENDED,STOPPED,SIGNALING --format=%i) || return
+	ids=$(list_if "$running|SUSPENDED" "$1" JobArrayID:) || return
 	if [ -z "$ids" ]; then
 		echo "job $1 is no longer running" >&2
 		return 1
 	fi
-	waiting=$(list --jobs="${1%_*}" --states=PENDING --format=%i) || return
+	waiting=$(list_if "$pending" "${1%_*}" JobID:) || return
 	# shellcheck disable=SC2086
 	[ -n "$waiting" ] || exec scancel --full --signal="$2" $ids
 	status=0
@@ -64,7 +75,7 @@ signal_once() {
 # A task has an id of its own besides ARRAY_TASK, and srun takes only that.
 # Without SLURM_JOB_ID, the search finds neither itself nor another search.
 ranks() {
-	job=$(list --jobs="$1" --states=RUNNING '--Format=JobID: ,NumNodes:') || return
+	job=$(list_if "$running" "$1" 'JobID: ,NumNodes:') || return
 	# shellcheck disable=SC2086
 	set -- $job
 	[ $# -ge 2 ] || return 0
@@ -74,7 +85,7 @@ ranks() {
 
 # Without SLURM_PROCID, a search for ranks does not take the shell for one.
 enter() {
-	job=$(list --jobs="$1" --states=RUNNING '--Format=JobID:') || return
+	job=$(list_if "$running" "$1" JobID:) || return
 	if [ -z "$job" ]; then
 		echo "job $1 is no longer running" >&2
 		return 1
