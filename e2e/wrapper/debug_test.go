@@ -126,3 +126,13 @@ func TestADebuggerThatCannotFollowTheWrapperSaysWhy(t *testing.T) {
 	failure := c.Adapter().Fail("launch", M{"program": "true", "wrapper": []string{"false"}})
 	assert.Contains(t, failure, "the wrapper has ended before it started the program, with exit code 1")
 }
+
+func TestASanitizedProgramStartsWithTheOptionsOfItsWrapper(t *testing.T) {
+	st.Need(t, "gdb", "gcc", "stdbuf")
+	c := st.Serve(t)
+	program := st.Build(t, "sanitized", "gcc", "-fsanitize=address", "-o", "OUT", "testdata/programs/sanitized.c")
+	launch := M{"program": program, "wrapper": []string{"env", "ASAN_OPTIONS=symbolize=0"}}
+	s := debugtest.Begin(c.Adapter(), "launch", "", launch)
+	s.Do("configurationDone", nil)
+	s.Sees("[0] live\n")
+}

@@ -2,7 +2,7 @@ package relay
 
 import (
 	"context"
-	_ "embed" // for the script
+	_ "embed" // for the scripts
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,8 +28,8 @@ import (
 //go:embed gate.sh
 var gateScript string
 
-// unbuffer does within the wrapper what the job script does for labels. The node's own stdbuf might not load there.
-const unbuffer = `! command -v stdbuf >/dev/null || set -- stdbuf -oL -eL "$@"; exec "$@"`
+//go:embed unbuffer.sh
+var unbufferScript string
 
 // errNoProgram is the failure of a wrapper that has not come as far as the gate.
 var errNoProgram = errors.New("the wrapper has ended before it started the program")
@@ -111,7 +111,7 @@ func isInherited(fd int) bool {
 func (w *wrapper) withGate(argv []string, plan Plan) []string {
 	gate := []string{"sh", "-c", shell.WithoutComments(gateScript), "sh", strconv.Itoa(w.gateNumber)}
 	if plan.Unbuffered {
-		gate = append([]string{"sh", "-c", unbuffer, "sh"}, gate...)
+		gate = append([]string{"sh", "-c", shell.WithoutComments(unbufferScript), "sh"}, gate...)
 	}
 	return slices.Concat(argv[:plan.WrapperWords], gate, argv[plan.WrapperWords:])
 }
