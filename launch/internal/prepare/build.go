@@ -2,7 +2,7 @@ package prepare
 
 import (
 	"context"
-	"fmt"
+	_ "embed" // for the script
 	"io"
 	"maps"
 	"path"
@@ -21,6 +21,9 @@ import (
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
 )
+
+//go:embed flags.sh
+var flagsScript string
 
 // Build is a build as it is going to run.
 type Build struct {
@@ -44,11 +47,8 @@ func (b *Build) Argv(site *resourcemgr.Site, interpreter shell.Word) []shell.Wor
 		return argv
 	}
 	// What the variables hold is known only after setup and modules.
-	code := "export"
-	for _, name := range description.FlagVariables() {
-		code += fmt.Sprintf(` %s="${%[1]s:+$%[1]s }$0"`, name)
-	}
-	addFlags := shell.Words(runner.Sh(site), "-c", code+`; exec "$@"`, shellescape.QuoteCommand(b.Flags))
+	addFlags := shell.Words(runner.Sh(site), "-c", shell.WithoutComments(flagsScript), "sh",
+		strings.Join(description.FlagVariables(), " "), shellescape.QuoteCommand(b.Flags))
 	return append(addFlags, argv...)
 }
 
@@ -71,13 +71,13 @@ func (b *Build) HostCommand(d *description.Description, site *resourcemgr.Site) 
 	return command
 }
 
-// run builds in cwd, and returns the exit code and the compilers' messages.
+// run builds in cwd, and returns the exit code and the compilers' messages. The build's output is copied to flags.
 func (b *Build) run(
-	ctx context.Context, host *resourcemgr.JobHost, d *description.Description, cwd string,
+	ctx context.Context, host *resourcemgr.JobHost, d *description.Description, cwd string, flags *compiler.FlagCheck,
 ) (exitCode int, messages []resourcemgr.Message, err error) {
 	exit, err := b.HostCommand(d, &host.Site).Run(ctx, host, cwd, func(resolved string, output io.Reader) {
 		paths := d.SourcePaths(&host.Site, sourcemap.Folders{Cwd: cwd, Resolved: resolved, ToolBuild: b.toolFolder()})
-		for _, message := range compiler.Parse(output, path.Join(cwd, b.toolFolder())) {
+		for _, message := range compiler.Parse(io.TeeReader(output, flags), path.Join(cwd, b.toolFolder())) {
 			message.File = paths.Local(message.File)
 			messages = append(messages, message)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"slipway/launch/activity"
 	"slipway/launch/description"
+	"slipway/launch/internal/compiler"
 	"slipway/launch/internal/findings"
 	"slipway/launch/internal/render"
 	"slipway/launch/internal/runner"
@@ -147,9 +148,13 @@ func (p *preparation) build(ctx context.Context, planner *Planner) error {
 	}
 	p.progress.Say("building")
 	p.result.Only = p.launch.OnlyBuilds()
-	p.result.ExitCode, p.result.Messages, err = build.run(ctx, p.host, p.launch, p.cwd)
+	flags := compiler.NewFlagCheck(build.Flags, build.Code())
+	p.result.ExitCode, p.result.Messages, err = build.run(ctx, p.host, p.launch, p.cwd, flags)
 	if err != nil {
 		return err
+	}
+	if len(build.Flags) > 0 {
+		p.warnOfUnusedFlags(ctx, flags, stamp)
 	}
 	// Without its stamp, the next build counts as a change.
 	_ = stamp.Record(ctx, runner.Shell(p.host), p.result.ExitCode == 0)
