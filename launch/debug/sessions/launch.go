@@ -67,7 +67,7 @@ func (s *Debugging) start(ctx context.Context, ticket *resourcemgr.Ticket) error
 		return fault.New(fault.Conflict, "%s%s", describe(job), listErrors(job.Messages))
 	}
 	if job.Debug == "" {
-		go s.endWithJob()
+		s.followJob()
 		return nil
 	}
 	waiting, err := jobinfo.ReadSingle(ctx, s.parts.Jobs, job.ID, nil)
@@ -112,7 +112,7 @@ func (s *Debugging) join(ctx context.Context, job *jobinfo.Job, held rankset.Set
 	if held != nil {
 		s.Excuse(ranks.Without(held))
 	}
-	go s.endWithJob()
+	s.followJob()
 
 	s.hub, err = s.parts.Relays.OpenHub(ctx, job, s.Arrived, s.watcher.Note)
 	if err != nil {
@@ -134,9 +134,14 @@ func (s *Debugging) join(ctx context.Context, job *jobinfo.Job, held rankset.Set
 	return nil
 }
 
-// endWithJob passes on the job's output and its states, and ends the session when the job has ended.
-func (s *Debugging) endWithJob() {
+// followJob starts to pass on the job's output and its states.
+func (s *Debugging) followJob() {
 	awaitOutput := s.follow(resourcemgr.Extent{Stream: resourcemgr.Stdout}, resourcemgr.Extent{Stream: resourcemgr.Stderr})
+	go s.endWithJob(awaitOutput)
+}
+
+// endWithJob passes on the job's states, and ends the session when the job has ended.
+func (s *Debugging) endWithJob(awaitOutput func()) {
 	var reported string
 	var hasRun, isWithin bool
 	job, err := s.parts.Jobs.Observe(s.ctx, s.job, s.task, lifecycle.Completed, func(job resourcemgr.Job) {

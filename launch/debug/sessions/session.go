@@ -21,6 +21,9 @@ import (
 // releaseTimeout bounds the wait for debuggers to let go. Relays also do so when their session has gone.
 const releaseTimeout = 20 * time.Second
 
+// drainTimeout bounds the wait for what the job had written when its session ended.
+const drainTimeout = 5 * time.Second
+
 // Debugging is a debug session with what it stands on: a job, a hub, and the job's output.
 type Debugging struct {
 	*debug.Session
@@ -44,6 +47,9 @@ type Debugging struct {
 	// ctx ends with the session. Its cause is an *Ending, unless End has ended it.
 	ctx context.Context
 	end context.CancelCauseFunc
+	// followers pass on the job's streams, and give up when reading ends, which is drainTimeout after ctx.
+	followers sync.WaitGroup
+	reading   context.Context
 }
 
 // Ending is how a session has ended by itself.
@@ -65,6 +71,9 @@ func newDebugging(parts Parts, watcher Watcher) *Debugging {
 		leave:   func() {},
 	}
 	s.ctx, s.end = context.WithCancelCause(context.Background())
+	reading, stopReading := context.WithCancel(context.Background())
+	s.reading = reading
+	context.AfterFunc(s.ctx, func() { time.AfterFunc(drainTimeout, stopReading) })
 	return s
 }
 
@@ -101,13 +110,28 @@ func (s *Debugging) follow(extents ...resourcemgr.Extent) (wait func()) {
 	for _, extent := range extents {
 		all.Go(func() {
 			// A job that was submitted elsewhere may have no output to be read.
-			_ = s.parts.Output.Follow(s.ctx, s.job, s.task, extent, nil, func(page resourcemgr.Output) error {
+			_ = s.parts.Output.Follow(s.reading, s.job, s.task, extent, s.ctx.Done(), func(page resourcemgr.Output) error {
 				s.watcher.Output(extent.Stream, page.Text)
 				return nil
 			})
 		})
 	}
+	s.followers.Go(all.Wait)
 	return all.Wait
+}
+
+// awaitLastOutput waits until the watcher has what the job had written when the session ended.
+func (s *Debugging) awaitLastOutput(ctx context.Context) {
+	passedOn := make(chan struct{})
+	go func() {
+		s.followers.Wait()
+		close(passedOn)
+	}()
+	select {
+	case <-passedOn:
+	case <-s.reading.Done():
+	case <-ctx.Done():
+	}
 }
 
 func describe(job resourcemgr.Job) string {
@@ -150,6 +174,7 @@ func (s *Debugging) finish(ctx context.Context, terminate bool) (err error) {
 	if s.hub != nil {
 		s.hub.Close()
 	}
+	s.awaitLastOutput(ctx)
 	s.leave()
 	return err
 }

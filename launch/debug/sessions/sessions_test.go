@@ -86,6 +86,16 @@ func TestASessionStopsRestartsAndEndsWithItsJob(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(w.stdout.String(), "ready\n"))
 }
 
+func TestASessionThatIsEndedHasPassedOnTheOutputSoFar(t *testing.T) {
+	e, w := launchtest.NewDebugging(t), newWatcher()
+	s, err := e.Sessions.Launch(t.Context(), "", e.Request("program = './main'\nargs = ['wait']\ndebug = {}"), w)
+	require.NoError(t, err)
+	require.NoError(t, s.Start(debug.Start{})(t.Context()))
+	e.AwaitOutput(w.job)
+	require.NoError(t, s.End(t.Context(), true))
+	assert.Contains(t, w.stdout.String(), "ready\n")
+}
+
 func TestAnAttachedJobGoesOnUnlessItIsTerminated(t *testing.T) {
 	e := launchtest.NewDebugging(t)
 	job := e.Submit("program = './main'\nargs = ['wait']")
