@@ -95,6 +95,9 @@ func (r *request) describe(err error) (message string, body any) {
 	if failure.Clash != nil {
 		details["conflict"] = failure.Clash
 	}
+	if advice := failure.Advice(); advice != nil {
+		details["advice"] = advice
+	}
 	return message, details
 }
 

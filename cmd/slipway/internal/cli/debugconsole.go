@@ -62,15 +62,7 @@ func (a *app) openConsole(request string, arguments params) (*console.Console, e
 
 // startConsole launches or attaches. If a sync or a build is a conflict, a user at a terminal may choose a way out.
 func (a *app) startConsole(c *console.Console, arguments params) error {
-	err := c.Start()
-	refusal, refused := errors.AsType[*console.RequestError](err)
-	if !refused || refusal.Conflict == nil {
-		return err
-	}
-	remedy, err := a.chooseRemedy(replyError{
-		wire: &jsonrpc2.Error{Message: refusal.Message},
-		data: rpc.ErrorData{Conflict: refusal.Conflict},
-	})
+	remedy, err := a.chooseRemedy(asRefusal(c.Start()))
 	if remedy == nil {
 		return err
 	}
@@ -79,7 +71,19 @@ func (a *app) startConsole(c *console.Console, arguments params) error {
 		return err
 	}
 	arguments["sync"] = remedy.Sync
-	return c.Start()
+	return asRefusal(c.Start())
+}
+
+// asRefusal turns the adapter's refusal into a replyError, and returns any other error as it is.
+func asRefusal(err error) error {
+	refusal, refused := errors.AsType[*console.RequestError](err)
+	if !refused {
+		return err
+	}
+	return replyError{
+		wire: &jsonrpc2.Error{Message: refusal.Message},
+		data: rpc.ErrorData{Conflict: refusal.Conflict, Advice: refusal.Advice},
+	}
 }
 
 // takeCommands gives the console the terminal, with Ctrl-C and the prompts of logins, until it ends.

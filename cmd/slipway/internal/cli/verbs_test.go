@@ -67,6 +67,7 @@ func TestMistakesInTheCommandLine(t *testing.T) {
 		{"debug --pid 1 -n 2", `--ranks does not go with --pid`, 2},
 		{"debug --debug unattended pi", `use slipway run --debug`, 2},
 		{"attach", `give one job`, 2},
+		{"attach absent", `slipway jobs shows the jobs`, 1},
 		{"attach --set x a", `write NAME=VALUE`, 2},
 		{"attach --json a", `has no --json`, 2},
 		{"debug --job a pi", `not both`, 2},

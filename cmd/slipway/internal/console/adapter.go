@@ -72,6 +72,8 @@ type RequestError struct {
 	Message string
 	// Conflict is set if a sync or a build was refused, and can be made to go ahead.
 	Conflict *fault.Clash
+	// Advice is the next step that Message recommends, if any.
+	Advice *fault.Advice
 }
 
 func (e *RequestError) Error() string { return e.Message }
@@ -83,12 +85,13 @@ func (m *message) refusal() error {
 	var body struct {
 		Error    struct{ Format string }
 		Conflict *fault.Clash
+		Advice   *fault.Advice
 	}
 	_ = json.Unmarshal(m.Body, &body)
 	if m.Message == "notStopped" {
 		return &RequestError{Message: cmp.Or(body.Error.Format, m.Message)}
 	}
-	return &RequestError{Message: m.Message, Conflict: body.Conflict}
+	return &RequestError{Message: m.Message, Conflict: body.Conflict, Advice: body.Advice}
 }
 
 // request sends a request at once, and returns the function that waits for its body. So requests for many ranks
