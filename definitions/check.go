@@ -19,6 +19,7 @@ func (d *Definition) check() fault.Problems {
 		d.checkFailures(),
 		d.checkInstrumentation(),
 		d.checkProcesses(),
+		d.checkExceptions(),
 		d.Resources.Check().Under("resources"),
 		d.checkForgotten(),
 		d.checkRules(),

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"slipway/definitions/document"
 	"slipway/definitions/internal/template"
 	"slipway/definitions/shell"
 )
@@ -20,12 +21,18 @@ type Relay struct {
 	Platform  template.Template `json:"platform,omitzero" jsonschema:"The compute nodes' processor as uname -m names it, if it is not the login node's."`
 	Address   template.Template `json:"address,omitzero" jsonschema:"The login node's name or address for compute nodes. By default all of its addresses are tried."`
 	Ports     template.Template `json:"ports,omitzero" jsonschema:"The ports, as FIRST-LAST, on which the login node may listen. By default any."`
+
+	Filters    document.Table[Filter]    `json:"filters,omitzero" jsonschema:"The kinds of exception that users turn on or off."`
+	Catch      template.Argv             `json:"catch,omitempty" jsonschema:"The filters that a launch turns on."`
+	Ignore     template.Argv             `json:"ignore,omitempty" jsonschema:"The filters that a launch turns off."`
+	Exceptions document.Table[Exception] `json:"exceptions,omitzero" jsonschema:"How gdb sees each exception. The first that fits counts."`
+	Traps      Traps                     `json:"traps,omitzero" jsonschema:"How gdb makes floating-point operations trap."`
 }
 
 // RelayParts is a rendered Relay.
 type RelayParts struct {
 	GDB, Server, Commands, Libraries []shell.Word
-	Aborts                           []string
+	Catch, Ignore                    []shell.Word
 	Grace, Lead                      time.Duration
 	Platform, Address, Ports         string
 }
@@ -39,7 +46,8 @@ func (s *Scope) Relay() (RelayParts, error) {
 		Server:    render.argv(relay.Server),
 		Commands:  render.argv(relay.Commands),
 		Libraries: render.argv(relay.Libraries),
-		Aborts:    relay.Aborts,
+		Catch:     render.argv(relay.Catch),
+		Ignore:    render.argv(relay.Ignore),
 		Grace:     render.seconds(&relay.Grace),
 		Lead:      render.seconds(&relay.Lead),
 		Platform:  render.text(&relay.Platform),

@@ -86,7 +86,7 @@ func TestLibraryIsLoadedOnlyForNeed(t *testing.T) {
 		require.Equal(t, plugin, top.Library)
 		require.False(t, top.Own)
 	}
-	s := open(t, gdb.Options{Aborts: []string{"MPI_Abort"}}).load(serial(t), "plugin", plugin)
+	s := open(t, catching(t)).load(serial(t), "plugin", plugin)
 	s.runTo("enter")
 	require.Regexp(t, ` No +\S*plugin.so`, s.console("info sharedlibrary"))
 	require.Equal(t, "2", s.value("plugin_entry != 0 ? 2 : 0"))

@@ -15,6 +15,7 @@ func (d *Debugger) Detach(ctx context.Context) error {
 			if d.process.Load() == nil {
 				return nil
 			}
+			d.disableTraps()
 			d.try("-break-delete")
 			if _, err := d.send("-target-detach"); err != nil {
 				return err

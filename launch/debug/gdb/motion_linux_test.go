@@ -167,7 +167,8 @@ func TestStackOverflow(t *testing.T) {
 func TestAbortingFunction(t *testing.T) {
 	long(t)
 	t.Parallel()
-	s := open(t, gdb.Options{Aborts: []string{"MPI_Abort", "abort"}}).load(serial(t), "abort")
+	aborts := []gdb.Exception{{Cause: "abort", Functions: []string{"MPI_Abort", "abort"}}}
+	s := open(t, gdb.Options{Catching: gdb.Catching{Exceptions: aborts}}).load(serial(t), "abort")
 	require.Equal(t, "abort", s.run().stops(gdb.Crashed).Cause)
 	require.Equal(t, "SIGABRT", s.resume(gdb.Continue).stops(gdb.Crashed).Cause)
 	s.resume(gdb.Continue).exits(gdb.Exit{Signal: 6})

@@ -195,6 +195,9 @@ func (d *Debugger) describeStop(stop Stop) Stop {
 		stop.Thread = stop.Threads[0].ID
 	}
 	d.thread = stop.Thread
+	if stop.Reason == Crashed {
+		stop.Frame = userFrame(d.searchStack(stop.Thread))
+	}
 	if top, missing, err := d.listFrames(stop.Thread, 0, topFrames); err == nil && missing == nil {
 		stop.Top = &top
 	}

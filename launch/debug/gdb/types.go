@@ -12,8 +12,7 @@ type Options struct {
 	// Own holds the folders and files of the user's own libraries, whose symbols are loaded
 	// as soon as they are mapped. The program's folder is always among them.
 	Own []string `json:"own,omitempty"`
-	// Aborts names functions, such as MPI_Abort, whose call counts as a crash.
-	Aborts []string `json:"aborts,omitempty"`
+	Catching
 }
 
 // Breakpoint is a place to stop: a Line of one of Files, a Function, or an Address.
@@ -59,7 +58,7 @@ const (
 // Reason says why a process has stopped.
 type Reason string
 
-// The reasons. Crashed is for a signal that is a fault, and for a call of one of Options.Aborts.
+// The reasons. Crashed is for a signal that is a fault, and for an Exception or a trap.
 const (
 	AtEntry      Reason = "entry"
 	AtBreakpoint Reason = "breakpoint"
@@ -101,9 +100,12 @@ type Stop struct {
 	Threads []Thread `json:"threads"`
 	// Hit holds the ids of the breakpoints that caused it.
 	Hit []int `json:"hit,omitempty"`
-	// Cause is a crash's signal, such as SIGSEGV, or the function that aborts. Text explains the stop.
+	// Cause is a crash's signal, such as SIGSEGV, or the short name of its exception. Text explains the stop.
 	Cause string `json:"cause,omitempty"`
 	Text  string `json:"text,omitempty"`
+	// Frame is the index of the user's frame in which a crash has happened. GoesOn is whether the program may survive it.
+	Frame  int  `json:"frame,omitempty"`
+	GoesOn bool `json:"goesOn,omitempty"`
 	// Top is the start of Thread's stack, unless that would need further symbols to be loaded.
 	Top *Stack `json:"top,omitempty"`
 }

@@ -33,6 +33,12 @@ func New(
 				"launch/resolve gives its commands, for you or your editor to run",
 			debugger.Name, debugger.Mode)
 	}
+	catching, err := Catching(&debugger.Relay, parts)
+	if err != nil {
+		return relay.Plan{}, err
+	}
+	// Nobody looks at a second, and each slows the program.
+	catching.Once = debugger.Mode == relay.Unattended
 	return relay.Plan{
 		Mode:     debugger.Mode,
 		Ranks:    debugger.Ranks,
@@ -40,7 +46,7 @@ func New(
 		Grace:    parts.Grace,
 		Options: gdb.Options{
 			Commands: sourcemap.ExpandAll(parts.Commands, getenv),
-			Aborts:   parts.Aborts,
+			Catching: catching,
 			Own:      sourcemap.ExpandAll(ownFolders(d, site, parts), getenv),
 		},
 	}, nil
