@@ -25,7 +25,7 @@ var handlers = map[string]handler{
 	"setBreakpoints":            inSession(setBreakpoints),
 	"setFunctionBreakpoints":    inSession(setFunctionBreakpoints),
 	"setInstructionBreakpoints": inSession(setInstructionBreakpoints),
-	"setExceptionBreakpoints":   func(*request) work { return done(nil, nil) },
+	"setExceptionBreakpoints":   with(setExceptionBreakpoints),
 
 	"continue":      inSession(move(gdb.Continue, gdb.Continue)),
 	"next":          inSession(move(gdb.Next, gdb.NextInstruction)),
@@ -76,6 +76,7 @@ func initialize(r *request, _ *struct{}) work {
 	_ = json.Unmarshal(r.Arguments, &r.client)
 	r.mu.Unlock()
 	r.reply(godap.Capabilities{
+		ExceptionBreakpointFilters:            exceptionFilters(r.launches.Sessions.Filters()),
 		SupportsConfigurationDoneRequest:      true,
 		SupportsFunctionBreakpoints:           true,
 		SupportsConditionalBreakpoints:        true,

@@ -117,8 +117,7 @@ func (s *server) Stopped(rank int, stop gdb.Stop, all bool) {
 		body["hitBreakpointIds"] = stop.Hit
 	}
 	if stop.Reason == gdb.Crashed {
-		body["description"], body["text"] = "Crashed with "+stop.Cause, stop.Cause
-		s.repeat("stopped", rankName(rank)+" has crashed: "+describeCrash(&stop))
+		s.describeException(rank, &stop, body)
 	}
 	s.threadEvent("stopped", rank, stop.Thread, body)
 	if all {
@@ -130,13 +129,6 @@ func (s *server) Stopped(rank int, stop gdb.Stop, all bool) {
 		s.events.unreported[rank] = &stop
 		time.AfterFunc(furtherThreadsDelay, func() { s.reportFurtherThreads(rank, &stop) })
 	}
-}
-
-func describeCrash(stop *gdb.Stop) string {
-	if strings.Contains(stop.Text, stop.Cause) {
-		return stop.Text
-	}
-	return strings.TrimSuffix(stop.Cause+", "+stop.Text, ", ")
 }
 
 // reportFurtherThreads makes up for the protocol, in which either one thread stops or all do.

@@ -13,6 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slipway/definitions/fault"
+
+	"slipway/definitions"
+	"slipway/launch"
+	"slipway/launch/debug/sessions"
 )
 
 func framed(bodies ...string) (text string) {
@@ -46,6 +50,7 @@ func sound(t *testing.T, input []byte) (length int, due []int) {
 
 // Each request gets one response in sound framing, and whatever follows ends the session in order.
 func FuzzServe(f *testing.F) {
+	launches := &launch.Service{Sessions: sessions.NewStarter(sessions.Parts{Catalog: definitions.NewCatalog(nil)})}
 	const hello = `{"seq":1,"type":"request","command":"initialize","arguments":{"linesStartAt1":false}}`
 	const commands = "threads cancel terminate disconnect setBreakpoints setExceptionBreakpoints evaluate nope"
 	const arguments = `{"requestId":1,"source":{"path":"a.c"}}`
@@ -70,7 +75,7 @@ func FuzzServe(f *testing.F) {
 		fromServer, out := io.Pipe()
 		served, answered := make(chan error, 1), make(chan struct{})
 		go func() {
-			served <- Serve(t.Context(), in, out, nil)
+			served <- Serve(t.Context(), in, out, launches)
 			_, _ = in.Close(), out.Close()
 		}()
 		go func() {

@@ -80,6 +80,9 @@ func stackTrace(r *request, c *session, a *godap.StackTraceArguments) work {
 		frames := make([]godap.StackFrame, len(stack.Frames))
 		for i, frame := range stack.Frames {
 			frames[i] = r.frame(c, t, from+i, frame)
+			if t.number == stop.Thread && from+i < stop.Frame {
+				passOver(&frames[i])
+			}
 		}
 		total := from + len(frames)
 		if stack.More {
@@ -156,20 +159,4 @@ func source(r *request, c *session, a *godap.SourceArguments) work {
 		text, err := wait(r.ctx)
 		return object{"content": text}, err
 	}
-}
-
-func exceptionInfo(r *request, c *session, a *godap.ExceptionInfoArguments) work {
-	rank := r.handles.thread(a.ThreadId).rank
-	stop, err := c.stopOf(rank)
-	if err != nil {
-		return done(nil, err)
-	}
-	if stop.Reason != gdb.Crashed {
-		return done(nil, fault.New(fault.NotFound, "%s has not crashed", rankName(rank)))
-	}
-	return done(object{
-		"exceptionId": stop.Cause,
-		"description": rankName(rank) + ": " + describeCrash(stop),
-		"breakMode":   "always",
-	}, nil)
 }

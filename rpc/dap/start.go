@@ -21,6 +21,8 @@ type session struct {
 	arguments json.RawMessage
 	// configured is whether configurationDone has come. Only the goroutine that takes requests in order uses it.
 	configured bool
+	// filters says which exception filters are on. It is that goroutine's too.
+	filters map[string]bool
 }
 
 func (r *request) launch() work { return r.begin(r.Arguments, true) }
@@ -45,6 +47,7 @@ func (r *request) begin(arguments json.RawMessage, launches bool) work {
 	r.mu.Lock()
 	r.current = c
 	r.mu.Unlock()
+	r.offerFilters(c)
 	r.out.event("initialized", nil)
 	var body any
 	if c.Missing != "" {
@@ -121,6 +124,7 @@ func configurationDone(r *request, c *session, _ *struct{}) work {
 // release starts the ranks, and ends a session whose ranks cannot be started.
 func (s *server) release(c *session) {
 	s.expect(anyRank)
+	c.SetFilters(c.filters)
 	started := c.Start(c.start)
 	go func() {
 		if err := started(s.ctx); err != nil && s.ctx.Err() == nil {

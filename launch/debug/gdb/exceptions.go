@@ -47,8 +47,6 @@ const (
 
 // catching is the state of the search for exceptions.
 type catching struct {
-	// changes holds the filters that SetFilters has turned on or off.
-	changes map[string]bool
 	// absent holds the functions that gdb has not found.
 	absent map[absence]bool
 	// calls holds, by thread, the calls that may yet print an exception's message. entered counts all so far.
@@ -61,29 +59,26 @@ type catching struct {
 	traps trapping
 }
 
-// SetFilters turns filters on or off. Those that it does not name are as in the Options.
+// SetFilters turns filters on or off. Those that it does not name stay as they are.
 func (d *Debugger) SetFilters(ctx context.Context, changes map[string]bool) error {
-	changes = maps.Clone(changes)
 	return d.doInTurn(ctx, func() error {
-		c := &d.breakpoints.catching
-		if maps.Equal(c.changes, changes) {
+		// Other ranks may have the same map in their options.
+		filters := map[string]bool{}
+		maps.Copy(filters, d.options.Filters)
+		maps.Copy(filters, changes)
+		if maps.Equal(filters, d.options.Filters) {
 			return nil
 		}
 		// The breakpoints follow when the process goes on.
 		return d.whileStopped(func() error {
-			c.changes = changes
+			d.options.Filters = filters
 			return nil
 		})
 	})
 }
 
 // catches reports whether a filter is on. What has no filter is always caught.
-func (d *Debugger) catches(filter string) bool {
-	if on, changed := d.breakpoints.catching.changes[filter]; changed {
-		return on
-	}
-	return filter == "" || d.options.Filters[filter]
-}
+func (d *Debugger) catches(filter string) bool { return filter == "" || d.options.Filters[filter] }
 
 // exceptions returns those that are looked for.
 func (d *Debugger) exceptions() (sought []*Exception) {

@@ -85,6 +85,7 @@ type DisassembleParams struct {
 var (
 	Open           = Call[Target, State]{"open", true}
 	SetBreakpoints = Call[[]gdb.Breakpoint, []gdb.Placed]{"breakpoints", true}
+	SetFilters     = Call[map[string]bool, Nothing]{"filters", true}
 	Run            = Call[bool, Nothing]{"run", true}
 	Resume         = Call[ResumeParams, Nothing]{"resume", true}
 	Set            = Call[Assignment, Nothing]{"set", true}

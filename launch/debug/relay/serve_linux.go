@@ -37,6 +37,11 @@ type debugger interface {
 	Evaluate(ctx context.Context, at gdb.Place, text string, mayCall bool) (gdb.Variable, error)
 }
 
+// catcher is a back end that has exception filters.
+type catcher interface {
+	SetFilters(ctx context.Context, filters map[string]bool) error
+}
+
 // errOnlyGDB is the answer of another back end to a call that it lacks.
 var errOnlyGDB = errors.New("only gdb can do this, and the rank runs under another debugger; debug.tool chooses one")
 
@@ -185,6 +190,9 @@ func (s *server) handlers() []handler {
 		}),
 		handleQuery(s, SetBreakpoints, func(ctx ctx, d debugger, p []gdb.Breakpoint) ([]gdb.Placed, error) {
 			return d.SetBreakpoints(ctx, p)
+		}),
+		handleAction(s, SetFilters, func(ctx ctx, d catcher, filters map[string]bool) error {
+			return d.SetFilters(ctx, filters)
 		}),
 		handleAction(s, Run, func(ctx ctx, d debugger, stopAtEntry bool) error {
 			return d.Run(ctx, stopAtEntry)
