@@ -16,6 +16,7 @@ type Relay struct {
 	Commands  template.Argv     `json:"commands,omitempty" jsonschema:"gdb commands to run before the program is loaded."`
 	Libraries template.Argv     `json:"libraries,omitempty" jsonschema:"Folders of libraries whose symbols are loaded at once, as those in cwd are."`
 	Aborts    []string          `json:"aborts,omitempty" jsonschema:"Functions whose call counts as a crash."`
+	Python    PythonFrames      `json:"python,omitzero" jsonschema:"How stacks get the frames of Python code."`
 	Grace     template.Template `json:"grace,omitzero" jsonschema:"The seconds for which ranks wait for a session that is missing, before they end the job."`
 	Lead      template.Template `json:"lead,omitzero" jsonschema:"The seconds before walltime at which the mode unattended records stacks."`
 	Platform  template.Template `json:"platform,omitzero" jsonschema:"The compute nodes' processor as uname -m names it, if it is not the login node's."`
@@ -29,12 +30,24 @@ type Relay struct {
 	Traps      Traps                     `json:"traps,omitzero" jsonschema:"How gdb makes floating-point operations trap."`
 }
 
+// PythonFrames says how the frames of a Python interpreter are replaced by those of the code that it runs.
+type PythonFrames struct {
+	Command     template.Argv    `json:"command,omitempty" jsonschema:"Prints the frames of the process whose pid is added to it, as py-spy dump --json does. gdb holds that process meanwhile."`
+	Advice      string           `json:"advice,omitempty" jsonschema:"What to do if that command is not found."`
+	Interpreter document.Pattern `json:"interpreter,omitzero" jsonschema:"Matches the functions that run Python code. The command runs only for a process that is in one."`
+	Glue        document.Pattern `json:"glue,omitzero" jsonschema:"Matches the functions between the interpreter and a library that it calls, which are left out."`
+	Installed   document.Pattern `json:"installed,omitzero" jsonschema:"Matches the paths of sources and libraries that are not the user's own code."`
+}
+
 // RelayParts is a rendered Relay.
 type RelayParts struct {
 	GDB, Server, Commands, Libraries []shell.Word
 	Catch, Ignore                    []shell.Word
-	Grace, Lead                      time.Duration
-	Platform, Address, Ports         string
+	// PythonCommand is that of Python, rendered.
+	Python                   PythonFrames
+	PythonCommand            []shell.Word
+	Grace, Lead              time.Duration
+	Platform, Address, Ports string
 }
 
 // Relay renders the relay section.
@@ -42,17 +55,19 @@ func (s *Scope) Relay() (RelayParts, error) {
 	relay := &s.definition.Relay
 	render := renderer{data: s.data}
 	parts := RelayParts{
-		GDB:       render.argv(relay.GDB),
-		Server:    render.argv(relay.Server),
-		Commands:  render.argv(relay.Commands),
-		Libraries: render.argv(relay.Libraries),
-		Catch:     render.argv(relay.Catch),
-		Ignore:    render.argv(relay.Ignore),
-		Grace:     render.seconds(&relay.Grace),
-		Lead:      render.seconds(&relay.Lead),
-		Platform:  render.text(&relay.Platform),
-		Address:   render.text(&relay.Address),
-		Ports:     render.text(&relay.Ports),
+		GDB:           render.argv(relay.GDB),
+		Server:        render.argv(relay.Server),
+		Commands:      render.argv(relay.Commands),
+		Libraries:     render.argv(relay.Libraries),
+		Catch:         render.argv(relay.Catch),
+		Ignore:        render.argv(relay.Ignore),
+		Python:        relay.Python,
+		PythonCommand: render.argv(relay.Python.Command),
+		Grace:         render.seconds(&relay.Grace),
+		Lead:          render.seconds(&relay.Lead),
+		Platform:      render.text(&relay.Platform),
+		Address:       render.text(&relay.Address),
+		Ports:         render.text(&relay.Ports),
 	}
 	if parts.Grace == 0 {
 		parts.Grace = 5 * time.Minute

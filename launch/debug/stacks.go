@@ -45,6 +45,7 @@ type Frame struct {
 func MergeStacks(samples []relay.Sample, local func(string) string, full bool, missing ...int) Stacks {
 	result, failures := Stacks{Groups: []Group{}}, map[int]string{}
 	first, further := grouping{}, grouping{}
+	warnings := map[int]string{}
 	byRank := func(a, b relay.Sample) int { return a.Rank - b.Rank }
 	for _, sample := range slices.SortedFunc(slices.Values(samples), byRank) {
 		if len(sample.Stacks) == 0 {
@@ -53,6 +54,9 @@ func MergeStacks(samples []relay.Sample, local func(string) string, full bool, m
 		}
 		if result.Time.IsZero() || sample.Time.Before(result.Time) {
 			result.Time = sample.Time
+		}
+		if warning := sample.Stacks[0].Warning; warning != "" {
+			warnings[sample.Rank] = warning
 		}
 		first.add(sample.Rank, sample.Cause, frames(sample.Stacks[0], local, full || sample.Cause != ""))
 		for _, stack := range sample.Stacks[1:] {
@@ -65,15 +69,16 @@ func MergeStacks(samples []relay.Sample, local func(string) string, full bool, m
 	hasLines := func(group Group) bool {
 		return slices.ContainsFunc(group.Frames, func(frame Frame) bool { return frame.File != "" })
 	}
-	if len(result.Groups) > 0 && !slices.ContainsFunc(result.Groups, hasLines) {
+	if len(result.Groups) > 0 && len(warnings) == 0 && !slices.ContainsFunc(result.Groups, hasLines) {
 		result.Warnings = append(result.Warnings, "the program was built without -g, so its frames have no lines")
 	}
 	missing = slices.AppendSeq(slices.Clone(missing), maps.Keys(failures))
 	if len(missing) > 0 {
 		result.Missing = rankset.Of(missing...).String()
 	}
-	for _, ranks := range groupBy(failures) {
-		result.Warnings = append(result.Warnings, rankset.Of(ranks...).Ranks()+": "+failures[ranks[0]])
+	maps.Copy(warnings, failures)
+	for _, ranks := range groupBy(warnings) {
+		result.Warnings = append(result.Warnings, rankset.Of(ranks...).Ranks()+": "+warnings[ranks[0]])
 	}
 	return result
 }

@@ -69,6 +69,7 @@ func (d *Debugger) Stacks(ctx context.Context) ([]Stack, error) {
 					stacks = append(stacks, stack)
 				}
 			}
+			stacks = d.withPython(stacks)
 			return err
 		})
 		return stacks, err

@@ -12,6 +12,8 @@ type Options struct {
 	// Own holds the folders and files of the user's own libraries, whose symbols are loaded
 	// as soon as they are mapped. The program's folder is always among them.
 	Own []string `json:"own,omitempty"`
+	// Python is nil if Stacks is to leave an interpreter's frames as they are.
+	Python *Python `json:"python,omitempty"`
 	Catching
 }
 
@@ -91,6 +93,8 @@ type Stack struct {
 	Frames []Frame `json:"frames"`
 	// More is whether there are further frames outside these.
 	More bool `json:"more,omitempty"`
+	// Warning, in the first of a process's Stacks, says what they lack.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Stop describes a process that has stopped, with all its threads.

@@ -47,9 +47,24 @@ func New(
 		Options: gdb.Options{
 			Commands: sourcemap.ExpandAll(parts.Commands, getenv),
 			Catching: catching,
+			Python:   python(parts, getenv),
 			Own:      sourcemap.ExpandAll(ownFolders(d, site, parts), getenv),
 		},
 	}, nil
+}
+
+// python returns how stacks get Python's frames, or nil if the definition does not say.
+func python(parts definitions.RelayParts, getenv func(string) string) *gdb.Python {
+	if len(parts.PythonCommand) == 0 || parts.Python.Interpreter.Regexp == nil {
+		return nil
+	}
+	return &gdb.Python{
+		Command:     sourcemap.ExpandAll(parts.PythonCommand, getenv),
+		Advice:      parts.Python.Advice,
+		Interpreter: parts.Python.Interpreter.Regexp,
+		Glue:        parts.Python.Glue.Regexp,
+		Installed:   parts.Python.Installed.Regexp,
+	}
 }
 
 // ownFolders returns the folders on the host that hold the user's own code.

@@ -14,6 +14,7 @@ var stacksFlags = []paramFlag{
 	{"ranks", "", "string", "ranks", "only these ranks, such as 0,5-7"},
 	{"full", "", "bool", "full", "keep the frames within libraries such as MPI, and all threads"},
 	{"gdb", "", "string", "debug.gdb", "the name or path of gdb on the cluster"},
+	{"py-spy", "", "string", "debug.pySpy", "the same for py-spy, which gives the frames of Python code"},
 }
 
 func (a *app) stacks() *cobra.Command {
