@@ -60,6 +60,7 @@ type Definition struct {
 	Viewer   template.Template             `json:"viewer,omitzero" jsonschema:"For a profiler whose data Slipway cannot read: how to open it."`
 
 	Relay           Relay                   `json:"relay,omitzero" jsonschema:"How Slipway itself drives a debugger, beside each rank."`
+	Adapter         Adapter                 `json:"adapter,omitzero" jsonschema:"In place of a relay's gdb: a debugger within the program's processes, for the mode session."`
 	Processes       document.Table[Process] `json:"processes,omitzero" jsonschema:"A debugger's commands for a client to start, in order."`
 	RestartTogether template.Template       `json:"restartTogether,omitzero" jsonschema:"The condition under which all of those must be restarted if one is."`
 

@@ -94,7 +94,7 @@ func (s *Session) SetBreakpoints(
 		list = append(list, b)
 	}
 	s.groups[group] = list
-	answered := s.sendBreakpoints()
+	answered := s.sendBreakpoints(s.live(nil))
 	return func(ctx context.Context) {
 		select {
 		case <-answered:
@@ -116,7 +116,7 @@ func (s *Session) SetBreakpoints(
 func (s *Session) Replace() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sendBreakpoints()
+	s.sendBreakpoints(s.live(nil))
 }
 
 func (s *Session) allBreakpoints() []*breakpoint {
@@ -125,9 +125,9 @@ func (s *Session) allBreakpoints() []*breakpoint {
 	return all
 }
 
-// sendBreakpoints returns a channel that closes when all ranks have answered.
-func (s *Session) sendBreakpoints() <-chan struct{} {
-	members, all := s.live(nil), s.allBreakpoints()
+// sendBreakpoints returns a channel that closes when the members have answered.
+func (s *Session) sendBreakpoints(members []*member) <-chan struct{} {
+	all := s.allBreakpoints()
 	answers := askAll(members, relay.SetBreakpoints, func(m *member) (own []gdb.Breakpoint) {
 		for _, b := range all {
 			if b.Mistake == "" && b.ranks.Covers(m.Number) {

@@ -62,7 +62,7 @@ func (s *Session) Console(line string, selected *Selection) func(context.Context
 	if _, err := s.present(chosen); err != nil {
 		return atOnce(Reply{}, err)
 	}
-	members, single := s.live(chosen), len(s.targets) == 1
+	members, single := s.live(chosen), s.hasOneRank()
 	question := func(text string) func(*member) relay.EvaluateParams {
 		return func(m *member) relay.EvaluateParams {
 			q := relay.EvaluateParams{Text: text, MayCall: true}
@@ -182,6 +182,8 @@ func (s *Session) stacks(members []*member) func(context.Context) (Reply, error)
 			if a.err != nil {
 				a.result = relay.Sample{Rank: a.rank, Error: a.err.Error()}
 			}
+			// A worker's relay does not know the number that the session has given it.
+			a.result.Rank = a.rank
 			samples = append(samples, a.result)
 		}
 		stacks := MergeStacks(samples, s.Local, false)

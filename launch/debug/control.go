@@ -35,6 +35,7 @@ func (s *Session) Fresh() bool {
 func (s *Session) Start(start Start) func(context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.begun = &start
 	var fresh, begun, found []*member
 	for _, m := range s.live(nil) {
 		if start.Keep.Covers(m.Number) {
@@ -232,7 +233,7 @@ func (s *Session) release(kill bool) func(context.Context) []answer[relay.Nothin
 	if kill {
 		call = relay.Kill
 	}
-	released := askAll(s.live(nil), call, same(relay.Nothing{}))
+	released := askAll(append(s.live(nil), s.launchers()...), call, same(relay.Nothing{}))
 	for _, m := range s.members {
 		s.remove(m)
 	}
@@ -256,6 +257,6 @@ func (s *Session) Renew(ctx context.Context, round string, begin func() error) e
 	arrived := s.members
 	s.members = old
 	go s.release(true)(ctx)
-	s.members, s.excused = arrived, nil
+	s.members, s.excused, s.begun = arrived, nil, nil
 	return nil
 }

@@ -51,7 +51,11 @@ type member struct {
 	opened, started, gone bool
 	exit                  *gdb.Exit
 	placed                map[int]gdb.Placed
+	// aside is whether it is a launcher whose workers have taken its place.
+	aside bool
 }
+
+func (m *member) isLive() bool { return m.opened && !m.gone && !m.aside }
 
 // Session is a set of ranks, each with a gdb that stops and runs all its threads together. No
 // request waits for a rank that it is not about, so one that is blocked holds up no other.
@@ -72,6 +76,7 @@ type Session struct {
 	said    map[string]bool
 	sources
 	breakpoints
+	workers
 }
 
 // NewSession returns a session that waits for the relays of some ranks.
@@ -122,9 +127,14 @@ func (s *Session) Failure(ctx context.Context) (failure error) {
 func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if hello.Worker != nil {
+		s.joinWorker(hello, stream)
+		return
+	}
 	target, wanted := s.targets[hello.Rank]
+	key := s.keyOf(hello.Rank)
 	var conflict error
-	switch earlier := s.members[hello.Rank]; {
+	switch earlier := s.members[key]; {
 	case !wanted:
 	case (s.round != "" && hello.Round != s.round) || (earlier != nil && earlier.gone):
 		conflict = ErrRequeued
@@ -138,7 +148,8 @@ func (s *Session) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 		return
 	}
 	m := &member{Rank: Rank{Number: hello.Rank, Host: hello.Host, Threads: []gdb.Thread{{ID: 1}}}, hello: hello}
-	m.conn, s.members[m.Number] = relay.Connect(stream, listener{s, m}), m
+	m.aside = key != m.Number
+	m.conn, s.members[key] = relay.Connect(stream, listener{s, m}), m
 	opened := relay.Open.Send(m.conn, target)
 	go func() {
 		state, err := opened(context.Background())
@@ -188,7 +199,7 @@ func (s *Session) remove(m *member) {
 		return
 	}
 	m.gone = true
-	if m.opened {
+	if m.opened && !m.aside {
 		s.observer.Left(m.Number, m.Threads)
 	}
 	s.signal()
@@ -210,6 +221,10 @@ func (l listener) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.
 	defer s.mu.Unlock()
 	switch {
 	case m.gone:
+	case m.aside:
+		if event.Stopped != nil {
+			m.runOn()
+		}
 	case event.Stopped != nil:
 		m.Stop, m.Threads = event.Stopped, event.Stopped.Threads
 		s.tellStopped(m)
@@ -239,7 +254,7 @@ func (s *Session) tellStopped(m *member) {
 // live returns the ranks of a set that are under the debugger, in order.
 func (s *Session) live(set rankset.Set) (members []*member) {
 	for _, number := range slices.Sorted(maps.Keys(s.members)) {
-		if m := s.members[number]; m.opened && !m.gone && set.Covers(number) {
+		if m := s.members[number]; m.isLive() && set.Covers(number) {
 			members = append(members, m)
 		}
 	}
@@ -248,7 +263,7 @@ func (s *Session) live(set rankset.Set) (members []*member) {
 
 func (s *Session) any(holds func(*member) bool) bool {
 	for _, m := range s.members {
-		if m.opened && !m.gone && holds(m) {
+		if m.isLive() && holds(m) {
 			return true
 		}
 	}

@@ -44,6 +44,12 @@ type Resolver struct {
 // Resolve returns the commands that build and run a launch, or that debug a target. It runs none of them,
 // and asks the host only for its variables, the tool's variants and version, and earlier builds.
 func (r *Resolver) Resolve(ctx context.Context, request *description.Request, target Target) (Resolved, error) {
+	if !tool.IsNamed(request.Launch.Debug) {
+		// An adapter needs a relay, so it has no commands for a client.
+		own := *request
+		own.Launch.Debug = tool.WithoutAdapter(r.Renderer.Catalog, &request.Launch)
+		request = &own
+	}
 	if target != (Target{}) {
 		return r.resolveTarget(ctx, request, target)
 	}

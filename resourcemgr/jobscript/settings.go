@@ -39,6 +39,7 @@ func (s *Spec) settings() string {
 	out.flag("slipway_terminal", s.Terminal)
 	out.flag("slipway_within", s.Within)
 	out.flag("slipway_wrapped", s.wrapped())
+	out.flag("slipway_tool_finds", s.ToolFindsProgram)
 	out.flag("slipway_user_wrapper", len(s.UserWrapper) > 0)
 
 	out.function("slipway_identify", fmt.Sprintf("slipway_id=%s slipway_task=%s", s.NativeID, cmp.Or(s.Task, "''")))

@@ -80,6 +80,8 @@ type Spec struct {
 	// UserWrapper is the launch's own, and may be all that can find Program. It goes before Wrapper, unless ToolOutside.
 	UserWrapper []shell.Word
 	ToolOutside bool
+	// ToolFindsProgram is whether Wrapper can run a Program that is not executable, and reports one that is missing.
+	ToolFindsProgram bool
 	// LauncherFallbacks are set last, when Hostfile exists.
 	LauncherFallbacks []definitions.Variable
 	// Rounds lets a debugger have the program run again, or the job given up, through RoundFile.

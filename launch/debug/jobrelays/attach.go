@@ -72,6 +72,9 @@ func (c *Connector) Reach(
 		return nil, err
 	}
 	at := attaching{attachment: a, job: job, launch: a.Over(*job.Description, origin), host: host}
+	if !tool.IsNamed(a.Debug) {
+		at.launch.Debug = tool.WithoutAdapter(c.Renderer.Catalog, at.launch)
+	}
 	access, err := c.prepareAccess(ctx, at, running, progress)
 	if err != nil {
 		leave()

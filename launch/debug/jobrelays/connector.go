@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"slipway/definitions"
+	"slipway/definitions/fault"
 	"slipway/definitions/shell"
 	"slipway/launch/debug/relay"
 	"slipway/launch/debug/relayplan"
@@ -51,6 +52,10 @@ func (c *Connector) Settings(d *description.Description, site *resourcemgr.Site)
 	debugger, parts, err := c.relayParts(d, site)
 	if err != nil {
 		return Settings{}, err
+	}
+	if debugger.HasAdapter() {
+		return Settings{}, fault.At("debug.tool",
+			"%s cannot attach to a process that was started without it; launch the program under it", debugger.Name)
 	}
 	plan, err := relayplan.New(d, debugger, site, parts)
 	return Settings{Debugger: debugger, Parts: parts, Plan: plan}, err
@@ -103,4 +108,14 @@ func (c *Connector) Held(ctx context.Context, job *jobinfo.Job) (rankset.Set, er
 	}
 	hasLeft := func(rank int) bool { return records.Has(relay.OnFree, rank) || records.Has(relay.OnExit, rank) }
 	return rankset.Of(slices.DeleteFunc(traced.Numbers(), hasLeft)...), nil
+}
+
+// Recording returns the ranks of Held whose relays record stacks on request. An adapter's relay does not, and need
+// not, since gdb can attach beside it.
+func (c *Connector) Recording(ctx context.Context, job *jobinfo.Job) (rankset.Set, error) {
+	debugger, _ := c.Renderer.Tool(job.Description)
+	if debugger.Debugs() && debugger.HasAdapter() {
+		return nil, nil
+	}
+	return c.Held(ctx, job)
 }

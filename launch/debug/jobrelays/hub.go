@@ -26,13 +26,13 @@ func (c *Connector) OpenHub(
 	if err != nil {
 		return nil, err
 	}
-	settings, err := c.Settings(job.Description, &host.Site)
+	_, parts, err := c.relayParts(job.Description, &host.Site)
 	if err != nil {
 		return nil, err
 	}
 	return debug.OpenHub(ctx, debug.HubOptions{
-		Config:  hubConfig(&host.Site, settings.Parts),
-		Grace:   settings.Parts.Grace,
+		Config:  hubConfig(&host.Site, parts),
+		Grace:   parts.Grace,
 		Arrived: arrived,
 		Note:    note,
 		Run: func(ctx context.Context, stdin io.Reader, stdout io.Writer) error {

@@ -2,7 +2,7 @@
 //
 //   - hub runs on the login node, for as long as its input lasts. It joins the connections of
 //     all ranks into that one channel, and starts relays on a running job's nodes.
-//   - rank takes a rank's place under the launcher, and runs the program under gdb or gdbserver.
+//   - rank takes a rank's place under the launcher, and runs the program under gdb, gdbserver or an adapter.
 //   - attach serves the ranks of one node that are running already.
 //   - forward leads to a loopback port on its node.
 //   - keep is the parent of a launch's wrapper.
@@ -16,6 +16,7 @@ package relay
 import (
 	"time"
 
+	"slipway/launch/debug/adapter"
 	"slipway/launch/debug/gdb"
 	"slipway/launch/rankset"
 	"slipway/resourcemgr/jobscript"
@@ -77,6 +78,8 @@ type Plan struct {
 	// Debugger is the command of gdb, or in the mode server of gdbserver.
 	Debugger []string    `json:"debugger"`
 	Options  gdb.Options `json:"options"`
+	// Adapter is set in place of those two if the program's processes bring their own debuggers.
+	Adapter *AdapterPlan `json:"adapter,omitempty"`
 	// Grace is how long to wait for a session, and Deadline when to record stacks, from the job's start.
 	Grace    time.Duration `json:"grace,omitempty"`
 	Deadline time.Duration `json:"deadline,omitempty"`
@@ -89,6 +92,13 @@ type Plan struct {
 	Unbuffered   bool `json:"unbuffered,omitempty"`
 	// Inside is whether the relay itself runs within the wrapper, where its pids may not be the node's.
 	Inside bool `json:"inside,omitempty"`
+}
+
+// AdapterPlan says how processes with a debug adapter are driven.
+type AdapterPlan struct {
+	Options adapter.Options `json:"options"`
+	// Ranks is how many the job has, whether they are debugged or not.
+	Ranks int `json:"ranks"`
 }
 
 // ForwardPlan is the argument of "relay forward". It holds no secret, since other users can read arguments.
@@ -153,6 +163,15 @@ type Hello struct {
 	Round string `json:"Round"`
 	// Version is the number of the relay's protocol, or 0 before protocol 6.
 	Version int `json:"Version,omitempty"`
+	// Worker is set if the connection is for a process that Rank has started.
+	Worker *Worker `json:"Worker,omitempty"`
+}
+
+// Worker says which number a worker is to have in the session.
+type Worker struct {
+	// Rank is set if a launcher, such as torchrun, has numbered it. Otherwise it gets a number from Ranks on.
+	Rank  *int `json:"Rank,omitempty"`
+	Ranks int  `json:"Ranks"`
 }
 
 // The occasions on which ranks record their stacks.

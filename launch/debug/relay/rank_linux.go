@@ -39,6 +39,9 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 		return gdb.Exit{}, fmt.Errorf("cannot start %s: %w", path, syscall.Exec(path, argv, os.Environ()))
 	}
 	s := start{Path: path, Argv: argv, Place: at}
+	if plan.Adapter != nil {
+		return runWithAdapters(plan, s)
+	}
 	var w *wrapper
 	if plan.WrapperWords > 0 {
 		w, err = newWrapper()

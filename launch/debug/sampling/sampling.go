@@ -44,7 +44,7 @@ type Jobs interface {
 // Relays reaches the relays of a job.
 type Relays interface {
 	Traced(job *jobinfo.Job) (rankset.Set, error)
-	Held(ctx context.Context, job *jobinfo.Job) (rankset.Set, error)
+	Recording(ctx context.Context, job *jobinfo.Job) (rankset.Set, error)
 	RequestStacks(ctx context.Context, job *jobinfo.Job, token string) error
 	ReadRecords(ctx context.Context, job *jobinfo.Job, occasions ...string) (jobrelays.Records, error)
 	Reach(
@@ -87,7 +87,7 @@ func (s *Sampler) live(
 	if err != nil {
 		return debug.Stacks{}, err
 	}
-	held, err := s.Relays.Held(ctx, job)
+	held, err := s.Relays.Recording(ctx, job)
 	if err != nil {
 		return debug.Stacks{}, err
 	}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
@@ -31,7 +32,13 @@ func (p *Plan) addRelay() (planFile string, err error) {
 	}
 	// A preview has a stand-in, since the relay is named by its content when it is installed.
 	program := cmp.Or(shell.Word(p.found.Relays.Ranks), p.site.Directory+"/"+jobscript.Relays+"/RELAY")
-	spec.Wrapper = append(spec.Wrapper, program, "relay", "rank", p.Variables.Directory)
+	start := []shell.Word{program, "relay", "rank", p.Variables.Directory}
+	if plan.Adapter != nil {
+		// What the definition puts before the program starts the adapter, which then looks for the relay.
+		spec.Wrapper, spec.ToolFindsProgram = slices.Concat(start, spec.Wrapper), true
+	} else {
+		spec.Wrapper = slices.Concat(spec.Wrapper, start)
+	}
 	text, err := json.Marshal(plan)
 	return string(text), err
 }
@@ -41,7 +48,12 @@ func (p *Plan) relayPlan() (relay.Plan, error) {
 	if err != nil {
 		return relay.Plan{}, err
 	}
-	plan, err := relayplan.New(p.launch, p.tool, &p.site, parts)
+	var plan relay.Plan
+	if p.tool.HasAdapter() {
+		plan, err = relayplan.ForAdapter(p.tool, p.toolScope, parts)
+	} else {
+		plan, err = relayplan.New(p.launch, p.tool, &p.site, parts)
+	}
 	if err != nil {
 		return relay.Plan{}, err
 	}
@@ -55,6 +67,9 @@ func (p *Plan) relayPlan() (relay.Plan, error) {
 	}
 	if plan.Ranks == nil {
 		plan.Ranks = rankset.Below(count)
+	}
+	if plan.Adapter != nil {
+		plan.Adapter.Ranks = count
 	}
 	plan.Forward = p.Spec.Forward && !plan.Launched
 	switch {

@@ -16,11 +16,16 @@ type DebugKeys struct {
 	Ranks rankset.Set `json:"ranks,omitempty"`
 }
 
+func isDebugKey(key string) bool {
+	_, err := document.Choose(key, []string{"mode", "ranks"})
+	return err == nil
+}
+
 // takeDebugKeys moves the DebugKeys out of the tool's attributes.
 func (t *Tool) takeDebugKeys() fault.Problems {
 	given := map[string]any{}
 	for key, value := range t.attributes {
-		if _, err := document.Choose(key, []string{"mode", "ranks"}); err == nil {
+		if isDebugKey(key) {
 			given[key] = value
 			delete(t.attributes, key)
 		}
@@ -58,5 +63,5 @@ func (t *Tool) Explain(message string) string {
 }
 
 // RunsInWrapper reports whether the tool runs within a launch's wrapper, as the program's own parent.
-// A debugger that Slipway drives stays outside, since few containers have one.
-func (t *Tool) RunsInWrapper() bool { return !t.Debugs() || t.Mode == relay.Server }
+// A gdb that Slipway drives stays outside, since few containers have one.
+func (t *Tool) RunsInWrapper() bool { return !t.Debugs() || t.Mode == relay.Server || t.HasAdapter() }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// DefaultDebugger is the tool of a launch whose debug names none.
+	// DefaultDebugger is the tool of a launch whose debug names none, unless its program calls for another.
 	DefaultDebugger = "gdb"
 	// RawFolder is the part of a tool's data that is not fetched.
 	RawFolder = "raw"
@@ -40,7 +40,7 @@ func Load(catalog *definitions.Catalog, d *description.Description) (*Tool, erro
 	kind, table := definitions.Profiler, d.Profile
 	var name string
 	if d.Debug != nil {
-		t.Key, name = "debug", DefaultDebugger
+		t.Key = "debug"
 		kind, table = definitions.Debugger, d.Debug
 	}
 	for key, value := range table {
@@ -55,6 +55,9 @@ func Load(catalog *definitions.Catalog, d *description.Description) (*Tool, erro
 	var problems fault.Problems
 	if kind == definitions.Debugger {
 		problems = t.takeDebugKeys()
+		if !IsNamed(table) {
+			name = t.defaultDebugger(catalog, d.Program)
+		}
 	}
 	if name == "" {
 		var names []string

@@ -47,8 +47,8 @@ slipway_require() {
 }
 
 slipway_exec() {
-	# The program may exist only within the wrapper.
-	if [ -n "$slipway_user_wrapper" ]; then slipway_find "$1"; else slipway_require program "$1"; fi
+	# The program may exist only within the wrapper, or be a script that the tool gives an interpreter.
+	if [ -n "$slipway_user_wrapper$slipway_tool_finds" ]; then slipway_find "$1"; else slipway_require program "$1"; fi
 	shift
 	[ -z "$slipway_launched" ] || slipway_open_input
 	[ -z "$slipway_within" ] || slipway_take_share
