@@ -89,13 +89,24 @@ continue
 
 func TestTheConsoleShowsACrashWhileOtherRanksWait(t *testing.T) {
 	c := st.Serve(t)
-	commands := "continue\n[1] wait\n[1] print how\n[1] up\n[1] print rank\nprint absent\n"
+	commands := "catch mpi off\ncatch\ncontinue\n[1] wait\n[1] print how\n[1] up\n[1] print rank\nprint absent\n"
 	said := c.Pipe(commands, debugRanks(t, 2, "crash")...)
 	saysInOrder(t, said, "ranks.c", "rank 1: crashed with SIGSEGV, spoil at ranks.c:@crash\n", `"crash"`, "1: 1\n")
+	assert.Regexp(t, `\nmpi +off .*\nfortran +on `, said.Stdout)
 	assert.Contains(t, said.Stderr, "still running, and perhaps waiting for rank 1")
 	assert.Contains(t, said.Stderr, `No symbol "absent"`)
 	assert.Equal(t, 1, said.Code, "a command has failed")
 	assert.Equal(t, "cancelled", c.Wait("j").State, "the end of the commands is quit")
+}
+
+func TestABreakpointsCommandsRunAtEachHit(t *testing.T) {
+	c := st.Serve(t)
+	// Rank 0 waits in MPI for rank 1, so the commands must not wait for it to stop.
+	commands := "break twice ranks 1\ncommands\nprint 100 + n\ncontinue\nprint 7777\nend\ncontinue\ninfo breakpoints\n"
+	said := c.Pipe(commands, debugRanks(t, 2)...)
+	saysInOrder(t, said, "ranks.c", "1: 100\n", "1: 101\n", "1: 102\n", "answer 17", "hit 3 times\n  print 100 + n\n")
+	assert.NotContains(t, said.Stdout, "1: 7777")
+	assert.Zero(t, said.Code, said.Stderr)
 }
 
 // typist is a user at a terminal.

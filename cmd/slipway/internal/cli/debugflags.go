@@ -25,7 +25,7 @@ func (a *app) addDebugFlags(command *cobra.Command, o *debugOptions) {
 // addDebuggerFlags adds those that an attach has too.
 func (a *app) addDebuggerFlags(command *cobra.Command, o *debugOptions) {
 	flags := command.Flags()
-	flags.StringVar(&o.tool, "debugger", "", "the debugger (default gdb)")
+	flags.StringVar(&o.tool, "debugger", "", "the debugger (default gdb, or debugpy for Python)")
 	flags.StringArrayVarP(&o.settings, "debug-option", "D", nil,
 		"NAME=VALUE, a setting of the debugger; may be repeated")
 	completeFlag(command, "debugger", a.completeDefinitions("debugger"))

@@ -38,7 +38,7 @@ type adapter struct {
 }
 
 func newAdapter(conn io.ReadWriteCloser) *adapter {
-	a := &adapter{conn: conn, messages: make(chan message), responses: map[int]*message{}}
+	a := &adapter{conn: conn, messages: make(chan message, 256), responses: map[int]*message{}}
 	go func() {
 		defer close(a.messages)
 		for in := bufio.NewReader(conn); ; {

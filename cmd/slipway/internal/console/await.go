@@ -13,6 +13,8 @@ import (
 const (
 	// settleTime is how long after a stop a person waits for further ones, to be told of them together.
 	settleTime = 750 * time.Millisecond
+	// joinTime is how long the start waits for ranks that a launcher has announced. With debug.ranks, some never come.
+	joinTime = 30 * time.Second
 	// A script waits on for as long as the other ranks get anywhere. Their stacks are compared at this interval,
 	// and they count as held up once those have stayed the same so many times. A rank outside MPI may just be in a
 	// long call of a library.
@@ -20,44 +22,98 @@ const (
 	stillLooks, stillLooksInMPI, stillLooksAtCrash = 30, 4, 1
 )
 
-// waitKind says whether a wait may end while some of its ranks still run.
-type waitKind bool
+// waitKind says when a wait ends.
+type waitKind int
 
-const untilAllStop, untilOthersAreHeldUp waitKind = true, false
+const (
+	untilAllStop waitKind = iota
+	// untilAllPause is untilAllStop for ranks that have been told to.
+	untilAllPause
+	// untilOthersAreHeldUp may end while some of the ranks still run.
+	untilOthersAreHeldUp
+)
 
 // awaiting is one wait for ranks to stop or end.
 type awaiting struct {
 	*Console
 	awaited rankset.Set
 	kind    waitKind
-	// paused is whether Ctrl-C has been pressed once.
-	paused bool
-	timer  <-chan time.Time
+	timer   <-chan time.Time
 	// stacks is where the running ranks were at the last look, and still counts the looks that found no change.
 	stacks string
 	still  int
 }
 
+// awaitResumed is await for ranks that a command has resumed.
+func (c *Console) awaitResumed(ranks []int) error {
+	ranks, err := c.withoutWorkers(ranks)
+	if err != nil {
+		return err
+	}
+	return c.await(ranks, untilOthersAreHeldUp)
+}
+
+// awaitStart waits for the first stop of all ranks, also of those that a launcher such as torchrun is yet to start.
+func (c *Console) awaitStart() error {
+	var timer <-chan time.Time
+	for !c.ended && !c.interrupted {
+		if _, err := c.threads(); err != nil {
+			return err
+		}
+		own := slices.DeleteFunc(c.present(nil), c.isWorker)
+		switch {
+		case len(own) == 0 || len(c.running(rankset.Of(own...))) > 0:
+			timer = nil
+		case len(own)+len(c.left) >= c.size:
+			return c.report()
+		case timer == nil:
+			timer = time.After(joinTime)
+		}
+		timedOut, err := c.awaitChange(timer)
+		if err != nil {
+			return err
+		}
+		if timedOut {
+			c.screen.note("only %d of %d ranks have joined so far", len(own), c.size)
+			return c.report()
+		}
+	}
+	return c.await(c.present(nil), untilAllStop)
+}
+
+// awaitChange waits until a rank has come, gone or stopped, the session has ended, or Ctrl-C is pressed.
+func (c *Console) awaitChange(timer <-chan time.Time) (timedOut bool, err error) {
+	for seen := c.changes; c.changes == seen && !c.interrupted && !timedOut && err == nil; {
+		timedOut, err = c.wait(timer, false)
+	}
+	return timedOut, err
+}
+
 // await waits for ranks to stop or end, and reports on them. Ctrl-C pauses them, and a second one ends the wait.
 func (c *Console) await(ranks []int, kind waitKind) error {
+	a := &awaiting{Console: c, awaited: rankset.Of(ranks...), kind: kind}
 	if len(ranks) > 0 {
-		a := &awaiting{Console: c, awaited: rankset.Of(ranks...), kind: kind}
 		if err := a.run(); err != nil {
 			return errors.Join(err, c.report())
 		}
 	}
 	// The job's last output and its exit code come after the end of its last rank.
-	for len(c.ranks) == 0 && !c.ended && !c.interrupted {
+	for len(c.ranks) == 0 && !c.ended && !c.interrupted && !c.over {
 		if _, err := c.wait(nil, false); err != nil {
 			return err
 		}
 	}
 	c.interrupted = false
-	return c.report()
+	err := c.report()
+	if a.kind == untilAllPause {
+		// Commands that resume would undo the Ctrl-C.
+		c.actions.due = nil
+	}
+	return err
 }
 
 func (a *awaiting) run() error {
-	for stops := -1; len(a.running(a.awaited)) > 0; {
+	for stops := -1; ; {
 		if now := len(a.unreported()); now != stops {
 			stops, a.still = now, 0
 			a.setTimer()
@@ -65,31 +121,51 @@ func (a *awaiting) run() error {
 		if err := a.heedUser(); err != nil {
 			return err
 		}
-		if len(a.running(a.awaited)) == 0 {
-			break
+		if len(a.running(a.awaited)) > 0 {
+			timedOut, err := a.wait(a.timer, a.wantsInput)
+			if err != nil {
+				return err
+			}
+			if !timedOut {
+				continue
+			}
 		}
-		timedOut, err := a.wait(a.timer, a.wantsInput)
-		if err != nil {
-			return err
-		}
-		if timedOut && (a.settles() || a.areHeldUp()) {
+		if a.isOver() {
 			return nil
 		}
-		if timedOut {
-			a.setTimer()
-		}
+		stops = len(a.unreported())
+		a.setTimer()
 	}
-	return nil
 }
 
-// settles reports whether a person has a stop to look at.
-func (a *awaiting) settles() bool { return a.attended() && len(a.unreported()) > 0 }
+// isOver is asked when no awaited rank runs, or the timer has fired. It first runs the breakpoints' commands, which
+// may resume ranks.
+func (a *awaiting) isOver() bool {
+	news := a.unreported()
+	if a.awaitsActions() && a.kind != untilAllPause {
+		a.complain(a.report())
+		a.runActions()
+		news = slices.DeleteFunc(news, func(rank int) bool { return a.ranks[rank] == nil || !a.ranks[rank].reported })
+	}
+	switch {
+	case a.over:
+		return true
+	case a.awaitsActions() && a.kind != untilAllPause:
+		return false
+	case len(a.running(a.awaited)) == 0:
+		return true
+	case a.kind == untilAllStop:
+		return false
+	}
+	// A person has a stop to look at.
+	return a.attended() && len(news) > 0 || a.areHeldUp()
+}
 
 func (a *awaiting) setTimer() {
 	switch {
-	case a.kind == untilAllStop || a.paused:
+	case a.kind == untilAllPause:
 		a.timer = nil
-	case a.settles():
+	case a.awaitsActions() || a.attended() && len(a.unreported()) > 0:
 		a.timer = time.After(settleTime)
 	default:
 		a.timer = time.After(lookInterval)
@@ -104,11 +180,11 @@ func (a *awaiting) heedUser() error {
 		}
 	}
 	switch {
-	case a.interrupted && a.paused:
+	case a.interrupted && a.kind == untilAllPause:
 		a.interrupted = false
 		return errInterrupted
 	case a.interrupted:
-		a.interrupted, a.wantsInput, a.paused, a.timer = false, false, true, nil
+		a.interrupted, a.wantsInput, a.kind, a.timer = false, false, untilAllPause, nil
 		return a.pause(a.running(a.awaited))
 	case a.wantsInput:
 		a.prompt("input> ")
@@ -122,15 +198,19 @@ func (a *awaiting) areHeldUp() bool {
 	if len(stopped) == 0 || a.wantsInput {
 		return false
 	}
+	hasCrashed := func(rank int) bool { return a.ranks[rank] != nil && a.ranks[rank].Reason == "exception" }
 	stacks, err := a.ask(rankset.Of(running...), "-stacks", nil)
 	if err != nil || stacks != a.stacks {
 		a.stacks, a.still = stacks, 0
 		return false
 	}
 	a.still++
+	if _, err := a.threads(); err != nil {
+		return false
+	}
 	needed := stillLooks
 	switch {
-	case slices.ContainsFunc(stopped, func(rank int) bool { return a.ranks[rank].Reason == "exception" }):
+	case slices.ContainsFunc(stopped, hasCrashed), slices.ContainsFunc(stopped, a.isWorker):
 		needed = stillLooksAtCrash
 	case areAllInMPI(stacks):
 		needed = stillLooksInMPI

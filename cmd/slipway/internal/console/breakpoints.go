@@ -28,6 +28,7 @@ type breakpoint struct {
 	condition, printf   string
 	ignore              int
 	temporary, disabled bool
+	actions             []string
 
 	placed placement
 	hits   int
@@ -104,6 +105,9 @@ func (b *breakpoint) String() string {
 	add(b.hits == 1, ", hit once")
 	add(b.hits > 1, ", hit %d times", b.hits)
 	add(!b.disabled && !b.placed.Verified && b.placed.Message != "", " (not set: %s)", b.placed.Message)
+	for _, line := range b.actions {
+		text += "\n  " + line
+	}
 	return text
 }
 
@@ -230,15 +234,24 @@ func (c *Console) notePlacement(reason string, placed placement) {
 	b.placed = placed
 }
 
-// countHits counts the stops at each breakpoint, and takes temporary ones out of the ranks that have hit them.
+// countHits counts the stops at each breakpoint, makes its commands due, and takes a temporary one out of the ranks
+// that have hit it.
 func (c *Console) countHits(stops map[int]*stop) error {
-	spent := map[*breakpoint][]int{}
+	hitters := map[*breakpoint][]int{}
 	for rank, s := range stops {
 		for _, b := range c.breakpoints.hitBy(s) {
-			b.hits++
-			if b.temporary {
-				spent[b] = append(spent[b], rank)
-			}
+			hitters[b] = append(hitters[b], rank)
+		}
+	}
+	spent := map[*breakpoint][]int{}
+	for _, b := range c.breakpoints.all {
+		ranks := hitters[b]
+		b.hits += len(ranks)
+		if len(ranks) > 0 && len(b.actions) > 0 {
+			c.actions.due = append(c.actions.due, hit{b, ranks})
+		}
+		if len(ranks) > 0 && b.temporary {
+			spent[b] = ranks
 		}
 	}
 	return c.retire(spent)

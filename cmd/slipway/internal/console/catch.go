@@ -19,6 +19,13 @@ type catches struct {
 	changed bool
 }
 
+// offer takes the filters of a new session, unless the user has switched those of an earlier one.
+func (cs *catches) offer(filters []filter) {
+	if !cs.changed {
+		cs.filters = filters
+	}
+}
+
 // catch lists the filters, or switches one.
 func (c *Console) catch(in invocation) error {
 	if in.text == "" {

@@ -62,6 +62,7 @@ type Console struct {
 	selected    selection
 	listing     listing
 	breakpoints breakpoints
+	actions     actions
 	catches     catches
 	displays    displays
 
@@ -87,7 +88,7 @@ func New(ctx context.Context, conn io.ReadWriteCloser, options Options) *Console
 
 // Start launches or attaches, which may take hours in a queue. It leaves the terminal as it is.
 func (c *Console) Start() error {
-	capabilities, err := call[struct{ ExceptionBreakpointFilters []filter }](c, "initialize", object{
+	err := c.do("initialize", object{
 		"clientID":        "slipway",
 		"adapterID":       "slipway",
 		"linesStartAt1":   true,
@@ -96,7 +97,6 @@ func (c *Console) Start() error {
 	if err != nil {
 		return err
 	}
-	c.catches.filters = capabilities.ExceptionBreakpointFilters
 	return c.begin(c.options.Request, c.options.Arguments)
 }
 
@@ -132,6 +132,9 @@ func (c *Console) Run() error {
 	for !c.over && !(c.ended && c.attached()) {
 		line, err := c.readCommand()
 		switch {
+		case c.over:
+		case errors.Is(err, io.EOF) && c.actions.recording != nil:
+			c.complain(c.actions.abandon())
 		case errors.Is(err, io.EOF):
 			c.complain(c.quit(invocation{}))
 		case err != nil:
@@ -198,6 +201,11 @@ func (c *Console) wait(timer <-chan time.Time, typing bool) (timedOut bool, err 
 	case m, open := <-c.adapter.messages:
 		c.adapter.gone = !open
 		c.receive(m)
+		// Thousands of ranks stop in a burst. What follows a response must wait until that has been acted on.
+		for waiting := len(c.adapter.messages); waiting > 0 && m.Type != "response"; waiting-- {
+			m = <-c.adapter.messages
+			c.receive(m)
+		}
 	case <-c.interrupts:
 		c.interrupted = true
 	case line := <-lines:
@@ -250,10 +258,14 @@ func (c *Console) readCommand() (string, error) {
 		}
 		if c.interrupted {
 			c.interrupted = false
+			c.complain(c.actions.abandon())
 			c.complain(c.pauseAtPrompt())
 			continue
 		}
-		if c.ended && c.attached() {
+		if c.actions.recording == nil {
+			c.runActions()
+		}
+		if c.over || c.ended && c.attached() {
 			return "", io.EOF
 		}
 		if c.hasNews() && settled == nil {

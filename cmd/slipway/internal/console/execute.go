@@ -42,14 +42,21 @@ func cutRanks(line string) (ranks, rest string) {
 
 // execute runs one line.
 func (c *Console) execute(line string) error {
+	if c.actions.recording != nil {
+		c.actions.record(line)
+		return nil
+	}
 	prefix, rest := cutRanks(line)
 	rest = strings.TrimSpace(rest)
 	if prefix == "" && (rest == "" || rest[0] == '#') {
 		return nil
 	}
-	// The command must not undo a stop that the user has not seen.
-	c.complain(c.report())
-	defer func() { c.interrupted = false }()
+	if !c.actions.underWay {
+		// The command must not undo a stop that the user has not seen.
+		c.complain(c.report())
+		c.runActions()
+		defer func() { c.interrupted = false }()
+	}
 	c.repeat = ""
 	in := invocation{ranks: c.focus}
 	if prefix != "" {
@@ -77,6 +84,7 @@ func (c *Console) execute(line string) error {
 	}
 	if cmd.traits&moves != 0 {
 		text, in.background = strings.CutSuffix(text, "&")
+		in.background = in.background || c.actions.underWay
 	}
 	in.name, in.text = cmd.name(), strings.TrimSpace(text)
 	return cmd.run(c, in)
@@ -119,7 +127,7 @@ func (c *Console) source(in invocation) error {
 			return fmt.Errorf("%s:%d: %w", in.text, i+1, err)
 		}
 	}
-	return nil
+	return c.actions.abandon()
 }
 
 const generalHelp = `

@@ -33,9 +33,6 @@ func (c *Console) begin(command string, arguments object) error {
 	return errors.Join(c.restoreBreakpoints(), c.restoreCatches(), c.do("configurationDone", nil))
 }
 
-// awaitStart waits for the first stop of all ranks.
-func (c *Console) awaitStart() error { return c.await(c.present(nil), untilAllStop) }
-
 // atEntry reports whether no rank has moved since its start.
 func (c *Console) atEntry() bool {
 	hasMoved := func(rank int) bool { return c.ranks[rank] == nil || c.ranks[rank].Reason != "entry" }

@@ -86,7 +86,7 @@ func (c *Console) resume(in invocation) error {
 	if in.background {
 		return nil
 	}
-	return c.await(c.present(in.ranks), untilOthersAreHeldUp)
+	return c.awaitResumed(c.present(in.ranks))
 }
 
 // stepper returns the command for a kind of step, which takes a count.
@@ -104,7 +104,7 @@ func stepper(command, granularity string) func(*Console, invocation) error {
 			if err != nil || in.background {
 				return err
 			}
-			if err := c.await(moving, untilOthersAreHeldUp); err != nil {
+			if err := c.awaitResumed(moving); err != nil {
 				return err
 			}
 			wentAstray := func(rank int) bool { return c.ranks[rank] == nil || c.ranks[rank].Reason != "step" }
@@ -155,7 +155,7 @@ func (c *Console) moveByGdb(in invocation) error {
 	if err != nil || in.background {
 		return err
 	}
-	return c.await(moving, untilOthersAreHeldUp)
+	return c.awaitResumed(moving)
 }
 
 // advance continues to a place, through a temporary breakpoint.
@@ -192,7 +192,7 @@ func (c *Console) interrupt(in invocation) error {
 	if err := c.pause(running); err != nil {
 		return err
 	}
-	return c.await(running, untilAllStop)
+	return c.await(running, untilAllPause)
 }
 
 func (c *Console) pause(ranks []int) error {

@@ -17,6 +17,10 @@ type program struct {
 	job string
 	// ranks holds those under the debugger, each with its stop, which is nil while it runs.
 	ranks map[int]*stop
+	// size is the number of the job's own ranks, as of the last request for threads. It is 0 while there is no worker.
+	size int
+	// changes counts the events of ranks that come, go or stop, and that of the session's end.
+	changes int
 	// left holds the ranks whose end is yet to be reported.
 	left []int
 	// unconfigured is whether a new session waits for its breakpoints.
@@ -51,6 +55,8 @@ type event struct {
 	ID         string
 	ExitCode   *int
 	Breakpoint placement
+
+	Capabilities struct{ ExceptionBreakpointFilters []filter }
 }
 
 // isFirstThread reports whether a thread is the one that stands for its rank.
@@ -59,6 +65,9 @@ func isFirstThread(thread, rank int) bool { return thread == rank+1 }
 func (c *Console) receive(m message) {
 	if _, awaited := c.adapter.responses[m.RequestSeq]; awaited && m.Type == "response" {
 		c.adapter.responses[m.RequestSeq] = &m
+	}
+	if m.Event == "stopped" || m.Event == "thread" || m.Event == "terminated" {
+		c.changes++
 	}
 	if m.Event == "stopped" {
 		c.noteStop(m.Body)
@@ -80,6 +89,8 @@ func (c *Console) receive(m message) {
 		c.noteThread(e)
 	case "breakpoint":
 		c.notePlacement(e.Reason, e.Breakpoint)
+	case "capabilities":
+		c.catches.offer(e.Capabilities.ExceptionBreakpointFilters)
 	case "initialized":
 		c.unconfigured = true
 	case "slipway/job":
@@ -118,6 +129,8 @@ func (p *program) join(rank int) {
 	if _, known := p.ranks[rank]; !known {
 		p.ranks[rank] = nil
 	}
+	// The first worker of torchrun takes its number.
+	p.left = slices.DeleteFunc(p.left, func(left int) bool { return left == rank })
 }
 
 func (c *Console) showOutput(e event) {
@@ -152,6 +165,9 @@ func (p *program) hasNews() bool { return len(p.left) > 0 || len(p.unreported())
 
 // promptText is such as "(0-2 stopped, 3 running) ".
 func (c *Console) promptText() string {
+	if c.actions.recording != nil {
+		return "> "
+	}
 	var states []string
 	if stopped := c.stopped(nil); len(stopped) > 0 {
 		states = append(states, abridged(rankset.Of(stopped...))+" stopped")
@@ -161,8 +177,11 @@ func (c *Console) promptText() string {
 	}
 	text := strings.Join(states, ", ")
 	switch {
-	case text == "":
+	case c.ended:
 		return "(ended) "
+	case text == "":
+		// The launcher is yet to end, or ranks that are not debugged.
+		return "(job running) "
 	case c.focus != nil:
 		return fmt.Sprintf("(%s; focus %s) ", text, abridged(c.focus))
 	}
@@ -180,8 +199,25 @@ func abridged(set rankset.Set) string {
 
 // threads returns the threads of all ranks.
 func (c *Console) threads() ([]thread, error) {
-	body, err := call[struct{ Threads []thread }](c, "threads", nil)
+	type response struct {
+		Threads []thread
+		Ranks   int
+	}
+	body, err := call[response](c, "threads", nil)
+	c.size = body.Ranks
 	return body.Threads, err
+}
+
+// isWorker reports whether a rank is a process that one of the job's own has started, such as a DataLoader's.
+func (p *program) isWorker(rank int) bool { return p.size > 0 && rank >= p.size }
+
+// withoutWorkers leaves out the workers, which may idle for ever, unless there is nothing else.
+func (c *Console) withoutWorkers(ranks []int) ([]int, error) {
+	_, err := c.threads()
+	if own := slices.DeleteFunc(slices.Clone(ranks), c.isWorker); len(own) > 0 {
+		return own, err
+	}
+	return ranks, err
 }
 
 type thread struct {

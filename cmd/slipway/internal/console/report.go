@@ -57,8 +57,8 @@ func (c *Console) describeStop(s *stop, frames []frame) string {
 	case s.Reason == "pause":
 		parts = append(parts, "paused")
 	default:
-		why := cmp.Or(s.Description, s.Reason)
-		parts = append(parts, strings.Replace(why, "Crashed", "crashed", 1))
+		why := cmp.Or(s.Description, s.Reason, "stopped")
+		parts = append(parts, strings.ToLower(why[:1])+why[1:])
 	}
 	if len(frames) > 0 {
 		index := usersFrame(frames)

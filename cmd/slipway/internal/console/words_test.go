@@ -78,7 +78,7 @@ func TestPlacesAndClauses(t *testing.T) {
 
 func TestThePromptSaysWhichRanksRun(t *testing.T) {
 	c := &Console{program: program{ranks: map[int]*stop{}}}
-	assert.Equal(t, "(ended) ", c.promptText())
+	assert.Equal(t, "(job running) ", c.promptText())
 	for rank := range 64 {
 		c.ranks[rank] = &stop{}
 	}
