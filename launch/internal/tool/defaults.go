@@ -59,7 +59,9 @@ func WithoutAdapter(catalog *definitions.Catalog, d *description.Description) ma
 		return debug
 	}
 	for key, value := range d.Debug {
-		if hasAttribute(usual, key) || isDebugKey(key) {
+		// Each debugger has exception filters of its own.
+		namesFilters := strings.EqualFold(key, "catch") || strings.EqualFold(key, "ignore")
+		if isDebugKey(key) || (hasAttribute(usual, key) && !namesFilters) {
 			debug[key] = value
 		}
 	}
