@@ -70,6 +70,17 @@ func TestWorkersWithRanksTakeThePlaceOfTheirLauncher(t *testing.T) {
 	debugtest.UntilNoProcessIsLeft(c)
 }
 
+func TestWorkersGetTheExceptionFiltersThatWereChosen(t *testing.T) {
+	s := beginWorkers(st.Serve(t), "fork")
+	s.Do("setExceptionBreakpoints", M{"filters": []string{"mpi"}})
+	s.RunTo("work")
+	s.Stops("breakpoint", 1, 2)
+	s.Console("[1-2] number = 99")
+	s.Do("continue", M{"threadId": 2})
+	s.Stops("breakpoint", 0)
+	assert.Equal(t, "0: [1, 1]", s.Console("[worker.exitcode for worker in workers]"))
+}
+
 func TestNoPortIsOpenAndOtherUsersAreTurnedAway(t *testing.T) {
 	s := beginWorkers(st.Serve(t), "spawn")
 	s.RunTo("work")

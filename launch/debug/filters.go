@@ -14,7 +14,8 @@ func (s *Session) SetFilters(filters map[string]bool) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	answers := askAll(s.live(nil), relay.SetFilters, same(maps.Clone(filters)))
+	s.filters = maps.Clone(filters)
+	answers := askAll(s.live(nil), relay.SetFilters, same(s.filters))
 	go func() {
 		if err := failureOf(answers(context.Background())); err != nil {
 			s.mu.Lock()

@@ -9,13 +9,15 @@ import (
 )
 
 // A worker is a process that a rank has started. It joins while the session is under way, and is then a rank like
-// any other. If its launcher has numbered it, it keeps that number, and the launcher is set aside: the session hides
-// it, and only ends or leaves it with the rest.
+// any other. If its launcher has numbered it, it keeps that number. The job's own rank of that number is such a
+// launcher, and is set aside: the session hides it, and only ends or leaves it with the rest.
 
 // workers is what a session needs for those that join late.
 type workers struct {
 	// begun is nil until the ranks of this round have been started, and then says how.
 	begun *Start
+	// filters is the last choice of exception filters, or nil.
+	filters map[string]bool
 	// hadWorkers is whether any has joined.
 	hadWorkers bool
 }
@@ -43,13 +45,15 @@ func (s *Session) joinWorker(hello relay.Hello, stream io.ReadWriteCloser) {
 		return
 	}
 	s.hadWorkers = true
-	if hello.Worker.Rank != nil {
-		s.setAside(hello.Rank)
-		s.setAside(*hello.Worker.Rank)
-	}
+	replaces := hello.Worker.Rank != nil && s.setAside(*hello.Worker.Rank)
 	number := s.numberFor(hello.Worker)
 	m := &member{Rank: Rank{Number: number, Host: hello.Host, Threads: []gdb.Thread{{ID: 1}}}, hello: hello}
 	m.conn, s.members[number] = relay.Connect(stream, listener{s, m}), m
+	// A worker's relay cannot fail to open, so once the ranks have begun, its number is never missing for a moment.
+	m.opened = s.begun != nil
+	if m.opened && !replaces {
+		s.observer.Joined(number)
+	}
 	opened := relay.Open.Send(m.conn, relay.Target{})
 	go func() {
 		if state, err := opened(context.Background()); err == nil {
@@ -75,20 +79,20 @@ func (s *Session) numberFor(worker *relay.Worker) int {
 	return number
 }
 
-// setAside hides the job's own rank of this number, if it is still shown.
-func (s *Session) setAside(rank int) {
+// setAside hides the job's own rank of this number, and reports whether it was being shown.
+func (s *Session) setAside(rank int) (wasShown bool) {
 	m := s.members[rank]
 	if m == nil || m.isWorker() || m.gone {
-		return
+		return false
 	}
-	if m.opened && s.begun != nil {
-		s.observer.Left(m.Number, m.Threads)
-	}
+	wasShown = m.opened && s.begun != nil
 	delete(s.members, rank)
 	s.members[asideKey(rank)], m.aside = m, true
 	if m.Stop != nil {
 		m.runOn()
+		s.observer.Resumed([]Rank{m.Rank}, !s.any(isStopped))
 	}
+	return wasShown
 }
 
 // runOn resumes a launcher that is set aside, since nobody else could.
@@ -107,29 +111,36 @@ func (s *Session) launchers() (members []*member) {
 	return members
 }
 
-// startWorker gives a worker the session's breakpoints, and lets it run. Before the ranks' start, it waits for that.
+// startWorker configures a worker, and lets it run. Before the ranks have begun, it leaves the second to Start.
 func (s *Session) startWorker(m *member, state relay.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if m.gone {
 		return
 	}
+	isAnnounced := m.opened
 	m.opened, m.started = true, state.Started
-	if m.Stop == nil && state.Stop != nil {
+	isFoundStopped := m.Stop == nil && state.Stop != nil
+	if isFoundStopped {
 		m.Stop, m.Threads = state.Stop, state.Stop.Threads
 	}
 	s.signal()
 	s.sendBreakpoints([]*member{m})
+	if s.filters != nil {
+		relay.SetFilters.Send(m.conn, s.filters)
+	}
 	if s.begun == nil {
 		return
 	}
-	s.observer.Joined(m.Number)
-	switch {
-	case !m.started:
+	if !isAnnounced {
+		s.observer.Joined(m.Number)
+	}
+	if isFoundStopped {
+		s.tellStopped(m)
+	}
+	if !m.started {
 		m.started = true
 		// The entry of any other worker is not the program's.
 		relay.Run.Send(m.conn, s.begun.Stay && m.hello.Worker.Rank != nil)
-	case m.Stop != nil:
-		s.tellStopped(m)
 	}
 }
