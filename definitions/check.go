@@ -20,6 +20,7 @@ func (d *Definition) check() fault.Problems {
 		d.checkInstrumentation(),
 		d.checkProcesses(),
 		d.checkExceptions(),
+		d.Relay.Python.check().Under("relay.python"),
 		d.Resources.Check().Under("resources"),
 		d.checkForgotten(),
 		d.checkRules(),

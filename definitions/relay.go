@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"slipway/definitions/document"
+	"slipway/definitions/fault"
 	"slipway/definitions/internal/template"
 	"slipway/definitions/shell"
 )
@@ -37,6 +38,13 @@ type PythonFrames struct {
 	Interpreter document.Pattern `json:"interpreter,omitzero" jsonschema:"Matches the functions that run Python code. The command runs only for a process that is in one."`
 	Glue        document.Pattern `json:"glue,omitzero" jsonschema:"Matches the functions between the interpreter and a library that it calls, which are left out."`
 	Installed   document.Pattern `json:"installed,omitzero" jsonschema:"Matches the paths of sources and libraries that are not the user's own code."`
+}
+
+func (p *PythonFrames) check() (problems fault.Problems) {
+	if len(p.Command) > 0 && p.Interpreter.Regexp == nil {
+		problems.Add("interpreter", "is required with command")
+	}
+	return problems
 }
 
 // RelayParts is a rendered Relay.

@@ -55,7 +55,7 @@ func New(
 
 // python returns how stacks get Python's frames, or nil if the definition does not say.
 func python(parts definitions.RelayParts, getenv func(string) string) *gdb.Python {
-	if len(parts.PythonCommand) == 0 || parts.Python.Interpreter.Regexp == nil {
+	if len(parts.PythonCommand) == 0 {
 		return nil
 	}
 	return &gdb.Python{

@@ -2,6 +2,7 @@
 package pydump
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,7 +52,7 @@ func Take(command []string, pid int) ([]Thread, error) {
 	cmd.WaitDelay = time.Second
 	output, err := cmd.Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		words := strings.Join(strings.Fields(string(exit.Stderr)), " ")
+		words := cmp.Or(strings.Join(strings.Fields(string(exit.Stderr)), " "), "it has said nothing")
 		return nil, fmt.Errorf("%s has failed (%w): %.300s", tool, err, words)
 	}
 	if err != nil {
