@@ -22,7 +22,8 @@ const help = `EXPRESSION       its value in each rank in focus, with equal answe
 -exec COMMAND    a command for gdb, likewise
 -stacks          where the ranks are, with equal stacks merged
 [0,2-3] ...      any of these for other ranks; the same starts a breakpoint's condition
--focus RANKS     the ranks that these and continue, step and pause act on: 0,2-3 or all`
+-focus RANKS     the ranks that these and continue, step and pause act on: 0,2-3 or all
+-hex on|off      integers in hexadecimal, here and in the editor's views`
 
 // Selection is the frame that the user has chosen. Other ranks answer from their innermost frame of the same function.
 type Selection struct {
@@ -40,7 +41,7 @@ type Reply struct {
 }
 
 // Console sends a line that the user has typed to the ranks, and returns the function that waits for their answers.
-func (s *Session) Console(line string, selected *Selection) func(context.Context) (Reply, error) {
+func (s *Session) Console(line string, selected *Selection, format gdb.Format) func(context.Context) (Reply, error) {
 	chosen, line, err := cutRanks(line, false)
 	verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 	atOnce := func(reply Reply, err error) func(context.Context) (Reply, error) {
@@ -65,7 +66,7 @@ func (s *Session) Console(line string, selected *Selection) func(context.Context
 	members, single := s.live(chosen), s.hasOneRank()
 	question := func(text string) func(*member) relay.EvaluateParams {
 		return func(m *member) relay.EvaluateParams {
-			q := relay.EvaluateParams{Text: text, MayCall: true}
+			q := relay.EvaluateParams{Text: text, MayCall: true, Format: format}
 			if selected != nil && selected.Rank == m.Number {
 				q.Place = &selected.Place
 			} else if selected != nil {

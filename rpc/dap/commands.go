@@ -42,6 +42,8 @@ var handlers = map[string]handler{
 	"scopes":        inSession(scopes),
 	"variables":     inSession(variables),
 	"setVariable":   inSession(setVariable),
+	"setExpression": inSession(setExpression),
+	"readMemory":    inSession(readMemory),
 	"evaluate":      inSession(evaluate),
 }
 
@@ -94,6 +96,9 @@ func initialize(r *request, _ *struct{}) work {
 		SupportTerminateDebuggee:              true,
 		SupportsCancelRequest:                 true,
 		SupportsClipboardContext:              true,
+		SupportsSetExpression:                 true,
+		SupportsValueFormattingOptions:        true,
+		SupportsReadMemoryRequest:             true,
 	}, nil)
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // adapterCommand runs a line of the debug console that asks no rank for a value. It returns nil for any other line.
-func (r *request) adapterCommand(_ *session, line string) work {
+func (r *request) adapterCommand(line string) work {
 	verb, rest, _ := strings.Cut(strings.TrimLeft(line, " \t"), " ")
 	if verb == "-hex" {
 		return r.chooseHex(rest)

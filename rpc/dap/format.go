@@ -6,16 +6,18 @@ import (
 	godap "github.com/google/go-dap"
 
 	"slipway/definitions/fault"
+	"slipway/launch/debug/gdb"
 )
 
-// hex reports whether a request wants integers in hexadecimal. One without a format follows -hex.
-func (s *server) hex(format *godap.ValueFormat) bool {
-	if format != nil {
-		return format.Hex
-	}
+// format returns what a request wants of its values. One that names no format follows -hex.
+func (s *server) format(named *godap.ValueFormat) gdb.Format {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.hexadecimal
+	format := gdb.Format{Hex: s.hexadecimal, Addresses: s.client.SupportsMemoryReferences}
+	if named != nil {
+		format.Hex = named.Hex
+	}
+	return format
 }
 
 // chooseHex is the console's -hex, for the many editors that never send a format. Without on or off, it toggles.

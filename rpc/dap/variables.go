@@ -48,6 +48,7 @@ func variables(r *request, c *session, a *godap.VariablesArguments) work {
 		return done(object{"variables": []godap.Variable{}}, nil)
 	}
 	page := relay.PageParams{Container: in.Container, Start: max(a.Start, 0), Count: max(a.Count, 0)}
+	page.Format = r.format(a.Format)
 	wait := debug.Ask(c.Session, in.rank, relay.Variables, page)
 	return func() (any, error) {
 		found, err := wait(r.ctx)
@@ -60,28 +61,10 @@ func variables(r *request, c *session, a *godap.VariablesArguments) work {
 				EvaluateName:       v.Expression,
 				VariablesReference: r.parts(in.rank, v),
 				IndexedVariables:   v.Indexed,
+				MemoryReference:    memoryReference(in.rank, v.Address),
 			}
 		}
 		return object{"variables": list}, err
-	}
-}
-
-// setVariable changes one rank. The console changes all.
-func setVariable(r *request, c *session, a *godap.SetVariableArguments) work {
-	in, err := r.handles.referred(a.VariablesReference)
-	if err != nil {
-		return done(nil, err)
-	}
-	assignment := relay.Assignment{Container: in.Container, Name: a.Name, Value: a.Value}
-	wait := debug.Ask(c.Session, in.rank, relay.Assign, assignment)
-	return func() (any, error) {
-		v, err := wait(r.ctx)
-		return godap.SetVariableResponseBody{
-			Value:              v.Value,
-			Type:               v.Type,
-			VariablesReference: r.parts(in.rank, v),
-			IndexedVariables:   v.Indexed,
-		}, err
 	}
 }
 
@@ -99,6 +82,7 @@ func evaluate(r *request, c *session, a *godap.EvaluateArguments) work {
 		return done(nil, err)
 	}
 	question := relay.EvaluateParams{Place: &frame.Place, Text: a.Expression, MayCall: a.Context != "hover"}
+	question.Format = r.format(a.Format)
 	wait := debug.Ask(c.Session, frame.rank, relay.Evaluate, question)
 	return func() (any, error) {
 		v, err := wait(r.ctx)
@@ -107,6 +91,7 @@ func evaluate(r *request, c *session, a *godap.EvaluateArguments) work {
 			Type:               v.Type,
 			VariablesReference: r.parts(frame.rank, v),
 			IndexedVariables:   v.Indexed,
+			MemoryReference:    memoryReference(frame.rank, v.Address),
 		}, err
 	}
 }
@@ -115,12 +100,16 @@ func (r *request) console(c *session, a *godap.EvaluateArguments, selected *debu
 	if a.Context == "hover" {
 		return done(nil, fault.New(fault.NotFound, "no frame is chosen"))
 	}
-	wait := c.Console(a.Expression, selected)
+	if own := r.adapterCommand(a.Expression); own != nil {
+		return own
+	}
+	wait := c.Console(a.Expression, selected, r.format(a.Format))
 	return func() (any, error) {
 		reply, err := wait(r.ctx)
 		body := godap.EvaluateResponseBody{Result: reply.Text}
 		if v := reply.Variable; v != nil {
 			body.Type, body.VariablesReference, body.IndexedVariables = v.Type, r.parts(reply.Rank, *v), v.Indexed
+			body.MemoryReference = memoryReference(reply.Rank, v.Address)
 		}
 		r.reply(body, err)
 		r.mu.Lock()

@@ -62,6 +62,7 @@ type Debugger struct {
 	libraries   libraries
 	breakpoints breakpoints
 	values      values
+	format      Format
 }
 
 // New talks to a gdb that the caller has started with Arguments. It calls event in order, from one goroutine.
@@ -183,6 +184,7 @@ func inspect[T any](ctx context.Context, d *Debugger, request func() (T, error))
 		case !d.alive:
 			return none, errNoProcess
 		}
+		defer d.useFormat(ctx)()
 		return request()
 	})
 }

@@ -167,6 +167,8 @@ type Variable struct {
 	// number of those that are elements, which can be had a page at a time.
 	Handle  int `json:"handle,omitempty"`
 	Indexed int `json:"indexed,omitempty"`
+	// Address is that of its parts, or of what it points to, if the request's Format asks for it.
+	Address uint64 `json:"address,omitempty"`
 }
 
 // Instruction is one line of a disassembly.

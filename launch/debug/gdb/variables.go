@@ -71,6 +71,7 @@ func (d *Debugger) contents(in Container, start, count int) ([]*node, error) {
 
 // register gives a node a handle if it has parts, and returns its Variable.
 func (d *Debugger) register(n *node) Variable {
+	n.Address = d.addressOf(n)
 	if n.parts {
 		if d.values.nodes == nil {
 			d.values.nodes = map[int]*node{}
@@ -181,6 +182,7 @@ func (d *Debugger) changeSetting(setting, value string) (restore func()) {
 }
 
 // Assign gives a new value to the variable that Variables has listed under that name.
+// If the container is only a Place, the name is an expression.
 func (d *Debugger) Assign(ctx context.Context, in Container, name, value string) (Variable, error) {
 	return inspect(ctx, d, func() (Variable, error) {
 		if d.core {
@@ -212,6 +214,9 @@ func (d *Debugger) Assign(ctx context.Context, in Container, name, value string)
 }
 
 func (d *Debugger) member(in Container, name string) (*node, error) {
+	if in.Handle == 0 && in.Scope == "" {
+		return d.named(in.Place, name)
+	}
 	if parent := d.values.nodes[in.Handle]; parent != nil && parent.shape != nil && isSubscript(name) {
 		return d.describe(parent.at, name, parent.shape.base+name), nil
 	}

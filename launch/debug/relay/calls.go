@@ -56,6 +56,8 @@ type PageParams struct {
 	gdb.Container
 	Start int `json:"Start"`
 	Count int `json:"Count"`
+
+	Format gdb.Format `json:"Format,omitzero"`
 }
 
 // EvaluateParams is an expression, or a console command, for a frame.
@@ -65,6 +67,7 @@ type EvaluateParams struct {
 	Function string     `json:"Function"`
 	Text     string     `json:"Text"`
 	MayCall  bool       `json:"MayCall"`
+	Format   gdb.Format `json:"Format,omitzero"`
 }
 
 // Assignment gives a variable a value.
@@ -72,6 +75,17 @@ type Assignment struct {
 	gdb.Container
 	Name  string `json:"Name"`
 	Value string `json:"Value"`
+
+	Format gdb.Format `json:"Format,omitzero"`
+}
+
+// AssignCall is a call that makes an Assignment, and gives the new value.
+type AssignCall = Call[Assignment, gdb.Variable]
+
+// MemoryParams is the params of ReadMemory.
+type MemoryParams struct {
+	Address uint64 `json:"Address"`
+	Count   int    `json:"Count"`
 }
 
 // DisassembleParams is the params of Disassemble.
@@ -92,7 +106,7 @@ var (
 	Pause          = Call[Nothing, Nothing]{"pause", false}
 	Stack          = Call[PageParams, gdb.Stack]{"stack", false}
 	Variables      = Call[PageParams, []gdb.Variable]{"variables", false}
-	Assign         = Call[Assignment, gdb.Variable]{"assign", true}
+	Assign         = AssignCall{"assign", true}
 	Evaluate       = Call[EvaluateParams, gdb.Variable]{"evaluate", false}
 	Console        = Call[EvaluateParams, string]{"console", false}
 	Disassemble    = Call[DisassembleParams, []gdb.Instruction]{"disassemble", false}
@@ -101,6 +115,10 @@ var (
 	TakeSample = Call[Target, Sample]{"sample", false}
 	Detach     = Call[Nothing, Nothing]{"detach", false}
 	Kill       = Call[Nothing, Nothing]{"kill", false}
+
+	// AssignExpression is Assign for a container that is only a Place.
+	AssignExpression = AssignCall{"assignExpression", true}
+	ReadMemory       = Call[MemoryParams, gdb.Memory]{"memory", false}
 )
 
 // callsBefore6 names all calls of the protocols 2 to 5. Any other call is new in protocol 6.

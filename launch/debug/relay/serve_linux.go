@@ -210,12 +210,12 @@ func (s *server) handlers() []handler {
 			return d.Stack(ctx, p.Thread, p.Start, p.Count)
 		}),
 		handleQuery(s, Variables, func(ctx ctx, d debugger, p PageParams) ([]gdb.Variable, error) {
-			return d.Variables(ctx, p.Container, p.Start, p.Count)
+			return d.Variables(gdb.WithFormat(ctx, p.Format), p.Container, p.Start, p.Count)
 		}),
-		handleQuery(s, Assign, func(ctx ctx, d debugger, p Assignment) (gdb.Variable, error) {
-			ctx, cancel := context.WithTimeout(ctx, callTimeout)
-			defer cancel()
-			return d.Assign(ctx, p.Container, p.Name, p.Value)
+		handleQuery(s, Assign, assign),
+		handleQuery(s, AssignExpression, assign),
+		handleQuery(s, ReadMemory, func(ctx ctx, d *gdb.Debugger, p MemoryParams) (gdb.Memory, error) {
+			return d.ReadMemory(ctx, p.Address, p.Count)
 		}),
 		handleQuery(s, Evaluate, inFrame(evaluate)),
 		handleQuery(s, Console, inFrame(runConsoleCommand)),
@@ -226,8 +226,14 @@ func (s *server) handlers() []handler {
 	})
 }
 
+func assign(ctx context.Context, d debugger, p Assignment) (gdb.Variable, error) {
+	ctx, cancel := context.WithTimeout(gdb.WithFormat(ctx, p.Format), callTimeout)
+	defer cancel()
+	return d.Assign(ctx, p.Container, p.Name, p.Value)
+}
+
 func evaluate(ctx context.Context, d debugger, p EvaluateParams) (gdb.Variable, error) {
-	return d.Evaluate(ctx, *p.Place, p.Text, p.MayCall)
+	return d.Evaluate(gdb.WithFormat(ctx, p.Format), *p.Place, p.Text, p.MayCall)
 }
 
 func runConsoleCommand(ctx context.Context, d *gdb.Debugger, p EvaluateParams) (string, error) {

@@ -57,7 +57,7 @@ func (w *watcher) awaitStop(t *testing.T, s *sessions.Debugging) gdb.Stop {
 
 func console(t *testing.T, s *sessions.Debugging, line string) string {
 	t.Helper()
-	reply, err := s.Console(line, nil)(t.Context())
+	reply, err := s.Console(line, nil, gdb.Format{})(t.Context())
 	require.NoError(t, err)
 	return reply.Text
 }
