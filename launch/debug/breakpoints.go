@@ -24,12 +24,23 @@ type Breakpoint struct {
 	Line     int
 	Function string
 	Address  uint64
+	Data     gdb.Data
+	Access   gdb.Access
 	// Condition may start with the ranks that the breakpoint is for, as in "[0,2-3] i > 5".
 	Condition string
 	Skip      int
 	Log       string
+	Printf    string
 	// Mistake, if set, keeps it from being placed.
 	Mistake string
+}
+
+// Placement is what has become of a Breakpoint in all its ranks.
+type Placement struct {
+	gdb.Placed
+	// Rank is one that has it in File, and Local is the name of that file on this machine.
+	Rank  int
+	Local string
 }
 
 type breakpoint struct {
@@ -75,7 +86,7 @@ func (b *breakpoint) equals(other *breakpoint) bool {
 // SetBreakpoints replaces a group of breakpoints, such as those of one file, in all ranks. It returns the
 // function that waits for the ranks, and then calls placed before the observer hears more of them.
 func (s *Session) SetBreakpoints(
-	group string, wanted []Breakpoint, placed func([]gdb.Placed),
+	group string, wanted []Breakpoint, placed func([]Placement),
 ) (wait func(context.Context)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -103,10 +114,10 @@ func (s *Session) SetBreakpoints(
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		states := make([]gdb.Placed, len(list))
+		states := make([]Placement, len(list))
 		for i, b := range list {
 			states[i] = s.stateOf(b)
-			b.told = &states[i]
+			b.told = &states[i].Placed
 		}
 		placed(states)
 	}
@@ -137,9 +148,12 @@ func (s *Session) sendBreakpoints(members []*member) <-chan struct{} {
 					Line:      b.Line,
 					Function:  b.Function,
 					Address:   b.Address,
+					Data:      b.Data,
+					Access:    b.Access,
 					Condition: b.Condition,
 					Skip:      b.Skip,
 					Log:       b.Log,
+					Printf:    b.Printf,
 				})
 			}
 		}
@@ -182,31 +196,51 @@ func (s *Session) place(m *member, placed gdb.Placed) {
 func (s *Session) tellPlaced() {
 	for _, b := range s.allBreakpoints() {
 		state := s.stateOf(b)
-		if b.told != nil && state != *b.told && s.any(func(*member) bool { return true }) {
-			b.told = &state
+		if b.told != nil && state.Placed != *b.told && s.any(func(*member) bool { return true }) {
+			b.told = &state.Placed
 			s.observer.Placed(state)
 		}
 	}
 }
 
 // stateOf calls a breakpoint verified if any rank has it, since not all may load the same code.
-func (s *Session) stateOf(b *breakpoint) gdb.Placed {
+// It has failed only if it has in all.
+func (s *Session) stateOf(b *breakpoint) Placement {
 	state := gdb.Placed{ID: b.id, Message: b.Mistake}
 	if _, err := s.present(b.ranks); err != nil && b.Mistake == "" {
 		state.Message = err.Error()
 	}
+	state.Failed = state.Message != ""
 	for _, m := range s.live(b.ranks) {
 		switch placed, known := m.placed[b.id]; {
+		case placed.Verified && b.Data.Expression != "":
+			placed.Message = s.whereUnwatched(b)
+			return Placement{Placed: placed}
 		case placed.Verified:
 			if filepath.IsAbs(b.Source) && placed.File != "" {
 				s.learnt[placed.File] = b.Source
 			}
-			return placed
-		case known && state.Message == "":
+			return Placement{Placed: placed, Rank: m.Number, Local: s.local(placed.File)}
+		case known && (state.Message == "" || state.Failed && !placed.Failed):
 			state = placed
 		}
 	}
-	return state
+	return Placement{Placed: state}
+}
+
+// whereUnwatched says which ranks do not watch a breakpoint's data, and why. The user would take their silence to
+// mean that they leave the data alone.
+func (s *Session) whereUnwatched(b *breakpoint) string {
+	reasons := map[int]string{}
+	for _, m := range s.live(b.ranks) {
+		if placed, known := m.placed[b.id]; known && !placed.Verified {
+			reasons[m.Number] = placed.Message
+		}
+	}
+	if len(reasons) == 0 {
+		return ""
+	}
+	return "not all ranks watch it:\n" + merge(reasons)
 }
 
 // sources maps the host's source files to the ones that the user edits.
@@ -220,6 +254,10 @@ type sources struct {
 func (s *Session) Local(file string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.local(file)
+}
+
+func (s *sources) local(file string) string {
 	if local, known := s.learnt[file]; known {
 		return local
 	}

@@ -102,8 +102,8 @@ type modelEditor struct {
 	shown map[int]gdb.Placed
 }
 
-func (e *modelEditor) Placed(placed gdb.Placed) { e.shown[placed.ID] = placed }
-func (e *modelEditor) Left(int, []gdb.Thread)   {}
+func (e *modelEditor) Placed(placed Placement) { e.shown[placed.ID] = placed.Placed }
+func (e *modelEditor) Left(int, []gdb.Thread)  {}
 
 // modelBreakpoint is one that the user has set.
 type modelBreakpoint struct {
@@ -223,7 +223,7 @@ func (m *breakpointModel) edit() {
 	}
 	m.groups[group] = list
 	m.unanswered++
-	wait := m.session.SetBreakpoints(group, wanted, func(states []gdb.Placed) {
+	wait := m.session.SetBreakpoints(group, wanted, func(states []Placement) {
 		m.unanswered--
 		for i, placed := range states {
 			if known := *list[i].id; known != 0 && known != placed.ID {

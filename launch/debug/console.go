@@ -23,7 +23,9 @@ const help = `EXPRESSION       its value in each rank in focus, with equal answe
 -stacks          where the ranks are, with equal stacks merged
 [0,2-3] ...      any of these for other ranks; the same starts a breakpoint's condition
 -focus RANKS     the ranks that these and continue, step and pause act on: 0,2-3 or all
--hex on|off      integers in hexadecimal, here and in the editor's views`
+-hex on|off      integers in hexadecimal, here and in the editor's views
+-input TEXT      a line for the program's standard input, which rank 0 reads
+-eof             the end of that input`
 
 // Selection is the frame that the user has chosen. Other ranks answer from their innermost frame of the same function.
 type Selection struct {

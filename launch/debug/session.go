@@ -30,7 +30,9 @@ type Observer interface {
 	Stopped(rank int, stop gdb.Stop, all bool)
 	Resumed(ranks []Rank, all bool)
 	// Placed is news of a breakpoint whose first state has been given.
-	Placed(gdb.Placed)
+	Placed(Placement)
+	// AwaitsInput is a rank that has begun to wait for what the user types.
+	AwaitsInput(rank int)
 	// Note is a line for the user.
 	Note(text string)
 }
@@ -239,6 +241,8 @@ func (l listener) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.
 		// Every rank has the same to say about the program.
 		s.said[event.Output] = true
 		s.observer.Note(event.Output)
+	case event.AwaitsInput:
+		s.observer.AwaitsInput(m.Number)
 	case event.Exited != nil:
 		m.exit = event.Exited
 		s.remove(m)

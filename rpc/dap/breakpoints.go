@@ -1,6 +1,7 @@
 package dap
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,13 +12,15 @@ import (
 	"slipway/launch/debug/gdb"
 )
 
-// requestedBreakpoint is a breakpoint of any of the three kinds. Ranks is Slipway's own, for clients that can send it.
+// requestedBreakpoint is a breakpoint of any kind. Ranks and Printf are Slipway's own, for clients that can send them.
 type requestedBreakpoint struct {
 	Line                                int
 	Name, InstructionReference          string
 	Offset                              int
 	Condition, HitCondition, LogMessage string
-	Ranks                               string
+	DataID                              string
+	AccessType                          gdb.Access
+	Ranks, Printf                       string
 }
 
 type breakpointArguments struct {
@@ -26,7 +29,7 @@ type breakpointArguments struct {
 }
 
 func (w requestedBreakpoint) breakpoint() debug.Breakpoint {
-	b := debug.Breakpoint{Function: w.Name, Condition: w.Condition, Log: w.LogMessage}
+	b := debug.Breakpoint{Function: w.Name, Condition: w.Condition, Log: w.LogMessage, Printf: w.Printf}
 	if w.Ranks != "" {
 		b.Condition = fmt.Sprintf("[%s] %s", w.Ranks, w.Condition)
 	}
@@ -44,8 +47,22 @@ func (w requestedBreakpoint) breakpoint() debug.Breakpoint {
 	return b
 }
 
-func (s *server) breakpoint(placed gdb.Placed) godap.Breakpoint {
-	b := godap.Breakpoint{Id: placed.ID, Verified: placed.Verified, Message: placed.Message}
+// shownBreakpoint has the protocol's reason, which go-dap lacks.
+type shownBreakpoint struct {
+	godap.Breakpoint
+	Reason string `json:"reason,omitempty"`
+}
+
+func (s *server) breakpoint(placed debug.Placement) shownBreakpoint {
+	b := shownBreakpoint{Breakpoint: godap.Breakpoint{Id: placed.ID, Verified: placed.Verified, Message: placed.Message}}
+	switch {
+	case placed.Failed:
+		b.Reason = "failed"
+	case !placed.Verified:
+		b.Reason = "pending"
+	case placed.File != "":
+		b.Source = s.sourceNamed(placed.Rank, placed.File, placed.Local)
+	}
 	if placed.Line > 0 {
 		b.Line = placed.Line - s.lineShift()
 	}
@@ -62,11 +79,11 @@ func (r *request) replace(c *session, group string, a *breakpointArguments, plac
 		list[i] = w.breakpoint()
 		place(w, &list[i])
 	}
-	wait := c.SetBreakpoints(group, list, func(states []gdb.Placed) {
-		breakpoints := make([]godap.Breakpoint, len(states))
+	wait := c.SetBreakpoints(group, list, func(states []debug.Placement) {
+		breakpoints := make([]shownBreakpoint, len(states))
 		for i, placed := range states {
 			breakpoints[i] = r.breakpoint(placed)
-			breakpoints[i].Source = source
+			breakpoints[i].Source = cmp.Or(source, breakpoints[i].Source)
 		}
 		r.reply(object{"breakpoints": breakpoints}, nil)
 	})

@@ -26,6 +26,8 @@ var handlers = map[string]handler{
 	"setFunctionBreakpoints":    inSession(setFunctionBreakpoints),
 	"setInstructionBreakpoints": inSession(setInstructionBreakpoints),
 	"setExceptionBreakpoints":   with(setExceptionBreakpoints),
+	"dataBreakpointInfo":        inSession(dataBreakpointInfo),
+	"setDataBreakpoints":        inSession(setDataBreakpoints),
 
 	"continue":      inSession(move(gdb.Continue, gdb.Continue)),
 	"next":          inSession(move(gdb.Next, gdb.NextInstruction)),
@@ -45,6 +47,8 @@ var handlers = map[string]handler{
 	"setExpression": inSession(setExpression),
 	"readMemory":    inSession(readMemory),
 	"evaluate":      inSession(evaluate),
+	"completions":   inSession(completions),
+	"slipway/input": inSession(input),
 }
 
 // with decodes a request's arguments.
@@ -99,6 +103,9 @@ func initialize(r *request, _ *struct{}) work {
 		SupportsSetExpression:                 true,
 		SupportsValueFormattingOptions:        true,
 		SupportsReadMemoryRequest:             true,
+		SupportsDataBreakpoints:               true,
+		SupportsCompletionsRequest:            true,
+		CompletionTriggerCharacters:           []string{".", ">", "%", "-"},
 	}, nil)
 	return nil
 }

@@ -119,6 +119,10 @@ func (s *server) Stopped(rank int, stop gdb.Stop, all bool) {
 	if stop.Reason == gdb.Crashed {
 		s.describeException(rank, &stop, body)
 	}
+	if stop.Reason == gdb.AtData {
+		body["description"] = "Paused, since " + stop.Text
+		s.repeat("stopped", rankName(rank)+": "+stop.Text)
+	}
 	s.threadEvent("stopped", rank, stop.Thread, body)
 	if all {
 		clear(s.events.unreported)
@@ -171,6 +175,6 @@ func (s *server) Resumed(ranks []debug.Rank, all bool) {
 }
 
 // Placed implements sessions.Watcher.
-func (s *server) Placed(placed gdb.Placed) {
+func (s *server) Placed(placed debug.Placement) {
 	s.out.event("breakpoint", object{"reason": "changed", "breakpoint": s.breakpoint(placed)})
 }

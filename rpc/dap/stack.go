@@ -134,7 +134,10 @@ func (s *server) frame(c *session, t thread, index int, frame gdb.Frame) godap.S
 
 // source names the local copy of a file, or else lets the client ask for the host's.
 func (s *server) source(c *session, rank int, file string) *godap.Source {
-	local := c.Local(file)
+	return s.sourceNamed(rank, file, c.Local(file))
+}
+
+func (s *server) sourceNamed(rank int, file, local string) *godap.Source {
 	if _, err := os.Stat(local); err == nil && filepath.IsAbs(local) {
 		return &godap.Source{Name: filepath.Base(local), Path: local}
 	}

@@ -70,14 +70,10 @@ func variables(r *request, c *session, a *godap.VariablesArguments) work {
 
 // evaluate asks all ranks for the console, and otherwise the rank of the frame.
 func evaluate(r *request, c *session, a *godap.EvaluateArguments) work {
-	frame, err := r.handles.referred(a.FrameId)
 	if a.Context == "repl" || a.FrameId == 0 {
-		var selected *debug.Selection
-		if err == nil {
-			selected = &debug.Selection{Rank: frame.rank, Place: frame.Place, Function: frame.function}
-		}
-		return r.console(c, a, selected)
+		return r.console(c, a, r.selection(a.FrameId))
 	}
+	frame, err := r.handles.referred(a.FrameId)
 	if err != nil {
 		return done(nil, err)
 	}
@@ -100,7 +96,7 @@ func (r *request) console(c *session, a *godap.EvaluateArguments, selected *debu
 	if a.Context == "hover" {
 		return done(nil, fault.New(fault.NotFound, "no frame is chosen"))
 	}
-	if own := r.adapterCommand(a.Expression); own != nil {
+	if own := r.adapterCommand(c, a.Expression); own != nil {
 		return own
 	}
 	wait := c.Console(a.Expression, selected, r.format(a.Format))

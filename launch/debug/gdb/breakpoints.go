@@ -20,6 +20,10 @@ type breakpoints struct {
 	watched []*breakpoint
 	// catching is what is known of the exceptions.
 	catching catching
+	// printing holds those that dprintf has made in the console. They have no ID.
+	printing []*breakpoint
+	// locations holds where the process has each Data that has been watched.
+	locations map[Data]*location
 	// hit holds the numbers of those that have been hit since the process went on.
 	hit []int
 }
@@ -29,7 +33,7 @@ func (bs *breakpoints) any(match func(*breakpoint) bool) bool {
 }
 
 func (bs *breakpoints) find(number int) (*breakpoint, *site) {
-	for _, b := range slices.Concat(bs.all, bs.watched) {
+	for _, b := range slices.Concat(bs.all, bs.watched, bs.printing) {
 		for _, s := range b.sites {
 			if s.number == number {
 				return b, s
@@ -81,6 +85,7 @@ func (d *Debugger) replaceBreakpoints(all []Breakpoint) {
 	}
 	for _, b := range old {
 		d.removeSites(b, func(*site) bool { return true })
+		d.removeWatchpoint(b)
 	}
 	for _, b := range added {
 		d.place(b)
@@ -111,7 +116,7 @@ func (d *Debugger) breakpointModified(r mi.Value) {
 		return
 	}
 	// A stop names one breakpoint, though several may be at its address. Their counts tell.
-	if times > s.times && times > b.Skip {
+	if times > s.times && (times > b.Skip || b.isData()) {
 		bs.hit = append(bs.hit, number)
 	}
 	s.read(r)
@@ -125,6 +130,10 @@ func (d *Debugger) breakpointDeleted(number int) {
 	if b, s := bs.find(number); b != nil {
 		b.sites = slices.DeleteFunc(b.sites, func(other *site) bool { return other == s })
 		b.refusal = "it was deleted in the console"
+		d.reportPlacements()
+	}
+	if b := bs.findWatchpoint(number); b != nil {
+		b.watchpoint, b.refusal = 0, "it was deleted in the console"
 		d.reportPlacements()
 	}
 	for _, own := range []*int{&bs.someLoads, &bs.allLoads} {
@@ -161,13 +170,19 @@ func (d *Debugger) classifyHits(named int, stop *Stop) (reached []string) {
 	bs := &d.breakpoints
 	hit := append(bs.hit, named)
 	bs.hit = nil
-	var seen []*breakpoint
+	var seen, arrived []*breakpoint
 	for _, number := range hit {
 		b, _ := bs.find(number)
 		switch {
 		case number == 0 || number == bs.someLoads || number == bs.allLoads || slices.Contains(seen, b):
+		case bs.findWatchpoint(number) != nil:
 		case b == nil:
 			stop.Reason = AtBreakpoint
+		case b.isData():
+			seen, arrived = append(seen, b), append(arrived, b)
+		case b.Printf != "":
+			seen = append(seen, b)
+			d.printf(b.Printf, stop.Thread)
 		case b.ID == 0:
 			seen, reached = append(seen, b), append(reached, b.Function)
 		case b.Log != "":
@@ -177,6 +192,9 @@ func (d *Debugger) classifyHits(named int, stop *Stop) (reached []string) {
 			seen = append(seen, b)
 			stop.Reason, stop.Hit = AtBreakpoint, append(stop.Hit, b.ID)
 		}
+	}
+	for _, b := range arrived {
+		d.placeData(b, stop.Thread)
 	}
 	if bs.entry != 0 && slices.Contains(hit, bs.entry) && len(stop.Hit) == 0 {
 		stop.Reason = AtEntry

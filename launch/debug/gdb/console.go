@@ -129,6 +129,9 @@ func (d *Debugger) console(at Place, command string) (string, error) {
 		}
 		return "", err
 	}
+	if listed("dp:rintf", word) {
+		return d.dprintf(at, rest)
+	}
 	// The command may show a stack.
 	for _, t := range slices.Clone(d.threads) {
 		if t.ID == at.Thread || listed(prefixCommands, word) {

@@ -19,6 +19,9 @@ type breakpoint struct {
 	// guessedAt is the generation of symbols among which its file was last looked for.
 	guessedAt int
 	reported  Placed
+	// watchpoint is gdb's number for the watch of its Data. Until there is one, awaited names the place of its site.
+	watchpoint int
+	awaited    string
 }
 
 // site is one of gdb's breakpoints.
@@ -63,6 +66,9 @@ func (b *breakpoint) lacksAddress() bool {
 }
 
 func (b *breakpoint) placed() Placed {
+	if b.isData() {
+		return b.placedData()
+	}
 	for _, s := range b.sites {
 		if s.found {
 			return Placed{ID: b.ID, Verified: true, File: s.file, Line: s.line}
@@ -71,11 +77,11 @@ func (b *breakpoint) placed() Placed {
 	p := Placed{ID: b.ID}
 	switch {
 	case b.refusal != "":
-		p.Message = b.refusal
+		p.Message, p.Failed = b.refusal, true
 	case b.has(func(s *site) bool { return s.badCondition }):
-		p.Message = "the condition is not valid there"
+		p.Message, p.Failed = "the condition is not valid there", true
 	case b.noLine:
-		p.Message = fmt.Sprintf("the file has no code at line %d or after", b.Line)
+		p.Message, p.Failed = fmt.Sprintf("the file has no code at line %d or after", b.Line), true
 	case b.Function != "":
 		p.Message = "no code that is loaded so far has this function"
 	case b.Address != 0:
@@ -88,6 +94,8 @@ func (b *breakpoint) placed() Placed {
 
 func (d *Debugger) place(b *breakpoint) {
 	switch {
+	case b.isData():
+		d.placeData(b, 0)
 	case b.Function != "":
 		d.insert(b, "-f --function "+mi.Quote(b.Function), false)
 		// gdb may have tried the condition on a stub, which has no variables.
@@ -114,10 +122,10 @@ func sourceLine(file string, line int) string {
 
 func (d *Debugger) insert(b *breakpoint, location string, guess bool) {
 	options := ""
-	if condition := strings.TrimSpace(oneLine(b.Condition)); condition != "" {
+	if condition := strings.TrimSpace(oneLine(b.Condition)); condition != "" && !b.isData() {
 		options += "-c " + mi.Quote(condition) + " "
 	}
-	if b.Skip > 0 {
+	if b.Skip > 0 && !b.isData() {
 		options += fmt.Sprintf("-i %d ", b.Skip)
 	}
 	r, err := d.send("-break-insert %s%s", options, location)

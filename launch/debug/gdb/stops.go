@@ -140,6 +140,7 @@ func (d *Debugger) stopped(r mi.Value) {
 	d.running, d.foreground = false, false
 	stop := Stop{Thread: r.Int("thread-id")}
 	reached := d.classifyHits(r.Int("bkptno"), &stop)
+	d.classifyWatchpoints(r, &stop)
 	d.loadWanted()
 	reason, signal := r.Str("reason"), r.Str("signal-name")
 	switch {
@@ -151,8 +152,6 @@ func (d *Debugger) stopped(r mi.Value) {
 			stop.Text = readable("Error in testing " + strings.Join(strings.Fields(failure), " "))
 			d.emitOutput(stop.Text)
 		}
-	case strings.Contains(reason, "watchpoint"):
-		stop.Reason, stop.Text = AtBreakpoint, strings.ReplaceAll(reason, "-", " ")
 	case reason == "end-stepping-range" || reason == "function-finished" || reason == "location-reached":
 		d.activeMotion.arrived = true
 		if d.activeMotion.motion == "" {

@@ -17,7 +17,7 @@ type Options struct {
 	Catching
 }
 
-// Breakpoint is a place to stop: a Line of one of Files, a Function, or an Address.
+// Breakpoint is a place to stop: a Line of one of Files, a Function, an Address, or a use of Data.
 type Breakpoint struct {
 	// ID is the caller's, and is above 0.
 	ID int `json:"id"`
@@ -26,12 +26,16 @@ type Breakpoint struct {
 	Line     int      `json:"line,omitempty"`
 	Function string   `json:"function,omitempty"`
 	Address  uint64   `json:"address,omitempty"`
+	Data     Data     `json:"data,omitzero"`
+	Access   Access   `json:"access,omitempty"`
 
 	Condition string `json:"condition,omitempty"`
 	// Skip is the number of hits to pass over.
 	Skip int `json:"skip,omitempty"`
 	// Log, with each {expression} filled in, is output in place of a stop.
 	Log string `json:"log,omitempty"`
+	// Printf is output likewise. It is a format in quotes and its values, as gdb's printf takes them.
+	Printf string `json:"printf,omitempty"`
 }
 
 // Placed is what has become of a Breakpoint.
@@ -42,6 +46,8 @@ type Placed struct {
 	Message  string `json:"message,omitempty"`
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
+	// Failed is whether it will stay unverified unless the user changes it.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // Motion is a way to go on.
@@ -64,6 +70,7 @@ type Reason string
 const (
 	AtEntry      Reason = "entry"
 	AtBreakpoint Reason = "breakpoint"
+	AtData       Reason = "data breakpoint"
 	Stepped      Reason = "step"
 	Paused       Reason = "pause"
 	Crashed      Reason = "exception"
@@ -131,6 +138,8 @@ type Event struct {
 	// Output is a line of a breakpoint's Log, or a warning of gdb's that the user should see.
 	Output string `json:"output,omitempty"`
 	Exited *Exit  `json:"exited,omitempty"`
+	// AwaitsInput is a relay's news of a process that has begun to wait for typed input.
+	AwaitsInput bool `json:"awaitsInput,omitempty"`
 }
 
 // Place is a frame of a thread. A Thread of 0 is the one that stopped last.

@@ -82,6 +82,18 @@ type Assignment struct {
 // AssignCall is a call that makes an Assignment, and gives the new value.
 type AssignCall = Call[Assignment, gdb.Variable]
 
+// DataParams names a variable of a container, or an expression if the container is only a Place.
+type DataParams struct {
+	gdb.Container
+	Name string `json:"Name"`
+}
+
+// InputParams is text for a program's standard input, and whether that input ends after it.
+type InputParams struct {
+	Text string `json:"Text"`
+	End  bool   `json:"End"`
+}
+
 // MemoryParams is the params of ReadMemory.
 type MemoryParams struct {
 	Address uint64 `json:"Address"`
@@ -119,6 +131,11 @@ var (
 	// AssignExpression is Assign for a container that is only a Place.
 	AssignExpression = AssignCall{"assignExpression", true}
 	ReadMemory       = Call[MemoryParams, gdb.Memory]{"memory", false}
+	DescribeData     = Call[DataParams, gdb.Data]{"data", false}
+	Input            = Call[InputParams, Nothing]{"input", true}
+
+	CompleteExpression = Call[EvaluateParams, []gdb.Completion]{"completeExpression", false}
+	CompleteCommand    = Call[EvaluateParams, []gdb.Completion]{"completeCommand", false}
 )
 
 // callsBefore6 names all calls of the protocols 2 to 5. Any other call is new in protocol 6.

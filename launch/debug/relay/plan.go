@@ -92,6 +92,9 @@ type Plan struct {
 	Unbuffered   bool `json:"unbuffered,omitempty"`
 	// Inside is whether the relay itself runs within the wrapper, where its pids may not be the node's.
 	Inside bool `json:"inside,omitempty"`
+	// Input is whether rank 0 reads what the user types, and Labelled whether its lines of output get its number.
+	Input    bool `json:"input,omitempty"`
+	Labelled bool `json:"labelled,omitempty"`
 }
 
 // AdapterPlan says how processes with a debug adapter are driven.

@@ -38,6 +38,10 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 	if !plan.Ranks.Covers(at.Rank) {
 		return gdb.Exit{}, fmt.Errorf("cannot start %s: %w", path, syscall.Exec(path, argv, os.Environ()))
 	}
+	in, err := openInput(plan, at.Rank)
+	if err != nil {
+		return gdb.Exit{}, err
+	}
 	s := start{Path: path, Argv: argv, Place: at}
 	if plan.Adapter != nil {
 		return runWithAdapters(plan, s)
@@ -58,6 +62,7 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 		plan:    plan,
 		program: p,
 		wrapper: w,
+		input:   in,
 		marks:   &marks{at: at},
 		signals: catchSignals(),
 		exits:   make(chan gdb.Exit, 1),
@@ -81,6 +86,7 @@ type rank struct {
 	program *program
 	// wrapper is nil if the launch has none. Otherwise program is the start of that wrapper.
 	wrapper *wrapper
+	input   *input
 	marks   *marks
 	signals <-chan os.Signal
 	exits   chan gdb.Exit
@@ -161,7 +167,7 @@ func (r *rank) finalExit() (gdb.Exit, error) {
 // runInSession lets a session drive the rank's gdb, until the program ends or is left to run free.
 func (r *rank) runInSession() (gdb.Exit, error) {
 	var detached, killed atomic.Bool
-	s := &server{open: func(context.Context, Target) (*gdb.Debugger, error) {
+	s := &server{input: r.input, open: func(context.Context, Target) (*gdb.Debugger, error) {
 		<-r.loaded
 		return r.debugger, r.failure
 	}}
@@ -236,6 +242,7 @@ func (r *rank) runFree() (gdb.Exit, error) {
 		r.tool.stop()
 	}
 	r.marks.add(OnFree)
+	r.input.end()
 	if r.wrapper == nil && r.program.pid() == 0 {
 		command := r.program.execCommand()
 		return gdb.Exit{}, syscall.Exec(command[0], command, os.Environ())

@@ -52,6 +52,7 @@ type server struct {
 	other debugger
 	// ownHandlers holds the calls that depend on how the rank came under its debugger. They take precedence.
 	ownHandlers []handler
+	input       *input
 
 	conn   atomic.Pointer[jsonrpc2.Conn]
 	opened atomic.Pointer[gdb.Debugger]
@@ -83,6 +84,9 @@ func (s *server) serve(stream *channel.Stream) { s.conn.Store(Connect(stream, s)
 
 // notify passes on an event. A session that comes later learns the state from Open.
 func (s *server) notify(event gdb.Event) {
+	if event.Started != 0 && s.input != nil {
+		go s.input.announceWaits(s, event.Started)
+	}
 	if conn := s.conn.Load(); conn != nil {
 		_ = conn.Notify(context.Background(), "event", event)
 	}
@@ -223,6 +227,12 @@ func (s *server) handlers() []handler {
 			return d.Disassemble(ctx, p.Address, p.Offset, p.Count)
 		}),
 		handle(ReadSource, s.readSource),
+		handle(Input, s.input.give),
+		handleQuery(s, DescribeData, func(ctx ctx, d *gdb.Debugger, p DataParams) (gdb.Data, error) {
+			return d.DescribeData(ctx, p.Container, p.Name)
+		}),
+		handleQuery(s, CompleteExpression, inFrame(completeExpression)),
+		handleQuery(s, CompleteCommand, inFrame(completeCommand)),
 	})
 }
 
@@ -238,6 +248,20 @@ func evaluate(ctx context.Context, d debugger, p EvaluateParams) (gdb.Variable, 
 
 func runConsoleCommand(ctx context.Context, d *gdb.Debugger, p EvaluateParams) (string, error) {
 	return d.Console(ctx, *p.Place, p.Text)
+}
+
+// completer is a debugger that can complete expressions.
+type completer interface {
+	debugger
+	CompleteExpression(ctx context.Context, at gdb.Place, typed string) ([]gdb.Completion, error)
+}
+
+func completeExpression(ctx context.Context, d completer, p EvaluateParams) ([]gdb.Completion, error) {
+	return d.CompleteExpression(ctx, *p.Place, p.Text)
+}
+
+func completeCommand(ctx context.Context, d *gdb.Debugger, p EvaluateParams) ([]gdb.Completion, error) {
+	return d.CompleteCommand(ctx, *p.Place, p.Text)
 }
 
 // inFrame fills in the params' Place for answer, and limits its time.

@@ -34,7 +34,8 @@ func (w *watcher) Stopped(_ int, stop gdb.Stop, _ bool) { w.stops <- stop }
 func (*watcher) Joined(int)                             {}
 func (*watcher) Left(int, []gdb.Thread)                 {}
 func (*watcher) Resumed([]debug.Rank, bool)             {}
-func (*watcher) Placed(gdb.Placed)                      {}
+func (*watcher) Placed(debug.Placement)                 {}
+func (*watcher) AwaitsInput(int)                        {}
 func (*watcher) Note(string)                            {}
 func (*watcher) Progress(string)                        {}
 
@@ -68,7 +69,7 @@ func TestASessionStopsRestartsAndEndsWithItsJob(t *testing.T) {
 	require.NoError(t, err)
 	defer s.End(context.Background(), true) //nolint:errcheck // It is for a test that has failed.
 	breakpoint := debug.Breakpoint{Source: filepath.Join(e.Dir, "main.c"), Line: launchtest.ReturnLine}
-	s.SetBreakpoints("main.c", []debug.Breakpoint{breakpoint}, func([]gdb.Placed) {})(t.Context())
+	s.SetBreakpoints("main.c", []debug.Breakpoint{breakpoint}, func([]debug.Placement) {})(t.Context())
 	require.NoError(t, s.Start(debug.Start{})(t.Context()))
 	assert.NotEmpty(t, w.awaitStop(t, s).Hit)
 	assert.Equal(t, "4", console(t, s, "answer = 4"))

@@ -25,6 +25,9 @@ func (p *Plan) addRelay() (planFile string, err error) {
 	if plan.Mode == relay.Session && !p.launch.Interactive && spec.Stdout == "" && spec.Stderr == "" {
 		spec.Label = true
 	}
+	if plan.Mode == relay.Session && !p.launch.Interactive && spec.Stdin == "" {
+		plan.Input, plan.Labelled = true, spec.Label
+	}
 	if !p.tool.RunsInWrapper() {
 		plan.WrapperWords, plan.Unbuffered = len(spec.UserWrapper), spec.Label && len(spec.UserWrapper) > 0
 	} else {

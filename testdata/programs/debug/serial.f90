@@ -23,7 +23,7 @@ program serial
   v = [1, 2, 3, 4]
   m = reshape([1, 2, 3, 4, 5, 6], [2, 3])
   allocate (field(2:4, 5), large(100000000))
-  field = 2
+  field = 2 ! @filled
   large(100000000) = 9
   p = point(3, [1.5, 2.5])
   points = p

@@ -1,0 +1,257 @@
+package gdb
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"slipway/launch/debug/gdb/internal/mi"
+)
+
+// A Breakpoint with Data is one of gdb's hardware watchpoints, on the address that this rank has for it. A rank that
+// cannot find the address yet gets there by a site, at which it stops unseen: first main, if it has not started and
+// the data is static, and else the line at which the user has chosen the data.
+
+// Access is the use of data that stops a process. The names are those of DAP.
+type Access string
+
+// The uses. Write stops only if the value changes.
+const (
+	Write     Access = "write"
+	Read      Access = "read"
+	ReadWrite Access = "readWrite"
+)
+
+var watchCommands = map[Access]string{Write: "watch", Read: "rwatch", ReadWrite: "awatch"}
+
+const errNotHere = constantError("no frame has it")
+
+func (b *breakpoint) isData() bool { return b.Data.Expression != "" }
+
+func (b *breakpoint) placedData() Placed {
+	switch {
+	case b.watchpoint != 0:
+		return Placed{ID: b.ID, Verified: true}
+	case b.refusal != "":
+		return Placed{ID: b.ID, Failed: true, Message: b.refusal}
+	}
+	return Placed{ID: b.ID, Message: "it is watched once the rank comes to " + b.awaited}
+}
+
+// placeData watches a breakpoint's data, or else waits for a place in which it can be found.
+// arrived is the thread that has come to that place, or 0.
+func (d *Debugger) placeData(b *breakpoint, arrived int) {
+	d.removeSites(b, func(*site) bool { return true })
+	err := error(errNotHere)
+	if d.alive {
+		err = d.watchData(b, arrived)
+	}
+	line := fmt.Sprintf("line %d of %s", b.Data.Line, b.Data.Function)
+	switch {
+	case err == nil:
+	case !errors.Is(err, errNotHere):
+		b.refusal = err.Error()
+	case b.Data.Static && !d.started.Load():
+		b.awaited = "main"
+		d.insert(b, "-f --function main", false)
+	case b.Data.File == "" || b.awaited == line:
+		b.refusal = b.Data.Expression + " is not known where the rank is"
+	default:
+		b.awaited = line
+		d.insert(b, "-f "+sourceLine(b.Data.File, b.Data.Line), false)
+	}
+}
+
+// watchData tries the frames of the data's function, and for data that is not local those of the user's other code.
+func (d *Debugger) watchData(b *breakpoint, arrived int) error {
+	if d.core {
+		return errCore
+	}
+	for _, at := range d.placesFor(b.Data, arrived) {
+		if at.function != b.Data.Function && d.usesFrame(at.Place, b.Data.Expression) {
+			// One of its variables hides the one that is meant.
+			continue
+		}
+		found, err := d.locationOf(b.Data, at.Place)
+		if err == nil {
+			err = d.insertWatchpoint(b, at.Place, found)
+		}
+		// Elsewhere than at the data's line, a name may be out of scope, or a pointer not be set yet.
+		atItsLine := at.function == b.Data.Function && at.line == b.Data.Line
+		if atItsLine || !isElsewhere(err) {
+			return err
+		}
+	}
+	if known := d.breakpoints.locations[b.Data]; known != nil && d.hasReturned(known.owner) {
+		return errors.New(endOfScope(b, known))
+	}
+	return errNotHere
+}
+
+func isElsewhere(err error) bool {
+	return isUnknown(err) || mentions(err, "has no memory", "Cannot access memory", "not allocated", "not associated")
+}
+
+// candidate is a frame in which data may be found.
+type candidate struct {
+	Place
+	function string
+	line     int
+}
+
+// placesFor returns the frames of the data's function, the user's choice first, and then the others that may serve.
+func (d *Debugger) placesFor(data Data, arrived int) []candidate {
+	d.loadPrinters()
+	var threads []int
+	for _, thread := range []int{arrived, data.Place.Thread, d.thread, 1} {
+		if thread != 0 && !slices.Contains(threads, thread) {
+			threads = append(threads, thread)
+		}
+	}
+	var exact, others []candidate
+	for _, thread := range threads {
+		stack, _ := d.unwind(thread, 0, 100)
+		for i, frame := range stack.Frames {
+			at := candidate{Place{Thread: thread, Frame: i}, frame.Function, frame.Line}
+			switch {
+			case frame.Function == data.Function && at.Place == data.Place:
+				exact = slices.Insert(exact, 0, at)
+			case frame.Function == data.Function:
+				exact = append(exact, at)
+			case frame.Own && frame.File != "" && !data.Local:
+				others = append(others, at)
+			}
+		}
+	}
+	return append(exact, others...)
+}
+
+// locationOf locates data the first time, and from then on gives the same location.
+func (d *Debugger) locationOf(data Data, at Place) (*location, error) {
+	bs := &d.breakpoints
+	if known := bs.locations[data]; known != nil {
+		return known, nil
+	}
+	found, err := d.locate(at, data.Expression)
+	if err != nil {
+		return nil, err
+	}
+	if !found.static {
+		found.owner = d.ownerOf(at.Thread, found.address)
+	}
+	if bs.locations == nil {
+		bs.locations = map[Data]*location{}
+	}
+	bs.locations[data] = found
+	return found, nil
+}
+
+func endOfScope(b *breakpoint, found *location) string {
+	return fmt.Sprintf("%s is no longer watched, since %s has returned", b.Data.Expression, found.owner.function)
+}
+
+func (d *Debugger) insertWatchpoint(b *breakpoint, at Place, found *location) error {
+	if d.hasReturned(found.owner) {
+		return errors.New(endOfScope(b, found))
+	}
+	command, known := watchCommands[b.Access]
+	if !known {
+		return fmt.Errorf("%q is not a way to use data; give write, read or readWrite", b.Access)
+	}
+	command += " *" + found.pointer
+	if condition := strings.TrimSpace(oneLine(b.Condition)); condition != "" {
+		command += " if " + condition
+	}
+	// Otherwise gdb finds out that the processor has no register left only when the process is to go on, and fails that.
+	restore := d.changeSetting("breakpoint always-inserted", "on")
+	defer restore()
+	r, err := d.sendIn(at, command)
+	var number int
+	_, made, _ := strings.Cut(r.output, "atchpoint ")
+	_, _ = fmt.Sscanf(made, "%d", &number)
+	switch {
+	case mentions(err, "cannot be implemented", "Target does not support"), strings.HasPrefix(r.output, "Watchpoint"):
+		// gdb would single-step the process, which is thousands of times slower.
+		err = fmt.Errorf("the processor cannot watch all of %s; choose one element or member", b.Data.Expression)
+	case mentions(err, "Could not insert", "too many", "not enough hardware"):
+		err = errors.New("the processor has no register left to watch it with; remove another data breakpoint")
+	case err == nil && number == 0:
+		err = fmt.Errorf("gdb has made no watchpoint: %s", strings.TrimSpace(r.output))
+	}
+	if err != nil {
+		if number != 0 {
+			d.try("-break-delete %d", number)
+		}
+		return err
+	}
+	if b.Skip > 0 {
+		d.try("-break-after %d %d", number, b.Skip)
+	}
+	b.watchpoint = number
+	return nil
+}
+
+func (d *Debugger) removeWatchpoint(b *breakpoint) {
+	if b.watchpoint != 0 {
+		d.try("-break-delete %d", b.watchpoint)
+		b.watchpoint = 0
+	}
+}
+
+func (bs *breakpoints) findWatchpoint(number int) *breakpoint {
+	for _, b := range bs.all {
+		if number != 0 && b.watchpoint == number {
+			return b
+		}
+	}
+	return nil
+}
+
+// classifyWatchpoints gives a stop the values of the watchpoints that have caused it, the console's too.
+// The record has each watchpoint's value some way after the watchpoint itself.
+func (d *Debugger) classifyWatchpoints(r mi.Value, stop *Stop) {
+	var watchpoint mi.Value
+	var texts []string
+	for _, part := range r.Parts {
+		switch part.Name {
+		case "wpt", "hw-rwpt", "hw-awpt":
+			watchpoint = part
+		case "wpnum":
+			texts = append(texts, fmt.Sprintf("watchpoint %s is deleted, since the program has left its block", part.Text))
+		case "value":
+			b := d.breakpoints.findWatchpoint(watchpoint.Int("number"))
+			if b == nil {
+				texts = append(texts, describeUse(strings.TrimPrefix(watchpoint.Str("exp"), "-location "), part))
+			} else if !d.endIfReturned(b) {
+				texts, stop.Hit = append(texts, describeUse(b.Data.Expression, part)), append(stop.Hit, b.ID)
+			}
+		}
+	}
+	if len(texts) > 0 {
+		stop.Reason, stop.Text = AtData, strings.Join(slices.Compact(texts), "; ")
+	}
+}
+
+// endIfReturned ends the watch of a variable whose place on the stack has gone to another function.
+func (d *Debugger) endIfReturned(b *breakpoint) bool {
+	found := d.breakpoints.locations[b.Data]
+	if !d.hasReturned(found.owner) {
+		return false
+	}
+	d.removeWatchpoint(b)
+	b.refusal = endOfScope(b, found)
+	d.emitOutput(b.refusal)
+	return true
+}
+
+func describeUse(expression string, value mi.Value) string {
+	expression = readable(expression)
+	switch {
+	case value.Has("old"):
+		return fmt.Sprintf("%s changed from %s to %s", expression, printed(value.Str("old")), printed(value.Str("new")))
+	case value.Has("new"):
+		return fmt.Sprintf("%s was used, and is still %s", expression, printed(value.Str("new")))
+	}
+	return fmt.Sprintf("%s was read, and is %s", expression, printed(value.Str("value")))
+}
