@@ -26,7 +26,11 @@ var (
 // lapsMarks are the marked lines that each lap of laps.c passes, in order.
 var lapsMarks = []string{"one", "two", "body", "three", "turn", "four"}
 
-const lapsRanks = 2
+const (
+	lapsRanks = 2
+	// lapsData is the group of the data breakpoints. Their variable changes in the instruction before the mark "four".
+	lapsData = "turns"
+)
 
 // lapsSource returns the file that has a mark.
 func lapsSource(mark string) string {
@@ -57,10 +61,11 @@ type lapsModel struct {
 	*debugtest.Session
 	client *st.Client
 	random *rand.Rand
-	// groups holds the breakpoints by source, and those of functions under "".
+	// groups holds the breakpoints by source, those of functions under "", and those of data under lapsData.
 	groups map[string][]*lapsPlaced
 	// passed counts the marks that each rank has reached.
 	passed [lapsRanks]int
+	dataID any
 }
 
 func (m *lapsModel) newBreakpoint(marks []string) lapsBreakpoint {
@@ -77,11 +82,13 @@ func (m *lapsModel) newBreakpoint(marks []string) lapsBreakpoint {
 // edit changes one group as a user would, and sends all of it as an editor does.
 func (m *lapsModel) edit() {
 	group, marks := lapsSource("one"), []string{"one", "two", "three", "turn", "four"}
-	switch m.random.IntN(5) {
+	switch m.random.IntN(6) {
 	case 0:
 		group, marks = lapsSource("body"), []string{"body"}
 	case 1:
 		group, marks = "", []string{"turn"}
+	case 2:
+		group, marks = lapsData, []string{"four"}
 	}
 	list := slices.Clone(m.groups[group])
 	switch choice := m.random.IntN(10); {
@@ -116,13 +123,17 @@ func (m *lapsModel) set(group string, list []*lapsPlaced) {
 		wanted = append(wanted, M{
 			"line":         line,
 			"name":         b.mark,
+			"dataId":       m.dataID,
 			"condition":    condition,
 			"hitCondition": fmt.Sprint(b.stopsOnHit),
 		})
 	}
 	command := "setBreakpoints"
-	if group == "" {
+	switch group {
+	case "":
 		command = "setFunctionBreakpoints"
+	case lapsData:
+		command = "setDataBreakpoints"
 	}
 	arguments := M{"source": M{"path": group}, "breakpoints": wanted}
 	placed := st.Ask[dap.SetBreakpointsResponseBody](m.Adapter, command, arguments).Breakpoints
@@ -130,7 +141,9 @@ func (m *lapsModel) set(group string, list []*lapsPlaced) {
 	require.Len(m.T, placed, len(list))
 	for i, b := range list {
 		require.True(m.T, placed[i].Verified, placed[i].Message)
-		require.Equal(m.T, wanted[i]["line"], placed[i].Line)
+		if group != lapsData {
+			require.Equal(m.T, wanted[i]["line"], placed[i].Line)
+		}
 		if b.id != 0 {
 			require.Equal(m.T, b.id, placed[i].Id, "a breakpoint that is unchanged keeps its id")
 		}
@@ -179,18 +192,30 @@ func (m *lapsModel) expectStop(rank int, stop dap.StoppedEventBody, ids []int) {
 	require.Equal(m.T, debugtest.Line(m.T, lapsSource(mark), mark), frame.Line)
 	require.Equal(m.T, fmt.Sprintf("%d: %d", rank, lap), m.Console(fmt.Sprintf("[%d] lap", rank)))
 	require.ElementsMatch(m.T, ids, stop.HitBreakpointIds)
+	if slices.ContainsFunc(m.groups[lapsData], func(b *lapsPlaced) bool { return slices.Contains(ids, b.id) }) {
+		require.Equal(m.T, "data breakpoint", stop.Reason)
+		// The old value is not known of one that lets some changes pass, if a line's breakpoint is hit with it.
+		require.Regexp(m.T, fmt.Sprintf("^((; )?turns changed (from %d )?to %d)+$", lap, lap+1), stop.Text)
+	} else {
+		require.Equal(m.T, "breakpoint", stop.Reason)
+	}
+}
+
+// nextStop waits for a rank to stop, for whatever reason.
+func (m *lapsModel) nextStop(rank int) dap.StoppedEventBody {
+	return st.Event(m.Adapter, "stopped", func(stop dap.StoppedEventBody) bool { return stop.ThreadId == rank+1 })
 }
 
 func (m *lapsModel) continueAll() {
 	m.Do("continue", M{"threadId": 1})
-	for rank, stop := range m.Stops("breakpoint", 0, 1) {
-		m.expectStop(rank, stop, nil)
+	for rank := range lapsRanks {
+		m.expectStop(rank, m.nextStop(rank), nil)
 	}
 }
 
 func (m *lapsModel) continueOne(rank int) {
 	m.Do("continue", M{"threadId": rank + 1, "singleThread": true})
-	m.expectStop(rank, m.Stops("breakpoint", rank)[rank], nil)
+	m.expectStop(rank, m.nextStop(rank), nil)
 }
 
 // editWhileRunning changes breakpoints while a rank waits at the gate, unless it stops before that.
@@ -208,7 +233,7 @@ func (m *lapsModel) editWhileRunning(rank int) {
 		}
 	}
 	require.NoError(m.T, os.Remove(m.client.Path("closed")))
-	m.expectStop(rank, m.Stops("breakpoint", rank)[rank], ids)
+	m.expectStop(rank, m.nextStop(rank), ids)
 }
 
 func (m *lapsModel) awaitGate(rank int) {
@@ -242,6 +267,7 @@ func TestDebugStopsWhereAModelDoes(t *testing.T) {
 	}
 	m.Do("configurationDone", nil)
 	m.Stops("entry", 0, 1)
+	m.dataID = st.Ask[dap.DataBreakpointInfoResponseBody](m.Adapter, "dataBreakpointInfo", M{"name": lapsData}).DataId
 	for step := range *lapsSteps {
 		rank := m.random.IntN(lapsRanks)
 		switch choice := m.random.IntN(10); {

@@ -111,6 +111,9 @@ func (d *Debugger) breakpointModified(r mi.Value) {
 	if number == bs.entry && times > 0 {
 		bs.hit = append(bs.hit, number)
 	}
+	if b := bs.findWatchpoint(number); b != nil {
+		b.watchpoint.count(times, b.Skip)
+	}
 	b, s := bs.find(number)
 	if b == nil {
 		return
@@ -133,7 +136,7 @@ func (d *Debugger) breakpointDeleted(number int) {
 		d.reportPlacements()
 	}
 	if b := bs.findWatchpoint(number); b != nil {
-		b.watchpoint, b.refusal = 0, "it was deleted in the console"
+		b.watchpoint, b.refusal = nil, "it was deleted in the console"
 		d.reportPlacements()
 	}
 	for _, own := range []*int{&bs.someLoads, &bs.allLoads} {
@@ -157,6 +160,7 @@ func (d *Debugger) setInternalBreakpoints() {
 		bs.allLoads = 0
 	}
 	d.watchExceptions()
+	d.noteWatchedValues()
 }
 
 func (d *Debugger) catchLoad(pattern string) int {

@@ -19,8 +19,8 @@ type breakpoint struct {
 	// guessedAt is the generation of symbols among which its file was last looked for.
 	guessedAt int
 	reported  Placed
-	// watchpoint is gdb's number for the watch of its Data. Until there is one, awaited names the place of its site.
-	watchpoint int
+	// watchpoint watches its Data. Until there is one, awaited names the place of its site.
+	watchpoint *watchpoint
 	awaited    string
 }
 

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"slipway/launch/debug/gdb/internal/mi"
 )
 
 // A Breakpoint with Data is one of gdb's hardware watchpoints, on the address that this rank has for it. A rank that
@@ -25,13 +23,23 @@ const (
 
 var watchCommands = map[Access]string{Write: "watch", Read: "rwatch", ReadWrite: "awatch"}
 
+// watchpoint is one of gdb's.
+type watchpoint struct {
+	*location
+	number, times int
+	// triggered is whether it has caused the stop that is yet to be handled.
+	triggered bool
+	// before is the data's value when the process went on, if any change of that will stop it.
+	before string
+}
+
 const errNotHere = constantError("no frame has it")
 
 func (b *breakpoint) isData() bool { return b.Data.Expression != "" }
 
 func (b *breakpoint) placedData() Placed {
 	switch {
-	case b.watchpoint != 0:
+	case b.watchpoint != nil:
 		return Placed{ID: b.ID, Verified: true}
 	case b.refusal != "":
 		return Placed{ID: b.ID, Failed: true, Message: b.refusal}
@@ -188,70 +196,22 @@ func (d *Debugger) insertWatchpoint(b *breakpoint, at Place, found *location) er
 	if b.Skip > 0 {
 		d.try("-break-after %d %d", number, b.Skip)
 	}
-	b.watchpoint = number
+	b.watchpoint = &watchpoint{number: number, location: found}
 	return nil
 }
 
 func (d *Debugger) removeWatchpoint(b *breakpoint) {
-	if b.watchpoint != 0 {
-		d.try("-break-delete %d", b.watchpoint)
-		b.watchpoint = 0
+	if b.watchpoint != nil {
+		d.try("-break-delete %d", b.watchpoint.number)
+		b.watchpoint = nil
 	}
 }
 
 func (bs *breakpoints) findWatchpoint(number int) *breakpoint {
 	for _, b := range bs.all {
-		if number != 0 && b.watchpoint == number {
+		if b.watchpoint != nil && b.watchpoint.number == number {
 			return b
 		}
 	}
 	return nil
-}
-
-// classifyWatchpoints gives a stop the values of the watchpoints that have caused it, the console's too.
-// The record has each watchpoint's value some way after the watchpoint itself.
-func (d *Debugger) classifyWatchpoints(r mi.Value, stop *Stop) {
-	var watchpoint mi.Value
-	var texts []string
-	for _, part := range r.Parts {
-		switch part.Name {
-		case "wpt", "hw-rwpt", "hw-awpt":
-			watchpoint = part
-		case "wpnum":
-			texts = append(texts, fmt.Sprintf("watchpoint %s is deleted, since the program has left its block", part.Text))
-		case "value":
-			b := d.breakpoints.findWatchpoint(watchpoint.Int("number"))
-			if b == nil {
-				texts = append(texts, describeUse(strings.TrimPrefix(watchpoint.Str("exp"), "-location "), part))
-			} else if !d.endIfReturned(b) {
-				texts, stop.Hit = append(texts, describeUse(b.Data.Expression, part)), append(stop.Hit, b.ID)
-			}
-		}
-	}
-	if len(texts) > 0 {
-		stop.Reason, stop.Text = AtData, strings.Join(slices.Compact(texts), "; ")
-	}
-}
-
-// endIfReturned ends the watch of a variable whose place on the stack has gone to another function.
-func (d *Debugger) endIfReturned(b *breakpoint) bool {
-	found := d.breakpoints.locations[b.Data]
-	if !d.hasReturned(found.owner) {
-		return false
-	}
-	d.removeWatchpoint(b)
-	b.refusal = endOfScope(b, found)
-	d.emitOutput(b.refusal)
-	return true
-}
-
-func describeUse(expression string, value mi.Value) string {
-	expression = readable(expression)
-	switch {
-	case value.Has("old"):
-		return fmt.Sprintf("%s changed from %s to %s", expression, printed(value.Str("old")), printed(value.Str("new")))
-	case value.Has("new"):
-		return fmt.Sprintf("%s was used, and is still %s", expression, printed(value.Str("new")))
-	}
-	return fmt.Sprintf("%s was read, and is %s", expression, printed(value.Str("value")))
 }

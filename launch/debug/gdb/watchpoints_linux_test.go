@@ -47,6 +47,17 @@ func TestDataStopsWithItsOldAndNewValue(t *testing.T) {
 	s.resume(gdb.Continue).exits(gdb.Exit{Code: 60})
 }
 
+func TestAnOlderBreakpointOnTheNextLineHidesNoChange(t *testing.T) {
+	long(t)
+	s := launch(t, "loop")
+	s.runTo("print")
+	logs := s.at(2, "return")
+	logs.Log = "returning"
+	s.breakAt(logs, s.watching(3, "sum"))
+	s.continuesTo("sum changed from 30 to 60", 3)
+	assert.Equal(t, []string{"returning"}, s.output)
+}
+
 func TestDataIsFoundAgainInAnotherProcess(t *testing.T) {
 	long(t)
 	first := launch(t, "loop")

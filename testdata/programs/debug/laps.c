@@ -4,7 +4,7 @@
 
 int twice(int n);
 
-int lap;
+int lap, turns;
 volatile int sum;
 
 static void gate(void)
@@ -27,6 +27,7 @@ int main(void)
         twice(sum);
         sum = 3; /* @three */
         turn();
+        turns++;
         sum = 4; /* @four */
     }
 }
