@@ -22,7 +22,7 @@ func TestStepsToTheExit(t *testing.T) {
 	require.Equal(t, []gdb.Thread{{ID: 1, Name: "serial"}}, stop.Threads)
 	require.True(t, stop.Top.Frames[0].Own)
 	s.resume(gdb.Step).stopsAt(gdb.Stepped, "square")
-	s.resume(gdb.Finish).stopsAt(gdb.Stepped, "loop")
+	require.Equal(t, "returned 0", s.resume(gdb.Finish).stopsAt(gdb.Stepped, "loop").Text)
 	for _, motion := range []gdb.Motion{gdb.StepInstruction, gdb.NextInstruction} {
 		before := s.frames()[0].Address
 		require.NotEqual(t, before, s.resume(motion).stops(gdb.Stepped).Top.Frames[0].Address)

@@ -152,6 +152,8 @@ func (d *Debugger) stopped(r mi.Value) {
 			stop.Text = readable("Error in testing " + strings.Join(strings.Fields(failure), " "))
 			d.emitOutput(stop.Text)
 		}
+	case r.Has("return-value") && (d.activeMotion.motion == Finish || d.activeMotion.motion == ""):
+		stop.Reason, stop.Text = Stepped, "returned "+printed(r.Str("return-value"))
 	case reason == "end-stepping-range" || reason == "function-finished" || reason == "location-reached":
 		d.activeMotion.arrived = true
 		if d.activeMotion.motion == "" {
