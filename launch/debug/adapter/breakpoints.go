@@ -62,6 +62,8 @@ func (d *Debugger) SetBreakpoints(ctx context.Context, all []gdb.Breakpoint) ([]
 
 func (d *Debugger) groupOf(b gdb.Breakpoint) (string, error) {
 	switch {
+	case b.Printf != "":
+		return "", errors.New("its debugger has no printf; give a log message, with each value as {expression}")
 	case b.Function != "":
 		return functions, nil
 	case len(b.Files) == 0:

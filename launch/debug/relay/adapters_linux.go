@@ -19,6 +19,7 @@ import (
 type adaptedRank struct {
 	plan    Plan
 	program *program
+	input   *input
 	marks   *marks
 	hello   Hello
 	server  *server
@@ -48,7 +49,7 @@ type programEnd struct {
 }
 
 // runWithAdapters lets a session drive a rank's processes, until its program ends.
-func runWithAdapters(plan Plan, s start) (gdb.Exit, error) {
+func runWithAdapters(plan Plan, s start, in *input) (gdb.Exit, error) {
 	listener, name, err := listenForAdapters()
 	if err != nil {
 		return gdb.Exit{}, err
@@ -64,6 +65,7 @@ func runWithAdapters(plan Plan, s start) (gdb.Exit, error) {
 	r := &adaptedRank{
 		plan:      plan,
 		program:   p,
+		input:     in,
 		marks:     &marks{at: s.Place},
 		exits:     make(chan programEnd, 1),
 		released:  make(chan struct{}),
@@ -159,7 +161,7 @@ func (r *adaptedRank) start() {
 
 // newServer returns the server and the debugger of one process. The server calls open before it answers Open.
 func (r *adaptedRank) newServer(open func(context.Context) error) (*server, *adapter.Debugger) {
-	s := &server{}
+	s := &server{input: r.input}
 	d := adapter.New(r.plan.Adapter.Options, s.notify)
 	s.other = d
 	s.ownHandlers = []handler{
@@ -218,5 +220,6 @@ func (r *adaptedRank) detach(ctx context.Context) {
 		all.Go(func() { d.Detach(ctx) })
 	}
 	all.Wait()
+	r.input.end()
 	r.start()
 }

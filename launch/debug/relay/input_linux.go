@@ -119,14 +119,17 @@ func (in *input) end() {
 	}
 }
 
-// announceWaits tells the session whenever a process begins to wait for input, until the input has ended.
+// announceWaits tells the session whenever a process begins to wait for input, until that or the input has ended.
 func (in *input) announceWaits(s *server, pid int) {
+	if in == nil {
+		return
+	}
 	tick := time.NewTicker(inputInterval)
 	defer tick.Stop()
 	// told is the session that knows of the present wait, and after is how many texts had been written by then.
 	var told *jsonrpc2.Conn
 	after := int64(-1)
-	for {
+	for !proc.ReadStat(pid).Ended() {
 		select {
 		case <-in.drained:
 			return

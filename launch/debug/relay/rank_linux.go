@@ -44,7 +44,7 @@ func runRank(directory string, argv []string) (gdb.Exit, error) {
 	}
 	s := start{Path: path, Argv: argv, Place: at}
 	if plan.Adapter != nil {
-		return runWithAdapters(plan, s)
+		return runWithAdapters(plan, s, in)
 	}
 	var w *wrapper
 	if plan.WrapperWords > 0 {

@@ -84,7 +84,7 @@ func (s *server) serve(stream *channel.Stream) { s.conn.Store(Connect(stream, s)
 
 // notify passes on an event. A session that comes later learns the state from Open.
 func (s *server) notify(event gdb.Event) {
-	if event.Started != 0 && s.input != nil {
+	if event.Started != 0 {
 		go s.input.announceWaits(s, event.Started)
 	}
 	if conn := s.conn.Load(); conn != nil {

@@ -106,6 +106,7 @@ func (r *adaptedRank) admit(process *os.Process, g greeting) (d *adapter.Debugge
 	case !r.hasFirst:
 		r.hasFirst = true
 		r.processes[r.first] = process
+		go r.input.announceWaits(r.server, process.Pid)
 		return r.first, func() {}
 	}
 	worker := &Worker{Rank: g.Rank, Ranks: max(g.Ranks, r.plan.Adapter.Ranks)}
@@ -116,6 +117,7 @@ func (r *adaptedRank) admit(process *os.Process, g greeting) (d *adapter.Debugge
 	// The session need not wait for the adapter, so it knows of all workers before the first of them stops.
 	s, d := r.newServer(func(context.Context) error { return nil })
 	r.processes[d] = process
+	go r.input.announceWaits(s, process.Pid)
 	link := &uplink{directory: r.program.Place.Directory, hello: r.hello, serve: s.serve}
 	link.hello.Instance, link.hello.Worker = rand.Text(), worker
 	ctx, stop := context.WithCancel(context.Background())

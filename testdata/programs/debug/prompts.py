@@ -1,0 +1,4 @@
+"""Reads a number from its input."""
+
+numbers = [int(input("number? "))]
+print("total", sum(numbers))  # @total
