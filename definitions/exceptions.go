@@ -20,6 +20,7 @@ type Exception struct {
 	Libraries []string          `json:"libraries,omitempty" jsonschema:"The starts of the file names of the libraries that have those functions, unless the program has."`
 	Message   []string          `json:"message,omitempty" jsonschema:"gdb commands that print the message, up to the first that fails. They have the function's arguments as $arg1 to $arg6."`
 	Prints    bool              `json:"prints,omitempty" jsonschema:"In place of message: the message is what the call writes to standard error, and the rank stops once that matches."`
+	Until     []string          `json:"until,omitempty" jsonschema:"With prints, for a message of many lines: functions of the C library that follow it. The rank stops only at one of these."`
 	Match     document.Pattern  `json:"match,omitzero" jsonschema:"A regular expression that the message must match. Its groups, or else the match, are what is shown."`
 	Codes     map[string]string `json:"codes,omitempty" jsonschema:"Texts that replace the last word of the message."`
 	GoesOn    bool              `json:"goesOn,omitempty" jsonschema:"Whether the program may survive it."`
@@ -54,7 +55,9 @@ func (d *Definition) checkExceptions() (problems fault.Problems) {
 		case e.Prints && len(e.Message) > 0:
 			problems.Add(key, "cannot have both prints and message")
 		case e.Prints && e.Match.Regexp == nil:
-			problems.Add(key+".prints", "needs match, which tells when the message is whole")
+			problems.Add(key+".prints", "needs match, which tells a fatal error from other output")
+		case len(e.Until) > 0 && !e.Prints:
+			problems.Add(key+".until", "goes only with prints")
 		}
 	}
 	traps := d.Relay.Traps

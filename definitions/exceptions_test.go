@@ -14,6 +14,7 @@ func TestMistakesInAnException(t *testing.T) {
 	for text, want := range map[string]string{
 		"[relay.exceptions.mesh]\ncause = 'mesh error'": "needs both functions and cause",
 		whole + "filter = 'mesh'":                       "there is no such filter",
+		whole + "until = ['exit']":                      "goes only with prints",
 		whole + "prints = true":                         "needs match",
 		whole + "prints = true\nmessage = ['echo']":     "cannot have both prints and message",
 		"remove = ['relay.traps.disable']":              "needs filter, cause, enabled, disable and code",

@@ -3,6 +3,7 @@
 package debug
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"testing"
@@ -63,7 +64,9 @@ func TestAFatalMPIErrorStopsAndAHandledOneDoesNot(t *testing.T) {
 			launch["args"] = []string{"fatal"}
 			s := debugtest.Begin(c.Adapter(), "launch", debugtest.Source("errors.c"), launch)
 			s.RunTo()
-			assert.Regexp(t, `^rank 1: MPI error, Fatal error in \w+_Recv: [Mm]essage truncated`, raised(s, 1, "receive"))
+			message := raised(s, 1, "receive")
+			assert.Regexp(t, `^rank 1: MPI error, Fatal error in \w+_Recv: [Mm]essage truncated`, message)
+			assert.Regexp(t, `\n.*count=2|MPI_ERR_TRUNCATE`, message, "the further lines of MPICH's, or Open MPI's code")
 			frames := s.Stack(2)
 			assert.Equal(t, debugtest.Line(t, s.Source, "fatal"), frames[slices.IndexFunc(frames, isMain)].Line)
 			s.Do("continue", M{"threadId": 2})
@@ -98,4 +101,37 @@ func TestAnEditorsFiltersReplaceThoseOfTheLaunchAndOutlastARestart(t *testing.T)
 	s.Do("continue", M{"threadId": 1})
 	// It would be 1 if LeakSanitizer had run.
 	assert.Equal(t, 2, s.Ends())
+}
+
+func TestUnattendedRecordsAnErrorWithItsMessage(t *testing.T) {
+	c := st.Serve(t)
+	job := c.RunJob(debugtest.Launch(t, "mpich", "errors.c", 2, M{
+		"args":  []string{"fatal"},
+		"debug": M{"mode": "unattended"},
+	})).Job
+	assert.Equal(t, "failed", job.State)
+	line := debugtest.Line(t, debugtest.Source("errors.c"), "receive")
+	want := `^rank 1, crashed with MPI error:\n  \| Fatal error in \w+: Message truncated.*\n(  \| .*\n)+` +
+		fmt.Sprintf(`  \w+ in libmpich.*\n  exchange at .*errors.c:%d\n.*\nrank 0:\n`, line)
+	assert.Regexp(t, want, c.Run("stacks", job.ID).Stdout)
+}
+
+func TestUnattendedRecordsAnErrorThatIsSurvivedAndALaterCrash(t *testing.T) {
+	c := st.Serve(t)
+	place := func(mark string) string {
+		return fmt.Sprint("errors.cpp:", debugtest.Line(t, debugtest.Source("errors.cpp"), mark))
+	}
+	launch := M{"program": errorsProgram(t, "-fsanitize=undefined"), "debug": M{"mode": "unattended"}}
+	launch["args"] = []string{"signed"}
+	job := c.RunJob(launch).Job
+	assert.Equal(t, "completed 0", job.End())
+	shown := c.Run("stacks", job.ID).Stdout
+	assert.Contains(t, shown, "rank 0, stopped by UndefinedBehaviorSanitizer:\n  | signed integer overflow")
+	assert.Contains(t, shown, place("signed"))
+
+	launch["args"] = []string{"signed", "and then fail"}
+	stacks := st.Call[jobStacks](c, "debug/stacks", M{"id": c.RunJob(launch).Job.ID})
+	assert.Equal(t, "SIGABRT", stacks.Groups[0].Crash)
+	require.Len(t, stacks.Warnings, 1)
+	assert.Contains(t, stacks.Warnings[0], place("signed")+": UndefinedBehaviorSanitizer, signed integer overflow")
 }

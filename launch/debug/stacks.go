@@ -19,16 +19,17 @@ type Stacks struct {
 	Groups   []Group   `json:"groups" jsonschema:"Each rank once, by its first thread or the one that crashed. Crashes come first, and then the order is that of the ranks."`
 	Threads  []Group   `json:"threads,omitempty" jsonschema:"The ranks' further threads that are in the user's own code."`
 	Missing  string    `json:"missing,omitempty" jsonschema:"The ranks that have no stack here, such as 2-3. The warnings say why."`
-	Recorded string    `json:"recorded,omitempty" jsonschema:"For a job that has ended: crash or walltime."`
+	Recorded string    `json:"recorded,omitempty" jsonschema:"For a job that has ended: crash, walltime, or error for one that ranks may have survived."`
 	Time     time.Time `json:"time,omitzero"`
 	Warnings []string  `json:"warnings,omitempty"`
 }
 
 // Group is ranks that have the same stack.
 type Group struct {
-	Ranks  string  `json:"ranks" jsonschema:"Such as 0-2,5."`
-	Crash  string  `json:"crash,omitempty" jsonschema:"The signal, such as SIGSEGV, or the function that aborts."`
-	Frames []Frame `json:"frames" jsonschema:"The innermost first."`
+	Ranks   string  `json:"ranks" jsonschema:"Such as 0-2,5."`
+	Crash   string  `json:"crash,omitempty" jsonschema:"The signal, such as SIGSEGV, or the short name of the error."`
+	Message string  `json:"message,omitempty" jsonschema:"What the error says. It may have several lines."`
+	Frames  []Frame `json:"frames" jsonschema:"The innermost first."`
 }
 
 // Frame is one call.
@@ -58,10 +59,16 @@ func MergeStacks(samples []relay.Sample, local func(string) string, full bool, m
 		if warning := sample.Stacks[0].Warning; warning != "" {
 			warnings[sample.Rank] = warning
 		}
-		first.add(sample.Rank, sample.Cause, frames(sample.Stacks[0], local, full || sample.Cause != ""))
+		// A signal may come from within a library. For an error, those frames only report it.
+		bySignal := sample.Cause != "" && sample.Message == ""
+		first.add(sample.Rank, Group{
+			Crash:   sample.Cause,
+			Message: sample.Message,
+			Frames:  frames(sample.Stacks[0], local, full || bySignal),
+		})
 		for _, stack := range sample.Stacks[1:] {
 			if full || slices.ContainsFunc(stack.Frames, isOwn) {
-				further.add(sample.Rank, "", frames(stack, local, full))
+				further.add(sample.Rank, Group{Frames: frames(stack, local, full)})
 			}
 		}
 	}
@@ -94,7 +101,7 @@ func frames(stack gdb.Stack, local func(string) string, full bool) []Frame {
 	if full {
 		from = 0
 	}
-	var result []Frame
+	result := []Frame{}
 	for i, frame := range stack.Frames[max(from-1, 0):] {
 		if i == 0 && from > 0 {
 			// The line within that call would split the ranks again.
@@ -116,16 +123,16 @@ type grouping struct {
 	ranks [][]int
 }
 
-func (g *grouping) add(rank int, crash string, frames []Frame) {
+func (g *grouping) add(rank int, group Group) {
 	if g.index == nil {
 		g.index = map[string]int{}
 	}
-	key := fmt.Sprintf("%q %v", crash, frames)
+	key := fmt.Sprintf("%q %q %v", group.Crash, group.Message, group.Frames)
 	i, known := g.index[key]
 	if !known {
 		i = len(g.found)
 		g.index[key] = i
-		g.found = append(g.found, Group{Crash: crash, Frames: append([]Frame{}, frames...)})
+		g.found = append(g.found, group)
 		g.ranks = append(g.ranks, nil)
 	}
 	g.ranks[i] = append(g.ranks[i], rank)
@@ -139,20 +146,30 @@ func (g *grouping) groups() []Group {
 	return g.found
 }
 
+// Name is such as "rank 1" or "ranks 0-2".
+func (g Group) Name() string {
+	if strings.ContainsAny(g.Ranks, ",-") {
+		return "ranks " + g.Ranks
+	}
+	return "rank " + g.Ranks
+}
+
 // String writes the groups for people.
 func (s Stacks) String() string {
 	var out strings.Builder
 	for i, group := range slices.Concat(s.Groups, s.Threads) {
-		title := "rank " + group.Ranks
-		if strings.ContainsAny(group.Ranks, ",-") {
-			title = "ranks " + group.Ranks
-		}
+		title := group.Name()
 		if i >= len(s.Groups) {
 			title = "further threads of " + title
+		} else if s.Recorded == relay.OnError {
+			title += ", stopped by " + group.Crash
 		} else if group.Crash != "" {
 			title += ", crashed with " + group.Crash
 		}
 		fmt.Fprintf(&out, "%s:\n", title)
+		for line := range strings.Lines(group.Message) {
+			out.WriteString("  | " + strings.TrimSuffix(line, "\n") + "\n")
+		}
 		for _, frame := range group.Frames {
 			out.WriteString("  " + frame.Function)
 			switch {

@@ -33,6 +33,7 @@ type Exception struct {
 	Libraries []string          `json:"libraries,omitempty"`
 	Message   []string          `json:"message,omitempty"`
 	Prints    bool              `json:"prints,omitempty"`
+	Until     []string          `json:"until,omitempty"`
 	Match     string            `json:"match,omitempty"`
 	Codes     map[string]string `json:"codes,omitempty"`
 	GoesOn    bool              `json:"goesOn,omitempty"`

@@ -18,8 +18,15 @@ type suspectCall struct {
 	printed string
 }
 
-// maxSuspects is how many calls are followed for one exception. Each costs a program that handles the error a stop.
-const maxSuspects = 200
+// watched returns the functions of the C library at which the call is looked at again.
+func (call *suspectCall) watched() []string { return slices.Concat(printers, call.exception.Until) }
+
+const (
+	// maxSuspects is how many calls are followed for one exception. Each costs a program that handles the error a stop.
+	maxSuspects = 200
+	// maxSuspectText bounds the text in which a message is sought.
+	maxSuspectText = 4 * maxMessage
+)
 
 var (
 	// cLibrary has libpthread, which had a write of its own before glibc 2.34.
@@ -51,26 +58,25 @@ func (d *Debugger) beginCall(e *Exception, thread int) {
 // have returned. It returns the exception and its message once a call has proved to be one, and else nil.
 func (d *Debugger) followCalls(reached []string, thread int) (*Exception, string) {
 	c := &d.breakpoints.catching
-	if !overlap(printers, reached) {
-		return nil, ""
-	}
 	maps.DeleteFunc(c.calls, func(thread int, call *suspectCall) bool {
 		isCaller := func(f Frame) bool { return f.Address == call.returnsTo }
-		return !d.catches(call.exception.Filter) || !slices.ContainsFunc(d.searchStack(thread), isCaller)
+		hasReturned := overlap(call.watched(), reached) && !slices.ContainsFunc(d.searchStack(thread), isCaller)
+		return hasReturned || !d.catches(call.exception.Filter)
 	})
 	call := c.calls[thread]
-	if call == nil || d.isInterposed(thread) {
+	if call == nil || !overlap(call.watched(), reached) || d.isInterposed(thread) {
 		return nil, ""
 	}
-	call.printed += d.beingPrinted(thread, slices.Contains(reached, "writev"))
-	message, matches := call.exception.extract(call.printed)
-	if matches || len(call.printed) > 4*maxMessage {
-		delete(c.calls, thread)
+	e := call.exception
+	if overlap(printers, reached) && len(call.printed) < maxSuspectText {
+		call.printed += d.beingPrinted(thread, slices.Contains(reached, "writev"))
 	}
-	if !matches {
+	message, matches := e.extract(call.printed)
+	if !matches || (len(e.Until) > 0 && !overlap(e.Until, reached)) {
 		return nil, ""
 	}
-	return call.exception, message
+	delete(c.calls, thread)
+	return e, message
 }
 
 // isInterposed reports whether a thread is in a function that only has the
@@ -103,9 +109,9 @@ func (d *Debugger) beingPrinted(thread int, isVector bool) string {
 	return string(text)
 }
 
-// peek returns as much of some memory as can be read, up to more than the length of a message.
+// peek returns as much of some memory as can be read, up to maxSuspectText bytes.
 func (d *Debugger) peek(thread int, address, count uint64) []byte {
-	r, _ := d.send("-data-read-memory-bytes %s %#x %d", Place{Thread: thread}.options(), address, min(count, 4*maxMessage))
+	r, _ := d.send("-data-read-memory-bytes %s %#x %d", Place{Thread: thread}.options(), address, min(count, maxSuspectText))
 	for _, block := range r.Get("memory").Parts {
 		if block.Address("begin") == address {
 			contents, _ := hex.DecodeString(block.Str("contents"))

@@ -41,8 +41,8 @@ func (d *Debugger) watchExceptions() {
 	for _, e := range d.exceptions() {
 		want(e.Libraries, e.Functions)
 	}
-	if len(bs.catching.calls) > 0 {
-		want(cLibrary, printers)
+	for _, call := range bs.catching.calls {
+		want(cLibrary, call.watched())
 	}
 	d.updateTraps(want)
 	for _, b := range bs.watched {

@@ -61,7 +61,7 @@ func (r Records) readSlots(ctx context.Context, host *resourcemgr.JobHost, folde
 		}
 		return err
 	}
-	for _, occasion := range []string{relay.OnCrash, relay.OnWalltime, relay.OnRequest} {
+	for _, occasion := range []string{relay.OnCrash, relay.OnWalltime, relay.OnError, relay.OnRequest} {
 		if r[occasion] == nil {
 			continue
 		}

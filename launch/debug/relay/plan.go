@@ -181,7 +181,9 @@ type Worker struct {
 const (
 	OnCrash    = "crash"
 	OnWalltime = "walltime"
-	OnRequest  = "request"
+	// OnError is for the first exception that a rank may survive. That rank alone records.
+	OnError   = "error"
+	OnRequest = "request"
 	// These have no stacks. They tell whether a rank can be asked: it has got a gdb,
 	// that gdb has left it, or it has ended.
 	onStart = "start"
@@ -196,7 +198,8 @@ type Sample struct {
 	// Asked is the line of AskFile that it answers.
 	Asked  string      `json:"asked,omitempty"`
 	Stacks []gdb.Stack `json:"stacks,omitempty"`
-	// Cause is set if the rank has crashed.
-	Cause string `json:"cause,omitempty"`
-	Error string `json:"error,omitempty"`
+	// Cause is set if the rank has crashed, and Message too unless that was by a signal.
+	Cause   string `json:"cause,omitempty"`
+	Message string `json:"message,omitempty"`
+	Error   string `json:"error,omitempty"`
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"slipway/launch/debug/gdb"
 	"slipway/resourcemgr/jobscript"
 )
@@ -21,6 +23,8 @@ type recorder struct {
 	*rank
 	folder string
 	mu     sync.Mutex
+	// firstError records under OnError.
+	firstError sync.Once
 }
 
 func (r *rank) newRecorder() *recorder {
@@ -116,6 +120,9 @@ func takeSample(ctx context.Context, d *gdb.Debugger, rank int) Sample {
 	}
 	if _, stop := d.State(); stop != nil && stop.Reason == gdb.Crashed {
 		sample.Cause = stop.Cause
+		if unix.SignalNum(stop.Cause) == 0 {
+			sample.Message = stop.Text
+		}
 	}
 	return sample
 }
@@ -151,4 +158,13 @@ func (r *recorder) crash() {
 		awaited = r.unrecorded(awaited)
 	}
 	warn("rank %d has crashed; slipway stacks %s shows where", r.program.Place.Rank, os.Getenv("SLIPWAY_JOB_ID"))
+}
+
+// survivable records an exception that may not end the rank. It holds up no other rank, and hides no later crash.
+func (r *recorder) survivable(cause string) {
+	r.firstError.Do(func() {
+		r.record(OnError, "")
+		warn("rank %d has had an error (%s); once the job has ended, slipway stacks %s shows where",
+			r.program.Place.Rank, cause, os.Getenv("SLIPWAY_JOB_ID"))
+	})
 }

@@ -55,7 +55,9 @@ func (r *rank) runUnattended() (gdb.Exit, error) {
 			go recorder.record(OnWalltime, "")
 		case stop := <-stops:
 			go func() {
-				if stop.Reason == gdb.Crashed {
+				if stop.GoesOn {
+					recorder.survivable(stop.Cause)
+				} else if stop.Reason == gdb.Crashed {
 					recorder.crash()
 				}
 				// If this fails, gdb has ended.

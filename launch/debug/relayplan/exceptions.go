@@ -60,6 +60,7 @@ func exception(e *definitions.Exception) gdb.Exception {
 		Libraries: e.Libraries,
 		Message:   e.Message,
 		Prints:    e.Prints,
+		Until:     e.Until,
 		Match:     match,
 		Codes:     e.Codes,
 		GoesOn:    e.GoesOn,

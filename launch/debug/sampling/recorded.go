@@ -3,6 +3,8 @@ package sampling
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
+	"slices"
 	"time"
 
 	"slipway/definitions/fault"
@@ -80,7 +82,8 @@ func failed(ranks []int, why string) (samples []relay.Sample) {
 	return samples
 }
 
-// recorded returns the stacks that an unattended job has left at a crash, or else before its walltime.
+// recorded returns the stacks that an unattended job has left at a crash, or else before its walltime,
+// or else at the errors that its ranks may have survived.
 func (s *Sampler) recorded(ctx context.Context, job *jobinfo.Job, request Request) (debug.Stacks, error) {
 	state := jobinfo.State(job.Status)
 	if job.Debug != string(relay.Unattended) {
@@ -91,7 +94,7 @@ func (s *Sampler) recorded(ctx context.Context, job *jobinfo.Job, request Reques
 	if err != nil {
 		return debug.Stacks{}, err
 	}
-	records, err := s.Relays.ReadRecords(ctx, job, relay.OnCrash, relay.OnWalltime)
+	records, err := s.Relays.ReadRecords(ctx, job, relay.OnCrash, relay.OnWalltime, relay.OnError)
 	if err != nil {
 		return debug.Stacks{}, err
 	}
@@ -100,16 +103,25 @@ func (s *Sampler) recorded(ctx context.Context, job *jobinfo.Job, request Reques
 		occasion = relay.OnWalltime
 	}
 	if len(records[occasion]) == 0 {
+		occasion = relay.OnError
+	}
+	if len(records[occasion]) == 0 {
 		return debug.Stacks{}, fault.New(fault.NotFound,
 			"job %s is %s, and recorded no stacks: no rank under the debugger crashed, or came near the walltime",
 			job.ID, state)
 	}
-	var samples []relay.Sample
+	var samples, earlier []relay.Sample
 	for _, rank := range traced.Numbers() {
 		if !request.Ranks.Covers(rank) {
 			continue
 		}
+		if sample, ok := records.Sample(relay.OnError, rank); ok && occasion != relay.OnError {
+			earlier = append(earlier, sample)
+		}
 		sample, ok := records.Sample(occasion, rank)
+		if !ok && occasion == relay.OnError {
+			continue
+		}
 		if !ok {
 			sample = relay.Sample{Rank: rank, Error: "it recorded nothing, and may have ended before"}
 		}
@@ -117,5 +129,17 @@ func (s *Sampler) recorded(ctx context.Context, job *jobinfo.Job, request Reques
 	}
 	stacks := debug.MergeStacks(samples, job.Found.Paths.Local, request.Full)
 	stacks.Recorded = occasion
+	for _, group := range debug.MergeStacks(earlier, job.Found.Paths.Local, false).Groups {
+		stacks.Warnings = append(stacks.Warnings, describeEarlierError(group))
+	}
 	return stacks, nil
+}
+
+// describeEarlierError tells of an error that ranks have survived, and that may have led to their end.
+func describeEarlierError(group debug.Group) string {
+	place := ""
+	if i := slices.IndexFunc(group.Frames, func(f debug.Frame) bool { return f.File != "" }); i >= 0 {
+		place = fmt.Sprintf(" at %s:%d", group.Frames[i].File, group.Frames[i].Line)
+	}
+	return fmt.Sprintf("%s had an earlier error%s: %s, %s", group.Name(), place, group.Crash, group.Message)
 }

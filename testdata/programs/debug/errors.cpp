@@ -1,4 +1,5 @@
 // Its argument chooses an error. It is built with and without sanitizers.
+#include <cassert>
 #include <climits>
 #include <stdexcept>
 #include <string>
@@ -29,7 +30,7 @@ static int divides(double zero) {
   return (infinite > 1e308) + (undefined != undefined) + (again > 1e308);
 }
 
-int main(int, char **argv) {
+int main(int argc, char **argv) {
   std::string how = argv[1];
   std::vector<int> cells(4);
   int large = INT_MAX;
@@ -37,6 +38,7 @@ int main(int, char **argv) {
     cells.data()[4] = 1; // @heap
   } else if (how == "signed") {
     large += cells.size() > 0; // @signed
+    assert(argc == 2);
   } else if (how == "throw") {
     return throws(cells);
   } else if (how == "divide") {

@@ -37,7 +37,11 @@ func (a *app) stacks() *cobra.Command {
 }
 
 // occasions says when recorded stacks were taken.
-var occasions = map[string]string{"crash": "at a crash", "walltime": "shortly before walltime"}
+var occasions = map[string]string{
+	"crash":    "at a crash",
+	"walltime": "shortly before walltime",
+	"error":    "at each rank's first error",
+}
 
 func printStacks(stacks debug.Stacks) error {
 	if occasion := occasions[stacks.Recorded]; occasion != "" {

@@ -5,6 +5,7 @@ import { baseName, connect, el, fill, notes } from "./dom";
 const occasions: Record<string, string | undefined> = {
   crash: "recorded at a crash",
   walltime: "recorded shortly before walltime",
+  error: "recorded at each rank's first error",
 };
 
 const send = connect<StacksState, StacksAction>(({ title, stacks, full }) => {
@@ -31,7 +32,7 @@ const send = connect<StacksState, StacksAction>(({ title, stacks, full }) => {
   );
 });
 
-function group({ ranks, crash, frames }: Stacks["groups"][number], suffix: string): HTMLElement {
+function group({ ranks, crash, message, frames }: Stacks["groups"][number], suffix: string): HTMLElement {
   const lines = frames.map(({ function: name, file, line, library }) =>
     el(
       "li",
@@ -47,5 +48,11 @@ function group({ ranks, crash, frames }: Stacks["groups"][number], suffix: strin
     ),
   );
   const title = `${/[,-]/.test(ranks) ? "Ranks" : "Rank"} ${ranks}${suffix}${crash ? `, crashed with ${crash}` : ""}`;
-  return el("section", { className: crash ? "stack crashed" : "stack" }, el("h2", {}, title), el("ol", {}, ...lines));
+  return el(
+    "section",
+    { className: crash ? "stack crashed" : "stack" },
+    el("h2", {}, title),
+    !!message && el("pre", {}, message),
+    el("ol", {}, ...lines),
+  );
 }
