@@ -135,3 +135,25 @@ func TestUnattendedRecordsAnErrorThatIsSurvivedAndALaterCrash(t *testing.T) {
 	require.Len(t, stacks.Warnings, 1)
 	assert.Contains(t, stacks.Warnings[0], place("signed")+": UndefinedBehaviorSanitizer, signed integer overflow")
 }
+
+func TestASiteAddsAFilter(t *testing.T) {
+	c := st.Serve(t)
+	c.Define("gdb", `extends = "gdb"
+[relay.filters.two]
+default = true
+[relay.exceptions.two]
+filter = "two"
+cause = "bad number"
+functions = ["twice"]
+libraries = ["libtwice"]
+message = ['printf "twice has got %d", (int) $arg1']
+match = '.* 2$'
+`)
+	s := debugtest.BeginLaunch(c, "mpich", "ranks.c", 1)
+	s.RunTo()
+	assert.Equal(t, "twice has got 2", s.Stops("exception", 0)[0].Text)
+	s.IsAt("loop", 0)
+	s.Do("setExceptionBreakpoints", M{"filters": []string{}})
+	s.Do("continue", M{"threadId": 1})
+	assert.Zero(t, s.Ends())
+}

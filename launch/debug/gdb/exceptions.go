@@ -108,7 +108,8 @@ func (d *Debugger) classifyException(reached []string, signal string, stop *Stop
 	if e == nil {
 		return false
 	}
-	if c := &d.breakpoints.catching; !e.GoesOn {
+	c := &d.breakpoints.catching
+	if !e.GoesOn {
 		c.fatal = e
 	} else if d.options.Once {
 		c.dropped = append(c.dropped, e)

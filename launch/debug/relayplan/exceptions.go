@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"slipway/definitions"
 	"slipway/definitions/fault"
@@ -41,7 +42,8 @@ func turn(filters map[string]bool, key string, names []shell.Word, on bool) erro
 	for _, word := range names {
 		name := word.Text()
 		if _, known := filters[name]; !known {
-			return fault.At(key, "%q is not an exception filter%s", name, fault.Suggest(name, slices.Sorted(maps.Keys(filters))))
+			names := strings.Join(slices.Sorted(maps.Keys(filters)), ", ")
+			return fault.At(key, "%q is not an exception filter; the debugger has %s", name, names)
 		}
 		filters[name] = on
 	}

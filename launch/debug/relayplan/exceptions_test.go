@@ -15,7 +15,8 @@ func TestALaunchTurnsFiltersOnAndOff(t *testing.T) {
 	require.NoError(t, err)
 	c, err := Catching(&gdb.Relay, definitions.RelayParts{Catch: shell.Words("fpe"), Ignore: shell.Words("mpi")})
 	require.NoError(t, err)
-	assert.Equal(t, map[string]bool{"mpi": false, "fortran": true, "sanitizer": true, "throw": false, "fpe": true}, c.Filters)
+	want := map[string]bool{"mpi": false, "fortran": true, "sanitizer": true, "throw": false, "fpe": true}
+	assert.Equal(t, want, c.Filters)
 
 	_, err = Catching(&gdb.Relay, definitions.RelayParts{Catch: shell.Words("throws")})
 	assert.ErrorContains(t, err, `debug.catch: "throws" is not an exception filter`)
