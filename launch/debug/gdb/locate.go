@@ -2,6 +2,7 @@ package gdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -51,15 +52,11 @@ func (d *Debugger) DescribeData(ctx context.Context, in Container, name string) 
 		if d.core {
 			return Data{}, errCore
 		}
-		n, err := d.member(in, name)
+		at, expression, err := d.expressionFor(in, name)
 		if err != nil {
 			return Data{}, err
 		}
-		expression := n.Expression
-		if expression == "" {
-			return Data{}, fmt.Errorf("no expression leads to %s, so it cannot be watched", name)
-		}
-		at, frame, err := d.resolvePlace(n.at)
+		at, frame, err := d.resolvePlace(at)
 		if err != nil {
 			return Data{}, err
 		}
@@ -78,6 +75,25 @@ func (d *Debugger) DescribeData(ctx context.Context, in Container, name string) 
 			Static:     found.static && !local,
 		}, nil
 	})
+}
+
+// expressionFor leaves a typed expression as it is, since that may call a function: C++ reaches much of its data
+// through those that return a reference.
+func (d *Debugger) expressionFor(in Container, name string) (Place, string, error) {
+	if in.Handle == 0 && in.Scope == "" {
+		if strings.TrimSpace(name) == "" {
+			return Place{}, "", errors.New("the expression is empty")
+		}
+		return in.Place, strings.TrimSpace(oneLine(name)), nil
+	}
+	n, err := d.member(in, name)
+	if err != nil {
+		return Place{}, "", err
+	}
+	if n.Expression == "" {
+		return Place{}, "", fmt.Errorf("no expression leads to %s, so it cannot be watched", name)
+	}
+	return n.at, n.Expression, nil
 }
 
 // usesFrame reports whether an expression may depend on a frame's variables. In a method any name may be a member.

@@ -85,7 +85,7 @@ func firstAddress(text string) (address uint64) {
 	return address
 }
 
-// named returns the value that an expression names, which is to be changed or watched.
+// named returns the value that an expression names, which is to be changed.
 func (d *Debugger) named(at Place, expression string) (*node, error) {
 	at, _, err := d.resolvePlace(at)
 	if err != nil {

@@ -111,7 +111,7 @@ func TestDataThatCannotBeWatchedHarmsNothing(t *testing.T) {
 	for expression, why := range map[string]string{
 		"argument + 1": "not in memory",
 		"$sp":          "not in memory",
-		"null->x":      "Cannot access memory",
+		"null->x":      "has no memory",
 		"nothing":      "No symbol",
 		"counter = 5":  "assigns",
 	} {
@@ -153,6 +153,16 @@ func TestPartsOfFortranAndCPlusPlusValuesAreWatched(t *testing.T) {
 	s.breakAt(s.watching(2, "large(100000000)"), s.watching(3, "points(2)%xy(2)"))
 	s.continuesTo("large(100000000) changed from 0 to 9", 2)
 	assert.Regexp(t, `^points\(2\)%xy\(2\) changed from .* to 2.5$`, s.resume(gdb.Continue).stops(gdb.AtData).Text)
+}
+
+func TestDataIsNamedByACallThatReturnsAReference(t *testing.T) {
+	long(t)
+	t.Parallel()
+	s := openWith(t, callingGDB(), gdb.Options{}).load(build(t, "g++", "cpp/serial", "serial.cpp"))
+	s.source = "serial.cpp"
+	s.runTo("values")
+	s.breakAt(s.watching(2, "numbers.operator[](0)"))
+	s.continuesTo("numbers.operator[](0) changed from 1 to 2", 2)
 }
 
 func TestTheConsolesWatchAndDprintfAreShown(t *testing.T) {
