@@ -91,8 +91,10 @@ func (d *Debugger) watchData(b *breakpoint, arrived int) error {
 			return err
 		}
 	}
-	if known := d.breakpoints.locations[b.Data]; known != nil && d.hasReturned(known.owner) {
-		return errors.New(endOfScope(b, known))
+	// A location that is known from earlier needs no frame, but a condition may.
+	known := d.breakpoints.locations[b.Data]
+	if known != nil && (b.Condition == "" || d.hasReturned(known.owner)) {
+		return d.insertWatchpoint(b, Place{Thread: d.thread}, known)
 	}
 	return errNotHere
 }

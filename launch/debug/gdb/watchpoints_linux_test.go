@@ -74,6 +74,18 @@ func TestDataIsFoundAgainInAnotherProcess(t *testing.T) {
 	s.continuesTo("sum changed from 0 to 1", 3)
 }
 
+func TestDataThatOutlivesItsFrameIsWatchedAgainFromAnother(t *testing.T) {
+	long(t)
+	s := launch(t, "loop")
+	s.runTo("square")
+	watch := s.watching(2, "(&counter)[n]")
+	s.breakAt(watch)
+	s.breakAt()
+	s.resume(gdb.Finish).stops(gdb.Stepped)
+	require.True(t, s.breakAt(watch)[0].Verified)
+	s.continuesTo("(&counter)[n] changed from 8 to 9", 2)
+}
+
 func TestDataOnTheStackIsWatchedUntilItsCallReturns(t *testing.T) {
 	long(t)
 	s := launch(t, "loop")
