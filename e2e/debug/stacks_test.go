@@ -82,6 +82,8 @@ func TestStacksShowWhereAHungJobIsAndLetItRunOn(t *testing.T) {
 			printed := c.Run("stacks", "--ranks", "0,2", id)
 			pattern := `^ranks 0,2:\n  P?MPI_Barrier in libmpich\S+\n  main at \S+/ranks.c:\d+\n$`
 			assert.Regexp(t, pattern, printed.Stdout, printed.Stderr)
+			printed = c.Run("stacks", "--variables", "--ranks", "0,2", id)
+			assert.Contains(t, printed.Stdout, "    rank =\n      0: 0\n      2: 2\n    size = 4\n", printed.Stderr)
 			frames := st.Call[jobStacks](c, "debug/stacks", M{"id": id, "ranks": "0", "full": true}).Groups[0].Frames
 			assert.Greater(t, len(frames), 2)
 			c.Write("go", "")
@@ -116,6 +118,8 @@ func TestUnattendedRecordsACrashWhileSlipwayIsClosed(t *testing.T) {
 			assert.Equal(t, crashed, stacks.brief(source)[0])
 			assert.True(t, strings.HasPrefix(stacks.Groups[1].Ranks, "0"))
 			assert.Contains(t, c.Run("stacks", job.ID).Stdout, "rank 1, crashed with SIGSEGV:\n  spoil at ")
+			assert.NotContains(t, c.Run("stacks", job.ID).Stdout, "variables of")
+			assert.Contains(t, c.Run("stacks", "--variables", job.ID).Stdout, "    nowhere = 0x0\n")
 			assert.Contains(t, c.Run("logs", job.ID).Stderr, "slipway stacks "+job.ID)
 		})
 	}

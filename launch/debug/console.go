@@ -20,7 +20,10 @@ const answerTimeout = 40 * time.Second
 
 const help = `EXPRESSION       its value in each rank in focus, with equal answers merged
 -exec COMMAND    a command for gdb, likewise
--stacks          where the ranks are, with equal stacks merged
+-stats ARRAY     the minimum, maximum, mean and NaNs in each rank of an array, or of u[0:n] or u(1:n,:)
+-locals          the local variables, merged one by one
+-args            the arguments, likewise
+-stacks          where the ranks are, with equal stacks merged; -stacks variables adds their variables
 [0,2-3] ...      any of these for other ranks; the same starts a breakpoint's condition
 -focus RANKS     the ranks that these and continue, step and pause act on: 0,2-3 or all
 -hex on|off      integers in hexadecimal, here and in the editor's views
@@ -79,7 +82,16 @@ func (s *Session) Console(line string, selected *Selection, format gdb.Format) f
 	}
 	switch verb {
 	case "-stacks":
-		return s.stacks(members)
+		if rest = strings.TrimSpace(rest); rest != "" && rest != "variables" {
+			return atOnce(Reply{}, fault.New(fault.Invalid, "only the word variables can follow -stacks"))
+		}
+		return s.stacks(members, rest != "")
+	case "-stats":
+		answers := askAll(members, relay.Statistics, question(rest))
+		return func(ctx context.Context) (Reply, error) { return gatherStatistics(ctx, answers) }
+	case "-locals", "-args":
+		answers := askAll(members, relay.Locals, question(""))
+		return func(ctx context.Context) (Reply, error) { return gatherLocals(ctx, answers, verb == "-args") }
 	case "-exec":
 		answers := askAll(members, relay.Console, question(rest))
 		return func(ctx context.Context) (Reply, error) {
@@ -116,35 +128,44 @@ func (s *Session) refocus(written string) (Reply, error) {
 func gather[R any](
 	ctx context.Context, wait func(context.Context) []answer[R], single bool, write func(R) string,
 ) (reply Reply, agreed *answer[R], err error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	answers := wait(ctx)
-	texts, failed := map[int]string{}, 0
-	for _, a := range answers {
-		switch {
-		case a.err == nil:
-			texts[a.rank] = write(a.result)
-			continue
-		case errors.Is(a.err, gdb.ErrRunning):
-			texts[a.rank] = "(running)"
-		case errors.Is(a.err, context.DeadlineExceeded):
-			texts[a.rank] = "(no answer)"
-		default:
-			texts[a.rank] = "(" + strings.TrimSuffix(a.err.Error(), ".") + ")"
-		}
-		failed++
+	found, texts := partition(ctx, wait)
+	for rank, result := range found {
+		texts[rank] = write(result)
 	}
+	groups := groupBy(texts)
 	reply.Text = merge(texts)
-	if single {
-		reply.Text = texts[answers[0].rank]
+	if single && len(groups) == 1 {
+		reply.Text = texts[groups[0][0]]
 	}
-	if failed == len(answers) {
+	if len(found) == 0 {
 		return reply, nil, fault.New(fault.Conflict, "%s", reply.Text)
 	}
-	if failed == 0 && len(groupBy(texts)) == 1 {
-		agreed = &answers[0]
+	if len(found) == len(texts) && len(groups) == 1 {
+		agreed = &answer[R]{rank: groups[0][0], result: found[groups[0][0]]}
 	}
 	return reply, agreed, nil
+}
+
+// partition waits for the answers. It returns the results, and for each other rank the reason in brackets.
+func partition[R any](
+	ctx context.Context, wait func(context.Context) []answer[R],
+) (found map[int]R, failures map[int]string) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	found, failures = map[int]R{}, map[int]string{}
+	for _, a := range wait(ctx) {
+		switch {
+		case a.err == nil:
+			found[a.rank] = a.result
+		case errors.Is(a.err, gdb.ErrRunning):
+			failures[a.rank] = "(running)"
+		case errors.Is(a.err, context.DeadlineExceeded):
+			failures[a.rank] = "(no answer)"
+		default:
+			failures[a.rank] = "(" + strings.TrimSuffix(a.err.Error(), ".") + ")"
+		}
+	}
+	return found, failures
 }
 
 // merge writes a line such as "0-2,4: 17" for each different text, in the order of their first ranks.
@@ -177,8 +198,8 @@ func groupBy(texts map[int]string) (groups [][]int) {
 	return groups
 }
 
-func (s *Session) stacks(members []*member) func(context.Context) (Reply, error) {
-	answers := askAll(members, relay.TakeSample, same(relay.Target{}))
+func (s *Session) stacks(members []*member, variables bool) func(context.Context) (Reply, error) {
+	answers := askAll(members, relay.TakeSample, same(relay.Target{Variables: variables}))
 	return func(ctx context.Context) (Reply, error) {
 		var samples []relay.Sample
 		for _, a := range answers(ctx) {

@@ -13,7 +13,9 @@ import (
 // Sampler has each relay that arrives take its rank's stacks, and leave.
 type Sampler struct {
 	Targets map[int]relay.Target
-	samples sync.Map
+	// Variables asks for those of the user's innermost frame too.
+	Variables bool
+	samples   sync.Map
 }
 
 type ignoreEvents struct{}
@@ -23,7 +25,9 @@ func (ignoreEvents) Handle(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) {
 // Arrived is for HubOptions.
 func (s *Sampler) Arrived(hello relay.Hello, stream io.ReadWriteCloser) {
 	conn := relay.Connect(stream, ignoreEvents{})
-	taken := relay.TakeSample.Send(conn, s.Targets[hello.Rank])
+	target := s.Targets[hello.Rank]
+	target.Variables = s.Variables
+	taken := relay.TakeSample.Send(conn, target)
 	go func() {
 		defer conn.Close()
 		sample, err := taken(context.Background())

@@ -30,6 +30,9 @@ type Group struct {
 	Crash   string  `json:"crash,omitempty" jsonschema:"The signal, such as SIGSEGV, or the short name of the error."`
 	Message string  `json:"message,omitempty" jsonschema:"What the error says. It may have several lines."`
 	Frames  []Frame `json:"frames" jsonschema:"The innermost first."`
+
+	VariablesOf string     `json:"variablesOf,omitempty" jsonschema:"If variables were asked for, the function of the innermost frame in the user's own code."`
+	Variables   []Variable `json:"variables,omitempty" jsonschema:"The first 200 of that frame's arguments and local variables."`
 }
 
 // Frame is one call.
@@ -72,6 +75,7 @@ func MergeStacks(samples []relay.Sample, local func(string) string, full bool, m
 			}
 		}
 	}
+	first.addVariables(samples)
 	result.Groups, result.Threads = append(result.Groups, first.groups()...), further.groups()
 	hasLines := func(group Group) bool {
 		return slices.ContainsFunc(group.Frames, func(frame Frame) bool { return frame.File != "" })
@@ -138,6 +142,25 @@ func (g *grouping) add(rank int, group Group) {
 	g.ranks[i] = append(g.ranks[i], rank)
 }
 
+// addVariables gives each group the variables that the samples of its ranks have.
+func (g *grouping) addVariables(samples []relay.Sample) {
+	stacks := map[int]gdb.Stack{}
+	for _, sample := range samples {
+		if len(sample.Stacks) > 0 && sample.Stacks[0].VariablesOf != "" {
+			stacks[sample.Rank] = sample.Stacks[0]
+		}
+	}
+	for i, ranks := range g.ranks {
+		byRank := map[int][]gdb.Variable{}
+		for _, rank := range ranks {
+			if stack, ok := stacks[rank]; ok {
+				g.found[i].VariablesOf, byRank[rank] = stack.VariablesOf, stack.Variables
+			}
+		}
+		g.found[i].Variables = mergeVariables(byRank)
+	}
+}
+
 func (g *grouping) groups() []Group {
 	for i := range g.found {
 		g.found[i].Ranks = rankset.Of(g.ranks[i]...).String()
@@ -179,6 +202,12 @@ func (s Stacks) String() string {
 				out.WriteString(" in " + path.Base(frame.Library))
 			}
 			out.WriteString("\n")
+		}
+		if len(group.Variables) > 0 {
+			fmt.Fprintf(&out, "  variables of %s:\n", group.VariablesOf)
+		}
+		for _, v := range group.Variables {
+			out.WriteString("    " + strings.Join(v.lines(group.Ranks), "\n    ") + "\n")
 		}
 	}
 	return out.String()

@@ -20,6 +20,8 @@ type reference struct {
 	function string
 	// indexed is whether it holds elements.
 	indexed bool
+	// span is the variables that it stands for.
+	span span
 }
 
 // remoteFile is a source file that only the host has.

@@ -35,7 +35,12 @@ func (s *server) parts(rank int, v gdb.Variable) int {
 	if v.Handle == 0 {
 		return 0
 	}
-	return s.handles.refer(reference{rank: rank, Container: gdb.Container{Handle: v.Handle}, indexed: v.Indexed > 0})
+	return s.handles.refer(reference{
+		rank:      rank,
+		Container: gdb.Container{Handle: v.Handle},
+		indexed:   v.Indexed > 0,
+		span:      span{count: v.Indexed},
+	})
 }
 
 func variables(r *request, c *session, a *godap.VariablesArguments) work {
@@ -43,11 +48,17 @@ func variables(r *request, c *session, a *godap.VariablesArguments) work {
 	if err != nil {
 		return done(nil, err)
 	}
+	wanted, some := in.span.within(a.Start, a.Count)
 	// A container has either elements or names, and editors ask for both.
-	if (a.Filter == "named" && in.indexed) || (a.Filter == "indexed" && !in.indexed) {
+	if !some || (a.Filter == "named" && in.indexed) || (a.Filter == "indexed" && !in.indexed) {
 		return done(object{"variables": []godap.Variable{}}, nil)
 	}
-	page := relay.PageParams{Container: in.Container, Start: max(a.Start, 0), Count: max(a.Count, 0)}
+	page := relay.PageParams{Container: in.Container, Start: wanted.first, Count: wanted.count}
+	paged := wanted.count == toTheEnd || wanted.count > largestPage || a.Count <= 0 && wanted.count > pageSize
+	if paged {
+		// The one beyond the page shows that there are more.
+		page.Count = pageSize + 1
+	}
 	page.Format = r.format(a.Format)
 	wait := debug.Ask(c.Session, in.rank, relay.Variables, page)
 	return func() (any, error) {
@@ -63,6 +74,9 @@ func variables(r *request, c *session, a *godap.VariablesArguments) work {
 				IndexedVariables:   v.Indexed,
 				MemoryReference:    memoryReference(in.rank, v.Address),
 			}
+		}
+		if paged && len(list) > pageSize {
+			list = append(list[:pageSize], r.furtherPages(in, wanted)...)
 		}
 		return object{"variables": list}, err
 	}

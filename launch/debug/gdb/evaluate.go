@@ -60,62 +60,102 @@ func (d *Debugger) valueOf(at Place, expression string, mayCall bool) (*node, er
 		return n, err
 	}
 	// The result is kept in a variable of gdb's, so that to look at its parts does not call again.
-	d.values.last++
-	result := fmt.Sprintf("$_result%d", d.values.last)
-	r, err := d.guardCall(func() (reply, error) {
-		return d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(result+" = ("+expression+")"))
-	})
-	if err != nil {
+	result := d.newResult()
+	if err := d.evaluateInto(at, result, "("+expression+")"); err != nil {
 		return nil, err
 	}
 	n = d.describe(at, expression, result)
-	n.show(printed(r.Str("value")))
+	if err := d.write(n, full); err != nil {
+		return nil, err
+	}
 	if !n.parts {
 		n.Expression = ""
 	}
 	return n, nil
 }
 
+const resultPrefix = "$_result"
+
+// newResult names a variable of gdb's that nothing else uses, although other ranks may share this gdb.
+func (d *Debugger) newResult() string {
+	d.values.last++
+	return fmt.Sprintf("%s%d_%d", resultPrefix, d.options.Rank, d.values.last)
+}
+
+// pointerTo puts the address of a translated expression into a variable of gdb's, and returns that variable's name.
+// It holds until the next call.
+func (d *Debugger) pointerTo(at Place, path string) (string, error) {
+	defer d.forbidCalls()()
+	pointer := fmt.Sprintf("$_pointer%d", d.options.Rank)
+	_, err := d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(pointer+" = &("+path+")"))
+	return pointer, err
+}
+
+// evaluateInto assigns a value, which may call functions, to a variable.
+func (d *Debugger) evaluateInto(at Place, variable, value string) error {
+	variable, err := d.translate(at, variable)
+	if err != nil {
+		return err
+	}
+	value, err = d.translate(at, value)
+	if err != nil {
+		return err
+	}
+	_, err = d.guardCall(func() (reply, error) {
+		return d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(variable+" = "+value))
+	})
+	return err
+}
+
+// forbidCalls makes gdb refuse to call the program's functions, and returns what ends that.
+func (d *Debugger) forbidCalls() (restore func()) {
+	if d.show("may-call-functions") == "" {
+		// Before version 9. A call begins with a write to the stack.
+		return d.changeSetting("may-write-memory", "off")
+	}
+	return d.changeSetting("may-call-functions", "off")
+}
+
+func isRefusedCall(err error) bool {
+	return mentions(err, "may-call-functions", "Writing to memory is not allowed")
+}
+
+func isTooLarge(err error) bool { return mentions(err, "max-value-size") }
+
 // evaluateWithoutEffects evaluates an expression, unless it has effects.
 func (d *Debugger) evaluateWithoutEffects(at Place, expression string) (*node, error) {
 	if changesState(expression) {
 		return nil, errEffects
 	}
-	guard := "may-call-functions"
-	if d.show(guard) == "" {
-		// Before version 9. A call begins with a write to the stack.
-		guard = "may-write-memory"
+	defer d.forbidCalls()()
+	n, err := d.sliceNode(at, expression)
+	switch {
+	case isRefusedCall(err):
+		return nil, errors.New("a slice cannot call a function of the program")
+	case err != nil:
+		return nil, err
+	case n != nil:
+		d.compose(n, full)
+		return n, nil
 	}
-	defer d.changeSetting(guard, "off")()
 	value, err := d.print(at, expression)
 	switch {
-	case mentions(err, "may-call-functions", "Writing to memory is not allowed"):
+	case isRefusedCall(err):
 		return nil, errEffects
-	case err != nil && !mentions(err, "max-value-size"):
+	case err != nil && !isTooLarge(err) && !mentions(err, "range bounds"):
 		return nil, err
 	}
-	n := d.describe(at, expression, expression)
-	if err == nil {
-		n.show(value)
-	} else if n.shape != nil {
-		n.Value = d.firstElements(n)
-	} else if !n.parts {
+	n = d.describe(at, expression, expression)
+	switch {
+	case n.shape != nil && n.shape.isAssumed():
+	case n.parts && (err != nil || n.isDerived()):
+		d.compose(n, full)
+	case err != nil:
 		return nil, err
+	default:
+		n.show(value)
 	}
 	return n, nil
-}
-
-// firstElements prints the start of an array that is too large for gdb to read whole.
-func (d *Debugger) firstElements(array *node) string {
-	elements, _ := d.partsOf(array, 0, 200)
-	values := make([]string, len(elements))
-	for i, element := range elements {
-		values[i] = element.Value
-	}
-	if array.shape.bounds != nil {
-		return printed("(" + strings.Join(values, ", ") + ", ...)")
-	}
-	return printed("{" + strings.Join(values, ", ") + "...}")
 }
 
 // guardCall sends a command that may call a function of the program, and leaves the process as it stood.

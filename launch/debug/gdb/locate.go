@@ -110,7 +110,11 @@ func (d *Debugger) locate(at Place, expression string) (*location, error) {
 	if changesState(expression) {
 		return nil, fmt.Errorf("%s assigns; name only the variable", expression)
 	}
-	r, err := d.printIn(at, "print &("+oneLine(expression)+")")
+	path, err := d.translate(at, oneLine(expression))
+	if err != nil {
+		return nil, err
+	}
+	r, err := d.printIn(at, "print &("+path+")")
 	if mentions(err, "not located in memory", "Address requested for") {
 		return nil, fmt.Errorf("%s is not in memory, so it cannot be watched", expression)
 	}

@@ -69,7 +69,7 @@ func (d *Debugger) addressOf(n *node) uint64 {
 		whole := n.Expression
 		if n.shape != nil {
 			// The elements of a vector are elsewhere than the vector.
-			whole = n.shape.base + n.shape.subscript(0)
+			whole = n.shape.element(n.shape.subscript(0))
 		}
 		defer d.changeSetting("may-call-functions", "off")()
 		pointer, _ := d.print(n.at, "&("+whole+")")

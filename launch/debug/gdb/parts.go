@@ -3,11 +3,7 @@ package gdb
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync"
 
 	"slipway/launch/debug/gdb/internal/mi"
 )
@@ -16,84 +12,20 @@ import (
 // every one before it, and for all of an array that has no pretty printer.
 const maxPrinted = 50 * page
 
-// shape tells how to write the elements of an array.
-type shape struct {
-	base string
-	// bounds is set for Fortran, whose elements are listed in the order of memory with all their subscripts.
-	bounds []bound
-}
-
-type bound struct{ first, count int }
-
-var (
-	fortranBounds = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(([-0-9:,]+)\)$`) })
-	printedLength = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[^"{]* (?:of length (\d+)|with (\d+) elements?)`)
-	})
-)
-
-func arrayShape(typeName string, length int, expression string) (int, *shape) {
-	if expression == "" {
-		return length, nil
-	}
-	match := fortranBounds().FindStringSubmatch(typeName)
-	if match == nil {
-		return length, &shape{base: operand(expression)}
-	}
-	s := &shape{base: expression}
-	length = 1
-	for dimension := range strings.SplitSeq(match[1], ",") {
-		low, high, ok := strings.Cut(dimension, ":")
-		if !ok {
-			low, high = "1", low
-		}
-		first, _ := strconv.Atoi(low)
-		last, err := strconv.Atoi(high)
-		if err != nil || last < first {
-			return 0, nil
-		}
-		s.bounds = append(s.bounds, bound{first, last - first + 1})
-		length = min(length*min(last-first+1, math.MaxInt32), math.MaxInt32)
-	}
-	return length, s
-}
-
-// printedShape finds the length in what a pretty printer says. A vector is read without its
-// printer, which can reach an element only by way of all before it.
-func printedShape(value, expression string) (int, *shape) {
-	match := printedLength().FindStringSubmatch(value)
-	if match == nil {
-		return 0, nil
-	}
-	length, _ := strconv.Atoi(match[1] + match[2])
-	if expression != "" && strings.HasPrefix(value, "std::vector of length") {
-		return min(length, math.MaxInt32), &shape{base: operand(expression) + "._M_impl._M_start"}
-	}
-	return min(length, maxPrinted), nil
-}
-
-func (s *shape) subscript(index int) string {
-	if s.bounds == nil {
-		return fmt.Sprintf("[%d]", index)
-	}
-	subscripts := make([]string, len(s.bounds))
-	for i, b := range s.bounds {
-		subscripts[i] = strconv.Itoa(b.first + index%b.count)
-		index /= b.count
-	}
-	return "(" + strings.Join(subscripts, ",") + ")"
-}
-
-func isSubscript(name string) bool { return name != "" && strings.Trim(name, "[]()-,0123456789") == "" }
-
 func (d *Debugger) partsOf(parent *node, start, count int) ([]*node, error) {
+	if parent.module {
+		return d.moduleVariables(parent, start, count), nil
+	}
 	if s := parent.shape; s != nil {
 		var elements []*node
 		for i := start; i < min(start+count, parent.Indexed) && !closed(d.cancelled); i++ {
 			name := s.subscript(i)
-			elements = append(elements, d.describe(parent.at, name, s.base+name))
+			elements = append(elements, d.describe(parent.at, name, s.element(name)))
 		}
 		return elements, nil
+	}
+	if parent.isDerived() && parent.Expression != "" {
+		return d.componentNodes(parent, start, count)
 	}
 	if parent.printer && start >= maxPrinted || parent.Indexed > maxPrinted {
 		return nil, fmt.Errorf(
@@ -112,7 +44,11 @@ func (d *Debugger) partsOf(parent *node, start, count int) ([]*node, error) {
 		return d.elements(parent, object, start, count)
 	}
 	members, err := d.members(parent, object)
-	return window(members, start, count), err
+	var nodes []*node
+	for _, member := range window(members, start, count) {
+		nodes = append(nodes, d.memberNode(parent, member))
+	}
+	return nodes, err
 }
 
 func window[T any](all []T, start, count int) []T {
@@ -157,40 +93,35 @@ func objectNode(at Place, name string, object mi.Value) *node {
 }
 
 // members lists the parts of a structure, or what a pointer points to.
-func (d *Debugger) members(parent *node, object string) ([]*node, error) {
+func (d *Debugger) members(parent *node, object string) ([]mi.Value, error) {
 	children, err := d.children(parent.at, object, "")
-	var nodes []*node
+	var members []mi.Value
 	for _, child := range children {
-		name := child.Str("exp")
 		// public, private and protected are children without a type.
-		if !child.Has("type") || strings.HasPrefix(name, "<anonymous") {
-			inner, err := d.members(parent, child.Str("name"))
-			if err != nil {
-				return nil, err
-			}
-			nodes = append(nodes, inner...)
-		} else if expression := d.memberExpression(parent, child); expression != "" {
-			n := d.describe(parent.at, name, expression)
-			if n.Type == "" || name == child.Str("type") {
-				// Not every path that gdb writes can it read, and that of a base class leads back to the whole.
-				n = objectNode(parent.at, name, child)
-			}
-			nodes = append(nodes, n)
-		} else {
-			nodes = append(nodes, objectNode(parent.at, name, child))
+		if child.Has("type") && !strings.HasPrefix(child.Str("exp"), "<anonymous") {
+			members = append(members, child)
+			continue
 		}
+		inner, err := d.members(parent, child.Str("name"))
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, inner...)
 	}
-	return nodes, err
+	return members, err
 }
 
-func (d *Debugger) memberExpression(parent *node, child mi.Value) string {
+func (d *Debugger) memberNode(parent *node, member mi.Value) *node {
+	name := member.Str("exp")
 	if parent.Expression == "" {
-		return ""
+		return objectNode(parent.at, name, member)
 	}
-	// gdb writes the paths of Fortran as if they were C.
-	if strings.HasPrefix(parent.Type, "Type ") || strings.HasPrefix(parent.Type, "PTR TO -> ( Type ") {
-		return parent.Expression + "%" + child.Str("exp")
+	// Not every path that gdb writes can it read, and that of a base class leads back to the whole.
+	r, _ := d.send("-var-info-path-expression %s", mi.Quote(member.Str("name")))
+	if path := r.Str("path_expr"); path != "" && name != member.Str("type") {
+		if n := d.describe(parent.at, name, path); n.Type != "" {
+			return n
+		}
 	}
-	r, _ := d.send("-var-info-path-expression %s", mi.Quote(child.Str("name")))
-	return r.Str("path_expr")
+	return objectNode(parent.at, name, member)
 }

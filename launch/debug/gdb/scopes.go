@@ -21,6 +21,9 @@ func (d *Debugger) scope(in Container, start, count int) ([]*node, error) {
 	case Locals:
 		return d.locals(at, start, count)
 	case Globals:
+		if d.isFortran(at) {
+			return window(d.moduleNodes(at, frame), start, count), nil
+		}
 		return d.globals(at, frame, start, count), nil
 	case Registers:
 		registers, err := d.registers(at)
@@ -29,37 +32,58 @@ func (d *Debugger) scope(in Container, start, count int) ([]*node, error) {
 	return nil, fmt.Errorf("%q is not a scope", in.Scope)
 }
 
-// localNames begins with those of the innermost block.
+// listLocals begins with those of the innermost block. The option says whether they have values.
+func (d *Debugger) listLocals(at Place, option string) ([]mi.Value, error) {
+	r, err := d.send("-stack-list-variables %s %s", at.options(), option)
+	locals := r.Get("variables").Parts
+	if d.isFortran(at) {
+		locals = slices.DeleteFunc(locals, func(v mi.Value) bool { return isCompilers(v.Str("name")) })
+	}
+	return locals, err
+}
+
 func (d *Debugger) localNames(at Place) ([]string, error) {
-	r, err := d.send("-stack-list-variables %s --no-values", at.options())
+	locals, err := d.listLocals(at, "--no-values")
 	var names []string
-	for _, v := range r.Get("variables").Parts {
+	for _, v := range locals {
 		names = append(names, v.Str("name"))
 	}
 	return names, err
 }
 
 func (d *Debugger) locals(at Place, start, count int) ([]*node, error) {
-	names, err := d.localNames(at)
+	locals, err := d.listLocals(at, "--no-values")
 	var nodes []*node
 	var simple []mi.Value
+	valuesOption, fortran := "--simple-values", d.isFortran(at)
+	if fortran {
+		// This one writes no types.
+		valuesOption = "--all-values"
+	}
 	seen := map[string]int{}
-	for i, name := range names {
+	for i, local := range locals {
+		name := local.Str("name")
 		seen[name]++
 		switch {
 		case i < start || i >= start+count:
 		case seen[name] == 1:
-			nodes = append(nodes, d.describe(at, name, name))
+			n := d.describe(at, name, name)
+			n.Argument = local.Has("arg")
+			if fortran && n.Argument && n.Value == "<Cannot access memory at address 0x0>" {
+				n.Value = "<not present>"
+			}
+			nodes = append(nodes, n)
 		default:
 			// No expression reaches a variable that another hides, but the list has its value.
 			if simple == nil {
-				r, _ := d.send("-stack-list-variables %s --simple-values", at.options())
-				simple = r.Get("variables").Parts
+				simple, _ = d.listLocals(at, valuesOption)
 			}
 			if i < len(simple) {
 				nodes = append(nodes, &node{Variable: Variable{
-					Name:  fmt.Sprintf("%s #%d", name, seen[name]),
-					Value: cmp.Or(printed(simple[i].Str("value")), "{...}"), Type: simple[i].Str("type"),
+					Name:     fmt.Sprintf("%s #%d", name, seen[name]),
+					Value:    cmp.Or(printed(simple[i].Str("value")), "{...}"),
+					Type:     simple[i].Str("type"),
+					Argument: local.Has("arg"),
 				}})
 			}
 		}
@@ -88,7 +112,7 @@ func (d *Debugger) globals(at Place, frame Frame, start, count int) []*node {
 			names = append(names, inFile...)
 		}
 	}
-	// These are the compiler's: the tables of a Fortran type, and what starts iostream.
+	// These are the compiler's, such as what starts iostream.
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return strings.HasPrefix(name, "__") || strings.Contains(name, "::__")
 	})
@@ -105,14 +129,19 @@ func (d *Debugger) globals(at Place, frame Frame, start, count int) []*node {
 	return nodes
 }
 
-// declaredName finds the name in a line such as "12:	static int (*table[3])(int);" or "4:	real(kind=4) grid::w(3);".
+// declaredName finds the name in a line such as "12:	static int (*table[3])(int);".
 var declaredName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\pL_][\pL\d_:]*)(?:\[\d*\])*(?:\)[(\[].*|\([-\d:,*]*\))?;$`)
+	return regexp.MustCompile(`([\pL_][\pL\d_:]*)(?:\[\d*\])*(?:\)[(\[].*)?;$`)
 })
 
 func (d *Debugger) listGlobals() map[string][]string {
 	byFile := map[string][]string{}
-	if r, err := d.send("-symbol-info-variables"); err == nil {
+	command := "-symbol-info-variables"
+	if len(d.modules()) > 0 {
+		// This leaves out the variables of Fortran's modules, on some of whose types gdb 13 crashes.
+		command += " --name ^[^:]*$"
+	}
+	if r, err := d.send("%s", command); err == nil {
 		for _, file := range r.Get("symbols").Get("debug").Parts {
 			path := cmp.Or(file.Str("fullname"), file.Str("filename"))
 			for _, symbol := range file.Get("symbols").Parts {

@@ -52,7 +52,14 @@ func (d *Debugger) Stack(ctx context.Context, thread, from, count int) (Stack, e
 }
 
 // Stacks returns the first 100 frames of every thread, that which crashed first. A process that runs goes on.
-func (d *Debugger) Stacks(ctx context.Context) ([]Stack, error) {
+func (d *Debugger) Stacks(ctx context.Context) ([]Stack, error) { return d.stacks(ctx, false) }
+
+// StacksWithVariables is Stacks, and adds to the first the variables of its innermost frame in the user's own code.
+func (d *Debugger) StacksWithVariables(ctx context.Context) ([]Stack, error) {
+	return d.stacks(ctx, true)
+}
+
+func (d *Debugger) stacks(ctx context.Context, variables bool) ([]Stack, error) {
 	return inTurn(ctx, d, func() (stacks []Stack, err error) {
 		err = d.whileStopped(func() error {
 			if !d.alive {
@@ -69,11 +76,37 @@ func (d *Debugger) Stacks(ctx context.Context) ([]Stack, error) {
 					stacks = append(stacks, stack)
 				}
 			}
+			if variables && len(stacks) > 0 {
+				d.addVariables(&stacks[0])
+			}
 			stacks = d.withPython(stacks)
 			return err
 		})
 		return stacks, err
 	})
+}
+
+// sampledVariables bounds the time for which a process is held.
+const sampledVariables = 200
+
+func (d *Debugger) addVariables(stack *Stack) {
+	// The templates of the C++ library are compiled into the program.
+	i := slices.IndexFunc(stack.Frames, func(f Frame) bool {
+		return f.Own && f.File != "" && !strings.Contains(f.File, "/include/c++/")
+	})
+	if i < 0 {
+		return
+	}
+	nodes, _ := d.scope(Container{Place: Place{Thread: stack.Thread, Frame: i}, Scope: Locals}, 0, sampledVariables)
+	d.summarize(nodes)
+	stack.VariablesOf = stack.Frames[i].Function
+	for _, n := range nodes {
+		if !n.parts {
+			// It may be a long string.
+			n.Value = shorten(n.Value)
+		}
+		stack.Variables = append(stack.Variables, Variable{Name: n.Name, Value: n.Value, Type: n.Type})
+	}
 }
 
 // unwind lists frames, and loads the libraries that they pass through. Whatever gdb shows beyond
@@ -140,6 +173,8 @@ func (d *Debugger) resolvePlace(at Place) (Place, Frame, error) {
 		return at, Frame{}, errors.New("frames are counted from 0")
 	}
 	d.loadPrinters()
+	// A console command may have changed the frames.
+	d.values.fortran = fortranFacts{}
 	stack, err := d.unwind(at.Thread, 0, min(at.Frame+1, page))
 	index := at.Frame
 	if err == nil && at.Frame >= page {

@@ -87,7 +87,7 @@ func (d *Debugger) handle(r mi.Record) {
 func (d *Debugger) noteConsoleResume() {
 	d.running, d.foreground = true, true
 	d.activeMotion = activeMotion{}
-	d.values.nodes = nil
+	d.values.nodes, d.values.fortran = nil, fortranFacts{}
 	d.stop.Store(nil)
 	d.events.push(Event{Running: true})
 }

@@ -93,6 +93,32 @@ func operand(expression string) string {
 	return expression
 }
 
+// closingBracket returns the index of the bracket that closes the one with which a text begins, or else 0.
+func closingBracket(text string) int {
+	depth := 0
+	var quote byte
+	for i, c := range []byte(text) {
+		switch {
+		case c == '(' && quote == 0, c == '[' && quote == 0:
+			depth++
+		case depth == 0:
+			return 0
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'':
+			quote = c
+		case c == ')' || c == ']':
+			depth--
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+	return 0
+}
+
 // changesState reports whether an expression assigns, or runs a shell. gdb itself refuses function calls.
 func changesState(expression string) bool {
 	var quote byte

@@ -102,6 +102,9 @@ type Stack struct {
 	More bool `json:"more,omitempty"`
 	// Warning, in the first of a process's Stacks, says what they lack.
 	Warning string `json:"warning,omitempty"`
+	// Variables, in the first of StacksWithVariables, are those of the frame of VariablesOf.
+	Variables   []Variable `json:"variables,omitempty"`
+	VariablesOf string     `json:"variablesOf,omitempty"`
 }
 
 // Stop describes a process that has stopped, with all its threads.
@@ -151,7 +154,7 @@ type Place struct {
 // Scope is a set of a frame's variables.
 type Scope string
 
-// The scopes. Locals has the arguments too, and Globals those of the frame's source file or Fortran module.
+// The scopes. Locals has the arguments too, and Globals those of the frame's source file, or Fortran's modules.
 const (
 	Locals    Scope = "locals"
 	Globals   Scope = "globals"
@@ -170,6 +173,8 @@ type Variable struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 	Type  string `json:"type,omitempty"`
+	// Argument is set for one of Locals that is an argument.
+	Argument bool `json:"argument,omitempty"`
 	// Expression gives the same value in the same frame, if there is one that does.
 	Expression string `json:"expression,omitempty"`
 	// Handle is set if it has parts, and holds until the process goes on. Indexed is the

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"slipway/launch/debug/gdb/internal/mi"
 )
@@ -21,6 +23,8 @@ type node struct {
 	shape *shape
 	// printer is whether a pretty printer makes its parts, and pairs whether those are keys and values.
 	printer, pairs, parts bool
+	// module is whether it stands for the module of Fortran that has its name.
+	module bool
 }
 
 // values holds what has been handed out since the process stopped.
@@ -30,13 +34,15 @@ type values struct {
 	last    int
 	objects []string
 	globals globalNames
+	modules moduleList
+	fortran fortranFacts
 }
 
 func (d *Debugger) dropValues() {
 	for _, object := range d.values.objects {
 		d.try("-var-delete %s", mi.Quote(object))
 	}
-	d.values.nodes, d.values.objects = nil, nil
+	d.values.nodes, d.values.objects, d.values.fortran = nil, nil, fortranFacts{}
 }
 
 // Variables lists what a container holds. Elements are given count at a time, or 1000 for a count of 0.
@@ -84,7 +90,11 @@ func (d *Debugger) register(n *node) Variable {
 }
 
 func (d *Debugger) createObject(at Place, expression string) (mi.Value, error) {
-	r, err := d.send("-var-create %s - * %s", at.options(), mi.Quote(expression))
+	path, err := d.translate(at, expression)
+	if err != nil {
+		return mi.Value{}, err
+	}
+	r, err := d.send("-var-create %s - * %s", at.options(), mi.Quote(path))
 	return r.Value, err
 }
 
@@ -122,17 +132,35 @@ func newNode(at Place, name, expression string, object mi.Value) *node {
 	case n.printer:
 		n.parts = object.Str("displayhint") != "string" && object.Str("has_more") != "0"
 		n.show(n.Value)
+	case fortranText().MatchString(n.Type):
+		// gdb 13 takes a string of assumed or deferred length for an array.
+		n.Value = ""
 	case n.Value == fmt.Sprintf("[%d]", children):
-		n.Indexed, n.shape = arrayShape(n.Type, children, expression)
-		n.parts = n.Indexed > 0
-		if !n.parts {
-			// Such as one that is not allocated, which print explains.
-			n.Value = ""
-		}
+		n.setLength(children)
 	default:
 		n.parts = children > 0 && n.Value != "0x0" && !strings.HasSuffix(n.Type, "char *")
 	}
 	return n
+}
+
+var fortranText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^character \(\d+\)$`) })
+
+// setLength makes a node that of an array for which gdb counts length children.
+func (n *node) setLength(length int) {
+	n.Indexed = length
+	if n.Expression != "" {
+		n.shape = arrayShape(n.Type, length, n.Expression)
+	}
+	if n.shape != nil {
+		n.Indexed = n.shape.indexed()
+	}
+	n.parts = n.Indexed > 0
+	if n.shape != nil && n.shape.isAssumed() {
+		n.Value = "<unknown size>"
+	} else if !n.parts {
+		// Such as one that is not allocated, which print explains.
+		n.Value = ""
+	}
 }
 
 // show sets the value, from which alone the length of a pretty printer's container is known.
@@ -147,28 +175,28 @@ func (n *node) isText() bool {
 	return n.shape != nil && strings.Contains(n.Type, "char [") && strings.Count(n.Type, "[") == 1
 }
 
+// isDerived reports whether a node is of a derived type of Fortran, or an array of one.
+func (n *node) isDerived() bool { return strings.HasPrefix(n.Type, "Type ") }
+
 func (d *Debugger) print(at Place, expression string) (string, error) {
-	r, err := d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(expression))
+	path, err := d.translate(at, expression)
+	if err != nil {
+		return "", err
+	}
+	r, err := d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(path))
+	if isReference(r.Str("value")) {
+		r, err = d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote("*&("+path+")"))
+	}
 	return printed(r.Str("value")), err
 }
 
-// summarize gives arrays and structures the start of their contents as a value, in place of [3] or {...}.
-func (d *Debugger) summarize(nodes []*node) {
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool {
-		return n.Expression == "" || n.Value != "{...}" && !strings.HasPrefix(n.Value, "[")
-	})
-	if len(nodes) == 0 {
-		return
-	}
-	defer d.changeSetting("print elements", "12")()
-	for _, n := range nodes {
-		if value, err := d.print(n.at, n.Expression); err == nil {
-			n.show(value)
-			if letters := []rune(value); len(letters) > 200 {
-				n.Value = string(letters[:200]) + "..."
-			}
-		}
-	}
+// isReference reports whether gdb has printed a reference of C++, of which it gives only the address.
+func isReference(value string) bool { return strings.HasPrefix(value, "@0x") }
+
+// outputIn runs a console command that changes nothing in a frame, and returns its output.
+func (d *Debugger) outputIn(at Place, command string) (string, error) {
+	r, err := d.sendIn(at, command)
+	return strings.TrimSpace(r.output), err
 }
 
 // changeSetting alters a setting, if this gdb has it, and returns what puts it back.
@@ -218,7 +246,7 @@ func (d *Debugger) member(in Container, name string) (*node, error) {
 		return d.named(in.Place, name)
 	}
 	if parent := d.values.nodes[in.Handle]; parent != nil && parent.shape != nil && isSubscript(name) {
-		return d.describe(parent.at, name, parent.shape.base+name), nil
+		return d.describe(parent.at, name, parent.shape.element(name)), nil
 	}
 	for start := 0; start < maxPrinted; start += page {
 		nodes, err := d.contents(in, start, page)
@@ -239,8 +267,5 @@ func (d *Debugger) assign(at Place, expression, value string) error {
 	if strings.TrimSpace(value) == "" {
 		return fmt.Errorf("no value is given for %s", expression)
 	}
-	_, err := d.guardCall(func() (reply, error) {
-		return d.send("-data-evaluate-expression %s %s", at.options(), mi.Quote(oneLine(expression+" = "+value)))
-	})
-	return err
+	return d.evaluateInto(at, expression, oneLine(value))
 }

@@ -113,7 +113,7 @@ func TestValuesOfFortran(t *testing.T) {
 	assert.Equal(t, "2", s.parts(s.list(gdb.Container{Scope: gdb.Locals}, 0, 0)["a"])["(3,5)"].Value)
 	// Before version 9 gdb cannot list the variables of a module.
 	if _, err := s.Console(s.ctx, gdb.Place{}, "help info module"); err == nil {
-		assert.Equal(t, "7", s.list(gdb.Container{Scope: gdb.Globals}, 0, 0)["grid::cells"].Value)
+		assert.Equal(t, "7", s.parts(s.list(gdb.Container{Scope: gdb.Globals}, 0, 0)["grid"])["cells"].Value)
 	}
 	require.NoError(t, s.Set(s.ctx, "cells", "8"))
 	assert.Equal(t, "9", s.value("cells = cells + 1"))

@@ -124,7 +124,7 @@ func (a *attachment) release(forGood bool) {
 
 func (a *attachment) sample(ctx context.Context, target Target) (Sample, error) {
 	if d := a.opened.Load(); d != nil {
-		return takeSample(ctx, d, a.rank), nil
+		return takeSample(ctx, d, a.rank, target.Variables), nil
 	}
 	a.samples <- struct{}{}
 	defer func() { <-a.samples }()
@@ -133,5 +133,5 @@ func (a *attachment) sample(ctx context.Context, target Target) (Sample, error) 
 		return Sample{}, err
 	}
 	defer a.release(false)
-	return takeSample(ctx, d, a.rank), nil
+	return takeSample(ctx, d, a.rank, target.Variables), nil
 }

@@ -37,6 +37,8 @@ type Target struct {
 	Rank    *int   `json:"Rank"`
 	// Wrapped is set if PID is where the launch's wrapper begins.
 	Wrapped jobscript.Wrapped `json:"Wrapped,omitzero"`
+	// Variables asks TakeSample for those of the user's innermost frame too.
+	Variables bool `json:"Variables,omitempty"`
 }
 
 // State is how a session finds a rank.
@@ -133,6 +135,9 @@ var (
 	ReadMemory       = Call[MemoryParams, gdb.Memory]{"memory", false}
 	DescribeData     = Call[DataParams, gdb.Data]{"data", false}
 	Input            = Call[InputParams, Nothing]{"input", true}
+
+	Statistics = Call[EvaluateParams, gdb.Statistics]{"statistics", false}
+	Locals     = Call[EvaluateParams, []gdb.Variable]{"locals", false}
 
 	CompleteExpression = Call[EvaluateParams, []gdb.Completion]{"completeExpression", false}
 	CompleteCommand    = Call[EvaluateParams, []gdb.Completion]{"completeCommand", false}

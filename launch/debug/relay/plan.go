@@ -50,6 +50,8 @@ const (
 	// AskFile holds the latest request for stacks. It is in jobscript.StacksFolder, whose name ends
 	// in .TASK in an array. Beside it, a file of slots for each occasion holds the ranks' samples.
 	AskFile = "ask"
+	// AskVariables ends a request that is for variables too.
+	AskVariables = "+variables"
 	// MarksFile is there too. Each of its slots has a rank, and then the occasions that it has had.
 	MarksFile = "marks"
 )

@@ -177,8 +177,8 @@ func (r *rank) runInSession() (gdb.Exit, error) {
 			r.kill()
 			return nil
 		}),
-		handleQuery(s, TakeSample, func(ctx context.Context, d *gdb.Debugger, _ Target) (Sample, error) {
-			return takeSample(ctx, d, r.program.Place.Rank), nil
+		handleQuery(s, TakeSample, func(ctx context.Context, d *gdb.Debugger, p Target) (Sample, error) {
+			return takeSample(ctx, d, r.program.Place.Rank, p.Variables), nil
 		}),
 		handleAction(s, Detach, func(ctx context.Context, d *gdb.Debugger, _ Nothing) error {
 			detached.Store(true)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -92,7 +93,9 @@ func (r *recorder) record(occasion, asked string) {
 		// What follows from the first crash would hide it.
 		return
 	}
-	sample := takeSample(context.Background(), r.debugger, r.program.Place.Rank)
+	// Nobody can ask for the variables once the job has ended.
+	variables := occasion != OnRequest || strings.HasSuffix(asked, AskVariables)
+	sample := takeSample(context.Background(), r.debugger, r.program.Place.Rank, variables)
 	sample.Asked = asked
 	if err := r.program.Place.writeSample(occasion, sample); err != nil {
 		warn("rank %d cannot record its stacks: %v", r.program.Place.Rank, err)
@@ -111,9 +114,13 @@ func (p jobRank) writeSample(occasion string, sample Sample) error {
 	return jobscript.WriteSlot(p.stacksFile(occasion), int64(p.Rank)*sampleSlotSize, fmt.Sprint(p.Rank, " ", packed))
 }
 
-func takeSample(ctx context.Context, d *gdb.Debugger, rank int) Sample {
+func takeSample(ctx context.Context, d *gdb.Debugger, rank int, variables bool) Sample {
 	sample := Sample{Rank: rank, Time: time.Now().UTC()}
-	stacks, err := d.Stacks(ctx)
+	take := d.Stacks
+	if variables {
+		take = d.StacksWithVariables
+	}
+	stacks, err := take(ctx)
 	sample.Stacks = stacks
 	if err != nil {
 		sample.Error = err.Error()

@@ -18,7 +18,8 @@ const (
 	maxUnpacked = 64 << 20
 )
 
-// packSample returns a sample as one word that fits a slot. If need be, the last threads and the outer frames go.
+// packSample returns a sample as one word that fits a slot. If need be, the variables, the last threads and the
+// outer frames go.
 func packSample(sample Sample) (string, error) {
 	sample.Stacks = slices.Clone(sample.Stacks)
 	for {
@@ -34,6 +35,8 @@ func packSample(sample Sample) (string, error) {
 		switch stacks := sample.Stacks; {
 		case len(word) <= maxPacked:
 			return word, nil
+		case len(stacks) > 0 && stacks[0].Variables != nil:
+			stacks[0].Variables = nil
 		case len(stacks) > 1:
 			sample.Stacks = stacks[:len(stacks)/2]
 		case len(stacks) == 1 && len(stacks[0].Frames) > 1:

@@ -21,6 +21,7 @@ const (
 	// callTimeout is for a function that an expression calls, and that may wait for other ranks.
 	callTimeout = 30 * time.Second
 	maxSource   = 4 << 20
+	maxLocals   = 10_000
 )
 
 // debugger is what every back end can do. A handler that needs more names another type, such as *gdb.Debugger.
@@ -222,6 +223,8 @@ func (s *server) handlers() []handler {
 			return d.ReadMemory(ctx, p.Address, p.Count)
 		}),
 		handleQuery(s, Evaluate, inFrame(evaluate)),
+		handleQuery(s, Statistics, inFrame(statistics)),
+		handleQuery(s, Locals, inFrame(locals)),
 		handleQuery(s, Console, inFrame(runConsoleCommand)),
 		handleQuery(s, Disassemble, func(ctx ctx, d *gdb.Debugger, p DisassembleParams) ([]gdb.Instruction, error) {
 			return d.Disassemble(ctx, p.Address, p.Offset, p.Count)
@@ -244,6 +247,14 @@ func assign(ctx context.Context, d debugger, p Assignment) (gdb.Variable, error)
 
 func evaluate(ctx context.Context, d debugger, p EvaluateParams) (gdb.Variable, error) {
 	return d.Evaluate(gdb.WithFormat(ctx, p.Format), *p.Place, p.Text, p.MayCall)
+}
+
+func statistics(ctx context.Context, d *gdb.Debugger, p EvaluateParams) (gdb.Statistics, error) {
+	return d.Statistics(ctx, *p.Place, p.Text)
+}
+
+func locals(ctx context.Context, d debugger, p EvaluateParams) ([]gdb.Variable, error) {
+	return d.Variables(gdb.WithFormat(ctx, p.Format), gdb.Container{Place: *p.Place, Scope: gdb.Locals}, 0, maxLocals)
 }
 
 func runConsoleCommand(ctx context.Context, d *gdb.Debugger, p EvaluateParams) (string, error) {

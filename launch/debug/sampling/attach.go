@@ -14,8 +14,8 @@ import (
 )
 
 // attachAndSample attaches to each process for a moment. A rank that fails has a sample that says why.
-func attachAndSample(ctx context.Context, access *jobrelays.Access) ([]relay.Sample, error) {
-	sampler := &debug.Sampler{Targets: access.Targets}
+func attachAndSample(ctx context.Context, access *jobrelays.Access, variables bool) ([]relay.Sample, error) {
+	sampler := &debug.Sampler{Targets: access.Targets, Variables: variables}
 	hub, err := access.OpenHub(ctx, sampler.Arrived)
 	if err != nil {
 		return nil, err

@@ -21,12 +21,17 @@ const (
 )
 
 // askRelays gets stacks through the job's folder, from the debuggers that its ranks are under.
-func (s *Sampler) askRelays(ctx context.Context, job *jobinfo.Job, ranks []int) ([]relay.Sample, error) {
+func (s *Sampler) askRelays(
+	ctx context.Context, job *jobinfo.Job, ranks []int, variables bool,
+) ([]relay.Sample, error) {
 	if job.Debug == string(relay.Server) {
 		return failed(ranks, "only the gdb that connects to its gdbserver can tell"), nil
 	}
 	var samples []relay.Sample
 	token := rand.Text()
+	if variables {
+		token += relay.AskVariables
+	}
 	began, pause := time.Now(), firstPause
 	for len(ranks) > 0 && time.Since(began) < sampleTimeout {
 		// The request is repeated, since another may replace it before all relays have seen it.
@@ -124,6 +129,9 @@ func (s *Sampler) recorded(ctx context.Context, job *jobinfo.Job, request Reques
 		}
 		if !ok {
 			sample = relay.Sample{Rank: rank, Error: "it recorded nothing, and may have ended before"}
+		}
+		if len(sample.Stacks) > 0 && !request.Variables {
+			sample.Stacks[0].Variables, sample.Stacks[0].VariablesOf = nil, ""
 		}
 		samples = append(samples, sample)
 	}

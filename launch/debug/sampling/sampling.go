@@ -27,11 +27,12 @@ const (
 
 // Request names the ranks whose stacks are wanted.
 type Request struct {
-	ID    string         `json:"id"`
-	Task  *int           `json:"task,omitempty" jsonschema:"One task of an array."`
-	Ranks rankset.Set    `json:"ranks,omitempty" jsonschema:"Such as 0,5-7; all by default."`
-	Full  bool           `json:"full,omitempty" jsonschema:"Keep the frames within libraries such as MPI, and all threads. Few stacks are then equal."`
-	Debug map[string]any `json:"debug,omitempty" jsonschema:"The debugger and its attributes, as in a launch."`
+	ID        string         `json:"id"`
+	Task      *int           `json:"task,omitempty" jsonschema:"One task of an array."`
+	Ranks     rankset.Set    `json:"ranks,omitempty" jsonschema:"Such as 0,5-7; all by default."`
+	Full      bool           `json:"full,omitempty" jsonschema:"Keep the frames within libraries such as MPI, and all threads. Few stacks are then equal."`
+	Variables bool           `json:"variables,omitempty" jsonschema:"Add the variables of the innermost frame in the user's own code, merged over ranks."`
+	Debug     map[string]any `json:"debug,omitempty" jsonschema:"The debugger and its attributes, as in a launch."`
 }
 
 // Jobs is what sampling needs to know about jobs.
@@ -102,7 +103,7 @@ func (s *Sampler) live(
 	}
 
 	progress.Say("taking stacks")
-	samples, err := s.askRelays(ctx, job, asked)
+	samples, err := s.askRelays(ctx, job, asked, request.Variables)
 	if err != nil {
 		return debug.Stacks{}, err
 	}
@@ -113,7 +114,7 @@ func (s *Sampler) live(
 			return debug.Stacks{}, err
 		}
 		defer access.Leave()
-		taken, err := attachAndSample(ctx, access)
+		taken, err := attachAndSample(ctx, access, request.Variables)
 		if err != nil {
 			return debug.Stacks{}, err
 		}

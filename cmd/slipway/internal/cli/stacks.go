@@ -13,6 +13,7 @@ var stacksFlags = []paramFlag{
 	{"task", "", "int", "task", "one task of an array"},
 	{"ranks", "", "string", "ranks", "only these ranks, such as 0,5-7"},
 	{"full", "", "bool", "full", "keep the frames within libraries such as MPI, and all threads"},
+	{"variables", "", "bool", "variables", "add the variables of the innermost frame in your own code"},
 	{"gdb", "", "string", "debug.gdb", "the name or path of gdb on the cluster"},
 	{"py-spy", "", "string", "debug.pySpy", "the same for py-spy, which gives the frames of Python code"},
 }
