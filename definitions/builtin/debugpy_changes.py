@@ -5,6 +5,7 @@ sitecustomize.py imports this file, only into a process that is to be debugged.
 
 import ast
 import copy
+import inspect
 import multiprocessing.process
 import os
 import socket
@@ -33,6 +34,7 @@ from _pydevd_bundle import (
     pydevd_comm,
     pydevd_dont_trace_files,
     pydevd_frame_utils,
+    pydevd_suspended_frames,
     pydevd_utils,
 )
 from _pydevd_bundle.pydevd_comm_constants import CMD_STEP_OVER, CMD_THREAD_SUSPEND
@@ -73,8 +75,8 @@ def forget_parent() -> None:
         pydevd.pydevd_sys_monitoring.reset_thread_local_info()
 
 
-def replaces(owner: type) -> Callable[[Function], Function]:
-    """Puts a function in place of the method of its name. It gets that method as its first argument."""
+def replaces(owner: object) -> Callable[[Function], Function]:
+    """Puts a function in place of a class's or a module's of the same name. It gets that as its first argument."""
 
     def replace(function: Function) -> Function:
         original = getattr(owner, function.__name__)
@@ -136,6 +138,26 @@ def request_exec_or_evaluate_json(original: Function, api: Any, debugger: Any, r
             return
         arguments.context = "watch"
     original(api, debugger, request, thread_id)
+
+
+@replaces(pydevd_comm)
+def _evaluate_response_return_exception(
+    original: Function, debugger: Any, request: Any, kind: Any, error: BaseException, trace: Any
+) -> None:
+    """For a statement that fails, pydevd gives a traceback through its own code."""
+    text = f"SyntaxError: {error.msg}" if isinstance(error, SyntaxError) else f"{kind.__name__}: {error}"
+    pydevd_comm._evaluate_response(debugger, request, result=text, error_message=text)
+
+
+@replaces(pydevd_suspended_frames._ObjectVariable)
+def get_var_data(original: Function, variable: Any, *args: Any, **keywords: Any) -> Any:
+    """pydevd does not say which of a frame's variables are its arguments."""
+    data = original(variable, *args, **keywords)
+    if variable.frame is not None and variable.evaluate_name == variable.name:
+        names = inspect.getargs(variable.frame.f_code)
+        if variable.name in (*names.args, names.varargs, names.varkw):
+            data.setdefault("presentationHint", {})["kind"] = "argument"
+    return data
 
 
 # Exceptions

@@ -3,6 +3,7 @@ package debugpy
 import (
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/google/go-dap"
@@ -25,6 +26,7 @@ func TestPythonRanksStopStepAndAnswerTogether(t *testing.T) {
 	assert.Equal(t, "0: 2\n1: 6", s.Console("total"))
 	assert.Equal(t, "0-1: None", s.Console("nothing"))
 	assert.Equal(t, "0: (ZeroDivisionError: division by zero)\n1: 1.0", s.Console("1 / rank"))
+	assert.Equal(t, "0-1: (SyntaxError: invalid syntax)", s.Fail("evaluate", M{"expression": "1 +", "context": "repl"}))
 	hover := M{"expression": "model.weights.pop()", "context": "hover", "frameId": frame.Id}
 	assert.Contains(t, s.Fail("evaluate", hover), "calls no function")
 
@@ -95,6 +97,8 @@ func TestPythonRanksThatWaitInMPICanBePaused(t *testing.T) {
 		assert.Equal(t, "0: 12\n1: 20", s.Console("total"))
 	}
 	assert.Regexp(t, `(?s)^rank 0:\n  main at .*\nrank 1:\n  main at `, s.Console("-stacks"))
+	outside := c.Run("stacks", s.Job)
+	assert.Contains(t, outside.Stdout, "ranks.py:"+strconv.Itoa(debugtest.Line(t, s.Source, "barrier")), outside.Stderr)
 	s.Do("disconnect", nil)
 	debugtest.UntilNoProcessIsLeft(c)
 }
@@ -111,6 +115,6 @@ func TestAPythonThatCannotBeDebuggedSaysWhy(t *testing.T) {
 	hidden := launchOf(t, []string{"sh", "-c", `exec "$0" -c pass`, bare}, M{"debug": M{"tool": "debugpy"}})
 	assert.Regexp(t, "rank 0 on .*"+advice, refusal(hidden), "on the rank's node")
 
-	a := c.Adapter()
-	assert.Contains(t, a.Fail("launch", launchOf(t, []string{"python", "-uI", "-c", "pass"})), "exit code 125")
+	assert.Contains(t, refusal(launchOf(t, []string{"python", "-uI", "-c", "pass"})), "-I, -E or -S")
+	assert.Contains(t, refusal(launchOf(t, []string{"absent.py"})), "is not found")
 }

@@ -40,7 +40,7 @@ func (d *Debugger) SetBreakpoints(ctx context.Context, all []gdb.Breakpoint) ([]
 	for _, b := range all {
 		name, err := d.groupOf(b)
 		if err != nil {
-			states = append(states, gdb.Placed{ID: b.ID, Message: err.Error()})
+			states = append(states, gdb.Placed{ID: b.ID, Message: err.Error(), Failed: true})
 			continue
 		}
 		groups[name] = append(groups[name], b)
@@ -165,5 +165,21 @@ func (d *Debugger) sessionIDs(own []int) (ids []int) {
 			ids = append(ids, state.ID)
 		}
 	}
+	return ids
+}
+
+// placedAtTop returns the breakpoints on the line of a stack's first frame, since an adapter need not name its hits.
+func (d *Debugger) placedAtTop(stack *gdb.Stack) (ids []int) {
+	if stack == nil || len(stack.Frames) == 0 {
+		return nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, state := range d.breakpoints {
+		if top := stack.Frames[0]; state.Verified && state.File == top.File && state.Line == top.Line {
+			ids = append(ids, state.ID)
+		}
+	}
+	slices.Sort(ids)
 	return ids
 }

@@ -45,6 +45,9 @@ func (d *Debugger) stopped(body godap.StoppedEventBody) {
 	if top, err := d.stack(ctx, stop.Thread, 0, topFrames); err == nil {
 		stop.Top = &top
 	}
+	if body.Reason == "breakpoint" && len(stop.Hit) == 0 {
+		stop.Hit = d.placedAtTop(stop.Top)
+	}
 	if stop.Reason == gdb.Crashed {
 		d.describeException(ctx, stop, body.ThreadId)
 	}
