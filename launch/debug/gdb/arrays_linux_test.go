@@ -211,3 +211,27 @@ func TestModulesAndDerivedTypesOfFortran(t *testing.T) {
 		s.hovers(map[string]string{"cells": "error: write mesh::cells or solver::cells", "solver::cells": "99"})
 	})
 }
+
+func TestConditionsAndWatchpointsKnowTheVariablesOfFortran(t *testing.T) {
+	withEachGDB(t, "gfortran", "modules.f90", func(t *testing.T, s *session) {
+		when := func(id int, mark, condition string) gdb.Breakpoint {
+			b := s.at(id, mark)
+			b.Condition = condition
+			return b
+		}
+		logging := s.at(4, "unrelated")
+		logging.Printf = `"step %d\n", step`
+		s.breakAt(
+			when(1, "call", "rank == 5.and.step == 11 .and. size(u) == 12"),
+			when(2, "relax", "cells == 7"),
+			gdb.Breakpoint{ID: 3, Function: "renamed", Condition: "Time < 1"},
+			logging,
+		)
+		s.run().stopsAt(gdb.AtBreakpoint, "call")
+		_, err := s.DescribeData(s.ctx, gdb.Container{}, "tiles(2)%rank")
+		require.NoError(t, err)
+		assert.Equal(t, []int{3}, s.resume(gdb.Continue).stops(gdb.AtBreakpoint).Hit)
+		s.resume(gdb.Continue).exits(gdb.Exit{})
+		assert.Equal(t, []string{"step 11\n"}, s.output)
+	})
+}

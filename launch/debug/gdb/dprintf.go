@@ -37,9 +37,13 @@ func (d *Debugger) dprintf(at Place, arguments string) (string, error) {
 // printf outputs a format with its values, as gdb's command of that name writes them.
 func (d *Debugger) printf(arguments string, thread int) {
 	at, _, err := d.resolvePlace(Place{Thread: thread})
+	var translated string
+	if err == nil {
+		translated, err = d.translate(at, oneLine(arguments))
+	}
 	var r reply
 	if err == nil {
-		r, err = d.printIn(at, "printf "+oneLine(arguments))
+		r, err = d.printIn(at, "printf "+translated)
 	}
 	if err != nil {
 		d.emitOutput(fmt.Sprintf("printf %s: %v", arguments, err))

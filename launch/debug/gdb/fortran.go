@@ -38,6 +38,11 @@ var fortranToken = sync.OnceValue(func() *regexp.Regexp {
 		`\d\w*(?:\.\d*[ed][-+]?\d+)?|[a-z_$][\w$]*(?:::[a-z_]\w*)*|.)`)
 })
 
+func isFortranOperator(token string) bool { return len(token) > 1 && token[0] == '.' }
+
+// isFortranName takes a token in lower case.
+func isFortranName(token string) bool { return token[0] == '_' || 'a' <= token[0] && token[0] <= 'z' }
+
 // framed is a text whose meaning depends on a frame.
 type framed struct {
 	at   Place
@@ -97,7 +102,7 @@ func (t translator) expression(text string) (string, error) {
 	for text != "" {
 		token := fortranToken().FindString(text)
 		text = text[len(token):]
-		if len(token) > 1 && token[0] == '.' {
+		if isFortranOperator(token) {
 			// gdb would read 5.and. as a number.
 			token = " " + token + " "
 		}
@@ -143,13 +148,14 @@ func (t translator) variable(token string) (string, error) {
 		return token, nil
 	}
 	name := strings.ToLower(token)
-	if name[0] != '_' && (name[0] < 'a' || name[0] > 'z') {
+	if !isFortranName(name) {
 		return "", nil
 	}
 	known := t.values.fortran.variables
 	path := known[framed{t.at, name}]
 	if path == "" {
-		path = t.visibleVariable(t.at, name)
+		said, _ := t.outputIn(t.at, "info address "+name)
+		path = variableIn(said)
 	}
 	if path == "" {
 		var err error
@@ -167,7 +173,7 @@ func (t translator) variable(token string) (string, error) {
 
 // moduleVariable returns the full name of the one variable that any module has under a name, if there is one.
 func (t translator) moduleVariable(name string) (string, error) {
-	found := t.inModules(t.at, name)
+	found := t.inModules(name)
 	if len(found) > 1 {
 		return "", fmt.Errorf("several modules have %s; write %s", name, strings.Join(found, " or "))
 	}

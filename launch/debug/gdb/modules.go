@@ -31,9 +31,8 @@ func (d *Debugger) modules() []string {
 	return known.names
 }
 
-// visibleVariable returns the full name of the variable that gdb finds under a name, if it finds a variable.
-func (d *Debugger) visibleVariable(at Place, name string) string {
-	said, _ := d.outputIn(at, "info address "+name)
+// variableIn returns the full name in gdb's answer to info address, if it has found a variable.
+func variableIn(said string) string {
 	parts := strings.SplitN(said, `"`, 3)
 	if len(parts) < 3 {
 		return ""
@@ -45,15 +44,19 @@ func (d *Debugger) visibleVariable(at Place, name string) string {
 	return parts[1]
 }
 
+func (d *Debugger) isModuleVariable(fullName string) bool {
+	return variableIn(d.outputAsFortran("info address "+fullName)) == fullName
+}
+
 // inModules returns the full names of the variables that modules have under a name.
-func (d *Debugger) inModules(at Place, name string) []string {
+func (d *Debugger) inModules(name string) []string {
 	modules := d.modules()
 	found, known := d.values.modules.named[name]
 	if known {
 		return found
 	}
 	for _, module := range modules {
-		if full := module + "::" + name; d.visibleVariable(at, full) == full {
+		if full := module + "::" + name; d.isModuleVariable(full) {
 			found = append(found, full)
 		}
 	}
@@ -75,23 +78,23 @@ func (d *Debugger) moduleNodes(at Place, frame Frame) (nodes []*node) {
 }
 
 func (d *Debugger) moduleVariables(module *node, start, count int) (nodes []*node) {
-	for _, name := range window(d.variablesOf(module.at, module.Name), start, count) {
+	for _, name := range window(d.variablesOf(module.Name), start, count) {
 		nodes = append(nodes, d.describe(module.at, strings.TrimPrefix(name, module.Name+"::"), name))
 	}
 	return nodes
 }
 
 // variablesOf finds a module's variables by completion, since -symbol-info-module-variables writes their types.
-func (d *Debugger) variablesOf(at Place, module string) []string {
+func (d *Debugger) variablesOf(module string) []string {
 	names, known := d.values.modules.variables[module]
 	if known {
 		return names
 	}
 	defer d.changeSetting("max-completions", "100000")()
-	said, _ := d.outputIn(at, "complete print "+module+"::")
+	said := d.outputAsFortran("complete print " + module + "::")
 	for line := range strings.SplitSeq(said, "\n") {
 		name, ok := strings.CutPrefix(line, "print "+module+"::")
-		if full := module + "::" + name; ok && !isCompilers(name) && d.visibleVariable(at, full) == full {
+		if full := module + "::" + name; ok && !isCompilers(name) && d.isModuleVariable(full) {
 			names = append(names, full)
 		}
 	}

@@ -123,7 +123,7 @@ func sourceLine(file string, line int) string {
 func (d *Debugger) insert(b *breakpoint, location string, guess bool) {
 	options := ""
 	if condition := strings.TrimSpace(oneLine(b.Condition)); condition != "" && !b.isData() {
-		options += "-c " + mi.Quote(condition) + " "
+		options += "-c " + mi.Quote(d.qualifyCondition(location, condition)) + " "
 	}
 	if b.Skip > 0 && !b.isData() {
 		options += fmt.Sprintf("-i %d ", b.Skip)

@@ -171,6 +171,10 @@ func (d *Debugger) insertWatchpoint(b *breakpoint, at Place, found *location) er
 	}
 	command += " *" + found.pointer
 	if condition := strings.TrimSpace(oneLine(b.Condition)); condition != "" {
+		condition, err := d.translate(at, condition)
+		if err != nil {
+			return err
+		}
 		command += " if " + condition
 	}
 	// Otherwise gdb finds out that the processor has no register left only when the process is to go on, and fails that.
