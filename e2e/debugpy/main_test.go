@@ -32,10 +32,10 @@ func launchOf(t testing.TB, command []string, more ...M) M {
 	return st.With(M{"program": command[0], "args": command[1:], "env": env}, more...)
 }
 
-// beginRanks begins a session on two ranks of ranks.py.
+// beginRanks begins a session on two ranks of mpi_ranks.py.
 func beginRanks(c *st.Client, ending string, more ...M) *debugtest.Session {
 	c.T.Helper()
-	source := debugtest.Source("ranks.py")
+	source := debugtest.Source("mpi_ranks.py")
 	launch := launchOf(c.T, []string{"python", source, ending}, M{"launcher": "mpich", "resources": M{"ranks": 2}})
 	return debugtest.Begin(c.Adapter(), "launch", source, st.With(launch, more...))
 }

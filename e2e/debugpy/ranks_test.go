@@ -21,6 +21,7 @@ func TestPythonRanksStopStepAndAnswerTogether(t *testing.T) {
 	s.Stops("breakpoint", 0, 1)
 	frame := s.IsAt("loop", 0, 1)
 	locals := s.Variables(s.Locals(frame))
+	assert.Len(t, st.Ask[dap.ScopesResponseBody](s.Adapter, "scopes", M{"frameId": frame.Id}).Scopes, 2, "no registers")
 	assert.Equal(t, "6", locals["total"].Value)
 	assert.Equal(t, "[0.5, 1.0]", s.Variables(locals["model"].VariablesReference)["weights"].Value)
 	assert.Equal(t, "0: 2\n1: 6", s.Console("total"))
@@ -35,6 +36,8 @@ func TestPythonRanksStopStepAndAnswerTogether(t *testing.T) {
 	s.Stops("step", 0, 1)
 	s.IsAt("forward", 0, 1)
 	assert.Equal(t, "0: 2\n1: 3", s.Console("x"))
+	assert.Regexp(t, `(?s)^self .*\nx =\n  0: 2\n  1: 3$`, s.Console("-args"))
+	assert.Equal(t, "none", s.Console("-locals"))
 	s.Do("continue", M{"threadId": 1})
 	s.Stops("breakpoint", 0, 1)
 	s.Sees("[1] total 20 None")
@@ -56,7 +59,7 @@ func TestPythonBreakpointsCountLogAndNameFunctions(t *testing.T) {
 	s.Stops("entry", 1)
 	absent := s.SetBreakpoints("absent.py", []M{{"line": 1}})
 	assert.Contains(t, absent[0].Message, "the rank has no file absent.py")
-	logged := s.SetBreakpoints("ranks.py", []M{{"line": debugtest.Line(t, s.Source, "loop"), "logMessage": "at {step}"}})
+	logged := s.SetBreakpoints("mpi_ranks.py", []M{{"line": debugtest.Line(t, s.Source, "loop"), "logMessage": "at {step}"}})
 	require.True(t, logged[0].Verified, logged[0].Message)
 	functions := []M{{"name": "Other.forward"}, {"name": "Model.forward", "condition": "x > 1", "hitCondition": "2"}}
 	placed := st.Ask[dap.SetBreakpointsResponseBody](s.Adapter, "setFunctionBreakpoints", M{"breakpoints": functions})
@@ -82,6 +85,18 @@ func TestAnUncaughtExceptionStopsWhereItWasRaised(t *testing.T) {
 	assert.Equal(t, 1, s.Ends())
 }
 
+func TestARaisedExceptionStopsOnRequest(t *testing.T) {
+	c := st.Serve(t)
+	source := c.Write("caught.py", "try:\n    int('x')  # @raise\nexcept ValueError:\n    pass\n")
+	launch := launchOf(t, []string{"caught.py"}, M{"debug": M{"catch": []string{"raised"}}})
+	s := debugtest.Begin(c.Adapter(), "launch", source, launch)
+	s.RunTo()
+	assert.Equal(t, "Stopped by ValueError", s.Stops("exception", 0)[0].Description)
+	s.IsAt("raise", 0)
+	s.Do("continue", M{"threadId": 1})
+	assert.Zero(t, s.Ends())
+}
+
 func TestPythonRanksThatWaitInMPICanBePaused(t *testing.T) {
 	c := st.Serve(t)
 	s := beginRanks(c, "hang")
@@ -97,8 +112,9 @@ func TestPythonRanksThatWaitInMPICanBePaused(t *testing.T) {
 		assert.Equal(t, "0: 12\n1: 20", s.Console("total"))
 	}
 	assert.Regexp(t, `(?s)^rank 0:\n  main at .*\nrank 1:\n  main at `, s.Console("-stacks"))
+	assert.Regexp(t, `(?s)total = 12\n.*total = 20`, s.Console("-stacks variables"))
 	outside := c.Run("stacks", s.Job)
-	assert.Contains(t, outside.Stdout, "ranks.py:"+strconv.Itoa(debugtest.Line(t, s.Source, "barrier")), outside.Stderr)
+	assert.Contains(t, outside.Stdout, "mpi_ranks.py:"+strconv.Itoa(debugtest.Line(t, s.Source, "barrier")), outside.Stderr)
 	s.Do("disconnect", nil)
 	debugtest.UntilNoProcessIsLeft(c)
 }

@@ -27,7 +27,7 @@ type Start struct {
 func (s *Session) Fresh() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return !s.any(func(m *member) bool { return m.started })
+	return !s.hadWorkers && !s.any(func(m *member) bool { return m.started })
 }
 
 // Start runs the ranks that have not started, and releases those that were found stopped. It

@@ -11,13 +11,17 @@ import (
 	"slipway/launch/debug/relay"
 )
 
-func scopes(r *request, _ *session, a *godap.ScopesArguments) work {
+func scopes(r *request, c *session, a *godap.ScopesArguments) work {
 	frame, err := r.handles.referred(a.FrameId)
 	if err != nil {
 		return done(nil, err)
 	}
+	offered := []gdb.Scope{gdb.Locals, gdb.Globals}
+	if c.HasRegisters() {
+		offered = append(offered, gdb.Registers)
+	}
 	var list []godap.Scope
-	for _, scope := range []gdb.Scope{gdb.Locals, gdb.Globals, gdb.Registers} {
+	for _, scope := range offered {
 		frame.Scope = scope
 		name := strings.ToUpper(string(scope[:1])) + string(scope[1:])
 		list = append(list, godap.Scope{

@@ -1,8 +1,9 @@
 // Package adapter drives one process that has a debugger within itself, through the Debug Adapter Protocol. It runs
 // beside that process, and answers in the types of package gdb, so a session need not know which of the two it has.
 //
-// The adapter must stop and run all threads together. Slipway adds one thing to the protocol: configurationDone has
-// the argument stopOnEntry, since a session decides on that only after it has set its breakpoints.
+// The adapter must stop and run all threads together. Slipway adds two things to the protocol. configurationDone has
+// the argument stopOnEntry, since a session decides on that only after it has set its breakpoints. And a variable's
+// presentationHint may have the kind "argument".
 package adapter
 
 import (
@@ -73,7 +74,7 @@ func (d *Debugger) Serve(stream io.ReadWriteCloser) {
 	defer stream.Close()
 	c := newConn(stream)
 	if err := d.attach(c); err != nil {
-		d.Fail(fmt.Errorf("its debugger cannot start: %w; the job's stderr may say why", err))
+		d.Fail(fmt.Errorf("its debugger cannot start: %w", err))
 		return
 	}
 	d.conn = c

@@ -45,6 +45,24 @@ func (d *Debugger) Stacks(ctx context.Context) ([]gdb.Stack, error) {
 	return stacks, nil
 }
 
+// AddVariables gives a stack those of its innermost frame in the user's own code. A process that runs has none.
+func (d *Debugger) AddVariables(ctx context.Context, stack *gdb.Stack) {
+	const mostVariables, mostCharacters = 200, 200
+	i := slices.IndexFunc(stack.Frames, func(frame gdb.Frame) bool { return frame.Own })
+	locals := gdb.Container{Place: gdb.Place{Thread: stack.Thread, Frame: i}, Scope: gdb.Locals}
+	variables, err := d.Variables(ctx, locals, 0, mostVariables)
+	if err != nil {
+		return
+	}
+	stack.VariablesOf = stack.Frames[i].Function
+	for _, v := range variables {
+		if letters := []rune(v.Value); len(letters) > mostCharacters {
+			v.Value = string(letters[:mostCharacters]) + "..."
+		}
+		stack.Variables = append(stack.Variables, gdb.Variable{Name: v.Name, Value: v.Value, Type: v.Type})
+	}
+}
+
 func (d *Debugger) stack(ctx context.Context, thread, from, count int) (gdb.Stack, error) {
 	all, err := d.frames(ctx, thread)
 	if err != nil {

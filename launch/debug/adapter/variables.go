@@ -47,6 +47,7 @@ func (d *Debugger) Variables(ctx context.Context, in gdb.Container, start, count
 			Type:       v.Type,
 			Expression: v.EvaluateName,
 			Handle:     v.VariablesReference,
+			Argument:   in.Scope == gdb.Locals && v.PresentationHint != nil && v.PresentationHint.Kind == "argument",
 		})
 	}
 	return variables, err

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -73,7 +74,11 @@ func runWithAdapters(plan Plan, s start, in *input) (gdb.Exit, error) {
 	}
 	r.server, r.first = r.newServer(func(ctx context.Context) error {
 		r.start()
-		return r.first.Ready(ctx)
+		err := r.first.Ready(ctx)
+		if errors.Is(err, adapter.ErrEnded) {
+			return errors.New("its debugger has ended as it started; the job's stderr may say why")
+		}
+		return err
 	})
 	return r.run(listener)
 }
@@ -170,11 +175,14 @@ func (r *adaptedRank) newServer(open func(context.Context) error) (*server, *ada
 			state.Started, state.Stop = d.State()
 			return state, err
 		}),
-		handle(TakeSample, func(ctx context.Context, _ Target) (Sample, error) {
+		handle(TakeSample, func(ctx context.Context, p Target) (Sample, error) {
 			stacks, err := d.Stacks(ctx)
+			if p.Variables && len(stacks) > 0 {
+				d.AddVariables(ctx, &stacks[0])
+			}
 			sample := Sample{Time: time.Now().UTC(), Stacks: stacks}
 			if _, stop := d.State(); stop != nil && stop.Reason == gdb.Crashed {
-				sample.Cause = stop.Cause
+				sample.Cause, sample.Message = stop.Cause, stop.Text
 			}
 			return sample, err
 		}),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
+	"slipway/launch/debug/adapter"
 	"slipway/launch/debug/gdb"
 	"slipway/launch/debug/internal/channel"
 )
@@ -140,7 +141,7 @@ func wireError(err error) *jsonrpc2.Error {
 	switch {
 	case errors.Is(err, gdb.ErrRunning):
 		return &jsonrpc2.Error{Code: codeRunning}
-	case errors.Is(err, ErrGone):
+	case errors.Is(err, ErrGone), errors.Is(err, adapter.ErrEnded):
 		return &jsonrpc2.Error{Code: codeGone}
 	case errors.Is(err, ErrOtherProcess):
 		return &jsonrpc2.Error{Code: codeOtherProcess}
