@@ -30,7 +30,7 @@ func (s *Session) Complete(typed string, selected *Selection) func(context.Conte
 	switch verb, rest, _ := strings.Cut(typed, " "); verb {
 	case "-exec":
 		call, typed = relay.CompleteCommand, rest
-	case "-focus", "-hex", "-input":
+	case "-focus", "-hex", "-input", "-stacks":
 		return atOnce(nil)
 	}
 

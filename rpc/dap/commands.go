@@ -105,7 +105,7 @@ func initialize(r *request, _ *struct{}) work {
 		SupportsReadMemoryRequest:             true,
 		SupportsDataBreakpoints:               true,
 		SupportsCompletionsRequest:            true,
-		CompletionTriggerCharacters:           []string{".", ">", "%", "-"},
+		CompletionTriggerCharacters:           []string{".", ">", "%"},
 	}, nil)
 	return nil
 }

@@ -2,7 +2,6 @@ package gdb
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -37,14 +36,14 @@ func (d *Debugger) CompleteCommand(ctx context.Context, at Place, typed string) 
 // CompleteExpression proposes ends for the name with which an expression ends, the frame's own variables first.
 func (d *Debugger) CompleteExpression(ctx context.Context, at Place, typed string) ([]Completion, error) {
 	return inspect(ctx, d, func() (found []Completion, err error) {
-		at, frame, err := d.resolvePlace(at)
+		at, _, err := d.resolvePlace(at)
 		if err != nil {
 			return nil, err
 		}
 		typed := strings.TrimLeft(oneLine(typed), " ")
 		before := strings.TrimRightFunc(typed, isNameCharacter)
 		word := typed[len(before):]
-		fortran := hasFortranSource(frame)
+		fortran := d.isFortran(at)
 		if fortran {
 			word = strings.ToLower(word)
 		}
@@ -59,11 +58,15 @@ func (d *Debugger) CompleteExpression(ctx context.Context, at Place, typed strin
 			names, _ = d.localNames(at)
 		default:
 			names, _ = d.localNames(at)
+			if fortran {
+				names = append(names, d.moduleNames(at, word)...)
+			}
 			names = append(names, d.symbolNames(at, "", word)...)
 		}
 		for _, name := range names {
 			completion := Completion{Text: name, Length: len(typed) - len(before)}
-			if name != "" && strings.HasPrefix(name, word) && !slices.Contains(found, completion) {
+			hidden := name == "" || fortran && isCompilers(name)
+			if !hidden && strings.HasPrefix(name, word) && !slices.Contains(found, completion) {
 				found = append(found, completion)
 			}
 		}
@@ -106,13 +109,25 @@ func (d *Debugger) memberNames(at Place, prefix, word string) []string {
 
 // componentNames lists those of a Fortran derived type, for which gdb 18 proposes all symbols instead.
 func (d *Debugger) componentNames(at Place, expression string) (names []string) {
-	v, err := d.evaluate(at, expression, false)
-	if err != nil || v.Handle == 0 || v.Indexed > 0 {
-		return nil
+	path, err := d.translate(at, expression)
+	for extends := err == nil; extends; {
+		var own []string
+		own, extends, _ = translator{d, at}.components(path)
+		names = append(names, own...)
+		if extends {
+			path += "%" + own[0]
+		}
 	}
-	parts, _ := d.contents(Container{Handle: v.Handle}, 0, page)
-	for _, part := range parts {
-		names = append(names, part.Name)
+	// The one part of what is no derived type is named as an expression.
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "*") })
+}
+
+// moduleNames lists what the modules of Fortran have under names that start with a word.
+func (d *Debugger) moduleNames(at Place, word string) (names []string) {
+	for _, module := range d.modules() {
+		if !closed(d.cancelled) {
+			names = append(names, d.symbolNames(at, module+"::", word)...)
+		}
 	}
 	return names
 }
@@ -132,9 +147,4 @@ func lastOperand(expression string) string {
 		return depth > 0 || strings.ContainsRune(".%:", c) || isNameCharacter(c)
 	})
 	return expression[len(rest):]
-}
-
-// hasFortranSource goes by the ending of the frame's file, such as .f90 or .F.
-func hasFortranSource(f Frame) bool {
-	return strings.HasPrefix(strings.ToLower(filepath.Ext(f.File)), ".f")
 }

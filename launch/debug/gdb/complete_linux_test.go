@@ -47,12 +47,16 @@ func TestCompletionsOfC(t *testing.T) {
 }
 
 func TestCompletionsOfFortran(t *testing.T) {
-	long(t)
-	t.Parallel()
-	s := open(t, gdb.Options{}).load(build(t, "gfortran", "fortran/serial", "serial.f90"))
-	s.source = "serial.f90"
-	s.runTo("last")
-	assert.Equal(t, "1 + field", s.completes("1 + FIE")[0])
-	assert.Equal(t, []string{"abs(points(1+1)%id", "abs(points(1+1)%xy"}, s.completes("abs(points(1+1)%"))
-	assert.Equal(t, []string{"p%xy"}, s.completes("p%x"))
+	withEachGDB(t, "gfortran", "modules.f90", func(t *testing.T, s *session) {
+		s.runTo("call")
+		assert.Equal(t, "1 + fixed", s.completes("1 + FIX")[0])
+		assert.Equal(t, []string{"nowhere"}, s.completes("nowh"))
+		assert.Equal(t, []string{"mesh::tiles"}, s.completes("mesh::tiles"))
+		assert.Equal(t, []string{"abs(tiles(1+1)%next%halo"}, s.completes("abs(tiles(1+1)%next%h"))
+		assert.ElementsMatch(t, []string{"tiles(1)%name", "tiles(1)%notes", "tiles(1)%next"}, s.completes("tiles(1)%n"))
+		for _, typed := range []string{"%", "rank%", "tiles%", "never%", "words(1)%"} {
+			assert.Empty(t, s.completes(typed), typed)
+		}
+		assert.Equal(t, "5", s.value("rank"))
+	})
 }
