@@ -129,7 +129,7 @@ func TestUnattendedRecordsAnErrorThatIsSurvivedAndALaterCrash(t *testing.T) {
 	assert.Contains(t, shown, "rank 0, stopped by UndefinedBehaviorSanitizer:\n  | signed integer overflow")
 	assert.Contains(t, shown, place("signed"))
 
-	launch["args"] = []string{"signed", "and then fail"}
+	launch["args"] = []string{"signed", "fail"}
 	stacks := st.Call[jobStacks](c, "debug/stacks", M{"id": c.RunJob(launch).Job.ID})
 	assert.Equal(t, "SIGABRT", stacks.Groups[0].Crash)
 	require.Len(t, stacks.Warnings, 1)

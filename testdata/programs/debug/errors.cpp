@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
     cells.data()[4] = 1; // @heap
   } else if (how == "signed") {
     large += cells.size() > 0; // @signed
-    assert(argc == 2);
+    assert(std::string(argv[argc - 1]) != "fail");
   } else if (how == "throw") {
     return throws(cells);
   } else if (how == "divide") {
