@@ -138,13 +138,10 @@ func (d *Debugger) locate(at Place, expression string) (*location, error) {
 // guardCall.
 func (d *Debugger) printIn(at Place, command string) (reply, error) {
 	send := func() (reply, error) { return d.sendIn(at, command) }
-	if d.show("may-call-functions") == "" {
-		return d.guardCall(send)
-	}
-	restore := d.changeSetting("may-call-functions", "off")
+	restore := d.forbidCalls()
 	r, err := send()
 	restore()
-	if mentions(err, "may-call-functions") {
+	if isRefusedCall(err) {
 		return d.guardCall(send)
 	}
 	return r, err

@@ -71,7 +71,7 @@ func (d *Debugger) addressOf(n *node) uint64 {
 			// The elements of a vector are elsewhere than the vector.
 			whole = n.shape.element(n.shape.subscript(0))
 		}
-		defer d.changeSetting("may-call-functions", "off")()
+		defer d.forbidCalls()()
 		pointer, _ := d.print(n.at, "&("+whole+")")
 		return firstAddress(pointer)
 	}
