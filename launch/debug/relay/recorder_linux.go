@@ -93,11 +93,19 @@ func (r *recorder) record(occasion, asked string) {
 		// What follows from the first crash would hide it.
 		return
 	}
-	// Nobody can ask for the variables once the job has ended.
-	variables := occasion != OnRequest || strings.HasSuffix(asked, AskVariables)
-	sample := takeSample(context.Background(), r.debugger, r.program.Place.Rank, variables)
-	sample.Asked = asked
-	if err := r.program.Place.writeSample(occasion, sample); err != nil {
+	take := func(variables bool) Sample {
+		sample := takeSample(context.Background(), r.debugger, r.program.Place.Rank, variables)
+		sample.Asked = asked
+		return sample
+	}
+	err := r.program.Place.writeSample(occasion, take(strings.HasSuffix(asked, AskVariables)))
+	if err == nil && occasion != OnRequest {
+		// Nobody can ask for the variables later. They take longer to read, so the stacks are on record before.
+		if sample := take(true); sample.Error == "" {
+			err = r.program.Place.writeSample(occasion, sample)
+		}
+	}
+	if err != nil {
 		warn("rank %d cannot record its stacks: %v", r.program.Place.Rank, err)
 		return
 	}
