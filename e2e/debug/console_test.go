@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -18,8 +19,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slipway/e2e/internal/debugtest"
+	"slipway/e2e/internal/remotetest"
 	st "slipway/e2e/internal/slipwaytest"
 	"slipway/e2e/internal/slurmtest"
+	"slipway/resourcemgr/sshtest"
 )
 
 var sourceMark = regexp.MustCompile(`@\w+`)
@@ -53,6 +56,8 @@ func TestTheConsoleTakesCommandsFromAPipe(t *testing.T) {
 continue
 print answer
 list
+info locals
+stats cell.values
 focus 0,3
 next
 print rank * 2
@@ -63,9 +68,15 @@ tbreak twice if n == 1
 continue
 backtrace
 up
-print i + rank
+print/x i + rank + 9
 [2] set var answer = 5
 info breakpoints
+down
+finish
+watch sum
+dprintf twice,"twice %d\n",n
+continue
+delete 3
 continue
 `)
 	said := c.Pipe(commands, debugRanks(t, 4, "fail")...)
@@ -75,13 +86,17 @@ continue
 		"ranks 0-3: breakpoint 1, main at ranks.c:@second\n",
 		"0-2: 17\n3: 42\n",
 		"@second >\t    printf(",
+		"answer", "42", "1.5",
 		"0: 0\n3: 6\n",
 		"ranks 1-2: breakpoint 1, main at ranks.c:@second\n",
 		"ranks 0-3: temporary breakpoint 2, twice at libtwice.c:4\n",
 		"ranks 0-3:\n> #0  twice at libtwice.c:4\n  #1  main at ranks.c:@loop\n",
-		"0: 1\n1: 2\n2: 3\n3: 4\n",
+		"0: 0xa\n1: 0xb\n2: 0xc\n3: 0xd\n",
 		"there are no breakpoints\n",
+		"returned 2\n",
+		"ranks 0-3: watchpoint 3, main", "sum changed from 0 to 2\n",
 		"answer 5 sum 6\n")
+	assert.Contains(t, said.Stdout+said.Stderr, "[3] twice 2\n")
 	assert.Equal(t, 3, said.Code, said.Stderr)
 	assert.NotContains(t, said.Stdout+said.Stderr, "stopped) ", "a pipe gets no prompt")
 	debugtest.UntilNoProcessIsLeft(c)
@@ -109,6 +124,15 @@ func TestABreakpointsCommandsRunAtEachHit(t *testing.T) {
 	assert.Zero(t, said.Code, said.Stderr)
 }
 
+func TestAProgramThatWaitsForInputGetsTheNextLineOfThePipe(t *testing.T) {
+	h := st.ParallelHome(t)
+	st.Need(t, "gdb")
+	program := st.Build(t, "prompts-in-the-console", "gcc", "-g", "-o", "OUT", debugtest.Source("prompts.c"))
+	said := h.Pipe("input 30\ncontinue\n12\n", "debug", program)
+	assert.Contains(t, said.Stdout, "total 42\n")
+	assert.Zero(t, said.Code, said.Stderr)
+}
+
 // typist is a user at a terminal.
 type typist struct {
 	t        *testing.T
@@ -117,6 +141,8 @@ type typist struct {
 	shown    *st.Screen
 	// read is how much of shown has been looked at.
 	read int
+	// closed is whether shown is complete.
+	closed atomic.Bool
 }
 
 func sitDown(t *testing.T, cmd *exec.Cmd) *typist {
@@ -124,7 +150,10 @@ func sitDown(t *testing.T, cmd *exec.Cmd) *typist {
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 200})
 	require.NoError(t, err)
 	u := &typist{t: t, cmd: cmd, terminal: terminal, shown: &st.Screen{}}
-	go func() { _, _ = io.Copy(u.shown, terminal) }()
+	go func() {
+		_, _ = io.Copy(u.shown, terminal)
+		u.closed.Store(true)
+	}()
 	t.Cleanup(func() {
 		_ = terminal.Close()
 		_ = cmd.Process.Kill()
@@ -141,7 +170,8 @@ func (u *typist) types(keys string, texts ...string) {
 	_, err := u.terminal.WriteString(keys)
 	require.NoError(u.t, err)
 	for _, text := range texts {
-		st.Until(u.t, text, func() bool { return strings.Contains(u.shown.String()[u.read:], text) })
+		st.Until(u.t, text, func() bool { return u.closed.Load() || strings.Contains(u.shown.String()[u.read:], text) })
+		require.Contains(u.t, u.shown.String()[u.read:], text)
 		u.read += strings.Index(u.shown.String()[u.read:], text) + len(text)
 	}
 }
@@ -153,6 +183,7 @@ func TestTheConsoleAtATerminal(t *testing.T) {
 	u.types("tbr\tlinger\r", "temporary breakpoint 1: linger")
 	u.types("c\r", "rank 1: temporary breakpoint 1, linger", "(1 stopped, 0 running) ")
 	u.types("\x03", "rank 0: paused", "(0-1 stopped) ")
+	u.types("[0] p ans\t\r", "0: 17", "(0-1 stopped) ")
 	u.types("[1] p 6 * 7\r", "1: 42", "(0-1 stopped) ")
 	u.types("\x1b[A + 1\r", "1: 43", "(0-1 stopped) ")
 	u.types("c &\r", "(0-1 running) ")
@@ -172,6 +203,25 @@ func TestTheConsoleAtATerminal(t *testing.T) {
 	assert.True(t, st.Echoes(t, u.terminal))
 	assert.Contains(t, st.ReadFile(filepath.Join(c.State, "console-history")), "tbreak linger\nc\n")
 	debugtest.UntilNoProcessIsLeft(c)
+}
+
+func TestTheConsoleAsksForAPasswordAgainWithinALine(t *testing.T) {
+	l := remotetest.OverSSH(t, sshtest.Options{Password: remotetest.Password})
+	l.Put("ranks", st.ReadFile(debugtest.Program(t, "mpich", "simple-comm.c")))
+	require.NoError(t, os.Chmod(filepath.Join(l.Chain.Home, "ranks"), 0o755))
+	u := sitDown(t, l.Command("debug", "-m", "forge", "./ranks"))
+	u.types("", "assword: ")
+	st.Until(t, "the terminal to be silent", func() bool { return !st.Echoes(t, u.terminal) })
+	u.types(remotetest.Password+"\r", "(0 stopped) ")
+	u.types("print 6", "print 6")
+	l.Chain.Cut()
+	u.types("", "assword: ")
+	u.types(remotetest.Password+"\r", "print 6")
+	u.types(" * 7\r", "42\r\n")
+	u.types("quit\r", "(y or n) ")
+	u.types("y\r")
+	require.NoError(t, u.cmd.Wait())
+	assert.NotContains(t, u.shown.String()+st.ReadFile(filepath.Join(l.State, "console-history")), remotetest.Password)
 }
 
 func TestTheConsoleLeavesNoJobWhenItsTerminalCloses(t *testing.T) {

@@ -29,8 +29,12 @@ type rankThread struct {
 // threads answers from what the session knows, without asking any rank.
 func (r *request) threads() work {
 	var ranks []debug.Rank
+	body := object{}
 	if c := r.currentSession(); c != nil {
 		ranks = c.Ranks()
+		if size := c.Size(); size > 0 {
+			body["ranks"] = size
+		}
 	}
 	spread := slices.ContainsFunc(ranks, func(rank debug.Rank) bool { return rank.Host != ranks[0].Host })
 	threads := []rankThread{}
@@ -50,7 +54,8 @@ func (r *request) threads() work {
 	slices.SortStableFunc(threads, func(a, b rankThread) int {
 		return min(a.Id, furtherThreads) - min(b.Id, furtherThreads)
 	})
-	r.reply(object{"threads": threads}, nil)
+	body["threads"] = threads
+	r.reply(body, nil)
 	return nil
 }
 

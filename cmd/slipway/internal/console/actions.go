@@ -50,7 +50,8 @@ func (c *Console) beginActions(in invocation) error {
 
 // record takes a line of the list that is being typed.
 func (a *actions) record(line string) {
-	switch line = strings.TrimSpace(line); line {
+	line = strings.TrimSpace(line)
+	switch line {
 	case "end":
 		for _, b := range a.recording.breakpoints {
 			b.actions = a.recording.lines

@@ -97,6 +97,11 @@ func (c *Console) await(ranks []int, kind waitKind) error {
 			return errors.Join(err, c.report())
 		}
 	}
+	isAtEntry := func(rank int) bool { return c.ranks[rank].Reason == "entry" }
+	if a.kind == untilOthersAreHeldUp && slices.ContainsFunc(c.unreported(), isAtEntry) {
+		// The program was a launcher, whose workers are coming.
+		return c.awaitStart()
+	}
 	// The job's last output and its exit code come after the end of its last rank.
 	for len(c.ranks) == 0 && !c.ended && !c.interrupted && !c.over {
 		if _, err := c.wait(nil, false); err != nil {

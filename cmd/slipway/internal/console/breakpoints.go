@@ -104,7 +104,10 @@ func (b *breakpoint) String() string {
 	add(b.disabled, ", disabled")
 	add(b.hits == 1, ", hit once")
 	add(b.hits > 1, ", hit %d times", b.hits)
-	add(!b.disabled && !b.placed.Verified && b.placed.Message != "", " (not set: %s)", b.placed.Message)
+	if message := b.placed.Message; message != "" && !b.disabled {
+		add(b.placed.Verified, " (%s)", message)
+		add(!b.placed.Verified, " (not set: %s)", message)
+	}
 	for _, line := range b.actions {
 		text += "\n  " + line
 	}
@@ -222,16 +225,16 @@ func (c *Console) restoreBreakpoints() error {
 }
 
 // notePlacement takes the session's news of a breakpoint.
-func (c *Console) notePlacement(reason string, placed placement) {
+func (c *Console) notePlacement(placed placement) {
 	b := c.breakpoints.byID[placed.ID]
 	if b == nil || b.placed.ID != placed.ID {
 		return
 	}
-	if reason == "removed" {
-		c.breakpoints.drop(b)
-		return
-	}
 	b.placed = placed
+	if b.watched != "" && placed.Reason == "failed" {
+		c.screen.note("%s is deleted: %s", b.title(), placed.Message)
+		c.breakpoints.drop(b)
+	}
 }
 
 // countHits counts the stops at each breakpoint, makes its commands due, and takes a temporary one out of the ranks

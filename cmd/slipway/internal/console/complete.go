@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"slipway/launch/rankset"
 )
 
 // completion is a Tab that waits for the console's goroutine.
@@ -28,7 +30,11 @@ func (c *Console) awaitCompletion(text string) (start int, words []string) {
 
 // complete completes the console's own words by itself, and has the session complete the program's.
 func (c *Console) complete(text string) candidates {
-	_, line := cutRanks(text)
+	prefix, line := cutRanks(text)
+	ranks := c.focus
+	if prefix != "" {
+		ranks, _ = readRanks(prefix)
+	}
 	word, _ := cutWord(line)
 	if word == line {
 		return ending(text, word, names(commands()))
@@ -39,7 +45,7 @@ func (c *Console) complete(text string) candidates {
 	}
 	cmd := lookUp(commands(), word)
 	if cmd == nil {
-		return c.askCompletions(text, "-exec ", line)
+		return c.askCompletions(ranks, text, "-exec ", line)
 	}
 	switch cmd.name() {
 	case "help":
@@ -47,21 +53,21 @@ func (c *Console) complete(text string) candidates {
 	case "catch":
 		return ending(text, argument, c.catches.names())
 	case "gdb":
-		return c.askCompletions(text, "-exec ", argument)
+		return c.askCompletions(ranks, text, "-exec ", argument)
 	case "info":
 		if own := ending(text, argument, names(subjects())); len(own.words) > 0 {
 			return own
 		}
-		return c.askCompletions(text, "-exec info ", argument)
+		return c.askCompletions(ranks, text, "-exec info ", argument)
 	}
 	_, condition, hasCondition := strings.Cut(argument, " if ")
 	switch {
 	case hasCondition:
-		return c.askCompletions(text, "", condition)
+		return c.askCompletions(ranks, text, "", condition)
 	case cmd.traits&takesPlace != 0:
-		return c.askCompletions(text, "-exec break ", argument)
+		return c.askCompletions(ranks, text, "-exec break ", argument)
 	case cmd.traits&takesExpression != 0:
-		return c.askCompletions(text, "", strings.TrimPrefix(argument, "var "))
+		return c.askCompletions(ranks, text, "", strings.TrimPrefix(argument, "var "))
 	}
 	return candidates{}
 }
@@ -80,14 +86,14 @@ func ending(text, part string, words []string) candidates {
 }
 
 // askCompletions has the session complete a text's last part, as if that followed context in its own console.
-func (c *Console) askCompletions(text, context, part string) candidates {
+func (c *Console) askCompletions(ranks rankset.Set, text, context, part string) candidates {
 	// The protocol counts in UTF-16, from 1.
 	asked := utf16.Encode([]rune(context + part))
 	type target struct {
 		Label  string
 		Length int
 	}
-	arguments := object{"text": context + part, "column": len(asked) + 1, "frameId": c.frameFor(c.focus)}
+	arguments := object{"text": context + part, "column": len(asked) + 1, "frameId": c.frameFor(ranks)}
 	body, err := call[struct{ Targets []target }](c, "completions", arguments)
 	if err != nil || len(body.Targets) == 0 {
 		return candidates{}

@@ -129,10 +129,10 @@ func (c *Console) Interrupt() {
 // Run takes commands until the user leaves, or the input ends. Start and OpenInput come first.
 func (c *Console) Run() error {
 	c.complain(c.awaitStart())
-	for !c.over && !(c.ended && c.attached()) {
+	for !c.isDone() {
 		line, err := c.readCommand()
 		switch {
-		case c.over:
+		case c.isDone():
 		case errors.Is(err, io.EOF) && c.actions.recording != nil:
 			c.complain(c.actions.abandon())
 		case errors.Is(err, io.EOF):
@@ -164,6 +164,9 @@ func (c *Console) Close() (Outcome, error) {
 }
 
 func (c *Console) attached() bool { return c.options.Request == "attach" }
+
+// isDone reports whether the user has left, or what was attached to has ended.
+func (c *Console) isDone() bool { return c.over || c.ended && c.attached() }
 
 // attended reports whether the command at hand has been typed by a person.
 func (c *Console) attended() bool { return c.input.Attended() && c.sourcing == 0 }
@@ -265,7 +268,7 @@ func (c *Console) readCommand() (string, error) {
 		if c.actions.recording == nil {
 			c.runActions()
 		}
-		if c.over || c.ended && c.attached() {
+		if c.isDone() {
 			return "", io.EOF
 		}
 		if c.hasNews() && settled == nil {

@@ -73,7 +73,7 @@ func (c *Console) execute(line string) error {
 		return fmt.Errorf("give a command after %s, or use focus", prefix)
 	case cmd == nil && strings.HasPrefix(word, "-"):
 		// One of the words of an editor's debug console.
-		return c.printAnswer(in.ranks, rest, nil)
+		return c.printAnswer(in.ranks, rest)
 	case cmd == nil:
 		return c.execInGdb(in.ranks, rest)
 	case cmd.traits&ofAllRanks != 0 && in.named != nil:

@@ -41,7 +41,7 @@ func (c *Console) atEntry() bool {
 
 func (c *Console) restart(in invocation) error {
 	if in.text != "" {
-		return errors.New("the program keeps the arguments that it was launched with")
+		return errors.New("the program keeps the arguments of its launch; to change them, quit and give them to slipway debug")
 	}
 	if err := c.startAgain(); err != nil {
 		return err
@@ -89,7 +89,8 @@ func (c *Console) confirm(question string) bool {
 	}
 	for {
 		answer, err := c.input.Ask(c.ctx, question+" (y or n) ", true)
-		switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+		answer = strings.ToLower(strings.TrimSpace(answer))
+		switch {
 		case err != nil:
 			return errors.Is(err, io.EOF)
 		case answer == "y" || answer == "yes":

@@ -132,10 +132,13 @@ func (c *Console) finish(in invocation) error {
 	if err != nil {
 		return err
 	}
-	// The session would let the program run to its end.
-	if _, err := c.requestFrames(s.thread, s.index+1, 1)(); errors.Is(err, errNoFrame) {
+	// The session would let a rank without a caller run to its end.
+	stacks := c.stacksOf(c.stopped(in.ranks), s.index+2)
+	returning := slices.DeleteFunc(c.stopped(in.ranks), func(rank int) bool { return len(stacks[rank]) < s.index+2 })
+	if len(returning) == 0 {
 		return fmt.Errorf("%s is the outermost frame, so there is no caller to return to", s.frame.Name)
 	}
+	in.ranks = rankset.Of(returning...)
 	if s.index > 0 {
 		// The protocol leaves only the innermost frame.
 		return c.moveByGdb(in)

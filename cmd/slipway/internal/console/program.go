@@ -88,7 +88,7 @@ func (c *Console) receive(m message) {
 	case "thread":
 		c.noteThread(e)
 	case "breakpoint":
-		c.notePlacement(e.Reason, e.Breakpoint)
+		c.notePlacement(e.Breakpoint)
 	case "capabilities":
 		c.catches.offer(e.Capabilities.ExceptionBreakpointFilters)
 	case "initialized":
@@ -110,6 +110,7 @@ func (c *Console) noteStop(body json.RawMessage) {
 	// The further threads of a rank that has stopped get events of their own.
 	if json.Unmarshal(body, s) == nil && s.Reason != "rank stop" {
 		c.ranks[s.Rank] = s
+		c.wantsInput = c.wantsInput && s.Rank != 0
 	}
 }
 
@@ -129,7 +130,7 @@ func (p *program) join(rank int) {
 	if _, known := p.ranks[rank]; !known {
 		p.ranks[rank] = nil
 	}
-	// The first worker of torchrun takes its number.
+	// The number of a worker that has ended is used again.
 	p.left = slices.DeleteFunc(p.left, func(left int) bool { return left == rank })
 }
 
@@ -174,6 +175,9 @@ func (c *Console) promptText() string {
 	}
 	if running := c.running(nil); len(running) > 0 {
 		states = append(states, abridged(rankset.Of(running...))+" running")
+	}
+	if c.wantsInput {
+		states = append(states, "waiting for input")
 	}
 	text := strings.Join(states, ", ")
 	switch {

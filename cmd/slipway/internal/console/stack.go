@@ -129,7 +129,7 @@ func (c *Console) backtrace(in invocation) error {
 		return err
 	}
 	if strings.TrimPrefix(in.text, "-") == "full" {
-		return c.printAnswer(in.ranks, "-stacks variables", nil)
+		return c.printAnswer(in.ranks, "-stacks variables")
 	}
 	count, err := readCount(cmp.Or(in.text, strconv.Itoa(mostFrames)))
 	if err != nil {
@@ -158,7 +158,7 @@ func (c *Console) backtrace(in invocation) error {
 	if len(stopped) > 0 {
 		c.screen.print("running:")
 	}
-	return c.printAnswer(rankset.Of(running...), "-stacks", nil)
+	return c.printAnswer(rankset.Of(running...), "-stacks")
 }
 
 func (c *Console) printFrames(frames []frame, start, count, marked int) {

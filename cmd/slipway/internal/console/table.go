@@ -51,6 +51,11 @@ func commands() []command {
 		{"b:reak", "[PLACE] [ranks RANKS] [if CONDITION]", "stop at LINE, FILE:LINE, FUNCTION or *ADDRESS",
 			breaker(false), takesPlace},
 		{"tb:reak", "[PLACE] [ranks RANKS] [if CONDITION]", "the same, once in each rank", breaker(true), takesPlace},
+		{"dp:rintf", `PLACE, "FORMAT", ARGUMENTS`, "print at a place, and go on", (*Console).dprintf, takesPlace},
+		{"wa:tch", "EXPRESSION [ranks RANKS] [if CONDITION]", "stop when a value changes",
+			watcher("write"), takesExpression},
+		{"rw:atch", "EXPRESSION", "stop when it is read", watcher("read"), takesExpression},
+		{"aw:atch", "EXPRESSION", "stop when it is read or written", watcher("readWrite"), takesExpression},
 		{"cat:ch", "[KIND [off]]", "list the kinds of error that stop a rank, or switch one",
 			(*Console).catch, ofAllRanks},
 		{"cond:ition", "NUMBER [CONDITION]", "change a breakpoint's condition",
@@ -76,10 +81,14 @@ func commands() []command {
 		{"sig:nal", "SIGNAL", "go on with a signal, or with none for 0", (*Console).moveByGdb, moves},
 		{"interr:upt pause", "", "pause the ranks, as Ctrl-C does", (*Console).interrupt, 0},
 		{"wait", "", "wait until the ranks have stopped or ended", (*Console).waitForRanks, 0},
+		{"input", "[TEXT]", "give the program a line of input", (*Console).typeInput, ofAllRanks},
+		{"eof", "", "end the program's input", (*Console).endInput, ofAllRanks},
 
 		{"p:rint inspect call", "[/FORMAT] EXPRESSION", "show a value in each rank; /x is hexadecimal",
 			(*Console).print, takesExpression},
 		{"set", "var NAME = VALUE", "change a variable in each rank", (*Console).set, takesExpression},
+		{"stats", "ARRAY", "the minimum, maximum, mean and NaNs of an array, or of a slice such as u[0:1000]",
+			asker("-stats"), takesExpression},
 		{"disp:lay", "[/FORMAT] EXPRESSION", "show a value at each stop", (*Console).display, takesExpression},
 		{"und:isplay", "[NUMBERS]", "no longer show it", (*Console).undisplay, ofAllRanks},
 		{"i:nfo", "SUBJECT", "see below", (*Console).info, 0},
@@ -109,6 +118,8 @@ func commands() []command {
 // subjects returns the words that follow info. Any other goes to gdb.
 func subjects() []command {
 	return []command{
+		{"lo:cals", "", "the selected frame's variables", asker("-locals"), 0},
+		{"ar:gs", "", "its arguments", asker("-args"), 0},
 		{"b:reakpoints wat:chpoints", "", "breakpoints and watchpoints", (*Console).infoBreakpoints, 0},
 		{"ranks", "", "which ranks run, and where the others have stopped", (*Console).infoRanks, 0},
 		{"th:reads", "", "the threads of the selected rank", (*Console).infoThreads, 0},

@@ -40,8 +40,8 @@ func (c *Console) ask(set rankset.Set, line string, more object) (string, error)
 // silence is the merged answer of ranks that have nothing to say.
 var silence = regexp.MustCompile(`^([0-9,-]+:)?$`)
 
-func (c *Console) printAnswer(set rankset.Set, line string, more object) error {
-	answer, err := c.ask(set, line, more)
+func (c *Console) printAnswer(set rankset.Set, line string) error {
+	answer, err := c.ask(set, line, nil)
 	if !silence.MatchString(answer) {
 		c.screen.print("%s", answer)
 	}
@@ -49,13 +49,13 @@ func (c *Console) printAnswer(set rankset.Set, line string, more object) error {
 }
 
 func (c *Console) execInGdb(set rankset.Set, command string) error {
-	return c.printAnswer(set, "-exec "+command, nil)
+	return c.printAnswer(set, "-exec "+command)
 }
 
 // asker returns a command that passes its argument to a word of the session's own console.
 func asker(word string) func(*Console, invocation) error {
 	return func(c *Console, in invocation) error {
-		return c.printAnswer(in.ranks, strings.TrimSpace(word+" "+in.text), nil)
+		return c.printAnswer(in.ranks, strings.TrimSpace(word+" "+in.text))
 	}
 }
 
