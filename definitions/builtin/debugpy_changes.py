@@ -273,14 +273,16 @@ def set_suspend(original: Function, debugger: Any, thread: Any, *args: Any, **ke
 
 
 def stand_in(debugger: Any, thread: Any) -> None:
+    lock, state = stop_lock(thread), debugger.set_additional_thread_info(thread)
+    # Whoever holds the lock may only be leaving the stop before this one.
+    with lock:
+        pass
     time.sleep(BLOCKED_AFTER)
-    lock = stop_lock(thread)
     if not lock.acquire(blocking=False):
         return
     try:
         frame = sys._current_frames().get(thread.ident)
-        is_to_stop = debugger.set_additional_thread_info(thread).pydev_state == STATE_SUSPEND
-        if frame is not None and is_to_stop and thread.stop_reason == CMD_THREAD_SUSPEND:
+        if frame is not None and state.pydev_state == STATE_SUSPEND and thread.stop_reason == CMD_THREAD_SUSPEND:
             # pydevd hands a thread the requests for its id.
             vars(threading.current_thread())["__pydevd_id__"] = get_thread_id(thread)
             debugger.do_wait_suspend(thread, shown_frame(debugger, frame), "line", None)

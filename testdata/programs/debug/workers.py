@@ -9,7 +9,8 @@ def work(number: int) -> None:
     square = number * number  # @work
     if square == 99 * 99:
         raise KeyError(number)  # @raise
-    print("square", square)
+    # One write keeps the workers' lines apart.
+    sys.stdout.write(f"square {square}\n")
 
 
 if __name__ == "__main__" and sys.argv[1] == "ranked":
