@@ -34,7 +34,7 @@ func completions(r *request, c *session, a *godap.CompletionsArguments) work {
 // textBefore returns the start of one of a text's lines. Both count from 0, and the column in units of UTF-16.
 func textBefore(text string, line, column int) string {
 	lines := strings.Split(text, "\n")
-	encoded := utf16.Encode([]rune(lines[min(line, len(lines)-1)]))
+	encoded := utf16.Encode([]rune(lines[min(max(line, 0), len(lines)-1)]))
 	return string(utf16.Decode(encoded[:min(max(column, 0), len(encoded))]))
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
 
 	godap "github.com/google/go-dap"
 
@@ -19,8 +20,6 @@ func dataBreakpointInfo(r *request, c *session, a *godap.DataBreakpointInfoArgum
 		return done(noData(err), nil)
 	}
 	wait := debug.Ask(c.Session, in.rank, relay.DescribeData, relay.DataParams{Container: in.Container, Name: a.Name})
-	r.dataSerial++
-	serial := r.dataSerial
 	return func() (any, error) {
 		data, err := wait(r.ctx)
 		if errors.Is(err, gdb.ErrRunning) || r.ctx.Err() != nil {
@@ -30,7 +29,8 @@ func dataBreakpointInfo(r *request, c *session, a *godap.DataBreakpointInfoArgum
 			return noData(err), nil
 		}
 		if !data.Static {
-			data.Serial = serial
+			// A count would repeat the serials of an earlier session on the same ranks.
+			data.Serial = int(rand.Int32())
 		}
 		id, err := json.Marshal(data)
 		return object{

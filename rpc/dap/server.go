@@ -39,9 +39,6 @@ type server struct {
 	events  eventState
 	// hexadecimal is the format of requests that name none.
 	hexadecimal bool
-
-	// dataSerial numbers the ids of data. Only the goroutine that takes requests in order uses it.
-	dataSerial int
 }
 
 // Serve holds one session, until the client disconnects, its input ends, or ctx does.

@@ -90,6 +90,9 @@ func (d *Debugger) replaceBreakpoints(all []Breakpoint) {
 	for _, b := range added {
 		d.place(b)
 	}
+	if slices.ContainsFunc(old, (*breakpoint).isData) {
+		d.reuseRegisters()
+	}
 	d.loadWanted()
 }
 

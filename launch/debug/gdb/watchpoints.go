@@ -33,7 +33,10 @@ type watchpoint struct {
 	before string
 }
 
-const errNotHere = constantError("no frame has it")
+const (
+	errNotHere    = constantError("no frame has it")
+	errNoRegister = constantError("the processor has no register left to watch it with; remove another data breakpoint")
+)
 
 func (b *breakpoint) isData() bool { return b.Data.Expression != "" }
 
@@ -189,7 +192,7 @@ func (d *Debugger) insertWatchpoint(b *breakpoint, at Place, found *location) er
 		// gdb would single-step the process, which is thousands of times slower.
 		err = fmt.Errorf("the processor cannot watch all of %s; choose one element or member", b.Data.Expression)
 	case mentions(err, "Could not insert", "too many", "not enough hardware"):
-		err = errors.New("the processor has no register left to watch it with; remove another data breakpoint")
+		err = errNoRegister
 	case err == nil && number == 0:
 		err = fmt.Errorf("gdb has made no watchpoint: %s", strings.TrimSpace(r.output))
 	}
@@ -210,6 +213,16 @@ func (d *Debugger) removeWatchpoint(b *breakpoint) {
 	if b.watchpoint != nil {
 		d.try("-break-delete %d", b.watchpoint.number)
 		b.watchpoint = nil
+	}
+}
+
+// reuseRegisters tries again to watch the data for which there was no register.
+func (d *Debugger) reuseRegisters() {
+	for _, b := range d.breakpoints.all {
+		if b.refusal == errNoRegister.Error() {
+			b.refusal = ""
+			d.placeData(b, 0)
+		}
 	}
 }
 

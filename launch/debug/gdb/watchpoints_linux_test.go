@@ -144,6 +144,7 @@ func TestDataThatCannotBeWatchedHarmsNothing(t *testing.T) {
 	placed = s.breakAt(many...)
 	assert.True(t, placed[0].Verified)
 	assert.Contains(t, placed[19].Message, "no register left")
+	assert.True(t, s.breakAt(many[19])[0].Verified)
 	s.resume(gdb.Continue).exits(gdb.Exit{Code: 11})
 }
 
