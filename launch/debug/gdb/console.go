@@ -122,8 +122,8 @@ func (d *Debugger) console(at Place, command string) (string, error) {
 		return "", err
 	}
 	word, rest := firstWord(command)
-	if motion := typedMotion(word); motion != "" && rest == "" && (motion != Finish || at.Frame == 0) {
-		err = d.resume(motion, at.Thread)
+	if motion := typedMotion(word); motion != "" && rest == "" {
+		err = d.resume(motion, at)
 		if err == nil {
 			d.events.push(Event{Running: true})
 		}

@@ -28,10 +28,11 @@ const maxStepDepth = 2000
 
 // Resume makes the process go on, and does not wait for it to stop. Thread 0 is the one that stopped last.
 func (d *Debugger) Resume(ctx context.Context, motion Motion, thread int) error {
-	return d.doInTurn(ctx, func() error { return d.resume(motion, thread) })
+	return d.doInTurn(ctx, func() error { return d.resume(motion, Place{Thread: thread}) })
 }
 
-func (d *Debugger) resume(motion Motion, thread int) error {
+// resume heeds the frame of a place only for Finish, which returns from that one.
+func (d *Debugger) resume(motion Motion, at Place) error {
 	switch {
 	case d.core:
 		return errCore
@@ -43,7 +44,7 @@ func (d *Debugger) resume(motion Motion, thread int) error {
 		return fmt.Errorf("%q is not a way to go on", motion)
 	}
 	d.dropValues()
-	err := d.startMotion(motion, cmp.Or(thread, d.thread))
+	err := d.startMotion(motion, cmp.Or(at.Thread, d.thread), at.Frame)
 	if err != nil {
 		d.activeMotion = activeMotion{}
 		d.checkKilled()
@@ -65,7 +66,7 @@ func stepCommand(motion Motion) string {
 	return ""
 }
 
-func (d *Debugger) startMotion(motion Motion, thread int) error {
+func (d *Debugger) startMotion(motion Motion, thread, frame int) error {
 	if motion == Continue {
 		return d.runFreely()
 	}
@@ -78,7 +79,7 @@ func (d *Debugger) startMotion(motion Motion, thread int) error {
 	frames, start := stack.Frames, 0
 	switch motion {
 	case Finish:
-		start = 1
+		start = frame + 1
 	case Next, Step:
 		start = max(0, slices.IndexFunc(frames, hasSource))
 	}

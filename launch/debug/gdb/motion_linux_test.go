@@ -55,6 +55,20 @@ func TestStepOutOfCallback(t *testing.T) {
 	s.resume(gdb.Next).stopsAt(gdb.Stepped, "sorted")
 }
 
+func TestFinishFromAnOuterFrameOutlastsUnseenStops(t *testing.T) {
+	long(t)
+	s := launch(t, "sort")
+	s.runTo("compare")
+	log := s.at(2, "compared")
+	log.Log = "compared"
+	s.breakAt(log)
+	caller := slices.IndexFunc(s.frames(), func(f gdb.Frame) bool { return f.Function == "main" })
+	_, err := s.Console(s.ctx, gdb.Place{Frame: caller - 1}, "finish")
+	require.NoError(t, err)
+	require.True(t, s.event().Running)
+	require.Equal(t, "main", s.stops(gdb.Stepped).Top.Frames[0].Function)
+}
+
 func TestStepOutlastsUnseenStops(t *testing.T) {
 	s := launch(t, "block")
 	s.runTo("block")
