@@ -18,6 +18,7 @@ type Relay struct {
 	Libraries template.Argv     `json:"libraries,omitempty" jsonschema:"Folders of libraries whose symbols are loaded at once, as those in cwd are."`
 	Aborts    []string          `json:"aborts,omitempty" jsonschema:"Functions whose call counts as a crash."`
 	Python    PythonFrames      `json:"python,omitzero" jsonschema:"How stacks get the frames of Python code."`
+	Separate  template.Template `json:"separate,omitzero" jsonschema:"A condition under which each rank has a gdb of its own. Otherwise those of a node share one."`
 	Grace     template.Template `json:"grace,omitzero" jsonschema:"The seconds for which ranks wait for a session that is missing, before they end the job."`
 	Lead      template.Template `json:"lead,omitzero" jsonschema:"The seconds before walltime at which the mode unattended records stacks."`
 	Platform  template.Template `json:"platform,omitzero" jsonschema:"The compute nodes' processor as uname -m names it, if it is not the login node's."`
@@ -54,6 +55,7 @@ type RelayParts struct {
 	// PythonCommand is that of Python, rendered.
 	Python                   PythonFrames
 	PythonCommand            []shell.Word
+	Separate                 bool
 	Grace, Lead              time.Duration
 	Platform, Address, Ports string
 }
@@ -71,6 +73,7 @@ func (s *Scope) Relay() (RelayParts, error) {
 		Ignore:        render.argv(relay.Ignore),
 		Python:        relay.Python,
 		PythonCommand: render.argv(relay.Python.Command),
+		Separate:      !relay.Separate.IsZero() && render.holds(&relay.Separate),
 		Grace:         render.seconds(&relay.Grace),
 		Lead:          render.seconds(&relay.Lead),
 		Platform:      render.text(&relay.Platform),

@@ -1,7 +1,6 @@
 package gdb
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -48,22 +47,7 @@ func newConn(stdin io.Writer) *conn {
 
 func (c *conn) read(stdout io.Reader) {
 	defer close(c.ended)
-	lines := bufio.NewReader(stdout)
-	for {
-		line, err := mi.ReadLine(lines)
-		if err != nil {
-			return
-		}
-		// The prompt for the rest of a block has no line of its own.
-		record, err := mi.Parse(strings.TrimLeft(line, "> "))
-		if err != nil && record.Kind == mi.Result {
-			record.Class = "error"
-			record.Parts = []mi.Value{{Name: "msg", Text: "cannot read gdb's answer: " + err.Error()}}
-		} else if err != nil {
-			continue
-		}
-		c.route(record)
-	}
+	mi.ReadAll(stdout, c.route)
 }
 
 func (c *conn) route(r mi.Record) {

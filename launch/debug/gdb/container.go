@@ -39,6 +39,9 @@ func findContainer(pid int) *container {
 	return &container{root: root, sysroot: root, prefix: strings.TrimSuffix(prefix, "/")}
 }
 
+// InContainer reports whether a process has other files than this one.
+func InContainer(pid int) bool { return findContainer(pid) != nil }
+
 func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)

@@ -56,7 +56,8 @@ type Debugger struct {
 	cancelled       <-chan struct{}
 	callInterrupted bool
 	core            bool
-	// entered is whether Enter has made the process.
+	// spawn is set from LoadSpawned until Run. entered is whether that or Enter has made the process.
+	spawn   func() (int, error)
 	entered bool
 	execution
 	libraries   libraries

@@ -159,7 +159,7 @@ func (d *Debugger) useDebugFiles(use bool) {
 		// An empty one would put the root folder on the safe path for scripts.
 		folder = "/dev/null"
 	}
-	d.try("%s", cli("set debug-file-directory "+folder))
+	d.try("-gdb-set debug-file-directory %s", folder)
 }
 
 // load reads the symbols of the libraries that are wanted, and reports whether any were new.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+
+	"slipway/launch/debug/internal/proc"
 )
 
 // process is the one under gdb, as the kernel sees it.
@@ -45,7 +47,7 @@ func (p *process) kill() { _ = p.handle.Kill() }
 
 // interruptPending also finds the SIGSTOP that gdb has left with a thread, having taken an interrupt for it.
 func (p *process) interruptPending() bool {
-	pendingFor := func(thread string) bool { return holds(status(thread, "SigPnd"), sigstop) }
+	pendingFor := func(thread string) bool { return holds(proc.Field(thread, "SigPnd"), sigstop) }
 	return p.pending(sigstop) || slices.ContainsFunc(p.threads(), pendingFor)
 }
 
@@ -55,7 +57,7 @@ func (p *process) dying() bool {
 }
 
 func (p *process) pending(signal syscall.Signal) bool {
-	return holds(status(procPath(p.pid, "status"), "ShdPnd"), signal)
+	return holds(proc.Field(procPath(p.pid, "status"), "ShdPnd"), signal)
 }
 
 func holds(mask string, signal syscall.Signal) bool {
@@ -70,26 +72,9 @@ func (p *process) threads() []string {
 }
 
 // runs reports whether any thread is out of gdb's hold.
-func (p *process) runs() bool {
-	for _, thread := range p.threads() {
-		if state := status(thread, "State"); state == "R" || state == "S" || state == "D" {
-			return true
-		}
-	}
-	return false
-}
+func (p *process) runs() bool { return strings.ContainsAny(proc.ThreadStates(p.pid), "RSD") }
 
 func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
-
-// status returns the first word of a field of a status file in /proc.
-func status(path, field string) string {
-	text, _ := os.ReadFile(path)
-	_, rest, _ := strings.Cut(string(text), "\n"+field+":")
-	if words := strings.Fields(rest); len(words) > 0 {
-		return words[0]
-	}
-	return ""
-}
 
 // whyNoAttach explains a refusal of ptrace, which has one error number for many causes.
 func whyNoAttach(pid int, refusal error) error {
@@ -97,7 +82,7 @@ func whyNoAttach(pid int, refusal error) error {
 	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
 	yama := strings.TrimSpace(string(scope))
 	var why string
-	state, tracer, owner := status(path, "State"), status(path, "TracerPid"), status(path, "Uid")
+	state, tracer, owner := proc.Field(path, "State"), proc.Field(path, "TracerPid"), proc.Field(path, "Uid")
 	switch {
 	case state == "" || state == "Z":
 		why = "it has ended, or is on another node"

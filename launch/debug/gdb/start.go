@@ -142,6 +142,31 @@ func (d *Debugger) Load(ctx context.Context, program string, wrapper []string) e
 	})
 }
 
+// LoadSpawned is Load for a program that is not to be gdb's child. Run calls spawn, which returns the pid of
+// a process that is stopped by SIGSTOP at the program's first instruction.
+func (d *Debugger) LoadSpawned(ctx context.Context, program string, spawn func() (int, error)) error {
+	return d.doInTurn(ctx, func() error {
+		d.spawn = spawn
+		return d.prepare(program)
+	})
+}
+
+func (d *Debugger) attachSpawned() error {
+	pid, err := d.spawn()
+	if err != nil {
+		return err
+	}
+	d.spawn = nil
+	p := findProcess(pid)
+	if err := d.attach(p); err != nil {
+		return err
+	}
+	// Otherwise the kernel would stop each new thread, and the process itself once gdb has left.
+	p.release()
+	d.entered = true
+	return nil
+}
+
 const noMain = "the program has no symbol for main, so it cannot stop there; build it with -g and do not strip it"
 
 // Run starts the program. The entry is main, or Fortran's main program.
@@ -149,6 +174,11 @@ func (d *Debugger) Run(ctx context.Context, stopAtEntry bool) error {
 	return d.doInTurn(ctx, func() error {
 		if d.started.Load() {
 			return errors.New("the program has been started already")
+		}
+		if d.spawn != nil {
+			if err := d.attachSpawned(); err != nil {
+				return fmt.Errorf("cannot start the program: %w", err)
+			}
 		}
 		if d.entered {
 			return d.runEntered(stopAtEntry)
@@ -215,7 +245,7 @@ func (d *Debugger) Attach(ctx context.Context, pid int, program string) (Stop, e
 			return Stop{}, fmt.Errorf("process %d has ended", pid)
 		}
 		p := findProcess(pid)
-		p.suspended.Store(status(procPath(pid, "status"), "State") == "T")
+		p.suspended.Store(proc.Field(procPath(pid, "status"), "State") == "T")
 		if err := d.attach(p); err != nil {
 			return Stop{}, err
 		}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 
 	"slipway/launch/debug/gdb"
+	"slipway/launch/debug/internal/proc"
 	"slipway/launch/rankset"
 	"slipway/resourcemgr/jobscript"
 )
@@ -33,11 +35,13 @@ func runAttached(directory string) error {
 	}(catchSignals())
 	// A gdb that has read MPI's symbols is large, and the job may have taken most of the memory.
 	samples := make(chan struct{}, min(runtime.NumCPU(), 8))
+	gdbs := &attachingGDBs{plan: plan, separate: plan.Separate || len(ranks.Numbers()) == 1}
+	defer gdbs.stop()
 	var all sync.WaitGroup
 	failures := make(chan error, len(ranks.Numbers()))
 	for _, number := range ranks.Numbers() {
 		all.Go(func() {
-			a := &attachment{plan: plan, rank: number, samples: samples}
+			a := &attachment{plan: plan, gdbs: gdbs, rank: number, samples: samples}
 			a.open = a.attach
 			a.ownHandlers = []handler{
 				handle(TakeSample, a.sample),
@@ -65,10 +69,52 @@ func runAttached(directory string) error {
 	return nil
 }
 
+// attachingGDBs hands out the gdbs of a node's ranks.
+type attachingGDBs struct {
+	plan Plan
+
+	mu sync.Mutex
+	// separate is whether each rank gets its own. shared is nil until a rank needs it.
+	separate bool
+	shared   *sharedGDB
+}
+
+// get returns a part of the shared gdb, unless the target would change or hold up that gdb for other ranks: a container
+// needs its own sysroot, and gdb waits for a process that is stuck in the kernel, as on a file system that hangs.
+func (g *attachingGDBs) get(target Target) (*tool, error) {
+	if target.Core == "" && !gdb.InContainer(target.PID) && !strings.Contains(proc.ThreadStates(target.PID), "D") {
+		if shared := g.share(); shared != nil {
+			return shared.connect()
+		}
+	}
+	return g.plan.startGDB(false)
+}
+
+// share returns nil if ranks are not to share a gdb, or cannot. One that has died is replaced.
+func (g *attachingGDBs) share() *sharedGDB {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.separate && (g.shared == nil || g.shared.HasEnded()) {
+		var err error
+		g.shared, err = g.plan.startSharedGDB(false)
+		g.separate = err != nil
+	}
+	return g.shared
+}
+
+func (g *attachingGDBs) stop() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.shared != nil {
+		g.shared.tool.stop()
+	}
+}
+
 // attachment is a gdb on a process that was running already, or on a core file.
 type attachment struct {
 	server
 	plan    Plan
+	gdbs    *attachingGDBs
 	rank    int
 	samples chan struct{}
 
@@ -90,10 +136,11 @@ func (a *attachment) attach(ctx context.Context, target Target) (*gdb.Debugger, 
 		}
 		target = target.resolveProgram()
 	}
-	t, d, err := a.plan.startGDB(a.rank, false, a.notify)
+	t, err := a.gdbs.get(target)
 	if err != nil {
 		return nil, err
 	}
+	d := a.plan.drive(t, a.rank, a.notify)
 	if target.Core != "" {
 		_, err = d.OpenCore(ctx, target.Program, target.Core)
 	} else {

@@ -18,7 +18,7 @@ import (
 
 // A debugger traces only the first thread of what it starts, so that one must call exec.
 func init() {
-	if len(os.Args) > 2 && os.Args[1] == "relay" && os.Args[2] == "exec" {
+	if len(os.Args) > 2 && os.Args[1] == "relay" && (os.Args[2] == "exec" || os.Args[2] == "hold") {
 		runtime.LockOSThread()
 	}
 }
@@ -47,6 +47,10 @@ func Main(args []string) int {
 		err = keep(args[1])
 	case role == "exec" && len(args) > 1:
 		err = execProgram(args[1])
+	case role == "hold" && len(args) == 3:
+		err = holdProgram(args[1], args[2])
+	case role == "share" && len(args) == 2:
+		err = runShare(args[1])
 	default:
 		err = fmt.Errorf("relay is for Slipway's own use on a cluster; see slipway --help")
 	}

@@ -6,7 +6,8 @@
 //   - attach serves the ranks of one node that are running already.
 //   - forward leads to a loopback port on its node.
 //   - keep is the parent of a launch's wrapper.
-//   - exec is the last step between a debugger and the program.
+//   - share keeps the gdb that the ranks of a launch have in common on one node.
+//   - exec is the last step between a debugger and the program, and hold is that for a shared gdb.
 //
 // This file and calls.go say what crosses between a session and its relays. A job keeps
 // the relays that it was submitted with, which may be older than the session. So the
@@ -97,6 +98,8 @@ type Plan struct {
 	// Input is whether rank 0 reads what the user types, and Labelled whether its lines of output get its number.
 	Input    bool `json:"input,omitempty"`
 	Labelled bool `json:"labelled,omitempty"`
+	// Separate gives each rank a gdb of its own, even where those of a node could share one.
+	Separate bool `json:"separate,omitempty"`
 }
 
 // AdapterPlan says how processes with a debug adapter are driven.

@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -51,6 +52,8 @@ type program struct {
 	startFile *os.File
 	// streams keeps the descriptors open.
 	streams []*os.File
+	// child is set once spawn has started the program.
+	child atomic.Pointer[child]
 }
 
 const pidSize = 4
@@ -132,13 +135,17 @@ func awaitChild(pid int) (gdb.Exit, error) {
 	for errors.Is(err, syscall.EINTR) {
 		_, err = syscall.Wait4(pid, &status, 0, nil)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return gdb.Exit{}, errors.New("the program ended just as its debugger left, so its exit code is not known")
-	case status.Signaled():
-		return gdb.Exit{Signal: int(status.Signal())}, nil
 	}
-	return gdb.Exit{Code: status.ExitStatus()}, nil
+	return exitOf(status), nil
+}
+
+func exitOf(status syscall.WaitStatus) gdb.Exit {
+	if status.Signaled() {
+		return gdb.Exit{Signal: int(status.Signal())}
+	}
+	return gdb.Exit{Code: status.ExitStatus()}
 }
 
 // execProgram turns this process into the program.

@@ -98,34 +98,44 @@ type rank struct {
 	failure  error
 }
 
-// load starts gdb, and has it read the program.
+// load gets the rank a gdb, and has that read the program.
 func (r *rank) load(event func(gdb.Event)) {
 	defer close(r.loaded)
-	plan := r.plan
-	if r.wrapper != nil {
-		plan.Debugger = r.wrapper.belowDebugger(plan.Debugger, r.program)
+	var load func(context.Context) error
+	r.tool, load, r.failure = r.chooseGDB()
+	if r.failure != nil {
+		return
 	}
-	r.tool, r.debugger, r.failure = plan.startGDB(r.program.Place.Rank, true, func(e gdb.Event) {
+	r.debugger = r.plan.drive(r.tool, r.program.Place.Rank, func(e gdb.Event) {
 		event(e)
 		if e.Exited != nil && len(r.exits) == 0 {
 			r.exits <- *e.Exited
 		}
 	})
-	if r.wrapper != nil {
-		r.wrapper.handedOver()
-	}
-	if r.failure != nil {
-		return
-	}
-	var err error
-	if r.wrapper != nil {
-		err = r.wrapper.enter(context.Background(), r.debugger)
-	} else {
-		err = r.debugger.Load(context.Background(), r.program.Path, r.program.execCommand())
-	}
-	if err != nil {
+	if err := load(context.Background()); err != nil {
 		r.failure = r.tool.explain(err)
 	}
+}
+
+// chooseGDB returns the rank's gdb, and the way to give it the program. A wrapper must be below a gdb of its own, and
+// may hold other files than the node.
+func (r *rank) chooseGDB() (*tool, func(context.Context) error, error) {
+	plan, p := r.plan, r.program
+	if r.wrapper != nil {
+		defer r.wrapper.handedOver()
+		plan.Debugger = r.wrapper.belowDebugger(plan.Debugger, p)
+		t, err := plan.startGDB(true)
+		return t, func(ctx context.Context) error { return r.wrapper.enter(ctx, r.debugger) }, err
+	}
+	if plan.Launched && len(plan.Ranks.Numbers()) > 1 && !plan.Separate {
+		// A gdb that cannot start at all says why when the rank tries it alone.
+		if t, sharer, err := joinSharedGDB(plan, p.start); err == nil {
+			spawn := func() (int, error) { return p.spawn(sharer) }
+			return t, func(ctx context.Context) error { return r.debugger.LoadSpawned(ctx, p.Path, spawn) }, nil
+		}
+	}
+	t, err := plan.startGDB(true)
+	return t, func(ctx context.Context) error { return r.debugger.Load(ctx, p.Path, p.execCommand()) }, err
 }
 
 // ended returns how the rank ends, now that its program has.
@@ -149,9 +159,10 @@ func (r *rank) kill() {
 	ctx, cancel := context.WithTimeout(context.Background(), killTimeout)
 	defer cancel()
 	if err := r.debugger.Kill(ctx); err != nil {
-		_ = r.tool.process.Kill()
+		_ = r.tool.kill()
 	}
 	r.tool.stop()
+	r.program.endChild()
 }
 
 // finalExit returns how the program ended, once gdb has.
@@ -243,7 +254,8 @@ func (r *rank) runFree() (gdb.Exit, error) {
 	}
 	r.marks.add(OnFree)
 	r.input.end()
-	if r.wrapper == nil && r.program.pid() == 0 {
+	spawned := r.program.child.Load()
+	if r.wrapper == nil && spawned == nil && r.program.pid() == 0 {
 		command := r.program.execCommand()
 		return gdb.Exit{}, syscall.Exec(command[0], command, os.Environ())
 	}
@@ -255,6 +267,9 @@ func (r *rank) runFree() (gdb.Exit, error) {
 	if r.wrapper != nil {
 		r.wrapper.open()
 		return r.wrapper.after(gdb.Exit{}), nil
+	}
+	if spawned != nil {
+		return spawned.awaitFree(r.failure == nil)
 	}
 	return r.program.await()
 }

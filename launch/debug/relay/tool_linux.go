@@ -19,11 +19,13 @@ import (
 	"slipway/launch/debug/gdb"
 )
 
-// tool is a gdb or a gdbserver that speaks on its standard streams.
+// tool is a gdb or a gdbserver that speaks on its standard streams, or one rank's part of a shared gdb.
 type tool struct {
-	in      io.WriteCloser
-	out     io.ReadCloser
+	in  io.WriteCloser
+	out io.ReadCloser
+	// process is nil for a part.
 	process *os.Process
+	kill    func() error
 	// output is its error output, and is complete when ended has closed.
 	output fault.Tail
 	ended  chan struct{}
@@ -83,7 +85,7 @@ func startTool(argv []string, owns bool) (*tool, error) {
 	if err := withSignalsBlocked(cmd.Start); err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", argv[0], err)
 	}
-	t.process = cmd.Process
+	t.process, t.kill = cmd.Process, cmd.Process.Kill
 	copied := make(chan struct{})
 	go func() {
 		defer close(copied)
@@ -98,15 +100,16 @@ func startTool(argv []string, owns bool) (*tool, error) {
 	return t, nil
 }
 
-// startGDB starts the gdb of one rank.
-func (p *Plan) startGDB(rank int, owns bool, event func(gdb.Event)) (*tool, *gdb.Debugger, error) {
-	t, err := startTool(slices.Concat(p.Debugger, gdb.Arguments()), owns)
-	if err != nil {
-		return nil, nil, err
-	}
+// startGDB starts a gdb for one rank, or for the caller to share.
+func (p *Plan) startGDB(owns bool) (*tool, error) {
+	return startTool(slices.Concat(p.Debugger, gdb.Arguments()), owns)
+}
+
+// drive returns the driver of a rank's gdb.
+func (p *Plan) drive(t *tool, rank int, event func(gdb.Event)) *gdb.Debugger {
 	options := p.Options
 	options.Rank = rank
-	return t, gdb.New(t.in, t.out, options, event), nil
+	return gdb.New(t.in, t.out, options, event)
 }
 
 func withSignalsBlocked(start func() error) error {
@@ -130,7 +133,7 @@ func (t *tool) stop() {
 	select {
 	case <-t.ended:
 	case <-time.After(10 * time.Second):
-		_ = t.process.Kill()
+		_ = t.kill()
 		<-t.ended
 	}
 }

@@ -25,7 +25,7 @@ func (r *rank) runUnattended() (gdb.Exit, error) {
 	if errors.Is(r.failure, errNoProgram) {
 		return r.ended(gdb.Exit{})
 	}
-	if r.failure != nil && (r.wrapper != nil || r.program.pid() == 0) {
+	if r.failure != nil && (r.wrapper != nil || r.program.child.Load() != nil || r.program.pid() == 0) {
 		warn("rank %d runs without gdb, and will record no stacks: %v", r.program.Place.Rank, r.failure)
 		return r.runFree()
 	}

@@ -44,6 +44,7 @@ func New(
 		Ranks:    debugger.Ranks,
 		Debugger: sourcemap.ExpandAll(command, getenv),
 		Grace:    parts.Grace,
+		Separate: parts.Separate,
 		Options: gdb.Options{
 			Commands: sourcemap.ExpandAll(parts.Commands, getenv),
 			Catching: catching,

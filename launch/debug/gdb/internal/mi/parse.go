@@ -41,7 +41,7 @@ func Parse(line string) (Record, error) {
 		record.Token = token
 	}
 	p := parser{rest: rest[1:]}
-	if record.Kind == Console || record.Kind == Target || record.Kind == Log {
+	if record.IsStream() {
 		record.Text = p.text()
 	} else {
 		record.Class = p.until(",")
