@@ -72,6 +72,18 @@ func TestFileIsFoundByItsEnd(t *testing.T) {
 	require.Equal(t, []int{2}, s.resume(gdb.Continue).stops(gdb.AtBreakpoint).Hit)
 }
 
+func TestConditionInALibraryWaitsForThatLibrary(t *testing.T) {
+	long(t)
+	s := launch(t, "loop")
+	placed := s.breakAt(
+		gdb.Breakpoint{ID: 1, Function: "twice", Condition: "n > 0"},
+		gdb.Breakpoint{ID: 2, Function: "square", Condition: "absent > 0"},
+	)
+	require.False(t, placed[0].Failed, placed[0].Message)
+	require.True(t, placed[1].Failed)
+	require.Equal(t, []int{1}, s.run().stops(gdb.AtBreakpoint).Hit)
+}
+
 func TestLibraryIsLoadedOnlyForNeed(t *testing.T) {
 	long(t)
 	t.Parallel()

@@ -16,7 +16,9 @@ type breakpoint struct {
 	// refusal is gdb's reason for making no site, and noLine is whether it knows the file but not the line.
 	refusal string
 	noLine  bool
-	// guessedAt is the generation of symbols among which its file was last looked for.
+	// postponed is whether its condition has to wait for the library that has its function.
+	postponed bool
+	// guessedAt is the generation of symbols among which its file or function was last looked for.
 	guessedAt int
 	reported  Placed
 	// watchpoint watches its Data. Until there is one, awaited names the place of its site.
@@ -53,7 +55,8 @@ func (s *site) read(r mi.Value) {
 func (b *breakpoint) has(match func(*site) bool) bool { return slices.ContainsFunc(b.sites, match) }
 
 func (b *breakpoint) lacksFunction() bool {
-	return b.Function != "" && b.has(func(s *site) bool { return s.stub || (!s.found && !s.badCondition) })
+	isLacking := func(s *site) bool { return s.stub || (!s.found && !s.badCondition) }
+	return b.postponed || (b.Function != "" && b.has(isLacking))
 }
 
 func (b *breakpoint) lacksFile() bool {
@@ -102,6 +105,8 @@ func (d *Debugger) place(b *breakpoint) {
 		if b.refusal != "" && b.Condition != "" && d.load(anyLibrary) {
 			b.refusal = ""
 			d.place(b)
+		} else if b.refusal != "" && b.Condition != "" && d.isOnlyStub(b.Function) {
+			b.refusal, b.postponed, b.guessedAt = "", true, d.libraries.generation
 		}
 	case b.Address != 0:
 	case b.Line > 0 && len(b.Files) > 0:
@@ -114,6 +119,14 @@ func (d *Debugger) place(b *breakpoint) {
 	default:
 		b.refusal = "it needs a file and a line, a function or an address"
 	}
+}
+
+// isOnlyStub reports whether gdb knows a function only by its stub, as before the program has started.
+func (d *Debugger) isOnlyStub(function string) bool {
+	probe := &breakpoint{}
+	d.insert(probe, "-f --function "+mi.Quote(function), false)
+	defer d.removeSites(probe, func(*site) bool { return true })
+	return probe.has(func(s *site) bool { return s.stub })
 }
 
 func sourceLine(file string, line int) string {
@@ -162,6 +175,9 @@ func (d *Debugger) placeWaiting() {
 		case exact >= 0:
 			keep := b.sites[exact]
 			d.removeSites(b, func(s *site) bool { return s != keep })
+		case b.postponed && b.guessedAt != d.libraries.generation:
+			b.postponed = false
+			d.place(b)
 		case b.lacksAddress() && d.alive:
 			// One that cannot be inserted would keep the process from going on at all.
 			if _, err := d.send("-data-read-memory-bytes %#x 1", b.Address); err == nil {
