@@ -133,6 +133,18 @@ func TestAProgramThatWaitsForInputGetsTheNextLineOfThePipe(t *testing.T) {
 	assert.Zero(t, said.Code, said.Stderr)
 }
 
+func TestTheConsoleKeepsBreakpointsForAnotherRun(t *testing.T) {
+	c := st.Serve(t)
+	c.Write("again.gdb", "run\nreturn 50\nbacktrace\n")
+	said := c.Pipe("break twice if n == 2\nkill\nsource again.gdb\ndetach\n", debugRanks(t, 1)...)
+	saysInOrder(t, said, "ranks.c", "rank 0: breakpoint 1, twice", "rank 0:\n> #0  main at ranks.c:@loop\n")
+	assert.Zero(t, said.Code, said.Stderr)
+	assert.Equal(t, "cancelled", c.Wait("j").State)
+	second := regexp.MustCompile(`job (\w+) goes on`).FindStringSubmatch(said.Stderr)
+	require.NotNil(t, second, said.Stderr)
+	c.Sees(second[1], "sum 52")
+}
+
 // typist is a user at a terminal.
 type typist struct {
 	t        *testing.T

@@ -93,6 +93,7 @@ func (s *Session) Console(line string, selected *Selection, format gdb.Format) f
 		answers := askAll(members, relay.Locals, question(""))
 		return func(ctx context.Context) (Reply, error) { return gatherLocals(ctx, answers, verb == "-args") }
 	case "-exec":
+		forgetTops(members)
 		answers := askAll(members, relay.Console, question(rest))
 		return func(ctx context.Context) (Reply, error) {
 			trim := func(output string) string { return strings.TrimRight(output, "\n") }
@@ -107,6 +108,17 @@ func (s *Session) Console(line string, selected *Selection, format gdb.Format) f
 			reply.Variable, reply.Rank = &agreed.result, agreed.rank
 		}
 		return reply, err
+	}
+}
+
+// forgetTops drops the frames that have come with the ranks' stops, since a command such as return changes them.
+func forgetTops(members []*member) {
+	for _, m := range members {
+		if m.Stop != nil {
+			stop := *m.Stop
+			stop.Top = nil
+			m.Stop = &stop
+		}
 	}
 }
 

@@ -56,7 +56,9 @@ func (c *Console) locate(b *breakpoint, place string) error {
 		b.address = strings.TrimSpace(place[1:])
 		return nil
 	case fileAndFunction.MatchString(place):
-		return errors.New("give FUNCTION or FILE:LINE, but not a file with a function")
+		_, b.function, _ = strings.Cut(place, ":")
+		c.screen.note("%s is looked for in all files", b.function)
+		return nil
 	default:
 		b.function = strings.Trim(place, "'")
 		return nil

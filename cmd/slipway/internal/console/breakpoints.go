@@ -221,7 +221,13 @@ func (c *Console) restoreBreakpoints() error {
 			bs.drop(b)
 		}
 	}
-	return c.sendGroups(bs.all...)
+	err := c.sendGroups(bs.all...)
+	for _, b := range bs.all {
+		if b.placed.Reason == "failed" && !b.disabled {
+			c.screen.note("%s", b)
+		}
+	}
+	return err
 }
 
 // notePlacement takes the session's news of a breakpoint.

@@ -104,7 +104,8 @@ func (c *Console) info(in invocation) error {
 	return subject.run(c, in)
 }
 
-// source runs the commands of a file as if they came from a pipe, up to the first that fails.
+// source runs the commands of a file as if they came from a pipe, up to the first that fails. A Python
+// script, such as one with pretty printers, is for gdb.
 func (c *Console) source(in invocation) error {
 	const mostNested = 10
 	if c.sourcing == mostNested {
@@ -112,6 +113,9 @@ func (c *Console) source(in invocation) error {
 	}
 	if in.text == "" {
 		return errors.New("give a file of commands")
+	}
+	if strings.HasSuffix(in.text, ".py") {
+		return c.execInGdb(in.ranks, "source "+in.text)
 	}
 	text, err := os.ReadFile(in.text)
 	if err != nil {

@@ -41,7 +41,7 @@ func (c *Console) atEntry() bool {
 
 func (c *Console) restart(in invocation) error {
 	if in.text != "" {
-		return errors.New("the program keeps the arguments of its launch; to change them, quit and give them to slipway debug")
+		return errors.New("the program keeps the arguments of its launch; quit, and give others to slipway debug")
 	}
 	if err := c.startAgain(); err != nil {
 		return err

@@ -161,6 +161,15 @@ func (c *Console) moveByGdb(in invocation) error {
 	return c.awaitResumed(moving)
 }
 
+// returnNow is the command return, after which the ranks are elsewhere without having run.
+func (c *Console) returnNow(in invocation) error {
+	if _, err := c.ask(in.ranks, "-exec return "+in.text, nil); err != nil {
+		return err
+	}
+	c.selected = selection{}
+	return c.frame(invocation{ranks: in.ranks})
+}
+
 // advance continues to a place, through a temporary breakpoint.
 func (c *Console) advance(in invocation) error {
 	if in.text == "" {

@@ -79,6 +79,7 @@ func commands() []command {
 		{"adv:ance", "PLACE", "run to a place", (*Console).advance, step | takesPlace},
 		{"ju:mp j", "PLACE", "go on from another place", (*Console).moveByGdb, moves | takesPlace},
 		{"sig:nal", "SIGNAL", "go on with a signal, or with none for 0", (*Console).moveByGdb, moves},
+		{"ret:urn", "[VALUE]", "leave the selected function at once", (*Console).returnNow, takesExpression},
 		{"interr:upt pause", "", "pause the ranks, as Ctrl-C does", (*Console).interrupt, 0},
 		{"wait", "", "wait until the ranks have stopped or ended", (*Console).waitForRanks, 0},
 		{"input", "[TEXT]", "give the program a line of input", (*Console).typeInput, ofAllRanks},
