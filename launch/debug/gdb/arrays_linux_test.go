@@ -115,6 +115,7 @@ func TestReferencesSlicesAndStatisticsOfCPlusPlus(t *testing.T) {
 			"wide":            "more than double precision",
 			"u[0:4000000000]": "where the process has no memory",
 			"middle(u)":       "would call a function",
+			"n + 1":           "not in memory",
 			"n = 0":           "name an array",
 			"nothing":         "No symbol",
 		})

@@ -91,6 +91,10 @@ func (d *Debugger) pointerTo(at Place, path string) (string, error) {
 	return pointer, err
 }
 
+func hasNoAddress(err error) bool {
+	return mentions(err, "not located in memory", "Address requested for", "isn't an lvalue", "optimized out")
+}
+
 // evaluateInto assigns a value, which may call functions, to a variable.
 func (d *Debugger) evaluateInto(at Place, variable, value string) error {
 	variable, err := d.translate(at, variable)

@@ -23,6 +23,7 @@ import (
 
 const (
 	errUnassociated = constantError("not allocated or associated")
+	errNoBounds     = constantError("an array whose bounds are optimized out")
 	errEmptyString  = constantError("an empty string")
 	errNoType       = constantError("an array of strings whose length the debug information lacks")
 
@@ -295,8 +296,10 @@ func (t translator) deferredString(pointer, length string) (string, error) {
 
 // target returns the path of what a polymorphic variable holds or a scalar pointer points to, and any other as it is.
 func (t translator) target(path string) (string, error) {
-	typeName, _ := t.typeOf(path)
+	typeName, err := t.typeOf(path)
 	switch {
+	case mentions(err, "Lower bound may not be"):
+		return "", errNoBounds
 	case typeName == namelessType:
 		return "", errNoType
 	case strings.HasPrefix(typeName, classType):
@@ -336,7 +339,7 @@ func (t translator) typeOf(path string) (typeName string, err error) {
 // askType goes by way of a pointer, since whatis evaluates nothing, and fails where bounds or lengths lie in memory.
 func (t translator) askType(path string) (string, error) {
 	pointer, err := t.pointerTo(t.at, path)
-	if mentions(err, "not located in memory", "Address requested for", "optimized out") {
+	if hasNoAddress(err) {
 		said, err := t.outputIn(t.at, "whatis "+path)
 		return strings.TrimPrefix(said, "type = "), err
 	}

@@ -98,6 +98,9 @@ func (d *Debugger) elementLayout(at Place, element string) (l layout, err error)
 	}
 	// ptype and sizeof evaluate nothing, and so fail on the way through an allocatable array.
 	pointer, err := d.pointerTo(at, path)
+	if hasNoAddress(err) {
+		return l, fmt.Errorf("%s is not in memory; print it instead", element)
+	}
 	if err != nil {
 		return l, err
 	}
