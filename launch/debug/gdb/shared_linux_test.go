@@ -216,6 +216,20 @@ func TestSharingRanksHaveTheirOwnConsole(t *testing.T) {
 	})
 }
 
+func TestAWatchpointTooManyHoldsUpNoOtherRank(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		watching, other := n.rank(""), n.rank("")
+		watching.runTo("begun")
+		other.runTo("begun")
+		var err error
+		for i := 0; err == nil; i++ {
+			require.Less(t, i, 20, "no processor has so many registers")
+			_, err = watching.Console(watching.ctx, gdb.Place{}, fmt.Sprintf("awatch *((long *) $sp + %d)", i))
+		}
+		other.resume(gdb.Continue).exits(gdb.Exit{Code: 11})
+	})
+}
+
 func TestASharingRanksThreadsStopTogether(t *testing.T) {
 	onEachGDB(t, func(t *testing.T, n *node) {
 		waiting, spinning, working := n.rank("wait").run(), n.rank("spin"), n.rank("threads")

@@ -1,6 +1,7 @@
 package mux
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,14 +70,26 @@ func (s *Server) runTyped(in *inferior, c command) reply {
 		retype(typed + " " + in.number() + ".*")
 	}
 	if setsCondition(typed) {
-		s.clearKilled()
+		return s.makeTyped(in, c)
 	}
 	r := s.evaluate(in, c)
-	if setsCondition(typed) && r.Class == "done" {
-		// gdb would refuse a condition that is valid nowhere. This is about other ranks' locations.
-		r.log = foreignCondition().ReplaceAllString(r.log, "")
-	}
 	r.output = in.withOwnHistory(r.output)
+	return r
+}
+
+// makeTyped runs a console command that may make a breakpoint, a watchpoint or a catchpoint.
+func (s *Server) makeTyped(in *inferior, c command) reply {
+	s.clearKilled()
+	before := s.breakpointsOf(in)
+	r := s.evaluate(in, c)
+	if r.Class == "error" {
+		// gdb keeps one that it cannot insert, and then lets no rank go on.
+		isOld := func(b *breakpoint) bool { return slices.Contains(before, b) }
+		s.deleteAndTell(in, slices.DeleteFunc(s.breakpointsOf(in), isOld))
+		return r
+	}
+	// gdb would refuse a condition that is valid nowhere. This is about other ranks' locations.
+	r.log = foreignCondition().ReplaceAllString(r.log, "")
 	return r
 }
 
