@@ -144,3 +144,13 @@ func TestAProgramsOwnTrapsStayFatal(t *testing.T) {
 	require.Equal(t, "SIGFPE | Arithmetic exception", s.run().raises("divide"))
 	s.resume(gdb.Continue).exits(gdb.Exit{Signal: 8})
 }
+
+func TestAnAbortIsNamedWithoutACallInTheProgram(t *testing.T) {
+	long(t)
+	t.Parallel()
+	c, err := relayplan.Catching(&definitions.Relay{Aborts: []string{"abort"}}, definitions.RelayParts{})
+	require.NoError(t, err)
+	options := gdb.Options{Catching: c, Commands: []string{"set may-call-functions off"}}
+	stop := open(t, options).load(serial(t), "abort").run().stops(gdb.Crashed)
+	require.Equal(t, "the program has called abort", stop.Text)
+}

@@ -3,7 +3,6 @@ package relayplan
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"slipway/definitions"
@@ -31,7 +30,8 @@ func Catching(relay *definitions.Relay, parts definitions.RelayParts) (gdb.Catch
 		c.Exceptions = append(c.Exceptions, gdb.Exception{
 			Cause:     function,
 			Functions: []string{function},
-			Message:   []string{`printf "the program has called %s", ` + strconv.Quote(function)},
+			// For a string among the values of printf, gdb would call the program's malloc.
+			Message: []string{"echo the program has called " + function},
 		})
 	}
 	return c, nil
