@@ -202,34 +202,79 @@ func runShare(directory string) error {
 	if err == nil {
 		g, err = plan.startSharedGDB(true)
 	}
-	if err == nil {
-		defer g.tool.stop()
-	}
-	var mu sync.Mutex
 	var ranks sync.WaitGroup
-	present := 0
-	count := func(change int) {
-		mu.Lock()
-		defer mu.Unlock()
-		present += change
-		if present == 0 {
-			_ = listener.Close()
-		}
-	}
+	present := &attendance{listener: listener}
 	private.AcceptAll(listener, func(conn net.Conn) {
 		pid, isOwn := peer(conn.(*net.UnixConn))
-		if !isOwn {
+		if !isOwn || !present.enter() {
 			_ = conn.Close()
 			return
 		}
-		count(+1)
+		served := make(chan struct{})
 		ranks.Go(func() {
-			defer count(-1)
+			defer close(served)
 			g.welcome(conn, pid)
 		})
+		go func() {
+			awaitHangUp(conn.(*net.UnixConn), served)
+			present.leave()
+		}()
 	})
+	if err != nil {
+		ranks.Wait()
+		return err
+	}
+	// A gdb that is stuck, as in a pretty printer that loops, is not to outlive the job.
+	defer time.AfterFunc(killTimeout, func() { _ = g.tool.kill() }).Stop()
 	ranks.Wait()
+	g.tool.stop()
 	return nil
+}
+
+// attendance closes a listener when its last rank has left.
+type attendance struct {
+	listener net.Listener
+
+	mu     sync.Mutex
+	ranks  int
+	isOver bool
+}
+
+// enter refuses a rank that comes too late, which then starts another gdb.
+func (a *attendance) enter() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.ranks++
+	return !a.isOver
+}
+
+func (a *attendance) leave() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.ranks--
+	if a.ranks == 0 {
+		a.isOver = true
+		_ = a.listener.Close()
+	}
+}
+
+// awaitHangUp waits until a rank has been served, or has gone. Whoever serves it may be waiting for gdb.
+func awaitHangUp(conn *net.UnixConn, served <-chan struct{}) {
+	raw, err := conn.SyscallConn()
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for gone := false; err == nil && !gone; {
+		select {
+		case <-served:
+			return
+		case <-ticker.C:
+		}
+		err = raw.Control(func(fd uintptr) {
+			watched := []unix.PollFd{{Fd: int32(fd)}}
+			_, _ = unix.Poll(watched, 0)
+			gone = watched[0].Revents&unix.POLLHUP != 0
+		})
+	}
 }
 
 // welcome serves the rank whose relay has that pid. g is nil if gdb cannot be shared, and the rank is told so.

@@ -7,9 +7,12 @@ import (
 	"os"
 	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"slipway/launch/debug/internal/proc"
 )
 
 // sharingJob returns the plan and the start of a rank whose job has a debugger.
@@ -87,6 +90,21 @@ func TestARankSaysNothingToAnotherUserAtItsSocket(t *testing.T) {
 	said, err := io.ReadAll(conn)
 	require.NoError(t, err)
 	require.Empty(t, said)
+}
+
+func TestASharedGDBThatIsStuckEndsAfterItsLastRank(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for the time that gdb has to end")
+	}
+	part, sharer, err := joinSharedGDB(sharingJob(t, "gdb"))
+	require.NoError(t, err)
+	debugger := descendants(sharer)[0]
+	require.NoError(t, unix.Kill(debugger, unix.SIGSTOP))
+	_, err = io.WriteString(part.in, "1-gdb-version\n")
+	require.NoError(t, err)
+	require.NoError(t, part.kill())
+	haveEnded := func() bool { return proc.ReadStat(sharer).Ended() && proc.ReadStat(debugger).Ended() }
+	require.Eventually(t, haveEnded, 5*time.Minute, 50*time.Millisecond)
 }
 
 func TestAGDBThatIsAbsentOrLacksPythonIsNotShared(t *testing.T) {
