@@ -74,7 +74,7 @@ func TestGridEngineHoldsAnAllocationWithoutSSH(t *testing.T) {
 	// qdel kills at once, so neither the keeper nor its agent has a word to say.
 	unused := allocate("1s")
 	// Where nodes share their temporary folder, the first may remove the file by which the second would kill the agent.
-	s.Cluster.Run("sh", "-c", `rm "$TMPDIR"/n?/"$0".1.all.q/pid.1.*`, allocation.NativeID)
+	s.Cluster.Run("sh", "-c", `rm "$TMPDIR/$0".1.all.q/pid.1.*`, allocation.NativeID)
 	s.Cluster.Run("qdel", allocation.NativeID)
 	for _, cutOff := range []st.Job{first, third} {
 		ended := s.Wait(cutOff.ID)

@@ -20,10 +20,8 @@ qconf -ssconf | load -Msconf 'schedule_interval 0:0:2' 'flush_submit_sec 1' 'flu
 load -Ap <util/resources/pe/mpi
 load -Ap 'pe_name smp' "allocation_rule \$pe_slots" <util/resources/pe/mpi
 load -Ap 'pe_name mpi-2' 'allocation_rule 2' <util/resources/pe/mpi
-# Each node removes a job's temporary folder when its part ends, and needs the pid file in its own to kill a task.
-for node in n1 n2; do mkdir -m 1777 "$TMPDIR/$node"; done
 qconf -sq | load -Aq 'qname all.q' 'hostlist n1 n2' 'slots 4' 'pe_list mpi smp mpi-2' 'load_thresholds NONE' \
-	"tmpdir $TMPDIR/n1,[n2=$TMPDIR/n2]" 'notify 00:00:03'
+	"tmpdir $TMPDIR" 'notify 00:00:03'
 qconf -sq all.q | load -Aq 'qname short-1.q' 'hostlist n2' 'slots 1' 'seq_no 1' 'h_rt 0:10:0'
 qconf -aattr exechost complex_values exclusive=true n1 n2
 qconf -aattr exechost complex_values gpu=2 n2
