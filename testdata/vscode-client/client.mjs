@@ -17,7 +17,6 @@ const outputDone = new Promise((resolve) =>
     if (page.done) resolve();
   }),
 );
-const progress = new Promise((resolve) => connection.onUnhandledProgress(resolve));
 connection.listen();
 
 assert.equal((await connection.sendRequest("initialize", { capabilities: {} })).protocol, 1);
@@ -28,6 +27,8 @@ const text = "grüße 世界 🚀";
 await connection.sendRequest("job/submit", { id: "greeting", launch: { program: "echo", args: [text], hold: true } });
 await connection.sendRequest("job/output", { id: "greeting", follow: true });
 
+// A slow submission has reported progress of its own by now.
+const progress = new Promise((resolve) => connection.onUnhandledProgress(resolve));
 const cancellation = new rpc.CancellationTokenSource();
 const wait = connection.sendRequest("job/wait", { id: "greeting" }, cancellation.token);
 assert.equal((await progress).value.message, "job greeting is held");
