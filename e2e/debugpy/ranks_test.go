@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-dap"
@@ -113,8 +114,10 @@ func TestPythonRanksThatWaitInMPICanBePaused(t *testing.T) {
 	}
 	assert.Regexp(t, `(?s)^rank 0:\n  main at .*\nrank 1:\n  main at `, s.Console("-stacks"))
 	assert.Regexp(t, `(?s)total = 12\n.*total = 20`, s.Console("-stacks variables"))
-	outside := c.Run("stacks", s.Job)
-	assert.Contains(t, outside.Stdout, "mpi_ranks.py:"+strconv.Itoa(debugtest.Line(t, s.Source, "barrier")), outside.Stderr)
+	// py-spy gives the line before for a rank that is paused at the very start of one.
+	s.Do("continue", M{"threadId": 1})
+	barrier := "mpi_ranks.py:" + strconv.Itoa(debugtest.Line(t, s.Source, "barrier"))
+	st.Until(t, "stacks to show "+barrier, func() bool { return strings.Contains(c.Run("stacks", s.Job).Stdout, barrier) })
 	s.Do("disconnect", nil)
 	debugtest.UntilNoProcessIsLeft(c)
 }
