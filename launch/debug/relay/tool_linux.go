@@ -58,8 +58,9 @@ func dupAboveAll(fd uintptr, inherit bool) (*os.File, error) {
 func startTool(argv []string, owns bool) (*tool, error) {
 	t := &tool{ended: make(chan struct{})}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	// The user's own shell might be tcsh, and read its start-up files.
-	cmd.Env = append(os.Environ(), "SHELL=/bin/sh")
+	// The user's own shell might be tcsh, and read its start-up files. Under PYTHONUNBUFFERED, the Python within gdb
+	// would have it write each character by itself. The program gets both variables back.
+	cmd.Env = append(os.Environ(), "SHELL=/bin/sh", "PYTHONUNBUFFERED=")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if owns {
 		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
