@@ -35,7 +35,8 @@ func TestSlurmGivesItsIDsToOtherJobs(t *testing.T) {
 	toRelease := s.Submit(slurmtest.Shell("true", held))
 	array, twin := s.Submit(slurmtest.Shell("true", held, M{"array": "1-2"})), s.Submit(slurmtest.Shell("true", held))
 	adopted := s.Adopt(s.Sbatch("--hold", "--wrap=true"))
-	asTask := s.Running(M{"manager": "slurm", "scriptText": "#!/bin/sh\necho ready; sleep 600\n"})
+	// Slurm will kill this one's processes in any order. Its parent must not get a turn in which to record an end.
+	asTask := s.Running(M{"manager": "slurm", "scriptText": "#!/bin/sh\nkill -s STOP $PPID; echo ready; sleep 600\n"})
 	s.Close()
 
 	s.Cluster.LoseState()
@@ -52,6 +53,7 @@ func TestSlurmGivesItsIDsToOtherJobs(t *testing.T) {
 	require.Contains(t, s.SlurmState(asTask.NativeID), "RUNNING")
 
 	assert.Contains(t, s.Fail("conflict", "job/release", M{"id": toRelease.ID}).Message, "is now another job's")
+	require.Equal(t, "running", s.Do("job/get", M{"id": asTask.ID}).End())
 	s.Fail("conflict", "job/signal", M{"id": asTask.ID, "signal": "KILL"})
 	s.Fail("conflict", "job/processes", M{"id": asTask.ID})
 	again := s.Adopt(adopted.NativeID)
