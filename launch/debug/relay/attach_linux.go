@@ -74,9 +74,11 @@ type attachingGDBs struct {
 	plan Plan
 
 	mu sync.Mutex
-	// separate is whether each rank gets its own. shared is nil until a rank needs it.
+	// separate is whether each rank gets its own.
 	separate bool
-	shared   *sharedGDB
+	// shared is empty until a rank needs one. room is how many more ranks the last of them takes.
+	shared []*sharedGDB
+	room   int
 }
 
 // get returns a part of the shared gdb, unless the target would change or hold up that gdb for other ranks: a container
@@ -90,23 +92,30 @@ func (g *attachingGDBs) get(target Target) (*tool, error) {
 	return g.plan.startGDB(false)
 }
 
-// share returns nil if ranks are not to share a gdb, or cannot. One that has died is replaced.
+// share returns nil if ranks are not to share a gdb, or cannot. One that is full or has died is followed by another.
 func (g *attachingGDBs) share() *sharedGDB {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !g.separate && (g.shared == nil || g.shared.HasEnded()) {
-		var err error
-		g.shared, err = g.plan.startSharedGDB(false)
-		g.separate = err != nil
+	if g.separate {
+		return nil
 	}
-	return g.shared
+	if g.room == 0 || g.shared[len(g.shared)-1].HasEnded() {
+		started, err := g.plan.startSharedGDB(false)
+		if err != nil {
+			g.separate = true
+			return nil
+		}
+		g.shared, g.room = append(g.shared, started), ranksPerGDB
+	}
+	g.room--
+	return g.shared[len(g.shared)-1]
 }
 
 func (g *attachingGDBs) stop() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.shared != nil {
-		g.shared.tool.stop()
+	for _, shared := range g.shared {
+		shared.tool.stop()
 	}
 }
 

@@ -21,7 +21,7 @@ import (
 	"slipway/resourcemgr/private"
 )
 
-// The ranks of a node share one gdb. An attaching relay has all of them, and keeps that gdb itself. In a launch each
+// The ranks of a node share a gdb. An attaching relay has all of them, and keeps that gdb itself. In a launch each
 // rank has its own relay, and the first of them starts "relay share", which lives until the last has left:
 //
 //	relay rank ─ socket ─ relay share ─ gdb
@@ -29,6 +29,10 @@ import (
 //
 // The socket is abstract, so nothing is left of it after a SIGKILL. It has no permissions, so each end asks the kernel
 // who the other is, before it says anything.
+
+// ranksPerGDB is the most ranks that share a gdb. Further ones start another. A gdb has one thread, and its work for
+// each library that a rank loads grows with the number of its ranks.
+const ranksPerGDB = 16
 
 // holdLimit is how long a function call in one rank may keep the others waiting.
 const holdLimit = 5 * time.Second
@@ -113,8 +117,8 @@ func joinSharedGDB(plan Plan, s start) (t *tool, sharer int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	// Another rank may be about to listen, or the last may just have left.
-	for range 100 {
+	// Another rank may be about to listen, the last may just have left, or the gdb may just have become full.
+	for range 1000 {
 		var conn *net.UnixConn
 		conn, err = dialOrStart(place, s.Place.Directory)
 		if err == nil {
@@ -203,7 +207,7 @@ func runShare(directory string) error {
 		g, err = plan.startSharedGDB(true)
 	}
 	var ranks sync.WaitGroup
-	present := &attendance{listener: listener}
+	present := &attendance{listener: listener, over: make(chan struct{})}
 	private.AcceptAll(listener, func(conn net.Conn) {
 		pid, isOwn := peer(conn.(*net.UnixConn))
 		if !isOwn || !present.enter() {
@@ -220,6 +224,7 @@ func runShare(directory string) error {
 			present.leave()
 		}()
 	})
+	<-present.over
 	if err != nil {
 		ranks.Wait()
 		return err
@@ -231,21 +236,30 @@ func runShare(directory string) error {
 	return nil
 }
 
-// attendance closes a listener when its last rank has left.
+// attendance closes a listener when gdb is full, or when its last rank has left. That frees the socket's name for
+// another "relay share".
 type attendance struct {
 	listener net.Listener
+	// over is closed when the last rank has left.
+	over chan struct{}
 
-	mu     sync.Mutex
-	ranks  int
-	isOver bool
+	mu       sync.Mutex
+	ranks    int
+	isClosed bool
 }
 
 // enter refuses a rank that comes too late, which then starts another gdb.
 func (a *attendance) enter() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.isClosed {
+		return false
+	}
 	a.ranks++
-	return !a.isOver
+	if a.ranks == ranksPerGDB {
+		a.close()
+	}
+	return true
 }
 
 func (a *attendance) leave() {
@@ -253,9 +267,14 @@ func (a *attendance) leave() {
 	defer a.mu.Unlock()
 	a.ranks--
 	if a.ranks == 0 {
-		a.isOver = true
-		_ = a.listener.Close()
+		a.close()
+		close(a.over)
 	}
+}
+
+func (a *attendance) close() {
+	a.isClosed = true
+	_ = a.listener.Close()
 }
 
 // awaitHangUp waits until a rank has been served, or has gone. Whoever serves it may be waiting for gdb.

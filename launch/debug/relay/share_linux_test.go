@@ -3,13 +3,16 @@ package relay
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"slipway/launch/debug/internal/proc"
@@ -70,6 +73,38 @@ func TestOnlyAJobsOwnRanksJoinItsGDB(t *testing.T) {
 	said, err := io.ReadAll(stranger)
 	require.NoError(t, err)
 	require.Empty(t, said)
+}
+
+func TestRanksThatFindAGDBFullStartAnother(t *testing.T) {
+	plan, s := sharingJob(t, "gdb")
+	sharers := make([]int, 2*ranksPerGDB+1)
+	var ranks errgroup.Group
+	for rank := range sharers {
+		ranks.Go(func() error {
+			part, sharer, err := joinSharedGDB(plan, s)
+			if err != nil {
+				return err
+			}
+			go func() { _, _ = io.Copy(io.Discard, part.out) }()
+			t.Cleanup(part.stop)
+			sharers[rank] = sharer
+			return nil
+		})
+	}
+	require.NoError(t, ranks.Wait())
+	counts := map[int]int{}
+	for _, sharer := range sharers {
+		counts[sharer]++
+	}
+	require.Equal(t, []int{1, ranksPerGDB, ranksPerGDB}, slices.Sorted(maps.Values(counts)))
+
+	attaching := &attachingGDBs{plan: plan}
+	defer attaching.stop()
+	first := attaching.share()
+	for range ranksPerGDB - 1 {
+		require.Same(t, first, attaching.share())
+	}
+	require.NotSame(t, first, attaching.share())
 }
 
 func TestARankSaysNothingToAnotherUserAtItsSocket(t *testing.T) {
