@@ -251,6 +251,21 @@ func TestASharingRanksThreadsStopTogether(t *testing.T) {
 	})
 }
 
+func TestSharingRanksWithThreadsRunCommandsAtOnce(t *testing.T) {
+	onEachGDB(t, func(_ *testing.T, n *node) {
+		ranks := []*session{n.rank("commands"), n.rank("commands"), n.rank("commands")}
+		for _, s := range ranks {
+			s.runTo("begun")
+		}
+		for _, s := range ranks {
+			s.resume(gdb.Continue)
+		}
+		for rank, s := range ranks {
+			s.exits(gdb.Exit{Code: 10 + rank})
+		}
+	})
+}
+
 func TestASharingRankLeavesItsBreakpointAfterAnotherWasLookedAt(t *testing.T) {
 	onEachGDB(t, func(t *testing.T, n *node) {
 		a, b := n.rank(""), n.rank("")

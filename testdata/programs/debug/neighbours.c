@@ -32,6 +32,13 @@ void *work(void *unused) {
   return unused;
 }
 
+void *command(void *unused) {
+  for (int i = 0; i < 20; i++) {
+    if (system("exit 3") != 3 << 8) abort();
+  }
+  return unused;
+}
+
 int main(int argc, char **argv) {
   struct rlimit none = {0, 0};
   pthread_t threads[4];
@@ -49,6 +56,11 @@ int main(int argc, char **argv) {
   if (!strcmp(task, "threads")) {
     for (int i = 0; i < 4; i++) pthread_create(threads + i, NULL, work, NULL);
     for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);
+  }
+  if (!strcmp(task, "commands")) {
+    pthread_create(threads, NULL, command, NULL);
+    command(NULL);
+    pthread_join(threads[0], NULL);
   }
   if (!strcmp(task, "stuck") && vfork() == 0) {
     /* The parent waits in the kernel, where no signal stops it. */

@@ -1,6 +1,7 @@
 """Runs within a gdb that ranks share, and does what GDB/MI has no command for."""
 
 import contextlib
+import ctypes
 import struct
 from typing import Dict, List, Optional
 
@@ -10,6 +11,9 @@ if not hasattr(gdb, "BreakpointLocation"):
     raise gdb.GdbError("this gdb is too old to be shared")
 
 AT_ENTRY = 9
+PTRACE_SETOPTIONS = 0x4200
+# gdb's own options for a process that it has attached to, but for TRACEVFORK and TRACEVFORKDONE.
+TRACESYSGOOD, TRACEFORK, TRACECLONE, TRACEEXEC = 0x01, 0x02, 0x08, 0x10
 
 Values = Dict[str, Optional[gdb.Value]]
 
@@ -28,6 +32,18 @@ class Locations(gdb.MICommand):
                     # gdb refuses to enable a location at which the condition is not valid.
                     with contextlib.suppress(gdb.error):
                         location.enabled = wanted
+
+
+class IgnoreVforks(gdb.MICommand):
+    """-slipway-ignore-vforks: has the kernel tell gdb of no vfork in the selected inferior, whose threads all stand.
+
+    gdb has no setting for that, and only the tracer can ask for it. Later threads inherit it.
+    """
+
+    def invoke(self, arguments: List[str]) -> None:
+        options = ctypes.c_void_p(TRACESYSGOOD | TRACEFORK | TRACECLONE | TRACEEXEC)
+        for thread in gdb.selected_inferior().threads():
+            ctypes.CDLL(None).ptrace(PTRACE_SETOPTIONS, thread.ptid[1], None, options)
 
 
 class Variables(gdb.MICommand):
@@ -122,6 +138,7 @@ class Address(gdb.Function):
 
 
 Locations("-slipway-locations")
+IgnoreVforks("-slipway-ignore-vforks")
 variables = Variables("-slipway-variables")
 conditions = Conditions("-slipway-condition")
 Rank("_slipway_rank")

@@ -181,6 +181,7 @@ func (s *Server) deliverStop(in *inferior) {
 	in.running, in.last = false, first.thread
 	if in.attaching {
 		in.attaching, in.unchecked = false, true
+		s.send("-slipway-ignore-vforks --thread-group %s", in.group)
 	}
 	for _, b := range first.hits {
 		b.tell(in)
