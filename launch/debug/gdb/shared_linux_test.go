@@ -230,6 +230,21 @@ func TestAWatchpointTooManyHoldsUpNoOtherRank(t *testing.T) {
 	})
 }
 
+func TestConsoleCommandsForAllSpareTheOtherSharingRanks(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		a, b := n.rank(""), n.rank("")
+		a.runTo("lap")
+		b.runTo("lap")
+		_, err := a.Console(a.ctx, gdb.Place{}, "continue -a")
+		require.ErrorContains(t, err, "other ranks")
+		a.console("disable breakpoints")
+		a.console("delete breakpoints")
+		a.resume(gdb.Continue).exits(gdb.Exit{Code: 10})
+		b.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "lap")
+		require.Equal(t, "1", b.value("lap"))
+	})
+}
+
 func TestASharingRanksThreadsStopTogether(t *testing.T) {
 	onEachGDB(t, func(t *testing.T, n *node) {
 		waiting, spinning, working := n.rank("wait").run(), n.rank("spin"), n.rank("threads")

@@ -38,7 +38,10 @@ func (s *Server) runTyped(in *inferior, c command) reply {
 	typed := c.typed()
 	word, rest, _ := strings.Cut(typed, " ")
 	numbers := strings.Fields(rest)
-	areNumbers := strings.Trim(rest, "0123456789 ") == ""
+	if len(numbers) > 0 && mi.Listed("br:eakpoints", numbers[0]) {
+		numbers = numbers[1:]
+	}
+	areNumbers := strings.Trim(strings.Join(numbers, ""), "0123456789") == ""
 	retype := func(text string) { c.arguments = []string{c.arguments[0], mi.Quote(text)} }
 	switch {
 	case mi.Listed("k:ill", typed):
@@ -51,6 +54,8 @@ func (s *Server) runTyped(in *inferior, c command) reply {
 		return success()
 	case mi.Listed("cond:ition ig:nore", word) && len(numbers) > 0 && s.isShared(numbers[0]):
 		return failure("the ranks of a node share breakpoint " + numbers[0] + "; change it in the editor or the console")
+	case mi.Listed(motionCommands, word) && strings.HasPrefix(strings.TrimSpace(rest), "-a"):
+		return failure("-a would resume the node's other ranks too; leave it out")
 	case mi.Listed(motionCommands, word):
 		retype(strings.TrimSuffix(typed, "&") + " &")
 		return s.resume(in, c)
