@@ -245,6 +245,23 @@ func TestConsoleCommandsForAllSpareTheOtherSharingRanks(t *testing.T) {
 	})
 }
 
+func TestASharingRankJumps(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		a, b := n.rank(""), n.rank("")
+		a.runTo("late")
+		b.runTo("late")
+		_, err := a.Console(a.ctx, gdb.Place{}, "jump absent.c:1")
+		require.ErrorContains(t, err, "absent.c")
+		// Each leaves out the addition of 100, and an exit code has eight bits.
+		a.console(fmt.Sprint("jump ", line(t, a.source, "end")))
+		require.True(t, a.event().Running)
+		a.exits(gdb.Exit{Code: 256 + 10 - 100})
+		b.console("jump +1")
+		require.True(t, b.event().Running)
+		b.exits(gdb.Exit{Code: 256 + 11 - 100})
+	})
+}
+
 func TestASharingRanksThreadsStopTogether(t *testing.T) {
 	onEachGDB(t, func(t *testing.T, n *node) {
 		waiting, spinning, working := n.rank("wait").run(), n.rank("spin"), n.rank("threads")

@@ -56,6 +56,15 @@ func (s *Server) runTyped(in *inferior, c command) reply {
 		return failure("the ranks of a node share breakpoint " + numbers[0] + "; change it in the editor or the console")
 	case mi.Listed(motionCommands, word) && strings.HasPrefix(strings.TrimSpace(rest), "-a"):
 		return failure("-a would resume the node's other ranks too; leave it out")
+	case mi.Listed("j:ump", word) && rest != "" && !strings.HasPrefix(rest, "*"):
+		// gdb would find the place in every inferior, and refuse to choose.
+		c.name, c.arguments = "-slipway-place", []string{mi.Quote(strings.TrimSpace(rest))}
+		found := s.forward(in, c)
+		if found.Class != "done" {
+			return found
+		}
+		c.name, c.arguments = consoleCommand, []string{"console", mi.Quote("jump *" + found.Str("address") + " &")}
+		return s.resume(in, c)
 	case mi.Listed(motionCommands, word):
 		retype(strings.TrimSuffix(typed, "&") + " &")
 		return s.resume(in, c)

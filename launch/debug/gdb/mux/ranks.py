@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import re
 import struct
 from typing import Dict, List, Optional
 
@@ -44,6 +45,27 @@ class IgnoreVforks(gdb.MICommand):
         options = ctypes.c_void_p(TRACESYSGOOD | TRACEFORK | TRACECLONE | TRACEEXEC)
         for thread in gdb.selected_inferior().threads():
             ctypes.CDLL(None).ptrace(PTRACE_SETOPTIONS, thread.ptid[1], None, options)
+
+
+class Place(gdb.MICommand):
+    """-slipway-place PLACE: the address of a line in the selected inferior.
+
+    A number is about the selected frame's file. gdb would take the file that it has last shown for any rank.
+    """
+
+    def invoke(self, arguments: List[str]) -> Dict[str, str]:
+        place, here = arguments[0], gdb.selected_frame().find_sal()
+        if here.symtab is not None and re.fullmatch(r"[-+]?\d+", place):
+            line = int(place) + (here.line if place[0] in "-+" else 0)
+            place = f"'{here.symtab.fullname()}':{line}"
+        try:
+            found = gdb.decode_line(place)[1] or ()
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from None
+        own = {sal.pc for sal in found if sal.symtab and sal.symtab.objfile.progspace == gdb.current_progspace()}
+        if len(own) != 1:
+            raise gdb.GdbError(f"{arguments[0]} is at {len(own)} addresses; give one, as in *0x4052a0")
+        return {"address": hex(own.pop())}
 
 
 class Variables(gdb.MICommand):
@@ -139,6 +161,7 @@ class Address(gdb.Function):
 
 Locations("-slipway-locations")
 IgnoreVforks("-slipway-ignore-vforks")
+Place("-slipway-place")
 variables = Variables("-slipway-variables")
 conditions = Conditions("-slipway-condition")
 Rank("_slipway_rank")
