@@ -235,8 +235,11 @@ func TestConsoleCommandsForAllSpareTheOtherSharingRanks(t *testing.T) {
 		a, b := n.rank(""), n.rank("")
 		a.runTo("lap")
 		b.runTo("lap")
-		_, err := a.Console(a.ctx, gdb.Place{}, "continue -a")
-		require.ErrorContains(t, err, "other ranks")
+		for _, command := range []string{"continue -a", "delete 1-9", "disable $bpnum", "enable once 1", "clear"} {
+			_, err := a.Console(a.ctx, gdb.Place{}, command)
+			require.ErrorContains(t, err, "other ranks", command)
+		}
+		a.console("disable pretty-printer")
 		a.console("disable breakpoints")
 		a.console("delete breakpoints")
 		a.resume(gdb.Continue).exits(gdb.Exit{Code: 10})

@@ -27,6 +27,12 @@ func setsCondition(typed string) bool { return mi.Listed(conditionCommands, firs
 
 func namesFile(typed string) bool { return mi.Listed(fileCommands, firstWord(typed)) }
 
+// namesBreakpoints reports whether the first argument of delete, disable or enable is about breakpoints, as a range
+// and $bpnum are. Others are about displays, pretty printers and the like.
+func namesBreakpoints(argument string) bool {
+	return strings.ContainsAny(argument[:1], "0123456789$") || mi.Listed("o:nce c:ount de:lete", argument)
+}
+
 var (
 	allThreads       = lazyPattern(`^(?:t|thr\w*)\s+a\w*\s+all\b(?:\s+-ascending)?|^taas\b`)
 	foreignCondition = lazyPattern(`warning: failed to validate condition at location [^\n]*\n[^\n]*\n`)
@@ -52,6 +58,8 @@ func (s *Server) runTyped(in *inferior, c command) reply {
 	case mi.Listed("dis disa:ble en:able", word) && areNumbers:
 		s.setDisabled(in, s.breakpointsOf(in, numbers...), strings.HasPrefix(word, "dis"))
 		return success()
+	case mi.Listed("cl:ear", word), mi.Listed("d del:ete dis disa:ble en:able", word) && namesBreakpoints(numbers[0]):
+		return failure("that would change other ranks' breakpoints too; give delete, disable or enable plain numbers")
 	case mi.Listed("cond:ition ig:nore", word) && len(numbers) > 0 && s.isShared(numbers[0]):
 		return failure("the ranks of a node share breakpoint " + numbers[0] + "; change it in the editor or the console")
 	case mi.Listed(motionCommands, word) && strings.HasPrefix(strings.TrimSpace(rest), "-a"):
