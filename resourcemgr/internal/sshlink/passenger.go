@@ -179,11 +179,13 @@ func (p *passenger) Resize(rows, columns int) error {
 	return syscall.Kill(p.master.pid, syscall.SIGWINCH)
 }
 
+// Close ends the input before the socket. A master that sees the socket end first tells the server only when
+// something else wakes it, so the session or the forward would linger.
 func (p *passenger) Close() error {
 	if p.closed.Swap(true) {
 		return nil
 	}
-	_, _, _ = p.socket.Close(), p.stdin.Close(), p.stdout.Close()
+	_, _, _ = p.stdin.Close(), p.socket.Close(), p.stdout.Close()
 	go func() {
 		if p.stderr != nil {
 			<-p.ended
@@ -196,7 +198,7 @@ func (p *passenger) Close() error {
 // closeAll is Close that waits for nothing from the master.
 func (p *passenger) closeAll() {
 	p.closed.Store(true)
-	_, _, _, _ = p.socket.Close(), p.stdin.Close(), p.stdout.Close(), p.stderr.Close()
+	_, _, _, _ = p.stdin.Close(), p.socket.Close(), p.stdout.Close(), p.stderr.Close()
 }
 
 // traffic is a passenger's output, which ends with Close. What is read counts as a sign of life on a stream.
