@@ -201,7 +201,7 @@ func TestSharingRanksHaveTheirOwnConsole(t *testing.T) {
 		}
 		for rank, s := range ranks {
 			require.Equal(t, fmt.Sprintf("$2 = %d\n", 22+3*rank), s.console("print $1 + $ + $rank"))
-			require.Equal(t, 1, strings.Count(s.console("thread apply all backtrace"), "main"))
+			require.Equal(t, 1, strings.Count(s.console("thread apply all backtrace"), " main ("))
 		}
 		a, b := ranks[0], ranks[1]
 		a.console("watch own")
