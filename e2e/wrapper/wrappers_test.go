@@ -73,8 +73,8 @@ func (w *wrapping) contain(t *testing.T) {
 		"bwrap", "--unshare-pid", "--bind", "/", "/", "--dev-bind", "/dev", "/dev", "--proc", "/proc",
 		"--tmpfs", "/opt", "--ro-bind", dynamicLinker(t), "/opt/real/ld.so", "--symlink", "/opt/real/ld.so", "/opt/ld.so",
 		"--ro-bind", built, w.program, "--ro-bind", built, "/opt/ranks", "--ro-bind", "/dev/null", gdb,
-		// UCX shares memory by pid.
-		"--setenv", "UCX_TLS", "tcp,self",
+		// UCX's default shares memory by pid, and over its TCP, MPICH's MPI_Finalize can hang.
+		"--setenv", "UCX_TLS", "sysv,self",
 	}
 }
 
