@@ -1,7 +1,8 @@
 #!/bin/sh
 # For a wrapper that has work to do after its program: runs the program as if it were the
 # wrapper's own process, with its input, signals and end. The wrapper reads this file first,
-# defines run, sets $_raw to a folder, and calls start, await and leave.
+# defines run, which ends in become, sets $_raw to the folder DATA/raw/RANK, and calls start,
+# await and leave. How many seconds the program took is left in DATA/elapsed.RANK.
 #
 # shellcheck disable=SC2154
 #
@@ -22,6 +23,26 @@ spawn() {
 	fi
 }
 
+# Sets $_now to the hundredths of a second since the node started. This clock is never set back,
+# and reading it starts no process that a profiler would take for the program's. Only Linux has it.
+# shellcheck disable=SC2317
+read_clock() {
+	read -r _now _ </proc/uptime && _now=${_now%.*}${_now#*.}
+} 2>/dev/null
+
+# become PROGRAM [ARG]...: is exec, and marks the start of the program's time.
+# shellcheck disable=SC2317
+become() {
+	! read_clock || echo "$_now" >"$_raw/began"
+	exec "$@"
+}
+
+# shellcheck disable=SC2317
+record_elapsed() {
+	read_clock && read -r _began <"$_raw/began" || return
+	printf '%d.%02d\n' $(((_now - _began) / 100)) $(((_now - _began) % 100)) >"${_raw%/raw/*}/elapsed.${_raw##*/}"
+} 2>/dev/null
+
 # Is the program's parent. It runs no traps, since bash loses the status of
 # a child that ends just as a trap interrupts wait.
 # shellcheck disable=SC2317
@@ -37,6 +58,7 @@ keep() {
 	true >"$_raw/pid.$!" || kill -s KILL $!
 	wait $!
 	_status=$?
+	record_elapsed
 	echo "$_status" >"$_raw/status"
 	exit "$_status"
 }

@@ -15,7 +15,7 @@
 # shellcheck disable=SC2317
 run() {
 	export GMON_OUT_PREFIX="$_raw/gmon.out"
-	exec "$@"
+	become "$@"
 }
 
 note() { printf '# slipway note: %s\n' "$*"; }

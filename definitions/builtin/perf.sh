@@ -19,7 +19,7 @@
 run() {
 	while [ "$1" != -- ]; do shift; done
 	shift
-	read -r _ready <"$_raw/ready" && exec "$@"
+	read -r _ready <"$_raw/ready" && become "$@"
 	echo "perf could not record, so the program was not started:" >&2
 	cat "$_raw/log" >&2
 	exit 125

@@ -11,9 +11,11 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -98,7 +100,19 @@ func (w wrapped) assertTransparent(env ...string) {
 	assert.Equal(w, "3\n4\n5\n6\n7\n8\n9\n", contents(w, inherited.Name()))
 	assert.Contains(w, w.text(), "end\n")
 	entries, _ := os.ReadDir(w.data)
-	assert.Len(w, entries, 3, "other, raw and the text")
+	assert.Len(w, entries, 4, "other, raw, the text and the elapsed time")
+}
+
+func TestWrappersRecordTheProgramsElapsedTime(t *testing.T) {
+	eachWrapper(t, []string{"dash", "busybox sh"}, func(w wrapped) {
+		began := time.Now()
+		require.NoError(w, w.command("sleep", "1").Run())
+		elapsed, err := strconv.ParseFloat(strings.TrimSpace(contents(w, filepath.Join(w.data, "elapsed.3"))), 64)
+		require.NoError(w, err)
+		// Each reading of the clock is cut to a hundredth of a second.
+		assert.GreaterOrEqual(w, elapsed, 0.99)
+		assert.LessOrEqual(w, elapsed, time.Since(began).Seconds()+0.01)
+	})
 }
 
 func TestWrappersAreTransparent(t *testing.T) {
