@@ -164,6 +164,8 @@ func methodTable() []method {
 
 		handle("profile/report", reportProfile, concurrent,
 			"Where the time went in a job that has ended, or in a folder of profiles."),
+		handle("profile/lines", reportLines, concurrent,
+			"The time of each line of a source file, and the hottest lines of the run."),
 		handle("profile/compare", compareProfiles, concurrent,
 			"What got faster or slower between two runs."),
 		handle("profile/export", exportProfile, concurrent,

@@ -22,6 +22,19 @@ func reportProfile(r *request, p *reportParams) (*profile.Report, error) {
 	return run.Report(p.Query)
 }
 
+type linesParams struct {
+	reportParams
+	File string `json:"file,omitempty" jsonschema:"A source file on this machine. Without it, the result has only the files and the hottest lines."`
+}
+
+func reportLines(r *request, p *linesParams) (*profile.LinesReport, error) {
+	run, err := r.launches.Profiles.Read(r.ctx, p.Measured, r.report)
+	if err != nil {
+		return nil, err
+	}
+	return run.Lines(p.Query, p.File)
+}
+
 type compareParams struct {
 	Before collect.Measured `json:"before"`
 	After  collect.Measured `json:"after"`

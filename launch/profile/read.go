@@ -80,16 +80,22 @@ func (r *Run) checkRanks(source Source, singleFile bool) (warnings []string) {
 	return warnings
 }
 
-// localize maps each region's file to its local path. It calls local once for each file.
+// localize maps the files of regions and lines to their local paths. It calls local once for each file.
 func (r *Run) localize(local func(string) string) {
 	if local == nil {
 		return
 	}
 	files := map[string]string{"": ""}
-	for i, region := range r.Regions {
-		if _, known := files[region.File]; !known {
-			files[region.File] = local(region.File)
+	replace := func(file *string) {
+		if _, known := files[*file]; !known {
+			files[*file] = local(*file)
 		}
-		r.Regions[i].File = files[region.File]
+		*file = files[*file]
+	}
+	for i := range r.Regions {
+		replace(&r.Regions[i].File)
+	}
+	for i := range r.SourceLines {
+		replace(&r.SourceLines[i].File)
 	}
 }

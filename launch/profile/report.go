@@ -14,34 +14,40 @@ type Query struct {
 
 // Report is one metric of a run, summed over the chosen threads.
 type Report struct {
-	Tool     string         `json:"tool"`
-	Metric   string         `json:"metric"`
-	Unit     string         `json:"unit" jsonschema:"seconds or count."`
-	Metrics  []Metric       `json:"metrics" jsonschema:"All that a report of this run can show."`
-	Ranks    int            `json:"ranks" jsonschema:"How many ranks are in the sums."`
-	Total    float64        `json:"total" jsonschema:"The sum of the exclusive values, without the regions that overlap."`
-	Regions  []RegionReport `json:"regions" jsonschema:"The largest exclusive value comes first."`
-	Edges    []EdgeReport   `json:"edges" jsonschema:"The call graph. The largest inclusive value comes first."`
-	Threads  []ThreadReport `json:"threads" jsonschema:"The threads that are in the sums."`
-	Warnings []string       `json:"warnings,omitempty"`
+	Tool       string         `json:"tool"`
+	Metric     string         `json:"metric"`
+	Unit       string         `json:"unit" jsonschema:"seconds or count."`
+	Metrics    []Metric       `json:"metrics" jsonschema:"All that a report of this run can show."`
+	Ranks      int            `json:"ranks" jsonschema:"How many ranks are in the sums."`
+	Total      float64        `json:"total" jsonschema:"The sum of the exclusive values, without the regions that overlap."`
+	Split      *Split         `json:"split,omitempty" jsonschema:"The total, in three parts. Left out where the tool cannot tell them apart."`
+	RankSplits []RankSplit    `json:"rankSplits,omitempty" jsonschema:"The split of each rank."`
+	Imbalances []Imbalance    `json:"imbalances,omitempty" jsonschema:"Where some ranks have more work than the others. The costliest comes first."`
+	HasLines   bool           `json:"hasLines,omitempty" jsonschema:"profile/lines has values for this run."`
+	Regions    []RegionReport `json:"regions" jsonschema:"The largest exclusive value comes first."`
+	Edges      []EdgeReport   `json:"edges" jsonschema:"The call graph. The largest inclusive value comes first."`
+	Threads    []ThreadReport `json:"threads" jsonschema:"The threads that are in the sums."`
+	Warnings   []string       `json:"warnings,omitempty"`
 }
 
 // RegionReport is a region's share of a report.
 type RegionReport struct {
-	ID        int     `json:"id" jsonschema:"The same in every report of this run."`
-	Name      string  `json:"name" jsonschema:"The bare function."`
-	Label     string  `json:"label,omitempty" jsonschema:"The tool's full name for it, where that says more."`
-	Group     string  `json:"group,omitempty" jsonschema:"TAU's group, or the program or library that holds it."`
-	File      string  `json:"file,omitempty"`
-	Line      int     `json:"line,omitempty"`
-	Calls     float64 `json:"calls,omitempty" jsonschema:"Left out where the tool did not count them."`
-	Exclusive float64 `json:"exclusive"`
-	Inclusive float64 `json:"inclusive"`
-	Minimum   float64 `json:"minimum" jsonschema:"The least exclusive value of any rank. A rank that never entered the region counts as 0."`
-	Mean      float64 `json:"mean" jsonschema:"The exclusive value for each rank."`
-	Maximum   float64 `json:"maximum" jsonschema:"The greatest exclusive value of any rank."`
-	Imbalance float64 `json:"imbalance" jsonschema:"maximum / mean - 1: 0 is even, and 1 means that one rank took twice the mean."`
-	Overlaps  bool    `json:"overlaps,omitempty" jsonschema:"Its values are also in other regions, as TAU's samples are in its timers, so they are not in the total."`
+	ID                 int     `json:"id" jsonschema:"The same in every report of this run."`
+	Name               string  `json:"name" jsonschema:"The bare function."`
+	Label              string  `json:"label,omitempty" jsonschema:"The tool's full name for it, where that says more."`
+	Group              string  `json:"group,omitempty" jsonschema:"TAU's group, or the program or library that holds it."`
+	File               string  `json:"file,omitempty"`
+	Line               int     `json:"line,omitempty"`
+	Calls              float64 `json:"calls,omitempty" jsonschema:"Left out where the tool did not count them."`
+	Exclusive          float64 `json:"exclusive"`
+	Inclusive          float64 `json:"inclusive"`
+	Minimum            float64 `json:"minimum" jsonschema:"The least exclusive value of any rank. A rank that never entered the region counts as 0."`
+	Mean               float64 `json:"mean" jsonschema:"The exclusive value for each rank."`
+	Maximum            float64 `json:"maximum" jsonschema:"The greatest exclusive value of any rank."`
+	Imbalance          float64 `json:"imbalance" jsonschema:"maximum / mean - 1: 0 is even, and 1 means that one rank took twice the mean."`
+	InclusiveImbalance float64 `json:"inclusiveImbalance" jsonschema:"The same of the inclusive values."`
+	Kind               string  `json:"kind,omitempty" jsonschema:"mpi for an MPI call, or io for a function that does I/O, as MPI_File_write does."`
+	Overlaps           bool    `json:"overlaps,omitempty" jsonschema:"Its values are also in other regions, as TAU's samples are in its timers, so they are not in the total."`
 }
 
 // EdgeReport is what a callee cost under one caller.
@@ -72,10 +78,13 @@ func (r *Run) Report(query Query) (*Report, error) {
 		Metric:   view.Metric.Name,
 		Unit:     view.Metric.Unit,
 		Metrics:  r.availableMetrics(),
+		HasLines: len(r.SourceLines) > 0,
 		Warnings: slices.Clone(r.Warnings),
 	}
 	r.sumRegions(report, view)
 	r.sumEdges(report, view)
+	r.sumSplit(report, view)
+	report.Imbalances = r.findImbalances(report, view)
 	if report.Total == 0 {
 		report.Warnings = append(report.Warnings, report.Metric+" is 0 in every region")
 	}
@@ -90,6 +99,8 @@ type regionSum struct {
 	ofRank          float64
 	// minimum and maximum are of the exclusive values of the ranks that have ended.
 	minimum, maximum float64
+	// inclusiveOfRank and inclusiveMaximum are the same of the inclusive values.
+	inclusiveOfRank, inclusiveMaximum float64
 }
 
 // endRank takes the latest rank's value into the minimum and maximum.
@@ -98,6 +109,7 @@ func (s *regionSum) endRank() {
 		s.minimum, s.maximum = s.ofRank, s.ofRank
 	}
 	s.minimum, s.maximum = min(s.minimum, s.ofRank), max(s.maximum, s.ofRank)
+	s.inclusiveMaximum = max(s.inclusiveMaximum, s.inclusiveOfRank)
 }
 
 // sumRegions fills in a report's total, ranks, threads and regions.
@@ -115,10 +127,11 @@ func (r *Run) sumRegions(report *Report, view *View) {
 			s.inclusive += view.Inclusive(row)
 			if s.ranks == 0 || s.lastRank != thread.Rank {
 				s.ranks++
-				s.lastRank, s.ofRank = thread.Rank, 0
+				s.lastRank, s.ofRank, s.inclusiveOfRank = thread.Rank, 0, 0
 				entered = append(entered, id)
 			}
 			s.ofRank += exclusive
+			s.inclusiveOfRank += view.Inclusive(row)
 			if !r.Regions[id].Overlaps {
 				total += exclusive
 			}
@@ -158,26 +171,37 @@ func (r *Run) regionReport(id int, s regionSum, ranks int) RegionReport {
 	}
 	region := r.Regions[id]
 	entry := RegionReport{
-		ID:        id,
-		Name:      region.Name,
-		Group:     region.Group,
-		File:      region.File,
-		Line:      region.Line,
-		Overlaps:  region.Overlaps,
-		Calls:     s.calls,
-		Exclusive: s.exclusive,
-		Inclusive: s.inclusive,
-		Minimum:   s.minimum,
-		Mean:      s.exclusive / float64(ranks),
-		Maximum:   s.maximum,
+		ID:                 id,
+		Name:               region.Name,
+		Group:              region.Group,
+		File:               region.File,
+		Line:               region.Line,
+		Overlaps:           region.Overlaps,
+		Kind:               kindNames[region.Kind],
+		InclusiveImbalance: imbalanceOf(s.inclusiveMaximum, s.inclusive, ranks),
+		Calls:              s.calls,
+		Exclusive:          s.exclusive,
+		Inclusive:          s.inclusive,
+		Minimum:            s.minimum,
+		Mean:               s.exclusive / float64(ranks),
+		Maximum:            s.maximum,
+		Imbalance:          imbalanceOf(s.maximum, s.exclusive, ranks),
 	}
 	if region.Label != region.Name {
 		entry.Label = region.Label
 	}
-	if entry.Mean > 0 && s.minimum != s.maximum {
-		entry.Imbalance = min(entry.Maximum/entry.Mean, float64(ranks)) - 1
-	}
 	return entry
+}
+
+// imbalanceOf tells how far the greatest value of so many ranks is above their mean.
+func imbalanceOf(maximum, sum float64, ranks int) float64 {
+	// Equal values may differ from their mean by the rounding of their sum.
+	const rounding = 1e-9
+	mean := sum / float64(ranks)
+	if mean <= 0 || maximum <= mean*(1+rounding) {
+		return 0
+	}
+	return min(maximum/mean, float64(ranks)) - 1
 }
 
 // sumEdges fills in a report's call graph.

@@ -35,6 +35,18 @@ func (v *View) Inclusive(row Row) float64 {
 	return row.Inclusive(v.index)
 }
 
+// byRank returns the threads of one rank after another.
+func (v *View) byRank() (ranks [][]*Thread) {
+	start := 0
+	for i, thread := range v.Threads {
+		if i+1 == len(v.Threads) || v.Threads[i+1].Rank != thread.Rank {
+			ranks = append(ranks, v.Threads[start:i+1])
+			start = i + 1
+		}
+	}
+	return ranks
+}
+
 // Select resolves a query. An unknown metric, rank or thread is an error that names the choices.
 func (r *Run) Select(query Query) (*View, error) {
 	metrics := r.availableMetrics()

@@ -34,26 +34,33 @@ const (
 // Builder collects a Run, one thread at a time.
 type Builder struct {
 	Run
-	regionIDs map[Region]int32
-	edgeIDs   map[Edge]int32
-	pathIDs   map[Path]int32
-	threadAt  map[[2]int]int
-	// current is the index of the thread whose rows are in the three openTables.
-	current               int
-	regions, edges, paths openTable
-	values, nameBytes     int
-	notes                 map[string][]int
+	regionIDs   map[Region]int32
+	edgeIDs     map[Edge]int32
+	pathIDs     map[Path]int32
+	lineIDs     map[SourceLine]int32
+	callSiteIDs map[CallSite]int32
+	threadAt    map[[2]int]int
+	// current is the index of the thread whose rows are in the openTables.
+	current                             int
+	regions, edges, paths               openTable
+	lines, linesInMPI, callSites, split openTable
+	// seenRegions and seenLines tell what the stack that is being added has had already.
+	seenRegions, seenLines marks
+	values, nameBytes      int
+	notes                  map[string][]int
 }
 
 // NewBuilder starts a run of a tool.
 func NewBuilder(tool string) *Builder {
 	return &Builder{
-		Run:       Run{Tool: tool},
-		regionIDs: map[Region]int32{},
-		edgeIDs:   map[Edge]int32{},
-		pathIDs:   map[Path]int32{},
-		threadAt:  map[[2]int]int{},
-		notes:     map[string][]int{},
+		Run:         Run{Tool: tool},
+		regionIDs:   map[Region]int32{},
+		edgeIDs:     map[Edge]int32{},
+		pathIDs:     map[Path]int32{},
+		lineIDs:     map[SourceLine]int32{},
+		callSiteIDs: map[CallSite]int32{},
+		threadAt:    map[[2]int]int{},
+		notes:       map[string][]int{},
 	}
 }
 
@@ -174,21 +181,25 @@ func (b *Builder) DropPaths() {
 
 var (
 	errRegions = errors.New("a profile may have at most 1,000,000 regions, with 256 MiB of names")
-	errNodes   = errors.New("a profile may have at most 4,000,000 edges and call paths")
+	errNodes   = errors.New("a profile may have at most 4,000,000 edges, call paths and source lines")
 	errThreads = errors.New("a profile may have at most 1,000,000 threads")
 	errValues  = errors.New("a profile may have at most 1 GiB of values")
 )
 
 // Overflow returns the limit that the run has passed, if any. Readers ask after each line.
 func (b *Builder) Overflow() error {
+	values := b.values
+	for _, table := range b.openTables() {
+		values += len(table.Values)
+	}
 	switch {
 	case len(b.Regions) > maxRegions || b.nameBytes > maxNames:
 		return errRegions
-	case len(b.Edges)+len(b.Paths) > maxNodes:
+	case len(b.Edges)+len(b.Paths)+len(b.SourceLines)+len(b.CallSites) > maxNodes:
 		return errNodes
 	case len(b.Threads) > maxThreads:
 		return errThreads
-	case b.values+len(b.regions.Values)+len(b.edges.Values)+len(b.paths.Values) > maxValues:
+	case values > maxValues:
 		return errValues
 	}
 	return nil
@@ -223,5 +234,10 @@ func (b *Builder) Finish() *Run {
 	return &run
 }
 
-func (t *Thread) tables() [3]*Table          { return [3]*Table{&t.Regions, &t.Edges, &t.Paths} }
-func (b *Builder) openTables() [3]*openTable { return [3]*openTable{&b.regions, &b.edges, &b.paths} }
+func (t *Thread) tables() [7]*Table {
+	return [...]*Table{&t.Regions, &t.Edges, &t.Paths, &t.Lines, &t.LinesInMPI, &t.CallSites, &t.Split}
+}
+
+func (b *Builder) openTables() [7]*openTable {
+	return [...]*openTable{&b.regions, &b.edges, &b.paths, &b.lines, &b.linesInMPI, &b.callSites, &b.split}
+}

@@ -12,6 +12,11 @@ type Run struct {
 	// Paths is empty unless the tool recorded whole call paths for every thread. A parent
 	// precedes its children. The exclusive values of a thread's paths add up to its total.
 	Paths []Path
+	// SourceLines and CallSites are empty unless the tool recorded the lines of the user's source.
+	SourceLines []SourceLine
+	CallSites   []CallSite
+	// HasSplit is set if the tool can tell MPI and I/O from computing.
+	HasSplit bool
 	// Threads is sorted by rank, and then by thread.
 	Threads  []Thread
 	Warnings []string
@@ -42,7 +47,18 @@ type Region struct {
 	// Overlaps marks a region whose values are also in those of other regions, as TAU's
 	// samples are in its timers. It is part of no total and of no path.
 	Overlaps bool
+	// Kind says whether the region is an MPI call or does I/O. Classify finds it.
+	Kind Kind
 }
+
+// SourceLine is a line of the user's source.
+type SourceLine struct {
+	File string
+	Line int
+}
+
+// CallSite is a line and an MPI call that it makes, as indexes into Run.SourceLines and Run.Regions.
+type CallSite struct{ Line, Call int32 }
 
 // Edge is a caller and its callee, as indexes into Run.Regions.
 type Edge struct{ Caller, Callee int32 }
@@ -63,6 +79,11 @@ type Thread struct {
 	// The IDs of each table are indexes into the Run's list of the same name. An edge's
 	// values are those of its callee under that caller; callgrind gives no exclusive ones.
 	Regions, Edges, Paths Table
+	// The IDs of Lines are indexes into Run.SourceLines. LinesInMPI has the part of their inclusive values
+	// that is in MPI. The values of CallSites are those of the call when that line made it.
+	Lines, LinesInMPI, CallSites Table
+	// Split has the exclusive values of the kinds MPI and IO, which are its IDs. The rest is computing.
+	Split Table
 }
 
 // Table has one row of values for each of its IDs, which are distinct.

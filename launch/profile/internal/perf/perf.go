@@ -100,7 +100,6 @@ func (r *reader) addThreads() error {
 	stacks := slices.SortedFunc(maps.Keys(r.stacks), func(x, y stack) int {
 		return cmp.Or(x.tid-y.tid, int(x.leaf-y.leaf), x.metric-y.metric)
 	})
-	lastStack := make([]int, len(r.b.Regions))
 	next := min(r.process, 1)
 	for i, s := range stacks {
 		switch {
@@ -111,7 +110,7 @@ func (r *reader) addThreads() error {
 			r.b.Begin(r.rank, next)
 			next++
 		}
-		r.addStack(s, i+1, lastStack)
+		r.addStack(s)
 		if err := r.in.Limit(r.b.Overflow()); err != nil {
 			return err
 		}
@@ -122,35 +121,17 @@ func (r *reader) addThreads() error {
 	return nil
 }
 
-// addStack adds a stack's value to the open thread's paths, regions and edges. Stacks are numbered from 1,
-// and lastStack holds, for each region, the number of the last stack that had it.
-func (r *reader) addStack(s stack, number int, lastStack []int) {
+// addStack adds a stack's value to the open thread.
+func (r *reader) addStack(s stack) {
 	value := r.stacks[s] / float64(max(r.copies[s.metric], 1))
 	if r.b.Metrics[s.metric].Unit == model.Seconds {
 		value /= 1e9
 	}
-	var nodes []int32
+	var frames []model.Frame
 	for node := s.leaf; node != model.NoParent; node = r.b.Paths[node].Parent {
-		nodes = append(nodes, node)
+		frames = append(frames, model.Frame{Region: r.b.Paths[node].Region, Line: model.NoLine})
 	}
-	for _, node := range slices.Backward(nodes) {
-		path := r.b.Paths[node]
-		exclusive, inclusive := 0.0, 0.0
-		if node == s.leaf {
-			exclusive = value
-		}
-		// A recursive function has the sample once.
-		if lastStack[path.Region] != number {
-			lastStack[path.Region] = number
-			inclusive = value
-		}
-		r.b.PathRow(node).Add(s.metric, exclusive, value)
-		r.b.RegionRow(path.Region).Add(s.metric, exclusive, inclusive)
-		if path.Parent != model.NoParent {
-			edge := r.b.Edge(r.b.Paths[path.Parent].Region, path.Region)
-			r.b.EdgeRow(edge).Add(s.metric, exclusive, inclusive)
-		}
-	}
+	r.b.AddStack(frames, s.metric, value)
 }
 
 func (r *reader) region(name, object, file string, line int) int32 {
