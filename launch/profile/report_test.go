@@ -29,10 +29,13 @@ func TestSpreadAcrossRanks(t *testing.T) {
 	assert.Equal(t, []RegionReport{
 		{
 			ID: 0, Name: "all", Group: "G", Calls: 4, Exclusive: 18, Inclusive: 18,
-			Minimum: 2, Mean: 6, Maximum: 12, Imbalance: 1,
+			Minimum: 2, Mean: 6, Maximum: 12, Imbalance: 1, InclusiveImbalance: 1,
 		},
 		{ID: 1, Name: "even", Group: "G", Calls: 3, Exclusive: 15, Inclusive: 15, Minimum: 5, Mean: 5, Maximum: 5},
-		{ID: 2, Name: "one", Group: "G", Calls: 1, Exclusive: 3, Inclusive: 3, Mean: 1, Maximum: 3, Imbalance: 2},
+		{
+			ID: 2, Name: "one", Group: "G", Calls: 1, Exclusive: 3, Inclusive: 3,
+			Mean: 1, Maximum: 3, Imbalance: 2, InclusiveImbalance: 2,
+		},
 	}, got.Regions)
 	assert.Equal(t, []ThreadReport{{0, 0, 6}, {0, 1, 1}, {1, 0, 9}, {2, 0, 20}}, got.Threads)
 }
