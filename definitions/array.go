@@ -41,15 +41,15 @@ func ParseArray(text string) (*Array, error) {
 		return fallback
 	}
 	array := &Array{Limit: number(parts[2], 0)}
-	for span := range strings.SplitSeq(parts[1], ",") {
-		bounds := indexSpan.FindStringSubmatch(span)
+	for written := range strings.SplitSeq(parts[1], ",") {
+		bounds := indexSpan.FindStringSubmatch(written)
 		if bounds == nil {
 			return nil, malformed
 		}
 		first := number(bounds[1], 0)
 		last, step := number(bounds[2], first), number(bounds[3], 1)
 		if last < first {
-			return nil, fmt.Errorf("the range %s runs backwards", span)
+			return nil, fmt.Errorf("the range %s runs backwards", written)
 		}
 		if len(array.Indices)+(last-first)/step >= maxTasks {
 			return nil, fmt.Errorf("has more than the limit of %d tasks", maxTasks)
@@ -64,24 +64,52 @@ func ParseArray(text string) (*Array, error) {
 }
 
 // spans writes the indices as runs with a constant step.
-func (a *Array) spans() []any {
-	var spans []any
+func (a *Array) spans() []string {
+	var spans []string
 	for rest := a.Indices; len(rest) > 0; {
 		length := min(2, len(rest))
 		step := rest[length-1] - rest[0]
 		for length < len(rest) && rest[length]-rest[length-1] == step {
 			length++
 		}
-		span := strconv.Itoa(rest[0])
-		if length > 1 {
-			span += "-" + strconv.Itoa(rest[length-1])
-		}
-		if step > 1 {
-			span += ":" + strconv.Itoa(step)
-		}
-		spans, rest = append(spans, span), rest[length:]
+		spans, rest = append(spans, span(rest[0], rest[length-1], step)), rest[length:]
 	}
 	return spans
+}
+
+// String writes the array as ParseArray reads it.
+func (a *Array) String() string {
+	text := strings.Join(a.spans(), ",")
+	if a.Limit > 0 {
+		text += "%" + strconv.Itoa(a.Limit)
+	}
+	return text
+}
+
+// step returns the longest step with which one range has all the indices.
+func (a *Array) step() int {
+	step := 0
+	for _, index := range a.Indices {
+		for rest := index - a.Indices[0]; rest > 0; {
+			step, rest = rest, step%rest
+		}
+	}
+	return max(step, 1)
+}
+
+// Gaps returns how many other indices the shortest range has that has all of the array's.
+func (a *Array) Gaps() int {
+	return (a.Indices[len(a.Indices)-1]-a.Indices[0])/a.step() + 1 - len(a.Indices)
+}
+
+func span(first, last, step int) string {
+	switch {
+	case first == last:
+		return strconv.Itoa(first)
+	case step == 1:
+		return fmt.Sprintf("%d-%d", first, last)
+	}
+	return fmt.Sprintf("%d-%d:%d", first, last, step)
 }
 
 func (a *Array) data() template.Data {
@@ -89,7 +117,9 @@ func (a *Array) data() template.Data {
 		return nil
 	}
 	data := withoutUnset(template.Data{"limit": int64(a.Limit), "count": int64(len(a.Indices))})
-	data["first"], data["last"] = int64(a.Indices[0]), int64(a.Indices[len(a.Indices)-1])
-	data["spans"], data["indices"] = a.spans(), document.Anys(a.Indices)
+	first, last, step := a.Indices[0], a.Indices[len(a.Indices)-1], a.step()
+	data["first"], data["last"], data["step"] = int64(first), int64(last), int64(step)
+	data["spans"], data["indices"] = document.Anys(a.spans()), document.Anys(a.Indices)
+	data["range"] = span(first, last, step)
 	return data
 }

@@ -57,7 +57,8 @@ func allVariables() template.Data {
 		Account:      "a",
 		Exclusive:    true,
 	}
-	return Variables{Resources: resources, Array: &Array{Indices: []int{1}, Limit: 1}}.data()
+	array := &Array{Indices: []int{1}, Limit: 1}
+	return Variables{Resources: resources, Array: array, WholeArray: array}.data()
 }
 
 // checkTemplates finds the names that no variable or table has, which would otherwise pass for unset.

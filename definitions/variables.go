@@ -17,7 +17,9 @@ type Variables struct {
 	Hold, Interactive, IsScript bool
 	Resources                   Resources
 	Array                       *Array
-	AfterSuccess, AfterAny      []Reference
+	// WholeArray is the one that Array is a part of, if its tasks run again without the others.
+	WholeArray             *Array
+	AfterSuccess, AfterAny []Reference
 	// ScriptOptions is the Text of each option in the user's own script.
 	ScriptOptions []string
 	// KeptOptions is the same for the script as the submit command gets it.
@@ -133,7 +135,8 @@ func (v Variables) data() template.Data {
 			"whole":  v.Within.Whole,
 			"ended":  document.Anys(v.Within.Ended),
 		},
-		"array": v.Array.data(),
+		"array":      v.Array.data(),
+		"wholeArray": v.WholeArray.data(),
 		"after": template.Data{
 			"success":        nativeIDs(v.AfterSuccess),
 			"any":            nativeIDs(v.AfterAny),

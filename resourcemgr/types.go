@@ -24,6 +24,7 @@ type (
 	Dependency = records.Dependency
 	Condition  = records.Condition
 	Stream     = records.Stream
+	Rerun      = records.Rerun
 
 	Manager  = managers.Manager
 	Config   = managers.Config
@@ -42,6 +43,7 @@ type (
 	LiveJob   = jobhost.LiveJob
 
 	JobDetails  = query.JobDetails
+	Run         = query.Run
 	Page        = query.Page
 	Filter      = query.Filter
 	Listing     = query.Listing

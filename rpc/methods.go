@@ -102,6 +102,8 @@ func methodTable() []method {
 			"Submits a launch, and replies once the scheduler has the job, or it is final."),
 		handle("job/run", runJob, ordered|outlivesShutdown,
 			"Submits a launch, waits for its end, and returns the last 64 KiB of each output."),
+		handle("job/rerun", rerunJob, ordered|outlivesShutdown,
+			"Submits a job's launch again, or some tasks of its array, and replies as job/submit does."),
 		handle("job/get", getJob, concurrent,
 			"A job, with its launch."),
 		handle("job/list", listJobs, concurrent,

@@ -31,6 +31,9 @@ func (d *Description) Check() fault.Problems {
 	if _, err := ParseArray(d.Array); err != nil {
 		problems.Add("array", "%v", err)
 	}
+	if _, err := ParseArray(d.WholeArray); err != nil {
+		problems.Add("wholeArray", "%v", err)
+	}
 	return problems
 }
 

@@ -58,6 +58,8 @@ type Description struct {
 
 	Allocation *Allocation `json:"allocation,omitempty" jsonschema:"Instead of program: hold resources for launches with within, and run nothing."`
 	Within     string      `json:"within,omitempty" jsonschema:"The id of an allocation to run in, without queueing. The job takes all of it, unless resources give a size."`
+
+	WholeArray string `json:"wholeArray,omitempty" jsonschema:"Set by job/rerun: the indices of the array that array is a part of. The tasks then see that array's bounds, and leave the output of its other tasks alone."`
 }
 
 // Request is a launch, and the folder that its relative paths start at.

@@ -41,6 +41,7 @@ type Jobs interface {
 	List(ctx context.Context, filter resourcemgr.Filter) (resourcemgr.Listing, error)
 	Get(ctx context.Context, id string, task int) (resourcemgr.Job, error)
 	Confirm(ctx context.Context, id string) error
+	Runs(ctx context.Context, id string) ([]resourcemgr.Run, error)
 }
 
 // Queue puts jobs on record, and sends them to their schedulers.
@@ -63,6 +64,12 @@ type Submitter struct {
 // progress is told how its sync and build get on.
 func (s *Submitter) Register(
 	ctx context.Context, id string, request *description.Request, progress activity.Progress,
+) (*resourcemgr.Ticket, error) {
+	return s.register(ctx, id, request, progress, &lineage{})
+}
+
+func (s *Submitter) register(
+	ctx context.Context, id string, request *description.Request, progress activity.Progress, from *lineage,
 ) (*resourcemgr.Ticket, error) {
 	d := &request.Launch
 	stored, err := json.Marshal(d)
@@ -90,6 +97,7 @@ func (s *Submitter) Register(
 		Origin:  sketch.Origin,
 		After:   d.After,
 		Within:  sketch.Within,
+		Rerun:   from.Rerun,
 		Draft:   draft,
 		Render: func(ctx context.Context, site resourcemgr.Site) (*resourcemgr.Rendered, error) {
 			found, err := findings.Read(site.Findings)
@@ -97,7 +105,12 @@ func (s *Submitter) Register(
 				return nil, err
 			}
 			site.Ends = sketch.Ends
-			return s.render(ctx, found.Isolated.Apply(d), site)
+			rendered, err := s.render(ctx, found.Isolated.Apply(d), site)
+			if err != nil {
+				return nil, err
+			}
+			from.addWarnings(ctx, rendered, &site)
+			return rendered, nil
 		},
 	}
 	if d.Allocation != nil {

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"slipway/definitions/shell"
@@ -25,6 +26,9 @@ func (s *Spec) settings() string {
 	out.line("slipway_stop=%s", shell.Word(s.StopSignal).Script())
 	out.line("slipway_walltime=%d", s.Walltime/time.Second)
 	out.line("slipway_rank_count=%d", s.Ranks)
+	if len(s.OnlyTasks) > 0 {
+		out.line("slipway_only_tasks='%s'", strings.Trim(fmt.Sprint(s.OnlyTasks), "[]"))
+	}
 
 	out.flag("slipway_append", s.Append)
 	out.flag("slipway_batch", s.Batch != nil)

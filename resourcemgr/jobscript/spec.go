@@ -36,6 +36,8 @@ type Spec struct {
 	// NativeID, Task and Node are shell words, and Hosts is shell code, all from
 	// the scheduler's definition. Task is empty unless the job is an array.
 	NativeID, Task, Node, Hosts string
+	// OnlyTasks is set if the scheduler starts further tasks than the job's. Those exit with 0, and leave no trace.
+	OnlyTasks []int
 
 	// Fallbacks are set only where the job's environment lacks them.
 	Fallbacks, Env []definitions.Variable

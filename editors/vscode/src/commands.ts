@@ -103,6 +103,8 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     cancelJob: onJob("cancel", (job) => jobs.control("job/cancel", job)),
     holdJob: onJob("hold", (job) => jobs.control("job/hold", job)),
     releaseJob: onJob("release", (job) => jobs.control("job/release", job)),
+    rerunJob: onJob("rerun", (job) => runner.rerun(job)),
+    rerunFailedTasks: onJob("rerunFailed", (job) => runner.rerun(job, "failed")),
     forgetJob: onJob("forget", (job) => jobs.forget(job)),
     showStacks: onUnit("stacks", (unit, name) => showStacks(context, service, unit, name)),
     showProfile: onUnit("profile", (unit, name) => showProfile(context, service, unit, name)),

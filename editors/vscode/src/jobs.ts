@@ -35,6 +35,8 @@ export type Ability =
   | "attach"
   | "forward"
   | "profile"
+  | "rerun"
+  | "rerunFailed"
   | "forget"
   | "output";
 
@@ -135,11 +137,15 @@ export class Jobs {
     const offered = this.managers.all.get(job.manager)?.capabilities ?? [];
     const final = isFinal(job);
     const runsProgram = job.state === "running" && !job.allocation;
+    // An adopted job has no cwd, and no launch. A debug session is started again from the Run and Debug view.
+    const rerun = final && job.cwd !== undefined && job.debug !== "session";
     const able: Record<Ability, boolean> = {
       output: true,
       cancel: !final && !job.allocation,
       deallocate: !final && !!job.allocation,
       forget: final,
+      rerun,
+      rerunFailed: rerun && job.tasks !== undefined && job.state !== "completed",
       attach: runsProgram,
       forward: runsProgram,
       hold: job.state === "queued" && offered.includes("hold"),
@@ -159,6 +165,7 @@ export class Jobs {
       nameOf(job),
       state,
       `job ${job.id} on ${placeOf(job)}${nativeId ? `, there ${nativeId}` : ""}`,
+      job.rerunOf && `rerun of job ${job.rerunOf}`,
       sizeOf(job),
       job.nodes?.slice(0, 20).join(", "),
       time("submitted", job.submitted),

@@ -17,6 +17,8 @@ import { isFinal, nameOf, placeOf, stateOf } from "./words";
 /** The kinds of error after which there is certainly no job, as when an allocation has ended since it was found. */
 const refusals = ["invalid", "rejected"];
 
+const newId = (): string => randomUUID().slice(0, 8);
+
 export class Runner {
   constructor(
     private readonly service: Service,
@@ -78,22 +80,16 @@ export class Runner {
   /** moved is the same launch within an allocation. It is submitted instead, and the queue stays on offer. */
   private async submit(launch: Launch, directory?: string, moved?: Launch): Promise<void> {
     const toQueue: tell.Actions = moved ? { [queueInstead]: () => this.submit(launch, directory) } : {};
-    const id = randomUUID().slice(0, 8);
+    const id = newId();
     const name = launch.name ?? launch.imported?.file ?? id;
-    // The build's output is shown while the request is still pending.
-    const untilListed = this.jobs.onChanged((job) => {
-      if (job.id !== id) return;
-      untilListed.dispose();
-      if (!job.tasks) this.outputs.follow({ id, name, interactive: launch.interactive });
-    });
     let job;
     try {
       const title = moved ? `Submitting ${name} to allocation ${moved.within ?? ""}` : `Submitting ${name}`;
-      job = await this.service.callWithProgress(title, "job/submit", { id, launch: moved ?? launch, directory });
+      job = await this.send(id, name, () =>
+        this.service.callWithProgress(title, "job/submit", { id, launch: moved ?? launch, directory }),
+      );
     } catch (failure) {
-      // Cancelling a request leaves its job, and the user meant the job.
       const details = detailsOf(failure);
-      if (details?.kind === "cancelled") await this.service.call("job/cancel", { id });
       if (details?.conflict) {
         const sync = await chooseRemedy(name, tell.messageOf(failure), details.conflict);
         if (sync) await this.submit({ ...launch, sync }, directory, moved && { ...moved, sync });
@@ -103,11 +99,7 @@ export class Runner {
         throw failure;
       }
       return;
-    } finally {
-      untilListed.dispose();
     }
-    this.jobs.update(job);
-    if (!isFinal(job)) for (const warning of job.warnings ?? []) tell.warning(`${name}: ${warning}`);
     if (moved && !isFinal(job)) {
       this.allocations.sayWithin(name, moved.within ?? "", async () => {
         await this.cancel(job);
@@ -115,6 +107,47 @@ export class Runner {
       });
     }
     void tell.attempt(async () => reportEnd(await this.jobs.ended(job), toQueue));
+  }
+
+  /** Submits a job's launch again, or the tasks of it that did not complete. sync is the user's way past a conflict. */
+  async rerun(earlier: Job, tasks?: "failed", sync?: Launch["sync"]): Promise<void> {
+    await vscode.workspace.saveAll(false);
+    const name = nameOf(earlier);
+    const params = { id: earlier.id, newId: newId(), tasks, isolate: sync?.isolate, overwrite: sync?.overwrite };
+    try {
+      const job = await this.send(params.newId, name, () =>
+        this.service.callWithProgress(`Submitting ${name} again`, "job/rerun", params),
+      );
+      void tell.attempt(async () => reportEnd(await this.jobs.ended(job), {}));
+    } catch (failure) {
+      const conflict = detailsOf(failure)?.conflict;
+      if (!conflict) throw failure;
+      const chosen = await chooseRemedy(name, tell.messageOf(failure), conflict);
+      if (chosen) await this.rerun(earlier, tasks, chosen);
+    }
+  }
+
+  /** Makes the request for the job of that id, and shows the job's output and warnings. */
+  private async send(id: string, name: string, request: () => Promise<Job>): Promise<Job> {
+    // The build's output is shown while the request is still pending.
+    const untilListed = this.jobs.onChanged((job) => {
+      if (job.id !== id) return;
+      untilListed.dispose();
+      if (!job.tasks) this.outputs.follow({ id, name, interactive: job.interactive });
+    });
+    let job;
+    try {
+      job = await request();
+    } catch (failure) {
+      // Cancelling a request leaves its job, and the user meant the job.
+      if (detailsOf(failure)?.kind === "cancelled") await this.service.call("job/cancel", { id });
+      throw failure;
+    } finally {
+      untilListed.dispose();
+    }
+    this.jobs.update(job);
+    if (!isFinal(job)) for (const warning of job.warnings ?? []) tell.warning(`${name}: ${warning}`);
+    return job;
   }
 
   /** Returns once the job has ended, so that its successor has the folder to itself. */

@@ -113,6 +113,9 @@ func (p *Plan) addProgram(ctx context.Context) error {
 	if err := p.checkFeatures(); err != nil {
 		return err
 	}
+	if err := p.spareOtherTasks(); err != nil {
+		return err
+	}
 	scope, err := p.scope(p.scheduler, p.Variables)
 	if err != nil {
 		return err
@@ -146,9 +149,9 @@ func (p *Plan) defaultName() string {
 // setVariables sets what the templates of the scheduler and the launcher read.
 func (p *Plan) setVariables() error {
 	d := p.launch
-	array, err := description.ParseArray(cmp.Or(d.Array, p.implied.Array))
+	array, whole, err := p.arrays()
 	if err != nil {
-		return fault.At("array", "%v", err)
+		return err
 	}
 	v := p.site.Place
 	v.Name = cmp.Or(d.Name, p.defaultName())
@@ -158,7 +161,7 @@ func (p *Plan) setVariables() error {
 	v.Interactive = d.Interactive
 	v.IsScript = d.IsScript()
 	v.Resources = d.Resources.Or(p.scheduler.Resources)
-	v.Array = array
+	v.Array, v.WholeArray = array, whole
 	v.Allocation = d.Allocation != nil
 	if p.batch != nil {
 		p.setScriptVariables(&v)

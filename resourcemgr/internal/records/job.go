@@ -32,6 +32,7 @@ type Job struct {
 	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
 	Allocation  *allocation.Summary     `json:"allocation,omitempty" jsonschema:"Set if the job is an allocation."`
 	Within      string                  `json:"within,omitempty" jsonschema:"The id of the allocation that it runs in."`
+	RerunOf     string                  `json:"rerunOf,omitempty" jsonschema:"The id of the job that it runs again."`
 	Warnings    []string                `json:"warnings,omitempty"`
 	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all."`
 	Launch      json.RawMessage         `json:"launch,omitempty" jsonschema:"The launch description; from job/get only."`
@@ -61,6 +62,7 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 		Interactive: r.Interactive,
 		Profiler:    r.Profiler,
 		Debug:       r.Debug,
+		RerunOf:     r.Rerun.Of,
 		Warnings:    slices.Concat(r.Notices, r.Warnings),
 		Messages:    r.Messages,
 	}

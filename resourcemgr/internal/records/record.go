@@ -45,6 +45,8 @@ type Record struct {
 	// Allocation is set if the job is one, and Within if it runs in one.
 	Allocation *allocation.Holding `json:"allocation,omitempty"`
 	Within     *Within             `json:"within,omitempty"`
+	// Rerun is set if the job runs an earlier one's launch again.
+	Rerun Rerun `json:"rerun,omitzero"`
 
 	// Folder is the last element of Directory. An adopted job has neither.
 	Folder    string `json:"folder,omitempty"`
@@ -110,6 +112,15 @@ type Message struct {
 	Column   int    `json:"column,omitempty" jsonschema:"Counted from 1."`
 	Severity string `json:"severity,omitempty" jsonschema:"error, warning or note."`
 	Message  string `json:"message" jsonschema:"The tool's own words."`
+}
+
+// Rerun says how a job came from an earlier one.
+type Rerun struct {
+	// Of is that job's id, and First the id of the job that it goes back to, through any number of reruns.
+	Of    string `json:"of"`
+	First string `json:"first"`
+	// Tasks is the choice of tasks, as it was asked for.
+	Tasks string `json:"tasks,omitempty"`
 }
 
 // Dependency is a job that must end before another starts.

@@ -35,6 +35,7 @@ type Submission struct {
 	// Allocation is set if the job is to be one, and Within if it is to run in one.
 	Allocation *allocation.Holding
 	Within     *records.Within
+	Rerun      records.Rerun
 	// Draft is the job as far as it can be rendered without the host, and Render
 	// finishes it once the manager runs and the jobs that it waits for have ids.
 	Draft  *Rendered

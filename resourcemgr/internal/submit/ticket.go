@@ -68,6 +68,7 @@ func (s *Submitter) Register(submission Submission) (*Ticket, error) {
 		After:      submission.After,
 		Allocation: submission.Allocation,
 		Within:     submission.Within,
+		Rerun:      submission.Rerun,
 		Folder:     submission.ID + "." + store.Token(),
 		Owner:      owner,
 		Origin:     submission.Origin,

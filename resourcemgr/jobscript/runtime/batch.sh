@@ -10,6 +10,10 @@ slipway_start_batch() {
 	slipway_locate
 	[ ! -e "$slipway_sibling" ] || command -p rm -f -- "$slipway_sibling"
 	slipway_before_script || return
+	if slipway_fills_gap; then
+		slipway_after_script 0
+		return 0
+	fi
 	slipway_begin || return
 	slipway_name_node
 	slipway_publish_streams

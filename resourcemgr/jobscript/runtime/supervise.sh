@@ -98,6 +98,11 @@ slipway_attend() {
 	[ -z "$slipway_redirects" ] || slipway_settle_outputs restore
 }
 
+# Succeeds in a task that is there only because the scheduler's arrays are plain ranges.
+slipway_fills_gap() {
+	case " ${slipway_only_tasks-$slipway_task} " in *" $slipway_task "*) return 1 ;; esac
+}
+
 # Claims the job, unless it is cancelled or another copy has it.
 slipway_begin() {
 	slipway_umask=${SLIPWAY_UMASK:-$(umask)}
@@ -119,6 +124,7 @@ slipway_trap_signals() {
 slipway_supervise() {
 	slipway_identify
 	slipway_locate
+	! slipway_fills_gap || return 0
 	slipway_begin || return
 	slipway_trap_signals
 	slipway_unset

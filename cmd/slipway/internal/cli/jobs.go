@@ -84,6 +84,9 @@ func (a *app) printJob(job resourcemgr.Job) error {
 		{"stdout", cmp.Or(job.Stdout, "-")},
 		{"stderr", cmp.Or(job.Stderr, "-")},
 	}
+	if job.RerunOf != "" {
+		rows = append(rows, []any{"rerun of", job.RerunOf})
+	}
 	if job.Allocation != nil {
 		rows = append(rows, []any{"holds", describeHolding(job)})
 	}

@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"syscall"
 
+	"slipway/definitions/fault"
 	"slipway/launch/description"
 	"slipway/resourcemgr"
 )
@@ -16,33 +16,44 @@ func needsPreparing(described params) bool {
 	return described["sync"] != nil || described["build"] != nil || described["profile"] != nil || described["debug"] != nil
 }
 
+// preparedCall is a request for a job that may have a sync or a build.
+type preparedCall struct {
+	method  string
+	request any
+	// id is the job's, and described its launch.
+	id        string
+	described params
+	// apply changes the request so that it gets past a conflict.
+	apply func(*fault.Remedy)
+}
+
 // submitPrepared submits a launch that has a sync or a build. If that is a conflict, a user at a terminal may choose
 // a way out, and the launch is submitted again.
-func (a *app) submitPrepared(ctx context.Context, request params) (resourcemgr.Job, error) {
+func (a *app) submitPrepared(ctx context.Context, c *preparedCall) (resourcemgr.Job, error) {
 	if err := a.showCopying(); err != nil {
 		return resourcemgr.Job{}, err
 	}
-	job, err := a.awaitPrepared(ctx, request)
+	job, err := a.awaitPrepared(ctx, c)
 	remedy, err := a.chooseRemedy(err)
 	if remedy == nil {
 		return job, err
 	}
 	// The job that was refused gives up its id, which the user may have chosen.
-	if _, err := call[json.RawMessage](a, "job/forget", params{"id": request["id"], "force": true}); err != nil {
+	if _, err := call[json.RawMessage](a, "job/forget", params{"id": c.id, "force": true}); err != nil {
 		return job, err
 	}
-	subtable(request, "launch")["sync"] = remedy.Sync
-	return a.awaitPrepared(ctx, request)
+	c.apply(remedy)
+	return a.awaitPrepared(ctx, c)
 }
 
 // awaitPrepared streams the build to standard error until the job has been submitted.
-func (a *app) awaitPrepared(ctx context.Context, request params) (job resourcemgr.Job, err error) {
-	id, described := fmt.Sprint(request["id"]), subtable(request, "launch")
+func (a *app) awaitPrepared(ctx context.Context, c *preparedCall) (job resourcemgr.Job, err error) {
+	id, described := c.id, c.described
 	// stopPreparing decides which signals end the wait.
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	// The service registers the job before it looks at later requests.
-	reply, err := a.client.conn.DispatchCall(ctx, "job/submit", request)
+	reply, err := a.client.conn.DispatchCall(ctx, c.method, c.request)
 	if err != nil {
 		return job, err
 	}

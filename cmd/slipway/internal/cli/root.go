@@ -72,7 +72,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.SetVersionTemplate(versionTemplate)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
-	addGroup(root, "Running jobs:", a.run(), a.submit(), a.allocate(), a.importScript(), a.adopt())
+	addGroup(root, "Running jobs:", a.run(), a.submit(), a.rerun(), a.allocate(), a.importScript(), a.adopt())
 	addGroup(root, "Looking after jobs:",
 		a.jobs(), a.logs(), a.wait(), a.fetch(), a.forward(), a.processes(), a.signal(), a.prune(), a.forget(),
 		a.control("cancel", "End jobs"),

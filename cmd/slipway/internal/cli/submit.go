@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slipway/definitions/fault"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -24,27 +25,38 @@ func (a *app) submit() *cobra.Command {
 	o := a.launchCommand(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		job, err := a.start(a.ctx, command, o, args)
-		switch {
-		case err != nil || job.ID == "":
+		if err != nil || job.ID == "" {
 			return err
-		case a.interrupted() && job.State == lifecycle.Cancelled:
-			notice("%s", summary(job))
-			return context.Cause(a.ctx)
-		case job.Interactive:
-			return errors.New("an interactive job ends with the command that starts it; use slipway run")
-		case a.json:
-			err = printJSON(job)
-		default:
-			err = printLine("%s", job.ID)
 		}
-		if err == nil && job.Reason == lifecycle.Build && job.State.Final() {
-			notice("%s", summary(job))
-			return exitCode(exitFailure)
-		}
-		return err
+		return a.printSubmitted(job)
 	}
 	return command
 }
+
+var errInteractive = errors.New("an interactive job ends with the command that starts it; use slipway run")
+
+// printSubmitted ends a command that submits a job, and does not wait for it.
+func (a *app) printSubmitted(job resourcemgr.Job) (err error) {
+	switch {
+	case a.interrupted() && job.State == lifecycle.Cancelled:
+		notice("%s", summary(job))
+		return context.Cause(a.ctx)
+	case job.Interactive:
+		return errInteractive
+	case a.json:
+		err = printJSON(job)
+	default:
+		err = printLine("%s", job.ID)
+	}
+	if err == nil && job.Reason == lifecycle.Build && job.State.Final() {
+		notice("%s", summary(job))
+		return exitCode(exitFailure)
+	}
+	return err
+}
+
+// chooseID returns the id that the user has given, or a new one. With it, a command that is stopped can name its job.
+func chooseID(given string) string { return cmp.Or(given, strings.ToLower(rand.Text()[:8])) }
 
 // start submits what the command line describes. The job has no id after --dry-run.
 func (a *app) start(ctx context.Context, command *cobra.Command, o *launchOptions, args []string) (resourcemgr.Job, error) {
@@ -64,15 +76,20 @@ func (a *app) send(ctx context.Context, command *cobra.Command, o *launchOptions
 	if err := checkStdin(described); err != nil {
 		return resourcemgr.Job{}, err
 	}
-	// With an id of its own choice, a command that is stopped can name its job.
-	request["id"] = cmp.Or(o.id, strings.ToLower(rand.Text()[:8]))
+	request["id"] = chooseID(o.id)
 	if err := a.warnOfExpiry(textOf(described, "within")); err != nil {
 		return resourcemgr.Job{}, err
 	}
 	var job resourcemgr.Job
 	var err error
 	if needsPreparing(described) {
-		job, err = a.submitPrepared(ctx, request)
+		job, err = a.submitPrepared(ctx, &preparedCall{
+			method:    "job/submit",
+			request:   request,
+			id:        textOf(request, "id"),
+			described: described,
+			apply:     func(remedy *fault.Remedy) { described["sync"] = remedy.Sync },
+		})
 	} else {
 		job, err = a.submitPlain(ctx, request, command.Name() == "run")
 	}
