@@ -24,7 +24,7 @@ func reportProfile(r *request, p *reportParams) (*profile.Report, error) {
 
 type linesParams struct {
 	reportParams
-	File string `json:"file,omitempty" jsonschema:"A source file on this machine. Without it, the result has only the files and the hottest lines."`
+	File string `json:"file,omitempty" jsonschema:"A source file on this machine, or the end of its path. Without it, the result has only the files and the hottest lines."`
 }
 
 func reportLines(r *request, p *linesParams) (*profile.LinesReport, error) {
@@ -65,9 +65,10 @@ func (r *request) reportUnder(key string, run collect.Measured, query profile.Qu
 
 type exportParams struct {
 	reportParams
-	Format export.Format `json:"format"`
-	Output string        `json:"output" jsonschema:"The file to write on this machine; for tau, a folder."`
-	Editor string        `json:"editor,omitempty" jsonschema:"The URL scheme of the page's links to source lines; vscode by default."`
+	Format   export.Format `json:"format"`
+	Output   string        `json:"output" jsonschema:"The file to write on this machine; for tau, a folder."`
+	Editor   string        `json:"editor,omitempty" jsonschema:"The URL scheme of the page's links to source lines; vscode by default."`
+	NoSource bool          `json:"noSource,omitempty" jsonschema:"Leave the text of source files out of the page."`
 }
 
 // Exported is the result of profile/export.
@@ -87,7 +88,13 @@ func exportProfile(r *request, p *exportParams) (result Exported, err error) {
 	if err != nil {
 		return result, err
 	}
-	options := export.Options{Title: run.Title, Details: run.Details, Query: p.Query, Editor: p.Editor}
+	options := export.Options{
+		Title:    run.Title,
+		Details:  run.Details,
+		Query:    p.Query,
+		Editor:   p.Editor,
+		NoSource: p.NoSource,
+	}
 	result.Warnings, err = export.Write(r.ctx, run.Run, p.Format, result.Output, options)
 	return result, err
 }

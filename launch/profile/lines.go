@@ -20,6 +20,7 @@ type LinesReport struct {
 	Unit     string       `json:"unit" jsonschema:"seconds or count."`
 	Total    float64      `json:"total" jsonschema:"The total of the report with the same metric, rank and thread."`
 	File     string       `json:"file,omitempty" jsonschema:"The absolute path of the file that was asked for."`
+	Source   SourceText   `json:"source,omitzero" jsonschema:"That file as it is now."`
 	Lines    []LineReport `json:"lines" jsonschema:"The lines of that file that have values, in their order."`
 	Files    []FileReport `json:"files" jsonschema:"The files that have lines. The largest exclusive value comes first."`
 	Hottest  []FileLine   `json:"hottest" jsonschema:"The 20 lines of all files with the largest exclusive values."`
@@ -72,11 +73,12 @@ func (r *Run) Lines(query Query, file string) (*LinesReport, error) {
 	if file == "" {
 		return report, nil
 	}
-	report.File, err = filepath.Abs(file)
+	report.File, err = report.resolve(file)
 	if err != nil {
 		return nil, err
 	}
 	report.chooseFile(all)
+	report.Source = r.ReadSource(report.File)
 	return report, nil
 }
 
@@ -158,6 +160,27 @@ func hottestLines(all []FileLine) []FileLine {
 	lines := slices.DeleteFunc(append([]FileLine{}, all...), func(line FileLine) bool { return line.Exclusive == 0 })
 	slices.SortStableFunc(lines, func(a, b FileLine) int { return cmp.Compare(b.Exclusive, a.Exclusive) })
 	return lines[:min(len(lines), most)]
+}
+
+// resolve returns a file's absolute path. A relative name that is not here may be the end of a path in the profile.
+func (l *LinesReport) resolve(file string) (string, error) {
+	_, err := os.Stat(file)
+	if err == nil || filepath.IsAbs(file) {
+		return filepath.Abs(file)
+	}
+	var found []string
+	for _, other := range l.Files {
+		if filepath.IsAbs(other.File) && namesFile(file, other.File) {
+			found = append(found, other.File)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return filepath.Abs(file)
+	case 1:
+		return found[0], nil
+	}
+	return "", fault.At("file", "%s could be any of %s; give more of its path", file, strings.Join(found, ", "))
 }
 
 // chooseFile fills in the lines of the report's file. A file of the same name elsewhere is only a warning.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"slipway/definitions/fault"
 	"slipway/launch/profile/internal/lines"
@@ -21,6 +23,8 @@ type Source struct {
 	Ranks int
 	// Missing is the likely cause of absent ranks or of an empty result, as a clause.
 	Missing string
+	// Began is when the run was submitted. By default the date of the data stands for it.
+	Began time.Time
 	// Local maps a source path to the local one. It may be nil.
 	Local func(file string) string
 }
@@ -43,6 +47,14 @@ func Read(ctx context.Context, source Source) (*Run, error) {
 	}
 	run.Warnings = append(run.checkRanks(source, data.singleFile), run.Warnings...)
 	run.localize(source.Local)
+	run.Began = source.Began
+	if run.Began.IsZero() {
+		info, err := os.Stat(data.files[0].Path)
+		if err != nil {
+			return nil, err
+		}
+		run.Began = info.ModTime()
+	}
 	return run, nil
 }
 

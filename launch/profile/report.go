@@ -22,8 +22,10 @@ type Report struct {
 	Total      float64        `json:"total" jsonschema:"The sum of the exclusive values, without the regions that overlap."`
 	Split      *Split         `json:"split,omitempty" jsonschema:"The total, in three parts. Left out where the tool cannot tell them apart."`
 	RankSplits []RankSplit    `json:"rankSplits,omitempty" jsonschema:"The split of each rank."`
+	RankGroups []RankGroup    `json:"rankGroups,omitempty" jsonschema:"The same in at most 8 rows. Of more ranks, those that are alike share a row, which has their mean."`
 	Imbalances []Imbalance    `json:"imbalances,omitempty" jsonschema:"Where some ranks have more work than the others. The costliest comes first."`
 	HasLines   bool           `json:"hasLines,omitempty" jsonschema:"profile/lines has values for this run."`
+	Hottest    []HotLine      `json:"hottest,omitempty" jsonschema:"The 20 lines with the largest exclusive values."`
 	Regions    []RegionReport `json:"regions" jsonschema:"The largest exclusive value comes first."`
 	Edges      []EdgeReport   `json:"edges" jsonschema:"The call graph. The largest inclusive value comes first."`
 	Threads    []ThreadReport `json:"threads" jsonschema:"The threads that are in the sums."`
@@ -84,6 +86,8 @@ func (r *Run) Report(query Query) (*Report, error) {
 	r.sumRegions(report, view)
 	r.sumEdges(report, view)
 	r.sumSplit(report, view)
+	report.RankGroups = groupRanks(report.RankSplits)
+	report.Hottest = r.quoteLines(hottestLines(r.AllLines(view)))
 	report.Imbalances = r.findImbalances(report, view)
 	if report.Total == 0 {
 		report.Warnings = append(report.Warnings, report.Metric+" is 0 in every region")

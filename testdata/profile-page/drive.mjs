@@ -64,7 +64,7 @@ function heatRow(page, row) {
 
 scenario("the table has the report's numbers, sorts and filters", "solver", async (page) => {
   assert.equal(await text(page, "#summary"), "25.4 s summed over 5 threads of 4 ranks");
-  assert.deepEqual(await texts(page, "tbody tr:first-child td"), ["sweep", "my solver.c:20", "10", "16.0 s63.1%", "16.0 s", "2.00 s", "4.00 s", "8.00 s", "100.0%"]);
+  assert.deepEqual(await texts(page, "tbody tr:first-child td"), ["sweep", "my solver.c:20", "10", "16.0 s63.1%", "16.0 s", "2.00 s", "4.00 s", "8.00 s", "100.0%", "100.0%"]);
   await page.click("th.inclusive button");
   assert.deepEqual(await texts(page, "td.name"), ["main", "sweep", "exchange", "MPI_Wait", "pack"]);
   await page.click("th.name button");
@@ -104,7 +104,7 @@ scenario("the keyboard reaches everything", "solver", async (page) => {
   await press(page, "Escape");
   assert.equal(await frame(page, "sweep").count(), 1);
   for (let stops = 0; (await page.locator(".opener:focus").count()) === 0; stops++) {
-    assert.ok(stops < 11);
+    assert.ok(stops < 12);
     await press(page, "Tab");
   }
   await press(page, "Enter");
@@ -176,4 +176,44 @@ scenario("one slow rank among 4,096 can be seen and found", "crowd", async (page
   assert.match(await text(page, "#heat-note"), /^Ranks 0–4095\./);
   await page.click("#table-more");
   assert.equal((await texts(page, "td.name")).length, 200);
+});
+
+scenario("it opens with the split, the waits and the hottest lines", "sampled", async (page) => {
+  assert.deepEqual((await texts(page, "h2:visible")).slice(0, 4), ["Where it goes", "Who waits for whom", "Hottest lines", "Source"]);
+  assert.deepEqual(await texts(page, "#split .who"), ["All", "Rank 0", "Rank 1", "Rank 2", "Rank 3"]);
+  assert.deepEqual(await texts(page, "#split li:first-child .stacked > span"), ["55.0% computing", "30.0% MPI", "15.0% I/O"]);
+  assert.deepEqual(await texts(page, "#split li:last-child .stacked > span"), ["85.0% computing", "15.0% I/O"]);
+  assert.match(await text(page, "#waits b"), /^grid .* rank 3 .* MPI_Barrier/);
+  assert.deepEqual(await texts(page, "#hottest .jump"), ["grid.c:250", "main.c:120", "edited.c:7", "gone.c:8"]);
+  assert.deepEqual(await texts(page, "#hottest i"), ["changed since the run"]);
+  await page.setViewportSize({ width: 380, height: 700 });
+  await page.waitForFunction(() => document.documentElement.scrollWidth === 380);
+});
+
+scenario("a wait, a line and a region lead to the annotated source", "sampled", async (page) => {
+  const here = () => texts(page, "#listing .here > *");
+  const rest = " /* </script><b>\ufffd\ufffd */";
+  assert.deepEqual(await here(), ["50.0%", "50.0%", "", "", "250", `\tgrid(250);${rest}`]);
+  await page.locator("#waits").getByRole("button", { name: "main.c:120" }).click();
+  assert.deepEqual(await here(), ["30.0%", "30.0%", "30.0%", "", "120", `\tmain(120);${rest}`]);
+  const [line, frame] = [await page.locator("#listing .here").boundingBox(), await page.locator("#listing").boundingBox()];
+  assert.ok(line && frame && line.y > frame.y && line.y < frame.y + frame.height);
+  assert.match((await page.getAttribute("#listing .here a", "href")) ?? "", /^vscode:\/\/file\/.*\/main\.c:120$/);
+  assert.equal((await texts(page, "#listing code"))[0], `\tmain(1);${rest}`);
+  assert.ok(await page.isHidden("#listing-problem"));
+
+  await page.locator("#hottest").getByRole("button", { name: "edited.c:7" }).click();
+  assert.match(await text(page, "#listing-problem:visible"), /edited\.c has changed since the run/);
+  await page.selectOption("#listing-file", "gone.c");
+  assert.match(await text(page, "#listing-problem:visible"), /gone\.c is not on this machine/);
+  assert.deepEqual(await here(), ["5.0%", "5.0%", "", "", "8", ""]);
+
+  await page.locator(".opener", { hasText: "grid" }).click();
+  await page.click(".opened .jump");
+  assert.equal((await here())[5], `\tgrid(100);${rest}`);
+  assert.equal(await page.locator("#listing b").count(), 0);
+});
+
+scenario("the split of 4,096 ranks shows the slow one", "sampled-crowd", async (page) => {
+  assert.deepEqual(await texts(page, "#split .who"), ["All", "Rank 4095", "Ranks 0-4094 (4095)"]);
 });

@@ -122,6 +122,7 @@ func (c *Collector) readJob(
 	ctx context.Context, job *jobinfo.Job, paths sourcemap.Map, progress activity.Progress,
 ) (*profile.Run, error) {
 	source := profile.Source{Folder: dataOnHost(job), Ranks: job.Ranks, Missing: job.Found.Missing, Local: paths.Local}
+	source.Began = job.Submitted
 	if job.State != lifecycle.Completed {
 		source.Missing = fmt.Sprintf(
 			"the job is %s, and most tools write their data only when a rank ends in order", jobinfo.State(job.Status))

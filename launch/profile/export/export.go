@@ -33,6 +33,8 @@ type Options struct {
 	Query profile.Query
 	// Editor is the URL scheme of the page's links to source lines. The default is vscode.
 	Editor string
+	// NoSource keeps the text of source files out of the page.
+	NoSource bool
 }
 
 // Write exports a run to output, which must be absent, empty, or an earlier export in that

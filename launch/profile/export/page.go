@@ -20,10 +20,12 @@ var pageFiles embed.FS
 const pageMark = `<meta name="generator" content="Slipway">`
 
 // pageModules lists each module after those that it imports.
-var pageModules = []string{"data", "dom", "format", "tip", "source", "colours", "flame", "table", "heat", "main"}
+var pageModules = []string{
+	"data", "dom", "format", "tip", "source", "colours", "split", "listing", "flame", "table", "heat", "main",
+}
 
 func writePage(ctx context.Context, w io.Writer, s *selection, options Options) error {
-	content, err := gatherPage(ctx, s, cmp.Or(options.Editor, "vscode"))
+	content, err := gatherPage(ctx, s, options)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ type pageData struct {
 	Scope   string       `json:"scope"`
 	Ranks   []int        `json:"ranks"`
 	Regions []pageRegion `json:"regions"`
+	Files   []listing    `json:"files"`
 	Metrics []pageMetric `json:"metrics"`
 	First   int          `json:"first"`
 }
@@ -36,25 +37,30 @@ type pageRegion struct {
 }
 
 type pageMetric struct {
-	Name    string    `json:"name"`
-	Aliases []string  `json:"aliases,omitempty"`
-	Unit    string    `json:"unit"`
-	Total   number    `json:"total"`
-	Rows    []pageRow `json:"rows"`
-	Frames  []frame   `json:"frames"`
-	Note    string    `json:"note,omitempty"`
-	Heat    []heatRow `json:"heat"`
+	Name       string              `json:"name"`
+	Aliases    []string            `json:"aliases,omitempty"`
+	Unit       string              `json:"unit"`
+	Total      number              `json:"total"`
+	Split      *profile.Split      `json:"split,omitempty"`
+	RankGroups []profile.RankGroup `json:"rankGroups,omitempty"`
+	Imbalances []profile.Imbalance `json:"imbalances,omitempty"`
+	Lines      []pageLine          `json:"lines"`
+	Rows       []pageRow           `json:"rows"`
+	Frames     []frame             `json:"frames"`
+	Note       string              `json:"note,omitempty"`
+	Heat       []heatRow           `json:"heat"`
 }
 
 type pageRow struct {
-	Region    int    `json:"region"`
-	Calls     number `json:"calls"`
-	Exclusive number `json:"exclusive"`
-	Inclusive number `json:"inclusive"`
-	Min       number `json:"min"`
-	Mean      number `json:"mean"`
-	Max       number `json:"max"`
-	Imbalance number `json:"imbalance"`
+	Region             int    `json:"region"`
+	Calls              number `json:"calls"`
+	Exclusive          number `json:"exclusive"`
+	Inclusive          number `json:"inclusive"`
+	Min                number `json:"min"`
+	Mean               number `json:"mean"`
+	Max                number `json:"max"`
+	Imbalance          number `json:"imbalance"`
+	InclusiveImbalance number `json:"inclusiveImbalance"`
 }
 
 // number is written without the many digits that sums of fractions gather.
@@ -85,13 +91,14 @@ func (l *regionList) indexOf(id int) int {
 	return at
 }
 
-func gatherPage(ctx context.Context, s *selection, editor string) (*pageData, error) {
+func gatherPage(ctx context.Context, s *selection, options Options) (*pageData, error) {
 	data := &pageData{Scope: scope(s), Ranks: s.ranks()}
 	tree, shown := stacks.New(s.Run), &regionList{indexes: map[int]int{}}
 	// The first regions are the ones that get excerpts.
 	for _, region := range s.report.Regions[:min(len(s.report.Regions), maxExcerpts)] {
 		shown.indexOf(region.ID)
 	}
+	listed := &listings{files: []listing{}, indexes: map[string]int{}}
 	truncated := false
 	for i, view := range s.views {
 		if err := ctx.Err(); err != nil {
@@ -109,27 +116,32 @@ func gatherPage(ctx context.Context, s *selection, editor string) (*pageData, er
 		}
 		truncated = truncated || len(report.Regions) > maxRows
 		data.Metrics = append(data.Metrics, pageMetric{
-			Name:    view.Metric.Name,
-			Aliases: view.Metric.Aliases,
-			Unit:    view.Metric.Unit,
-			Total:   number(report.Total),
-			Rows:    tableRows(report, shown),
-			Frames:  flameFrames(tree, view, shown),
-			Note:    flameNote(tree.Origin),
-			Heat:    heatRows(view, report, len(s.views), shown),
+			Name:       view.Metric.Name,
+			Aliases:    view.Metric.Aliases,
+			Unit:       view.Metric.Unit,
+			Total:      number(report.Total),
+			Split:      report.Split,
+			RankGroups: report.RankGroups,
+			Imbalances: report.Imbalances,
+			Lines:      listed.linesOf(s.AllLines(view)),
+			Rows:       tableRows(report, shown),
+			Frames:     flameFrames(tree, view, shown),
+			Note:       flameNote(tree.Origin),
+			Heat:       heatRows(view, report, len(s.views), shown),
 		})
 	}
 	if truncated {
 		s.warn("the table has only the %d of %d regions with the greatest inclusive values", maxRows, len(s.report.Regions))
 	}
-	data.Regions = pageRegions(s, shown.ids, editor)
+	editor, sources := cmp.Or(options.Editor, "vscode"), newSourceFiles(s.Run, options.NoSource)
+	listed.read(s, sources, editor)
+	data.Regions, data.Files = pageRegions(s, shown.ids, sources, editor), listed.files
 	return data, nil
 }
 
 // pageRegions describes the regions with these ids, with links to their sources and excerpts from them.
-func pageRegions(s *selection, ids []int, editor string) []pageRegion {
+func pageRegions(s *selection, ids []int, files *sourceFiles, editor string) []pageRegion {
 	regions := []pageRegion{}
-	files := &sourceFiles{lines: map[string][]string{}}
 	for _, id := range ids {
 		region := s.Regions[id]
 		entry := pageRegion{
@@ -137,8 +149,10 @@ func pageRegions(s *selection, ids []int, editor string) []pageRegion {
 			File:     region.File,
 			Line:     region.Line,
 			Overlaps: region.Overlaps,
-			Link:     editorLink(editor, region.File, region.Line),
 			Excerpt:  files.excerpt(region.File, region.Line),
+		}
+		if link := editorLink(editor, region.File); link != "" {
+			entry.Link = fmt.Sprintf("%s:%d", link, max(region.Line, 1))
 		}
 		if region.Label != region.Name {
 			entry.Label = region.Label
@@ -162,14 +176,15 @@ func tableRows(report *profile.Report, shown *regionList) []pageRow {
 	rows := make([]pageRow, len(regions))
 	for i, r := range regions {
 		rows[i] = pageRow{
-			Region:    shown.indexOf(r.ID),
-			Calls:     number(r.Calls),
-			Exclusive: number(r.Exclusive),
-			Inclusive: number(r.Inclusive),
-			Min:       number(r.Minimum),
-			Mean:      number(r.Mean),
-			Max:       number(r.Maximum),
-			Imbalance: number(r.Imbalance),
+			Region:             shown.indexOf(r.ID),
+			Calls:              number(r.Calls),
+			Exclusive:          number(r.Exclusive),
+			Inclusive:          number(r.Inclusive),
+			Min:                number(r.Minimum),
+			Mean:               number(r.Mean),
+			Max:                number(r.Maximum),
+			Imbalance:          number(r.Imbalance),
+			InclusiveImbalance: number(r.InclusiveImbalance),
 		}
 	}
 	return rows

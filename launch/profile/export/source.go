@@ -1,13 +1,12 @@
 package export
 
 import (
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"slipway/definitions/document"
+	"slipway/launch/profile"
 )
 
 const (
@@ -30,19 +29,14 @@ func isEditorScheme(scheme string) bool {
 		!slices.Contains(strings.Fields("javascript vbscript data blob file ftp http https ws wss"), scheme)
 }
 
-// isLocalPath leaves out relative paths, and those that Windows would look for on another host.
-func isLocalPath(file string) bool {
-	return filepath.IsAbs(file) && !strings.HasPrefix(filepath.ToSlash(file), "//")
-}
-
-// editorLink returns the URL that opens a line in an editor, or "" if there can be none.
-func editorLink(scheme, file string, line int) string {
-	if !isLocalPath(file) {
+// editorLink returns the URL that opens a file in an editor, or "" if there can be none. A colon and a line may follow.
+func editorLink(scheme, file string) string {
+	if !profile.IsLocalPath(file) {
 		return ""
 	}
 	path := strings.TrimPrefix(filepath.ToSlash(filepath.Clean(file)), "/")
 	link := url.URL{Scheme: scheme, Host: "file", Path: "/" + path}
-	return fmt.Sprintf("%s:%d", &link, max(line, 1))
+	return link.String()
 }
 
 type excerpt struct {
@@ -52,8 +46,15 @@ type excerpt struct {
 
 // sourceFiles quotes source files, reading each once.
 type sourceFiles struct {
-	lines  map[string][]string
-	quoted int
+	run *profile.Run
+	// withheld is set if nothing is to be quoted.
+	withheld bool
+	texts    map[string]profile.SourceText
+	quoted   int
+}
+
+func newSourceFiles(run *profile.Run, withheld bool) *sourceFiles {
+	return &sourceFiles{run: run, withheld: withheld, texts: map[string]profile.SourceText{}}
 }
 
 // excerpt returns a line of a file with its neighbours, or nil if they cannot or may not be read.
@@ -61,11 +62,7 @@ func (f *sourceFiles) excerpt(file string, line int) *excerpt {
 	if line < 1 || f.quoted == maxExcerpts {
 		return nil
 	}
-	lines, read := f.lines[file]
-	if !read {
-		lines = readSource(file)
-		f.lines[file] = lines
-	}
+	lines := f.text(file).Text
 	if line > len(lines) {
 		return nil
 	}
@@ -80,18 +77,27 @@ func (f *sourceFiles) excerpt(file string, line int) *excerpt {
 	return quote
 }
 
-func readSource(file string) []string {
-	if !isLocalPath(file) {
-		return nil
+// text returns a file's text, or else why the page does not have it.
+func (f *sourceFiles) text(file string) profile.SourceText {
+	source, read := f.texts[file]
+	if !read {
+		source = f.read(file)
+		f.texts[file] = source
+	}
+	return source
+}
+
+func (f *sourceFiles) read(file string) profile.SourceText {
+	if f.withheld {
+		return profile.SourceText{Problem: "this page was exported without source"}
+	}
+	source := f.run.ReadSource(file)
+	if source.Text == nil {
+		return source
 	}
 	target, err := filepath.EvalSymlinks(file)
 	if err != nil || !slices.Contains(sourceExtensions, strings.ToLower(filepath.Ext(target))) {
-		return nil
+		return profile.SourceText{Problem: file + " is not quoted, since its name is not that of a source file"}
 	}
-	data, err := document.ReadFile(target)
-	text := document.Text(data)
-	if err != nil || text == "" || strings.ContainsRune(text, 0) {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	return source
 }

@@ -7,18 +7,20 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"slipway/launch/profile"
 )
 
 func TestEditorLinks(t *testing.T) {
 	for file, link := range map[string]string{
-		"/src/pi.c":           "zed://file/src/pi.c:7",
-		`/a b/#1?"x"/größe.c`: "zed://file/a%20b/%231%3F%22x%22/gr%C3%B6%C3%9Fe.c:7",
+		"/src/pi.c":           "zed://file/src/pi.c",
+		`/a b/#1?"x"/größe.c`: "zed://file/a%20b/%231%3F%22x%22/gr%C3%B6%C3%9Fe.c",
 		"../sysdeps/read.c":   "",
 		"javascript:alert(1)": "",
 		"//server/share/a.c":  "",
 		"":                    "",
 	} {
-		require.Equal(t, link, editorLink("zed", file, 7))
+		require.Equal(t, link, editorLink("zed", file))
 	}
 	require.True(t, isEditorScheme("vscode-insiders"))
 	refused := []string{"javascript", "DATA", "https", " javascript", "java\nscript", "javascript:x//", "vscode://", "1x"}
@@ -39,7 +41,7 @@ func TestOnlySourceFilesAreQuoted(t *testing.T) {
 	require.NoError(t, os.Mkdir(folder+"/folder.c", 0o700))
 	t.Chdir(folder)
 
-	files := &sourceFiles{lines: map[string][]string{}}
+	files := newSourceFiles(&profile.Run{}, false)
 	want := &excerpt{First: 1, Lines: []string{"one", "two", strings.Repeat("é", 100) + "…"}}
 	require.Equal(t, want, files.excerpt(folder+"/a.F90", 2))
 	require.Nil(t, files.excerpt(folder+"/a.F90", 4))

@@ -85,6 +85,7 @@ func (a *app) export() *cobra.Command {
 	format := command.Flags().String("format", "",
 		"html, pprof or tau (default by the output's ending: .html, .pb.gz or .pprof, or none)")
 	editor := command.Flags().String("editor", "", "the URL scheme of the page's source links (default vscode)")
+	noSource := command.Flags().Bool("no-source", false, "leave the text of source files out of the page")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		request := measured(args[0])
 		readFlags(command.Flags(), queryFlags, request)
@@ -92,7 +93,7 @@ func (a *app) export() *cobra.Command {
 		if chosen == "" {
 			return fmt.Errorf("the name %s does not tell the format; give --format", args[1])
 		}
-		maps.Copy(request, params{"output": args[1], "format": chosen, "editor": *editor})
+		maps.Copy(request, params{"output": args[1], "format": chosen, "editor": *editor, "noSource": *noSource})
 		_, err := show(a, "profile/export", request, func(exported rpc.Exported) error {
 			warn(exported.Warnings)
 			return printLine("%s", exported.Output)

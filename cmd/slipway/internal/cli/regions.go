@@ -14,8 +14,10 @@ import (
 const barWidth = 20
 
 // bar draws a share from 0 to 1, in eighths of a character.
-func bar(share float64) string {
-	eighths := int(math.Round(min(max(share, 0), 1) * barWidth * 8))
+func bar(share float64) string { return barOfWidth(share, barWidth) }
+
+func barOfWidth(share float64, width int) string {
+	eighths := int(math.Round(min(max(share, 0), 1) * float64(width) * 8))
 	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }
 
@@ -66,7 +68,11 @@ func firstOf[T any](items []T, most int) []T {
 	return items
 }
 
-func printRegions(report profile.Report, top int) error {
+// maxHottest keeps the lines from pushing the split off the screen.
+const maxHottest = 10
+
+// printProfile prints a report, from the whole run down to its lines and regions.
+func printProfile(report profile.Report, top int) error {
 	warn(report.Warnings)
 	var others []string
 	for _, metric := range report.Metrics {
@@ -85,27 +91,38 @@ func printRegions(report profile.Report, top int) error {
 	if err := printLine("%s", heading); err != nil {
 		return err
 	}
-	const columns = "REGION\tSHARE\t\tEXCLUSIVE\tINCLUSIVE\tCALLS\tIMBALANCE\tSOURCE"
+	if err := printSplit(report); err != nil {
+		return err
+	}
+	if err := printImbalances(report); err != nil {
+		return err
+	}
+	if err := printHottest(report, min(top, maxHottest)); err != nil {
+		return err
+	}
+	const columns = "\nREGION\t SHARE\t\tEXCLUSIVE\tINCLUSIVE\tCALLS\tIMBALANCE\tSOURCE"
 	return table(columns, firstOf(report.Regions, top), func(r profile.RegionReport) []any { return regionRow(report, r) })
 }
 
 func regionRow(report profile.Report, r profile.RegionReport) []any {
-	share, calls, imbalance := 0.0, "-", "-"
-	if report.Total > 0 {
-		share = r.Exclusive / report.Total
-	}
-	percent := fmt.Sprintf("%4.1f%%", 100*share)
+	share, calls, imbalance := shareOf(r.Exclusive, report.Total), "-", "-"
+	shown := percent(r.Exclusive, report.Total)
 	if r.Overlaps {
-		percent = fmt.Sprintf("(%.1f%%)", 100*share)
+		shown = fmt.Sprintf("(%.1f%%)", 100*share)
 	}
 	if r.Calls > 0 {
 		calls = amount(r.Calls, profile.Count)
 	}
 	if report.Ranks > 1 {
 		imbalance = fmt.Sprintf("%.0f%%", 100*r.Imbalance)
+		if inclusive := fmt.Sprintf("%.0f%%", 100*r.InclusiveImbalance); inclusive != imbalance {
+			imbalance += ", incl. " + inclusive
+		}
 	}
 	exclusive, inclusive := amount(r.Exclusive, report.Unit), amount(r.Inclusive, report.Unit)
-	return []any{shortened(r.Name), percent, bar(share), exclusive, inclusive, calls, imbalance, place(r.File, r.Line)}
+	return []any{
+		shortened(r.Name), shown, bar(share), exclusive, inclusive, calls, imbalance, place(r.File, r.Line),
+	}
 }
 
 func printChanges(c profile.Comparison, top int) error {

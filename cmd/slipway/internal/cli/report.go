@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -26,7 +27,7 @@ var queryFlags = []paramFlag{
 func addReportFlags(command *cobra.Command) *reportOptions {
 	o := &reportOptions{command: command}
 	addFlags(command.Flags(), queryFlags)
-	command.Flags().IntVar(&o.top, "top", 15, "how many regions to print; 0 for all")
+	command.Flags().IntVar(&o.top, "top", 15, "how many regions to print, and at most how many lines; 0 for all")
 	return o
 }
 
@@ -53,14 +54,34 @@ const runHelp = "A run is a job's id, ID@TASK for a task of an array, or a folde
 
 func (a *app) reportCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:               "report [flags] RUN",
-		Short:             "Print where the time went in a profiled run",
-		Long:              "Print where the time went in a run. " + runHelp,
+		Use:   "report [flags] RUN",
+		Short: "Print where the time went in a profiled run",
+		Long: "Print where the time went in a run: computing, MPI and I/O, who waits for whom, and the costliest\n" +
+			"lines and regions. " + runHelp,
+		Example: "  slipway report 3f9c21aa\n" +
+			"  slipway report 3f9c21aa --lines solver.c --rank 3",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeProfiled(),
 	}
 	o := addReportFlags(command)
-	command.RunE = func(_ *cobra.Command, args []string) error { return a.printReport(o, measured(args[0])) }
+	file := command.Flags().String("lines", "", "print this source file, with the values of its lines")
+	context := command.Flags().Int("context", 5,
+		"with --lines, how many lines to print around one that has values; -1 for all")
+	command.MarkFlagsMutuallyExclusive("lines", "top")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		switch {
+		case *file != "":
+			request := o.query(measured(args[0]))
+			request["file"] = *file
+			_, err := show(a, "profile/lines", request, func(lines profile.LinesReport) error {
+				return printSource(lines, *context)
+			})
+			return err
+		case command.Flags().Changed("lines"), command.Flags().Changed("context"):
+			return errors.New("give --lines the name of a source file")
+		}
+		return a.printReport(o, measured(args[0]))
+	}
 	return command
 }
 
@@ -70,7 +91,7 @@ func (a *app) printReport(o *reportOptions, run params, said ...string) error {
 		report.Warnings = slices.DeleteFunc(report.Warnings, func(warning string) bool {
 			return slices.Contains(said, warning)
 		})
-		return printRegions(report, o.top)
+		return printProfile(report, o.top)
 	})
 	return err
 }

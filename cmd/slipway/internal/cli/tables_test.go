@@ -46,8 +46,9 @@ func TestRowsOfAProfile(t *testing.T) {
 	var region profile.RegionReport
 	region.Name, region.File, region.Line = "solve", filepath.Join(home, "pi.c"), 7
 	region.Exclusive, region.Inclusive, region.Imbalance = 0.25, 1, 0.5
+	region.InclusiveImbalance = 0.25
 	report := profile.Report{Unit: profile.Seconds, Total: 4, Ranks: 2}
-	assert.Equal(t, []any{"solve", " 6.2%", "█▎", "250 ms", "1.00 s", "-", "50%", "pi.c:7"}, regionRow(report, region))
+	assert.Equal(t, []any{"solve", "  6.2%", "█▎", "250 ms", "1.00 s", "-", "50%, incl. 25%", "pi.c:7"}, regionRow(report, region))
 
 	var change profile.Change
 	change.Name, change.Status = "solve", "slower"

@@ -22,6 +22,7 @@
  * @property {number} mean
  * @property {number} max
  * @property {number} imbalance
+ * @property {number} inclusiveImbalance
  */
 
 /**
@@ -32,12 +33,39 @@
  * @property {string} cells In base64, two little-endian bytes a rank: 0 is min, and 65535 is max.
  */
 
+/** @typedef {{computing: number, mpi: number, io: number}} Split */
+
+/**
+ * @typedef {object} Imbalance As in profile/report.
+ * @property {string} summary
+ * @property {string} [file]
+ * @property {number} [line]
+ * @property {number} slow
+ * @property {number} others
+ * @property {{file?: string, line?: number, extra: number}} [wait]
+ */
+
+/**
+ * @typedef {object} File A source file that has values by line.
+ * @property {string} file
+ * @property {string} [link] The editor's URL, to which a colon and a line are added.
+ * @property {string[]} [text]
+ * @property {boolean} [changed]
+ * @property {string} [problem] Why the text is absent, or that it has changed since the run.
+ */
+
+/** @typedef {[file: number, line: number, exclusive: number, inclusive: number, mpi: number]} Line */
+
 /**
  * @typedef {object} Metric
  * @property {string} name
  * @property {string[]} [aliases]
  * @property {string} unit
  * @property {number} total
+ * @property {Split} [split]
+ * @property {(Split & {label: string, count: number})[]} [rankGroups]
+ * @property {Imbalance[]} [imbalances]
+ * @property {Line[]} lines
  * @property {Row[]} rows
  * @property {[depth: number, region: number, value: number, own: number][]} frames
  *   Each before its callees, the widest first.
@@ -50,6 +78,7 @@
  * @property {string} scope Which ranks and threads were summed, in words.
  * @property {number[]} ranks
  * @property {Region[]} regions
+ * @property {File[]} files
  * @property {Metric[]} metrics
  * @property {number} first The metric to show first.
  */

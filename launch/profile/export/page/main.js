@@ -5,7 +5,9 @@ import { find } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { amount } from "./format.js";
 import { HeatMap } from "./heat.js";
+import { Listing } from "./listing.js";
 import { placeOf } from "./source.js";
+import { overview } from "./split.js";
 import { RegionTable } from "./table.js";
 import { hideTip } from "./tip.js";
 
@@ -36,7 +38,7 @@ metricChoice.selectedIndex = data.first;
 find("#heat-section", HTMLElement).hidden = data.ranks.length < 2;
 
 const pictures = [new FlameGraph(currentView()), new HeatMap(currentView())];
-const everything = [new RegionTable(currentView()), ...pictures];
+const everything = [overview, new Listing(currentView()), new RegionTable(currentView()), ...pictures];
 metricChoice.addEventListener("change", () => refresh(everything));
 search.addEventListener("input", () => refresh(everything));
 darkScheme.addEventListener("change", () => refresh(pictures));

@@ -19,6 +19,7 @@ const headings = {
   mean: ["Mean", "The mean exclusive value of a rank"],
   max: ["Max", "The greatest exclusive value of a rank"],
   imbalance: ["Imbalance", "How far the greatest is above the mean"],
+  inclusiveImbalance: ["With callees", "The imbalance of the inclusive values"],
 };
 
 const firstRows = 15;
@@ -42,7 +43,7 @@ export class RegionTable {
     // A sampling tool counts no calls.
     if (view.metric.rows.some((row) => row.calls > 0)) this.#columns.push("calls");
     this.#columns.push("exclusive", "inclusive");
-    if (data.ranks.length > 1) this.#columns.push("min", "mean", "max", "imbalance");
+    if (data.ranks.length > 1) this.#columns.push("min", "mean", "max", "imbalance", "inclusiveImbalance");
     find("#table thead", HTMLElement).append(make("tr", "", ...this.#columns.map((column) => this.#heading(column))));
     this.#more.addEventListener("click", () => {
       this.#limit = this.#limit < this.#rows().length ? this.#limit + furtherRows : firstRows;
@@ -126,6 +127,9 @@ export class RegionTable {
         cell.append(percent(row.imbalance, 1));
         // Marked only where evening it out would shorten the run by a hundredth.
         cell.classList.toggle("uneven", row.imbalance >= 0.2 && row.max - row.mean >= total / data.ranks.length / 100);
+        break;
+      case "inclusiveImbalance":
+        cell.append(percent(row.inclusiveImbalance, 1));
         break;
       default:
         cell.title = String(row[column]);

@@ -1,6 +1,8 @@
 // Package model holds a profile in one shape for every tool, and builds it for the readers.
 package model
 
+import "time"
+
 // Run is all that a tool measured in one run of a program.
 type Run struct {
 	// Tool is "tau", "callgrind", "gprof" or "perf".
@@ -17,6 +19,8 @@ type Run struct {
 	CallSites   []CallSite
 	// HasSplit is set if the tool can tell MPI and I/O from computing.
 	HasSplit bool
+	// Began is a time at which the sources were as the run had them, or zero if none is known.
+	Began time.Time
 	// Threads is sorted by rank, and then by thread.
 	Threads  []Thread
 	Warnings []string
