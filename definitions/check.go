@@ -18,6 +18,7 @@ func (d *Definition) check() fault.Problems {
 		d.checkCommands(),
 		d.checkFailures(),
 		d.checkInstrumentation(),
+		d.checkChoice(),
 		d.checkProcesses(),
 		d.checkExceptions(),
 		d.Relay.Python.check().Under("relay.python"),
@@ -166,7 +167,7 @@ var identities = map[string][]string{
 func (d *Definition) standardCommands() []string {
 	switch d.Kind {
 	case Profiler:
-		return []string{ListVariants, Check, Collect}
+		return []string{ListVariants, Check, Probe, Collect}
 	case Debugger:
 		return []string{Check, CheckLocal}
 	}

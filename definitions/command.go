@@ -44,6 +44,8 @@ const (
 	ListVariants = "variants"
 	Check        = "check"
 	Collect      = "collect"
+	// Probe takes the place of a profiler's Check while one is being chosen.
+	Probe = "probe"
 	// CheckLocal is a debugger's Check for Slipway's own machine.
 	CheckLocal = "checkLocal"
 )

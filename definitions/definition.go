@@ -53,6 +53,7 @@ type Definition struct {
 	Env        document.Table[template.Template] `json:"env,omitzero" jsonschema:"Variables to set in the job."`
 	Run        Run                               `json:"run,omitzero" jsonschema:"The command that a launcher, profiler or debugger puts before the program."`
 
+	Choice   Choice                        `json:"choice,omitzero" jsonschema:"When a profiler is chosen for a launch that names none. A definition of another name does not inherit it."`
 	Variants Variants                      `json:"variants,omitzero" jsonschema:"How to choose among the installed builds of a profiler."`
 	Build    Build                         `json:"build,omitzero" jsonschema:"How a program is built for a profiler or a debugger."`
 	Generate document.Table[template.Argv] `json:"generate,omitzero" jsonschema:"A profiler's files that depend on the launch, as their lines. They join those in .files."`

@@ -32,6 +32,10 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 	var problems fault.Problems
 	for _, layer := range slices.Backward(chain) {
 		problems = append(problems, d.overlay(layer)...)
+		// A variant of a profiler is for those who name it.
+		if !strings.EqualFold(layer.name, first.name) {
+			d.Choice = Choice{}
+		}
 	}
 	for _, parser := range d.Parsers.All() {
 		parser.Link(&d.Tables)

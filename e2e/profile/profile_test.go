@@ -155,8 +155,6 @@ profile = { Tool = 'CallGrind', cache = false, Branches = false }
 	assert.Regexp(t, `9\d\.\d+% +spin\n`, string(top))
 	require.Zero(t, h.Run("export", "slow", "paraprof").Code)
 	assert.Regexp(t, `\nspin +9\d\.\d%`, h.Run("report", "paraprof").Stdout)
-	refusal := h.Run("profile", "./spin").Stderr
-	assert.Contains(t, refusal, "must name a profiler: callgrind, cxpa, gprof, perf, tau, tau-exec")
 }
 
 const quitter = "#include <stdlib.h>\n#include <unistd.h>\nvoid work(void) {}\nint main(void) {\n" +

@@ -77,6 +77,7 @@ func (b *builder) addLaunch(ctx context.Context, renderer render.Renderer) error
 	if err != nil {
 		return err
 	}
+	b.tool = planner.Tool
 	b.warn(planner.Warnings...)
 	if b.launch.Sync != nil {
 		b.warn("sync: the sources are not copied by these steps")

@@ -13,7 +13,9 @@ import (
 
 // Findings is what was settled for a launch's tool and folder.
 type Findings struct {
-	Variant string `json:"variant,omitempty"`
+	// Profile takes the place of the launch's own, if that names no tool.
+	Profile map[string]any `json:"profile,omitempty"`
+	Variant string         `json:"variant,omitempty"`
 	// Program is the one that was built for the tool, within cwd.
 	Program string `json:"program,omitempty"`
 	// Folder holds that build, as Digest describes it. Libraries are the paths of its shared ones.
@@ -50,6 +52,16 @@ func Read(stored json.RawMessage) (Findings, error) {
 	var found Findings
 	err := json.Unmarshal(stored, &found)
 	return found, err
+}
+
+// WithProfiler returns a launch with the profiler that was chosen for it, if one was.
+func (f *Findings) WithProfiler(d *description.Description) *description.Description {
+	if f.Profile == nil {
+		return d
+	}
+	named := *d
+	named.Profile = f.Profile
+	return &named
 }
 
 // Isolation is the folder of a job's own that sync.isolate has made, and how that changes the job's launch.

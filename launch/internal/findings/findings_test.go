@@ -11,7 +11,7 @@ import (
 )
 
 func TestStoredFindingsOpenWhole(t *testing.T) {
-	const stored = `{"variant":"v","program":"./b/p","folder":"b","digest":"d","libraries":["l"],"caveats":["c"],
+	const stored = `{"profile":{"tool":"t"},"variant":"v","program":"./b/p","folder":"b","digest":"d","libraries":["l"],"caveats":["c"],
 		"paths":{"/a":"/b"},"missing":"m","viewer":"w","relays":{"hub":"h","ranks":"r"},"protocol":"1",
 		"isolated":{"cwd":"/c","seed":"/s","program":"p","script":"s","stdin":"i","sourceMap":{"/c":"/s"}}}`
 	found, err := Read([]byte(stored))

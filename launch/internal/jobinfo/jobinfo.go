@@ -51,7 +51,8 @@ func Read(ctx context.Context, jobs Source, id string, task *int) (*Job, error) 
 			return nil, err
 		}
 	}
-	return &Job{JobDetails: details, TaskIndex: index, Description: found.Isolated.Apply(&d), Found: found}, nil
+	launch := found.WithProfiler(found.Isolated.Apply(&d))
+	return &Job{JobDetails: details, TaskIndex: index, Description: launch, Found: found}, nil
 }
 
 // ReadSingle is Read for a request that cannot be about a whole array.

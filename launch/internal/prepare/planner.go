@@ -31,7 +31,7 @@ import (
 type Planner struct {
 	Renderer render.Renderer
 	Launch   *description.Description
-	// Tool may be nil.
+	// Tool may be nil. If the launch names no profiler, Decide replaces both with those of its choice.
 	Tool *tool.Tool
 	Site *resourcemgr.Site
 	// Host is nil if it is not to be asked, and Cwd is then unknown.
@@ -50,6 +50,9 @@ type Planner struct {
 func (p *Planner) Decide(ctx context.Context) (*Build, error) {
 	if p.Tool == nil {
 		return p.ordinaryBuild(), nil
+	}
+	if p.Tool.StandsIn {
+		return p.decideProfiler(ctx)
 	}
 	variants, err := p.variants(ctx)
 	if err != nil {

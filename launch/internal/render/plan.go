@@ -64,11 +64,11 @@ func (r Renderer) plan(
 	if err != nil {
 		return nil, err
 	}
-	t, err := r.Tool(d)
+	found, err := findings.Read(site.Findings)
 	if err != nil {
 		return nil, err
 	}
-	found, err := findings.Read(site.Findings)
+	t, err := r.Tool(found.WithProfiler(d))
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"maps"
 	"strings"
 
 	"slipway/definitions"
@@ -36,9 +37,16 @@ func hasAttribute(definition *definitions.Definition, key string) bool {
 	return err == nil
 }
 
-// IsNamed reports whether a launch's debug names its tool.
-func IsNamed(debug map[string]any) bool {
-	for key, value := range debug {
+// Chosen returns a launch's profile for a profiler that Slipway has chosen.
+func Chosen(profiler *definitions.Definition) map[string]any {
+	profile := map[string]any{"tool": profiler.Name}
+	maps.Copy(profile, profiler.Choice.Settings)
+	return profile
+}
+
+// IsNamed reports whether a launch's debug or profile names its tool.
+func IsNamed(table map[string]any) bool {
+	for key, value := range table {
 		if strings.EqualFold(key, "tool") && value != nil {
 			return true
 		}

@@ -2,6 +2,7 @@
 package tool
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type Tool struct {
 	*definitions.Definition
 	// Key is that of the tool's table in the launch: profile or debug.
 	Key string
+	// StandsIn is set for the most preferred profiler, in a launch for which none has been chosen yet.
+	StandsIn bool
 	DebugKeys
 	attributes map[string]any
 }
@@ -59,12 +62,22 @@ func Load(catalog *definitions.Catalog, d *description.Description) (*Tool, erro
 			name = t.defaultDebugger(catalog, d.Program)
 		}
 	}
+	if kind == definitions.Profiler && !IsNamed(table) && len(t.attributes) == 0 {
+		if best := catalog.ProfilersFor(d.Program); len(best) > 0 {
+			t.Definition, t.StandsIn = best[0], true
+			return t, nil
+		}
+	}
 	if name == "" {
 		var names []string
 		for _, entry := range catalog.List(kind) {
 			names = append(names, entry.Name)
 		}
-		return nil, fault.At(t.Key+".tool", "must name a %s: %s", kind, strings.Join(names, ", "))
+		wanted := "a " + string(kind)
+		if len(t.attributes) > 0 {
+			wanted = fmt.Sprintf("the %s that the settings are for", kind)
+		}
+		return nil, fault.At(t.Key+".tool", "must name %s: %s", wanted, strings.Join(names, ", "))
 	}
 	definition, err := catalog.LoadKind(t.Key+".tool", name, kind)
 	if err != nil {

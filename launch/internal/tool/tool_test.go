@@ -33,7 +33,7 @@ func TestAnEmptyDebugTableIsASessionUnderGDB(t *testing.T) {
 
 func TestMistakesAreNamedWhereTheLaunchHasThem(t *testing.T) {
 	for key, d := range map[string]description.Description{
-		"profile.tool":   {Profile: table{}},
+		"profile.tool":   {Profile: table{"frequency": 99}},
 		"debug.tool":     {Debug: table{"tool": "gprof"}},
 		"debug.mode":     {Debug: table{"mode": "sometimes"}},
 		"profile.colour": {Profile: table{"tool": "gprof", "colour": "red"}},

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway/launch/profile"
+	"slipway/resourcemgr"
 	"slipway/rpc"
 )
 
@@ -18,14 +19,21 @@ func (a *app) profile() *cobra.Command {
 		Use:   "profile" + launchUsage,
 		Short: "Build, run and profile a job, and print where the time went",
 		Long: "Build the program for a profiler, run it as slipway run does, and print its top regions.\n" +
+			"Without -p, it takes the best profiler that the cluster has for the program.\n" +
 			"slipway definitions describe TOOL lists a tool's options.",
-		Example: "  slipway profile -p tau -n 4 ./pi\n" +
+		Example: "  slipway profile -n 4 ./pi\n" +
 			"  slipway profile -p perf -O frequency=99 --html solve.html solve",
 	}
 	o := a.launchCommand(command)
 	report := addReportFlags(command)
 	page := command.Flags().String("html", "", "also write the profile to this page")
 	o.profiles = true
+	o.submitted = func(job resourcemgr.Job) error {
+		if o.profiler == "" && job.Profiler != "" && !a.json {
+			notice("profiling with %s; -p names another tool", job.Profiler)
+		}
+		return nil
+	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		job, ended := a.runJob(command, o, args)
 		if job.Profiler == "" || !job.State.Final() || job.Started.IsZero() {

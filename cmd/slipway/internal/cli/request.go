@@ -118,7 +118,7 @@ func (a *app) readProfileFlags(o *launchOptions, described params) error {
 		// Another tool's settings would mean nothing.
 		described["profile"] = params{"tool": o.profiler}
 	}
-	// slipway profile sends even an empty table, to which the service replies with the names of the tools.
+	// slipway profile sends even an empty table, for which the service chooses the tool.
 	if len(o.profileOptions) == 0 && !o.profiles {
 		return nil
 	}
