@@ -58,6 +58,7 @@ type Definition struct {
 	Build    Build                         `json:"build,omitzero" jsonschema:"How a program is built for a profiler or a debugger."`
 	Generate document.Table[template.Argv] `json:"generate,omitzero" jsonschema:"A profiler's files that depend on the launch, as their lines. They join those in .files."`
 	Missing  template.Template             `json:"missing,omitzero" jsonschema:"The likely cause if a job that completed left no data for the profiler."`
+	Checker  Checker                       `json:"checker,omitzero" jsonschema:"For a profiler that looks for errors instead of measuring: how its reports are read."`
 	Viewer   template.Template             `json:"viewer,omitzero" jsonschema:"For a profiler whose data Slipway cannot read: how to open it."`
 
 	Relay           Relay                   `json:"relay,omitzero" jsonschema:"How Slipway itself drives a debugger, beside each rank."`

@@ -7,6 +7,7 @@ package launch
 import (
 	"slipway/definitions"
 	"slipway/launch/check"
+	"slipway/launch/checkers"
 	"slipway/launch/debug/jobrelays"
 	"slipway/launch/debug/sampling"
 	"slipway/launch/debug/servers"
@@ -29,6 +30,7 @@ type Service struct {
 	Resolver  *resolve.Resolver
 	Fetcher   *fetch.Fetcher
 	Profiles  *collect.Collector
+	Checkers  *checkers.Collector
 	Sessions  *sessions.Starter
 	Stacks    *sampling.Sampler
 	Servers   *servers.Servers
@@ -62,6 +64,7 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 		},
 		Fetcher:  &fetch.Fetcher{Renderer: renderer, Jobs: rm.Jobs, Hosts: rm.Hosts},
 		Profiles: &collect.Collector{Renderer: renderer, Jobs: rm.Jobs, Hosts: rm.Hosts},
+		Checkers: &checkers.Collector{Jobs: rm.Jobs, Hosts: rm.Hosts, Records: rm.Control},
 		Sessions: sessions.NewStarter(sessions.Parts{
 			Catalog:   catalog,
 			Submitter: submitter,

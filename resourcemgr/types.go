@@ -26,6 +26,11 @@ type (
 	Stream     = records.Stream
 	Rerun      = records.Rerun
 
+	Check   = records.Check
+	Checked = records.Checked
+	Frame   = records.Frame
+	Related = records.Related
+
 	Manager  = managers.Manager
 	Config   = managers.Config
 	Addition = managers.Addition
@@ -79,6 +84,11 @@ const (
 	BuildOutput = records.BuildOutput
 	Local       = managers.Local
 	NoLauncher  = managers.NoLauncher
+
+	CheckPending    = records.CheckPending
+	CheckClean      = records.CheckClean
+	CheckErrors     = records.CheckErrors
+	CheckIncomplete = records.CheckIncomplete
 )
 
 // CheckID reports whether a client may choose id for a job.

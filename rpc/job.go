@@ -31,7 +31,7 @@ func (p *taskParams) task() int {
 
 type getParams struct {
 	taskParams
-	Refresh bool `json:"refresh,omitempty" jsonschema:"Ask the scheduler now."`
+	Refresh bool `json:"refresh,omitempty" jsonschema:"Ask the scheduler now, and read the reports of an incomplete check again."`
 }
 
 func getJob(r *request, p *getParams) (resourcemgr.Job, error) {
@@ -40,7 +40,11 @@ func getJob(r *request, p *getParams) (resourcemgr.Job, error) {
 			return resourcemgr.Job{}, err
 		}
 	}
-	return r.rm.Jobs.Get(r.ctx, p.ID, p.task())
+	job, err := r.rm.Jobs.Get(r.ctx, p.ID, p.task())
+	if err != nil {
+		return job, err
+	}
+	return r.launches.Checkers.Complete(r.ctx, job, p.Refresh, r.report), nil
 }
 
 func listJobs(r *request, p *resourcemgr.Filter) (resourcemgr.Listing, error) {

@@ -37,7 +37,7 @@ func (r *request) await(ctx context.Context, id string, task int, until lifecycl
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var last string
-	return r.rm.Jobs.Observe(ctx, id, task, until, func(job resourcemgr.Job) {
+	job, err := r.rm.Jobs.Observe(ctx, id, task, until, func(job resourcemgr.Job) {
 		if job.Interactive && last == "" {
 			go r.passOnEndOfInput(ctx, id)
 		}
@@ -50,6 +50,10 @@ func (r *request) await(ctx context.Context, id string, task int, until lifecycl
 		}
 		last = message
 	})
+	if err != nil {
+		return job, err
+	}
+	return r.launches.Checkers.Complete(ctx, job, false, r.report), nil
 }
 
 // passOnEndOfInput keeps an interactive job from waiting for keys that can no longer come.

@@ -43,14 +43,14 @@ type parser struct {
 	more continuation
 
 	messages []Message
-	seen     map[Message]bool
+	seen     map[identity]bool
 }
 
 // Parse reads a build's output in bounded memory, and returns at most 200 distinct
 // messages in order. Errors displace warnings, and warnings notes. dir is where
 // the build started on the host; each File is an absolute, clean path there.
 func Parse(output io.Reader, dir string) []Message {
-	p := parser{folders: []string{dir}, seen: map[Message]bool{}}
+	p := parser{folders: []string{dir}, seen: map[identity]bool{}}
 	lines := bufio.NewReaderSize(output, maxLine)
 	for {
 		start, err := lines.ReadSlice('\n')
@@ -122,6 +122,14 @@ func (p *parser) resolve(file string) string {
 	return path.Join(p.folders[len(p.folders)-1], file)
 }
 
+// identity is all that a compiler's message has.
+type identity struct {
+	file, severity, text string
+	line, column         int
+}
+
+func identityOf(m Message) identity { return identity{m.File, m.Severity, m.Message, m.Line, m.Column} }
+
 // close keeps the open message, if it is new and there is room for it.
 func (p *parser) close() {
 	m := p.open
@@ -130,14 +138,14 @@ func (p *parser) close() {
 	if len(m.Message) > maxText {
 		m.Message = strings.ToValidUTF8(m.Message[:maxText], "") + "…"
 	}
-	if m.Message == "" || p.seen[m] {
+	if m.Message == "" || p.seen[identityOf(m)] {
 		return
 	}
 	if len(p.messages) == maxMessages && !p.dropLessSevere(m) {
 		return
 	}
 	p.messages = append(p.messages, m)
-	p.seen[m] = true
+	p.seen[identityOf(m)] = true
 }
 
 // dropLessSevere removes the last of the least severe messages, if that is less severe than m.
@@ -152,7 +160,7 @@ func (p *parser) dropLessSevere(m Message) bool {
 	if weight(p.messages[least]) >= weight(m) {
 		return false
 	}
-	delete(p.seen, p.messages[least])
+	delete(p.seen, identityOf(p.messages[least]))
 	p.messages = slices.Delete(p.messages, least, least+1)
 	return true
 }

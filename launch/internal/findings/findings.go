@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 
+	"slipway/definitions"
 	"slipway/launch/description"
 	"slipway/launch/internal/sourcemap"
 )
@@ -28,6 +29,9 @@ type Findings struct {
 	// Missing and Viewer are the tool's advice for data that is absent, and for data that Slipway cannot read.
 	Missing string `json:"missing,omitempty"`
 	Viewer  string `json:"viewer,omitempty"`
+	// Checker says how a checker's reports are read, and Cwd is where their relative paths may start.
+	Checker definitions.Checker `json:"checker,omitzero"`
+	Cwd     string              `json:"cwd,omitempty"`
 	// Relays are those of a debugged job, and Protocol is what they speak.
 	Relays   Relays `json:"relays,omitzero"`
 	Protocol string `json:"protocol,omitempty"`

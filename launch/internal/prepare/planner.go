@@ -148,6 +148,9 @@ func (p *Planner) installTool(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if p.Tool.IsChecker() {
+		p.Found.Checker, p.Found.Cwd = p.Tool.Checker, p.Cwd
+	}
 	files, err := scope.Files()
 	if err != nil {
 		return err

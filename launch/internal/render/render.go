@@ -115,6 +115,8 @@ func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 	}
 	if p.tool.Debugs() {
 		rendered.Debug = string(p.tool.Mode)
+	} else if p.tool != nil && p.tool.IsChecker() {
+		rendered.Checker = p.tool.Name
 	} else if p.tool != nil {
 		rendered.Profiler = p.tool.Name
 	}

@@ -122,6 +122,9 @@ func (t *Tool) CheckLaunch(d *description.Description, scope *definitions.Scope)
 	if d.IsScript() && (len(wrapper) > 0 || needsOwnBuild) {
 		problems.Add(t.Key, "a script starts its own program, so Slipway cannot put %s there; give program instead", t.Name)
 	}
+	if d.Array != "" && t.IsChecker() {
+		problems.Add("array", "%s checks one job, not an array; give it the arguments of one task", t.Name)
+	}
 	options := compilerOptions(d)
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		refused, warned := built.CheckFlags(key, options[key])

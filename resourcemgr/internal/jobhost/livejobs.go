@@ -30,7 +30,7 @@ func liveJob(r *records.Record) LiveJob {
 	job := LiveJob{
 		ID:         r.ID,
 		Waiting:    r.Some(func(u *lifecycle.Unit) bool { return u.State.Waiting() && !u.Cancelling }),
-		Profiled:   r.Profiler != "" && !r.State.Final(),
+		Profiled:   (r.Profiler != "" || r.Checker != "") && !r.State.Final(),
 		Unprepared: r.State == lifecycle.Submitting && !r.Prepared,
 		Cwd:        shell.Path(r.Cwd),
 		Launch:     r.Launch,

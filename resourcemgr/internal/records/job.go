@@ -21,20 +21,21 @@ type Job struct {
 	Name     string `json:"name,omitempty"`
 	Task     *int   `json:"task,omitempty" jsonschema:"Set if this describes one task of an array."`
 	lifecycle.Status
-	ExitStatus  *int                    `json:"exitStatus,omitempty" jsonschema:"Once it is final, what a command that ran it should exit with: 0 only if it completed; 124 if it ran out of time; 128 plus the signal that ended it; its exit code; or else 125."`
+	ExitStatus  *int                    `json:"exitStatus,omitempty" jsonschema:"Once it is final, what a command that ran it should exit with: 0 only if it completed; 124 if it ran out of time; 128 plus the signal that ended it; its exit code; or else 125. If it completed under a checker: 1 for findings, and 125 unless the check is clean."`
 	Explanation string                  `json:"explanation,omitempty" jsonschema:"For a job that failed or was lost without a start, or that its allocation's end has ended: the likely causes, and what to do."`
 	Submitted   time.Time               `json:"submitted"`
 	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
 	Cwd         string                  `json:"cwd,omitempty" jsonschema:"The folder that it was told to run in, with ${NAME} for the host's variables; or the one that sync.isolate has made for it."`
 	Interactive bool                    `json:"interactive,omitempty"`
 	Profiler    string                  `json:"profiler,omitempty" jsonschema:"The tool that measures it, for profile/report."`
+	Check       *Check                  `json:"check,omitempty" jsonschema:"Set if it runs under a checker, whose findings are among messages."`
 	Debug       string                  `json:"debug,omitempty" jsonschema:"The mode in which it was launched under a debugger: session, server or unattended."`
 	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
 	Allocation  *allocation.Summary     `json:"allocation,omitempty" jsonschema:"Set if the job is an allocation."`
 	Within      string                  `json:"within,omitempty" jsonschema:"The id of the allocation that it runs in."`
 	RerunOf     string                  `json:"rerunOf,omitempty" jsonschema:"The id of the job that it runs again."`
 	Warnings    []string                `json:"warnings,omitempty"`
-	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all."`
+	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all. Then come at most 50 findings of a checker."`
 	Launch      json.RawMessage         `json:"launch,omitempty" jsonschema:"The launch description; from job/get only."`
 }
 
@@ -73,6 +74,7 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 		job.Explanation = r.explainNoStart()
 	}
 	r.describeAllocation(&job)
+	r.describeCheck(&job)
 	if task != NoTask {
 		job.Task = &task
 	}

@@ -75,6 +75,8 @@ type Record struct {
 	Prepared bool      `json:"prepared,omitempty"`
 	Notices  []string  `json:"notices,omitempty"`
 	Messages []Message `json:"messages,omitempty"`
+	// Checked is set once the reports of its checker have been read.
+	Checked *Checked `json:"checked,omitempty"`
 	// Findings is what the launch learnt of the host meanwhile.
 	Findings json.RawMessage `json:"findings,omitempty"`
 	// Origin is the folder in which the launch was first submitted.
@@ -101,17 +103,23 @@ type Traits struct {
 	Wrapped jobscript.Wrapped `json:"wrapped,omitzero"`
 	// Profiler is the tool that measures it.
 	Profiler string `json:"profiler,omitempty"`
+	// Checker is the tool that looks for its errors.
+	Checker string `json:"checker,omitempty"`
 	// Debug is the mode in which it is debugged.
 	Debug string `json:"debug,omitempty"`
 }
 
-// Message is something that a compiler said about a file.
+// Message is something that a compiler or a checker said about a file.
 type Message struct {
 	File     string `json:"file" jsonschema:"Empty if the tool named no file, as linkers often do."`
 	Line     int    `json:"line,omitempty" jsonschema:"Counted from 1."`
 	Column   int    `json:"column,omitempty" jsonschema:"Counted from 1."`
 	Severity string `json:"severity,omitempty" jsonschema:"error, warning or note."`
 	Message  string `json:"message" jsonschema:"The tool's own words."`
+
+	Ranks   string    `json:"ranks,omitempty" jsonschema:"Set for a checker's finding, and only for that: the ranks that have it, such as 0-2,5."`
+	Stack   []Frame   `json:"stack,omitempty" jsonschema:"The calls that led to a finding, from the innermost, without the inner workings of libraries."`
+	Related []Related `json:"related,omitempty" jsonschema:"Where the memory was allocated, freed, declared or left unset."`
 }
 
 // Rerun says how a job came from an earlier one.

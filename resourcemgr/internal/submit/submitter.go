@@ -68,6 +68,7 @@ type Rendered struct {
 	Launcher string
 	Wrapped  jobscript.Wrapped
 	Profiler string
+	Checker  string
 	Debug    string
 	Warnings []string
 }
@@ -85,6 +86,7 @@ func (r *Rendered) traits() records.Traits {
 		Launcher:    r.Launcher,
 		Wrapped:     r.Wrapped,
 		Profiler:    r.Profiler,
+		Checker:     r.Checker,
 		Debug:       r.Debug,
 	}
 }

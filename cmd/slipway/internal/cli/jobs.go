@@ -95,6 +95,9 @@ func (a *app) printJob(job resourcemgr.Job) error {
 		notice("%s", job.Explanation)
 	}
 	err := table("", rows, func(row []any) []any { return row })
+	if err == nil && job.Check != nil {
+		return printFindings(job)
+	}
 	if err != nil || job.Tasks == nil {
 		return err
 	}
@@ -141,7 +144,7 @@ func (a *app) wait() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return reportEnd(job)
+			return a.reportFindingsAndEnd(job)
 		})
 	}
 	return command

@@ -57,7 +57,7 @@ func (a *app) reportCommand() *cobra.Command {
 		Use:   "report [flags] RUN",
 		Short: "Print where the time went in a profiled run",
 		Long: "Print where the time went in a run: computing, MPI and I/O, who waits for whom, and the costliest\n" +
-			"lines and regions. " + runHelp,
+			"lines and regions. For a job that ran under a checker, print its findings instead.\n" + runHelp,
 		Example: "  slipway report 3f9c21aa\n" +
 			"  slipway report 3f9c21aa --lines solver.c --rank 3",
 		Args:              cobra.ExactArgs(1),
@@ -80,7 +80,11 @@ func (a *app) reportCommand() *cobra.Command {
 		case command.Flags().Changed("lines"), command.Flags().Changed("context"):
 			return errors.New("give --lines the name of a source file")
 		}
-		return a.printReport(o, measured(args[0]))
+		run := measured(args[0])
+		if isChecked, err := a.reportIfChecked(run); isChecked || err != nil {
+			return err
+		}
+		return a.printReport(o, run)
 	}
 	return command
 }

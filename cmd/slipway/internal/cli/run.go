@@ -116,7 +116,7 @@ func (a *app) followToEnd(
 		notice("job %s goes on; see slipway logs -f %[1]s", id)
 		return job, err
 	}
-	return job, reportEnd(job)
+	return job, a.reportFindingsAndEnd(job)
 }
 
 func (a *app) printOutput(ctx context.Context, id string, o *launchOptions) error {
