@@ -10,7 +10,7 @@ import { answerPrompt } from "./login";
 import { Managers } from "./managers";
 import { Outputs } from "./output";
 import { Ports } from "./ports";
-import { showProblems } from "./problems";
+import { Findings, showProblems } from "./problems";
 import { Runner } from "./runner";
 import { Service } from "./service";
 import { Systems } from "./systems";
@@ -28,6 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     service,
     showProblems(service),
+    new Findings(service, jobs, managers),
     managers,
     new AllocationBar(allocations, jobs),
     ports.tree.view,

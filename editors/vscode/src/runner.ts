@@ -12,7 +12,7 @@ import { textOf, valueAt } from "./pages/draft";
 import type { Job, Launch } from "./protocol";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
-import { isFinal, nameOf, placeOf, stateOf } from "./words";
+import { isFinal, nameOf, placeOf, stateOf, verdictOf } from "./words";
 
 /** The kinds of error after which there is certainly no job, as when an allocation has ended since it was found. */
 const refusals = ["invalid", "rejected"];
@@ -106,7 +106,7 @@ export class Runner {
         await this.submit(launch, directory);
       });
     }
-    void tell.attempt(async () => reportEnd(await this.jobs.ended(job), toQueue));
+    this.reportOnceEnded(job, toQueue);
   }
 
   /** Submits a job's launch again, or the tasks of it that did not complete. sync is the user's way past a conflict. */
@@ -118,7 +118,7 @@ export class Runner {
       const job = await this.send(params.newId, name, () =>
         this.service.callWithProgress(`Submitting ${name} again`, "job/rerun", params),
       );
-      void tell.attempt(async () => reportEnd(await this.jobs.ended(job), {}));
+      this.reportOnceEnded(job, {});
     } catch (failure) {
       const conflict = detailsOf(failure)?.conflict;
       if (!conflict) throw failure;
@@ -150,6 +150,14 @@ export class Runner {
     return job;
   }
 
+  private reportOnceEnded(job: Job, toQueue: tell.Actions): void {
+    void tell.attempt(async () => {
+      const ended = await this.jobs.ended(job);
+      // job/get reads a checker's reports.
+      await reportEnd(ended.check ? await this.service.call("job/get", { id: job.id }) : ended, toQueue);
+    });
+  }
+
   /** Returns once the job has ended, so that its successor has the folder to itself. */
   private async cancel(job: Job): Promise<void> {
     if (isFinal(this.jobs.all.get(job.id) ?? job)) return;
@@ -163,12 +171,17 @@ async function reportEnd(job: Job, toQueue: tell.Actions): Promise<void> {
   const run = (command: string): Thenable<unknown> => vscode.commands.executeCommand(command, { subject: job });
   const text = `${nameOf(job)} on ${placeOf(job)}: ${stateOf(job)}`;
   const actions = { "Show Output": () => run("slipway.followOutput") };
+  const withProblems = {
+    "Show Problems": () => vscode.commands.executeCommand("workbench.panel.markers.view.focus"),
+    ...actions,
+  };
   if (job.reason === "build" && job.messages) {
     // The panel stays with the build's output, which VS Code may still be opening, and would put over any other view.
-    tell.error(`${nameOf(job)} was not submitted, since its build failed.`, {
-      "Show Problems": () => vscode.commands.executeCommand("workbench.panel.markers.view.focus"),
-      ...actions,
-    });
+    tell.error(`${nameOf(job)} was not submitted, since its build failed.`, withProblems);
+  } else if (job.check?.state === "clean") {
+    tell.info(`${text}. ${verdictOf(job)}.`, actions);
+  } else if (job.check && (job.state === "completed" || job.check.state === "errors")) {
+    tell.error(`${text}. ${verdictOf(job)}.`, withProblems);
   } else if (job.state === "completed" && job.profiler !== undefined && job.started !== undefined && !job.tasks) {
     await run("slipway.showProfile");
   } else if (job.state === "completed") {

@@ -34,6 +34,11 @@ export function stateOf(job: Job): string {
   return (job.stale ? "stale: was " : "") + job.state + (details.length > 0 ? ` (${details.join(", ")})` : "");
 }
 
+/** What a checker says of a job that has ended, such as "asan found 2 errors". */
+export function verdictOf({ check }: Job): string {
+  return check?.summary ?? check?.notes?.[0] ?? "The checker's reports have not been read";
+}
+
 /** Such as "forge" or "forge, in allocation x7k2". */
 export function placeOf(job: Job): string {
   return job.within === undefined ? job.manager : `${job.manager}, in allocation ${job.within}`;

@@ -98,6 +98,9 @@ func (c *Collector) Read(ctx context.Context, m Measured, progress activity.Prog
 // checkMeasured fails unless a job, or a task, has run to its end under a profiler whose data can be read.
 func checkMeasured(job *jobinfo.Job) error {
 	switch {
+	case job.Check != nil:
+		return fault.New(fault.NotFound,
+			"job %s has no profile: it ran under %s, whose findings are the job's messages", job.ID, job.Check.Tool)
 	case job.Profiler == "":
 		return fault.New(fault.NotFound, "job %s has no profile: it did not run a program under a profiler", job.ID)
 	case job.Tasks != nil:

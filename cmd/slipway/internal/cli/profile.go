@@ -36,6 +36,9 @@ func (a *app) profile() *cobra.Command {
 	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		job, ended := a.runJob(command, o, args)
+		if job.Check != nil && job.State.Final() && a.json {
+			return cmp.Or(printJSON(job), ended)
+		}
 		if job.Profiler == "" || !job.State.Final() || job.Started.IsZero() {
 			return ended
 		}

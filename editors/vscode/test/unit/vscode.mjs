@@ -5,7 +5,7 @@ export const shown = {};
 
 export function reset() {
   Object.assign(shown, { messages: [], questions: [], bar: new Set(), views: {}, opened: [], debugging: [] });
-  Object.assign(shown, { commands: [], providers: [], trackers: [], clipboard: undefined });
+  Object.assign(shown, { commands: [], providers: [], trackers: [], clipboard: undefined, problems: new Set() });
   env.remoteName = undefined;
 }
 
@@ -38,7 +38,33 @@ export { Named as ThemeColor, Named as ThemeIcon };
 export const StatusBarAlignment = { Left: 1 };
 export const TreeItemCollapsibleState = { None: 0, Collapsed: 1, Expanded: 2 };
 export const DebugConfigurationProviderTriggerKind = { Dynamic: 2 };
-export const Uri = { parse: (text) => new URL(text) };
+export const Uri = { parse: (text) => new URL(text), file: (path) => path, joinPath: (...parts) => parts.join("/") };
+export const DiagnosticSeverity = { Error: 0, Warning: 1, Information: 2 };
+
+export class Range {
+  constructor(line) {
+    this.line = line;
+  }
+}
+
+export class Diagnostic {
+  constructor(range, message, severity) {
+    Object.assign(this, { range, message, severity });
+  }
+}
+
+export const languages = {
+  createDiagnosticCollection() {
+    const collection = {
+      entries: [],
+      set: (entries) => collection.entries.push(...entries),
+      clear: () => (collection.entries = []),
+      dispose: () => shown.problems.delete(collection),
+    };
+    shown.problems.add(collection);
+    return collection;
+  },
+};
 
 function showMessage(text, ...rest) {
   const options = rest[0]?.modal ? rest.shift() : {};
@@ -73,7 +99,7 @@ export const window = {
   },
 };
 
-export const workspace = { saveAll: async () => true };
+export const workspace = { saveAll: async () => true, workspaceFolders: [{ uri: "/p" }] };
 export const commands = { executeCommand: async (...words) => shown.commands.push(words) };
 
 export const env = {
