@@ -9,7 +9,9 @@
 # command runs, and starts that only when it is ready. It stops at an INT or TERM of its own.
 # A killed perf leaves an unreadable perf.data, unless it wrote to its standard output.
 # Without hardware counters it records cpu-clock in place of cycles. perf script takes very
-# long over source lines, so addr2line is asked instead, once for each function.
+# long over source lines, so addr2line is asked instead, once for each address.
+# A sample for dwarf holds a copy of the stack, which packs well. gzip does that, because
+# perf script keeps all that perf record -z has packed in memory.
 #
 # shellcheck source=definitions/builtin/foreground.sh
 . "${0%/*}/foreground.sh"
@@ -39,25 +41,39 @@ attach() {
 		! $_options || set -- "$@" "$_word"
 	done
 	trap '' HUP QUIT USR1 USR2 ALRM
-	if kernel_is_hidden && perf record -h 2>&1 </dev/null | grep -q -e --user-callchains; then
-		set -- --user-callchains "$@"
-	fi
+	_help=$(perf record -h 2>&1 </dev/null)
+	case $_help in *--user-callchains*) ! kernel_is_hidden || set -- --user-callchains "$@" ;; esac
+	# perf keeps a process's mappings after exec, and may then unwind the program's C library at the address of this shell's.
+	case $_help in *--synth*) set -- --synth=task "$@" ;; esac
 	exec perf --buildid-dir "$_raw/build-id" record -g --no-buildid-cache "$@" -o - -p "$_child" -- sh -c 'echo >&3; read -r _ || :'
 }
 
+# Outlives perf, so as to write the end of its data.
+pack() {
+	trap '' HUP INT QUIT TERM USR1 USR2 ALRM
+	exec gzip -1
+}
+
+unpack() { gzip -dc <"$_raw/perf.data.gz" 2>/dev/null; }
+
 note() { printf 'note\t%s\n' "$*"; }
 
-# Sums the samples. It prints the events and stacks, and writes "ID OBJECT PLACE NAME" to the file
-# $functions. PLACE is where in its page a function starts, which tells static ones of one name apart.
+# Functions for awk, which has no portable way to read or write long hexadecimal numbers.
+_hexadecimal='
+	function number(hex, i, n) {
+		for (i = 1; i <= length(hex); i++) n = 16 * n + index("0123456789abcdef", substr(hex, i, 1)) - 1
+		return n
+	}
+	function hexadecimal(n) { return (n < 16 ? "" : hexadecimal(int(n / 16))) substr("0123456789abcdef", n % 16 + 1, 1) }'
+
+# Sums the samples, and prints the stacks. It writes "ID OBJECT PLACE NAME" to the file $functions, where PLACE
+# is where in its page a function starts, which tells static ones of one name apart. Outside the system's libraries
+# a frame is an address, and "ID FUNCTION-ID OFFSET" goes to the file $addresses.
 sum_stacks() {
-	functions=$_work/functions awk '
-		function low(hex, i, n) {
-			hex = "000" hex
-			for (i = length(hex) - 2; i <= length(hex); i++) n = 16 * n + index("0123456789abcdef", substr(hex, i, 1)) - 1
-			return n
-		}
-		function frame(text, address, name, object, place, key) {
-			if (text in frames) return frames[text]
+	functions=$_work/functions addresses=$_work/addresses awk "$_hexadecimal"'
+		function low(hex) { return number(substr("000" hex, length(hex) + 1)) }
+		function frame(text, is_caller, address, name, object, offset, place, key) {
+			if ((text, is_caller) in frames) return frames[text, is_caller]
 			name = text
 			sub(/^[ \t]+/, "", name)
 			address = substr(name, 1, index(name, " ") - 1)
@@ -67,24 +83,33 @@ sum_stacks() {
 				name = substr(name, 1, RSTART - 1)
 			}
 			if (match(name, /\+0x[0-9a-f]+$/)) {
-				place = (low(address) - low(substr(name, RSTART + 3)) + 4096) % 4096
+				offset = number(substr(name, RSTART + 3))
+				place = (low(address) - offset % 4096 + 4096) % 4096
 				name = substr(name, 1, RSTART - 1)
 			}
 			gsub(/\t/, " ", object)
 			key = object "\t" place "\t" (name == "" ? "[unknown]" : name)
 			if (!(key in ids)) print (ids[key] = ++count) "\t" key >ENVIRON["functions"]
-			return frames[text] = ids[key]
+			if (place == "" || object !~ /^\// || object ~ /^(\/usr)?\/lib(64)?\//) return frames[text, is_caller] = ids[key]
+			# The address that a call returns to may be on the next line.
+			print ++count "\t" ids[key] "\t" (is_caller && offset > 0 ? offset - 1 : offset) >ENVIRON["addresses"]
+			return frames[text, is_caller] = count
 		}
 		function flush() {
 			if (sample != "") sums[sample "\t" substr(stack, 2)] += period
-			sample = stack = ""
+			sample = stack = called = ""
 		}
-		/^\t/ { stack = stack " " frame($0); next }
+		/^\t/ {
+			stack = stack " " frame($0, called)
+			# The kernel interrupts a function, rather than being called by it.
+			called = ($1 !~ /^ffff............$/)
+			next
+		}
 		{ flush() }
 		$1 ~ /^[0-9]+$/ && $3 ~ /:$/ {
 			sample = $1 "\t" substr($3, 1, length($3) - 1)
 			period = $2
-			if (NF > 3) stack = " " frame(substr($0, index($0, $3) + length($3)))
+			if (NF > 3) stack = " " frame(substr($0, index($0, $3) + length($3)), 0)
 		}
 		END {
 			flush()
@@ -95,38 +120,73 @@ sum_stacks() {
 		}'
 }
 
-# Prints "ID FILE:LINE" for the functions of one object.
+# Prints "ID FILE LINE" for the functions and addresses of one object, and then "NAME FILE LINE"
+# for each function that is inlined there, the outermost first. Each address is asked twice, and the later
+# answer counts: at first, addr2line gives an inlined function without a mangled name the name of its caller.
 locate() {
-	nm --defined-only "$1" 2>/dev/null | object=$1 functions=$_work/functions awk '
+	nm --defined-only "$1" 2>/dev/null | object=$1 functions=$_work/functions addresses=$_work/addresses awk "$_hexadecimal"'
 		BEGIN {
 			while ((getline line <ENVIRON["functions"]) > 0)
 				if (split(line, part, "\t") == 4 && part[2] == ENVIRON["object"]) wanted[part[4], sprintf("%03x", part[3])] = part[1]
 		}
 		{ key = $3 SUBSEP substr($1, length($1) - 2) }
-		key in wanted { print wanted[key], $1; delete wanted[key] }' >"$_work/addresses"
-	[ -s "$_work/addresses" ] || return 0
-	cut -d ' ' -f 2 "$_work/addresses" | addr2line -e "$1" | paste "$_work/addresses" -
+		key in wanted { print wanted[key], $1; start[wanted[key]] = number($1); delete wanted[key] }
+		END { while ((getline <ENVIRON["addresses"]) > 0) if ($2 in start) print $1, hexadecimal(start[$2] + $3) }' |
+		awk '{ print; print }' >"$_work/asked"
+	[ -s "$_work/asked" ] || return 0
+	cut -d ' ' -f 2 "$_work/asked" | addr2line -a -f -i -C -e "$1" | asked=$_work/asked awk '
+		function flush() { if (levels != "") print id substr(levels, index(levels, "\t")) }
+		/^0x[0-9a-f]+$/ { flush(); getline id <ENVIRON["asked"]; id += 0; levels = ""; next }
+		{
+			name = $0
+			getline
+			sub(/ \(discriminator [0-9]+\)$/, "")
+			gsub(/\t/, " ")
+			place = match($0, /:[1-9][0-9]*$/) ? substr($0, 1, RSTART - 1) "\t" substr($0, RSTART + 1) : "\t0"
+			levels = name "\t" place (levels == "" ? "" : "\t" levels)
+		}
+		END { flush() }'
 }
 
-describe_functions() {
+# Prints the functions, the addresses and the stacks. Of the addresses on one line, it keeps only the first.
+describe_stacks() {
 	cut -f 2 "$_work/functions" | sort -u | while IFS= read -r _object; do
 		[ ! -f "$_object" ] || locate "$_object"
 	done >"$_work/places"
 	cut -f 4 "$_work/functions" | if command -v c++filt >/dev/null; then c++filt; else cat; fi |
-		paste "$_work/functions" - | places=$_work/places awk -F '\t' -v OFS='\t' '
+		paste "$_work/functions" - | work=$_work awk -F '\t' -v OFS='\t' '
 			BEGIN {
-				while ((getline <ENVIRON["places"]) > 0) {
-					sub(/ \(discriminator [0-9]+\)$/, "")
-					if (match($2, /:[1-9][0-9]*$/)) place[$1 + 0] = substr($2, 1, RSTART - 1) OFS substr($2, RSTART + 1)
+				while ((getline <(ENVIRON["work"] "/places")) > 0) {
+					place[$1] = $2 OFS $3
+					levels[$1] = substr($0, length($1) + 2)
 				}
 			}
-			{ print "function", $1, $2, ($1 in place ? place[$1] : OFS 0), $5 }'
+			{ print "function", $1, $2, ($1 in place ? place[$1] : OFS 0), $5; kept[$1] = $1 }
+			END {
+				while ((getline <(ENVIRON["work"] "/addresses")) > 0) {
+					kept[$1] = $2
+					if (!($1 in levels) || levels[$1] == OFS 0) continue
+					key = $2 OFS levels[$1]
+					if (!(key in first)) print "address", (first[key] = $1), key
+					kept[$1] = first[key]
+				}
+				while ((getline <(ENVIRON["work"] "/stacks")) > 0) {
+					stack = ""
+					depth = split($5, ids, " ")
+					for (i = 1; i <= depth; i++) stack = stack (i > 1 ? " " : "") kept[ids[i]]
+					sums[$2 OFS $3 OFS stack] += $4
+				}
+				for (key in sums) {
+					split(key, part, OFS)
+					printf "stack\t%s\t%s\t%.0f\t%s\n", part[1], part[2], sums[key], part[3]
+				}
+			}'
 }
 
 # Prints the events in the order of recording, as often as each was recorded, and also those without
 # samples. perf evlist spells them otherwise than perf script: "cpu-clock:uH" for "cpu-clock/freq=99/u".
 list_events() {
-	perf evlist -i - <"$_raw/perf.data" 2>/dev/null | stacks=$_work/stacks awk -F '\t' '
+	unpack | perf evlist -i - 2>/dev/null | stacks=$_work/stacks awk -F '\t' '
 		function key(name, modifiers) {
 			sub(/\/[^\/]*=[^\/]*\//, ":", name)
 			if (!match(name, /:[ukhIGHpPSDWebR]*$/)) return name
@@ -149,11 +209,12 @@ list_events() {
 summarize() {
 	echo '# slipway perf 1'
 	for _pid in "$_raw"/pid.*; do [ ! -e "$_pid" ] || printf 'process\t%s\n' "${_pid##*.}"; done
+	! read -r _elapsed 2>/dev/null <"$_data/elapsed.${_raw##*/}" || printf 'elapsed\t%s\n' "$_elapsed"
 	[ -z "$1" ] || note "$1"
 	command -v addr2line >/dev/null || note "there are no source lines, because binutils is not installed on the node"
-	: >"$_work/functions"
+	: >"$_work/functions" >"$_work/addresses"
 	{
-		perf --buildid-dir "$_raw/build-id" script -i - -F tid,period,event,ip,sym,symoff,dso --no-demangle --no-inline <"$_raw/perf.data" ||
+		unpack | perf --buildid-dir "$_raw/build-id" script -i - -F tid,period,event,ip,sym,symoff,dso --no-demangle --no-inline ||
 			: >"$_work/failed"
 	} 2>"$_work/log" | sum_stacks >"$_work/stacks" || return
 	! grep -qi 'lost' "$_work/log" || note "perf lost samples; record at a lower frequency"
@@ -162,15 +223,17 @@ summarize() {
 	elif [ ! -s "$_work/stacks" ]; then
 		note "perf took no sample; the program ran too briefly, or the events never happened"
 	fi
-	list_events && describe_functions && cat "$_work/stacks" && echo end
+	list_events && describe_stacks && echo end
 }
 
 # convert NOTE: turns $_raw into $_text. The node and the login node may both be at it.
+# The samples are large, so they are kept only if perf script could not read them.
 convert() (
 	_work=$_raw/work.$(uname -n).$$
 	export LC_ALL=C
-	mkdir -p "$_work" && summarize "$1" >"$_work/text" && mv -f "$_work/text" "$_text"
+	mkdir -p "$_work" && summarize "$1" >"$_work/text" && { [ -e "$_text" ] || mv -f "$_work/text" "$_text"; }
 	_status=$?
+	[ "$_status" != 0 ] || [ -e "$_work/failed" ] || rm -f "$_raw/perf.data.gz"
 	rm -rf "$_work"
 	exit "$_status"
 )
@@ -187,7 +250,7 @@ if [ "$1" = collect ]; then
 	_status=0
 	for _raw in "$_data"/raw/*; do
 		_text=$_data/perf.${_raw##*/}.txt
-		if [ ! -s "$_raw/perf.data" ] || [ -e "$_text" ]; then continue; fi
+		if [ ! -s "$_raw/perf.data.gz" ] || [ -e "$_text" ]; then continue; fi
 		if ! command -v perf >/dev/null; then
 			echo "perf is not installed on $(uname -n), so the data of killed ranks in $_data/raw stays unread" >&2
 			exit 1
@@ -211,10 +274,12 @@ for _word; do
 done
 [ "$_program" -ge 2 ] || usage
 # A requeued job comes here again.
-rm -rf "$_raw" "$_text" && mkdir -p "$_raw" && mkfifo "$_raw/ready" "$_raw/running" || exit
+rm -rf "$_raw" "$_text" && mkdir -p "$_raw" && mkfifo "$_raw/ready" "$_raw/running" "$_raw/samples" || exit
 
 start "$@"
-(attach "$@") >"$_raw/perf.data" 2>"$_raw/log" <"$_raw/running" 3>"$_raw/ready" &
+(pack) <"$_raw/samples" >"$_raw/perf.data.gz" &
+_gzip=$!
+(attach "$@") >"$_raw/samples" 2>"$_raw/log" <"$_raw/running" 3>"$_raw/ready" &
 _perf=$!
 # perf's input ends when this shell lets go of it, or is killed.
 exec 3<>"$_raw/running"
@@ -224,6 +289,7 @@ await
 exec 4<>"$_raw/ready" 3>&-
 wait "$_perf"
 _recorded=$?
+wait "$_gzip"
 _note=''
 if [ -n "$_signal" ]; then
 	_note="the program died of SIG$_signal, so this is a profile of its start"

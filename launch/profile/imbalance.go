@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"slipway/launch/profile/internal/model"
 	"slipway/launch/rankset"
@@ -37,7 +38,7 @@ const (
 	leastImbalance = 0.1
 	leastCost      = 0.03
 	// A callee that has this share of its caller's excess is named in its place.
-	calleeShare = 0.8
+	calleeShare = 0.6
 	// A call is named if it makes up for this share of what the slow ranks take longer.
 	waitShare = 0.25
 
@@ -85,7 +86,7 @@ func (r *Run) unevenRegions(view *View, ranks [][]*Thread, least float64) (candi
 	for id, region := range r.Regions {
 		mean := sums[id] / float64(len(ranks))
 		excess := maxima[id] - mean
-		if region.Kind != model.MPI && !region.Overlaps && excess > least && excess > leastImbalance*mean {
+		if excess > least && excess > leastImbalance*mean && canBeCause(region) {
 			candidates = append(candidates, &candidate{region: int32(id), excess: excess, mean: mean})
 		}
 	}
@@ -156,11 +157,15 @@ func (r *Run) callersOfMPI() [][]int32 {
 func (r *Run) causes(candidates []*candidate) (causes []*candidate) {
 	callees, callers := map[int32][]int32{}, map[int32][]int32{}
 	for _, edge := range r.Edges {
+		// The one region of a stripped C library calls main, and is called by everything else.
+		if r.Regions[edge.Caller].Label == "[unknown]" {
+			continue
+		}
 		callees[edge.Caller] = append(callees[edge.Caller], edge.Callee)
 		callers[edge.Callee] = append(callers[edge.Callee], edge.Caller)
 	}
 	for len(candidates) > 0 && len(causes) < maxImbalances {
-		cause := r.deepest(candidates, callees)
+		cause := deepest(candidates, callees)
 		causes = append(causes, cause)
 		above, below := reachable(cause.region, callers), reachable(cause.region, callees)
 		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool {
@@ -170,16 +175,16 @@ func (r *Run) causes(candidates []*candidate) (causes []*candidate) {
 	return causes
 }
 
-// deepest follows the first candidate down to the last callee that has most of its excess. It does not go from the
-// user's source into a library.
-func (r *Run) deepest(candidates []*candidate, callees map[int32][]int32) *candidate {
+// deepest follows the first candidate down to the last callee that has most of its excess.
+func deepest(candidates []*candidate, callees map[int32][]int32) *candidate {
 	first := candidates[0]
 	cause := first
 	for visited := map[*candidate]bool{first: true}; ; visited[cause] = true {
-		inSource := r.isUsers(cause.region)
+		below := reachable(cause.region, callees)
 		next := slices.IndexFunc(candidates, func(c *candidate) bool {
-			return !visited[c] && c.excess >= calleeShare*first.excess && c.sharesSlowRanks(first) &&
-				slices.Contains(callees[cause.region], c.region) && (!inSource || r.isUsers(c.region))
+			// A recursion leads back up the graph, but a caller never has less work.
+			isCallee := below[c.region] && c.mean < cause.mean || slices.Contains(callees[cause.region], c.region)
+			return isCallee && !visited[c] && c.excess >= calleeShare*first.excess && c.sharesSlowRanks(first)
 		})
 		if next < 0 {
 			return cause
@@ -188,10 +193,12 @@ func (r *Run) deepest(candidates []*candidate, callees map[int32][]int32) *candi
 	}
 }
 
-// isUsers reports whether a region is known to be in the user's source.
-func (r *Run) isUsers(id int32) bool {
-	region := r.Regions[id]
-	return region.File != "" && !model.IsSystem(region.File) && !model.IsSystem(region.Group)
+// canBeCause leaves out MPI, the kernel and the system's libraries. Their uneven work shows in their callers,
+// and the idle threads of OpenMP spin longest on the ranks that wait.
+func canBeCause(region Region) bool {
+	isSystem := model.IsSystem(region.File) || model.IsSystem(region.Group) || strings.HasPrefix(region.Group, "[") ||
+		region.Name == "_start"
+	return region.Kind != model.MPI && !region.Overlaps && !isSystem
 }
 
 // reachable returns the regions that one or more steps lead to.

@@ -38,14 +38,14 @@ func TestPerfScriptVariants(t *testing.T) {
 	run := read(t, Source{Folder: folderOf(t,
 		"perf.0.txt", `# ========
         worker 12  7/9 [003]  1.5:  30 cycles:u:  ab f+0x1 (/my (old) work/a)
-        worker 12  7/7 [003]  1.6:  20 cycles:u:  cd [unknown] (/lib/libmpi.so)
+        worker 12  7/7 [003]  1.6:  20 cycles:u:  cd [unknown] (/lib/libblas.so)
         worker 12  7/7 [003]  1.7:   4 cycles:k:  ef g ([kernel.kallsyms])
 `,
 		"perf.1.txt", "a 7 1.5: cache-misses:  ab f+0x1 (/my (old) work/a)\n")})
 	got := report(t, run, Query{Metric: "cycles:u"})
 	assert.Equal(t, []ThreadReport{{0, 0, 20}, {0, 1, 30}, {1, 0, 0}}, got.Threads)
 	assert.Equal(t, "/my (old) work/a", region(t, got, "f").Group)
-	assert.EqualValues(t, 20, region(t, got, "[libmpi.so]").Exclusive)
+	assert.EqualValues(t, 20, region(t, got, "[libblas.so]").Exclusive)
 	assert.EqualValues(t, 1, report(t, run, Query{Metric: "cache-misses samples"}).Total)
 }
 

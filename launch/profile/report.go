@@ -49,7 +49,7 @@ type RegionReport struct {
 	Imbalance          float64 `json:"imbalance" jsonschema:"maximum / mean - 1: 0 is even, and 1 means that one rank took twice the mean."`
 	InclusiveImbalance float64 `json:"inclusiveImbalance" jsonschema:"The same of the inclusive values."`
 	Kind               string  `json:"kind,omitempty" jsonschema:"mpi for an MPI call, or io for a function that does I/O, as MPI_File_write does."`
-	Overlaps           bool    `json:"overlaps,omitempty" jsonschema:"Its values are also in other regions, as TAU's samples are in its timers, so they are not in the total."`
+	Overlaps           bool    `json:"overlaps,omitempty" jsonschema:"Its values are also in other regions, as TAU's samples are in its timers, or it runs beside the program, as MPI's own threads do. So they are not in the total."`
 }
 
 // EdgeReport is what a callee cost under one caller.

@@ -7,6 +7,7 @@ type Split struct {
 	Computing float64 `json:"computing" jsonschema:"All that is neither MPI nor I/O."`
 	MPI       float64 `json:"mpi" jsonschema:"In MPI calls, waiting included."`
 	IO        float64 `json:"io" jsonschema:"In reading and writing files, also through MPI."`
+	Unseen    float64 `json:"unseen,omitempty" jsonschema:"Beside the total, under perf: the seconds in which a rank was blocked, asleep, waiting for a core, or in a kernel that may not be sampled."`
 }
 
 // RankSplit is the split of one rank.
@@ -36,5 +37,13 @@ func (r *Run) sumSplit(report *Report, view *View) {
 			sum.MPI += ofKind[model.MPI]
 			sum.IO += ofKind[model.IO]
 		}
+	}
+	if view.Metric.Unit != Seconds || !view.wholeRanks {
+		return
+	}
+	for i := range report.RankSplits {
+		rank := &report.RankSplits[i]
+		rank.Unseen = r.Unseen[rank.Rank]
+		report.Split.Unseen += rank.Unseen
 	}
 }

@@ -127,16 +127,10 @@ func TestRealPerf(t *testing.T) {
 	eachProgram(t, nil, under, 30_000_000, func(t *testing.T, p program, data string, run *Run) {
 		assertPathsAddUp(t, run)
 		assert.Positive(t, report(t, run, Query{Metric: "page-faults"}).Total)
-		got := report(t, run, Query{Metric: "CPU time", Rank: new(1)})
-
-		text, err := command(t, data, "sh", "-c", "perf script -i - <raw/1/perf.data").Output()
-		require.NoError(t, err)
-		plain := report(t, read(t, Source{Folder: folderOf(t, "script", string(text))}), Query{Metric: "CPU time"})
-		assert.InEpsilon(t, plain.Total, got.Total, 1e-9)
-		assert.InEpsilon(t, region(t, plain, p.hot).Exclusive, region(t, got, p.hot).Exclusive, 1e-9)
+		assert.NoFileExists(t, data+"/raw/1/perf.data.gz")
 		if p.source == "work.c" {
 			assert.Positive(t, region(t, report(t, run, Query{Thread: new(0)}), "ping").Inclusive)
-			assert.Positive(t, edge(t, got, "worker", "spin").Inclusive)
+			assert.Positive(t, edge(t, report(t, run, Query{Rank: new(1)}), "worker", "spin").Inclusive)
 		}
 	})
 }

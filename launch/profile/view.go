@@ -17,6 +17,8 @@ type View struct {
 	// index is the place of the metric in Run.Metrics, unless the metric is the calls.
 	index int
 	calls bool
+	// wholeRanks is set unless the query chose a thread.
+	wholeRanks bool
 }
 
 // Exclusive returns the chosen metric's exclusive value.
@@ -54,7 +56,7 @@ func (r *Run) Select(query Query) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := &View{Metric: metrics[index], index: index, calls: index == len(r.Metrics)}
+	view := &View{Metric: metrics[index], index: index, calls: index == len(r.Metrics), wholeRanks: query.Thread == nil}
 	var ranks, threads []int
 	for i := range r.Threads {
 		thread := &r.Threads[i]

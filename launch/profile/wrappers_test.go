@@ -122,7 +122,7 @@ func TestWrappersAreTransparent(t *testing.T) {
 func TestWrappersWithoutBash(t *testing.T) {
 	eachWrapper(t, []string{"dash"}, func(w wrapped) {
 		bin := w.TempDir()
-		for name := range strings.FieldsSeq("sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr perf") {
+		for name := range strings.FieldsSeq("sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr gzip perf") {
 			if path, err := exec.LookPath(name); err == nil {
 				require.NoError(w, os.Symlink(path, filepath.Join(bin, name)))
 			}
@@ -214,11 +214,11 @@ func TestPerfCollectsAKilledRank(t *testing.T) {
 	needPerf(t)
 	t.Parallel()
 	data := t.TempDir()
-	// The small buffer makes perf write early. The program goes on until it has.
-	const program = `until [ "$(wc -c <raw/0/perf.data)" -gt 100000 ]; do
+	// The program goes on until gzip has written something.
+	const program = `until [ "$(wc -c <raw/0/perf.data.gz)" -gt 10000 ]; do
 		i=0; while [ $((i += 1)) -lt 20000 ]; do :; done
 	done; kill -s KILL 0`
-	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", ".", "0", "-m", "4", "-e", "cpu-clock:u",
+	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", ".", "0", "--call-graph=dwarf", "-e", "cpu-clock:u",
 		"--", "sh", "-c", program)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	require.EqualError(t, cmd.Run(), "signal: killed")

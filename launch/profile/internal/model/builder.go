@@ -53,7 +53,7 @@ type Builder struct {
 // NewBuilder starts a run of a tool.
 func NewBuilder(tool string) *Builder {
 	return &Builder{
-		Run:         Run{Tool: tool},
+		Run:         Run{Tool: tool, Unseen: map[int]float64{}},
 		regionIDs:   map[Region]int32{},
 		edgeIDs:     map[Edge]int32{},
 		pathIDs:     map[Path]int32{},

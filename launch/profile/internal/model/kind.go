@@ -36,7 +36,9 @@ var (
 		`_IO_(?:new_)?(?:file_(?:xsputn|xsgetn|overflow|underflow|write|read|sync)|do_write)|` +
 		`std::(?:basic_filebuf|__basic_file)<)`)
 	ioLibrary = regexp.MustCompile(`^lib(?:hdf5|netcdf|pnetcdf|adios)\w*\.so`)
-	cLibrary  = regexp.MustCompile(`^lib(?:c|pthread)[.-]`)
+	// runtimeLibrary matches the libraries of compilers, which a cluster's modules keep anywhere.
+	runtimeLibrary = regexp.MustCompile(`^lib(?:c|m|stdc\+\+|gcc_s|gfortran|gomp|omp|iomp5|ifcore\w*|imf|svml)\.so`)
+	cLibrary       = regexp.MustCompile(`^lib(?:c|pthread)[.-]`)
 )
 
 // Classify tells whether a function is an MPI call or does I/O. The object is the program or library
@@ -49,7 +51,7 @@ func Classify(name, object string) Kind {
 		return call.Kind
 	case ioLibrary.MatchString(library), ioRuntime.MatchString(name):
 		return IO
-	case (object == "" || cLibrary.MatchString(library)) && ioFunction.MatchString(name):
+	case (object == "" || cLibrary.MatchString(library) || strings.HasPrefix(name, "__libc_")) && ioFunction.MatchString(name):
 		return IO
 	}
 	return Computing
@@ -87,5 +89,5 @@ func IsSystem(file string) bool {
 			return true
 		}
 	}
-	return strings.Contains(file, "/include/c++/") || strings.Contains(file, "/lib/gcc/")
+	return runtimeLibrary.MatchString(path.Base(file)) || strings.Contains(file, "/include/c++/") || strings.Contains(file, "/lib/gcc/")
 }

@@ -21,6 +21,8 @@ type Run struct {
 	HasSplit bool
 	// Began is a time at which the sources were as the run had them, or zero if none is known.
 	Began time.Time
+	// Unseen has, by rank, the seconds of the program's time in which a tool that samples CPU time took no samples.
+	Unseen map[int]float64
 	// Threads is sorted by rank, and then by thread.
 	Threads  []Thread
 	Warnings []string
@@ -49,7 +51,7 @@ type Region struct {
 	File string
 	Line int
 	// Overlaps marks a region whose values are also in those of other regions, as TAU's
-	// samples are in its timers. It is part of no total and of no path.
+	// samples are in its timers, or that runs beside them, as MPI's own threads do. It is part of no total and of no path.
 	Overlaps bool
 	// Kind says whether the region is an MPI call or does I/O. Classify finds it.
 	Kind Kind

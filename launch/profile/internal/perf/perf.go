@@ -4,15 +4,10 @@ package perf
 
 import (
 	"bytes"
-	"cmp"
-	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"slipway/launch/profile/internal/lines"
 	"slipway/launch/profile/internal/model"
-	"slipway/launch/profile/internal/symbol"
 )
 
 // Is reports whether a file that starts with head is one that Read takes.
@@ -27,16 +22,19 @@ func Is(head []byte) bool {
 
 // Read reads one file for each rank.
 func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
-	r := &reader{b: b, in: in, frames: map[string]int32{}}
+	r := newReader(b, in)
 	for _, file := range files {
-		r.rank, r.process = file.Rank, 0
-		r.stacks, r.copies = map[stack]float64{}, map[int]int{}
+		r.rank, r.process, r.elapsed = file.Rank, 0, 0
+		r.stacks, r.frames, r.copies = r.stacks[:0], r.frames[:0], map[int]int{}
 		if err := in.Read(file.Path, r.parse); err != nil {
 			return err
 		}
 	}
 	shortenNames(b.Metrics)
-	if len(b.Edges) == 0 && len(b.Threads) > 0 {
+	// A sample in the C library or the kernel that has lost its callers may be of any kind.
+	const mostOrphans = 0.1
+	b.HasSplit = r.orphans <= mostOrphans*r.total
+	if !r.sawCaller && len(b.Threads) > 0 {
 		b.DropPaths()
 		b.Warn("the samples have no call chains, so inclusive values equal exclusive ones; " +
 			"record with -g or --call-graph dwarf")
@@ -47,19 +45,37 @@ func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
 type reader struct {
 	b  *model.Builder
 	in *lines.Reader
-	// frames remembers the region of each function in perf script's text.
-	frames map[string]int32
+	// regions has the id of each function, and origins has an entry for each of those ids.
+	regions map[function]int32
+	origins []origin
+	// described remembers what the text of a function or an address in a summed file means, as ranks repeat them.
+	described map[string][]model.Frame
+	// total is the sum of the first metric, and orphans is the part of it whose kind is unknown.
+	total, orphans float64
+	sawCaller      bool
 
 	// The rest is of the current file. process is the id of its main thread, or 0.
 	rank, process int
-	stacks        map[stack]float64
+	// elapsed is the seconds that the program took, or 0.
+	elapsed float64
+	stacks  []stack
+	// frames holds the frames of all stacks.
+	frames []model.Frame
 	// copies counts how often each metric was recorded.
 	copies map[int]int
+	// defined holds the frames that each id of a summed file stands for.
+	defined [][]model.Frame
 }
 
+func newReader(b *model.Builder, in *lines.Reader) *reader {
+	return &reader{b: b, in: in, regions: map[function]int32{}, described: map[string][]model.Frame{}}
+}
+
+// stack is the samples of one thread and event that have the same frames, which are reader.frames[from:to].
 type stack struct {
 	tid, metric int
-	leaf        int32
+	periods     float64
+	from, to    int
 }
 
 func (r *reader) parse() error {
@@ -76,69 +92,79 @@ func (r *reader) parse() error {
 
 const maxDepth = 10_000
 
-// addSample takes a stack, the innermost function first.
-func (r *reader) addSample(tid, metric int, period float64, regions []int32) error {
-	if len(regions) > maxDepth {
+// keepStack adds a stack to those of the file. Its frames are the last of r.frames, the innermost first.
+func (r *reader) keepStack(tid, metric int, periods float64, from int) error {
+	if len(r.frames) == from {
+		r.frames = append(r.frames, model.Frame{Region: r.region(function{name: "[unknown]"}, 0), Line: model.NoLine})
+	}
+	r.stacks = append(r.stacks, stack{tid, metric, periods, from, len(r.frames)})
+	switch {
+	case len(r.frames)-from > maxDepth:
 		return r.in.Limitf("a stack may have at most 10,000 levels")
-	}
-	if len(regions) == 0 {
-		regions = []int32{r.region("[unknown]", "", "", 0)}
-	}
-	leaf := int32(model.NoParent)
-	for _, region := range slices.Backward(regions) {
-		leaf = r.b.Path(leaf, region)
-	}
-	r.stacks[stack{tid, metric, leaf}] += period
-	if len(r.stacks) > 4_000_000 {
-		return r.in.Limitf("a file may have at most 4,000,000 distinct stacks")
-	}
-	return r.in.Limit(r.b.Overflow())
-}
-
-// addThreads numbers the main thread 0, and the others, with those of child processes, by their ids.
-func (r *reader) addThreads() error {
-	stacks := slices.SortedFunc(maps.Keys(r.stacks), func(x, y stack) int {
-		return cmp.Or(x.tid-y.tid, int(x.leaf-y.leaf), x.metric-y.metric)
-	})
-	next := min(r.process, 1)
-	for i, s := range stacks {
-		switch {
-		case i > 0 && s.tid == stacks[i-1].tid:
-		case s.tid == r.process && r.process > 0:
-			r.b.Begin(r.rank, 0)
-		default:
-			r.b.Begin(r.rank, next)
-			next++
-		}
-		r.addStack(s)
-		if err := r.in.Limit(r.b.Overflow()); err != nil {
-			return err
-		}
-		if i+1 == len(stacks) || stacks[i+1].tid != s.tid {
-			r.b.End()
-		}
+	case len(r.stacks) > 4_000_000 || len(r.frames) > 64_000_000:
+		return r.in.Limitf("a file may have at most 4,000,000 distinct stacks, with 64,000,000 levels")
 	}
 	return nil
 }
 
-// addStack adds a stack's value to the open thread.
-func (r *reader) addStack(s stack) {
-	value := r.stacks[s] / float64(max(r.copies[s.metric], 1))
+// addThreads numbers the main thread 0, and the others, with those of child processes, by their ids.
+func (r *reader) addThreads() error {
+	r.nameFortranIO()
+	slices.SortStableFunc(r.stacks, func(x, y stack) int { return x.tid - y.tid })
+	clock := slices.IndexFunc(r.b.Metrics, func(m model.Metric) bool { return m.Unit == model.Seconds })
+	next, busiest := min(r.process, 1), 0.0
+	for rest := r.stacks; len(rest) > 0; {
+		tid := rest[0].tid
+		if tid == r.process && r.process > 0 {
+			r.b.Begin(r.rank, 0)
+		} else {
+			r.b.Begin(r.rank, next)
+			next++
+		}
+		seconds := 0.0
+		for ; len(rest) > 0 && rest[0].tid == tid; rest = rest[1:] {
+			counted := r.addStack(rest[0])
+			if rest[0].metric == clock {
+				seconds += counted
+			}
+			if err := r.in.Limit(r.b.Overflow()); err != nil {
+				return err
+			}
+		}
+		r.b.End()
+		busiest = max(busiest, seconds)
+	}
+	if clock >= 0 && r.elapsed > busiest {
+		r.b.Unseen[r.rank] = r.elapsed - busiest
+	}
+	return nil
+}
+
+// addStack adds a stack to the open thread, and returns what that adds to its total.
+func (r *reader) addStack(s stack) float64 {
+	value := s.periods
+	if copies := r.copies[s.metric]; copies > 1 {
+		value /= float64(copies)
+	}
 	if r.b.Metrics[s.metric].Unit == model.Seconds {
 		value /= 1e9
 	}
-	var frames []model.Frame
-	for node := s.leaf; node != model.NoParent; node = r.b.Paths[node].Parent {
-		frames = append(frames, model.Frame{Region: r.b.Paths[node].Region, Line: model.NoLine})
+	frames := r.frames[s.from:s.to]
+	r.sawCaller = r.sawCaller || len(frames) > 1
+	if at := r.enteringMPI(frames); at >= 0 {
+		if r.process > 0 && s.tid != r.process && r.isStartOfThread(frames[at+1:]) {
+			r.b.RegionRow(r.add(threadsOfMPI, ofMPI)).Add(s.metric, value, value)
+			return 0
+		}
+		frames = frames[at:]
+		frames[0] = model.Frame{Region: r.add(unknownCall, ofMPI), Line: model.NoLine}
 	}
 	r.b.AddStack(frames, s.metric, value)
-}
-
-func (r *reader) region(name, object, file string, line int) int32 {
-	region := model.Region{Name: symbol.Bare(name, file), Label: name, Group: object, File: file, Line: line}
-	// All that a stripped library does is one region, named as perf report names it.
-	if name == "[unknown]" && object != "" {
-		region.Name = "[" + strings.Trim(path.Base(object), "[]") + "]"
+	if s.metric == 0 {
+		r.total += value
+		if r.isOrphan(frames) {
+			r.orphans += value
+		}
 	}
-	return r.b.Region(region)
+	return value
 }

@@ -1,10 +1,13 @@
 package perf
 
 import (
+	"encoding/binary"
+	"path"
 	"regexp"
 	"strings"
 
 	"slipway/launch/profile/internal/lines"
+	"slipway/launch/profile/internal/model"
 	"slipway/launch/profile/internal/symbol"
 )
 
@@ -50,9 +53,13 @@ type scriptParser struct {
 	// metrics has the metric of each event. Its keys have only event and hasPeriod set.
 	metrics map[heading]int
 
-	// sample is the heading of the open sample, or nil, and regions holds its frames so far.
-	sample  *heading
-	regions []int32
+	// seen has the index in stacks of each distinct thread, event and frames, and key is the memory of its keys.
+	seen map[string]int
+	key  []byte
+
+	// sample is the heading of the open sample, or nil, and chain holds its frames so far.
+	sample *heading
+	chain  []model.Frame
 	// inChain is set if the open sample has a call chain.
 	inChain bool
 }
@@ -60,13 +67,13 @@ type scriptParser struct {
 // parseScript reads the text of perf script, from the current line. A call chain has
 // a tab before each frame, and an empty line after the last.
 func (r *reader) parseScript() error {
-	p := &scriptParser{reader: r, metrics: map[heading]int{}}
+	p := &scriptParser{reader: r, metrics: map[heading]int{}, seen: map[string]int{}}
 	for more := r.in.Bytes() != nil; more; more = r.in.Next() {
 		if err := p.readLine(r.in.Text()); err != nil {
 			return err
 		}
 	}
-	if p.inChain && len(p.regions) > 0 {
+	if p.inChain && len(p.chain) > 0 {
 		return r.in.Expected("the empty line after a call chain")
 	}
 	if p.sample == nil && len(r.stacks) == 0 {
@@ -82,8 +89,8 @@ func (p *scriptParser) readLine(line string) error {
 	case line[0] == '#' && p.sample == nil:
 	case line[0] == '\t' && p.sample != nil:
 		return p.readFrame(line)
-	case len(p.regions) > 0 && strings.HasPrefix(line, "  ") && sourceLine.MatchString(line):
-		p.setSourceLine(p.regions[len(p.regions)-1], sourceLine.FindStringSubmatch(line))
+	case len(p.chain) > 0 && strings.HasPrefix(line, "  ") && sourceLine.MatchString(line):
+		p.setSourceLine(&p.chain[len(p.chain)-1], sourceLine.FindStringSubmatch(line))
 	case strings.Contains(line, " PERF_RECORD_LOST"):
 		p.b.Note(p.rank, "perf lost samples; record at a lower frequency")
 	case strings.Contains(line, " PERF_RECORD_"):
@@ -103,22 +110,18 @@ func (p *scriptParser) beginSample(line string) error {
 		return err
 	}
 	p.sample, p.inChain = &next, next.frame == ""
-	if region, ok := p.frame(next.frame); ok {
-		p.regions = append(p.regions, region)
-	}
+	p.addFrame(next.frame)
 	return nil
 }
 
 // readFrame adds a frame to the open sample's call chain.
 func (p *scriptParser) readFrame(line string) error {
-	region, ok := p.frame(line)
-	if !ok {
+	if !p.addFrame(line) {
 		return p.in.Expected("a frame of ADDRESS FUNCTION (OBJECT)")
 	}
-	p.regions = append(p.regions, region)
 	p.inChain = true
-	if len(p.regions) > maxDepth {
-		// addSample reports the limit.
+	if len(p.chain) > maxDepth {
+		// keepStack reports the limit.
 		return p.endSample()
 	}
 	return nil
@@ -140,16 +143,35 @@ func (p *scriptParser) endSample() error {
 	if p.process == 0 {
 		p.process = p.sample.pid
 	}
-	err := p.addSample(p.sample.tid, p.metrics[event], p.sample.period, p.regions)
-	p.sample, p.regions, p.inChain = nil, p.regions[:0], false
+	err := p.addSample(p.sample.tid, p.metrics[event], p.sample.period)
+	p.sample, p.chain, p.inChain = nil, p.chain[:0], false
 	return err
 }
 
-// frame reads "ADDRESS FUNCTION+0xOFFSET (OBJECT)", of which the offset and the object may be absent.
-func (r *reader) frame(text string) (region int32, ok bool) {
+// addSample adds the open sample's period to the stack that has its frames.
+func (p *scriptParser) addSample(tid, metric int, period float64) error {
+	p.key = binary.AppendVarint(binary.AppendVarint(p.key[:0], int64(tid)), int64(metric))
+	for _, frame := range p.chain {
+		p.key = binary.AppendVarint(binary.AppendVarint(p.key, int64(frame.Region)), int64(frame.Line))
+	}
+	if index, known := p.seen[string(p.key)]; known {
+		p.stacks[index].periods += period
+		return nil
+	}
+	p.seen[string(p.key)] = len(p.stacks)
+	from := len(p.frames)
+	p.frames = append(p.frames, p.chain...)
+	if err := p.keepStack(tid, metric, period, from); err != nil {
+		return err
+	}
+	return p.in.Limit(p.b.Overflow())
+}
+
+// addFrame reads "ADDRESS FUNCTION+0xOFFSET (OBJECT)", of which the offset and the object may be absent.
+func (p *scriptParser) addFrame(text string) (ok bool) {
 	address, name, _ := strings.Cut(strings.TrimSpace(text), " ")
 	if name == "" || strings.Trim(address, "0123456789abcdef") != "" {
-		return 0, false
+		return false
 	}
 	object := ""
 	if open := symbol.Opening(name); open > 0 && name[open-1] == ' ' {
@@ -161,25 +183,27 @@ func (r *reader) frame(text string) (region int32, ok bool) {
 	if object == "inlined" {
 		object = ""
 	}
-	key := name + "\n" + object
-	region, known := r.frames[key]
-	if !known {
-		region = r.region(name, object, "", 0)
-		r.frames[key] = region
-	}
-	return region, true
+	p.chain = append(p.chain, model.Frame{Region: p.region(function{name: name, object: object}, 0), Line: model.NoLine})
+	return true
 }
 
-// setSourceLine keeps the least line that was sampled, since the text does not say where a function starts.
-func (r *reader) setSourceLine(id int32, found []string) {
-	region := &r.b.Regions[id]
+// setSourceLine gives a frame its line. A region keeps the least line that was sampled, since the text
+// does not say where a function starts.
+func (r *reader) setSourceLine(frame *model.Frame, found []string) {
+	region, file := &r.b.Regions[frame.Region], found[1]
 	line, ok := lines.Index(found[2])
-	switch {
-	case !ok || line == 0:
-	case region.File == "":
-		region.File, region.Line = found[1], line
+	if !ok || line == 0 || region.Group == model.MPIGroup {
+		return
+	}
+	// An inlined function has no object. Those of the C library have paths such as ./io/../sysdeps/read.c.
+	if region.Group != "" || path.IsAbs(file) || !strings.Contains(file, "/") {
+		frame.Line = r.line(frame.Region, file, line)
+	}
+	switch region.File {
+	case "":
+		region.File, region.Line = file, line
 		region.Name = symbol.Bare(region.Name, region.File)
-	case region.File == found[1]:
+	case file:
 		region.Line = min(region.Line, line)
 	}
 }

@@ -1,9 +1,12 @@
 package perf
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"slipway/launch/profile/internal/lines"
+	"slipway/launch/profile/internal/model"
 )
 
 const firstLine = "# slipway perf 1"
@@ -11,95 +14,217 @@ const firstLine = "# slipway perf 1"
 // parseSummed reads what perf.sh writes. Tabs part the fields:
 //
 //	process   PID
+//	elapsed   SECONDS
 //	note      TEXT
 //	event     NAME
 //	function  ID  OBJECT  FILE  LINE  NAME
-//	stack     TID  EVENT  SUM-OF-PERIODS  IDS, the innermost first
+//	address   ID  FUNCTION-ID  FILE  LINE, then NAME  FILE  LINE of each inlined function, the outermost first
+//	stack     TID  EVENT  SUM-OF-PERIODS  IDS of functions and addresses, the innermost first
 //	end
 func (r *reader) parseSummed() error {
-	p := &summedParser{reader: r, functions: map[string]int32{}, metrics: map[string]int{}}
+	p := &summedParser{reader: r, metrics: map[string]int{}}
+	r.defined = r.defined[:0]
 	for r.in.Next() {
-		fields := strings.SplitN(r.in.Text(), "\t", 6)
-		if fields[0] == "end" {
+		kind, rest := cutField(r.in.Bytes())
+		if string(kind) == "end" {
 			if r.in.Next() {
 				return r.in.Expected("the end of the file")
 			}
 			return nil
 		}
-		if err := p.readLine(fields); err != nil {
+		if err := p.readLine(kind, rest); err != nil {
 			return err
 		}
 	}
 	return r.in.Expected(`the line "end"`)
 }
 
-// summedParser holds the functions and events that a file of perf.sh has defined so far.
+// summedParser holds the events that a file of perf.sh has defined so far.
 type summedParser struct {
 	*reader
-	functions map[string]int32
-	metrics   map[string]int
-	// regions is the memory of one stack after another.
-	regions []int32
+	metrics map[string]int
 }
 
-func (p *summedParser) readLine(fields []string) error {
-	switch {
-	case fields[0] == "process" && len(fields) == 2:
-		pid, ok := lines.Index(fields[1])
+func (p *summedParser) readLine(kind, rest []byte) error {
+	switch string(kind) {
+	case "stack":
+		return p.readStack(rest)
+	case "address":
+		return p.readAddress(rest)
+	case "function":
+		return p.readFunction(rest)
+	case "process":
+		pid, ok := lines.Index(string(rest))
 		if !ok {
 			return p.badLine()
 		}
 		p.process = pid
-	case fields[0] == "note" && len(fields) > 1:
-		p.b.Note(p.rank, strings.Join(fields[1:], " "))
-	case fields[0] == "event" && len(fields) == 2:
-		metric, err := p.metric(fields[1], true)
+	case "elapsed":
+		seconds, after, ok := lines.Number(rest)
+		if !ok || len(after) > 0 {
+			return p.badLine()
+		}
+		p.elapsed = seconds
+	case "note":
+		p.b.Note(p.rank, strings.ReplaceAll(string(rest), "\t", " "))
+	case "event":
+		metric, err := p.metric(string(rest), true)
 		if err != nil {
 			return err
 		}
-		p.metrics[fields[1]] = metric
+		p.metrics[string(rest)] = metric
 		// Where there are no counters, perf records cpu-clock for cycles, even if it has that already.
 		p.copies[metric]++
-	case fields[0] == "function" && len(fields) == 6:
-		return p.readFunction(fields[1], fields[2], fields[3], fields[4], fields[5])
-	case fields[0] == "stack" && len(fields) == 5:
-		return p.readStack(fields[1], fields[2], fields[3], fields[4])
 	default:
 		return p.badLine()
 	}
 	return nil
 }
 
-func (p *summedParser) readFunction(id, object, file, lineText, name string) error {
-	line, ok := lines.Index(lineText)
-	if !ok {
+func (p *summedParser) readFunction(text []byte) error {
+	id, text := cutIndex(text, '\t')
+	frames, known := p.described[string(text)]
+	if !known {
+		fields := strings.SplitN(string(text), "\t", 4)
+		if len(fields) < 4 {
+			return p.badLine()
+		}
+		line, ok := lines.Index(fields[2])
+		if !ok {
+			return p.badLine()
+		}
+		region := p.region(function{name: fields[3], object: fields[0], file: fields[1]}, line)
+		frames = []model.Frame{{Region: region, Line: model.NoLine}}
+		if err := p.remember(text, frames); err != nil {
+			return err
+		}
+	}
+	return p.define(id, frames)
+}
+
+func (p *summedParser) readAddress(text []byte) error {
+	id, text := cutIndex(text, '\t')
+	functionID, text := cutIndex(text, '\t')
+	holder := p.framesOf(functionID)
+	if len(holder) != 1 {
 		return p.badLine()
 	}
-	p.functions[id] = p.region(name, object, file, line)
-	if len(p.functions) > 1_000_000 {
-		return p.in.Limitf("a file may define at most 1,000,000 functions")
+	frames, known := p.described[string(text)]
+	// The instances of a template have the same lines.
+	if !known || frames[len(frames)-1].Region != holder[0].Region {
+		frames = p.framesAt(holder[0].Region, strings.Split(string(text), "\t"))
+		if frames == nil {
+			return p.badLine()
+		}
+		if err := p.remember(text, frames); err != nil {
+			return err
+		}
 	}
+	return p.define(id, frames)
+}
+
+// framesAt returns the frames of an address in a function, the innermost first, or nil if its fields are wrong.
+// What is inlined from the system's headers counts as a part of the line that uses it.
+func (p *summedParser) framesAt(holder int32, fields []string) (frames []model.Frame) {
+	if len(fields)%3 != 2 {
+		return nil
+	}
+	object := p.b.Regions[holder].Group
+	for at := 0; at < len(fields); at += 3 {
+		file := fields[at]
+		line, ok := lines.Index(fields[at+1])
+		if !ok {
+			return nil
+		}
+		frame := model.Frame{Region: holder, Line: p.line(holder, file, line)}
+		switch {
+		case at == 0:
+		case frame.Line == model.NoLine:
+			continue
+		default:
+			frame.Region = p.region(function{name: fields[at-1], object: object, file: file}, line)
+		}
+		frames = append(frames, frame)
+	}
+	slices.Reverse(frames)
+	return frames
+}
+
+func (p *summedParser) remember(text []byte, frames []model.Frame) error {
+	const most = 1_000_000
+	if len(p.described) == most {
+		clear(p.described)
+	}
+	p.described[string(text)] = frames
 	return p.in.Limit(p.b.Overflow())
 }
 
-func (p *summedParser) readStack(tidText, event, periodText, ids string) error {
-	tid, tidOK := lines.Index(tidText)
-	metric, metricOK := p.metrics[event]
-	period, rest, periodOK := lines.Number([]byte(periodText))
-	if !tidOK || !metricOK || !periodOK || period < 0 || len(rest) > 0 {
+func (p *summedParser) define(id int, frames []model.Frame) error {
+	if id < 0 {
 		return p.badLine()
 	}
-	p.regions = p.regions[:0]
-	for id := range strings.FieldsSeq(ids) {
-		region, known := p.functions[id]
-		if !known {
+	if id > 1_000_000 {
+		return p.in.Limitf("a file may define at most 1,000,000 functions and addresses")
+	}
+	for id >= len(p.defined) {
+		p.defined = append(p.defined, nil)
+	}
+	p.defined[id] = frames
+	return nil
+}
+
+// framesOf returns nil for an id that the file has not defined.
+func (p *summedParser) framesOf(id int) []model.Frame {
+	if id < 0 || id >= len(p.defined) {
+		return nil
+	}
+	return p.defined[id]
+}
+
+func (p *summedParser) readStack(text []byte) error {
+	tid, text := cutIndex(text, '\t')
+	event, text := cutField(text)
+	metric, metricOK := p.metrics[string(event)]
+	periods, ids, periodsOK := lines.Number(text)
+	if tid < 0 || !metricOK || !periodsOK || periods < 0 || len(ids) == 0 || ids[0] != '\t' {
+		return p.badLine()
+	}
+	from := len(p.frames)
+	for ids = ids[1:]; len(ids) > 0 && len(p.frames)-from <= maxDepth; {
+		var id int
+		id, ids = cutIndex(ids, ' ')
+		frames := p.framesOf(id)
+		if frames == nil {
 			return p.badLine()
 		}
-		p.regions = append(p.regions, region)
+		p.frames = append(p.frames, frames...)
 	}
-	return p.addSample(tid, metric, period, p.regions)
+	return p.keepStack(tid, metric, periods, from)
 }
 
 func (p *summedParser) badLine() error {
 	return p.in.Expected("a line of perf.sh, with events and functions that it has defined")
+}
+
+func cutField(text []byte) (field, rest []byte) {
+	if at := bytes.IndexByte(text, '\t'); at >= 0 {
+		return text[:at], text[at+1:]
+	}
+	return text, nil
+}
+
+// cutIndex reads up to nine digits, which a separator or the end must follow. For anything else it returns -1.
+func cutIndex(text []byte, separator byte) (index int, rest []byte) {
+	end := 0
+	for ; end < len(text) && text[end]-'0' <= 9; end++ {
+		index = 10*index + int(text[end]-'0')
+	}
+	switch {
+	case end == 0 || end > 9:
+	case end == len(text):
+		return index, nil
+	case text[end] == separator:
+		return index, text[end+1:]
+	}
+	return -1, nil
 }

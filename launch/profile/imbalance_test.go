@@ -1,0 +1,61 @@
+package profile
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestImbalanceOfARecordedRun(t *testing.T) {
+	run := read(t, Source{Folder: recorded + "perf-split"})
+	got := report(t, run, Query{})
+	solve := region(t, got, "solve")
+	assert.Zero(t, solve.Imbalance, "it has no time of its own")
+	assert.InDelta(t, 0.5, solve.InclusiveImbalance, 0.05)
+
+	require.Len(t, got.Imbalances, 2)
+	found := got.Imbalances[0]
+	assert.Equal(t, []string{"solve", "1", "save"}, []string{found.Region, found.SlowRanks.String(), got.Imbalances[1].Region})
+	assert.InDelta(t, 3, found.Slow/found.Others, 0.2)
+	wait := markedLines(t, run, Query{}, "/tmp/work/split.c", "split.c")("wait")
+	require.NotNil(t, found.Wait)
+	assert.Equal(t, Wait{"MPI_Barrier", "/tmp/work/split.c", wait.Line, found.Wait.Extra}, *found.Wait)
+	assert.Empty(t, report(t, run, Query{Rank: new(0)}).Imbalances)
+}
+
+// phases makes a run of main, which calls first and second, and after each exchange, which calls MPI.
+// A rank's seconds are those of first, the wait after it, second, the wait after it, and OpenMP's idle threads.
+func phases(t *testing.T, ranks ...[5]int) (summaries []string) {
+	var files []string
+	for rank, seconds := range ranks {
+		records := []string{
+			"function|1|/w/a|/w/a.c|1|main", "function|2|/w/a|/w/a.c|10|first", "function|3|/w/a|/w/a.c|20|second",
+			"function|4|/w/a|/w/a.c|30|exchange", "address|5|4|/w/a.c|31", "address|6|4|/w/a.c|32",
+			"function|7|/lib/libmpi.so||0|PMPI_Waitall", "function|8|/lib/libmpi.so||0|PMPI_Allreduce",
+			"function|9|/lib/libgomp.so.1||0|[unknown]",
+		}
+		for i, stack := range []string{"2 1", "7 5 1", "3 1", "8 6 1", "9"} {
+			records = append(records, fmt.Sprintf("stack|1|cpu-clock|%d000000000|%s", seconds[i], stack))
+		}
+		files = append(files, fmt.Sprintf("perf.%d.txt", rank), perfFile(records...))
+	}
+	for _, found := range reportOf(t, folderOf(t, files...)).Imbalances {
+		summaries = append(summaries, found.Summary)
+	}
+	return summaries
+}
+
+func TestImbalanceNamesTheWorkAndNotTheWait(t *testing.T) {
+	assert.Empty(t, phases(t, [5]int{100, 9, 50, 1}, [5]int{103, 6, 50, 1}), "noise")
+	assert.Equal(t,
+		[]string{"first takes 4.0 times as much on ranks 1-2 as on the others, which wait in MPI_Waitall at a.c:31"},
+		phases(t, [5]int{2, 6, 5, 1, 18}, [5]int{8, 0, 5, 1}, [5]int{8, 0, 5, 1}, [5]int{2, 6, 5, 1, 18}))
+	assert.Equal(t, []string{
+		"first takes 4.0 times as much on rank 0 as on the others, which wait in MPI_Waitall at a.c:31",
+		"second runs on rank 1, and hardly or never on the others, which wait in MPI_Allreduce at a.c:32",
+	}, phases(t, [5]int{8, 0, 0, 6}, [5]int{2, 6, 6, 0}), "the totals of the ranks are equal")
+	assert.Equal(t, []string{"first takes 2.0 times as much on rank 0 as on the others"},
+		phases(t, [5]int{8}, [5]int{4}))
+}
