@@ -19,4 +19,6 @@ if is_script; then
 elif LC_ALL=C ldd "$_program" 2>&1 | grep -q 'not a dynamic executable\|statically linked'; then
 	unchecked "$_name is linked statically, so memcheck cannot see its heap"
 fi
+# Each rank's hwloc would say that this part of it cannot work under Valgrind.
+export HWLOC_COMPONENTS="${HWLOC_COMPONENTS--x86}"
 exec valgrind "$@"

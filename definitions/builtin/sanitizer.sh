@@ -36,7 +36,7 @@ fi
 # An option's value has no escapes, but either kind of quotes.
 case $_data in *\"*) _quote=\' ;; *) _quote=\" ;; esac
 _frame=$(printf '#%%n\t%%m\t%%f\t%%s\t%%l')
-_needed="log_path=$_quote$_data/report.$_rank$_quote:log_exe_name=0:color=never:strip_path_prefix=''"
+_needed="log_path=$_quote$_data/report.$_rank$_quote:log_exe_name=0:log_suffix='':color=never:strip_path_prefix=''"
 _needed="$_needed:stack_trace_format='$_frame'"
 
 # Leaks would change the exit code, and MPI's libraries always leak. With exitcode=0 they do not, and an
@@ -54,8 +54,8 @@ fi
 [ "$_kind" = undefined ] || _defaults=''
 export UBSAN_OPTIONS="$_defaults:${UBSAN_OPTIONS-}:$_needed:print_stacktrace=1"
 
-# ASan before gcc 13.3 crashes or loops at its start where the kernel has vm.mmap_rnd_bits=32.
-if [ "$_kind" = address ] && setarch "$(uname -m)" -R true 2>/dev/null; then
+# The ASan of gcc 12 can crash or loop at its start where the kernel has vm.mmap_rnd_bits=32.
+if [ "$_kind" = address ] && setarch "$(uname -m)" -R -- true 2>/dev/null; then
 	exec setarch "$(uname -m)" -R -- "$@"
 fi
 exec "$@"

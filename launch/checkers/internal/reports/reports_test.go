@@ -312,7 +312,8 @@ func TestOtherKindsOfErrors(t *testing.T) {
 
 	signal := xmlStart + "<fatal_signal><signame>SIGFPE</signame><sicode>1</sicode><event>Integer divide by zero</event>" +
 		"<stack><frame><dir>" + cwd + "</dir><file>a.c</file><line>5</line></frame></stack></fatal_signal>"
-	assert.Equal(t, []string{"0 error [5] SIGFPE: Integer divide by zero"}, outlines(read(t, written(t, "memcheck", signal))))
+	checked := read(t, written(t, "memcheck", signal))
+	assert.Equal(t, []string{"0 error [5] SIGFPE: Integer divide by zero"}, outlines(checked))
 }
 
 // fuzz holds a parser to the bounds of findings, and to the rule that a report without its end is not finished.

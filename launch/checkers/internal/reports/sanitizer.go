@@ -7,16 +7,15 @@ import (
 	"strings"
 )
 
-// The lines of the sanitizers' reports. Their frames are in the format that sanitizer.sh asks for.
+// The lines of the sanitizers' reports.
 var (
-	frameLine     = regexp.MustCompile(`^#\d+\t([^\t]*)\t([^\t]*)\t([^\t]*)\t(\d+)$`)
-	ownLine       = regexp.MustCompile(`^==\d+== ?(.+)`)
-	errorLine     = regexp.MustCompile(`^ERROR: \w+Sanitizer: (.+)`)
-	leakLine      = regexp.MustCompile(`^(Direct|Indirect) leak of (\d+) byte\(s\) in (\d+) object`)
-	undefinedLine = regexp.MustCompile(`^(.*?)(?::(\d+))?(?::(\d+))?: runtime error: (.+)`)
-	accessLine    = regexp.MustCompile(`^((?:READ|WRITE) of size \d+)`)
-	placeLine     = regexp.MustCompile(`^0x\w+ is located (.+?)(?: \[0x.*| defined in .*| \(0x.*)?$`)
-	variableLine  = regexp.MustCompile(`^\s+\[\d+, \d+\) ('.*').* <== Memory access at offset \d+ (.+) this variable`)
+	ownLine      = regexp.MustCompile(`^==\d+== ?(.+)`)
+	errorLine    = regexp.MustCompile(`^ERROR: \w+Sanitizer: (.+)`)
+	leakLine     = regexp.MustCompile(`^(Direct|Indirect) leak of (\d+) byte\(s\) in (\d+) object`)
+	sourcePlace  = regexp.MustCompile(`^(.*?)(?::(\d+))?(?::(\d+))?$`)
+	accessLine   = regexp.MustCompile(`^((?:READ|WRITE) of size \d+)`)
+	placeLine    = regexp.MustCompile(`^0x\w+ is located (.+?)(?: \[0x.*| defined in .*| \(0x.*)?$`)
+	variableLine = regexp.MustCompile(`^\s+\[\d+, \d+\) ('.*').* <== Memory access at offset \d+ (.+) this variable`)
 	// fromAddress is the rest of a title from its first address on, and number what differs between two of its kind.
 	fromAddress = regexp.MustCompile(`(?: on(?: unknown)?(?: address)?|:)? [\[(]?(?:pc )?0x[0-9a-f].*`)
 	number      = regexp.MustCompile(`-?\b(?:0x[0-9a-f]+|\d[\d.e+]*)`)
@@ -48,14 +47,14 @@ func parseSanitizer(text []byte, found func(finding)) (report, error) {
 }
 
 func (p *sanitizerParser) read(line string) {
-	if parts := frameLine.FindStringSubmatch(line); parts != nil {
-		p.addFrame(parts)
+	if strings.HasPrefix(line, "#") && strings.Count(line, "\t") == 4 {
+		p.addFrame(strings.Split(line, "\t"))
 	} else if parts := ownLine.FindStringSubmatch(line); parts != nil {
 		p.readOwn(parts[1])
 	} else if parts := leakLine.FindStringSubmatch(line); parts != nil {
 		p.begin(finding{class: leak, kind: parts[1], text: describeLeak(parts[2], parts[3], parts[1] == "Indirect")})
-	} else if parts := undefinedLine.FindStringSubmatch(line); parts != nil {
-		p.beginUndefined(parts)
+	} else if place, text, isUndefined := strings.Cut(line, ": runtime error: "); isUndefined {
+		p.beginUndefined(place, text)
 	} else if line == "AddressSanitizer exit stats:" {
 		p.end()
 		p.report.finished, p.isRecognized = true, true
@@ -81,10 +80,11 @@ func (p *sanitizerParser) readOwn(text string) {
 	}
 }
 
-func (p *sanitizerParser) beginUndefined(parts []string) {
+func (p *sanitizerParser) beginUndefined(place, text string) {
+	parts := sourcePlace.FindStringSubmatch(place)
 	line, _ := strconv.Atoi(parts[2])
 	column, _ := strconv.Atoi(parts[3])
-	p.begin(finding{kind: number.ReplaceAllString(parts[4], "N"), text: parts[4], column: column})
+	p.begin(finding{kind: number.ReplaceAllString(text, "N"), text: text, column: column})
 	p.place = frame{file: parts[1], line: line}
 }
 
@@ -112,6 +112,7 @@ func (p *sanitizerParser) readDetail(line string) {
 	}
 }
 
+// addFrame takes the fields that sanitizer.sh asks for: the number, object, function, file and line.
 func (p *sanitizerParser) addFrame(parts []string) {
 	if p.stack == nil {
 		return

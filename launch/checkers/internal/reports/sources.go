@@ -110,11 +110,11 @@ func (s *Sources) search(name string) (found string) {
 func (s *Sources) listFiles() {
 	s.files = map[string][]string{}
 	top, seen := s.Paths.Local(s.Cwd), 0
-	// Each tool's copy of the sources has a name such as Debug__asan.
-	_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
+	// What cannot be read is passed over. Each tool's copy of the sources has a name such as Debug__asan.
+	_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, _ error) error {
 		seen++
 		switch {
-		case err != nil:
+		case entry == nil:
 		case seen > maxSearched:
 			return filepath.SkipAll
 		case !entry.IsDir():
