@@ -19,6 +19,13 @@ func TestProfilersAreTriedByPreference(t *testing.T) {
 	assert.Equal(t, []string{"perf", "tau", "tau-exec", "gprof", "callgrind"}, profilersFor(catalogOver(), "./solver"))
 }
 
+func TestPythonHasItsOwnProfiler(t *testing.T) {
+	for _, program := range []string{"python", "~/env/bin/python3.12", "torchrun", "./train.py"} {
+		assert.Equal(t, []string{"py-spy"}, profilersFor(catalogOver(), program), program)
+	}
+	assert.NotContains(t, profilersFor(catalogOver(), "python/solver"), "py-spy")
+}
+
 func TestASiteChangesWhichProfilersAreTried(t *testing.T) {
 	catalog := catalogOver(folderWith(t, map[string]string{
 		"perf.toml":       "extends = 'perf'\ntitle = 'Our perf'\n",

@@ -101,3 +101,97 @@ func TestCallgrindRecording(t *testing.T) {
 	assert.Len(t, run.Threads, 6)
 	assert.Empty(t, run.Warnings)
 }
+
+// callgrindCalls has a main that calls step twice, once through OpenMP's library, and then writes.
+// step calls MPI through its Fortran binding, and MPI calls a library that has lines of its own.
+const callgrindCalls = `events: Ir
+ob=(1) /home/a
+fl=(1) /home/a.c
+fn=(1) main
+10 5
+cfn=(2) step
+calls=1 20
+11 100
+cob=(2) /usr/lib/libgomp.so.1
+cfi=(2) ???
+cfn=(3) GOMP_parallel
+calls=1 0
+12 310
+cob=(3) /usr/lib/libc.so.6
+cfi=(3) ./libio/iofwrite.c
+cfn=(4) fwrite
+calls=1 30
+13 50
+fn=(2)
+20 100
+cob=(4) /opt/lib/libmpifort.so.12
+cfi=(2)
+cfn=(5) mpi_barrier_
+calls=2 0
+21 300
+ob=(2)
+fl=(2)
+fn=(3)
+0 10
+cob=(1)
+cfi=(1)
+cfn=(2)
+calls=1 20
+0 300
+ob=(3)
+fl=(3)
+fn=(4)
+30 50
+ob=(4)
+fl=(2)
+fn=(5)
+0 20
+cob=(5) /opt/lib/libmpi.so.12
+cfn=(6) PMPI_Barrier
+calls=2 0
+0 280
+ob=(5)
+fn=(6)
+0 80
+cob=(6) /opt/lib/libucp.so.0
+cfi=(4) /build/ucp.c
+cfn=(7) progress
+calls=2 7
+0 200
+ob=(6)
+fl=(4)
+fn=(7)
+7 200
+`
+
+func TestCallgrindChargesLibrariesToTheUsersLines(t *testing.T) {
+	run := read(t, Source{Folder: folderOf(t, "callgrind.out.0", callgrindCalls)})
+	got := report(t, run, Query{})
+	assert.Equal(t, &Split{Computing: 115, MPI: 300, IO: 50}, got.Split)
+	assert.Equal(t, map[int]LineReport{
+		10: {10, 5, 5, 0},
+		11: {11, 0, 100, 75},
+		12: {12, 10, 310, 225},
+		13: {13, 50, 50, 0},
+		20: {20, 100, 100, 0},
+		21: {21, 300, 300, 300},
+	}, linesIn(t, run, Query{}, "/home/a.c"))
+	assert.Empty(t, linesIn(t, run, Query{}, "/build/ucp.c"))
+	assert.Equal(t, "MPI_Barrier", region(t, got, "PMPI_Barrier").Name)
+}
+
+func TestCallgrindCountsARecursionOnceInItsLines(t *testing.T) {
+	run := read(t, Source{Folder: recorded + "callgrind", Ranks: 2})
+	query := Query{Metric: "instructions", Rank: new(0), Thread: new(0)}
+	got := report(t, run, query)
+	fib := region(t, got, "fib")
+	sum := 0.0
+	for _, line := range linesIn(t, run, query, fib.File) {
+		sum += line.Exclusive
+		assert.LessOrEqual(t, line.Inclusive, got.Total, line.Line)
+		if line.Line >= fib.Line && line.Line < region(t, got, "ping").Line {
+			assert.LessOrEqual(t, line.Inclusive, fib.Inclusive, line.Line)
+		}
+	}
+	assert.InEpsilon(t, got.Total, sum, 1e-9)
+}

@@ -14,6 +14,7 @@ import (
 	"slipway/launch/profile/internal/lines"
 	"slipway/launch/profile/internal/model"
 	"slipway/launch/profile/internal/perf"
+	"slipway/launch/profile/internal/pyspy"
 	"slipway/launch/profile/internal/tau"
 )
 
@@ -36,6 +37,7 @@ var formats = []*format{
 	{"callgrind", "callgrind.out.N", callgrind.Name, callgrind.Is, callgrind.Read},
 	{"gprof", "gprof.N.txt", textFileName("gprof."), gprof.Is, gprof.Read},
 	{"perf", "perf.N.txt", textFileName("perf."), perf.Is, perf.Read},
+	{"py-spy", "py-spy.N.txt", textFileName("py-spy."), pyspy.Is, pyspy.Read},
 }
 
 // textFileName returns a parser of the names PREFIX + RANK + ".txt".

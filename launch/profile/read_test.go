@@ -24,6 +24,7 @@ var samples = []struct {
 	{"profile.0.0.0", tauRuns + "tau-exec-ebs/profile.0.0.0", false},
 	{"tauprofile.xml", tauRuns + "odd-names-merged/tauprofile.xml", false},
 	{"callgrind.out.0", recorded + "callgrind/callgrind.out.0-01", true},
+	{"py-spy.0.txt", recorded + "py-spy/py-spy.0.txt", true},
 	{"gprof.0.txt", recorded + "gprof/gprof.0.txt", true},
 	{"gprof.0.txt", recorded + "text/gprof.txt", false},
 	{"perf.0.txt", recorded + "perf/perf.0.txt", true},
@@ -104,7 +105,7 @@ func TestNothingToRead(t *testing.T) {
 		want   string
 	}{
 		{t.TempDir() + "/absent", fault.NotFound, "does not exist; the job was cancelled"},
-		{t.TempDir(), fault.NotFound, "perf.N.txt); the job was cancelled"},
+		{t.TempDir(), fault.NotFound, "perf.N.txt, py-spy.N.txt); the job was cancelled"},
 		{folderOf(t, "callgrind.out.0", "", "callgrind.out.1", ""), fault.NotFound, "ranks 0-1: callgrind's file is empty"},
 		{
 			folderOf(t, "gprof.0.txt", "# slipway gprof 1\n# slipway note: no -pg\n# slipway end\n"),

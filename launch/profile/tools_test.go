@@ -181,5 +181,47 @@ func TestRealCallgrind(t *testing.T) {
 			}
 		}
 		assert.GreaterOrEqual(t, compared, 3)
+		assertLinesAreAnnotated(t, run, data, filepath.Join(filepath.Dir(data), p.source))
 	})
+}
+
+// annotatedLine matches a line of source in callgrind_annotate, or one of the calls that it lists below that.
+var annotatedLine = regexp.MustCompile(`^ *([\d,]+|\.)  (=> )?(.*)`)
+
+// assertLinesAreAnnotated compares the lines of the main thread of rank 1 with callgrind_annotate's.
+func assertLinesAreAnnotated(t *testing.T, run *Run, data, source string) {
+	output := succeed(t, data, "callgrind_annotate", "--auto=no", "--context=1000", "--show-percs=no", "--show=Ir",
+		"callgrind.out.1-01", source)
+	_, listing, _ := strings.Cut(output, "-- User-annotated source")
+	own, called, inMPI := map[int]float64{}, map[int]float64{}, map[int]float64{}
+	last, line := strings.Count(contents(t, source), "\n"), 0
+	for text := range strings.Lines(listing) {
+		found := annotatedLine.FindStringSubmatch(text)
+		switch {
+		case found == nil:
+		case found[2] == "":
+			line++
+			own[line] = number(found[1])
+		default:
+			called[line] += number(found[1])
+			if strings.Contains(strings.ToUpper(found[3]), "MPI_") {
+				inMPI[line] += number(found[1])
+			}
+		}
+	}
+	got := linesIn(t, run, Query{Metric: "Ir", Rank: new(1), Thread: new(0)}, source)
+	require.NotEmpty(t, inMPI)
+	for line := 1; line <= last; line++ {
+		if called[line] == 0 {
+			assert.Equal(t, own[line], got[line].Exclusive, "line %d", line)
+		}
+		// callgrind_annotate lists the calls of only one level of a recursion, which work.c has before line 33.
+		if called[line] == 0 || filepath.Base(source) != "work.c" || line > 33 {
+			assert.Equal(t, own[line]+called[line], got[line].Inclusive, "line %d", line)
+		}
+		if inMPI[line] > 0 {
+			assert.InEpsilon(t, inMPI[line], got[line].MPI, 0.01, "line %d", line)
+			assert.InEpsilon(t, own[line]+called[line], got[line].Exclusive, 1e-9, "line %d", line)
+		}
+	}
 }

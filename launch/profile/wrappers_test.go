@@ -43,7 +43,11 @@ func (w wrapped) command(argv ...string) *exec.Cmd {
 	if w.tool == "perf" {
 		words = []string{words[0], "record", w.data, "3", "-F", "99", "-e", "cpu-clock:u", "--"}
 	}
+	if w.tool == "py-spy" {
+		words = []string{words[0], "record", w.data, "3", "50", "--native", "--subprocesses", "--"}
+	}
 	cmd := command(w.T, w.TempDir(), slices.Concat(w.shell, words, argv)...)
+	cmd.Env = append(cmd.Env, "SLIPWAY_PY_SPY="+inPythonEnvironment("py-spy"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd
@@ -62,17 +66,24 @@ func (w wrapped) start(code string) (*exec.Cmd, io.Reader) {
 	return cmd, output
 }
 
+func inPythonEnvironment(program string) string {
+	return filepath.Join(os.Getenv("SLIPWAY_TEST_PYTHON"), "bin", program)
+}
+
 func (w wrapped) text() string { return contents(w, filepath.Join(w.data, w.tool+".3.txt")) }
 
 func eachWrapper(t *testing.T, shells []string, test func(wrapped)) {
 	t.Parallel()
-	for _, tool := range []string{"gprof", "perf"} {
+	for _, tool := range []string{"gprof", "perf", "py-spy"} {
 		for _, shell := range shells {
 			t.Run(tool+"-"+shell, func(t *testing.T) {
 				t.Parallel()
 				need(t, strings.Fields(shell)[0])
 				if tool == "perf" {
 					needPerf(t)
+				}
+				if tool == "py-spy" {
+					need(t, inPythonEnvironment("py-spy"))
 				}
 				test(wrapped{t, tool, folderOf(t, "my data/other", "") + "/my data", strings.Fields(shell)})
 			})
@@ -122,7 +133,8 @@ func TestWrappersAreTransparent(t *testing.T) {
 func TestWrappersWithoutBash(t *testing.T) {
 	eachWrapper(t, []string{"dash"}, func(w wrapped) {
 		bin := w.TempDir()
-		for name := range strings.FieldsSeq("sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr gzip perf") {
+		const programs = "sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr gzip sleep perf"
+		for name := range strings.FieldsSeq(programs) {
 			if path, err := exec.LookPath(name); err == nil {
 				require.NoError(w, os.Symlink(path, filepath.Join(bin, name)))
 			}

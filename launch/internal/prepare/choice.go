@@ -73,7 +73,7 @@ func (p *Planner) tryProfiler(ctx context.Context, profile map[string]any) (obst
 	if !fault.Is(err, fault.Unsupported) && !fault.Is(err, fault.Invalid) {
 		return "", err
 	}
-	obstacle = strings.Join(strings.Fields(err.Error()), " ")
+	obstacle = strings.ReplaceAll(err.Error(), "\n", ". ")
 	if !strings.HasPrefix(obstacle, trial.Tool.Name+" ") {
 		obstacle = fmt.Sprintf("%s does not suit: %s", trial.Tool.Name, obstacle)
 	}

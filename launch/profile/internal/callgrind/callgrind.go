@@ -35,6 +35,7 @@ func Is(head []byte) bool { return firstLines.Match(head) }
 // Read reads the files of a run. ranks is the number that ran, or 0.
 func Read(b *model.Builder, in *lines.Reader, files []model.File, ranks int) error {
 	r := &reader{b: b, in: in, functions: map[function]*level{}, entered: map[int32]bool{}}
+	b.HasSplit = true
 	namedByPid := ranks == 0
 	written := map[int]bool{}
 	for _, file := range files {

@@ -82,18 +82,26 @@ func (r *reader) addMetric(name string, columns []int, perSecond float64) error 
 	return nil
 }
 
-// add adds the costs of the events to a row, as exclusive and as inclusive values.
-func (r *reader) add(row model.Row, costs []float64, exclusive, inclusive bool) {
-	for metric, s := range r.sums {
+// appendValues appends the value of each metric, from the costs of the events.
+func (r *reader) appendValues(values, costs []float64) []float64 {
+	for _, s := range r.sums {
 		value := 0.0
 		for _, column := range s.columns {
 			value += costs[column]
 		}
+		values = append(values, value/s.perUnit)
+	}
+	return values
+}
+
+// addValues adds the value of each metric to a row, as exclusive and as inclusive values.
+func addValues(row model.Row, values []float64, exclusive, inclusive bool) {
+	for metric, value := range values {
 		if exclusive {
-			row.Add(metric, value/s.perUnit, 0)
+			row.Add(metric, value, 0)
 		}
 		if inclusive {
-			row.Add(metric, 0, value/s.perUnit)
+			row.Add(metric, 0, value)
 		}
 	}
 }

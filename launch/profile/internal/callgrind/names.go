@@ -41,6 +41,9 @@ type function struct{ object, file, name string }
 type level struct {
 	region    int32
 	outermost bool
+	kind      model.Kind
+	// hasLines is set for the user's own functions, if they were compiled with -g.
+	hasLines bool
 }
 
 var shells = regexp.MustCompile(`/bin/(ba|da|k|t?c|z)?sh$`)
@@ -55,10 +58,22 @@ func (r *reader) levelOf(f function) *level {
 	_, inner := lines.Index(depth)
 	region := model.Region{Label: name, File: known(f.file), Group: known(f.object)}
 	region.Name = symbol.Bare(name, region.File)
+	region.Kind = model.Classify(region.Name, region.Group)
+	if call, ok := model.MPICall(name, region.Group); ok {
+		region.Name = call.Name
+	} else if model.IsMPILibrary(region.Group) {
+		region.Kind = model.MPI
+	}
 	if shells.MatchString(f.object) {
 		r.b.Warn("callgrind measured a shell, and nothing that the shell started; run the executable itself under it")
 	}
-	r.functions[f] = &level{r.b.Region(region), !inner}
+	isSystem := model.IsSystem(region.File) || model.IsSystem(region.Group)
+	r.functions[f] = &level{
+		region:    r.b.Region(region),
+		outermost: !inner,
+		kind:      region.Kind,
+		hasLines:  region.File != "" && region.Kind == model.Computing && !isSystem,
+	}
 	return r.functions[f]
 }
 

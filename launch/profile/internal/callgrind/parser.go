@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"slipway/launch/profile/internal/lines"
+	"slipway/launch/profile/internal/model"
 )
 
 // parser reads one file, which has several parts if callgrind ran with --combine-dumps.
@@ -31,6 +32,10 @@ type parser struct {
 	position      []uint64
 	lineAt        int
 	costs, totals []float64
+
+	// part has the current part's costs by line and call, and values is the memory for those of one line.
+	part   *costs
+	values []float64
 }
 
 func newParser(r *reader, rank int) *parser {
@@ -136,6 +141,7 @@ func (p *parser) beginPart() error {
 		p.inBody = true
 		p.parts++
 		p.b.Begin(p.rank, p.thread)
+		p.part = newCosts(p.b)
 	}
 	return nil
 }
@@ -144,6 +150,7 @@ func (p *parser) endPart() {
 	if p.inBody {
 		p.inBody, p.current = false, nil
 		clear(p.totals)
+		p.part.finish()
 		p.b.End()
 	}
 }
@@ -213,7 +220,9 @@ func (p *parser) ownCost(line []byte) error {
 	for i, cost := range p.costs {
 		p.totals[i] += cost
 	}
-	p.add(p.b.RegionRow(p.current.region), p.costs, true, p.current.outermost)
+	p.values = p.appendValues(p.values[:0], p.costs)
+	addValues(p.b.RegionRow(p.current.region), p.values, true, p.current.outermost)
+	p.part.addOwn(p.current, p.line(), p.values)
 	if p.lineAt >= 0 && p.source == p.here.file {
 		p.sawLine(p.current.region, p.position[p.lineAt], false)
 	}
@@ -250,15 +259,25 @@ func (p *parser) call(text []byte) error {
 	if err := p.readCostLine(p.in.Bytes()); err != nil {
 		return err
 	}
+	values := p.appendValues(nil, p.costs)
+	p.part.addCall(caller, callee, p.line(), values)
 	p.b.RegionRow(callee.region).AddCalls(count, 0)
 	row := p.b.RegionRow(caller.region)
 	row.AddCalls(0, count)
 	// With --separate-recs=1 a function calls itself under its own name.
-	p.add(row, p.costs, false, caller.outermost && callee != caller)
+	addValues(row, values, false, caller.outermost && callee != caller)
 	row = p.b.EdgeRow(p.b.Edge(caller.region, callee.region))
 	row.AddCalls(count, 0)
-	p.add(row, p.costs, false, callee.outermost && callee != caller)
+	addValues(row, values, false, callee.outermost && callee != caller)
 	return nil
+}
+
+// line returns the id of the current position's line, or NoLine unless that is the user's.
+func (p *parser) line() int32 {
+	if !p.current.hasLines || p.lineAt < 0 || p.position[p.lineAt] >= 1e9 {
+		return model.NoLine
+	}
+	return p.b.Line(known(p.source), int(p.position[p.lineAt]))
 }
 
 func (p *parser) readCostLine(line []byte) error {
