@@ -20,14 +20,6 @@ func linesIn(t testing.TB, run *Run, query Query, file string) map[int]LineRepor
 	return found
 }
 
-// assertShares compares a split with the percentages that it has by construction.
-func assertShares(t testing.TB, want, got Split) {
-	t.Helper()
-	percent := 100 / (got.Computing + got.MPI + got.IO)
-	assert.InDeltaSlice(t, []float64{want.Computing, want.MPI, want.IO},
-		[]float64{got.Computing * percent, got.MPI * percent, got.IO * percent}, 5)
-}
-
 // The recording is of src/split.py, with units of six seconds.
 func TestPySpyRecording(t *testing.T) {
 	run := read(t, Source{Folder: recorded + "py-spy"})
@@ -35,8 +27,8 @@ func TestPySpyRecording(t *testing.T) {
 	got := report(t, run, Query{})
 	assert.Empty(t, got.Warnings)
 	require.Len(t, got.RankSplits, 2)
-	assertShares(t, Split{75, 0, 25}, got.RankSplits[0].Split)
-	assertShares(t, Split{25, 50, 25}, got.RankSplits[1].Split)
+	assertShares(t, 0.75, 0, 0.25, got.RankSplits[0].Split)
+	assertShares(t, 0.25, 0.5, 0.25, got.RankSplits[1].Split)
 
 	const source = "/home/ada/split/split.py"
 	assert.Equal(t, source, region(t, got, "compute").File)
