@@ -19,6 +19,7 @@ import (
 	"slipway/launch/internal/render"
 	"slipway/launch/profile/collect"
 	"slipway/launch/resolve"
+	"slipway/launch/study"
 	"slipway/launch/submission"
 	"slipway/resourcemgr"
 )
@@ -36,6 +37,9 @@ type Service struct {
 	Servers   *servers.Servers
 	Forwards  *forward.Forwards
 	Checker   *check.Checker
+
+	StudyPlanner *study.Planner
+	Studies      *study.Reader
 }
 
 // New returns a Service for the managers and jobs of rm. It starts nothing until it is used.
@@ -51,6 +55,7 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 		Jobs:     rm.Jobs,
 		Queue:    rm.Submitter,
 	}
+	profiles := &collect.Collector{Renderer: renderer, Jobs: rm.Jobs, Hosts: rm.Hosts}
 	return &Service{
 		Importer:  &description.Importer{Catalog: catalog, Managers: rm.Managers},
 		Submitter: submitter,
@@ -63,7 +68,7 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 			Relays:   relays,
 		},
 		Fetcher:  &fetch.Fetcher{Renderer: renderer, Jobs: rm.Jobs, Hosts: rm.Hosts},
-		Profiles: &collect.Collector{Renderer: renderer, Jobs: rm.Jobs, Hosts: rm.Hosts},
+		Profiles: profiles,
 		Checkers: &checkers.Collector{Jobs: rm.Jobs, Hosts: rm.Hosts, Records: rm.Control},
 		Sessions: sessions.NewStarter(sessions.Parts{
 			Catalog:   catalog,
@@ -90,6 +95,8 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 			Cluster:   rm.Cluster,
 			Pruner:    rm.Pruner,
 		},
+		StudyPlanner: &study.Planner{Renderer: renderer, Drafter: submitter},
+		Studies:      &study.Reader{Jobs: rm.Jobs, Profiles: profiles},
 	}
 }
 

@@ -163,6 +163,8 @@ func methodTable() []method {
 			"A batch script as a launch, with no directive lost."),
 		handle("launch/resolve", resolveLaunch, concurrent,
 			"The commands that build and run a launch, for a client that runs them itself."),
+		handle("launch/scale", planStudy, concurrent,
+			"The jobs that run a launch at several sizes from one build, for profile/scaling. Runs nothing."),
 
 		handle("profile/report", reportProfile, concurrent,
 			"Where the time went in a job that has ended, or in a folder of profiles."),
@@ -170,6 +172,8 @@ func methodTable() []method {
 			"The time of each line of a source file, and the hottest lines of the run."),
 		handle("profile/compare", compareProfiles, concurrent,
 			"What got faster or slower between two runs."),
+		handle("profile/scaling", reportScaling, concurrent,
+			"Time, speed-up and efficiency of runs at several sizes, in all and by region."),
 		handle("profile/export", exportProfile, concurrent,
 			"Writes a run as a page, for pprof, or as a folder for ParaProf."),
 

@@ -60,6 +60,8 @@ type Description struct {
 	Within     string      `json:"within,omitempty" jsonschema:"The id of an allocation to run in, without queueing. The job takes all of it, unless resources give a size."`
 
 	WholeArray string `json:"wholeArray,omitempty" jsonschema:"Set by job/rerun: the indices of the array that array is a part of. The tasks then see that array's bounds, and leave the output of its other tasks alone."`
+
+	BuiltBy string `json:"builtBy,omitempty" jsonschema:"With profile: the id of a job that has synced and built the same program. This one does neither, and takes that job's folder, profiler and build."`
 }
 
 // Request is a launch, and the folder that its relative paths start at.

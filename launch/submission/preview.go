@@ -38,6 +38,13 @@ func (s *Submitter) Preview(ctx context.Context, request *description.Request) (
 	if err != nil {
 		return Preview{}, err
 	}
+	built, err := s.builtBefore(ctx, d, &site)
+	if err != nil {
+		return Preview{}, err
+	}
+	if built != nil {
+		build, planner.Found, planner.Warnings = nil, *built, nil
+	}
 	preview := Preview{
 		Command:  []string{},
 		Files:    map[string]string{},

@@ -99,6 +99,8 @@ func (s *Submitter) planRerun(ctx context.Context, asked Rerun) (*description.Re
 		return nil, nil, err
 	}
 	d := &request.Launch
+	// A rerun has a sync and a build of its own.
+	d.BuiltBy = ""
 	from := &lineage{
 		Rerun:     resourcemgr.Rerun{Of: job.ID, First: cmp.Or(job.Rerun.First, job.ID), Tasks: asked.Tasks},
 		directory: job.Directory,

@@ -40,6 +40,7 @@ type Sites interface {
 type Jobs interface {
 	List(ctx context.Context, filter resourcemgr.Filter) (resourcemgr.Listing, error)
 	Get(ctx context.Context, id string, task int) (resourcemgr.Job, error)
+	Details(ctx context.Context, id string, task int) (resourcemgr.JobDetails, error)
 	Confirm(ctx context.Context, id string) error
 	Runs(ctx context.Context, id string) ([]resourcemgr.Run, error)
 }
@@ -89,6 +90,10 @@ func (s *Submitter) register(
 	if err != nil {
 		return nil, err
 	}
+	built, err := s.builtBefore(ctx, d, &sketch)
+	if err != nil {
+		return nil, err
+	}
 	job := resourcemgr.Submission{
 		ID:      id,
 		Manager: sketch.Config.Name,
@@ -121,6 +126,9 @@ func (s *Submitter) register(
 	}
 	if d.Prepares() {
 		job.Prepare = func(ctx context.Context, host *resourcemgr.JobHost) (resourcemgr.Preparation, error) {
+			if built != nil {
+				return s.Preparer.Reuse(ctx, d, *built, host, progress)
+			}
 			return s.Preparer.Prepare(ctx, d, host, progress)
 		}
 	}
@@ -149,6 +157,9 @@ func (s *Submitter) Draft(
 		_, errTool := s.Renderer.Tool(d)
 		_, errLauncher := s.Renderer.UsedLauncher(d, &site)
 		return nil, site, combine(append(problems, fault.ProblemsOf(errTool)...), errLauncher)
+	}
+	if _, err := s.builtBefore(ctx, d, &site); err != nil {
+		return nil, site, err
 	}
 	rendered, err := s.render(ctx, d, site)
 	return rendered, site, combine(nil, err)

@@ -42,6 +42,8 @@ type Profile struct {
 	// Title and Details say which run it is.
 	Title   string
 	Details [][2]string
+	// Folder holds its files on this machine.
+	Folder string
 }
 
 // Hosts reaches the host of a job.
@@ -72,7 +74,8 @@ func (c *Collector) Read(ctx context.Context, m Measured, progress activity.Prog
 	if m.Path != "" {
 		folder := sourcemap.LocalPath(here, m.Path)
 		run, err := profile.Read(ctx, profile.Source{Folder: folder, Local: paths.Local})
-		return Profile{Run: run, Title: filepath.Base(folder), Details: [][2]string{{"Folder", folder}}}, err
+		details := [][2]string{{"Folder", folder}}
+		return Profile{Run: run, Title: filepath.Base(folder), Details: details, Folder: folder}, err
 	}
 
 	job, err := jobinfo.Read(ctx, c.Jobs, m.ID, m.Task)
@@ -87,7 +90,7 @@ func (c *Collector) Read(ctx context.Context, m Measured, progress activity.Prog
 		return Profile{}, err
 	}
 	argv := append([]string{job.Description.Program}, job.Description.Args...)
-	return Profile{Run: run, Title: job.Name, Details: [][2]string{
+	return Profile{Run: run, Title: job.Name, Folder: dataHere(job), Details: [][2]string{
 		{"Job", job.ID},
 		{"Manager", job.Manager},
 		{"Ended", job.Ended.Format(time.RFC3339)},
@@ -121,17 +124,22 @@ func dataOnHost(job *jobinfo.Job) string {
 	return jobscript.Path(job.Directory, jobscript.ProfileFolder, job.TaskIndex)
 }
 
+// dataHere returns where this machine has that folder, or its copy.
+func dataHere(job *jobinfo.Job) string {
+	if job.Kept == "" {
+		return dataOnHost(job)
+	}
+	return filepath.Join(job.Kept, path.Base(dataOnHost(job)))
+}
+
 func (c *Collector) readJob(
 	ctx context.Context, job *jobinfo.Job, paths sourcemap.Map, progress activity.Progress,
 ) (*profile.Run, error) {
-	source := profile.Source{Folder: dataOnHost(job), Ranks: job.Ranks, Missing: job.Found.Missing, Local: paths.Local}
+	source := profile.Source{Folder: dataHere(job), Ranks: job.Ranks, Missing: job.Found.Missing, Local: paths.Local}
 	source.Began = job.Submitted
 	if job.State != lifecycle.Completed {
 		source.Missing = fmt.Sprintf(
 			"the job is %s, and most tools write their data only when a rank ends in order", jobinfo.State(job.Status))
-	}
-	if job.Kept != "" {
-		source.Folder = filepath.Join(job.Kept, path.Base(dataOnHost(job)))
 	}
 	unlock, err := c.folders.Lock(ctx, source.Folder)
 	if err != nil {

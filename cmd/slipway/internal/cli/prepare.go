@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -92,7 +93,7 @@ func (a *app) stopPreparing(id string, interactive bool, leave func()) {
 		notice("the terminal has closed; job %s goes on, and this command ends once it is submitted", id)
 	default:
 		notice("stopped during the sync or build of job %s; "+
-			"repeat the command with --id %[1]s, or see slipway cancel %[1]s", id)
+			"repeat the command with --id %s, or see slipway cancel %[1]s", id, cmp.Or(a.study, id))
 		leave()
 	}
 }

@@ -58,6 +58,7 @@ func (a *app) profile() *cobra.Command {
 		}
 		return cmp.Or(ended, err)
 	}
+	a.addScaleFlag(command, o, report, page)
 	return command
 }
 

@@ -23,6 +23,8 @@ type app struct {
 	// ctx ends at the first INT, TERM or HUP, with that signal as its cause.
 	ctx    context.Context
 	client *client
+	// study is the id of the scaling study that the command runs, if it runs one.
+	study string
 	// started is whether the command line was understood.
 	started bool
 	// completing is whether the shell is asking for completions, which must not prompt.
@@ -80,7 +82,7 @@ func (a *app) root() *cobra.Command {
 		a.control("release", "Let held jobs start"),
 		a.control("suspend", "Pause running jobs"),
 		a.control("resume", "Let suspended jobs go on"))
-	addGroup(root, "Profiles:", a.profile(), a.reportCommand(), a.compare(), a.export())
+	addGroup(root, "Profiles:", a.profile(), a.reportCommand(), a.compare(), a.scaling(), a.export())
 	addGroup(root, "Debugging:", a.debug(), a.attach(), a.stacks())
 	addGroup(root, "Clusters:",
 		a.managers(), a.login(), a.logout(), a.hosts(), a.queues(), a.nodes(), a.check(), a.definitions())
