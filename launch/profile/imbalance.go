@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ type Wait struct {
 
 const (
 	// An imbalance is reported if its slowest rank is above the mean by leastImbalance of that mean, and by
-	// leastCost of a rank's total. Less than that is often the noise of sampling.
+	// leastCost of a rank's total.
 	leastImbalance = 0.1
 	leastCost      = 0.03
 	// A callee that has this share of its caller's excess is named in its place.
@@ -86,7 +87,8 @@ func (r *Run) unevenRegions(view *View, ranks [][]*Thread, least float64) (candi
 	for id, region := range r.Regions {
 		mean := sums[id] / float64(len(ranks))
 		excess := maxima[id] - mean
-		if excess > least && excess > leastImbalance*mean && canBeCause(region) {
+		noise := samplingNoise(mean+excess/2, r.Steps[view.index], len(ranks))
+		if excess > max(least, leastImbalance*mean, noise) && canBeCause(region) {
 			candidates = append(candidates, &candidate{region: int32(id), excess: excess, mean: mean})
 		}
 	}
@@ -107,6 +109,13 @@ func (r *Run) unevenRegions(view *View, ranks [][]*Thread, least float64) (candi
 		}
 	})
 	return candidates
+}
+
+// samplingNoise is how far above their mean chance may put the greatest of so many equal values, if they are
+// counted in samples of one step each. The greatest of n is about sqrt(2 ln n) standard deviations up.
+func samplingNoise(value, step float64, ranks int) float64 {
+	const margin = 1
+	return math.Sqrt(value*step) * (math.Sqrt(2*math.Log(float64(ranks))) + margin)
 }
 
 // eachRanksWork visits each rank's regions with their inclusive values, less the MPI calls under them.

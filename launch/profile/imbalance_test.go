@@ -26,18 +26,18 @@ func TestImbalanceOfARecordedRun(t *testing.T) {
 }
 
 // phases makes a run of main, which calls first and second, and after each exchange, which calls MPI.
-// A rank's seconds are those of first, the wait after it, second, the wait after it, and OpenMP's idle threads.
+// A rank's values, in samples of 10 ms, are those of first, the wait after it, second, the wait after it, and OpenMP's idle threads.
 func phases(t *testing.T, ranks ...[5]int) (summaries []string) {
 	var files []string
-	for rank, seconds := range ranks {
+	for rank, samples := range ranks {
 		records := []string{
 			"function|1|/w/a|/w/a.c|1|main", "function|2|/w/a|/w/a.c|10|first", "function|3|/w/a|/w/a.c|20|second",
 			"function|4|/w/a|/w/a.c|30|exchange", "address|5|4|/w/a.c|31", "address|6|4|/w/a.c|32",
 			"function|7|/lib/libmpi.so||0|PMPI_Waitall", "function|8|/lib/libmpi.so||0|PMPI_Allreduce",
-			"function|9|/lib/libgomp.so.1||0|[unknown]",
+			"function|9|/lib/libgomp.so.1||0|[unknown]", "stack|1|cpu-clock|10000000|1",
 		}
 		for i, stack := range []string{"2 1", "7 5 1", "3 1", "8 6 1", "9"} {
-			records = append(records, fmt.Sprintf("stack|1|cpu-clock|%d000000000|%s", seconds[i], stack))
+			records = append(records, fmt.Sprintf("stack|1|cpu-clock|%d0000000|%s", samples[i], stack))
 		}
 		files = append(files, fmt.Sprintf("perf.%d.txt", rank), perfFile(records...))
 	}
@@ -48,14 +48,16 @@ func phases(t *testing.T, ranks ...[5]int) (summaries []string) {
 }
 
 func TestImbalanceNamesTheWorkAndNotTheWait(t *testing.T) {
-	assert.Empty(t, phases(t, [5]int{100, 9, 50, 1}, [5]int{103, 6, 50, 1}), "noise")
+	assert.Empty(t, phases(t, [5]int{10000, 900, 5000}, [5]int{10300, 600, 5000}), "too little to matter")
+	assert.Empty(t, phases(t, [5]int{2, 6, 5}, [5]int{8, 0, 5}), "too few samples to tell")
+	fast, slow := [5]int{200, 600, 500, 100, 1800}, [5]int{800, 0, 500, 100}
 	assert.Equal(t,
 		[]string{"first takes 4.0 times as much on ranks 1-2 as on the others, which wait in MPI_Waitall at a.c:31"},
-		phases(t, [5]int{2, 6, 5, 1, 18}, [5]int{8, 0, 5, 1}, [5]int{8, 0, 5, 1}, [5]int{2, 6, 5, 1, 18}))
+		phases(t, fast, slow, slow, fast))
 	assert.Equal(t, []string{
 		"first takes 4.0 times as much on rank 0 as on the others, which wait in MPI_Waitall at a.c:31",
 		"second runs on rank 1, and hardly or never on the others, which wait in MPI_Allreduce at a.c:32",
-	}, phases(t, [5]int{8, 0, 0, 6}, [5]int{2, 6, 6, 0}), "the totals of the ranks are equal")
+	}, phases(t, [5]int{800, 0, 0, 500}, [5]int{200, 600, 500, 0}), "the totals of the ranks are equal")
 	assert.Equal(t, []string{"first takes 2.0 times as much on rank 0 as on the others"},
-		phases(t, [5]int{8}, [5]int{4}))
+		phases(t, [5]int{800}, [5]int{400}))
 }

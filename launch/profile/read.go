@@ -25,6 +25,8 @@ type Source struct {
 	Missing string
 	// Began is when the run was submitted. By default the date of the data stands for it.
 	Began time.Time
+	// OnlyLines says that the run serves only Lines. Its call graph and inclusive values of regions may then be missing.
+	OnlyLines bool
 	// Local maps a source path to the local one. It may be nil.
 	Local func(file string) string
 }
@@ -37,7 +39,7 @@ func Read(ctx context.Context, source Source) (*Run, error) {
 		return nil, err
 	}
 	builder := model.NewBuilder(data.format.tool)
-	builder.Warnings = data.warnings
+	builder.Warnings, builder.OnlyLines = data.warnings, source.OnlyLines
 	if err := data.format.read(builder, lines.NewReader(ctx), data.files, source.Ranks); err != nil {
 		return nil, err
 	}

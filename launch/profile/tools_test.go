@@ -18,7 +18,7 @@ import (
 )
 
 // need skips a test of real tools under -short, and where one of them is not installed.
-func need(t *testing.T, programs ...string) {
+func need(t testing.TB, programs ...string) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("runs", programs)
@@ -33,7 +33,7 @@ func need(t *testing.T, programs ...string) {
 }
 
 // needPerf skips, even in CI, where the kernel forbids perf events: no package can change that.
-func needPerf(t *testing.T) {
+func needPerf(t testing.TB) {
 	t.Helper()
 	need(t, "perf", "addr2line")
 	output, err := command(t, t.TempDir(), "perf", "record", "-N", "-e", "cpu-clock:u", "true").CombinedOutput()
@@ -42,7 +42,7 @@ func needPerf(t *testing.T) {
 	}
 }
 
-func command(t *testing.T, folder string, argv ...string) *exec.Cmd {
+func command(t testing.TB, folder string, argv ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -52,14 +52,14 @@ func command(t *testing.T, folder string, argv ...string) *exec.Cmd {
 	return cmd
 }
 
-func succeed(t *testing.T, folder string, argv ...string) string {
+func succeed(t testing.TB, folder string, argv ...string) string {
 	t.Helper()
 	output, err := command(t, folder, argv...).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return string(output)
 }
 
-func wrapper(t *testing.T, tool string) string {
+func wrapper(t testing.TB, tool string) string {
 	path, err := filepath.Abs("../../definitions/builtin/" + tool + ".sh")
 	require.NoError(t, err)
 	return path

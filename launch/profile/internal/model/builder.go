@@ -34,6 +34,9 @@ const (
 // Builder collects a Run, one thread at a time.
 type Builder struct {
 	Run
+	// OnlyLines has AddStack leave out the callers' regions, edges and paths, which are most of its work.
+	OnlyLines bool
+
 	regionIDs   map[Region]int32
 	edgeIDs     map[Edge]int32
 	pathIDs     map[Path]int32
@@ -53,7 +56,7 @@ type Builder struct {
 // NewBuilder starts a run of a tool.
 func NewBuilder(tool string) *Builder {
 	return &Builder{
-		Run:         Run{Tool: tool, Unseen: map[int]float64{}},
+		Run:         Run{Tool: tool, Steps: map[int]float64{}, Unseen: map[int]float64{}},
 		regionIDs:   map[Region]int32{},
 		edgeIDs:     map[Edge]int32{},
 		pathIDs:     map[Path]int32{},

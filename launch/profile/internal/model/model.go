@@ -21,6 +21,8 @@ type Run struct {
 	HasSplit bool
 	// Began is a time at which the sources were as the run had them, or zero if none is known.
 	Began time.Time
+	// Steps has, by metric, the least value of a sampled stack, which is about that of one sample.
+	Steps map[int]float64
 	// Unseen has, by rank, the seconds of the program's time in which a tool that samples CPU time took no samples.
 	Unseen map[int]float64
 	// Threads is sorted by rank, and then by thread.

@@ -62,9 +62,16 @@ func (b *Builder) AddStack(frames []Frame, metric int, value float64) {
 			break
 		}
 	}
+	if step, known := b.Steps[metric]; value > 0 && (!known || value < step) {
+		b.Steps[metric] = value
+	}
 	b.AddSplit(kind, metric, value)
-	b.addCalls(frames, metric, value)
 	b.addLines(frames, kind, metric, value)
+	if b.OnlyLines {
+		b.RegionRow(frames[0].Region).Add(metric, value, value)
+	} else {
+		b.addCalls(frames, metric, value)
+	}
 }
 
 func (b *Builder) addCalls(frames []Frame, metric int, value float64) {
