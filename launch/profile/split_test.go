@@ -27,9 +27,10 @@ func TestSplitOfRecordedRuns(t *testing.T) {
 
 func TestSplitIsAbsentWhereTheToolCannotTell(t *testing.T) {
 	assert.Nil(t, reportOf(t, recorded+"gprof").Split)
+	assert.Nil(t, reportOf(t, recorded+"text/perf-script-flat.txt").Split)
 	withoutCallers := folderOf(t, "perf.0.txt", perfFile(
 		"function|1|/w/a||0|main", "function|2|/lib/libc.so.6||0|sched_yield", "function|3|[unknown]||0|[unknown]",
-		"stack|1|cpu-clock|3|1", "stack|1|cpu-clock|1|2 3"))
+		"stack|1|cpu-clock|80|1", "stack|1|cpu-clock|1|2 1", "stack|1|cpu-clock|19|2 3"))
 	assert.Nil(t, reportOf(t, withoutCallers).Split)
 }
 

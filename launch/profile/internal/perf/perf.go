@@ -32,8 +32,9 @@ func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
 	}
 	shortenNames(b.Metrics)
 	// A sample in the C library or the kernel that has lost its callers may be of any kind.
-	const mostOrphans = 0.1
-	b.HasSplit = r.orphans <= mostOrphans*r.total
+	// Every process has a few, from its start and its exit.
+	const mostOrphans, orphansOfARank = 0.05, 3
+	b.HasSplit = r.sawCaller && r.orphans <= mostOrphans*r.total+orphansOfARank*b.Steps[0]*float64(len(files))
 	if !r.sawCaller && len(b.Threads) > 0 {
 		b.DropPaths()
 		b.Warn("the samples have no call chains, so inclusive values equal exclusive ones; " +
@@ -126,6 +127,10 @@ func (r *reader) addThreads() error {
 			counted := r.addStack(rest[0])
 			if rest[0].metric == clock {
 				seconds += counted
+			}
+			// The limits are far above what so many stacks can add.
+			if len(rest)%64 != 1 {
+				continue
 			}
 			if err := r.in.Limit(r.b.Overflow()); err != nil {
 				return err
