@@ -111,3 +111,13 @@ func TestARunWithoutLinesSaysWhatToUse(t *testing.T) {
 		assert.True(t, fault.Is(err, fault.Unsupported))
 	}
 }
+
+func TestReadingOnlyLinesGivesTheSameLines(t *testing.T) {
+	whole := read(t, Source{Folder: recorded + "perf-split"})
+	only := read(t, Source{Folder: recorded + "perf-split", OnlyLines: true})
+	assert.Empty(t, only.Paths)
+	want, got := linesOf(t, whole, Query{}, "/tmp/work/split.c"), linesOf(t, only, Query{}, "/tmp/work/split.c")
+	assert.Equal(t, want.Lines, got.Lines)
+	assert.InEpsilon(t, want.Total, got.Total, 1e-12)
+	assert.Equal(t, want.Warnings, got.Warnings)
+}

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,4 +70,14 @@ func TestProgressThreadsAndUnseenTimeAreBesideTheTotal(t *testing.T) {
 	assert.EqualValues(t, 5, region(t, got, "[MPI's own threads]").Exclusive)
 	assert.Equal(t, &Split{Computing: 2}, report(t, run, Query{Thread: new(0)}).Split)
 	assertPathsAddUp(t, run)
+}
+
+func TestAHiddenKernelIsAWarningIfMuchTimeIsUnseen(t *testing.T) {
+	warningsOf := func(event, elapsed string) string {
+		text := perfFile("elapsed|"+elapsed, "function|1|/w/a||0|main", "stack|1|cpu-clock|10000000000|1 1")
+		return warnings(reportOf(t, folderOf(t, "perf.0.txt", strings.ReplaceAll(text, "cpu-clock", event))))
+	}
+	assert.Contains(t, warningsOf("cpu-clock:uH", "15"), "so I/O may be far more than is shown")
+	assert.Empty(t, warningsOf("cpu-clock:uH", "10.6"))
+	assert.Empty(t, warningsOf("cpu-clock", "15"))
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -104,7 +105,8 @@ func eachProgram(t *testing.T, flags []string, under string, steps int, check fu
 			assert.Equal(t, []any{2, folder + "/" + p.source, p.line}, []any{got.Ranks, hot.File, hot.Line})
 			assert.Positive(t, hot.Minimum)
 			assert.Positive(t, edge(t, got, p.caller, p.hot).Inclusive)
-			assert.Empty(t, got.Warnings)
+			// On a busy machine, an ordinary user is warned of the time that perf did not see.
+			assert.Empty(t, slices.DeleteFunc(got.Warnings, func(w string) bool { return strings.Contains(w, "has no samples") }))
 			check(t, p, folder+"/my data", run)
 		})
 	}

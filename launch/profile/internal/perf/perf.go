@@ -5,6 +5,7 @@ package perf
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"slipway/launch/profile/internal/lines"
 	"slipway/launch/profile/internal/model"
@@ -140,9 +141,22 @@ func (r *reader) addThreads() error {
 		busiest = max(busiest, seconds)
 	}
 	if clock >= 0 && r.elapsed > busiest {
-		r.b.Unseen[r.rank] = r.elapsed - busiest
+		r.noteUnseen(r.b.Metrics[clock], r.elapsed-busiest)
 	}
 	return nil
+}
+
+// noteUnseen records the seconds in which not even the rank's busiest thread was sampled.
+func (r *reader) noteUnseen(clock model.Metric, seconds float64) {
+	r.b.Unseen[r.rank] = seconds
+	flags := modifiers.FindString(clock.Name)
+	flags = flags[strings.LastIndexAny(flags, ":/")+1:]
+	kernelIsHidden := strings.Contains(flags, "u") && !strings.Contains(flags, "k")
+	const leastSeconds, leastShare = 0.5, 0.1
+	if kernelIsHidden && seconds > max(leastSeconds, leastShare*r.elapsed) {
+		r.b.Note(r.rank, "over a tenth of the time has no samples, and perf could not sample the kernel, "+
+			"so I/O may be far more than is shown; TAU measures wall time")
+	}
 }
 
 // addStack adds a stack to the open thread, and returns what that adds to its total.
