@@ -212,7 +212,8 @@ summarize() {
 	! read -r _elapsed 2>/dev/null <"$_data/elapsed.${_raw##*/}" || printf 'elapsed\t%s\n' "$_elapsed"
 	[ -z "$1" ] || note "$1"
 	command -v addr2line >/dev/null || note "there are no source lines, because binutils is not installed on the node"
-	: >"$_work/functions" >"$_work/addresses"
+	: >"$_work/functions"
+	: >"$_work/addresses"
 	{
 		unpack | perf --buildid-dir "$_raw/build-id" script -i - -F tid,period,event,ip,sym,symoff,dso --no-demangle --no-inline ||
 			: >"$_work/failed"

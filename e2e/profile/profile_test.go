@@ -104,6 +104,9 @@ func TestEachProfilerTakesThreeLanguagesOnTwoRanks(t *testing.T) {
 			assert.Contains(t, all.Edges, struct{ Caller, Callee string }{"step", "relax"})
 			assert.Positive(t, relax.Exclusive)
 			if tool == "perf" {
+				// The program was built in a copy of the folder.
+				type lines struct{ Lines []struct{ Inclusive float64 } }
+				assert.NotEmpty(t, st.Call[lines](c, "profile/lines", M{"id": ran.Job.ID, "file": relax.File}).Lines)
 				return
 			}
 			assert.Equal(t, 10.0, relax.Calls)

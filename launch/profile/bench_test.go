@@ -106,7 +106,8 @@ func manySampledRanks(b *testing.B, ranks int) string {
 			add("function|%d|/usr/lib/x86_64-linux-gnu/libc.so.6||0|%s", others[2+i], name)
 		}
 		for _, n := range random.Perm(functions) {
-			add("function|%d|/home/alice/model/solver|/home/alice/model/src/solver_%d.c|%d|solver_step_%d", ids[n], n/10, 7*n+1, n)
+			add("function|%d|/home/alice/model/solver|/home/alice/model/src/solver_%d.c|%d|solver_step_%d",
+				ids[n], n/10, 7*n+1, n)
 		}
 		for _, n := range random.Perm(lines) {
 			add("address|%d|%d|/home/alice/model/src/solver_%d.c|%d", address[n], ids[n/4], n/40, 7*(n/4)+2+n%4)

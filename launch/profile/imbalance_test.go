@@ -17,7 +17,8 @@ func TestImbalanceOfARecordedRun(t *testing.T) {
 
 	require.Len(t, got.Imbalances, 2)
 	found := got.Imbalances[0]
-	assert.Equal(t, []string{"solve", "1", "save"}, []string{found.Region, found.SlowRanks.String(), got.Imbalances[1].Region})
+	assert.Equal(t, []string{"solve", "1"}, []string{found.Region, found.SlowRanks.String()})
+	assert.Equal(t, "save", got.Imbalances[1].Region)
 	assert.InDelta(t, 3, found.Slow/found.Others, 0.2)
 	wait := markedLines(t, run, Query{}, "/tmp/work/split.c", "split.c")("wait")
 	require.NotNil(t, found.Wait)
@@ -26,7 +27,8 @@ func TestImbalanceOfARecordedRun(t *testing.T) {
 }
 
 // phases makes a run of main, which calls first and second, and after each exchange, which calls MPI.
-// A rank's values, in samples of 10 ms, are those of first, the wait after it, second, the wait after it, and OpenMP's idle threads.
+// A rank's values, in samples of 10 ms, are those of first, the wait after it, second, the wait after it,
+// and OpenMP's idle threads.
 func phases(t *testing.T, ranks ...[5]int) (summaries []string) {
 	var files []string
 	for rank, samples := range ranks {

@@ -63,7 +63,8 @@ func TestWhatCountsAsMPIAndAsIO(t *testing.T) {
 
 func TestProgressThreadsAndUnseenTimeAreBesideTheTotal(t *testing.T) {
 	run := read(t, Source{Folder: folderOf(t, "perf.0.txt", perfFile("elapsed|5.00",
-		"function|1|/w/a||0|main", "function|2|/lib/libc.so.6||0|start_thread", "function|3|/lib/libmpich.so.12||0|[unknown]",
+		"function|1|/w/a||0|main", "function|2|/lib/libc.so.6||0|start_thread",
+		"function|3|/lib/libmpich.so.12||0|[unknown]",
 		"stack|1|cpu-clock|2000000000|1", "stack|2|cpu-clock|5000000000|3 3 2", "stack|3|cpu-clock|1000000000|1 2"))})
 	got := report(t, run, Query{})
 	assert.Equal(t, &Split{Computing: 3, Unseen: 3}, got.Split)

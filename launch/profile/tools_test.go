@@ -106,7 +106,8 @@ func eachProgram(t *testing.T, flags []string, under string, steps int, check fu
 			assert.Positive(t, hot.Minimum)
 			assert.Positive(t, edge(t, got, p.caller, p.hot).Inclusive)
 			// On a busy machine, an ordinary user is warned of the time that perf did not see.
-			assert.Empty(t, slices.DeleteFunc(got.Warnings, func(w string) bool { return strings.Contains(w, "has no samples") }))
+			isOfLoad := func(warning string) bool { return strings.Contains(warning, "has no samples") }
+			assert.Empty(t, slices.DeleteFunc(got.Warnings, isOfLoad))
 			check(t, p, folder+"/my data", run)
 		})
 	}

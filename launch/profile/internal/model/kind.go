@@ -46,12 +46,13 @@ var (
 func Classify(name, object string) Kind {
 	library := path.Base(object)
 	call, isCall := MPICall(name, object)
+	mayBeLibc := object == "" || cLibrary.MatchString(library) || strings.HasPrefix(name, "__libc_")
 	switch {
 	case isCall:
 		return call.Kind
 	case ioLibrary.MatchString(library), ioRuntime.MatchString(name):
 		return IO
-	case (object == "" || cLibrary.MatchString(library) || strings.HasPrefix(name, "__libc_")) && ioFunction.MatchString(name):
+	case mayBeLibc && ioFunction.MatchString(name):
 		return IO
 	}
 	return Computing
@@ -89,5 +90,6 @@ func IsSystem(file string) bool {
 			return true
 		}
 	}
-	return runtimeLibrary.MatchString(path.Base(file)) || strings.Contains(file, "/include/c++/") || strings.Contains(file, "/lib/gcc/")
+	return runtimeLibrary.MatchString(path.Base(file)) ||
+		strings.Contains(file, "/include/c++/") || strings.Contains(file, "/lib/gcc/")
 }

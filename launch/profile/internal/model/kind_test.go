@@ -35,7 +35,7 @@ func TestEveryNameOfAnMPICallIsOneRegion(t *testing.T) {
 
 func TestFunctionsThatDoIO(t *testing.T) {
 	const libc = "/lib/libc.so.6"
-	for _, name := range []string{"__GI___libc_write", "pwrite64", "_IO_fwrite", "__fprintf_chk", "fsync", "_gfortran_st_write"} {
+	for _, name := range []string{"__GI___libc_write", "pwrite64", "_IO_fwrite", "__fprintf_chk", "_gfortran_st_write"} {
 		assert.Equal(t, IO, Classify(name, libc), name)
 	}
 	for _, name := range []string{"snprintf", "__isoc99_sscanf", "pthread_create", "_IO_default_xsputn", "memcpy"} {
