@@ -28,6 +28,7 @@ type linesParams struct {
 }
 
 func reportLines(r *request, p *linesParams) (*profile.LinesReport, error) {
+	p.OnlyLines = true
 	run, err := r.launches.Profiles.Read(r.ctx, p.Measured, r.report)
 	if err != nil {
 		return nil, err

@@ -34,6 +34,8 @@ type Measured struct {
 	Task      *int              `json:"task,omitempty" jsonschema:"One task of an array."`
 	Path      string            `json:"path,omitempty" jsonschema:"Instead of id: a folder or a file on this machine."`
 	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Further source folders in the profile, and their local paths."`
+	// OnlyLines is that of profile.Source.
+	OnlyLines bool `json:"-"`
 }
 
 // Profile is a run as it was read.
@@ -73,7 +75,7 @@ func (c *Collector) Read(ctx context.Context, m Measured, progress activity.Prog
 	}
 	if m.Path != "" {
 		folder := sourcemap.LocalPath(here, m.Path)
-		run, err := profile.Read(ctx, profile.Source{Folder: folder, Local: paths.Local})
+		run, err := profile.Read(ctx, profile.Source{Folder: folder, OnlyLines: m.OnlyLines, Local: paths.Local})
 		details := [][2]string{{"Folder", folder}}
 		return Profile{Run: run, Title: filepath.Base(folder), Details: details, Folder: folder}, err
 	}
@@ -85,7 +87,7 @@ func (c *Collector) Read(ctx context.Context, m Measured, progress activity.Prog
 	if err := checkMeasured(job); err != nil {
 		return Profile{}, err
 	}
-	run, err := c.readJob(ctx, job, paths.Over(job.Found.Paths), progress)
+	run, err := c.readJob(ctx, job, paths.Over(job.Found.Paths), m.OnlyLines, progress)
 	if err != nil {
 		return Profile{}, err
 	}
@@ -133,10 +135,10 @@ func dataHere(job *jobinfo.Job) string {
 }
 
 func (c *Collector) readJob(
-	ctx context.Context, job *jobinfo.Job, paths sourcemap.Map, progress activity.Progress,
+	ctx context.Context, job *jobinfo.Job, paths sourcemap.Map, onlyLines bool, progress activity.Progress,
 ) (*profile.Run, error) {
 	source := profile.Source{Folder: dataHere(job), Ranks: job.Ranks, Missing: job.Found.Missing, Local: paths.Local}
-	source.Began = job.Submitted
+	source.Began, source.OnlyLines = job.Submitted, onlyLines
 	if job.State != lifecycle.Completed {
 		source.Missing = fmt.Sprintf(
 			"the job is %s, and most tools write their data only when a rank ends in order", jobinfo.State(job.Status))
