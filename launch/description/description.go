@@ -49,7 +49,7 @@ type Description struct {
 	Sync      *Sync             `json:"sync,omitempty" jsonschema:"Copy a local folder's changed files to cwd first."`
 	SourceMap map[string]string `json:"sourceMap,omitempty" jsonschema:"Further source folders on the host, and their local paths, for the compiler's messages, profiles and debugging."`
 	Build     *Build            `json:"build,omitempty" jsonschema:"Then build on the login node. If that fails, so does the job, and nothing is queued."`
-	Profile   map[string]any    `json:"profile,omitempty" jsonschema:"tool names a profiler, and the other keys are its attributes. An empty table takes the best profiler on the host."`
+	Profile   map[string]any    `json:"profile,omitzero" jsonschema:"tool names a profiler, and the other keys are its attributes. An empty table takes the best profiler on the host."`
 	Debug     map[string]any    `json:"debug,omitzero" jsonschema:"tool names a debugger (gdb by default); mode is session (the default), server or unattended; ranks, such as 0,5-7, are those to debug. The other keys are the tool's attributes."`
 
 	Imported *Source `json:"imported,omitempty" jsonschema:"The batch script that launch/import has made this launch of. A key that is still as imported takes effect as that script's directive."`

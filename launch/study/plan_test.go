@@ -1,6 +1,7 @@
 package study_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"runtime"
 	"testing"
@@ -37,6 +38,14 @@ func TestTheLargestSizeBuildsAndTheRestWaitTheirTurn(t *testing.T) {
 		assert.Equal(t, want, []any{job.ID, d.BuiltBy, d.Hold, d.After, d.Stdout, d.Stderr})
 		assert.Equal(t, e.Dir, job.Directory)
 	}
+}
+
+func TestAPlanKeepsAProfileThatNamesNoTool(t *testing.T) {
+	planned, err := plan(t, launchtest.New(t), "program = './solver'\nprofile = {}", 1, 2)
+	require.NoError(t, err)
+	encoded, err := json.Marshal(planned.Jobs[0])
+	require.NoError(t, err)
+	assert.Contains(t, string(encoded), `"profile":{}`)
 }
 
 func TestJobsAreNotChainedWhereTheSchedulerHasNoDependencies(t *testing.T) {
