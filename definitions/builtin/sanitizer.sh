@@ -54,8 +54,4 @@ fi
 [ "$_kind" = undefined ] || _defaults=''
 export UBSAN_OPTIONS="$_defaults:${UBSAN_OPTIONS-}:$_needed:print_stacktrace=1"
 
-# The ASan of gcc 12 can crash or loop at its start where the kernel has vm.mmap_rnd_bits=32.
-if [ "$_kind" = address ] && setarch "$(uname -m)" -R -- true 2>/dev/null; then
-	exec setarch "$(uname -m)" -R -- "$@"
-fi
 exec "$@"

@@ -20,6 +20,8 @@ const (
 	badOperation class = iota
 	unsetValue
 	leak
+	// A crash has ended the process, and so matters whoever is to blame.
+	crash
 )
 
 // frame is a call, with the paths that the host has.

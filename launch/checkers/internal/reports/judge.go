@@ -78,6 +78,8 @@ func (j *judge) isNoise(f finding) bool {
 	where := j.owner(f.stack)
 	isUsers := func(e event) bool { return j.owner(e.stack) == user }
 	switch f.class {
+	case crash:
+		return false
 	case leak:
 		// A block that no call of the program led to is that of a library's thread or constructor.
 		return where == mpi || where == nobody && slices.ContainsFunc(f.stack[min(1, len(f.stack)):], isNamed)

@@ -310,6 +310,10 @@ func TestOtherKindsOfErrors(t *testing.T) {
 		assert.Equal(t, []string{"0 error [5] " + want}, outlines(read(t, written(t, "asan", report))))
 	}
 
+	inMPI := "==7==ERROR: AddressSanitizer: SEGV on unknown address (pc 0x7f bp 0x7f sp 0x7f T0)\n" +
+		"#0\t/lib/libmpi.so.0\tPMPI_Init\t<null>\t0\n" + at
+	assert.Equal(t, []string{"0 error [5] SEGV, in MPI_Init"}, outlines(read(t, written(t, "asan", inMPI))))
+
 	signal := xmlStart + "<fatal_signal><signame>SIGFPE</signame><sicode>1</sicode><event>Integer divide by zero</event>" +
 		"<stack><frame><dir>" + cwd + "</dir><file>a.c</file><line>5</line></frame></stack></fatal_signal>"
 	checked := read(t, written(t, "memcheck", signal))

@@ -3,6 +3,7 @@ package reports
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -73,6 +74,9 @@ func (p *sanitizerParser) readOwn(text string) {
 	case parts != nil:
 		title := fromAddress.ReplaceAllString(parts[1], "")
 		p.begin(finding{kind: number.ReplaceAllString(title, "N"), text: title})
+		if slices.Contains([]string{"SEGV", "BUS", "FPE", "ILL", "stack-overflow"}, title) {
+			p.current.class = crash
+		}
 	case p.current != nil && strings.HasPrefix(text, "The signal is caused by "):
 		p.current.text += ", " + strings.TrimSuffix(strings.TrimPrefix(text, "The signal is "), ".")
 	case p.current == nil && p.report.complaint == "" && text != "ABORTING" && !strings.HasPrefix(text, "WARNING"):

@@ -84,7 +84,8 @@ func parseValgrind(text []byte, found func(finding)) (report, error) {
 			// A code above 0 is the processor's. A bad access has been reported already, with more detail.
 			f := element.finding()
 			if element.Code > 0 && slices.Contains(faults, element.Signal) && !slices.Equal(f.stack, last) {
-				f.kind, f.text = element.Signal, strings.TrimSuffix(element.Signal+": "+element.Event, ": ")
+				f.class, f.kind = crash, element.Signal
+				f.text = strings.TrimSuffix(element.Signal+": "+element.Event, ": ")
 				found(f)
 			}
 		}
