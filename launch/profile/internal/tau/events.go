@@ -27,6 +27,7 @@ type event struct {
 	steps               []int32
 	edge, path          int32
 	recursive, overlaps bool
+	sample              *sample
 	// In a file, tail is what last followed its values, and next is the event of the row after.
 	tail string
 	next *event
@@ -97,6 +98,9 @@ func describe(label, group string) model.Region {
 		tag = name[:end+2]
 	}
 	region.Name = tag + symbol.Bare(strings.TrimSpace(name[len(tag):]), region.File)
+	if !region.Overlaps {
+		region.Kind = kindOf(region.Name, group)
+	}
 	return region
 }
 
@@ -127,6 +131,7 @@ func (r *reader) resolve(e *event) error {
 	last := len(e.steps) - 1
 	e.edge = r.b.Edge(e.steps[last-1], e.steps[last])
 	e.recursive = slices.Contains(e.steps[:last], e.steps[last])
+	e.sample = r.sampleOf(e.steps)
 	if !e.overlaps {
 		e.path = model.NoParent
 		for _, region := range e.steps {

@@ -31,6 +31,7 @@ type reader struct {
 	waitingValues []float64
 	// sawPaths and partialPaths tell whether any thread has call paths, and whether any lacks whole ones.
 	sawPaths, partialPaths bool
+	sampled                coverage
 
 	// top stands before the first row of a file.
 	top       event
@@ -82,7 +83,7 @@ func (r *reader) addTo(row model.Row, metric int, counted bool, values []float64
 	}
 }
 
-// endThread turns the thread's call-path rows into edges and paths, and closes it.
+// endThread turns the thread's call-path rows into edges, paths and lines, and closes it.
 func (r *reader) endThread() error {
 	called := map[int32]bool{}
 	for _, row := range r.waiting {
@@ -98,6 +99,9 @@ func (r *reader) endThread() error {
 			weight = 0
 		}
 		r.addTo(r.b.EdgeRow(e.edge), row.metric, row.counted, values, weight)
+		if e.sample != nil {
+			r.addSample(e.sample, row.metric, values)
+		}
 		if !e.overlaps {
 			r.addTo(r.b.PathRow(e.path), row.metric, row.counted, values, 1)
 			called[e.steps[len(e.steps)-1]] = true
@@ -107,6 +111,7 @@ func (r *reader) endThread() error {
 		}
 	}
 	r.addRoots(called)
+	r.addSplit()
 	// A caller from a call-path row may lack a row of its own.
 	for _, row := range r.waiting {
 		for _, region := range row.event.steps {
@@ -147,5 +152,6 @@ func (r *reader) finish(ranks int) {
 		r.b.DropPaths()
 	}
 	r.warnOfRegions()
+	r.warnOfSamples()
 	r.warnOfProcesses(ranks)
 }
