@@ -149,8 +149,17 @@ func TestTrends(t *testing.T) {
 		{50, 50, 40, Serial},
 		{50, 41, 40, Scales},
 	} {
-		assert.Equal(t, c.want, trendOf(c.base, c.time, c.ideal, 100), c)
+		assert.Equal(t, c.want, trendOf(c.base, c.time, c.ideal, 2), c)
 	}
+}
+
+func TestAFewSamplesAreNoTrend(t *testing.T) {
+	short := func(metric Metric, total float64) *Report {
+		return &Report{Metrics: []Metric{metric}, Threads: []ThreadReport{{Total: total}}}
+	}
+	assert.InDelta(t, 0.1, leastLoss(short(cpuClock, 1)), 1e-9)
+	assert.InDelta(t, 2, leastLoss(short(cpuClock, 100)), 1e-9)
+	assert.InDelta(t, 0.02, leastLoss(short(wallClock, 1)), 1e-9)
 }
 
 func TestElapsedTimeIsThatOfTheSlowestRank(t *testing.T) {

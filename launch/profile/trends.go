@@ -3,6 +3,8 @@ package profile
 import (
 	"cmp"
 	"slices"
+
+	"slipway/launch/profile/internal/model"
 )
 
 // RegionScaling is how one region's time changes with the number of ranks.
@@ -57,7 +59,7 @@ func scaleRegions(runs []Timed) []RegionScaling {
 	}
 
 	last := len(runs) - 1
-	whole := busiestRank(runs[last].Report)
+	least := leastLoss(runs[last].Report)
 	regions := []RegionScaling{}
 	for row, region := range known {
 		if slices.Max(times[row]) == 0 {
@@ -76,11 +78,21 @@ func scaleRegions(runs []Timed) []RegionScaling {
 		}
 		ideal := base.Time * float64(base.Ranks) / float64(runs[last].Ranks)
 		scaled.Lost = times[row][last] - ideal
-		scaled.Trend = trendOf(base.Time, times[row][last], ideal, whole)
+		scaled.Trend = trendOf(base.Time, times[row][last], ideal, least)
 		regions = append(regions, scaled)
 	}
 	slices.SortStableFunc(regions, func(a, b RegionScaling) int { return cmp.Compare(b.Lost, a.Lost) })
 	return regions
+}
+
+// leastLoss returns how much a region of a run must lose to matter. CPU time comes from some hundred samples a second,
+// and a few of those are chance.
+func leastLoss(report *Report) float64 {
+	least := 0.02 * busiestRank(report)
+	if slices.Contains(report.Metrics[0].Aliases, model.CPUTime) {
+		return max(least, 0.1)
+	}
+	return least
 }
 
 func busiestRank(report *Report) (total float64) {
@@ -92,15 +104,15 @@ func busiestRank(report *Report) (total float64) {
 	return total
 }
 
-// trendOf judges a region by its time in the base, its time and its ideal one at the largest size, and the time of the
-// whole run at that size.
-func trendOf(base, time, ideal, whole float64) Trend {
+// trendOf judges a region by its time in the base, its time and its ideal one at the largest size, and the least loss
+// that matters.
+func trendOf(base, time, ideal, least float64) Trend {
 	// Between sizes that are close, even a constant time has a good efficiency, so the gain counts too.
 	gained, idealGain := base-time, base-ideal
 	switch {
 	case ideal >= 0.75*time && gained >= 0.5*idealGain:
 		return Scales
-	case time-ideal < 0.02*whole:
+	case time-ideal < least:
 		return Minor
 	case time > 1.25*base:
 		return Grows

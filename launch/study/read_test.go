@@ -1,6 +1,7 @@
 package study_test
 
 import (
+	"fmt"
 	"path"
 	"testing"
 
@@ -75,6 +76,16 @@ func TestAStudySyncsAndBuildsOnceAndLeavesOutASizeThatFails(t *testing.T) {
 	ticket, err := e.Submitter.Rerun(t.Context(), submission.Rerun{ID: "s-1"}, activity.Ignore)
 	require.NoError(t, err)
 	assert.Equal(t, new(9), e.Wait(ticket.ID()).ExitCode)
+}
+
+func TestTheElapsedTimeComesWithARemoteProfile(t *testing.T) {
+	e := withSolver(t)
+	e.AddRemote()
+	remote := selfProfiled + fmt.Sprintf("manager = 'remote'\ncwd = %q\n", e.Dir)
+	ids := []string{e.Run(remote + "resources.ranks = 1").ID, e.Run(remote + "resources.ranks = 2").ID}
+	result, err := e.Studies.Read(t.Context(), ids, activity.Ignore)
+	require.NoError(t, err)
+	assert.Equal(t, []any{profile.ElapsedTime, 13.0, 7.0}, []any{result.Measure, result.Runs[0].Time, result.Runs[1].Time})
 }
 
 func TestRunsThatDoNotMakeAStudy(t *testing.T) {

@@ -64,7 +64,7 @@ func printTrends(scaling profile.Scaling, top int) error {
 		return !region.Trend.StopsScaling()
 	})
 	if len(regions) == 0 {
-		return printLines([]string{"", "no region stops scaling, by its " + scaling.Metric})
+		return printLines([]string{"", "no region that " + scaling.Tool + " has measured stops scaling"})
 	}
 	heading := fmt.Sprintf("regions that stop scaling, by the %s of the rank that has most", scaling.Metric)
 	if err := printLines([]string{"", heading}); err != nil {
