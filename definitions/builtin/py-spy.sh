@@ -127,7 +127,7 @@ if [ "${1-}" = check ]; then
 	exit 1
 fi
 
-[ "${1-}" = record ] && [ -d "${2-}" ] && [ $# -ge 6 ] || usage
+if [ "${1-}" != record ] || [ ! -d "${2-}" ] || [ $# -lt 6 ]; then usage; fi
 case $3:$4 in :* | *: | *[!0-9:]*) usage ;; esac
 case $2 in /*) _data=$2 ;; *) _data=$PWD/$2 ;; esac
 _raw=$_data/raw/$3 _text=$_data/py-spy.$3.txt _rate=$4
