@@ -154,6 +154,7 @@ var identities = map[string][]string{
 	Submit:       {"nativeId"},
 	Status:       {"nativeId", "arrayId", "tag"},
 	History:      {"nativeId", "arrayId", "tag"},
+	Usage:        {"nativeId", "arrayId", "tag"},
 	Find:         {"nativeId", "arrayId"},
 	Jobs:         {"nativeId", "arrayId"},
 	Queues:       {"name"},
@@ -171,7 +172,7 @@ func (d *Definition) standardCommands() []string {
 	case Debugger:
 		return []string{Check, CheckLocal}
 	}
-	return slices.Concat(actions, queries, []string{RequeueCodes, Locate, Site})
+	return slices.Concat(actions, queries, []string{RequeueCodes, Locate, Site, Usage})
 }
 
 // usedCommands returns the standard commands, and those that the definition itself refers to.

@@ -35,6 +35,8 @@ const (
 	// These two only help Slipway to follow a job, and are no capabilities of a manager.
 	RequeueCodes = "requeueCodes"
 	Locate       = "locate"
+	// Usage tells what finished jobs have used. It is no capability either.
+	Usage = "usage"
 	// Site tells how the scheduler is set up, as defaults for attributes. It is no capability either.
 	Site = "site"
 	// Renew restarts an allocation's idle time. Only the definition that Within returns has it.

@@ -32,6 +32,7 @@ func (p *taskParams) task() int {
 type getParams struct {
 	taskParams
 	Refresh bool `json:"refresh,omitempty" jsonschema:"Ask the scheduler now, and read the reports of an incomplete check again."`
+	Usage   bool `json:"usage,omitempty" jsonschema:"Learn what the job, or each of its tasks, has used, if it has ended. This starts its manager, unless the figures are on record."`
 }
 
 func getJob(r *request, p *getParams) (resourcemgr.Job, error) {
@@ -40,7 +41,11 @@ func getJob(r *request, p *getParams) (resourcemgr.Job, error) {
 			return resourcemgr.Job{}, err
 		}
 	}
-	job, err := r.rm.Jobs.Get(r.ctx, p.ID, p.task())
+	get := r.rm.Jobs.Get
+	if p.Usage {
+		get = r.rm.Jobs.GetWithUsage
+	}
+	job, err := get(r.ctx, p.ID, p.task())
 	if err != nil {
 		return job, err
 	}

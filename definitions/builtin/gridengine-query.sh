@@ -5,6 +5,7 @@
 #   gridengine-query.sh find USER
 #   gridengine-query.sh jobs
 #   gridengine-query.sh history USER FILE LINES IDS [ROOT FOLDER...]     (FILE is - for the cell's own)
+#   gridengine-query.sh usage USER FILE LINES IDS
 #   gridengine-query.sh nodes GPU_RESOURCE
 here=${0%/*} verb=$1
 shift
@@ -63,14 +64,14 @@ jobs)
 	list '*'
 	printf '%s\n' "$listing" | read_jobs
 	;;
-history)
+history | usage)
 	file=$2
 	[ "$file" != - ] || file=${SGE_ROOT:-/var/lib/gridengine}/${SGE_CELL:-default}/common/accounting
 	user=$1 lines=$3 ids=$4 root=${5-}
 	shift $(($# > 4 ? 5 : 4))
 	# qacct would read the whole file for each id, and does not tell a job from its parallel tasks.
 	[ ! -r "$file" ] || tail -n "$lines" "$file" |
-		IDS=$ids ROOT=$root FOLDERS=$* awk -F : -v user="$user" -f "$here/gridengine-history.awk"
+		IDS=$ids ROOT=$root FOLDERS=$* awk -F : -v user="$user" -f "$here/gridengine-$verb.awk"
 	for folder; do [ ! -e "$root/$folder/declined" ] || cat "$root/$folder/declined" || exit; done
 	;;
 nodes)

@@ -94,6 +94,8 @@ if [ -n "$local_walltime" ]; then
 fi
 
 set --
+# shellcheck disable=SC2034 # The job script reads it.
+slipway_sourced=1 slipway_measures=''
 # shellcheck source=/dev/null
 . "$local_dir/job.sh"
 local_status=$?
@@ -101,9 +103,17 @@ local_status=$?
 # The job script has set a private umask. A second copy has no status, and leaves no note.
 [ -z "${slipway_status-}" ] || echo "$local_status" >"$local_dir/local.ended$local_suffix"
 [ -z "${slipway_unwritable-}" ] || true >"$local_dir/local.diskFull$local_suffix"
-[ ! -e "$local_dir/local.timeout$local_suffix" ] || exit "$local_status"
+
+# local_end STATUS|KILL. Only this process can tell what the job has used, and it does so as it ends.
+local_end() {
+	[ -z "$slipway_measures" ] || slipway_measure_job "$1"
+	[ "$1" != KILL ] || kill -s KILL 0
+	exit "$1"
+}
+
+[ ! -e "$local_dir/local.timeout$local_suffix" ] || local_end "$local_status"
 [ -z "$local_watchdog" ] || kill "$local_watchdog" 2>/dev/null
 # As under a scheduler, what the program left in the background ends with the
 # job. After a cancel it still has its time to do so.
-[ -n "$local_shared" ] || [ -e "$local_dir/local.cancelled" ] || [ -e "$local_dir/local.cancelled$local_suffix" ] || kill -s KILL 0
-exit "$local_status"
+[ -n "$local_shared" ] || [ -e "$local_dir/local.cancelled" ] || [ -e "$local_dir/local.cancelled$local_suffix" ] || local_end KILL
+local_end "$local_status"

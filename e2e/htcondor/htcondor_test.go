@@ -74,6 +74,7 @@ func TestAUsersTasks(t *testing.T) {
 		"eviction":         aJobThatIsHeldFromOutsideRunsAgain,
 		"holding an array": holdSparesTheTasksThatRun,
 		"adoption":         anAdoptedJobHasItsOutputAndExitCode,
+		"usage":            theHistoryTellsWhatAJobUsed,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -55,6 +55,11 @@ type Journal struct {
 	// Script is set for a user's script that the scheduler has read itself.
 	Script *Script
 	End    *End
+	// CPUTime, in seconds, and the PeakMemory of the largest process, in bytes, come after End, or not at all.
+	// Until they have, the job is Measuring.
+	Measuring  bool
+	CPUTime    float64
+	PeakMemory int64
 }
 
 // Script is what the job of a user's script records about the scheduler's handling of its output.
@@ -131,7 +136,12 @@ func ReadJournal(files []File) Journal {
 		case "@start":
 			journal.Attempts++
 			journal.Node, journal.PID, journal.Script, journal.End = detail, 0, nil, nil
+			journal.Measuring, journal.CPUTime, journal.PeakMemory = false, 0, 0
 			end, deathReported = End{}, false
+		case "@measuring":
+			journal.Measuring = true
+		case "@used":
+			journal.readUsed(detail)
 		case "@again":
 			deathReported = false
 		case "@abandoned":
@@ -180,6 +190,14 @@ func ReadJournal(files []File) Journal {
 		}
 	}
 	return journal
+}
+
+// readUsed reads "SECONDS KIB", which is empty if some rank has not recorded its own.
+func (j *Journal) readUsed(detail string) {
+	seconds, kibibytes, _ := strings.Cut(detail, " ")
+	cpuTime, _ := time.ParseDuration(seconds + "s")
+	peak, _ := strconv.ParseInt(kibibytes, 10, 64)
+	j.Measuring, j.CPUTime, j.PeakMemory = false, cpuTime.Seconds(), peak*1024
 }
 
 // ReadNote reads the name of a file in the inbox.

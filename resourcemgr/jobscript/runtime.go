@@ -49,11 +49,11 @@ var commonRuntime = sync.OnceValue(func() string {
 	text.WriteString("#!/bin/sh\n# Slipway's runtime. Job scripts read this file, so keep it while any job is live.\n")
 	for _, name := range []string{
 		"steps.sh", "supervise.sh", "batch.sh", "program.sh", "login.sh", "output.sh",
-		"redirect.sh", "input.sh", "label.sh", "launcher.sh", "rank.sh", "rounds.sh", "share.sh",
+		"redirect.sh", "input.sh", "label.sh", "launcher.sh", "rank.sh", "rounds.sh", "share.sh", "usage.sh",
 	} {
 		text.WriteString(asPart(runtimeSource(name)))
 	}
-	for _, name := range []string{"copier", "supervisor"} {
+	for _, name := range []string{"copier", "supervisor", "usage"} {
 		perl := shell.WithoutComments(runtimeSource(name + ".pl"))
 		text.WriteString("\nslipway_" + name + "_code=" + shellescape.Quote(perl) + "\n")
 	}

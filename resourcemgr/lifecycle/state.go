@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"slipway/resourcemgr/jobscript"
+	"slipway/resourcemgr/usage"
 )
 
 // State is where a job is in its life.
@@ -103,6 +104,9 @@ type Unit struct {
 	Learnt time.Time `json:"learnt,omitzero"`
 	// Missing is when the scheduler first did not know the job, or had ended it without its remote ranks.
 	Missing time.Time `json:"missing,omitzero"`
+	// Used is learnt after the end, when a client asks. Accounted is whether there is no more to learn.
+	Used      usage.Figures `json:"used,omitzero"`
+	Accounted bool          `json:"accounted,omitempty"`
 }
 
 // Unsettled reports whether the scheduler should be asked again soon.

@@ -2,7 +2,9 @@ package parser
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"slipway/definitions/internal/template"
@@ -50,6 +52,12 @@ type Record struct {
 	Running     *int     `json:"running,omitempty"`
 	Queued      *int     `json:"queued,omitempty"`
 	MaxWalltime *int     `json:"maxWalltime,omitempty" jsonschema:"In seconds."`
+	Elapsed     float64  `json:"elapsed,omitempty" jsonschema:"From usage: the seconds for which a job ran."`
+	Walltime    float64  `json:"walltime,omitempty" jsonschema:"From usage: its limit, in seconds."`
+	CPUTime     float64  `json:"cpuTime,omitempty" jsonschema:"From usage: the seconds of all its processes."`
+	Memory      int64    `json:"memory,omitempty" jsonschema:"From usage: the bytes that it asked for in all."`
+	PeakMemory  int64    `json:"peakMemory,omitempty" jsonschema:"From usage: in bytes."`
+	PeakOf      string   `json:"peakOf,omitempty" jsonschema:"From usage: what peakMemory covers, which is process, task, node or job."`
 	Rank        *int     `json:"rank,omitempty"`
 	Size        *int     `json:"size,omitempty" jsonschema:"The number of ranks that a process's launcher has started."`
 	Host        string   `json:"host,omitempty"`
@@ -73,6 +81,17 @@ func newRecord(raw template.Data) Record {
 			return new(int(parsed))
 		}
 		return nil
+	}
+	// A scheduler prints 0 for what it has not measured, so here 0 is as good as unset.
+	amount := func(key string) float64 {
+		if raw[key] == nil {
+			return 0
+		}
+		parsed, err := strconv.ParseFloat(strings.TrimSpace(text(raw[key])), 64)
+		if err != nil || math.IsNaN(parsed) || parsed < 0 || parsed > 1<<62 {
+			return 0
+		}
+		return parsed
 	}
 	return Record{
 		NativeID:    word("nativeId"),
@@ -107,6 +126,12 @@ func newRecord(raw template.Data) Record {
 		Running:     number("running"),
 		Queued:      number("queued"),
 		MaxWalltime: number("maxWalltime"),
+		Elapsed:     amount("elapsed"),
+		Walltime:    amount("walltime"),
+		CPUTime:     amount("cpuTime"),
+		Memory:      int64(amount("memory")),
+		PeakMemory:  int64(amount("peakMemory")),
+		PeakOf:      word("peakOf"),
 		Rank:        number("rank"),
 		Host:        word("host"),
 		PID:         number("pid"),

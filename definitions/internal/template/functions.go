@@ -102,6 +102,7 @@ var functions = map[string]function{
 	"sum":     {arguments: 1, call: sum},
 	"hms":     {arguments: 1, call: hms},
 	"seconds": {arguments: 1, call: seconds},
+	"bytes":   {arguments: 1, call: inBytes},
 	"size":    {arguments: 2, call: size},
 }
 

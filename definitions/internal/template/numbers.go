@@ -81,3 +81,16 @@ func size(a []any) (any, error) {
 	unit := int64(1) << (10 * power)
 	return (bytes + unit - 1) / unit, nil
 }
+
+var memoryAmount = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?) ?([kmgtp]?)(?:b|bytes)?$`)
+
+// inBytes reads an amount such as 3160kb, 2G or "1.5 Gbytes", in powers of 1024. It is unset for anything else.
+func inBytes(a []any) (any, error) {
+	parts := memoryAmount.FindStringSubmatch(strings.TrimSpace(text(a[0])))
+	if parts == nil {
+		return nil, nil
+	}
+	amount, _ := strconv.ParseFloat(parts[1], 64)
+	power := slices.Index([]string{"", "k", "m", "g", "t", "p"}, strings.ToLower(parts[2]))
+	return int64(amount * float64(int64(1)<<(10*power))), nil
+}

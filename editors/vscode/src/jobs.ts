@@ -25,6 +25,31 @@ const maxEnded = 200;
 
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
+/** The scheduler does not know a job within an allocation. */
+const nativeIdOf = (job: Job): string | undefined => (job.within === undefined ? job.nativeId : undefined);
+
+const progressOf = (job: Job): string => [stateOf(job), timeLeftOf(job)].filter(Boolean).join(" · ");
+
+function tooltipOf(job: Job): string {
+  const time = (what: string, when?: string): string | undefined => when && `${what} ${clock.format(new Date(when))}`;
+  const nativeId = nativeIdOf(job);
+  const lines = [
+    nameOf(job),
+    progressOf(job),
+    `job ${job.id} on ${placeOf(job)}${nativeId ? `, there ${nativeId}` : ""}`,
+    job.rerunOf && `rerun of job ${job.rerunOf}`,
+    sizeOf(job),
+    job.nodes?.slice(0, 20).join(", "),
+    time("submitted", job.submitted),
+    time("started", job.started),
+    time("ended", job.ended),
+    ...(job.usage?.lines ?? []).map(({ name, text }) => `${name}: ${text}`),
+    job.explanation,
+    ...(job.warnings ?? []),
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
 /** release is that of a held job, and deallocate that of an allocation's nodes. */
 export type Ability =
   | "cancel"
@@ -156,31 +181,24 @@ export class Jobs {
     return (Object.keys(able) as Ability[]).filter((ability) => able[ability]);
   }
 
+  /** Adds what an ended job has used. A hover is no reason to log in, so a stopped manager is not asked. */
+  private async withUsage(job: Job): Promise<Job> {
+    const manager = this.managers.all.get(job.manager);
+    const known = this.known.get(job.id) ?? job;
+    if (!manager || (manager.host !== undefined && manager.state !== "running")) return known;
+    return this.service.call("job/get", { id: job.id, usage: true }).catch(() => known);
+  }
+
   private row(job: Job): Row<Job> {
-    const time = (what: string, when?: string): string | undefined => when && `${what} ${clock.format(new Date(when))}`;
-    // The scheduler does not know a job within an allocation.
-    const nativeId = job.within === undefined ? job.nativeId : undefined;
-    const state = [stateOf(job), timeLeftOf(job)].filter(Boolean).join(" · ");
-    const lines = [
-      nameOf(job),
-      state,
-      `job ${job.id} on ${placeOf(job)}${nativeId ? `, there ${nativeId}` : ""}`,
-      job.rerunOf && `rerun of job ${job.rerunOf}`,
-      sizeOf(job),
-      job.nodes?.slice(0, 20).join(", "),
-      time("submitted", job.submitted),
-      time("started", job.started),
-      time("ended", job.ended),
-      job.explanation,
-      ...(job.warnings ?? []),
-    ];
+    const state = progressOf(job);
     const uncertain = job.stale || (job.state === "submitting" && job.reason === "interrupted");
     return {
       id: job.id,
       subject: job,
       label: nameOf(job),
-      description: `${state} · ${placeOf(job)} ${nativeId ?? ""}`,
-      tooltip: lines.filter(Boolean).join("\n"),
+      description: `${state} · ${placeOf(job)} ${nativeIdOf(job) ?? ""}`,
+      tooltip: isFinal(job) ? undefined : tooltipOf(job),
+      findTooltip: isFinal(job) ? async () => tooltipOf(await this.withUsage(job)) : undefined,
       contextValue: this.abilities(job).join(" "),
       accessibilityInformation: { label: `${nameOf(job)}, ${state}` },
       iconPath: uncertain ? icon("warning", "list.warningForeground") : icons[job.state],

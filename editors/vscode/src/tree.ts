@@ -4,6 +4,8 @@ import * as vscode from "vscode";
 export interface Row<T> extends vscode.TreeItem {
   subject?: T;
   children?: Row<T>[];
+  /** Instead of tooltip, where that takes a request. It is called when the pointer rests on the row. */
+  findTooltip?: () => Promise<string>;
 }
 
 export function icon(name: string, colour?: string): vscode.ThemeIcon {
@@ -49,6 +51,10 @@ export class Tree<T> implements vscode.TreeDataProvider<Row<T>> {
 
   getTreeItem(row: Row<T>): vscode.TreeItem {
     return row;
+  }
+
+  async resolveTreeItem(item: vscode.TreeItem, row: Row<T>): Promise<vscode.TreeItem> {
+    return row.findTooltip ? { tooltip: await row.findTooltip() } : item;
   }
 
   getChildren(row?: Row<T>): Row<T>[] {

@@ -75,10 +75,27 @@ func (p *Plan) submitCommand() (definitions.Invocation, error) {
 	return scope.Command(definitions.Submit)
 }
 
+// resources returns what the launch asks for, or else its script, or else its manager.
+func (p *Plan) resources() definitions.Resources {
+	return p.launch.Resources.Or(p.implied.Resources).Or(p.scheduler.Resources)
+}
+
 func (p *Plan) walltime() time.Duration {
-	resources := p.launch.Resources.Or(p.implied.Resources).Or(p.scheduler.Resources)
-	seconds, _ := resources.Given()["walltime"].(int64)
+	seconds, _ := p.resources().Given()["walltime"].(int64)
 	return time.Duration(seconds) * time.Second
+}
+
+// size returns the job's cores, and its bytes on each node. A script may ask for cores in words that are not understood.
+func (p *Plan) size() (cores int, memory int64) {
+	resources := p.resources()
+	given := resources.Given()
+	memory, _ = given["memory"].(int64)
+	if p.batch != nil && given["ranks"] == nil && given["ranksPerNode"] == nil && given["threads"] == nil {
+		return 0, memory
+	}
+	ranks, _, _ := resources.Layout()
+	threads, _ := given["threads"].(int64)
+	return ranks * max(int(threads), 1), memory
 }
 
 func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
@@ -106,6 +123,7 @@ func (p *Plan) rendered(command definitions.Invocation) *resourcemgr.Rendered {
 		Wrapped:     spec.Wrapped(),
 		Warnings:    p.Warnings,
 	}
+	rendered.Cores, rendered.Memory = p.size()
 	if p.batch != nil {
 		rendered.Files[jobscript.UserScriptName] = p.batch.text
 	}

@@ -12,6 +12,7 @@ import (
 	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/lifecycle"
+	"slipway/resourcemgr/usage"
 )
 
 // Page says which part of a long list to return.
@@ -132,6 +133,7 @@ type TaskListing struct {
 type TaskStatus struct {
 	Task int `json:"task"`
 	lifecycle.Status
+	Usage *usage.Usage `json:"usage,omitempty" jsonschema:"As that of a job."`
 }
 
 // Tasks returns a page of an array's tasks, or of those in one state.
@@ -157,7 +159,8 @@ func (j *Jobs) Tasks(ctx context.Context, id string, state lifecycle.State, page
 			listing.Next = strconv.Itoa(task)
 			break
 		}
-		listing.Tasks = append(listing.Tasks, TaskStatus{Task: task, Status: j.qualify(r, r.TaskJob(task, unit)).Status})
+		job := j.qualify(r, r.TaskJob(task, unit))
+		listing.Tasks = append(listing.Tasks, TaskStatus{Task: task, Status: job.Status, Usage: job.Usage})
 	}
 	return listing, nil
 }

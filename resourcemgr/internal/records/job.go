@@ -11,6 +11,7 @@ import (
 	"slipway/definitions"
 	"slipway/resourcemgr/allocation"
 	"slipway/resourcemgr/lifecycle"
+	"slipway/resourcemgr/usage"
 )
 
 // Job is a job as clients see it.
@@ -33,6 +34,7 @@ type Job struct {
 	Tasks       map[lifecycle.State]int `json:"tasks,omitempty" jsonschema:"For an array, the number of tasks in each state."`
 	Allocation  *allocation.Summary     `json:"allocation,omitempty" jsonschema:"Set if the job is an allocation."`
 	Within      string                  `json:"within,omitempty" jsonschema:"The id of the allocation that it runs in."`
+	Usage       *usage.Usage            `json:"usage,omitempty" jsonschema:"What it has used, beside what it asked for, once job/get has asked for that after its end. An unknown figure is absent."`
 	RerunOf     string                  `json:"rerunOf,omitempty" jsonschema:"The id of the job that it runs again."`
 	Warnings    []string                `json:"warnings,omitempty"`
 	Messages    []Message               `json:"messages,omitempty" jsonschema:"What the compilers said during the build, with local paths: at most 200, errors before all. Then come at most 50 findings of a checker."`
@@ -63,6 +65,7 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 		Interactive: r.Interactive,
 		Profiler:    r.Profiler,
 		Debug:       r.Debug,
+		Usage:       r.UsageOf(task, unit),
 		RerunOf:     r.Rerun.Of,
 		Warnings:    slices.Concat(r.Notices, r.Warnings),
 		Messages:    r.Messages,

@@ -97,6 +97,9 @@ type Traits struct {
 	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
 	Ranks  int  `json:"ranks,omitempty"`
 	Opaque bool `json:"opaque,omitempty"`
+	// Cores is how many it asks for, and Memory the bytes for each node. Either is 0 if the launch does not tell.
+	Cores  int   `json:"cores,omitempty"`
+	Memory int64 `json:"memory,omitempty"`
 	// Launcher names the definition that starts those ranks.
 	Launcher string `json:"launcher,omitempty"`
 	// Wrapped tells the program from the wrapper that starts it.

@@ -62,6 +62,9 @@ type Rendered struct {
 	Walltime            time.Duration
 	Hold, Interactive   bool
 	Redirects           bool
+	// Cores is how many it asks for, and Memory the bytes for each node.
+	Cores  int
+	Memory int64
 	// Ranks is how many a launcher starts. Opaque is whether the job may start its own.
 	Ranks    int
 	Opaque   bool
@@ -82,6 +85,8 @@ func (r *Rendered) traits() records.Traits {
 		Cwd:         r.Cwd.Text(),
 		Redirects:   r.Redirects,
 		Ranks:       r.Ranks,
+		Cores:       r.Cores,
+		Memory:      r.Memory,
 		Opaque:      r.Opaque,
 		Launcher:    r.Launcher,
 		Wrapped:     r.Wrapped,

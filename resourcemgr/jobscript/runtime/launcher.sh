@@ -81,7 +81,7 @@ slipway_find_abort() {
 # Succeeds if a rank has started, and has not exited with 0.
 slipway_unfinished() {
 	read -r slipway_slot_size <"$slipway_ranks/slot-size" || return
-	case $(slipway_read_slot "$1") in '' | *"$slipway_nl"done) return 1 ;; esac
+	case $(slipway_read_slot "$1") in '' | *"$slipway_nl"done*) return 1 ;; esac
 } 2>/dev/null
 
 # Gives the job the status of the rank that failed first: launchers exit with 1, or with a mixture.

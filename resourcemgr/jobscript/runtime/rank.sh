@@ -109,7 +109,9 @@ slipway_rank() {
 	slipway_claim_failure
 	[ -z "$slipway_label" ] || slipway_await_rank_labels
 	[ "$slipway_how" = exited ] || slipway_die "$(kill -l "$slipway_status")"
-	exit "$slipway_status"
+	slipway_worth_measuring || exit "$slipway_status"
+	# The figures go into the second half of the rank's slot.
+	slipway_measure "$slipway_status" rank "$slipway_ranks/table" $((slipway_rank * slipway_slot_size + slipway_slot_size / 2))
 }
 
 # Dies of the program's signal, so that the launcher acts as it would without this script.

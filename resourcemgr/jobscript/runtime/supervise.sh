@@ -136,10 +136,19 @@ slipway_supervise() {
 	if [ -n "$slipway_rounds" ]; then slipway_repeat; else slipway_attend; fi
 	[ -z "$slipway_launched" ] || slipway_judge_ranks
 	[ "$slipway_status" -le 128 ] || slipway_signal=$(kill -l "$slipway_status" 2>/dev/null)
+	slipway_measures=''
+	! slipway_worth_measuring || ! slipway_record measuring '' || slipway_measures=1
 	slipway_record end "$slipway_status" "$slipway_signal"
 	slipway_notify
-	# The scheduler must not start the dependants of a job that was stopped, that lost
-	# output, or whose setup left before the program.
+	slipway_judge_job
+	slipway_status=$?
+	[ -n "${slipway_sourced-}" ] || slipway_measure_job "$slipway_status"
+	return "$slipway_status"
+}
+
+# Returns the status for the scheduler. That must not start the dependants of a job that was stopped, that lost
+# output, or whose setup left before the program.
+slipway_judge_job() {
 	[ "$slipway_status" = 0 ] || return "$slipway_status"
 	[ -z "$slipway_stopped" ] || return 143
 	[ -z "$slipway_lost" ] || return 125

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,7 +37,7 @@ func (a *app) jobs() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		switch {
 		case len(args) == 1:
-			_, err = show(a, "job/get", params{"id": args[0]}, a.printJob)
+			_, err = show(a, "job/get", params{"id": args[0], "usage": !filter.Offline}, a.printJob)
 		case *everyone:
 			err = a.systemJobs(filter.Manager)
 		default:
@@ -84,6 +85,11 @@ func (a *app) printJob(job resourcemgr.Job) error {
 		{"stdout", cmp.Or(job.Stdout, "-")},
 		{"stderr", cmp.Or(job.Stderr, "-")},
 	}
+	if job.Usage != nil {
+		for _, line := range job.Usage.Lines {
+			rows = append(rows, []any{line.Name, line.Text})
+		}
+	}
 	if job.RerunOf != "" {
 		rows = append(rows, []any{"rerun of", job.RerunOf})
 	}
@@ -105,8 +111,18 @@ func (a *app) printJob(job resourcemgr.Job) error {
 	if err != nil {
 		return err
 	}
-	return table("\nTASK\tSTATE\tNODES\tDETAIL", tasks, func(task resourcemgr.TaskStatus) []any {
-		return []any{task.Task, task.State, task.Nodes, detail(task.Status, nil)}
+	return printTasks(tasks)
+}
+
+func printTasks(tasks []resourcemgr.TaskStatus) error {
+	if !slices.ContainsFunc(tasks, func(task resourcemgr.TaskStatus) bool { return task.Usage != nil }) {
+		return table("\nTASK\tSTATE\tNODES\tDETAIL", tasks, func(task resourcemgr.TaskStatus) []any {
+			return []any{task.Task, task.State, task.Nodes, detail(task.Status, nil)}
+		})
+	}
+	return table("\nTASK\tSTATE\tNODES\tTIME\tCPU\tPEAK MEMORY\tDETAIL", tasks, func(task resourcemgr.TaskStatus) []any {
+		elapsed, efficiency, peak := task.Usage.Cells()
+		return []any{task.Task, task.State, task.Nodes, elapsed, efficiency, peak, detail(task.Status, nil)}
 	})
 }
 
