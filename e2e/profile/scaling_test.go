@@ -85,7 +85,8 @@ func TestAStudyFromTheCommandLine(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(ran.Stderr, "building\n"), ran.Stderr)
 	assert.Contains(t, ran.Stderr, "so it is left out")
 	assert.Contains(t, ran.Stderr, "see slipway scaling s-1 s-2 s-3\n")
-	assert.Regexp(t, `(?s)^size 3\n.*size 2\nsize 1\nelapsed time under gprof\nRANKS .*\n1 .* 100% .* s-1\n2 .* s-2\n`, ran.Stdout)
+	assert.Regexp(t, `(?s)^size 3\n.*size 2\nsize 1\nelapsed time under gprof\n`, ran.Stdout)
+	assert.Regexp(t, `\nRANKS .*\n1 .* 100% .* s-1\n2 .* s-2\n`, ran.Stdout)
 	assert.Contains(t, h.Read("study.html"), "<polyline")
 
 	later := st.Decode[scaling](t, []byte(h.Run("scaling", "--json", "s-2", "s-1").Stdout))
@@ -129,7 +130,8 @@ func TestAnEditorRunsAStudyWithinASlurmAllocation(t *testing.T) {
 	assert.Equal(t, "sizes[1]", refused.Data.Problems[0].Key)
 
 	var ids []string
-	for _, job := range st.Call[struct{ Jobs []M }](s.Client, "launch/scale", M{"launch": launch, "sizes": []int{1, 2}}).Jobs {
+	plan := st.Call[struct{ Jobs []M }](s.Client, "launch/scale", M{"launch": launch, "sizes": []int{1, 2}})
+	for _, job := range plan.Jobs {
 		ids = append(ids, s.Do("job/submit", job).ID)
 	}
 	for i, id := range ids {

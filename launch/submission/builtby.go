@@ -38,8 +38,8 @@ func (s *Submitter) builtBefore(
 	if err := json.Unmarshal(builder.Launch, &built); err != nil {
 		return nil, err
 	}
-	sameFolder := built.Cwd == d.Cwd && builder.Origin == site.Origin
-	if builder.Manager != site.Config.Name || !sameFolder || built.Program != d.Program || !sameJSON(built.Profile, d.Profile) {
+	sameFolder := builder.Manager == site.Config.Name && builder.Origin == site.Origin && built.Cwd == d.Cwd
+	if !sameFolder || built.Program != d.Program || !sameJSON(built.Profile, d.Profile) {
 		return nil, fault.At(key, "job %s has another manager, directory, cwd, program or profile", builder.ID)
 	}
 	return &builder.Found, nil

@@ -13,8 +13,8 @@ func (a *app) scaling() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "scaling [flags] ID...",
 		Short: "Print the speed-up of profiled jobs, and what stops scaling",
-		Long: "Print the time, speed-up and efficiency of profiled jobs that ran one problem on different numbers of ranks,\n" +
-			"and the regions that stop scaling. slipway profile --scale runs such jobs.",
+		Long: "Print the time, speed-up and efficiency of profiled jobs that ran one problem on different numbers\n" +
+			"of ranks, and the regions that stop scaling. slipway profile --scale runs such jobs.",
 		Example:           "  slipway scaling --html solve.html k3x7q2mf-1 k3x7q2mf-2 k3x7q2mf-4",
 		Args:              cobra.MinimumNArgs(2),
 		ValidArgsFunction: a.completeProfiled(),
