@@ -114,6 +114,13 @@ func TestTheConsoleShowsACrashWhileOtherRanksWait(t *testing.T) {
 	assert.Equal(t, "cancelled", c.Wait("j").State, "the end of the commands is quit")
 }
 
+func TestUntilStopsAtItsPlaceOrAtAReturn(t *testing.T) {
+	c := st.Serve(t)
+	commands := withLines(t, "ranks.c", "advance twice\nuntil ranks.c:@second\ninfo breakpoints\n")
+	saysInOrder(t, c.Pipe(commands, debugRanks(t, 2)...), "ranks.c",
+		"twice at libtwice.c:4\n", "ranks 0-1: main at ranks.c:@loop\n", "there are no breakpoints\n")
+}
+
 func TestABreakpointsCommandsRunAtEachHit(t *testing.T) {
 	c := st.Serve(t)
 	// Rank 0 waits in MPI for rank 1, so the commands must not wait for it to stop.

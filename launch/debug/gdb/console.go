@@ -24,6 +24,8 @@ const (
 		"fil:e exec-file cor:e-file add-inferior clone-inferior checkpoint restart"
 	// prefixCommands run another command.
 	prefixCommands = "t:hread f:rame taas faas tfaas w:ith ev:al ali:as"
+	// goalCommands run the process to some place.
+	goalCommands = "n next s step ni nexti si stepi fin:ish u unt:il adv:ance"
 	// printCommands evaluate an expression.
 	printCommands = "p:rint inspect cal:l ou:tput printf x"
 )
@@ -89,7 +91,7 @@ func (d *Debugger) sendTyped(command string) (reply, error) {
 func typedMotion(word string) Motion {
 	for motion, list := range map[Motion]string{
 		Continue: "c cont:inue fg", Next: "n next", Step: "s step", Finish: "fin:ish",
-		NextInstruction: "ni nexti", StepInstruction: "si stepi",
+		NextInstruction: "ni nexti", StepInstruction: "si stepi", until: "u unt:il",
 	} {
 		if listed(list, word) {
 			return motion
@@ -156,6 +158,9 @@ func (d *Debugger) console(at Place, command string) (string, error) {
 	if !evaluates && r.Class == "running" {
 		d.resumedBy = r.Token
 		d.noteConsoleResume()
+		if listed(goalCommands, word) {
+			d.activeMotion.typed = command
+		}
 	}
 	d.handleAsync()
 	if stop := d.stop.Load(); stop != nil && listed("ret:urn set", word) {

@@ -21,7 +21,14 @@ type activeMotion struct {
 	depth int
 	// returning is whether gdb has been told to finish a call, and arrived whether it has done as told.
 	returning, arrived bool
+	// typed is a console command with a goal that only gdb knows, so that it cannot be picked up again.
+	typed string
 }
+
+// until is Next, but goes on while the thread is at an earlier address of its frame, and so leaves a loop.
+const until Motion = "until"
+
+func (m Motion) isByLine() bool { return m == Next || m == Step || m == until }
 
 // maxStepDepth is the most frames that are counted for a step.
 const maxStepDepth = 2000
@@ -56,7 +63,7 @@ func (d *Debugger) resume(motion Motion, at Place) error {
 
 func stepCommand(motion Motion) string {
 	switch motion {
-	case Next, Step, Finish:
+	case Next, Step, Finish, until:
 		return "-exec-" + string(motion)
 	case NextInstruction:
 		return "-exec-next-instruction"
@@ -77,10 +84,10 @@ func (d *Debugger) startMotion(motion Motion, thread, frame int) error {
 		return err
 	}
 	frames, start := stack.Frames, 0
-	switch motion {
-	case Finish:
+	switch {
+	case motion == Finish:
 		start = frame + 1
-	case Next, Step:
+	case motion.isByLine():
 		start = max(0, slices.IndexFunc(frames, hasSource))
 	}
 	if start >= len(frames) {
@@ -154,10 +161,13 @@ func (d *Debugger) continueUnseen() {
 // advanceMotion sends the next command of the active motion, or none if it is at its end.
 func (d *Debugger) advanceMotion() error {
 	m := &d.activeMotion
+	if m.typed != "" {
+		return fmt.Errorf("gdb has given up %q at a stop on the way, as for a logpoint or a library; give it again", m.typed)
+	}
 	if m.motion == "" {
 		return d.runFreely()
 	}
-	byLine := m.motion == Next || m.motion == Step
+	byLine := m.motion.isByLine()
 	stepped := m.arrived && !m.returning
 	if (m.arrived && !byLine) || (stepped && !hasSource(m.from)) {
 		return nil
@@ -175,7 +185,7 @@ func (d *Debugger) advanceMotion() error {
 	source := slices.IndexFunc(stack.Frames, func(f Frame) bool {
 		return hasSource(f) && (!isFortranStub(f) || isFortranStub(m.from))
 	})
-	if stepped && source == 0 {
+	if stepped && source == 0 && m.motion != until {
 		return nil
 	}
 	if stepped && stack.More {
@@ -200,6 +210,8 @@ func (d *Debugger) advanceMotion() error {
 	case !byLine:
 		return nil
 	case deeper == 0 && top.Line == m.from.Line && top.File == m.from.File && top.Function == m.from.Function:
+		return d.step()
+	case m.motion == until && deeper == 0 && top.Address <= m.from.Address && top.Function == m.from.Function:
 		return d.step()
 	case source < 0:
 		// It has left main, or the function of its thread.

@@ -69,6 +69,26 @@ func TestFinishFromAnOuterFrameOutlastsUnseenStops(t *testing.T) {
 	require.Equal(t, "main", s.stops(gdb.Stepped).Top.Frames[0].Function)
 }
 
+func TestTypedMotionsDoNotRunAwayAfterUnseenStops(t *testing.T) {
+	long(t)
+	s := launch(t, "loop")
+	s.runTo("loop")
+	log := s.at(2, "square")
+	log.Log = "{n}"
+	s.breakAt(log)
+	typed := func(command string) *session {
+		s.console(command)
+		require.True(t, s.event().Running)
+		return s
+	}
+	require.Contains(t, typed("advance twice").stopsAt(gdb.Paused, "square").Text, `given up "advance twice"`)
+	s.resume(gdb.Finish).stopsAt(gdb.Stepped, "loop")
+	s.resume(gdb.Next).stops(gdb.Stepped)
+	typed("until").stopsAt(gdb.Stepped, "print")
+	require.Equal(t, []string{"0", "1", "2", "3", "4"}, s.output)
+	typed("until").stopsAt(gdb.Stepped, "twice")
+}
+
 func TestStepOutlastsUnseenStops(t *testing.T) {
 	s := launch(t, "block")
 	s.runTo("block")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -29,6 +30,8 @@ type breakpoint struct {
 	ignore              int
 	temporary, disabled bool
 	actions             []string
+	// isGoal is for that of until or advance, which a rank gives up at any stop.
+	isGoal bool
 
 	placed placement
 	hits   int
@@ -261,6 +264,9 @@ func (c *Console) countHits(stops map[int]*stop) error {
 		}
 		if len(ranks) > 0 && b.temporary {
 			spent[b] = ranks
+		}
+		if b.isGoal {
+			spent[b] = slices.Collect(maps.Keys(stops))
 		}
 	}
 	return c.retire(spent)

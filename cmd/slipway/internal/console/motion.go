@@ -170,7 +170,7 @@ func (c *Console) returnNow(in invocation) error {
 	return c.frame(invocation{ranks: in.ranks})
 }
 
-// advance continues to a place, through a temporary breakpoint.
+// advance runs to a place, through a temporary breakpoint, or until the innermost function returns.
 func (c *Console) advance(in invocation) error {
 	if in.text == "" {
 		return c.moveByGdb(in)
@@ -178,7 +178,7 @@ func (c *Console) advance(in invocation) error {
 	if err := c.checkStopped(in.ranks); err != nil {
 		return err
 	}
-	b := &breakpoint{temporary: true, ranks: rankset.Of(c.stopped(in.ranks)...)}
+	b := &breakpoint{temporary: true, isGoal: true, ranks: rankset.Of(c.stopped(in.ranks)...)}
 	if err := c.locate(b, in.text); err != nil {
 		return err
 	}
@@ -188,12 +188,33 @@ func (c *Console) advance(in invocation) error {
 	if !b.placed.Verified {
 		return errors.Join(errors.New(b.placed.Message), c.removeBreakpoints(b))
 	}
-	err := c.resume(invocation{ranks: in.ranks, background: in.background})
-	// Ranks that have stopped elsewhere are no longer on their way.
-	if arrived := c.stopped(in.ranks); len(arrived) > 0 {
-		err = errors.Join(err, c.retire(map[*breakpoint][]int{b: arrived}))
+	if err := c.leaveFunctions(c.stopped(in.ranks)); err != nil {
+		return errors.Join(err, c.retire(map[*breakpoint][]int{b: c.stopped(in.ranks)}))
 	}
-	return err
+	if in.background {
+		return nil
+	}
+	return c.awaitResumed(c.present(in.ranks))
+}
+
+// leaveFunctions has ranks run until their innermost function returns. Those continue that have no caller, or that are
+// within a library, whose return is of no interest.
+func (c *Console) leaveFunctions(ranks []int) error {
+	stacks := c.stacksOf(ranks, 2)
+	byCommand := map[string][]int{}
+	for _, rank := range ranks {
+		command := "continue"
+		if frames := stacks[rank]; len(frames) > 1 && frames[0].isUsers() {
+			command = "stepOut"
+		}
+		byCommand[command] = append(byCommand[command], rank)
+	}
+	for command, alike := range byCommand {
+		if _, err := c.move(rankset.Of(alike...), command, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Console) interrupt(in invocation) error {
