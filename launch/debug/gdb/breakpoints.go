@@ -24,6 +24,8 @@ type breakpoints struct {
 	printing []*breakpoint
 	// locations holds where the process has each Data that has been watched.
 	locations map[Data]*location
+	// typedWatches holds the watchpoints that the user has made with gdb's own commands, by number.
+	typedWatches map[int]*typedWatch
 	// hit holds the numbers of those that have been hit since the process went on.
 	hit []int
 }
@@ -116,6 +118,8 @@ func (d *Debugger) breakpointModified(r mi.Value) {
 	}
 	if b := bs.findWatchpoint(number); b != nil {
 		b.watchpoint.count(times, b.Skip)
+	} else {
+		bs.countTypedWatch(r.Get("bkpt"))
 	}
 	b, s := bs.find(number)
 	if b == nil {
@@ -133,6 +137,7 @@ func (d *Debugger) breakpointModified(r mi.Value) {
 
 func (d *Debugger) breakpointDeleted(number int) {
 	bs := &d.breakpoints
+	delete(bs.typedWatches, number)
 	if b, s := bs.find(number); b != nil {
 		b.sites = slices.DeleteFunc(b.sites, func(other *site) bool { return other == s })
 		b.refusal = "it was deleted in the console"

@@ -1,7 +1,9 @@
 package gdb
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +18,39 @@ import (
 func (w *watchpoint) count(times, skip int) {
 	w.triggered = w.triggered || (times > w.times && times > skip)
 	w.times = times
+}
+
+// typedWatch is a watchpoint of the console's.
+type typedWatch struct {
+	// fields are those of gdb's last record of it.
+	fields    mi.Value
+	triggered bool
+}
+
+// countTypedWatch takes in a record of any breakpoint that is not the driver's watchpoint.
+func (bs *breakpoints) countTypedWatch(fields mi.Value) {
+	if !strings.HasSuffix(fields.Str("type"), "watchpoint") {
+		return
+	}
+	if bs.typedWatches == nil {
+		bs.typedWatches = map[int]*typedWatch{}
+	}
+	before := cmp.Or(bs.typedWatches[fields.Int("number")], &typedWatch{})
+	// gdb also counts a hit that it was told to ignore.
+	stops := fields.Int("times") > before.fields.Int("times") && before.fields.Int("ignore") == 0
+	bs.typedWatches[fields.Int("number")] = &typedWatch{fields: fields, triggered: before.triggered || stops}
+}
+
+// describe gives no value, since the expression may mean something else in the frame that has stopped.
+func (w *typedWatch) describe() string {
+	expression := readable(strings.TrimPrefix(w.fields.Str("what"), "-location "))
+	switch w.fields.Str("type") {
+	case "read watchpoint":
+		return expression + " was read"
+	case "acc watchpoint":
+		return expression + " was used"
+	}
+	return expression + " has changed"
 }
 
 // noteWatchedValues reads the watched data before the process goes on.
@@ -45,6 +80,13 @@ func (d *Debugger) classifyWatchpoints(r mi.Value, stop *Stop) {
 				texts = append(texts, describeUse(strings.TrimPrefix(named.Str("exp"), "-location "), part))
 			}
 		}
+	}
+	for _, number := range slices.Sorted(maps.Keys(d.breakpoints.typedWatches)) {
+		w := d.breakpoints.typedWatches[number]
+		if _, isNamed := values[number]; w.triggered && !isNamed {
+			texts = append(texts, w.describe())
+		}
+		w.triggered = false
 	}
 	for _, b := range d.breakpoints.all {
 		w := b.watchpoint

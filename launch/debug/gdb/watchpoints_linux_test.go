@@ -47,6 +47,19 @@ func TestDataStopsWithItsOldAndNewValue(t *testing.T) {
 	s.resume(gdb.Continue).exits(gdb.Exit{Code: 60})
 }
 
+func TestAnOlderBreakpointOnTheNextLineHidesNoWatchOfTheConsole(t *testing.T) {
+	long(t)
+	s := launch(t, "loop")
+	s.runTo("loop")
+	logs := s.at(2, "square")
+	logs.Line, logs.Log = logs.Line+1, "{counter}"
+	s.breakAt(logs)
+	s.console("watch counter")
+	s.console("ignore $bpnum 2")
+	s.continuesTo("counter has changed")
+	assert.Equal(t, []string{"8", "9", "10"}, s.output)
+}
+
 func TestAnOlderBreakpointOnTheNextLineHidesNoChange(t *testing.T) {
 	long(t)
 	s := launch(t, "loop")
