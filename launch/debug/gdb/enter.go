@@ -89,9 +89,7 @@ func (d *Debugger) runEntered(stopAtEntry bool) error {
 	if err := d.runFreely(); err != nil {
 		return fmt.Errorf("cannot start the program: %w", err)
 	}
-	d.thread = 1
-	d.started.Store(true)
-	d.events.push(Event{Started: p.pid})
+	d.announceStart(p.pid)
 	return nil
 }
 
@@ -103,5 +101,4 @@ func (d *Debugger) breakAtEntry() {
 			return
 		}
 	}
-	d.emitOutput(noMain)
 }

@@ -67,9 +67,13 @@ func newNode(t *testing.T, program string, holdLimit time.Duration) *node {
 
 // rank loads neighbours.c for the next rank. Its process has the number 10 more than the rank, and ends with that.
 func (n *node) rank(task string, commands ...string) *session {
+	n.t.Helper()
+	return n.rankOf(build(n.t, "gcc", "c/neighbours", "neighbours.c", "-pthread"), task, commands...)
+}
+
+func (n *node) rankOf(program, task string, commands ...string) *session {
 	t := n.t
 	t.Helper()
-	program := build(t, "gcc", "c/neighbours", "neighbours.c", "-pthread")
 	s := &session{
 		t:      t,
 		ctx:    n.ctx,
@@ -100,11 +104,12 @@ func (n *node) rank(task string, commands ...string) *session {
 	return s
 }
 
-// spawnStopped does what a relay does.
+// spawnStopped does what a relay does. The process has a session of its own, since the kernel sends SIGHUP to a group
+// that is orphaned while a member is stopped, and the tests of other packages share the test's group.
 func spawnStopped(command *exec.Cmd) (int, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	command.SysProcAttr = &syscall.SysProcAttr{Ptrace: true}
+	command.SysProcAttr = &syscall.SysProcAttr{Ptrace: true, Setsid: true}
 	if err := command.Start(); err != nil {
 		return 0, err
 	}
@@ -245,6 +250,32 @@ func TestConsoleCommandsForAllSpareTheOtherSharingRanks(t *testing.T) {
 		a.resume(gdb.Continue).exits(gdb.Exit{Code: 10})
 		b.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "lap")
 		require.Equal(t, "1", b.value("lap"))
+	})
+}
+
+func TestStrippedSharingRanksStopAtTheirStart(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		program := build(t, "gcc", "c/neighbours-stripped", "neighbours.c", "-pthread", "-s")
+		for rank, s := range []*session{n.rankOf(program, ""), n.rankOf(program, "")} {
+			require.NoError(t, s.Run(s.ctx, true))
+			s.stopsWithoutMain()
+			s.resume(gdb.Continue).exits(gdb.Exit{Code: 10 + rank})
+		}
+	})
+}
+
+func TestANextLineHidesNoWatchOfASharingRanksConsole(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		logging, other := n.rank(""), n.rank("")
+		logging.runTo("late")
+		other.runTo("late")
+		log := logging.at(2, "end")
+		log.Log = "ending"
+		logging.breakAt(log)
+		for _, s := range []*session{logging, other} {
+			s.console("watch own")
+			require.Regexp(t, "^own (has )?changed", s.resume(gdb.Continue).stopsAt(gdb.AtData, "end").Text)
+		}
 	})
 }
 

@@ -167,9 +167,7 @@ func (d *Debugger) attachSpawned() error {
 	return nil
 }
 
-const noMain = "the program has no symbol for main, so it cannot stop there; build it with -g and do not strip it"
-
-// Run starts the program. The entry is main, or Fortran's main program.
+// Run starts the program. The entry is main, or Fortran's main program, or in a stripped one the first instruction.
 func (d *Debugger) Run(ctx context.Context, stopAtEntry bool) error {
 	return d.doInTurn(ctx, func() error {
 		if d.started.Load() {
@@ -180,42 +178,69 @@ func (d *Debugger) Run(ctx context.Context, stopAtEntry bool) error {
 				return fmt.Errorf("cannot start the program: %w", err)
 			}
 		}
-		if d.entered {
+		switch {
+		case stopAtEntry && !d.hasFunction("main"):
+			return d.stopAtFirstInstruction()
+		case d.entered:
 			return d.runEntered(stopAtEntry)
+		case stopAtEntry:
+			return d.startChild("-exec-run --start")
 		}
-		d.setInternalBreakpoints()
-		command := "-exec-run"
-		if stopAtEntry {
-			command += " --start"
-		}
-		r, err := d.send("%s", command)
-		if stopAtEntry && mentions(err, "No symbol", "not defined") {
-			d.emitOutput(noMain)
-			r, err = d.send("-exec-run")
-		}
-		if err != nil {
-			return fmt.Errorf("cannot start the program: %w", withLog(err, r))
-		}
-		for _, made := range d.conn.async.extract(is("breakpoint-created")) {
-			if b := made.Get("bkpt"); stopAtEntry && b.Str("disp") == "del" {
-				d.breakpoints.entry = b.Int("number")
-			}
-		}
-		pid := 0
-		for _, group := range d.conn.async.extract(is("thread-group-started")) {
-			pid = group.Int("pid")
-		}
-		if pid <= 0 {
-			return errors.New("gdb has started no process")
-		}
-		d.process.Store(findProcess(pid))
-		d.alive, d.running = true, true
-		d.resumedBy = r.Token
-		d.thread = 1
-		d.started.Store(true)
-		d.events.push(Event{Started: pid})
-		return nil
+		return d.startChild("-exec-run")
 	})
+}
+
+// startChild has gdb start the program with a command.
+func (d *Debugger) startChild(command string) error {
+	d.setInternalBreakpoints()
+	r, err := d.send("%s", command)
+	if err != nil {
+		return fmt.Errorf("cannot start the program: %w", withLog(err, r))
+	}
+	for _, made := range d.conn.async.extract(is("breakpoint-created")) {
+		if b := made.Get("bkpt"); strings.HasSuffix(command, "--start") && b.Str("disp") == "del" {
+			d.breakpoints.entry = b.Int("number")
+		}
+	}
+	pid := 0
+	for _, group := range d.conn.async.extract(is("thread-group-started")) {
+		pid = group.Int("pid")
+	}
+	if pid <= 0 {
+		return errors.New("gdb has started no process")
+	}
+	d.process.Store(findProcess(pid))
+	d.alive, d.running = true, true
+	d.resumedBy = r.Token
+	d.announceStart(pid)
+	return nil
+}
+
+func (d *Debugger) announceStart(pid int) {
+	d.thread = 1
+	d.started.Store(true)
+	d.events.push(Event{Started: pid})
+}
+
+// stopAtFirstInstruction starts a program that has no main to stop at.
+func (d *Debugger) stopAtFirstInstruction() error {
+	const why = "the program has no symbol for main, so this is its first instruction; build it with -g and do not strip it"
+	switch {
+	case d.alive:
+		d.announceStart(d.process.Load().pid)
+	case d.entered:
+		return errNoProcess
+	default:
+		if err := d.startChild(cli("starti")); err != nil {
+			return err
+		}
+		if err := d.awaitStop(); err != nil || !d.alive {
+			return err
+		}
+		d.running = false
+	}
+	d.report(Stop{Reason: AtEntry, Thread: 1, Text: why})
+	return nil
 }
 
 // withLog adds what gdb has said beside an error, which is often the cause.

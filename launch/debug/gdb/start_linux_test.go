@@ -27,10 +27,19 @@ func TestLoadExplainsItsFailures(t *testing.T) {
 	s.load(serialAs(t, "c/stripped", "-s"), "loop")
 	require.Contains(t, s.console("p $mine"), "5")
 	require.NoError(t, s.Run(s.ctx, true))
-	s.event()
-	s.exits(gdb.Exit{Code: 60})
+	s.stopsWithoutMain()
+	s.resume(gdb.Continue).exits(gdb.Exit{Code: 60})
 	require.Contains(t, s.output[0], "nonsense")
 	require.Contains(t, s.output[1], "-g")
+}
+
+// stopsWithoutMain expects a stripped program to stand at its start, from where a breakpoint in a library is reached.
+func (s *session) stopsWithoutMain() {
+	s.t.Helper()
+	require.NotZero(s.t, s.event().Started)
+	require.Contains(s.t, s.stops(gdb.AtEntry).Text, "no symbol for main")
+	s.breakAt(gdb.Breakpoint{ID: 1, Function: "exit"})
+	require.Equal(s.t, []int{1}, s.resume(gdb.Continue).stops(gdb.AtBreakpoint).Hit)
 }
 
 func TestWrapperThatFails(t *testing.T) {

@@ -84,6 +84,12 @@ func (d *Debugger) watchFunctions(libraries, functions []string) {
 // atAddress names an address as if it were a function to watch.
 func atAddress(address uint64) string { return fmt.Sprintf("*%#x", address) }
 
+// hasFunction looks in one process, whereas a breakpoint is sought in all that gdb holds.
+func (d *Debugger) hasFunction(name string) bool {
+	_, err := d.send("-interpreter-exec --language c console %s", mi.Quote("info address "+name))
+	return err == nil
+}
+
 // breakOn returns a breakpoint on a function, which has no site if there is no such function and it may not wait.
 func (d *Debugger) breakOn(function string, mayWait bool) *breakpoint {
 	b := &breakpoint{Breakpoint: Breakpoint{Function: function}}
@@ -94,8 +100,7 @@ func (d *Debugger) breakOn(function string, mayWait bool) *breakpoint {
 	location := "--function " + mi.Quote(function)
 	if mayWait {
 		location = "-f " + location
-	} else if _, err := d.send("-interpreter-exec --language c console %s", mi.Quote("info address "+function)); err != nil {
-		// This looks in one process, whereas a breakpoint is sought in all that gdb holds.
+	} else if !d.hasFunction(function) {
 		return b
 	}
 	// Otherwise write is also every method of that name. An old gdb lacks the option.
