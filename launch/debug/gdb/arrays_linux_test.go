@@ -174,8 +174,8 @@ func TestModulesAndDerivedTypesOfFortran(t *testing.T) {
 		assert.Equal(t, "0.25", mesh["time"].Value)
 		assert.Equal(t, "<not associated>", mesh["nowhere"].Value)
 		second := s.parts(s.parts(s.parts(mesh["tiles"])["(1)"])["next"])
-		assert.Contains(t, mesh["words"].Value, "an array of strings")
-		assert.Contains(t, second["notes"].Value, "an array of strings")
+		assert.Equal(t, "<not allocated or associated>", mesh["words"].Value)
+		assert.Equal(t, "<not allocated or associated>", second["notes"].Value)
 		field := s.parts(second["field"])
 		assert.Len(t, field, 3)
 		assert.Equal(t, "'water'", s.value(field["name"].Expression))
@@ -203,7 +203,7 @@ func TestModulesAndDerivedTypesOfFortran(t *testing.T) {
 		locals = s.list(gdb.Container{Scope: gdb.Locals}, 0, 0)
 		assert.Len(t, locals, 7)
 		assert.Equal(t, "<not present>", locals["absent"].Value)
-		assert.Equal(t, "'water'", s.parts(locals["any"])["name"].Value)
+		assert.Equal(t, "'water'", s.parts(s.parts(locals["any"])["field"])["name"].Value)
 		s.sumsUp(map[string]gdb.Statistics{"a": {Count: 6, Min: 2, Max: 13, Mean: 43 / 6.0, MinAt: "(1,1)", MaxAt: "(2,3)"}})
 
 		s.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "renamed")
@@ -234,5 +234,81 @@ func TestConditionsAndWatchpointsKnowTheVariablesOfFortran(t *testing.T) {
 		assert.Equal(t, []int{3}, s.resume(gdb.Continue).stops(gdb.AtBreakpoint).Hit)
 		s.resume(gdb.Continue).exits(gdb.Exit{})
 		assert.Equal(t, []string{"step 11\n"}, s.output)
+	})
+}
+
+func TestArgumentsOfFortranAreRightOrNotShown(t *testing.T) {
+	withEachGDB(t, "gfortran", "arguments.f90", func(t *testing.T, s *session) {
+		last := s.at(5, "last")
+		last.Condition = "held(held(2)%rank - 1)%Rank == 3 .and. any % size == 1"
+		s.breakAt(s.at(1, "call"), gdb.Breakpoint{ID: 2, Function: "take", Skip: 1}, last)
+		s.run().stopsAt(gdb.AtBreakpoint, "call")
+		s.hovers(map[string]string{
+			"turned(2,1)":        "11",
+			"turned(1,2) + 1":    "5",
+			"turned(2:3,2)":      "(5, 6)",
+			"turned(1,3)":        "error: go from 1 to 2",
+			"size(turned(:,1))":  "error: cannot be an operand",
+			"last_first(:)%rank": "(3, 2, 1)",
+			"words":              "('abc', 'def', 'ghi', 'jkl')",
+			"words(0,2)":         "'ghi'",
+			"words(1,:)":         "('def', 'jkl')",
+			"none":               "()",
+		})
+		s.sumsUp(map[string]gdb.Statistics{
+			"turned": {Count: 6, Min: 4, Max: 12, Mean: 8, MinAt: "(1,2)", MaxAt: "(3,1)"},
+		})
+		assert.Equal(t, "20", s.value("turned(1,1) = 20"))
+		assert.Equal(t, "20", s.value("u(1,4)"))
+
+		// The stack still holds the bounds of the first call.
+		assert.Equal(t, []int{2}, s.resume(gdb.Continue).stops(gdb.AtBreakpoint).Hit)
+		const unready = "error: not known until the procedure's first statement"
+		s.hovers(map[string]string{
+			"a": unready, "a(1,1)": unready, "work": unready, "prefix": unready,
+			"lo": "-2", "kept": "(7, 8)", "back": "(3, 2, 1)",
+		})
+		s.cannotSumUp(map[string]string{"a": "not known until"})
+		assert.Contains(t, s.list(gdb.Container{Scope: gdb.Locals}, 0, 0)["a"].Value, "not known until")
+		s.breakAt(s.at(3, "declaration"), s.at(4, "first"), last)
+		s.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "declaration")
+		s.hovers(map[string]string{"work": unready})
+		s.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "first")
+		s.hovers(map[string]string{"a(-2,2)": "7", "size(work)": "3", "prefix": "'he'"})
+
+		s.breakAt(last)
+		s.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "last")
+		s.hovers(map[string]string{
+			"back(1)":            "3",
+			"b(2,2)":             "4",
+			"b(:,3)":             "(5, 6)",
+			"names":              "('one  ', 'two  ', 'three')",
+			"names(3)":           "'three'",
+			"pair":               "('one  ', 'two  ')",
+			"pair(2)":            "'two  '",
+			"held(2)%notes":      "('ab', 'cd')",
+			"any":                "(base = (size = 1), power = 2.5, rank = 3)",
+			"any%size":           "1",
+			"held(2)%item%power": "2.5",
+			"held(1)%item":       "error: not allocated",
+			"loose":              "error: whose type the debug information lacks",
+		})
+		locals := s.list(gdb.Container{Scope: gdb.Locals}, 0, 0)
+		assert.Equal(t, "('one  ', 'two  ')", locals["pair"].Value)
+		assert.Equal(t, "'two  '", s.parts(locals["names"])["(2)"].Value)
+
+		for _, command := range []string{
+			"ptype names", "whatis words", "ptype held", "ptype/o held(2)", "ptype holder", "ptype take", "whatis take",
+			"info variables words", "info module variables", "info functions take",
+		} {
+			assert.NotEmpty(t, s.console(command), command)
+		}
+		assert.Contains(t, s.console("ptype base"), "integer(kind=4) :: size")
+
+		s.breakAt(s.at(6, "continued"), s.at(7, "fill"))
+		s.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "continued")
+		s.hovers(map[string]string{"a": unready})
+		s.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "fill")
+		s.hovers(map[string]string{"a(6)": "8"})
 	})
 }

@@ -38,13 +38,26 @@ func (d *Debugger) qualifyCondition(location, condition string) string {
 		ofHost = d.scopeNames(host)
 	}
 	qualified := ""
+	// designators has where the latest one starts in qualified, for each level of parentheses.
+	designators := []int{0}
 	for condition != "" {
 		token := fortranToken().FindString(condition)
 		condition = condition[len(token):]
-		switch name := strings.ToLower(token); {
+		name, level := strings.ToLower(token), len(designators)-1
+		owner, isComponent := strings.CutSuffix(strings.TrimRight(qualified, " "), "%")
+		if isFortranName(name) && !isComponent {
+			designators[level] = len(qualified)
+		}
+		switch start := designators[level]; {
+		case token == "(":
+			designators = append(designators, len(qualified)+1)
+		case token == ")" && level > 0:
+			designators = designators[:level]
 		case isFortranOperator(token):
 			token = " " + token + " "
-		case !isFortranName(name) || strings.HasSuffix(qualified, "%") || slices.Contains(ofHost, name):
+		case isFortranName(name) && isComponent && d.isKeyword(name) && d.hasFortranFunctions():
+			qualified, token = owner[:start], fmt.Sprintf("$_slipway_component(%s, '%s')", owner[start:], name)
+		case !isFortranName(name) || isComponent || slices.Contains(ofHost, name):
 		case slices.Contains(locals, name):
 			if d.isKeyword(name) {
 				token = function + "::" + name

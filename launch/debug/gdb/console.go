@@ -134,6 +134,9 @@ func (d *Debugger) console(at Place, command string) (string, error) {
 	if listed("dp:rintf", word) {
 		return d.dprintf(at, rest)
 	}
+	if output, ok := d.namelessTypesAsC(at, word, rest); ok {
+		return output, nil
+	}
 	// The command may show a stack.
 	for _, t := range slices.Clone(d.threads) {
 		if t.ID == at.Thread || listed(prefixCommands, word) {

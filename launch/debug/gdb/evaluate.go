@@ -124,7 +124,11 @@ func isRefusedCall(err error) bool {
 	return mentions(err, "may-call-functions", "Writing to memory is not allowed")
 }
 
-func isTooLarge(err error) bool { return mentions(err, "max-value-size") }
+// needsParts reports whether a value that could not be printed can be put together from its parts.
+func needsParts(err error) bool {
+	_, isStrings := errors.AsType[stringsError](err)
+	return isStrings || mentions(err, "max-value-size")
+}
 
 // evaluateWithoutEffects evaluates an expression, unless it has effects.
 func (d *Debugger) evaluateWithoutEffects(at Place, expression string) (*node, error) {
@@ -146,12 +150,12 @@ func (d *Debugger) evaluateWithoutEffects(at Place, expression string) (*node, e
 	switch {
 	case isRefusedCall(err):
 		return nil, errEffects
-	case err != nil && !isTooLarge(err) && !mentions(err, "range bounds"):
+	case err != nil && !needsParts(err) && !mentions(err, "range bounds"):
 		return nil, err
 	}
 	n = d.describe(at, expression, expression)
 	switch {
-	case n.shape != nil && n.shape.isAssumed():
+	case n.shape != nil && n.shape.isAssumed(), !n.parts && needsParts(err) && n.Value == "()":
 	case n.parts && (err != nil || n.isDerived()):
 		d.compose(n, full)
 	case err != nil:

@@ -1,9 +1,12 @@
 package gdb
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -15,7 +18,8 @@ import (
 //   - takes a module's variable called step or time for the C library's function;
 //   - knows neither inherited components nor those of a polymorphic variable;
 //   - takes a scalar pointer or allocatable, and a string of deferred length, for an address;
-//   - gives the wrong element of an array that is declared as a(n,*);
+//   - gives the wrong element of an array whose extents are missing, or whose stride is negative;
+//   - shows an array with what bounds the stack happens to hold, until the procedure has worked them out;
 //   - in version 13, misses what a used module has used, and cannot read a name such as rank or size.
 //
 // gfortran gives an array of strings of assumed or deferred length a type with no name. gdb 13 crashes when it is to
@@ -25,10 +29,13 @@ const (
 	errUnassociated = constantError("not allocated or associated")
 	errNoBounds     = constantError("an array whose bounds are optimized out")
 	errEmptyString  = constantError("an empty string")
-	errNoType       = constantError("an array of strings whose length the debug information lacks")
+	errNoType       = constantError("an array whose type the debug information lacks; look at it in the caller")
+	errUnready      = constantError("its size is not known until the procedure's first statement")
 
 	pointerType  = "PTR TO -> ( "
 	namelessType = "Type"
+	// assumedStrings begins gdb 13's type of an array of strings of assumed length, if it has bounds of its own.
+	assumedStrings = "character*(*) ("
 	// classType begins the type in which gfortran keeps a polymorphic variable, as the component _data.
 	classType = "Type __class_"
 )
@@ -55,12 +62,33 @@ type fortranFacts struct {
 	frames map[Place]bool
 	// variables has gdb's name for each variable, and types the type of each path.
 	variables, types map[framed]string
+	arrays           map[framed]rawArray
+	// unready has the variables of each frame whose bounds or length cannot be trusted yet.
+	unready map[Place][]string
+}
+
+//go:embed fortran.py
+var fortranFunctions string
+
+// hasFortranFunctions defines the functions of fortran.py, and reports whether this gdb has the Python for them.
+func (d *Debugger) hasFortranFunctions() bool {
+	if d.values.fortranFunctions == nil {
+		_, err := d.send("%s", cli("python exec("+strconv.Quote(fortranFunctions)+", {})"))
+		d.values.fortranFunctions = new(err == nil)
+	}
+	return *d.values.fortranFunctions
 }
 
 func (d *Debugger) isFortran(at Place) bool {
 	facts := &d.values.fortran
 	if facts.frames == nil {
-		*facts = fortranFacts{map[Place]bool{}, map[framed]string{}, map[framed]string{}}
+		*facts = fortranFacts{
+			frames:    map[Place]bool{},
+			variables: map[framed]string{},
+			types:     map[framed]string{},
+			arrays:    map[framed]rawArray{},
+			unready:   map[Place][]string{},
+		}
 	}
 	fortran, known := facts.frames[at]
 	if !known {
@@ -124,7 +152,7 @@ func (t translator) expression(text string) (string, error) {
 		path, text, err = t.designator(path, text)
 		asPointer := strings.HasSuffix(strings.ToLower(strings.TrimRight(translated, "( ")), "associated")
 		if err == nil && !asPointer {
-			path, err = t.target(path)
+			path, err = t.operand(path)
 		}
 		if err != nil {
 			return "", err
@@ -152,6 +180,9 @@ func (t translator) variable(token string) (string, error) {
 	if !isFortranName(name) {
 		return "", nil
 	}
+	if t.isUnready(name) {
+		return "", errUnready
+	}
 	known := t.values.fortran.variables
 	path := known[framed{t.at, name}]
 	if path == "" {
@@ -170,6 +201,16 @@ func (t translator) variable(token string) (string, error) {
 		return t.byWayOfC(path)
 	}
 	return path, nil
+}
+
+func (t translator) isUnready(name string) bool {
+	names, known := t.values.fortran.unready[t.at]
+	if !known && t.hasFortranFunctions() {
+		said, _ := t.outputIn(t.at, "slipway-unready")
+		names = strings.Fields(said)
+		t.values.fortran.unready[t.at] = names
+	}
+	return slices.Contains(names, name)
 }
 
 // moduleVariable returns the full name of the one variable that any module has under a name, if there is one.
@@ -207,8 +248,17 @@ func (t translator) element(array, subscripts string) (string, error) {
 	if typeName, _ := t.typeOf(array); strings.Contains(typeName, "*,") {
 		return "", errors.New("the debug information lacks the extents of this array; look at it in the caller")
 	}
-	subscripts, err = t.expression(subscripts)
-	path := array + "(" + subscripts + ")"
+	raw, err := t.rawArrayOf(array)
+	if err != nil {
+		return "", err
+	}
+	var path string
+	if raw.bounds != nil {
+		path, err = t.rawElement(array, raw, subscripts)
+	} else {
+		subscripts, err = t.expression(subscripts)
+		path = array + "(" + subscripts + ")"
+	}
 	// An element is never a pointer or polymorphic, so target need not ask.
 	t.values.fortran.types[framed{t.at, path}] = ""
 	return path, err
@@ -291,7 +341,27 @@ func (t translator) deferredString(pointer, length string) (string, error) {
 	if said == "0" || said == "0x0" {
 		return "", errEmptyString
 	}
-	return fmt.Sprintf("(*(character*)(%s)@%s)", pointer, said), err
+	return stringAt(pointer, said), err
+}
+
+func stringAt(address, length string) string {
+	return "(*(character*)(" + address + ")@" + length + ")"
+}
+
+// operand is target for the end of a designator.
+func (t translator) operand(path string) (string, error) {
+	path, err := t.target(path)
+	if err != nil {
+		return "", err
+	}
+	if typeName, _ := t.typeOf(path); typeName != namelessType && !strings.HasPrefix(typeName, assumedStrings) {
+		return path, nil
+	}
+	array, err := t.rawArrayOf(path)
+	if err != nil {
+		return "", err
+	}
+	return "", stringsError{array}
 }
 
 // target returns the path of what a polymorphic variable holds or a scalar pointer points to, and any other as it is.
@@ -300,14 +370,46 @@ func (t translator) target(path string) (string, error) {
 	switch {
 	case mentions(err, "Lower bound may not be"):
 		return "", errNoBounds
-	case typeName == namelessType:
-		return "", errNoType
 	case strings.HasPrefix(typeName, classType):
-		return t.target(path + "%_data")
+		return t.target(t.dynamicData(path))
 	case strings.HasPrefix(typeName, pointerType) && !strings.HasPrefix(typeName, pointerType+"void"):
 		return "(*(" + path + "))", t.checkAssociated(path)
 	}
 	return path, nil
+}
+
+// virtualTable finds the end of the name of a type's table, which is the module's name and then the type's.
+var virtualTable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<\S*__vtab_([a-z0-9_]+)_([A-Z]\w*)>$`)
+})
+
+// dynamicData returns the path of what a polymorphic variable holds. That of a scalar is a pointer to the type that
+// it has now, if gdb knows a type of that name and size.
+func (t translator) dynamicData(class string) string {
+	data := class + "%_data"
+	if typeName, _ := t.typeOf(data); !strings.HasPrefix(typeName, pointerType) {
+		return data
+	}
+	known := t.values.fortran.variables
+	if known[framed{t.at, data}] == "" {
+		known[framed{t.at, data}] = t.castToDynamicType(class, data)
+	}
+	return known[framed{t.at, data}]
+}
+
+func (t translator) castToDynamicType(class, data string) string {
+	table, _ := t.read(class + "%_vptr")
+	match := virtualTable().FindStringSubmatch(table)
+	if match == nil {
+		return data
+	}
+	name := match[1] + "::" + strings.ToLower(match[2])
+	cast := fmt.Sprintf("((%s*)(%s))", name, data)
+	if same, _ := t.read(fmt.Sprintf("sizeof(%s) == %s%%_vptr%%_size", name, class)); same != ".TRUE." {
+		return data
+	}
+	t.values.fortran.types[framed{t.at, cast}] = pointerType + "Type " + name + " )"
+	return cast
 }
 
 func (t translator) checkAssociated(pointer string) error {
@@ -364,4 +466,33 @@ func (t translator) read(path string) (string, error) {
 // isCompilers reports whether a name in Fortran is one that gfortran has made up, such as that of a string's length.
 func isCompilers(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.HasPrefix(name, "__result")
+}
+
+// namelessTypesAsC answers a console command that would write a type with no name, on which gdb 13 crashes.
+func (d *Debugger) namelessTypesAsC(at Place, word, rest string) (output string, answered bool) {
+	subject, _ := firstWord(rest)
+	switch {
+	case mi.Listed("i inf:o", word) && mi.Listed("va:riables fu:nctions ty:pes mod:ule", subject):
+		if !d.isFortran(at) && len(d.modules()) == 0 {
+			return "", false
+		}
+		output = word + " " + rest
+	case mi.Listed("pt:ype wha:tis", word) && d.isFortran(at):
+		if strings.HasPrefix(rest, "/") {
+			_, rest, _ = strings.Cut(rest, " ")
+		}
+		pointer, err := d.pointerTo(at, rest)
+		if err != nil {
+			// It may be the name of a type.
+			pointer, err = d.pointerTo(at, "*("+rest+"*)0")
+		}
+		if err != nil {
+			return "", false
+		}
+		output = word + " *" + pointer
+	default:
+		return "", false
+	}
+	output, _ = d.outputIn(at, "with language c -- "+output)
+	return readable(output) + "\n", strings.Contains(output, "<incomplete type>") || strings.Contains(output, "{...}")
 }

@@ -114,7 +114,7 @@ func (d *Debugger) sliceNode(at Place, expression string) (*node, error) {
 	n.parts = n.Indexed > 0
 	if n.parts {
 		first := s.element(s.subscript(0))
-		if _, err := d.print(at, first); err != nil && !isTooLarge(err) {
+		if _, err := d.print(at, first); err != nil && !needsParts(err) {
 			return nil, err
 		}
 		n.Type = fmt.Sprintf("%d of %s", s.count(), d.describe(at, first, first).Type)
@@ -125,7 +125,7 @@ func (d *Debugger) sliceNode(at Place, expression string) (*node, error) {
 // arrayNode describes what is to be read as an array. Calls must be forbidden.
 func (d *Debugger) arrayNode(at Place, expression string) (*node, error) {
 	value, err := d.print(at, expression)
-	if err != nil && !isTooLarge(err) {
+	if err != nil && !needsParts(err) {
 		return nil, err
 	}
 	if strings.HasPrefix(value, "{_M_elems = ") || err != nil && !d.isFortran(at) {

@@ -52,7 +52,7 @@ func (d *Debugger) write(n *node, limit extent) error {
 		if limit != full {
 			n.Value = shorten(value)
 		}
-	case isTooLarge(err) && n.parts:
+	case needsParts(err) && n.parts:
 		d.compose(n, limit)
 	default:
 		return err

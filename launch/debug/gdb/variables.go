@@ -36,6 +36,8 @@ type values struct {
 	globals globalNames
 	modules moduleList
 	fortran fortranFacts
+	// fortranFunctions is nil until gdb has been given those of fortran.py.
+	fortranFunctions *bool
 }
 
 func (d *Debugger) dropValues() {
@@ -102,6 +104,9 @@ func (d *Debugger) createObject(at Place, expression string) (mi.Value, error) {
 // One that cannot be read has the reason as its value.
 func (d *Debugger) describe(at Place, name, expression string) *node {
 	object, err := d.createObject(at, expression)
+	if array, ok := errors.AsType[stringsError](err); ok {
+		return stringsNode(at, name, expression, array.rawArray)
+	}
 	if err == nil {
 		d.try("-var-delete %s", mi.Quote(object.Str("name")))
 	}
