@@ -141,7 +141,12 @@ func (s *Session) sendBreakpoints(members []*member) <-chan struct{} {
 	all := s.allBreakpoints()
 	answers := askAll(members, relay.SetBreakpoints, func(m *member) (own []gdb.Breakpoint) {
 		for _, b := range all {
-			if b.Mistake == "" && b.ranks.Covers(m.Number) {
+			switch {
+			case b.Mistake != "" || !b.ranks.Covers(m.Number):
+			case b.Printf != "" && m.hello.IsOlder():
+				// That relay would stop there, and print nothing.
+				m.note(gdb.Placed{ID: b.id, Message: relay.ErrOlderRelay.Error(), Failed: true})
+			default:
 				own = append(own, gdb.Breakpoint{
 					ID:        b.id,
 					Files:     s.paths.Hosts(b.Source),

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -321,6 +322,33 @@ func TestBreakpointsFollowAModel(t *testing.T) {
 				}
 				m.check()
 			})
+		})
+	}
+}
+
+func TestAnOlderRelayGetsNoDprintf(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newBreakpointModel(t, 1)
+		printing := readBreakpoint(Breakpoint{Function: "solve", Printf: `"%d\n", n`})
+		m.session.groups[functionGroup] = []*breakpoint{printing}
+		m.session.Replace()
+		m.settle()
+		require.Empty(t, m.relays[0].breakpoints)
+		require.Equal(t, gdb.Placed{Message: relay.ErrOlderRelay.Error(), Failed: true}, m.session.stateOf(printing).Placed)
+	})
+}
+
+func TestAnOlderRelaysStacksSayWhyTheyHaveNoVariables(t *testing.T) {
+	for line, warns := range map[string]bool{"[0] -stacks": false, "[0] -stacks variables": true} {
+		synctest.Test(t, func(t *testing.T) {
+			m := newBreakpointModel(t, 1)
+			wait, r := m.session.Console(line, nil, gdb.Format{}), m.relays[0]
+			synctest.Wait()
+			sample := relay.Sample{Stacks: []gdb.Stack{{Frames: []gdb.Frame{{Function: "main"}}}}}
+			require.NoError(t, r.conn.Reply(t.Context(), r.requests[0].ID, sample))
+			reply, err := wait(t.Context())
+			require.NoError(t, err)
+			require.Equal(t, warns, strings.Contains(reply.Text, "rank 0: no variables can be shown"), reply.Text)
 		})
 	}
 }

@@ -214,9 +214,12 @@ func (s *Session) stacks(members []*member, variables bool) func(context.Context
 	answers := askAll(members, relay.TakeSample, same(relay.Target{Variables: variables}))
 	return func(ctx context.Context) (Reply, error) {
 		var samples []relay.Sample
-		for _, a := range answers(ctx) {
+		for i, a := range answers(ctx) {
 			if a.err != nil {
 				a.result = relay.Sample{Rank: a.rank, Error: a.err.Error()}
+			}
+			if variables && members[i].hello.IsOlder() {
+				NoteOlderRelay(a.result)
 			}
 			// A worker's relay does not know the number that the session has given it.
 			a.result.Rank = a.rank

@@ -94,6 +94,13 @@ func MergeStacks(samples []relay.Sample, local func(string) string, full bool, m
 	return result
 }
 
+// NoteOlderRelay has a sample say why it lacks the variables that were asked for.
+func NoteOlderRelay(sample relay.Sample) {
+	if len(sample.Stacks) > 0 {
+		sample.Stacks[0].Warning = "no variables can be shown: " + relay.ErrOlderRelay.Error()
+	}
+}
+
 // isOwn passes over stubs, and over the libraries that are linked into the program without debug information.
 func isOwn(frame gdb.Frame) bool { return frame.Own && frame.File != "" }
 

@@ -144,6 +144,10 @@ func (a *attachment) attach(ctx context.Context, target Target) (*gdb.Debugger, 
 			return nil, err
 		}
 		target = target.resolveProgram()
+		// A rank's pid is that of its relay until the program starts.
+		if strings.Contains(proc.CommandLine(target.PID), " relay rank ") {
+			return nil, errors.New("its program has not started, and waits for a debug session; attach to the job")
+		}
 	}
 	t, err := a.gdbs.get(target)
 	if err != nil {

@@ -152,8 +152,12 @@ var callsBefore6 = []string{
 // KnownTo reports whether the relay that has said hello has this call. One before protocol 6 would never answer
 // a call that it lacks.
 func (c Call[P, R]) KnownTo(hello Hello) bool {
-	return hello.Version >= 6 || slices.Contains(callsBefore6, c.name)
+	return !hello.IsOlder() || slices.Contains(callsBefore6, c.name)
 }
+
+// IsOlder reports whether the relay's protocol is one before 6. It then passes over Target.Variables and
+// Breakpoint.Printf.
+func (h Hello) IsOlder() bool { return h.Version < 6 }
 
 // ErrOlderRelay is the error of a call that a job's relay lacks.
 var ErrOlderRelay = errors.New(

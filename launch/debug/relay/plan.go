@@ -34,8 +34,12 @@ const version = 6
 // Those before 5 cannot forward a port, which they never do either.
 // Those before 6 lack some calls, which Call.KnownTo tells.
 func CanDrive(protocol string) bool {
-	return protocol == Protocol || protocol == "slipway relay 5" || protocol == "slipway relay 4" ||
-		KeepsOwnFiles(protocol)
+	return protocol == Protocol || IsOlder(protocol)
+}
+
+// IsOlder is Hello.IsOlder for the relays that a job was submitted with.
+func IsOlder(protocol string) bool {
+	return protocol == "slipway relay 5" || protocol == "slipway relay 4" || KeepsOwnFiles(protocol)
 }
 
 // KeepsOwnFiles reports whether each relay has a file OCCASION.RANK for each mark and sample, in place of its slots.

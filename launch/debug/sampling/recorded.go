@@ -50,6 +50,7 @@ func (s *Sampler) askRelays(
 			return nil, err
 		}
 		answered, silent := answers(records, ranks, token)
+		noteOlderRelays(job, variables, answered)
 		samples = append(samples, answered...)
 		ranks = silent
 
@@ -78,6 +79,15 @@ func answers(records jobrelays.Records, ranks []int, token string) (samples []re
 		}
 	}
 	return samples, silent
+}
+
+// noteOlderRelays takes samples from a job's own relays, and says so if those are too old to give variables.
+func noteOlderRelays(job *jobinfo.Job, variables bool, samples []relay.Sample) {
+	if variables && relay.IsOlder(job.Found.Protocol) {
+		for _, sample := range samples {
+			debug.NoteOlderRelay(sample)
+		}
+	}
 }
 
 func failed(ranks []int, why string) (samples []relay.Sample) {
@@ -135,6 +145,7 @@ func (s *Sampler) recorded(ctx context.Context, job *jobinfo.Job, request Reques
 		}
 		samples = append(samples, sample)
 	}
+	noteOlderRelays(job, request.Variables, samples)
 	stacks := debug.MergeStacks(samples, job.Found.Paths.Local, request.Full)
 	stacks.Recorded = occasion
 	for _, group := range debug.MergeStacks(earlier, job.Found.Paths.Local, false).Groups {

@@ -92,7 +92,8 @@ func (c *Console) set(in invocation) error {
 	case (word == "var" || word == "variable") && !strings.Contains(rest, "="):
 		return errors.New("write set var NAME = VALUE")
 	case word == "var" || word == "variable":
-		return c.print(invocation{ranks: in.ranks, text: rest})
+		// An assignment has a value in gdb, and none in Python.
+		return c.printAnswer(in.ranks, rest)
 	case word == "confirm":
 		c.noConfirm = rest == "off"
 		return nil
