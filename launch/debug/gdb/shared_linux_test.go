@@ -68,10 +68,34 @@ func newNode(t *testing.T, program string, holdLimit time.Duration) *node {
 // rank loads neighbours.c for the next rank. Its process has the number 10 more than the rank, and ends with that.
 func (n *node) rank(task string, commands ...string) *session {
 	n.t.Helper()
-	return n.rankOf(build(n.t, "gcc", "c/neighbours", "neighbours.c", "-pthread"), task, commands...)
+	return n.rankOf(neighbours(n.t), task, commands...)
+}
+
+func neighbours(t *testing.T) string {
+	t.Helper()
+	return build(t, "gcc", "c/neighbours", "neighbours.c", "-pthread", "-ldl")
 }
 
 func (n *node) rankOf(program, task string, commands ...string) *session {
+	n.t.Helper()
+	s, process := n.join(program, task, commands...)
+	require.NoError(n.t, s.LoadSpawned(s.ctx, program, func() (int, error) { return spawnStopped(process) }))
+	return s
+}
+
+// attached is rank for a process that is running, and has come to its pipe.
+func (n *node) attached(task string) (s *session, release func()) {
+	n.t.Helper()
+	s, process := n.join(neighbours(n.t), task)
+	require.NoError(n.t, process.Start())
+	s.pid, release = process.Process.Pid, s.blocked()
+	_, err := s.Attach(s.ctx, s.pid, "")
+	require.NoError(n.t, err)
+	return s, release
+}
+
+// join returns the next rank's driver, and its process, which is yet to be started.
+func (n *node) join(program, task string, commands ...string) (*session, *exec.Cmd) {
 	t := n.t
 	t.Helper()
 	s := &session{
@@ -100,8 +124,7 @@ func (n *node) rankOf(program, task string, commands ...string) *session {
 			go func() { _ = process.Wait() }()
 		}
 	})
-	require.NoError(t, s.LoadSpawned(s.ctx, program, func() (int, error) { return spawnStopped(process) }))
-	return s
+	return s, process
 }
 
 // spawnStopped does what a relay does. The process has a session of its own, since the kernel sends SIGHUP to a group
@@ -255,7 +278,7 @@ func TestConsoleCommandsForAllSpareTheOtherSharingRanks(t *testing.T) {
 
 func TestStrippedSharingRanksStopAtTheirStart(t *testing.T) {
 	onEachGDB(t, func(t *testing.T, n *node) {
-		program := build(t, "gcc", "c/neighbours-stripped", "neighbours.c", "-pthread", "-s")
+		program := build(t, "gcc", "c/neighbours-stripped", "neighbours.c", "-pthread", "-ldl", "-s")
 		for rank, s := range []*session{n.rankOf(program, ""), n.rankOf(program, "")} {
 			require.NoError(t, s.Run(s.ctx, true))
 			s.stopsWithoutMain()
@@ -398,6 +421,23 @@ func TestTheEndOfASharedGDBReachesEveryRank(t *testing.T) {
 			<-s.Done()
 			require.ErrorIs(t, s.Resume(context.Background(), gdb.Continue, 0), gdb.ErrEnded)
 		}
+	})
+}
+
+func TestAJobOutlivesASharedGDBThatHasOnlyLookedAtIt(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		a, releaseA := n.attached("load")
+		b, releaseB := n.attached("load")
+		for rank, s := range []*session{a, b} {
+			_, err := s.Stacks(s.ctx)
+			require.NoError(t, err)
+			require.Equal(t, strconv.Itoa(10+rank), s.value("own"))
+		}
+		require.NoError(t, n.gdb.Kill())
+		releaseA()
+		releaseB()
+		require.Equal(t, 10, awaitEnd(t, a.pid).ExitStatus())
+		require.Equal(t, 11, awaitEnd(t, b.pid).ExitStatus())
 	})
 }
 

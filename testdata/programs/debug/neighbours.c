@@ -1,4 +1,5 @@
 /* Processes of this program share one gdb. Each is given a task, a number of its own, and a pipe to wait at. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -47,6 +48,7 @@ int main(int argc, char **argv) {
   own = atoi(argv[2]);
   pipe_name = argv[3];
   if (!strcmp(task, "wait")) await(); /* @begun */
+  if (!strcmp(task, "load") && (await() || !dlopen("libm.so.6", RTLD_NOW))) abort();
   if (!strcmp(task, "crash")) *(volatile int *)0 = 0;
   if (!strcmp(task, "term")) raise(SIGTERM);
   if (!strcmp(task, "spin")) {

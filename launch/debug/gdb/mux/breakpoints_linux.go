@@ -332,8 +332,19 @@ func (in *inferior) ownAddress(expression string) string {
 	return "*$_slipway_address(" + in.number() + ", " + expression + ")"
 }
 
+// keepBreakpoints stops gdb from writing all breakpoints of all ranks whenever the first goes on or the last stops.
+// It waits for the first breakpoint or motion. gdb has a breakpoint of its own in the dynamic linker, and if gdb died
+// while it only looked at a job, that one would kill the job at its next dlopen or dlclose.
+func (s *Server) keepBreakpoints() {
+	if !s.keepsBreakpoints {
+		s.keepsBreakpoints = true
+		s.send("-gdb-set breakpoint always-inserted on")
+	}
+}
+
 // makeBreakpoint tries again if gdb cannot write the breakpoint into a process that is just ending.
 func (s *Server) makeBreakpoint(in *inferior, c command) reply {
+	s.keepBreakpoints()
 	for tries := 1; ; tries++ {
 		s.clearKilled()
 		r := s.forward(in, c)

@@ -101,6 +101,7 @@ func (s *Server) runTyped(in *inferior, c command) reply {
 
 // makeTyped runs a console command that may make a breakpoint, a watchpoint or a catchpoint.
 func (s *Server) makeTyped(in *inferior, c command) reply {
+	s.keepBreakpoints()
 	s.clearKilled()
 	before := s.breakpointsOf(in)
 	r := s.evaluate(in, c)

@@ -55,6 +55,8 @@ type Server struct {
 	inferiors   []*inferior
 	threads     map[string]*thread
 	breakpoints map[int]*breakpoint
+	// keepsBreakpoints is whether gdb leaves them in the processes while all stand.
+	keepsBreakpoints bool
 	// conditions counts those that Python has been given.
 	conditions int
 	setup      []setupCommand
@@ -87,8 +89,6 @@ func (s *Server) prepare() error {
 	for _, command := range []string{
 		"-gdb-set non-stop on",
 		"-gdb-set mi-async on",
-		// Otherwise gdb writes all breakpoints of all ranks whenever the first goes on or the last stops.
-		"-gdb-set breakpoint always-inserted on",
 		"-gdb-set " + callSetting + " off",
 		"-interpreter-exec console " + mi.Quote("python exec("+strconv.Quote(script)+", {})"),
 	} {

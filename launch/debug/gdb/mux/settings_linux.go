@@ -63,6 +63,10 @@ func (s *Server) runSetting(in *inferior, c command) reply {
 	if len(c.arguments) == 0 {
 		return s.forward(in, c)
 	}
+	if c.arguments[0] == "breakpoint" {
+		// The rank would later restore the value from before.
+		s.keepBreakpoints()
+	}
 	if c.name == "-gdb-show" {
 		if standard, isOwn := ownDefaults[c.text()]; isOwn {
 			return success(mi.Value{Name: "value", Text: cmp.Or(in.settings[c.text()], standard)})

@@ -202,6 +202,7 @@ func (s *Server) resume(in *inferior, c command) reply {
 		in.running, in.touched = true, true
 		return reply{Record: mi.Record{Kind: mi.Result, Class: "running"}}
 	}
+	s.keepBreakpoints()
 	s.enableOwnLocations(in)
 	moved := in.thread(c.thread)
 	if moved != nil {
