@@ -225,6 +225,9 @@ func TestSharingRanksHaveTheirOwnConsole(t *testing.T) {
 			s.console("set $kept = own + $start")
 		}
 		for rank, s := range ranks {
+			for _, absent := range []string{"$", "$0", "$1", "$$"} {
+				require.Equal(t, "void", s.console("output "+absent), absent)
+			}
 			require.Equal(t, fmt.Sprintf("$1 = %d\n", 11+rank), s.console("print $kept"))
 		}
 		for rank, s := range ranks {

@@ -47,7 +47,7 @@ func (s *Server) withOwnVariables(in *inferior, c command) command {
 		s.send("-slipway-variables --thread-group %s %s", in.group, strings.Join(added, " "))
 	}
 	isCondition := strings.HasPrefix(c.name, "-break-") || setsCondition(c.typed())
-	ownName := func(name string) string { return in.ownName(name, isCondition) }
+	ownName := func(name string) string { return in.ownName(name, isCondition, isExpression(c)) }
 	c.arguments = slices.Clone(c.arguments)
 	for i, argument := range c.arguments {
 		isFile := i > 0 && c.arguments[i-1] == "--source" || namesFile(c.typed())
@@ -59,30 +59,45 @@ func (s *Server) withOwnVariables(in *inferior, c command) command {
 	return c
 }
 
+// isExpression reports whether a command takes an expression. In another, $ may be part of a pattern.
+func isExpression(c command) bool {
+	word, _, _ := strings.Cut(firstWord(c.typed()), "/")
+	return c.name == "-data-evaluate-expression" || c.name == "-var-create" ||
+		mi.Listed("p:rint inspect cal:l ou:tput printf x set whatis pt:ype", word)
+}
+
 // ownName returns what gdb is to read in place of a name that begins with $.
-func (in *inferior) ownName(name string, isCondition bool) string {
-	index := -1
+func (in *inferior) ownName(name string, isCondition, inExpression bool) string {
+	index, isHistory := in.historyIndex(name)
 	switch {
 	case name == "$rank" && isCondition:
 		return "$_slipway_rank()"
 	case name == "$_exitsignal":
 		return "$_slipway_exitsignal()"
-	case name == "$":
-		index = len(in.history) - 1
+	case isHistory && 0 <= index && index < len(in.history):
+		return in.history[index]
+	case isHistory && inExpression:
+		// Nothing sets this. The name itself would give another rank's value.
+		return "$_slipway_void"
+	}
+	return name
+}
+
+// historyIndex returns the place in a rank's history that a name stands for, whether or not it has a value there.
+func (in *inferior) historyIndex(name string) (index int, isHistory bool) {
+	last := len(in.history) - 1
+	number, err := strconv.Atoi(strings.TrimLeft(name, "$"))
+	switch {
+	case name == "$" || name == "$0":
+		return last, true
 	case name == "$$":
-		index = len(in.history) - 2
+		return last - 1, true
+	case err != nil:
+		return 0, false
 	case strings.HasPrefix(name, "$$"):
-		if back, err := strconv.Atoi(name[2:]); err == nil {
-			index = len(in.history) - 1 - back
-		}
-	case strings.HasPrefix(name, "$"):
-		number, _ := strconv.Atoi(name[1:])
-		index = number - 1
+		return last - number, true
 	}
-	if index < 0 || index >= len(in.history) {
-		return name
-	}
-	return in.history[index]
+	return number - 1, true
 }
 
 // withOwnHistory numbers the values in a command's output as the rank's own, so that ranks' answers can be merged.
