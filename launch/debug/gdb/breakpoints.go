@@ -18,6 +18,8 @@ type breakpoints struct {
 	entry, someLoads, allLoads int
 	// watched holds those at the functions that tell of an exception. They have no ID.
 	watched []*breakpoint
+	// guardsChildren is whether those include posix_spawn.
+	guardsChildren bool
 	// catching is what is known of the exceptions.
 	catching catching
 	// printing holds those that dprintf has made in the console. They have no ID.

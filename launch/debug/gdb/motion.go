@@ -134,6 +134,11 @@ func (d *Debugger) returnTo(frame int) error {
 
 func (d *Debugger) proceed(command string) error {
 	d.setInternalBreakpoints()
+	d.activeMotion.arrived = false
+	// The command counts on the frames of the motion's thread.
+	if err := d.leaveSpawns(d.activeMotion.thread); err != nil || d.running {
+		return err
+	}
 	r, err := d.send("%s", command)
 	if err != nil {
 		return withLog(err, r)
@@ -141,7 +146,6 @@ func (d *Debugger) proceed(command string) error {
 	d.running = true
 	d.resumedBy = r.Token
 	d.logged = ""
-	d.activeMotion.arrived = false
 	return nil
 }
 
@@ -166,6 +170,11 @@ func (d *Debugger) advanceMotion() error {
 	}
 	if m.motion == "" {
 		return d.runFreely()
+	}
+	if !m.arrived {
+		if err := d.leaveSpawns(0); err != nil || d.running {
+			return err
+		}
 	}
 	byLine := m.motion.isByLine()
 	stepped := m.arrived && !m.returning

@@ -35,14 +35,19 @@ type site struct {
 	found, stub, badCondition bool
 	file                      string
 	line                      int
+	// addresses are those of all its locations.
+	addresses []uint64
 }
 
 // read takes in a record that has a breakpoint. Several locations are within it, or in MI 2 follow it.
 func (s *site) read(r mi.Value) {
 	*s = site{number: r.Get("bkpt").Int("number"), times: r.Get("bkpt").Int("times"), guess: s.guess}
 	for _, location := range slices.Concat(r.Parts, r.Get("bkpt").Get("locations").Parts) {
+		if location.Address("addr") == 0 {
+			continue
+		}
+		s.addresses = append(s.addresses, location.Address("addr"))
 		switch {
-		case location.Address("addr") == 0:
 		case strings.HasPrefix(location.Str("enabled"), "N"):
 			s.badCondition = true
 		case !s.found || s.stub:

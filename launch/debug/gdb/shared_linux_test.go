@@ -358,6 +358,23 @@ func TestSharingRanksWithThreadsRunCommandsAtOnce(t *testing.T) {
 	})
 }
 
+func TestCommandsOutliveASharingRanksBreakpointsInTheCLibrary(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		stepping, running := n.rank("commands"), n.rank("commands")
+		inChild, atEnd := gdb.Breakpoint{ID: 2, Function: "execve"}, gdb.Breakpoint{ID: 3, Function: "_exit"}
+		stepping.runTo("commands")
+		stepping.breakAt(inChild, atEnd)
+		running.breakAt(inChild, atEnd)
+		running.run()
+		stepping.resume(gdb.Next).stopsAt(gdb.Stepped, "commanded")
+		stepping.resume(gdb.Continue)
+		for rank, s := range []*session{stepping, running} {
+			require.Equal(t, []int{3}, s.stops(gdb.AtBreakpoint).Hit)
+			s.resume(gdb.Continue).exits(gdb.Exit{Code: 10 + rank})
+		}
+	})
+}
+
 func TestASharingRankLeavesItsBreakpointAfterAnotherWasLookedAt(t *testing.T) {
 	onEachGDB(t, func(t *testing.T, n *node) {
 		a, b := n.rank(""), n.rank("")

@@ -44,6 +44,10 @@ func (d *Debugger) watchExceptions() {
 	for _, call := range bs.catching.calls {
 		want(cLibrary, call.watched())
 	}
+	bs.guardsChildren = d.endangersChildren()
+	if bs.guardsChildren {
+		want(cLibrary, spawnFunctions)
+	}
 	d.updateTraps(want)
 	for _, b := range bs.watched {
 		if !slices.Contains(wanted, b.Function) {

@@ -61,8 +61,8 @@ int main(int argc, char **argv) {
   }
   if (!strcmp(task, "commands")) {
     pthread_create(threads, NULL, command, NULL);
-    command(NULL);
-    pthread_join(threads[0], NULL);
+    command(NULL);                  /* @commands */
+    pthread_join(threads[0], NULL); /* @commanded */
   }
   if (!strcmp(task, "stuck") && vfork() == 0) {
     /* The parent waits in the kernel, where no signal stops it. */

@@ -16,7 +16,8 @@
 //   - While gdb calls a function of a program it reads no commands, and any other stop makes it give up the call.
 //     So the other ranks are stopped for it, also for one in a breakpoint's condition.
 //   - For a vfork, as in system and popen, gdb stops that process's other threads. Another process that has an event
-//     in the meantime is never let go on, and gdb 13 cannot go on from a catchpoint at a vfork. So gdb is told of none.
+//     in the meantime is never let go on, and gdb 13 cannot go on from a catchpoint at a vfork. So gdb is told of none,
+//     and the driver keeps breakpoints from the child.
 //   - gdb waits for a process to which it attaches, detaches from or kills. It is asked to do the last two only
 //     once all threads have stopped. It also waits for all processes whenever one loads its C library.
 package mux
