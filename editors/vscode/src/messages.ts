@@ -19,12 +19,16 @@ export interface OpenSource {
 }
 
 export type Stacks = Methods["debug/stacks"][1];
+export interface StacksDetail {
+  full: boolean;
+  variables: boolean;
+}
 export interface StacksState {
   title: string;
   stacks: Stacks;
-  full: boolean;
+  detail: StacksDetail;
 }
-export type StacksAction = OpenSource | { type: "refresh"; full: boolean };
+export type StacksAction = OpenSource | { type: "refresh"; detail: StacksDetail };
 
 export type Report = Methods["profile/report"][1];
 export interface ProfileState {

@@ -1,6 +1,6 @@
 // The pages about one job: its profile, and its stacks.
 import * as vscode from "vscode";
-import type { ProfileAction, ProfileState, StacksAction, StacksState } from "./messages";
+import type { ProfileAction, ProfileState, StacksAction, StacksDetail, StacksState } from "./messages";
 import { openSource, Page } from "./page";
 import type { Params, Service } from "./service";
 import * as tell from "./tell";
@@ -53,15 +53,15 @@ export async function showStacks(
   unit: Unit,
   title: string,
 ): Promise<void> {
-  const read = async (full: boolean): Promise<StacksState> => ({
+  const read = async (detail: StacksDetail): Promise<StacksState> => ({
     title,
-    full,
-    stacks: await service.callWithProgress(`Taking the stacks of ${title}`, "debug/stacks", { ...unit, full }),
+    detail,
+    stacks: await service.callWithProgress(`Taking the stacks of ${title}`, "debug/stacks", { ...unit, ...detail }),
   });
-  const first = await read(false);
+  const first = await read({ full: false, variables: false });
   const page = new Page<StacksState, StacksAction>(context, "stacks", `Stacks: ${title}`, async (action) => {
     if (action.type === "open") await openSource(action.file, action.line);
-    else page.show(await read(action.full));
+    else page.show(await read(action.detail));
   });
   page.show(first);
 }

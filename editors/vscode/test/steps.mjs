@@ -165,8 +165,9 @@ const steps = {
 
   async "submits a batch script, and holds, releases and follows jobs"() {
     const script =
-      `#!/bin/sh\n#SBATCH --nodes=2 --exclusive --time=20\ncd heat\necho 'began ${markup}'\n` +
-      `nice -n 19 mpiexec -n 2 --map-by node ./heat 20000000 &\n`;
+      `#!/bin/sh\n#SBATCH --nodes=2 --exclusive --time=20\ncd heat\n` +
+      `mpicc -g -Iinclude -DGREETING='""' -o ../long src/main.c libheat.a -lstdc++ -lgfortran\n` +
+      `echo 'began ${markup}'\nnice -n 19 mpiexec -n 2 --map-by node ../long 20000000 &\n`;
     writeFileSync(`${PROJECT}/long.slurm`, `${script}until [ -e ../go ]; do sleep 0.2; done\necho resumed\nwait\n`);
     writeFileSync(`${PROJECT}/next.slurm`, `#!/bin/sh\n#SBATCH --job-name="${markup}"\nexit 3\n`);
     await openFile("long.slurm");
@@ -200,6 +201,8 @@ const steps = {
       .first()
       .waitFor();
     assert.match(await stacks.locator("h2").first().innerText(), /^Ranks? 0/);
+    await stacks.getByLabel("Variables").check();
+    await stacks.getByRole("cell", { name: "sweeps", exact: true }).first().waitFor();
     await shoot("stacks");
   },
 

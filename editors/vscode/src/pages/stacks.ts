@@ -1,6 +1,6 @@
 // Where a job's ranks are, with equal stacks merged.
-import type { Stacks, StacksAction, StacksState } from "../messages";
-import { baseName, connect, el, fill, notes } from "./dom";
+import type { Stacks, StacksAction, StacksDetail, StacksState } from "../messages";
+import { baseName, connect, el, fill, notes, table } from "./dom";
 
 const occasions: Record<string, string | undefined> = {
   crash: "recorded at a crash",
@@ -8,7 +8,11 @@ const occasions: Record<string, string | undefined> = {
   error: "recorded at each rank's first error",
 };
 
-const send = connect<StacksState, StacksAction>(({ title, stacks, full }) => {
+const send = connect<StacksState, StacksAction>(({ title, stacks, detail }) => {
+  const choice = (key: keyof StacksDetail, label: string) => {
+    const onchange = () => send({ type: "refresh", detail: { ...detail, [key]: !detail[key] } });
+    return el("label", {}, el("input", { type: "checkbox", checked: detail[key], onchange }), label);
+  };
   const time = stacks.time ? new Date(stacks.time).toLocaleString() : "";
   const when = `${occasions[stacks.recorded ?? ""] ?? "taken"} ${time}`;
   fill(
@@ -18,13 +22,9 @@ const send = connect<StacksState, StacksAction>(({ title, stacks, full }) => {
       {},
       el("h1", {}, title),
       el("span", { className: "quiet" }, when),
-      el(
-        "label",
-        {},
-        el("input", { type: "checkbox", checked: full, onchange: () => send({ type: "refresh", full: !full }) }),
-        "Frames within libraries",
-      ),
-      !stacks.recorded && el("button", { onclick: () => send({ type: "refresh", full }) }, "Take Again"),
+      choice("full", "Frames within libraries"),
+      choice("variables", "Variables"),
+      !stacks.recorded && el("button", { onclick: () => send({ type: "refresh", detail }) }, "Take Again"),
     ),
     ...notes(stacks.warnings),
     ...stacks.groups.map((found) => group(found, "")),
@@ -32,7 +32,18 @@ const send = connect<StacksState, StacksAction>(({ title, stacks, full }) => {
   );
 });
 
-function group({ ranks, crash, message, frames }: Stacks["groups"][number], suffix: string): HTMLElement {
+type Group = Stacks["groups"][number];
+
+/** A row for each different value of each variable. */
+function variableTable({ variablesOf, variables = [] }: Group): HTMLElement {
+  const rows = variables.flatMap(({ name, type = "", values }) =>
+    values.map(({ ranks, value }, i) => [i === 0 && el("code", { title: type }, name), ranks, el("code", {}, value)]),
+  );
+  return table([`Variables of ${variablesOf ?? ""}`, "Ranks", "Value"], rows);
+}
+
+function group(found: Group, suffix: string): HTMLElement {
+  const { ranks, crash, message, frames, variables } = found;
   const lines = frames.map(({ function: name, file, line, library }) =>
     el(
       "li",
@@ -54,5 +65,6 @@ function group({ ranks, crash, message, frames }: Stacks["groups"][number], suff
     el("h2", {}, title),
     !!message && el("pre", {}, message),
     el("ol", {}, ...lines),
+    !!variables?.length && variableTable(found),
   );
 }
