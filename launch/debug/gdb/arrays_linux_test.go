@@ -303,6 +303,12 @@ func TestArgumentsOfFortranAreRightOrNotShown(t *testing.T) {
 		} {
 			assert.NotEmpty(t, s.console(command), command)
 		}
+		for _, command := range []string{"output/d Pair", "info args"} {
+			// A newer gdb has no trouble with these.
+			if _, err := s.Console(s.ctx, gdb.Place{}, command); err != nil {
+				assert.ErrorContains(t, err, "would crash on pair")
+			}
+		}
 		assert.Contains(t, s.console("ptype base"), "integer(kind=4) :: size")
 
 		s.breakAt(s.at(6, "continued"), s.at(7, "fill"))

@@ -134,6 +134,9 @@ func (d *Debugger) console(at Place, command string) (string, error) {
 	if listed("dp:rintf", word) {
 		return d.dprintf(at, rest)
 	}
+	if err := d.checkPrintable(at, word, rest); err != nil {
+		return "", err
+	}
 	if output, ok := d.namelessTypesAsC(at, word, rest); ok {
 		return output, nil
 	}

@@ -496,3 +496,23 @@ func (d *Debugger) namelessTypesAsC(at Place, word, rest string) (output string,
 	output, _ = d.outputIn(at, "with language c -- "+output)
 	return readable(output) + "\n", strings.Contains(output, "<incomplete type>") || strings.Contains(output, "{...}")
 }
+
+// checkPrintable refuses a console command that would have gdb 13 print an array of assumedStrings, and so crash.
+func (d *Debugger) checkPrintable(at Place, word, rest string) error {
+	subject, _ := firstWord(rest)
+	listsAll := mi.Listed("i inf:o", word) && mi.Listed("ar:gs", subject)
+	if !listsAll && !mi.Listed(printCommands+" disp:lay", word) || !d.isFortran(at) {
+		return nil
+	}
+	named := strings.FieldsFunc(strings.ToLower(rest), func(c rune) bool { return !isNameCharacter(c) })
+	locals, _ := d.localNames(at)
+	for _, name := range locals {
+		if !listsAll && !slices.Contains(named, name) {
+			continue
+		}
+		if typeName, _ := (translator{d, at}).typeOf(name); strings.HasPrefix(typeName, assumedStrings) {
+			return fmt.Errorf("this gdb would crash on %s; evaluate it without -exec and without a format", name)
+		}
+	}
+	return nil
+}
