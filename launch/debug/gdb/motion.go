@@ -47,7 +47,7 @@ func (d *Debugger) resume(motion Motion, at Place) error {
 		return errNoProcess
 	case d.running:
 		return nil
-	case motion != Continue && stepCommand(motion) == "":
+	case motion != Continue && motion != until && stepCommand(motion) == "":
 		return fmt.Errorf("%q is not a way to go on", motion)
 	}
 	d.dropValues()
@@ -63,7 +63,7 @@ func (d *Debugger) resume(motion Motion, at Place) error {
 
 func stepCommand(motion Motion) string {
 	switch motion {
-	case Next, Step, Finish, until:
+	case Next, Step, Finish:
 		return "-exec-" + string(motion)
 	case NextInstruction:
 		return "-exec-next-instruction"
@@ -124,7 +124,12 @@ func (d *Debugger) runFreely() error {
 
 func (d *Debugger) step() error {
 	d.activeMotion.returning = false
-	return d.proceed(fmt.Sprintf("%s --thread %d --frame 0", stepCommand(d.activeMotion.motion), d.activeMotion.thread))
+	at := fmt.Sprintf("--thread %d --frame 0", d.activeMotion.thread)
+	if d.activeMotion.motion == until {
+		// gdb reads no commands during -exec-until, even with mi-async.
+		return d.proceed("-interpreter-exec " + at + ` console "until &"`)
+	}
+	return d.proceed(stepCommand(d.activeMotion.motion) + " " + at)
 }
 
 func (d *Debugger) returnTo(frame int) error {

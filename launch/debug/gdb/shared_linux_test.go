@@ -305,6 +305,20 @@ func TestANextLineHidesNoWatchOfASharingRanksConsole(t *testing.T) {
 	})
 }
 
+func TestASharingRankThatWaitsDuringUntilHoldsUpNoOther(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		waiting, other := n.rank("wait"), n.rank("")
+		waiting.runTo("begun")
+		other.runTo("begun")
+		waiting.console("until")
+		require.True(t, waiting.event().Running)
+		release := waiting.blocked()
+		other.resume(gdb.Continue).exits(gdb.Exit{Code: 11})
+		release()
+		require.Equal(t, line(t, waiting.source, "begun")+1, waiting.stops(gdb.Stepped).Top.Frames[0].Line)
+	})
+}
+
 func TestASharingRankJumps(t *testing.T) {
 	onEachGDB(t, func(t *testing.T, n *node) {
 		a, b := n.rank(""), n.rank("")
