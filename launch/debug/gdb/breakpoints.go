@@ -18,12 +18,16 @@ type breakpoints struct {
 	entry, someLoads, allLoads int
 	// watched holds those at the functions that tell of an exception. They have no ID.
 	watched []*breakpoint
+	// guardsChildren is whether those include posix_spawn.
+	guardsChildren bool
 	// catching is what is known of the exceptions.
 	catching catching
 	// printing holds those that dprintf has made in the console. They have no ID.
 	printing []*breakpoint
 	// locations holds where the process has each Data that has been watched.
 	locations map[Data]*location
+	// typedWatches holds the watchpoints that the user has made with gdb's own commands, by number.
+	typedWatches map[int]*typedWatch
 	// hit holds the numbers of those that have been hit since the process went on.
 	hit []int
 }
@@ -116,6 +120,8 @@ func (d *Debugger) breakpointModified(r mi.Value) {
 	}
 	if b := bs.findWatchpoint(number); b != nil {
 		b.watchpoint.count(times, b.Skip)
+	} else {
+		bs.countTypedWatch(r.Get("bkpt"))
 	}
 	b, s := bs.find(number)
 	if b == nil {
@@ -133,6 +139,7 @@ func (d *Debugger) breakpointModified(r mi.Value) {
 
 func (d *Debugger) breakpointDeleted(number int) {
 	bs := &d.breakpoints
+	delete(bs.typedWatches, number)
 	if b, s := bs.find(number); b != nil {
 		b.sites = slices.DeleteFunc(b.sites, func(other *site) bool { return other == s })
 		b.refusal = "it was deleted in the console"

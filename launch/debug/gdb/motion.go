@@ -21,7 +21,14 @@ type activeMotion struct {
 	depth int
 	// returning is whether gdb has been told to finish a call, and arrived whether it has done as told.
 	returning, arrived bool
+	// typed is a console command with a goal that only gdb knows, so that it cannot be picked up again.
+	typed string
 }
+
+// until is Next, but goes on while the thread is at an earlier address of its frame, and so leaves a loop.
+const until Motion = "until"
+
+func (m Motion) isByLine() bool { return m == Next || m == Step || m == until }
 
 // maxStepDepth is the most frames that are counted for a step.
 const maxStepDepth = 2000
@@ -40,7 +47,7 @@ func (d *Debugger) resume(motion Motion, at Place) error {
 		return errNoProcess
 	case d.running:
 		return nil
-	case motion != Continue && stepCommand(motion) == "":
+	case motion != Continue && motion != until && stepCommand(motion) == "":
 		return fmt.Errorf("%q is not a way to go on", motion)
 	}
 	d.dropValues()
@@ -77,10 +84,10 @@ func (d *Debugger) startMotion(motion Motion, thread, frame int) error {
 		return err
 	}
 	frames, start := stack.Frames, 0
-	switch motion {
-	case Finish:
+	switch {
+	case motion == Finish:
 		start = frame + 1
-	case Next, Step:
+	case motion.isByLine():
 		start = max(0, slices.IndexFunc(frames, hasSource))
 	}
 	if start >= len(frames) {
@@ -117,7 +124,12 @@ func (d *Debugger) runFreely() error {
 
 func (d *Debugger) step() error {
 	d.activeMotion.returning = false
-	return d.proceed(fmt.Sprintf("%s --thread %d --frame 0", stepCommand(d.activeMotion.motion), d.activeMotion.thread))
+	at := fmt.Sprintf("--thread %d --frame 0", d.activeMotion.thread)
+	if d.activeMotion.motion == until {
+		// gdb reads no commands during -exec-until, even with mi-async.
+		return d.proceed("-interpreter-exec " + at + ` console "until &"`)
+	}
+	return d.proceed(stepCommand(d.activeMotion.motion) + " " + at)
 }
 
 func (d *Debugger) returnTo(frame int) error {
@@ -127,6 +139,11 @@ func (d *Debugger) returnTo(frame int) error {
 
 func (d *Debugger) proceed(command string) error {
 	d.setInternalBreakpoints()
+	d.activeMotion.arrived = false
+	// The command counts on the frames of the motion's thread.
+	if err := d.leaveSpawns(d.activeMotion.thread); err != nil || d.running {
+		return err
+	}
 	r, err := d.send("%s", command)
 	if err != nil {
 		return withLog(err, r)
@@ -134,7 +151,6 @@ func (d *Debugger) proceed(command string) error {
 	d.running = true
 	d.resumedBy = r.Token
 	d.logged = ""
-	d.activeMotion.arrived = false
 	return nil
 }
 
@@ -154,10 +170,18 @@ func (d *Debugger) continueUnseen() {
 // advanceMotion sends the next command of the active motion, or none if it is at its end.
 func (d *Debugger) advanceMotion() error {
 	m := &d.activeMotion
+	if m.typed != "" {
+		return fmt.Errorf("gdb has given up %q at a stop on the way, as for a logpoint or a library; give it again", m.typed)
+	}
 	if m.motion == "" {
 		return d.runFreely()
 	}
-	byLine := m.motion == Next || m.motion == Step
+	if !m.arrived {
+		if err := d.leaveSpawns(0); err != nil || d.running {
+			return err
+		}
+	}
+	byLine := m.motion.isByLine()
 	stepped := m.arrived && !m.returning
 	if (m.arrived && !byLine) || (stepped && !hasSource(m.from)) {
 		return nil
@@ -175,7 +199,7 @@ func (d *Debugger) advanceMotion() error {
 	source := slices.IndexFunc(stack.Frames, func(f Frame) bool {
 		return hasSource(f) && (!isFortranStub(f) || isFortranStub(m.from))
 	})
-	if stepped && source == 0 {
+	if stepped && source == 0 && m.motion != until {
 		return nil
 	}
 	if stepped && stack.More {
@@ -200,6 +224,8 @@ func (d *Debugger) advanceMotion() error {
 	case !byLine:
 		return nil
 	case deeper == 0 && top.Line == m.from.Line && top.File == m.from.File && top.Function == m.from.Function:
+		return d.step()
+	case m.motion == until && deeper == 0 && top.Address <= m.from.Address && top.Function == m.from.Function:
 		return d.step()
 	case source < 0:
 		// It has left main, or the function of its thread.

@@ -67,9 +67,37 @@ func newNode(t *testing.T, program string, holdLimit time.Duration) *node {
 
 // rank loads neighbours.c for the next rank. Its process has the number 10 more than the rank, and ends with that.
 func (n *node) rank(task string, commands ...string) *session {
+	n.t.Helper()
+	return n.rankOf(neighbours(n.t), task, commands...)
+}
+
+func neighbours(t *testing.T) string {
+	t.Helper()
+	return build(t, "gcc", "c/neighbours", "neighbours.c", "-pthread", "-ldl")
+}
+
+func (n *node) rankOf(program, task string, commands ...string) *session {
+	n.t.Helper()
+	s, process := n.join(program, task, commands...)
+	require.NoError(n.t, s.LoadSpawned(s.ctx, program, func() (int, error) { return spawnStopped(process) }))
+	return s
+}
+
+// attached is rank for a process that is running, and has come to its pipe.
+func (n *node) attached(task string) (s *session, release func()) {
+	n.t.Helper()
+	s, process := n.join(neighbours(n.t), task)
+	require.NoError(n.t, process.Start())
+	s.pid, release = process.Process.Pid, s.blocked()
+	_, err := s.Attach(s.ctx, s.pid, "")
+	require.NoError(n.t, err)
+	return s, release
+}
+
+// join returns the next rank's driver, and its process, which is yet to be started.
+func (n *node) join(program, task string, commands ...string) (*session, *exec.Cmd) {
 	t := n.t
 	t.Helper()
-	program := build(t, "gcc", "c/neighbours", "neighbours.c", "-pthread")
 	s := &session{
 		t:      t,
 		ctx:    n.ctx,
@@ -96,15 +124,15 @@ func (n *node) rank(task string, commands ...string) *session {
 			go func() { _ = process.Wait() }()
 		}
 	})
-	require.NoError(t, s.LoadSpawned(s.ctx, program, func() (int, error) { return spawnStopped(process) }))
-	return s
+	return s, process
 }
 
-// spawnStopped does what a relay does.
+// spawnStopped does what a relay does. The process has a session of its own, since the kernel sends SIGHUP to a group
+// that is orphaned while a member is stopped, and the tests of other packages share the test's group.
 func spawnStopped(command *exec.Cmd) (int, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	command.SysProcAttr = &syscall.SysProcAttr{Ptrace: true}
+	command.SysProcAttr = &syscall.SysProcAttr{Ptrace: true, Setsid: true}
 	if err := command.Start(); err != nil {
 		return 0, err
 	}
@@ -197,6 +225,9 @@ func TestSharingRanksHaveTheirOwnConsole(t *testing.T) {
 			s.console("set $kept = own + $start")
 		}
 		for rank, s := range ranks {
+			for _, absent := range []string{"$", "$0", "$1", "$$"} {
+				require.Equal(t, "void", s.console("output "+absent), absent)
+			}
 			require.Equal(t, fmt.Sprintf("$1 = %d\n", 11+rank), s.console("print $kept"))
 		}
 		for rank, s := range ranks {
@@ -245,6 +276,46 @@ func TestConsoleCommandsForAllSpareTheOtherSharingRanks(t *testing.T) {
 		a.resume(gdb.Continue).exits(gdb.Exit{Code: 10})
 		b.resume(gdb.Continue).stopsAt(gdb.AtBreakpoint, "lap")
 		require.Equal(t, "1", b.value("lap"))
+	})
+}
+
+func TestStrippedSharingRanksStopAtTheirStart(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		program := build(t, "gcc", "c/neighbours-stripped", "neighbours.c", "-pthread", "-ldl", "-s")
+		for rank, s := range []*session{n.rankOf(program, ""), n.rankOf(program, "")} {
+			require.NoError(t, s.Run(s.ctx, true))
+			s.stopsWithoutMain()
+			s.resume(gdb.Continue).exits(gdb.Exit{Code: 10 + rank})
+		}
+	})
+}
+
+func TestANextLineHidesNoWatchOfASharingRanksConsole(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		logging, other := n.rank(""), n.rank("")
+		logging.runTo("late")
+		other.runTo("late")
+		log := logging.at(2, "end")
+		log.Log = "ending"
+		logging.breakAt(log)
+		for _, s := range []*session{logging, other} {
+			s.console("watch own")
+			require.Regexp(t, "^own (has )?changed", s.resume(gdb.Continue).stopsAt(gdb.AtData, "end").Text)
+		}
+	})
+}
+
+func TestASharingRankThatWaitsDuringUntilHoldsUpNoOther(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		waiting, other := n.rank("wait"), n.rank("")
+		waiting.runTo("begun")
+		other.runTo("begun")
+		waiting.console("until")
+		require.True(t, waiting.event().Running)
+		release := waiting.blocked()
+		other.resume(gdb.Continue).exits(gdb.Exit{Code: 11})
+		release()
+		require.Equal(t, line(t, waiting.source, "begun")+1, waiting.stops(gdb.Stepped).Top.Frames[0].Line)
 	})
 }
 
@@ -297,6 +368,23 @@ func TestSharingRanksWithThreadsRunCommandsAtOnce(t *testing.T) {
 		}
 		for rank, s := range ranks {
 			s.exits(gdb.Exit{Code: 10 + rank})
+		}
+	})
+}
+
+func TestCommandsOutliveASharingRanksBreakpointsInTheCLibrary(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		stepping, running := n.rank("commands"), n.rank("commands")
+		inChild, atEnd := gdb.Breakpoint{ID: 2, Function: "execve"}, gdb.Breakpoint{ID: 3, Function: "_exit"}
+		stepping.runTo("commands")
+		stepping.breakAt(inChild, atEnd)
+		running.breakAt(inChild, atEnd)
+		running.run()
+		stepping.resume(gdb.Next).stopsAt(gdb.Stepped, "commanded")
+		stepping.resume(gdb.Continue)
+		for rank, s := range []*session{stepping, running} {
+			require.Equal(t, []int{3}, s.stops(gdb.AtBreakpoint).Hit)
+			s.resume(gdb.Continue).exits(gdb.Exit{Code: 10 + rank})
 		}
 	})
 }
@@ -367,6 +455,23 @@ func TestTheEndOfASharedGDBReachesEveryRank(t *testing.T) {
 			<-s.Done()
 			require.ErrorIs(t, s.Resume(context.Background(), gdb.Continue, 0), gdb.ErrEnded)
 		}
+	})
+}
+
+func TestAJobOutlivesASharedGDBThatHasOnlyLookedAtIt(t *testing.T) {
+	onEachGDB(t, func(t *testing.T, n *node) {
+		a, releaseA := n.attached("load")
+		b, releaseB := n.attached("load")
+		for rank, s := range []*session{a, b} {
+			_, err := s.Stacks(s.ctx)
+			require.NoError(t, err)
+			require.Equal(t, strconv.Itoa(10+rank), s.value("own"))
+		}
+		require.NoError(t, n.gdb.Kill())
+		releaseA()
+		releaseB()
+		require.Equal(t, 10, awaitEnd(t, a.pid).ExitStatus())
+		require.Equal(t, 11, awaitEnd(t, b.pid).ExitStatus())
 	})
 }
 

@@ -1,4 +1,5 @@
 /* Processes of this program share one gdb. Each is given a task, a number of its own, and a pipe to wait at. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -47,6 +48,7 @@ int main(int argc, char **argv) {
   own = atoi(argv[2]);
   pipe_name = argv[3];
   if (!strcmp(task, "wait")) await(); /* @begun */
+  if (!strcmp(task, "load") && (await() || !dlopen("libm.so.6", RTLD_NOW))) abort();
   if (!strcmp(task, "crash")) *(volatile int *)0 = 0;
   if (!strcmp(task, "term")) raise(SIGTERM);
   if (!strcmp(task, "spin")) {
@@ -59,8 +61,8 @@ int main(int argc, char **argv) {
   }
   if (!strcmp(task, "commands")) {
     pthread_create(threads, NULL, command, NULL);
-    command(NULL);
-    pthread_join(threads[0], NULL);
+    command(NULL);                  /* @commands */
+    pthread_join(threads[0], NULL); /* @commanded */
   }
   if (!strcmp(task, "stuck") && vfork() == 0) {
     /* The parent waits in the kernel, where no signal stops it. */
