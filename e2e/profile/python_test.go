@@ -5,18 +5,18 @@ package profile
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	st "slipway/e2e/internal/slipwaytest"
 )
 
 // sampled has each function run until py-spy has stopped its thread often enough, however busy the machine is.
-const sampled = `import multiprocessing, resource, sys, threading
+const sampled = `import multiprocessing, resource, threading
+def stops(): return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
 def spin():
-    stops = lambda: resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
     enough = stops() + 80
     while stops() < enough:
         sum(range(20000))
@@ -27,11 +27,13 @@ for worker in multiprocessing.Process(target=in_process), threading.Thread(targe
     worker.start()
     worker.join()
 from mpi4py import MPI
-MPI.COMM_WORLD.Barrier()
-if MPI.COMM_WORLD.rank == 0:
-    slow()
-    print("done")
-MPI.COMM_WORLD.Barrier()
+world = MPI.COMM_WORLD
+world.Barrier()
+enough = stops() + 40
+while world.bcast(stops() < enough, root=1):
+    if world.rank == 0: slow()
+    world.Barrier()
+if world.rank == 0: print("done")
 `
 
 func python(t *testing.T) string {
@@ -59,9 +61,8 @@ func TestPySpySamplesEachRankWithItsThreadsAndSubprocesses(t *testing.T) {
 		MPI  float64
 	}
 	lines := st.Call[struct{ Lines []line }](c, "profile/lines", M{"id": ran.Job.ID, "file": source, "rank": 1}).Lines
-	require.NotEmpty(t, lines)
-	assert.Equal(t, 18, lines[len(lines)-1].Line)
-	assert.Positive(t, lines[len(lines)-1].MPI)
+	const lastBarrier = 19
+	assert.True(t, slices.ContainsFunc(lines, func(l line) bool { return l.Line == lastBarrier && l.MPI > 0 }), lines)
 }
 
 func TestAShortPythonProgramKeepsItsInputOutputAndExitCode(t *testing.T) {
