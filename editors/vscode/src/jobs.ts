@@ -45,6 +45,7 @@ function tooltipOf(job: Job): string {
     time("ended", job.ended),
     ...(job.usage?.lines ?? []).map(({ name, text }) => `${name}: ${text}`),
     job.explanation,
+    job.check?.summary,
     ...(job.warnings ?? []),
   ];
   return lines.filter(Boolean).join("\n");
@@ -191,7 +192,8 @@ export class Jobs {
 
   private row(job: Job): Row<Job> {
     const state = progressOf(job);
-    const uncertain = job.stale || (job.state === "submitting" && job.reason === "interrupted");
+    const isSuspect = job.state === "completed" && job.check !== undefined && job.check.state !== "clean";
+    const uncertain = job.stale || isSuspect || (job.state === "submitting" && job.reason === "interrupted");
     return {
       id: job.id,
       subject: job,
