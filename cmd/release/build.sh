@@ -103,7 +103,7 @@ vsix() (
 	cd "$extension"
 	node build.mjs "$work/vsix/dist"
 	cp -R package.json README.md media "$work/bin" "$work/manual/$notices" "$work/vsix"
-	licences vscode-jsonrpc node_modules/vscode-jsonrpc >>"$work/vsix/$notices"
+	for package in diff vscode-jsonrpc; do licences "$package" "node_modules/$package"; done >>"$work/vsix/$notices"
 	cd "$work/vsix"
 	"$extension/node_modules/.bin/vsce" package "$version" --no-update-package-json --no-dependencies --skip-license \
 		--allow-missing-repository --no-rewrite-relative-links --out "$work/made" >/dev/null

@@ -67,7 +67,7 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 // The steps are in editors/vscode/test/steps.mjs.
 // No other test of the package runs beside it, since a browser and an editor are load enough.
 func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
-	st.Need(t, "node", "npm", "chromium", "gdb", "gprof", "mpicc", "gfortran", "python3")
+	st.Need(t, "node", "npm", "chromium", "gdb", "valgrind", "mpicc", "gfortran", "python3")
 	codeServer, extension := cmp.Or(os.Getenv("SLIPWAY_TEST_CODE_SERVER"), "code-server"), st.Repository("editors/vscode")
 	st.Need(t, codeServer)
 	if _, err := os.Stat(extension + "/node_modules/playwright-core"); err != nil {

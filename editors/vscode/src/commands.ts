@@ -8,6 +8,7 @@ import { type FormDependencies, showDraft, showForm } from "./form";
 import type { Ability, Jobs } from "./jobs";
 import { type Launches, pickFolder, runsSomething, type Saved } from "./launches";
 import type { ManagerRow, Managers } from "./managers";
+import type { Margin } from "./margin";
 import type { Outputs } from "./output";
 import type { Forward, Ports } from "./ports";
 import type { Job } from "./protocol";
@@ -30,6 +31,7 @@ interface Parts {
   runner: Runner;
   allocations: Allocations;
   ports: Ports;
+  margin: Margin;
 }
 
 /** A command acts on the row that it was chosen from. From the palette, it asks. */
@@ -41,7 +43,7 @@ function on<T>(choose: () => Promise<T | undefined>, act: (subject: T) => unknow
 }
 
 export function registerCommands(parts: Parts): vscode.Disposable[] {
-  const { context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports } = parts;
+  const { context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports, margin } = parts;
   const forForms: FormDependencies = {
     context,
     service,
@@ -107,7 +109,8 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     rerunFailedTasks: onJob("rerunFailed", (job) => runner.rerun(job, "failed")),
     forgetJob: onJob("forget", (job) => jobs.forget(job)),
     showStacks: onUnit("stacks", (unit, name) => showStacks(context, service, unit, name)),
-    showProfile: onUnit("profile", (unit, name) => showProfile(context, service, unit, name)),
+    showProfile: onUnit("profile", (unit, name) => showProfile(context, service, margin, unit, name)),
+    toggleMargin: () => margin.toggle(),
     attachJob: onUnit("attach", attach),
     forwardPort: onUnit("forward", (unit, _, job) => ports.askAndForward(unit, job)),
     openPort: onForward((forward) => ports.open(forward)),

@@ -8,6 +8,7 @@ import { Jobs } from "./jobs";
 import { Launches } from "./launches";
 import { answerPrompt } from "./login";
 import { Managers } from "./managers";
+import { Margin } from "./margin";
 import { Outputs } from "./output";
 import { Ports } from "./ports";
 import { Findings, showProblems } from "./problems";
@@ -24,19 +25,22 @@ export function activate(context: vscode.ExtensionContext): void {
   const launches = new Launches(service);
   const allocations = new Allocations(service, jobs);
   const ports = new Ports(service, jobs);
+  const margin = new Margin(service);
   const runner = new Runner(service, managers, jobs, outputs, allocations);
+  const parts = { context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports, margin };
   context.subscriptions.push(
     service,
     showProblems(service),
     new Findings(service, jobs, managers),
     managers,
+    margin,
     new AllocationBar(allocations, jobs),
     ports.tree.view,
     jobs.tree.view,
     launches.tree.view,
     launches.watcher,
     ...registerDebugger(service, launches, allocations),
-    ...registerCommands({ context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports }),
+    ...registerCommands(parts),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("slipway.path")) service.start();
     }),

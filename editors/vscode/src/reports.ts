@@ -1,5 +1,6 @@
 // The pages about one job: its profile, and its stacks.
 import * as vscode from "vscode";
+import type { Margin } from "./margin";
 import type { ProfileAction, ProfileState, StacksAction, StacksDetail, StacksState } from "./messages";
 import { openSource, Page } from "./page";
 import type { Params, Service } from "./service";
@@ -13,20 +14,33 @@ interface Unit {
 export async function showProfile(
   context: vscode.ExtensionContext,
   service: Service,
+  margin: Margin,
   unit: Unit,
   title: string,
 ): Promise<void> {
   let query: Params<"profile/report"> = unit;
+  let hasLines = false;
   const read = async (wanted: typeof query): Promise<ProfileState> => {
     const report = await service.callWithProgress(`Reading the profile of ${title}`, "profile/report", wanted);
     query = wanted;
+    hasLines = report.hottest !== undefined;
+    margin.choose(title, query, hasLines);
     return { title, report, rank: query.rank };
   };
   const first = await read(query);
   const page = new Page<ProfileState, ProfileAction>(context, "profile", `Profile: ${title}`, async (action) => {
-    if (action.type === "open") await openSource(action.file, action.line);
-    else if (action.type === "narrow") page.show(await read({ ...unit, metric: action.metric, rank: action.rank }));
-    else await exportPage(service, query);
+    switch (action.type) {
+      case "open":
+        // Another run's page may have been opened since.
+        margin.choose(title, query, hasLines);
+        await openSource(action.file, action.line);
+        break;
+      case "narrow":
+        page.show(await read({ ...unit, metric: action.metric, rank: action.rank }));
+        break;
+      case "export":
+        await exportPage(service, query);
+    }
   });
   page.show(first);
 }

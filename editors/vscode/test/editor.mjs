@@ -64,6 +64,15 @@ export async function openFile(name, line = 1) {
 
 export const atLine = (line) => page.locator(".statusbar").getByText(`Ln ${line},`).waitFor();
 
+/** What an extension has put before the line that has a text. It is in the style sheet, and not in the document. */
+export const marginOf = (text) =>
+  page
+    .locator(".part.editor .view-line", { hasText: text })
+    .locator("span")
+    .evaluateAll((spans) =>
+      spans.map((span) => span.ownerDocument.defaultView.getComputedStyle(span, "::before").content).join(),
+    );
+
 export const dialogButton = (name) => page.locator(".monaco-dialog-box").getByRole("button", { name, exact: true });
 
 /** The rows of a view that have a text. */

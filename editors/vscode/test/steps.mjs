@@ -6,12 +6,14 @@ import process from "node:process";
 import {
   act,
   activeTab,
+  atLine,
   browser,
   choose,
   click,
   command,
   dialogButton,
   leftEnd,
+  marginOf,
   notice,
   open,
   openFile,
@@ -268,13 +270,20 @@ const steps = {
     writeFileSync(main, source);
   },
 
-  async "profiles a launch, and opens a region's line"() {
+  async "profiles a launch, and shows its lines in the margin"() {
     await command("View: Close All Editors");
+    // callgrind works wherever the tests run, which perf does not, but it is slow.
+    const fewerSweeps = 'program = "./heat"\nargs = ["300"]';
+    editLaunch('program = "./heat"', fewerSweeps);
     await act(rows("Launches", "solve"), "Profile Launch", quickInput.getByText("Profile with"));
-    await choose("gprof");
+    await choose("callgrind");
     const profile = await pageOf("profile");
-    assert.match(await profile.locator("header").innerText(), /gprof · 4 ranks/);
-    assert.match(await profile.locator("tbody tr").first().innerText(), /relax/);
+    editLaunch(fewerSweeps, 'program = "./heat"');
+    assert.match(await profile.locator("header").innerText(), /callgrind · 4 ranks/);
+    assert.match(await profile.locator(".split").innerText(), /Computing\s+MPI\s+I\/O[^]*All[^]*\n3\s/);
+    assert.match(await profile.locator(".wait").first().innerText(), /relax .* rank/);
+    assert.match(await profile.locator(".hottest").innerText(), /relax\.cpp:9[^]*rod\[i\] = /);
+    await profile.getByLabel("Filter regions").fill("step");
     await profile.getByRole("button", { name: "step", exact: true }).click();
     await activeTab("main.c").waitFor();
     await page
@@ -283,7 +292,28 @@ const steps = {
       .waitFor();
     await page.locator(".statusbar").getByRole("button", { name: "No Problems" }).waitFor();
     await command("Notifications: Clear All Notifications");
+
+    const status = (text) => page.locator(".statusbar").getByText(text);
+    const marginHas = (text, pattern) =>
+      until(`${pattern} beside ${text}`, async () => pattern.test(await marginOf(text)));
+    await marginHas("own += step", /\d\.\d%/);
+    await profile.getByLabel("Rank", { exact: true }).fill("3");
+    await profile.getByLabel("Rank", { exact: true }).press("Enter");
+    await status(/solve \w+, rank 3/).waitFor();
+    await marginHas("own += step", /\d\.\d%/);
+    await profile.getByRole("button", { name: `main.c:${lineOf("MPI_Init")}`, exact: true }).click();
+    await atLine(lineOf("MPI_Init"));
+    await command("Show or Focus Hover");
+    await page.locator(".monaco-hover", { hasText: /rank\s3[^]*Exclusive[^]*Inclusive[^]*MPI/ }).waitFor();
     await shoot("profile");
+    writeFileSync(main, `// New.\n${source.replace("MPI_Init(", "(void)MPI_Init(")}`);
+    await status("edited lines have no values").waitFor();
+    await marginHas("MPI_Init", /^[^%]*$/);
+    await marginHas("own += step", /\d\.\d%/);
+    writeFileSync(main, source);
+    await marginHas("MPI_Init", /\d\.\d%/);
+    await status(/solve \w+, rank 3/).click();
+    await marginHas("own += step", /^[^%]*$/);
   },
 
   async "offers a copy of the folder while a job waits, to run and to debug"() {

@@ -1,10 +1,12 @@
-// Where the time went: the regions, the largest first.
+// Where the time went: an overview, and then the regions, the largest first.
+import { amount, percent } from "../amounts";
 import type { ProfileAction, ProfileState, Report } from "../messages";
 import { count } from "../words";
 import { bar, baseName, type Child, connect, el, fill, notes, table } from "./dom";
+import { overview } from "./overview";
 
 type Region = Report["regions"][number];
-type Column = "exclusive" | "inclusive" | "calls" | "imbalance";
+type Column = "exclusive" | "inclusive" | "calls" | "imbalance" | "inclusiveImbalance";
 
 const maxRows = 300;
 const columns: [Column, string, string][] = [
@@ -12,6 +14,7 @@ const columns: [Column, string, string][] = [
   ["inclusive", "With callees", "In the region and in all that it calls"],
   ["calls", "Calls", "Where the tool counts them"],
   ["imbalance", "Imbalance", "By how much the slowest rank is above the mean"],
+  ["inclusiveImbalance", "With callees", "The imbalance of the region and all that it calls"],
 ];
 
 let state: ProfileState;
@@ -51,7 +54,7 @@ const send = connect<ProfileState, ProfileAction>((next) => {
       el(
         "span",
         { className: "quiet" },
-        `${report.tool} · ${count(report.ranks, "rank")} · ${amount(report.total)} in all`,
+        `${report.tool} · ${count(report.ranks, "rank")} · ${amount(report.total, report.unit)} in all`,
       ),
       el(
         "button",
@@ -63,22 +66,15 @@ const send = connect<ProfileState, ProfileAction>((next) => {
         "Export…",
       ),
     ),
-    el("p", { className: "tools" }, filter, metric, rank),
+    el("p", { className: "tools" }, metric, rank),
     ...notes(report.warnings),
+    ...overview(report, send),
+    el("h2", {}, "Regions"),
+    el("p", { className: "tools" }, filter),
     regions,
   );
   list();
 });
-
-function amount(value: number): string {
-  if (state.report.unit !== "seconds") {
-    return value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
-  }
-  if (value >= 1000) return `${value.toLocaleString("en", { maximumFractionDigits: 0 })} s`;
-  const threeDigits = (scaled: number): string => scaled.toLocaleString("en", { maximumSignificantDigits: 3 });
-  if (value >= 1 || value === 0) return `${threeDigits(value)} s`;
-  return value >= 1e-3 ? `${threeDigits(value * 1e3)} ms` : `${threeDigits(value * 1e6)} µs`;
-}
 
 function list(): void {
   const wanted = filter.value.toLowerCase();
@@ -101,7 +97,7 @@ function list(): void {
 
 function row(region: Region): Child[] {
   const { file, line } = region;
-  const share = region.exclusive / (state.report.total || 1);
+  const { total, unit, ranks } = state.report;
   const name = el("code", { title: region.label ?? region.name }, region.name);
   return [
     file ? el("button", { className: "link", onclick: () => send({ type: "open", file, line }) }, name) : name,
@@ -110,10 +106,10 @@ function row(region: Region): Child[] {
       { className: "quiet", title: file ?? "" },
       file ? `${baseName(file)}${line ? `:${line}` : ""}` : baseName(region.group ?? ""),
     ),
-    el("span", { className: "share" }, bar(share), `${(100 * share).toFixed(1)}%`),
-    amount(region.exclusive),
-    amount(region.inclusive),
+    el("span", { className: "share" }, bar(region.exclusive / (total || 1)), percent(region.exclusive, total)),
+    amount(region.exclusive, unit),
+    amount(region.inclusive, unit),
     region.calls?.toLocaleString("en"),
-    state.report.ranks > 1 && `${Math.round(100 * region.imbalance)}%`,
+    ...[region.imbalance, region.inclusiveImbalance].map((value) => ranks > 1 && `${Math.round(100 * value)}%`),
   ];
 }

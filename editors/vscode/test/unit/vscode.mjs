@@ -94,12 +94,21 @@ export const window = {
     return { visible: true, onDidChangeVisibility: new EventEmitter().event };
   },
   createStatusBarItem() {
-    const item = { show: () => shown.bar.add(item), dispose: () => shown.bar.delete(item) };
+    const hide = () => shown.bar.delete(item);
+    const item = { show: () => shown.bar.add(item), hide, dispose: hide };
     return item;
   },
+  createTextEditorDecorationType: () => ({ dispose() {} }),
+  onDidChangeVisibleTextEditors: new EventEmitter().event,
+  onDidChangeActiveTextEditor: new EventEmitter().event,
 };
 
-export const workspace = { saveAll: async () => true, workspaceFolders: [{ uri: "/p" }] };
+export const edits = new EventEmitter();
+export const workspace = {
+  saveAll: async () => true,
+  workspaceFolders: [{ uri: "/p" }],
+  onDidChangeTextDocument: edits.event,
+};
 export const commands = { executeCommand: async (...words) => shown.commands.push(words) };
 
 export const env = {

@@ -31,7 +31,8 @@ export class Listing {
   show(view) {
     const isNew = view.metric !== this.#view.metric || this.#window.childElementCount === 1;
     this.#view = view;
-    const hottest = this.#hottest().filter(([file]) => view.matches?.({ name: "", file: data.files[file].file }) ?? true);
+    const isWanted = data.files.map(({ file }) => view.matches?.({ name: "", file }) ?? true);
+    const hottest = this.#hottest().filter(([file]) => isWanted[file]);
     find("#lines-section", HTMLElement).hidden = data.files.length === 0;
     find("#lines-note", HTMLElement).textContent = view.metric.lines.length ? "" : "This metric has no values by line.";
     find("#hottest", HTMLElement).replaceChildren(...hottest.slice(0, hottestRows).map((line) => this.#hotRow(line)));
