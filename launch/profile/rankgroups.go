@@ -23,10 +23,16 @@ const (
 	alikeShare = 0.05
 )
 
-// Total returns the sum of the three parts.
+// Total returns the sum of the three parts that were measured.
 func (s Split) Total() float64 { return s.Computing + s.MPI + s.IO }
 
-func (s Split) parts() [3]float64 { return [3]float64{s.Computing, s.MPI, s.IO} }
+// Per returns the mean of a split that is summed over so many ranks.
+func (s Split) Per(ranks int) Split {
+	n := float64(ranks)
+	return Split{Computing: s.Computing / n, MPI: s.MPI / n, IO: s.IO / n, Unseen: s.Unseen / n}
+}
+
+func (s Split) parts() [4]float64 { return [4]float64{s.Computing, s.MPI, s.IO, s.Unseen} }
 
 // groupRanks puts any number of ranks into a few rows. It cuts the most varied group in the middle of its range,
 // and not into equal numbers, so that one odd rank among thousands gets a row of its own.
@@ -39,7 +45,7 @@ func groupRanks(splits []RankSplit) (groups []RankGroup) {
 	}
 	greatest := 0.0
 	for _, split := range splits {
-		greatest = max(greatest, split.Total())
+		greatest = max(greatest, split.Total()+split.Unseen)
 	}
 	members := [][]RankSplit{splits}
 	for len(members) < maxRankGroups {
@@ -91,11 +97,12 @@ func meanOfRanks(splits []RankSplit) RankGroup {
 	var ranks []int
 	for _, split := range splits {
 		ranks = append(ranks, split.Rank)
-		group.Computing += split.Computing / float64(len(splits))
-		group.MPI += split.MPI / float64(len(splits))
-		group.IO += split.IO / float64(len(splits))
+		group.Computing += split.Computing
+		group.MPI += split.MPI
+		group.IO += split.IO
+		group.Unseen += split.Unseen
 	}
-	group.Ranks = rankset.Of(ranks...)
+	group.Split, group.Ranks = group.Per(group.Count), rankset.Of(ranks...)
 	group.Label = group.Ranks.String()
 	if len(group.Ranks) > labelSpans {
 		group.Label = group.Ranks[:labelSpans].String() + ",..."

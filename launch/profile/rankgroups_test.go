@@ -29,7 +29,7 @@ func TestOddRanksAmongThousandsHaveRowsOfTheirOwn(t *testing.T) {
 		noise := float64(rank%7) / 100
 		switch rank {
 		case 0:
-			return Split{Computing: 3, MPI: 4, IO: 3}
+			return Split{Computing: 3, MPI: 4, IO: 1, Unseen: 2}
 		case 1234:
 			return Split{Computing: 9, MPI: 1}
 		}
@@ -37,7 +37,7 @@ func TestOddRanksAmongThousandsHaveRowsOfTheirOwn(t *testing.T) {
 	})
 	require.Equal(t, []string{"1234", "1-1233,1235-4095 (4094)", "0"}, labels)
 	assert.InDelta(t, 4.03, groups[1].Computing, 0.001)
-	assert.Equal(t, Split{Computing: 3, MPI: 4, IO: 3}, groups[2].Split)
+	assert.Equal(t, Split{Computing: 3, MPI: 4, IO: 1, Unseen: 2}, groups[2].Split)
 }
 
 func TestEveryRankIsInOneOfAFewRows(t *testing.T) {

@@ -23,8 +23,15 @@ func IsLocalPath(file string) bool {
 
 // ReadSource reads a source file of the run.
 func (r *Run) ReadSource(file string) SourceText {
-	absent := SourceText{
-		Problem: file + " is not on this machine; a launch's sync or sourceMap says where the sources are",
+	lastLine := 0
+	for _, line := range r.SourceLines {
+		if line.File == file {
+			lastLine = max(lastLine, line.Line)
+		}
+	}
+	absent := SourceText{Problem: file + " is not on this machine"}
+	if lastLine > 0 {
+		absent.Problem += "; a launch's sync or sourceMap says where the sources are"
 	}
 	if !IsLocalPath(file) {
 		return absent
@@ -48,12 +55,6 @@ func (r *Run) ReadSource(file string) SourceText {
 	var source SourceText
 	for line := range strings.Lines(text) {
 		source.Text = append(source.Text, strings.TrimSuffix(line, "\n"))
-	}
-	lastLine := 0
-	for _, line := range r.SourceLines {
-		if line.File == file {
-			lastLine = max(lastLine, line.Line)
-		}
 	}
 	switch {
 	case !r.Began.IsZero() && info.ModTime().After(r.Began):

@@ -181,8 +181,8 @@ scenario("one slow rank among 4,096 can be seen and found", "crowd", async (page
 scenario("it opens with the split, the waits and the hottest lines", "sampled", async (page) => {
   assert.deepEqual((await texts(page, "h2:visible")).slice(0, 4), ["Where it goes", "Who waits for whom", "Hottest lines", "Source"]);
   assert.deepEqual(await texts(page, "#split .who"), ["All", "Rank 0", "Rank 1", "Rank 2", "Rank 3"]);
-  assert.deepEqual(await texts(page, "#split li:first-child .stacked > span"), ["55.0% computing", "30.0% MPI", "15.0% I/O"]);
-  assert.deepEqual(await texts(page, "#split li:last-child .stacked > span"), ["85.0% computing", "15.0% I/O"]);
+  assert.deepEqual(await texts(page, "#split li:nth-child(2) .value"), ["55.0%", "30.0%", "15.0%", "40.0 s", "+250 ms"]);
+  assert.deepEqual(await texts(page, "#split li:last-child .value"), ["85.0%", "0.0%", "15.0%", "10.0 s", ""]);
   assert.match(await text(page, "#waits b"), /^grid .* rank 3 .* MPI_Barrier/);
   assert.deepEqual(await texts(page, "#hottest .jump"), ["grid.c:250", "main.c:120", "edited.c:7", "gone.c:8"]);
   assert.deepEqual(await texts(page, "#hottest i"), ["changed since the run"]);

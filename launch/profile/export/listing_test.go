@@ -29,6 +29,7 @@ func sampled(t *testing.T, ranks int) *profile.Run {
 	}
 	b := model.NewBuilder("perf")
 	b.Metrics, b.HasSplit, b.Began = []profile.Metric{{Name: "TIME", Unit: profile.Seconds}}, true, began
+	b.Unseen[0] = 0.25
 	at := func(name string, line int) model.Frame {
 		file := filepath.Join(folder, name+".c")
 		return model.Frame{Region: b.Region(profile.Region{Name: name, File: file, Line: 100}), Line: b.Line(file, line)}

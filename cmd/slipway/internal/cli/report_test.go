@@ -52,6 +52,17 @@ REGION   SHARE    EXCLUSIVE  INCLUSIVE  CALLS  IMBALANCE  SOURCE
 	assert.Equal(t, want, stdout)
 }
 
+func TestTimeThatWasNotSampledShowsBesideTheSplit(t *testing.T) {
+	split := profile.Split{Computing: 1, Unseen: 3}
+	groups := []profile.RankGroup{{Label: "0", Split: split}}
+	report := profile.Report{Unit: profile.Seconds, Ranks: 1, Split: &split, RankGroups: groups}
+	stdout, _ := capture(t, func() { require.NoError(t, printSplit(report)) })
+	assert.Contains(t, stdout, `
+RANKS  COMPUTING     MPI     I/O  PER RANK  UNSEEN   █ computing  ░ MPI  ▒ I/O  · unseen
+0      100.0%       0.0%    0.0%  1.00 s    +3.00 s  ██████████······························
+Unseen time is in no share.`)
+}
+
 func linesOf(file string, text []string, numbers ...int) profile.LinesReport {
 	report := profile.LinesReport{Tool: "perf", Metric: "cpu-clock", Unit: profile.Seconds, Total: 10, File: file}
 	report.Source.Text = text

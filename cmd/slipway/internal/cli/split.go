@@ -20,12 +20,19 @@ func shareOf(part, whole float64) float64 {
 	return part / whole
 }
 
-// splitBar draws the parts of a split end to end. A total of longest fills the bar.
+// splitBar draws the parts of a split end to end. A sum of longest fills the bar.
 func splitBar(split profile.Split, longest float64) string {
 	const width = 40
-	cells := func(value float64) int { return int(math.Round(width * shareOf(value, longest))) }
-	computing, withMPI, withIO := cells(split.Computing), cells(split.Computing+split.MPI), cells(split.Total())
-	return strings.Repeat("█", computing) + strings.Repeat("░", withMPI-computing) + strings.Repeat("▒", withIO-withMPI)
+	marks := []rune("█░▒·")
+	var drawn []rune
+	end := 0.0
+	for i, part := range []float64{split.Computing, split.MPI, split.IO, split.Unseen} {
+		end += part
+		for len(drawn) < int(math.Round(width*shareOf(end, longest))) {
+			drawn = append(drawn, marks[i])
+		}
+	}
+	return string(drawn)
 }
 
 // printSplit prints the split of the run, and below it those of its ranks.
@@ -33,31 +40,31 @@ func printSplit(report profile.Report) error {
 	if report.Split == nil {
 		return nil
 	}
-	longest := 0.0
-	for _, group := range report.RankGroups {
-		longest = max(longest, group.Total())
-	}
-	var rows [][]any
-	addRow := func(ranks string, split profile.Split) {
-		total := split.Total()
-		rows = append(rows, []any{
-			ranks, percent(split.Computing, total), percent(split.MPI, total), percent(split.IO, total),
-			amount(total, report.Unit), splitBar(split, longest),
-		})
+	groups, longest := report.RankGroups, 0.0
+	for _, group := range groups {
+		longest = max(longest, group.Total()+group.Unseen)
 	}
 	if report.Ranks > 1 {
-		ranks := float64(report.Ranks)
-		addRow("all", profile.Split{
-			Computing: report.Split.Computing / ranks,
-			MPI:       report.Split.MPI / ranks,
-			IO:        report.Split.IO / ranks,
-		})
+		groups = append([]profile.RankGroup{{Label: "all", Split: report.Split.Per(report.Ranks)}}, groups...)
 	}
-	for _, group := range report.RankGroups {
-		addRow(group.Label, group.Split)
+	hasUnseen := report.Split.Unseen > 0
+	columns := "\nRANKS\tCOMPUTING\t   MPI\t   I/O\tPER RANK\t█ computing  ░ MPI  ▒ I/O"
+	if hasUnseen {
+		columns = strings.Replace(columns, "PER RANK", "PER RANK\tUNSEEN", 1) + "  · unseen"
 	}
-	const columns = "\nRANKS\tCOMPUTING\t   MPI\t   I/O\tPER RANK\t█ computing  ░ MPI  ▒ I/O"
-	return table(columns, rows, func(row []any) []any { return row })
+	err := table(columns, groups, func(g profile.RankGroup) []any {
+		total := g.Total()
+		row := []any{g.Label, percent(g.Computing, total), percent(g.MPI, total), percent(g.IO, total)}
+		row = append(row, amount(total, report.Unit))
+		if hasUnseen {
+			row = append(row, "+"+amount(g.Unseen, report.Unit))
+		}
+		return append(row, splitBar(g.Split, longest))
+	})
+	if err != nil || !hasUnseen {
+		return err
+	}
+	return printLine("Unseen time is in no share. The rank was blocked, as in I/O, waited for a core, or was in the kernel.")
 }
 
 // printImbalances says who waits for whom.

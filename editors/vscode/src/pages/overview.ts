@@ -7,7 +7,9 @@ type Split = NonNullable<Report["split"]>;
 type Open = (action: OpenSource) => void;
 
 const parts = ["computing", "mpi", "io"] as const;
-const titles = { computing: "Computing", mpi: "MPI", io: "I/O" };
+const titles = { computing: "Computing", mpi: "MPI", io: "I/O", unseen: "Unseen" };
+const unseenMeaning =
+  "Unseen time is in no share. The rank was blocked, as in I/O, waited for a core, or was in the kernel.";
 const maxHottest = 8;
 
 export function overview(report: Report, open: Open): Child[] {
@@ -17,25 +19,29 @@ export function overview(report: Report, open: Open): Child[] {
 function splitOf({ split, rankGroups = [], ranks, unit }: Report): Child[] {
   if (!split) return [];
   const sumOf = ({ computing, mpi, io }: Split): number => computing + mpi + io;
-  const longest = Math.max(...rankGroups.map(sumOf));
-  const row = (label: string, values: Split, count = 1): Child[] => [
-    label,
-    el(
-      "span",
-      { className: "stacked" },
-      ...parts.map((part) => {
-        const piece = el("span", { className: part, title: titles[part] });
-        piece.style.width = percent(values[part] / count, longest);
-        return piece;
-      }),
-    ),
-    ...parts.map((part) => percent(values[part], sumOf(values))),
-    amount(sumOf(values) / count, unit),
-  ];
-  const heads = parts.map((part) => el("span", { className: `key ${part}` }, titles[part]));
+  const longest = Math.max(...rankGroups.map((group) => sumOf(group) + (group.unseen ?? 0)));
+  const ifUnseen = (child: Child): Child[] => (split.unseen ? [child] : []);
+  const row = (label: string, values: Split, count = 1): Child[] => {
+    const pieces = [...parts, "unseen" as const].map((part) => {
+      const piece = el("span", { className: part, title: titles[part] });
+      piece.style.width = percent((values[part] ?? 0) / count, longest);
+      return piece;
+    });
+    return [
+      label,
+      el("span", { className: "stacked" }, ...pieces),
+      ...parts.map((part) => percent(values[part], sumOf(values))),
+      amount(sumOf(values) / count, unit),
+      ...ifUnseen(`+${amount((values.unseen ?? 0) / count, unit)}`),
+    ];
+  };
+  const key = (part: keyof Split): Child => el("span", { className: `key ${part}` }, titles[part]);
   const rows = rankGroups.map((group) => row(group.label, group));
   if (ranks > 1) rows.unshift(row("All", split, ranks));
-  return [table(["Ranks", "", ...heads, "Per rank"], rows, "split")];
+  return [
+    table(["Ranks", "", ...parts.map(key), "Per rank", ...ifUnseen(key("unseen"))], rows, "split"),
+    ...ifUnseen(el("p", { className: "quiet" }, unseenMeaning)),
+  ];
 }
 
 function placeLink(open: Open, file: string, line?: number): HTMLElement {

@@ -33,7 +33,7 @@
  * @property {string} cells In base64, two little-endian bytes a rank: 0 is min, and 65535 is max.
  */
 
-/** @typedef {{computing: number, mpi: number, io: number}} Split */
+/** @typedef {{computing: number, mpi: number, io: number, unseen?: number}} Split The unseen is beside the total. */
 
 /**
  * @typedef {object} Imbalance As in profile/report.

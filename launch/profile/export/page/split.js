@@ -6,11 +6,13 @@ import { placeButton } from "./source.js";
 
 /** @import { Imbalance, Split, View } from "./data.js" */
 
-/** @type {[part: keyof Split, title: string][]} */
-const splitParts = [["computing", "computing"], ["mpi", "MPI"], ["io", "I/O"]];
+/** @type {(keyof Split)[]} */
+const splitParts = ["computing", "mpi", "io", "unseen"];
 
 /** @param {Split} split */
 const sumOf = (split) => split.computing + split.mpi + split.io;
+/** @param {Split} split */
+const lengthOf = (split) => sumOf(split) + (split.unseen ?? 0);
 
 /**
  * @param {string} label
@@ -19,15 +21,17 @@ const sumOf = (split) => split.computing + split.mpi + split.io;
  * @param {string} unit
  */
 function splitRow(label, split, length, unit) {
-  const total = sumOf(split);
-  const bar = make("div", "stacked");
+  const { unseen = 0 } = split;
+  const bar = make("span", "stacked");
   bar.style.width = percent(length, 1);
-  for (const [part, title] of splitParts.filter(([part]) => split[part] > 0)) {
-    const piece = bar.appendChild(make("span", part, make("span", "", `${percent(split[part], total)} ${title}`)));
-    piece.style.width = percent(split[part], total);
-    piece.title = `${title}: ${amount(split[part], unit)}, ${percent(split[part], total)}`;
+  for (const part of splitParts) {
+    const piece = bar.appendChild(make("span", part));
+    piece.style.width = percent(split[part] ?? 0, lengthOf(split));
+    piece.title = amount(split[part] ?? 0, unit);
   }
-  return make("li", "", make("span", "who", label), make("div", "", bar), make("span", "sum", amount(total, unit)));
+  const shares = [split.computing, split.mpi, split.io].map((part) => percent(part, sumOf(split)));
+  const values = [...shares, amount(sumOf(split), unit), unseen ? `+${amount(unseen, unit)}` : ""];
+  return make("li", "", make("span", "who", label), bar, ...values.map((text) => make("span", "value", text)));
 }
 
 /**
@@ -46,17 +50,19 @@ export const overview = {
   /** @param {View} view */
   show({ metric: { split, rankGroups = [], imbalances = [], unit } }) {
     find("#split-section", HTMLElement).hidden = !split;
-    const longest = Math.max(...rankGroups.map(sumOf));
+    const longest = Math.max(...rankGroups.map(lengthOf));
     const ranks = data.ranks.length > 1 ? rankGroups : [];
     find("#split", HTMLElement).replaceChildren(
+      find("#split-head", HTMLElement),
       ...(split ? [splitRow("All", split, 1, unit)] : []),
       ...ranks.map((group) =>
-        splitRow(`${group.count > 1 ? "Ranks" : "Rank"} ${group.label}`, group, sumOf(group) / longest, unit),
+        splitRow(`${group.count > 1 ? "Ranks" : "Rank"} ${group.label}`, group, lengthOf(group) / longest, unit),
       ),
     );
     find("#split-note", HTMLElement).textContent = ranks.some((group) => group.count > 1)
       ? "Ranks that are alike share a row, which shows their mean."
       : "";
+    find("#split-section", HTMLElement).classList.toggle("all-seen", !split?.unseen);
     find("#waits-section", HTMLElement).hidden = imbalances.length === 0;
     find("#waits", HTMLElement).replaceChildren(...imbalances.map((found) => imbalanceRow(found, unit)));
   },
