@@ -49,6 +49,8 @@ func sampled(t *testing.T, ranks int) *profile.Run {
 		b.AddStack([]model.Frame{at("gone", 8), at("main", 140)}, 0, 0.5)
 		b.End()
 	}
+	// Each stack stands for many samples, or the imbalance would pass for chance.
+	b.Steps[0] = 0.01
 	return (*profile.Run)(b.Finish())
 }
 
