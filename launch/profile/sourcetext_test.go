@@ -24,7 +24,8 @@ func runWithLines(files ...string) *Run {
 }
 
 func TestSourceIsReadAsLinesOfText(t *testing.T) {
-	folder := folderOf(t, "dos.c", "\ufeffone\r\ntwo\r\n", "open.c", "one\n\nthree", "binary.c", "\x00\n\n", "short.c", "one\n")
+	folder := folderOf(t,
+		"dos.c", "\ufeffone\r\ntwo\r\n", "open.c", "one\n\nthree", "binary.c", "\x00\n\n", "short.c", "one\n")
 	run := runWithLines(folder + "/short.c")
 	assert.Equal(t, SourceText{Text: []string{"one", "two"}}, run.ReadSource(folder+"/dos.c"))
 	assert.Equal(t, SourceText{Text: []string{"one", "", "three"}}, run.ReadSource(folder+"/open.c"))

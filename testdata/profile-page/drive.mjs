@@ -214,6 +214,6 @@ scenario("a wait, a line and a region lead to the annotated source", "sampled", 
   assert.equal(await page.locator("#listing b").count(), 0);
 });
 
-scenario("the split of 4,096 ranks shows the slow one", "sampled-crowd", async (page) => {
+scenario("the split of 4,096 ranks shows the slow one", "many", async (page) => {
   assert.deepEqual(await texts(page, "#split .who"), ["All", "Rank 4095", "Ranks 0-4094 (4095)"]);
 });

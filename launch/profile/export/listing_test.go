@@ -84,7 +84,8 @@ func TestManyLinesMakeABoundedPage(t *testing.T) {
 			require.NoError(t, os.WriteFile(file, []byte(text), 0o600))
 		}
 		for line := range 200 {
-			b.AddStack([]model.Frame{{Region: b.Region(profile.Region{Name: "f"}), Line: b.Line(file, line+1)}}, 0, 1/float64(i+1))
+			frame := model.Frame{Region: b.Region(profile.Region{Name: "f"}), Line: b.Line(file, line+1)}
+			b.AddStack([]model.Frame{frame}, 0, 1/float64(i+1))
 		}
 	}
 	b.End()

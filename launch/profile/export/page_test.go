@@ -43,13 +43,13 @@ func TestPageInChromium(t *testing.T) {
 		run     *profile.Run
 		options Options
 	}{
-		"solver":        {solver(t), Options{Title: "solver", Details: [][2]string{{"Tool", "perf"}}}},
-		"estimated":     {withoutPaths(solver(t)), Options{Editor: "zed", Query: profile.Query{Metric: "misses", Rank: new(3)}}},
-		"odd":           {odd, Options{Title: "</title>" + markup, Details: [][2]string{{markup, markup}}}},
-		"idle":          {idle, Options{}},
-		"sampled":       {sampled(t, 4), Options{}},
-		"sampled-crowd": {sampled(t, 4096), Options{}},
-		"crowd":         {largeRun(4096, 200), Options{}},
+		"solver":    {solver(t), Options{Title: "solver", Details: [][2]string{{"Tool", "perf"}}}},
+		"estimated": {withoutPaths(solver(t)), Options{Editor: "zed", Query: profile.Query{Metric: "misses", Rank: new(3)}}},
+		"odd":       {odd, Options{Title: "</title>" + markup, Details: [][2]string{{markup, markup}}}},
+		"idle":      {idle, Options{}},
+		"sampled":   {sampled(t, 4), Options{}},
+		"many":      {sampled(t, 4096), Options{}},
+		"crowd":     {largeRun(4096, 200), Options{}},
 	} {
 		_, err := Write(t.Context(), page.run, HTML, filepath.Join(folder, name+".html"), page.options)
 		require.NoError(t, err)

@@ -74,7 +74,8 @@ func printImbalances(report profile.Report) error {
 	}
 	lines := []string{"", "WHO WAITS FOR WHOM"}
 	for _, found := range report.Imbalances {
-		detail := fmt.Sprintf("  %s against %s for each rank", amount(found.Slow, report.Unit), amount(found.Others, report.Unit))
+		slow, others := amount(found.Slow, report.Unit), amount(found.Others, report.Unit)
+		detail := fmt.Sprintf("  %s against %s for each rank", slow, others)
 		if found.File != "" {
 			detail += ", at " + place(found.File, found.Line)
 		}

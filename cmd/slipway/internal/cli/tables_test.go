@@ -48,7 +48,8 @@ func TestRowsOfAProfile(t *testing.T) {
 	region.Exclusive, region.Inclusive, region.Imbalance = 0.25, 1, 0.5
 	region.InclusiveImbalance = 0.25
 	report := profile.Report{Unit: profile.Seconds, Total: 4, Ranks: 2}
-	assert.Equal(t, []any{"solve", "  6.2%", "█▎", "250 ms", "1.00 s", "-", "50%, incl. 25%", "pi.c:7"}, regionRow(report, region))
+	row := []any{"solve", "  6.2%", "█▎", "250 ms", "1.00 s", "-", "50%, incl. 25%", "pi.c:7"}
+	assert.Equal(t, row, regionRow(report, region))
 
 	var change profile.Change
 	change.Name, change.Status = "solve", "slower"
