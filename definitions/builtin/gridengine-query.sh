@@ -67,11 +67,14 @@ jobs)
 history | usage)
 	file=$2
 	[ "$file" != - ] || file=${SGE_ROOT:-/var/lib/gridengine}/${SGE_CELL:-default}/common/accounting
+	# A site's definition that lists this file gets the files that it names in full.
+	program=$here/gridengine-history.awk
+	[ "$verb" = history ] || program=$here/gridengine-usage.awk
 	user=$1 lines=$3 ids=$4 root=${5-}
 	shift $(($# > 4 ? 5 : 4))
 	# qacct would read the whole file for each id, and does not tell a job from its parallel tasks.
 	[ ! -r "$file" ] || tail -n "$lines" "$file" |
-		IDS=$ids ROOT=$root FOLDERS=$* awk -F : -v user="$user" -f "$here/gridengine-$verb.awk"
+		IDS=$ids ROOT=$root FOLDERS=$* awk -F : -v user="$user" -f "$program"
 	for folder; do [ ! -e "$root/$folder/declined" ] || cat "$root/$folder/declined" || exit; done
 	;;
 nodes)
