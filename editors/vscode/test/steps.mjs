@@ -301,6 +301,7 @@ const steps = {
     await profile.getByLabel("Rank", { exact: true }).press("Enter");
     await status(/solve \w+, rank 3/).waitFor();
     await marginHas("own += step", /\d\.\d%/);
+    await profile.locator("header", { hasText: "· 1 rank ·" }).waitFor();
     await profile.getByRole("button", { name: `main.c:${lineOf("MPI_Init")}`, exact: true }).click();
     await atLine(lineOf("MPI_Init"));
     await command("Show or Focus Hover");

@@ -14,7 +14,7 @@ const columns: [Column, string, string][] = [
   ["inclusive", "With callees", "In the region and in all that it calls"],
   ["calls", "Calls", "Where the tool counts them"],
   ["imbalance", "Imbalance", "By how much the slowest rank is above the mean"],
-  ["inclusiveImbalance", "With callees", "The imbalance of the region and all that it calls"],
+  ["inclusiveImbalance", "Inclusive imbalance", "The imbalance of the region and all that it calls"],
 ];
 
 let state: ProfileState;
