@@ -160,3 +160,16 @@ func TestFindingsOnAClusterHaveLocalPathsAndAwaitTheClient(t *testing.T) {
 	assert.Equal(t, job, st.Call[checkedJob](c, "job/get", M{"id": id}))
 	assert.Equal(t, "stopped", st.Managers(c)[1].State)
 }
+
+func TestMemcheckFollowsAForkButVouchesForNoOtherProgram(t *testing.T) {
+	h := st.ParallelHome(t)
+	st.Need(t, "valgrind", "gcc", "timeout")
+	h.Write("a.c", "#include <stdlib.h>\n#include <sys/wait.h>\n#include <unistd.h>\n"+
+		"int main(void) { char *p = malloc(1); if (fork()) wait(0); else p[1] = 0; free(p); }\n")
+	ran := h.Run("profile", "-p", "memcheck", "--build", "gcc -o a a.c", "./a")
+	assert.Contains(t, ran.Stdout, "a.c:4: error: Invalid write of size 1", ran)
+
+	ran = h.Run("profile", "-p", "memcheck", "--", "timeout", "1000", "./Debug__memcheck/a")
+	assert.NotZero(t, ran.Code)
+	assert.Contains(t, ran.Stderr, "timeout is a program of the system")
+}

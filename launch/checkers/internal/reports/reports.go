@@ -57,7 +57,7 @@ type reading struct {
 	reasons []string
 }
 
-var fileName = regexp.MustCompile(`^(started|report)\.(\d{1,9})\.(\d+)$`)
+var fileName = regexp.MustCompile(`^(started|report)\.(\d{1,6})\.(\d+)$`)
 
 // Read reads a run's reports. What is absent or damaged is no error, but keeps the verdict from being clean.
 func Read(ctx context.Context, run Run) (resourcemgr.Checked, error) {
@@ -72,6 +72,8 @@ func Read(ctx context.Context, run Run) (resourcemgr.Checked, error) {
 			continue
 		}
 		rank, _ := strconv.Atoi(parts[2])
+		// A launcher's own options may start more ranks than the launch names.
+		run.Ranks = max(run.Ranks, rank+1)
 		if parts[1] == "started" {
 			started[rank] = append(started[rank], process{rank, parts[3]})
 		} else {

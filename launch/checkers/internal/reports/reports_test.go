@@ -120,6 +120,12 @@ func TestRecordedFaultsAreMergedWithoutMPIsOwn(t *testing.T) {
 	}
 }
 
+func TestRanksBeyondTheLaunchsAreReadToo(t *testing.T) {
+	run := recorded(t, "ubsan")
+	run.Ranks = 1
+	assert.Equal(t, "0-1", read(t, run).Messages[0].Ranks)
+}
+
 func TestAReportThatIsCutAnywhereKeepsItsEarlierFindingsAndSaysSo(t *testing.T) {
 	for tool, end := range map[string]string{"asan": "exit stats:", "memcheck": "</valgrindoutput>"} {
 		run := recorded(t, tool)
