@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
@@ -13,7 +12,6 @@ import (
 	"slipway/launch/description"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/jobscript"
-	"slipway/resourcemgr/lifecycle"
 )
 
 // Rerun asks for a job's launch to be submitted again.
@@ -58,10 +56,18 @@ func (s *Submitter) Rerun(ctx context.Context, asked Rerun, progress activity.Pr
 	if problems := resourcemgr.CheckID(asked.NewID); len(problems) > 0 {
 		return nil, fault.At("newId", "%s", problems[0].Message)
 	}
-	request, from, err := s.planRerun(ctx, asked)
-	// This comes second, since another process may have made the job meanwhile, and so spoilt the plan.
+	// Of two reruns at once, the second must see the first on record.
+	unlock, err := s.Queue.LockReruns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	var request *description.Request
+	var from *lineage
 	if made, errMade := s.Jobs.Runs(ctx, asked.NewID); errMade == nil {
 		request, from, err = repeatRerun(asked, &made[0])
+	} else {
+		request, from, err = s.planRerun(ctx, asked)
 	}
 	if err != nil {
 		return nil, err
@@ -102,13 +108,13 @@ func (s *Submitter) planRerun(ctx context.Context, asked Rerun) (*description.Re
 	// A rerun has a sync and a build of its own.
 	d.BuiltBy = ""
 	from := &lineage{
-		Rerun:     resourcemgr.Rerun{Of: job.ID, First: cmp.Or(job.Rerun.First, job.ID), Tasks: asked.Tasks},
+		Rerun:     resourcemgr.Rerun{Of: job.ID, First: job.First, Tasks: asked.Tasks},
 		directory: job.Directory,
 	}
 	if asked.Tasks != "" {
 		err = takeTasks(d, asked.Tasks, runs, from)
-	} else if !job.State.Final() {
-		err = stillLive(job)
+	} else {
+		err = refuseLive(runs, tasksOf(runs))
 	}
 	if err != nil {
 		return nil, nil, err
@@ -128,11 +134,6 @@ func (s *Submitter) planRerun(ctx context.Context, asked Rerun) (*description.Re
 		d.Sync.Isolate, d.Sync.Overwrite = d.Sync.Isolate || asked.Isolate, asked.Overwrite
 	}
 	return request, from, nil
-}
-
-func stillLive(job *resourcemgr.Run) error {
-	return fault.New(fault.Conflict,
-		"job %s is still %s, and a rerun would write to the same files; wait for its end, or cancel it", job.ID, job.State)
 }
 
 // placeRerun makes sure that a launch leads to where it did, or else to the allocation that is asked for.
@@ -172,19 +173,16 @@ func (s *Submitter) renewDependencies(
 		if err != nil {
 			return nil, fmt.Errorf("job %s waited for another: %w", job.ID, err)
 		}
-		// The success of some chosen tasks is not that of their array.
-		later := slices.DeleteFunc(runs[1:], func(run resourcemgr.Run) bool {
-			return run.Rerun.Tasks != "" && run.Rerun.Tasks != FailedTasks
-		})
-		parent := runs[len(later)]
-		if parent.State.Final() && parent.State != lifecycle.Completed && dependency.On != resourcemgr.Any {
-			return nil, fault.New(fault.Conflict,
-				"job %s needs the success of job %s, which is %s; rerun that one first", job.ID, parent.ID, parent.State)
+		parents, err := latestRuns(runs, dependency.On)
+		if err != nil {
+			return nil, fmt.Errorf("job %s needs the success of %w", job.ID, err)
 		}
-		if parent.ID != dependency.ID {
-			from.warn("after: job %s takes the place of %s, which it runs again", parent.ID, dependency.ID)
+		for _, parent := range parents {
+			if parent != dependency.ID {
+				from.warn("after: job %s takes the place of %s, which it runs again", parent, dependency.ID)
+			}
+			renewed = append(renewed, resourcemgr.Dependency{ID: parent, On: dependency.On})
 		}
-		renewed = append(renewed, resourcemgr.Dependency{ID: parent.ID, On: dependency.On})
 	}
 	return renewed, nil
 }

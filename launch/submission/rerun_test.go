@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -76,6 +77,12 @@ func (p project) launchOf(id string) (d description.Description) {
 	return d
 }
 
+func (p project) cancel(id string) {
+	_, err := p.RM.Control.Cancel(p.t.Context(), id, resourcemgr.NoTask)
+	require.NoError(p.t, err)
+	p.Wait(id)
+}
+
 func (p project) forget(id string) {
 	_, err := p.RM.Pruner.Forget(p.t.Context(), id, false)
 	require.NoError(p.t, err)
@@ -137,22 +144,72 @@ func TestFailedTasksRunAgainUntilAllHaveCompleted(t *testing.T) {
 	p.refuses(submission.Rerun{ID: first.ID, Tasks: "all"}, fault.Invalid, "tasks")
 }
 
+func TestAJobWithAForgottenOnesIdHasRerunsOfItsOwn(t *testing.T) {
+	p := newProject(t, "2")
+	first := p.Run("program = './task'\narray = '1-2'")
+	second := p.rerun(first.ID, "failed")
+	request := &description.Request{Directory: p.Dir, Launch: p.launchOf(first.ID)}
+	p.forget(first.ID)
+	_, err := p.Submitter.Register(t.Context(), first.ID, request, activity.Ignore)
+	require.NoError(t, err)
+	p.Wait(first.ID)
+
+	p.remove("bad.2")
+	p.rerun(second.ID, "failed")
+	assert.Equal(t, lifecycle.Completed, p.rerun(first.ID, "failed").State)
+}
+
 func TestWhatIsLiveIsNotRunAgain(t *testing.T) {
 	p := newProject(t)
 	held := p.Submit("program = './task'\narray = '1-2'\nhold = true")
 	for _, tasks := range []string{"", "failed", "2"} {
 		p.refuses(submission.Rerun{ID: held.ID, Tasks: tasks}, fault.Conflict, "is still held")
 	}
-	cancel := func(id string) {
-		_, err := p.RM.Control.Cancel(t.Context(), id, resourcemgr.NoTask)
-		require.NoError(t, err)
-		p.Wait(id)
-	}
-	cancel(held.ID)
+	p.cancel(held.ID)
 	again, err := p.tryRerun(submission.Rerun{ID: held.ID, Tasks: "failed"})
 	require.NoError(t, err)
-	defer cancel(again.ID)
-	p.refuses(submission.Rerun{ID: held.ID, Tasks: "failed"}, fault.Conflict, "is still held in job "+again.ID)
+	defer p.cancel(again.ID)
+	for _, tasks := range []string{"", "failed", "2"} {
+		p.refuses(submission.Rerun{ID: held.ID, Tasks: tasks}, fault.Conflict, "is still held in job "+again.ID)
+	}
+}
+
+func TestOfSeveralRerunsAtOnceOnlyOneIsMade(t *testing.T) {
+	p := newProject(t)
+	first := p.Submit("program = './task'\nhold = true")
+	p.cancel(first.ID)
+	jobs, errs := make([]resourcemgr.Job, 4), make([]error, 4)
+	var together sync.WaitGroup
+	for i := range jobs {
+		together.Go(func() { jobs[i], errs[i] = p.tryRerun(submission.Rerun{ID: first.ID}) })
+	}
+	together.Wait()
+	made := 0
+	for i, err := range errs {
+		if err != nil {
+			assert.ErrorContains(t, err, "a rerun would write to the same files")
+			continue
+		}
+		made++
+		p.cancel(jobs[i].ID)
+	}
+	assert.Equal(t, 1, made)
+}
+
+func TestARerunNeedsEachTaskOfItsDependencyToHaveCompleted(t *testing.T) {
+	p := newProject(t, "2", "3")
+	parent := p.Run("program = './task'\narray = '1-3'")
+	child := p.Run(fmt.Sprintf("program = 'true'\nafter = [{id = %q}]", parent.ID))
+	second := p.rerun(parent.ID, "2")
+	p.remove("bad.2")
+	second = p.rerun(second.ID, "failed")
+	p.refuses(submission.Rerun{ID: child.ID}, fault.Conflict, "needs the success of job "+parent.ID)
+
+	p.remove("bad.3")
+	third := p.rerun(parent.ID, "3")
+	again := p.rerun(child.ID, "")
+	assert.Equal(t, lifecycle.Completed, again.State)
+	assert.Equal(t, []resourcemgr.Dependency{{ID: second.ID}, {ID: third.ID}}, p.launchOf(again.ID).After)
 }
 
 func TestARerunWaitsForTheLatestRunOfItsDependency(t *testing.T) {
@@ -205,9 +262,7 @@ func TestARerunNeedsAnAllocationThatIsLive(t *testing.T) {
 	held := p.Submit("allocation = {}")
 	first := p.Run(fmt.Sprintf("program = './task'\nwithin = %q", held.ID))
 	assert.Equal(t, held.ID, p.rerun(first.ID, "").Within)
-	_, err := p.RM.Control.Cancel(t.Context(), held.ID, resourcemgr.NoTask)
-	require.NoError(t, err)
-	p.Wait(held.ID)
+	p.cancel(held.ID)
 	p.refuses(submission.Rerun{ID: first.ID}, fault.Invalid, "which has ended")
 
 	other := p.Submit("allocation = {}")

@@ -30,13 +30,8 @@ func takeTasks(d *description.Description, tasks string, runs []resourcemgr.Run,
 	if err != nil {
 		return err
 	}
-	for i := range runs {
-		for _, task := range part.Indices {
-			if state, has := runs[i].TaskStates[task]; has && !state.Final() {
-				return fault.New(fault.Conflict,
-					"task %d is still %s in job %s; wait for its end, or cancel it", task, state, runs[i].ID)
-			}
-		}
+	if err := refuseLive(runs, part.Indices); err != nil {
+		return err
 	}
 	if own, err := definitions.ParseArray(d.Array); err == nil {
 		part.Limit = cmp.Or(part.Limit, own.Limit)
@@ -49,7 +44,7 @@ func takeTasks(d *description.Description, tasks string, runs []resourcemgr.Run,
 func namedTasks(tasks string, job *resourcemgr.Run) (*definitions.Array, error) {
 	part, err := definitions.ParseArray(tasks)
 	if err != nil {
-		return nil, fault.At("tasks", "is not %q, and so %v", FailedTasks, err)
+		return nil, fault.At("tasks", "%v; give indices such as 3,7-9, or %q", err, FailedTasks)
 	}
 	for _, task := range part.Indices {
 		if _, has := job.TaskStates[task]; !has {
@@ -89,4 +84,61 @@ func failedTasks(runs []resourcemgr.Run, from *lineage) (*definitions.Array, err
 		from.warn("array: the tasks that have completed in a later rerun are left out: %.200s", &mended)
 	}
 	return &failed, nil
+}
+
+// tasksOf returns the tasks of the first of runs, or only NoTask. A script's are not known if its build has failed.
+func tasksOf(runs []resourcemgr.Run) []int {
+	for i := range runs {
+		if runs[i].TaskStates != nil {
+			return slices.Sorted(maps.Keys(runs[i].TaskStates))
+		}
+	}
+	return []int{resourcemgr.NoTask}
+}
+
+// stateIn returns a task's state in a run, or "" if that leaves the task out.
+func stateIn(run *resourcemgr.Run, task int) lifecycle.State {
+	if run.TaskStates == nil {
+		return run.State
+	}
+	return run.TaskStates[task]
+}
+
+// refuseLive fails if one of runs has not ended some of the tasks.
+func refuseLive(runs []resourcemgr.Run, tasks []int) error {
+	const advice = "and a rerun would write to the same files; wait for its end, or cancel it"
+	for i := range runs {
+		for _, task := range tasks {
+			switch state := stateIn(&runs[i], task); {
+			case state == "" || state.Final():
+			case task == resourcemgr.NoTask:
+				return fault.New(fault.Conflict, "job %s is still %s, %s", runs[i].ID, state, advice)
+			default:
+				return fault.New(fault.Conflict, "task %d is still %s in job %s, %s", task, state, runs[i].ID, advice)
+			}
+		}
+	}
+	return nil
+}
+
+// latestRuns returns the ids of the runs to wait for in place of the first of runs: for each task, the latest that has it.
+func latestRuns(runs []resourcemgr.Run, on resourcemgr.Condition) (ids []string, _ error) {
+	for _, task := range tasksOf(runs) {
+		latest := &runs[0]
+		for i := range runs {
+			if stateIn(&runs[i], task) != "" {
+				latest = &runs[i]
+			}
+		}
+		state := stateIn(latest, task)
+		switch {
+		case on == resourcemgr.Any || !state.Final() || latest.State == lifecycle.Completed:
+			if !slices.Contains(ids, latest.ID) {
+				ids = append(ids, latest.ID)
+			}
+		case state != lifecycle.Completed:
+			return nil, fault.New(fault.Conflict, "job %s, which has not completed; rerun that one first", latest.ID)
+		}
+	}
+	return ids, nil
 }

@@ -13,6 +13,8 @@ import (
 type Run struct {
 	records.Job
 	Rerun records.Rerun
+	// First is the Rerun.First of a job that runs this one again.
+	First string
 	// Host is its manager's at the time, and Origin the folder that its launch's local paths start at.
 	Host, Origin string
 	// TaskStates is nil unless it is an array.
@@ -35,7 +37,7 @@ func (j *Jobs) Runs(ctx context.Context, id string) ([]Run, error) {
 			continue
 		}
 		// Another job's damaged record is an error for that job alone.
-		if r, err := j.records.Read(entry.ID); err != nil || r.Rerun.First != cmp.Or(job.Rerun.First, job.ID) {
+		if r, err := j.records.Read(entry.ID); err != nil || r.Rerun.First != runs[0].First {
 			continue
 		}
 		r, err := j.Current(ctx, entry.ID)
@@ -49,7 +51,7 @@ func (j *Jobs) Runs(ctx context.Context, id string) ([]Run, error) {
 
 func (j *Jobs) run(r *records.Record) Run {
 	run := Run{Job: j.View(r), Rerun: r.Rerun, Host: r.Host, Origin: r.Origin}
-	run.Launch = r.Launch
+	run.Launch, run.First = r.Launch, cmp.Or(r.Rerun.First, r.Folder, r.ID)
 	if len(r.Tasks) > 0 {
 		run.TaskStates = make(map[int]lifecycle.State, len(r.Tasks))
 	}

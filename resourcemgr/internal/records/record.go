@@ -127,7 +127,8 @@ type Message struct {
 
 // Rerun says how a job came from an earlier one.
 type Rerun struct {
-	// Of is that job's id, and First the id of the job that it goes back to, through any number of reruns.
+	// Of is that job's id, and First the Folder of the job that it goes back to, through any number of reruns.
+	// An id would not do, since it is free again once its job is forgotten.
 	Of    string `json:"of"`
 	First string `json:"first"`
 	// Tasks is the choice of tasks, as it was asked for.

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"context"
 	"path/filepath"
 	"sync"
 
@@ -58,6 +59,11 @@ func (s *Store) Owner() (string, error) { return s.disk.Owner() }
 
 // Flush makes new records survive a power cut.
 func (s *Store) Flush() { s.disk.Flush() }
+
+// Turn takes a lock among all processes, under which records may be read and changed.
+func (s *Store) Turn(ctx context.Context, name string) (unlock func(), err error) {
+	return s.disk.Turn(ctx, name)
+}
 
 // KeptFolder returns the local folder for copies from a job's host, or "" if the job is on this machine.
 func (s *Store) KeptFolder(r *Record) string {

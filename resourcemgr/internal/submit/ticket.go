@@ -49,6 +49,11 @@ func checkSameLaunch(r *records.Record, launch json.RawMessage) error {
 	return nil
 }
 
+// LockReruns keeps all other requests and processes from making a rerun, until unlock is called.
+func (s *Submitter) LockReruns(ctx context.Context) (unlock func(), err error) {
+	return s.parts.Records.Turn(ctx, "reruns")
+}
+
 // Register puts a job on record and starts to send it. Nothing that becomes of the request stops that.
 func (s *Submitter) Register(submission Submission) (*Ticket, error) {
 	s.parts.Records.Follow()

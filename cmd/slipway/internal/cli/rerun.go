@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,6 @@ func (a *app) rerun() *cobra.Command {
 		Short: "Submit a job's launch again, and print the new job's id",
 		Example: "  slipway rerun zaawjgnl\n" +
 			"  slipway rerun zaawjgnl --failed",
-		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeJobs(),
 	}
 	var asked submission.Rerun
@@ -29,6 +29,12 @@ func (a *app) rerun() *cobra.Command {
 	flags.BoolVar(&asked.Isolate, "isolate", false, "sync, build and run in a new copy of cwd")
 	flags.BoolVar(&asked.Overwrite, "overwrite", false, "go ahead where the sync or the build would be a conflict")
 	command.MarkFlagsMutuallyExclusive("failed", "tasks")
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if flags.Changed("tasks") && asked.Tasks == "" {
+			return errors.New("--tasks names no task; leave it out to run all of them again")
+		}
+		return cobra.ExactArgs(1)(command, args)
+	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		asked.ID, asked.NewID = args[0], chooseID(asked.NewID)
 		if *failed {

@@ -66,6 +66,7 @@ func TestMistakesInTheCommandLine(t *testing.T) {
 		{"debug --core core", `name the program`, 2},
 		{"debug --pid 1 -n 2", `--ranks does not go with --pid`, 2},
 		{"debug --debug unattended pi", `use slipway run --debug`, 2},
+		{"rerun --tasks= a", `names no task`, 2},
 		{"attach", `give one job`, 2},
 		{"attach absent", `slipway jobs shows the jobs`, 1},
 		{"attach --set x a", `write NAME=VALUE`, 2},
