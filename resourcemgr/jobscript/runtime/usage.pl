@@ -43,8 +43,9 @@ if ($role eq "rank") {
     open(my $table, "+<", $file);
     sysseek($table, $rest[0], 0) and syswrite($table, join(" ", "used", of_children()) . "\n");
 } else {
-    open(my $journal, ">>", $file);
-    syswrite($journal, join(" ", '@used', @rest ? of_ranks(@rest) : of_children()) . "\n");
+    # The job has ended, so its folder may be on its way out. ">>" would put the journal back.
+    open(my $journal, "+<", $file);
+    sysseek($journal, 0, 2) and syswrite($journal, join(" ", '@used', @rest ? of_ranks(@rest) : of_children()) . "\n");
 }
 kill("KILL", 0) if $status eq "KILL";
 exit $status;
