@@ -14,7 +14,6 @@ func TestGridEnginesAccountingTellsWhatAScriptUsed(t *testing.T) {
 	s := onGridEngine(t, nil)
 	job := s.Submit(M{"manager": "grid", "scriptText": "#$ -S /bin/sh -cwd -t 1-2 -l h_rt=600\n" + st.Burn("") + "\n"})
 	used := st.UsageOnceKnown(s.Client, job.ID, func(used st.Usage) bool { return used.CPUTasks == 2 })
-	assert.InDelta(t, 2, used.CPUTime, 1.05)
-	assert.InDelta(t, 140e6, used.PeakMemory, 45e6)
+	used.AssertTwoBurns(t)
 	assert.Equal(t, []any{600.0, 1, "process"}, []any{used.Walltime, used.Cores, used.PeakOf})
 }

@@ -17,17 +17,17 @@ func TestAJobTellsWhatItUsed(t *testing.T) {
 	array := c.Submit(st.Shell(st.Burn(""), M{"array": "1-2"}))
 	held := c.Submit(st.Shell("true", M{"hold": true}))
 
-	used := st.UsageOf(c, failed.ID)
+	used := st.UsageOnceKnown(c, failed.ID, st.HasCPUTime)
 	assert.Equal(t, "failed 3", c.Wait(failed.ID).End())
-	assert.InDelta(t, 2, used.CPUTime, 1.05)
-	assert.InDelta(t, 140e6, used.PeakMemory, 45e6)
+	used.AssertTwoBurns(t)
+	assert.InDelta(t, used.CPUTime/(2*used.Elapsed), used.CPUEfficiency, 0.001)
 	assert.Equal(t, st.Usage{
 		Elapsed: used.Elapsed, Walltime: 3600,
-		CPUTime: used.CPUTime, Cores: 2, CPUEfficiency: used.CPUTime / (2 * used.Elapsed),
+		CPUTime: used.CPUTime, Cores: 2, CPUEfficiency: used.CPUEfficiency,
 		PeakMemory: used.PeakMemory, PeakOf: "process", Memory: 1 << 30, MemoryOf: "node",
 	}, used)
 
-	assert.Equal(t, 2, st.UsageOf(c, array.ID).CPUTasks)
+	st.UsageOnceKnown(c, array.ID, func(used st.Usage) bool { return used.CPUTasks == 2 })
 	shown := c.Run("jobs", array.ID).Stdout
 	assert.Regexp(t, `(?m)^peak memory +[\d.]+ MiB in the largest process$`, shown)
 	assert.Regexp(t, `(?m)^2 +completed +\S+ +\S+s +[\w ]+% +[\d.]+ MiB`, shown)

@@ -30,11 +30,11 @@ func TestSlurmsAccountingTellsWhatAScriptUsed(t *testing.T) {
 	})
 	s.Write("go", "")
 	used := st.UsageOnceKnown(s.Client, job.ID, func(used st.Usage) bool { return used.PeakMemory > 0 })
-	assert.InDelta(t, 2, used.CPUTime, 1.05)
-	assert.InDelta(t, 140e6, used.PeakMemory, 45e6)
+	used.AssertTwoBurns(t)
+	assert.InDelta(t, used.CPUTime/(2*used.Elapsed), used.CPUEfficiency, 0.001)
 	assert.Equal(t, st.Usage{
 		Elapsed: used.Elapsed, Walltime: 600,
-		CPUTime: used.CPUTime, Cores: 2, CPUEfficiency: used.CPUTime / (2 * used.Elapsed),
+		CPUTime: used.CPUTime, Cores: 2, CPUEfficiency: used.CPUEfficiency,
 		PeakMemory: used.PeakMemory, PeakOf: "task", Memory: 600 << 20, MemoryOf: "job",
 	}, used)
 }
@@ -46,13 +46,13 @@ func TestRanksTellWhatTheyUsed(t *testing.T) {
 	size := M{"resources": M{"nodes": 2, "ranks": 2}}
 	held := s.Submit(st.With(M{"manager": "slurm", "allocation": M{}}, size))
 	within := s.Submit(slurmtest.Shell(st.Burn("sleep 1"), size, M{"within": held.ID, "launcher": "mpich"}))
-	s.Wait(within.ID)
+	// The end of the allocation would kill a job that is still writing its figures.
+	st.UsageOnceKnown(s.Client, within.ID, st.HasCPUTime)
 	s.Do("job/cancel", M{"id": held.ID})
 	queued := s.Submit(slurmtest.Shell(st.Burn("sleep 1"), size, M{"launcher": "srun"}))
 	for _, job := range []st.Job{within, queued} {
-		used := st.UsageOf(s.Client, job.ID)
-		assert.InDelta(t, 2, used.CPUTime, 1.05)
-		assert.InDelta(t, 140e6, used.PeakMemory, 45e6)
+		used := st.UsageOnceKnown(s.Client, job.ID, st.HasCPUTime)
+		used.AssertTwoBurns(t)
 		assert.Equal(t, []any{2, "process"}, []any{used.Cores, used.PeakOf})
 	}
 	assert.Zero(t, st.UsageOf(s.Client, held.ID).CPUTime)
