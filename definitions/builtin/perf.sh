@@ -1,7 +1,7 @@
 #!/bin/sh
 # Records one rank with Linux perf, and leaves its summed stacks in DATA/perf.RANK.txt.
 #
-#   perf.sh record DATA RANK [PERF-RECORD-OPTION]... -- PROGRAM [ARG]...
+#   perf.sh record DATA RANK [--thin-after=SECONDS] [PERF-RECORD-OPTION]... -- PROGRAM [ARG]...
 #   perf.sh collect DATA     converts what a killed job left
 #
 # As a program's parent, perf record shares its stderr, dies of USR1, and answers INT and TERM
@@ -11,7 +11,7 @@
 # Without hardware counters it records cpu-clock in place of cycles. perf script takes very
 # long over source lines, so addr2line is asked instead, once for each address.
 # A sample for dwarf holds a copy of the stack, which packs well. gzip does that, because
-# perf script keeps all that perf record -z has packed in memory.
+# perf script keeps all that perf record -z has packed in memory. perf-thin.pl bounds how many there are.
 #
 # shellcheck source=definitions/builtin/foreground.sh
 . "${0%/*}/foreground.sh"
@@ -51,7 +51,7 @@ attach() {
 # Outlives perf, so as to write the end of its data.
 pack() {
 	trap '' HUP INT QUIT TERM USR1 USR2 ALRM
-	exec gzip -1
+	PERL5OPT='' perl "${0%/*}/perf-thin.pl" "$_thin_after" | gzip -1
 }
 
 unpack() { gzip -dc <"$_raw/perf.data.gz" 2>/dev/null; }
@@ -68,9 +68,10 @@ _hexadecimal='
 
 # Sums the samples, and prints the stacks. It writes "ID OBJECT PLACE NAME" to the file $functions, where PLACE
 # is where in its page a function starts, which tells static ones of one name apart. Outside the system's libraries
-# a frame is an address, and "ID FUNCTION-ID OFFSET" goes to the file $addresses.
+# a frame is an address, and "ID FUNCTION-ID OFFSET" goes to the file $addresses. The file $steps gets each event's
+# mean period, weighted by period, which says how much of a sum may be chance.
 sum_stacks() {
-	functions=$_work/functions addresses=$_work/addresses awk "$_hexadecimal"'
+	functions=$_work/functions addresses=$_work/addresses steps=$_work/steps awk "$_hexadecimal"'
 		function low(hex) { return number(substr("000" hex, length(hex) + 1)) }
 		function frame(text, is_caller, address, name, object, offset, place, key) {
 			if ((text, is_caller) in frames) return frames[text, is_caller]
@@ -96,7 +97,11 @@ sum_stacks() {
 			return frames[text, is_caller] = count
 		}
 		function flush() {
-			if (sample != "") sums[sample "\t" substr(stack, 2)] += period
+			if (sample != "") {
+				sums[sample "\t" substr(stack, 2)] += period
+				periods[event] += period
+				squares[event] += period * period
+			}
 			sample = stack = called = ""
 		}
 		/^\t/ {
@@ -107,12 +112,14 @@ sum_stacks() {
 		}
 		{ flush() }
 		$1 ~ /^[0-9]+$/ && $3 ~ /:$/ {
-			sample = $1 "\t" substr($3, 1, length($3) - 1)
+			event = substr($3, 1, length($3) - 1)
+			sample = $1 "\t" event
 			period = $2
 			if (NF > 3) stack = " " frame(substr($0, index($0, $3) + length($3)), 0)
 		}
 		END {
 			flush()
+			for (event in periods) if (periods[event] > 0) printf "step\t%s\t%.0f\n", event, squares[event] / periods[event] >ENVIRON["steps"]
 			for (key in sums) {
 				split(key, part, "\t")
 				printf "stack\t%s\t%s\t%.0f\t%s\n", part[1], part[2], sums[key], part[3]
@@ -214,6 +221,7 @@ summarize() {
 	command -v addr2line >/dev/null || note "there are no source lines, because binutils is not installed on the node"
 	: >"$_work/functions"
 	: >"$_work/addresses"
+	: >"$_work/steps"
 	{
 		unpack | perf --buildid-dir "$_raw/build-id" script -i - -F tid,period,event,ip,sym,symoff,dso --no-demangle --no-inline ||
 			: >"$_work/failed"
@@ -224,7 +232,7 @@ summarize() {
 	elif [ ! -s "$_work/stacks" ]; then
 		note "perf took no sample; the program ran too briefly, or the events never happened"
 	fi
-	list_events && describe_stacks && echo end
+	list_events && cat "$_work/steps" && describe_stacks && echo end
 }
 
 # convert NOTE: turns $_raw into $_text. The node and the login node may both be at it.
@@ -269,11 +277,18 @@ fi
 case ${3-} in '' | *[!0-9]*) usage ;; esac
 _raw=$_data/raw/$3 _text=$_data/perf.$3.txt
 shift 3
+_thin_after=10
+case ${1-} in --thin-after=*) _thin_after=${1#*=} && shift ;; esac
 _program=0
 for _word; do
 	[ "$_program" = 0 ] && [ "$_word" != -- ] || _program=$((_program + 1))
 done
 [ "$_program" -ge 2 ] || usage
+for _needed in perl gzip; do
+	command -v "$_needed" >/dev/null && continue
+	echo "perf's samples need $_needed, which is not found on $(uname -n), so the program was not started" >&2
+	exit 125
+done
 # A requeued job comes here again.
 rm -rf "$_raw" "$_text" && mkdir -p "$_raw" && mkfifo "$_raw/ready" "$_raw/running" "$_raw/samples" || exit
 

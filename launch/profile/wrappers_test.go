@@ -133,7 +133,7 @@ func TestWrappersAreTransparent(t *testing.T) {
 func TestWrappersWithoutBash(t *testing.T) {
 	eachWrapper(t, []string{"dash"}, func(w wrapped) {
 		bin := w.TempDir()
-		const programs = "sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr gzip sleep perf"
+		const programs = "sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr gzip sleep perf perl"
 		for name := range strings.FieldsSeq(programs) {
 			if path, err := exec.LookPath(name); err == nil {
 				require.NoError(w, os.Symlink(path, filepath.Join(bin, name)))
@@ -262,8 +262,8 @@ func TestPerfRecordsForAnOrdinaryUser(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	require.NoError(t, os.Chmod(folder, 0o777))
-	succeed(t, folder, "cp", wrapper(t, "perf"), wrapper(t, "foreground"), ".")
-	succeed(t, folder, "chmod", "a+r", "perf.sh", "foreground.sh")
+	succeed(t, folder, "cp", wrapper(t, "perf"), wrapper(t, "foreground"), thinner(t), ".")
+	succeed(t, folder, "chmod", "a+r", "perf.sh", "foreground.sh", "perf-thin.pl")
 	asUser := func(argv ...string) ([]byte, error) {
 		cmd := command(t, folder, argv...)
 		cmd.Env = append(cmd.Env, "HOME="+folder)

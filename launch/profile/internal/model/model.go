@@ -21,7 +21,7 @@ type Run struct {
 	HasSplit bool
 	// Began is a time at which the sources were as the run had them, or zero if none is known.
 	Began time.Time
-	// Steps has, by metric, the least value of a sampled stack, which is about that of one sample.
+	// Steps has, by metric, about the value of one sample. Unless the tool tells, it is the least value of a stack.
 	Steps map[int]float64
 	// Unseen has, by rank, the seconds of the program's time in which a tool that samples CPU time took no samples.
 	Unseen map[int]float64

@@ -36,6 +36,9 @@ func Read(b *model.Builder, in *lines.Reader, files []model.File, _ int) error {
 	// Every process has a few, from its start and its exit.
 	const mostOrphans, orphansOfARank = 0.05, 3
 	b.HasSplit = r.sawCaller && r.orphans <= mostOrphans*r.total+orphansOfARank*b.Steps[0]*float64(len(files))
+	for metric, step := range r.steps {
+		b.Steps[metric] = max(b.Steps[metric], step)
+	}
 	if !r.sawCaller && len(b.Threads) > 0 {
 		b.DropPaths()
 		b.Warn("the samples have no call chains, so inclusive values equal exclusive ones; " +
@@ -55,6 +58,8 @@ type reader struct {
 	// total is the sum of the first metric, and orphans is the part of it whose kind is unknown.
 	total, orphans float64
 	sawCaller      bool
+	// steps has, by metric, what a typical sample stands for. In a long run that is far more than the first ones do.
+	steps map[int]float64
 
 	// The rest is of the current file. process is the id of its main thread, or 0.
 	rank, process int
@@ -70,7 +75,13 @@ type reader struct {
 }
 
 func newReader(b *model.Builder, in *lines.Reader) *reader {
-	return &reader{b: b, in: in, regions: map[function]int32{}, described: map[string][]model.Frame{}}
+	return &reader{
+		b:         b,
+		in:        in,
+		regions:   map[function]int32{},
+		described: map[string][]model.Frame{},
+		steps:     map[int]float64{},
+	}
 }
 
 // stack is the samples of one thread and event that have the same frames, which are reader.frames[from:to].
@@ -159,15 +170,20 @@ func (r *reader) noteUnseen(clock model.Metric, seconds float64) {
 	}
 }
 
+// valueOf converts periods of the current file to the unit of their metric.
+func (r *reader) valueOf(metric int, periods float64) float64 {
+	if copies := r.copies[metric]; copies > 1 {
+		periods /= float64(copies)
+	}
+	if r.b.Metrics[metric].Unit == model.Seconds {
+		return periods / 1e9
+	}
+	return periods
+}
+
 // addStack adds a stack to the open thread, and returns what that adds to its total.
 func (r *reader) addStack(s stack) float64 {
-	value := s.periods
-	if copies := r.copies[s.metric]; copies > 1 {
-		value /= float64(copies)
-	}
-	if r.b.Metrics[s.metric].Unit == model.Seconds {
-		value /= 1e9
-	}
+	value := r.valueOf(s.metric, s.periods)
 	frames := r.frames[s.from:s.to]
 	r.sawCaller = r.sawCaller || len(frames) > 1
 	if at := r.enteringMPI(frames); at >= 0 {

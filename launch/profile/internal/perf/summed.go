@@ -17,6 +17,7 @@ const firstLine = "# slipway perf 1"
 //	elapsed   SECONDS
 //	note      TEXT
 //	event     NAME
+//	step      EVENT  THE MEAN PERIOD, weighted by period
 //	function  ID  OBJECT  FILE  LINE  NAME
 //	address   ID  FUNCTION-ID  FILE  LINE, then NAME  FILE  LINE of each inlined function, the outermost first
 //	stack     TID  EVENT  SUM-OF-PERIODS  IDS of functions and addresses, the innermost first
@@ -67,6 +68,8 @@ func (p *summedParser) readLine(kind, rest []byte) error {
 		p.elapsed = seconds
 	case "note":
 		p.b.Note(p.rank, strings.ReplaceAll(string(rest), "\t", " "))
+	case "step":
+		return p.readStep(rest)
 	case "event":
 		metric, err := p.metric(string(rest), true)
 		if err != nil {
@@ -78,6 +81,17 @@ func (p *summedParser) readLine(kind, rest []byte) error {
 	default:
 		return p.badLine()
 	}
+	return nil
+}
+
+func (p *summedParser) readStep(text []byte) error {
+	event, text := cutField(text)
+	metric, metricOK := p.metrics[string(event)]
+	period, after, periodOK := lines.Number(text)
+	if !metricOK || !periodOK || len(after) > 0 {
+		return p.badLine()
+	}
+	p.steps[metric] = max(p.steps[metric], p.valueOf(metric, period))
 	return nil
 }
 
