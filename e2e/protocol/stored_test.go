@@ -20,7 +20,7 @@ import (
 
 // stored has the checksum of each folder in testdata/stored. A folder is what a release has left on users' disks,
 // so it never changes. For a new format, write.sh there makes another.
-var stored = map[string]string{"1": "5273643917fa7320", "2": "43567d99ef455e56"}
+var stored = map[string]string{"1": "5273643917fa7320", "2": "43567d99ef455e56", "3": "d57b45935004e09b"}
 
 // filesIn returns the content of each file below a folder, by its path from there.
 func filesIn(t testing.TB, folder string) map[string]string {
@@ -145,11 +145,16 @@ func opensWhole(t *testing.T, c *st.Client, format string) {
 	if format != "1" {
 		ends["nodes"], ends["within"], ends["cutOff"] = "cancelled TERM", "completed 0", "failed TERM allocationEnded"
 	}
+	if format != "1" && format != "2" {
+		ends["checked"], ends["again"] = "completed 0", "failed 1"
+	}
 	assert.Equal(t, ends, all.ends())
 
 	// The launch, its manager and their definition still work together, and a stored id still stands for its job.
 	greeted := c.Run("run", "greet")
 	assert.Equal(t, "site\n3\ncafé\n", greeted.Stdout, greeted.Stderr)
+	rerun := c.Do("job/rerun", M{"id": "array", "tasks": "failed"})
+	assert.Equal(t, map[string]int{"failed": 1}, c.Wait(rerun.ID).Tasks)
 	killed := c.Do("job/get", M{"id": "killed"})
 	assert.Equal(t, killed.Submitted, c.Do("job/submit", M{"id": "killed", "launch": killed.Launch}).Submitted)
 	c.Do("job/forget", M{"id": "killed"})

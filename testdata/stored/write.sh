@@ -80,12 +80,18 @@ slipway cancel nodes >/dev/null
 slipway wait cutOff >/dev/null 2>&1 || :
 slipway wait nodes >/dev/null 2>&1 || :
 
+echo 'volatile int n = 0x7fffffff; int main(void) { n++; }' >overflow.c
+job run checked '{"program": "./overflow", "build": {"command": "gcc -o overflow overflow.c"}, "profile": {"tool": "ubsan"}}'
+slipway rerun array --failed --id again >/dev/null
+slipway wait again >/dev/null 2>&1 || :
+slipway jobs profiled >/dev/null
+
 # Each answer is a line with a method, a line with its params, and the result.
 answer() { printf '"%s"\n%s\n' "$1" "$2" && call "$1" "$2"; }
 {
 	answer manager/list '{}'
 	answer launch/list '{}'
-	for id in completed Failed killed timeout setup dependency array build profiled cancelled lost nodes within cutOff; do
+	for id in completed Failed killed timeout setup dependency array build profiled cancelled lost nodes within cutOff checked again; do
 		answer job/get "{\"id\": \"$id\"}"
 	done
 	answer job/tasks '{"id": "array"}'
@@ -102,7 +108,7 @@ call job/wait '{"id": "live", "until": "running"}' >/dev/null
 touch go
 until ls ~/state/slipway/inbox/*/live.* >/dev/null 2>&1 && grep -q @end ~/state/slipway/jobs/live.*/journal; do sleep 0.1; done
 
-rm -r Debug__gprof Makefile broken.c spin.c go ~/state/slipway/jobs/profiled.*/profile/raw
+rm -r Debug__gprof Debug__ubsan Makefile broken.c overflow.c spin.c go ~/state/slipway/jobs/profiled.*/profile/raw
 find ~/state -type p -delete
 echo disable=all >~/.shellcheckrc
 cp -R ~/. /dev/fd/4/

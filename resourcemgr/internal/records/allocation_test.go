@@ -15,6 +15,7 @@ func TestOnlyRecordsThatAnOlderSlipwayWouldMisreadHaveTheNewFormat(t *testing.T)
 	for want, records := range map[int][]*Record{
 		1: {{ID: "plain"}},
 		2: {{ID: "held", Allocation: &allocation.Holding{}}, {ID: "inside", Within: &Within{ID: "held"}}},
+		3: {{ID: "checked", Traits: Traits{Checker: "asan"}}, {ID: "again", Rerun: Rerun{Of: "plain"}}},
 	} {
 		for _, r := range records {
 			r.State, r.Submitted = lifecycle.Queued, Now()

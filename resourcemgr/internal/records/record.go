@@ -21,9 +21,12 @@ import (
 
 // The versions of the records. Each record has the oldest that can hold it, so that an older Slipway reads all that it
 // understands, and leaves the rest alone. It would take a job within an allocation for one that the scheduler has lost.
+// It would also save a job without its checker, so that it passes unchecked, and a rerun without its lineage.
 const (
 	firstFormat      = 1
 	allocationFormat = 2
+	checkerFormat    = 3
+	rerunFormat      = 3
 )
 
 // NoTask stands for a job as a whole.
@@ -206,7 +209,12 @@ func (r *Record) References() []definitions.Reference {
 }
 
 func (r *Record) neededFormat() int {
-	if r.Allocation != nil || r.Within != nil {
+	switch {
+	case r.Checker != "":
+		return checkerFormat
+	case r.Rerun.Of != "":
+		return rerunFormat
+	case r.Allocation != nil || r.Within != nil:
 		return allocationFormat
 	}
 	return firstFormat

@@ -50,6 +50,7 @@ func (s *Store) Update(job *Record, change func(*Record)) (*Record, error) {
 
 	r := old.Clone()
 	change(r)
+	r.Format = r.neededFormat()
 	if len(r.Tasks) > 0 {
 		r.Status = lifecycle.Sum(r.Unit, r.Tasks)
 	}
