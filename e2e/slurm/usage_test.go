@@ -4,6 +4,7 @@ package slurm
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,6 +28,11 @@ func TestSlurmsAccountingTellsWhatAScriptUsed(t *testing.T) {
 	st.Until(t, "a sample", func() bool {
 		said, _ := s.Cluster.Command("sstat", "-nP", "--noconvert", "-o", "MaxRSS", "-j", job.NativeID+".0").Output()
 		return hundredMegabytes.Match(said)
+	})
+	// The controller sends what a job has asked for some seconds late, so the row of a quick job lacks that at first.
+	st.Until(t, "the job's request in the database", func() bool {
+		said, _ := s.Cluster.Command("sacct", "-nPX", "-o", "ReqTRES", "-j", job.NativeID).Output()
+		return strings.Contains(string(said), "mem=600M")
 	})
 	s.Write("go", "")
 	used := st.UsageOnceKnown(s.Client, job.ID, func(used st.Usage) bool { return used.PeakMemory > 0 })
