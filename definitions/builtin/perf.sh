@@ -1,7 +1,7 @@
 #!/bin/sh
 # Records one rank with Linux perf, and leaves its summed stacks in DATA/perf.RANK.txt.
 #
-#   perf.sh record DATA RANK [--thin-after=SECONDS] [PERF-RECORD-OPTION]... -- PROGRAM [ARG]...
+#   perf.sh record DATA RANK [--thin-after=SECONDS] [--node-ranks=COUNT] [PERF-RECORD-OPTION]... -- PROGRAM [ARG]...
 #   perf.sh collect DATA     converts what a killed job left
 #
 # As a program's parent, perf record shares its stderr, dies of USR1, and answers INT and TERM
@@ -32,6 +32,20 @@ kernel_is_hidden() {
 	[ "$(id -u)" != 0 ] && [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ge 2 ]
 } 2>/dev/null
 
+# Prints how many KB perf's buffer for each of the node's processors may have. The buffers are locked in memory.
+# A user may lock perf_event_mlock_kb for each processor, which by default the node's first rank would take all of.
+# Beyond that, each rank has its ulimit -l. The smallest buffer holds one sample with its stack.
+# shellcheck disable=SC3045
+size_buffer() {
+	_size=512 _own=$(ulimit -l)
+	if [ "$_own" != unlimited ] && read -r _shared </proc/sys/kernel/perf_event_mlock_kb; then
+		_own=$((_own / $(getconf _NPROCESSORS_ONLN))) _shared=$((_shared / _node_ranks))
+		_room=$(((_own > _shared ? _own : _shared) - $(getconf PAGESIZE) / 1024))
+		while [ "$_size" -gt "$_room" ] && [ "$_size" -gt 32 ]; do _size=$((_size / 2)); done
+	fi
+	echo "$_size"
+}
+
 # attach [OPTION]... -- PROGRAM [ARG]...: records until the end of its input.
 attach() {
 	_options=true
@@ -45,6 +59,9 @@ attach() {
 	case $_help in *--user-callchains*) ! kernel_is_hidden || set -- --user-callchains "$@" ;; esac
 	# perf keeps a process's mappings after exec, and may then unwind the program's C library at the address of this shell's.
 	case $_help in *--synth*) set -- --synth=task "$@" ;; esac
+	# shellcheck disable=SC3045
+	ulimit -S -l "$(ulimit -H -l)"
+	set -- -m "$(size_buffer)K" "$@"
 	exec perf --buildid-dir "$_raw/build-id" record -g --no-buildid-cache "$@" -o - -p "$_child" -- sh -c 'echo >&3; read -r _ || :'
 }
 
@@ -277,8 +294,9 @@ fi
 case ${3-} in '' | *[!0-9]*) usage ;; esac
 _raw=$_data/raw/$3 _text=$_data/perf.$3.txt
 shift 3
-_thin_after=10
+_thin_after=10 _node_ranks=1
 case ${1-} in --thin-after=*) _thin_after=${1#*=} && shift ;; esac
+case ${1-} in --node-ranks=*) _node_ranks=${1#*=} && shift ;; esac
 _program=0
 for _word; do
 	[ "$_program" = 0 ] && [ "$_word" != -- ] || _program=$((_program + 1))

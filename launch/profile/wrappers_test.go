@@ -133,7 +133,7 @@ func TestWrappersAreTransparent(t *testing.T) {
 func TestWrappersWithoutBash(t *testing.T) {
 	eachWrapper(t, []string{"dash"}, func(w wrapped) {
 		bin := w.TempDir()
-		const programs = "sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr gzip sleep perf perl"
+		const programs = "sh cat rm mkdir mkfifo mv awk cut sort paste grep uname head tail tr gzip sleep perf perl getconf"
 		for name := range strings.FieldsSeq(programs) {
 			if path, err := exec.LookPath(name); err == nil {
 				require.NoError(w, os.Symlink(path, filepath.Join(bin, name)))
@@ -255,8 +255,8 @@ func TestPerfThatCannotRecord(t *testing.T) {
 	assert.ErrorContains(t, err, "no-such-event")
 }
 
-// An ordinary user may not sample the kernel, and newer kernels then refuse call chains that would include it.
-func TestPerfRecordsForAnOrdinaryUser(t *testing.T) {
+// ordinaryUser returns a folder that holds perf's wrapper, and a way to run commands there. Root runs them as uid.
+func ordinaryUser(t *testing.T, uid uint32) (folder string, run func(argv ...string) ([]byte, error)) {
 	needPerf(t)
 	folder, err := os.MkdirTemp("", "perf")
 	require.NoError(t, err)
@@ -264,20 +264,40 @@ func TestPerfRecordsForAnOrdinaryUser(t *testing.T) {
 	require.NoError(t, os.Chmod(folder, 0o777))
 	succeed(t, folder, "cp", wrapper(t, "perf"), wrapper(t, "foreground"), thinner(t), ".")
 	succeed(t, folder, "chmod", "a+r", "perf.sh", "foreground.sh", "perf-thin.pl")
-	asUser := func(argv ...string) ([]byte, error) {
+	run = func(argv ...string) ([]byte, error) {
 		cmd := command(t, folder, argv...)
 		cmd.Env = append(cmd.Env, "HOME="+folder)
 		if os.Getuid() == 0 {
-			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
 		}
 		return cmd.CombinedOutput()
 	}
-	if output, err := asUser("perf", "record", "-N", "-e", "cpu-clock:u", "true"); err != nil {
+	if output, err := run("perf", "record", "-N", "-m", "1", "-e", "cpu-clock:u", "true"); err != nil {
 		t.Skipf("the kernel forbids perf events to ordinary users: %v: %.300s", err, output)
 	}
+	return folder, run
+}
 
+// An ordinary user may not sample the kernel, and newer kernels then refuse call chains that would include it.
+func TestPerfRecordsForAnOrdinaryUser(t *testing.T) {
+	folder, asUser := ordinaryUser(t, 65534)
 	output, err := asUser("sh", "./perf.sh", "record", folder, "0", "-e", "cpu-clock", "--", "touch", "ran")
 	require.NoError(t, err, "%s", output)
 	assert.FileExists(t, folder+"/ran")
 	assert.FileExists(t, folder+"/perf.0.txt")
+}
+
+func TestPerfRecordsSeveralRanksThatMayLockLittleMemory(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("needs a user for whom no other perf runs")
+	}
+	folder, asUser := ordinaryUser(t, 65533)
+	// Each rank's program is the next rank, so all three record at once.
+	argv := []string{"sh", "-c", `ulimit -l 0 && exec "$@"`, "sh"}
+	for rank := range 3 {
+		argv = append(argv, "sh", "./perf.sh", "record", folder, fmt.Sprint(rank), "--node-ranks=3", "-e", "cpu-clock", "--")
+	}
+	output, err := asUser(append(argv, "touch", "ran")...)
+	require.NoError(t, err, "%s", output)
+	assert.FileExists(t, folder+"/ran")
 }
