@@ -199,8 +199,9 @@ func TestPerfKeepsWhatRanUntilTheTimeLimit(t *testing.T) {
 	needProfiler(t, "perf")
 	c := st.NewHome(t).Serve()
 	c.Write("spin.c", `#include <stdio.h>
+#include <time.h>
 void spin(long n) { for (volatile long i = 0; i != n; i++); }
-int main(void) { spin(1e8); puts("warm"); fflush(0); spin(-1); }
+int main(void) { while (clock() < CLOCKS_PER_SEC / 2) spin(1e7); puts("warm"); fflush(0); spin(-1); }
 `)
 	id := c.Submit(M{"program": "./spin", "build": M{"command": "make spin"}, "profile": M{"tool": "perf"}}).ID
 	c.Sees(id, "warm")

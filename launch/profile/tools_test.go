@@ -126,7 +126,8 @@ func TestRealGprof(t *testing.T) {
 func TestRealPerf(t *testing.T) {
 	needPerf(t)
 	t.Parallel()
-	under := fmt.Sprintf(`sh %q record 'my data' $rank -F 199 -e cpu-clock,page-faults --`, wrapper(t, "perf"))
+	under := fmt.Sprintf(`sh %q record 'my data' $rank %s -F 199 -e cpu-clock,page-faults --`,
+		wrapper(t, "perf"), unthinned)
 	eachProgram(t, nil, under, 30_000_000, func(t *testing.T, p program, data string, run *Run) {
 		assertPathsAddUp(t, run)
 		assert.Positive(t, report(t, run, Query{Metric: "page-faults"}).Total)

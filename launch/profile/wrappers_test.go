@@ -230,8 +230,8 @@ func TestPerfCollectsAKilledRank(t *testing.T) {
 	const program = `until [ "$(wc -c <raw/0/perf.data.gz)" -gt 10000 ]; do
 		i=0; while [ $((i += 1)) -lt 20000 ]; do :; done
 	done; kill -s KILL 0`
-	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", ".", "0", "--call-graph=dwarf", "-e", "cpu-clock:u",
-		"--", "sh", "-c", program)
+	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", ".", "0", unthinned,
+		"--call-graph=dwarf", "-e", "cpu-clock:u", "--", "sh", "-c", program)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	require.EqualError(t, cmd.Run(), "signal: killed")
 	require.NoFileExists(t, data+"/perf.0.txt")
