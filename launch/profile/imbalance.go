@@ -67,8 +67,9 @@ func (r *Run) findImbalances(report *Report, view *View) (found []Imbalance) {
 	if len(r.Paths) == 0 && report.Split != nil {
 		// Without paths, a region's work includes its MPI calls, so one that only waits looks uneven too.
 		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool {
-			slow, others := c.means(func(i int) float64 { return report.RankSplits[i].MPI })
-			return slow > others
+			slow, others := c.means(func(i int) float64 { return c.work[i] })
+			slowInMPI, othersInMPI := c.means(func(i int) float64 { return report.RankSplits[i].MPI })
+			return slowInMPI-othersInMPI > (slow-others)/2
 		})
 	}
 	for _, c := range r.causes(candidates) {

@@ -63,3 +63,35 @@ func TestImbalanceNamesTheWorkAndNotTheWait(t *testing.T) {
 	assert.Equal(t, []string{"first takes 2.0 times as much on rank 0 as on the others"},
 		phases(t, [5]int{800}, [5]int{400}))
 }
+
+func TestImbalanceWithoutPaths(t *testing.T) {
+	// main calls solve, and then exchange, which calls MPI.
+	const rank = `events: Ir
+fl=a.c
+fn=main
+cfn=solve
+calls=1 10
+1 %[1]d
+cfn=exchange
+calls=1 20
+2 %[2]d
+fn=solve
+10 %[1]d
+fn=exchange
+cfn=PMPI_Barrier
+calls=1 0
+20 %[2]d
+fn=PMPI_Barrier
+0 %[2]d
+`
+	named := func(mpiOfFast, mpiOfSlow int) (regions []string) {
+		folder := folderOf(t,
+			"callgrind.out.0", fmt.Sprintf(rank, 1000, mpiOfFast), "callgrind.out.1", fmt.Sprintf(rank, 3000, mpiOfSlow))
+		for _, found := range reportOf(t, folder).Imbalances {
+			regions = append(regions, found.Region)
+		}
+		return regions
+	}
+	assert.Equal(t, []string{"solve"}, named(2500, 500), "exchange only waits")
+	assert.Equal(t, []string{"solve"}, named(500, 510), "a rank that sleeps in MPI runs few instructions there")
+}
