@@ -1,5 +1,6 @@
 #!/usr/bin/perl
-# Copies the stream of perf record -o -, with ever fewer of its samples, so that a long run does not fill the disk.
+# Packs the stream of perf record -o - with gzip, keeping ever fewer of its samples, so that a long run does not fill
+# the disk.
 #
 #   perf-thin.pl SECONDS
 #
@@ -20,12 +21,27 @@ my @fields = (
 # An event is the offsets of its samples' fields, and the credit of each thread. All events have their id in one place.
 my ($first_event, %event_of_id, $first_time);
 
+my ($gzip, $gzip_began);
+
+# gzip holds back hundreds of samples, which late in a run stand for half of it, and a SIGKILL would lose them.
+# So a new gzip takes over whenever the run has grown by a twentieth. The outputs of several unpack as one.
+sub emit {
+    my ($bytes) = @_;
+    if (!$gzip || time - $gzip_began > 1 + (time - $^T) / 20) {
+        !$gzip or close($gzip) or exit 1;
+        open($gzip, "|-", "gzip", "-1") or exit 1;
+        binmode($gzip);
+        $gzip_began = time;
+    }
+    print {$gzip} $bytes or exit 1;
+}
+
 # Ends the program at the end of the input, so a record that is cut short is left out.
 sub take {
     my ($size) = @_;
     my $bytes;
-    read(STDIN, $bytes, $size) == $size or exit 0;
-    return $bytes;
+    return $bytes if read(STDIN, $bytes, $size) == $size;
+    exit(!$gzip || close($gzip) ? 0 : 1);
 }
 
 sub define_event {
@@ -61,9 +77,7 @@ sub thin {
 }
 
 binmode(STDIN);
-binmode(STDOUT);
-$| = 1;
-print take(16);
+emit(take(16));
 while (1) {
     my $header = take(8);
     my ($type, $size) = unpack("L x2 S", $header);
@@ -73,5 +87,5 @@ while (1) {
     # The data of these two follows them, and is not in their size.
     $body .= take(unpack("L", $body)) if $type == $TRACING_DATA;
     $body .= take(unpack("Q", $body)) if $type == $AUXTRACE;
-    print $header . $body or exit 1;
+    emit($header . $body);
 }

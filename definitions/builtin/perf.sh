@@ -68,7 +68,8 @@ attach() {
 # Outlives perf, so as to write the end of its data.
 pack() {
 	trap '' HUP INT QUIT TERM USR1 USR2 ALRM
-	PERL5OPT='' perl "${0%/*}/perf-thin.pl" "$_thin_after" | gzip -1
+	unset PERL5OPT
+	exec perl "${0%/*}/perf-thin.pl" "$_thin_after"
 }
 
 unpack() { gzip -dc <"$_raw/perf.data.gz" 2>/dev/null; }
@@ -312,7 +313,7 @@ rm -rf "$_raw" "$_text" && mkdir -p "$_raw" && mkfifo "$_raw/ready" "$_raw/runni
 
 start "$@"
 (pack) <"$_raw/samples" >"$_raw/perf.data.gz" &
-_gzip=$!
+_packer=$!
 (attach "$@") >"$_raw/samples" 2>"$_raw/log" <"$_raw/running" 3>"$_raw/ready" &
 _perf=$!
 # perf's input ends when this shell lets go of it, or is killed.
@@ -323,7 +324,7 @@ await
 exec 4<>"$_raw/ready" 3>&-
 wait "$_perf"
 _recorded=$?
-wait "$_gzip"
+wait "$_packer"
 _note=''
 if [ -n "$_signal" ]; then
 	_note="the program died of SIG$_signal, so this is a profile of its start"

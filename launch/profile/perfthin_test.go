@@ -4,9 +4,10 @@ package profile
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/binary"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -47,7 +48,7 @@ func TestALongRunKeepsFewSamplesAndTheirSums(t *testing.T) {
 		}
 	}
 	stream.WriteString("cut")
-	cmd := command(t, "", "perl", thinner(t), "10")
+	cmd := command(t, "", "sh", "-c", `perl "$0" 10 | gzip -d`, thinner(t))
 	cmd.Stdin = stream
 	output, err := cmd.Output()
 	require.NoError(t, err)
@@ -69,6 +70,26 @@ func TestALongRunKeepsFewSamplesAndTheirSums(t *testing.T) {
 	assert.InDelta(t, 300, seconds[2], 1)
 }
 
+// A rank that is killed keeps only what has been written.
+func TestFewSamplesAreWrittenWhileTheRunGoesOn(t *testing.T) {
+	need(t, "perl")
+	t.Parallel()
+	// The stream has no end, and is far too slow to fill gzip's buffer.
+	const stream = `$| = 1; print "PERFILE2", pack("Q", 16); sleep 1 while print pack("L S S", 68, 0, 8)`
+	cmd := command(t, "", "sh", "-c", `perl -e "$1" | perl "$0" 10`, thinner(t), stream)
+	pipe, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	unpacked, err := gzip.NewReader(pipe)
+	require.NoError(t, err)
+	unpacked.Multistream(false)
+	written, err := io.ReadAll(unpacked)
+	require.NoError(t, err)
+	assert.True(t, bytes.HasPrefix(written, []byte("PERFILE2")))
+	require.NoError(t, pipe.Close())
+	assert.Error(t, cmd.Wait(), "it ends once it cannot write")
+}
+
 func TestPerfReadsItsThinnedStream(t *testing.T) {
 	needPerf(t)
 	need(t, "perl")
@@ -88,9 +109,7 @@ func TestPerfReadsItsThinnedStream(t *testing.T) {
 	}
 	times, whole := samples("whole")
 	third := fmt.Sprint((times[len(times)-1] - times[0]) / 2.9)
-	output, err := command(t, folder, "sh", "-c", `perl "$0" "$1" <whole`, thinner(t), third).Output()
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(folder+"/thinned", output, 0o600))
+	succeed(t, folder, "sh", "-c", `perl "$0" "$1" <whole | gzip -d >thinned`, thinner(t), third)
 	keptTimes, thinned := samples("thinned")
 	assert.False(t, len(keptTimes) == len(times) && thinned == whole, "the last sample is left out, or stands for three")
 	assert.InDelta(t, whole, thinned, 0.05)

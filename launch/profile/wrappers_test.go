@@ -226,8 +226,8 @@ func TestPerfCollectsAKilledRank(t *testing.T) {
 	needPerf(t)
 	t.Parallel()
 	data := t.TempDir()
-	// The program goes on until gzip has written something.
-	const program = `until [ "$(wc -c <raw/0/perf.data.gz)" -gt 10000 ]; do
+	// The program goes on until gzip has written more than perf's headers.
+	const program = `until [ "$(wc -c <raw/0/perf.data.gz)" -gt 100000 ]; do
 		i=0; while [ $((i += 1)) -lt 20000 ]; do :; done
 	done; kill -s KILL 0`
 	cmd := command(t, data, "sh", wrapper(t, "perf"), "record", ".", "0", unthinned,
