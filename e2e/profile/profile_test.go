@@ -227,7 +227,7 @@ func TestARemoteProfileComesHomeAndStays(t *testing.T) {
 	assert.Equal(t, 20.0, first.region("relax").Calls)
 	assert.Equal(t, l.Path("project/src/relax.cpp"), first.region("relax").File)
 	kept, _ := filepath.Glob(filepath.Join(l.State, "kept/*/*/profile/*"))
-	assert.Len(t, kept, 4, "no raw data")
+	require.Len(t, kept, 8, "each rank's text and elapsed time, and no raw data")
 
 	l.Do("manager/stop", M{"name": "forge"})
 	assert.Equal(t, first, reportOf(l.Client, id))
