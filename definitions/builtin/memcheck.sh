@@ -16,8 +16,6 @@ begin "$_data" "$_rank" "$_name"
 
 if is_script; then
 	unchecked "$_name is a script, and memcheck sees only its interpreter; give the compiled program instead"
-elif head -n 1 "$_started" | grep -Eq '^(/usr)?/s?bin/'; then
-	unchecked "$_name is a program of the system, and memcheck does not see what it starts; give your own instead"
 elif LC_ALL=C ldd "$_program" 2>&1 | grep -q 'not a dynamic executable\|statically linked'; then
 	unchecked "$_name is linked statically, so memcheck cannot see its heap"
 fi

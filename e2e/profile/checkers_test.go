@@ -171,5 +171,5 @@ func TestMemcheckFollowsAForkButVouchesForNoOtherProgram(t *testing.T) {
 
 	ran = h.Run("profile", "-p", "memcheck", "--", "timeout", "1000", "./Debug__memcheck/a")
 	assert.NotZero(t, ran.Code)
-	assert.Contains(t, ran.Stderr, "timeout is a program of the system")
+	assert.Contains(t, ran.Stderr, "timeout started another program")
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -55,6 +56,8 @@ type reading struct {
 	// gaps has the ranks that were not checked to their end, by the reason.
 	gaps    map[string][]int
 	reasons []string
+	// parents has the ranks whose own program started another, which the checker did not follow.
+	parents []int
 }
 
 var fileName = regexp.MustCompile(`^(started|report)\.(\d{1,6})\.(\d+)$`)
@@ -125,6 +128,24 @@ func (r *reading) readRank(rank int, started, reported []process) {
 			r.gap(rank, r.Tool+" did not finish, as when a rank is killed or calls _exit, and so may have missed leaks")
 		}
 	}
+	if r.Checker.Format == definitions.ValgrindFormat && hasUnfinishedChild(started, ends) {
+		// A program from elsewhere may be a mere starter, such as timeout, so that the user's own went unchecked.
+		if strings.HasPrefix(judge.program, r.Sources.Cwd+"/") {
+			r.parents = append(r.parents, rank)
+		} else {
+			r.gap(rank, path.Base(judge.program)+" started another program, which "+r.Tool+" does not check")
+		}
+	}
+}
+
+// hasUnfinishedChild says whether a forked process left Valgrind before its end, as it does at an exec.
+func hasUnfinishedChild(started []process, ends map[process]report) bool {
+	for p, end := range ends {
+		if !end.finished && !end.damaged && !slices.Contains(started, p) {
+			return true
+		}
+	}
+	return false
 }
 
 // readReport passes on the findings of one process.
@@ -220,6 +241,10 @@ func (r *reading) verdict() resourcemgr.Checked {
 	if doubts := r.findings.counts[severityDoubt]; doubts > 0 {
 		check.Notes = append(check.Notes, "not taken for leaks, since Fortran's main program need not free its "+
 			"allocatables: "+count(doubts, "allocation")+" there")
+	}
+	if len(r.parents) > 0 {
+		check.Notes = append(check.Notes,
+			rankset.Of(r.parents...).Ranks()+": the program started another, which "+r.Tool+" does not check")
 	}
 	check.Notes = slices.Concat(check.Notes, r.Caveats)
 	return resourcemgr.Checked{Check: check, Messages: messages}

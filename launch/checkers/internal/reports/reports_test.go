@@ -216,6 +216,23 @@ func calls(words string) (stack []frame) {
 	return stack
 }
 
+func TestAProgramThatMemcheckDidNotFollowIsToldOf(t *testing.T) {
+	const whole = "<valgrindoutput><status><state>FINISHED</state></status></valgrindoutput>"
+	run := written(t, "memcheck", whole)
+	write(t, run.Folder+"/report.0.8", whole)
+	assert.Empty(t, read(t, run).Check.Notes, "a child that was checked to its end")
+
+	write(t, run.Folder+"/report.0.9", "<valgrindoutput><status><state>RUNNING</state></status>")
+	own := read(t, run).Check
+	assert.Equal(t, resourcemgr.CheckClean, own.State)
+	assert.Equal(t, []string{"rank 0: the program started another, which memcheck does not check"}, own.Notes)
+
+	write(t, run.Folder+"/started.0.7", "/apps/coreutils/bin/timeout\n")
+	starter := read(t, run).Check
+	assert.Equal(t, resourcemgr.CheckIncomplete, starter.State)
+	assert.Equal(t, []string{"rank 0: timeout started another program, which memcheck does not check"}, starter.Notes)
+}
+
 func TestWhatIsMPIsOwn(t *testing.T) {
 	const (
 		send     = "memcpy@libc.so PMPI_Send@libmpi.so.40 main:9"
