@@ -139,6 +139,15 @@ func TestRealPerf(t *testing.T) {
 	})
 }
 
+// callgrindAnnotate returns the tool's standard output alone, since Perl's warnings would fall into its numbers.
+func callgrindAnnotate(t *testing.T, folder string, args ...string) string {
+	t.Helper()
+	argv := append([]string{"callgrind_annotate", "--auto=no", "--show-percs=no"}, args...)
+	output, err := command(t, folder, argv...).Output()
+	require.NoError(t, err)
+	return string(output)
+}
+
 // annotated matches a row of callgrind_annotate: four counts, the file, the function and its level of recursion.
 var annotated = regexp.MustCompile(
 	`(?m)^ *([\d,]+) +([\d,.]+) +([\d,.]+) +([\d,.]+)  (\?\?\?|.*?\.\w+):(.*?)('\d+)?(?: \[[/?].*\])?$`)
@@ -151,7 +160,7 @@ func TestRealCallgrind(t *testing.T) {
 	eachProgram(t, nil, "env HWLOC_COMPONENTS=-x86 "+under, 10_000, func(t *testing.T, p program, data string, run *Run) {
 		assert.Equal(t, 2*p.calls, region(t, report(t, run, Query{}), p.hot).Calls)
 		annotate := func(inclusive string) [][]string {
-			output := succeed(t, data, "callgrind_annotate", "--auto=no", "--threshold=100", "--show-percs=no",
+			output := callgrindAnnotate(t, data, "--threshold=100",
 				"--show=Ir,ILmr,DLmr,DLmw", "--inclusive="+inclusive, "callgrind.out.1-01")
 			return annotated.FindAllStringSubmatch(output, -1)
 		}
@@ -194,8 +203,7 @@ var annotatedLine = regexp.MustCompile(`^ *([\d,]+|\.)  (=> )?(.*)`)
 
 // assertLinesAreAnnotated compares the lines of the main thread of rank 1 with callgrind_annotate's.
 func assertLinesAreAnnotated(t *testing.T, run *Run, data, source string) {
-	output := succeed(t, data, "callgrind_annotate", "--auto=no", "--context=1000", "--show-percs=no", "--show=Ir",
-		"callgrind.out.1-01", source)
+	output := callgrindAnnotate(t, data, "--context=1000", "--show=Ir", "callgrind.out.1-01", source)
 	_, listing, _ := strings.Cut(output, "-- User-annotated source")
 	own, called, inMPI := map[int]float64{}, map[int]float64{}, map[int]float64{}
 	last, line := strings.Count(contents(t, source), "\n"), 0
