@@ -16,7 +16,7 @@ import (
 
 func TestAllMistakesComeAtOnce(t *testing.T) {
 	e := launchtest.New(t)
-	request := e.Request("after = [{id = 'nobody'}]\nsync.from = 'absent'\nprofile = {}\nattributes.colour = 1")
+	request := e.Request("after = [{id = 'nobody'}]\nsync.from = 'absent'\nprofile.tool = 'x'\nattributes.colour = 1")
 	_, err := e.Submitter.Register(t.Context(), "no id!", request, activity.Ignore)
 	assert.ElementsMatch(t, []string{
 		"id", "launch.program", "launch.sync.from", "launch.after[0].id", "launch.profile.tool", "launch.attributes.colour",
