@@ -25,7 +25,7 @@ type Source struct {
 	Missing string
 	// Began is when the run was submitted. By default the date of the data stands for it.
 	Began time.Time
-	// OnlyLines says that the run serves only Lines. Its call graph and inclusive values of regions may then be missing.
+	// OnlyLines says that the run serves only Lines. Its split, call graph and inclusive regions may then be missing.
 	OnlyLines bool
 	// Local maps a source path to the local one. It may be nil.
 	Local func(file string) string

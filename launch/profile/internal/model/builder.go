@@ -34,7 +34,7 @@ const (
 // Builder collects a Run, one thread at a time.
 type Builder struct {
 	Run
-	// OnlyLines has AddStack leave out the callers' regions, edges and paths, which are most of its work.
+	// OnlyLines has AddStack leave out all but the lines and the innermost region, which saves most of its work.
 	OnlyLines bool
 
 	regionIDs   map[Region]int32

@@ -65,13 +65,13 @@ func (b *Builder) AddStack(frames []Frame, metric int, value float64) {
 	if step, known := b.Steps[metric]; value > 0 && (!known || value < step) {
 		b.Steps[metric] = value
 	}
-	b.AddSplit(kind, metric, value)
 	b.addLines(frames, kind, metric, value)
 	if b.OnlyLines {
 		b.RegionRow(frames[0].Region).Add(metric, value, value)
-	} else {
-		b.addCalls(frames, metric, value)
+		return
 	}
+	b.AddSplit(kind, metric, value)
+	b.addCalls(frames, metric, value)
 }
 
 func (b *Builder) addCalls(frames []Frame, metric int, value float64) {
@@ -106,7 +106,7 @@ func (b *Builder) addLines(frames []Frame, kind Kind, metric int, value float64)
 		if frame.Line == NoLine || b.Regions[frame.Region].Kind != Computing || !b.seenLines.add(frame.Line) {
 			continue
 		}
-		if innermost && kind == MPI {
+		if innermost && kind == MPI && !b.OnlyLines {
 			b.AddCallSite(frame.Line, frames[0].Region, metric, value)
 		}
 		b.AddLine(frame.Line, metric, exclusive, value, mpi)

@@ -211,7 +211,11 @@ func (p *summedParser) readStack(text []byte) error {
 		if frames == nil {
 			return p.badLine()
 		}
-		p.frames = append(p.frames, frames...)
+		// Nearly every id is one frame, for which a copy of the slice would cost a call.
+		p.frames = append(p.frames, frames[0])
+		if len(frames) > 1 {
+			p.frames = append(p.frames, frames[1:]...)
+		}
 	}
 	return p.keepStack(tid, metric, periods, from)
 }
