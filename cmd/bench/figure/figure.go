@@ -76,9 +76,13 @@ func (f Figure) String() string {
 	unit := " " + f.Unit
 	if f.Baseline != "" {
 		baseline, ratio, unit = fmt.Sprintf("%s: %s %s", f.Baseline, round(f.Base), f.Unit), round(f.judged())+"×", "×"
+		// A target such as 1.05 needs a third digit beside it.
+		if round(f.Target) != fmt.Sprint(f.Target) {
+			ratio = fmt.Sprintf("%.2f×", f.judged())
+		}
 	}
 	if f.Target != NoTarget {
-		target = round(f.Target) + unit
+		target = fmt.Sprint(f.Target) + unit
 	}
 	if f.Missed() {
 		target += ", **missed**"

@@ -17,6 +17,10 @@ func TestARowShowsTheRatioBesideItsBaseline(t *testing.T) {
 			"| jobs | 1081 ms | loop: 200 ms | 5.4× | 5×, **missed** |",
 		},
 		{
+			`{"What":"perf","Value":10528,"Unit":"ms","Baseline":"bare","Base":10225,"Target":1.05}`,
+			"| perf | 10528 ms | bare: 10225 ms | 1.03× | 1.05× |",
+		},
+		{
 			`{"What":"memory","Value":25.2,"Unit":"MB","Target":25}`,
 			"| memory | 25 MB |  |  | 25 MB, **missed** |",
 		},
