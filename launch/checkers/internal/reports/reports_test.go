@@ -220,7 +220,7 @@ func TestAProgramThatMemcheckDidNotFollowIsToldOf(t *testing.T) {
 	const whole = "<valgrindoutput><status><state>FINISHED</state></status></valgrindoutput>"
 	run := written(t, "memcheck", whole)
 	write(t, run.Folder+"/report.0.8", whole)
-	assert.Empty(t, read(t, run).Check.Notes, "a child that was checked to its end")
+	assert.Empty(t, read(t, run).Notes, "a child that was checked to its end")
 
 	write(t, run.Folder+"/report.0.9", "<valgrindoutput><status><state>RUNNING</state></status>")
 	own := read(t, run).Check
