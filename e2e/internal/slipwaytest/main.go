@@ -8,9 +8,11 @@ import (
 	"flag"
 	"log"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"runtime"
+	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -88,6 +90,14 @@ func Scratch() string { return scratch }
 
 // Repository returns a path within the checkout.
 func Repository(parts ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "../../.."}, parts...)...)
+	return filepath.Join(append([]string{checkout()}, parts...)...)
 }
+
+// checkout asks go for the module's folder, since a test that was built with -trimpath does not know its source.
+var checkout = sync.OnceValue(func() string {
+	file, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		log.Fatalf("go env GOMOD: %v", err)
+	}
+	return filepath.Dir(strings.TrimSpace(string(file)))
+})
