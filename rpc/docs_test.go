@@ -51,17 +51,62 @@ func optionalMark(required bool) string {
 	return "?"
 }
 
-func typeName(schema *jsonschema.Schema) string {
+func nameOf(reference *jsonschema.Schema) string {
+	return strings.TrimPrefix(reference.Ref, componentPath)
+}
+
+// eachSchema calls visit with a schema and all that is written out within it.
+func eachSchema(schema *jsonschema.Schema, visit func(*jsonschema.Schema)) {
+	if schema == nil {
+		return
+	}
+	visit(schema)
+	for _, property := range schema.Properties {
+		eachSchema(property, visit)
+	}
+	eachSchema(schema.Items, visit)
+	eachSchema(schema.AdditionalProperties, visit)
+}
+
+// page writes the reference. It spells out an object where it is used, unless that is in several places.
+type page struct {
+	*components
+	uses map[string]int
+}
+
+func newPage(spec *specification) page {
+	p := page{&spec.Components, map[string]int{}}
+	count := func(schema *jsonschema.Schema) { p.uses[nameOf(schema)]++ }
+	for _, schema := range spec.Components.Schemas {
+		eachSchema(schema, count)
+	}
+	for _, m := range slices.Concat(spec.Methods, spec.Notifications, spec.Questions) {
+		count(m.ParamsType)
+		if m.Result != nil {
+			count(m.Result.Schema)
+		}
+	}
+	return p
+}
+
+// hasSection reports whether a component is listed under Types.
+func (p page) hasSection(name string) bool {
+	return name != "" && p.uses[name] != 1 && len(p.Schemas[name].Properties) > 0
+}
+
+func (p page) typeName(schema *jsonschema.Schema) string {
 	types := typesOf(schema)
-	switch name := strings.TrimPrefix(schema.Ref, componentPath); {
-	case name != "":
+	switch name, enum := nameOf(schema), p.resolved(schema).Enum; {
+	case p.hasSection(name):
 		return fmt.Sprintf("[%s](#%s)", name, strings.ToLower(name))
-	case schema.Enum != nil:
-		return strings.ReplaceAll(strings.Trim(fmt.Sprint(schema.Enum), "[]"), " ", ", ")
+	case enum != nil:
+		return name + ": " + strings.ReplaceAll(strings.Trim(fmt.Sprint(enum), "[]"), " ", ", ")
+	case name != "":
+		return name
 	case len(types) == 1 && schema.Items != nil:
-		return "list of " + typeName(schema.Items)
+		return "list of " + p.typeName(schema.Items)
 	case schema.AdditionalProperties != nil:
-		return "map of " + typeName(schema.AdditionalProperties)
+		return "map of " + p.typeName(schema.AdditionalProperties)
 	case schema.Format == "date-time":
 		return "time"
 	}
@@ -69,19 +114,26 @@ func typeName(schema *jsonschema.Schema) string {
 }
 
 // rows spells out nested objects with dotted keys.
-func rows(prefix string, schema *jsonschema.Schema) (text string) {
+func (p page) rows(prefix string, schema *jsonschema.Schema) (text string) {
+	if p.hasSection(nameOf(schema)) {
+		return ""
+	}
+	schema = p.resolved(schema)
 	for _, key := range schema.PropertyOrder {
-		text += row(prefix+key, schema.Properties[key], slices.Contains(schema.Required, key))
+		text += p.row(prefix+key, schema.Properties[key], slices.Contains(schema.Required, key))
 	}
 	return text
 }
 
-func row(key string, schema *jsonschema.Schema, required bool) string {
-	text := fmt.Sprintf("| `%s`%s | %s | %s |\n", key, optionalMark(required), typeName(schema), schema.Description)
-	if schema.Items != nil {
-		return text + rows(key+"[].", schema.Items)
+func (p page) row(key string, schema *jsonschema.Schema, required bool) string {
+	text := fmt.Sprintf("| `%s`%s | %s | %s |\n", key, optionalMark(required), p.typeName(schema), schema.Description)
+	switch {
+	case schema.Items != nil:
+		return text + p.rows(key+"[].", schema.Items)
+	case schema.AdditionalProperties != nil:
+		return text + p.rows(key+".*.", schema.AdditionalProperties)
 	}
-	return text + rows(key+".", schema)
+	return text + p.rows(key+".", schema)
 }
 
 func markdownTable(heading, rows string) string {
@@ -91,48 +143,40 @@ func markdownTable(heading, rows string) string {
 	return "\n| " + heading + " | type | |\n| --- | --- | --- |\n" + rows
 }
 
-var describedKeys = []string{"name", "source", "kind", "title", "form", "resourcesForm"}
-
-func section(m methodObject) string {
-	var params string
-	for _, p := range m.Params {
-		params += row(p.Name, p.Schema, p.Required)
-	}
+func (p page) section(m methodObject) string {
 	text := fmt.Sprintf("\n### %s\n\n%s\n", m.Name, m.Summary)
-	switch {
-	case m.Name == jobChanged:
-		return text + "\nParams: [Job](#job).\n"
-	case m.Name == managerChanged:
-		return text + "\nParams: [Manager](#manager).\n"
-	case m.Result == nil:
-		return text + markdownTable("param", params)
-	case m.Result.Schema.Ref != "":
-		return text + markdownTable("param", params) + "\nResult: " + typeName(m.Result.Schema) + ".\n"
-	case m.Name == "definition/describe":
-		// The rest is the definition itself, which has a page of its own.
-		m.Result.Schema.PropertyOrder = describedKeys
+	if m.Result == nil {
+		text += "\nParams: " + p.typeName(m.ParamsType) + ".\n"
 	}
-	return text + markdownTable("param", params) + markdownTable("result", rows("", m.Result.Schema))
+	text += markdownTable("param", p.rows("", m.ParamsType))
+	if m.Result == nil || len(p.resolved(m.Result.Schema).Properties) == 0 {
+		return text
+	}
+	text += "\nResult: " + p.typeName(m.Result.Schema) + ".\n"
+	return text + markdownTable("result", p.rows("", m.Result.Schema))
 }
 
 func TestTheProtocolPageIsCurrent(t *testing.T) {
 	spec, err := openRPC("")
 	require.NoError(t, err)
+	p := newPage(spec)
 	text := "\n## Methods\n\nA key with ? may be absent.\n"
 	for _, m := range spec.Methods {
-		text += section(m)
+		text += p.section(m)
 	}
 	text += "\n## Notifications\n"
 	for _, m := range spec.Notifications {
-		text += section(m)
+		text += p.section(m)
 	}
 	text += "\n## Requests to the client\n"
 	for _, m := range spec.Questions {
-		text += section(m)
+		text += p.section(m)
 	}
 	text += "\n## Types\n"
 	for _, name := range slices.Sorted(maps.Keys(spec.Components.Schemas)) {
-		text += "\n### " + name + "\n" + markdownTable("key", rows("", spec.Components.Schemas[name]))
+		if p.hasSection(name) {
+			text += "\n### " + name + "\n" + markdownTable("key", p.rows("", p.Schemas[name]))
+		}
 	}
 	const marker = "<!-- The rest is generated from the method table: go test ./rpc -update -->\n"
 	requireCurrent(t, "../docs/protocol.md", marker, text)

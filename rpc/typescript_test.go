@@ -40,22 +40,11 @@ func typeScript(schema *jsonschema.Schema) string {
 		}
 	}
 	if schema.Ref != "" {
-		return strings.TrimPrefix(schema.Ref, componentPath)
+		return nameOf(schema)
 	} else if len(choices) == 0 {
 		return "unknown"
 	}
 	return strings.Join(choices, " | ")
-}
-
-func paramsOf(m methodObject) *jsonschema.Schema {
-	params := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
-	for _, p := range m.Params {
-		params.Properties[p.Name] = p.Schema
-		if p.Required {
-			params.Required = append(params.Required, p.Name)
-		}
-	}
-	return params
 }
 
 // With these, the type checker tells when the extension and the service disagree.
@@ -68,21 +57,11 @@ func TestTheExtensionsTypesAreCurrent(t *testing.T) {
 	}
 	text += "\nexport interface Methods {\n"
 	for _, m := range slices.Concat(spec.Methods, spec.Questions) {
-		if m.Name == "definition/describe" {
-			// The rest is the definition itself.
-			maps.DeleteFunc(m.Result.Schema.Properties, func(key string, _ *jsonschema.Schema) bool {
-				return !slices.Contains(describedKeys, key)
-			})
-		}
-		text += fmt.Sprintf("  %q: [%s, %s];\n", m.Name, typeScript(paramsOf(m)), typeScript(m.Result.Schema))
+		text += fmt.Sprintf("  %q: [%s, %s];\n", m.Name, nameOf(m.ParamsType), typeScript(m.Result.Schema))
 	}
 	text += "}\n\nexport interface Notifications {\n"
 	for _, m := range spec.Notifications {
-		params := map[string]string{jobChanged: "Job", managerChanged: "Manager"}[m.Name]
-		if params == "" {
-			params = typeScript(paramsOf(m))
-		}
-		text += fmt.Sprintf("  %q: %s;\n", m.Name, params)
+		text += fmt.Sprintf("  %q: %s;\n", m.Name, nameOf(m.ParamsType))
 	}
 	const marker = "// Generated from the method table: go test ./rpc -update\n"
 	requireCurrent(t, "../editors/vscode/src/protocol.ts", marker, text+"}\n")

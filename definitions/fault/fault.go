@@ -27,6 +27,14 @@ const (
 	Internal    Kind = "internal"
 )
 
+// Choices returns the kinds of error.
+func (Kind) Choices() []string {
+	return []string{
+		string(Invalid), string(NotFound), string(Conflict), string(Unreachable), string(Auth),
+		string(Rejected), string(Unsupported), string(Limit), string(Cancelled), string(Internal),
+	}
+}
+
 // Error is a failure of a known kind.
 type Error struct {
 	Kind     Kind

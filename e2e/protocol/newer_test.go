@@ -31,7 +31,7 @@ func jobRequests(c *st.Client, id string) map[string]M {
 		"port":   8888,
 	}
 	requests := map[string]M{}
-	for _, method := range st.Call[struct{ Methods []described }](c, "rpc.discover", nil).Methods {
+	for _, method := range discover(c).Methods {
 		params := M{}
 		for _, param := range method.Params {
 			if param.Required || slices.Contains([]string{"id", "force", "text"}, param.Name) {

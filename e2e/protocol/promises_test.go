@@ -84,19 +84,56 @@ func (p promises) addMethods(kind string, methods []described, served bool) {
 	}
 }
 
+// sharedTypes are promised once, by name. The other types are promised in each place where they are used.
+var sharedTypes = []string{"ErrorData", "Job", "Launch", "Manager", "Node", "Queue", "SystemJob"}
+
+type openRPC struct {
+	Methods       []described
+	Notifications []described `json:"x-notifications"`
+	Questions     []described `json:"x-clientMethods"`
+	Components    struct{ Schemas map[string]*jsonschema.Schema }
+}
+
+// discover returns the OpenRPC document, with all but the sharedTypes spelled out in place.
+func discover(c *st.Client) openRPC {
+	spec := st.Call[openRPC](c, "rpc.discover", nil)
+	for _, schema := range spec.Components.Schemas {
+		spec.spellOut(schema)
+	}
+	for _, method := range slices.Concat(spec.Methods, spec.Notifications, spec.Questions) {
+		for _, param := range method.Params {
+			spec.spellOut(param.Schema)
+		}
+		spec.spellOut(method.Result.Schema)
+	}
+	return spec
+}
+
+func (spec openRPC) spellOut(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	if name := strings.TrimPrefix(schema.Ref, "#/components/schemas/"); name != "" && !slices.Contains(sharedTypes, name) {
+		*schema = *spec.Components.Schemas[name]
+	}
+	for _, property := range schema.Properties {
+		spec.spellOut(property)
+	}
+	spec.spellOut(schema.Items)
+	spec.spellOut(schema.AdditionalProperties)
+}
+
 // addProtocol covers manager files and saved launches too, whose keys are those of manager/add and Launch.
 func (p promises) addProtocol(c *st.Client) {
-	spec := st.Call[struct {
-		Methods       []described
-		Notifications []described `json:"x-notifications"`
-		Questions     []described `json:"x-clientMethods"`
-		Components    struct{ Schemas map[string]*jsonschema.Schema }
-	}](c, "rpc.discover", nil)
+	spec := discover(c)
 	p.addMethods("method", spec.Methods, true)
 	p.addMethods("notification", spec.Notifications, false)
 	p.addMethods("question", spec.Questions, false)
 	for name, schema := range spec.Components.Schemas {
-		p.addSchema("type "+name, schema, name == "Launch")
+		p.add("name "+name, schema.Type)
+		if slices.Contains(sharedTypes, name) {
+			p.addSchema("type "+name, schema, name == "Launch")
+		}
 	}
 }
 

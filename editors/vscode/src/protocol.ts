@@ -1,92 +1,448 @@
 // Generated from the method table: go test ./rpc -update
 
-export type ErrorData = { advice?: { cause: string; step: "listJobs" | "listTasks" | "listSystemJobs" | "addManager" | "detectDefinition" | "replaceManager" | "forgetLive" | "forgetLater" | "forgetDamaged" | "forgetLost" | "pruneUnrecorded" | "fetchElsewhere" | "isolateOrOverwrite" }; conflict?: { files?: Array<string>; jobs?: Array<string>; remedies: Array<{ name: string; sync?: Record<string, unknown> }> }; job?: string; kind: string; problems?: Array<{ file?: string; key: string; line?: number; message: string }> };
+export type Advice = { cause: string; step: AdviceStep };
 
-export type Job = { allocation?: { account?: string; cores?: number; ends?: string; exclusive?: boolean; gpus?: number; idle: string; nodes?: number; queue?: string; ranks: number; walltime?: string }; check?: { notes?: Array<string>; state: "pending" | "clean" | "errors" | "incomplete"; summary?: string; tool: string }; cwd?: string; debug?: string; directory?: string; ended?: string; exitCode?: number; exitStatus?: number; explanation?: string; id: string; interactive?: boolean; launch?: Record<string, unknown>; manager: string; messages?: Array<{ column?: number; file: string; line?: number; message: string; ranks?: string; related?: Array<{ message: string; stack: Array<{ file?: string; function?: string; line?: number; object?: string }> }>; severity?: string; stack?: Array<{ file?: string; function?: string; line?: number; object?: string }> }>; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; profiler?: string; rank?: number; reason?: string; rerunOf?: string; revision: number; signal?: string; stale?: boolean; started?: string; state: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost"; stderr?: string; stdout?: string; submitted: string; task?: number; tasks?: Record<string, number>; usage?: { cores?: number; cpuEfficiency?: number; cpuTasks?: number; cpuTime?: number; elapsed?: number; lines: Array<{ name: string; text: string }>; memory?: number; memoryOf?: "process" | "task" | "node" | "job"; peakMemory?: number; peakOf?: "process" | "task" | "node" | "job"; walltime?: number }; warnings?: Array<string>; within?: string };
+export type AdviceStep = "listJobs" | "listTasks" | "listSystemJobs" | "addManager" | "detectDefinition" | "replaceManager" | "forgetLive" | "forgetLater" | "forgetDamaged" | "forgetLost" | "pruneUnrecorded" | "fetchElsewhere" | "isolateOrOverwrite";
 
-export type Launch = { after?: Array<{ id: string; on?: "success" | "any" }>; allocation?: { idle?: string }; args?: Array<string>; array?: string; attributes?: Record<string, unknown>; build?: { command?: string | Array<string>; flags?: string | Array<string>; only?: boolean }; builtBy?: string; cwd?: string; debug?: Record<string, unknown>; env?: Record<string, string>; hold?: boolean; imported?: { file?: string; header?: string }; interactive?: boolean; labelOutput?: boolean; launcher?: string; manager?: string; mergeOutput?: boolean; modules?: Array<string>; name?: string; profile?: Record<string, unknown>; program?: string; resources?: { account?: string; exclusive?: boolean; gpus?: number; memory?: string; nodes?: number; queue?: string; ranks?: number; ranksPerNode?: number; threads?: number; walltime?: string }; script?: string; scriptText?: string; setup?: string | Array<string>; sourceMap?: Record<string, string>; stderr?: string; stdin?: string; stdout?: string; sync?: { copy?: boolean; exclude?: Array<string>; from?: string; isolate?: boolean; overwrite?: boolean }; wholeArray?: string; within?: string; wrapper?: Array<string> };
+export type Allocation = { account?: string; cores?: number; ends?: string; exclusive?: boolean; gpus?: number; idle: string; nodes?: number; queue?: string; ranks: number; walltime?: string };
 
-export type Manager = { attributes?: Record<string, unknown>; capabilities?: Array<string>; commandTimeout?: string; definition?: string; directory?: string; error?: string; errorKind?: string; host?: string; keepLogin?: string; launcher?: string; login?: { holder: number; processes: number; since: string; until?: string }; name?: string; pollInterval?: string; setup?: string | Array<string>; shell?: string; sshConfig?: string; state: "stopped" | "starting" | "running" | "error" };
+export type AllocationFindParams = { directory?: string; launch: Launch };
+
+export type AuthAnswer = { answer?: string };
+
+export type AuthPrompt = { echo: boolean; kind: string; manager: string; message: string };
+
+export type CheckState = "pending" | "clean" | "errors" | "incomplete";
+
+export type ClientCapabilities = { prompts?: boolean };
+
+export type CompilerCommands = { compile: Array<string>; link: Array<string> };
+
+export type Conflict = { files?: Array<string>; jobs?: Array<string>; remedies: Array<Remedy> };
+
+export type ConformanceCheck = { cause?: string; jobs?: Array<string>; name: string; status: string; title: string };
+
+export type ConformanceReport = { checks: Array<ConformanceCheck>; ok: boolean };
+
+export type Copying = { done: number; total: number };
+
+export type DebugAddress = { address: string };
+
+export type DebugConfigurations = { compounds?: Array<Record<string, unknown>>; configurations: Array<Record<string, unknown>>; files: Array<DebugFile>; format: DebugFormat; program: string; ranks: Array<RankAddress>; warnings: Array<string> };
+
+export type DebugConfigurationsParams = { format: DebugFormat; id: string; localGdb?: string; ranks?: string };
+
+export type DebugFile = { name: string; text: string };
+
+export type DebugFormat = "cppdbg" | "cdt" | "nvim-dap" | "gdb";
+
+export type DebugOpenParams = Record<string, unknown>;
+
+export type DebugStacksParams = { debug?: Record<string, unknown>; full?: boolean; id: string; ranks?: string; task?: number; variables?: boolean };
+
+export type DebugTarget = { core?: string; job?: string; pid?: number; task?: number };
+
+export type Definition = { form: Record<string, unknown>; kind?: DefinitionKind; name: string; resourcesForm?: Record<string, unknown>; source: string; title?: string };
+
+export type DefinitionChoices = { choices: Record<string, Array<string>> };
+
+export type DefinitionChoicesParams = { manager?: string; name?: string };
+
+export type DefinitionDescribeParams = { name: string };
+
+export type DefinitionEntry = { error?: string; kind?: DefinitionKind; name: string; source: string; title?: string };
+
+export type DefinitionKind = "scheduler" | "launcher" | "profiler" | "debugger";
+
+export type DefinitionList = { definitions: Array<DefinitionEntry> };
+
+export type DefinitionListParams = { kind?: DefinitionKind };
+
+export type DefinitionParseParams = { command: string; exitCode?: number; name: string; stderr?: string; stdout?: string };
+
+export type DefinitionSchemaParams = Record<string, unknown>;
+
+export type DefinitionValidateParams = { path?: string; text?: string };
+
+export type Dependency = { id: string; on?: DependencyCondition };
+
+export type DependencyCondition = "success" | "any";
+
+export type EdgeReport = { callee: string; calleeId: number; caller: string; callerId: number; calls?: number; inclusive: number };
+
+export type Empty = Record<string, unknown>;
+
+export type EndedForward = { address?: string };
+
+export type ErrorData = { advice?: Advice; conflict?: Conflict; job?: string; kind: ErrorKind; problems?: Array<Problem> };
+
+export type ErrorKind = "invalid" | "notFound" | "conflict" | "unreachable" | "auth" | "rejected" | "unsupported" | "limit" | "cancelled" | "internal";
+
+export type ExportFormat = "html" | "pprof" | "tau";
+
+export type ExportedProfile = { output: string; warnings?: Array<string> };
+
+export type FetchedFiles = { files: Array<string>; warnings?: Array<string> };
+
+export type FileLine = { exclusive: number; file: string; inclusive: number; line: number; mpi: number };
+
+export type FileReport = { exclusive: number; file: string };
+
+export type FollowedPage = { data?: string; done: boolean; error?: string; id: string; next: number; offset: number; path?: string; size: number; stream: OutputKind; task?: number; text: string };
+
+export type Forward = { address: string; id: string; message?: string; node: string; port: number; rank?: number; state: ForwardState; task?: number };
+
+export type ForwardState = "waiting" | "open" | "reconnecting" | "closed";
+
+export type FoundAllocation = { allocation?: Job; launch?: Launch; reason?: string };
+
+export type HostAlias = { hostName?: string; name: string; user?: string };
+
+export type HostList = { hosts: Array<HostAlias> };
+
+export type HostListParams = { sshConfig?: string };
+
+export type HotLine = { changed?: boolean; exclusive: number; file: string; inclusive: number; line: number; mpi: number; text?: string };
+
+export type Imbalance = { file?: string; line?: number; others: number; region: string; regionId: number; slow: number; slowRanks: string; summary: string; wait?: ImbalanceWait };
+
+export type ImbalanceWait = { call: string; extra: number; file?: string; line?: number };
+
+export type ImportSource = { file?: string; header?: string };
+
+export type ImportedLaunch = { definition?: string; launch: Launch; warnings?: Array<string> };
+
+export type InitializeParams = { capabilities?: ClientCapabilities };
+
+export type Job = { allocation?: Allocation; check?: JobCheck; cwd?: string; debug?: string; directory?: string; ended?: string; exitCode?: number; exitStatus?: number; explanation?: string; id: string; interactive?: boolean; launch?: Record<string, unknown>; manager: string; messages?: Array<JobMessage>; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; profiler?: string; rank?: number; reason?: string; rerunOf?: string; revision: number; signal?: string; stale?: boolean; started?: string; state: JobState; stderr?: string; stdout?: string; submitted: string; task?: number; tasks?: Record<string, number>; usage?: Usage; warnings?: Array<string>; within?: string };
+
+export type JobAdoptParams = { manager: string; nativeId: unknown };
+
+export type JobCancelParams = { id: string; task?: number };
+
+export type JobCheck = { notes?: Array<string>; state: CheckState; summary?: string; tool: string };
+
+export type JobFetchParams = { id: string; overwrite?: boolean; paths: Array<string>; to: string };
+
+export type JobFollowParams = { id: string; limit?: number; offsets?: Record<string, number>; raw?: boolean; streams?: Array<OutputKind>; task?: number; written?: boolean };
+
+export type JobForgetParams = { force?: boolean; id: string };
+
+export type JobForwardParams = { debug?: Record<string, unknown>; id: string; localPort?: number; port: number; rank?: number; task?: number };
+
+export type JobGetParams = { id: string; refresh?: boolean; task?: number; usage?: boolean };
+
+export type JobHoldParams = { id: string; task?: number };
+
+export type JobInputParams = { columns?: number; eof?: boolean; id: string; rows?: number; text?: string };
+
+export type JobList = { jobs: Array<Job>; next?: string; warnings?: Array<string> };
+
+export type JobListParams = { allocations?: boolean; cursor?: string; limit?: number; live?: boolean; manager?: string; name?: string; offline?: boolean; profiled?: boolean; state?: JobState; within?: string };
+
+export type JobMessage = { column?: number; file: string; line?: number; message: string; ranks?: string; related?: Array<RelatedMessage>; severity?: string; stack?: Array<MessageFrame> };
+
+export type JobOutputParams = { follow?: boolean; id: string; limit?: number; offset?: number; raw?: boolean; stream?: OutputKind; task?: number };
+
+export type JobPreview = { command: Array<string>; files?: Record<string, string>; outline: string; script: string; stdin?: string; warnings: Array<string> };
+
+export type JobPreviewParams = { directory?: string; launch: Launch };
+
+export type JobProcessesParams = { id: string; task?: number };
+
+export type JobPruneParams = { dryRun?: boolean; manager?: string; olderThan?: string; unrecorded?: boolean };
+
+export type JobReference = { id: string };
+
+export type JobReleaseParams = { id: string; task?: number };
+
+export type JobRerunParams = { id: string; isolate?: boolean; newId?: string; overwrite?: boolean; tasks?: string; within?: string };
+
+export type JobResumeParams = { id: string; task?: number };
+
+export type JobRunParams = { directory?: string; follow?: boolean; id?: string; launch: Launch; raw?: boolean };
+
+export type JobSignalParams = { id: string; signal: unknown; task?: number };
+
+export type JobState = "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost";
+
+export type JobSubmitParams = { directory?: string; id?: string; launch: Launch };
+
+export type JobSuspendParams = { id: string; task?: number };
+
+export type JobTasksParams = { cursor?: string; id: string; limit?: number; state?: JobState };
+
+export type JobUnfollowParams = { id: string; stream?: OutputKind; task?: number };
+
+export type JobUnforwardParams = { id: string; localPort?: number; port: number; rank?: number; task?: number };
+
+export type JobWaitParams = { id: string; task?: number; timeout?: string; until?: JobState };
+
+export type Launch = { after?: Array<Dependency>; allocation?: LaunchAllocation; args?: Array<string>; array?: string; attributes?: Record<string, unknown>; build?: LaunchBuild; builtBy?: string; cwd?: string; debug?: Record<string, unknown>; env?: Record<string, string>; hold?: boolean; imported?: ImportSource; interactive?: boolean; labelOutput?: boolean; launcher?: string; manager?: string; mergeOutput?: boolean; modules?: Array<string>; name?: string; profile?: Record<string, unknown>; program?: string; resources?: Resources; script?: string; scriptText?: string; setup?: string | Array<string>; sourceMap?: Record<string, string>; stderr?: string; stdin?: string; stdout?: string; sync?: LaunchSync; wholeArray?: string; within?: string; wrapper?: Array<string> };
+
+export type LaunchAllocation = { idle?: string };
+
+export type LaunchBuild = { command?: string | Array<string>; flags?: string | Array<string>; only?: boolean };
+
+export type LaunchImportParams = { directory?: string; manager?: string; path?: string; text?: string };
+
+export type LaunchList = { launches: Record<string, Launch> };
+
+export type LaunchListParams = { directory?: string; name?: string };
+
+export type LaunchResolveParams = { directory?: string; launch: Launch; target?: DebugTarget };
+
+export type LaunchSaveParams = { directory?: string; launch: Launch; name: string };
+
+export type LaunchScaleParams = { directory?: string; launch: Launch; sizes: Array<number>; study?: string };
+
+export type LaunchSync = { copy?: boolean; exclude?: Array<string>; from?: string; isolate?: boolean; overwrite?: boolean };
+
+export type LaunchTools = { defaults?: Record<string, unknown>; launcher?: string; scheduler: string };
+
+export type LaunchToolsParams = { directory?: string; launch: Launch };
+
+export type LineReport = { exclusive: number; inclusive: number; line: number; mpi: number };
+
+export type LinesReport = { file?: string; files: Array<FileReport>; hottest: Array<FileLine>; lines: Array<LineReport>; metric: string; source?: SourceText; tool: string; total: number; unit: string; warnings?: Array<string> };
+
+export type Login = { holder: number; processes: number; since: string; until?: string };
+
+export type Manager = { attributes?: Record<string, unknown>; capabilities?: Array<string>; commandTimeout?: string; definition?: string; directory?: string; error?: string; errorKind?: ErrorKind; host?: string; keepLogin?: string; launcher?: string; login?: Login; name?: string; pollInterval?: string; setup?: string | Array<string>; shell?: string; sshConfig?: string; state: ManagerState };
+
+export type ManagerAddParams = { attributes?: Record<string, unknown>; commandTimeout?: string; definition?: string; directory?: string; host?: string; keepLogin?: string; launcher?: string; name?: string; pollInterval?: string; replace?: boolean; settings?: Array<string>; setup?: string | Array<string>; shell?: string; sshConfig?: string };
+
+export type ManagerCheckParams = { attributes?: Record<string, unknown>; modules?: Array<string>; name: string; only?: Array<string>; resources?: Resources; skip?: Array<string>; timeout?: string };
+
+export type ManagerJobsParams = { name: string };
+
+export type ManagerList = { managers: Array<Manager> };
+
+export type ManagerListParams = { name?: string };
+
+export type ManagerLogoutParams = { name: string };
+
+export type ManagerNodesParams = { name: string };
+
+export type ManagerQueuesParams = { name: string };
+
+export type ManagerRemoveParams = { name: string };
+
+export type ManagerStartParams = { name: string };
+
+export type ManagerState = "stopped" | "starting" | "running" | "error";
+
+export type ManagerStopParams = { name: string };
+
+export type ManagerUnwatchParams = { name: string };
+
+export type ManagerWatchParams = { name: string };
+
+export type MergedValue = { ranks: string; value: string };
+
+export type MergedVariable = { name: string; type?: string; values: Array<MergedValue> };
+
+export type MessageFrame = { file?: string; function?: string; line?: number; object?: string };
+
+export type Metric = { aliases?: Array<string>; name: string; unit: string };
 
 export type Node = { cores?: number; coresUsed?: number; gpus?: number; gpusUsed?: number; jobs?: Array<string>; name: string; nativeState?: string; queues?: Array<string>; reason?: string; state: string };
 
+export type NodeList = { nodes: Array<Node> };
+
+export type OutputKind = "stdout" | "stderr" | "build" | "scheduler";
+
+export type OutputPage = { data?: string; done: boolean; next: number; offset: number; path?: string; size: number; text: string };
+
+export type ParsedOutput = { records: Array<ParsedRecord> };
+
+export type ParsedRecord = { alias?: string; arrayId?: string; cluster?: string; cores?: number; coresUsed?: number; cpuTime?: number; default?: boolean; elapsed?: number; exitCode?: number; exitCodes?: string; features?: Array<string>; foreign?: boolean; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; maxWalltime?: number; memory?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; outside?: boolean; peakMemory?: number; peakOf?: string; pid?: number; program?: string; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; requeued?: boolean; run?: string; running?: number; signal?: string; size?: number; stamp?: string; started?: string; state?: string; stderr?: string; stdout?: string; submitted?: number; tag?: string; task?: string; user?: string; value?: string; walltime?: number };
+
+export type Problem = { file?: string; key: string; line?: number; message: string };
+
+export type ProcessList = { missing?: string; processes: Array<RankProcess>; unfollowed?: Array<string>; unsearched?: Array<UnsearchedNode>; warnings?: Array<string> };
+
+export type ProfileCompareParams = { after: ProfileSource; before: ProfileSource; metric?: string; rank?: number; thread?: number };
+
+export type ProfileComparison = { after: number; before: number; metric: string; regions: Array<RegionChange>; unit: string; warnings?: Array<string> };
+
+export type ProfileExportParams = { editor?: string; format: ExportFormat; id?: string; metric?: string; noSource?: boolean; output: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number };
+
+export type ProfileLinesParams = { file?: string; id?: string; metric?: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number };
+
+export type ProfileReport = { edges: Array<EdgeReport>; hasLines?: boolean; hottest?: Array<HotLine>; imbalances?: Array<Imbalance>; metric: string; metrics: Array<Metric>; rankGroups?: Array<RankGroup>; rankSplits?: Array<RankSplit>; ranks: number; regions: Array<RegionReport>; split?: TimeSplit; threads: Array<ThreadReport>; tool: string; total: number; unit: string; warnings?: Array<string> };
+
+export type ProfileReportParams = { id?: string; metric?: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number };
+
+export type ProfileScalingParams = { ids: Array<string>; output?: string };
+
+export type ProfileSource = { id?: string; path?: string; sourceMap?: Record<string, string>; task?: number };
+
+export type Progress = { token: unknown; value: ProgressValue };
+
+export type ProgressValue = { copying?: Copying; kind: string; message: string };
+
+export type PruneItem = { advice?: Advice; id?: string; kind: string; manager?: string; path?: string; reason?: string };
+
+export type PruneResult = { kept: Array<PruneItem>; removed: Array<PruneItem>; warnings?: Array<string>; younger: number };
+
 export type Queue = { default?: boolean; maxWalltime?: string; name: string; nativeState?: string; queued?: number; running?: number; state?: string };
+
+export type QueueList = { queues: Array<Queue> };
+
+export type RankAddress = { address: string; rank: number };
+
+export type RankGroup = { computing: number; count: number; io: number; label: string; mpi: number; ranks: string; unseen?: number };
+
+export type RankProcess = { host: string; ownRank?: number; pid: number; program?: string; rank: number };
+
+export type RankSplit = { computing: number; io: number; mpi: number; rank: number; unseen?: number };
+
+export type RegionChange = { after: number; before: number; callsAfter?: number; callsBefore?: number; change: number; file?: string; line?: number; name: string; overlaps?: boolean; ratio?: number; status: string };
+
+export type RegionReport = { calls?: number; exclusive: number; file?: string; group?: string; id: number; imbalance: number; inclusive: number; inclusiveImbalance: number; kind?: string; label?: string; line?: number; maximum: number; mean: number; minimum: number; name: string; overlaps?: boolean };
+
+export type RegionScaling = { file?: string; kind?: string; line?: number; lost: number; name: string; overlaps?: boolean; points: Array<ScalingPoint>; trend: ScalingTrend };
+
+export type RelatedMessage = { message: string; stack: Array<MessageFrame> };
+
+export type Remedy = { name: string; sync?: Record<string, unknown> };
+
+export type RepeatedRun = { id: string; time: number };
+
+export type ResolvedLaunch = { build: Array<ResolvedStep>; compilers?: Record<string, CompilerCommands>; data?: string; processes: Array<ResolvedStep>; restartTogether: boolean; setup?: string; warnings: Array<string> };
+
+export type ResolvedStep = { argv: Array<string>; cwd: string; env: Record<string, string>; host?: string; input?: string; rank?: number; role: string; via?: string };
+
+export type Resources = { account?: string; exclusive?: boolean; gpus?: number; memory?: string; nodes?: number; queue?: string; ranks?: number; ranksPerNode?: number; threads?: number; walltime?: string };
+
+export type RpcDiscoverParams = Record<string, unknown>;
+
+export type RunResult = { build?: string; job: Job; stderr: string; stdout: string; truncated?: boolean };
+
+export type ScaledRun = { efficiency?: number; id: string; ideal: number; mpi?: number; ranks: number; repeats?: Array<RepeatedRun>; speedup?: number; time: number };
+
+export type ScalingPoint = { efficiency?: number; ranks: number; speedup?: number; time: number };
+
+export type ScalingReport = { measure: string; metric: string; metricUnit: string; regions: Array<RegionScaling>; runs: Array<ScaledRun>; tool: string; unit: string; warnings?: Array<string> };
+
+export type ScalingTrend = "scales" | "lags" | "serial" | "grows" | "minor";
+
+export type ServiceInfo = { name: string; protocol: number; version: string };
+
+export type ShutdownParams = Record<string, unknown>;
+
+export type SourceText = { changed?: boolean; problem?: string; text?: Array<string> };
+
+export type StackFrame = { file?: string; function: string; library?: string; line?: number };
+
+export type StackGroup = { crash?: string; frames: Array<StackFrame>; message?: string; ranks: string; variables?: Array<MergedVariable>; variablesOf?: string };
+
+export type Stacks = { groups: Array<StackGroup>; missing?: string; recorded?: string; threads?: Array<StackGroup>; time?: string; warnings?: Array<string> };
+
+export type StudyJob = { directory?: string; id: string; launch: Launch };
+
+export type StudyPlan = { chained: boolean; jobs: Array<StudyJob>; study: string; warnings?: Array<string> };
 
 export type SystemJob = { cores?: number; id?: string; name?: string; nativeId: string; nativeState?: string; nodes?: Array<string>; own?: boolean; queue?: string; reason?: string; state: string; task?: string; user?: string };
 
+export type SystemJobList = { jobs: Array<SystemJob> };
+
+export type SystemRemovals = { jobs?: Array<string>; nodes?: Array<string>; queues?: Array<string> };
+
+export type SystemUpdate = { error?: string; jobs?: Array<SystemJob>; name: string; nodes?: Array<Node>; queues?: Array<Queue>; removed?: SystemRemovals; stale?: boolean };
+
+export type TaskList = { next?: string; tasks: Array<TaskStatus> };
+
+export type TaskStatus = { ended?: string; exitCode?: number; nativeId?: string; nativeState?: string; nodes?: Array<string>; rank?: number; reason?: string; signal?: string; stale?: boolean; started?: string; state: JobState; stderr?: string; stdout?: string; task: number; usage?: Usage };
+
+export type ThreadReport = { rank: number; thread: number; total: number };
+
+export type TimeSplit = { computing: number; io: number; mpi: number; unseen?: number };
+
+export type UnsearchedNode = { host: string; reason: string };
+
+export type Usage = { cores?: number; cpuEfficiency?: number; cpuTasks?: number; cpuTime?: number; elapsed?: number; lines: Array<UsageLine>; memory?: number; memoryOf?: UsageScope; peakMemory?: number; peakOf?: UsageScope; walltime?: number };
+
+export type UsageLine = { name: string; text: string };
+
+export type UsageScope = "process" | "task" | "node" | "job";
+
+export type Validation = { problems: Array<Problem> };
+
 export interface Methods {
-  "initialize": [{ capabilities?: { prompts?: boolean } }, { name: string; protocol: number; version: string }];
-  "shutdown": [Record<string, unknown>, Record<string, unknown>];
-  "rpc.discover": [Record<string, unknown>, Record<string, unknown>];
-  "definition/list": [{ kind?: "scheduler" | "launcher" | "profiler" | "debugger" }, { definitions: Array<{ error?: string; kind?: "scheduler" | "launcher" | "profiler" | "debugger"; name: string; source: string; title?: string }> }];
-  "definition/describe": [{ name: string }, { form: Record<string, unknown>; kind?: "scheduler" | "launcher" | "profiler" | "debugger"; name: string; resourcesForm?: Record<string, unknown>; source: string; title?: string }];
-  "definition/choices": [{ manager?: string; name?: string }, { choices: Record<string, Array<string>> }];
-  "definition/validate": [{ path?: string; text?: string }, { problems: Array<{ file?: string; key: string; line?: number; message: string }> }];
-  "definition/parse": [{ command: string; exitCode?: number; name: string; stderr?: string; stdout?: string }, { records: Array<{ alias?: string; arrayId?: string; cluster?: string; cores?: number; coresUsed?: number; cpuTime?: number; default?: boolean; elapsed?: number; exitCode?: number; exitCodes?: string; features?: Array<string>; foreign?: boolean; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; maxWalltime?: number; memory?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; outside?: boolean; peakMemory?: number; peakOf?: string; pid?: number; program?: string; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; requeued?: boolean; run?: string; running?: number; signal?: string; size?: number; stamp?: string; started?: string; state?: string; stderr?: string; stdout?: string; submitted?: number; tag?: string; task?: string; user?: string; value?: string; walltime?: number }> }];
-  "definition/schema": [Record<string, unknown>, Record<string, unknown>];
-  "host/list": [{ sshConfig?: string }, { hosts: Array<{ hostName?: string; name: string; user?: string }> }];
-  "manager/add": [{ attributes?: Record<string, unknown>; commandTimeout?: string; definition?: string; directory?: string; host?: string; keepLogin?: string; launcher?: string; name?: string; pollInterval?: string; replace?: boolean; settings?: Array<string>; setup?: string | Array<string>; shell?: string; sshConfig?: string }, Manager];
-  "manager/list": [{ name?: string }, { managers: Array<Manager> }];
-  "manager/remove": [{ name: string }, Manager];
-  "manager/start": [{ name: string }, Manager];
-  "manager/stop": [{ name: string }, Manager];
-  "manager/logout": [{ name: string }, Manager];
-  "manager/queues": [{ name: string }, { queues: Array<Queue> }];
-  "manager/nodes": [{ name: string }, { nodes: Array<Node> }];
-  "manager/jobs": [{ name: string }, { jobs: Array<SystemJob> }];
-  "manager/watch": [{ name: string }, { error?: string; jobs?: Array<SystemJob>; name: string; nodes?: Array<Node>; queues?: Array<Queue>; removed?: { jobs?: Array<string>; nodes?: Array<string>; queues?: Array<string> }; stale?: boolean }];
-  "manager/unwatch": [{ name: string }, Manager];
-  "manager/check": [{ attributes?: Record<string, unknown>; modules?: Array<string>; name: string; only?: Array<string>; resources?: { account?: string; exclusive?: boolean; gpus?: number; memory?: string; nodes?: number; queue?: string; ranks?: number; ranksPerNode?: number; threads?: number; walltime?: string }; skip?: Array<string>; timeout?: string }, { checks: Array<{ cause?: string; jobs?: Array<string>; name: string; status: string; title: string }>; ok: boolean }];
-  "job/preview": [{ directory?: string; launch: Launch }, { command: Array<string>; files?: Record<string, string>; outline: string; script: string; stdin?: string; warnings: Array<string> }];
-  "job/submit": [{ directory?: string; id?: string; launch: Launch }, Job];
-  "job/run": [{ directory?: string; follow?: boolean; id?: string; launch: Launch; raw?: boolean }, { build?: string; job: Job; stderr: string; stdout: string; truncated?: boolean }];
-  "job/rerun": [{ id: string; isolate?: boolean; newId?: string; overwrite?: boolean; tasks?: string; within?: string }, Job];
-  "job/get": [{ id: string; refresh?: boolean; task?: number; usage?: boolean }, Job];
-  "job/list": [{ allocations?: boolean; cursor?: string; limit?: number; live?: boolean; manager?: string; name?: string; offline?: boolean; profiled?: boolean; state?: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost"; within?: string }, { jobs: Array<Job>; next?: string; warnings?: Array<string> }];
-  "job/tasks": [{ cursor?: string; id: string; limit?: number; state?: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost" }, { next?: string; tasks: Array<{ ended?: string; exitCode?: number; nativeId?: string; nativeState?: string; nodes?: Array<string>; rank?: number; reason?: string; signal?: string; stale?: boolean; started?: string; state: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost"; stderr?: string; stdout?: string; task: number; usage?: { cores?: number; cpuEfficiency?: number; cpuTasks?: number; cpuTime?: number; elapsed?: number; lines: Array<{ name: string; text: string }>; memory?: number; memoryOf?: "process" | "task" | "node" | "job"; peakMemory?: number; peakOf?: "process" | "task" | "node" | "job"; walltime?: number } }> }];
-  "job/wait": [{ id: string; task?: number; timeout?: string; until?: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost" }, Job];
-  "job/output": [{ follow?: boolean; id: string; limit?: number; offset?: number; raw?: boolean; stream?: "stdout" | "stderr" | "build" | "scheduler"; task?: number }, { data?: string; done: boolean; next: number; offset: number; path?: string; size: number; text: string }];
-  "job/follow": [{ id: string; limit?: number; offsets?: Record<string, number>; raw?: boolean; streams?: Array<"stdout" | "stderr" | "build" | "scheduler">; task?: number; written?: boolean }, Job];
-  "job/unfollow": [{ id: string; stream?: "stdout" | "stderr" | "build" | "scheduler"; task?: number }, Record<string, unknown>];
-  "job/cancel": [{ id: string; task?: number }, Job];
-  "job/hold": [{ id: string; task?: number }, Job];
-  "job/release": [{ id: string; task?: number }, Job];
-  "job/suspend": [{ id: string; task?: number }, Job];
-  "job/resume": [{ id: string; task?: number }, Job];
-  "job/signal": [{ id: string; signal: unknown; task?: number }, Job];
-  "job/input": [{ columns?: number; eof?: boolean; id: string; rows?: number; text?: string }, Job];
-  "job/forget": [{ force?: boolean; id: string }, Job];
-  "job/prune": [{ dryRun?: boolean; manager?: string; olderThan?: string; unrecorded?: boolean }, { kept: Array<{ advice?: { cause: string; step: "listJobs" | "listTasks" | "listSystemJobs" | "addManager" | "detectDefinition" | "replaceManager" | "forgetLive" | "forgetLater" | "forgetDamaged" | "forgetLost" | "pruneUnrecorded" | "fetchElsewhere" | "isolateOrOverwrite" }; id?: string; kind: string; manager?: string; path?: string; reason?: string }>; removed: Array<{ advice?: { cause: string; step: "listJobs" | "listTasks" | "listSystemJobs" | "addManager" | "detectDefinition" | "replaceManager" | "forgetLive" | "forgetLater" | "forgetDamaged" | "forgetLost" | "pruneUnrecorded" | "fetchElsewhere" | "isolateOrOverwrite" }; id?: string; kind: string; manager?: string; path?: string; reason?: string }>; warnings?: Array<string>; younger: number }];
-  "job/fetch": [{ id: string; overwrite?: boolean; paths: Array<string>; to: string }, { files: Array<string>; warnings?: Array<string> }];
-  "job/adopt": [{ manager: string; nativeId: unknown }, Job];
-  "job/processes": [{ id: string; task?: number }, { missing?: string; processes: Array<{ host: string; ownRank?: number; pid: number; program?: string; rank: number }>; unfollowed?: Array<string>; unsearched?: Array<{ host: string; reason: string }>; warnings?: Array<string> }];
-  "job/forward": [{ debug?: Record<string, unknown>; id: string; localPort?: number; port: number; rank?: number; task?: number }, { address: string; id: string; message?: string; node: string; port: number; rank?: number; state: "waiting" | "open" | "reconnecting" | "closed"; task?: number }];
-  "job/unforward": [{ id: string; localPort?: number; port: number; rank?: number; task?: number }, { address?: string }];
-  "allocation/find": [{ directory?: string; launch: Launch }, { allocation?: Job; launch?: Launch; reason?: string }];
-  "launch/list": [{ directory?: string; name?: string }, { launches: Record<string, Launch> }];
-  "launch/save": [{ directory?: string; launch: Launch; name: string }, { launches: Record<string, Launch> }];
-  "launch/tools": [{ directory?: string; launch: Launch }, { defaults?: Record<string, unknown>; launcher?: string; scheduler: string }];
-  "launch/import": [{ directory?: string; manager?: string; path?: string; text?: string }, { definition?: string; launch: Launch; warnings?: Array<string> }];
-  "launch/resolve": [{ directory?: string; launch: Launch; target?: { core?: string; job?: string; pid?: number; task?: number } }, { build: Array<{ argv: Array<string>; cwd: string; env: Record<string, string>; host?: string; input?: string; rank?: number; role: string; via?: string }>; compilers?: Record<string, { compile: Array<string>; link: Array<string> }>; data?: string; processes: Array<{ argv: Array<string>; cwd: string; env: Record<string, string>; host?: string; input?: string; rank?: number; role: string; via?: string }>; restartTogether: boolean; setup?: string; warnings: Array<string> }];
-  "launch/scale": [{ directory?: string; launch: Launch; sizes: Array<number>; study?: string }, { chained: boolean; jobs: Array<{ directory?: string; id: string; launch: Launch }>; study: string; warnings?: Array<string> }];
-  "profile/report": [{ id?: string; metric?: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number }, { edges: Array<{ callee: string; calleeId: number; caller: string; callerId: number; calls?: number; inclusive: number }>; hasLines?: boolean; hottest?: Array<{ changed?: boolean; exclusive: number; file: string; inclusive: number; line: number; mpi: number; text?: string }>; imbalances?: Array<{ file?: string; line?: number; others: number; region: string; regionId: number; slow: number; slowRanks: string; summary: string; wait?: { call: string; extra: number; file?: string; line?: number } }>; metric: string; metrics: Array<{ aliases?: Array<string>; name: string; unit: string }>; rankGroups?: Array<{ computing: number; count: number; io: number; label: string; mpi: number; ranks: string; unseen?: number }>; rankSplits?: Array<{ computing: number; io: number; mpi: number; rank: number; unseen?: number }>; ranks: number; regions: Array<{ calls?: number; exclusive: number; file?: string; group?: string; id: number; imbalance: number; inclusive: number; inclusiveImbalance: number; kind?: string; label?: string; line?: number; maximum: number; mean: number; minimum: number; name: string; overlaps?: boolean }>; split?: { computing: number; io: number; mpi: number; unseen?: number }; threads: Array<{ rank: number; thread: number; total: number }>; tool: string; total: number; unit: string; warnings?: Array<string> }];
-  "profile/lines": [{ file?: string; id?: string; metric?: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number }, { file?: string; files: Array<{ exclusive: number; file: string }>; hottest: Array<{ exclusive: number; file: string; inclusive: number; line: number; mpi: number }>; lines: Array<{ exclusive: number; inclusive: number; line: number; mpi: number }>; metric: string; source?: { changed?: boolean; problem?: string; text?: Array<string> }; tool: string; total: number; unit: string; warnings?: Array<string> }];
-  "profile/compare": [{ after: { id?: string; path?: string; sourceMap?: Record<string, string>; task?: number }; before: { id?: string; path?: string; sourceMap?: Record<string, string>; task?: number }; metric?: string; rank?: number; thread?: number }, { after: number; before: number; metric: string; regions: Array<{ after: number; before: number; callsAfter?: number; callsBefore?: number; change: number; file?: string; line?: number; name: string; overlaps?: boolean; ratio?: number; status: string }>; unit: string; warnings?: Array<string> }];
-  "profile/scaling": [{ ids: Array<string>; output?: string }, { measure: string; metric: string; metricUnit: string; regions: Array<{ file?: string; kind?: string; line?: number; lost: number; name: string; overlaps?: boolean; points: Array<{ efficiency?: number; ranks: number; speedup?: number; time: number }>; trend: "scales" | "lags" | "serial" | "grows" | "minor" }>; runs: Array<{ efficiency?: number; id: string; ideal: number; mpi?: number; ranks: number; repeats?: Array<{ id: string; time: number }>; speedup?: number; time: number }>; tool: string; unit: string; warnings?: Array<string> }];
-  "profile/export": [{ editor?: string; format: "html" | "pprof" | "tau"; id?: string; metric?: string; noSource?: boolean; output: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number }, { output: string; warnings?: Array<string> }];
-  "debug/open": [Record<string, unknown>, { address: string }];
-  "debug/configurations": [{ format: "cppdbg" | "cdt" | "nvim-dap" | "gdb"; id: string; localGdb?: string; ranks?: string }, { compounds?: Array<Record<string, unknown>>; configurations: Array<Record<string, unknown>>; files: Array<{ name: string; text: string }>; format: "cppdbg" | "cdt" | "nvim-dap" | "gdb"; program: string; ranks: Array<{ address: string; rank: number }>; warnings: Array<string> }];
-  "debug/stacks": [{ debug?: Record<string, unknown>; full?: boolean; id: string; ranks?: string; task?: number; variables?: boolean }, { groups: Array<{ crash?: string; frames: Array<{ file?: string; function: string; library?: string; line?: number }>; message?: string; ranks: string; variables?: Array<{ name: string; type?: string; values: Array<{ ranks: string; value: string }> }>; variablesOf?: string }>; missing?: string; recorded?: string; threads?: Array<{ crash?: string; frames: Array<{ file?: string; function: string; library?: string; line?: number }>; message?: string; ranks: string; variables?: Array<{ name: string; type?: string; values: Array<{ ranks: string; value: string }> }>; variablesOf?: string }>; time?: string; warnings?: Array<string> }];
-  "auth/prompt": [{ echo: boolean; kind: string; manager: string; message: string }, { answer?: string }];
+  "initialize": [InitializeParams, ServiceInfo];
+  "shutdown": [ShutdownParams, Empty];
+  "rpc.discover": [RpcDiscoverParams, Record<string, unknown>];
+  "definition/list": [DefinitionListParams, DefinitionList];
+  "definition/describe": [DefinitionDescribeParams, Definition];
+  "definition/choices": [DefinitionChoicesParams, DefinitionChoices];
+  "definition/validate": [DefinitionValidateParams, Validation];
+  "definition/parse": [DefinitionParseParams, ParsedOutput];
+  "definition/schema": [DefinitionSchemaParams, Record<string, unknown>];
+  "host/list": [HostListParams, HostList];
+  "manager/add": [ManagerAddParams, Manager];
+  "manager/list": [ManagerListParams, ManagerList];
+  "manager/remove": [ManagerRemoveParams, Manager];
+  "manager/start": [ManagerStartParams, Manager];
+  "manager/stop": [ManagerStopParams, Manager];
+  "manager/logout": [ManagerLogoutParams, Manager];
+  "manager/queues": [ManagerQueuesParams, QueueList];
+  "manager/nodes": [ManagerNodesParams, NodeList];
+  "manager/jobs": [ManagerJobsParams, SystemJobList];
+  "manager/watch": [ManagerWatchParams, SystemUpdate];
+  "manager/unwatch": [ManagerUnwatchParams, Manager];
+  "manager/check": [ManagerCheckParams, ConformanceReport];
+  "job/preview": [JobPreviewParams, JobPreview];
+  "job/submit": [JobSubmitParams, Job];
+  "job/run": [JobRunParams, RunResult];
+  "job/rerun": [JobRerunParams, Job];
+  "job/get": [JobGetParams, Job];
+  "job/list": [JobListParams, JobList];
+  "job/tasks": [JobTasksParams, TaskList];
+  "job/wait": [JobWaitParams, Job];
+  "job/output": [JobOutputParams, OutputPage];
+  "job/follow": [JobFollowParams, Job];
+  "job/unfollow": [JobUnfollowParams, Empty];
+  "job/cancel": [JobCancelParams, Job];
+  "job/hold": [JobHoldParams, Job];
+  "job/release": [JobReleaseParams, Job];
+  "job/suspend": [JobSuspendParams, Job];
+  "job/resume": [JobResumeParams, Job];
+  "job/signal": [JobSignalParams, Job];
+  "job/input": [JobInputParams, Job];
+  "job/forget": [JobForgetParams, Job];
+  "job/prune": [JobPruneParams, PruneResult];
+  "job/fetch": [JobFetchParams, FetchedFiles];
+  "job/adopt": [JobAdoptParams, Job];
+  "job/processes": [JobProcessesParams, ProcessList];
+  "job/forward": [JobForwardParams, Forward];
+  "job/unforward": [JobUnforwardParams, EndedForward];
+  "allocation/find": [AllocationFindParams, FoundAllocation];
+  "launch/list": [LaunchListParams, LaunchList];
+  "launch/save": [LaunchSaveParams, LaunchList];
+  "launch/tools": [LaunchToolsParams, LaunchTools];
+  "launch/import": [LaunchImportParams, ImportedLaunch];
+  "launch/resolve": [LaunchResolveParams, ResolvedLaunch];
+  "launch/scale": [LaunchScaleParams, StudyPlan];
+  "profile/report": [ProfileReportParams, ProfileReport];
+  "profile/lines": [ProfileLinesParams, LinesReport];
+  "profile/compare": [ProfileCompareParams, ProfileComparison];
+  "profile/scaling": [ProfileScalingParams, ScalingReport];
+  "profile/export": [ProfileExportParams, ExportedProfile];
+  "debug/open": [DebugOpenParams, DebugAddress];
+  "debug/configurations": [DebugConfigurationsParams, DebugConfigurations];
+  "debug/stacks": [DebugStacksParams, Stacks];
+  "auth/prompt": [AuthPrompt, AuthAnswer];
 }
 
 export interface Notifications {
   "job/changed": Job;
-  "job/forgotten": { id: string };
-  "job/outputted": { data?: string; done: boolean; error?: string; id: string; next: number; offset: number; path?: string; size: number; stream: "stdout" | "stderr" | "build" | "scheduler"; task?: number; text: string };
-  "allocation/expiring": { allocation?: { account?: string; cores?: number; ends?: string; exclusive?: boolean; gpus?: number; idle: string; nodes?: number; queue?: string; ranks: number; walltime?: string }; check?: { notes?: Array<string>; state: "pending" | "clean" | "errors" | "incomplete"; summary?: string; tool: string }; cwd?: string; debug?: string; directory?: string; ended?: string; exitCode?: number; exitStatus?: number; explanation?: string; id: string; interactive?: boolean; launch?: Record<string, unknown>; manager: string; messages?: Array<{ column?: number; file: string; line?: number; message: string; ranks?: string; related?: Array<{ message: string; stack: Array<{ file?: string; function?: string; line?: number; object?: string }> }>; severity?: string; stack?: Array<{ file?: string; function?: string; line?: number; object?: string }> }>; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; profiler?: string; rank?: number; reason?: string; rerunOf?: string; revision: number; signal?: string; stale?: boolean; started?: string; state: "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost"; stderr?: string; stdout?: string; submitted: string; task?: number; tasks?: Record<string, number>; usage?: { cores?: number; cpuEfficiency?: number; cpuTasks?: number; cpuTime?: number; elapsed?: number; lines: Array<{ name: string; text: string }>; memory?: number; memoryOf?: "process" | "task" | "node" | "job"; peakMemory?: number; peakOf?: "process" | "task" | "node" | "job"; walltime?: number }; warnings?: Array<string>; within?: string };
-  "forward/changed": { address: string; id: string; message?: string; node: string; port: number; rank?: number; state: "waiting" | "open" | "reconnecting" | "closed"; task?: number };
+  "job/forgotten": JobReference;
+  "job/outputted": FollowedPage;
+  "allocation/expiring": Job;
+  "forward/changed": Forward;
   "manager/changed": Manager;
-  "manager/updated": { error?: string; jobs?: Array<SystemJob>; name: string; nodes?: Array<Node>; queues?: Array<Queue>; removed?: { jobs?: Array<string>; nodes?: Array<string>; queues?: Array<string> }; stale?: boolean };
-  "$/progress": { token: unknown; value: { copying?: { done: number; total: number }; kind: string; message: string } };
+  "manager/updated": SystemUpdate;
+  "$/progress": Progress;
 }
