@@ -1,0 +1,27 @@
+package slipway.eclipse;
+
+import org.eclipse.ui.plugin.AbstractUIPlugin;
+import org.osgi.framework.BundleContext;
+
+/** The plug-in's life cycle. Eclipse starts it when one of its views or launches is first used. */
+public final class Activator extends AbstractUIPlugin {
+  public static final String ID = "slipway.eclipse";
+
+  private static Activator instance;
+
+  public static Activator get() {
+    return instance;
+  }
+
+  @Override
+  public void start(BundleContext context) throws Exception {
+    super.start(context);
+    instance = this;
+  }
+
+  @Override
+  public void stop(BundleContext context) throws Exception {
+    Service.get().close();
+    super.stop(context);
+  }
+}
