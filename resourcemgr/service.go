@@ -89,7 +89,7 @@ func New(options Options) *Service {
 
 	s.records = records.New(s.disk, records.Listener{
 		Changed: func(r *records.Record) {
-			job := s.records.Explain(r, r.Job())
+			job := s.Jobs.News(r)
 			options.JobChanged(job)
 			s.alarms.Note(job)
 			s.monitors.JobChanged(r)

@@ -114,7 +114,9 @@ export type ImportedLaunch = { definition?: string; launch: Launch; warnings?: A
 
 export type InitializeParams = { capabilities?: ClientCapabilities };
 
-export type Job = { allocation?: Allocation; check?: JobCheck; cwd?: string; debug?: string; directory?: string; ended?: string; exitCode?: number; exitStatus?: number; explanation?: string; id: string; interactive?: boolean; launch?: Record<string, unknown>; manager: string; messages?: Array<JobMessage>; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; profiler?: string; rank?: number; reason?: string; rerunOf?: string; revision: number; signal?: string; stale?: boolean; started?: string; state: JobState; stderr?: string; stdout?: string; submitted: string; task?: number; tasks?: Record<string, number>; usage?: Usage; warnings?: Array<string>; within?: string };
+export type Job = { actions?: Array<JobAction>; allocation?: Allocation; check?: JobCheck; cwd?: string; debug?: string; directory?: string; ended?: string; exitCode?: number; exitStatus?: number; explanation?: string; final?: boolean; id: string; interactive?: boolean; launch?: Record<string, unknown>; manager: string; messages?: Array<JobMessage>; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; origin?: string; profiler?: string; rank?: number; reason?: string; rerunOf?: string; revision: number; signal?: string; stale?: boolean; started?: string; state: JobState; stderr?: string; stdout?: string; submitted: string; summary: string; task?: number; tasks?: Record<string, number>; usage?: Usage; warnings?: Array<string>; within?: string };
+
+export type JobAction = "cancel" | "deallocate" | "hold" | "release" | "suspend" | "resume" | "signal" | "stacks" | "attach" | "forward" | "profile" | "rerun" | "rerunFailed" | "forget";
 
 export type JobAdoptParams = { manager: string; nativeId: unknown };
 

@@ -97,7 +97,21 @@ func (j *Jobs) qualify(r *records.Record, job records.Job) records.Job {
 	if !job.State.Final() && job.State != lifecycle.Submitting && !job.Stale {
 		job.Stale = j.monitors.ShowsStale(r)
 	}
-	return j.records.Explain(r, job)
+	return j.describe(r, job)
+}
+
+// News returns a record that has just changed as clients are told of it. It does not block.
+func (j *Jobs) News(r *records.Record) records.Job { return j.describe(r, r.Job()) }
+
+// describe adds a job's explanation, summary and actions. The scheduler of a manager that does not run here is taken to
+// have every command, since only starting the manager would tell.
+func (j *Jobs) describe(r *records.Record, job records.Job) records.Job {
+	job = j.records.Explain(r, job)
+	job.Summarize(func(command string) bool {
+		m := j.monitors.Running(r.Manager)
+		return m == nil || m.SchedulerOf(r).Has(command)
+	})
+	return job
 }
 
 // Get returns a job, or one task of it, with its launch.
@@ -121,8 +135,6 @@ type JobDetails struct {
 	// Kept is a local folder for copies from the job's host, which goes when the job is
 	// forgotten. It is empty if the job's own folder is on this machine.
 	Kept string
-	// Origin is the folder that its launch's local paths start at.
-	Origin string
 }
 
 // Details returns what is on record about a job. One that has ended needs no host for that.
@@ -135,7 +147,7 @@ func (j *Jobs) Details(ctx context.Context, id string, task int) (JobDetails, er
 	if err != nil {
 		return JobDetails{}, err
 	}
-	return JobDetails{Job: job, Findings: r.Findings, Ranks: r.Ranks, Kept: j.records.KeptFolder(r), Origin: r.Origin}, nil
+	return JobDetails{Job: job, Findings: r.Findings, Ranks: r.Ranks, Kept: j.records.KeptFolder(r)}, nil
 }
 
 // Confirm asks the scheduler about a live job now. If that fails, the job is stale.

@@ -15,8 +15,8 @@ type Run struct {
 	Rerun records.Rerun
 	// First is the Rerun.First of a job that runs this one again.
 	First string
-	// Host is its manager's at the time, and Origin the folder that its launch's local paths start at.
-	Host, Origin string
+	// Host is its manager's at the time.
+	Host string
 	// TaskStates is nil unless it is an array.
 	TaskStates map[int]lifecycle.State
 }
@@ -50,7 +50,7 @@ func (j *Jobs) Runs(ctx context.Context, id string) ([]Run, error) {
 }
 
 func (j *Jobs) run(r *records.Record) Run {
-	run := Run{Job: j.View(r), Rerun: r.Rerun, Host: r.Host, Origin: r.Origin}
+	run := Run{Job: j.View(r), Rerun: r.Rerun, Host: r.Host}
 	run.Launch, run.First = r.Launch, cmp.Or(r.Rerun.First, r.Folder, r.ID)
 	if len(r.Tasks) > 0 {
 		run.TaskStates = make(map[int]lifecycle.State, len(r.Tasks))

@@ -22,11 +22,15 @@ type Job struct {
 	Name     string `json:"name,omitempty"`
 	Task     *int   `json:"task,omitempty" jsonschema:"Set if this describes one task of an array."`
 	lifecycle.Status
+	Final       bool                    `json:"final,omitempty" jsonschema:"The job is over: it is completed, failed, cancelled or lost."`
+	Summary     string                  `json:"summary" jsonschema:"The state in words, with what there is to know beside it, such as failed (timeout, signal TERM). That of a stale job starts with stale."`
+	Actions     []JobAction             `json:"actions,omitempty" jsonschema:"What a menu should offer for it now. deallocate is job/cancel of an allocation, and rerunFailed is job/rerun of an array's failed tasks."`
 	ExitStatus  *int                    `json:"exitStatus,omitempty" jsonschema:"Once it is final, what a command that ran it should exit with: 0 only if it completed; 124 if it ran out of time; 128 plus the signal that ended it; its exit code; or else 125. If it completed under a checker: 1 for findings, and 125 unless the check is clean."`
 	Explanation string                  `json:"explanation,omitempty" jsonschema:"For a job that failed or was lost without a start, or that its allocation's end has ended: the likely causes, and what to do."`
 	Submitted   time.Time               `json:"submitted"`
 	Directory   string                  `json:"directory,omitempty" jsonschema:"The job's own folder on the host."`
 	Cwd         string                  `json:"cwd,omitempty" jsonschema:"The folder that it was told to run in, with ${NAME} for the host's variables; or the one that sync.isolate has made for it."`
+	Origin      string                  `json:"origin,omitempty" jsonschema:"The folder on this machine that it was submitted from, such as its project."`
 	Interactive bool                    `json:"interactive,omitempty"`
 	Profiler    string                  `json:"profiler,omitempty" jsonschema:"The tool that measures it, for profile/report."`
 	Check       *Check                  `json:"check,omitempty" jsonschema:"Set if it runs under a checker, whose findings are among messages."`
@@ -62,6 +66,7 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 		Submitted:   r.Submitted,
 		Directory:   r.Directory,
 		Cwd:         r.Cwd,
+		Origin:      r.Origin,
 		Interactive: r.Interactive,
 		Profiler:    r.Profiler,
 		Debug:       r.Debug,
@@ -71,6 +76,7 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 		Messages:    r.Messages,
 	}
 	if job.State.Final() {
+		job.Final = true
 		job.ExitStatus = new(exitStatus(&job.Status))
 	}
 	if r.neverStarted(unit) {

@@ -91,7 +91,7 @@ func timeLeft(job resourcemgr.Job) string {
 
 // jobDetail is detail, with what a job has to do with an allocation.
 func jobDetail(job resourcemgr.Job) string {
-	parts := []string{detail(job.Status, job.Tasks), timeLeft(job)}
+	parts := []string{job.Detail(job.Tasks), timeLeft(job)}
 	if job.Check != nil {
 		parts = append(parts, job.Check.Summary)
 	}

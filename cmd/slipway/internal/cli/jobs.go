@@ -117,12 +117,12 @@ func (a *app) printJob(job resourcemgr.Job) error {
 func printTasks(tasks []resourcemgr.TaskStatus) error {
 	if !slices.ContainsFunc(tasks, func(task resourcemgr.TaskStatus) bool { return task.Usage != nil }) {
 		return table("\nTASK\tSTATE\tNODES\tDETAIL", tasks, func(task resourcemgr.TaskStatus) []any {
-			return []any{task.Task, task.State, task.Nodes, detail(task.Status, nil)}
+			return []any{task.Task, task.State, task.Nodes, task.Detail(nil)}
 		})
 	}
 	return table("\nTASK\tSTATE\tNODES\tTIME\tCPU\tPEAK MEMORY\tDETAIL", tasks, func(task resourcemgr.TaskStatus) []any {
 		elapsed, efficiency, peak := task.Usage.Cells()
-		return []any{task.Task, task.State, task.Nodes, elapsed, efficiency, peak, detail(task.Status, nil)}
+		return []any{task.Task, task.State, task.Nodes, elapsed, efficiency, peak, task.Detail(nil)}
 	})
 }
 

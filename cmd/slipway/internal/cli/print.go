@@ -34,45 +34,6 @@ func timeCell(t time.Time) string {
 	return t.Local().Format("Jan 02 15:04:05")
 }
 
-// detail says in a few words what there is to know beside a job's state.
-func detail(status lifecycle.Status, tasks map[lifecycle.State]int) string {
-	var parts []string
-	if status.Stale {
-		parts = append(parts, "stale")
-	}
-	if status.Reason != "" {
-		parts = append(parts, status.Reason)
-	}
-	if end := describeEnd(status); end != "" {
-		parts = append(parts, end)
-	}
-	for _, state := range status.State.Choices() {
-		if count := tasks[lifecycle.State(state)]; count > 0 {
-			parts = append(parts, fmt.Sprint(count, " ", state))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// describeEnd says how a job ended, or the rank that failed first. It is empty for a job that is live or has completed.
-func describeEnd(status lifecycle.Status) string {
-	var parts []string
-	if status.Signal != "" {
-		parts = append(parts, "signal "+status.Signal)
-	}
-	if status.ExitCode != nil && status.State != lifecycle.Completed {
-		parts = append(parts, fmt.Sprint("exit code ", *status.ExitCode))
-	}
-	end := strings.Join(parts, ", ")
-	switch {
-	case status.Rank == nil:
-		return end
-	case end == "":
-		return fmt.Sprint("rank ", *status.Rank)
-	}
-	return fmt.Sprintf("rank %d: %s", *status.Rank, end)
-}
-
 // summary is one line about a job.
 func summary(job resourcemgr.Job) string {
 	text := "job " + job.ID
@@ -83,7 +44,7 @@ func summary(job resourcemgr.Job) string {
 	if job.State == lifecycle.Running && len(job.Nodes) > 0 {
 		text += " on " + cell(job.Nodes)
 	}
-	if more := detail(job.Status, job.Tasks); more != "" {
+	if more := job.Detail(job.Tasks); more != "" {
 		text += " (" + more + ")"
 	}
 	return text
