@@ -529,11 +529,15 @@ public final class Protocol {
     public String ended;
     public String stdout;
     public String stderr;
+    @com.google.gson.annotations.SerializedName("final") public boolean final_;
+    public String summary;
+    public List<String> actions = List.of();
     public Long exitStatus;
     public String explanation;
     public String submitted;
     public String directory;
     public String cwd;
+    public String origin;
     public boolean interactive;
     public String profiler;
     public JobCheck check;
@@ -546,6 +550,23 @@ public final class Protocol {
     public List<String> warnings = List.of();
     public List<JobMessage> messages = List.of();
     public JsonObject launch;
+  }
+
+  public static final class JobAction {
+    public static final String CANCEL = "cancel";
+    public static final String DEALLOCATE = "deallocate";
+    public static final String HOLD = "hold";
+    public static final String RELEASE = "release";
+    public static final String SUSPEND = "suspend";
+    public static final String RESUME = "resume";
+    public static final String SIGNAL = "signal";
+    public static final String STACKS = "stacks";
+    public static final String ATTACH = "attach";
+    public static final String FORWARD = "forward";
+    public static final String PROFILE = "profile";
+    public static final String RERUN = "rerun";
+    public static final String RERUN_FAILED = "rerunFailed";
+    public static final String FORGET = "forget";
   }
 
   public static final class JobAdoptParams {
