@@ -7,11 +7,14 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"flag"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -24,7 +27,23 @@ import (
 	"slipway/resourcemgr/sshtest"
 )
 
-// startEditor installs the packaged extension in VS Code, and returns the address of that.
+var subjects = flag.String("subjects", "", "the files of editors/vscode/test/steps to run, such as form,jobs")
+
+// unpackExtension builds the extension into a folder, with the program for this machine alone.
+func unpackExtension(h *st.Home, folder string) {
+	t, source := h.T, st.Repository("editors/vscode")
+	build := exec.Command("node", "build.mjs", folder+"/dist")
+	build.Dir = source
+	output, err := build.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	h.Write(folder+"/package.json", st.ReadFile(source+"/package.json"))
+	require.NoError(t, os.CopyFS(folder+"/media", os.DirFS(source+"/media")))
+	require.NoError(t, os.Mkdir(folder+"/bin", 0o700))
+	require.NoError(t, os.Symlink(st.Binary(t), folder+"/bin/slipway-linux-"+runtime.GOARCH))
+}
+
+// startEditor installs the extension in VS Code, and returns the address of that.
+// It takes the package of a release if there is one: to build one would take longer than the test.
 func startEditor(h *st.Home, codeServer, password string, settings M) string {
 	t, data := h.T, filepath.Join(filepath.Dir(h.Dir), "editor")
 	text, err := json.Marshal(settings)
@@ -44,8 +63,12 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 		return cmd
 	}
-	output, err := editor("--install-extension", releasetest.File(t, "slipway-%s.vsix")).CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	if os.Getenv("SLIPWAY_TEST_RELEASE") == "" {
+		unpackExtension(h, data+"/extensions/slipway")
+	} else {
+		output, err := editor("--install-extension", releasetest.File(t, "slipway-%s.vsix")).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	}
 
 	server := editor("--bind-addr", "127.0.0.1:0", "--auth", "password",
 		"--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy")
@@ -64,7 +87,7 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 	return ""
 }
 
-// The steps are in editors/vscode/test/steps.mjs.
+// The steps are in editors/vscode/test/steps.
 // No other test of the package runs beside it, since a browser and an editor are load enough.
 func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 	st.Need(t, "node", "npm", "chromium", "gdb", "valgrind", "mpicc", "gfortran", "python3")
@@ -87,6 +110,7 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 		"remote.autoForwardPorts":                      false,
 		"git.enabled":                                  false,
 		"editor.minimap.enabled":                       false,
+		"debug.openDebug":                              "neverOpen",
 		// A tooltip would cover the next row to click, and a page that loads takes the focus from the palette.
 		"workbench.hover.delay":                3_600_000,
 		"workbench.quickOpen.closeOnFocusLost": false,
@@ -94,6 +118,7 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 
 	chromium, _ := exec.LookPath("chromium")
 	steps := exec.Command("node", extension+"/test/steps.mjs")
+	steps.Args = append(steps.Args, strings.Fields(strings.ReplaceAll(*subjects, ",", " "))...)
 	steps.Env = append(os.Environ(),
 		"CHROMIUM="+chromium,
 		"EDITOR_URL="+address,

@@ -1,5 +1,6 @@
 // VS Code in a browser, as the steps use it.
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import process from "node:process";
 import { URLSearchParams } from "node:url";
 import { chromium } from "playwright-core";
@@ -55,8 +56,9 @@ async function quickOpen(typed, text) {
 
 export const command = (title) => quickOpen(`>${title}`, title);
 
-export async function openFile(name, line = 1) {
-  await quickOpen(`${name}:${line}`, name);
+export async function openFile(path, line = 1) {
+  const name = basename(path);
+  await quickOpen(`${path}:${line}`, name);
   // Its tab is there before its editor.
   await page.locator(`.part.editor .monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
   await atLine(line);

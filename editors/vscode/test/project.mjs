@@ -1,0 +1,77 @@
+// The user's project and cluster, as the steps use them. e2e/editors/vscode_test.go sets both up.
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import process from "node:process";
+import { act, command, openFile, output, page, quickInput, rows, until } from "./editor.mjs";
+
+export const { PROJECT, CODE, STATE_HOME, CLUSTER_HOME } = process.env;
+export const main = `${PROJECT}/src/main.c`;
+export const source = readFileSync(main, "utf8");
+export const lineOf = (text) => source.slice(0, source.indexOf(text)).split("\n").length;
+export const markup = "<img src=x> [a](command:workbench.action.reloadWindow) $(zap)";
+
+const solve = `[launch.solve]
+manager = "forge"
+program = "./heat"
+cwd = "heat"
+sync = {}
+build = { command = "make" }
+resources = { ranks = 4, nodes = 2, queue = "batch" }
+`;
+
+/** The editor may read the file at any moment, and must never find it half written. */
+export function writeLaunches(text) {
+  writeFileSync(`${PROJECT}/../edited`, text);
+  renameSync(`${PROJECT}/../edited`, `${PROJECT}/slipway.toml`);
+}
+
+export const editLaunch = (from, to) =>
+  writeLaunches(readFileSync(`${PROJECT}/slipway.toml`, "utf8").replace(from, to));
+
+/** Writes a batch script into the project, and opens it. Quick Open may not know a new file, but takes any path. */
+export async function openScript(name, text) {
+  writeFileSync(`${PROJECT}/${name}`, `#!/bin/sh\n${text}`);
+  await openFile(`${PROJECT}/${name}`);
+}
+
+export const forge = rows("Clusters", /^forge/);
+export const job = (name, state) => rows("Jobs", name).filter({ hasText: state }).first();
+export const codePrompt = quickInput.getByText("Log in to forge");
+
+export async function showViews(name = "Slipway") {
+  // A click on the tab that is selected would close the side bar.
+  const tab = page.locator(".activitybar").getByRole("tab", { name });
+  if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+}
+
+export async function iconIs(colour) {
+  await until(`a ${colour} icon`, async () => {
+    const [red, green, blue] =
+      (
+        await forge
+          .locator(".codicon-circle-large-filled")
+          .evaluate((icon) => icon.ownerDocument.defaultView.getComputedStyle(icon).color)
+      ).match(/\d+/g) ?? [];
+    return colour === "grey"
+      ? red !== undefined && red === green && green === blue
+      : green - red > 50 && green - blue > 30;
+  });
+}
+
+/** Leaves the project as it came, with the one launch solve, and the window with nothing open. Jobs stay listed. */
+export async function reset() {
+  await command("View: Close All Editors");
+  await command("Notifications: Clear All Notifications");
+  await showViews();
+  if (readFileSync(main, "utf8") !== source) writeFileSync(main, source);
+  writeLaunches(solve);
+  await until("the launch solve alone", async () =>
+    /^solve\s*\.\/heat · 4 ranks · forge$/.test((await rows("Launches", /./).allInnerTexts()).join().trim()),
+  );
+}
+
+/** Sees to it that the project is in the folder heat of the cluster, and has been built there. */
+export async function buildOnCluster() {
+  if (existsSync(`${CLUSTER_HOME}/heat/heat`)) return;
+  await act(rows("Launches", "solve"), "Run Launch", output(/warm\s1/));
+  await job("solve", "completed").waitFor();
+}

@@ -1,0 +1,34 @@
+// Allocations, and the launches that run in them.
+import { act, choose, command, dialogButton, notice, page, quickInput, rows, shoot, type } from "../editor.mjs";
+
+export default {
+  async "allocates from a queue, runs and debugs there, and releases the nodes"() {
+    await act(rows("Clusters", /^batch/), "Allocate Nodes…", quickInput.getByText("Allocate nodes on forge"));
+    for (const [title, text] of Object.entries({ Nodes: "2", Walltime: "10m" })) {
+      await choose(title);
+      await type(title, text);
+      await quickInput.locator(".monaco-list-row", { hasText: new RegExp(`^${title}\\s*${text}`) }).waitFor();
+    }
+    await shoot("allocate");
+    await choose(/^Allocate$/);
+    const timeLeft = page.locator(".statusbar").getByText(/forge: \d+m left/);
+    await timeLeft.waitFor();
+    // Unlike a toast, the list of notifications does not go away by itself.
+    await command("Notifications: Show Notifications");
+    await notice("is near its walltime").last().waitFor();
+
+    const within = rows("Jobs", /^solve\s*completed · forge, in allocation/);
+    await act(rows("Launches", "solve"), "Run Launch", within);
+    await command("Notifications: Show Notifications");
+    await notice(/solve on forge, in allocation \w+: completed/).last().waitFor();
+    await shoot("allocation");
+    await command("Notifications: Clear All Notifications");
+    await act(rows("Launches", "solve"), "Debug Launch", within.nth(1));
+    await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+
+    await timeLeft.click();
+    await choose(/^Release$/);
+    await dialogButton("Release").click();
+    await timeLeft.waitFor({ state: "hidden" });
+  },
+};
