@@ -4,7 +4,7 @@ import { type Allocations, titleOf } from "./allocations";
 import type { Jobs } from "./jobs";
 import type { Job } from "./protocol";
 import * as tell from "./tell";
-import { remaining, shortDuration, sizeOf, stateOf, timeLeftOf } from "./words";
+import { remaining, shortDuration, sizeOf, timeLeftOf } from "./words";
 
 /** As long before the walltime as the service warns. */
 const nearTheEnd = 10 * 60_000;
@@ -59,7 +59,7 @@ function fill(item: vscode.StatusBarItem, job: Job, isUsed: boolean): void {
   const words = `${job.manager}: ${state}${job.stale ? " (stale)" : ""}${isUsed ? "" : ", not used"}`;
   const lines = [
     titleOf(job),
-    [stateOf(job), left].filter(Boolean).join(" · "),
+    [job.summary, left].filter(Boolean).join(" · "),
     sizeOf(job),
     `It is released after ${shortDuration(job.allocation?.idle ?? "")} without work.`,
     isUsed ? "Run, Profile and F5 use it for launches that fit." : "Launches queue instead.",

@@ -5,7 +5,7 @@ import type { Jobs } from "./jobs";
 import type { Job, Launch } from "./protocol";
 import { detailsOf, type Result, type Service } from "./service";
 import * as tell from "./tell";
-import { count, isFinal, nameOf, shortDuration, sizeOf, stateOf, timeLeftOf } from "./words";
+import { count, nameOf, shortDuration, sizeOf, timeLeftOf } from "./words";
 
 export const queueInstead = "Queue Instead";
 
@@ -43,10 +43,10 @@ export class Allocations {
 
   private update(job: Job): void {
     const old = this.known.get(job.id);
-    if (isFinal(job)) this.known.delete(job.id);
+    if (job.final) this.known.delete(job.id);
     else this.known.set(job.id, job);
     // Whoever gets a new allocation means to use it.
-    if (!old && !isFinal(job)) this.used = true;
+    if (!old && !job.final) this.used = true;
     this.changed.fire();
     if (old && old.state !== job.state) announce(job, old);
   }
@@ -77,7 +77,7 @@ export class Allocations {
   }
 
   async release(job: Job): Promise<void> {
-    const within = [...this.jobs.all.values()].filter((other) => other.within === job.id && !isFinal(other));
+    const within = [...this.jobs.all.values()].filter((other) => other.within === job.id && !other.final);
     const detail =
       within.length > 0
         ? `This cuts off ${count(within.length, "job")} in it, such as ${nameOf(within[0] ?? job)}.`
@@ -142,7 +142,7 @@ function announce(job: Job, old: Job): void {
   } else if (job.state === "failed" && old.state === "submitting" && job.nativeId === undefined) {
     // The error of job/submit says why.
   } else if (job.state === "failed" || job.state === "lost") {
-    tell.error(`${title}: ${stateOf(job)}. ${job.explanation ?? ""}`, {
+    tell.error(`${title}: ${job.summary}. ${job.explanation ?? ""}`, {
       "Show Output": () => vscode.commands.executeCommand("slipway.followOutput", { subject: job }),
     });
   }

@@ -5,7 +5,7 @@ import type { Job } from "./protocol";
 import type { Service } from "./service";
 import * as tell from "./tell";
 import { icon, type Row, Tree } from "./tree";
-import { count, isFinal, nameOf, placeOf, sizeOf, stateOf, timeLeftOf } from "./words";
+import { count, nameOf, placeOf, sizeOf, timeLeftOf } from "./words";
 
 const icons: Record<Job["state"], vscode.ThemeIcon> = {
   submitting: icon("loading~spin"),
@@ -28,7 +28,7 @@ const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyl
 /** The scheduler does not know a job within an allocation. */
 const nativeIdOf = (job: Job): string | undefined => (job.within === undefined ? job.nativeId : undefined);
 
-const progressOf = (job: Job): string => [stateOf(job), timeLeftOf(job)].filter(Boolean).join(" · ");
+const progressOf = (job: Job): string => [job.summary, timeLeftOf(job)].filter(Boolean).join(" · ");
 
 function tooltipOf(job: Job): string {
   const time = (what: string, when?: string): string | undefined => when && `${what} ${clock.format(new Date(when))}`;
@@ -51,20 +51,9 @@ function tooltipOf(job: Job): string {
   return lines.filter(Boolean).join("\n");
 }
 
-/** release is that of a held job, and deallocate that of an allocation's nodes. */
-export type Ability =
-  | "cancel"
-  | "deallocate"
-  | "hold"
-  | "release"
-  | "stacks"
-  | "attach"
-  | "forward"
-  | "profile"
-  | "rerun"
-  | "rerunFailed"
-  | "forget"
-  | "output";
+export type Ability = NonNullable<Job["actions"]>[number] | "output";
+
+const abilities = (job: Job): Ability[] => ["output", ...(job.actions ?? [])];
 
 export class Jobs {
   private readonly known = new Map<string, Job>();
@@ -93,9 +82,15 @@ export class Jobs {
     });
     service.onRunning((running) => {
       if (running) void tell.attempt(() => this.load());
-      else for (const job of this.known.values()) if (!isFinal(job)) this.update({ ...job, stale: true });
+      else this.markStale();
     });
-    managers.onChanged(() => this.tree.redraw());
+  }
+
+  /** Once the service has gone, nothing confirms the states of live jobs. */
+  private markStale(): void {
+    for (const job of this.known.values()) {
+      if (!job.final && !job.stale) this.update({ ...job, stale: true, summary: `stale: was ${job.summary}` });
+    }
   }
 
   async load(): Promise<void> {
@@ -131,7 +126,7 @@ export class Jobs {
   ended(job: Job): Promise<Job> {
     return new Promise((resolve) => {
       const check = (now: Job): void => {
-        if (now.id !== job.id || !isFinal(now)) return;
+        if (now.id !== job.id || !now.final) return;
         listening.dispose();
         resolve(now);
       };
@@ -150,36 +145,14 @@ export class Jobs {
 
   private rows(): Row<Job>[] {
     const all = this.sorted();
-    const live = all.filter((job) => !isFinal(job));
+    const live = all.filter((job) => !job.final);
     this.tree.view.badge = { value: live.length, tooltip: count(live.length, "live job") };
     this.tree.view.message =
       live.length > maxLive
         ? `The newest ${count(maxLive, "live job")} are listed. The palette's commands offer all.`
         : undefined;
-    return [...live.slice(0, maxLive), ...all.filter(isFinal).slice(0, maxEnded)].map((job) => this.row(job));
-  }
-
-  private abilities(job: Job): Ability[] {
-    const offered = this.managers.all.get(job.manager)?.capabilities ?? [];
-    const final = isFinal(job);
-    const runsProgram = job.state === "running" && !job.allocation;
-    // An adopted job has no cwd, and no launch. A debug session is started again from the Run and Debug view.
-    const rerun = final && job.cwd !== undefined && job.debug !== "session";
-    const able: Record<Ability, boolean> = {
-      output: true,
-      cancel: !final && !job.allocation,
-      deallocate: !final && !!job.allocation,
-      forget: final,
-      rerun,
-      rerunFailed: rerun && job.tasks !== undefined && job.state !== "completed",
-      attach: runsProgram,
-      forward: runsProgram,
-      hold: job.state === "queued" && offered.includes("hold"),
-      release: job.state === "held" && offered.includes("release"),
-      stacks: runsProgram || (final && job.state !== "completed" && job.debug === "unattended"),
-      profile: final && job.profiler !== undefined && job.started !== undefined,
-    };
-    return (Object.keys(able) as Ability[]).filter((ability) => able[ability]);
+    const ended = all.filter((job) => job.final);
+    return [...live.slice(0, maxLive), ...ended.slice(0, maxEnded)].map((job) => this.row(job));
   }
 
   /** Adds what an ended job has used. A hover is no reason to log in, so a stopped manager is not asked. */
@@ -199,9 +172,9 @@ export class Jobs {
       subject: job,
       label: nameOf(job),
       description: `${state} · ${placeOf(job)} ${nativeIdOf(job) ?? ""}`,
-      tooltip: isFinal(job) ? undefined : tooltipOf(job),
-      findTooltip: isFinal(job) ? async () => tooltipOf(await this.withUsage(job)) : undefined,
-      contextValue: this.abilities(job).join(" "),
+      tooltip: job.final ? undefined : tooltipOf(job),
+      findTooltip: job.final ? async () => tooltipOf(await this.withUsage(job)) : undefined,
+      contextValue: abilities(job).join(" "),
       accessibilityInformation: { label: `${nameOf(job)}, ${state}` },
       iconPath: uncertain ? icon("warning", "list.warningForeground") : icons[job.state],
       command: { title: "Follow Output", command: "slipway.followOutput", arguments: [{ subject: job }] },
@@ -209,13 +182,13 @@ export class Jobs {
   }
 
   async pick(ability: Ability): Promise<Job | undefined> {
-    const able = this.sorted().filter((job) => this.abilities(job).includes(ability));
+    const able = this.sorted().filter((job) => abilities(job).includes(ability));
     if (able.length === 0) throw new Error("No job is in a state for that.");
     return tell.pick(
       "Which job?",
       able.map((job) => ({
         label: nameOf(job),
-        description: `${stateOf(job)} · ${job.manager} · ${job.id}`,
+        description: `${job.summary} · ${job.manager} · ${job.id}`,
         value: job,
       })),
     );
@@ -233,7 +206,7 @@ export class Jobs {
 
   async control(method: "job/cancel" | "job/hold" | "job/release", job: Job): Promise<void> {
     if (method === "job/cancel") {
-      const detail = `It is ${stateOf(job)} on ${placeOf(job)}.`;
+      const detail = `It is ${job.summary} on ${placeOf(job)}.`;
       if (!(await tell.confirm(`Cancel ${nameOf(job)}?`, detail, "Cancel the Job"))) return;
     }
     this.update(await this.service.call(method, { id: job.id }));

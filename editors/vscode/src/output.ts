@@ -4,7 +4,6 @@ import type { Notifications } from "./protocol";
 import { type Input, openChannel, openTerminal, type Screen } from "./screens";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
-import { isFinal } from "./words";
 
 export interface Followed {
   id: string;
@@ -42,7 +41,7 @@ class Follower {
         { ...this.unit, offsets: this.offsets },
         this.cancellation.token,
       );
-      if (this.pending === request) this.done = isFinal(job);
+      if (this.pending === request) this.done = job.final ?? false;
     } catch (failure) {
       // Without details, it is the service that has gone; the next one resumes.
       if (detailsOf(failure) && !this.cancellation.token.isCancellationRequested) {

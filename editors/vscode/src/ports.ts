@@ -5,7 +5,7 @@ import type { Job, Notifications } from "./protocol";
 import type { Params, Service } from "./service";
 import * as tell from "./tell";
 import { icon, type Row, Tree } from "./tree";
-import { isFinal, nameOf } from "./words";
+import { nameOf } from "./words";
 
 export type Forward = Notifications["forward/changed"];
 
@@ -71,7 +71,7 @@ export class Ports {
   /** Gets the same address again, so that a page that is open in a browser goes on. */
   private async restore(forward: Forward): Promise<void> {
     const job = this.jobs.all.get(forward.id);
-    if (job && !isFinal(job)) await this.request(portsOf(forward));
+    if (job && !job.final) await this.request(portsOf(forward));
   }
 
   private request(ports: Params<"job/forward">): Promise<Forward> {

@@ -5,7 +5,7 @@ import type { Managers } from "./managers";
 import type { Job } from "./protocol";
 import type { Service } from "./service";
 import * as tell from "./tell";
-import { isFinal, nameOf } from "./words";
+import { nameOf } from "./words";
 
 type Message = NonNullable<Job["messages"]>[number];
 type Frame = NonNullable<Message["stack"]>[number];
@@ -44,7 +44,7 @@ export class Findings {
 
   private note(job: Job): void {
     const { check } = job;
-    if (!check || !isFinal(job)) return;
+    if (!check || !job.final) return;
     const list = this.lists.get(check.tool) ?? {
       job,
       collection: vscode.languages.createDiagnosticCollection(`slipway.${check.tool}`),

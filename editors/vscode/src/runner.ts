@@ -12,7 +12,7 @@ import { textOf, valueAt } from "./pages/draft";
 import type { Job, Launch } from "./protocol";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
-import { isFinal, nameOf, placeOf, stateOf, verdictOf } from "./words";
+import { nameOf, placeOf, verdictOf } from "./words";
 
 /** The kinds of error after which there is certainly no job, as when an allocation has ended since it was found. */
 const refusals = ["invalid", "rejected"];
@@ -100,7 +100,7 @@ export class Runner {
       }
       return;
     }
-    if (moved && !isFinal(job)) {
+    if (moved && !job.final) {
       this.allocations.sayWithin(name, moved.within ?? "", async () => {
         await this.cancel(job);
         await this.submit(launch, directory);
@@ -146,7 +146,7 @@ export class Runner {
       untilListed.dispose();
     }
     this.jobs.update(job);
-    if (!isFinal(job)) for (const warning of job.warnings ?? []) tell.warning(`${name}: ${warning}`);
+    if (!job.final) for (const warning of job.warnings ?? []) tell.warning(`${name}: ${warning}`);
     return job;
   }
 
@@ -160,7 +160,7 @@ export class Runner {
 
   /** Returns once the job has ended, so that its successor has the folder to itself. */
   private async cancel(job: Job): Promise<void> {
-    if (isFinal(this.jobs.all.get(job.id) ?? job)) return;
+    if ((this.jobs.all.get(job.id) ?? job).final) return;
     this.jobs.update(await this.service.call("job/cancel", { id: job.id }));
     await this.jobs.ended(job);
   }
@@ -169,7 +169,7 @@ export class Runner {
 /** toQueue is offered if the job's allocation has cut it off. */
 async function reportEnd(job: Job, toQueue: tell.Actions): Promise<void> {
   const run = (command: string): Thenable<unknown> => vscode.commands.executeCommand(command, { subject: job });
-  const text = `${nameOf(job)} on ${placeOf(job)}: ${stateOf(job)}`;
+  const text = `${nameOf(job)} on ${placeOf(job)}: ${job.summary}`;
   const actions = { "Show Output": () => run("slipway.followOutput") };
   const withProblems = {
     "Show Problems": () => vscode.commands.executeCommand("workbench.panel.markers.view.focus"),
@@ -187,7 +187,7 @@ async function reportEnd(job: Job, toQueue: tell.Actions): Promise<void> {
   } else if (job.state === "completed") {
     tell.info(text, actions);
   } else if (job.reason === "allocationEnded") {
-    tell.error(`${nameOf(job)}: ${job.explanation ?? stateOf(job)}`, { ...actions, ...toQueue });
+    tell.error(`${nameOf(job)}: ${job.explanation ?? job.summary}`, { ...actions, ...toQueue });
   } else if (job.state !== "cancelled") {
     tell.error(
       job.explanation ? `${text}. ${job.explanation}` : text,

@@ -1,37 +1,9 @@
 // How jobs are put into words, in the views and in the pages.
 import type { Job } from "./protocol";
 
-export function isFinal(job: Job): boolean {
-  return ["completed", "failed", "cancelled", "lost"].includes(job.state);
-}
-
 /** An allocation's name includes its id, by which its jobs refer to it. */
 export function nameOf(job: Job): string {
   return job.allocation ? `${job.name ?? "allocation"} ${job.id}` : (job.name ?? job.id);
-}
-
-/** Why a job waits within an allocation, or has ended with it. */
-const reasonsWithin: Record<string, string | undefined> = {
-  allocation: "its allocation has not started",
-  resources: "waits for room",
-  priority: "waits behind an older job",
-  allocationEnded: "its allocation ended",
-  tooLarge: "too large for its allocation",
-};
-
-function reasonOf({ within, reason }: Job): string | undefined {
-  return (within === undefined ? undefined : reasonsWithin[reason ?? ""]) ?? reason;
-}
-
-/** Such as "failed (timeout, signal TERM)". A state that could not be confirmed says so first. */
-export function stateOf(job: Job): string {
-  const details = [
-    reasonOf(job),
-    job.signal && `signal ${job.signal}`,
-    job.exitCode ? `exit code ${job.exitCode}` : undefined,
-    ...Object.entries(job.tasks ?? {}).map(([state, count]) => `${count} ${state}`),
-  ].filter(Boolean);
-  return (job.stale ? "stale: was " : "") + job.state + (details.length > 0 ? ` (${details.join(", ")})` : "");
 }
 
 /** What a checker says of a job that has ended, such as "asan found 2 errors". */

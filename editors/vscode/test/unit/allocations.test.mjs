@@ -60,7 +60,6 @@ test("the status bar follows an allocation from the queue to its walltime", asyn
   assert.equal([...shown.bar][0].backgroundColor.id, "statusBarItem.warningBackground");
   const [row] = await rows("jobs");
   assert.match(row.description, /^running · 9m left · forge/);
-  assert.equal(row.contextValue, "output deallocate");
 
   service.notify("job/changed", allocation("failed", undefined, { reason: "timeout" }));
   assert.deepEqual(bar(), []);
@@ -113,8 +112,9 @@ test("a request for an allocation that is cancelled leaves no nodes held", async
 
 test("a job within an allocation says so, and why it waits", async (t) => {
   const { service, rows } = await openWindow(t);
-  service.notify("job/changed", job("j1", "queued", { within: "a1", reason: "resources", nativeId: "j1.folder" }));
-  service.notify("job/changed", job("j2", "queued", { reason: "resources", nativeId: "17" }));
+  const summary = "queued (waits for room)";
+  service.notify("job/changed", job("j1", "queued", { within: "a1", summary, nativeId: "j1.folder" }));
+  service.notify("job/changed", job("j2", "queued", { summary: "queued (resources)", nativeId: "17" }));
   assert.deepEqual(
     (await rows("jobs")).map(({ description }) => description.trim()),
     ["queued (waits for room) · forge, in allocation a1", "queued (resources) · forge 17"],

@@ -2,22 +2,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { job, openWindow, press, refusal, said, settle } from "./window.mjs";
 
-test("only a job that has ended and has a launch can be run again", async (t) => {
+test("a job's menu has what the service allows", async (t) => {
   const { service, rows } = await openWindow(t);
-  const cwd = "/project";
-  const jobs = [
-    job("live", "running", { cwd, tasks: { running: 1, failed: 1 } }),
-    job("adopted", "failed"),
-    job("debugged", "completed", { cwd, debug: "session" }),
-    job("plain", "failed", { cwd }),
-    job("done", "completed", { cwd, tasks: { completed: 2 } }),
-    job("mixed", "failed", { cwd, tasks: { completed: 1, failed: 1 } }),
-  ];
-  for (const each of jobs) service.notify("job/changed", each);
-  const all = await rows("jobs");
-  const offering = (ability) => all.filter((row) => row.contextValue.split(" ").includes(ability)).map(({ id }) => id);
-  assert.deepEqual(offering("rerun"), ["plain", "done", "mixed"]);
-  assert.deepEqual(offering("rerunFailed"), ["mixed"]);
+  service.notify("job/changed", job("mixed", "failed", { actions: ["rerun", "rerunFailed", "forget"] }));
+  assert.equal((await rows("jobs"))[0].contextValue, "output rerun rerunFailed forget");
 });
 
 test("a rerun offers the ways past a conflict, and tells of its end", async (t) => {

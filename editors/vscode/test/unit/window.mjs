@@ -40,7 +40,9 @@ class ScriptedService {
 let revision = 0;
 
 export function job(id, state, more = {}) {
-  return { id, state, manager: "forge", submitted: "2030-01-01T00:00:00Z", revision: ++revision, ...more };
+  const final = ["completed", "failed", "cancelled", "lost"].includes(state);
+  const submitted = "2030-01-01T00:00:00Z";
+  return { id, state, final, summary: state, manager: "forge", submitted, revision: ++revision, ...more };
 }
 
 /** An allocation whose walltime is some minutes away. */
