@@ -20,7 +20,12 @@ import (
 
 // stored has the checksum of each folder in testdata/stored. A folder is what a release has left on users' disks,
 // so it never changes. For a new format, write.sh there makes another.
-var stored = map[string]string{"1": "5273643917fa7320", "2": "43567d99ef455e56", "3": "d57b45935004e09b"}
+var stored = map[string]string{
+	"1": "5273643917fa7320",
+	"2": "43567d99ef455e56",
+	"3": "d57b45935004e09b",
+	"4": "99dcae6f38698051",
+}
 
 // filesIn returns the content of each file below a folder, by its path from there.
 func filesIn(t testing.TB, folder string) map[string]string {
@@ -126,8 +131,6 @@ func opensWhole(t *testing.T, c *st.Client, format string) {
 	// It ended while no Slipway ran.
 	assert.Equal(t, "failed 7", c.Wait("live").End())
 	assert.Equal(t, "ready\nover\n", c.Sees("live", "over"))
-	all := st.Call[listing](c, "job/list", nil)
-	assert.Empty(t, all.Warnings)
 	ends := map[string]string{
 		"completed":  "completed 0",
 		"Failed":     "failed 3",
@@ -148,6 +151,13 @@ func opensWhole(t *testing.T, c *st.Client, format string) {
 	if format != "1" && format != "2" {
 		ends["checked"], ends["again"] = "completed 0", "failed 1"
 	}
+	if format >= "4" {
+		// Its process is gone.
+		assert.Equal(t, map[string]int{"cancelled": 1, "lost": 100}, c.Wait("large").Tasks)
+		ends["large"] = ends["lost"]
+	}
+	all := st.Call[listing](c, "job/list", nil)
+	assert.Empty(t, all.Warnings)
 	assert.Equal(t, ends, all.ends())
 
 	// The launch, its manager and their definition still work together, and a stored id still stands for its job.

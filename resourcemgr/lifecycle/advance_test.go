@@ -305,21 +305,21 @@ func TestAnArrayIsItsTasks(t *testing.T) {
 		"held cancelled":             Held,
 		"suspended queued":           Suspended,
 	} {
-		var tasks []Task
+		var tasks []Unit
 		for i, state := range strings.Fields(states) {
-			tasks = append(tasks, Task{Index: i})
+			tasks = append(tasks, Unit{})
 			tasks[i].State = State(state)
 			if state == "completed" {
 				tasks[i].Started = time.Unix(1, 0)
 			}
 		}
-		require.Equal(t, want, Sum(Unit{}, tasks).State, states)
+		require.Equal(t, want, Sum(Unit{}, arrayOf(tasks)).State, states)
 	}
 }
 
 func TestAThrottledArrayDoesNotSayWhyItWaits(t *testing.T) {
-	tasks := make([]Task, 2)
+	tasks := make([]Unit, 2)
 	tasks[0].State, tasks[0].Started = Completed, time.Unix(1, 0)
 	tasks[1].State, tasks[1].Reason = Queued, "no free slot"
-	require.Equal(t, Status{State: Running, Started: time.Unix(1, 0)}, Sum(Unit{}, tasks))
+	require.Equal(t, Status{State: Running, Started: time.Unix(1, 0)}, Sum(Unit{}, arrayOf(tasks)))
 }

@@ -86,6 +86,11 @@ slipway rerun array --failed --id again >/dev/null
 slipway wait again >/dev/null 2>&1 || :
 slipway jobs profiled >/dev/null
 
+# It stays live, so the end of its task is only in an amendment.
+shell submit large true '"array": "1-101", "hold": true'
+slipway cancel large --task 7 >/dev/null
+call job/wait '{"id": "large", "task": 7}' >/dev/null
+
 # Each answer is a line with a method, a line with its params, and the result.
 answer() { printf '"%s"\n%s\n' "$1" "$2" && call "$1" "$2"; }
 {
@@ -95,6 +100,7 @@ answer() { printf '"%s"\n%s\n' "$1" "$2" && call "$1" "$2"; }
 		answer job/get "{\"id\": \"$id\"}"
 	done
 	answer job/tasks '{"id": "array"}'
+	answer job/tasks '{"id": "large", "state": "cancelled"}'
 	answer job/output '{"id": "array", "task": 1}'
 	answer job/output '{"id": "completed"}'
 	answer job/output '{"id": "completed", "stream": "stderr"}'

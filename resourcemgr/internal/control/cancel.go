@@ -39,9 +39,9 @@ func (c *Canceller) request(ctx context.Context, m *monitor.Monitor, r *records.
 			before = r.Clone()
 		}
 		r.SetCancelling(task)
-		unit.Canceller = self
+		r.OweCancel(task, self)
 		if r.State == lifecycle.Submitting {
-			unit.Canceller = records.Anyone
+			r.OweCancel(task, records.Anyone)
 		}
 	})
 	switch {
@@ -72,11 +72,11 @@ func (c *Canceller) send(
 		switch unit, absent := r.UnitOf(task); {
 		case absent != nil || unit.Canceller != self:
 		case err == nil:
-			unit.Canceller = ""
+			r.OweCancel(task, "")
 		case before == nil || owed:
-			unit.Canceller = records.Anyone
+			r.OweCancel(task, records.Anyone)
 		default:
-			unit.Canceller = ""
+			r.OweCancel(task, "")
 			r.CallOffCancel(task, before)
 		}
 	})
@@ -129,10 +129,11 @@ func (c *Canceller) DropDoomed(ctx context.Context, m *monitor.Monitor, job *rec
 	if err := m.Reread(ctx, r); err != nil {
 		return
 	}
+	now := time.Now().UTC()
 	_, _ = m.Update(r, func(r *records.Record) {
 		r.Each(records.NoTask, func(u *lifecycle.Unit) {
 			if u.Attempts == 0 {
-				u.Enter(lifecycle.Failed, lifecycle.Dependency, time.Now().UTC())
+				u.Enter(lifecycle.Failed, lifecycle.Dependency, now)
 			}
 		})
 	})

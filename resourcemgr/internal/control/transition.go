@@ -61,11 +61,11 @@ func (t transition) count(r *records.Record, task int) (applicable, done int) {
 }
 
 // record changes a unit once the command has succeeded.
-func (t transition) record(u *lifecycle.Unit) {
+func (t transition) record(u *lifecycle.Unit, now time.Time) {
 	switch {
 	case !t.applies(u):
 	case t.to != "":
-		u.Enter(t.to, "", time.Now().UTC())
+		u.Enter(t.to, "", now)
 	default:
 		// A signal may stop or kill the unit, so the next query should include it.
 		u.NativeState = ""
@@ -107,7 +107,8 @@ func (c *Controller) Apply(ctx context.Context, verb, id string, task int, signa
 	if err != nil {
 		return records.Job{}, err
 	}
-	r, err = m.Update(r, func(r *records.Record) { r.Each(task, change.record) })
+	now := time.Now().UTC()
+	r, err = m.Update(r, func(r *records.Record) { r.Each(task, func(u *lifecycle.Unit) { change.record(u, now) }) })
 	if err != nil {
 		return records.Job{}, err
 	}

@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"context"
+	"iter"
 	"log/slog"
 	"maps"
 	"slices"
@@ -32,6 +33,9 @@ type findings struct {
 
 func (f *findings) hasMarks() bool { return f.marks != identity.Marks{} }
 
+// tasks returns the indices of the units, in order.
+func (f *findings) tasks() []int { return slices.Sorted(maps.Keys(f.units)) }
+
 func newFindings(r *records.Record) *findings {
 	return &findings{record: r, units: map[int]lifecycle.Evidence{}}
 }
@@ -49,34 +53,62 @@ func (f *findings) isEmpty() bool {
 
 // Reread brings jobs up to date from their own files, without asking the scheduler.
 func (m *Monitor) Reread(ctx context.Context, jobs ...*records.Record) error {
-	return m.gather(ctx, jobs, func(found *findings) {
-		for task, unit := range found.record.Units() {
-			if records.MayChange(unit) {
-				found.units[task] = lifecycle.Evidence{}
+	return m.gather(ctx, jobs, func(found *findings) unitEvidence {
+		return func(yield func(int, lifecycle.Evidence) bool) {
+			for task, unit := range found.record.Units() {
+				if records.MayChange(unit) && !yield(task, lifecycle.Evidence{}) {
+					return
+				}
 			}
 		}
 	})
 }
 
-// jobsPerRead is many, since each read costs a round trip and processes on a login node, but bounds the memory.
-const jobsPerRead = 100
+// unitEvidence iterates over some units of a job, with what is known of each before its files are read.
+type unitEvidence = iter.Seq2[int, lifecycle.Evidence]
 
-// gather applies what find adds about each job, and returns the first error.
-func (m *Monitor) gather(ctx context.Context, jobs []*records.Record, find func(*findings)) (failure error) {
+// A read is for many jobs, or many tasks, since each read costs a round trip and processes on a login node. These
+// bound the memory.
+const (
+	jobsPerRead  = 100
+	unitsPerRead = 1000
+)
+
+// gather applies what find gives about each job, and returns the first error. A large array is applied in parts.
+func (m *Monitor) gather(ctx context.Context, jobs []*records.Record, find func(*findings) unitEvidence) (failure error) {
 	var batch []*findings
+	units := 0
 	for i, r := range jobs {
-		found := newFindings(r)
-		find(found)
-		if len(found.units) > 0 || found.hasMarks() {
-			batch = append(batch, found)
+		rest, err := m.applyFullParts(ctx, r, find)
+		failure = cmp.Or(failure, err)
+		if err == nil && (len(rest.units) > 0 || rest.hasMarks()) {
+			batch, units = append(batch, rest), units+len(rest.units)
 		}
-		if len(batch) == jobsPerRead || i == len(jobs)-1 {
+		if len(batch) == jobsPerRead || units >= unitsPerRead || i == len(jobs)-1 {
 			err := m.apply(ctx, batch)
 			failure = cmp.Or(failure, err)
-			batch = nil
+			batch, units = nil, 0
 		}
 	}
 	return failure
+}
+
+// applyFullParts applies a job's findings whenever they fill a read, and returns the rest.
+func (m *Monitor) applyFullParts(
+	ctx context.Context, r *records.Record, find func(*findings) unitEvidence,
+) (rest *findings, _ error) {
+	found := newFindings(r)
+	for task, evidence := range find(found) {
+		found.units[task] = evidence
+		if len(found.units) < unitsPerRead {
+			continue
+		}
+		if err := m.apply(ctx, []*findings{found}); err != nil {
+			return nil, err
+		}
+		clear(found.units)
+	}
+	return found, nil
 }
 
 // apply reads the journals of the units named in findings, and advances them. A
@@ -117,7 +149,7 @@ func (m *Monitor) readJournals(ctx context.Context, all ...*findings) error {
 	for i, found := range all {
 		directory := m.JobDirectory(found.record)
 		if directory != "" {
-			tasks[i] = slices.Collect(maps.Keys(found.units))
+			tasks[i] = found.tasks()
 		}
 		for _, task := range tasks[i] {
 			for _, name := range jobscript.JournalFiles {
@@ -148,9 +180,8 @@ func (m *Monitor) Journal(ctx context.Context, r *records.Record, task int) (*jo
 	return found.units[task].Journal, err
 }
 
-// Advance returns one of a job's units as the evidence leaves it. It changes no record.
+// Advance returns one of a job's units as the evidence, which has its Now, leaves it. It changes no record.
 func (m *Monitor) Advance(r *records.Record, unit lifecycle.Unit, evidence lifecycle.Evidence) lifecycle.Unit {
-	evidence.Now = time.Now().UTC()
 	evidence.Submitted = r.Submitted
 	evidence.Adopted = r.Adopted()
 	evidence.Interactive = r.Interactive
@@ -191,11 +222,10 @@ func (m *Monitor) advanceUnits(r *records.Record, found *findings) (newlyPending
 	if found.hasMarks() && r.Marks.NativeID != found.marks.NativeID {
 		r.Marks = found.marks
 	}
-	for task, unit := range r.Units() {
-		evidence, ok := found.units[task]
-		if !ok {
-			continue
-		}
+	now := time.Now().UTC()
+	r.Change(found.tasks(), func(task int, unit *lifecycle.Unit) {
+		evidence := found.units[task]
+		evidence.Now = now
 		if asked, err := found.record.UnitOf(task); err == nil && asked.NativeID != "" && asked.NativeID != unit.NativeID {
 			// Another copy has turned out to be the job since the scheduler was asked.
 			evidence.Asked, evidence.Report = time.Time{}, nil
@@ -205,14 +235,14 @@ func (m *Monitor) advanceUnits(r *records.Record, found *findings) (newlyPending
 		newlyPending = newlyPending || (unit.Pending != nil && before.Pending == nil)
 		newlyPending = newlyPending || (evidence.RemoteRanks && before.Missing.IsZero())
 		if before.NativeID == "" || before.NativeID == unit.NativeID {
-			continue
+			return
 		}
 		// A cancel has gone to a copy that has lost the claim.
 		if r.Cancelling {
 			r.OweCancel(records.NoTask, records.Anyone)
 		} else if unit.Cancelling {
-			r.OweCancel(task, records.Anyone)
+			unit.Canceller = records.Anyone
 		}
-	}
+	})
 	return newlyPending
 }

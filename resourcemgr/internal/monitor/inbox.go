@@ -3,9 +3,11 @@ package monitor
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
+	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/jobscript"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -32,22 +34,30 @@ func (m *Monitor) watchInbox() {
 
 // readNotes finishes even if the connection ends, since the notes are already gone from the inbox.
 func (m *Monitor) readNotes(names []string) {
-	byFolder := map[string]*findings{}
-	var all []*findings
+	tasksByFolder := map[string][]int{}
+	var jobs []*records.Record
 	for _, name := range names {
 		folder, task := jobscript.ReadNote(name)
-		if byFolder[folder] == nil {
+		if tasksByFolder[folder] == nil {
 			id := folder[:max(strings.LastIndex(folder, "."), 0)]
 			r, err := m.jobs.Peek(id)
 			if err != nil || r.Folder != folder {
 				continue
 			}
-			byFolder[folder] = newFindings(r)
-			all = append(all, byFolder[folder])
+			jobs = append(jobs, r)
 		}
-		byFolder[folder].units[task] = lifecycle.Evidence{}
+		tasksByFolder[folder] = append(tasksByFolder[folder], task)
 	}
-	if err := m.apply(context.WithoutCancel(m.Context()), all); err != nil {
+	noted := func(found *findings) unitEvidence {
+		return func(yield func(int, lifecycle.Evidence) bool) {
+			for _, task := range slices.Sorted(slices.Values(tasksByFolder[found.record.Folder])) {
+				if !yield(task, lifecycle.Evidence{}) {
+					return
+				}
+			}
+		}
+	}
+	if err := m.gather(context.WithoutCancel(m.Context()), jobs, noted); err != nil {
 		m.AskAll(ConfirmDelay)
 	}
 }

@@ -242,6 +242,25 @@ func TestTheTasksOfAnArrayEndOneByOne(t *testing.T) {
 	})
 }
 
+func TestALargeArrayIsBroughtUpToDateInParts(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		tasks := make([]int, 2100)
+		for i := range tasks {
+			tasks[i] = i
+		}
+		w.Submit("a", simtest.Array(tasks...))
+		w.Close()
+		for _, task := range []string{"1_0", "1_999", "1_1000", "1_2099"} {
+			w.Scheduler.Job(task).Run(0)
+		}
+		require.NoError(t, w.Host.Disk.Remove(w.Ctx, simtest.Directory+"/"+jobscript.Inbox))
+		w.Restart()
+		w.Resume()
+		w.Settle()
+		assert.Equal(t, map[lifecycle.State]int{lifecycle.Completed: 4, lifecycle.Queued: 2096}, w.Get("a").Tasks)
+	})
+}
+
 func TestANewProcessLearnsWhatHappenedMeanwhile(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
 		job := w.Start("a")

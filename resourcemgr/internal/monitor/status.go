@@ -64,7 +64,7 @@ func (m *Monitor) confirm(ctx context.Context, jobs []*records.Record) error {
 		return ctx.Err()
 	}
 	// One job's unreadable files make that job stale, not the manager.
-	_ = m.gather(ctx, jobs, func(found *findings) { m.addReports(found, answer, asked, historyFailed) })
+	_ = m.gather(ctx, jobs, func(found *findings) unitEvidence { return m.newsIn(answer, found, asked, historyFailed) })
 	return nil
 }
 
@@ -82,29 +82,32 @@ func (m *Monitor) addHistory(ctx context.Context, jobs []*records.Record, answer
 	return false
 }
 
-// addReports adds to a job's findings the units of which the answer has news, or says nothing. Only their files are read.
-func (m *Monitor) addReports(found *findings, answer *reports.Answer, asked time.Time, historyFailed bool) {
+// newsIn gives those units of a job of which the answer has news, or says nothing. Only their files are read.
+// It adds the job's marks to its findings.
+func (m *Monitor) newsIn(answer *reports.Answer, found *findings, asked time.Time, historyFailed bool) unitEvidence {
 	r := found.record
-	about, doomed := answer.About(r), m.jobs.Doomed(r)
+	about, doomed, now := answer.About(r), m.jobs.Doomed(r), time.Now().UTC()
 	if r.Marks.NativeID != r.NativeID {
 		found.marks = about.Marks(r.NativeID)
 	}
-	for task, unit := range r.Units() {
-		if unit.State.Final() {
-			continue
-		}
-		report, told := about.Unit(task, unit)
-		if report == nil && historyFailed && unit.Pending == nil && !unit.Cancelling {
-			// The unit must not be called lost while the history that may know it cannot be asked.
-			report = &definitions.Record{NativeState: unit.NativeState}
-		}
-		evidence := lifecycle.Evidence{Report: report, Untagged: about.Untagged, Doomed: doomed}
-		if told {
-			evidence.Asked = asked
-		}
-		mustRead := report == nil || unit.Stale || awaitsGrant(r, unit.Attempts)
-		if mustRead || !reflect.DeepEqual(*unit, m.Advance(r, *unit, evidence)) {
-			found.units[task] = evidence
+	return func(yield func(int, lifecycle.Evidence) bool) {
+		for task, unit := range r.Units() {
+			if unit.State.Final() {
+				continue
+			}
+			report, told := about.Unit(task, unit)
+			if report == nil && historyFailed && unit.Pending == nil && !unit.Cancelling {
+				// The unit must not be called lost while the history that may know it cannot be asked.
+				report = &definitions.Record{NativeState: unit.NativeState}
+			}
+			evidence := lifecycle.Evidence{Now: now, Report: report, Untagged: about.Untagged, Doomed: doomed}
+			if told {
+				evidence.Asked = asked
+			}
+			mustRead := report == nil || unit.Stale || awaitsGrant(r, unit.Attempts)
+			if (mustRead || !reflect.DeepEqual(*unit, m.Advance(r, *unit, evidence))) && !yield(task, evidence) {
+				return
+			}
 		}
 	}
 }

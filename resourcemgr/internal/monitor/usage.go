@@ -32,15 +32,12 @@ func (m *Monitor) LearnUsage(ctx context.Context, r *records.Record) error {
 	// A script may start processes on other nodes, or through the scheduler, and an allocation's jobs are not its own.
 	seesAll := r.Allocation == nil && (!r.Opaque || m.Scheduler().Detaches())
 	_, err := m.Update(r, func(r *records.Record) {
-		for task, unit := range r.Units() {
-			evidence, asked := found.units[task]
-			if !asked {
-				continue
-			}
+		r.Change(found.tasks(), func(task int, unit *lifecycle.Unit) {
+			evidence := found.units[task]
 			unit.Used = unit.Used.With(ownFigures(evidence.Journal, seesAll)).With(reportedFigures(evidence.Report))
 			isComplete := !isMeasuring(evidence.Journal) && (evidence.Report != nil || !hasAccounting)
 			unit.Accounted = errAsk == nil && (isComplete || time.Since(unit.Ended) > accountingLag)
-		}
+		})
 	})
 	if err != nil {
 		return err

@@ -123,9 +123,9 @@ func (o *Reader) readPage(ctx context.Context, r *records.Record, task int, exte
 		// There is one build for all tasks.
 		task = records.NoTask
 		over = r.Prepared || r.State != lifecycle.Submitting
-	case task == records.NoTask && len(r.Tasks) > 0:
+	case task == records.NoTask && r.IsArray():
 		return Output{}, fault.At("task",
-			"job %s is an array, and each task has its own output; name one, such as %d", r.ID, r.Tasks[0].Index)
+			"job %s is an array, and each task has its own output; name one, such as %d", r.ID, r.Indices()[0])
 	case r.Adopted() && !unit.Redirected:
 		return Output{}, fault.New(fault.Unsupported,
 			"job %s was submitted elsewhere, and its scheduler does not say where its output goes", r.ID)

@@ -19,10 +19,7 @@ func (o *Reader) Tail(ctx context.Context, id string, stream records.Stream) (te
 		return "", false, err
 	}
 	o.terminals.AwaitEnd(ctx, r)
-	var tasks []int
-	for task := range r.Units() {
-		tasks = append(tasks, task)
-	}
+	tasks := r.Indices()
 	if stream == records.BuildOutput {
 		tasks = []int{records.NoTask}
 	}

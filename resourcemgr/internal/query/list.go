@@ -151,8 +151,8 @@ func (j *Jobs) Tasks(ctx context.Context, id string, state lifecycle.State, page
 	if err != nil {
 		return listing, err
 	}
-	for task, unit := range r.Units() {
-		if task < from || (state != "" && unit.State != state) {
+	for task, unit := range r.Tasks.From(from) {
+		if state != "" && unit.State != state {
 			continue
 		}
 		if len(listing.Tasks) == limit {

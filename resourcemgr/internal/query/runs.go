@@ -52,11 +52,11 @@ func (j *Jobs) Runs(ctx context.Context, id string) ([]Run, error) {
 func (j *Jobs) run(r *records.Record) Run {
 	run := Run{Job: j.View(r), Rerun: r.Rerun, Host: r.Host}
 	run.Launch, run.First = r.Launch, cmp.Or(r.Rerun.First, r.Folder, r.ID)
-	if len(r.Tasks) > 0 {
-		run.TaskStates = make(map[int]lifecycle.State, len(r.Tasks))
+	if r.IsArray() {
+		run.TaskStates = make(map[int]lifecycle.State, r.Tasks.Len())
 	}
-	for i := range r.Tasks {
-		run.TaskStates[r.Tasks[i].Index] = r.Tasks[i].State
+	for task, unit := range r.Tasks.All() {
+		run.TaskStates[task] = unit.State
 	}
 	return run
 }

@@ -95,7 +95,7 @@ func (f *Finder) Find(ctx context.Context, id string, task int) (Found, error) {
 		if err != nil {
 			return Found{}, err
 		}
-		if task == records.NoTask && len(s.job.Tasks) > 0 {
+		if task == records.NoTask && s.job.IsArray() {
 			return Found{}, fault.At("task", "job %s is an array; name one of its tasks", id)
 		}
 		if s.unit.State != lifecycle.Running && s.unit.State != lifecycle.Suspended {

@@ -22,21 +22,20 @@ func (r *Record) CallOffCancel(task int, before *Record) {
 	if task == NoTask && !r.State.Final() {
 		r.Cancelling = false
 	}
-	for index, unit := range r.Units() {
-		if unit.State.Final() || (task != NoTask && task != index) {
-			continue
+	r.Change(r.chosen(task), func(index int, u *lifecycle.Unit) {
+		if was, err := before.UnitOf(index); err == nil && !u.State.Final() {
+			u.Cancelling = was.Cancelling
 		}
-		if was, err := before.UnitOf(index); err == nil {
-			unit.Cancelling = was.Cancelling
-		}
-	}
+	})
 }
 
-// OweCancel names the process that is to tell the scheduler of a cancel.
+// OweCancel names the process that is to tell the scheduler of a cancel, or with "" none.
 func (r *Record) OweCancel(task int, canceller string) {
-	if unit, err := r.UnitOf(task); err == nil {
-		unit.Canceller = canceller
+	if task == NoTask {
+		r.Canceller = canceller
+		return
 	}
+	r.Each(task, func(u *lifecycle.Unit) { u.Canceller = canceller })
 }
 
 // Canceller returns the name under which this process sends cancels. On a full disk it has none of its own.
@@ -53,9 +52,9 @@ func (s *Store) OwedCancels(r *Record) (tasks []int) {
 	if owed(&r.Unit) {
 		return []int{NoTask}
 	}
-	for i := range r.Tasks {
-		if owed(&r.Tasks[i].Unit) {
-			tasks = append(tasks, r.Tasks[i].Index)
+	for task, unit := range r.Tasks.All() {
+		if owed(unit) {
+			tasks = append(tasks, task)
 		}
 	}
 	return tasks

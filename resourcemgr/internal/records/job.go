@@ -48,7 +48,7 @@ type Job struct {
 // Job returns the job as a whole, as far as its record tells.
 func (r *Record) Job() Job {
 	job := r.TaskJob(NoTask, &r.Unit)
-	job.Tasks = lifecycle.Count(r.Tasks)
+	job.Tasks = r.Tasks.Count()
 	if job.Tasks != nil {
 		job.Stdout, job.Stderr = "", ""
 	}

@@ -22,11 +22,13 @@ import (
 // The versions of the records. Each record has the oldest that can hold it, so that an older Slipway reads all that it
 // understands, and leaves the rest alone. It would take a job within an allocation for one that the scheduler has lost.
 // It would also save a job without its checker, so that it passes unchecked, and a rerun without its lineage.
+// An amendment that holds only some tasks it would take for all of its array.
 const (
 	firstFormat      = 1
 	allocationFormat = 2
 	checkerFormat    = 3
 	rerunFormat      = 3
+	amendmentFormat  = 4
 )
 
 // NoTask stands for a job as a whole.
@@ -41,10 +43,12 @@ type Record struct {
 	Serial    int       `json:"serial"`
 	Manager   string    `json:"manager"`
 	Submitted time.Time `json:"submitted"`
+	// Amends is set only in an amendment of a large array. That has just the tasks which have changed since this Serial.
+	Amends int `json:"amends,omitempty"`
 	Traits
 	lifecycle.Unit
-	Tasks []lifecycle.Task `json:"tasks,omitempty"`
-	After []Dependency     `json:"after,omitempty"`
+	Tasks lifecycle.Tasks `json:"tasks,omitzero"`
+	After []Dependency    `json:"after,omitempty"`
 	// Allocation is set if the job is one, and Within if it runs in one.
 	Allocation *allocation.Holding `json:"allocation,omitempty"`
 	Within     *Within             `json:"within,omitempty"`
@@ -171,9 +175,7 @@ func (r *Record) SameJob(other *Record) bool {
 
 // Clone returns a copy whose fields and tasks may be changed.
 func (r *Record) Clone() *Record {
-	copied := *r
-	copied.Tasks = slices.Clone(r.Tasks)
-	return &copied
+	return new(*r)
 }
 
 // WithoutLaunch returns a copy that lacks the launch, which may be large.
@@ -210,6 +212,8 @@ func (r *Record) References() []definitions.Reference {
 
 func (r *Record) neededFormat() int {
 	switch {
+	case r.Amends != 0:
+		return amendmentFormat
 	case r.Checker != "":
 		return checkerFormat
 	case r.Rerun.Of != "":

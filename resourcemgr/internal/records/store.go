@@ -20,6 +20,7 @@ type Listener struct {
 type Store struct {
 	disk     *store.Store
 	listener Listener
+	arrays   arrays
 
 	startFollowing sync.Once
 	following      sync.WaitGroup
@@ -40,6 +41,7 @@ func New(disk *store.Store, listener Listener) *Store {
 	return &Store{
 		disk:       disk,
 		listener:   listener,
+		arrays:     arrays{byID: map[string]reading{}},
 		closed:     make(chan struct{}),
 		live:       map[string]*Record{},
 		liveCounts: map[string]int{},

@@ -14,7 +14,7 @@ func (r *Record) UsageOf(task int, unit *lifecycle.Unit) *usage.Usage {
 	}
 	sum := usage.Sum{
 		Asked: usage.Figures{Walltime: time.Duration(r.Walltime).Seconds(), Cores: r.Cores},
-		Array: task == NoTask && len(r.Tasks) > 0,
+		Array: task == NoTask && r.IsArray(),
 	}
 	if r.Memory > 0 {
 		sum.Asked.Memory, sum.Asked.MemoryOf = r.Memory, usage.Node
@@ -23,8 +23,8 @@ func (r *Record) UsageOf(task int, unit *lifecycle.Unit) *usage.Usage {
 		sum.Add(unit.Used)
 		return sum.Usage()
 	}
-	for i := range r.Tasks {
-		sum.Add(r.Tasks[i].Used)
+	for _, task := range r.Tasks.All() {
+		sum.Add(task.Used)
 	}
 	return sum.Usage()
 }

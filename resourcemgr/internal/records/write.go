@@ -1,13 +1,11 @@
 package records
 
 import (
-	"encoding/json"
 	"log/slog"
 	"os"
 	"reflect"
 
 	"slipway/definitions/fault"
-	"slipway/resourcemgr/internal/store"
 	"slipway/resourcemgr/lifecycle"
 )
 
@@ -51,7 +49,7 @@ func (s *Store) Update(job *Record, change func(*Record)) (*Record, error) {
 	r := old.Clone()
 	change(r)
 	r.Format = r.neededFormat()
-	if len(r.Tasks) > 0 {
+	if r.IsArray() {
 		r.Status = lifecycle.Sum(r.Unit, r.Tasks)
 	}
 	if reflect.DeepEqual(old, r) {
@@ -95,7 +93,7 @@ func isVisible(old, r *Record) bool {
 
 // skippedStart returns a quick job as it was while it ran, if its start and end have arrived together. Clients see both.
 func skippedStart(old, r *Record) *Record {
-	if !old.State.Waiting() || !r.State.Final() || r.Started.IsZero() || len(r.Tasks) > 0 {
+	if !old.State.Waiting() || !r.State.Final() || r.Started.IsZero() || r.IsArray() {
 		return nil
 	}
 	start := r.Clone()
@@ -104,24 +102,6 @@ func skippedStart(old, r *Record) *Record {
 	start.NativeState, start.Reason, start.Signal = "", "", ""
 	start.ExitCode, start.Ended = nil, old.Ended
 	return start
-}
-
-// write saves r in the place of stored, which is nil for a new job.
-func (s *Store) write(stored, r *Record) error {
-	var before *store.Entry
-	if stored != nil {
-		before = new(stored.entry())
-	}
-	if before != nil && before.Live && !r.State.Final() {
-		if line, err := json.Marshal(r.WithoutLaunch()); err == nil && s.disk.Amend(r.entry(), line) {
-			return nil
-		}
-	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return s.disk.Write(before, r.entry(), append(data, '\n'))
 }
 
 func (s *Store) keepUnsaved(r *Record, cause error) {
@@ -159,11 +139,11 @@ func (s *Store) Erase(job *Record, force bool) error {
 		return err
 	}
 	defer unlock()
-	stored, err := s.readFile(job.ID)
+	stored, err := s.resume(job.ID)
 	if err != nil {
 		return err
 	}
-	if !stored.SameJob(job) {
+	if !stored.record.SameJob(job) {
 		return noSuchJob(job.ID)
 	}
 	if job.Host != "" {
@@ -182,6 +162,7 @@ func (s *Store) Erase(job *Record, force bool) error {
 
 // forgotten runs when a job's record has been erased, by any process.
 func (s *Store) forgotten(id string) {
+	s.arrays.forget(id)
 	s.mu.Lock()
 	delete(s.unsaved, id)
 	s.mu.Unlock()

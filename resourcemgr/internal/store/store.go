@@ -86,9 +86,6 @@ func (s *Store) prepare() error {
 	return nil
 }
 
-// Read returns a record, or an error that wraps fs.ErrNotExist.
-func (s *Store) Read(id string) ([]byte, error) { return os.ReadFile(s.Path(id)) }
-
 // Entry is a job's place in the index.
 type Entry struct {
 	ID        string

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ func TestLocksExcludeOtherStores(t *testing.T) {
 			for range 10 {
 				unlock, err := s.Lock("a")
 				assert.NoError(t, err)
-				data, _ := s.Read("a")
+				data, _, _ := s.Read("a")
 				count, _ := strconv.Atoi(string(data))
 				assert.NoError(t, s.Write(nil, entry, []byte(strconv.Itoa(count+1))))
 				unlock()
@@ -32,7 +33,7 @@ func TestLocksExcludeOtherStores(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	data, _ := New(root).Read("a")
+	data, _, _ := New(root).Read("a")
 	require.Equal(t, "40", string(data))
 }
 
@@ -41,17 +42,49 @@ func TestATornAmendmentCostsOnlyItself(t *testing.T) {
 	require.NoError(t, s.prepare())
 	for _, step := range [][2]string{{`{"n":1}`, `{"n":1}`}, {`{"n":`, `{"n":1}`}, {`{"n":3}`, `{"n":3}`}} {
 		require.True(t, s.Amend(entry, []byte(step[0])))
-		line, err := s.Amendment(entry)
-		require.NoError(t, err)
-		require.Equal(t, step[1], string(line))
+		require.Equal(t, step[1], string(amendments(t, s, entry, 0)[0].Line))
 	}
 	for room := maxAmendments; s.Amend(entry, []byte(`{"n":4}`)); room -= 8 {
 		require.Positive(t, room)
 	}
 	require.NoError(t, s.Write(&entry, entry, []byte("{}")))
-	line, err := s.Amendment(entry)
+	require.Empty(t, amendments(t, s, entry, 0))
+}
+
+func amendments(t *testing.T, s *Store, entry Entry, offset int64) []Amendment {
+	lines, err := s.Amendments(entry, offset)
 	require.NoError(t, err)
-	require.Nil(t, line)
+	return slices.Collect(lines)
+}
+
+func TestAmendmentsAreReadOnFromAnOffset(t *testing.T) {
+	s, entry := New(t.TempDir()), Entry{ID: "a", Submitted: time.UnixMicro(1), Live: true}
+	require.NoError(t, s.prepare())
+	require.True(t, s.Amend(entry, []byte("1")))
+	offset := amendments(t, s, entry, 0)[0].End
+	require.Empty(t, amendments(t, s, entry, offset))
+	require.True(t, s.Amend(entry, []byte("22")) && s.Amend(entry, []byte("333")))
+	require.Equal(t, []Amendment{{[]byte("333"), 9}, {[]byte("22"), 5}}, amendments(t, s, entry, offset))
+
+	require.NoError(t, s.Write(&entry, entry, []byte("{}")))
+	_, err := s.Amendments(entry, offset)
+	require.ErrorIs(t, err, ErrCleared)
+}
+
+func TestAVersionTellsRecordsOfOneSizeAndTimeApart(t *testing.T) {
+	s, entry := New(t.TempDir()), Entry{ID: "a", Submitted: time.UnixMicro(1), Live: true}
+	require.NoError(t, s.prepare())
+	write := func(text string) Version {
+		require.NoError(t, s.Write(nil, entry, []byte(text+strings.Repeat(" ", 2*headSize))))
+		require.NoError(t, os.Chtimes(s.Path("a"), entry.Submitted, entry.Submitted))
+		_, read, err := s.Read("a")
+		require.NoError(t, err)
+		version, err := s.Version("a")
+		require.NoError(t, err)
+		require.Equal(t, read, version)
+		return version
+	}
+	require.NotEqual(t, write(`{"serial":1}`), write(`{"serial":2}`))
 }
 
 func TestIDsThatDifferOnlyInCaseHaveDifferentFiles(t *testing.T) {

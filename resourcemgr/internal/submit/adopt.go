@@ -97,14 +97,15 @@ func lookUp(ctx context.Context, m *monitor.Monitor, r *records.Record) (*report
 func describe(m *monitor.Monitor, r *records.Record, about reports.About) {
 	r.State = lifecycle.Queued
 	r.SetTasks(about.Tasks())
-	for task, unit := range r.Units() {
+	now := time.Now().UTC()
+	r.Change(r.Indices(), func(task int, unit *lifecycle.Unit) {
 		report, _ := about.Unit(task, unit)
 		r.Name, r.User = report.Name, report.User
-		*unit = m.Advance(r, *unit, lifecycle.Evidence{Asked: time.Now(), Report: report})
+		*unit = m.Advance(r, *unit, lifecycle.Evidence{Now: now, Asked: now, Report: report})
 		// The unit may have ended long ago.
 		unit.Ended = time.Time{}
-	}
-	if len(r.Tasks) > 0 {
+	})
+	if r.IsArray() {
 		r.Status = lifecycle.Sum(r.Unit, r.Tasks)
 	}
 }

@@ -44,7 +44,7 @@ func (s *sender) deliver(ctx context.Context, r *records.Record, rendered *Rende
 		if m.SchedulerOf(r).Detaches() {
 			r.Machine = m.Host.Node()
 		}
-		if len(r.Tasks) == 0 && !r.Redirected && !r.State.Final() {
+		if !r.IsArray() && !r.Redirected && !r.State.Final() {
 			r.Stdout = predictPath(m.Host.Getenv, rendered.Cwd, rendered.Stdout)
 			r.Stderr = predictPath(m.Host.Getenv, rendered.Cwd, rendered.Stderr)
 		}

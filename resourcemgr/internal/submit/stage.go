@@ -64,7 +64,7 @@ func checkFolder(ctx context.Context, machine host.Host, cwd string) error {
 func (s *sender) recordRendering(r *records.Record, rendered *Rendered) error {
 	traits, requeues := rendered.traits(), requeuesItself(s.monitor.SchedulerOf(r).Definition, rendered.Files)
 	isRecorded := r.Directory != "" && reflect.DeepEqual(r.Traits, traits) &&
-		len(r.Tasks) == len(rendered.Tasks) && r.RequeuesItself == requeues
+		r.Tasks.Len() == len(rendered.Tasks) && r.RequeuesItself == requeues
 	if isRecorded && rendered.Command.Cluster == "" && rendered.Sibling == "" {
 		return nil
 	}

@@ -1,0 +1,13 @@
+#!/bin/sh
+
+slipway_job() {
+	slipway_cd /home/user/work
+	slipway_streams stdout=named.log
+	slipway_launch sh -c 'echo to a file; exit 3'
+}
+
+# The rest is Slipway's own. Its runtime runs the steps above, and records how the job ends.
+slipway_dir=/home/user/state/slipway/jobs/Failed.tavcac3i3j
+slipway_runtime=/home/user/state/slipway/files/b8bd68360a88/runtime.sh
+command . "$slipway_dir/settings.sh" || exit 125
+slipway_main "$@"

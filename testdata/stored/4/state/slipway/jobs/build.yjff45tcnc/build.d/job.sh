@@ -1,0 +1,14 @@
+#!/bin/sh
+
+slipway_job() {
+	slipway_cd /home/user/work
+	slipway_setup true
+	slipway_launch "${slipway_shell:?}" -e -c 'gcc -o broken broken.c'
+}
+
+# The rest is Slipway's own. Its runtime runs the steps above, and records how the job ends.
+slipway_dir=/home/user/state/slipway/jobs/build.yjff45tcnc/build.d
+slipway_runtime=/home/user/state/slipway/files/b8bd68360a88/runtime.sh
+slipway_setups=1
+command . "$slipway_dir/settings.sh" || exit 125
+slipway_main "$@"
