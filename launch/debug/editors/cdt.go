@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"net"
+	"path/filepath"
 	"strings"
 )
 
@@ -28,7 +29,7 @@ func (j *Job) cdt(c *Configurations) {
 			{"string", "launch.DEBUGGER_START_MODE", "remote"},
 			{"boolean", "launch.DEBUGGER_STOP_AT_MAIN", "true"},
 			{"string", "launch.DEBUGGER_STOP_AT_MAIN_SYMBOL", "main"},
-			{"string", "dsf.gdb.DEBUG_NAME", j.GDB},
+			{"string", "dsf.gdb.DEBUG_NAME", cdtCommand(j.GDB)},
 			{"string", "dsf.gdb.GDB_INIT", j.InitFile},
 			{"boolean", "dsf.gdb.NON_STOP", "false"},
 			{"boolean", "dsf.gdb.REMOTE_TCP", "true"},
@@ -45,4 +46,12 @@ func (j *Job) cdt(c *Configurations) {
 		c.Configurations = append(c.Configurations, map[string]any{"name": j.name(rank), "text": text.String()})
 		c.Files = append(c.Files, File{j.file(rank, "launch"), text.String()})
 	}
+}
+
+// cdtCommand quotes a program's path if need be, since CDT splits the name of its gdb as a shell would.
+func cdtCommand(program string) string {
+	if !strings.ContainsAny(program, " \t'\"") {
+		return program
+	}
+	return quote(filepath.ToSlash(program))
 }

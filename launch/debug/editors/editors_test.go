@@ -70,6 +70,12 @@ func TestEclipseGetsValidXML(t *testing.T) {
 	assert.Equal(t, "5002", values["org.eclipse.cdt.dsf.gdb.PORT"])
 }
 
+func TestCDTGetsAGDBWithASpaceAsOneWord(t *testing.T) {
+	spaced := job
+	spaced.GDB = "/opt/cross tools/gdb"
+	assert.Contains(t, spaced.Write(CDT).Files[0].Text, `DEBUG_NAME" value="&#34;/opt/cross tools/gdb&#34;"`)
+}
+
 func TestNeovimGetsLuaInWhichTextStaysText(t *testing.T) {
 	file := job.Write(NvimDAP).Files[0]
 	assert.Equal(t, "wave.lua", file.Name)
