@@ -10,46 +10,78 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"slipway/definitions/fault"
 )
 
-// Set returns the TOML in data with the table at path replaced by value, a
-// struct with json tags. Only the statements that differ are rewritten, so
-// comments, order and line ends stay as they were. The result is plain UTF-8.
+// Set returns the TOML in data with the table at path replaced by value, a struct with json tags. Only the values
+// that differ are rewritten, so comments, order, spelling, line ends and the encoding stay as they were.
 func Set(name string, data []byte, path []string, value any) ([]byte, error) {
 	file, err := Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(value)
+	replacement, order, err := tableOf(value)
 	if err != nil {
 		return nil, err
 	}
-	replacement := map[string]any{}
-	if err := DecodeJSON(encoded, &replacement).Err(); err != nil {
-		return nil, err
-	}
-	conflict := fault.New(fault.Conflict, "%s is laid out in a way that cannot be edited safely at %s; change it by hand",
-		name, toml.Key(path))
-	path, ok := spelledIn(file.Values, path)
+	spelled, ok := spelledIn(file.Values, path)
 	if !ok {
-		return nil, conflict
+		return nil, cannotEdit(name, path)
 	}
-	e := editor{file: file, target: path, wanted: with(file.Values, path, replacement), order: keyOrder(encoded)}
-	edited := []byte(e.rewrite())
-	if strings.Contains(asUTF8(data), "\r\n") {
-		edited = bytes.ReplaceAll(edited, []byte("\n"), []byte("\r\n"))
+	replacement = keepSpelling(lookup(file.Values, spelled), value, replacement)
+	e := editor{file: file, target: spelled, wanted: with(file.Values, spelled, replacement), order: order}
+	return finishEdit(name, data, path, e.rewrite(), e.wanted)
+}
+
+// tableOf returns a value as JSON has it, and the order of its keys.
+func tableOf(value any) (entries map[string]any, order map[string]int, _ error) {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return nil, nil, err
 	}
-	// What was written is read back, so that no layout can cost the user a setting.
+	entries = map[string]any{}
+	err = DecodeJSON(encoded, &entries).Err()
+	return entries, keyOrder(encoded), err
+}
+
+func cannotEdit(name string, path []string) error {
+	return fault.New(fault.Conflict, "%s is laid out in a way that cannot be edited safely at %s; change it by hand",
+		name, toml.Key(path))
+}
+
+// finishEdit encodes the new text of a file like its original. It reads the result back, so that no layout can cost
+// the user a setting.
+func finishEdit(name string, original []byte, path []string, text string, wanted map[string]any) ([]byte, error) {
+	edited := encodeLike(original, text)
 	check, err := Parse(name, edited)
 	if fault.Is(err, fault.Limit) {
 		return nil, err
 	}
-	if err != nil || !reflect.DeepEqual(check.Values, e.wanted) {
-		return nil, conflict
+	if err != nil || (len(check.Values)+len(wanted) > 0 && !reflect.DeepEqual(check.Values, wanted)) {
+		return nil, cannotEdit(name, path)
 	}
 	return edited, nil
+}
+
+// encodeLike undoes Text.
+func encodeLike(original []byte, text string) []byte {
+	if strings.Contains(asUTF8(original), "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	for mark, marked := range map[string]encoding.Encoding{
+		"\xef\xbb\xbf": unicode.UTF8BOM,
+		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		if bytes.HasPrefix(original, []byte(mark)) {
+			// These encode every character.
+			text, _ = marked.NewEncoder().String(text)
+		}
+	}
+	return []byte(text)
 }
 
 // spelledIn returns path with the tables above its last key in the file's own
@@ -122,20 +154,16 @@ func (e *editor) edit(s placedStatement) string {
 	_, isTable := value.(map[string]any)
 	switch {
 	case value == nil, s.inArray, s.isHeader() && !isTable:
-		if strings.TrimSpace(comment) == "" {
-			return ""
-		}
-		return strings.TrimLeft(comment, " \t")
+		return commentLines(source, "")
 	case s.isHeader():
 		e.tables[toml.Key(s.path).String()] = 0
 		return source
 	}
 	e.written[toml.Key(s.path).String()] = true
 	e.dotted = e.dotted || len(s.table) < len(e.target)
-	if reflect.DeepEqual(value, lookup(e.file.Values, s.path)) {
-		return source
-	}
-	return text[s.start:s.equals+1] + " " + e.inline(value) + comment
+	old := strings.TrimLeft(text[s.equals+1:s.stop], " \t")
+	rewritten, displaced := e.revalue(old, lookup(e.file.Values, s.path), value)
+	return commentLines(displaced, indentOf(source)) + text[s.start:s.stop-len(old)] + rewritten + comment
 }
 
 // addMissing writes the keys at and below path that no statement defines.

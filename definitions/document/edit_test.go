@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"slipway/definitions/document"
@@ -35,8 +37,8 @@ func TestSet(t *testing.T) {
 			table{"n": 1, "z": true},
 			"# top\n[launch.a] # mine\n  n = 1 # why\n# gone\nz = true\n\n# next\n[launch.b]\nn=0x2\n",
 		},
-		"inline table":  {"[launch]\na = {n = 0} # c\nb = {n=0}\n", one, "[launch]\na = { n = 1 } # c\nb = {n=0}\n"},
-		"inline parent": {"launch = {b = {}}\n", one, "launch = { a = { n = 1 }, b = {} }\n"},
+		"inline table":  {"[launch]\na = {n = 0} # c\nb = {n=0}\n", one, "[launch]\na = {n = 1} # c\nb = {n=0}\n"},
+		"inline parent": {"launch = {b = {}}\n", one, "launch = {b = {}, a = { n = 1 }}\n"},
 		"dotted keys":   {"launch.a.n = 1\n[x]\n", table{"n": 1, "z": 2}, "launch.a.n = 1\nlaunch.a.z = 2\n[x]\n"},
 		"sub-tables": {
 			"[launch.a]\n[launch.a.env]\nA = '1'\n[launch.a.old]\nx = 1\n",
@@ -55,6 +57,22 @@ func TestSet(t *testing.T) {
 		},
 		"other array of tables": {"[launch.a]\n[[launch.a.after]]\nid = 'x'\n", table{"after": []any{one}},
 			"[launch.a]\nafter = [{ n = 1 }]\n"},
+		"an item changed, removed and added": {
+			"[launch.a]\nl = [ # all\n  # first\n  'a', # one\n  'b', # two\n  'c', # three\n  'd' # four\n]\n",
+			table{"l": []any{"x", "b", "d", "e"}},
+			"[launch.a]\nl = [ # all\n  # first\n  \"x\", # one\n  'b', # two\n  # three\n  'd', # four\n  \"e\"\n]\n",
+		},
+		"items reordered": {
+			"[launch.a]\nl = [\n\t1, # one\n\t2, # two\n]\nm = [1, 2, 3]\n", table{"l": []any{2, 1}, "m": []any{3, 1, 4, 5}},
+			"[launch.a]\nl = [\n\t2, # two\n\t1, # one\n]\nm = [3, 1, 4, 5]\n",
+		},
+		"a list removed or replaced": {
+			"[launch.a]\nl = [\n'#', # one\n] # end\n  n = [\n2, # two\n]\n", one,
+			"[launch.a]\n# one\n# end\n  # two\n  n = 1\n",
+		},
+		"a script stays a block": {
+			"[launch.a]\ns = '''\na\n'''\n", table{"s": "a\n\"b\"\n"}, "[launch.a]\ns = '''\na\n\"b\"\n'''\n",
+		},
 		"other letter case": {"[Launch.a]\nN = 0\n[Launch.A]\n", one, "[Launch.a]\nn = 1\n[Launch.A]\n"},
 	} {
 		got, err := document.Set("f", []byte(c.before), target, c.value)
@@ -64,13 +82,15 @@ func TestSet(t *testing.T) {
 			continue
 		}
 
-		// A file from Windows keeps its line ends, and becomes plain UTF-8.
+		// A file from Windows keeps its line ends, and its encoding.
 		before, after := strings.ReplaceAll(c.before, "\n", "\r\n"), strings.ReplaceAll(c.after, "\n", "\r\n")
-		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(before)
-		for _, encoded := range []string{before, "\ufeff" + before, wide} {
-			got, err := document.Set("f", []byte(encoded), target, c.value)
+		wide := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+		for _, as := range []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, wide} {
+			encoded, _ := as.NewEncoder().Bytes([]byte(before))
+			want, _ := as.NewEncoder().String(after)
+			got, err := document.Set("f", encoded, target, c.value)
 			assert.NoError(t, err, name)
-			assert.Equal(t, after, string(got), name)
+			assert.Equal(t, want, string(got), name)
 		}
 	}
 }
@@ -90,7 +110,8 @@ func pick[T any](r *rand.Rand, items ...T) T { return items[r.IntN(len(items))] 
 func randomTable(r *rand.Rand, depth int) table {
 	entries := table{}
 	for range r.IntN(4) {
-		value := pick[any](r, int64(1), 2.5, true, "", "a\r\n#\"'\\ é\x7f", "[x]", []any{}, []any{"a", "]"})
+		value := pick[any](r, int64(1), 2.5, true, "", "a\r\n#\"'\\ é\x7f", "[x]", []any{}, []any{"a", "]"},
+			[]any{"]", "b", "a"}, []any{[]any{"a"}, []any{"c"}}, []any{[]any{"c", "a"}})
 		if depth > 0 && r.IntN(2) == 0 {
 			value = pick[any](r, randomTable(r, depth-1), randomTable(r, depth-1), []any{table{"x": int64(r.IntN(2))}})
 		}
@@ -99,19 +120,21 @@ func randomTable(r *rand.Rand, depth int) table {
 	return entries
 }
 
-func inline(value any) string {
+// inline writes a value with comments wherever its brackets allow them, by chance.
+func inline(r *rand.Rand, value any) string {
+	gap := func() string { return pick(r, "", "", " ", "\n", " # note\n", "\n# note\n  ") }
 	var parts []string
 	switch typed := value.(type) {
 	case table:
 		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			parts = append(parts, toml.Key{key}.String()+"="+inline(typed[key]))
+			parts = append(parts, gap()+toml.Key{key}.String()+"="+inline(r, typed[key]))
 		}
 		return "{" + strings.Join(parts, ",") + "}"
 	case []any:
 		for _, item := range typed {
-			parts = append(parts, inline(item))
+			parts = append(parts, gap()+inline(r, item)+gap())
 		}
-		return "[" + strings.Join(parts, ",") + "]"
+		return "[" + strings.Join(parts, ",") + gap() + "]"
 	}
 	line, _ := toml.Marshal(table{"v": value})
 	return strings.TrimSpace(string(line[len("v = "):]))
@@ -134,11 +157,11 @@ func layOut(r *rand.Rand, header, dotted toml.Key, entries table) (keys, section
 		case len(below) > 0 && style == 1:
 			own, deeper := layOut(r, header, path, below)
 			keys, sections = keys+own, sections+deeper
-		case len(list) == 1 && style > 0:
+		case len(list) == 1 && style > 0 && reflect.TypeOf(list[0]).Kind() == reflect.Map:
 			own, _ := layOut(r, full, nil, list[0].(table))
 			sections += fmt.Sprintf("[[%s]] # note\n%s", full, own)
 		default:
-			keys += fmt.Sprintf("%s = %s # note\n", path, inline(entries[key]))
+			keys += fmt.Sprintf("%s = %s # note\n", path, inline(r, entries[key]))
 		}
 	}
 	return keys, sections
@@ -163,4 +186,24 @@ func TestSetGivesExactlyTheWantedValuesInAnyLayout(t *testing.T) {
 		require.NoError(t, err, "seed %d", seed)
 		require.Equal(t, string(after), string(again), "seed %d", seed)
 	}
+}
+
+func TestRenameAndDeleteTouchNothingElse(t *testing.T) {
+	for before, after := range map[string]struct{ renamed, deleted string }{
+		"# top\r\n\r\n[ launch.a ] # mine\r\nn = 1\r\n\r\n[[launch.a.after]]\r\n\r\n# next\r\n[launch.b]\r\n": {
+			"# top\r\n\r\n[ launch.\"c d\" ] # mine\r\nn = 1\r\n\r\n[[launch.\"c d\".after]]\r\n\r\n# next\r\n[launch.b]\r\n",
+			"# top\r\n\r\n# next\r\n[launch.b]\r\n",
+		},
+		"[Launch]\n  'a'.n = 1\nab = {}": {"[Launch]\n  \"c d\".n = 1\nab = {}", "[Launch]\nab = {}"},
+		"launch.a = {n = 1}\n":           {"launch.\"c d\" = {n = 1}\n", ""},
+	} {
+		renamed, err := document.Rename("f", []byte(before), target, "c d")
+		assert.NoError(t, err, before)
+		assert.Equal(t, after.renamed, string(renamed))
+		deleted, err := document.Delete("f", []byte(before), target)
+		assert.NoError(t, err, before)
+		assert.Equal(t, after.deleted, string(deleted))
+	}
+	_, err := document.Delete("f", []byte("launch = {a = {}, b = {}}"), target)
+	assert.True(t, fault.Is(err, fault.Conflict), err)
 }

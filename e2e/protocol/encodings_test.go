@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	st "slipway/e2e/internal/slipwaytest"
 )
@@ -24,12 +23,6 @@ func inUTF16(order unicode.Endianness) func(string) string {
 		wide, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(withCRLF(text))
 		return wide
 	}
-}
-
-// asUTF8 is what becomes of a file's text once Slipway has edited the file.
-func asUTF8(text string) string {
-	plain, _, _ := transform.String(unicode.BOMOverride(transform.Nop), text)
-	return plain
 }
 
 func inWindows1252(text string) string {
@@ -172,14 +165,14 @@ func TestWritingBackLosesNothing(t *testing.T) {
 	for how, save := range savings {
 		c.Write(project.path, save(project.text))
 		c.Do("launch/save", M{"name": "b", "launch": M{"program": "é"}})
-		assert.True(t, strings.HasPrefix(c.Read("slipway.toml"), asUTF8(save(project.text))), how)
+		assert.True(t, strings.HasPrefix(c.Read("slipway.toml"), save(project.text)), how)
 		assert.Len(t, st.Call[struct{ Launches M }](c, "launch/list", nil).Launches, 2, how)
 
 		c.Write("linked.toml", save(settings.text))
 		c.Do("manager/add", add)
 		assert.Equal(t, save(settings.text), c.Read("linked.toml"), how)
 		c.Do("manager/add", M{"name": "m", "definition": "local", "setup": "café", "pollInterval": "3s", "replace": true})
-		assert.True(t, strings.HasPrefix(c.Read("linked.toml"), asUTF8(save("# Zoë's\n"))), how)
+		assert.True(t, strings.HasPrefix(c.Read("linked.toml"), save("# Zoë's\n")), how)
 		assert.Equal(t, "3s", st.Managers(c)[1].PollInterval, how)
 		assert.NotEqual(t, save(settings.text), c.Read("linked.toml"), how)
 	}

@@ -122,7 +122,7 @@ func TestSavedLaunches(t *testing.T) {
 	c.Do("launch/save", M{"directory": "project", "name": "the second", "launch": second})
 	c.Fail("invalid", "launch/save", M{"directory": "project", "name": "bad", "launch": M{"args": []string{}}})
 	text, _ := os.ReadFile(path)
-	require.True(t, strings.HasPrefix(string(text), asUTF8(original)), string(text))
+	require.True(t, strings.HasPrefix(string(text), original), string(text))
 	want := map[string]M{"first": {"program": "./a", "setup": "touch ran"}, "the second": second}
 	require.Equal(t, want, st.Call[saved](c, "launch/list", M{"directory": "project"}).Launches)
 	require.NoFileExists(t, c.Path("project/ran"))
