@@ -14,6 +14,7 @@ import (
 	"slipway/launch/debug/sessions"
 	"slipway/launch/description"
 	"slipway/launch/fetch"
+	"slipway/launch/form"
 	"slipway/launch/forward"
 	"slipway/launch/internal/prepare"
 	"slipway/launch/internal/render"
@@ -28,6 +29,7 @@ import (
 type Service struct {
 	Importer  *description.Importer
 	Submitter *submission.Submitter
+	Forms     *form.Builder
 	Resolver  *resolve.Resolver
 	Fetcher   *fetch.Fetcher
 	Profiles  *collect.Collector
@@ -59,6 +61,7 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 	return &Service{
 		Importer:  &description.Importer{Catalog: catalog, Managers: rm.Managers},
 		Submitter: submitter,
+		Forms:     &form.Builder{Catalog: catalog, Managers: rm.Managers, Previewer: submitter},
 		Resolver: &resolve.Resolver{
 			Renderer: renderer,
 			Drafter:  submitter,

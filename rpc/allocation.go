@@ -1,10 +1,9 @@
 package rpc
 
 import (
-	"slipway/launch/description"
 	"slipway/launch/submission"
 )
 
-func findAllocation(r *request, p *description.Request) (submission.Found, error) {
-	return r.launches.Submitter.FindAllocation(r.ctx, p)
+func findAllocation(r *request, p *launchParams) (submission.Found, error) {
+	return r.launches.Submitter.FindAllocation(r.ctx, &p.Request)
 }

@@ -1,8 +1,10 @@
 package rpc
 
 import (
+	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/launch/description"
+	"slipway/launch/form"
 	"slipway/launch/resolve"
 	"slipway/launch/submission"
 )
@@ -12,7 +14,7 @@ type projectParams struct {
 	Name      string `json:"name,omitempty" jsonschema:"Only this launch, whatever is wrong with the others."`
 }
 
-// Launches is the result of launch/list and launch/save.
+// Launches is the result of launch/list, and of the methods that change saved launches.
 type Launches struct {
 	Launches map[string]description.Description `json:"launches"`
 }
@@ -26,20 +28,91 @@ func listLaunches(_ *request, p *projectParams) (result Launches, err error) {
 	return Launches{map[string]description.Description{p.Name: saved}}, err
 }
 
-type saveParams struct {
-	Directory string                  `json:"directory,omitempty" jsonschema:"The project; by default the folder that Slipway was started in."`
-	Name      string                  `json:"name"`
-	Launch    description.Description `json:"launch"`
+// launchParams is a launch that is given whole, or as changes to a saved one.
+type launchParams struct {
+	description.Request
+	description.Selection
 }
 
-func (p *saveParams) check(*request) fault.Problems { return p.Launch.Check().Under("launch") }
+func (p *launchParams) complete(r *request) error { return r.selectLaunch(p.Selection, &p.Request) }
+
+func (p *launchParams) check(r *request) fault.Problems {
+	if p.Saved != "" {
+		// The changes alone would be told of all that they lack.
+		return nil
+	}
+	return fault.ProblemsOf(r.launches.Submitter.Check(r.ctx, &p.Request))
+}
+
+// completer is params with a Selection.
+type completer[P any] interface {
+	*P
+	complete(*request) error
+}
+
+// selecting gives a handler the launch that its params stand for.
+func selecting[P, R any, C completer[P]](handler func(*request, *P) (R, error)) func(*request, *P) (R, error) {
+	return func(r *request, p *P) (result R, err error) {
+		if err := C(p).complete(r); err != nil {
+			return result, err
+		}
+		return handler(r, p)
+	}
+}
+
+// selectLaunch replaces the request's launch by the one that it stands for.
+func (r *request) selectLaunch(selection description.Selection, launch *description.Request) (err error) {
+	if selection == (description.Selection{}) {
+		return nil
+	}
+	// A Description cannot tell a key that is null or false from one that is left out.
+	var params description.Keys
+	if err := document.DecodeJSON(r.Params, &params).Err(); err != nil {
+		return err
+	}
+	launch.Launch, err = selection.Select(launch.Directory, params.Table("launch"))
+	return err
+}
+
+func getLaunch(_ *request, p *launchParams) (description.Request, error) { return p.Request, nil }
+
+func launchForm(r *request, p *form.Request) (form.Form, error) {
+	return r.launches.Forms.Form(r.ctx, p)
+}
+
+type saveParams struct{ description.Saving }
+
+func (p *saveParams) check(*request) fault.Problems { return p.Launch.CheckSaved().Under("launch") }
 
 func saveLaunch(r *request, p *saveParams) (Launches, error) {
-	if err := description.Save(r.rm, p.Directory, p.Name, &p.Launch); err != nil {
-		return Launches{}, err
+	return launchesAfter(p.Directory, description.Save(r.rm, &p.Saving))
+}
+
+type savedParams struct {
+	Directory string `json:"directory,omitempty" jsonschema:"The project; by default the folder that Slipway was started in."`
+	Name      string `json:"name"`
+}
+
+func removeLaunch(r *request, p *savedParams) (Launches, error) {
+	return launchesAfter(p.Directory, description.Remove(r.rm, p.Directory, p.Name))
+}
+
+type renameParams struct {
+	savedParams
+	NewName string `json:"newName"`
+}
+
+func renameLaunch(r *request, p *renameParams) (Launches, error) {
+	return launchesAfter(p.Directory, description.Rename(r.rm, p.Directory, p.Name, p.NewName))
+}
+
+// launchesAfter returns a project's launches, unless the edit of its file has failed.
+func launchesAfter(directory string, errEdit error) (Launches, error) {
+	if errEdit != nil {
+		return Launches{}, errEdit
 	}
 	// A mistake in another launch is not this request's.
-	all, _ := description.Saved(p.Directory)
+	all, _ := description.Saved(directory)
 	return Launches{all}, nil
 }
 
@@ -58,7 +131,7 @@ func importLaunch(r *request, p *importParams) (description.Imported, error) {
 }
 
 type resolveParams struct {
-	description.Request
+	launchParams
 	Target resolve.Target `json:"target,omitzero" jsonschema:"For a launch with debug: what to attach to or open, instead of starting the program."`
 }
 
@@ -66,7 +139,7 @@ func (p *resolveParams) check(r *request) fault.Problems {
 	if p.Target != (resolve.Target{}) {
 		return nil
 	}
-	return fault.ProblemsOf(r.launches.Submitter.Check(r.ctx, &p.Request))
+	return p.launchParams.check(r)
 }
 
 func resolveLaunch(r *request, p *resolveParams) (resolve.Resolved, error) {

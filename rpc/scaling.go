@@ -3,13 +3,23 @@ package rpc
 import (
 	"path/filepath"
 
+	"slipway/launch/description"
 	"slipway/launch/profile"
 	"slipway/launch/profile/export"
 	"slipway/launch/study"
 )
 
-func planStudy(r *request, p *study.Request) (study.Plan, error) {
-	return r.launches.StudyPlanner.Plan(r.ctx, p)
+type scaleParams struct {
+	study.Request
+	description.Selection
+}
+
+func (p *scaleParams) complete(r *request) error {
+	return r.selectLaunch(p.Selection, &p.Request.Request)
+}
+
+func planStudy(r *request, p *scaleParams) (study.Plan, error) {
+	return r.launches.StudyPlanner.Plan(r.ctx, &p.Request)
 }
 
 type scalingParams struct {

@@ -9,17 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"slipway/definitions/fault"
-	"slipway/launch/description"
 	"slipway/launch/submission"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
-
-type launchParams struct{ description.Request }
-
-func (p *launchParams) check(r *request) fault.Problems {
-	return fault.ProblemsOf(r.launches.Submitter.Check(r.ctx, &p.Request))
-}
 
 func previewJob(r *request, p *launchParams) (submission.Preview, error) {
 	return r.launches.Submitter.Preview(r.ctx, &p.Request)

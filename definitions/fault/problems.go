@@ -53,6 +53,18 @@ func (p Problems) Under(prefix string) Problems {
 	return moved
 }
 
+// Beside returns the problems of values that could not be read, and those of more that are about other keys.
+// A value that could not be read would otherwise be reported again as a missing one.
+func (p Problems) Beside(more Problems) Problems {
+	all := slices.Clone(p)
+	for _, problem := range more {
+		if !slices.ContainsFunc(p, func(unread Problem) bool { return strings.HasPrefix(problem.Key, unread.Key) }) {
+			all = append(all, problem)
+		}
+	}
+	return all
+}
+
 // Err returns an invalid error that carries the problems, or nil if there are none.
 func (p Problems) Err() error {
 	const spelledOut = 10

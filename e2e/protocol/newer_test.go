@@ -34,7 +34,7 @@ func jobRequests(c *st.Client, id string) map[string]M {
 	for _, method := range discover(c).Methods {
 		params := M{}
 		for _, param := range method.Params {
-			if param.Required || slices.Contains([]string{"id", "force", "text"}, param.Name) {
+			if param.Required || slices.Contains([]string{"id", "force", "text", "launch"}, param.Name) {
 				params[param.Name] = values[param.Name]
 			}
 			if param.Required && param.Schema.Enum != nil {

@@ -34,7 +34,7 @@ func (d *Description) checkAllocation() (problems fault.Problems) {
 	if d.Allocation.IdleTime() <= 0 {
 		problems.Add("allocation.idle", "must be longer than zero; to keep it to its end, give its walltime here too")
 	}
-	for _, key := range slices.Sorted(maps.Keys(keysOf(d))) {
+	for _, key := range slices.Sorted(maps.Keys(d.Keys())) {
 		switch {
 		case key == "within":
 			problems.Add(key, "an allocation cannot be within another")

@@ -66,8 +66,8 @@ type Description struct {
 
 // Request is a launch, and the folder that its relative paths start at.
 type Request struct {
-	Launch    Description `json:"launch"`
-	Directory string      `json:"directory,omitempty" jsonschema:"Stands in for the folder that Slipway was started in. For a saved launch, give its project."`
+	Launch    Description `json:"launch,omitzero"`
+	Directory string      `json:"directory,omitempty" jsonschema:"Stands in for the folder that Slipway was started in. For a saved launch, it is the project."`
 }
 
 // UnderLaunch moves the keys of a launch's own problems to where a Request has them. Other errors stay as they are.

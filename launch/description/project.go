@@ -70,8 +70,14 @@ func readProject(directory string) (project, fault.Problems, error) {
 	if err != nil {
 		return read, nil, err
 	}
+	read, problems := decodeProject(file)
+	return read, problems, nil
+}
+
+func decodeProject(file *document.File) (project, fault.Problems) {
+	read := project{Launch: map[string]Description{}}
 	problems := file.Decode(&read)
-	return read, append(problems, document.Locate(read.check(), file)...), nil
+	return read, append(problems, document.Locate(read.check(), file)...)
 }
 
 // check finds what is sound TOML, but cannot be what its author meant.
@@ -108,42 +114,32 @@ func SavedLaunch(directory, name string) (Description, error) {
 	if err != nil {
 		return Description{}, err
 	}
-	names := slices.Sorted(maps.Keys(read.Launch))
-	found, err := document.Choose(name, names)
+	found, err := read.find(directory, name)
 	if err != nil && len(problems) > 0 {
 		return Description{}, problems.Err()
 	}
 	if err != nil {
-		return Description{}, fault.New(fault.NotFound,
+		return Description{}, err
+	}
+	return read.Launch[found], problemsOf(found, problems).Err()
+}
+
+// find returns a launch's name in the letter case of the file.
+func (p project) find(directory, name string) (string, error) {
+	names := slices.Sorted(maps.Keys(p.Launch))
+	found, err := document.Choose(name, names)
+	if err != nil {
+		return "", fault.New(fault.NotFound,
 			"%s has no launch %q%s", filepath.Join(directory, ProjectFile), name, fault.Suggest(name, names))
 	}
-	own := strings.ToLower("launch." + found + ".")
-	isOfAnother := func(problem fault.Problem) bool {
+	return found, nil
+}
+
+// problemsOf picks those of a file's problems that concern one launch.
+func problemsOf(name string, problems fault.Problems) fault.Problems {
+	own := strings.ToLower("launch." + name + ".")
+	return slices.DeleteFunc(slices.Clone(problems), func(problem fault.Problem) bool {
 		key := strings.ToLower(problem.Key) + "."
 		return !strings.HasPrefix(key, own) && key != "launch."
-	}
-	return read.Launch[found], slices.DeleteFunc(problems, isOfAnother).Err()
-}
-
-// FileEditor changes a user's file while no other Slipway process does.
-type FileEditor interface {
-	EditFile(file string, edit func([]byte) ([]byte, error)) error
-}
-
-// Save writes one launch into a project's file, and keeps the rest of the file as it is.
-func Save(editor FileEditor, directory, name string, d *Description) error {
-	problems := append(d.Check(), d.checkPaths()...).Under("launch")
-	if strings.TrimSpace(name) == "" {
-		problems.Add("name", "cannot be empty")
-	}
-	if len(problems) > 0 {
-		return problems.Err()
-	}
-	file, err := projectPath(directory)
-	if err != nil {
-		return err
-	}
-	return editor.EditFile(file, func(text []byte) ([]byte, error) {
-		return document.Set(file, text, []string{"launch", name}, d)
 	})
 }

@@ -1,8 +1,6 @@
 package description
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -53,23 +51,23 @@ func (d *Description) AsWritten(scheduler *definitions.Definition) (*Description
 		// Another scheduler than the script's goes by the keys.
 		return d, err
 	}
-	keys := keysOf(d)
+	keys := d.Keys()
 	headerText := scheduler.WithoutOptions(&header, keys.removeUnchanged(scheduler, header.Options))
-	written := keys.description()
+	written, _ := keys.Description() // Keys have only been removed.
 
 	text := document.Text([]byte(d.ScriptText))
 	rest, startsAsImported := strings.CutPrefix(text, header.Body)
 	hasNewInterpreter := header.Body == "" && strings.HasPrefix(text, "#!")
 	if startsAsImported && !hasNewInterpreter {
 		written.ScriptText = headerText + rest
-		return written, nil
+		return &written, nil
 	}
 	left, err := scheduler.ReadScript(headerText)
 	if err != nil {
 		return nil, err
 	}
 	written.ScriptText = withDirectives(text, left.Directives)
-	return written, nil
+	return &written, nil
 }
 
 // withDirectives puts lines at the start of a script, but after its interpreter.
@@ -81,46 +79,22 @@ func withDirectives(text string, lines []string) string {
 	return strings.Join(slices.Concat([]string{first}, lines, []string{rest}), "\n")
 }
 
-// launchKeys is a launch as JSON has it, so that it can be read and changed by dotted keys.
-type launchKeys map[string]any
-
-func keysOf(d *Description) (keys launchKeys) {
-	// A description holds only what JSON can.
-	encoded, _ := json.Marshal(d)
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	_ = decoder.Decode(&keys)
-	return keys
-}
-
-func (k launchKeys) description() *Description {
-	var d Description
-	encoded, _ := json.Marshal(k)
-	document.DecodeJSON(encoded, &d)
-	return &d
-}
-
 // find returns the table that has a dotted key, which may be nil, and the key's name there.
-func (k launchKeys) find(key string) (table map[string]any, name string) {
+func (k Keys) find(key string) (table map[string]any, name string) {
 	first, rest, isDotted := strings.Cut(key, ".")
 	if !isDotted {
 		return k, key
 	}
 	inner, _ := k[first].(map[string]any)
-	return launchKeys(inner).find(rest)
-}
-
-func (k launchKeys) get(key string) any {
-	table, name := k.find(key)
-	return table[name]
+	return Keys(inner).find(rest)
 }
 
 // removeUnchanged removes the keys of the options that are still as the import has set them. It returns the places of
 // the other options.
-func (k launchKeys) removeUnchanged(scheduler *definitions.Definition, options []definitions.Option) (changed []int) {
+func (k Keys) removeUnchanged(scheduler *definitions.Definition, options []definitions.Option) (changed []int) {
 	settings, raw := translate(scheduler, options, (*Description).canBeSaved)
-	imported := keysOf(&settings)
-	hasChanged := func(key string) bool { return !reflect.DeepEqual(k.get(key), imported.get(key)) }
+	imported := settings.Keys()
+	hasChanged := func(key string) bool { return !reflect.DeepEqual(k.Get(key), imported.Get(key)) }
 	// needed has the keys of the options that go, which must then speak for themselves.
 	var unchanged, needed []string
 	for place, option := range options {
@@ -146,7 +120,7 @@ func (k launchKeys) removeUnchanged(scheduler *definitions.Definition, options [
 }
 
 // removeItem takes an item out of a list, and reports whether it was there.
-func (k launchKeys) removeItem(key string, item any) bool {
+func (k Keys) removeItem(key string, item any) bool {
 	table, name := k.find(key)
 	list, _ := table[name].([]any)
 	place := slices.Index(list, item)

@@ -81,3 +81,29 @@ func (s *Sync) remedy(name string) fault.Remedy {
 	encoded, _ := json.Marshal(s) // It has only texts and booleans.
 	return fault.Remedy{Name: name, Sync: encoded}
 }
+
+// HoldsHome reports whether a folder on this machine is the user's home folder, or lies above it.
+func HoldsHome(folder string) bool {
+	home, err := os.UserHomeDir()
+	return err == nil && holds(folder, home)
+}
+
+// holds reports whether a path on this machine is a folder, or lies within it, through whatever links.
+// The path need not exist yet.
+func holds(folder, path string) bool {
+	outer, err := os.Stat(folder)
+	if err != nil {
+		return false
+	}
+	for ; ; path = filepath.Dir(path) {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+		if info, err := os.Stat(path); err == nil && os.SameFile(outer, info) {
+			return true
+		}
+		if path == filepath.Dir(path) {
+			return false
+		}
+	}
+}

@@ -39,8 +39,9 @@ type Plan struct {
 
 // Job is one size of a study.
 type Job struct {
-	ID string `json:"id"`
-	description.Request
+	ID        string                  `json:"id"`
+	Launch    description.Description `json:"launch"`
+	Directory string                  `json:"directory,omitempty"`
 }
 
 // Drafter checks a launch, and says where it would run.
@@ -71,8 +72,8 @@ func (p *Planner) Plan(ctx context.Context, request *Request) (Plan, error) {
 	plan := Plan{Study: cmp.Or(request.Study, strings.ToLower(rand.Text()[:8]))}
 	var problems fault.Problems
 	for _, size := range sizes {
-		job := Job{ID: jobID(plan.Study, size), Request: request.Request}
-		site, err := p.resize(ctx, &job.Request, size, sizes[0])
+		sized := request.Request
+		site, err := p.resize(ctx, &sized, size, sizes[0])
 		if misfit := misfitOf(err); misfit != "" {
 			problems.Add(fmt.Sprintf("sizes[%d]", slices.Index(request.Sizes, size)), "at size %d, %s", size, misfit)
 			continue
@@ -81,8 +82,8 @@ func (p *Planner) Plan(ctx context.Context, request *Request) (Plan, error) {
 			return Plan{}, err
 		}
 		plan.Chained = site.Definition.Honours("after")
-		plan.Warnings = append(plan.Warnings, crowding(site.Config.Name, job.Launch.Resources)...)
-		plan.add(job)
+		plan.Warnings = append(plan.Warnings, crowding(site.Config.Name, sized.Launch.Resources)...)
+		plan.add(Job{ID: jobID(plan.Study, size), Launch: sized.Launch, Directory: sized.Directory})
 	}
 	return plan, problems.Err()
 }

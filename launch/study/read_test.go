@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slipway/launch/activity"
+	"slipway/launch/description"
 	"slipway/launch/internal/launchtest"
 	"slipway/launch/profile"
 	"slipway/launch/submission"
@@ -49,7 +50,8 @@ func TestAStudySyncsAndBuildsOnceAndLeavesOutASizeThatFails(t *testing.T) {
 	require.NoError(t, err)
 	var ids []string
 	for _, job := range planned.Jobs {
-		ticket, err := e.Submitter.Register(t.Context(), job.ID, &job.Request, activity.Ignore)
+		request := &description.Request{Launch: job.Launch, Directory: job.Directory}
+		ticket, err := e.Submitter.Register(t.Context(), job.ID, request, activity.Ignore)
 		require.NoError(t, err)
 		_, err = ticket.Accepted(t.Context())
 		require.NoError(t, err)

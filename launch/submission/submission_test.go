@@ -68,5 +68,5 @@ func TestToolsNeedOnlyAManager(t *testing.T) {
 	e.AddManager("cluster", "definition = 'slurm'\nlauncher = 'mpich'")
 	tools, err := e.Submitter.Tools(&description.Description{Manager: "cluster"})
 	require.NoError(t, err)
-	assert.Equal(t, submission.Tools{Scheduler: "slurm", Launcher: "mpich"}, tools)
+	assert.Equal(t, submission.Tools{Manager: "cluster", Scheduler: "slurm", Launcher: "mpich"}, tools)
 }

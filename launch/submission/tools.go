@@ -7,6 +7,7 @@ import (
 
 // Tools names the definitions whose attributes a launch may set.
 type Tools struct {
+	Manager   string         `json:"manager" jsonschema:"The launch's own, or else that of its allocation."`
 	Scheduler string         `json:"scheduler"`
 	Launcher  string         `json:"launcher,omitempty" jsonschema:"The launch's own, or else the one that several ranks would get."`
 	Defaults  map[string]any `json:"defaults,omitempty" jsonschema:"The manager's attributes, which take the place of the definitions' defaults."`
@@ -30,7 +31,7 @@ func (s *Submitter) Tools(d *description.Description) (Tools, error) {
 	if err != nil {
 		return Tools{}, err
 	}
-	tools := Tools{Scheduler: scheduler.Name, Defaults: config.Attributes}
+	tools := Tools{Manager: config.Name, Scheduler: scheduler.Name, Defaults: config.Attributes}
 	if launcher != nil {
 		tools.Launcher = launcher.Name
 	}

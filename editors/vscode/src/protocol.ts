@@ -6,11 +6,13 @@ export type AdviceStep = "listJobs" | "listTasks" | "listSystemJobs" | "addManag
 
 export type Allocation = { account?: string; cores?: number; ends?: string; exclusive?: boolean; gpus?: number; idle: string; nodes?: number; queue?: string; ranks: number; walltime?: string };
 
-export type AllocationFindParams = { directory?: string; launch: Launch };
+export type AllocationFindParams = { directory?: string; launch?: Launch; mode?: LaunchMode; saved?: string };
 
 export type AuthAnswer = { answer?: string };
 
 export type AuthPrompt = { echo: boolean; kind: string; manager: string; message: string };
+
+export type BrowseKind = "file" | "folder" | "module";
 
 export type CheckState = "pending" | "clean" | "errors" | "incomplete";
 
@@ -35,6 +37,8 @@ export type DebugConfigurationsParams = { format: DebugFormat; id: string; local
 export type DebugFile = { name: string; text: string };
 
 export type DebugFormat = "cppdbg" | "cdt" | "nvim-dap" | "gdb";
+
+export type DebugMode = "session" | "server" | "unattended";
 
 export type DebugOpenParams = Record<string, unknown>;
 
@@ -89,6 +93,20 @@ export type FileLine = { exclusive: number; file: string; inclusive: number; lin
 export type FileReport = { exclusive: number; file: string };
 
 export type FollowedPage = { data?: string; done: boolean; error?: string; id: string; next: number; offset: number; path?: string; size: number; stream: OutputKind; task?: number; text: string };
+
+export type FormBrowse = { kind: BrowseKind; manager: string; start?: string };
+
+export type FormEdit = { key: string; picked?: string; text?: string };
+
+export type FormField = { browse?: FormBrowse; choices?: Array<string>; description?: string; key: string; placeholder?: string; text: string; title: string; widget: FormWidget };
+
+export type FormLookup = { manager: string; modules?: Array<string>; name?: string; setup?: string };
+
+export type FormProblem = { field?: string; key: string; message: string; removable?: boolean };
+
+export type FormSection = { fields: Array<FormField>; id: string; open: boolean; title: string };
+
+export type FormWidget = "text" | "lines" | "checkbox" | "choice";
 
 export type Forward = { address: string; id: string; message?: string; node: string; port: number; rank?: number; state: ForwardState; task?: number };
 
@@ -148,7 +166,7 @@ export type JobOutputParams = { follow?: boolean; id: string; limit?: number; of
 
 export type JobPreview = { command: Array<string>; files?: Record<string, string>; outline: string; script: string; stdin?: string; warnings: Array<string> };
 
-export type JobPreviewParams = { directory?: string; launch: Launch };
+export type JobPreviewParams = { directory?: string; launch?: Launch; mode?: LaunchMode; saved?: string };
 
 export type JobProcessesParams = { id: string; task?: number };
 
@@ -162,13 +180,13 @@ export type JobRerunParams = { id: string; isolate?: boolean; newId?: string; ov
 
 export type JobResumeParams = { id: string; task?: number };
 
-export type JobRunParams = { directory?: string; follow?: boolean; id?: string; launch: Launch; raw?: boolean };
+export type JobRunParams = { directory?: string; follow?: boolean; id?: string; launch?: Launch; mode?: LaunchMode; raw?: boolean; saved?: string };
 
 export type JobSignalParams = { id: string; signal: unknown; task?: number };
 
 export type JobState = "submitting" | "queued" | "held" | "running" | "suspended" | "completed" | "failed" | "cancelled" | "lost";
 
-export type JobSubmitParams = { directory?: string; id?: string; launch: Launch };
+export type JobSubmitParams = { directory?: string; id?: string; launch?: Launch; mode?: LaunchMode; saved?: string };
 
 export type JobSuspendParams = { id: string; task?: number };
 
@@ -184,7 +202,17 @@ export type Launch = { after?: Array<Dependency>; allocation?: LaunchAllocation;
 
 export type LaunchAllocation = { idle?: string };
 
+export type LaunchBase = { launch?: Record<string, unknown>; name?: string };
+
 export type LaunchBuild = { command?: string | Array<string>; flags?: string | Array<string>; only?: boolean };
+
+export type LaunchDraft = { base?: LaunchBase; launch: Record<string, unknown>; name: string };
+
+export type LaunchForm = { choices: Array<FormLookup>; debugMode?: DebugMode; draft: LaunchDraft; modes: Array<LaunchMode>; preview?: JobPreview; problems: Array<FormProblem>; sections: Array<FormSection>; unsaved: boolean };
+
+export type LaunchFormParams = { directory?: string; draft?: LaunchDraft; edits?: Array<FormEdit>; mode?: LaunchMode; saved?: string };
+
+export type LaunchGetParams = { directory?: string; launch?: Launch; mode?: LaunchMode; saved?: string };
 
 export type LaunchImportParams = { directory?: string; manager?: string; path?: string; text?: string };
 
@@ -192,17 +220,23 @@ export type LaunchList = { launches: Record<string, Launch> };
 
 export type LaunchListParams = { directory?: string; name?: string };
 
-export type LaunchResolveParams = { directory?: string; launch: Launch; target?: DebugTarget };
+export type LaunchMode = "run" | "debug" | "profile";
 
-export type LaunchSaveParams = { directory?: string; launch: Launch; name: string };
+export type LaunchRemoveParams = { directory?: string; name: string };
 
-export type LaunchScaleParams = { directory?: string; launch: Launch; sizes: Array<number>; study?: string };
+export type LaunchRenameParams = { directory?: string; name: string; newName: string };
+
+export type LaunchResolveParams = { directory?: string; launch?: Launch; mode?: LaunchMode; saved?: string; target?: DebugTarget };
+
+export type LaunchSaveParams = { base?: LaunchBase; directory?: string; launch: Launch; name: string; overwrite?: boolean };
+
+export type LaunchScaleParams = { directory?: string; launch?: Launch; mode?: LaunchMode; saved?: string; sizes: Array<number>; study?: string };
 
 export type LaunchSync = { copy?: boolean; exclude?: Array<string>; from?: string; isolate?: boolean; overwrite?: boolean };
 
-export type LaunchTools = { defaults?: Record<string, unknown>; launcher?: string; scheduler: string };
+export type LaunchTools = { defaults?: Record<string, unknown>; launcher?: string; manager: string; scheduler: string };
 
-export type LaunchToolsParams = { directory?: string; launch: Launch };
+export type LaunchToolsParams = { directory?: string; launch?: Launch };
 
 export type LineReport = { exclusive: number; inclusive: number; line: number; mpi: number };
 
@@ -330,6 +364,8 @@ export type ScalingReport = { measure: string; metric: string; metricUnit: strin
 
 export type ScalingTrend = "scales" | "lags" | "serial" | "grows" | "minor";
 
+export type SelectedLaunch = { directory?: string; launch?: Launch };
+
 export type ServiceInfo = { name: string; protocol: number; version: string };
 
 export type ShutdownParams = Record<string, unknown>;
@@ -423,6 +459,10 @@ export interface Methods {
   "allocation/find": [AllocationFindParams, FoundAllocation];
   "launch/list": [LaunchListParams, LaunchList];
   "launch/save": [LaunchSaveParams, LaunchList];
+  "launch/rename": [LaunchRenameParams, LaunchList];
+  "launch/remove": [LaunchRemoveParams, LaunchList];
+  "launch/get": [LaunchGetParams, SelectedLaunch];
+  "launch/form": [LaunchFormParams, LaunchForm];
   "launch/tools": [LaunchToolsParams, LaunchTools];
   "launch/import": [LaunchImportParams, ImportedLaunch];
   "launch/resolve": [LaunchResolveParams, ResolvedLaunch];

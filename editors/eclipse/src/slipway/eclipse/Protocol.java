@@ -113,6 +113,14 @@ public final class Protocol {
       new Method<>("launch/list", LaunchListParams::new, LaunchList.class);
   public static final Method<LaunchSaveParams, LaunchList> LAUNCH_SAVE =
       new Method<>("launch/save", LaunchSaveParams::new, LaunchList.class);
+  public static final Method<LaunchRenameParams, LaunchList> LAUNCH_RENAME =
+      new Method<>("launch/rename", LaunchRenameParams::new, LaunchList.class);
+  public static final Method<LaunchRemoveParams, LaunchList> LAUNCH_REMOVE =
+      new Method<>("launch/remove", LaunchRemoveParams::new, LaunchList.class);
+  public static final Method<LaunchGetParams, SelectedLaunch> LAUNCH_GET =
+      new Method<>("launch/get", LaunchGetParams::new, SelectedLaunch.class);
+  public static final Method<LaunchFormParams, LaunchForm> LAUNCH_FORM =
+      new Method<>("launch/form", LaunchFormParams::new, LaunchForm.class);
   public static final Method<LaunchToolsParams, LaunchTools> LAUNCH_TOOLS =
       new Method<>("launch/tools", LaunchToolsParams::new, LaunchTools.class);
   public static final Method<LaunchImportParams, ImportedLaunch> LAUNCH_IMPORT =
@@ -191,6 +199,8 @@ public final class Protocol {
   public static final class AllocationFindParams {
     public JsonObject launch;
     public String directory;
+    public String saved;
+    public String mode;
   }
 
   public static final class AuthPrompt {
@@ -198,6 +208,12 @@ public final class Protocol {
     public String kind;
     public String message;
     public boolean echo;
+  }
+
+  public static final class BrowseKind {
+    public static final String FILE = "file";
+    public static final String FOLDER = "folder";
+    public static final String MODULE = "module";
   }
 
   public static final class CheckState {
@@ -271,6 +287,12 @@ public final class Protocol {
     public static final String CDT = "cdt";
     public static final String NVIM_DAP = "nvim-dap";
     public static final String GDB = "gdb";
+  }
+
+  public static final class DebugMode {
+    public static final String SESSION = "session";
+    public static final String SERVER = "server";
+    public static final String UNATTENDED = "unattended";
   }
 
   public static final class DebugOpenParams {
@@ -431,6 +453,57 @@ public final class Protocol {
     public String path;
     public boolean done;
     public String error;
+  }
+
+  public static final class FormBrowse {
+    public String kind;
+    public String manager;
+    public String start;
+  }
+
+  public static final class FormEdit {
+    public String key;
+    public String text;
+    public String picked;
+  }
+
+  public static final class FormField {
+    public String key;
+    public String title;
+    public String description;
+    public String widget;
+    public String text;
+    public String placeholder;
+    public List<String> choices = List.of();
+    public FormBrowse browse;
+  }
+
+  public static final class FormLookup {
+    public String name;
+    public String manager;
+    public List<String> modules = List.of();
+    public String setup;
+  }
+
+  public static final class FormProblem {
+    public String key;
+    public String message;
+    public String field;
+    public boolean removable;
+  }
+
+  public static final class FormSection {
+    public String id;
+    public String title;
+    public boolean open;
+    public List<FormField> fields = List.of();
+  }
+
+  public static final class FormWidget {
+    public static final String TEXT = "text";
+    public static final String LINES = "lines";
+    public static final String CHECKBOX = "checkbox";
+    public static final String CHOICE = "choice";
   }
 
   public static final class Forward {
@@ -689,6 +762,8 @@ public final class Protocol {
   public static final class JobPreviewParams {
     public JsonObject launch;
     public String directory;
+    public String saved;
+    public String mode;
   }
 
   public static final class JobProcessesParams {
@@ -730,6 +805,8 @@ public final class Protocol {
     public String id;
     public JsonObject launch;
     public String directory;
+    public String saved;
+    public String mode;
     public Boolean follow;
     public Boolean raw;
   }
@@ -756,6 +833,8 @@ public final class Protocol {
     public String id;
     public JsonObject launch;
     public String directory;
+    public String saved;
+    public String mode;
   }
 
   public static final class JobSuspendParams {
@@ -791,6 +870,43 @@ public final class Protocol {
     public String timeout;
   }
 
+  public static final class LaunchBase {
+    public String name;
+    public JsonObject launch;
+  }
+
+  public static final class LaunchDraft {
+    public String name;
+    public JsonObject launch;
+    public LaunchBase base;
+  }
+
+  public static final class LaunchForm {
+    public LaunchDraft draft;
+    public boolean unsaved;
+    public List<String> modes = List.of();
+    public List<FormSection> sections = List.of();
+    public List<FormProblem> problems = List.of();
+    public JobPreview preview;
+    public List<FormLookup> choices = List.of();
+    public String debugMode;
+  }
+
+  public static final class LaunchFormParams {
+    public String directory;
+    public LaunchDraft draft;
+    public String saved;
+    public List<FormEdit> edits;
+    public String mode;
+  }
+
+  public static final class LaunchGetParams {
+    public JsonObject launch;
+    public String directory;
+    public String saved;
+    public String mode;
+  }
+
   public static final class LaunchImportParams {
     public String path;
     public String text;
@@ -807,9 +923,28 @@ public final class Protocol {
     public String name;
   }
 
+  public static final class LaunchMode {
+    public static final String RUN = "run";
+    public static final String DEBUG = "debug";
+    public static final String PROFILE = "profile";
+  }
+
+  public static final class LaunchRemoveParams {
+    public String directory;
+    public String name;
+  }
+
+  public static final class LaunchRenameParams {
+    public String directory;
+    public String name;
+    public String newName;
+  }
+
   public static final class LaunchResolveParams {
     public JsonObject launch;
     public String directory;
+    public String saved;
+    public String mode;
     public DebugTarget target;
   }
 
@@ -817,6 +952,8 @@ public final class Protocol {
     public String directory;
     public String name;
     public JsonObject launch;
+    public LaunchBase base;
+    public Boolean overwrite;
   }
 
   public static final class LaunchScaleParams {
@@ -824,9 +961,12 @@ public final class Protocol {
     public String directory;
     public List<Long> sizes;
     public String study;
+    public String saved;
+    public String mode;
   }
 
   public static final class LaunchTools {
+    public String manager;
     public String scheduler;
     public String launcher;
     public JsonObject defaults;
@@ -1384,6 +1524,11 @@ public final class Protocol {
     public static final String SERIAL = "serial";
     public static final String GROWS = "grows";
     public static final String MINOR = "minor";
+  }
+
+  public static final class SelectedLaunch {
+    public JsonObject launch;
+    public String directory;
   }
 
   public static final class ServiceInfo {
