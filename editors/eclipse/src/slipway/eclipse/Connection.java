@@ -17,6 +17,7 @@ import java.util.function.Function;
 import org.eclipse.lsp4j.jsonrpc.Endpoint;
 import org.eclipse.lsp4j.jsonrpc.JsonRpcException;
 import org.eclipse.lsp4j.jsonrpc.RemoteEndpoint;
+import org.eclipse.lsp4j.jsonrpc.json.JsonRpcMethod;
 import org.eclipse.lsp4j.jsonrpc.json.MessageJsonHandler;
 import org.eclipse.lsp4j.jsonrpc.json.StreamMessageConsumer;
 import org.eclipse.lsp4j.jsonrpc.json.StreamMessageProducer;
@@ -113,7 +114,15 @@ final class Connection implements Endpoint {
       return failure.getMessage() + ". Choose the slipway program in Preferences > Slipway.";
     }
     started = true;
-    MessageJsonHandler json = new MessageJsonHandler(Map.of());
+    MessageJsonHandler json = new MessageJsonHandler(Map.of()) {
+      /** LSP4J drops what it has no type for, so every method but its own $/cancelRequest takes and gives JSON. */
+      @Override
+      public JsonRpcMethod getJsonRpcMethod(String name) {
+        JsonRpcMethod own = super.getJsonRpcMethod(name);
+        return own != null ? own : JsonRpcMethod.request(name, JsonElement.class, JsonElement.class);
+      }
+    };
+    json.setMethodProvider(remote);
     Thread writer = thread("writer", () -> write(new StreamMessageConsumer(process.getOutputStream(), json)));
     thread("log", () -> log(process));
     try (var input = new StreamMessageProducer(new BufferedInputStream(process.getInputStream()), json, remote)) {

@@ -118,6 +118,7 @@ public final class Service {
 
   /** Replaces the process. Jobs go on. */
   synchronized void restart() {
+    crashes = 0;
     shutDown();
     connection();
   }

@@ -1,0 +1,89 @@
+package slipway.eclipse.test;
+
+import static slipway.eclipse.test.Bot.assertContains;
+import static slipway.eclipse.test.Bot.assertEquals;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.eclipse.swt.widgets.Composite;
+import org.eclipse.swt.widgets.Shell;
+import org.eclipse.swt.widgets.ToolItem;
+import org.eclipse.ui.IPageLayout;
+import org.eclipse.ui.dialogs.PreferencesUtil;
+import slipway.eclipse.Protocol;
+import slipway.eclipse.Service;
+import slipway.eclipse.Ui;
+
+/** The connection: the plug-in's own program, errors, progress, a crash, and a program that the user chooses. */
+public final class ServiceScenario implements Scenario {
+  private final Service service = Service.get();
+  private final AtomicInteger restarts = new AtomicInteger();
+
+  @Override
+  public void run(Bot bot) throws Exception {
+    service.onRestart(restarts::incrementAndGet);
+    runsAJob();
+    showsAnError(bot);
+    String id = service.await(Protocol.JOB_SUBMIT, p -> p.launch = launch("sleep", "3600"), null).id;
+    cancelsFromTheProgressView(bot, id);
+    survivesACrash(bot, id);
+    takesAnotherProgram(bot);
+    assertEquals(Protocol.JobState.CANCELLED, service.await(Protocol.JOB_CANCEL, p -> p.id = id, null).state);
+  }
+
+  private static JsonObject launch(String program, String argument) {
+    return JsonParser.parseString("{program: '%s', args: ['%s']}".formatted(program, argument)).getAsJsonObject();
+  }
+
+  private void runsAJob() throws Exception {
+    var ran = service.await(Protocol.JOB_RUN, p -> p.launch = launch("echo", "<grüße & π>"), null);
+    assertEquals("<grüße & π>\n", ran.stdout);
+    assertEquals(0L, ran.job.exitCode);
+  }
+
+  private void showsAnError(Bot bot) {
+    service.run("Starting", Protocol.MANAGER_START, p -> p.name = "absent");
+    assertContains(bot.message(), "there is no manager \"absent\"");
+  }
+
+  private void cancelsFromTheProgressView(Bot bot, String id) {
+    Composite view = bot.view(IPageLayout.ID_PROGRESS_VIEW);
+    CompletableFuture<?> waiting = service.run("Waiting for the end", Protocol.JOB_WAIT, p -> p.id = id);
+    bot.sees(view, "Waiting for the end");
+    bot.screenshot("progress");
+    bot.click(bot.find(view, ToolItem.class, "the cancel button",
+        tool -> Bot.textOf(tool.getParent().getParent()).contains("Waiting for the end")));
+    bot.until("the request to be cancelled", waiting::isCancelled);
+  }
+
+  private void survivesACrash(Bot bot, String id) throws Exception {
+    service.run("Waiting for the end", Protocol.JOB_WAIT, p -> p.id = id);
+    ProcessHandle.current().children().forEach(ProcessHandle::destroyForcibly);
+    assertContains(bot.message(), "The Slipway service has ended, with exit code 137. Jobs go on.");
+    bot.until("a new service, unasked", () -> restarts.get() == 1);
+    assertEquals(null, service.await(Protocol.JOB_GET, p -> p.id = id, null).ended);
+  }
+
+  private void takesAnotherProgram(Bot bot) {
+    choose(bot, bot.property("notAProgram"));
+    service.run("Listing", Protocol.JOB_LIST, p -> {});
+    assertContains(bot.message(), "Permission denied. Choose the slipway program in Preferences > Slipway.");
+
+    choose(bot, "/bin/false");
+    assertContains(bot.message(), "The Slipway service keeps ending");
+
+    choose(bot, "");
+    bot.until("the plug-in's own program", () -> restarts.get() == 2);
+    bot.until("the earlier services to end", () -> ProcessHandle.current().children().count() == 1);
+  }
+
+  private static void choose(Bot bot, String program) {
+    bot.later(() -> PreferencesUtil.createPreferenceDialogOn(Ui.shell(), "slipway.eclipse.preferences", null, null)
+        .open());
+    Shell dialog = bot.shell("Preferences");
+    bot.type(bot.field(dialog, "Program:"), program);
+    bot.close(dialog, "Apply and Close");
+  }
+}
