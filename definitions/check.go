@@ -162,6 +162,8 @@ var identities = map[string][]string{
 	RequeueCodes: {"exitCodes"},
 	Locate:       {"cluster"},
 	Site:         {"name"},
+	JobDetails:   {"name"},
+	JobShares:    {"nativeId", "arrayId"},
 }
 
 // standardCommands returns the commands that Slipway runs by their names for this kind of definition.
@@ -172,7 +174,7 @@ func (d *Definition) standardCommands() []string {
 	case Debugger:
 		return []string{Check, CheckLocal}
 	}
-	return slices.Concat(actions, queries, []string{RequeueCodes, Locate, Site, Usage})
+	return slices.Concat(actions, queries, []string{RequeueCodes, Locate, Site, Usage, JobDetails, JobShares})
 }
 
 // usedCommands returns the standard commands, and those that the definition itself refers to.

@@ -37,6 +37,10 @@ const (
 	Locate       = "locate"
 	// Usage tells what finished jobs have used. It is no capability either.
 	Usage = "usage"
+	// JobDetails tells all about one job of anybody's, and JobShares how many cores jobs have on each of their nodes.
+	// They are no capabilities either.
+	JobDetails = "jobDetails"
+	JobShares  = "jobShares"
 	// Site tells how the scheduler is set up, as defaults for attributes. It is no capability either.
 	Site = "site"
 	// Renew restarts an allocation's idle time. Only the definition that Within returns has it.

@@ -6,6 +6,7 @@ package launch
 
 import (
 	"slipway/definitions"
+	"slipway/launch/browse"
 	"slipway/launch/check"
 	"slipway/launch/checkers"
 	"slipway/launch/debug/jobrelays"
@@ -32,6 +33,7 @@ type Service struct {
 	Forms     *form.Builder
 	Resolver  *resolve.Resolver
 	Fetcher   *fetch.Fetcher
+	Browser   *browse.Browser
 	Profiles  *collect.Collector
 	Checkers  *checkers.Collector
 	Sessions  *sessions.Starter
@@ -57,6 +59,7 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 		Jobs:     rm.Jobs,
 		Queue:    rm.Submitter,
 	}
+	fetcher := &fetch.Fetcher{Renderer: renderer, Jobs: rm.Jobs, Hosts: rm.Hosts}
 	profiles := &collect.Collector{Renderer: renderer, Jobs: rm.Jobs, Hosts: rm.Hosts}
 	return &Service{
 		Importer:  &description.Importer{Catalog: catalog, Managers: rm.Managers},
@@ -70,7 +73,8 @@ func New(catalog *definitions.Catalog, rm *resourcemgr.Service) *Service {
 			Ranks:    rm.Ranks,
 			Relays:   relays,
 		},
-		Fetcher:  &fetch.Fetcher{Renderer: renderer, Jobs: rm.Jobs, Hosts: rm.Hosts},
+		Fetcher:  fetcher,
+		Browser:  &browse.Browser{Renderer: renderer, Hosts: rm.Hosts, Jobs: fetcher, Schedulers: rm.Cluster},
 		Profiles: profiles,
 		Checkers: &checkers.Collector{Jobs: rm.Jobs, Hosts: rm.Hosts, Records: rm.Control},
 		Sessions: sessions.NewStarter(sessions.Parts{

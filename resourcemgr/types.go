@@ -70,6 +70,8 @@ type (
 	System    = cluster.System
 	Update    = cluster.Update
 
+	SchedulerDetail = cluster.SchedulerDetail
+
 	Pruning  = prune.Pruning
 	Pruned   = prune.Pruned
 	Prunable = prune.Prunable

@@ -1,15 +1,14 @@
 package rpc
 
 import (
-	"cmp"
 	"encoding/json"
 	"path/filepath"
 
 	"slipway/definitions"
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
+	"slipway/launch/browse"
 	"slipway/launch/description"
-	"slipway/resourcemgr"
 )
 
 type nameParams struct {
@@ -56,8 +55,8 @@ func describeDefinition(r *request, p *nameParams) (describedDefinition, error) 
 }
 
 type choicesParams struct {
-	Name    string `json:"name,omitempty" jsonschema:"The definition; by default the manager's."`
-	Manager string `json:"manager,omitempty" jsonschema:"local by default."`
+	Name string `json:"name,omitempty" jsonschema:"The definition; by default the manager's."`
+	browse.Surroundings
 }
 
 type choices struct {
@@ -65,8 +64,7 @@ type choices struct {
 }
 
 func definitionChoices(r *request, p *choicesParams) (result choices, err error) {
-	manager := cmp.Or(p.Manager, resourcemgr.Local)
-	_, definition, err := r.rm.Managers.Config(manager)
+	_, definition, err := r.rm.Managers.Config(p.ManagerName())
 	if err != nil {
 		return result, err
 	}
@@ -75,7 +73,7 @@ func definitionChoices(r *request, p *choicesParams) (result choices, err error)
 			return result, err
 		}
 	}
-	result.Choices, err = r.rm.Cluster.Choices(r.ctx, manager, definition)
+	result.Choices, err = r.launches.Browser.Choices(r.ctx, p.Surroundings, definition)
 	return result, err
 }
 

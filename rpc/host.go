@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"slipway/launch/browse"
 	"slipway/resourcemgr"
 )
 
@@ -20,6 +21,20 @@ type Hosts struct {
 
 func listHosts(_ *request, p *hostsParams) (result Hosts, err error) {
 	result.Hosts, err = resourcemgr.Aliases(p.SSHConfig)
+	return result, err
+}
+
+func listFiles(r *request, p *browse.FolderRequest) (browse.Folder, error) {
+	return r.launches.Browser.Files(r.ctx, *p)
+}
+
+// ModuleList is the result of host/modules.
+type ModuleList struct {
+	Modules []string `json:"modules" jsonschema:"In order, as a launch's modules takes them."`
+}
+
+func listModules(r *request, p *browse.Surroundings) (result ModuleList, err error) {
+	result.Modules, err = r.launches.Browser.Modules(r.ctx, *p)
 	return result, err
 }
 

@@ -90,7 +90,27 @@ func managerJobs(r *request, p *nameParams) (result systemJobList, err error) {
 	return result, err
 }
 
-func watchManager(r *request, p *nameParams) (resourcemgr.Update, error) {
+type jobDetailsParams struct {
+	Name string `json:"name" jsonschema:"The manager."`
+	Job  string `json:"job" jsonschema:"The key of a job in manager/jobs."`
+}
+
+// SystemJobDetails is the result of manager/jobDetails.
+type SystemJobDetails struct {
+	Details []resourcemgr.SchedulerDetail `json:"details" jsonschema:"In the scheduler's order."`
+}
+
+func managerJobDetails(r *request, p *jobDetailsParams) (result SystemJobDetails, err error) {
+	result.Details, err = r.rm.Cluster.Details(r.ctx, p.Name, p.Job)
+	return result, err
+}
+
+type watchParams struct {
+	Name  string `json:"name"`
+	Whole bool   `json:"whole,omitempty" jsonschema:"Have each manager/updated hold all queues, nodes and jobs, in order, instead of those that have changed."`
+}
+
+func watchManager(r *request, p *watchParams) (resourcemgr.Update, error) {
 	watch := r.subscriptions.begin(managerKey(p.Name))
 	r.registered()
 	first, err := r.rm.Cluster.Snapshot(r.ctx, p.Name)
@@ -101,7 +121,7 @@ func watchManager(r *request, p *nameParams) (resourcemgr.Update, error) {
 	r.AfterReply(func(ctx context.Context) {
 		watch.run(ctx, r.peer.InputEnded(), func(ctx context.Context) error {
 			send := func(update resourcemgr.Update) error { return r.peer.Stream(ctx, managerUpdated, update) }
-			return r.rm.Cluster.Watch(ctx, first, send)
+			return r.rm.Cluster.Watch(ctx, first, p.Whole, send)
 		})
 	})
 	return first, nil

@@ -9,9 +9,11 @@ import (
 // promised to clients, so it stays when its type is renamed or moved.
 var typeNames = map[string]string{
 	"allocation.Summary":      "Allocation",
+	"browse.Folder":           "FolderPage",
 	"check.Report":            "ConformanceReport",
 	"check.Result":            "ConformanceCheck",
 	"cluster.Removed":         "SystemRemovals",
+	"cluster.Share":           "NodeShare",
 	"cluster.Update":          "SystemUpdate",
 	"collect.Measured":        "ProfileSource",
 	"debug.Frame":             "StackFrame",

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -54,15 +55,7 @@ func (f *Fetcher) Fetch(ctx context.Context, request Request, progress activity.
 	if err != nil {
 		return Result{}, err
 	}
-	host, err := f.Hosts.Of(ctx, request.ID)
-	if err != nil {
-		return Result{}, err
-	}
-	job, err := jobinfo.Read(ctx, f.Jobs, request.ID, nil)
-	if err != nil {
-		return Result{}, err
-	}
-	from, err := f.runFolder(ctx, job, host)
+	host, job, from, err := f.reach(ctx, request.ID)
 	if err != nil {
 		return Result{}, err
 	}
@@ -81,6 +74,36 @@ func (f *Fetcher) Fetch(ctx context.Context, request Request, progress activity.
 	}
 	files, warnings, err := transfer.Fetch(ctx, runner.Shell(host), fetching, progress.Copied)
 	return Result{Files: append([]string{}, files...), Warnings: warnings}, err
+}
+
+// Locate returns a job's host, and the absolute path there of one that is written as for Fetch.
+func (f *Fetcher) Locate(ctx context.Context, id, written string) (*resourcemgr.JobHost, string, error) {
+	host, job, from, err := f.reach(ctx, id)
+	if err != nil {
+		return nil, "", err
+	}
+	name, err := expand(shell.Path(written), job, &host.Site)
+	if err != nil {
+		return nil, "", err
+	}
+	if !path.IsAbs(name) {
+		name = path.Join(from, name)
+	}
+	return host, path.Clean(name), nil
+}
+
+// reach returns a job's host, the job, and the folder that it ran in.
+func (f *Fetcher) reach(ctx context.Context, id string) (*resourcemgr.JobHost, *jobinfo.Job, string, error) {
+	host, err := f.Hosts.Of(ctx, id)
+	if err != nil {
+		return nil, nil, "", err
+	}
+	job, err := jobinfo.Read(ctx, f.Jobs, id, nil)
+	if err != nil {
+		return nil, nil, "", err
+	}
+	from, err := f.runFolder(ctx, job, host)
+	return host, job, from, err
 }
 
 // check returns the absolute path of the folder to copy to, or what is wrong with the request.

@@ -44,9 +44,9 @@ func (u *Usage) describe(isArray bool) (lines []Line) {
 		lines = append(lines, Line{"CPU", text})
 	}
 	if u.PeakMemory > 0 {
-		text := amount(u.PeakMemory) + peakScopes[u.PeakOf]
+		text := Bytes(u.PeakMemory) + peakScopes[u.PeakOf]
 		if u.Memory > 0 {
-			text += "; asked for " + amount(u.Memory) + memoryScopes[u.MemoryOf]
+			text += "; asked for " + Bytes(u.Memory) + memoryScopes[u.MemoryOf]
 		}
 		lines = append(lines, Line{"peak memory", text})
 	}
@@ -66,7 +66,7 @@ func (u *Usage) Cells() (elapsed, efficiency, peak string) {
 		efficiency = percent(u.CPUEfficiency)
 	}
 	if u.PeakMemory > 0 {
-		peak = amount(u.PeakMemory)
+		peak = Bytes(u.PeakMemory)
 	}
 	return elapsed, efficiency, peak
 }
@@ -104,7 +104,8 @@ func duration(seconds float64) string {
 	return text
 }
 
-func amount(bytes int64) string {
+// Bytes writes an amount of memory for people.
+func Bytes(bytes int64) string {
 	value, units := float64(bytes)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
 	for value >= 1024 && len(units) > 1 {
 		value, units = value/1024, units[1:]

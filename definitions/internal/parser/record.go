@@ -1,11 +1,13 @@
 package parser
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"slipway/definitions/internal/template"
 )
@@ -27,6 +29,8 @@ type Record struct {
 	Foreign     bool     `json:"foreign,omitempty" jsonschema:"The job lacks the tag that every job of the submit command has."`
 	Stamp       string   `json:"stamp,omitempty" jsonschema:"Text that stays the same all through a job's life, and tells it from others of its id."`
 	Submitted   *int     `json:"submitted,omitempty" jsonschema:"When the job was submitted, in seconds since 1970."`
+	SubmitTime  *int     `json:"submitTime,omitempty" jsonschema:"As submitted, which it is by default, but only for showing: it does not tell jobs apart."`
+	StartTime   *int     `json:"startTime,omitempty" jsonschema:"When the job started, or is expected to if it waits, in seconds since 1970."`
 	Requeued    bool     `json:"requeued,omitempty" jsonschema:"The job has been requeued, which may have renewed submitted."`
 	Alias       string   `json:"alias,omitempty" jsonschema:"Another id by which commands reach it."`
 	Cluster     string   `json:"cluster,omitempty" jsonschema:"From submit and locate: the cluster that took the job, if commands must name it."`
@@ -46,6 +50,9 @@ type Record struct {
 	CoresUsed   *int     `json:"coresUsed,omitempty"`
 	GPUs        *int     `json:"gpus,omitempty"`
 	GPUsUsed    *int     `json:"gpusUsed,omitempty"`
+	MemoryUsed  *int64   `json:"memoryUsed,omitempty" jsonschema:"The bytes of a node that are given to jobs."`
+	MemoryFree  *int64   `json:"memoryFree,omitempty" jsonschema:"The bytes that a node measures as free."`
+	Load        *float64 `json:"load,omitempty" jsonschema:"A node's load average."`
 	Jobs        []string `json:"jobs,omitempty"`
 	Queues      []string `json:"queues,omitempty"`
 	Default     bool     `json:"default,omitempty"`
@@ -53,9 +60,9 @@ type Record struct {
 	Queued      *int     `json:"queued,omitempty"`
 	MaxWalltime *int     `json:"maxWalltime,omitempty" jsonschema:"In seconds."`
 	Elapsed     float64  `json:"elapsed,omitempty" jsonschema:"From usage: the seconds for which a job ran."`
-	Walltime    float64  `json:"walltime,omitempty" jsonschema:"From usage: its limit, in seconds."`
+	Walltime    float64  `json:"walltime,omitempty" jsonschema:"A job's limit, in seconds."`
 	CPUTime     float64  `json:"cpuTime,omitempty" jsonschema:"From usage: the seconds of all its processes."`
-	Memory      int64    `json:"memory,omitempty" jsonschema:"From usage: the bytes that it asked for in all."`
+	Memory      int64    `json:"memory,omitempty" jsonschema:"A node's bytes; or from usage, those that a job asked for in all."`
 	PeakMemory  int64    `json:"peakMemory,omitempty" jsonschema:"From usage: in bytes."`
 	PeakOf      string   `json:"peakOf,omitempty" jsonschema:"From usage: what peakMemory covers, which is process, task, node or job."`
 	Rank        *int     `json:"rank,omitempty"`
@@ -66,8 +73,10 @@ type Record struct {
 	Program     string   `json:"program,omitempty" jsonschema:"The name of a process's file."`
 	Run         string   `json:"run,omitempty" jsonschema:"What all ranks of one run of a launcher have in common."`
 	Outside     bool     `json:"outside,omitempty" jsonschema:"The process is the job's only if another of its run is."`
-	Value       string   `json:"value,omitempty" jsonschema:"From site: the value of the attribute that name names."`
+	Value       string   `json:"value,omitempty" jsonschema:"From site and jobDetails: the value of what name names."`
 	Features    []string `json:"features,omitempty" jsonschema:"Those of a tool's variant."`
+
+	Shares map[string]int `json:"shares,omitempty" jsonschema:"A job's cores on each node, or a node's for each job."`
 }
 
 func newRecord(raw template.Data) Record {
@@ -82,16 +91,28 @@ func newRecord(raw template.Data) Record {
 		}
 		return nil
 	}
-	// A scheduler prints 0 for what it has not measured, so here 0 is as good as unset.
-	amount := func(key string) float64 {
+	measure := func(key string) *float64 {
 		if raw[key] == nil {
-			return 0
+			return nil
 		}
 		parsed, err := strconv.ParseFloat(strings.TrimSpace(text(raw[key])), 64)
 		if err != nil || math.IsNaN(parsed) || parsed < 0 || parsed > 1<<62 {
-			return 0
+			return nil
 		}
-		return parsed
+		return &parsed
+	}
+	bytes := func(key string) *int64 {
+		if measured := measure(key); measured != nil {
+			return new(int64(*measured))
+		}
+		return nil
+	}
+	// A scheduler prints 0 for what it has not measured, so here 0 is as good as unset.
+	amount := func(key string) float64 {
+		if measured := measure(key); measured != nil {
+			return *measured
+		}
+		return 0
 	}
 	return Record{
 		NativeID:    word("nativeId"),
@@ -101,6 +122,8 @@ func newRecord(raw template.Data) Record {
 		Foreign:     word("foreign") == "true",
 		Stamp:       word("stamp"),
 		Submitted:   number("submitted"),
+		SubmitTime:  number("submitTime"),
+		StartTime:   number("startTime"),
 		Requeued:    word("requeued") == "true",
 		Alias:       word("alias"),
 		Cluster:     word("cluster"),
@@ -120,6 +143,10 @@ func newRecord(raw template.Data) Record {
 		CoresUsed:   number("coresUsed"),
 		GPUs:        number("gpus"),
 		GPUsUsed:    number("gpusUsed"),
+		MemoryUsed:  bytes("memoryUsed"),
+		MemoryFree:  bytes("memoryFree"),
+		Load:        measure("load"),
+		Shares:      coresByName(raw["shares"]),
 		Jobs:        distinct(raw["jobs"]),
 		Queues:      distinct(raw["queues"]),
 		Default:     word("default") == "true",
@@ -143,6 +170,22 @@ func newRecord(raw template.Data) Record {
 		Value:       word("value"),
 		Features:    distinct(raw["features"]),
 	}
+}
+
+// SubmittedAt returns when the job was submitted, which is zero if the record does not tell.
+func (r *Record) SubmittedAt() time.Time { return moment(cmp.Or(r.SubmitTime, r.Submitted)) }
+
+// StartsAt returns when the job started or is expected to, which is zero if the record does not tell.
+func (r *Record) StartsAt() time.Time { return moment(r.StartTime) }
+
+// lastMoment is the end of the year 9999, after which JSON has no time.
+const lastMoment = 253402300799
+
+func moment(seconds *int) time.Time {
+	if seconds == nil || *seconds <= 0 || int64(*seconds) > lastMoment {
+		return time.Time{}
+	}
+	return time.Unix(int64(*seconds), 0).UTC()
 }
 
 func text(value any) string {

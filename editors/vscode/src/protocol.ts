@@ -50,7 +50,7 @@ export type Definition = { form: Record<string, unknown>; kind?: DefinitionKind;
 
 export type DefinitionChoices = { choices: Record<string, Array<string>> };
 
-export type DefinitionChoicesParams = { manager?: string; name?: string };
+export type DefinitionChoicesParams = { manager?: string; modules?: Array<string>; name?: string; setup?: string | Array<string> };
 
 export type DefinitionDescribeParams = { name: string };
 
@@ -88,9 +88,15 @@ export type ExportedProfile = { output: string; warnings?: Array<string> };
 
 export type FetchedFiles = { files: Array<string>; warnings?: Array<string> };
 
+export type FileKind = "file" | "folder" | "other";
+
 export type FileLine = { exclusive: number; file: string; inclusive: number; line: number; mpi: number };
 
 export type FileReport = { exclusive: number; file: string };
+
+export type FolderEntry = { kind: FileKind; link?: boolean; modified: string; name: string; path?: string; size?: number };
+
+export type FolderPage = { entries: Array<FolderEntry>; next?: string; parent?: string; path: string };
 
 export type FollowedPage = { data?: string; done: boolean; error?: string; id: string; next: number; offset: number; path?: string; size: number; stream: OutputKind; task?: number; text: string };
 
@@ -116,9 +122,13 @@ export type FoundAllocation = { allocation?: Job; launch?: Launch; reason?: stri
 
 export type HostAlias = { hostName?: string; name: string; user?: string };
 
+export type HostFilesParams = { cursor?: string; job?: string; manager?: string; path?: string };
+
 export type HostList = { hosts: Array<HostAlias> };
 
 export type HostListParams = { sshConfig?: string };
+
+export type HostModulesParams = { manager?: string; modules?: Array<string>; setup?: string | Array<string> };
 
 export type HotLine = { changed?: boolean; exclusive: number; file: string; inclusive: number; line: number; mpi: number; text?: string };
 
@@ -250,6 +260,8 @@ export type ManagerAddParams = { attributes?: Record<string, unknown>; commandTi
 
 export type ManagerCheckParams = { attributes?: Record<string, unknown>; modules?: Array<string>; name: string; only?: Array<string>; resources?: Resources; skip?: Array<string>; timeout?: string };
 
+export type ManagerJobDetailsParams = { job: string; name: string };
+
 export type ManagerJobsParams = { name: string };
 
 export type ManagerList = { managers: Array<Manager> };
@@ -272,7 +284,7 @@ export type ManagerStopParams = { name: string };
 
 export type ManagerUnwatchParams = { name: string };
 
-export type ManagerWatchParams = { name: string };
+export type ManagerWatchParams = { name: string; whole?: boolean };
 
 export type MergedValue = { ranks: string; value: string };
 
@@ -282,9 +294,15 @@ export type MessageFrame = { file?: string; function?: string; line?: number; ob
 
 export type Metric = { aliases?: Array<string>; name: string; unit: string };
 
-export type Node = { cores?: number; coresUsed?: number; gpus?: number; gpusUsed?: number; jobs?: Array<string>; name: string; nativeState?: string; queues?: Array<string>; reason?: string; state: string };
+export type ModuleList = { modules: Array<string> };
+
+export type Node = { cores?: number; coresUsed?: number; description: string; gpus?: number; gpusUsed?: number; jobs?: Array<string>; load?: number; memory?: number; memoryFree?: number; memoryUsed?: number; name: string; nativeState?: string; own?: boolean; queues?: Array<string>; reason?: string; shares?: Array<NodeShare>; state: string; usedFraction?: number };
+
+export type NodeCount = { nodes: number; state: string };
 
 export type NodeList = { nodes: Array<Node> };
+
+export type NodeShare = { cores?: number; job: string; own?: boolean; user?: string };
 
 export type OutputKind = "stdout" | "stderr" | "build" | "scheduler";
 
@@ -292,7 +310,7 @@ export type OutputPage = { data?: string; done: boolean; next: number; offset: n
 
 export type ParsedOutput = { records: Array<ParsedRecord> };
 
-export type ParsedRecord = { alias?: string; arrayId?: string; cluster?: string; cores?: number; coresUsed?: number; cpuTime?: number; default?: boolean; elapsed?: number; exitCode?: number; exitCodes?: string; features?: Array<string>; foreign?: boolean; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; maxWalltime?: number; memory?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; outside?: boolean; peakMemory?: number; peakOf?: string; pid?: number; program?: string; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; requeued?: boolean; run?: string; running?: number; signal?: string; size?: number; stamp?: string; started?: string; state?: string; stderr?: string; stdout?: string; submitted?: number; tag?: string; task?: string; user?: string; value?: string; walltime?: number };
+export type ParsedRecord = { alias?: string; arrayId?: string; cluster?: string; cores?: number; coresUsed?: number; cpuTime?: number; default?: boolean; elapsed?: number; exitCode?: number; exitCodes?: string; features?: Array<string>; foreign?: boolean; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; load?: number; maxWalltime?: number; memory?: number; memoryFree?: number; memoryUsed?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; outside?: boolean; peakMemory?: number; peakOf?: string; pid?: number; program?: string; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; requeued?: boolean; run?: string; running?: number; shares?: Record<string, number>; signal?: string; size?: number; stamp?: string; startTime?: number; started?: string; state?: string; stderr?: string; stdout?: string; submitTime?: number; submitted?: number; tag?: string; task?: string; user?: string; value?: string; walltime?: number };
 
 export type Problem = { file?: string; key: string; line?: number; message: string };
 
@@ -364,6 +382,8 @@ export type ScalingReport = { measure: string; metric: string; metricUnit: strin
 
 export type ScalingTrend = "scales" | "lags" | "serial" | "grows" | "minor";
 
+export type SchedulerDetail = { name: string; value: string };
+
 export type SelectedLaunch = { directory?: string; launch?: Launch };
 
 export type ServiceInfo = { name: string; protocol: number; version: string };
@@ -382,13 +402,17 @@ export type StudyJob = { directory?: string; id: string; launch: Launch };
 
 export type StudyPlan = { chained: boolean; jobs: Array<StudyJob>; study: string; warnings?: Array<string> };
 
-export type SystemJob = { cores?: number; id?: string; name?: string; nativeId: string; nativeState?: string; nodes?: Array<string>; own?: boolean; queue?: string; reason?: string; state: string; task?: string; user?: string };
+export type SystemJob = { cores?: number; expectedStart?: string; id?: string; key: string; name?: string; nativeId: string; nativeState?: string; nodes?: Array<string>; own?: boolean; queue?: string; reason?: string; started?: string; state: string; submitted?: string; task?: string; user?: string; walltime?: string };
+
+export type SystemJobDetails = { details: Array<SchedulerDetail> };
 
 export type SystemJobList = { jobs: Array<SystemJob> };
 
 export type SystemRemovals = { jobs?: Array<string>; nodes?: Array<string>; queues?: Array<string> };
 
-export type SystemUpdate = { error?: string; jobs?: Array<SystemJob>; name: string; nodes?: Array<Node>; queues?: Array<Queue>; removed?: SystemRemovals; stale?: boolean };
+export type SystemSummary = { cores?: number; coresUsed?: number; gpus?: number; gpusUsed?: number; nodes: number; ownNodes: number; states: Array<NodeCount>; text: string };
+
+export type SystemUpdate = { error?: string; jobs?: Array<SystemJob>; name: string; nodes?: Array<Node>; queues?: Array<Queue>; removed?: SystemRemovals; stale?: boolean; summary: SystemSummary };
 
 export type TaskList = { next?: string; tasks: Array<TaskStatus> };
 
@@ -419,6 +443,8 @@ export interface Methods {
   "definition/parse": [DefinitionParseParams, ParsedOutput];
   "definition/schema": [DefinitionSchemaParams, Record<string, unknown>];
   "host/list": [HostListParams, HostList];
+  "host/files": [HostFilesParams, FolderPage];
+  "host/modules": [HostModulesParams, ModuleList];
   "manager/add": [ManagerAddParams, Manager];
   "manager/list": [ManagerListParams, ManagerList];
   "manager/remove": [ManagerRemoveParams, Manager];
@@ -428,6 +454,7 @@ export interface Methods {
   "manager/queues": [ManagerQueuesParams, QueueList];
   "manager/nodes": [ManagerNodesParams, NodeList];
   "manager/jobs": [ManagerJobsParams, SystemJobList];
+  "manager/jobDetails": [ManagerJobDetailsParams, SystemJobDetails];
   "manager/watch": [ManagerWatchParams, SystemUpdate];
   "manager/unwatch": [ManagerUnwatchParams, Manager];
   "manager/check": [ManagerCheckParams, ConformanceReport];

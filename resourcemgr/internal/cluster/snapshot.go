@@ -18,60 +18,112 @@ import (
 
 // snapshot is one look at a cluster, in which the jobs are asked for at most once.
 type snapshot struct {
-	monitor    *monitor.Monitor
-	listedJobs []SystemJob
+	monitor *monitor.Monitor
+	// listedJobs is nil until they have been asked for.
+	listedJobs []listedJob
 }
 
-// system returns all that the definition has commands for.
+// listedJob is a job with what it takes to find it on the nodes.
+type listedJob struct {
+	SystemJob
+	// printedID is a task's own id, where it has one.
+	printedID string
+	// shares has its cores by node.
+	shares map[string]int
+}
+
+// system returns all that the definition has commands for. The jobs come first, so that nodes know whose theirs are.
 func (s *snapshot) system(ctx context.Context) (system System, err error) {
 	has := s.monitor.Scheduler().Has
-	if has(definitions.Queues) {
+	if has(definitions.Jobs) {
+		system.Jobs, err = s.jobs(ctx)
+	}
+	if err == nil && has(definitions.Queues) {
 		system.Queues, err = s.queues(ctx)
 	}
 	if err == nil && has(definitions.Nodes) {
 		system.Nodes, err = s.nodes(ctx)
 	}
-	if err == nil && has(definitions.Jobs) {
-		system.Jobs, err = s.jobs(ctx)
-	}
 	return system, err
 }
 
 func (s *snapshot) jobs(ctx context.Context) ([]SystemJob, error) {
+	if err := s.listJobs(ctx); err != nil {
+		return nil, err
+	}
+	jobs := make([]SystemJob, 0, len(s.listedJobs))
+	for _, own := range []bool{true, false} {
+		for _, job := range s.listedJobs {
+			if job.Own == own {
+				jobs = append(jobs, job.SystemJob)
+			}
+		}
+	}
+	return jobs, nil
+}
+
+func (s *snapshot) listJobs(ctx context.Context) error {
 	if s.listedJobs != nil {
-		return s.listedJobs, nil
+		return nil
 	}
 	tracked := map[string][]*records.Record{}
 	for _, r := range s.monitor.LiveJobs() {
 		tracked[r.NativeID] = append(tracked[r.NativeID], r)
 	}
-	jobs := []SystemJob{}
+	jobs := []listedJob{}
 	err := s.monitor.Scheduler().List(ctx, definitions.Jobs, func(listed definitions.Record) {
-		nativeID := reports.JobID(&listed)
-		if nativeID == "" || lifecycle.State(listed.State).Final() {
+		job := newJob(&listed)
+		if job.NativeID == "" || lifecycle.State(job.State).Final() {
 			return
 		}
-		id := trackedAs(tracked[nativeID], &listed)
-		jobs = append(jobs, SystemJob{
-			NativeID:    nativeID,
-			Task:        listed.Task,
-			ID:          id,
-			Name:        listed.Name,
-			User:        listed.User,
-			Own:         id != "" || listed.User == s.monitor.Host.User(),
-			Queue:       listed.Queue,
-			State:       cmp.Or(listed.State, "unknown"),
-			NativeState: listed.NativeState,
-			Reason:      listed.Reason,
-			Nodes:       listed.Nodes,
-			Cores:       listed.Cores,
-		})
+		job.ID = trackedAs(tracked[job.NativeID], &listed)
+		job.Own = job.ID != "" || job.User == s.monitor.Host.User()
+		jobs = append(jobs, listedJob{SystemJob: job, printedID: listed.NativeID, shares: listed.Shares})
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s.listedJobs = jobs
-	return jobs, nil
+	return nil
+}
+
+func newJob(listed *definitions.Record) SystemJob {
+	job := SystemJob{
+		Key:         keyOf(listed),
+		NativeID:    reports.JobID(listed),
+		Task:        listed.Task,
+		Name:        listed.Name,
+		User:        listed.User,
+		Queue:       listed.Queue,
+		State:       cmp.Or(listed.State, "unknown"),
+		NativeState: listed.NativeState,
+		Reason:      listed.Reason,
+		Nodes:       listed.Nodes,
+		Cores:       listed.Cores,
+		Submitted:   listed.SubmittedAt(),
+	}
+	if listed.Walltime < maxWalltime.Seconds() {
+		job.Walltime = document.Duration(time.Duration(listed.Walltime) * time.Second)
+	}
+	switch lifecycle.State(job.State) {
+	case lifecycle.Queued:
+		job.ExpectedStart = listed.StartsAt()
+	case lifecycle.Held:
+		// No estimate holds for it.
+	default:
+		job.Started = listed.StartsAt()
+	}
+	return job
+}
+
+// maxWalltime is a limit so long that it stands for none, as 2^31 seconds do.
+const maxWalltime = 50 * 365 * 24 * time.Hour
+
+func keyOf(listed *definitions.Record) string {
+	if listed.Task == "" {
+		return reports.JobID(listed)
+	}
+	return reports.JobID(listed) + "[" + listed.Task + "]"
 }
 
 // trackedAs returns the id of the record, among those with a listed job's native id, that is of that job; or "".
@@ -88,15 +140,14 @@ func trackedAs(candidates []*records.Record, listed *definitions.Record) string 
 }
 
 // listMerged runs a command, and the chain of those that it merges, and joins the records of each name.
-// If that chain ends in the list of jobs, the jobs come too, to fill in the rest. Otherwise they are nil.
-func (s *snapshot) listMerged(ctx context.Context, command string) (merged []*definitions.Record, _ []SystemJob, _ error) {
+// If that chain ends in the list of jobs, it lists those too, and reports that they are to fill in the rest.
+func (s *snapshot) listMerged(ctx context.Context, command string) (merged []*definitions.Record, withJobs bool, _ error) {
 	source := s.monitor.Scheduler()
 	byName := map[string]*definitions.Record{}
 	var done []string
 	for command != "" && !slices.Contains(done, command) {
 		if command == definitions.Jobs {
-			jobs, err := s.jobs(ctx)
-			return merged, jobs, err
+			return merged, true, s.listJobs(ctx)
 		}
 		err := source.List(ctx, command, func(r definitions.Record) {
 			if known := byName[r.Name]; known != nil {
@@ -107,12 +158,12 @@ func (s *snapshot) listMerged(ctx context.Context, command string) (merged []*de
 			}
 		})
 		if err != nil {
-			return nil, nil, err
+			return nil, false, err
 		}
 		done = append(done, command)
 		command = source.Definition.Commands.Get(command).Merge
 	}
-	return merged, nil, nil
+	return merged, false, nil
 }
 
 // fill gives a queue's or node's record the fields that it lacks, from another of its name.
@@ -124,12 +175,19 @@ func fill(r, more *definitions.Record) {
 	r.CoresUsed = cmp.Or(r.CoresUsed, more.CoresUsed)
 	r.GPUs = cmp.Or(r.GPUs, more.GPUs)
 	r.GPUsUsed = cmp.Or(r.GPUsUsed, more.GPUsUsed)
+	r.Memory = cmp.Or(r.Memory, more.Memory)
+	r.MemoryUsed = cmp.Or(r.MemoryUsed, more.MemoryUsed)
+	r.MemoryFree = cmp.Or(r.MemoryFree, more.MemoryFree)
+	r.Load = cmp.Or(r.Load, more.Load)
 	r.Running = cmp.Or(r.Running, more.Running)
 	r.Queued = cmp.Or(r.Queued, more.Queued)
 	r.MaxWalltime = cmp.Or(r.MaxWalltime, more.MaxWalltime)
 	r.Default = r.Default || more.Default
 	r.Jobs = union(r.Jobs, more.Jobs...)
 	r.Queues = union(r.Queues, more.Queues...)
+	if r.Shares == nil {
+		r.Shares = more.Shares
+	}
 }
 
 func union(items []string, more ...string) []string {
@@ -142,11 +200,11 @@ func union(items []string, more ...string) []string {
 }
 
 func (s *snapshot) queues(ctx context.Context) ([]Queue, error) {
-	listed, jobs, err := s.listMerged(ctx, definitions.Queues)
+	listed, withJobs, err := s.listMerged(ctx, definitions.Queues)
 	if err != nil {
 		return nil, err
 	}
-	running, queued := countByQueue(jobs)
+	running, queued := countByQueue(s.listedJobs)
 	queues := make([]Queue, len(listed))
 	for i, r := range listed {
 		queues[i] = Queue{
@@ -157,7 +215,7 @@ func (s *snapshot) queues(ctx context.Context) ([]Queue, error) {
 			Running:     r.Running,
 			Queued:      r.Queued,
 		}
-		if jobs != nil {
+		if withJobs {
 			queues[i].Running, queues[i].Queued = new(running[r.Name]), new(queued[r.Name])
 		}
 		if r.MaxWalltime != nil {
@@ -168,7 +226,7 @@ func (s *snapshot) queues(ctx context.Context) ([]Queue, error) {
 }
 
 // countByQueue counts the jobs, and each task of an array as one.
-func countByQueue(jobs []SystemJob) (running, queued map[string]int) {
+func countByQueue(jobs []listedJob) (running, queued map[string]int) {
 	running, queued = map[string]int{}, map[string]int{}
 	for _, job := range jobs {
 		counts := running
@@ -185,33 +243,4 @@ func countByQueue(jobs []SystemJob) (running, queued map[string]int) {
 		}
 	}
 	return running, queued
-}
-
-func (s *snapshot) nodes(ctx context.Context) ([]Node, error) {
-	listed, jobs, err := s.listMerged(ctx, definitions.Nodes)
-	if err != nil {
-		return nil, err
-	}
-	onNode := map[string][]string{}
-	for _, job := range jobs {
-		for _, node := range job.Nodes {
-			onNode[node] = union(onNode[node], job.NativeID)
-		}
-	}
-	nodes := make([]Node, len(listed))
-	for i, r := range listed {
-		nodes[i] = Node{
-			Name:        r.Name,
-			State:       cmp.Or(r.State, "unknown"),
-			NativeState: r.NativeState,
-			Reason:      r.Reason,
-			Cores:       r.Cores,
-			CoresUsed:   r.CoresUsed,
-			GPUs:        r.GPUs,
-			GPUsUsed:    r.GPUsUsed,
-			Jobs:        union(r.Jobs, onNode[r.Name]...),
-			Queues:      r.Queues,
-		}
-	}
-	return nodes, nil
 }

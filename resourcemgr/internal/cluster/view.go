@@ -3,6 +3,7 @@ package cluster
 
 import (
 	"context"
+	"time"
 
 	"slipway/definitions/document"
 	"slipway/resourcemgr/internal/managers"
@@ -30,12 +31,30 @@ type Node struct {
 	CoresUsed   *int     `json:"coresUsed,omitempty"`
 	GPUs        *int     `json:"gpus,omitempty"`
 	GPUsUsed    *int     `json:"gpusUsed,omitempty"`
+	Memory      int64    `json:"memory,omitempty" jsonschema:"In bytes."`
+	MemoryUsed  *int64   `json:"memoryUsed,omitempty" jsonschema:"The bytes that are given to jobs."`
+	MemoryFree  *int64   `json:"memoryFree,omitempty" jsonschema:"The bytes that the node measures as free."`
+	Load        *float64 `json:"load,omitempty" jsonschema:"Its load average."`
 	Jobs        []string `json:"jobs,omitempty" jsonschema:"Native ids."`
+	Shares      []Share  `json:"shares,omitempty" jsonschema:"Its cores by job."`
 	Queues      []string `json:"queues,omitempty"`
+
+	Own          bool     `json:"own,omitempty" jsonschema:"It has a job of this user's."`
+	UsedFraction *float64 `json:"usedFraction,omitempty" jsonschema:"How full it is, from 0 to 1."`
+	Description  string   `json:"description" jsonschema:"All of this in one line."`
+}
+
+// Share is what one job has of a node.
+type Share struct {
+	Job   string `json:"job" jsonschema:"The job's key, or its native id if the job is not listed."`
+	Cores int    `json:"cores,omitempty"`
+	User  string `json:"user,omitempty"`
+	Own   bool   `json:"own,omitempty"`
 }
 
 // SystemJob is anybody's job, as the scheduler tells of it.
 type SystemJob struct {
+	Key         string   `json:"key" jsonschema:"The nativeId, with [task] after it for tasks of an array."`
 	NativeID    string   `json:"nativeId"`
 	Task        string   `json:"task,omitempty" jsonschema:"For tasks of an array, an index or a range."`
 	ID          string   `json:"id,omitempty" jsonschema:"Slipway's id, if it tracks the job."`
@@ -48,6 +67,11 @@ type SystemJob struct {
 	Reason      string   `json:"reason,omitempty"`
 	Nodes       []string `json:"nodes,omitempty"`
 	Cores       *int     `json:"cores,omitempty"`
+
+	Submitted     time.Time         `json:"submitted,omitzero"`
+	Started       time.Time         `json:"started,omitzero"`
+	ExpectedStart time.Time         `json:"expectedStart,omitzero" jsonschema:"For a queued job, the scheduler's estimate."`
+	Walltime      document.Duration `json:"walltime,omitempty" jsonschema:"Its time limit."`
 }
 
 // Monitors connects to managers.
@@ -81,7 +105,7 @@ func (v *View) Queues(ctx context.Context, manager string) ([]Queue, error) {
 	return s.queues(ctx)
 }
 
-// Nodes lists a manager's nodes.
+// Nodes lists a manager's nodes, by name.
 func (v *View) Nodes(ctx context.Context, manager string) ([]Node, error) {
 	s, err := v.connect(ctx, manager)
 	if err != nil {
@@ -90,7 +114,7 @@ func (v *View) Nodes(ctx context.Context, manager string) ([]Node, error) {
 	return s.nodes(ctx)
 }
 
-// Jobs lists the live jobs of all users.
+// Jobs lists the live jobs of all users, with this user's first.
 func (v *View) Jobs(ctx context.Context, manager string) ([]SystemJob, error) {
 	s, err := v.connect(ctx, manager)
 	if err != nil {

@@ -28,18 +28,22 @@ func TestQueuesAndNodesAreFilledInFromTheJobs(t *testing.T) {
 
 		nodes, err := w.Cluster.Nodes(w.Ctx, simtest.Manager)
 		require.NoError(t, err)
-		assert.Equal(t, []cluster.Node{
-			{Name: "n1", State: "mixed", Cores: new(8), Jobs: []string{"1"}, Queues: []string{"batch", "debug"}},
-			{Name: "n2", State: "idle", Cores: new(8), Queues: []string{"batch"}},
-		}, nodes)
+		assert.Equal(t, []cluster.Node{{
+			Name: "n1", State: "mixed", Cores: new(8), Jobs: []string{"1"}, Queues: []string{"batch", "debug"},
+			Shares: []cluster.Share{{Job: "1", User: hosttest.User, Own: true}}, Own: true,
+			Description: "n1: mixed · 8 cores · queues batch, debug · jobs 1 of " + hosttest.User,
+		}, {
+			Name: "n2", State: "idle", Cores: new(8), Queues: []string{"batch"}, UsedFraction: new(0.0),
+			Description: "n2: idle · 8 cores · queues batch",
+		}}, nodes)
 
 		jobs, err := w.Cluster.Jobs(w.Ctx, simtest.Manager)
 		require.NoError(t, err)
 		var rows []string
 		for _, job := range jobs {
-			rows = append(rows, fmt.Sprintf("%s[%s] id=%s own=%t", job.NativeID, job.Task, job.ID, job.Own))
+			rows = append(rows, fmt.Sprintf("%s id=%s own=%t", job.Key, job.ID, job.Own))
 		}
-		assert.Equal(t, []string{"1[] id=a own=true", "3[1] id= own=false", "3[2] id= own=false", "4[] id= own=true"}, rows)
+		assert.Equal(t, []string{"1 id=a own=true", "4 id= own=true", "3[1] id= own=false", "3[2] id= own=false"}, rows)
 	})
 }
 
@@ -68,12 +72,12 @@ func TestChoicesComeFromTheHost(t *testing.T) {
 }
 
 // watch starts a watch. The result lets time pass, and returns the updates since its last call.
-func watch(t *testing.T, w *simtest.World) (after func(time.Duration) []cluster.Update) {
+func watch(t *testing.T, w *simtest.World, whole bool) (after func(time.Duration) []cluster.Update) {
 	first, err := w.Cluster.Snapshot(w.Ctx, simtest.Manager)
 	require.NoError(t, err)
 	updates := make(chan cluster.Update, 100)
 	go func() {
-		assert.NoError(t, w.Cluster.Watch(w.Ctx, first, func(update cluster.Update) error {
+		assert.NoError(t, w.Cluster.Watch(w.Ctx, first, whole, func(update cluster.Update) error {
 			updates <- update
 			return nil
 		}))
@@ -90,7 +94,7 @@ func watch(t *testing.T, w *simtest.World) (after func(time.Duration) []cluster.
 
 func TestAWatchTellsOnlyWhatHasChanged(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
-		after := watch(t, w)
+		after := watch(t, w, false)
 		assert.Empty(t, after(2*simtest.PollInterval))
 		assert.Len(t, w.Host.Ran("simjobs"), 3)
 
@@ -111,9 +115,24 @@ func TestAWatchTellsOnlyWhatHasChanged(t *testing.T) {
 	})
 }
 
+func TestAWholeWatchTellsAllOnceSomethingHasChanged(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Scheduler.SubmitByHand("bob", "first")
+		after := watch(t, w, true)
+		assert.Empty(t, after(2*simtest.PollInterval))
+
+		w.Scheduler.SubmitByHand("bob", "second")
+		updates := after(simtest.PollInterval)
+		now, err := w.Cluster.Snapshot(w.Ctx, simtest.Manager)
+		require.NoError(t, err)
+		assert.Len(t, now.Jobs, 2)
+		assert.Equal(t, []cluster.Update{now}, updates)
+	})
+}
+
 func TestAWatchKeepsItsViewWhileItIsStale(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
-		after := watch(t, w)
+		after := watch(t, w, false)
 		restore := w.Scheduler.Replace("simnodes", simtest.Down)
 		updates := after(3 * simtest.PollInterval)
 		require.Len(t, updates, 1)
@@ -121,12 +140,15 @@ func TestAWatchKeepsItsViewWhileItIsStale(t *testing.T) {
 		assert.Contains(t, updates[0].Error, "cannot reach the server")
 		assert.Empty(t, updates[0].Removed)
 
+		summary := updates[0].Summary
+		assert.Equal(t, "2 nodes · 16 cores", summary.Text)
+
 		restore()
-		assert.Equal(t, []cluster.Update{{Name: simtest.Manager}}, after(simtest.PollInterval))
+		assert.Equal(t, []cluster.Update{{Name: simtest.Manager, Summary: summary}}, after(simtest.PollInterval))
 
 		_, err := w.Managers.Stop(simtest.Manager)
 		require.NoError(t, err)
-		stopped := cluster.Update{Name: simtest.Manager, Stale: true, Error: "the manager is stopped"}
+		stopped := cluster.Update{Name: simtest.Manager, Summary: summary, Stale: true, Error: "the manager is stopped"}
 		assert.Equal(t, []cluster.Update{stopped}, after(simtest.PollInterval))
 		assert.Zero(t, w.Network.OpenLinks())
 	})

@@ -20,16 +20,17 @@ type System struct {
 type Update struct {
 	Name string `json:"name" jsonschema:"The manager."`
 	System
-	Removed Removed `json:"removed,omitzero"`
-	Stale   bool    `json:"stale,omitempty" jsonschema:"The scheduler does not answer, so the view is the last one known."`
-	Error   string  `json:"error,omitempty" jsonschema:"Why it is stale."`
+	Summary SystemSummary `json:"summary" jsonschema:"Always of the whole system."`
+	Removed Removed       `json:"removed,omitzero"`
+	Stale   bool          `json:"stale,omitempty" jsonschema:"The scheduler does not answer, so the view is the last one known."`
+	Error   string        `json:"error,omitempty" jsonschema:"Why it is stale."`
 }
 
 // Removed names what a system no longer has.
 type Removed struct {
 	Queues []string `json:"queues,omitempty"`
 	Nodes  []string `json:"nodes,omitempty"`
-	Jobs   []string `json:"jobs,omitempty" jsonschema:"The nativeId, with [task] after it for tasks of an array."`
+	Jobs   []string `json:"jobs,omitempty" jsonschema:"Their keys."`
 }
 
 // Snapshot returns the whole of a manager's system.
@@ -39,7 +40,7 @@ func (v *View) Snapshot(ctx context.Context, manager string) (Update, error) {
 		return Update{}, err
 	}
 	system, err := s.system(ctx)
-	return Update{Name: s.monitor.Config.Name, System: system}, err
+	return Update{Name: s.monitor.Config.Name, System: system, Summary: Summarize(system.Nodes)}, err
 }
 
 // soonestLook bounds how often the user's own jobs make a watch look again.
@@ -63,9 +64,9 @@ func (l look) isRecent(m *monitor.Monitor) bool {
 	return m == l.monitor && m.Changes() == l.changes && time.Since(l.at) < m.PollInterval()
 }
 
-// Watch passes each change since first to emit, until ctx ends. It looks once
+// Watch passes each change since first to emit, or with whole all of the changed system, until ctx ends. It looks once
 // in each poll interval, and sooner after one of the user's own jobs has changed.
-func (v *View) Watch(ctx context.Context, first Update, emit func(Update) error) error {
+func (v *View) Watch(ctx context.Context, first Update, whole bool, emit func(Update) error) error {
 	shown, last := first, lookNow(v.monitors.Running(first.Name))
 	for {
 		pause := soonestLook
@@ -85,6 +86,9 @@ func (v *View) Watch(ctx context.Context, first Update, emit func(Update) error)
 		now := v.next(ctx, m, shown)
 		change := difference(shown, now)
 		isNews := now.Stale != shown.Stale || !reflect.DeepEqual(change, difference(now, now))
+		if whole {
+			change = now
+		}
 		if isNews && ctx.Err() == nil {
 			if err := emit(change); err != nil {
 				return err
@@ -96,7 +100,7 @@ func (v *View) Watch(ctx context.Context, first Update, emit func(Update) error)
 
 // next returns the whole system as it is now, or as it was shown, and stale. m is nil if the manager does not run.
 func (v *View) next(ctx context.Context, m *monitor.Monitor, shown Update) Update {
-	stale := Update{Name: shown.Name, System: shown.System, Stale: true}
+	stale := Update{Name: shown.Name, System: shown.System, Summary: shown.Summary, Stale: true}
 	if m == nil {
 		manager, _ := v.managers.Describe(shown.Name)
 		stale.Error = cmp.Or(manager.Error, "the manager is stopped")
@@ -108,19 +112,14 @@ func (v *View) next(ctx context.Context, m *monitor.Monitor, shown Update) Updat
 		stale.Error = err.Error()
 		return stale
 	}
-	return Update{Name: shown.Name, System: system}
+	return Update{Name: shown.Name, System: system, Summary: Summarize(system.Nodes)}
 }
 
 func difference(before, after Update) Update {
-	change := Update{Name: after.Name, Stale: after.Stale, Error: after.Error}
+	change := Update{Name: after.Name, Summary: after.Summary, Stale: after.Stale, Error: after.Error}
 	change.Queues, change.Removed.Queues = changed(before.Queues, after.Queues, func(q *Queue) string { return q.Name })
 	change.Nodes, change.Removed.Nodes = changed(before.Nodes, after.Nodes, func(n *Node) string { return n.Name })
-	change.Jobs, change.Removed.Jobs = changed(before.Jobs, after.Jobs, func(j *SystemJob) string {
-		if j.Task == "" {
-			return j.NativeID
-		}
-		return j.NativeID + "[" + j.Task + "]"
-	})
+	change.Jobs, change.Removed.Jobs = changed(before.Jobs, after.Jobs, func(j *SystemJob) string { return j.Key })
 	return change
 }
 

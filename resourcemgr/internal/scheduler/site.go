@@ -12,6 +12,12 @@ func (s *Scheduler) List(ctx context.Context, command string, emit func(definiti
 	return err
 }
 
+// Details runs the command jobDetails for anybody's job. task may be empty.
+func (s *Scheduler) Details(ctx context.Context, nativeID, task string, emit func(definitions.Record)) error {
+	_, err := s.ask(ctx, definitions.JobDetails, definitions.Variables{NativeID: nativeID, Task: task}, emit)
+	return err
+}
+
 // Detect reports whether the host has this scheduler.
 func (s *Scheduler) Detect(ctx context.Context) (found bool) {
 	// Only a record counts, however the command ends.

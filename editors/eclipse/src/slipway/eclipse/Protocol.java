@@ -33,6 +33,10 @@ public final class Protocol {
       new Method<>("definition/schema", DefinitionSchemaParams::new, JsonObject.class);
   public static final Method<HostListParams, HostList> HOST_LIST =
       new Method<>("host/list", HostListParams::new, HostList.class);
+  public static final Method<HostFilesParams, FolderPage> HOST_FILES =
+      new Method<>("host/files", HostFilesParams::new, FolderPage.class);
+  public static final Method<HostModulesParams, ModuleList> HOST_MODULES =
+      new Method<>("host/modules", HostModulesParams::new, ModuleList.class);
   public static final Method<ManagerAddParams, Manager> MANAGER_ADD =
       new Method<>("manager/add", ManagerAddParams::new, Manager.class);
   public static final Method<ManagerListParams, ManagerList> MANAGER_LIST =
@@ -51,6 +55,8 @@ public final class Protocol {
       new Method<>("manager/nodes", ManagerNodesParams::new, NodeList.class);
   public static final Method<ManagerJobsParams, SystemJobList> MANAGER_JOBS =
       new Method<>("manager/jobs", ManagerJobsParams::new, SystemJobList.class);
+  public static final Method<ManagerJobDetailsParams, SystemJobDetails> MANAGER_JOB_DETAILS =
+      new Method<>("manager/jobDetails", ManagerJobDetailsParams::new, SystemJobDetails.class);
   public static final Method<ManagerWatchParams, SystemUpdate> MANAGER_WATCH =
       new Method<>("manager/watch", ManagerWatchParams::new, SystemUpdate.class);
   public static final Method<ManagerUnwatchParams, Manager> MANAGER_UNWATCH =
@@ -330,6 +336,8 @@ public final class Protocol {
   public static final class DefinitionChoicesParams {
     public String name;
     public String manager;
+    public List<String> modules;
+    public JsonElement setup;
   }
 
   public static final class DefinitionDescribeParams {
@@ -428,6 +436,12 @@ public final class Protocol {
     public List<String> warnings = List.of();
   }
 
+  public static final class FileKind {
+    public static final String FILE = "file";
+    public static final String FOLDER = "folder";
+    public static final String OTHER = "other";
+  }
+
   public static final class FileLine {
     public String file;
     public long line;
@@ -439,6 +453,22 @@ public final class Protocol {
   public static final class FileReport {
     public String file;
     public double exclusive;
+  }
+
+  public static final class FolderEntry {
+    public String name;
+    public String path;
+    public String kind;
+    public boolean link;
+    public Long size;
+    public String modified;
+  }
+
+  public static final class FolderPage {
+    public String path;
+    public String parent;
+    public List<FolderEntry> entries = List.of();
+    public String next;
   }
 
   public static final class FollowedPage {
@@ -536,12 +566,25 @@ public final class Protocol {
     public String user;
   }
 
+  public static final class HostFilesParams {
+    public String manager;
+    public String job;
+    public String path;
+    public String cursor;
+  }
+
   public static final class HostList {
     public List<HostAlias> hosts = List.of();
   }
 
   public static final class HostListParams {
     public String sshConfig;
+  }
+
+  public static final class HostModulesParams {
+    public String manager;
+    public List<String> modules;
+    public JsonElement setup;
   }
 
   public static final class HotLine {
@@ -1051,6 +1094,11 @@ public final class Protocol {
     public String timeout;
   }
 
+  public static final class ManagerJobDetailsParams {
+    public String name;
+    public String job;
+  }
+
   public static final class ManagerJobsParams {
     public String name;
   }
@@ -1100,6 +1148,7 @@ public final class Protocol {
 
   public static final class ManagerWatchParams {
     public String name;
+    public Boolean whole;
   }
 
   public static final class MergedValue {
@@ -1126,6 +1175,10 @@ public final class Protocol {
     public List<String> aliases = List.of();
   }
 
+  public static final class ModuleList {
+    public List<String> modules = List.of();
+  }
+
   public static final class Node {
     public String name;
     public String state;
@@ -1135,12 +1188,32 @@ public final class Protocol {
     public Long coresUsed;
     public Long gpus;
     public Long gpusUsed;
+    public Long memory;
+    public Long memoryUsed;
+    public Long memoryFree;
+    public Double load;
     public List<String> jobs = List.of();
+    public List<NodeShare> shares = List.of();
     public List<String> queues = List.of();
+    public boolean own;
+    public Double usedFraction;
+    public String description;
+  }
+
+  public static final class NodeCount {
+    public String state;
+    public long nodes;
   }
 
   public static final class NodeList {
     public List<Node> nodes = List.of();
+  }
+
+  public static final class NodeShare {
+    public String job;
+    public Long cores;
+    public String user;
+    public boolean own;
   }
 
   public static final class OutputKind {
@@ -1172,6 +1245,8 @@ public final class Protocol {
     public boolean foreign;
     public String stamp;
     public Long submitted;
+    public Long submitTime;
+    public Long startTime;
     public boolean requeued;
     public String alias;
     public String cluster;
@@ -1191,6 +1266,9 @@ public final class Protocol {
     public Long coresUsed;
     public Long gpus;
     public Long gpusUsed;
+    public Long memoryUsed;
+    public Long memoryFree;
+    public Double load;
     public List<String> jobs = List.of();
     public List<String> queues = List.of();
     @com.google.gson.annotations.SerializedName("default") public boolean default_;
@@ -1213,6 +1291,7 @@ public final class Protocol {
     public boolean outside;
     public String value;
     public List<String> features = List.of();
+    public Map<String, Long> shares = Map.of();
   }
 
   public static final class Problem {
@@ -1526,6 +1605,11 @@ public final class Protocol {
     public static final String MINOR = "minor";
   }
 
+  public static final class SchedulerDetail {
+    public String name;
+    public String value;
+  }
+
   public static final class SelectedLaunch {
     public JsonObject launch;
     public String directory;
@@ -1585,6 +1669,7 @@ public final class Protocol {
   }
 
   public static final class SystemJob {
+    public String key;
     public String nativeId;
     public String task;
     public String id;
@@ -1597,6 +1682,14 @@ public final class Protocol {
     public String reason;
     public List<String> nodes = List.of();
     public Long cores;
+    public String submitted;
+    public String started;
+    public String expectedStart;
+    public String walltime;
+  }
+
+  public static final class SystemJobDetails {
+    public List<SchedulerDetail> details = List.of();
   }
 
   public static final class SystemJobList {
@@ -1609,11 +1702,23 @@ public final class Protocol {
     public List<String> jobs = List.of();
   }
 
+  public static final class SystemSummary {
+    public long nodes;
+    public List<NodeCount> states = List.of();
+    public long ownNodes;
+    public Long cores;
+    public Long coresUsed;
+    public Long gpus;
+    public Long gpusUsed;
+    public String text;
+  }
+
   public static final class SystemUpdate {
     public String name;
     public List<Queue> queues = List.of();
     public List<Node> nodes = List.of();
     public List<SystemJob> jobs = List.of();
+    public SystemSummary summary;
     public SystemRemovals removed;
     public boolean stale;
     public String error;
