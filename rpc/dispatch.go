@@ -24,7 +24,7 @@ type request struct {
 
 // report is an activity.Progress that tells the client.
 func (r *request) report(a activity.Activity) {
-	r.Report(wire.Activity{Message: a.Message, Copying: (*wire.Copying)(a.Copying)})
+	r.Report(wire.Activity{Message: a.Message, Copying: (*wire.Copying)(a.Copying), Blocked: a.Blocked})
 }
 
 // method is one row of the method table.

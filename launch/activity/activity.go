@@ -8,6 +8,8 @@ type Activity struct {
 	Message string
 	// Copying is set while files are being copied.
 	Copying *Copying
+	// Blocked is set while the request waits for another one, which Message names.
+	Blocked bool
 }
 
 // Copying is how far a copy has come, in bytes.
@@ -23,6 +25,11 @@ func Ignore(Activity) {}
 
 // Say reports an activity that has only a message.
 func (p Progress) Say(message string) { p(Activity{Message: message}) }
+
+// WaitFor reports that the request cannot go on until the holder of a lock has finished.
+func (p Progress) WaitFor(holder string) {
+	p(Activity{Message: "waiting for " + holder, Blocked: true})
+}
 
 // Copied reports how far a copy has come.
 func (p Progress) Copied(done, total int64, message string) {

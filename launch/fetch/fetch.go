@@ -72,7 +72,7 @@ func (f *Fetcher) Fetch(ctx context.Context, request Request, progress activity.
 		}
 		fetching.Paths = append(fetching.Paths, name)
 	}
-	files, warnings, err := transfer.Fetch(ctx, runner.Shell(host), fetching, progress.Copied)
+	files, warnings, err := transfer.Fetch(ctx, runner.Shell(host), fetching, progress)
 	return Result{Files: append([]string{}, files...), Warnings: warnings}, err
 }
 

@@ -57,7 +57,7 @@ func (s *Submitter) Rerun(ctx context.Context, asked Rerun, progress activity.Pr
 		return nil, fault.At("newId", "%s", problems[0].Message)
 	}
 	// Of two reruns at once, the second must see the first on record.
-	unlock, err := s.Queue.LockReruns(ctx)
+	unlock, err := s.Queue.LockReruns(ctx, progress.WaitFor)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ type Jobs interface {
 type Queue interface {
 	Repeat(id string, launch json.RawMessage, origin string) (*resourcemgr.Ticket, error)
 	Register(resourcemgr.Submission) (*resourcemgr.Ticket, error)
-	LockReruns(ctx context.Context) (unlock func(), err error)
+	LockReruns(ctx context.Context, waiting func(holder string)) (unlock func(), err error)
 }
 
 // Submitter checks, previews and submits launches. It has no state of its own.

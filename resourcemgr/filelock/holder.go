@@ -51,17 +51,34 @@ func livesHere(holder string) (alive, known bool) {
 	return start == parts[2], true
 }
 
-// startOf returns the start time of a process, which tells it from a later one of its pid. A zombie does not exist.
-func startOf(pid string) (string, error) {
+// The places of some fields in what statOf returns.
+const stateField, startField = 0, 19
+
+// statOf returns the fields of a process's stat that follow the program's name, which may hold any character.
+// A zombie does not exist.
+func statOf(pid string) ([]string, error) {
 	stat, err := os.ReadFile("/proc/" + pid + "/stat")
+	if err != nil {
+		return nil, err
+	}
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	if len(fields) <= startField || fields[stateField] == "Z" {
+		return nil, fs.ErrNotExist
+	}
+	return fields, nil
+}
+
+// startOf returns the start time of a process, which tells it from a later one of its pid.
+func startOf(pid string) (string, error) {
+	fields, err := statOf(pid)
 	if err != nil {
 		return "", err
 	}
-	// The state is the first field after the program's name, which may hold any character.
-	const state, start = 0, 19
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if len(fields) <= start || fields[state] == "Z" {
-		return "", fs.ErrNotExist
-	}
-	return fields[start], nil
+	return fields[startField], nil
+}
+
+// isStopped reports whether a process has been stopped by a signal, such as that of Ctrl-Z.
+func isStopped(pid int) bool {
+	fields, err := statOf(strconv.Itoa(pid))
+	return err == nil && fields[stateField] == "T"
 }

@@ -334,7 +334,7 @@ export type ProfileSource = { id?: string; path?: string; sourceMap?: Record<str
 
 export type Progress = { token: unknown; value: ProgressValue };
 
-export type ProgressValue = { copying?: Copying; kind: string; message: string };
+export type ProgressValue = { blocked?: boolean; copying?: Copying; kind: string; message: string };
 
 export type PruneItem = { advice?: Advice; id?: string; kind: string; manager?: string; path?: string; reason?: string };
 

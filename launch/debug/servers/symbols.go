@@ -133,7 +133,7 @@ func fetchSymbols(
 			}
 			// What is outside the folder to start from is named by its last part.
 			fetching := transfer.FetchOptions{From: "/dev/null", Paths: paths, To: filepath.Join(arriving, folder)}
-			if _, _, err := transfer.Fetch(ctx, runner.Shell(host), fetching, progress.Copied); err != nil {
+			if _, _, err := transfer.Fetch(ctx, runner.Shell(host), fetching, progress); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"slipway/definitions/shell"
+	"slipway/launch/activity"
 	"slipway/launch/description"
 	"slipway/launch/internal/findings"
 	"slipway/launch/internal/runner"
@@ -15,14 +16,15 @@ import (
 
 // isolate makes a copy of cwd for a job.
 func isolate(
-	ctx context.Context, host *resourcemgr.JobHost, d *description.Description, cwd string,
+	ctx context.Context, host *resourcemgr.JobHost, d *description.Description, cwd string, progress activity.Progress,
 ) (*findings.Isolation, error) {
 	// A build that is under way there would be copied half done.
-	leave, err := host.Occupy(ctx, cwd)
+	leave, err := host.Occupy(ctx, cwd, progress.WaitFor)
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
+	progress.Say("copying " + cwd)
 	suffix := "." + host.Place.Folder
 	resolved, err := transfer.Clone(ctx, runner.Shell(host), path.Clean(cwd), suffix)
 	if err != nil {

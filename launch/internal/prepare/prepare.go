@@ -96,9 +96,8 @@ func (p *preparation) enter(ctx context.Context) error {
 		return err
 	}
 	if d.Isolates() && p.isolated == nil {
-		p.progress.Say("copying " + p.cwd)
 		p.cloned = true
-		p.isolated, err = isolate(ctx, host, d, p.cwd)
+		p.isolated, err = isolate(ctx, host, d, p.cwd, p.progress)
 		if err != nil {
 			return err
 		}
@@ -108,7 +107,7 @@ func (p *preparation) enter(ctx context.Context) error {
 		p.cwd = p.isolated.Cwd
 	}
 	// Two builds in one folder would spoil each other's files.
-	p.result.Leave, err = host.Occupy(ctx, p.cwd)
+	p.result.Leave, err = host.Occupy(ctx, p.cwd, p.progress.WaitFor)
 	return err
 }
 
@@ -129,7 +128,7 @@ func (p *preparation) sync(ctx context.Context) error {
 		target.Seed = p.isolated.Seed
 	}
 	p.progress.Say("syncing " + source.From)
-	summary, err := transfer.Sync(ctx, runner.Shell(host), source, target, p.progress.Copied)
+	summary, err := transfer.Sync(ctx, runner.Shell(host), source, target, p.progress)
 	p.result.Warnings = append(p.result.Warnings, summary.Warnings...)
 	return err
 }

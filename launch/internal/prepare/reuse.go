@@ -30,7 +30,7 @@ func (pr Preparer) Reuse(
 		}
 	}
 	// Another launch's build may be under way there.
-	result.Leave, err = host.Occupy(ctx, cwd)
+	result.Leave, err = host.Occupy(ctx, cwd, progress.WaitFor)
 	if err != nil {
 		return result, err
 	}

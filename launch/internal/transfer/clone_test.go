@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"slipway/launch/activity"
 )
 
 func TestACloneBeginsWithItsSeedsHistory(t *testing.T) {
@@ -28,7 +30,7 @@ func TestACloneBeginsWithItsSeedsHistory(t *testing.T) {
 	clone := resolved + ".job"
 	assert.Equal(t, stat(t, s.there, "edited").ModTime(), stat(t, clone, "edited").ModTime())
 	target := Target{Folder: clone, Manifests: s.manifests, Seed: s.there}
-	_, err = Sync(t.Context(), s.run, Source{From: s.here}, target, nil)
+	_, err = Sync(t.Context(), s.run, Source{From: s.here}, target, activity.Ignore)
 	require.NoError(t, err)
 	_, err = Clone(t.Context(), s.run, s.there, ".job")
 	require.NoError(t, err, "a submission that is taken up again")
@@ -71,7 +73,7 @@ func TestClonesInsideTheSourceAreNotSynced(t *testing.T) {
 		_, err := Clone(t.Context(), s.run, s.there, suffix)
 		require.NoError(t, err)
 		target := Target{Folder: s.there + suffix, Manifests: s.manifests, Seed: s.there}
-		_, err = Sync(t.Context(), s.run, Source{From: s.here}, target, nil)
+		_, err = Sync(t.Context(), s.run, Source{From: s.here}, target, activity.Ignore)
 		require.NoError(t, err)
 		assert.Equal(t, source, read(t, s.there+suffix))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slipway/definitions/fault"
+	"slipway/launch/activity"
 )
 
 func TestWhatChangedOnlyOnTheHostStays(t *testing.T) {
@@ -170,7 +171,7 @@ func TestFetchKeepsAFileThatIsEditedMeanwhile(t *testing.T) {
 	s := newFixture(t)
 	files{"a": "the host's"}.write(t, s.there)
 	options := FetchOptions{From: s.there, Paths: []string{"a"}, To: s.here}
-	_, _, err := Fetch(t.Context(), s.run, options, func(int64, int64, string) {
+	_, _, err := Fetch(t.Context(), s.run, options, func(activity.Activity) {
 		files{"a": "precious"}.write(t, s.here)
 	})
 	assert.ErrorContains(t, err, "changed here during the fetch")

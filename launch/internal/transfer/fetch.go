@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"slipway/definitions/fault"
+	"slipway/launch/activity"
 )
 
 // FetchOptions says what to copy from the host, and where to.
@@ -30,7 +31,7 @@ type FetchOptions struct {
 
 // Fetch copies files from the host, and returns the local paths of the files and links. What has changed only
 // here since the last sync or fetch stays. If a path matches nothing, or there is a conflict, nothing is copied.
-func Fetch(ctx context.Context, run Shell, f FetchOptions, progress Progress) (files, warnings []string, err error) {
+func Fetch(ctx context.Context, run Shell, f FetchOptions, progress activity.Progress) (files, warnings []string, err error) {
 	var requests []request
 	for _, asked := range f.Paths {
 		if asked == "" || strings.Contains(asked, "\x00") {
@@ -121,7 +122,7 @@ type download struct {
 	changed bool
 }
 
-func newDownload(ctx context.Context, to string, progress Progress) *download {
+func newDownload(ctx context.Context, to string, progress activity.Progress) *download {
 	return &download{
 		to:         to,
 		meter:      &meter{cancelled: ctx.Err, progress: progress},

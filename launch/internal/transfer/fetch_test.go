@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slipway/definitions/fault"
+	"slipway/launch/activity"
 )
 
 func TestFetch(t *testing.T) {
@@ -143,7 +144,7 @@ func TestFetchStaysInItsFolder(t *testing.T) {
 	} {
 		files{"kept": "precious", "to/mine": "-> .."}.write(t, top)
 		options := FetchOptions{From: "/from", Paths: []string{"."}, To: top + "/to"}
-		_, warnings, err := Fetch(t.Context(), answer(members...), options, nil)
+		_, warnings, err := Fetch(t.Context(), answer(members...), options, activity.Ignore)
 		assert.True(t, err != nil || len(warnings) > 0, "%+v", members)
 		remove(t, top, "to")
 		assert.Equal(t, files{"kept": "precious"}, read(t, top))

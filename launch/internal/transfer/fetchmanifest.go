@@ -59,8 +59,8 @@ func (d *download) saveRecords(ctx context.Context, run Shell, f *FetchOptions) 
 	if f.Manifests == "" {
 		return nil
 	}
-	for folder, newRecords := range d.newRecords {
-		if err := addRecords(ctx, run, f.pairKey(folder), f.manifest(folder), d.manifests[folder], newRecords); err != nil {
+	for folder := range d.newRecords {
+		if err := d.addRecords(ctx, run, f, folder); err != nil {
 			return err
 		}
 	}
@@ -68,8 +68,10 @@ func (d *download) saveRecords(ctx context.Context, run Shell, f *FetchOptions) 
 }
 
 // addRecords appends to a manifest, or writes it anew once most of its records have been superseded.
-func addRecords(ctx context.Context, run Shell, key, file string, known manifest, newRecords map[string]record) error {
-	unlock, err := lock(ctx, key)
+func (d *download) addRecords(ctx context.Context, run Shell, f *FetchOptions, folder string) error {
+	key, file := f.pairKey(folder), f.manifest(folder)
+	known, newRecords := d.manifests[folder], d.newRecords[folder]
+	unlock, err := lock(ctx, key, "a fetch", d.meter.progress)
 	if err != nil {
 		return err
 	}

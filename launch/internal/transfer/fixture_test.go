@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slipway/definitions/fault"
+	"slipway/launch/activity"
 )
 
 // conflicts returns the files of a conflict.
@@ -44,7 +45,7 @@ func (s *fixture) mustFetch(paths ...string) (warnings []string) {
 
 func (s *fixture) fetch(paths ...string) (written, warnings []string, err error) {
 	f := FetchOptions{From: s.there, Paths: paths, To: s.here, Manifests: s.manifests, Overwrite: s.overwrite}
-	return Fetch(s.t.Context(), s.run, f, nil)
+	return Fetch(s.t.Context(), s.run, f, activity.Ignore)
 }
 
 // interceptUpload returns a copy of a fixture in which the upload passes through change.
@@ -89,7 +90,7 @@ func (s *fixture) try() (Summary, error) {
 		return s.run(ctx, script, stdin, stdout)
 	}
 	target := Target{Folder: s.there, Manifests: s.manifests, Overwrite: s.overwrite, Approve: s.approve}
-	return Sync(s.t.Context(), counting, Source{From: s.here, Exclude: s.exclude}, target, nil)
+	return Sync(s.t.Context(), counting, Source{From: s.here, Exclude: s.exclude}, target, activity.Ignore)
 }
 
 func (s *fixture) sync() Summary {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"slipway/definitions/fault"
+	"slipway/launch/activity"
 )
 
 // upload writes a plan as the archive that install.sh reads.
@@ -30,7 +31,7 @@ type upload struct {
 }
 
 // install sends a plan's files to the host, and has install.sh carry the plan out.
-func install(ctx context.Context, run Shell, at hostPaths, p *plan, progress Progress) (Summary, error) {
+func install(ctx context.Context, run Shell, at hostPaths, p *plan, progress activity.Progress) (Summary, error) {
 	u := &upload{
 		plan:   p,
 		meter:  &meter{cancelled: ctx.Err, progress: progress},

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"slipway/definitions/fault"
+	"slipway/launch/activity"
 )
 
 func TestACutUploadChangesNothing(t *testing.T) {
@@ -103,24 +104,24 @@ func TestProgressAndCancellation(t *testing.T) {
 	const size = 4 << 20
 	s, back := newFixture(t), t.TempDir()
 	require.NoError(t, os.WriteFile(s.here+"/big", make([]byte, size), 0o644))
-	for _, transfer := range []func(context.Context, Progress) error{
-		func(ctx context.Context, progress Progress) error {
+	for _, transfer := range []func(context.Context, activity.Progress) error{
+		func(ctx context.Context, progress activity.Progress) error {
 			_, err := Sync(ctx, s.run, Source{From: s.here}, Target{Folder: s.there, Manifests: s.manifests}, progress)
 			return err
 		},
-		func(ctx context.Context, progress Progress) error {
+		func(ctx context.Context, progress activity.Progress) error {
 			_, _, err := Fetch(ctx, s.run, FetchOptions{From: s.there, Paths: []string{"big"}, To: back}, progress)
 			return err
 		},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
-		assert.ErrorIs(t, transfer(ctx, func(int64, int64, string) { cancel() }), context.Canceled)
+		assert.ErrorIs(t, transfer(ctx, func(activity.Activity) { cancel() }), context.Canceled)
 		assert.Empty(t, read(t, back))
 
 		var reports []int64
-		require.NoError(t, transfer(t.Context(), func(done, total int64, _ string) {
-			assert.EqualValues(t, size, total)
-			reports = append(reports, done)
+		require.NoError(t, transfer(t.Context(), func(a activity.Activity) {
+			assert.EqualValues(t, size, a.Copying.Total)
+			reports = append(reports, a.Copying.Done)
 		}))
 		assert.Less(t, reports[0], int64(size))
 		assert.EqualValues(t, size, reports[len(reports)-1])

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"slipway/launch/activity"
 	"slipway/resourcemgr/filelock"
 )
 
@@ -21,18 +22,18 @@ func pairKey(root, to string) string {
 // lock makes syncs of one pair of folders take turns. They all start on this machine, where
 // a lock ends with its process; one on the host would outlive a dropped link.
 // Without it, a sync that overlaps another may fail, but harms nothing.
-func lock(ctx context.Context, key string) (unlock func(), err error) {
+func lock(ctx context.Context, key, purpose string, progress activity.Progress) (unlock func(), err error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = os.TempDir()
 	}
 	folder := filepath.Join(cache, "slipway", "sync")
 	_ = os.MkdirAll(folder, 0o700)
-	held, err := filelock.In(folder).Lock(ctx, key)
+	unlock, err = filelock.In(folder).Turn(ctx, key, purpose, progress.WaitFor)
 	if err != nil {
 		return func() {}, ctx.Err()
 	}
-	return held.Unlock, nil
+	return unlock, nil
 }
 
 // realPath resolves the links in a local path whose end may not exist yet.

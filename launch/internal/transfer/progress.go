@@ -5,16 +5,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-// Progress is told how many bytes have been copied. It may be nil.
-type Progress func(done, total int64, message string)
+	"slipway/launch/activity"
+)
 
 // meter counts the bytes written to it, and reports them ten times a second.
 // It also stops a cancelled copy, since the script's children may outlive it.
 type meter struct {
 	cancelled   func() error
-	progress    Progress
+	progress    activity.Progress
 	done, total int64
 	message     string
 	reported    time.Time
@@ -22,18 +21,14 @@ type meter struct {
 
 func (m *meter) Write(data []byte) (int, error) {
 	m.done += int64(len(data))
-	if m.progress != nil && time.Since(m.reported) > 100*time.Millisecond {
+	if time.Since(m.reported) > 100*time.Millisecond {
 		m.reported = time.Now()
-		m.progress(m.done, max(m.done, m.total), m.message)
+		m.progress.Copied(m.done, max(m.done, m.total), m.message)
 	}
 	return len(data), m.cancelled()
 }
 
-func (m *meter) finish(message string) {
-	if m.progress != nil {
-		m.progress(m.done, m.done, message)
-	}
-}
+func (m *meter) finish(message string) { m.progress.Copied(m.done, m.done, message) }
 
 // List names the first few of any number of paths.
 func List(paths []string) string {

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slipway/launch/activity"
 	"slipway/resourcemgr/sshtest"
 )
 
@@ -66,7 +67,7 @@ func TestThereAndBackOverSSH(t *testing.T) {
 	assert.Equal(t, read(t, s.here), read(t, s.there))
 
 	back := t.TempDir()
-	_, warnings, err := Fetch(t.Context(), s.run, FetchOptions{From: s.there, Paths: []string{"."}, To: back}, nil)
+	_, warnings, err := Fetch(t.Context(), s.run, FetchOptions{From: s.there, Paths: []string{"."}, To: back}, activity.Ignore)
 	require.NoError(t, err)
 	assert.Empty(t, warnings)
 	assert.Equal(t, read(t, s.here), read(t, back))

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"slipway/definitions/fault"
+	"slipway/launch/activity"
 )
 
 // Source is a local folder, and what to leave out of it beside what git ignores.
@@ -56,7 +57,7 @@ type hostPaths struct {
 
 // Sync copies what has changed in a source since the last sync or fetch. What has changed only on
 // the host stays. It removes only what this source put there, and only if that is unchanged.
-func Sync(ctx context.Context, run Shell, source Source, target Target, progress Progress) (Summary, error) {
+func Sync(ctx context.Context, run Shell, source Source, target Target, progress activity.Progress) (Summary, error) {
 	summary, err := synchronize(ctx, run, source, target, progress)
 	if err != nil {
 		return Summary{}, fmt.Errorf("cannot sync %s to %s: %w", source.From, target.Folder, err)
@@ -64,7 +65,7 @@ func Sync(ctx context.Context, run Shell, source Source, target Target, progress
 	return summary, nil
 }
 
-func synchronize(ctx context.Context, run Shell, source Source, target Target, progress Progress) (Summary, error) {
+func synchronize(ctx context.Context, run Shell, source Source, target Target, progress activity.Progress) (Summary, error) {
 	to := path.Clean(target.Folder)
 	if !path.IsAbs(to) || !path.IsAbs(target.Manifests) {
 		return Summary{}, fault.New(fault.Invalid, "folders on the host must be absolute")
@@ -74,7 +75,7 @@ func synchronize(ctx context.Context, run Shell, source Source, target Target, p
 		return Summary{}, err
 	}
 	key := pairKey(root, to)
-	unlock, err := lock(ctx, key)
+	unlock, err := lock(ctx, key, "a sync to "+to, progress)
 	if err != nil {
 		return Summary{}, err
 	}

@@ -41,7 +41,7 @@ type Queries interface {
 
 // Locks are shared by all Slipway processes, and may be held for long.
 type Locks interface {
-	Turn(ctx context.Context, name string) (unlock func(), err error)
+	Turn(ctx context.Context, name, purpose string, waiting func(holder string)) (unlock func(), err error)
 }
 
 // Hosts gives out Sites and JobHosts. It has no state of its own.

@@ -103,8 +103,9 @@ func (h *JobHost) ReadSlots(ctx context.Context, name string) ([][]string, error
 }
 
 // Occupy waits until no other job of this user's, in any Slipway process, is being prepared in a folder.
-func (h *JobHost) Occupy(ctx context.Context, folder string) (leave func(), err error) {
-	return h.locks.Turn(ctx, h.Config.Host+":"+path.Clean(folder))
+// It tells waiting which job that is.
+func (h *JobHost) Occupy(ctx context.Context, folder string, waiting func(holder string)) (leave func(), err error) {
+	return h.locks.Turn(ctx, h.Config.Host+":"+path.Clean(folder), "the sync or build of job "+h.job.ID, waiting)
 }
 
 // Begin shows what the job is waiting for.

@@ -88,17 +88,20 @@ func TestAShellThatIsKilledHasNoExitCode(t *testing.T) {
 func TestProcessesTakeTurnsInAFolder(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
 		w.Submit("a")
-		leave, err := hostOf(t, w, "a").Occupy(w.Ctx, "/project")
+		var awaited string
+		note := func(holder string) { awaited = holder }
+		leave, err := hostOf(t, w, "a").Occupy(w.Ctx, "/project", note)
 		require.NoError(t, err)
 		other, err := w.NewProcess().Hosts.Revisit(w.Ctx, "a")
 		require.NoError(t, err)
 		ctx, cancel := context.WithTimeout(w.Ctx, time.Second)
 		defer cancel()
-		_, err = other.Occupy(ctx, "/project/")
+		_, err = other.Occupy(ctx, "/project/", note)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
+		require.Contains(t, awaited, "the sync or build of job a (process ")
 
 		leave()
-		leave, err = other.Occupy(w.Ctx, "/project")
+		leave, err = other.Occupy(w.Ctx, "/project", note)
 		require.NoError(t, err)
 		leave()
 	})

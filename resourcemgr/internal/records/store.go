@@ -63,8 +63,8 @@ func (s *Store) Owner() (string, error) { return s.disk.Owner() }
 func (s *Store) Flush() { s.disk.Flush() }
 
 // Turn takes a lock among all processes, under which records may be read and changed.
-func (s *Store) Turn(ctx context.Context, name string) (unlock func(), err error) {
-	return s.disk.Turn(ctx, name)
+func (s *Store) Turn(ctx context.Context, name, purpose string, waiting func(holder string)) (unlock func(), err error) {
+	return s.disk.Turn(ctx, name, purpose, waiting)
 }
 
 // KeptFolder returns the local folder for copies from a job's host, or "" if the job is on this machine.

@@ -45,15 +45,11 @@ func (s *Store) checkLock(name string) error {
 	return nil
 }
 
-// Turn is a lock that may be held for long. No other name shares it.
-func (s *Store) Turn(ctx context.Context, name string) (unlock func(), err error) {
+// Turn is filelock's, which may be held for long. No other name shares it.
+func (s *Store) Turn(ctx context.Context, name, purpose string, waiting func(holder string)) (unlock func(), err error) {
 	if err := s.prepare(); err != nil {
 		return nil, err
 	}
 	key := fmt.Sprintf("turn.%x", sha256.Sum256([]byte(name)))[:32]
-	lock, err := s.locks.Lock(ctx, "locks/"+key)
-	if err != nil {
-		return nil, err
-	}
-	return lock.Unlock, nil
+	return s.locks.Turn(ctx, "locks/"+key, purpose, waiting)
 }

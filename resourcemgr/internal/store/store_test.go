@@ -188,18 +188,18 @@ func TestLeftoversAreOldAndSurelySlipways(t *testing.T) {
 func TestATurnExcludesOnlyItsOwnName(t *testing.T) {
 	one := New(t.TempDir())
 	other := New(one.root)
-	unlock, err := one.Turn(t.Context(), "sync")
+	unlock, err := one.Turn(t.Context(), "sync", "a test", func(string) {})
 	require.NoError(t, err)
-	unlockBuild, err := other.Turn(t.Context(), "build")
+	unlockBuild, err := other.Turn(t.Context(), "build", "a test", func(string) {})
 	require.NoError(t, err)
 	defer unlockBuild()
 
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 	defer cancel()
-	_, err = other.Turn(ctx, "sync")
+	_, err = other.Turn(ctx, "sync", "a test", func(string) {})
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	unlock()
-	unlock, err = other.Turn(t.Context(), "sync")
+	unlock, err = other.Turn(t.Context(), "sync", "a test", func(string) {})
 	require.NoError(t, err)
 	unlock()
 }

@@ -101,7 +101,7 @@ type Records interface {
 	Follow()
 	Owner() (string, error)
 	Flush()
-	Turn(ctx context.Context, name string) (unlock func(), err error)
+	Turn(ctx context.Context, name, purpose string, waiting func(holder string)) (unlock func(), err error)
 	Create(r *records.Record) (existing *records.Record, err error)
 	Update(job *records.Record, change func(*records.Record)) (*records.Record, error)
 	Read(id string) (*records.Record, error)

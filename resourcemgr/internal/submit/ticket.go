@@ -50,8 +50,8 @@ func checkSameLaunch(r *records.Record, launch json.RawMessage) error {
 }
 
 // LockReruns keeps all other requests and processes from making a rerun, until unlock is called.
-func (s *Submitter) LockReruns(ctx context.Context) (unlock func(), err error) {
-	return s.parts.Records.Turn(ctx, "reruns")
+func (s *Submitter) LockReruns(ctx context.Context, waiting func(holder string)) (unlock func(), err error) {
+	return s.parts.Records.Turn(ctx, "reruns", "another rerun", waiting)
 }
 
 // Register puts a job on record and starts to send it. Nothing that becomes of the request stops that.

@@ -30,6 +30,7 @@ type ProgressValue struct {
 type Activity struct {
 	Message string   `json:"message"`
 	Copying *Copying `json:"copying,omitempty" jsonschema:"Set while files are being copied."`
+	Blocked bool     `json:"blocked,omitempty" jsonschema:"Set while the request waits for another one, which the message names."`
 }
 
 // Copying is how far a copy has come.

@@ -53,7 +53,7 @@ func (v *debugVerb) removeWritten() {
 
 // configure prints or writes the configurations.
 func (v *debugVerb) configure(id, ranks string) error {
-	if err := v.showCopying(); err != nil {
+	if err := v.showProgress(); err != nil {
 		return err
 	}
 	request := params{"id": id, "format": v.format, "ranks": ranks, "localGdb": v.gdb}

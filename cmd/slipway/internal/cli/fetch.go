@@ -22,7 +22,7 @@ func (a *app) fetch() *cobra.Command {
 	to := command.Flags().String("to", ".", "the folder to copy into")
 	overwrite := command.Flags().Bool("overwrite", false, "also replace files that have changed both here and on the host")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		if err := a.showCopying(); err != nil {
+		if err := a.showProgress(); err != nil {
 			return err
 		}
 		request := params{"id": args[0], "paths": args[1:], "to": *to, "overwrite": *overwrite}
@@ -43,14 +43,15 @@ func printFetched(fetched fetch.Result) error {
 	return printLines(fetched.Files)
 }
 
-// showCopying tells of a copy's progress every two seconds.
-func (a *app) showCopying() error {
+// showProgress says whom a request waits for, and tells of a copy's progress every two seconds.
+func (a *app) showProgress() error {
 	last := time.Now()
 	return listen(a, "$/progress", func(progress rpc.Progress) {
-		copying := progress.Value.Copying != nil && progress.Value.Kind != "end"
-		if copying && !a.json && time.Since(last) > 2*time.Second {
+		now := progress.Value
+		isDue := now.Blocked || (now.Copying != nil && time.Since(last) > 2*time.Second)
+		if isDue && now.Kind != "end" && !a.json {
 			last = time.Now()
-			notice("%s", progress.Value.Message)
+			notice("%s", now.Message)
 		}
 	})
 }

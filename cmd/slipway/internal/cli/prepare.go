@@ -31,7 +31,7 @@ type preparedCall struct {
 // submitPrepared submits a launch that has a sync or a build. If that is a conflict, a user at a terminal may choose
 // a way out, and the launch is submitted again.
 func (a *app) submitPrepared(ctx context.Context, c *preparedCall) (resourcemgr.Job, error) {
-	if err := a.showCopying(); err != nil {
+	if err := a.showProgress(); err != nil {
 		return resourcemgr.Job{}, err
 	}
 	job, err := a.awaitPrepared(ctx, c)

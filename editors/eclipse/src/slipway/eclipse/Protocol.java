@@ -1401,6 +1401,7 @@ public final class Protocol {
     public String kind;
     public String message;
     public Copying copying;
+    public boolean blocked;
   }
 
   public static final class PruneItem {
