@@ -102,6 +102,7 @@ func (s *server) dispatch(call *wire.Call) wire.Work {
 		return func(context.Context) (any, error) { return nil, unknownMethod(call.Method) }
 	}
 	method := methods()[index]
+	call.SetTitle(progressTitle(method.name))
 	earlier, registered := s.arrivals.last(""), func() {}
 	if method.policy.has(ordered) {
 		earlier, registered = s.arrivals.join("")

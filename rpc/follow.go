@@ -18,21 +18,33 @@ type followParams struct {
 	Limit   int                  `json:"limit,omitempty" jsonschema:"The most bytes in a page, as in job/output."`
 	Streams []resourcemgr.Stream `json:"streams,omitempty" jsonschema:"Only these. What they already hold comes first, in this order, and the reply comes once they are done."`
 	Written bool                 `json:"written,omitempty" jsonschema:"Send only what has been written so far, and reply with the job as it is."`
+	followName
 }
 
 func followJob(r *request, p *followParams) (resourcemgr.Job, error) {
-	if len(p.Streams) == 0 && !p.Written {
-		return r.followToEnd(p)
+	following, release := r.untilUnfollowed(p.followName)
+	defer release()
+	r.registered()
+	job, err := r.follow(following, p)
+	if err != nil && following.Err() != nil && r.ctx.Err() == nil {
+		return r.rm.Jobs.Get(r.ctx, p.ID, p.task())
 	}
-	if err := r.follower(p, nil).sendChosen(r.ctx); err != nil {
+	return job, err
+}
+
+func (r *request) follow(ctx context.Context, p *followParams) (resourcemgr.Job, error) {
+	if len(p.Streams) == 0 && !p.Written {
+		return r.followToEnd(ctx, p)
+	}
+	if err := r.follower(p, nil).sendChosen(ctx); err != nil {
 		return resourcemgr.Job{}, err
 	}
-	return r.rm.Jobs.Get(r.ctx, p.ID, p.task())
+	return r.rm.Jobs.Get(ctx, p.ID, p.task())
 }
 
 // followToEnd sends all of a job's output while it waits for the job's end.
-func (r *request) followToEnd(p *followParams) (resourcemgr.Job, error) {
-	both, ctx := errgroup.WithContext(r.ctx)
+func (r *request) followToEnd(ctx context.Context, p *followParams) (resourcemgr.Job, error) {
+	both, ctx := errgroup.WithContext(ctx)
 	expecting, expectNoMore := context.WithCancel(ctx)
 	defer expectNoMore()
 	var job resourcemgr.Job
@@ -76,11 +88,15 @@ type follower struct {
 }
 
 func (r *request) follower(p *followParams, finish <-chan struct{}) *follower {
+	send := func(ctx context.Context, page Outputted) error {
+		page.FollowID = p.FollowID
+		return r.peer.Stream(ctx, jobOutputted, page)
+	}
 	return &follower{
 		followParams: p,
 		jobs:         r.rm.Jobs,
 		output:       r.rm.Output,
-		send:         func(ctx context.Context, page Outputted) error { return r.peer.Stream(ctx, jobOutputted, page) },
+		send:         send,
 		finish:       finish,
 		sent:         map[resourcemgr.Stream]map[string]int64{},
 	}

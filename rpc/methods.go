@@ -120,11 +120,11 @@ func methodTable() []method {
 			"The job once it is final, or at or past a state, or as it is at the time-out."),
 		handle("job/output", jobOutput, ordered,
 			"A page of a job's output, and with follow then job/outputted."),
-		handle("job/follow", followJob, concurrent,
+		handle("job/follow", followJob, ordered,
 			"Sends all of a job's output as job/outputted, the build's first and an array's task after task, and "+
 				"then replies with the job as it has ended."),
 		handle("job/unfollow", unfollowJob, ordered,
-			"Ends what job/output follows."),
+			"Ends a follow. A job/follow then replies with the job as it is, and a job/run goes on without its output."),
 		handle("job/cancel", cancelJob, ordered|outlivesClient,
 			"Ends a job. One that resists may still be running in the reply."),
 		handle("job/hold", control(definitions.Hold), ordered|outlivesClient,

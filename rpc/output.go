@@ -3,8 +3,6 @@ package rpc
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	"slipway/resourcemgr"
 )
@@ -13,18 +11,18 @@ type outputParams struct {
 	taskParams
 	resourcemgr.Extent
 	Follow bool `json:"follow,omitempty" jsonschema:"Then send job/outputted for each new page, until one is done or job/unfollow comes."`
+	followName
 }
 
 // Outputted is the params of job/outputted.
 type Outputted struct {
-	ID     string             `json:"id"`
-	Task   *int               `json:"task,omitempty"`
-	Stream resourcemgr.Stream `json:"stream"`
+	ID       string             `json:"id"`
+	Task     *int               `json:"task,omitempty"`
+	Stream   resourcemgr.Stream `json:"stream"`
+	FollowID string             `json:"followId,omitempty" jsonschema:"As the request gave it."`
 	resourcemgr.Output
 	Error string `json:"error,omitempty" jsonschema:"Why the output cannot be followed further. The page is then empty and done."`
 }
-
-func followKey(id string) string { return "follow " + id }
 
 func jobOutput(r *request, p *outputParams) (resourcemgr.Output, error) {
 	p.Stream = cmp.Or(p.Stream, resourcemgr.Stdout)
@@ -32,7 +30,7 @@ func jobOutput(r *request, p *outputParams) (resourcemgr.Output, error) {
 		r.registered()
 		return r.rm.Output.Read(r.ctx, p.ID, p.task(), p.Extent)
 	}
-	follow := r.subscriptions.begin(fmt.Sprint(followKey(p.ID), " ", p.task(), " ", p.Stream))
+	follow := r.subscriptions.begin(taskKey(p.taskParams) + " " + string(p.Stream) + p.keyEnd())
 	r.registered()
 	first, err := r.rm.Output.Read(r.ctx, p.ID, p.task(), p.Extent)
 	if err != nil || first.Done {
@@ -48,7 +46,7 @@ func jobOutput(r *request, p *outputParams) (resourcemgr.Output, error) {
 
 // sendFurtherPages sends the pages after first. The request has had its reply, so a failure goes out as a last page.
 func (r *request) sendFurtherPages(ctx context.Context, p *outputParams, first resourcemgr.Output) error {
-	latest := Outputted{ID: p.ID, Task: p.Task, Stream: p.Stream, Output: first}
+	latest := Outputted{ID: p.ID, Task: p.Task, Stream: p.Stream, FollowID: p.FollowID, Output: first}
 	err := r.rm.Output.Follow(ctx, p.ID, p.task(), p.Extent, r.peer.InputEnded(), func(page resourcemgr.Output) error {
 		latest.Output = page
 		return r.peer.Stream(ctx, jobOutputted, latest)
@@ -59,20 +57,4 @@ func (r *request) sendFurtherPages(ctx context.Context, p *outputParams, first r
 	latest.Output = resourcemgr.Output{Offset: latest.Next, Next: latest.Next, Size: latest.Size, Done: true}
 	latest.Error = err.Error()
 	return r.peer.Stream(ctx, jobOutputted, latest)
-}
-
-type unfollowParams struct {
-	taskParams
-	Stream resourcemgr.Stream `json:"stream,omitempty" jsonschema:"By default all."`
-}
-
-func unfollowJob(r *request, p *unfollowParams) (nothing, error) {
-	key := followKey(p.ID) + " "
-	if p.Task != nil {
-		key += fmt.Sprint(p.task(), " ")
-	}
-	r.subscriptions.endWhere(func(other string) bool {
-		return strings.HasPrefix(other, key) && strings.HasSuffix(other, string(p.Stream))
-	})
-	return nothing{}, nil
 }

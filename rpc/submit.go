@@ -43,6 +43,7 @@ type runParams struct {
 	submitParams
 	Follow bool `json:"follow,omitempty" jsonschema:"Meanwhile send all output as job/follow does."`
 	Raw    bool `json:"raw,omitempty" jsonschema:"With follow, add data, the bytes as they are."`
+	followName
 }
 
 type runResult struct {
@@ -54,12 +55,14 @@ type runResult struct {
 }
 
 func runJob(r *request, p *runParams) (result runResult, err error) {
+	wanted, release := r.untilUnfollowed(p.followName)
+	defer release()
 	ticket, err := r.register(&p.submitParams)
 	if err != nil {
 		return result, err
 	}
 	if p.Follow {
-		finish := r.followMeanwhile(ticket.ID(), p.Raw)
+		finish := r.followMeanwhile(wanted, ticket.ID(), p)
 		defer func() { result.warn(finish(err == nil && result.Job.State.Final())) }()
 	}
 	if result.Job, err = r.awaitSubmitted(ticket); err != nil {
@@ -82,11 +85,11 @@ func (result *runResult) warn(err error) {
 
 // followMeanwhile starts to send a job's output. finish waits for all of it if the job has ended, and else for what has
 // been written so far.
-func (r *request) followMeanwhile(id string, raw bool) (finish func(ended bool) error) {
-	expecting, expectNoMore := context.WithCancel(r.ctx)
-	params := &followParams{taskParams: taskParams{jobParams: jobParams{id}}, Raw: raw}
+func (r *request) followMeanwhile(ctx context.Context, id string, p *runParams) (finish func(ended bool) error) {
+	expecting, expectNoMore := context.WithCancel(ctx)
+	params := &followParams{taskParams: taskParams{jobParams: jobParams{id}}, Raw: p.Raw, followName: p.followName}
 	var following errgroup.Group
-	following.Go(func() error { return r.follower(params, expecting.Done()).sendAll(r.ctx, expecting) })
+	following.Go(func() error { return r.follower(params, expecting.Done()).sendAll(ctx, expecting) })
 	return func(ended bool) error {
 		defer expectNoMore()
 		if !ended {

@@ -71,6 +71,41 @@ func TestFollowing(t *testing.T) {
 	require.True(t, strings.HasPrefix(text, "one 世 two1\n"))
 }
 
+func TestViewsFollowOneStreamAndStopAlone(t *testing.T) {
+	c := st.Serve(t)
+	type page struct {
+		FollowID, Text string
+		Done           bool
+	}
+	launch := st.Shell(st.UntilGo + "echo two")
+	run := c.Send("job/run", M{"id": "a", "launch": launch, "follow": true, "followId": "run"})
+	stopped := c.Send("job/follow", M{"id": "a", "followId": "stopped"})
+	kept := c.Send("job/follow", M{"id": "a", "followId": "kept"})
+	for _, view := range []string{"run", "stopped", "kept"} {
+		st.Notified(c, "job/outputted", func(p page) bool { return p.FollowID == view && p.Text == "ready\n" })
+	}
+	for _, view := range []string{"", "pane", "pane 2"} {
+		c.Do("job/output", M{"id": "a", "follow": true, "followId": view})
+	}
+	c.Do("job/unfollow", M{"id": "a"})
+	for _, view := range []string{"run", "pane", "stopped"} {
+		c.Do("job/unfollow", M{"followId": view})
+	}
+	require.Contains(t, []string{"submitting", "queued", "running"}, st.Result[st.Job](c, stopped).State)
+	c.Fail("invalid", "job/unfollow", nil)
+
+	c.Write("go", "")
+	require.Equal(t, "completed", st.Result[st.Job](c, kept).State)
+	require.Equal(t, "ready\ntwo\n", st.Result[st.Ran](c, run).Stdout)
+	st.Notified(c, "job/outputted", func(p page) bool { return p.FollowID == "pane 2" && p.Done })
+	shown := map[string]string{}
+	for _, p := range st.Notifications[page](c, "job/outputted") {
+		shown[p.FollowID] += p.Text
+	}
+	want := map[string]string{"run": "ready\n", "stopped": "ready\n", "kept": "ready\ntwo\n", "pane 2": "two\n"}
+	require.Equal(t, want, shown)
+}
+
 func TestEndOfInputEndsAFollow(t *testing.T) {
 	c := st.Serve(t)
 	id := c.Submit(st.Shell(st.UntilGo)).ID

@@ -34,7 +34,11 @@ func TestAFormIsToldItsToolsAndShownAnOutline(t *testing.T) {
 func TestProgressComesUnderTheClientsOwnToken(t *testing.T) {
 	c := st.Serve(t)
 	run := c.Send("job/run", M{"workDoneToken": "mine", "launch": st.Shell("until [ -e go ]; do sleep 0.05; done")})
-	st.Notified(c, "$/progress", func(p struct{ Token string }) bool { return p.Token == "mine" })
+	type progress struct {
+		Token string
+		Value struct{ Title string }
+	}
+	st.Notified(c, "$/progress", func(p progress) bool { return p.Token == "mine" && p.Value.Title == "Running the job" })
 	c.Write("go", "")
 	assert.Equal(t, "completed 0", st.Result[st.Ran](c, run).Job.End())
 }

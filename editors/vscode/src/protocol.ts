@@ -98,7 +98,7 @@ export type FolderEntry = { kind: FileKind; link?: boolean; modified: string; na
 
 export type FolderPage = { entries: Array<FolderEntry>; next?: string; parent?: string; path: string };
 
-export type FollowedPage = { data?: string; done: boolean; error?: string; id: string; next: number; offset: number; path?: string; size: number; stream: OutputKind; task?: number; text: string };
+export type FollowedPage = { data?: string; done: boolean; error?: string; followId?: string; id: string; next: number; offset: number; path?: string; size: number; stream: OutputKind; task?: number; text: string };
 
 export type FormBrowse = { kind: BrowseKind; manager: string; start?: string };
 
@@ -154,7 +154,7 @@ export type JobCheck = { notes?: Array<string>; state: CheckState; summary?: str
 
 export type JobFetchParams = { id: string; overwrite?: boolean; paths: Array<string>; to: string };
 
-export type JobFollowParams = { id: string; limit?: number; offsets?: Record<string, number>; raw?: boolean; streams?: Array<OutputKind>; task?: number; written?: boolean };
+export type JobFollowParams = { followId?: string; id: string; limit?: number; offsets?: Record<string, number>; raw?: boolean; streams?: Array<OutputKind>; task?: number; written?: boolean };
 
 export type JobForgetParams = { force?: boolean; id: string };
 
@@ -172,7 +172,7 @@ export type JobListParams = { allocations?: boolean; cursor?: string; limit?: nu
 
 export type JobMessage = { column?: number; file: string; line?: number; message: string; ranks?: string; related?: Array<RelatedMessage>; severity?: string; stack?: Array<MessageFrame> };
 
-export type JobOutputParams = { follow?: boolean; id: string; limit?: number; offset?: number; raw?: boolean; stream?: OutputKind; task?: number };
+export type JobOutputParams = { follow?: boolean; followId?: string; id: string; limit?: number; offset?: number; raw?: boolean; stream?: OutputKind; task?: number };
 
 export type JobPreview = { command: Array<string>; files?: Record<string, string>; outline: string; script: string; stdin?: string; warnings: Array<string> };
 
@@ -190,7 +190,7 @@ export type JobRerunParams = { id: string; isolate?: boolean; newId?: string; ov
 
 export type JobResumeParams = { id: string; task?: number };
 
-export type JobRunParams = { directory?: string; follow?: boolean; id?: string; launch?: Launch; mode?: LaunchMode; raw?: boolean; saved?: string };
+export type JobRunParams = { directory?: string; follow?: boolean; followId?: string; id?: string; launch?: Launch; mode?: LaunchMode; raw?: boolean; saved?: string };
 
 export type JobSignalParams = { id: string; signal: unknown; task?: number };
 
@@ -202,7 +202,7 @@ export type JobSuspendParams = { id: string; task?: number };
 
 export type JobTasksParams = { cursor?: string; id: string; limit?: number; state?: JobState };
 
-export type JobUnfollowParams = { id: string; stream?: OutputKind; task?: number };
+export type JobUnfollowParams = { followId?: string; id?: string; stream?: OutputKind; task?: number };
 
 export type JobUnforwardParams = { id: string; localPort?: number; port: number; rank?: number; task?: number };
 
@@ -334,7 +334,9 @@ export type ProfileSource = { id?: string; path?: string; sourceMap?: Record<str
 
 export type Progress = { token: unknown; value: ProgressValue };
 
-export type ProgressValue = { blocked?: boolean; copying?: Copying; kind: string; message: string };
+export type ProgressKind = "begin" | "report" | "end";
+
+export type ProgressValue = { blocked?: boolean; copying?: Copying; kind: ProgressKind; message: string; title: string };
 
 export type PruneItem = { advice?: Advice; id?: string; kind: string; manager?: string; path?: string; reason?: string };
 

@@ -41,6 +41,9 @@ func (c *Call) Lasting() context.Context { return c.lasting }
 // Withdrawn reports whether the client has cancelled this very call, with $/cancelRequest.
 func (c *Call) Withdrawn() bool { return errors.Is(context.Cause(c.lasting), errWithdrawn) }
 
+// SetTitle gives the heading of the call's progress. It is for a Dispatch, before the work starts.
+func (c *Call) SetTitle(title string) { c.progress.title = title }
+
 // Progress tells the client what a slow request is doing, by $/progress. Quick work and notifications report nothing.
 func (c *Call) Progress(message string) { c.Report(Activity{Message: message}) }
 

@@ -39,7 +39,7 @@ func TestCancelRequest(t *testing.T) {
 
 func TestProgress(t *testing.T) {
 	progress := func(kind, message string) string {
-		return `$/progress {"token":"p","value":{"kind":"` + kind + `","message":"` + message + `"}}`
+		return `$/progress {"token":"p","value":{"kind":"` + kind + `","title":"","message":"` + message + `"}}`
 	}
 	for name, test := range map[string]struct {
 		steps []time.Duration // before "a", "b", "c" and the reply
@@ -82,8 +82,8 @@ func TestProgressHasTheClientsTokenAndTypedFields(t *testing.T) {
 		c.send(request("1", "custom", `{"workDoneToken":"<t>","id":"job"}`))
 		const rest = `,"message":"copying","copying":{"done":1,"total":2}}}`
 		c.expect(
-			`$/progress {"token":"<t>","value":{"kind":"begin"`+rest,
-			`$/progress {"token":"<t>","value":{"kind":"end"`+rest,
+			`$/progress {"token":"<t>","value":{"kind":"begin","title":""`+rest,
+			`$/progress {"token":"<t>","value":{"kind":"end","title":""`+rest,
 			`1 = {"id":"job"}`,
 		)
 	})

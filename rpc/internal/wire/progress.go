@@ -22,9 +22,16 @@ type Progress struct {
 
 // ProgressValue is one report of a request's progress.
 type ProgressValue struct {
-	Kind string `json:"kind" jsonschema:"begin, report or end."`
+	Kind  ProgressKind `json:"kind"`
+	Title string       `json:"title" jsonschema:"A heading for the whole request, such as Fetching files."`
 	Activity
 }
+
+// ProgressKind is a report's place among those of its request.
+type ProgressKind string
+
+// Choices lists the kinds.
+func (ProgressKind) Choices() []string { return []string{"begin", "report", "end"} }
 
 // Activity is what a request is doing.
 type Activity struct {
@@ -68,6 +75,7 @@ type reporter struct {
 	// call tells calls with the same token apart.
 	call    uint64
 	started time.Time
+	title   string
 
 	mu           sync.Mutex
 	latest       Activity
@@ -119,8 +127,9 @@ func (r *reporter) end() {
 	}
 }
 
-func (r *reporter) send(kind string) {
+func (r *reporter) send(kind ProgressKind) {
 	// The kind is in the key so that a report never replaces the beginning.
-	key := kind + strconv.FormatUint(r.call, 10)
-	notify(r.out, ProgressMethod, key, Progress{Token: r.token, Value: ProgressValue{Kind: kind, Activity: r.latest}})
+	key := string(kind) + strconv.FormatUint(r.call, 10)
+	value := ProgressValue{Kind: kind, Title: r.title, Activity: r.latest}
+	notify(r.out, ProgressMethod, key, Progress{Token: r.token, Value: value})
 }

@@ -475,6 +475,7 @@ public final class Protocol {
     public String id;
     public Long task;
     public String stream;
+    public String followId;
     public long offset;
     public String text;
     public String data;
@@ -717,6 +718,7 @@ public final class Protocol {
     public Long limit;
     public List<String> streams;
     public Boolean written;
+    public String followId;
   }
 
   public static final class JobForgetParams {
@@ -791,6 +793,7 @@ public final class Protocol {
     public Long limit;
     public Boolean raw;
     public Boolean follow;
+    public String followId;
   }
 
   public static final class JobPreview {
@@ -852,6 +855,7 @@ public final class Protocol {
     public String mode;
     public Boolean follow;
     public Boolean raw;
+    public String followId;
   }
 
   public static final class JobSignalParams {
@@ -893,6 +897,7 @@ public final class Protocol {
   }
 
   public static final class JobUnfollowParams {
+    public String followId;
     public String id;
     public Long task;
     public String stream;
@@ -1397,8 +1402,15 @@ public final class Protocol {
     public ProgressValue value;
   }
 
+  public static final class ProgressKind {
+    public static final String BEGIN = "begin";
+    public static final String REPORT = "report";
+    public static final String END = "end";
+  }
+
   public static final class ProgressValue {
     public String kind;
+    public String title;
     public String message;
     public Copying copying;
     public boolean blocked;
