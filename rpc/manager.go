@@ -37,7 +37,17 @@ func listManagers(r *request, p *managerListParams) (Managers, error) {
 
 func managerKey(name string) string { return "manager " + strings.ToLower(name) }
 
-func removeManager(r *request, p *nameParams) (resourcemgr.Manager, error) {
+type removeManagerParams struct {
+	nameParams
+	Force bool `json:"force,omitempty" jsonschema:"First forget its live jobs, which go on and keep their folders."`
+}
+
+func removeManager(r *request, p *removeManagerParams) (resourcemgr.Manager, error) {
+	if known, err := r.rm.Managers.Describe(p.Name); p.Force && err == nil && known.Name != resourcemgr.Local {
+		if err := r.rm.Pruner.ForgetLive(r.ctx, known.Name); err != nil {
+			return known, err
+		}
+	}
 	manager, err := r.rm.Managers.Remove(p.Name)
 	if err == nil {
 		r.subscriptions.end(managerKey(p.Name))

@@ -23,6 +23,7 @@ const (
 	AddManager         Step = "addManager"
 	DetectDefinition   Step = "detectDefinition"
 	ReplaceManager     Step = "replaceManager"
+	RemoveLive         Step = "removeLive"
 	ForgetLive         Step = "forgetLive"
 	ForgetLater        Step = "forgetLater"
 	ForgetDamaged      Step = "forgetDamaged"
@@ -36,7 +37,7 @@ const (
 func (Step) Choices() []string {
 	var names []string
 	for _, step := range []Step{
-		ListJobs, ListTasks, ListSystemJobs, AddManager, DetectDefinition, ReplaceManager,
+		ListJobs, ListTasks, ListSystemJobs, AddManager, DetectDefinition, ReplaceManager, RemoveLive,
 		ForgetLive, ForgetLater, ForgetDamaged, ForgetLost, PruneUnrecorded, FetchElsewhere, IsolateOrOverwrite,
 	} {
 		names = append(names, string(step))

@@ -60,6 +60,26 @@ func TestManagers(t *testing.T) {
 	require.Equal(t, "ready\n", c.Sees(job.ID, ""))
 }
 
+func TestAForcedRemovalForgetsOnlyLiveJobsAndKeepsTheirFolders(t *testing.T) {
+	c := st.Serve(t)
+	c.Do("manager/add", M{"name": "Box", "definition": "local"})
+	ended := c.Wait(c.Submit(st.Shell("true", M{"manager": "Box"})).ID)
+	live := c.Submit(st.Shell("ps -o pgid= -p $$ >group; echo ready; sleep 600", M{"manager": "Box"}))
+	here := c.Submit(st.Shell("sleep 600"))
+	c.Sees(live.ID, "ready")
+
+	c.Fail("conflict", "manager/remove", M{"name": "local", "force": true})
+	require.Contains(t, c.Fail("conflict", "manager/remove", M{"name": "box"}).Message, "give force")
+	c.Do("manager/remove", M{"name": "box", "force": true})
+	c.Fail("notFound", "job/get", M{"id": live.ID})
+	require.FileExists(t, filepath.Join(live.Directory, "stdout"))
+	require.Equal(t, "completed", c.Do("job/get", M{"id": ended.ID}).State)
+	c.Do("job/cancel", M{"id": here.ID})
+
+	kill := c.Submit(st.Shell(`read group <group; kill -s KILL -- "-$group"`))
+	require.Equal(t, "completed", c.Wait(kill.ID).State, "the forgotten job has gone on")
+}
+
 func TestManagerFilesAsPeopleWriteThem(t *testing.T) {
 	c := st.Serve(t)
 	path := c.Write(filepath.Join(c.Config, "managers/win.TOML"),

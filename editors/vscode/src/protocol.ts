@@ -2,7 +2,7 @@
 
 export type Advice = { cause: string; step: AdviceStep };
 
-export type AdviceStep = "listJobs" | "listTasks" | "listSystemJobs" | "addManager" | "detectDefinition" | "replaceManager" | "forgetLive" | "forgetLater" | "forgetDamaged" | "forgetLost" | "pruneUnrecorded" | "fetchElsewhere" | "isolateOrOverwrite";
+export type AdviceStep = "listJobs" | "listTasks" | "listSystemJobs" | "addManager" | "detectDefinition" | "replaceManager" | "removeLive" | "forgetLive" | "forgetLater" | "forgetDamaged" | "forgetLost" | "pruneUnrecorded" | "fetchElsewhere" | "isolateOrOverwrite";
 
 export type Allocation = { account?: string; cores?: number; ends?: string; exclusive?: boolean; gpus?: number; idle: string; nodes?: number; queue?: string; ranks: number; walltime?: string };
 
@@ -274,7 +274,7 @@ export type ManagerNodesParams = { name: string };
 
 export type ManagerQueuesParams = { name: string };
 
-export type ManagerRemoveParams = { name: string };
+export type ManagerRemoveParams = { force?: boolean; name: string };
 
 export type ManagerStartParams = { name: string };
 

@@ -95,8 +95,8 @@ func (r *Registry) Remove(name string) (Manager, error) {
 		return Manager{}, fault.New(fault.Conflict, "the manager %s always exists, and cannot be removed", name)
 	}
 	if live := r.options.Jobs.CountLive(name); live > 0 {
-		return Manager{}, fault.New(fault.Conflict,
-			"the manager %s has live jobs (%d); wait for them, cancel them, or forget them with force", name, live)
+		return Manager{}, fault.New(fault.Conflict, "the manager %s has live jobs (%d)", name, live).
+			Advise(fault.RemoveLive, "wait for them, cancel them, or give force to forget them and leave them running")
 	}
 	removed, err := r.Stop(name)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path"
 	"time"
 
@@ -57,6 +58,26 @@ func (p *Pruner) Forget(ctx context.Context, id string, force bool) (records.Job
 		job.Warnings = append(job.Warnings, kept)
 	}
 	return job, p.parts.Records.Erase(r, force)
+}
+
+// ForgetLive forgets a manager's live jobs, which go on. It does not ask how they are, since the host may be gone for
+// good, and it deletes no folder, even that of a job that has ended meanwhile.
+func (p *Pruner) ForgetLive(ctx context.Context, manager string) error {
+	p.parts.Records.Follow()
+	for _, live := range p.parts.Records.Live(manager) {
+		// Only the whole record has the launch, which says where the job writes.
+		r, err := p.parts.Records.Read(live.ID)
+		if err != nil {
+			return err
+		}
+		if err := p.markWrittenFolders(ctx, r); err != nil {
+			slog.Warn("a forgotten job's files may go with another job's folder", "job", r.ID, "error", err)
+		}
+		if err := p.parts.Records.Erase(r, true); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkUnneeded fails for a job that is live, or that a live one waits for or is within.

@@ -33,9 +33,19 @@ func (a *app) managers() *cobra.Command {
 	command.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the managers", Args: cobra.NoArgs, RunE: list},
 		a.addManager(),
-		a.managerVerb("remove", "Delete a manager; its finished jobs stay"),
+		a.removeManager(),
 		a.managerVerb("start", "See whether a manager's scheduler answers"),
 	)
+	return command
+}
+
+func (a *app) removeManager() *cobra.Command {
+	command := a.managerVerb("remove", "Delete a manager; its finished jobs stay")
+	force := command.Flags().Bool("force", false, "also forget its live jobs, which go on and keep their folders")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		_, err := show(a, "manager/remove", params{"name": args[0], "force": *force}, printManager)
+		return err
+	}
 	return command
 }
 

@@ -46,6 +46,7 @@ var adviceTexts = map[fault.Step]string{
 	fault.AddManager:       "add it with slipway managers add",
 	fault.DetectDefinition: "slipway managers add can find it by asking the host",
 	fault.ReplaceManager:   "give --replace to change it",
+	fault.RemoveLive:       "wait for them, cancel them, or give --force to forget them and leave them running",
 	fault.ForgetLive:       "cancel it first, or give --force to forget it and leave it running",
 	fault.ForgetLater:      "forget it later, or give --force to leave its folder behind",
 	fault.ForgetDamaged:    "restore it from a backup, or set it aside with slipway forget",

@@ -180,6 +180,7 @@ public final class Protocol {
     public static final String ADD_MANAGER = "addManager";
     public static final String DETECT_DEFINITION = "detectDefinition";
     public static final String REPLACE_MANAGER = "replaceManager";
+    public static final String REMOVE_LIVE = "removeLive";
     public static final String FORGET_LIVE = "forgetLive";
     public static final String FORGET_LATER = "forgetLater";
     public static final String FORGET_DAMAGED = "forgetDamaged";
@@ -1130,6 +1131,7 @@ public final class Protocol {
 
   public static final class ManagerRemoveParams {
     public String name;
+    public Boolean force;
   }
 
   public static final class ManagerStartParams {
