@@ -5,6 +5,7 @@ umask 022
 root=$(cd "$(dirname "$0")/../.." && pwd)
 extension=$root/editors/vscode
 targets='linux-amd64 linux-arm64 linux-ppc64le darwin-amd64 darwin-arm64 windows-amd64'
+tools=${SLIPWAY_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/slipway-ci}
 notices=THIRD-PARTY-NOTICES.txt
 
 fail() {
@@ -15,7 +16,7 @@ need() {
 	for tool; do command -v "$tool" >/dev/null || fail "$tool is not installed"; done
 }
 
-usage='usage: cmd/release/build.sh [-v VERSION] [-o FOLDER] [archives] [deb] [vsix]'
+usage='usage: cmd/release/build.sh [-v VERSION] [-o FOLDER] [archives] [deb] [vsix] [eclipse]'
 version=$(sed -n 's/^  "version": "\(.*\)",.*/\1/p' "$extension/package.json")
 out=$root/dist
 while getopts v:o: option; do
@@ -26,7 +27,7 @@ while getopts v:o: option; do
 	esac
 done
 shift $((OPTIND - 1))
-[ $# -gt 0 ] || set -- archives deb vsix
+[ $# -gt 0 ] || set -- archives deb vsix eclipse
 number='(0|[1-9][0-9]*)'
 printf '%s\n' "$version" | grep -Eqx "$number\.$number\.$number" || fail "the version must be three numbers, such as 1.2.0, not $version"
 need go git sha256sum
@@ -37,6 +38,10 @@ for kind; do
 	vsix)
 		need node
 		[ -x "$extension/node_modules/.bin/vsce" ] || fail "the extension's packages are not installed; run npm ci in editors/vscode"
+		;;
+	eclipse)
+		need javac bsdtar
+		[ -d "$tools/eclipse" ] || fail "there is no Eclipse to build against in $tools; run .ci/eclipse"
 		;;
 	*) fail "$usage" ;;
 	esac
@@ -109,9 +114,16 @@ vsix() (
 		--allow-missing-repository --no-rewrite-relative-links --out "$work/made" >/dev/null
 )
 
+# The update site likewise has one plug-in for all platforms. Its jars are compressed already.
+eclipse() (
+	editors/eclipse/build.sh -v "$version" -b "$work/bin" -n "$work/manual/$notices" "$work/eclipse" >/dev/null
+	cd "$work/eclipse/site"
+	bsdtar -caf "$work/made/slipway-$version-eclipse.zip" --options compression=store -- *
+)
+
 # The manual is the pages, what they link to and what their examples run, without what was built among those.
 git ls-files README.md CHANGELOG.md CONTRIBUTING.md docs definitions/builtin editors/examples editors/neovim/lua \
-	editors/vscode/README.md testdata/programs testdata/requests >"$work/pages"
+	editors/vscode/README.md editors/eclipse/README.md testdata/programs testdata/requests >"$work/pages"
 tar -cf "$work/pages.tar" -T "$work/pages"
 tar -xf "$work/pages.tar" -C "$work/manual"
 chmod -R u=rwX,go=rX "$work/manual"

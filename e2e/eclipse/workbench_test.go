@@ -42,8 +42,12 @@ func startDisplay(t *testing.T) []string {
 // The scenario reads each property, which is NAME=VALUE, with Bot.property.
 func runScenario(t *testing.T, h *st.Home, scenario string, properties ...string) {
 	t.Helper()
-	eclipse := withPlugIn(t)
-	eclipse.addScenarios(t)
+	withScenarios(t).runScenario(t, h, scenario, properties...)
+}
+
+func (i installation) runScenario(t *testing.T, h *st.Home, scenario string, properties ...string) {
+	t.Helper()
+	st.Need(t, "Xvfb")
 	root := filepath.Dir(h.Dir)
 	options := []string{
 		"-Duser.home=" + root,
@@ -56,7 +60,7 @@ func runScenario(t *testing.T, h *st.Home, scenario string, properties ...string
 	}
 	java := *h
 	java.Program = "java"
-	cmd := java.Command(append(eclipse.javaArguments(t, options...), "-data", root+"/workspace")...)
+	cmd := java.Command(append(i.javaArguments(t, options...), "-data", root+"/workspace")...)
 	cmd.Env = append(cmd.Env, startDisplay(t)...)
 	// GTK would otherwise start a session bus, which outlives the test.
 	cmd.Env = append(cmd.Env, "DBUS_SESSION_BUS_ADDRESS=disabled:", "NO_AT_BRIDGE=1", "GDK_BACKEND=x11", "LC_ALL=C.UTF-8")

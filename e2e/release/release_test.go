@@ -24,6 +24,8 @@ import (
 	st "slipway/e2e/internal/slipwaytest"
 )
 
+const updateSite = "slipway-%s-eclipse.zip"
+
 var relayMachines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64}
 
 func runIn(t testing.TB, folder string, argv ...string) string {
@@ -43,9 +45,13 @@ func unpack(t *testing.T, name string) string {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	require.NoError(t, os.Chmod(folder, 0o755))
-	if filepath.Ext(file) == ".deb" {
+	switch {
+	case filepath.Ext(file) == ".deb":
 		runIn(t, folder, "dpkg-deb", "-x", file, ".")
-	} else {
+	case name == updateSite:
+		// This does to the plug-in's jar what p2 does, which e2e/eclipse runs.
+		runIn(t, folder, "sh", "-c", `bsdtar -xOf "$0" 'plugins/*.jar' | bsdtar -xf - && chmod -R 755 bin`, file)
+	default:
 		runIn(t, folder, "bsdtar", "-xf", file, "--strip-components=1")
 	}
 	return folder
@@ -123,11 +129,13 @@ func TestReleaseHoldsStaticProgramsRelaysAndNotices(t *testing.T) {
 		"slipway-%s-darwin-arm64.tar.gz": {"darwin/arm64", "slipway", ".", "."},
 		"slipway-%s-windows-amd64.zip":   {"windows/amd64", "slipway.exe", ".", "."},
 		"slipway-%s.vsix":                {"darwin/arm64", "bin/slipway-darwin-arm64", "bin", "."},
+		updateSite:                       {"darwin/arm64", "bin/slipway-darwin-arm64", "bin", "."},
 	}
 	for arch := range relayMachines {
 		layouts["slipway-%s-linux-"+arch+".tar.gz"] = layout{"linux/" + arch, "slipway", ".", "."}
 		layouts[debianName(arch)] = layout{"linux/" + arch, "usr/bin/slipway", "usr/lib/slipway", "usr/share/doc/slipway"}
 	}
+	editorLibraries := map[string]string{"slipway-%s.vsix": "vscode-jsonrpc\n", updateSite: "Eclipse LSP4J"}
 	assert.Equal(t, len(layouts), strings.Count(runIn(t, release, "sha256sum", "-c", "SHA256SUMS"), ": OK\n"))
 
 	for name, in := range layouts {
@@ -169,8 +177,8 @@ func TestReleaseHoldsStaticProgramsRelaysAndNotices(t *testing.T) {
 				}
 				return err
 			}))
-			if filepath.Ext(name) == ".vsix" {
-				assert.Contains(t, notices, "= vscode-jsonrpc\n")
+			if library, isForEditor := editorLibraries[name]; isForEditor {
+				assert.Contains(t, notices, "= "+library)
 				isFor(folder+"/bin/slipway-darwin-amd64", "darwin/amd64")
 				isFor(folder+"/bin/slipway-windows-amd64.exe", "windows/amd64")
 				return

@@ -56,5 +56,5 @@ rm -rf "$out/site"
 java "$quick" -jar "$work"/eclipse/plugins/org.eclipse.equinox.launcher_*.jar -nosplash -consoleLog -data @none \
 	-application org.eclipse.equinox.p2.updatesite.UpdateSitePublisher -source "$work" -publishArtifacts \
 	-metadataRepository "file:$work/site" -metadataRepositoryName Slipway -artifactRepository "file:$work/site" \
-	-artifactRepositoryName Slipway
+	-artifactRepositoryName Slipway -categoryQualifier category
 mv "$work/site" "$out"

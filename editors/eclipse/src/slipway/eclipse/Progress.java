@@ -7,6 +7,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.eclipse.core.runtime.IProgressMonitor;
+import org.eclipse.core.runtime.Status;
 
 /** Shows the $/progress of one request in a progress monitor. */
 final class Progress {
@@ -14,13 +15,13 @@ final class Progress {
   private static final long POLL_MILLIS = 100;
 
   private final String token = UUID.randomUUID().toString();
-  private final AtomicReference<String> unshown = new AtomicReference<>();
+  private final AtomicReference<Protocol.ProgressValue> unshown = new AtomicReference<>();
   private final Subscription reports;
 
   Progress(Listeners listeners) {
     reports = listeners.add(Protocol.PROGRESS, report -> {
       if (token.equals(report.token.getAsString())) {
-        unshown.set(report.value.message);
+        unshown.set(report.value);
       }
     }, Runnable::run);
   }
@@ -39,9 +40,9 @@ final class Progress {
         if (monitor.isCanceled()) {
           return false;
         }
-        String message = unshown.getAndSet(null);
-        if (message != null) {
-          monitor.subTask(message);
+        Protocol.ProgressValue report = unshown.getAndSet(null);
+        if (report != null) {
+          show(report, monitor);
         }
       }
       return true;
@@ -50,6 +51,16 @@ final class Progress {
       return false;
     } finally {
       reports.close();
+      monitor.clearBlocked();
+    }
+  }
+
+  private static void show(Protocol.ProgressValue report, IProgressMonitor monitor) {
+    monitor.subTask(report.message);
+    if (report.blocked) {
+      monitor.setBlocked(Status.info(report.message));
+    } else {
+      monitor.clearBlocked();
     }
   }
 }

@@ -63,7 +63,7 @@ public final class Service {
     Progress progress = new Progress(listeners);
     CompletableFuture<R> reply = send(method, progress.addToken(paramsOf(method, fill)), Ui::later);
     Job.create(title, monitor -> {
-      monitor.beginTask(title, IProgressMonitor.UNKNOWN);
+      monitor.beginTask("", IProgressMonitor.UNKNOWN);
       if (progress.showUntil(reply, monitor)) {
         return Status.OK_STATUS;
       }

@@ -259,7 +259,8 @@ public final class Bot {
     LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
     ImageLoader file = new ImageLoader();
     file.data = new ImageData[] {ui(() -> {
-      Rectangle area = control instanceof Shell ? control.getBounds()
+      // A shell's bounds count on the frame of a window manager, and there is none.
+      Rectangle area = control instanceof Shell shell ? display.map(shell, null, shell.getClientArea())
           : display.map(control.getParent(), null, control.getBounds());
       Image image = new Image(display, area.width, area.height);
       GC screen = new GC(display);

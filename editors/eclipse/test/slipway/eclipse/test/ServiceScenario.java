@@ -51,8 +51,7 @@ public final class ServiceScenario implements Scenario {
   private void cancelsFromTheProgressView(Bot bot, String id) {
     Composite view = bot.view(IPageLayout.ID_PROGRESS_VIEW);
     CompletableFuture<?> waiting = service.run("Waiting for the end", Protocol.JOB_WAIT, p -> p.id = id);
-    bot.sees(view, "Waiting for the end");
-    bot.screenshot("progress");
+    bot.sees(view, "job " + id + " is running");
     bot.click(bot.find(view, ToolItem.class, "the cancel button",
         tool -> Bot.textOf(tool.getParent().getParent()).contains("Waiting for the end")));
     bot.until("the request to be cancelled", waiting::isCancelled);
