@@ -10,11 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	st "slipway/e2e/internal/slipwaytest"
@@ -80,4 +82,12 @@ func TestTheConnectionShowsErrorsAndProgressAndSurvivesACrash(t *testing.T) {
 	h := st.NewHome(t)
 	require.NoError(t, os.WriteFile(h.Path("notes.txt"), nil, 0o600))
 	runScenario(t, h, "ServiceScenario", "notAProgram="+h.Path("notes.txt"))
+
+	st.Until(t, "the service to end with Eclipse", func() bool {
+		processes, _ := filepath.Glob("/proc/[0-9]*")
+		return !slices.ContainsFunc(processes, func(process string) bool {
+			return h.Started(process) && strings.HasSuffix(st.ReadFile(process+"/cmdline"), "\x00serve\x00")
+		})
+	})
+	assert.Regexp(t, `running.* sleep|sleep.* running`, h.Run("jobs").Stdout)
 }

@@ -1,6 +1,8 @@
 package slipway.eclipse;
 
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import org.eclipse.core.runtime.CoreException;
@@ -15,6 +17,9 @@ import org.eclipse.ui.PlatformUI;
 
 /** The way to the UI thread, and the plug-in's messages. Only {@link #shell} must be called on that thread. */
 public final class Ui {
+  /** The messages whose dialogs are open. Only the UI thread uses it. */
+  private static final Set<String> SHOWN = new HashSet<>();
+
   private Ui() {}
 
   /** Runs a task on the UI thread, after those that were given before. Once Eclipse closes, it is dropped. */
@@ -62,8 +67,14 @@ public final class Ui {
     }
   }
 
+  /** One fault can fail many requests at once, so a message that is on the screen is not shown again. */
   private static void show(int kind, String message) {
-    // A label takes a single & for the mark of a mnemonic.
-    later(() -> MessageDialog.open(kind, shell(), "Slipway", LegacyActionTools.escapeMnemonics(message), SWT.NONE));
+    later(() -> {
+      if (SHOWN.add(message)) {
+        // A label takes a single & for the mark of a mnemonic.
+        MessageDialog.open(kind, shell(), "Slipway", LegacyActionTools.escapeMnemonics(message), SWT.NONE);
+        SHOWN.remove(message);
+      }
+    });
   }
 }

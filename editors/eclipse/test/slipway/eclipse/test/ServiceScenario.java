@@ -5,8 +5,10 @@ import static slipway.eclipse.test.Bot.assertEquals;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.eclipse.swt.widgets.Composite;
 import org.eclipse.swt.widgets.Shell;
 import org.eclipse.swt.widgets.ToolItem;
@@ -30,7 +32,8 @@ public final class ServiceScenario implements Scenario {
     cancelsFromTheProgressView(bot, id);
     survivesACrash(bot, id);
     takesAnotherProgram(bot);
-    assertEquals(Protocol.JobState.CANCELLED, service.await(Protocol.JOB_CANCEL, p -> p.id = id, null).state);
+    // Eclipse must close although a request is waiting.
+    service.run("Waiting for the end", Protocol.JOB_WAIT, p -> p.id = id);
   }
 
   private static JsonObject launch(String program, String argument) {
@@ -58,9 +61,15 @@ public final class ServiceScenario implements Scenario {
   }
 
   private void survivesACrash(Bot bot, String id) throws Exception {
-    service.run("Waiting for the end", Protocol.JOB_WAIT, p -> p.id = id);
-    ProcessHandle.current().children().forEach(ProcessHandle::destroyForcibly);
+    ProcessHandle process = ProcessHandle.current().children().findAny().orElseThrow();
+    assertEquals(0, new ProcessBuilder("sh", "-c", "kill -s STOP " + process.pid()).start().waitFor());
+    // These are more than a pipe holds, and yet the UI thread goes on.
+    List<CompletableFuture<Protocol.Job>> requests = bot.ui(() -> Stream
+        .generate(() -> service.run("Asking", Protocol.JOB_GET, p -> p.id = "x".repeat(100_000))).limit(3).toList());
+    process.destroyForcibly();
+    bot.until("the requests to fail", () -> requests.stream().allMatch(CompletableFuture::isCompletedExceptionally));
     assertContains(bot.message(), "The Slipway service has ended, with exit code 137. Jobs go on.");
+    assertEquals(false, bot.describeScreen().contains("exit code 137"));
     bot.until("a new service, unasked", () -> restarts.get() == 1);
     assertEquals(null, service.await(Protocol.JOB_GET, p -> p.id = id, null).ended);
   }
