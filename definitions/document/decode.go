@@ -62,6 +62,8 @@ type decoder struct {
 	// position orders keys as their file does. JSON has none.
 	position map[string]int
 	problems fault.Problems
+	// open holds the structs that are being read, the outermost first.
+	open []openTable
 }
 
 func join(path, key string) string {
@@ -163,12 +165,14 @@ func (d *decoder) decodeKind(path string, value any, target reflect.Value) {
 
 func (d *decoder) decodeStruct(path string, value any, target reflect.Value) {
 	fields := fieldsOf(target.Type())
+	d.open = append(d.open, openTable{path, target.Type()})
+	defer func() { d.open = d.open[:len(d.open)-1] }()
 	seen := map[string]string{}
 	isTable := d.eachEntry(path, value, func(key string, entry any) {
 		field, known := fields.find(key)
 		switch earlier, twice := seen[field.key]; {
 		case !known:
-			d.problems.Add(join(path, key), "unknown key%s", fault.Suggest(key, fields.keys()))
+			d.problems.Add(join(path, key), "unknown key%s", d.suggest(key))
 		case twice:
 			d.problems.Add(join(path, key), "%q and %q are the same key; keep one", earlier, key)
 		case entry != nil:

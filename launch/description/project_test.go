@@ -78,3 +78,22 @@ func TestRenamingAndRemoving(t *testing.T) {
 	require.NoError(t, description.Remove(e.RM, e.Dir, "a"))
 	assert.Empty(t, e.Read(description.ProjectFile))
 }
+
+func TestAKeyAtTheWrongLevelIsToldWhereItBelongs(t *testing.T) {
+	e := launchtest.New(t)
+	for text, want := range map[string]string{
+		"[launch.a]\nranks = 4":               `as "resources.ranks"`,
+		"[launch.a]\nWalltime = '1h'":         `as "resources.walltime"`,
+		"[launch.a]\nexclude = []":            `as "sync.exclude"`,
+		"[launch.a.resources]\nprogram = 'a'": `as "launch.a.program"`,
+		"[launch.a.build]\nisolate = true":    `as "launch.a.sync.isolate"`,
+		"program = 'a'":                       `as "launch.NAME.program"`,
+		"[launch.a]\nrank = 4":                `the nearest is "resources.ranks"`,
+		"[launch.a]\narg = []":                `the nearest is "args"`,
+		"[launch.a.resources]\nnode = 1":      `the nearest is "nodes"`,
+	} {
+		e.Write(description.ProjectFile, text)
+		_, err := description.Saved(e.Dir)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
