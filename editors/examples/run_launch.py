@@ -90,9 +90,7 @@ def show(method: str, page: Json) -> None:
 
 
 def run(slipway: Slipway, name: str) -> int:
-    project = os.getcwd()
-    launch = slipway.call("launch/list", directory=project, name=name)["launches"][name]
-    job = slipway.call("job/run", directory=project, launch=launch, follow=True, raw=True)["job"]
+    job = slipway.call("job/run", directory=os.getcwd(), saved=name, follow=True, raw=True)["job"]
     for warning in job.get("warnings", []):
         print(warning, file=sys.stderr)
     if job["state"] != "completed":

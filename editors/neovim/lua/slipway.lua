@@ -105,31 +105,33 @@ end
 ---Runs a saved launch, with its output in a new window.
 ---@param name string
 function M.run(name)
-  local directory = M.project()
-  M.request('launch/list', { directory = directory, name = name }, function(saved)
-    -- With an id of our own, notifications can be told from those of other jobs.
-    local id = vim.text.hexencode(assert(vim.uv.random(4))):lower()
-    local buffer = vim.api.nvim_create_buf(true, true)
-    vim.api.nvim_buf_set_name(buffer, ('slipway://%s/%s'):format(name, id))
-    vim.api.nvim_open_win(buffer, false, { split = 'below' })
-    vim.b[buffer].slipway_job = id
-    runs[id] = { name = name, buffer = buffer, revision = 0 }
-    M.request('job/run', { id = id, directory = directory, launch = saved.launches[name], follow = true }, function(ran)
-      for _, warning in ipairs(ran.job.warnings or {}) do
-        vim.notify(name .. ': ' .. warning, vim.log.levels.WARN)
-      end
-      changed(ran.job)
-      runs[id] = nil
-      vim.api.nvim_exec_autocmds('User', { pattern = 'SlipwayDone', data = { job = ran.job, buffer = buffer } })
-    end, function(message)
-      runs[id] = nil
-      fail(message)
-    end)
-    if vim.fn.getqflist({ title = true }).title == 'slipway' then
-      vim.fn.setqflist({}, 'r', { items = {} })
+  -- With an id of our own, notifications can be told from those of other jobs.
+  local id = vim.text.hexencode(assert(vim.uv.random(4))):lower()
+  local params = { id = id, directory = M.project(), saved = name, follow = true }
+  local buffer = vim.api.nvim_create_buf(true, true)
+  vim.api.nvim_buf_set_name(buffer, ('slipway://%s/%s'):format(name, id))
+  vim.api.nvim_open_win(buffer, false, { split = 'below' })
+  vim.b[buffer].slipway_job = id
+  runs[id] = { name = name, buffer = buffer, revision = 0 }
+  M.request('job/run', params, function(ran)
+    for _, warning in ipairs(ran.job.warnings or {}) do
+      vim.notify(name .. ': ' .. warning, vim.log.levels.WARN)
     end
-    latest = id
+    changed(ran.job)
+    runs[id] = nil
+    vim.api.nvim_exec_autocmds('User', { pattern = 'SlipwayDone', data = { job = ran.job, buffer = buffer } })
+  end, function(message)
+    -- A launch that was refused has no output to show.
+    if runs[id] and runs[id].revision == 0 and vim.api.nvim_buf_is_valid(buffer) then
+      vim.api.nvim_buf_delete(buffer, { force = true })
+    end
+    runs[id] = nil
+    fail(message)
   end)
+  if vim.fn.getqflist({ title = true }).title == 'slipway' then
+    vim.fn.setqflist({}, 'r', { items = {} })
+  end
+  latest = id
 end
 
 function M.setup()

@@ -60,21 +60,19 @@ walltime, or by itself after --idle without work.`,
 
 // allocationRequest turns the command line of allocate into the params of job/preview. args may name a saved launch.
 func (a *app) allocationRequest(command *cobra.Command, o *launchOptions, args []string) (params, error) {
-	request, described := params{}, params{"allocation": params{}}
+	saved, changes := "", params{"allocation": params{}}
 	if len(args) == 1 {
-		project := findProject()
-		saved, err := findLaunch[params](a, project, args[0])
+		saved = args[0]
+		launch, err := findLaunch[params](a, findProject(), saved)
 		if err != nil {
 			return nil, err
 		}
-		if saved["allocation"] == nil {
-			return nil, fmt.Errorf("the launch %s in %s has no key allocation", args[0], description.ProjectFile)
+		if launch["allocation"] == nil {
+			return nil, fmt.Errorf("the launch %s in %s has no key allocation", saved, description.ProjectFile)
 		}
-		request["directory"], described = project, saved
 	}
-	request["launch"] = described
-	readFlags(command.Flags(), allocationFlags(), described)
-	return request, a.readLaunchFlags(command.Flags(), o, described)
+	readFlags(command.Flags(), allocationFlags(), changes)
+	return a.launchRequest(command.Flags(), o, saved, changes)
 }
 
 // timeLeft says how long an allocation has left. It is empty for any other job, and if that is not known.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"slipway/launch/debug/editors"
+	"slipway/launch/description"
 )
 
 // debugVerb is slipway debug.
@@ -93,16 +94,12 @@ func (v *debugVerb) launch(command *cobra.Command, o *launchOptions, args []stri
 		return err
 	}
 	arguments := subtable(request, "launch")
-	settings := subtable(arguments, "debug")
-	switch mode := textOf(settings, "mode"); {
+	switch mode := description.Keys(arguments).Text("debug.mode"); {
 	case strings.EqualFold(mode, "server"):
 		return v.serve(command, o, args)
 	case mode != "":
-		// A launch that is saved to run unattended can be debugged too, as can one that is saved for profiling.
-		override(settings, params{"mode": "session"})
-	}
-	if o.profiler == "" {
-		delete(arguments, "profile")
+		// A launch that is saved to run unattended can be debugged too.
+		arguments = description.Keys(arguments).With("debug.mode", "session")
 	}
 	arguments["stopOnEntry"] = true
 	if directory, saved := request["directory"]; saved {

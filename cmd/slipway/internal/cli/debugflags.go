@@ -2,8 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"maps"
-	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -31,28 +29,22 @@ func (a *app) addDebuggerFlags(command *cobra.Command, o *debugOptions) {
 	completeFlag(command, "debugger", a.completeDefinitions("debugger"))
 }
 
-// readDebugFlags lays the flags over a launch's debug.
-func (a *app) readDebugFlags(o *debugOptions, described params) error {
-	if o.mode+o.tool+o.ranks == "" && len(o.settings) == 0 {
-		return nil
-	}
-	debug := subtable(described, "debug")
-	saved := cmp.Or(textOf(debug, "tool"), "gdb")
-	given, err := a.attributes(o.settings, cmp.Or(o.tool, saved))
-	if err != nil {
-		return err
-	}
-	if o.tool != "" && !strings.EqualFold(o.tool, saved) {
-		// Another tool's settings would mean nothing.
-		maps.DeleteFunc(debug, func(key string, _ any) bool {
-			return !strings.EqualFold(key, "mode") && !strings.EqualFold(key, "ranks")
-		})
-	}
+// read sets the keys of the flags, but for the debugger's own settings.
+func (o *debugOptions) read(changes params) {
 	for key, value := range map[string]string{"mode": o.mode, "tool": o.tool, "ranks": o.ranks} {
 		if value != "" {
-			given[key] = value
+			subtable(changes, "debug")[key] = value
 		}
 	}
-	override(debug, given)
-	return nil
+}
+
+// readDebuggerSettings adds the settings of a launch's debugger to some changes.
+func (a *app) readDebuggerSettings(o *debugOptions, launch, changes params) error {
+	return a.readSettings(changes, "debug", o.settings, cmp.Or(toolOf(launch, "debug"), "gdb"))
+}
+
+// readDebugFlags sets debug in the arguments of an attach.
+func (a *app) readDebugFlags(o *debugOptions, arguments params) error {
+	o.read(arguments)
+	return a.readDebuggerSettings(o, arguments, arguments)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"maps"
 	"path/filepath"
 	"strings"
 
@@ -84,21 +83,9 @@ func subtable(target params, key string) params {
 	return target[key].(params)
 }
 
-// override replaces saved settings by given ones, in whatever letter case they were written.
-func override(saved, given params) {
-	for name := range given {
-		maps.DeleteFunc(saved, func(key string, _ any) bool { return strings.EqualFold(key, name) })
-	}
-	maps.Copy(saved, given)
-}
-
-// textOf returns a saved setting, whose key may be in any letter case.
-func textOf(saved params, name string) (text string) {
-	for key, value := range saved {
-		if strings.EqualFold(key, name) {
-			text, _ = value.(string)
-		}
-	}
+// textOf returns the text under a key, or "".
+func textOf(table params, key string) string {
+	text, _ := table[key].(string)
 	return text
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"strings"
 	"unicode/utf8"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"slipway/definitions/fault"
+	"slipway/launch/description"
 )
 
 // request turns the command line into the params of job/preview.
@@ -20,46 +22,35 @@ func (a *app) request(command *cobra.Command, o *launchOptions, args []string) (
 			return nil, fmt.Errorf("the argument %q is not UTF-8", arg)
 		}
 	}
-	request, project := params{}, findProject()
-	described, args, err := a.savedLaunch(command, o, args, project)
-	switch {
-	case err != nil:
+	saved, args, err := a.savedName(command, o, args)
+	if err != nil {
 		return nil, err
-	case described != nil:
-		request["directory"] = project
-	case command.Flags().Changed("script") || len(args) == 0:
-		described = params{}
-	default:
-		described, args = params{"program": args[0]}, args[1:]
+	}
+	changes := params{}
+	if saved == "" && !command.Flags().Changed("script") && len(args) > 0 {
+		changes["program"], args = args[0], args[1:]
 	}
 	if len(args) > 0 {
-		described["args"] = args
+		changes["args"] = args
 	}
-	request["launch"] = described
-	return request, a.readLaunchFlags(command.Flags(), o, described)
+	return a.launchRequest(command.Flags(), o, saved, changes)
 }
 
-// savedLaunch returns the launch that the command line names, or nil, and the arguments that are left.
+// savedName returns the saved launch that the command line names, or "", and the arguments that are left.
 // A lone word is a saved launch if the project has one of that name, unless -- comes before it.
-func (a *app) savedLaunch(
-	command *cobra.Command, o *launchOptions, args []string, project string,
-) (saved params, rest []string, err error) {
-	if o.saved != "" {
-		saved, err = findLaunch[params](a, project, o.saved)
-		return saved, args, err
-	}
+func (a *app) savedName(command *cobra.Command, o *launchOptions, args []string) (saved string, rest []string, _ error) {
 	isLoneWord := len(args) == 1 && !strings.Contains(args[0], "/")
-	if !isLoneWord || command.ArgsLenAtDash() >= 0 || command.Flags().Changed("script") {
-		return nil, args, nil
+	if o.saved != "" || !isLoneWord || command.ArgsLenAtDash() >= 0 || command.Flags().Changed("script") {
+		return o.saved, args, nil
 	}
-	saved, err = findLaunch[params](a, project, args[0])
+	_, err := findLaunch[params](a, findProject(), args[0])
 	switch {
 	case dataOf(err).Kind == fault.NotFound:
-		return nil, args, nil
+		return "", args, nil
 	case err != nil:
-		return nil, nil, fmt.Errorf("%w\nto run a program of that name, put -- before it", err)
+		return "", nil, fmt.Errorf("%w\nto run a program of that name, put -- before it", err)
 	}
-	return saved, nil, nil
+	return args[0], nil, nil
 }
 
 // findLaunch returns one of a project's saved launches.
@@ -68,64 +59,99 @@ func findLaunch[T any](a *app, project, name string) (T, error) {
 	return found.Launches[name], err
 }
 
-// readLaunchFlags lays the flags over a launch, which may be a saved one.
-func (a *app) readLaunchFlags(flags *pflag.FlagSet, o *launchOptions, described params) error {
-	copies := described["sync"] != nil || flags.Changed("sync") || flags.Changed("exclude")
-	if flags.Changed("within") {
-		// The allocation decides the manager, whichever a saved launch names.
-		delete(described, "manager")
+// launchRequest adds the flags to some changes, and has the service lay those over the saved launch, if one is named.
+func (a *app) launchRequest(flags *pflag.FlagSet, o *launchOptions, saved string, changes params) (params, error) {
+	if err := o.readFlags(flags, changes); err != nil {
+		return nil, err
 	}
-	readFlags(flags, launchFlags, described)
-	if !copies && described["sync"] != nil {
-		// --isolate and --overwrite alone are about the build.
-		subtable(described, "sync")["copy"] = false
-	} else if flags.Changed("sync") {
-		delete(subtable(described, "sync"), "copy")
+	request := params{"launch": changes}
+	if saved == "" {
+		if changes["sync"] != nil && !flags.Changed("sync") && !flags.Changed("exclude") {
+			// --isolate and --overwrite alone are about the build.
+			subtable(changes, "sync")["copy"] = false
+		}
+		return request, a.readDependentFlags(o, changes, changes)
 	}
+	request["directory"], request["saved"], request["mode"] = findProject(), saved, o.mode(changes)
+	sofar, err := call[params](a, "launch/get", request)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.readDependentFlags(o, subtable(sofar, "launch"), changes); err != nil {
+		return nil, err
+	}
+	return call[params](a, "launch/get", request)
+}
+
+// mode returns how the command starts a saved launch, or nil. A mode would drop the flags for the other kind of tool,
+// which are a mistake to report.
+func (o *launchOptions) mode(changes params) any {
+	switch {
+	case o.profiles && changes["debug"] == nil:
+		return description.Profile
+	case o.debugs && changes["profile"] == nil:
+		return description.Debug
+	}
+	return nil
+}
+
+// readFlags sets the keys of the flags that mean the same for every launch.
+func (o *launchOptions) readFlags(flags *pflag.FlagSet, changes params) error {
+	readFlags(flags, launchFlags, changes)
+	o.debug.read(changes)
 	if o.interactive {
-		described["interactive"] = true
+		changes["interactive"] = true
 	}
 	for _, variable := range o.env {
 		name, value, found := strings.Cut(variable, "=")
 		if !found {
 			return fmt.Errorf("--env %s: write NAME=VALUE", variable)
 		}
-		subtable(described, "env")[name] = value
+		subtable(changes, "env")[name] = value
 	}
-	for _, dependency := range o.after {
-		id, on, _ := strings.Cut(dependency, ":")
-		earlier, _ := described["after"].([]any)
-		described["after"] = append(earlier, params{"id": id, "on": cmp.Or(on, "success")})
+	if o.profiler != "" {
+		subtable(changes, "profile")["tool"] = o.profiler
 	}
-	if len(o.attributes) > 0 {
-		attributes, err := a.attributes(o.attributes, a.toolsOf(described)...)
-		if err != nil {
-			return err
-		}
-		override(subtable(described, "attributes"), attributes)
+	if o.profiles {
+		// For an empty table, the service chooses the tool.
+		subtable(changes, "profile")
 	}
-	if err := a.readProfileFlags(o, described); err != nil {
-		return err
-	}
-	return a.readDebugFlags(&o.debug, described)
+	return nil
 }
 
-// readProfileFlags lays the flags over a launch's profile.
-func (a *app) readProfileFlags(o *launchOptions, described params) error {
-	saved, _ := described["profile"].(params)
-	savedTool := textOf(saved, "tool")
-	if o.profiler != "" && !strings.EqualFold(savedTool, o.profiler) {
-		// Another tool's settings would mean nothing.
-		described["profile"] = params{"tool": o.profiler}
+// readDependentFlags sets the keys of the flags that add to a launch's list, or whose types its tools decide.
+func (a *app) readDependentFlags(o *launchOptions, launch, changes params) error {
+	after, _ := launch["after"].([]any)
+	for _, dependency := range o.after {
+		id, on, _ := strings.Cut(dependency, ":")
+		after = append(after, params{"id": id, "on": cmp.Or(on, "success")})
+		changes["after"] = after
 	}
-	// slipway profile sends even an empty table, for which the service chooses the tool.
-	if len(o.profileOptions) == 0 && !o.profiles {
+	if len(o.attributes) > 0 {
+		if err := a.readSettings(changes, "attributes", o.attributes, a.toolsOf(launch)...); err != nil {
+			return err
+		}
+	}
+	if err := a.readSettings(changes, "profile", o.profileOptions, toolOf(launch, "profile")); err != nil {
+		return err
+	}
+	return a.readDebuggerSettings(&o.debug, launch, changes)
+}
+
+// readSettings adds NAME=VALUE settings of some tools to one of a launch's tables.
+func (a *app) readSettings(changes params, table string, settings []string, tools ...string) error {
+	if len(settings) == 0 {
 		return nil
 	}
-	options, err := a.attributes(o.profileOptions, cmp.Or(o.profiler, savedTool))
+	typed, err := a.attributes(settings, tools...)
 	if err != nil {
 		return err
 	}
-	override(subtable(described, "profile"), options)
+	maps.Copy(subtable(changes, table), typed)
 	return nil
+}
+
+// toolOf returns the tool that a launch's profile or debug names, or "".
+func toolOf(launch params, table string) string {
+	return description.Keys(launch).Text(table + ".tool")
 }

@@ -61,15 +61,15 @@ func TestFlagsBecomeALaunch(t *testing.T) {
 
 		"-- solve":       `{"program": "solve"}`,
 		"solve now":      `{"program": "solve", "args": ["now"]}`,
-		"-e B=3 solve":   `{"program": "solver", "args": ["saved"], "env": {"A": "1", "B": "3"}}`,
-		"-l solve other": `{"program": "solver", "args": ["other"], "env": {"A": "1", "B": "2"}}`,
+		"-e B=3 solve":   `{"name": "solve", "program": "solver", "args": ["saved"], "env": {"A": "1", "B": "3"}}`,
+		"-l solve other": `{"name": "solve", "program": "solver", "args": ["other"], "env": {"A": "1", "B": "2"}}`,
 
-		"--sync src built":        `{"program": "solver", "sync": {"from": "HOME/src"}}`,
-		"-O Frequency=99 tuned":   `{"program": "solver", "profile": {"tool": "perf", "frequency": 99}}`,
-		"-p tau tuned":            `{"program": "solver", "profile": {"tool": "tau"}}`,
-		"--debugger dbx debugged": `{"program": "solver", "debug": {"mode": "server", "tool": "dbx"}}`,
+		"--sync src built":        `{"name": "built", "program": "solver", "sync": {"from": "HOME/src"}}`,
+		"-O Frequency=99 tuned":   `{"name": "tuned", "program": "solver", "profile": {"tool": "perf", "frequency": 99}}`,
+		"-p tau tuned":            `{"name": "tuned", "program": "solver", "profile": {"tool": "tau"}}`,
+		"--debugger dbx debugged": `{"name": "debugged", "program": "solver", "debug": {"mode": "server", "tool": "dbx"}}`,
 
-		"--debug-ranks 1 debugged": `{"program": "solver", "debug": {"mode": "server", "grace": "1m", "ranks": "1"}}`,
+		"--debug-ranks 1 debugged": `{"name": "debugged", "program": "solver", "debug": {"mode": "server", "grace": "1m", "ranks": "1"}}`,
 	} {
 		request, err := requestOf(t, line)
 		require.NoError(t, err, line)
