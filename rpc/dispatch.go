@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
@@ -74,25 +73,24 @@ type checker interface {
 	check(*request) fault.Problems
 }
 
+// completer is params that stand for more than they say, as the name of a saved launch does.
+type completer interface {
+	complete(*request) error
+}
+
 func (r *request) decodeParams(params any) error {
 	text := r.Params
 	if text == nil || string(text) == "[]" {
 		text = []byte("{}")
 	}
 	unread := document.DecodeJSON(text, params)
-	more, canCheck := params.(checker)
-	if len(unread) == 0 || !canCheck {
-		return unread.Err()
+	if more, canComplete := params.(completer); canComplete && len(unread) == 0 {
+		return more.complete(r)
 	}
-	problems := slices.Clone(unread)
-	for _, problem := range more.check(r) {
-		// A value that could not be read would be reported again as a missing one.
-		covers := func(known fault.Problem) bool { return strings.HasPrefix(problem.Key, known.Key) }
-		if !slices.ContainsFunc(unread, covers) {
-			problems = append(problems, problem)
-		}
+	if more, canCheck := params.(checker); canCheck && len(unread) > 0 {
+		return unread.Beside(more.check(r)).Err()
 	}
-	return problems.Err()
+	return unread.Err()
 }
 
 // dispatch is a wire.Dispatch. It takes the call's place in the order of arrival.

@@ -1,6 +1,8 @@
 package rpc
 
 import (
+	"context"
+
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
 	"slipway/launch/description"
@@ -44,34 +46,20 @@ func (p *launchParams) check(r *request) fault.Problems {
 	return fault.ProblemsOf(r.launches.Submitter.Check(r.ctx, &p.Request))
 }
 
-// completer is params with a Selection.
-type completer[P any] interface {
-	*P
-	complete(*request) error
-}
-
-// selecting gives a handler the launch that its params stand for.
-func selecting[P, R any, C completer[P]](handler func(*request, *P) (R, error)) func(*request, *P) (R, error) {
-	return func(r *request, p *P) (result R, err error) {
-		if err := C(p).complete(r); err != nil {
-			return result, err
-		}
-		return handler(r, p)
-	}
-}
-
 // selectLaunch replaces the request's launch by the one that it stands for.
 func (r *request) selectLaunch(selection description.Selection, launch *description.Request) (err error) {
-	if selection == (description.Selection{}) {
-		return nil
+	if selection != (description.Selection{}) {
+		// A Description cannot tell a key that is null or false from one that is left out.
+		var params description.Keys
+		if err := document.DecodeJSON(r.Params, &params).Err(); err != nil {
+			return err
+		}
+		if launch.Launch, err = selection.Select(launch.Directory, params.Table("launch")); err != nil {
+			return err
+		}
 	}
-	// A Description cannot tell a key that is null or false from one that is left out.
-	var params description.Keys
-	if err := document.DecodeJSON(r.Params, &params).Err(); err != nil {
-		return err
-	}
-	launch.Launch, err = selection.Select(launch.Directory, params.Table("launch"))
-	return err
+	// A submission goes on when its request is cancelled.
+	return r.launches.Submitter.PlaceScript(context.WithoutCancel(r.ctx), launch)
 }
 
 func getLaunch(_ *request, p *launchParams) (description.Request, error) { return p.Request, nil }

@@ -102,11 +102,11 @@ func methodTable() []method {
 		handle("manager/check", checkManager, concurrent,
 			"Runs tiny real jobs, and reports each capability as working or not, with the cause."),
 
-		handle("job/preview", selecting(previewJob), concurrent,
+		handle("job/preview", previewJob, concurrent,
 			"The script and the command that a launch would be submitted with. Runs nothing."),
-		handle("job/submit", selecting(submitJob), ordered|outlivesShutdown,
+		handle("job/submit", submitJob, ordered|outlivesShutdown,
 			"Submits a launch, and replies once the scheduler has the job, or it is final."),
-		handle("job/run", selecting(runJob), ordered|outlivesShutdown,
+		handle("job/run", runJob, ordered|outlivesShutdown,
 			"Submits a launch, waits for its end, and returns the last 64 KiB of each output."),
 		handle("job/rerun", rerunJob, ordered|outlivesShutdown,
 			"Submits a job's launch again, or some tasks of its array, and replies as job/submit does."),
@@ -155,7 +155,7 @@ func methodTable() []method {
 		handle("job/unforward", unforwardPort, ordered,
 			"Ends the forwards that have what is given, and their connections. It is no error if there is none."),
 
-		handle("allocation/find", selecting(findAllocation), concurrent,
+		handle("allocation/find", findAllocation, concurrent,
 			"A running allocation that a launch fits, and the launch as it would run there. Runs nothing."),
 
 		handle("launch/list", listLaunches, concurrent,
@@ -166,7 +166,7 @@ func methodTable() []method {
 			"Gives a saved launch a name that no other has."),
 		handle("launch/remove", removeLaunch, ordered,
 			"Deletes a saved launch, and keeps the rest of the file."),
-		handle("launch/get", selecting(getLaunch), concurrent,
+		handle("launch/get", getLaunch, concurrent,
 			"The launch that job/submit would make of a saved one, its changes and a mode. It may be incomplete."),
 		handle("launch/form", launchForm, concurrent,
 			"The fields that an editor draws for a launch, with the user's edits, the mistakes and the preview. "+
@@ -175,9 +175,9 @@ func methodTable() []method {
 			"The scheduler and the launcher whose attributes a launch may set. It may be incomplete."),
 		handle("launch/import", importLaunch, concurrent,
 			"A batch script as a launch, with no directive lost."),
-		handle("launch/resolve", selecting(resolveLaunch), concurrent,
+		handle("launch/resolve", resolveLaunch, concurrent,
 			"The commands that build and run a launch, for a client that runs them itself."),
-		handle("launch/scale", selecting(planStudy), concurrent,
+		handle("launch/scale", planStudy, concurrent,
 			"The jobs that run a launch at several sizes from one build, for profile/scaling. Runs nothing."),
 
 		handle("profile/report", reportProfile, concurrent,

@@ -49,6 +49,25 @@ func (d *Description) CheckSync(site *resourcemgr.Site) (problems fault.Problems
 		problems.Add("cwd", "is required with sync, which would otherwise fill the home folder; "+
 			"give one such as %s, which starts there", filepath.Base(source))
 	}
+	if site.Config.Host == "" {
+		problems = append(problems, d.checkOverlap(site, source)...)
+	}
+	return problems
+}
+
+// checkOverlap refuses to copy a folder of this machine into itself.
+func (d *Description) checkOverlap(site *resourcemgr.Site, source string) (problems fault.Problems) {
+	// A variable that is not set is reported when the job is prepared.
+	cwd, err := d.CwdOn(site).Expand(d.Getenv(site))
+	switch {
+	case err != nil || !holds(source, cwd):
+	case !holds(cwd, source):
+		problems.Add("cwd", "lies within %s, which sync would copy into itself; "+
+			"%s runs on this machine, so leave out sync and cwd, or give a cwd outside", source, site.Config.Name)
+	case !d.Isolates():
+		problems.Add("sync", "would copy %s onto itself; "+
+			"%s runs on this machine, so leave out sync, or give a cwd outside", source, site.Config.Name)
+	}
 	return problems
 }
 

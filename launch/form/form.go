@@ -65,6 +65,7 @@ type Managers interface {
 // Previewer renders launches.
 type Previewer interface {
 	Preview(ctx context.Context, request *description.Request) (submission.Preview, error)
+	PlaceScript(ctx context.Context, request *description.Request) error
 	Tools(d *description.Description) (submission.Tools, error)
 }
 
@@ -199,7 +200,12 @@ func (e *editing) followFile() error {
 // preview returns the launch's script, or else all that is wrong with it.
 func (e *editing) preview(ctx context.Context) (*submission.Preview, fault.Problems) {
 	d, unread := e.Launch.AsSaved(e.mode).Named(e.Name).Description()
-	preview, err := e.Previewer.Preview(ctx, &description.Request{Launch: d, Directory: e.project})
+	request := &description.Request{Launch: d, Directory: e.project}
+	var preview submission.Preview
+	err := e.Previewer.PlaceScript(ctx, request)
+	if err == nil {
+		preview, err = e.Previewer.Preview(ctx, request)
+	}
 	found := fault.ProblemsOf(err).From("launch")
 	if err != nil && len(found) == 0 {
 		found = fault.Problems{{Message: err.Error()}}

@@ -1,6 +1,7 @@
 package submission
 
 import (
+	"slipway/definitions"
 	"slipway/launch/description"
 	"slipway/resourcemgr"
 )
@@ -16,14 +17,7 @@ type Tools struct {
 // Tools returns the definitions that a launch would use. It needs no more of the launch than its manager, or
 // its allocation.
 func (s *Submitter) Tools(d *description.Description) (Tools, error) {
-	manager := d.ManagerName()
-	if d.Manager == "" && d.Within != "" {
-		var err error
-		if manager, err = s.Sites.ManagerOf(d.Within); err != nil {
-			return Tools{}, description.UnderLaunch(err)
-		}
-	}
-	config, scheduler, err := s.Managers.Config(manager)
+	config, scheduler, err := s.manager(d)
 	if err != nil {
 		return Tools{}, err
 	}
@@ -36,4 +30,16 @@ func (s *Submitter) Tools(d *description.Description) (Tools, error) {
 		tools.Launcher = launcher.Name
 	}
 	return tools, nil
+}
+
+// manager returns the launch's own, or else that of its allocation.
+func (s *Submitter) manager(d *description.Description) (resourcemgr.Config, *definitions.Definition, error) {
+	if d.Manager != "" || d.Within == "" {
+		return s.Managers.Config(d.ManagerName())
+	}
+	name, err := s.Sites.ManagerOf(d.Within)
+	if err != nil {
+		return resourcemgr.Config{}, nil, description.UnderLaunch(err)
+	}
+	return s.Managers.Config(name)
 }

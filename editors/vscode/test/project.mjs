@@ -27,9 +27,12 @@ export function writeLaunches(text) {
 export const editLaunch = (from, to) =>
   writeLaunches(readFileSync(`${PROJECT}/slipway.toml`, "utf8").replace(from, to));
 
-/** Writes a batch script into the project, and opens it. Quick Open may not know a new file, but takes any path. */
+/**
+ * Writes a batch script that runs in the cluster's home folder into the project, and opens it.
+ * Quick Open may not know a new file, but takes any path.
+ */
 export async function openScript(name, text) {
-  writeFileSync(`${PROJECT}/${name}`, `#!/bin/sh\n${text}`);
+  writeFileSync(`${PROJECT}/${name}`, `#!/bin/sh\n#SBATCH --chdir=${CLUSTER_HOME}\n${text}`);
   await openFile(`${PROJECT}/${name}`);
 }
 
