@@ -36,6 +36,8 @@ type Options struct {
 	JobChanged     func(Job)
 	JobForgotten   func(id string)
 	ManagerChanged func(Manager)
+	// ManagerRemoved is called only after Resume, and must not block.
+	ManagerRemoved func(name string)
 	// AllocationExpiring hears of an allocation ten minutes before its end. It must not block either, and may be nil.
 	AllocationExpiring func(Job)
 	// Ask puts a question of a login to the user, or fails if nobody can answer.
@@ -100,6 +102,7 @@ func New(options Options) *Service {
 			s.Pruner.JobForgotten(id)
 			options.JobForgotten(id)
 		},
+		Polled: func() { s.Managers.Rescan() },
 	})
 	s.Managers = managers.New(managers.Options{
 		Folder:      options.Managers,
@@ -111,6 +114,7 @@ func New(options Options) *Service {
 		StartHolder: startHolder,
 		Ask:         options.Ask,
 		Changed:     options.ManagerChanged,
+		Removed:     options.ManagerRemoved,
 		Started:     func(c *managers.Connection) { s.monitors.Start(c) },
 	})
 	canceller := &control.Canceller{Records: s.records}
@@ -161,8 +165,9 @@ func New(options Options) *Service {
 // HoldLogin is the process that holds a login for all others. It returns when the login has ended, or ctx has.
 func HoldLogin(ctx context.Context) error { return sharedlogin.Main(ctx) }
 
-// Resume starts, in the background, the managers that have live jobs.
+// Resume starts, in the background, the managers that have live jobs. From then on, the managers' files are watched.
 func (s *Service) Resume() {
+	s.Managers.Watch()
 	s.resuming.Go(func() {
 		s.records.Follow()
 		_ = s.monitors.CatchUp(s.lifetime, s.records.Live("")...)

@@ -20,6 +20,7 @@ const (
 	jobForgotten   = "job/forgotten"
 	jobOutputted   = "job/outputted"
 	managerChanged = "manager/changed"
+	managerRemoved = "manager/removed"
 	managerUpdated = "manager/updated"
 
 	allocationExpiring = "allocation/expiring"
@@ -213,7 +214,11 @@ var notifications = []notification{
 	{jobOutputted, "The next page of an output that is followed.", reflect.TypeFor[Outputted]()},
 	{allocationExpiring, "Sent once, when an allocation has ten minutes left.", reflect.TypeFor[resourcemgr.Job]()},
 	{forwardChanged, "A forwarded port's state has changed.", reflect.TypeFor[forward.Forward]()},
-	{managerChanged, "A manager's state has changed.", reflect.TypeFor[resourcemgr.Manager]()},
+	{managerChanged, "A manager's state has changed. After initialize it also tells, within a second, of a manager " +
+		"that is new or has new settings, whichever process or editor has written its file.",
+		reflect.TypeFor[resourcemgr.Manager]()},
+	{managerRemoved, "After initialize: a manager has been removed, in this process or in another, or its file has.",
+		reflect.TypeFor[nameParams]()},
 	{managerUpdated, "What has changed in a system that is watched.", reflect.TypeFor[resourcemgr.Update]()},
 	{wire.ProgressMethod, "What a request that has taken over 250 ms is doing.", reflect.TypeFor[wire.Progress]()},
 }

@@ -58,6 +58,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		JobChanged:     func(job resourcemgr.Job) { s.peer.Notify(jobChanged, job.ID, job) },
 		JobForgotten:   func(id string) { s.peer.Notify(jobForgotten, id, jobParams{id}) },
 		ManagerChanged: func(manager resourcemgr.Manager) { s.peer.Notify(managerChanged, manager.Name, manager) },
+		ManagerRemoved: func(name string) { s.peer.Notify(managerRemoved, name, nameParams{name}) },
 
 		AllocationExpiring: func(job resourcemgr.Job) { s.peer.Notify(allocationExpiring, job.ID, job) },
 	})

@@ -91,6 +91,7 @@ var typeNames = map[string]string{
 	"rpc.choices":             "DefinitionChoices",
 	"rpc.describedDefinition": "Definition",
 	"rpc.jobParams":           "JobReference",
+	"rpc.nameParams":          "ManagerReference",
 	"rpc.nothing":             "Empty",
 	"rpc.unforwarded":         "EndedForward",
 	"sharedlogin.Status":      "Login",

@@ -206,3 +206,29 @@ LEVEL = "{{.attributes.level}}"
 	c.Fail("invalid", "job/run", M{"launch": st.Shell("true", M{"manager": "m", "attributes": M{"level": 4}})})
 	c.Fail("unsupported", "job/suspend", M{"id": c.Submit(st.Shell("sleep 600", M{"manager": "m"})).ID})
 }
+
+func TestAClientHearsOfManagersThatOthersChange(t *testing.T) {
+	c := st.Serve(t)
+	other := c.Serve()
+	c.Do("initialize", nil)
+	hears := func(want st.Manager) {
+		st.Notified(c, "manager/changed", func(m st.Manager) bool { return m == want })
+	}
+	other.Do("manager/add", M{"name": "box", "definition": "local"})
+	hears(st.Manager{Name: "box", Definition: "local", State: "stopped"})
+	c.Do("manager/start", M{"name": "box"})
+
+	file := filepath.Join(c.Config, "managers/box.toml")
+	c.Write(file, "definition = \n")
+	st.Notified(c, "manager/changed", func(m st.Manager) bool { return m.Name == "box" && m.State == "error" })
+	c.Write(file, "definition = \"local\"\r\npollInterval = \"7s\"\r\n")
+	hears(st.Manager{Name: "box", Definition: "local", State: "running", PollInterval: "7s"})
+
+	other.Do("manager/remove", M{"name": "box"})
+	st.Notified(c, "manager/removed", func(m st.Manager) bool { return m.Name == "box" })
+	c.Do("manager/add", M{"name": "box", "definition": "local", "pollInterval": "9s"})
+	st.Notified(c, "manager/changed", func(m st.Manager) bool { return m.PollInterval == "9s" })
+	for _, changed := range st.Notifications[st.Manager](c, "manager/changed") {
+		require.Equal(t, "box", changed.Name)
+	}
+}

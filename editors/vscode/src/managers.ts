@@ -53,6 +53,11 @@ export class Managers implements vscode.Disposable {
       this.replace(updated(this.known, [manager]));
       this.loadLogins();
     });
+    service.on("manager/removed", ({ name }) => {
+      this.replace([...this.known.values()].filter((manager) => manager.name !== name));
+      // A load that is under way may still list it.
+      this.loadLogins();
+    });
     this.tree.view.onDidChangeVisibility(({ visible }) => {
       if (visible) this.loadLogins();
     });

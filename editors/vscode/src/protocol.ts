@@ -274,6 +274,8 @@ export type ManagerNodesParams = { name: string };
 
 export type ManagerQueuesParams = { name: string };
 
+export type ManagerReference = { name: string };
+
 export type ManagerRemoveParams = { force?: boolean; name: string };
 
 export type ManagerStartParams = { name: string };
@@ -514,6 +516,7 @@ export interface Notifications {
   "allocation/expiring": Job;
   "forward/changed": Forward;
   "manager/changed": Manager;
+  "manager/removed": ManagerReference;
   "manager/updated": SystemUpdate;
   "$/progress": Progress;
 }

@@ -46,6 +46,7 @@ func (r *Registry) Add(ctx context.Context, addition Addition, settings []string
 	if err := r.save(&config, addition.Replace); err != nil {
 		return Manager{}, err
 	}
+	r.Rescan()
 	return r.Describe(config.Name)
 }
 
@@ -107,6 +108,7 @@ func (r *Registry) Remove(name string) (Manager, error) {
 	if err := os.Remove(file); err != nil {
 		return Manager{}, err
 	}
+	r.Rescan()
 	r.logOutIfLast(removed)
 	removed.Login = nil
 	return removed, nil

@@ -81,6 +81,9 @@ type owner struct {
 	prompt  context.Context
 	starts  sync.WaitGroup
 	retry   <-chan time.Time
+	// removed and broken are what the last scan has found of the manager's file.
+	removed bool
+	broken  error
 }
 
 func newOwner(
@@ -177,6 +180,10 @@ func (o *owner) handle(e event) {
 		o.stop(e.manager)
 	case logOutEvent:
 		o.logOut(e.manager)
+	case editEvent:
+		o.edit(e)
+	case removeEvent:
+		o.remove()
 	case healthEvent:
 		if e.connection == o.connection && !e.connection.Lost() {
 			o.shown.Capabilities = capabilities(e.connection.Definition())
@@ -315,7 +322,7 @@ func (o *owner) show(state ManagerState, err error) {
 	o.shown.setState(state, err)
 	o.publish()
 	if o.shown.State != before.State || o.shown.Error != before.Error {
-		o.options.Changed(o.shown)
+		o.tell()
 	}
 }
 

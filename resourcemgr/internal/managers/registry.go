@@ -37,9 +37,10 @@ type Options struct {
 	StartHolder sharedlogin.Start
 	// Ask puts a question of a login to the user, or fails if nobody can answer.
 	Ask func(context.Context, Prompt) (answer string, err error)
-	// Changed hears of a manager's new state, and Started of a new Connection before anyone can use it.
-	// Neither may block, nor call the Registry.
+	// Changed hears of a manager's new state or settings, Removed of one that is gone, and Started of a new Connection
+	// before anyone can use it. None may block, nor call the Registry.
 	Changed func(Manager)
+	Removed func(name string)
 	Started func(*Connection)
 }
 
@@ -51,6 +52,7 @@ type Registry struct {
 	options Options
 	folder  configFolder
 	logins  *sharedlogin.Logins
+	watched watchedFiles
 
 	ctx        context.Context
 	stop       context.CancelFunc

@@ -19,12 +19,15 @@ func (s *Store) Follow() {
 		s.following.Go(func() {
 			ticker := time.NewTicker(followInterval)
 			defer ticker.Stop()
-			for {
+			for tick := 1; ; tick++ {
 				select {
 				case <-s.closed:
 					return
 				case <-ticker.C:
 					s.readChanges(changes)
+				}
+				if tick%int(time.Second/followInterval) == 0 && s.listener.Polled != nil {
+					s.listener.Polled()
 				}
 			}
 		})

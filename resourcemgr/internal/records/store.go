@@ -14,6 +14,8 @@ type Listener struct {
 	// Changed gets each change that clients can see. Those of one job come in order.
 	Changed   func(*Record)
 	Forgotten func(id string)
+	// Polled, if it is set, is called once a second after Follow. What else is polled can share that wake-up.
+	Polled func()
 }
 
 // Store reads and changes records, and keeps the live ones in memory.

@@ -41,6 +41,7 @@ func (w *World) NewProcess() *Process {
 		JobChanged:     func(job resourcemgr.Job) { p.noteJob(job.ID, Summary(job)) },
 		JobForgotten:   func(id string) { p.noteJob(id, "forgotten") },
 		ManagerChanged: p.noteManager,
+		ManagerRemoved: func(string) {},
 		Ask:            w.User.ask,
 		Hosts:          w.Network,
 	})

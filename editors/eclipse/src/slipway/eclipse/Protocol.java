@@ -163,6 +163,8 @@ public final class Protocol {
       new Notification<>("forward/changed", Forward.class);
   public static final Notification<Manager> MANAGER_CHANGED =
       new Notification<>("manager/changed", Manager.class);
+  public static final Notification<ManagerReference> MANAGER_REMOVED =
+      new Notification<>("manager/removed", ManagerReference.class);
   public static final Notification<SystemUpdate> MANAGER_UPDATED =
       new Notification<>("manager/updated", SystemUpdate.class);
   public static final Notification<Progress> PROGRESS =
@@ -1126,6 +1128,10 @@ public final class Protocol {
   }
 
   public static final class ManagerQueuesParams {
+    public String name;
+  }
+
+  public static final class ManagerReference {
     public String name;
   }
 
