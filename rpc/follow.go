@@ -83,22 +83,26 @@ type follower struct {
 	send   func(context.Context, Outputted) error
 	// Once finish closes, each stream ends with what has been written by then.
 	finish <-chan struct{}
-	// sent is how much of each file has gone out, by stream and path, since the tasks of an array may share a file.
-	sent map[resourcemgr.Stream]map[string]int64
+	sent   map[resourcemgr.Stream]*sentFiles
 }
 
 func (r *request) follower(p *followParams, finish <-chan struct{}) *follower {
 	send := func(ctx context.Context, page Outputted) error {
 		page.FollowID = p.FollowID
+		if r.sendPage != nil {
+			return r.sendPage(ctx, page)
+		}
 		return r.peer.Stream(ctx, jobOutputted, page)
 	}
+	pass := r.rm.Output.NewPass()
+	pass.OnlyData = p.Raw && r.sendPage != nil
 	return &follower{
 		followParams: p,
 		jobs:         r.rm.Jobs,
-		output:       r.rm.Output,
+		output:       pass,
 		send:         send,
 		finish:       finish,
-		sent:         map[resourcemgr.Stream]map[string]int64{},
+		sent:         map[resourcemgr.Stream]*sentFiles{},
 	}
 }
 
@@ -189,28 +193,43 @@ func (f *follower) sendTask(ctx context.Context, task *int, streams []resourcemg
 	return all.Wait()
 }
 
+// sentFiles is what has gone out as one stream, since the tasks of an array may share a file.
+type sentFiles struct {
+	// ends is how much of each file, by its path.
+	ends map[string]int64
+	// shared is the file that the last task has had in common with an earlier one, or "".
+	shared string
+}
+
 // streamCursor is how far one stream of one task has been sent.
 type streamCursor struct {
 	output outputSource
 	send   func(context.Context, Outputted) error
 	unit   taskParams
 	extent resourcemgr.Extent
-	// sent is how much of each file has gone out as this stream, for this task or an earlier one.
-	sent        map[string]int64
+	// start is the offset that was asked for.
+	start       int64
+	sent        *sentFiles
 	begun, done bool
 }
 
 func (f *follower) cursor(task *int, stream resourcemgr.Stream) *streamCursor {
 	if f.sent[stream] == nil {
-		f.sent[stream] = map[string]int64{}
+		f.sent[stream] = &sentFiles{ends: map[string]int64{}}
 	}
-	return &streamCursor{
+	c := &streamCursor{
 		output: f.output,
 		send:   f.send,
 		unit:   taskParams{f.jobParams, task},
 		extent: resourcemgr.Extent{Stream: stream, Offset: f.Offsets[string(stream)], Limit: f.Limit, Raw: f.Raw},
+		start:  f.Offsets[string(stream)],
 		sent:   f.sent[stream],
 	}
+	if c.sent.shared != "" {
+		// Most likely this task has that file too. To learn so from its start would cost a page for each task.
+		c.extent.Offset = c.sent.ends[c.sent.shared]
+	}
+	return c
 }
 
 // sendWritten sends what the stream holds now. Unlike follow, it fails if the host stays out of reach.
@@ -225,7 +244,7 @@ func (c *streamCursor) sendWritten(ctx context.Context) error {
 			end = page.Size
 		}
 		err = c.sendPage(ctx, page)
-		if errors.Is(err, errAlreadySent) {
+		if errors.Is(err, errCursorMoved) {
 			continue
 		}
 		if err != nil || page.Next >= end || page.Next == page.Offset {
@@ -238,30 +257,43 @@ func (c *streamCursor) follow(ctx context.Context, finish <-chan struct{}) error
 	emit := func(page resourcemgr.Output) error { return c.sendPage(ctx, page) }
 	for {
 		err := c.output.Follow(ctx, c.unit.ID, c.unit.task(), c.extent, finish, emit)
-		if !errors.Is(err, errAlreadySent) {
+		if !errors.Is(err, errCursorMoved) {
 			return err
 		}
 	}
 }
 
-var errAlreadySent = errors.New("an earlier task has the same file")
+var errCursorMoved = errors.New("the task's output starts elsewhere in its file")
 
-// sendPage sends a page and moves the cursor past it. If an earlier task has sent the page's start, it only moves the
-// cursor past what that task has sent, and returns errAlreadySent.
+// sendPage sends a page and moves the cursor past it. If the task's output does not start with its first page, it only
+// moves the cursor there, and returns errCursorMoved.
 func (c *streamCursor) sendPage(ctx context.Context, page resourcemgr.Output) error {
-	earlier := c.sent[page.Path]
-	if !c.begun && page.Offset < earlier && earlier <= page.Size {
-		c.extent.Offset = earlier
-		return errAlreadySent
+	if !c.begun && c.findStart(page) {
+		return errCursorMoved
 	}
 	empty := page.Next == page.Offset
 	c.extent.Offset, c.done = page.Next, page.Done
 	if !empty || page.Done {
 		c.begun = true
-		c.sent[page.Path] = page.Next
+		c.sent.ends[page.Path] = page.Next
 	}
 	if empty {
 		return nil
 	}
 	return c.send(ctx, Outputted{ID: c.unit.ID, Task: c.unit.Task, Stream: c.extent.Stream, Output: page})
+}
+
+// findStart moves the cursor past what earlier tasks have sent of a page's file, or else to the offset that was asked for.
+func (c *streamCursor) findStart(page resourcemgr.Output) (moved bool) {
+	earlier := c.sent.ends[page.Path]
+	guessed := c.sent.shared != ""
+	switch {
+	case page.Offset < earlier && earlier <= page.Size:
+		c.extent.Offset, c.sent.shared = earlier, page.Path
+		return true
+	case guessed && (page.Path != c.sent.shared || earlier > page.Size):
+		c.extent.Offset, c.sent.shared = c.start, ""
+		return true
+	}
+	return false
 }

@@ -15,8 +15,9 @@ import (
 
 // fakeOutput is a job whose files hold what is in now, and grow to what is in later once they are followed.
 type fakeOutput struct {
-	tasks      int
-	shared     bool
+	tasks int
+	// sharing is how many of them, from the first, have one file.
+	sharing    int
 	now, later map[string]string
 }
 
@@ -46,10 +47,10 @@ func (o fakeOutput) Tasks(_ context.Context, _ string, _ lifecycle.State, page r
 // read returns a page of two bytes at most.
 func (o fakeOutput) read(files map[string]string, task int, extent resourcemgr.Extent) resourcemgr.Output {
 	path := string(extent.Stream)
-	if task != resourcemgr.NoTask && !o.shared {
+	if task >= o.sharing {
 		path += strconv.Itoa(task)
 	}
-	rest := files[path][extent.Offset:]
+	rest := files[path][min(int(extent.Offset), len(files[path])):]
 	text := rest[:min(len(rest), 2)]
 	return resourcemgr.Output{
 		Path:   path,
@@ -62,7 +63,7 @@ func (o fakeOutput) read(files map[string]string, task int, extent resourcemgr.E
 
 func (o fakeOutput) Read(_ context.Context, _ string, task int, extent resourcemgr.Extent) (resourcemgr.Output, error) {
 	page := o.read(o.now, task, extent)
-	page.Done = o.later[page.Path] == "" && page.Next == page.Size
+	page.Done = o.later[page.Path] == "" && page.Next >= page.Size
 	return page, nil
 }
 
@@ -71,7 +72,7 @@ func (o fakeOutput) Follow(_ context.Context, _ string, task int, extent resourc
 ) error {
 	for {
 		page := o.read(o.later, task, extent)
-		page.Done = page.Next == page.Size
+		page.Done = page.Next >= page.Size
 		if err := emit(page); err != nil || page.Done {
 			return err
 		}
@@ -108,12 +109,17 @@ func TestFollowingChosenStreams(t *testing.T) {
 			want:   "1:b|",
 		},
 		"a file that tasks share, once": {
-			job:    fakeOutput{tasks: 3, shared: true, now: files{"stdout": "abc"}},
+			job:    fakeOutput{tasks: 3, sharing: 3, now: files{"stdout": "abc"}},
 			params: followParams{Streams: stdout},
 			want:   "0:ab|0:c|",
 		},
+		"the files of tasks that come after some which share one": {
+			job:    fakeOutput{tasks: 5, sharing: 3, now: files{"stdout": "abc", "stdout3": "defg", "stdout4": "h"}},
+			params: followParams{Streams: stdout},
+			want:   "0:ab|0:c|3:de|3:fg|4:h|",
+		},
 		"a shared file that is still empty, once": {
-			job:    fakeOutput{tasks: 2, shared: true, later: files{"stdout": "abc"}},
+			job:    fakeOutput{tasks: 2, sharing: 2, later: files{"stdout": "abc"}},
 			params: followParams{Streams: stdout},
 			want:   "0:ab|0:c|",
 		},
@@ -127,10 +133,37 @@ func TestFollowingChosenStreams(t *testing.T) {
 				got += page.Text + "|"
 				return nil
 			}
-			sent := map[resourcemgr.Stream]map[string]int64{}
+			sent := map[resourcemgr.Stream]*sentFiles{}
 			f := follower{followParams: &test.params, jobs: test.job, output: test.job, send: record, sent: sent}
 			require.NoError(t, f.sendChosen(t.Context()))
 			assert.Equal(t, test.want, got)
 		})
 	}
+}
+
+// countedOutput counts the bytes that are read.
+type countedOutput struct {
+	fakeOutput
+	bytes int
+}
+
+func (o *countedOutput) Read(ctx context.Context, id string, task int, extent resourcemgr.Extent) (
+	resourcemgr.Output, error,
+) {
+	page, err := o.fakeOutput.Read(ctx, id, task, extent)
+	o.bytes += len(page.Text)
+	return page, err
+}
+
+func TestASharedFileIsNotReadAgainForEachTask(t *testing.T) {
+	job := &countedOutput{fakeOutput: fakeOutput{tasks: 100, sharing: 100, now: map[string]string{"stdout": "abcdef"}}}
+	f := follower{
+		followParams: &followParams{Streams: []resourcemgr.Stream{resourcemgr.Stdout}},
+		jobs:         job,
+		output:       job,
+		send:         func(context.Context, Outputted) error { return nil },
+		sent:         map[resourcemgr.Stream]*sentFiles{},
+	}
+	require.NoError(t, f.sendChosen(t.Context()))
+	assert.Equal(t, len("abcdef")+len("ab"), job.bytes, "only the second task has looked at its start")
 }

@@ -32,6 +32,9 @@ type Options struct {
 	Prompts bool
 	// LoginHolder is as in resourcemgr.Options.
 	LoginHolder []string
+	// SendPage, if set, gets the pages of job/follow in the place of job/outputted. It spares a client in this process
+	// their encoding, which costs many times their reading. It may block until ctx ends. A raw page has no text.
+	SendPage func(ctx context.Context, page Outputted) error
 }
 
 type server struct {
@@ -40,6 +43,7 @@ type server struct {
 	catalog  *definitions.Catalog
 	rm       *resourcemgr.Service
 	launches *launch.Service
+	sendPage func(context.Context, Outputted) error
 
 	// arrivals orders the requests that register something, and turns those that act on one job.
 	arrivals, turns sequencer
@@ -51,7 +55,7 @@ type server struct {
 
 // Serve answers one client until its input ends, it asks for shutdown, or ctx ends.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
-	s := &server{version: options.Version, peer: wire.NewPeer(in, out)}
+	s := &server{version: options.Version, peer: wire.NewPeer(in, out), sendPage: options.SendPage}
 	s.catalog = definitions.NewCatalog(options.Definitions)
 	s.rm = newResourceManager(options, s.catalog, resourcemgr.Options{
 		Ask:            s.ask,

@@ -14,6 +14,14 @@ import (
 func (o *Reader) Follow(
 	ctx context.Context, id string, task int, extent Extent, finish <-chan struct{}, emit func(Output) error,
 ) error {
+	return o.NewPass().Follow(ctx, id, task, extent, finish, emit)
+}
+
+// Follow is Reader.Follow.
+func (p *Pass) Follow(
+	ctx context.Context, id string, task int, extent Extent, finish <-chan struct{}, emit func(Output) error,
+) error {
+	o := p.reader
 	o.records.Follow()
 	r, err := o.records.Peek(id)
 	if err != nil {
@@ -34,7 +42,7 @@ func (o *Reader) Follow(
 		if err != nil {
 			return err
 		}
-		page, err := o.readFollowed(ctx, r, task, extent)
+		page, err := p.readFollowed(ctx, r, task, extent)
 		if err != nil {
 			return err
 		}
@@ -70,6 +78,9 @@ func (o *Reader) Follow(
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-finish:
+			if !finishing {
+				p.aheadOf(extent.withDefaults().Stream).drop()
+			}
 			finishing = true
 		case <-changed:
 		case <-time.After(wait):
@@ -91,12 +102,12 @@ func (o *Reader) pace(r *records.Record, task int) (quickest, slowest time.Durat
 }
 
 // readFollowed takes a host that is out of reach for one with no news.
-func (o *Reader) readFollowed(ctx context.Context, r *records.Record, task int, extent Extent) (Output, error) {
+func (p *Pass) readFollowed(ctx context.Context, r *records.Record, task int, extent Extent) (Output, error) {
 	nothing := Output{Offset: extent.Offset, Next: extent.Offset, Size: extent.Offset}
-	if r.Host != "" && o.monitors.Paused(r.Manager) {
+	if r.Host != "" && p.reader.monitors.Paused(r.Manager) {
 		return nothing, nil
 	}
-	page, err := o.readPage(ctx, r, task, extent)
+	page, err := p.readPage(ctx, r, task, extent)
 	if r.Host != "" && (fault.Is(err, fault.Unreachable) || fault.Is(err, fault.Auth)) {
 		return nothing, nil
 	}

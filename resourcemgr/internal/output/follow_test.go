@@ -72,6 +72,25 @@ func TestAFinishPassesOnWhatHasBeenWritten(t *testing.T) {
 	})
 }
 
+func TestAFinishSeesPastWhatWasReadAhead(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		job := w.Start("a")
+		job.Print("0123456789ab")
+		finish := make(chan struct{})
+		var text string
+		err := w.Output.Follow(w.Ctx, "a", resourcemgr.NoTask, output.Extent{Limit: 4}, finish, func(page output.Output) error {
+			text += page.Text
+			if page.Text == "4567" {
+				job.Print("cd")
+				close(finish)
+			}
+			return nil
+		})
+		require.NoError(t, err)
+		assert.Equal(t, "0123456789abcd", text)
+	})
+}
+
 func TestAFollowTakesANegativeLimitForNone(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
 		w.Finish("a", 0).Print("0123456789")

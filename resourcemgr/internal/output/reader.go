@@ -2,18 +2,15 @@
 package output
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"sync/atomic"
-	"time"
 	"unicode/utf8"
 
-	"slipway/definitions/fault"
-	"slipway/resourcemgr/host"
 	"slipway/resourcemgr/internal/managers"
 	"slipway/resourcemgr/internal/monitor"
 	"slipway/resourcemgr/internal/records"
-	"slipway/resourcemgr/lifecycle"
 )
 
 // The size of a page of output, by default and at most.
@@ -82,112 +79,45 @@ func NewReader(stored Records, queries Queries, monitors Monitors, terminals Ter
 
 // Read reads one page of what a job, or one task of it, has written.
 func (o *Reader) Read(ctx context.Context, id string, task int, extent Extent) (Output, error) {
-	if extent.Limit < 0 {
-		return Output{}, fault.At("limit", "cannot be negative")
-	}
-	r, err := o.queries.Current(ctx, id)
-	if err != nil {
-		return Output{}, err
-	}
-	return o.readWithin(ctx, r, task, extent, monitor.BriefWait)
+	return o.NewPass().Read(ctx, id, task, extent)
 }
 
-// readWithin is readPage, and gives a link that is down some time to come back.
-func (o *Reader) readWithin(
-	ctx context.Context, r *records.Record, task int, extent Extent, wait time.Duration,
-) (Output, error) {
-	deadline := time.Now().Add(wait)
-	for {
-		page, err := o.readPage(ctx, r, task, extent)
-		if r.Host == "" || !fault.Is(err, fault.Unreachable) || time.Now().After(deadline) {
-			return page, err
-		}
-		select {
-		case <-ctx.Done():
-			return page, ctx.Err()
-		case <-time.After(100 * time.Millisecond):
-		}
+// withDefaults returns the extent with a stream, and a limit within the bounds.
+func (e Extent) withDefaults() Extent {
+	e.Stream = cmp.Or(e.Stream, records.Stdout)
+	if e.Limit <= 0 {
+		e.Limit = defaultPage
 	}
+	e.Limit = min(max(e.Limit, utf8.UTFMax), maxPage)
+	return e
 }
 
-func (o *Reader) readPage(ctx context.Context, r *records.Record, task int, extent Extent) (Output, error) {
-	unit, err := r.UnitOf(task)
-	if err != nil {
-		return Output{}, err
-	}
-	stream := cmp.Or(extent.Stream, records.Stdout)
-	// The job may write more and end after the read, so this is decided before it.
-	over := unit.State.Final() && !o.terminals.IsOpen(r)
-	switch {
-	case stream == records.BuildOutput:
-		// There is one build for all tasks.
-		task = records.NoTask
-		over = r.Prepared || r.State != lifecycle.Submitting
-	case task == records.NoTask && r.IsArray():
-		return Output{}, fault.At("task",
-			"job %s is an array, and each task has its own output; name one, such as %d", r.ID, r.Indices()[0])
-	case r.Adopted() && !unit.Redirected:
-		return Output{}, fault.New(fault.Unsupported,
-			"job %s was submitted elsewhere, and its scheduler does not say where its output goes", r.ID)
-	}
-
-	file := r.OutputPath(task, unit, stream)
-	// Streams that share a file are read once, as standard output.
-	merged := stream == records.Stderr && unit.Redirected && unit.Stderr == unit.Stdout
-	if file == "" || merged {
-		return newPage(file, nil, 0, extent, over), nil
-	}
-	disk, err := o.filesOf(ctx, r)
-	if err != nil {
-		return Output{}, err
-	}
-	limit := defaultPage
-	if extent.Limit > 0 {
-		limit = min(max(extent.Limit, utf8.UTFMax), maxPage)
-	}
-	data, size, err := disk.ReadAt(ctx, file, extent.Offset, limit)
-	if err != nil {
-		return Output{}, err
-	}
-	return newPage(file, data, size, extent, over), nil
-}
-
-// filesOf returns the file system that holds a job's folder. This machine's needs no manager.
-func (o *Reader) filesOf(ctx context.Context, r *records.Record) (host.Files, error) {
-	if r.Host == "" {
-		return host.Disk{}, nil
-	}
-	m, err := o.monitors.ConnectFor(ctx, r, managers.InPassing)
-	if err != nil {
-		return nil, err
-	}
-	return m.Host, nil
-}
-
-// newPage makes a page of the data that was read for an extent. over is whether the file, of that size, is complete.
-func newPage(file string, data []byte, size int64, extent Extent, over bool) Output {
-	page := Output{Path: file, Offset: extent.Offset, Size: size}
+// newPage makes a page, with Data and without Text, of the part that was read for an extent.
+func newPage(file string, found part, extent Extent) Output {
+	page := Output{Path: file, Offset: found.offset, Data: found.data, Size: found.size}
 	if extent.Offset < 0 {
-		page.Offset = max(size+extent.Offset, 0)
 		// An offset from the end may fall within a character.
 		for range utf8.UTFMax - 1 {
-			if page.Offset > 0 && len(data) > 0 && !utf8.RuneStart(data[0]) {
-				data = data[1:]
+			if page.Offset > 0 && len(page.Data) > 0 && !utf8.RuneStart(page.Data[0]) {
+				page.Data = page.Data[1:]
 				page.Offset++
 			}
 		}
 	}
-	page.Done = over && page.Offset+int64(len(data)) >= size
+	page.Done = found.over && found.end() >= found.size
 	if !page.Done {
-		data = wholeCharacters(data)
+		page.Data = wholeCharacters(page.Data)
 	}
-	// Going through runes replaces each invalid byte.
-	page.Text = string([]rune(string(data)))
-	page.Next = page.Offset + int64(len(data))
-	if extent.Raw {
-		page.Data = data
-	}
+	page.Next = page.Offset + int64(len(page.Data))
 	return page
+}
+
+// textOf replaces each byte that is not UTF-8.
+func textOf(data []byte) string {
+	if utf8.Valid(data) {
+		return string(data)
+	}
+	return string(bytes.Runes(data))
 }
 
 // wholeCharacters cuts off a character whose other bytes are yet to come.

@@ -32,7 +32,7 @@ func (o *Reader) Tail(ctx context.Context, id string, stream records.Stream) (te
 	read := map[string]bool{}
 	room := int64(defaultPage)
 	for i := len(tasks) - 1; i >= 0 && !cut; i-- {
-		page, err := o.readWithin(ctx, r, tasks[i], Extent{Stream: stream, Offset: -room}, monitor.LinkWait)
+		page, err := o.NewPass().readWithin(ctx, r, tasks[i], Extent{Stream: stream, Offset: -room}, monitor.LinkWait)
 		if err != nil {
 			return "", false, err
 		}

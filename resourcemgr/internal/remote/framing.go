@@ -72,7 +72,7 @@ func copyUntilAny(to io.Writer, from *bufio.Reader, marks ...string) (string, er
 	// newline is whether one has been read, and held back in case the mark follows.
 	newline := false
 	for {
-		piece, err := from.ReadSlice('\n')
+		piece, err := nextPiece(from, marks)
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return "", err
 		}
@@ -89,6 +89,20 @@ func copyUntilAny(to io.Writer, from *bufio.Reader, marks ...string) (string, er
 		_, _ = to.Write(piece)
 		newline = whole
 	}
+}
+
+// nextPiece returns all whole lines that have arrived before the first with a mark. If there are none, it is ReadSlice.
+func nextPiece(from *bufio.Reader, marks []string) ([]byte, error) {
+	lines, _ := from.Peek(from.Buffered())
+	for _, mark := range marks {
+		lines, _, _ = bytes.Cut(lines, []byte(mark))
+	}
+	lines = lines[:bytes.LastIndexByte(lines, '\n')+1]
+	if len(lines) == 0 {
+		return from.ReadSlice('\n')
+	}
+	_, err := from.Discard(len(lines))
+	return lines, err
 }
 
 // splitNames splits output in which a NUL ends each name.

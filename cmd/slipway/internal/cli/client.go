@@ -28,6 +28,8 @@ type client struct {
 
 	mu        sync.Mutex
 	listeners map[string]func(json.RawMessage)
+	// pages takes the pages of the latest job/follow.
+	pages chan rpc.Outputted
 }
 
 type pipes struct {
@@ -55,6 +57,7 @@ func (a *app) connect() (*client, error) {
 		command:   a.ctx,
 		listeners: map[string]func(json.RawMessage){},
 	}
+	options.SendPage = c.passPage
 	go func() {
 		defer close(c.served)
 		_ = replies.CloseWithError(rpc.Serve(ctx, requests, replies, options))
@@ -82,6 +85,30 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 	c.mu.Unlock()
 	if listener != nil && request.Params != nil {
 		listener(*request.Params)
+	}
+}
+
+// expectPages returns the channel on which the pages of job/follow come from now on, all before its reply.
+func (c *client) expectPages() <-chan rpc.Outputted {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pages = make(chan rpc.Outputted)
+	return c.pages
+}
+
+func (c *client) passPage(ctx context.Context, page rpc.Outputted) error {
+	c.mu.Lock()
+	pages := c.pages
+	c.mu.Unlock()
+	if pages == nil {
+		// The verb call prints only the result.
+		return nil
+	}
+	select {
+	case pages <- page:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

@@ -67,20 +67,36 @@ func (a *app) copyOutput(ctx context.Context, request params, targets []outputTa
 		streams = append(streams, target.stream)
 		writers[target.stream] = target.out
 	}
-	err := listen(a, "job/outputted", func(page rpc.Outputted) {
-		// Pages of a follow that was cancelled may still be on their way.
-		if ctx.Err() != nil || writers[page.Stream] == nil {
-			return
-		}
-		if err := a.writePage(writers[page.Stream], page); err != nil {
-			stop(err)
-		}
-	})
+	c, err := a.connect()
 	if err != nil {
 		return err
 	}
+	// A write may block for ever, as under a pager, so neither the service nor Ctrl-C waits for one.
+	pages, replied, written := c.expectPages(), make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(written)
+		for {
+			select {
+			case <-replied:
+				return
+			case page := <-pages:
+				// Pages of a follow that was cancelled may still be on their way.
+				if ctx.Err() != nil || writers[page.Stream] == nil {
+					continue
+				}
+				if err := a.writePage(writers[page.Stream], page); err != nil {
+					stop(err)
+				}
+			}
+		}
+	}()
 	maps.Copy(request, params{"streams": streams, "raw": !a.json, "limit": pageSize})
-	err = a.client.callOrCancel(ctx, "job/follow", request)
+	err = c.callOrCancel(ctx, "job/follow", request)
+	close(replied)
+	select {
+	case <-written:
+	case <-ctx.Done():
+	}
 	if cause := context.Cause(ctx); cause != nil {
 		return cause
 	}
