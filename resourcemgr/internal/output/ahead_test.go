@@ -81,8 +81,8 @@ func TestALargeFileTakesFewReads(t *testing.T) {
 		h.Disk.Put("/job/stdout", text)
 		got := readAll(t, newAhead(), h, endedJob(0), records.NoTask, 0)
 		assert.True(t, got == text, "the text differs")
-		const k = 1 << 10
-		assert.Equal(t, []int{64 * k, 128 * k, 256 * k, 512 * k, k * k, 2 * k * k, 4 * k * k, 4 * k * k, 4 * k * k}, h.limits)
+		const k, m = 1 << 10, 1 << 20
+		assert.Equal(t, []int{64 * k, 128 * k, 256 * k, 512 * k, m, 2 * m, 4 * m, 4 * m, 4 * m}, h.limits)
 	})
 }
 

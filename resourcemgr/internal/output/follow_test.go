@@ -78,15 +78,15 @@ func TestAFinishSeesPastWhatWasReadAhead(t *testing.T) {
 		job.Print("0123456789ab")
 		finish := make(chan struct{})
 		var text string
-		err := w.Output.Follow(w.Ctx, "a", resourcemgr.NoTask, output.Extent{Limit: 4}, finish, func(page output.Output) error {
+		emit := func(page output.Output) error {
 			text += page.Text
 			if page.Text == "4567" {
 				job.Print("cd")
 				close(finish)
 			}
 			return nil
-		})
-		require.NoError(t, err)
+		}
+		require.NoError(t, w.Output.Follow(w.Ctx, "a", resourcemgr.NoTask, output.Extent{Limit: 4}, finish, emit))
 		assert.Equal(t, "0123456789abcd", text)
 	})
 }
