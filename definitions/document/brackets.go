@@ -125,11 +125,13 @@ func (b *bracketed) join(changes []change) string {
 	passed := 0
 	leaveComments := func(upTo int) {
 		for ; passed < upTo; passed++ {
-			if gone := b.items[passed]; !stays[passed] {
-				for line := range strings.Lines(commentLines(gone.before+gone.text+gone.after, "")) {
-					out.WriteString(lineStart + strings.TrimSuffix(line, "\n"))
-					inComment = true
-				}
+			if stays[passed] {
+				continue
+			}
+			gone := b.items[passed]
+			for line := range strings.Lines(commentLines(gone.before+gone.text+gone.after, "")) {
+				out.WriteString(lineStart + strings.TrimSuffix(line, "\n"))
+				inComment = true
 			}
 		}
 	}

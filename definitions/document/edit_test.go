@@ -191,7 +191,8 @@ func TestSetGivesExactlyTheWantedValuesInAnyLayout(t *testing.T) {
 func TestRenameAndDeleteTouchNothingElse(t *testing.T) {
 	for before, after := range map[string]struct{ renamed, deleted string }{
 		"# top\r\n\r\n[ launch.a ] # mine\r\nn = 1\r\n\r\n[[launch.a.after]]\r\n\r\n# next\r\n[launch.b]\r\n": {
-			"# top\r\n\r\n[ launch.\"c d\" ] # mine\r\nn = 1\r\n\r\n[[launch.\"c d\".after]]\r\n\r\n# next\r\n[launch.b]\r\n",
+			"# top\r\n\r\n[ launch.\"c d\" ] # mine\r\nn = 1\r\n\r\n" +
+				"[[launch.\"c d\".after]]\r\n\r\n# next\r\n[launch.b]\r\n",
 			"# top\r\n\r\n# next\r\n[launch.b]\r\n",
 		},
 		"[Launch]\n  'a'.n = 1\nab = {}": {"[Launch]\n  \"c d\".n = 1\nab = {}", "[Launch]\nab = {}"},

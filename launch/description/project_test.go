@@ -26,7 +26,8 @@ func TestSavingKeepsTheRestOfTheFile(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[string]description.Description{"first": {Program: "./a"}, "the second": second}, saved)
 
-	err = description.Save(e.RM, &description.Saving{Directory: e.Dir, Name: " ", Launch: description.Description{Cwd: "C:\temp"}})
+	spoilt := description.Description{Cwd: "C:\temp"}
+	err = description.Save(e.RM, &description.Saving{Directory: e.Dir, Name: " ", Launch: spoilt})
 	assert.ElementsMatch(t, []string{"launch.program", "launch.cwd", "name"}, launchtest.Keys(err))
 }
 
