@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"slipway/launch/description"
+	"slipway/launch/internal/sourcemap"
 	"slipway/resourcemgr"
 )
 
@@ -15,6 +16,7 @@ type Edit struct {
 	Key    string `json:"key"`
 	Text   string `json:"text,omitempty" jsonschema:"The field's new text. Without any, the key is removed."`
 	Picked string `json:"picked,omitempty" jsonschema:"Instead of text: the absolute path, or the module, that was picked with the field's button."`
+	Start  string `json:"start,omitempty" jsonschema:"With picked: the path that host/files has answered for the button's start, if that exists. A file below it is then written as a relative path."`
 }
 
 func (e *editing) apply(edit Edit) {
@@ -26,7 +28,7 @@ func (e *editing) apply(edit Edit) {
 	}
 	text := edit.Text
 	if edit.Picked != "" {
-		text = field.textFor(edit.Picked, e)
+		text = e.textFor(field, edit)
 	}
 	value := field.parse(text)
 	switch key := field.Key; key {
@@ -58,30 +60,42 @@ func (e *editing) change(key string, value any) {
 	e.Launch = e.Launch.Changed(description.Keys{}.With(key, value))
 }
 
-// textFor returns the field's text once something has been picked for it. A path on this machine becomes relative
-// where it can, so that it also holds in a copy of the project.
-func (f *Field) textFor(picked string, e *editing) string {
+// textFor returns a field's text once something has been picked for it.
+func (e *editing) textFor(f *Field, edit Edit) string {
 	switch {
-	case f.Browse == nil || (f.Browse.Kind != browseModule && e.isRemote(f.Browse.Manager)):
-		return picked
-	case f.Browse.Kind == browseModule && slices.Contains(strings.Split(f.Text, "\n"), picked):
+	case f.Browse == nil:
+		return edit.Picked
+	case f.Browse.Kind == browseModule && slices.Contains(strings.Split(f.Text, "\n"), edit.Picked):
 		return f.Text
 	case f.Browse.Kind == browseModule:
-		return f.Text + "\n" + picked
+		return f.Text + "\n" + edit.Picked
 	}
-	start := f.Browse.Start
-	if f.Browse.Kind == browseFolder {
+	relative, ok := e.relativePath(f.Browse, edit)
+	switch {
+	case !ok:
+		return edit.Picked
+	case f.Key == "program":
+		// A bare name would be looked for in PATH first.
+		return "./" + relative
+	}
+	return relative
+}
+
+// relativePath returns a picked path as seen from where its key starts. Written so, it also holds in a copy of the
+// project, and in a build for a tool.
+func (e *editing) relativePath(browse *Browse, edit Edit) (_ string, ok bool) {
+	if e.isRemote(browse.Manager) {
+		if browse.Kind == browseFolder || edit.Start == "" {
+			return "", false
+		}
+		return sourcemap.Below(edit.Picked, edit.Start)
+	}
+	start := cmp.Or(edit.Start, browse.Start)
+	if browse.Kind == browseFolder {
 		start = e.project
 	}
-	relative, err := filepath.Rel(start, picked)
-	if err != nil || !filepath.IsLocal(relative) {
-		return picked
-	}
-	if f.Key == "program" {
-		// A bare name would be looked for in PATH first.
-		return "./" + filepath.ToSlash(relative)
-	}
-	return filepath.ToSlash(relative)
+	relative, err := filepath.Rel(start, edit.Picked)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
 func (e *editing) syncs() bool {

@@ -213,6 +213,10 @@ func TestWhatIsPickedHoldsInACopyOfTheProject(t *testing.T) {
 		"modules": ["gcc", "mpich"], "cwd": ` + string(cwd) + `}`)
 	e.enter("build.command", "make")
 	assert.Equal(t, "forge", e.field("program").Browse.Manager)
+	for picked, want := range map[string]string{"/home/ada/pi/bin/a": "./bin/a", "/home/ada/pi2/a": "/home/ada/pi2/a"} {
+		e.ask(form.Request{Draft: &e.Draft, Edits: []form.Edit{{Key: "program", Picked: picked, Start: "/home/ada/pi"}}})
+		assert.Equal(t, want, e.field("program").Text)
+	}
 }
 
 func TestAnEditOfTheFileMeanwhileIsKept(t *testing.T) {

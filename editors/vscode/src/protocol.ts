@@ -102,7 +102,7 @@ export type FollowedPage = { data?: string; done: boolean; error?: string; follo
 
 export type FormBrowse = { kind: BrowseKind; manager: string; start?: string };
 
-export type FormEdit = { key: string; picked?: string; text?: string };
+export type FormEdit = { key: string; picked?: string; start?: string; text?: string };
 
 export type FormField = { browse?: FormBrowse; choices?: Array<string>; description?: string; key: string; placeholder?: string; text: string; title: string; widget: FormWidget };
 

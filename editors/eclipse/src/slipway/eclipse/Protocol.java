@@ -499,6 +499,7 @@ public final class Protocol {
     public String key;
     public String text;
     public String picked;
+    public String start;
   }
 
   public static final class FormField {
