@@ -9,6 +9,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"slipway/definitions/fault"
@@ -57,6 +58,8 @@ type Fake struct {
 	// life ends with the test, and ends the programs that still run.
 	life    context.Context
 	running sync.WaitGroup
+
+	filesRead atomic.Int64
 
 	mu       sync.Mutex
 	environ  host.Environment
@@ -207,8 +210,12 @@ func (f *Fake) Read(ctx context.Context, paths ...string) ([]jobscript.File, err
 	if err := f.admit(ctx, Read); err != nil {
 		return nil, err
 	}
+	f.filesRead.Add(int64(len(paths)))
 	return f.Disk.Read(ctx, paths...)
 }
+
+// FilesRead returns how many paths Read has been given.
+func (f *Fake) FilesRead() int { return int(f.filesRead.Load()) }
 
 // ReadAt implements host.Files.
 func (f *Fake) ReadAt(ctx context.Context, path string, offset int64, limit int) ([]byte, int64, error) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,6 +24,8 @@ import (
 type findings struct {
 	record *records.Record
 	units  map[int]lifecycle.Evidence
+	// started, unless it is nil, holds the tasks that had a journal some time after the rest of the evidence was found.
+	started map[int]bool
 	// marks is set if the scheduler has told them for the first time.
 	marks identity.Marks
 	// grant is set if the job is an allocation, and its keeper has newly told what it holds.
@@ -32,6 +35,8 @@ type findings struct {
 }
 
 func (f *findings) hasMarks() bool { return f.marks != identity.Marks{} }
+
+func (f *findings) hasNoJournal(task int) bool { return f.started != nil && !f.started[task] }
 
 // tasks returns the indices of the units, in order.
 func (f *findings) tasks() []int { return slices.Sorted(maps.Keys(f.units)) }
@@ -98,11 +103,13 @@ func (m *Monitor) applyFullParts(
 	ctx context.Context, r *records.Record, find func(*findings) unitEvidence,
 ) (rest *findings, _ error) {
 	found := newFindings(r)
+	listStarted := sync.OnceValue(func() map[int]bool { return m.listStarted(ctx, r) })
 	for task, evidence := range find(found) {
 		found.units[task] = evidence
 		if len(found.units) < unitsPerRead {
 			continue
 		}
+		found.started = listStarted()
 		if err := m.apply(ctx, []*findings{found}); err != nil {
 			return nil, err
 		}
@@ -152,6 +159,9 @@ func (m *Monitor) readJournals(ctx context.Context, all ...*findings) error {
 			tasks[i] = found.tasks()
 		}
 		for _, task := range tasks[i] {
+			if found.hasNoJournal(task) {
+				continue
+			}
 			for _, name := range jobscript.JournalFiles {
 				paths = append(paths, jobscript.Path(directory, name, task))
 			}
@@ -164,8 +174,11 @@ func (m *Monitor) readJournals(ctx context.Context, all ...*findings) error {
 	for i, found := range all {
 		for _, task := range tasks[i] {
 			evidence := found.units[task]
-			evidence.Journal = new(jobscript.ReadJournal(files))
-			files = files[len(jobscript.JournalFiles):]
+			evidence.Journal = &jobscript.Journal{}
+			if !found.hasNoJournal(task) {
+				*evidence.Journal = jobscript.ReadJournal(files)
+				files = files[len(jobscript.JournalFiles):]
+			}
 			found.units[task] = evidence
 		}
 	}

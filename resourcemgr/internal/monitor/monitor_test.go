@@ -242,13 +242,17 @@ func TestTheTasksOfAnArrayEndOneByOne(t *testing.T) {
 	})
 }
 
+func arrayOf(count int) simtest.Option {
+	tasks := make([]int, count)
+	for i := range tasks {
+		tasks[i] = i
+	}
+	return simtest.Array(tasks...)
+}
+
 func TestALargeArrayIsBroughtUpToDateInParts(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
-		tasks := make([]int, 2100)
-		for i := range tasks {
-			tasks[i] = i
-		}
-		w.Submit("a", simtest.Array(tasks...))
+		w.Submit("a", arrayOf(2100))
 		w.Close()
 		for _, task := range []string{"1_0", "1_999", "1_1000", "1_2099"} {
 			w.Scheduler.Job(task).Run(0)
@@ -258,6 +262,20 @@ func TestALargeArrayIsBroughtUpToDateInParts(t *testing.T) {
 		w.Resume()
 		w.Settle()
 		assert.Equal(t, map[lifecycle.State]int{lifecycle.Completed: 4, lifecycle.Queued: 2096}, w.Get("a").Tasks)
+	})
+}
+
+func TestOnlyTheStartedTasksOfALargeArrayHaveTheirFilesRead(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Submit("a", arrayOf(2100))
+		w.Scheduler.Job("1_5").Start()
+		w.Pass(simtest.PollInterval)
+		w.Restart()
+		before := w.Host.FilesRead()
+		w.Resume()
+		w.Pass(simtest.PollInterval)
+		assert.Equal(t, map[lifecycle.State]int{lifecycle.Running: 1, lifecycle.Queued: 2099}, w.Get("a").Tasks)
+		assert.Less(t, w.Host.FilesRead()-before, 20)
 	})
 }
 
