@@ -2,6 +2,7 @@ package slipway.eclipse;
 
 import org.eclipse.ui.plugin.AbstractUIPlugin;
 import org.osgi.framework.BundleContext;
+import slipway.eclipse.views.Views;
 
 /** The plug-in's life cycle. Eclipse starts it when one of its views or launches is first used. */
 public final class Activator extends AbstractUIPlugin {
@@ -17,6 +18,7 @@ public final class Activator extends AbstractUIPlugin {
   public void start(BundleContext context) throws Exception {
     super.start(context);
     instance = this;
+    Views.start();
   }
 
   @Override
