@@ -66,7 +66,7 @@ var formats = []format{
 
 	newFormat("*** ", `FILE:LINE: \*\*\* TEXT`, nil),
 	newFormat("*** [", `MAKE\*\*\* \[FILE:LINE: (?P<target>.*)\] TEXT`, nil),
-	newFormat("*** ", `MAKE\*\*\* Waiting for unfinished jobs.*`, nil),
+	newFormat("*** ", `MAKE\*\*\* (?:Waiting for unfinished jobs|Deleting (?:intermediate )?file ).*`, nil),
 	newFormat("*** ", `MAKE\*\*\* TEXT`, nil),
 	newFormat("No such file", `FILE:LINE: (?P<text>.*: No such file or directory)`, nil),
 

@@ -33,6 +33,8 @@ var (
 	// Colours, and the hyperlinks that GCC puts around the names of options.
 	escapes   = regexp.MustCompile(`\x1b(\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|\(B)`)
 	directory = regexp.MustCompile("^(?:\\S*make(?:\\[\\d+\\])?|ninja): (Entering|Leaving) directory [`'‘\"](.*)['’\"]$")
+	// What make says when a recipe exits with an error, and again in each make above that one.
+	failedRecipe = regexp.MustCompile(`^\S*make(?:\[\d+\])?: \*\*\* \[.*\] Error \d+$`)
 )
 
 type parser struct {
@@ -86,6 +88,10 @@ func (p *parser) read(line string) {
 			p.changeFolder(match[1] == "Entering", match[2])
 			return
 		}
+	}
+	// Beside the error that has failed the recipe, this would only blame the makefile.
+	if strings.Contains(line, "] Error ") && failedRecipe.MatchString(line) && slices.ContainsFunc(p.messages, isError) {
+		return
 	}
 	if message, more, ok := recognize(line); ok {
 		if message.File != "" {
@@ -164,6 +170,8 @@ func (p *parser) dropLessSevere(m Message) bool {
 	p.messages = slices.Delete(p.messages, least, least+1)
 	return true
 }
+
+func isError(m Message) bool { return m.Severity == severityError }
 
 func weight(m Message) int {
 	return slices.Index([]string{severityNote, severityWarning, severityError}, m.Severity)

@@ -74,6 +74,18 @@ ninja: Entering directory `+"`build'\n[1/2] cc\r\x1b[K../y.c:1: error: e\n"), "/
 	assert.Equal(t, []string{"/d/b/x.c", "/d/x.c", "/d/y.c"}, files)
 }
 
+func TestAFailedRecipeIsAnErrorOnlyIfNoOtherExplainsIt(t *testing.T) {
+	const fromMake = `make[1]: *** [rules.mk:7: a.o] Error 1
+make[1]: *** Deleting file 'a.o'
+make: *** [Makefile:2: all] Error 2
+`
+	warning := Message{File: "/d/a.c", Line: 1, Severity: "warning", Message: "w"}
+	assert.Equal(t, []Message{warning, {File: "/d/rules.mk", Line: 7, Severity: "error", Message: "a.o: Error 1"}},
+		Parse(strings.NewReader("a.c:1: warning: w\n"+fromMake), "/d"))
+	assert.Equal(t, []Message{{File: "/d/a.c", Line: 1, Severity: "error", Message: "e"}},
+		Parse(strings.NewReader("a.c:1: error: e\n"+fromMake), "/d"))
+}
+
 func TestOrdinaryOutputIsNoMessage(t *testing.T) {
 	assert.Empty(t, Parse(strings.NewReader(`gcc -Werror -c error.c -o error.o
 ld -o app main.o
