@@ -92,7 +92,8 @@ func startEditor(h *st.Home, codeServer, password string, settings M) string {
 func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 	st.Need(t, "node", "npm", "chromium", "gdb", "valgrind", "mpicc", "gfortran", "python3")
 	codeServer, extension := cmp.Or(os.Getenv("SLIPWAY_TEST_CODE_SERVER"), "code-server"), st.Repository("editors/vscode")
-	st.Need(t, codeServer)
+	python := filepath.Join(os.Getenv("SLIPWAY_TEST_PYTHON"), "bin/python")
+	st.Need(t, codeServer, python)
 	if _, err := os.Stat(extension + "/node_modules/playwright-core"); err != nil {
 		st.Missing(t, "the extension's packages are not installed; run npm ci in editors/vscode")
 	}
@@ -125,6 +126,8 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 		"EDITOR_PASSWORD="+password,
 		"PROJECT="+h.Path("heat"),
 		"CODE=314159",
+		"PYTHON="+python,
+		"CONFIG_HOME="+filepath.Dir(h.Config),
 		"STATE_HOME="+filepath.Dir(h.State),
 		"CLUSTER_HOME="+chain.Home,
 		"SCREENSHOTS="+cmp.Or(os.Getenv("SLIPWAY_TEST_SCREENSHOTS"), t.TempDir()))

@@ -4,4 +4,5 @@ import { build } from "esbuild";
 
 const common = { bundle: true, minify: true, target: "es2022", outdir: process.argv[2] ?? "dist" };
 await build({ ...common, entryPoints: ["src/extension.ts"], platform: "node", external: ["vscode"] });
-await build({ ...common, entryPoints: ["form", "profile", "stacks", "system"].map((page) => `src/pages/${page}.ts`) });
+const pages = ["form", "profile", "stacks", "system", "table"];
+await build({ ...common, entryPoints: pages.map((page) => `src/pages/${page}.ts`) });

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { Jobs } from "./jobs";
 import type { Job, Launch } from "./protocol";
 import { detailsOf, type Result, type Service } from "./service";
+import { Submissions } from "./submissions";
 import * as tell from "./tell";
 import { count, nameOf, shortDuration, sizeOf, timeLeftOf } from "./words";
 
@@ -15,6 +16,7 @@ export class Allocations {
   /** The ends that the user was warned of. A service that is started again warns again. */
   private readonly warned = new Set<string>();
   private used = true;
+  private readonly submissions = new Submissions();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChanged = this.changed.event;
 
@@ -61,7 +63,11 @@ export class Allocations {
     );
   }
 
-  async submit(launch: Launch, directory?: string): Promise<void> {
+  submit(launch: Launch, directory?: string): Promise<void> {
+    return this.submissions.once("The allocation", [launch, directory], () => this.request(launch, directory));
+  }
+
+  private async request(launch: Launch, directory?: string): Promise<void> {
     const id = randomUUID().slice(0, 8);
     const title = `Asking ${launch.manager ?? "local"} for an allocation`;
     let job;

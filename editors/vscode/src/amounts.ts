@@ -8,6 +8,12 @@ export function amount(value: number, unit: string): string {
   return value >= 1e-3 ? `${threeDigits(value * 1e3)} ms` : `${threeDigits(value * 1e6)} µs`;
 }
 
+/** An amount with its sign. */
+export function change(value: number, unit: string): string {
+  if (value < 0) return `−${amount(-value, unit)}`;
+  return (value > 0 ? "+" : "") + amount(value, unit);
+}
+
 export function percent(part: number, whole: number): string {
   return `${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
 }

@@ -4,20 +4,24 @@ import { addManager } from "./addManager";
 import { askForAllocation } from "./allocate";
 import type { Allocations } from "./allocations";
 import { attach, debugLaunch, focusRanks } from "./debug";
+import { saveActivePage } from "./exported";
 import { type FormDependencies, showDraft, showForm } from "./form";
-import type { Ability, Jobs } from "./jobs";
+import type { Ability, Jobs, Unit } from "./jobs";
 import { type Launches, pickFolder, runsSomething, type Saved } from "./launches";
 import type { ManagerRow, Managers } from "./managers";
 import type { Margin } from "./margin";
 import type { Outputs } from "./output";
 import type { Forward, Ports } from "./ports";
 import type { Job } from "./protocol";
-import { showProfile, showStacks } from "./reports";
+import { compareProfiles, showProcesses, showProfile, showStacks } from "./reports";
 import type { Runner } from "./runner";
 import type { Service } from "./service";
+import { Studies } from "./studies";
+import { Submissions } from "./submissions";
 import type { Systems } from "./systems";
 import * as tell from "./tell";
 import type { Row } from "./tree";
+import { checkManager, prune, removeManager } from "./upkeep";
 import { nameOf } from "./words";
 
 interface Parts {
@@ -44,12 +48,16 @@ function on<T>(choose: () => Promise<T | undefined>, act: (subject: T) => unknow
 
 export function registerCommands(parts: Parts): vscode.Disposable[] {
   const { context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports, margin } = parts;
+  const studies = new Studies(service, jobs, runner);
+  const sessions = new Submissions();
+  const debug = (saved: Saved) =>
+    sessions.once(saved.name, [saved.folder.uri.fsPath, saved.name], () => debugLaunch(saved));
   const forForms: FormDependencies = {
     context,
     service,
     managers,
     launches,
-    start: (how, saved) => (how === "debug" ? debugLaunch(saved) : runner[how](saved)),
+    start: (how, saved) => (how === "debug" ? debug(saved) : runner[how](saved)),
   };
 
   const onManager = (act: (name: string) => unknown) => on(() => managers.pick("Which cluster?"), act);
@@ -61,10 +69,15 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
       async (saved) => act(await launches.current(saved)),
     );
   const onJob = (ability: Ability, act: (job: Job) => unknown) => on(() => jobs.pick(ability), act);
-  const onUnit = (ability: Ability, act: (unit: { id: string; task?: number }, name: string, job: Job) => unknown) =>
+  const onUnit = (ability: Ability, act: (unit: Unit, name: string, job: Job) => unknown) =>
     onJob(ability, async (job) => {
       const unit = await jobs.unit(job);
       return unit && act(unit, nameOf(job), job);
+    });
+  const onUnitOrAll = (ability: Ability, act: (unit: Unit, job: Job) => unknown) =>
+    onJob(ability, async (job) => {
+      const unit = await jobs.unit(job, { orAll: true });
+      return unit && act(unit, job);
     });
   const allocate = async (row?: ManagerRow): Promise<void> => {
     const manager = row?.subject ?? (await managers.pickAllocating("Which cluster?"));
@@ -85,7 +98,9 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     stopManager: onManager((name) => managers.stop(name)),
     logIn: onRemote((name) => managers.start(name)),
     logOut: onRemote((name) => managers.logOut(name)),
-    removeManager: onManager((name) => managers.remove(name)),
+    removeManager: onManager((name) => removeManager(service, jobs, name)),
+    checkManager: onManager((name) => checkManager(context, service, name)),
+    pruneJobs: onManager((name) => prune(service, name)),
     showSystem: onManager((name) => systems.show(name)),
     allocate,
     showAllocation: onJob("deallocate", (job) => allocations.showMenu(job)),
@@ -96,20 +111,29 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     },
     editLaunch: onLaunch((saved) => showForm(forForms, saved.folder, saved)),
     runLaunch: onLaunch((saved) => runner.run(saved)),
-    debugLaunch: onLaunch(debugLaunch, runsSomething),
+    debugLaunch: onLaunch(debug, runsSomething),
     profileLaunch: onLaunch((saved) => runner.profile(saved), runsSomething),
+    studyScaling: onLaunch((saved) => studies.start(saved), runsSomething),
     submitScript: (uri: unknown) => runner.submitScript(uri instanceof vscode.Uri ? uri : undefined),
-    followOutput: onUnit("output", (unit, name, job) =>
-      outputs.follow({ ...unit, name, interactive: job.interactive }),
+    followOutput: onJob("output", (job) =>
+      outputs.follow({ id: job.id, name: nameOf(job), interactive: job.interactive }),
     ),
-    cancelJob: onJob("cancel", (job) => jobs.control("job/cancel", job)),
-    holdJob: onJob("hold", (job) => jobs.control("job/hold", job)),
-    releaseJob: onJob("release", (job) => jobs.control("job/release", job)),
+    followTask: onUnit("tasks", (unit, name) => outputs.follow({ ...unit, name })),
+    cancelJob: onUnitOrAll("cancel", (unit, job) => jobs.cancel(job, unit)),
+    holdJob: onUnitOrAll("hold", (unit) => jobs.control("job/hold", unit)),
+    releaseJob: onUnitOrAll("release", (unit) => jobs.control("job/release", unit)),
+    suspendJob: onUnitOrAll("suspend", (unit) => jobs.control("job/suspend", unit)),
+    resumeJob: onUnitOrAll("resume", (unit) => jobs.control("job/resume", unit)),
+    signalJob: onUnitOrAll("signal", (unit, job) => jobs.signal(job, unit)),
     rerunJob: onJob("rerun", (job) => runner.rerun(job)),
     rerunFailedTasks: onJob("rerunFailed", (job) => runner.rerun(job, "failed")),
     forgetJob: onJob("forget", (job) => jobs.forget(job)),
     showStacks: onUnit("stacks", (unit, name) => showStacks(context, service, unit, name)),
     showProfile: onUnit("profile", (unit, name) => showProfile(context, service, margin, unit, name)),
+    showProcesses: onUnit("attach", (unit, name) => showProcesses(context, service, unit, name)),
+    compareProfiles: onUnit("profile", (unit, name) => compareProfiles(context, service, jobs, unit, name)),
+    showScaling: (row?: Row<Job>) => studies.pickAndShow(row?.subject),
+    savePage: saveActivePage,
     toggleMargin: () => margin.toggle(),
     attachJob: onUnit("attach", attach),
     forwardPort: onUnit("forward", (unit, _, job) => ports.askAndForward(unit, job)),

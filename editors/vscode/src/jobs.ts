@@ -2,10 +2,10 @@
 import * as vscode from "vscode";
 import type { Managers } from "./managers";
 import type { Job } from "./protocol";
-import type { Service } from "./service";
+import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
 import { icon, type Row, Tree } from "./tree";
-import { count, nameOf, placeOf, sizeOf, timeLeftOf } from "./words";
+import { count, nameOf, nameOfUnit, placeOf, sizeOf, timeLeftOf } from "./words";
 
 const icons: Record<Job["state"], vscode.ThemeIcon> = {
   submitting: icon("loading~spin"),
@@ -28,7 +28,8 @@ const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyl
 /** The scheduler does not know a job within an allocation. */
 const nativeIdOf = (job: Job): string | undefined => (job.within === undefined ? job.nativeId : undefined);
 
-const progressOf = (job: Job): string => [job.summary, timeLeftOf(job)].filter(Boolean).join(" · ");
+const progressOf = (job: Job): string =>
+  [job.summary, job.check?.summary, timeLeftOf(job)].filter(Boolean).join(" · ");
 
 function tooltipOf(job: Job): string {
   const time = (what: string, when?: string): string | undefined => when && `${what} ${clock.format(new Date(when))}`;
@@ -45,15 +46,22 @@ function tooltipOf(job: Job): string {
     time("ended", job.ended),
     ...(job.usage?.lines ?? []).map(({ name, text }) => `${name}: ${text}`),
     job.explanation,
-    job.check?.summary,
     ...(job.warnings ?? []),
   ];
   return lines.filter(Boolean).join("\n");
 }
 
-export type Ability = NonNullable<Job["actions"]>[number] | "output";
+/** A job, or one task of an array. */
+export interface Unit {
+  id: string;
+  task?: number;
+}
 
-const abilities = (job: Job): Ability[] => ["output", ...(job.actions ?? [])];
+export type Ability = NonNullable<Job["actions"]>[number] | "output" | "tasks";
+
+function abilities(job: Job): Ability[] {
+  return ["output", ...(job.tasks ? ["tasks" as const] : []), ...(job.actions ?? [])];
+}
 
 export class Jobs {
   private readonly known = new Map<string, Job>();
@@ -181,44 +189,71 @@ export class Jobs {
     };
   }
 
-  async pick(ability: Ability): Promise<Job | undefined> {
+  /** The jobs that something can be done with, the newest first. */
+  choices(ability: Ability): tell.Choice<Job>[] {
     const able = this.sorted().filter((job) => abilities(job).includes(ability));
     if (able.length === 0) throw new Error("No job is in a state for that.");
-    return tell.pick(
-      "Which job?",
-      able.map((job) => ({
-        label: nameOf(job),
-        description: `${job.summary} · ${job.manager} · ${job.id}`,
-        value: job,
-      })),
-    );
+    return able.map((job) => ({
+      label: nameOf(job),
+      description: [job.summary, job.profiler, job.manager, job.id].filter(Boolean).join(" · "),
+      value: job,
+    }));
   }
 
-  /** Names a job, or for an array the task that the user picks. */
-  async unit(job: Job): Promise<{ id: string; task?: number } | undefined> {
-    if (!job.tasks) return { id: job.id };
-    const { tasks } = await this.service.call("job/tasks", { id: job.id, limit: 10_000 });
-    return tell.pick(
-      "Which task?",
-      tasks.map(({ task, state }) => ({ label: String(task), description: state, value: { id: job.id, task } })),
-    );
+  async pick(ability: Ability): Promise<Job | undefined> {
+    return tell.pick("Which job?", this.choices(ability));
   }
 
-  async control(method: "job/cancel" | "job/hold" | "job/release", job: Job): Promise<void> {
-    if (method === "job/cancel") {
-      const detail = `It is ${job.summary} on ${placeOf(job)}.`;
-      if (!(await tell.confirm(`Cancel ${nameOf(job)}?`, detail, "Cancel the Job"))) return;
+  /** Names a job, or for an array the task that the user picks. With orAll, that may be the whole array. */
+  async unit(job: Job, { orAll = false } = {}): Promise<Unit | undefined> {
+    const { id } = job;
+    if (!job.tasks) return { id };
+    const { tasks } = await this.service.call("job/tasks", { id, limit: 10_000 });
+    return tell.pick<Unit>("Which task?", [
+      ...(orAll ? [{ label: "All tasks", value: { id } }] : []),
+      ...tasks.map(({ task, state }) => ({ label: String(task), description: state, value: { id, task } })),
+    ]);
+  }
+
+  async control(method: "job/hold" | "job/release" | "job/suspend" | "job/resume", unit: Unit): Promise<void> {
+    await this.service.call(method, unit);
+  }
+
+  async cancel(job: Job, unit: Unit): Promise<void> {
+    const detail = `The job is ${job.summary} on ${placeOf(job)}.`;
+    const button = unit.task === undefined ? "Cancel the Job" : "Cancel the Task";
+    if (await tell.confirm(`Cancel ${nameOfUnit(job, unit)}?`, detail, button)) {
+      await this.service.call("job/cancel", unit);
     }
-    this.update(await this.service.call(method, { id: job.id }));
+  }
+
+  async signal(job: Job, unit: Unit): Promise<void> {
+    const name = nameOfUnit(job, unit);
+    const signal = await tell.ask({
+      title: `Send a signal to ${name}`,
+      prompt: "Its name, such as USR1. A program that does not handle it usually ends.",
+    });
+    if (!signal) return;
+    await this.service.call("job/signal", { ...unit, signal: signal.trim() });
+    tell.info(`${name} was sent ${signal.trim()}.`);
   }
 
   async forget(job: Job): Promise<void> {
     const detail = "Its record and its own folder are deleted, with any output and profile there.";
-    if (await tell.confirm(`Forget ${nameOf(job)}?`, detail, "Forget")) {
-      const { warnings } = await this.service.callWithProgress(`Forgetting ${nameOf(job)}`, "job/forget", {
-        id: job.id,
-      });
-      for (const warning of warnings ?? []) tell.warning(`${nameOf(job)}: ${warning}`);
+    if (!(await tell.confirm(`Forget ${nameOf(job)}?`, detail, "Forget"))) return;
+    try {
+      await this.erase(job, { force: false });
+    } catch (failure) {
+      if (detailsOf(failure)?.advice?.step !== "forgetLater") throw failure;
+      const question = `Forget ${nameOf(job)}, and leave its folder on ${job.manager}?`;
+      if (await tell.confirm(question, tell.messageOf(failure), "Forget")) await this.erase(job, { force: true });
     }
+  }
+
+  /** With force, a folder that is out of reach stays. */
+  private async erase(job: Job, { force }: { force: boolean }): Promise<void> {
+    const name = nameOf(job);
+    const { warnings } = await this.service.callWithProgress(`Forgetting ${name}`, "job/forget", { id: job.id, force });
+    for (const warning of warnings ?? []) tell.warning(`${name}: ${warning}`);
   }
 }

@@ -1,4 +1,4 @@
-// The managers: their view, and starting, stopping and removing them.
+// The managers: their view, and starting and stopping them.
 import * as vscode from "vscode";
 import type { Manager, Queue } from "./protocol";
 import type { Service } from "./service";
@@ -29,12 +29,10 @@ export class Managers implements vscode.Disposable {
   readonly tree = new Tree<string>("slipway.managers", () => this.rows());
   /** The managers that were running when the service ended. */
   private readonly toRestart = new Set<string>();
-  /** For each load that is under way, the changes that its answer may lack. */
-  private readonly changesDuringLoads = new Set<Manager[]>();
   /** Loads are numbered as they start, so that an answer never replaces a newer one. */
   private readonly loads = { started: 0, applied: 0 };
   private readonly timer = setInterval(() => {
-    if (this.tree.view.visible) this.loadLogins();
+    if (this.tree.view.visible) this.loadQuietly();
   }, loginInterval);
   /** The queues of a manager that is being watched. */
   queuesOf: (name: string) => Queue[] = () => [];
@@ -48,36 +46,25 @@ export class Managers implements vscode.Disposable {
       for (const [name, { state }] of this.known) if (state === "running") this.toRestart.add(name);
       this.replace([]);
     });
-    service.on("manager/changed", (manager) => {
-      for (const changes of this.changesDuringLoads) changes.push(manager);
-      this.replace(updated(this.known, [manager]));
-      this.loadLogins();
-    });
-    service.on("manager/removed", ({ name }) => {
-      this.replace([...this.known.values()].filter((manager) => manager.name !== name));
-      // A load that is under way may still list it.
-      this.loadLogins();
-    });
+    // manager/changed leaves out a login that this window does not use, and the list has it.
+    service.on("manager/changed", () => this.loadQuietly());
+    service.on("manager/removed", () => this.loadQuietly());
     this.tree.view.onDidChangeVisibility(({ visible }) => {
-      if (visible) this.loadLogins();
+      if (visible) this.loadQuietly();
     });
   }
 
-  /** manager/changed leaves out a login that this window does not use. Nobody waits for this, so it fails silently. */
-  private loadLogins(): void {
+  /** Nobody waits for this, so it fails silently. */
+  private loadQuietly(): void {
     this.load().catch(() => undefined);
   }
 
   async load(): Promise<void> {
     const number = ++this.loads.started;
-    const changes: Manager[] = [];
-    this.changesDuringLoads.add(changes);
-    const { managers } = await this.service
-      .call("manager/list", {})
-      .finally(() => this.changesDuringLoads.delete(changes));
+    const { managers } = await this.service.call("manager/list", {});
     if (number < this.loads.applied) return;
     this.loads.applied = number;
-    this.replace(updated(new Map(managers.map((manager) => [manager.name ?? "", manager])), changes));
+    this.replace(managers);
   }
 
   private async resume(): Promise<void> {
@@ -117,6 +104,7 @@ export class Managers implements vscode.Disposable {
         description: manager.error ?? summaryOf(manager),
         tooltip: [manager.host ?? "this machine", manager.error ?? manager.state, ...aboutLogin(manager)].join("\n"),
         contextValue: [
+          "manager",
           manager.state !== "running" && "start",
           manager.state !== "stopped" && "stop",
           name !== "local" && "remove",
@@ -185,20 +173,6 @@ export class Managers implements vscode.Disposable {
     await this.load();
   }
 
-  async remove(name: string): Promise<void> {
-    if (
-      !(await tell.confirm(
-        `Remove ${name}?`,
-        "Its finished jobs stay in the list, and nothing on the cluster is deleted.",
-        "Remove",
-      ))
-    ) {
-      return;
-    }
-    await this.service.call("manager/remove", { name });
-    await this.load();
-  }
-
   dispose(): void {
     clearInterval(this.timer);
     this.tree.view.dispose();
@@ -218,17 +192,6 @@ function aboutLogin({ host, login }: Manager): string[] {
   const lines = [`logged in since ${clock.format(new Date(login.since))}`];
   if (login.processes > 1) lines.push(`${login.processes} Slipway processes share this login`);
   return lines;
-}
-
-/** Applies changes. It leaves out a manager that is not known, such as one that manager/add is only trying out. */
-function updated(known: ReadonlyMap<string, Manager>, changes: Manager[]): Manager[] {
-  const result = new Map(known);
-  for (const change of changes) {
-    const name = change.name ?? "";
-    const old = result.get(name);
-    if (old) result.set(name, { ...old, ...change, error: change.error });
-  }
-  return [...result.values()];
 }
 
 function allocates({ capabilities }: Manager): boolean {

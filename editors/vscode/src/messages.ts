@@ -36,7 +36,20 @@ export interface ProfileState {
   report: Report;
   rank?: number;
 }
-export type ProfileAction = OpenSource | { type: "narrow"; metric: string; rank?: number } | { type: "export" };
+export type ProfileAction =
+  | OpenSource
+  | { type: "narrow"; metric: string; rank?: number }
+  | { type: "flame" }
+  | { type: "export" };
+
+export type Cell = string | { text: string; file: string; line?: number };
+export interface TableState {
+  title: string;
+  summary: string;
+  notes?: string[];
+  heads: string[];
+  rows: Cell[][];
+}
 
 export interface Field {
   /** The keys that lead to it in a launch. */

@@ -1,6 +1,7 @@
 // Follows jobs' output as it is written, also across a restart of the service.
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import type { Notifications } from "./protocol";
+import type { FollowedPage } from "./protocol";
 import { type Input, openChannel, openTerminal, type Screen } from "./screens";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
@@ -15,14 +16,21 @@ export interface Followed {
 /** How much of an output that exists already is shown, and how many outputs are kept open. */
 const tailBytes = 1 << 20;
 const maxScreens = 10;
+/** In bytes. A page never starts within a character. */
+const longestCharacter = 4;
+
+const start = { build: -tailBytes, stdout: -tailBytes, stderr: -tailBytes, scheduler: 0 };
 
 class Follower {
   /** Where each stream goes on. */
-  private readonly offsets = { build: -tailBytes, stdout: -tailBytes, stderr: -tailBytes, scheduler: 0 };
+  private offsets = { ...start };
+  /** Of a whole array, the task whose output has come last. */
+  private task?: number;
+  private atLineStart = true;
   private readonly cancellation = new vscode.CancellationTokenSource();
   private done = false;
-  /** The request that is under way, if its process is still the service. */
-  pending?: object;
+  /** The id of the follow that is under way, if its process is still the service. */
+  followId?: string;
 
   constructor(
     private readonly service: Service,
@@ -31,37 +39,57 @@ class Follower {
   ) {}
 
   async resume(): Promise<void> {
-    if (this.done || this.pending) return;
-    const request = {};
-    this.pending = request;
+    if (this.done || this.followId) return;
+    const followId = randomUUID();
+    this.followId = followId;
+    // Offsets hold for every task, so an array cannot go on in the middle.
+    if (this.task !== undefined) this.rewind();
     try {
+      const params = { ...this.unit, followId, offsets: this.offsets };
+      const job = await this.service.call("job/follow", params, this.cancellation.token);
       // A submission that was interrupted may yet turn out to have been made.
-      const job = await this.service.call(
-        "job/follow",
-        { ...this.unit, offsets: this.offsets },
-        this.cancellation.token,
-      );
-      if (this.pending === request) this.done = job.final ?? false;
+      if (this.followId === followId && job.final) {
+        this.done = true;
+        this.remark([job.summary, job.explanation].filter(Boolean).join(": "));
+      }
     } catch (failure) {
       // Without details, it is the service that has gone; the next one resumes.
-      if (detailsOf(failure) && !this.cancellation.token.isCancellationRequested) {
-        this.writeLines(`[${tell.messageOf(failure)}]\n`);
-      }
+      if (detailsOf(failure) && !this.cancellation.token.isCancellationRequested) this.remark(tell.messageOf(failure));
     }
-    if (this.pending === request) this.pending = undefined;
+    if (this.followId === followId) this.followId = undefined;
   }
 
-  update({ stream, offset, text, next }: Notifications["job/outputted"]): void {
-    if (this.offsets[stream] < 0 && offset > 0) {
-      this.writeLines(`[the first ${offset.toLocaleString("en")} bytes of ${stream} are left out]\n`);
+  private rewind(): void {
+    this.screen.clear();
+    this.offsets = { ...start };
+    this.task = undefined;
+    this.atLineStart = true;
+  }
+
+  update({ task, stream, offset, size, text, next }: FollowedPage): void {
+    if (this.unit.task === undefined && task !== undefined && task !== this.task) {
+      this.task = task;
+      this.offsets = { ...start };
+      this.remark(`task ${task}`);
     }
-    if (stream === "stdout") this.screen.write(text);
-    else this.writeLines(text);
+    // Tasks may share a file, and each then starts where the one before has ended.
+    if (this.offsets[stream] < 0 && offset > 0 && size - offset >= tailBytes - longestCharacter) {
+      this.remark(`the first ${offset.toLocaleString("en")} bytes of ${stream} are left out`);
+    }
+    this.write(text, stream === "stdout");
     this.offsets[stream] = next;
   }
 
-  private writeLines(text: string): void {
-    this.screen.write(this.screen.isTerminal ? text.replace(/\r?\n/g, "\r\n") : text);
+  /** Writes a line that is not the job's. */
+  private remark(text: string): void {
+    this.write(`${this.atLineStart ? "" : "\n"}[${text}]\n`, false);
+  }
+
+  /** An interactive job's stdout has come through a terminal, and has its line ends. */
+  private write(text: string, isStdout: boolean): void {
+    if (text === "") return;
+    this.screen.write(this.screen.isTerminal && !isStdout ? text.replace(/\r?\n/g, "\r\n") : text);
+    this.atLineStart = text.endsWith("\n");
   }
 
   dispose(): void {
@@ -74,11 +102,13 @@ export class Outputs {
   private readonly followers = new Map<string, Follower>();
 
   constructor(private readonly service: Service) {
-    service.on("job/outputted", (page) => this.followers.get(keyOf(page))?.update(page));
+    service.on("job/outputted", (page) => {
+      for (const follower of this.followers.values()) if (follower.followId === page.followId) follower.update(page);
+    });
     service.onRunning((running) => {
       for (const follower of this.followers.values()) {
         if (running) void follower.resume();
-        else follower.pending = undefined;
+        else follower.followId = undefined;
       }
     });
   }

@@ -1,5 +1,6 @@
 // A panel that shows one of the pages in src/pages. It gets its state as data, never as markup.
 import * as vscode from "vscode";
+import type { OpenSource, TableState } from "./messages";
 import * as tell from "./tell";
 
 export class Page<State, Action> {
@@ -39,9 +40,23 @@ export class Page<State, Action> {
     if (title !== undefined) this.panel.title = title;
   }
 
+  /** If the next state cannot be had, the page's controls go back to what its figures are of. */
+  async showOrRestore(next: Promise<State>): Promise<void> {
+    try {
+      this.state = await next;
+    } finally {
+      if (this.state !== undefined) this.show(this.state);
+    }
+  }
+
   reveal(): void {
     this.panel.reveal();
   }
+}
+
+export function showTable(context: vscode.ExtensionContext, state: TableState): void {
+  const act = ({ file, line }: OpenSource): Promise<void> => openSource(file, line);
+  new Page<TableState, OpenSource>(context, "table", state.title, act).show(state);
 }
 
 /** Opens a source line beside the page that names it. */

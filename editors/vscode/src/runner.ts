@@ -8,9 +8,9 @@ import type { Jobs } from "./jobs";
 import type { Saved } from "./launches";
 import type { Managers } from "./managers";
 import type { Outputs } from "./output";
-import { textOf, valueAt } from "./pages/draft";
-import type { Job, Launch } from "./protocol";
+import type { Job, Launch, LaunchMode } from "./protocol";
 import { detailsOf, type Service } from "./service";
+import { Submissions } from "./submissions";
 import * as tell from "./tell";
 import { nameOf, placeOf, verdictOf } from "./words";
 
@@ -20,6 +20,8 @@ const refusals = ["invalid", "rejected"];
 const newId = (): string => randomUUID().slice(0, 8);
 
 export class Runner {
+  private readonly submissions = new Submissions();
+
   constructor(
     private readonly service: Service,
     private readonly managers: Managers,
@@ -28,25 +30,33 @@ export class Runner {
     private readonly allocations: Allocations,
   ) {}
 
-  /** A launch that is saved for a debug session runs without the debugger, which would wait for one. */
-  async run({ folder, name, launch }: Saved): Promise<void> {
-    if (launch.allocation) return this.allocations.submit({ name, ...launch }, folder.uri.fsPath);
-    await vscode.workspace.saveAll(false);
-    const waits = /^(session)?$/i.test(textOf(valueAt(launch, ["debug", "mode"])));
-    await this.place({ name, ...launch, debug: waits ? undefined : launch.debug }, folder.uri.fsPath);
+  async run(saved: Saved): Promise<void> {
+    const launch = await this.launchOf(saved, "run");
+    const directory = saved.folder.uri.fsPath;
+    await (launch.allocation ? this.allocations.submit(launch, directory) : this.place(launch, directory));
   }
 
-  async profile({ folder, name, launch }: Saved): Promise<void> {
+  async profile(saved: Saved): Promise<void> {
+    const launch = await this.profiled(saved);
+    if (launch) await this.place(launch, saved.folder.uri.fsPath);
+  }
+
+  /** Returns a launch as Profile starts it. If it names no profiler or checker, the user picks one. */
+  async profiled(saved: Saved): Promise<Launch | undefined> {
+    if (saved.launch.profile) return this.launchOf(saved, "profile");
+    const { definitions } = await this.service.call("definition/list", { kind: "profiler" });
+    const profile = await tell.pick(
+      "Profile with",
+      definitions.map(({ title, name }) => ({ label: title ?? name, description: name, value: { tool: name } })),
+    );
+    return profile && this.launchOf(saved, "profile", { profile });
+  }
+
+  /** Saves the open files first, so that what is synced and run is what the user sees. */
+  private async launchOf({ folder, name }: Saved, mode: LaunchMode, changes?: Launch): Promise<Launch> {
     await vscode.workspace.saveAll(false);
-    let profile = launch.profile;
-    if (!profile) {
-      const { definitions } = await this.service.call("definition/list", { kind: "profiler" });
-      profile = await tell.pick(
-        "Profile with",
-        definitions.map((d) => ({ label: d.title ?? d.name, description: d.name, value: { tool: d.name } })),
-      );
-    }
-    if (profile) await this.place({ name, ...launch, profile, debug: undefined }, folder.uri.fsPath);
+    const params = { saved: name, directory: folder.uri.fsPath, mode, launch: changes };
+    return (await this.service.call("launch/get", params)).launch ?? {};
   }
 
   /** Submits the text as it is in the editor. It asks where to, unless only one place makes sense. */
@@ -64,17 +74,19 @@ export class Runner {
       manager
     ];
     // A name would override the one that the scheduler takes from the script, or else from its file.
-    await this.submit(
-      { manager, scriptText, imported: { file: basename(document.fileName) }, cwd },
-      document.uri.scheme === "file" ? dirname(document.fileName) : undefined,
-    );
+    const launch = { manager, scriptText, imported: { file: basename(document.fileName) }, cwd };
+    const directory = document.uri.scheme === "file" ? dirname(document.fileName) : undefined;
+    await this.submissions.once(launch.imported.file, [launch, directory], () => this.submit(launch, directory));
   }
 
   /** Submits a launch to an allocation that it fits, or else to the queue. */
-  private async place(launch: Launch, directory: string): Promise<void> {
-    const found = await this.allocations.find(launch, directory);
-    if (found.reason) this.allocations.sayWhyQueued(launch.name ?? "", found.reason);
-    await this.submit(launch, directory, found.launch);
+  private place(launch: Launch, directory: string): Promise<void> {
+    const name = launch.name ?? "";
+    return this.submissions.once(name, [launch, directory], async () => {
+      const found = await this.allocations.find(launch, directory);
+      if (found.reason) this.allocations.sayWhyQueued(name, found.reason);
+      await this.submit(launch, directory, found.launch);
+    });
   }
 
   /** moved is the same launch within an allocation. It is submitted instead, and the queue stays on offer. */
@@ -109,8 +121,13 @@ export class Runner {
     this.reportOnceEnded(job, toQueue);
   }
 
-  /** Submits a job's launch again, or the tasks of it that did not complete. sync is the user's way past a conflict. */
-  async rerun(earlier: Job, tasks?: "failed", sync?: Launch["sync"]): Promise<void> {
+  /** Submits a job's launch again, or the tasks of it that did not complete. */
+  rerun(earlier: Job, tasks?: "failed"): Promise<void> {
+    return this.submissions.once(nameOf(earlier), [earlier.id, tasks], () => this.submitAgain(earlier, tasks));
+  }
+
+  /** sync is the user's way past a conflict. */
+  private async submitAgain(earlier: Job, tasks?: "failed", sync?: Launch["sync"]): Promise<void> {
     await vscode.workspace.saveAll(false);
     const name = nameOf(earlier);
     const params = { id: earlier.id, newId: newId(), tasks, isolate: sync?.isolate, overwrite: sync?.overwrite };
@@ -123,17 +140,17 @@ export class Runner {
       const conflict = detailsOf(failure)?.conflict;
       if (!conflict) throw failure;
       const chosen = await chooseRemedy(name, tell.messageOf(failure), conflict);
-      if (chosen) await this.rerun(earlier, tasks, chosen);
+      if (chosen) await this.submitAgain(earlier, tasks, chosen);
     }
   }
 
   /** Makes the request for the job of that id, and shows the job's output and warnings. */
-  private async send(id: string, name: string, request: () => Promise<Job>): Promise<Job> {
+  async send(id: string, name: string, request: () => Promise<Job>): Promise<Job> {
     // The build's output is shown while the request is still pending.
     const untilListed = this.jobs.onChanged((job) => {
       if (job.id !== id) return;
       untilListed.dispose();
-      if (!job.tasks) this.outputs.follow({ id, name, interactive: job.interactive });
+      this.outputs.follow({ id, name, interactive: job.interactive });
     });
     let job;
     try {

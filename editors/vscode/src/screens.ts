@@ -6,6 +6,7 @@ export interface Screen {
   /** A terminal stays until the user closes it, and takes lines as a job's terminal ends them. */
   isTerminal?: boolean;
   write(text: string): void;
+  clear(): void;
   show(): void;
   dispose(): void;
 }
@@ -18,7 +19,12 @@ export interface Input {
 
 export function openChannel(name: string): Screen {
   const output = vscode.window.createOutputChannel(`Slipway: ${tell.inert(name)}`, "plaintext");
-  return { write: (text) => output.append(text), show: () => output.show(true), dispose: () => output.dispose() };
+  return {
+    write: (text) => output.append(text),
+    clear: () => output.clear(),
+    show: () => output.show(true),
+    dispose: () => output.dispose(),
+  };
 }
 
 export function openTerminal(name: string, input: (typed: Input) => void, onClose: () => void): Screen {
@@ -43,6 +49,7 @@ export function openTerminal(name: string, input: (typed: Input) => void, onClos
       if (early) early.push(text);
       else written.fire(text);
     },
+    clear: () => written.fire("\x1bc"),
     show: () => terminal.show(),
     dispose: () => terminal.dispose(),
   };

@@ -159,17 +159,24 @@ export class Service implements vscode.Disposable {
 
   /** Calls a slow method, shows its progress, and lets the user cancel it. */
   callWithProgress<M extends keyof Methods>(title: string, method: M, params: Params<M>): Promise<Result<M>> {
-    return tell.progress(title, async (report, token) => {
-      const workDoneToken = randomUUID();
-      const listening = this.current?.connection.onProgress(progressType, workDoneToken, ({ message }) =>
-        report(message),
-      );
-      try {
-        return await this.call(method, { ...params, workDoneToken }, token);
-      } finally {
-        listening?.dispose();
-      }
-    });
+    return tell.progress(title, (report, token) => this.callReporting(method, params, report, token));
+  }
+
+  /** Calls a slow method, and passes on what it says of its progress. */
+  async callReporting<M extends keyof Methods>(
+    method: M,
+    params: Params<M>,
+    report: (text: string) => void,
+    token: vscode.CancellationToken,
+  ): Promise<Result<M>> {
+    const workDoneToken = randomUUID();
+    const connection = this.current?.connection;
+    const listening = connection?.onProgress(progressType, workDoneToken, ({ message }) => report(message));
+    try {
+      return await this.call(method, { ...params, workDoneToken }, token);
+    } finally {
+      listening?.dispose();
+    }
   }
 
   on<N extends keyof Notifications>(wanted: N, listener: (params: Notifications[N]) => void): vscode.Disposable {

@@ -1,6 +1,7 @@
 // All that is said to the user, or asked, outside the views. VS Code reads links and icons into
 // such text, and much of it comes from a cluster.
 import * as vscode from "vscode";
+import type { AdviceStep, ErrorData } from "./protocol";
 
 /** Breaks up [text](command:...) and $(icon) with a space of no width. */
 export function inert(text: string): string {
@@ -25,7 +26,17 @@ export function error(text: string, actions: Actions = {}): void {
   offer(vscode.window.showErrorMessage(inert(text), ...Object.keys(actions)), actions);
 }
 
+/** How a step that the service recommends is taken here. Most others are offered as buttons, or not at all. */
+const steps: Partial<Record<AdviceStep, string>> = {
+  addManager: "add it with the command Slipway: Add Cluster",
+  forgetDamaged: "restore it from a backup, or set it aside with slipway forget",
+  forgetLost: "Forget Job deletes it",
+};
+
+/** The service's own advice names methods and their params, which mean nothing to the user. */
 export function messageOf(failure: unknown): string {
+  const advice = (failure as { data?: ErrorData } | undefined)?.data?.advice;
+  if (advice) return [advice.cause, steps[advice.step]].filter(Boolean).join("; ");
   return failure instanceof Error ? failure.message : String(failure);
 }
 
@@ -67,6 +78,8 @@ export interface Choice<T> {
   description?: string;
   /** A second line, in a list. */
   detail?: string;
+  /** Whether it starts out ticked, where several can be picked. */
+  picked?: boolean;
   value: T;
 }
 
@@ -77,14 +90,24 @@ export async function choose<T>(question: string, detail: string, choices: Choic
     ?.value;
 }
 
-export async function pick<T>(title: string, choices: Choice<T>[]): Promise<T | undefined> {
-  const items = choices.map((choice) => ({
-    label: inert(choice.label),
-    description: inert(choice.description ?? ""),
-    detail: choice.detail && inert(choice.detail),
-    value: choice.value,
+function itemsOf<T>(choices: Choice<T>[]): (vscode.QuickPickItem & { value: T })[] {
+  return choices.map(({ label, description, detail, picked, value }) => ({
+    label: inert(label),
+    description: inert(description ?? ""),
+    detail: detail && inert(detail),
+    picked,
+    value,
   }));
-  return (await vscode.window.showQuickPick(items, { title: inert(title), matchOnDescription: true }))?.value;
+}
+
+export async function pick<T>(title: string, choices: Choice<T>[]): Promise<T | undefined> {
+  const options = { title: inert(title), matchOnDescription: true };
+  return (await vscode.window.showQuickPick(itemsOf(choices), options))?.value;
+}
+
+export async function pickMany<T>(title: string, choices: Choice<T>[]): Promise<T[] | undefined> {
+  const options = { title: inert(title), matchOnDescription: true, canPickMany: true } as const;
+  return (await vscode.window.showQuickPick(itemsOf(choices), options))?.map(({ value }) => value);
 }
 
 export async function progress<T>(

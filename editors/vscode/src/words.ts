@@ -6,6 +6,11 @@ export function nameOf(job: Job): string {
   return job.allocation ? `${job.name ?? "allocation"} ${job.id}` : (job.name ?? job.id);
 }
 
+/** Such as "task 3 of sweep", or the job's name. */
+export function nameOfUnit(job: Job, { task }: { task?: number }): string {
+  return task === undefined ? nameOf(job) : `task ${task} of ${nameOf(job)}`;
+}
+
 /** What a checker says of a job that has ended, such as "asan found 2 errors". */
 export function verdictOf({ check }: Job): string {
   return check?.summary ?? check?.notes?.[0] ?? "The checker's reports have not been read";

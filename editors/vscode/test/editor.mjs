@@ -46,6 +46,14 @@ export async function type(title, text) {
   await quickInput.locator("input[type=text]").press("Enter");
 }
 
+/** Accepts the name that the dialog for saving suggests. */
+export async function saveAs(name) {
+  const path = quickInput.locator("input[type=text]");
+  await until(`the name ${name}`, async () => (await path.isVisible()) && (await path.inputValue()).endsWith(name));
+  await quickInput.locator(".monaco-progress-container.active").waitFor({ state: "hidden" });
+  await path.press("Enter");
+}
+
 async function quickOpen(typed, text) {
   // A key goes nowhere while a page has the focus and is still loading.
   await page.locator(".command-center-center").click();
@@ -86,14 +94,11 @@ export const rows = (view, hasText) =>
 /** Where no notification covers a row of the panel, and no button a row of a view. */
 export const leftEnd = { position: { x: 70, y: 8 } };
 
-/**
- * Clicks a row's button, until the outcome shows. The button is visible only while the pointer is on the row, which a
- * row that is drawn anew forgets. A command that comes just then has no row, and asks for one.
- */
-export async function act(row, name, outcome) {
-  const asking = quickInput.getByText(/^Which (job|cluster)\?$/).filter({ visible: true });
+/** Gives a row's command until the outcome shows. One that comes while its row is drawn anew has none, and asks. */
+async function give(name, trigger, outcome) {
+  const asking = quickInput.getByText(/^Which (job|cluster|launch)\?$/).filter({ visible: true });
   await until(`the outcome of ${name}`, async () => {
-    await row.getByRole("button", { name, includeHidden: true }).dispatchEvent("click");
+    await trigger();
     await outcome.or(asking).first().waitFor();
     if (!(await asking.isVisible())) return true;
     await quickInput.locator("input[type=text]").press("Escape");
@@ -102,35 +107,64 @@ export async function act(row, name, outcome) {
   });
 }
 
+/** It is visible only while the pointer is on the row, which a row that is drawn anew forgets. */
+export const buttonOf = (row, name) => row.getByRole("button", { name, includeHidden: true });
+
+/** Clicks a row's button. */
+export const act = (row, name, outcome) => give(name, () => buttonOf(row, name).dispatchEvent("click"), outcome);
+
+/** Chooses from a row's context menu. */
+export async function actFromMenu(row, name, outcome) {
+  const item = page.locator(".monaco-menu").getByRole("menuitem", { name });
+  const chooseItem = async () => {
+    await until(`a menu with ${name}`, async () => {
+      // By the time that a real click lands, the row's element may show another row.
+      await row.dispatchEvent("contextmenu", { clientX: 200, clientY: 100 });
+      if (await shows(item)) return true;
+      await page.keyboard.press("Escape");
+      return false;
+    });
+    // A menu ignores a click in its first moments.
+    await item.hover();
+    await item.and(page.locator(".focused > *")).waitFor();
+    await page.keyboard.press("Enter");
+  };
+  await give(name, chooseItem, outcome);
+}
+
 /** Clicks a row until the outcome shows, since VS Code loses a click on one that it is drawing anew. */
 export async function click(row, outcome) {
   await until("the outcome of a click", async () => {
     await row.click(leftEnd);
-    return outcome
-      .first()
-      .waitFor({ timeout: 10_000 })
-      .then(
-        () => true,
-        () => false,
-      );
+    return shows(outcome);
   });
+}
+
+/** Waits only so long that a click which VS Code has lost can be repeated. */
+function shows(outcome) {
+  return outcome
+    .first()
+    .waitFor({ timeout: 10_000 })
+    .then(
+      () => true,
+      () => false,
+    );
 }
 
 export const activeTab = (hasText) => page.locator(".tab.active", { hasText });
 
 /** The frame of one of the extension's pages. */
-export async function pageOf(name) {
+export const pageOf = (name) => frameWith(`body#${name} header`);
+
+export async function frameWith(selector) {
   let found;
-  await until(`the page ${name}`, async () => {
+  await until(`a page with ${selector}`, async () => {
     for (const frame of page.frames()) {
-      if (
-        await frame
-          .locator(`body#${name} header`)
-          .isVisible()
-          .catch(() => false)
-      ) {
-        found = frame;
-      }
+      const hasIt = await frame
+        .locator(selector)
+        .isVisible()
+        .catch(() => false);
+      if (hasIt) found = frame;
     }
     return found;
   });
@@ -140,3 +174,5 @@ export async function pageOf(name) {
 /** Editors draw a space as one that does not break. */
 export const output = (hasText) => page.locator(".part.panel .view-lines", { hasText }).first();
 export const notice = (hasText) => page.locator(".notification-list-item", { hasText });
+export const problem = (hasText) => page.locator(".markers-panel .monaco-list-row", { hasText });
+export const dialog = (hasText) => page.locator(".monaco-dialog-box", { hasText });

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import process from "node:process";
 import { act, command, openFile, output, page, quickInput, rows, until } from "./editor.mjs";
 
-export const { PROJECT, CODE, STATE_HOME, CLUSTER_HOME } = process.env;
+export const { PROJECT, CODE, CONFIG_HOME, STATE_HOME, CLUSTER_HOME, PYTHON } = process.env;
 export const main = `${PROJECT}/src/main.c`;
 export const source = readFileSync(main, "utf8");
 export const lineOf = (text) => source.slice(0, source.indexOf(text)).split("\n").length;
@@ -24,6 +24,17 @@ export function writeLaunches(text) {
   renameSync(`${PROJECT}/../edited`, `${PROJECT}/slipway.toml`);
 }
 
+/** Adds a launch to slipway.toml, and returns its row. */
+export async function addLaunch(name, keys) {
+  writeLaunches(`${readFileSync(`${PROJECT}/slipway.toml`, "utf8")}\n[launch.${name}]\n${keys.join("\n")}\n`);
+  const row = rows("Launches", new RegExp(`^${name}`));
+  await row.waitFor();
+  return row;
+}
+
+/** The keys of a launch that runs shell code. */
+export const shell = (code) => ['program = "sh"', `args = ["-c", ${JSON.stringify(code)}]`];
+
 export const editLaunch = (from, to) =>
   writeLaunches(readFileSync(`${PROJECT}/slipway.toml`, "utf8").replace(from, to));
 
@@ -32,7 +43,7 @@ export const editLaunch = (from, to) =>
  * Quick Open may not know a new file, but takes any path.
  */
 export async function openScript(name, text) {
-  writeFileSync(`${PROJECT}/${name}`, `#!/bin/sh\n#SBATCH --chdir=${CLUSTER_HOME}\n${text}`);
+  writeFileSync(`${PROJECT}/${name}`, `#!/bin/sh\n#SBATCH --chdir="${CLUSTER_HOME}"\n${text}`);
   await openFile(`${PROJECT}/${name}`);
 }
 

@@ -56,11 +56,12 @@ const send = connect<ProfileState, ProfileAction>((next) => {
         { className: "quiet" },
         `${report.tool} · ${count(report.ranks, "rank")} · ${amount(report.total, report.unit)} in all`,
       ),
+      el("button", { className: "secondary", onclick: () => send({ type: "flame" }) }, "Flame Graph"),
       el(
         "button",
         {
           className: "secondary",
-          title: "A page with a flame graph and a map of the ranks",
+          title: "A page for any browser, with the flame graph and a map of the ranks",
           onclick: () => send({ type: "export" }),
         },
         "Export…",

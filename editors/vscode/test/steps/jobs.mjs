@@ -4,18 +4,20 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
 import {
   act,
+  actFromMenu,
   activeTab,
   click,
   command,
   dialogButton,
   notice,
   output,
+  page,
   pageOf,
   rows,
   shoot,
   until,
 } from "../editor.mjs";
-import { buildOnCluster, CLUSTER_HOME, iconIs, job, markup, openScript, STATE_HOME } from "../project.mjs";
+import { buildOnCluster, CLUSTER_HOME, iconIs, job, markup, openScript, showViews, STATE_HOME } from "../project.mjs";
 
 function servicePids() {
   return readdirSync("/proc").filter((pid) => {
@@ -71,6 +73,17 @@ export default {
     await stacks.getByLabel("Variables").check();
     await stacks.getByRole("cell", { name: "sweeps", exact: true }).first().waitFor();
     await shoot("stacks");
+  },
+
+  async "lists a job's processes, attaches to them, and leaves them running"() {
+    await actFromMenu(job("long.slurm", "running"), "Show Processes", activeTab("Processes:"));
+    assert.match(await (await pageOf("table")).locator("tbody").innerText(), /^0\s+n1\s+\d+[^]*\n1\s+n2\s+\d+/);
+    const paused = (rank) => rows("Call Stack", new RegExp(`^rank ${rank} on n\\d\\s*Paused`, "i"));
+    await actFromMenu(job("long.slurm", "running"), "Attach Debugger to Job", paused(0));
+    await shoot("attach");
+    await command("Debug: Disconnect");
+    await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+    await showViews();
   },
 
   async "restarts a service that has died, and shows the same jobs"() {

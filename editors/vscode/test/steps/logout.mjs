@@ -11,6 +11,7 @@ export default {
     await forge.filter({ hasNotText: "logged in" }).waitFor();
     await command("Notifications: Clear All Notifications");
     await act(forge, "Connect", codePrompt);
+    await forge.filter({ hasText: "starting" }).waitFor();
     await notice("Connecting to forge").getByRole("button", { name: "Cancel" }).click();
     await codePrompt.waitFor({ state: "hidden" });
   },

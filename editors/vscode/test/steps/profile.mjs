@@ -1,21 +1,24 @@
 // Profiles, on their page and in the margin.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import {
   act,
   activeTab,
   atLine,
   choose,
   command,
+  frameWith,
   marginOf,
+  notice,
   page,
   pageOf,
   quickInput,
   rows,
+  saveAs,
   shoot,
   until,
 } from "../editor.mjs";
-import { editLaunch, lineOf, main, source } from "../project.mjs";
+import { editLaunch, lineOf, main, PROJECT, source } from "../project.mjs";
 
 export default {
   async "profiles a launch, and shows its lines in the margin"() {
@@ -60,5 +63,29 @@ export default {
     await marginHas("MPI_Init", /\d\.\d%/);
     await status(/solve \w+, rank 3/).click();
     await marginHas("own += step", /^[^%]*$/);
+  },
+
+  async "keeps a rank that does not exist out of the box"() {
+    const profile = await pageOf("profile");
+    const rank = profile.getByLabel("Rank", { exact: true });
+    await rank.fill("9");
+    await rank.press("Enter");
+    await notice(/rank.*9|9.*rank/).first().waitFor();
+    await until("rank 3 in the box", async () => (await rank.inputValue()) === "3");
+    await command("Notifications: Clear All Notifications");
+  },
+
+  async "exports a page over another file, and opens it"() {
+    writeFileSync(`${PROJECT}/profile.html`, "Mine.");
+    await (await pageOf("profile")).getByRole("button", { name: "Export…" }).click();
+    await saveAs("profile.html");
+    await quickInput.getByText("already exists").waitFor();
+    await quickInput.getByRole("button", { name: "OK" }).click();
+    await notice("The page is in").getByRole("button", { name: "Open" }).click();
+    assert.match(readFileSync(`${PROJECT}/profile.html`, "utf8"), /content="Slipway"/);
+    const exported = await frameWith("nav[aria-label=View]");
+    // Its script draws the regions.
+    await exported.locator("#table tbody", { hasText: "relax" }).waitFor();
+    await shoot("exported");
   },
 };

@@ -3,10 +3,10 @@ import { test } from "node:test";
 import { registerDebugger } from "../../src/debug";
 import { sizeOf, timeLeftOf } from "../../src/words";
 import { shown } from "./vscode.mjs";
-import { allocation, answer, job, openWindow, press, refusal, said, settle } from "./window.mjs";
+import { allocation, answer, job, openWindow, press, refusal, said, saved, settle } from "./window.mjs";
 
 const bar = () => [...shown.bar].map(({ text }) => text);
-const solve = { folder: { uri: { fsPath: "/heat" } }, name: "solve", launch: { manager: "forge", program: "./heat" } };
+const solve = saved("solve", { manager: "forge", program: "./heat" });
 
 /** A window with a running allocation that every launch fits. */
 async function withAllocation(t) {
@@ -106,7 +106,7 @@ test("a release says which jobs it cuts off, and needs a yes", async (t) => {
 test("a request for an allocation that is cancelled leaves no nodes held", async (t) => {
   const { service, runner, submitted } = await withAllocation(t);
   service.answers["job/submit"] = () => Promise.reject(refusal("cancelled", { kind: "cancelled" }));
-  await assert.rejects(runner.run({ ...solve, launch: { allocation: {} } }));
+  await assert.rejects(runner.run(saved("nodes", { allocation: {} })));
   assert.deepEqual(service.paramsOf("job/cancel"), [{ id: submitted()[0].id }]);
 });
 
@@ -137,7 +137,7 @@ test("Run uses the allocation, and queues instead once that job has ended", asyn
 
 test("Profile uses the allocation", async (t) => {
   const { runner, submitted } = await withAllocation(t);
-  await runner.profile({ ...solve, launch: { ...solve.launch, profile: { tool: "gprof" } } });
+  await runner.profile(saved("timed", { ...solve.launch, profile: { tool: "gprof" } }));
   const [{ launch }] = submitted();
   assert.deepEqual([launch.within, launch.profile], ["a1", { tool: "gprof" }]);
 });
@@ -158,6 +158,7 @@ test("the status bar sends launches to the queue until there is a new allocation
   service.notify("job/changed", allocation("running", 80));
   await runner.run(solve);
   service.notify("job/changed", allocation("queued", undefined, { id: "a2" }));
+  t.mock.timers.tick(1000);
   await runner.run(solve);
   assert.deepEqual(places(), ["queue", "a1"]);
 });
@@ -171,6 +172,7 @@ test("the queue is offered when the allocation has ended first, or cuts the job 
   await press("Queue Instead");
   assert.deepEqual(places(), ["a1", "queue"]);
 
+  t.mock.timers.tick(1000);
   await runner.run(solve);
   const end = { name: "solve", within: "a1", reason: "allocationEnded", explanation: "The job was cut off." };
   service.notify("job/changed", job(submitted()[2].id, "failed", end));

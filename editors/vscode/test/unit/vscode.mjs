@@ -6,6 +6,7 @@ export const shown = {};
 export function reset() {
   Object.assign(shown, { messages: [], questions: [], bar: new Set(), views: {}, opened: [], debugging: [] });
   Object.assign(shown, { commands: [], providers: [], trackers: [], clipboard: undefined, problems: new Set() });
+  Object.assign(shown, { progress: new Set(), channels: {} });
   env.remoteName = undefined;
 }
 
@@ -35,6 +36,7 @@ class Named {
   }
 }
 export { Named as ThemeColor, Named as ThemeIcon };
+export const ProgressLocation = { Notification: 15 };
 export const StatusBarAlignment = { Left: 1 };
 export const TreeItemCollapsibleState = { None: 0, Collapsed: 1, Expanded: 2 };
 export const DebugConfigurationProviderTriggerKind = { Dynamic: 2 };
@@ -89,6 +91,17 @@ export const window = {
   showErrorMessage: showMessage,
   showInputBox: (options, token) => showQuestion({ ...options }, token),
   showQuickPick: (items, options) => showQuestion({ ...options, items }),
+  withProgress({ title }, work) {
+    const source = new CancellationTokenSource();
+    const progress = { title, cancel: () => source.cancel() };
+    shown.progress.add(progress);
+    return work({ report() {} }, source.token).finally(() => shown.progress.delete(progress));
+  },
+  createOutputChannel(name) {
+    const clear = () => (shown.channels[name] = "");
+    clear();
+    return { append: (text) => (shown.channels[name] += text), clear, show() {} };
+  },
   createTreeView(id, { treeDataProvider }) {
     shown.views[id] = treeDataProvider;
     return { visible: true, onDidChangeVisibility: new EventEmitter().event };

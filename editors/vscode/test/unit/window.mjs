@@ -15,11 +15,20 @@ export const settle = () => setImmediate();
 
 export const refusal = (message, data) => new ResponseError(-32000, message, data);
 
+const project = new Map();
+
+/** Saves a launch in the project. */
+export function saved(name, launch) {
+  project.set(name, launch);
+  return { folder: { uri: { fsPath: "/p" } }, name, launch };
+}
+
 class ScriptedService {
   calls = [];
   /** A function for each method that may be called. */
   answers = {
     "manager/list": () => ({ managers: [{ name: "forge", host: "forge", definition: "slurm", state: "running" }] }),
+    "launch/get": ({ saved: name, launch }) => ({ launch: { name, ...project.get(name), ...launch } }),
     "job/list": () => ({ jobs: [] }),
   };
   notified = new EventEmitter();
@@ -32,6 +41,7 @@ class ScriptedService {
     return this.answers[method](params);
   }
   callWithProgress = (_, method, params) => this.call(method, params);
+  callReporting = (method, params) => this.call(method, params);
   on = (wanted, listener) => this.notified.event(({ method, params }) => method === wanted && listener(params));
   notify = (method, params) => this.notified.fire({ method, params });
   paramsOf = (wanted) => this.calls.filter(({ method }) => method === wanted).map(({ params }) => params);

@@ -1,0 +1,16 @@
+// Signals to a running job, on this machine, since Slurm lets only its operators suspend one.
+import { act, actFromMenu, output, quickInput, type } from "../editor.mjs";
+import { addLaunch, job, shell } from "../project.mjs";
+
+export default {
+  async "suspends, resumes and signals a job"() {
+    const code = "trap 'echo saved; exit 0' USR1; echo ready; while :; do sleep 0.1; done";
+    await act(await addLaunch("patient", shell(code)), "Run Launch", output(/ready/));
+    await actFromMenu(job(/^patient/, "running"), "Suspend Job", job(/^patient/, "suspended"));
+    await actFromMenu(job(/^patient/, "suspended"), "Resume Job", job(/^patient/, "running"));
+    await actFromMenu(job(/^patient/, "running"), "Send a Signal…", quickInput.getByText("Send a signal to"));
+    await type("Send a signal to patient", "USR1");
+    await output(/saved/).waitFor();
+    await job(/^patient/, "completed").waitFor();
+  },
+};

@@ -1,0 +1,46 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { job, openWindow, press, said, saved, settle } from "./window.mjs";
+
+const sum = saved("sum", { program: "./sum" });
+
+const ways = {
+  run: ({ runner }) => runner.run(sum),
+  profile: ({ runner }) => runner.profile(saved("timed", { profile: { tool: "perf" } })),
+  allocate: ({ runner }) => runner.run(saved("nodes", { allocation: {} })),
+  rerun: ({ runner }) => runner.rerun(job("j1", "failed")),
+};
+
+for (const [name, submit] of Object.entries(ways)) {
+  test(`a double click on ${name} submits once, and a later click again`, async (t) => {
+    const window = await openWindow(t);
+    let submitted = 0;
+    const { answers } = window.service;
+    answers["allocation/find"] = () => ({});
+    answers["job/submit"] = answers["job/rerun"] = () => job(`j${++submitted}`, "queued");
+    await submit(window);
+    t.mock.timers.tick(400);
+    await submit(window);
+    assert.equal(submitted, 1);
+    t.mock.timers.tick(100);
+    await submit(window);
+    assert.equal(submitted, 2);
+    assert.deepEqual(said(), []);
+  });
+}
+
+test("a click during a slow submission asks, unless the launch has changed", async (t) => {
+  const { service, runner } = await openWindow(t);
+  service.answers["allocation/find"] = () => ({});
+  service.answers["job/submit"] = () => new Promise(() => undefined);
+  void runner.run(sum);
+  await settle();
+  t.mock.timers.tick(5000);
+  await runner.run(sum);
+  assert.deepEqual(said(), ["sum is still being submitted."]);
+  assert.equal(service.paramsOf("job/submit").length, 1);
+  await press("Submit Another");
+  void runner.run(saved("sum", { program: "./other" }));
+  await settle();
+  assert.equal(service.paramsOf("job/submit").length, 3);
+});
