@@ -12,11 +12,17 @@ export async function checkManager(context: vscode.ExtensionContext, service: Se
   if (!(await tell.confirm(`Check ${name}?`, detail, "Check"))) return;
   const { ok, checks } = await service.callWithProgress(`Checking ${name}`, "manager/check", { name });
   const failed = checks.filter(({ status }) => status === "failed");
+  const others = checks.filter(({ status }) => status !== "failed");
   showTable(context, {
     title: `Check: ${name}`,
     summary: ok ? "no check failed" : `${count(failed.length, "check")} failed`,
-    heads: ["Check", "Result", "Cause", "Jobs that are kept"],
-    rows: checks.map(({ title, status, cause = "", jobs = [] }) => [title, status, cause, jobs.join(" ")]),
+    heads: ["Check", "Result", "Cause", "Jobs"],
+    rows: [...failed, ...others].map(({ title, status, cause = "", jobs = [] }) => [
+      title,
+      status,
+      cause,
+      jobs.join(" "),
+    ]),
   });
 }
 

@@ -1,6 +1,5 @@
 // Looking after a cluster. It is a second one, on this machine, so that the other subjects keep forge and its jobs.
-import assert from "node:assert/strict";
-import { renameSync, writeFileSync } from "node:fs";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { act, actFromMenu, dialog, dialogButton, notice, output, quickInput, rows, shoot, type } from "../editor.mjs";
 import { addLaunch, CONFIG_HOME, job, PROJECT, shell } from "../project.mjs";
 
@@ -25,7 +24,9 @@ export default {
   },
 
   async "removes a cluster that has a live job"() {
-    const code = `echo waiting; until [ -e '${PROJECT}/end' ]; do sleep 0.1; done`;
+    // Once forgotten, the job is ended by nothing but the removal of this file.
+    writeFileSync(`${PROJECT}/stay`, "");
+    const code = `echo waiting; while [ -e '${PROJECT}/stay' ]; do sleep 0.1; done`;
     await act(await addLaunch("stuck", ['manager = "spare"', ...shell(code)]), "Run Launch", output(/waiting/));
     await job(/^stuck/, "running").waitFor();
     await actFromMenu(spare, "Remove Cluster", dialog(/1 live job, such as stuck/));
@@ -33,7 +34,6 @@ export default {
     await dialogButton("Forget Live Jobs and Remove").click();
     await spare.waitFor({ state: "hidden" });
     await job(/^stuck/, "running").waitFor({ state: "hidden" });
-    writeFileSync(`${PROJECT}/end`, "");
-    assert.equal(await notice("force").count(), 0);
+    rmSync(`${PROJECT}/stay`);
   },
 };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { shown } from "./vscode.mjs";
-import { job, openWindow } from "./window.mjs";
+import { job, openWindow, settle } from "./window.mjs";
 
 test("an ended job is asked what it used when the pointer rests on it, unless that takes a login", async (t) => {
   const { service, rows } = await openWindow(t);
@@ -14,7 +14,10 @@ test("an ended job is asked what it used when the pointer rests on it, unless th
   assert.deepEqual(service.paramsOf("job/get"), []);
   assert.match(await hover(), /^CPU: 8s, 50% of 2 cores$/m);
 
-  service.notify("manager/changed", { name: "forge", host: "forge", definition: "slurm", state: "stopped" });
+  const stopped = { name: "forge", host: "forge", definition: "slurm", state: "stopped" };
+  service.answers["manager/list"] = () => ({ managers: [stopped] });
+  service.notify("manager/changed", stopped);
+  await settle();
   assert.match(await hover(), /^job j1 on forge$/m);
   assert.deepEqual(service.paramsOf("job/get"), [{ id: "j1", usage: true }]);
 });
