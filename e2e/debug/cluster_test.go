@@ -47,10 +47,11 @@ func TestDebugOnTwoSlurmNodes(t *testing.T) {
 			s.Do("restart", nil)
 			s.Stops("breakpoint", 0, 1, 2, 3)
 			assert.Equal(t, native, site.Cluster.Run("squeue", "-h", "-o", "%i"))
+			assertNoReportOfACrash(t, site.Client, s.Job)
 			if name == "openmpi" {
 				assert.Contains(t, s.Threads(), dap.Thread{Id: 4, Name: "rank 3 on n2"})
 				s.Do("disconnect", nil)
-				assert.Equal(t, "cancelled", site.Wait(s.Job).State)
+				assert.Equal(t, "cancelled", site.Wait(s.Job).End())
 			} else {
 				s.Do("continue", M{"threadId": 1})
 				assert.Zero(t, s.Ends())

@@ -65,6 +65,40 @@ build.command = 'make CC=mpicc.mpich'
 	debugtest.UntilNoProcessIsLeft(c)
 }
 
+// assertNoReportOfACrash fails if a job's logs have what MPICH, Open MPI or srun say of a rank that is killed.
+func assertNoReportOfACrash(t *testing.T, c *st.Client, job string) {
+	for _, stream := range []string{"stdout", "stderr"} {
+		text := st.Call[st.Page](c, "job/output", M{"id": job, "stream": stream}).Text
+		assert.NotRegexp(t, `BAD TERMINATION|has been aborted|exited on signal|srun: error|slurmstepd`, text)
+	}
+}
+
+func TestARestartOrAStopIsNoCrashButACrashIs(t *testing.T) {
+	for mpi, report := range map[string]string{"mpich": "BAD TERMINATION", "openmpi": "exited on signal 9"} {
+		t.Run(mpi, func(t *testing.T) {
+			c := st.Serve(t)
+			restarted := func() *debugtest.Session {
+				s := debugtest.BeginLaunch(c, mpi, "ranks.c", 2)
+				s.RunTo("second")
+				s.Stops("breakpoint", 0, 1)
+				s.Do("restart", nil)
+				s.Stops("breakpoint", 0, 1)
+				assertNoReportOfACrash(t, c, s.Job)
+				return s
+			}
+			s := restarted()
+			s.Do("terminate", nil)
+			assert.Equal(t, "cancelled", c.Wait(s.Job).End())
+
+			s = restarted()
+			s.Send("evaluate", M{"context": "repl", "expression": "[1] -exec signal SIGKILL"})
+			assert.Equal(t, 128+9, s.Ends())
+			assert.Contains(t, s.Output("stdout")+s.Output("stderr"), report)
+			assert.Equal(t, "failed KILL", c.Wait(s.Job).End())
+		})
+	}
+}
+
 func TestDebugEndsTheJobWithTheSessionUnlessAskedNotTo(t *testing.T) {
 	stopped := func(t *testing.T, debug M) (*st.Client, *debugtest.Session) {
 		c := st.Serve(t)

@@ -195,7 +195,7 @@ func (s *Debugging) Restart(ctx context.Context) error {
 		return fault.New(fault.Conflict, "the build has failed with exit code %d, so the ranks are not restarted%s",
 			prepared.ExitCode, listErrors(prepared.Messages))
 	}
-	s.watcher.Note("restarting all ranks; the launcher may report the end of the old ones")
+	s.watcher.Note("restarting all ranks")
 	round := rand.Text()
 	announce := func() error { return host.Write(ctx, map[string]string{jobscript.RoundFile: round + "\n"}) }
 	if err := s.Renew(ctx, round, announce); err != nil {

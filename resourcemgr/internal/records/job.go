@@ -79,6 +79,9 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 		job.Final = true
 		job.ExitStatus = new(exitStatus(&job.Status))
 	}
+	if r.wasStoppedInDebugger(unit) {
+		job.ExitCode, job.Signal, job.Rank = nil, "", nil
+	}
 	if r.neverStarted(unit) {
 		job.Explanation = r.explainNoStart()
 	}
@@ -90,6 +93,13 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 	job.Stdout = cmp.Or(r.OutputPath(task, unit, Stdout), unit.Stdout)
 	job.Stderr = cmp.Or(r.OutputPath(task, unit, Stderr), unit.Stderr)
 	return job
+}
+
+// wasStoppedInDebugger reports whether the unit is a debug session that was cancelled before any rank had failed. Its
+// signal and exit code then tell only how the debugger's kill has reached the launcher.
+func (r *Record) wasStoppedInDebugger(unit *lifecycle.Unit) bool {
+	isKill := unit.Signal == "KILL" || unit.Signal == "TERM"
+	return r.Debug == "session" && unit.State == lifecycle.Cancelled && (unit.Rank == nil || isKill)
 }
 
 // neverStarted reports whether the scheduler took a unit, which then came to nothing for no known reason.

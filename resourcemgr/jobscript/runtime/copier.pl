@@ -1,13 +1,17 @@
 #!/usr/bin/perl
 # Adds what comes through a job's two pipes to its logs, and exits with 1 if some could not be written.
 #
-#   copier.pl STDOUT_LOG STDERR_LOG
+#   copier.pl STDOUT_LOG STDERR_LOG [ROUND_FILE ROUND]
 #
 # It reads the pipes on 7 and 8, and has their other ends on 5 and 6. The end of its input says that the
 # program is over. It loads no module, since some systems package them apart.
+#
+# ROUND is given for ranks that label their lines, and that a debugger may restart. It writes another round to
+# ROUND_FILE and then kills them, which the launcher reports as a crash. So from then on, only the ranks' lines count.
 
 # These are F_SETFL and, on Linux, F_SETPIPE_SZ.
 my ($set_flags, $set_size) = (4, 1031);
+my (undef, undef, $round_file, $round) = @ARGV;
 my (@streams, $lost);
 for my $index (0, 1) {
     my $stream = {};
@@ -16,13 +20,33 @@ for my $index (0, 1) {
     push @streams, $stream;
 }
 
+# The file is opened anew each time, which makes NFS look for changes. The round abandoned is no restart.
+sub is_restarting {
+    open(my $file, "<", $round_file) or return 0;
+    my $now = <$file>;
+    return $now =~ /\n/ && $now ne "$round\n" && $now ne "abandoned\n";
+}
+
+# A line that an earlier block has begun is kept or left out as its start was.
+sub without_report_of_restart {
+    my ($stream, $block) = @_;
+    my ($restarting, $kept) = (is_restarting(), "");
+    for my $line (split /^/, $block) {
+        $stream->{skipping} = $restarting && $line !~ /^\[\d+\] / unless $stream->{within_line};
+        $stream->{within_line} = $line !~ /\n/;
+        $kept .= $line unless $stream->{skipping};
+    }
+    return $kept;
+}
+
 # A log that cannot be written is no reason to stop reading: a broken pipe would kill the program.
 sub copy_block {
     my ($stream) = @_;
     my $size = sysread($stream->{pipe}, my $block, 1 << 20);
     fcntl($stream->{pipe}, $set_size, 1 << 20) if $size >= 1 << 16 && $^O eq "linux" && !$stream->{widened}++;
-    for (my $done = 0; $done < $size;) {
-        my $written = syswrite($stream->{log}, $block, $size - $done, $done);
+    $block = without_report_of_restart($stream, $block) if $round_file;
+    for (my $done = 0; $done < length $block;) {
+        my $written = syswrite($stream->{log}, $block, length($block) - $done, $done);
         $lost = 1, last unless $written;
         $done += $written;
     }

@@ -26,8 +26,9 @@ slipway_open_pipes() {
 slipway_copy() {
 	trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU XFSZ PIPE
 	exec <&3 3<&- 4>&- >/dev/null 2>&1
-	exec /usr/bin/env -i /usr/bin/perl -e "$slipway_copier_code" -- \
-		"${slipway_log:-$slipway_dir/stdout$slipway_suffix}" "$slipway_dir/stderr$slipway_suffix"
+	set -- "${slipway_log:-$slipway_dir/stdout$slipway_suffix}" "$slipway_dir/stderr$slipway_suffix"
+	[ -z "$slipway_rounds" ] || [ -z "$slipway_label" ] || set -- "$@" "$slipway_dir/round" "$slipway_round"
+	exec /usr/bin/env -i /usr/bin/perl -e "$slipway_copier_code" -- "$@"
 }
 
 # Gives the program its streams.
