@@ -29,15 +29,28 @@ func startDisplay(t *testing.T) []string {
 	entry := "\xff\xff" + "\x00\x00" + "\x00\x00" + "\x00\x12MIT-MAGIC-COOKIE-1" + "\x00\x10" + rand.Text()[:16]
 	authority := filepath.Join(t.TempDir(), "Xauthority")
 	require.NoError(t, os.WriteFile(authority, []byte(entry), 0o600))
-	server := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-auth", authority, "-screen", "0", "1280x800x24")
+	// Open MPI's hwloc tries the displays 0 to 9, and a refusal there would show in the output of other tests' jobs.
+	for number := 100; number < 150; number++ {
+		display := fmt.Sprint(":", number)
+		if startXvfb(t, display, authority) {
+			return []string{"DISPLAY=" + display, "XAUTHORITY=" + authority}
+		}
+	}
+	require.FailNow(t, "Xvfb has started on no display")
+	return nil
+}
+
+// startXvfb returns true once the server is ready, and false if it ends, as it does when the display is taken.
+func startXvfb(t *testing.T, display, authority string) bool {
+	server := exec.Command("Xvfb", display, "-displayfd", "1", "-nolisten", "tcp", "-auth", authority,
+		"-screen", "0", "1280x800x24")
 	server.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	output, err := server.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, server.Start())
 	t.Cleanup(func() { _, _ = server.Process.Signal(syscall.SIGTERM), server.Wait() })
-	number, err := bufio.NewReader(output).ReadString('\n')
-	require.NoError(t, err, "Xvfb has not started")
-	return []string{"DISPLAY=:" + strings.TrimSpace(number), "XAUTHORITY=" + authority}
+	_, err = bufio.NewReader(output).ReadString('\n')
+	return err == nil
 }
 
 // runScenario runs a class of editors/eclipse/test in a workbench of the home's user, in the home's working folder.
