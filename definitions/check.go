@@ -162,6 +162,7 @@ var identities = map[string][]string{
 	RequeueCodes: {"exitCodes"},
 	Locate:       {"cluster"},
 	Site:         {"name"},
+	NodeLoad:     {"name"},
 	JobDetails:   {"name"},
 	JobShares:    {"nativeId", "arrayId"},
 }
@@ -174,7 +175,7 @@ func (d *Definition) standardCommands() []string {
 	case Debugger:
 		return []string{Check, CheckLocal}
 	}
-	return slices.Concat(actions, queries, []string{RequeueCodes, Locate, Site, Usage, JobDetails, JobShares})
+	return slices.Concat(actions, queries, []string{RequeueCodes, Locate, Site, Usage, JobDetails, JobShares, NodeLoad})
 }
 
 // usedCommands returns the standard commands, and those that the definition itself refers to.

@@ -37,8 +37,9 @@ const (
 	Locate       = "locate"
 	// Usage tells what finished jobs have used. It is no capability either.
 	Usage = "usage"
-	// JobDetails tells all about one job of anybody's, and JobShares how many cores jobs have on each of their nodes.
-	// They are no capabilities either.
+	// JobDetails tells all about one job of anybody's, JobShares how many cores jobs have on each of their nodes, and
+	// NodeLoad what the nodes measure. They are no capabilities either.
+	NodeLoad   = "nodeLoad"
 	JobDetails = "jobDetails"
 	JobShares  = "jobShares"
 	// Site tells how the scheduler is set up, as defaults for attributes. It is no capability either.

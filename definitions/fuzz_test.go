@@ -106,21 +106,20 @@ func FuzzSchedulerOutput(f *testing.F) {
 				// A site's variant has its parent's parsers.
 				break
 			}
-			f.Add(uint8(len(commands)), "1 2 3\n", "", uint8(0))
+			f.Add(uint16(len(commands)), "1 2 3\n", "", uint8(0))
 			files, _ := filepath.Glob(filepath.Join("../testdata/output", entry.Name, name+".*"))
 			for _, file := range files {
 				data, _ := os.ReadFile(file)
 				parts := recording.FindStringSubmatch(string(data))
 				code, _ := strconv.ParseUint(parts[1], 10, 8)
-				f.Add(uint8(len(commands)), parts[2], parts[3], uint8(code))
+				f.Add(uint16(len(commands)), parts[2], parts[3], uint8(code))
 			}
 			commands = append(commands, command{d, name})
 		}
 	}
-	require.Less(f, len(commands), 256)
 	states := strings.Fields("queued held running suspended completed failed cancelled unknown " +
 		"open closed stopped idle mixed busy offline down")
-	f.Fuzz(func(t *testing.T, which uint8, stdout, stderr string, code uint8) {
+	f.Fuzz(func(t *testing.T, which uint16, stdout, stderr string, code uint8) {
 		c := commands[int(which)%len(commands)]
 		records, err := c.Parse(c.name, stdout, stderr, int(code))
 		require.False(t, fault.Is(err, fault.Internal), "%s %s: %v", c.Name, c.name, err)

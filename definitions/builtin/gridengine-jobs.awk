@@ -29,6 +29,7 @@ tag == "Queue-List" || tag == "/Queue-List" { split("", instance); next }
 tag == "job_list" { split("", entry); inJob = 1; next }
 tag == "/job_list" { take(); inJob = 0; next }
 inJob && tag == "hard_req_queue" { sub(/@.*/, "", value); entry[tag] = entry[tag] (entry[tag] == "" ? "" : ",") value; next }
+inJob && /<hard_request name="h_rt"/ { entry["h_rt"] = value; next }
 inJob { entry[tag] = value; next }
 { instance[tag] = value }
 
@@ -38,10 +39,13 @@ function take(    row, at) {
 	if (!(row in state)) rows[++count] = row
 	state[row] = entry["state"] ""; name[row] = entry["JB_name"] ""; user[row] = entry["JB_owner"] ""
 	cores[row] += entry["slots"]
+	# qstat has the time of submission only while a job waits, and then that of its start.
+	submitTime[row] = entry["JB_submission_time"] ""; startTime[row] = entry["JAT_start_time"] ""; limit[row] = entry["h_rt"] ""
 	if ("predecessor_jobs" in entry || "ad_predecessor_jobs" in entry) depends[row]
 	if (split(instance["name"], at, "@") < 2) { queue[row] = entry["hard_req_queue"] ""; return }
 	queue[row] = at[1]
 	nodes[row] = nodes[row] " " at[2]
+	slots[row] = slots[row] " " at[2] "*" entry["slots"]
 	if (instance["state"] ~ /u/) silent[row] = at[2]
 }
 
@@ -91,6 +95,7 @@ function report(row, task,    error, first) {
 	print "job " id
 	show("task", task); show("nativeState", state[row]); show("name", unescaped(name[row])); show("user", user[row])
 	show("queue", queue[row]); show("cores", cores[row]); show("hosts", substr(nodes[row], 2)); show("silent", silent[row] "")
+	show("slots", substr(slots[row], 2)); show("limit", limit[row]); show("submitTime", submitTime[row]); show("startTime", startTime[row])
 	if (row in depends && !(row in held)) show("waits", "dependency")
 	if (!((id, "owner") in detail)) return
 	error = "error reason " (task == "" ? 1 : task + 0)

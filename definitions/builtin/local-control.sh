@@ -174,11 +174,32 @@ signal)
 	;;
 node)
 	table=$(processes) || fail "the processes cannot be listed"
+	# Only Linux has these files.
 	# shellcheck disable=SC2016
-	echo "$table" | awk -v node="$(uname -n)" -v cores="$(getconf _NPROCESSORS_ONLN)" '
-		$3 == "rank" && $4 == "R" { used++ }
+	measures=$(awk 'NR == 1 { print $1 } /^Mem(Total|Available):/ { print $2 }' /proc/loadavg /proc/meminfo 2>/dev/null | xargs)
+	# shellcheck disable=SC2016
+	echo "$table" | awk -v node="$(uname -n)" -v cores="$(getconf _NPROCESSORS_ONLN)" -v measures="$measures" '
+		{ job = $1; sub(/@.*/, "", job) }
+		$3 == "leader" && $1 == job { leader[job] = $2 }
+		$3 == "rank" && $4 == "R" { used++; running[job]++ }
 		$3 == "rank" { jobs++ }
-		END { print node, cores, used < cores ? used + 0 : cores, !jobs ? "idle" : used < cores ? "mixed" : "busy" }'
+		END {
+			state = !jobs ? "idle" : used < cores ? "mixed" : "busy"
+			for (job in running) if (job in leader) shares = shares " " leader[job] "*" running[job]
+			print node, cores, used < cores ? used + 0 : cores, state, "@" measures "@" shares
+		}'
+	;;
+details)
+	# The list of jobs names one by the pid of its leader.
+	table=$(processes) || fail "the processes cannot be listed"
+	# shellcheck disable=SC2016
+	job=$(echo "$table" | awk -v pid="$3" '$2 == pid && $3 == "leader" && $1 !~ /@/ { print $1 }')
+	[ -n "$job" ] || fail "the job has no processes"
+	locate "$job"
+	find_members || fail "the job has no processes"
+	echo "Folder=$dir"
+	# shellcheck disable=SC2016
+	ps -ww -o pid= -o args= -p "$(echo "$members" | awk '{ print $2 }' | xargs | tr ' ' ,)" | sed 's/^ *\([0-9]*\) */Process \1=/'
 	;;
 *) fail "there is no verb $verb" ;;
 esac

@@ -129,7 +129,8 @@ func slurmMachine(b *testing.B, nodes int) *st.Client {
 	var squeue, sinfo strings.Builder
 	for n := range nodes {
 		for _, partition := range []string{"batch", "long"} {
-			fmt.Fprintf(&sinfo, "n%05d|mixed|96/32/0/128|gpu:a100:4(S:0-1)|gpu:a100:3(IDX:0-2)|%s|none\n", n, partition)
+			fmt.Fprintf(&sinfo, "n%05d|mixed|96/32/0/128|gpu:a100:4(S:0-1)|gpu:a100:3(IDX:0-2)|%s|none%s\n",
+				n, partition, "|@512000|384000|201354|95.80")
 		}
 		for i := range 10 {
 			state := "N/A|PENDING|Priority"
@@ -142,7 +143,8 @@ func slurmMachine(b *testing.B, nodes int) *st.Client {
 			case 2:
 				state = "1-100%10|PENDING|JobArrayTaskLimit"
 			}
-			fmt.Fprintf(&squeue, "%d|%s|user%d|batch|64|%s|simulation-%d\n", 1_000_000+10*n+i, state, n%500, where, n)
+			fmt.Fprintf(&squeue, "%d|%s|user%d|batch|64|%s|simulation-%d|@1798761600|1798765200|1-00:00:00\n",
+				1_000_000+10*n+i, state, n%500, where, n)
 		}
 	}
 	home := st.NewHome(b)

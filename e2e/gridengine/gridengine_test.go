@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -213,11 +214,12 @@ func TestGridEngineStatesCanBeTrusted(t *testing.T) {
 }
 
 func TestGridEngineShowsAndAdoptsJobs(t *testing.T) {
-	s := onGridEngine(t, nil)
+	s := onGridEngine(t, M{"setup": st.FarEast})
+	began := time.Now()
 	const idles = "echo ready; until [ -e go ]; do sleep 0.2; done; "
 	// The task that it starts on the other node gets an accounting record of exit 0.
 	parallel := s.Adopt(`"$SGE_BINARY_PATH/qrsh" -inherit "$(awk 'END { print $1 }' "$PE_HOSTFILE")" true; `+idles+"exit 3",
-		"-N", "wide", "-pe", "mpi-2", "4", "-q", "all.q")
+		"-N", "wide", "-pe", "mpi-2", "4", "-q", "all.q", "-l", "h_rt=1:30:00")
 	st.Until(t, "the job to run", func() bool { return s.Do("job/get", M{"id": parallel.ID}).NativeState == "r" })
 	s.Sees(parallel.ID, "ready")
 	array := s.Adopt("exit $((SGE_TASK_ID - 1))", "-N", "tasks", "-h", "-t", "1-3", "-q", "short-1.q")
@@ -229,9 +231,16 @@ func TestGridEngineShowsAndAdoptsJobs(t *testing.T) {
 		{"name": "all.q", "state": "open", "running": 1.0, "queued": 0.0},
 		{"name": "short-1.q", "state": "open", "running": 0.0, "queued": 3.0, "maxWalltime": "10m0s"},
 	}, look("manager/queues").Queues)
-	assert.ElementsMatch(t, []M{
+	jobs := look("manager/jobs").Jobs
+	require.Len(t, jobs, 2)
+	assert.Equal(t, array.Submitted.Format(time.RFC3339), jobs[1]["submitted"])
+	st.TakeTimes(t, jobs[0], began, "submitted", "started")
+	st.TakeTimes(t, jobs[1], began, "submitted")
+	assert.Equal(t, []M{
 		{
 			"id":          parallel.ID,
+			"key":         parallel.NativeID,
+			"walltime":    "1h30m0s",
 			"nativeId":    parallel.NativeID,
 			"name":        "wide",
 			"user":        "root",
@@ -244,6 +253,7 @@ func TestGridEngineShowsAndAdoptsJobs(t *testing.T) {
 		},
 		{
 			"id":          array.ID,
+			"key":         array.NativeID + "[1-3:1]",
 			"nativeId":    array.NativeID,
 			"task":        "1-3:1",
 			"name":        "tasks",
@@ -254,20 +264,29 @@ func TestGridEngineShowsAndAdoptsJobs(t *testing.T) {
 			"nativeState": "hqw",
 			"cores":       1.0,
 		},
-	}, look("manager/jobs").Jobs)
+	}, jobs)
+	assert.Subset(t, st.JobDetails(s.Client, "grid", array.NativeID+"[1-3:1]"),
+		map[string]string{"job_name": "tasks", "job-array tasks": "1-3:1"})
+	s.Fail("notFound", "manager/jobDetails", M{"name": "grid", "job": "999"})
 	s.Cluster.Run("qmod", "-d", "all.q@n1")
 	nodes := look("manager/nodes").Nodes
 	require.Len(t, nodes, 2)
+	assert.Contains(t, nodes[0], "load")
+	assert.Greater(t, nodes[0]["memory"], nodes[0]["memoryFree"])
+	delete(nodes[0], "memory")
 	assert.Equal(t, M{
-		"name":        "n1",
-		"state":       "offline",
-		"nativeState": "d",
-		"reason":      "disabled or suspended",
-		"cores":       4.0,
-		"coresUsed":   2.0,
-		"jobs":        []any{parallel.NativeID},
-		"queues":      []any{"all.q"},
-	}, nodes[0])
+		"name":         "n1",
+		"state":        "offline",
+		"nativeState":  "d",
+		"reason":       "disabled or suspended",
+		"cores":        4.0,
+		"coresUsed":    2.0,
+		"usedFraction": 0.5,
+		"own":          true,
+		"jobs":         []any{parallel.NativeID},
+		"shares":       []any{M{"job": parallel.NativeID, "cores": 2.0, "user": "root", "own": true}},
+		"queues":       []any{"all.q"},
+	}, st.WithoutMeasures(nodes...)[0])
 	// Whether its two queues share a core depends on this machine.
 	assert.Subset(t, nodes[1], M{
 		"state":     "mixed",

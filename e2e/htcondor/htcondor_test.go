@@ -74,6 +74,7 @@ func TestAUsersTasks(t *testing.T) {
 		"eviction":         aJobThatIsHeldFromOutsideRunsAgain,
 		"holding an array": holdSparesTheTasksThatRun,
 		"adoption":         anAdoptedJobHasItsOutputAndExitCode,
+		"system view":      theSystemViewHasTimesMemoryAndDetails,
 		"usage":            theHistoryTellsWhatAJobUsed,
 	} {
 		t.Run(name, func(t *testing.T) {

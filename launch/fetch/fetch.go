@@ -29,6 +29,7 @@ type Request struct {
 	Paths     []string `json:"paths" jsonschema:"Files, folders and patterns such as out/*.h5 on the host. Relative ones start at the folder that the job ran in, and keep their path below it."`
 	To        string   `json:"to" jsonschema:"A folder on this machine, which is made if need be. A file there is replaced if it has not changed since its last sync or fetch."`
 	Overwrite bool     `json:"overwrite,omitempty" jsonschema:"Also replace the files that have changed on both sides, which are otherwise a conflict."`
+	Strict    bool     `json:"strict,omitempty" jsonschema:"Make a conflict of every local file that differs from the host's, whichever side has changed."`
 }
 
 // Result is what has arrived.
@@ -64,6 +65,7 @@ func (f *Fetcher) Fetch(ctx context.Context, request Request, progress activity.
 		To:        to,
 		Manifests: prepare.HistoryFolder(&host.Site),
 		Overwrite: request.Overwrite,
+		Strict:    request.Strict,
 	}
 	for _, written := range request.Paths {
 		name, err := expand(shell.Path(written), job, &host.Site)

@@ -45,6 +45,29 @@ func TestAFetchFollowsADefinitionThatMovesTheProgram(t *testing.T) {
 	}
 }
 
+func TestAStrictFetchReplacesNothingUnasked(t *testing.T) {
+	e := launchtest.New(t)
+	for _, name := range []string{"same", "changed-there", "changed-here"} {
+		e.Write("work/"+name, "first")
+	}
+	job := e.Run("program = 'true'\ncwd = 'work'")
+	request := fetch.Request{ID: job.ID, Paths: []string{"."}, To: filepath.Join(e.Dir, "here"), Strict: true}
+	for range 2 {
+		_, err := e.Fetcher.Fetch(t.Context(), request, activity.Ignore)
+		require.NoError(t, err)
+	}
+	e.Write("work/changed-there", "the job's")
+	e.Write("here/changed-here", "the user's")
+	_, err := e.Fetcher.Fetch(t.Context(), request, activity.Ignore)
+	require.ErrorContains(t, err, `its own version of "changed-here", "changed-there", which`)
+	assert.Equal(t, "first", e.Read("here/changed-there"))
+
+	request.Overwrite = true
+	_, err = e.Fetcher.Fetch(t.Context(), request, activity.Ignore)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"first", "the job's"}, []string{e.Read("here/changed-here"), e.Read("here/changed-there")})
+}
+
 func TestAFetchNeedsPathsAndAFolder(t *testing.T) {
 	_, err := (&fetch.Fetcher{}).Fetch(t.Context(), fetch.Request{ID: "j"}, activity.Ignore)
 	assert.Equal(t, []string{"paths", "to"}, launchtest.Keys(err))

@@ -48,7 +48,7 @@ func (p *Parser) Check() fault.Problems {
 func (p *Parser) hasFixedKeys() bool { return p.Format == "regex" || p.Format == "rows" }
 
 func (p *Parser) keys() []string {
-	keys := slices.Concat(p.Columns, groupNames(p.Pattern), p.Fields.Keys())
+	keys := slices.Concat(p.Columns, groupNames(p.Pattern), groupNames(p.Trailer), p.Fields.Keys())
 	for _, c := range p.AllCases() {
 		keys = append(keys, c.Set.Keys()...)
 	}

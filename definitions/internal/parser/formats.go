@@ -172,7 +172,8 @@ func (r *reader) cells(line string) []string {
 }
 
 func (r *reader) row(line string) error {
-	columns, cells := r.parser.Columns, r.cells(line)
+	body, trailer := r.cutTrailer(line)
+	columns, cells := r.parser.Columns, r.cells(body)
 	fitsPattern := r.parser.Pattern.Regexp == nil || r.parser.Pattern.MatchString(line)
 	if len(cells) < len(columns) || strings.TrimSpace(line) == "" || !fitsPattern {
 		r.passOver(line)
@@ -181,7 +182,24 @@ func (r *reader) row(line string) error {
 	for i, key := range columns {
 		r.set(key, cells[i])
 	}
+	for i, group := range trailer {
+		if group != "" {
+			r.set(r.parser.Trailer.SubexpNames()[i], group)
+		}
+	}
 	return r.finish()
+}
+
+// cutTrailer returns a line without its trailer, and the trailer's groups.
+func (r *reader) cutTrailer(line string) (body string, groups []string) {
+	if r.parser.Trailer.Regexp == nil {
+		return line, nil
+	}
+	groups = r.parser.Trailer.FindStringSubmatch(line)
+	if groups == nil {
+		return line, nil
+	}
+	return line[:strings.LastIndex(line, groups[0])], groups
 }
 
 func (r *reader) blocks(output io.Reader) error {

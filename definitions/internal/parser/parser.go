@@ -28,8 +28,9 @@ type Parser struct {
 
 	Pattern document.Pattern `json:"pattern,omitzero" jsonschema:"regex: each match is a record, and its named groups are the keys. rows: the lines that are rows."`
 
-	Delimiter string   `json:"delimiter,omitempty" jsonschema:"rows: what parts the columns; white space by default. blocks: what parts a key from its value."`
-	Columns   []string `json:"columns,omitempty" jsonschema:"rows: the keys, in order. The last takes the rest of the line."`
+	Delimiter string           `json:"delimiter,omitempty" jsonschema:"rows: what parts the columns; white space by default. blocks: what parts a key from its value."`
+	Columns   []string         `json:"columns,omitempty" jsonschema:"rows: the keys, in order. The last takes the rest of the line."`
+	Trailer   document.Pattern `json:"trailer,omitzero" jsonschema:"rows: what may follow the last column. It is cut off, and its named groups are keys."`
 
 	Start document.Pattern `json:"start,omitzero" jsonschema:"blocks: the line that starts a record. Its named groups are keys. rows: the start of a row whose cells may hold line breaks."`
 	Wrap  document.Pattern `json:"wrap,omitzero" jsonschema:"blocks, rows: what starts the continuation of a wrapped line."`

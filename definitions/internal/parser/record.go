@@ -1,13 +1,11 @@
 package parser
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"slipway/definitions/internal/template"
 )
@@ -29,8 +27,8 @@ type Record struct {
 	Foreign     bool     `json:"foreign,omitempty" jsonschema:"The job lacks the tag that every job of the submit command has."`
 	Stamp       string   `json:"stamp,omitempty" jsonschema:"Text that stays the same all through a job's life, and tells it from others of its id."`
 	Submitted   *int     `json:"submitted,omitempty" jsonschema:"When the job was submitted, in seconds since 1970."`
-	SubmitTime  *int     `json:"submitTime,omitempty" jsonschema:"As submitted, which it is by default, but only for showing: it does not tell jobs apart."`
-	StartTime   *int     `json:"startTime,omitempty" jsonschema:"When the job started, or is expected to if it waits, in seconds since 1970."`
+	SubmitTime  string   `json:"submitTime,omitempty" jsonschema:"When the job was submitted, only for showing: seconds since 1970, or a date in UTC. By default it is submitted."`
+	StartTime   string   `json:"startTime,omitempty" jsonschema:"Likewise when it started, or is expected to if it is queued."`
 	Requeued    bool     `json:"requeued,omitempty" jsonschema:"The job has been requeued, which may have renewed submitted."`
 	Alias       string   `json:"alias,omitempty" jsonschema:"Another id by which commands reach it."`
 	Cluster     string   `json:"cluster,omitempty" jsonschema:"From submit and locate: the cluster that took the job, if commands must name it."`
@@ -122,8 +120,8 @@ func newRecord(raw template.Data) Record {
 		Foreign:     word("foreign") == "true",
 		Stamp:       word("stamp"),
 		Submitted:   number("submitted"),
-		SubmitTime:  number("submitTime"),
-		StartTime:   number("startTime"),
+		SubmitTime:  word("submitTime"),
+		StartTime:   word("startTime"),
 		Requeued:    word("requeued") == "true",
 		Alias:       word("alias"),
 		Cluster:     word("cluster"),
@@ -170,22 +168,6 @@ func newRecord(raw template.Data) Record {
 		Value:       word("value"),
 		Features:    distinct(raw["features"]),
 	}
-}
-
-// SubmittedAt returns when the job was submitted, which is zero if the record does not tell.
-func (r *Record) SubmittedAt() time.Time { return moment(cmp.Or(r.SubmitTime, r.Submitted)) }
-
-// StartsAt returns when the job started or is expected to, which is zero if the record does not tell.
-func (r *Record) StartsAt() time.Time { return moment(r.StartTime) }
-
-// lastMoment is the end of the year 9999, after which JSON has no time.
-const lastMoment = 253402300799
-
-func moment(seconds *int) time.Time {
-	if seconds == nil || *seconds <= 0 || int64(*seconds) > lastMoment {
-		return time.Time{}
-	}
-	return time.Unix(int64(*seconds), 0).UTC()
 }
 
 func text(value any) string {

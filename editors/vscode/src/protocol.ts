@@ -152,7 +152,7 @@ export type JobCancelParams = { id: string; task?: number };
 
 export type JobCheck = { notes?: Array<string>; state: CheckState; summary?: string; tool: string };
 
-export type JobFetchParams = { id: string; overwrite?: boolean; paths: Array<string>; to: string };
+export type JobFetchParams = { id: string; overwrite?: boolean; paths: Array<string>; strict?: boolean; to: string };
 
 export type JobFollowParams = { followId?: string; id: string; limit?: number; offsets?: Record<string, number>; raw?: boolean; streams?: Array<OutputKind>; task?: number; written?: boolean };
 
@@ -312,7 +312,7 @@ export type OutputPage = { data?: string; done: boolean; next: number; offset: n
 
 export type ParsedOutput = { records: Array<ParsedRecord> };
 
-export type ParsedRecord = { alias?: string; arrayId?: string; cluster?: string; cores?: number; coresUsed?: number; cpuTime?: number; default?: boolean; elapsed?: number; exitCode?: number; exitCodes?: string; features?: Array<string>; foreign?: boolean; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; load?: number; maxWalltime?: number; memory?: number; memoryFree?: number; memoryUsed?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; outside?: boolean; peakMemory?: number; peakOf?: string; pid?: number; program?: string; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; requeued?: boolean; run?: string; running?: number; shares?: Record<string, number>; signal?: string; size?: number; stamp?: string; startTime?: number; started?: string; state?: string; stderr?: string; stdout?: string; submitTime?: number; submitted?: number; tag?: string; task?: string; user?: string; value?: string; walltime?: number };
+export type ParsedRecord = { alias?: string; arrayId?: string; cluster?: string; cores?: number; coresUsed?: number; cpuTime?: number; default?: boolean; elapsed?: number; exitCode?: number; exitCodes?: string; features?: Array<string>; foreign?: boolean; gpus?: number; gpusUsed?: number; host?: string; jobs?: Array<string>; load?: number; maxWalltime?: number; memory?: number; memoryFree?: number; memoryUsed?: number; name?: string; nativeId?: string; nativeState?: string; nodes?: Array<string>; outside?: boolean; peakMemory?: number; peakOf?: string; pid?: number; program?: string; queue?: string; queued?: number; queues?: Array<string>; rank?: number; reason?: string; requeued?: boolean; run?: string; running?: number; shares?: Record<string, number>; signal?: string; size?: number; stamp?: string; startTime?: string; started?: string; state?: string; stderr?: string; stdout?: string; submitTime?: string; submitted?: number; tag?: string; task?: string; user?: string; value?: string; walltime?: number };
 
 export type Problem = { file?: string; key: string; line?: number; message: string };
 

@@ -27,6 +27,8 @@ type FetchOptions struct {
 	Manifests string
 	// Overwrite gives up the local version of a file that has changed on both sides.
 	Overwrite bool
+	// Strict makes a conflict of every local file that differs from the host's, whichever side has changed.
+	Strict bool
 }
 
 // Fetch copies files from the host, and returns the local paths of the files and links. What has changed only
@@ -83,7 +85,7 @@ func (d *download) attempt(ctx context.Context, run Shell, f *FetchOptions, requ
 		if err := d.readListing(input, f.From, requests); err != nil {
 			return err
 		}
-		if err := d.compare(ctx); err != nil {
+		if err := d.compare(ctx, f.Strict); err != nil {
 			return err
 		}
 		if len(d.needSums) > 0 && d.sums == nil {

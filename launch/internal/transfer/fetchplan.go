@@ -29,7 +29,7 @@ type stampedSum struct {
 	sum string
 }
 
-func (d *download) compare(ctx context.Context) error {
+func (d *download) compare(ctx context.Context, strict bool) error {
 	d.fetchPlan = fetchPlan{present: map[string]fs.FileInfo{}}
 	for _, name := range slices.Sorted(maps.Keys(d.listed)) {
 		there, local := d.listed[name], filepath.Join(d.to, name)
@@ -49,13 +49,14 @@ func (d *download) compare(ctx context.Context) error {
 			return fault.New(fault.Conflict, "%q is a file on the host but a folder here; "+
 				"move it away, or fetch to another folder", name)
 		default:
-			d.compareFile(ctx, entry{name: name, kind: kindOf(info), info: info, version: version(info, time.Now())}, there)
+			here := entry{name: name, kind: kindOf(info), info: info, version: version(info, time.Now())}
+			d.compareFile(ctx, here, there, strict)
 		}
 	}
 	return ctx.Err()
 }
 
-func (d *download) compareFile(ctx context.Context, e entry, there listed) {
+func (d *download) compareFile(ctx context.Context, e entry, there listed, strict bool) {
 	localSum := sync.OnceValue(func() string {
 		if e.kind == kindOther {
 			return ""
@@ -68,6 +69,10 @@ func (d *download) compareFile(ctx context.Context, e entry, there listed) {
 		hostSum = r.sum
 	} else if known := d.sums[e.name]; known.stamp == there.stamp {
 		hostSum = known.sum
+	}
+	if strict {
+		// As for a file that was never copied, only equal contents settle it.
+		r = record{}
 	}
 	switch {
 	case hostSum != "" && hostSum == r.sum && modeChangedHere(e, there.status, r):

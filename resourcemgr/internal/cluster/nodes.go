@@ -15,19 +15,40 @@ func (s *snapshot) nodes(ctx context.Context) ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.askForLoad(ctx, listed)
 	slices.SortFunc(listed, func(a, b *definitions.Record) int { return natural.Compare(a.Name, b.Name) })
 	placed := placeJobs(s.listedJobs)
 	nodes := make([]Node, len(listed))
 	for i, r := range listed {
 		nodes[i] = newNode(r, placed)
 	}
-	if slices.ContainsFunc(nodes, lacksShares) && s.monitor.Scheduler().Has(definitions.JobShares) {
+	if slices.ContainsFunc(nodes, lacksShares) {
 		s.askForShares(ctx, nodes)
 	}
 	for i := range nodes {
 		nodes[i].Description = describeNode(&nodes[i])
 	}
 	return nodes, nil
+}
+
+// askAlso runs a command, if there is one, that only adds to the view. A site may forbid it, and the rest then holds.
+func (s *snapshot) askAlso(ctx context.Context, command string, emit func(definitions.Record)) {
+	if source := s.monitor.Scheduler(); source.Has(command) {
+		_ = source.List(ctx, command, emit)
+	}
+}
+
+// askForLoad fills in what the list of nodes lacks.
+func (s *snapshot) askForLoad(ctx context.Context, listed []*definitions.Record) {
+	byName := map[string]*definitions.Record{}
+	for _, r := range listed {
+		byName[r.Name] = r
+	}
+	s.askAlso(ctx, definitions.NodeLoad, func(more definitions.Record) {
+		if r := byName[more.Name]; r != nil {
+			fill(r, &more)
+		}
+	})
 }
 
 // placement is the listed jobs, by each of their nodes and by the id that the scheduler has printed.
@@ -86,6 +107,7 @@ func newNode(r *definitions.Record, placed placement) Node {
 		here := placed.onNode[r.Name]
 		for _, job := range here {
 			node.Jobs = union(node.Jobs, job.NativeID)
+			job.cores = cmp.Or(r.Shares[job.printedID], job.cores)
 			// A job that is alone on a node has all the cores that are in use.
 			if job.cores == 0 && len(here) == 1 && job.State == string(lifecycle.Running) && r.CoresUsed != nil {
 				job.cores = *r.CoresUsed
@@ -125,8 +147,7 @@ func lacksShares(node Node) bool {
 // askForShares fills in the cores that the lists of nodes and jobs have left open.
 func (s *snapshot) askForShares(ctx context.Context, nodes []Node) {
 	byJob := map[string]map[string]int{}
-	// A site may forbid this costly query. The cores then stay unknown, and the rest of the view holds.
-	_ = s.monitor.Scheduler().List(ctx, definitions.JobShares, func(r definitions.Record) { byJob[keyOf(&r)] = r.Shares })
+	s.askAlso(ctx, definitions.JobShares, func(r definitions.Record) { byJob[keyOf(&r)] = r.Shares })
 	for _, node := range nodes {
 		for i, share := range node.Shares {
 			node.Shares[i].Cores = cmp.Or(share.Cores, byJob[share.Job][node.Name])

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -70,13 +71,15 @@ func (s *snapshot) listJobs(ctx context.Context) error {
 	for _, r := range s.monitor.LiveJobs() {
 		tracked[r.NativeID] = append(tracked[r.NativeID], r)
 	}
-	jobs := []listedJob{}
+	jobs, now := []listedJob{}, time.Now()
 	err := s.monitor.Scheduler().List(ctx, definitions.Jobs, func(listed definitions.Record) {
-		job := newJob(&listed)
+		job := newJob(&listed, now)
 		if job.NativeID == "" || lifecycle.State(job.State).Final() {
 			return
 		}
-		job.ID = trackedAs(tracked[job.NativeID], &listed)
+		if r := trackedAs(tracked[job.NativeID], &listed); r != nil {
+			job.takeFrom(r)
+		}
 		job.Own = job.ID != "" || job.User == s.monitor.Host.User()
 		jobs = append(jobs, listedJob{SystemJob: job, printedID: listed.NativeID, shares: listed.Shares})
 	})
@@ -87,7 +90,7 @@ func (s *snapshot) listJobs(ctx context.Context) error {
 	return nil
 }
 
-func newJob(listed *definitions.Record) SystemJob {
+func newJob(listed *definitions.Record, now time.Time) SystemJob {
 	job := SystemJob{
 		Key:         keyOf(listed),
 		NativeID:    reports.JobID(listed),
@@ -100,18 +103,18 @@ func newJob(listed *definitions.Record) SystemJob {
 		Reason:      listed.Reason,
 		Nodes:       listed.Nodes,
 		Cores:       listed.Cores,
-		Submitted:   listed.SubmittedAt(),
+		Submitted:   listed.SubmittedAt(now),
 	}
 	if listed.Walltime < maxWalltime.Seconds() {
 		job.Walltime = document.Duration(time.Duration(listed.Walltime) * time.Second)
 	}
 	switch lifecycle.State(job.State) {
 	case lifecycle.Queued:
-		job.ExpectedStart = listed.StartsAt()
+		job.ExpectedStart = listed.StartsAt(now)
 	case lifecycle.Held:
 		// No estimate holds for it.
 	default:
-		job.Started = listed.StartsAt()
+		job.Started = listed.StartsAt(now)
 	}
 	return job
 }
@@ -126,17 +129,37 @@ func keyOf(listed *definitions.Record) string {
 	return reports.JobID(listed) + "[" + listed.Task + "]"
 }
 
-// trackedAs returns the id of the record, among those with a listed job's native id, that is of that job; or "".
+// takeFrom gives a job the id of its record, and the times that the scheduler has left out.
+func (job *SystemJob) takeFrom(r *records.Record) {
+	job.ID = r.ID
+	if r.HasFolder() {
+		job.Submitted = cmp.Or(job.Submitted, r.Submitted)
+	}
+	job.Submitted = cmp.Or(job.Submitted, r.SubmittedElsewhere)
+	job.Walltime = cmp.Or(job.Walltime, r.Walltime)
+	if lifecycle.State(job.State).Waiting() {
+		return
+	}
+	task, err := strconv.Atoi(job.Task)
+	if err != nil {
+		task = records.NoTask
+	}
+	if unit, err := r.UnitOf(task); err == nil {
+		job.Started = cmp.Or(job.Started, unit.Started)
+	}
+}
+
+// trackedAs returns the record, among those with a listed job's native id, that is of that job; or nil.
 // A list of everybody's jobs may have no tags, so a job that the status query misses is not taken for a listed one.
-func trackedAs(candidates []*records.Record, listed *definitions.Record) string {
+func trackedAs(candidates []*records.Record, listed *definitions.Record) *records.Record {
 	isListed := func(u *lifecycle.Unit) bool { return !u.State.Final() && u.Missing.IsZero() }
 	for _, r := range candidates {
 		match := r.Identity().Compare(r.NativeID, listed, false)
 		if match == identity.Proven || (match == identity.Presumed && r.Some(isListed)) {
-			return r.ID
+			return r
 		}
 	}
-	return ""
+	return nil
 }
 
 // listMerged runs a command, and the chain of those that it merges, and joins the records of each name.

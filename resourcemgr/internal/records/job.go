@@ -63,7 +63,7 @@ func (r *Record) TaskJob(task int, unit *lifecycle.Unit) Job {
 		Manager:     r.Manager,
 		Name:        r.Name,
 		Status:      unit.Status,
-		Submitted:   r.Submitted,
+		Submitted:   cmp.Or(r.SubmittedElsewhere, r.Submitted),
 		Directory:   r.Directory,
 		Cwd:         r.Cwd,
 		Origin:      r.Origin,

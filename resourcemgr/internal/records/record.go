@@ -55,6 +55,9 @@ type Record struct {
 	// Rerun is set if the job runs an earlier one's launch again.
 	Rerun Rerun `json:"rerun,omitzero"`
 
+	// SubmittedElsewhere is when the scheduler got an adopted job, if it tells. Submitted is then the time of adoption.
+	SubmittedElsewhere time.Time `json:"submittedElsewhere,omitzero"`
+
 	// Folder is the last element of Directory. An adopted job has neither.
 	Folder    string `json:"folder,omitempty"`
 	Directory string `json:"directory,omitempty"`

@@ -101,6 +101,11 @@ func describe(m *monitor.Monitor, r *records.Record, about reports.About) {
 	r.Change(r.Indices(), func(task int, unit *lifecycle.Unit) {
 		report, _ := about.Unit(task, unit)
 		r.Name, r.User = report.Name, report.User
+		// A task that was requeued may have a later time than the rest of its array.
+		submitted := report.SubmittedAt(now)
+		if r.SubmittedElsewhere.IsZero() || (!submitted.IsZero() && submitted.Before(r.SubmittedElsewhere)) {
+			r.SubmittedElsewhere = submitted
+		}
 		*unit = m.Advance(r, *unit, lifecycle.Evidence{Now: now, Asked: now, Report: report})
 		// The unit may have ended long ago.
 		unit.Ended = time.Time{}

@@ -2,6 +2,7 @@ package submit_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,6 +37,17 @@ func TestAnAdoptedJobIsFollowedToItsEnd(t *testing.T) {
 		w.Scheduler.LoseState()
 		require.Equal(t, nativeID, w.Scheduler.SubmitByHand(hosttest.User, "later"))
 		assert.NotEqual(t, job.ID, adopt(t, w, nativeID).ID, "a later job with the same id is another")
+	})
+}
+
+func TestAnAdoptedJobWasSubmittedWhenTheSchedulerGotIt(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		then := time.Now().Truncate(time.Second)
+		nativeID := w.Scheduler.SubmitByHand(hosttest.User, "sweep", 1, 2)
+		w.Pass(30 * time.Minute)
+		assert.WithinDuration(t, then, adopt(t, w, nativeID).Submitted, 0)
+		w.Restart()
+		assert.WithinDuration(t, then, adopt(t, w, nativeID).Submitted, 0)
 	})
 }
 

@@ -31,11 +31,14 @@ func (a *app) jobs() *cobra.Command {
 	flags.StringVar(&filter.Within, "within", "", "only those in this allocation")
 	flags.IntVar(&filter.Limit, "limit", 50, "the most to list")
 	flags.BoolVar(&filter.Offline, "offline", false, "log in nowhere, and show the last states known")
-	everyone := flags.Bool("all-users", false, "list the whole system's live jobs, as its scheduler tells of them")
+	everyone := flags.Bool("all-users", false,
+		"list the whole system's live jobs, as its scheduler tells of them; or show the one with a native id")
 	completeFlag(command, "manager", a.completeManagers())
 	completeFlag(command, "state", completeChoices(filter.State.Choices()...))
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		switch {
+		case len(args) == 1 && *everyone:
+			err = a.systemJob(filter.Manager, args[0])
 		case len(args) == 1:
 			_, err = show(a, "job/get", params{"id": args[0], "usage": !filter.Offline}, a.printJob)
 		case *everyone:

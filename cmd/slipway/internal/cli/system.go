@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"slipway/definitions/document"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/usage"
 	"slipway/rpc"
 )
 
@@ -53,16 +55,20 @@ func (a *app) systemCommand(verb, short string, write func(resourcemgr.System) e
 func (a *app) queues() *cobra.Command {
 	return a.systemCommand("queues", "List a manager's queues", func(system resourcemgr.System) error {
 		return table("QUEUE\tSTATE\tRUNNING\tQUEUED\tMAX WALLTIME", system.Queues, func(q resourcemgr.Queue) []any {
-			limit := "-"
-			if length := time.Duration(q.MaxWalltime); length > 0 {
-				limit = fmt.Sprintf("%d:%02d:%02d", length/time.Hour, length/time.Minute%60, length/time.Second%60)
-			}
 			if q.Default {
 				q.Name += " (default)"
 			}
-			return []any{q.Name, cmp.Or(q.State, "-"), q.Running, q.Queued, limit}
+			return []any{q.Name, cmp.Or(q.State, "-"), q.Running, q.Queued, limitCell(q.MaxWalltime)}
 		})
 	})
+}
+
+func limitCell(limit document.Duration) string {
+	length := time.Duration(limit)
+	if length == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%d:%02d:%02d", length/time.Hour, length/time.Minute%60, length/time.Second%60)
 }
 
 func (a *app) systemJobs(manager string) error {
@@ -71,14 +77,36 @@ func (a *app) systemJobs(manager string) error {
 		return err
 	}
 	_, err = show(a, "manager/jobs", params{"name": name}, func(system resourcemgr.System) error {
-		const heading = "NATIVE ID\tUSER\tQUEUE\tNAME\tSTATE\tNODES\tREASON"
+		const heading = "NATIVE ID\tUSER\tQUEUE\tNAME\tSTATE\tSUBMITTED\tSTART\tLIMIT\tCORES\tNODES\tREASON"
 		return table(heading, system.Jobs, func(job resourcemgr.SystemJob) []any {
-			if job.Task != "" {
-				job.NativeID += "[" + job.Task + "]"
+			start := timeCell(job.Started)
+			if !job.ExpectedStart.IsZero() {
+				start = "about " + timeCell(job.ExpectedStart)
 			}
-			name := fmt.Sprintf("%.30s", job.Name)
-			return []any{job.NativeID, cmp.Or(job.User, "-"), job.Queue, name, job.State, job.Nodes, job.Reason}
+			return []any{
+				job.Key, cmp.Or(job.User, "-"), job.Queue, fmt.Sprintf("%.30s", job.Name), job.State,
+				timeCell(job.Submitted), start, limitCell(job.Walltime), job.Cores, job.Nodes, job.Reason,
+			}
 		})
+	})
+	return err
+}
+
+// systemJob prints all that the scheduler says of anybody's job.
+func (a *app) systemJob(manager, key string) error {
+	name, err := a.cluster(manager)
+	if err != nil {
+		return err
+	}
+	_, err = show(a, "manager/jobDetails", params{"name": name, "job": key}, func(job rpc.SystemJobDetails) error {
+		var rows [][]any
+		for _, detail := range job.Details {
+			for line := range strings.SplitSeq(detail.Value, "\n") {
+				rows = append(rows, []any{detail.Name, line})
+				detail.Name = ""
+			}
+		}
+		return table("", rows, func(row []any) []any { return row })
 	})
 	return err
 }
@@ -94,9 +122,7 @@ func (a *app) nodes() *cobra.Command {
 		if err != nil || (!*long && len(system.Nodes) > 16) {
 			return err
 		}
-		return table("\nNODE\tSTATE\tCORES\tGPUS\tJOBS\tREASON", system.Nodes, func(n resourcemgr.Node) []any {
-			return []any{n.Name, n.State, share(n.CoresUsed, n.Cores), share(n.GPUsUsed, n.GPUs), n.Jobs, n.Reason}
-		})
+		return table("\nNODE\tSTATE\tCORES\tGPUS\tLOAD\tMEMORY\tGIVEN\tFREE\tJOBS:CORES\tREASON", system.Nodes, nodeRow)
 	})
 	long = command.Flags().BoolP("long", "l", false, "add a row for each node, however many there are")
 	color = command.Flags().String("color", "auto", "auto, always or never")
@@ -108,6 +134,34 @@ func (a *app) nodes() *cobra.Command {
 		return nil
 	})
 	return command
+}
+
+func nodeRow(node resourcemgr.Node) []any {
+	load, memory := "-", "-"
+	if node.Load != nil {
+		load = fmt.Sprintf("%.2f", *node.Load)
+	}
+	if node.Memory > 0 {
+		memory = usage.Bytes(node.Memory)
+	}
+	var jobs []string
+	for _, job := range node.Shares {
+		if job.Cores > 0 {
+			job.Job += fmt.Sprint(":", job.Cores)
+		}
+		jobs = append(jobs, job.Job)
+	}
+	return []any{
+		node.Name, node.State, share(node.CoresUsed, node.Cores), share(node.GPUsUsed, node.GPUs),
+		load, memory, bytesCell(node.MemoryUsed), bytesCell(node.MemoryFree), jobs, node.Reason,
+	}
+}
+
+func bytesCell(bytes *int64) string {
+	if bytes == nil {
+		return "-"
+	}
+	return usage.Bytes(*bytes)
 }
 
 func share(used, total *int) string {

@@ -712,6 +712,7 @@ public final class Protocol {
     public List<String> paths;
     public String to;
     public Boolean overwrite;
+    public Boolean strict;
   }
 
   public static final class JobFollowParams {
@@ -1259,8 +1260,8 @@ public final class Protocol {
     public boolean foreign;
     public String stamp;
     public Long submitted;
-    public Long submitTime;
-    public Long startTime;
+    public String submitTime;
+    public String startTime;
     public boolean requeued;
     public String alias;
     public String cluster;
