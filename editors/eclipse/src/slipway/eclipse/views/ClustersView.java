@@ -37,7 +37,7 @@ public final class ClustersView extends ViewPart {
     GridLayoutFactory.fillDefaults().applyTo(parent);
     rows = new Rows<>(parent, SWT.SINGLE, manager -> manager.name);
     rows.text("Cluster", 11, manager -> manager.name);
-    rows.text("State", 8, manager -> manager.state);
+    rows.text("State", 8, manager -> Words.join(": ", manager.state, manager.error));
     rows.text("Login", 14, ClustersView::loginOf);
     rows.text("Scheduler", 10, manager -> manager.definition);
     rows.text("Host", 20, manager -> Objects.requireNonNullElse(manager.host, "this machine"));
@@ -79,8 +79,7 @@ public final class ClustersView extends ViewPart {
     logOut.setEnabled(manager != null && manager.host != null
         && (manager.login != null || !manager.state.equals(Protocol.ManagerState.STOPPED)));
     remove.setEnabled(manager != null && !manager.name.equals(LOCAL));
-    String hint = Clusters.ALL.list().size() == 1 ? "Add a cluster with the + above." : null;
-    Widgets.say(note, Words.join("\n", Clusters.ALL.problem(), hint, manager == null ? null : manager.error));
+    Widgets.say(note, Clusters.ALL.list().size() == 1 ? "Add a cluster with the + above." : Clusters.ALL.problem());
   }
 
   private static String loginOf(Manager manager) {

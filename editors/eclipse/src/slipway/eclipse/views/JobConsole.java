@@ -76,9 +76,13 @@ public final class JobConsole extends MessageConsole {
     }
     String followId = UUID.randomUUID().toString();
     Set<String> begun = new HashSet<>();
+    Set<Long> tasks = new HashSet<>();
     // A console that lags holds back the thread that writes to it, and so the service.
     Subscription pages = Service.get().onReader(Protocol.JOB_OUTPUTTED, page -> {
       if (followId.equals(page.followId)) {
+        if (page.task != null && tasks.add(page.task)) {
+          note("task " + page.task);
+        }
         show(page, begun.add(page.stream + " " + page.path));
       }
     });

@@ -24,7 +24,10 @@ final class NodeMap {
   /** Below this size, a tile has no room for a wide gap or a frame. */
   private static final int SMALL = 12;
   private static final int LARGEST = 40;
-  private static final int PALE = 60;
+  /** The opacity of a node's free part, and of the background that fades a large or a small tile. */
+  private static final int PALE = 80;
+  private static final int HAZE = 140;
+  private static final int THICK_HAZE = 205;
   private static final int OPAQUE = 255;
 
   final Canvas canvas;
@@ -155,13 +158,12 @@ final class NodeMap {
 
   private void paint(GC gc, Node node, Rectangle box) {
     boolean standsOut = highlighted.contains(node.name);
-    int alpha = stale || !highlighted.isEmpty() && !standsOut ? OPAQUE / 3 : OPAQUE;
     Color state = Colors.ofState(node.state);
     boolean isOut = state == Colors.RED || state == Colors.AMBER;
-    gc.setAlpha(isOut ? alpha : alpha * PALE / OPAQUE);
+    gc.setAlpha(isOut ? OPAQUE : PALE);
     gc.setBackground(state);
     gc.fillRectangle(box);
-    gc.setAlpha(alpha);
+    gc.setAlpha(OPAQUE);
     // A node that is draining keeps its colour above the jobs that still run there.
     int height = isOut ? box.height / 2 : box.height;
     paintUse(gc, node, new Rectangle(box.x, box.y + box.height - height, box.width, height));
@@ -175,6 +177,11 @@ final class NodeMap {
       int right = box.x + box.width;
       gc.setBackground(canvas.getForeground());
       gc.fillPolygon(new int[] {right - side, box.y, right, box.y, right, box.y + side});
+    }
+    if (stale || !highlighted.isEmpty() && !standsOut) {
+      gc.setAlpha(named ? HAZE : THICK_HAZE);
+      gc.setBackground(canvas.getBackground());
+      gc.fillRectangle(box);
     }
     if (standsOut && tile.x >= SMALL || node.name.equals(chosen)) {
       gc.setAlpha(OPAQUE);

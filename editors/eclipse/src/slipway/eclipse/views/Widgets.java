@@ -95,10 +95,11 @@ final class Widgets {
     return ResourceLocator.imageDescriptorFromBundle(Activator.ID, "icons/" + name + ".png").orElseThrow();
   }
 
+  /** Asks before something that cannot be undone, so Enter says no. */
   static boolean confirm(String question, String detail, String yes) {
     String message = literal(question + "\n\n" + detail);
-    return MessageDialog.open(MessageDialog.CONFIRM, Ui.shell(), "Slipway", message, SWT.NONE, yes,
-        IDialogConstants.CANCEL_LABEL) == 0;
+    String[] buttons = {yes, IDialogConstants.NO_LABEL};
+    return new MessageDialog(Ui.shell(), "Slipway", null, message, MessageDialog.QUESTION, 1, buttons).open() == 0;
   }
 
   /** Returns the page of the window that was last active. */

@@ -67,6 +67,7 @@ public final class ViewsScenario implements Scenario {
     showsTheSystem();
     controlsJobs();
     showsARefusal();
+    showsTasksAndTakesInput();
     tracksAJobFromElsewhere();
     marksErrorsUntilTheNextBuild();
     showsAProfile();
@@ -160,6 +161,17 @@ public final class ViewsScenario implements Scenario {
     submit("astray", shell("true") + "resources: {queue: 'absent'}");
     bot.sees(console, "invalid partition");
     bot.screenshot("refused");
+  }
+
+  private void showsTasksAndTakesInput() {
+    submit("sweep", shell("printf case$SLIPWAY_TASK") + "array: '1-2'");
+    bot.sees(console, "[task 1]\ncase1\n[task 2]\ncase2\n[completed (2 completed)]");
+    submit("asks", shell("read answer; echo twice $answer $answer") + "interactive: true");
+    bot.click(tool("Type a Line…"));
+    Shell dialog = bot.shell("Type a Line");
+    bot.type(bot.find(dialog, Text.class), "π");
+    bot.close(dialog, "OK");
+    bot.sees(console, "twice π π");
   }
 
   private void tracksAJobFromElsewhere() throws Exception {
