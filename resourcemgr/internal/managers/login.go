@@ -137,7 +137,7 @@ func (l *login) logIn(ctx context.Context, config Config, why Occasion, ask aske
 	case errors.Is(err, context.DeadlineExceeded) && fault.Is(err, fault.Internal):
 		err = fault.New(fault.Unreachable, "gave up waiting for the login to %s: %w", config.Host, err)
 	case unanswered.Load() && fault.Is(err, fault.Auth):
-		err = fault.New(fault.Auth, `%w; run "slipway login %s" in a terminal, or use a client that can prompt`,
+		err = fault.New(fault.Auth, `%w; run "slipway login %s" in a terminal, or log in from an editor`,
 			err, config.Name)
 	}
 	return opened, err
