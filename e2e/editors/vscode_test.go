@@ -111,6 +111,7 @@ func TestVSCodeTakesANewUserFromLoginToProfile(t *testing.T) {
 		"remote.autoForwardPorts":                      false,
 		"git.enabled":                                  false,
 		"editor.minimap.enabled":                       false,
+		"terminal.integrated.gpuAcceleration":          "off",
 		"debug.openDebug":                              "neverOpen",
 		// A tooltip would cover the next row to click, and a page that loads takes the focus from the palette.
 		"workbench.hover.delay":                3_600_000,

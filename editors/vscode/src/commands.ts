@@ -13,7 +13,7 @@ import type { Margin } from "./margin";
 import type { Outputs } from "./output";
 import type { Forward, Ports } from "./ports";
 import type { Job } from "./protocol";
-import { compareProfiles, showProcesses, showProfile, showStacks } from "./reports";
+import { compareProfiles, openProfile, showProcesses, showProfile, showStacks } from "./reports";
 import type { Runner } from "./runner";
 import type { Service } from "./service";
 import { Studies } from "./studies";
@@ -131,6 +131,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     showStacks: onUnit("stacks", (unit, name) => showStacks(context, service, unit, name)),
     showProfile: onUnit("profile", (unit, name) => showProfile(context, service, margin, unit, name)),
     showProcesses: onUnit("attach", (unit, name) => showProcesses(context, service, unit, name)),
+    openProfile: () => openProfile(context, service, margin),
     compareProfiles: onUnit("profile", (unit, name) => compareProfiles(context, service, jobs, unit, name)),
     showScaling: (row?: Row<Job>) => studies.pickAndShow(row?.subject),
     savePage: saveActivePage,

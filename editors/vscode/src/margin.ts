@@ -71,7 +71,7 @@ export class Margin implements vscode.Disposable {
       editor.setDecorations(this.decoration, []);
       return;
     }
-    const key = JSON.stringify([chosen.query.id, document.uri.fsPath]);
+    const key = JSON.stringify([chosen.query.id ?? chosen.query.path, document.uri.fsPath]);
     const { text, changed } = report.source ?? {};
     if (text && !changed) this.measured.set(key, text);
     const original = this.measured.get(key);
@@ -114,7 +114,7 @@ export class Margin implements vscode.Disposable {
 
 function describe({ title, query }: Chosen): string {
   const task = query.task !== undefined && `task ${query.task}`;
-  return [`${title} ${query.id ?? ""}`, task, ranksOf(query), query.metric].filter(Boolean).join(", ");
+  return [`${title} ${query.id ?? ""}`.trim(), task, ranksOf(query), query.metric].filter(Boolean).join(", ");
 }
 
 function ranksOf({ rank }: Query): string {

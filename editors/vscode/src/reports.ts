@@ -1,4 +1,5 @@
 // The pages about jobs: a profile, two profiles compared, the stacks, and the ranks' processes.
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import { amount, change } from "./amounts";
 import { type Exported, pageFrom, saveExported, showExported } from "./exported";
@@ -6,6 +7,7 @@ import type { Jobs, Unit } from "./jobs";
 import type { Margin } from "./margin";
 import type { ProfileAction, ProfileState, StacksAction, StacksDetail, StacksState } from "./messages";
 import { openSource, Page, showTable } from "./page";
+import type { ProfileSource } from "./protocol";
 import type { Params, Service } from "./service";
 import * as tell from "./tell";
 import { count } from "./words";
@@ -17,10 +19,10 @@ export async function showProfile(
   context: vscode.ExtensionContext,
   service: Service,
   margin: Margin,
-  unit: Unit,
+  source: ProfileSource,
   title: string,
 ): Promise<void> {
-  let query: Params<"profile/report"> = unit;
+  let query: Params<"profile/report"> = source;
   let hasLines = false;
   const read = async (wanted: typeof query): Promise<ProfileState> => {
     const report = await service.callWithProgress(`Reading the profile of ${title}`, "profile/report", wanted);
@@ -50,7 +52,7 @@ export async function showProfile(
         await openSource(action.file, action.line);
         break;
       case "narrow":
-        await page.showOrRestore(read({ ...unit, metric: action.metric, rank: action.rank }));
+        await page.showOrRestore(read({ ...source, metric: action.metric, rank: action.rank }));
         break;
       case "flame":
         showExported(await exported());
@@ -60,6 +62,18 @@ export async function showProfile(
     }
   });
   page.show(first);
+}
+
+/** Shows what a profiler has written without Slipway, such as a folder of TAU's. */
+export async function openProfile(context: vscode.ExtensionContext, service: Service, margin: Margin): Promise<void> {
+  const [folder] =
+    (await vscode.window.showOpenDialog({
+      title: "A folder of profile data",
+      defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
+      canSelectFiles: false,
+      canSelectFolders: true,
+    })) ?? [];
+  if (folder) await showProfile(context, service, margin, { path: folder.fsPath }, basename(folder.fsPath));
 }
 
 /** Asks for another profiled job, and shows what has changed from that one to this. */

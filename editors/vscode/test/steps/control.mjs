@@ -1,5 +1,5 @@
-// Signals to a running job, on this machine, since Slurm lets only its operators suspend one.
-import { act, actFromMenu, output, quickInput, type } from "../editor.mjs";
+// Signals and keys for a running job, on this machine, since only operators may suspend on Slurm.
+import { act, actFromMenu, command, output, page, quickInput, type } from "../editor.mjs";
 import { addLaunch, job, shell } from "../project.mjs";
 
 export default {
@@ -12,5 +12,14 @@ export default {
     await type("Send a signal to patient", "USR1");
     await output(/saved/).waitFor();
     await job(/^patient/, "completed").waitFor();
+  },
+
+  async "types on an interactive job's terminal"() {
+    const launch = await addLaunch("talk", ["interactive = true", ...shell('read -r word; echo "heard $word"')]);
+    await act(launch, "Run Launch", page.locator(".xterm.focus"));
+    await job(/^talk/, "running").waitFor();
+    await page.keyboard.type("hello\n");
+    await page.locator(".xterm-rows", { hasText: /heard\shello\s*\[completed\]/ }).waitFor();
+    await command("Terminal: Kill All Terminals");
   },
 };
