@@ -5,15 +5,15 @@ import (
 	"sync"
 )
 
-// endedArrays is how many large arrays stay in memory after their end, for those who read them task by task.
-const endedArrays = 4
+// recentArrays is how many arrays stay in memory beside the large ones that are live, for those who read task after task.
+const recentArrays = 4
 
-// arrays holds the last readings of large arrays. A reading counts only while its file is the same.
+// arrays holds the last readings of arrays. A reading counts only while its file is the same.
 type arrays struct {
 	mu   sync.Mutex
 	byID map[string]reading
-	// ended holds the ids of those that are final, the one that was read last at its end.
-	ended []string
+	// recent holds the ids of those that are small or final, the one that was read last at its end.
+	recent []string
 }
 
 func (a *arrays) recall(id string) (reading, bool) {
@@ -23,9 +23,9 @@ func (a *arrays) recall(id string) (reading, bool) {
 	return last, known
 }
 
-// remember keeps a reading, if it is of a large array.
+// remember keeps a reading, if it is of an array.
 func (a *arrays) remember(read reading) {
-	if !read.record.isLargeArray() {
+	if !read.record.IsArray() {
 		return
 	}
 	a.mu.Lock()
@@ -33,11 +33,11 @@ func (a *arrays) remember(read reading) {
 	id := read.record.ID
 	a.remove(id)
 	a.byID[id] = read
-	if read.record.State.Final() {
-		a.ended = append(a.ended, id)
+	if read.record.State.Final() || !read.record.isLargeArray() {
+		a.recent = append(a.recent, id)
 	}
-	if len(a.ended) > endedArrays {
-		a.remove(a.ended[0])
+	if len(a.recent) > recentArrays {
+		a.remove(a.recent[0])
 	}
 }
 
@@ -49,5 +49,5 @@ func (a *arrays) forget(id string) {
 
 func (a *arrays) remove(id string) {
 	delete(a.byID, id)
-	a.ended = slices.DeleteFunc(a.ended, func(other string) bool { return other == id })
+	a.recent = slices.DeleteFunc(a.recent, func(other string) bool { return other == id })
 }

@@ -12,7 +12,7 @@ import (
 	"slipway/resourcemgr/lifecycle"
 )
 
-// largeArray is the number of tasks over which a record is too costly to read or write whole for each change.
+// largeArray is the number of tasks over which a record is too costly to write whole for each change.
 const largeArray = 100
 
 func (r *Record) isLargeArray() bool { return r.Tasks.Len() > largeArray }
@@ -45,7 +45,7 @@ func (s *Store) readDisk(id string) (*Record, error) {
 	return current.record.Clone(), nil
 }
 
-// resume returns the last reading of a large array if its file is still the same, and else reads the file.
+// resume returns the last reading of an array if its file is still the same, and else reads the file.
 func (s *Store) resume(id string) (reading, error) {
 	if last, known := s.arrays.recall(id); known {
 		if s.isCurrent(last) {

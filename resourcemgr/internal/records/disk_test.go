@@ -167,13 +167,25 @@ func TestATasksChangeThatTheDiskRefusesIsSavedWithTheNext(t *testing.T) {
 	assert.Equal(t, 2, open(t, folder).read(r).Job().Tasks[lifecycle.Failed])
 }
 
+func TestAnArrayOfAnySizeIsDecodedOnce(t *testing.T) {
+	for _, tasks := range []int{2, largeArray, 3 * largeArray} {
+		for _, state := range []lifecycle.State{lifecycle.Running, lifecycle.Completed} {
+			folder := t.TempDir()
+			one, other := open(t, folder), open(t, folder)
+			other.Close()
+			r := one.update(one.createArray("a", tasks), taskEnters(NoTask, state))
+			assert.Same(t, other.read(r).Tasks.Get(0), other.read(r).Tasks.Get(0), "%d %s", tasks, state)
+		}
+	}
+}
+
 func TestOnlyAFewEndedArraysStayInMemory(t *testing.T) {
 	p := open(t, t.TempDir())
-	for n := range 2 * endedArrays {
+	for n := range 2 * recentArrays {
 		p.update(p.createArray(fmt.Sprint("a", n), 200), taskEnters(NoTask, lifecycle.Completed))
 	}
 	live := p.createArray("live", 200)
-	assert.Len(t, p.arrays.byID, endedArrays+1)
+	assert.Len(t, p.arrays.byID, recentArrays+1)
 	require.NoError(t, p.Erase(live, false))
-	assert.Len(t, p.arrays.byID, endedArrays)
+	assert.Len(t, p.arrays.byID, recentArrays)
 }
