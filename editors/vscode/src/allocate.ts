@@ -1,11 +1,8 @@
 // Asks the user what to allocate, in a list of the resources that the manager's scheduler knows.
 import type * as vscode from "vscode";
-import { layOut } from "./fields";
 import type { Managers } from "./managers";
-import type { Field } from "./messages";
-import { textOf, valueAt, valueOf, withValue } from "./pages/draft";
-import type { Launch } from "./protocol";
-import { detailsOf, type Service } from "./service";
+import type { FormEdit, FormField, Launch, LaunchForm } from "./protocol";
+import type { Service } from "./service";
 import * as tell from "./tell";
 import { shortDuration } from "./words";
 
@@ -26,35 +23,35 @@ export async function askForAllocation(parts: Parts, manager: string, queue?: st
   const { service, managers, memory } = parts;
   // A login's question would otherwise close the list.
   if (managers.all.get(manager)?.state !== "running") await managers.start(manager);
-  const fields = (await layOut(service, { manager, allocation: {} }, []))
-    .flatMap((section) => section.fields)
-    .filter(({ path }) => path[0] === "resources" || path[0] === "allocation")
-    .sort((a, b) => rankOf(a) - rankOf(b));
   // Without the host's choices, a name can still be typed.
   const choices = service.call("definition/choices", { manager }).then(
     (answer) => answer.choices,
     (): Record<string, string[]> => ({}),
   );
-  let launch = memory.get<Launch>(memoryKey(manager, queue)) ?? firstProposal(parts, fields, manager, queue);
+  const remembered = memory.get<Launch>(memoryKey(manager, queue));
+  let form = await (remembered ? formOf(service, remembered) : firstProposal(parts, manager, queue));
   for (;;) {
-    const problems = await problemsOf(service, launch);
-    const chosen = await tell.pick<Field | Answer["next"]>(`Allocate nodes on ${manager}`, [
-      { label: "Allocate", detail: problems[0]?.message, value: "submit" },
-      ...fields.map((field) => ({
-        label: field.title,
-        description: shown(valueAt(launch, field.path) ?? field.default),
-        value: field,
-      })),
+    // Any failure that is about no key is left for the submission to report.
+    const problem = form.problems.find(({ key }) => key !== "");
+    const chosen = await tell.pick<FormField | Answer["next"]>(`Allocate nodes on ${manager}`, [
+      { label: "Allocate", detail: problem && `${problem.key}: ${problem.message}`, value: "submit" },
+      ...fieldsOf(form).map((field) => ({ label: field.title, description: shown(field), value: field })),
       { label: "More Options…", description: "in a form, saved as a launch", value: "form" },
     ]);
+    const launch: Launch = form.draft.launch;
     if (chosen === undefined) return undefined;
     if (typeof chosen !== "string") {
-      launch = await edit(service, launch, chosen, choices);
-    } else if (chosen === "form" || problems.length === 0) {
+      const text = await askFor(service, launch, chosen, choices);
+      if (text !== undefined) form = await formOf(service, launch, { key: chosen.key, text });
+    } else if (chosen === "form" || !problem) {
       for (const key of [undefined, launch.resources?.queue]) await memory.update(memoryKey(manager, key), launch);
       return { launch, next: chosen };
     }
   }
+}
+
+function formOf(service: Service, launch: Launch, ...edits: FormEdit[]): Promise<LaunchForm> {
+  return service.call("launch/form", { draft: { name: "allocation", launch }, edits });
 }
 
 function memoryKey(manager: string, queue?: string): string {
@@ -62,70 +59,55 @@ function memoryKey(manager: string, queue?: string): string {
 }
 
 /** What decides the price comes first, and the rest stay in their order. */
-function rankOf({ path }: Field): number {
-  const first = ["queue", "nodes", "walltime"];
-  const index = first.indexOf(path[1] ?? "");
-  return index < 0 ? first.length : index;
+function fieldsOf(form: LaunchForm): FormField[] {
+  const first = ["resources.queue", "resources.nodes", "resources.walltime"];
+  const rankOf = ({ key }: FormField): number => (first.includes(key) ? first.indexOf(key) : first.length);
+  return form.sections
+    .flatMap((section) => section.fields)
+    .filter(({ key }) => /^(resources|allocation)\./.test(key))
+    .sort((a, b) => rankOf(a) - rankOf(b));
 }
 
 /** One node for an hour, or for as long as the queue allows, on the account that was last used there. */
-function firstProposal({ managers, memory }: Parts, fields: Field[], manager: string, queue?: string): Launch {
+async function firstProposal(parts: Parts, manager: string, queue?: string): Promise<LaunchForm> {
+  const { service, managers, memory } = parts;
   const queues = managers.queuesOf(manager);
   const limit = queues.find((known) => (queue === undefined ? known.default : known.name === queue))?.maxWalltime;
-  const proposed = {
-    queue,
-    nodes: 1,
+  const proposed: Record<string, string | undefined> = {
+    "resources.queue": queue,
+    "resources.nodes": "1",
     // The service spells a duration of an hour or more with h.
-    walltime: limit === undefined || limit.includes("h") ? "1h" : shortDuration(limit),
-    account: memory.get<Launch>(memoryKey(manager))?.resources?.account,
+    "resources.walltime": limit === undefined || limit.includes("h") ? "1h" : shortDuration(limit),
+    "resources.account": memory.get<Launch>(memoryKey(manager))?.resources?.account,
   };
-  const known = Object.entries(proposed).filter(
-    ([key, value]) => value !== undefined && fields.some(({ path }) => path[1] === key),
-  );
-  return { manager, allocation: { idle: "30m" }, resources: Object.fromEntries(known) };
+  const bare = { manager, allocation: { idle: "30m" } };
+  const known = fieldsOf(await formOf(service, bare)).filter(({ key }) => proposed[key] !== undefined);
+  return formOf(service, bare, ...known.map(({ key }) => ({ key, text: proposed[key] })));
 }
 
-function shown(value: unknown): string {
-  return value === true ? "yes" : textOf(value === false ? undefined : value);
+function shown({ widget, text, placeholder = "" }: FormField): string {
+  if (widget === "checkbox") return text === "true" ? "yes" : "";
+  return text || placeholder;
 }
 
-/** What the service finds wrong with a launch. Any other failure is left for the submission to report. */
-async function problemsOf(service: Service, launch: Launch): Promise<{ key: string; message: string }[]> {
-  try {
-    await service.call("job/preview", { launch });
-    return [];
-  } catch (failure) {
-    return (detailsOf(failure)?.problems ?? []).map(({ key, message }) => ({
-      key: key.replace(/^launch\./, ""),
-      message: `${key.split(".").at(-1) ?? ""}: ${message}`,
-    }));
-  }
-}
-
-/** Returns the launch with a new value for a field, or as it was if the user gives none. */
-async function edit(
+/** Returns a field's new text, if the user gives one. */
+async function askFor(
   service: Service,
   launch: Launch,
-  field: Field,
+  { key, title, description = "", widget, text, placeholder }: FormField,
   choices: Promise<Record<string, string[]>>,
-): Promise<Launch> {
-  const [key, old] = [field.path.join("."), valueAt(launch, field.path)];
-  if (field.kind === "boolean") return withValue(launch, field.path, old ? undefined : true);
-  const withText = (text: string): Launch => withValue(launch, field.path, valueOf(field, text));
-  const names = field.kind === "text" ? ((await choices)[key] ?? []) : [];
-  let text;
+): Promise<string | undefined> {
+  if (widget === "checkbox") return String(text !== "true");
+  const names = (await choices)[key] ?? [];
   if (names.length > 0) {
-    const named = names.map((name) => ({ label: name, value: name }));
-    text = await tell.pick(field.title, [...named, { label: "default", value: "" }]);
-  } else {
-    text = await tell.ask({
-      title: field.title,
-      prompt: key === "resources.nodes" ? "Whole nodes, unless you also give ranks." : (field.description ?? ""),
-      value: textOf(old),
-      placeHolder: textOf(field.default),
-      check: async (typed) =>
-        (await problemsOf(service, withText(typed))).find((problem) => problem.key === key)?.message,
-    });
+    return tell.pick(title, [...names.map((name) => ({ label: name, value: name })), { label: "default", value: "" }]);
   }
-  return text === undefined ? launch : withText(text);
+  return tell.ask({
+    title,
+    prompt: key === "resources.nodes" ? "Whole nodes, unless you also give ranks." : description,
+    value: text,
+    placeHolder: placeholder,
+    check: async (typed) =>
+      (await formOf(service, launch, { key, text: typed })).problems.find(({ field }) => field === key)?.message,
+  });
 }

@@ -5,7 +5,7 @@ import { askForAllocation } from "./allocate";
 import type { Allocations } from "./allocations";
 import { attach, debugLaunch, focusRanks } from "./debug";
 import { saveActivePage } from "./exported";
-import { type FormDependencies, showDraft, showForm } from "./form";
+import { type FormDependencies, renameLaunch, restoreForms, showDraft, showForm } from "./form";
 import type { Ability, Jobs, Unit } from "./jobs";
 import { type Launches, pickFolder, runsSomething, type Saved } from "./launches";
 import type { ManagerRow, Managers } from "./managers";
@@ -86,7 +86,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     if (!answer) return;
     if (answer.next === "submit") return allocations.submit(answer.launch);
     const folder = await pickFolder();
-    if (folder) await showDraft(forForms, { folder, name: "allocation", launch: answer.launch });
+    if (folder) await showDraft(forForms, { folder, launch: answer.launch });
   };
   const commands: Record<string, (argument: never) => unknown> = {
     // A button in a view's title is given the row that has the focus, which means nothing here.
@@ -110,6 +110,8 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
       return folder && showForm(forForms, folder);
     },
     editLaunch: onLaunch((saved) => showForm(forForms, saved.folder, saved)),
+    renameLaunch: onLaunch((saved) => renameLaunch(forForms, saved)),
+    deleteLaunch: onLaunch((saved) => launches.remove(saved)),
     runLaunch: onLaunch((saved) => runner.run(saved)),
     debugLaunch: onLaunch(debug, runsSomething),
     profileLaunch: onLaunch((saved) => runner.profile(saved), runsSomething),
@@ -146,7 +148,8 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     refresh: () => Promise.all([managers.load(), jobs.load()]),
     restartService: () => service.start(),
   };
-  return Object.entries(commands).map(([name, run]) =>
+  const registered = Object.entries(commands).map(([name, run]) =>
     vscode.commands.registerCommand(`slipway.${name}`, (argument: never) => tell.attempt(() => run(argument))),
   );
+  return [...registered, restoreForms(forForms)];
 }

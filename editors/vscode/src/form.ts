@@ -1,10 +1,11 @@
-// The form of one launch. The service checks each change, and renders the script beside it.
-import type * as vscode from "vscode";
-import { layOut, toolOf } from "./fields";
-import type { Launches, Saved } from "./launches";
+// The form for one launch. The service lays it out, applies each edit, and renders the script beside it.
+import * as vscode from "vscode";
+import { browse } from "./browse";
+import { type Launches, type Saved, saveProjectFile } from "./launches";
 import type { Managers } from "./managers";
-import type { FormAction, FormState, Section } from "./messages";
+import type { FormAction, FormState, KeptForm } from "./messages";
 import { Page } from "./page";
+import type { FormEdit, FormField, FormLookup, LaunchDraft, LaunchForm, LaunchMode } from "./protocol";
 import { detailsOf, type Service } from "./service";
 import * as tell from "./tell";
 
@@ -13,221 +14,238 @@ export interface FormDependencies {
   service: Service;
   managers: Managers;
   launches: Launches;
-  start(how: "run" | "debug" | "profile", saved: Saved): Promise<unknown>;
+  start(how: LaunchMode, saved: Saved): Promise<unknown>;
 }
 
 const open = new Set<Form>();
 
-/** Shows the form of a saved launch, or of a new one. */
-export async function showForm(parts: FormDependencies, folder: vscode.WorkspaceFolder, saved?: Saved): Promise<void> {
-  const shown = [...open].find(
-    (form) => form.stored?.folder.uri.fsPath === folder.uri.fsPath && form.stored.name === saved?.name,
-  );
-  if (shown && saved) {
-    shown.page.reveal();
-    return shown.reload();
-  }
-  if (saved) return new Form(parts, saved, saved).refresh();
-  const manager = parts.managers.clusters[0];
-  // On a cluster behind SSH, a project is of no use until it has been copied there.
-  const launch = parts.managers.all.get(manager ?? "")?.host ? { manager, sync: {}, cwd: folder.name } : { manager };
-  await showDraft(parts, { folder, name: "run", launch });
+function formOf({ folder, name }: Saved): Form | undefined {
+  return [...open].find((form) => form.shows(folder, name));
 }
 
-/** Shows the form of a launch that is not saved yet. Its name gets a number if the project has it already. */
-export async function showDraft(parts: FormDependencies, draft: Saved): Promise<void> {
-  const taken = (await parts.launches.of(draft.folder).catch(() => [])).map(({ name }) => name);
-  let name = draft.name;
-  for (let number = 2; taken.includes(name); number++) name = `${draft.name}${number}`;
-  await new Form(parts, { ...draft, name }).refresh();
+/** Shows the form of a saved launch, or of a new one. */
+export async function showForm(parts: FormDependencies, folder: vscode.WorkspaceFolder, saved?: Saved): Promise<void> {
+  const shown = saved && formOf(saved);
+  if (shown) {
+    shown.page.reveal();
+    return shown.refresh();
+  }
+  const form = await parts.service.call("launch/form", { directory: folder.uri.fsPath, saved: saved?.name });
+  await new Form(parts, folder, form.draft).refresh();
+}
+
+/** Shows the form of a launch that is not saved yet, and has no name. */
+export async function showDraft(parts: FormDependencies, { folder, launch }: Omit<Saved, "name">): Promise<void> {
+  const draft = { name: "", launch };
+  const form = await parts.service.call("launch/form", { directory: folder.uri.fsPath, draft });
+  await new Form(parts, folder, form.draft).refresh();
+}
+
+/** Brings back the forms that were open before the window was reloaded, with what was not saved. */
+export function restoreForms(parts: FormDependencies): vscode.Disposable {
+  return vscode.window.registerWebviewPanelSerializer("slipway.form", {
+    async deserializeWebviewPanel(panel, kept: KeptForm | undefined) {
+      const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.fsPath === kept?.directory);
+      if (kept && folder) await new Form(parts, folder, kept.draft, { panel, edited: true }).refresh();
+      else panel.dispose();
+    },
+  });
+}
+
+export async function renameLaunch({ launches }: FormDependencies, saved: Saved): Promise<void> {
+  const typed = await tell.ask({ title: "Rename Launch", prompt: "Its new name in slipway.toml.", value: saved.name });
+  const newName = typed?.trim();
+  if (newName !== undefined) await (formOf(saved) ?? launches).rename(saved, newName);
 }
 
 class Form {
   readonly page: Page<FormState, FormAction>;
-  /** Which tools the sections are for. */
-  private layout = "";
-  private sections: Section[] = [];
+  /** The service's last reply. */
+  private form?: LaunchForm;
+  /** What the service has yet to apply to the draft, and the number of the page's last action. */
+  private edits: FormEdit[] = [];
+  private received = 0;
+  /** The name in the page's box, which the user may change while a request is under way. */
+  private name: string;
+  private edited: boolean;
+  /** Each request starts from the draft of the one before. */
+  private turn: Promise<unknown> = Promise.resolve();
+  private refreshing?: Promise<void>;
   private choices: Record<string, string[] | undefined> = {};
-  /** The manager and profiler whose choices they are. */
-  private choicesKey?: string;
+  private lookups: FormLookup[] = [];
   /** Why the choices could not be loaded. */
   private choicesError?: string;
-  private revision = 0;
-  /** The stored launch as the service spells it, by which an edit of the file is noticed. */
-  private inFile?: string;
-  private edited = false;
-  /** Reads and writes of the file take turns, so that the form's own write is not taken for an edit. */
-  private fileAccess: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly parts: FormDependencies,
-    private draft: Saved,
-    public stored?: Saved,
+    private readonly folder: vscode.WorkspaceFolder,
+    private draft: LaunchDraft,
+    { panel, edited = false }: { panel?: vscode.WebviewPanel; edited?: boolean } = {},
   ) {
-    this.inFile = stored && JSON.stringify(stored.launch);
-    this.page = new Page(parts.context, "form", `Launch: ${draft.name}`, (action) => this.act(action));
+    this.name = draft.name;
+    this.edited = edited;
+    this.page = new Page(parts.context, "form", `Launch: ${draft.name}`, (action) => this.act(action), panel);
     open.add(this);
     const listening = [
-      parts.launches.onChanged(() => void tell.attempt(() => this.reload())),
+      parts.launches.onChanged(() => void this.refresh()),
       parts.managers.onChanged(() => {
         // A login that failed or was cancelled has since succeeded.
-        const running = parts.managers.all.get(this.draft.launch.manager ?? "local")?.state === "running";
-        if (this.choicesError && running) void this.loadChoices();
-        else if (parts.managers.all.size > 0 && this.layoutKey() !== this.layout) {
-          void tell.attempt(() => this.refresh());
+        if (this.choicesError && parts.managers.all.get(this.lookups[0]?.manager ?? "")?.state === "running") {
+          this.lookups = [];
         }
+        void this.refresh();
       }),
     ];
     this.page.onClosed(() => {
       open.delete(this);
       for (const listener of listening) listener.dispose();
-      // VS Code cannot ask before it closes a page.
-      if (this.edited && !this.isSaved) {
-        tell.warning(`The launch ${this.draft.name} was closed with changes that are not saved.`, {
-          Reopen: () => this.reopen(),
-        });
-      }
+      void this.offerToReopen();
     });
   }
 
-  private reopen(): Promise<void> {
-    const form = new Form(this.parts, this.draft, this.stored);
-    form.inFile = this.inFile;
-    form.edited = true;
-    return form.reload();
+  shows(folder: vscode.WorkspaceFolder, name: string): boolean {
+    return this.folder.uri.fsPath === folder.uri.fsPath && this.draft.base?.name === name;
+  }
+
+  /** VS Code cannot ask before it closes a page. */
+  private async offerToReopen(): Promise<void> {
+    await this.turn;
+    if (!this.edited || !this.form?.unsaved) return;
+    tell.warning(`The launch ${this.name} was closed with changes that are not saved.`, {
+      Reopen: () => new Form(this.parts, this.folder, this.draft, { edited: true }).refresh(),
+    });
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.fileAccess.then(work);
-    this.fileAccess = done.catch(() => undefined);
+    const done = this.turn.then(work);
+    this.turn = done.catch(() => undefined);
     return done;
   }
 
-  private get isSaved(): boolean {
-    return (
-      this.stored?.name === this.draft.name && JSON.stringify(this.stored.launch) === JSON.stringify(this.draft.launch)
-    );
+  private async act(action: FormAction): Promise<void> {
+    switch (action.type) {
+      case "edit":
+        this.received = action.number;
+        return this.edit(action.edit);
+      case "name":
+        this.received = action.number;
+        this.name = action.name;
+        return this.edit();
+      case "settled":
+        await this.refresh();
+        return this.loadChoices(this.form?.choices ?? []);
+      case "browse":
+        return this.pickFor(action.field);
+      default: {
+        const saved = await this.inTurn(() => this.save()).finally(() => this.refresh());
+        if (saved && action.type !== "save") await this.parts.start(action.type, saved);
+      }
+    }
   }
 
-  /** Takes over what is in the file, unless that would lose the user's changes. */
-  async reload(): Promise<void> {
+  private edit(...edits: FormEdit[]): Promise<void> {
+    this.edits.push(...edits);
+    this.edited = true;
+    return this.refresh();
+  }
+
+  private async pickFor({ key, title, browse: what }: FormField): Promise<void> {
+    await this.turn;
+    const picked = what && (await browse(this.parts.service, title, what, this.draft.launch));
+    if (picked === undefined) return;
+    await this.edit({ key, ...picked });
+    await this.loadChoices(this.form?.choices ?? []);
+  }
+
+  /** Shows the form as it now is. Calls that come before the request is sent share it. */
+  refresh(): Promise<void> {
+    return (this.refreshing ??= this.inTurn(async () => {
+      this.refreshing = undefined;
+      const received = this.received;
+      try {
+        this.show(await this.applyEdits(), received);
+      } catch (failure) {
+        // Without a service the fields stay as they are, and their edits wait for it.
+        const problems = [{ key: "", message: tell.messageOf(failure) }];
+        if (this.form) this.show({ ...this.form, problems, preview: undefined }, -1);
+      }
+    }));
+  }
+
+  private async applyEdits(): Promise<LaunchForm> {
+    const edits = [...this.edits];
+    const draft = { ...this.draft, name: this.name };
+    this.form = await this.parts.service.call("launch/form", { directory: this.folder.uri.fsPath, draft, edits });
+    this.edits.splice(0, edits.length);
+    this.draft = this.form.draft;
+    return this.form;
+  }
+
+  private show(form: LaunchForm, applied: number): void {
+    // While the user types, the host is asked again only about another manager or tool.
+    const toolsOf = (lookups: FormLookup[]): string => JSON.stringify(lookups.map((l) => [l.manager, l.name]));
+    if (toolsOf(form.choices) !== toolsOf(this.lookups)) {
+      this.choices = {};
+      void this.loadChoices(form.choices);
+    }
+    const sections = form.sections.map((section) => ({
+      ...section,
+      fields: section.fields.map((field) => withChoices(field, this.choices[field.key])),
+    }));
+    const notes = [...(form.preview?.warnings ?? []), ...(this.choicesError ? [this.choicesError] : [])];
+    const directory = this.folder.uri.fsPath;
+    this.page.show({ ...form, sections, notes, applied, directory }, `Launch: ${form.draft.name}`);
+  }
+
+  /** Returns the launch once slipway.toml has it, or undefined if the user keeps what is there. */
+  private async save(): Promise<Saved | undefined> {
+    const { service, launches } = this.parts;
+    await saveProjectFile(this.folder);
+    const { draft, unsaved } = await this.applyEdits();
+    if (unsaved) {
+      try {
+        await launches.save(this.folder, draft);
+      } catch (failure) {
+        if (detailsOf(failure)?.kind !== "conflict") throw failure;
+        const question = `Replace the launch ${draft.name}?`;
+        if (!(await tell.confirm(question, tell.messageOf(failure), "Replace"))) return undefined;
+        await launches.save(this.folder, draft, true);
+      }
+      this.draft = (await service.call("launch/form", { directory: this.folder.uri.fsPath, saved: draft.name })).draft;
+    }
+    return { folder: this.folder, name: draft.name, launch: this.draft.launch };
+  }
+
+  /** Renames the saved launch, and keeps the form's changes to it. */
+  async rename(saved: Saved, newName: string): Promise<void> {
     await this.inTurn(async () => {
-      if (!this.stored) return;
-      const now = await this.parts.launches.read(this.stored).catch((failure: unknown) => {
-        if (detailsOf(failure)?.kind === "notFound") this.stored = undefined;
-      });
-      if (!now || JSON.stringify(now.launch) === this.inFile || !this.isSaved) return;
-      this.draft = this.stored = now;
-      this.inFile = JSON.stringify(now.launch);
+      await this.parts.launches.rename(saved, newName);
+      this.name = newName;
+      this.draft = { ...this.draft, base: { ...this.draft.base, name: newName } };
     });
     await this.refresh();
   }
 
-  private async act({ type, name, launch }: FormAction): Promise<void> {
-    const draft = { ...this.draft, name, launch };
-    this.draft = draft;
-    this.edited = true;
-    const saved = type !== "change" && (await tell.attempt(() => this.inTurn(() => this.save(draft))));
-    await this.refresh();
-    if (saved && type !== "save") await this.parts.start(type, draft);
-  }
-
-  private async save(draft: Saved): Promise<boolean> {
-    const { launches } = this.parts;
-    const own = draft.name === this.stored?.name;
-    const inFile = draft.name === "" ? undefined : await this.readAsText(draft);
-    const asLastRead = own && inFile === this.inFile;
-    if (inFile !== undefined && !asLastRead) {
-      const why = own
-        ? "It has been changed in slipway.toml since this form read it."
-        : "slipway.toml has one of that name.";
-      if (!(await tell.confirm(`Replace the launch ${draft.name}?`, why, "Replace"))) return false;
-    }
-    // The file may spell the same launch in its own way.
-    if (asLastRead && JSON.stringify(draft.launch) === JSON.stringify(this.stored?.launch)) return true;
-    await launches.save(draft);
-    this.inFile = JSON.stringify((await launches.read(draft)).launch);
-    this.stored = draft;
-    return true;
-  }
-
-  /** Returns the launch of that name as the file now has it, if it has one. */
-  private async readAsText(saved: Saved): Promise<string | undefined> {
-    try {
-      return JSON.stringify((await this.parts.launches.current(saved)).launch);
-    } catch (failure) {
-      if (detailsOf(failure)?.kind !== "notFound") throw failure;
-      return undefined;
-    }
-  }
-
-  private layoutKey(): string {
-    const { launch } = this.draft;
-    return JSON.stringify([
-      launch.manager,
-      launch.launcher,
-      launch.allocation !== undefined,
-      toolOf(launch.profile),
-      toolOf(launch.debug),
-      [...this.parts.managers.all.keys()],
-    ]);
-  }
-
-  async refresh(): Promise<void> {
-    const revision = ++this.revision;
-    const { service, managers } = this.parts;
-    const { folder, name, launch } = this.draft;
-    const layout = this.layoutKey();
-    // Without a service the fields stay as they are, and the preview says why.
-    const keepsLayout = layout === this.layout || (!service.running && this.layout !== "");
-    const sections = keepsLayout ? this.sections : await layOut(service, launch, [...managers.all.keys()]);
-    const state: Pick<FormState, "problems" | "preview"> = { problems: [] };
-    try {
-      state.preview = await service.call("job/preview", { launch: { name, ...launch }, directory: folder.uri.fsPath });
-    } catch (failure) {
-      const problems = detailsOf(failure)?.problems ?? [{ key: "", message: tell.messageOf(failure) }];
-      state.problems = problems.map(({ key, message }) => ({ key: key.replace(/^launch\./, ""), message }));
-    }
-    if (revision !== this.revision) return;
-    if (name === "") state.problems.unshift({ key: "", message: "The launch needs a name." });
-    if (!keepsLayout) {
-      this.layout = layout;
-      this.sections = sections;
-    }
-    const choicesKey = JSON.stringify([launch.manager, toolOf(launch.profile)]);
-    if (choicesKey !== this.choicesKey) {
-      this.choicesKey = choicesKey;
-      this.choices = {};
-      void this.loadChoices();
-    }
-    const listed = sections.map((section) => ({
-      ...section,
-      fields: section.fields.map((field) => ({
-        ...field,
-        choices: this.choices[field.path.join(".")] ?? field.choices,
-      })),
-    }));
-    const notes = [...(state.preview?.warnings ?? []), ...(this.choicesError ? [this.choicesError] : [])];
-    this.page.show({ ...state, name, launch, sections: listed, notes, saved: this.isSaved }, `Launch: ${name}`);
-  }
-
-  /** Asks the host for its queues and the like, which may take a login. */
-  private async loadChoices(): Promise<void> {
-    const choicesKey = this.choicesKey;
+  /** Asks the host for its queues and the like, which may take a login, unless it has been asked just that. */
+  private async loadChoices(lookups: FormLookup[]): Promise<void> {
+    if (JSON.stringify(lookups) === JSON.stringify(this.lookups)) return;
+    this.lookups = lookups;
     this.choicesError = undefined;
-    const { manager, profile } = this.draft.launch;
-    const tools = [undefined, ...(toolOf(profile) ? [toolOf(profile)] : [])];
-    const answers = await Promise.allSettled(
-      tools.map((name) => this.parts.service.call("definition/choices", { manager, name })),
-    );
-    if (choicesKey !== this.choicesKey) return;
+    const answers = await Promise.allSettled(lookups.map((l) => this.parts.service.call("definition/choices", l)));
+    if (lookups !== this.lookups) return;
     this.choices = Object.fromEntries(
       answers.flatMap((answer) => (answer.status === "fulfilled" ? Object.entries(answer.value.choices) : [])),
     );
-    this.choicesError =
-      answers[0]?.status === "rejected"
-        ? `The queues cannot be listed: ${tell.messageOf(answers[0].reason)}`
-        : undefined;
-    await tell.attempt(() => this.refresh());
+    if (answers[0]?.status === "rejected") {
+      this.choicesError = `The queues cannot be listed: ${tell.messageOf(answers[0].reason)}`;
+    }
+    await this.refresh();
   }
+}
+
+/** A field becomes a list once the host has named its values. */
+function withChoices(field: FormField, names: string[] = []): FormField {
+  if (field.widget !== "text" || names.length === 0) return field;
+  const placeholder = field.placeholder ? `default: ${field.placeholder}` : "default";
+  return { ...field, widget: "choice", placeholder, choices: [...new Set(["", ...names, field.text])] };
 }

@@ -1,6 +1,6 @@
 // The saved launches of the workspace's projects, and their view.
 import * as vscode from "vscode";
-import type { Launch } from "./protocol";
+import type { Launch, LaunchDraft } from "./protocol";
 import type { Service } from "./service";
 import * as tell from "./tell";
 import { icon, type Row, Tree } from "./tree";
@@ -42,19 +42,27 @@ export class Launches {
   }
 
   /** Reads a launch again, since its file may have been edited, and not yet saved. */
-  async current(saved: Saved): Promise<Saved> {
-    await saveProjectFile(saved.folder);
-    return this.read(saved);
-  }
-
-  async read({ folder, name }: Saved): Promise<Saved> {
+  async current({ folder, name }: Saved): Promise<Saved> {
+    await saveProjectFile(folder);
     const { launches } = await this.service.call("launch/list", { directory: folder.uri.fsPath, name });
     return { folder, name, launch: launches[name] ?? {} };
   }
 
-  async save({ folder, name, launch }: Saved): Promise<void> {
-    await this.service.call("launch/save", { directory: folder.uri.fsPath, name, launch });
-    this.tree.redraw();
+  async save(folder: vscode.WorkspaceFolder, draft: LaunchDraft, overwrite = false): Promise<void> {
+    await this.service.call("launch/save", { directory: folder.uri.fsPath, ...draft, overwrite });
+    this.changed.fire();
+  }
+
+  async rename({ folder, name }: Saved, newName: string): Promise<void> {
+    await this.service.call("launch/rename", { directory: folder.uri.fsPath, name, newName });
+    this.changed.fire();
+  }
+
+  async remove({ folder, name }: Saved): Promise<void> {
+    const detail = "It is taken out of slipway.toml. Its jobs stay.";
+    if (!(await tell.confirm(`Delete the launch ${name}?`, detail, "Delete"))) return;
+    await this.service.call("launch/remove", { directory: folder.uri.fsPath, name });
+    this.changed.fire();
   }
 
   private async rows(): Promise<Row<Saved>[]> {
@@ -113,7 +121,7 @@ export class Launches {
   }
 }
 
-async function saveProjectFile(folder: vscode.WorkspaceFolder): Promise<void> {
+export async function saveProjectFile(folder: vscode.WorkspaceFolder): Promise<void> {
   const file = vscode.Uri.joinPath(folder.uri, "slipway.toml").toString().toLowerCase();
   for (const document of vscode.workspace.textDocuments) {
     if (document.isDirty && document.uri.toString().toLowerCase() === file) await document.save();

@@ -1,5 +1,15 @@
 // What the extension and its pages send each other: a page is shown a state, and answers with actions.
-import type { Launch, Methods, Node, Queue, SystemJob } from "./protocol";
+import type {
+  FormEdit,
+  FormField,
+  LaunchDraft,
+  LaunchForm,
+  LaunchMode,
+  Methods,
+  Node,
+  Queue,
+  SystemJob,
+} from "./protocol";
 
 export interface SystemState {
   name: string;
@@ -51,38 +61,20 @@ export interface TableState {
   rows: Cell[][];
 }
 
-export interface Field {
-  /** The keys that lead to it in a launch. */
-  path: string[];
-  title: string;
-  description?: string;
-  /** A table is there or not. A tool's name starts its table anew. */
-  kind: "text" | "number" | "boolean" | "lines" | "list" | "map" | "table" | "tool";
-  choices?: (string | number)[];
-  default?: unknown;
+/** What VS Code keeps of a form while the window is reloaded. */
+export interface KeptForm {
+  directory: string;
+  draft: LaunchDraft;
 }
-export interface Section {
-  title: string;
-  open: boolean;
-  fields: Field[];
-}
-export interface Problem {
-  /** Dotted, within the launch. */
-  key: string;
-  message: string;
-}
-export interface FormState {
-  name: string;
-  launch: Launch;
-  sections: Section[];
-  problems: Problem[];
-  /** Absent while there are problems. */
-  preview?: Methods["job/preview"][1];
+export interface FormState extends LaunchForm, KeptForm {
   notes: string[];
-  saved: boolean;
+  /** The number of the last action that the form shows the effect of. */
+  applied: number;
 }
-export interface FormAction {
-  type: "change" | "save" | "run" | "debug" | "profile";
-  name: string;
-  launch: Launch;
-}
+export type FormAction =
+  | { type: "edit"; edit: FormEdit; number: number }
+  | { type: "name"; name: string; number: number }
+  | { type: "browse"; field: FormField }
+  /** The user has left a field that they changed. */
+  | { type: "settled" }
+  | { type: "save" | LaunchMode };

@@ -9,15 +9,21 @@ export class Page<State, Action> {
   private state?: State;
   private closed = false;
 
-  constructor(context: vscode.ExtensionContext, name: string, title: string, act: (action: Action) => unknown) {
+  /** restored is the panel of a page that was open before the window was reloaded. */
+  constructor(
+    context: vscode.ExtensionContext,
+    name: string,
+    title: string,
+    act: (action: Action) => unknown,
+    restored?: vscode.WebviewPanel,
+  ) {
     const own = (path: string): vscode.Uri => vscode.Uri.joinPath(context.extensionUri, path);
-    this.panel = vscode.window.createWebviewPanel(`slipway.${name}`, title, vscode.ViewColumn.Active, {
-      enableScripts: true,
-      enableFindWidget: true,
-      retainContextWhenHidden: true,
-      localResourceRoots: [own("dist"), own("media")],
-    });
+    const options = { enableFindWidget: true, retainContextWhenHidden: true };
+    this.panel =
+      restored ?? vscode.window.createWebviewPanel(`slipway.${name}`, title, vscode.ViewColumn.Active, options);
     const { webview } = this.panel;
+    // The extension's folder changes with its version.
+    webview.options = { enableScripts: true, localResourceRoots: [own("dist"), own("media")] };
     const address = (path: string): string => webview.asWebviewUri(own(path)).toString();
     const policy = `default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}`;
     webview.html = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">

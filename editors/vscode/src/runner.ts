@@ -74,9 +74,25 @@ export class Runner {
       manager
     ];
     // A name would override the one that the scheduler takes from the script, or else from its file.
-    const launch = { manager, scriptText, imported: { file: basename(document.fileName) }, cwd };
+    const script = { manager, scriptText, imported: { file: basename(document.fileName) }, cwd };
     const directory = document.uri.scheme === "file" ? dirname(document.fileName) : undefined;
-    await this.submissions.once(launch.imported.file, [launch, directory], () => this.submit(launch, directory));
+    await this.submissions.once(script.imported.file, [script, directory], async () => {
+      const launch = await this.withFolder(script, directory);
+      if (launch) await this.submit(launch, directory);
+    });
+  }
+
+  /** Returns a script's launch with the folder to run in. The user names one if the script's own cannot be copied. */
+  private async withFolder(launch: Launch, directory?: string): Promise<Launch | undefined> {
+    try {
+      return (await this.service.call("launch/get", { launch, directory })).launch;
+    } catch (failure) {
+      const problem = detailsOf(failure)?.problems?.find(({ key }) => key === "launch.cwd");
+      if (!problem) throw failure;
+      const title = `Folder on ${launch.manager ?? ""}`;
+      const cwd = await tell.ask({ title, prompt: `A folder to run in ${problem.message}.`, value: "~" });
+      return cwd ? { ...launch, cwd } : undefined;
+    }
   }
 
   /** Submits a launch to an allocation that it fits, or else to the queue. */

@@ -38,11 +38,17 @@ export function baseName(path: string): string {
   return path.split(/[\\/]/).at(-1) ?? path;
 }
 
+const extension = acquireVsCodeApi();
+
 /** Has draw called with each state, and returns the function that sends an action. */
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- They come from messages.ts.
 export function connect<State, Action>(draw: (state: State) => void): (action: Action) => void {
-  const extension = acquireVsCodeApi();
   window.addEventListener("message", (event: MessageEvent<State>) => draw(event.data));
   extension.postMessage("ready");
   return (action) => extension.postMessage(action);
+}
+
+/** VS Code gives this to the extension when it restores the page. */
+export function keep(state: unknown): void {
+  extension.setState(state);
 }

@@ -1,29 +1,43 @@
 // A launch's fields, with its mistakes marked, and its script beside them.
-import type { Field, FormAction, FormState, Problem, Section } from "../messages";
-import { type Child, connect, el, fill, notes } from "./dom";
-import { syncs, type Table, textOf, valueAt, valueOf, withField, withValue } from "./draft";
+import type { FormAction, FormState, KeptForm } from "../messages";
+import type { FormField, FormProblem, FormSection } from "../protocol";
+import { type Child, connect, el, fill, keep, notes } from "./dom";
 
-let launch: Table = {};
-/** What the fields were drawn from, and what the extension was last told. */
-let drawnLayout = "";
-let lastSent = "";
-let typingTimer: number | undefined;
+type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 
-const name = el("input", { id: "name", oninput: () => change(launch) });
+interface Row {
+  element: HTMLElement;
+  control: Control;
+  field: FormField;
+}
+
+const rows = new Map<string, Row>();
+const sections = new Map<string, HTMLDetailsElement>();
+/** The number of the last action, and of the last one in each control that the service has yet to answer. */
+let sent = 0;
+const unanswered = new Map<Control, number>();
+/** What the service last said that each control holds. */
+const known = new WeakMap<Control, string>();
+
+const name: HTMLInputElement = el("input", {
+  id: "name",
+  oninput: () => send({ type: "name", name: name.value.trim(), number: numberFor(name) }),
+});
 const status = el("span", { className: "quiet", role: "status" });
-const fields = el("form", { onsubmit: (event) => event.preventDefault() });
+const fields = el("form", { onsubmit: (event) => event.preventDefault(), onchange: () => send({ type: "settled" }) });
 const preview = el("aside", { ariaLabel: "Preview" });
-const startButtons = (["run", "debug", "profile"] as const).map((type) =>
-  el(
+const startButtons = (["run", "debug", "profile"] as const).map((mode) => ({
+  mode,
+  button: el(
     "button",
     {
-      className: type === "run" ? "" : "secondary",
-      title: `Save the launch, and ${type} it`,
-      onclick: ignoreDoubleClick(() => act(type)),
+      className: mode === "run" ? "" : "secondary",
+      title: `Save the launch, and ${mode} it`,
+      onclick: ignoreDoubleClick(() => send({ type: mode })),
     },
-    type.charAt(0).toUpperCase() + type.slice(1),
+    mode.charAt(0).toUpperCase() + mode.slice(1),
   ),
-);
+}));
 fill(
   document.body,
   el(
@@ -31,26 +45,22 @@ fill(
     {},
     el("label", { htmlFor: "name" }, "Launch"),
     name,
-    ...startButtons,
-    el("button", { className: "secondary", onclick: () => act("save") }, "Save"),
+    ...startButtons.map(({ button }) => button),
+    el("button", { className: "secondary", onclick: () => send({ type: "save" }) }, "Save"),
     status,
   ),
   el("main", {}, fields, preview),
 );
 
 const send = connect<FormState, FormAction>((state) => {
-  // A table's box and its fields change each other.
-  const layout = JSON.stringify([state.sections, syncs(state.launch)]);
-  // What the user has typed since wins, unless nothing is unsaved and the file has changed.
-  const nothingUnsaved = state.saved && typingTimer === undefined && lastSent === "";
-  const adopts = drawnLayout === "" || (nothingUnsaved && JSON.stringify(state.launch) !== JSON.stringify(launch));
-  if (adopts) {
-    launch = state.launch;
-    name.value = state.name;
-  }
-  if (JSON.stringify([state.name, state.launch]) === lastSent) lastSent = "";
-  if (adopts || layout !== drawnLayout) draw(state.sections, !adopts);
-  drawnLayout = layout;
+  keep({ directory: state.directory, draft: state.draft } satisfies KeptForm);
+  // A page that is loaded anew goes on counting.
+  sent = Math.max(sent, state.applied);
+  showText(name, state.draft.name, state.applied);
+  arrange(
+    fields,
+    state.sections.map((section) => drawSection(section, state.applied)),
+  );
   showChecks(state);
 });
 
@@ -61,55 +71,77 @@ function ignoreDoubleClick(click: () => void): (event: MouseEvent) => void {
   };
 }
 
-function act(type: FormAction["type"]): void {
-  window.clearTimeout(typingTimer);
-  typingTimer = undefined;
-  lastSent = JSON.stringify([name.value.trim(), launch]);
-  send({ type, name: name.value.trim(), launch });
+function numberFor(control: Control): number {
+  unanswered.set(control, ++sent);
+  return sent;
 }
 
-function change(next: Table): void {
-  launch = next;
-  window.clearTimeout(typingTimer);
-  typingTimer = window.setTimeout(() => act("change"), 150);
+function isCheckbox(control: Control): control is HTMLInputElement {
+  return control.type === "checkbox";
 }
 
-function draw(sections: Section[], keepsTyped: boolean): void {
-  const opened = [...fields.querySelectorAll("details")].map((section) => section.open);
-  const active = document.activeElement as HTMLInputElement | null;
-  const [id, typed, from, to] = [active?.id, active?.value, active?.selectionStart, active?.selectionEnd];
-  const isSet = (field: Field): boolean => valueAt(launch, field.path) !== undefined;
-  fill(
-    fields,
-    ...sections.map((section, i) =>
-      el(
-        "details",
-        { open: opened[i] ?? (section.open || section.fields.some(isSet)), hidden: section.fields.length === 0 },
-        el("summary", {}, section.title),
-        el("div", {}, ...section.fields.map(row)),
-      ),
-    ),
-  );
-  const again = document.getElementById(id ?? "");
-  again?.focus({ preventScroll: true });
-  if ((again instanceof HTMLInputElement || again instanceof HTMLTextAreaElement) && typeof from === "number") {
-    // The launch does not hold a space or a line that has only been begun.
-    if (keepsTyped) again.value = typed ?? "";
-    again.setSelectionRange(from, to ?? from);
-  }
+/** What the user has typed stays, such as a line that has only been begun, until its value changes in another way. */
+function showText(control: Control, text: string, applied: number): void {
+  const typed = unanswered.get(control);
+  if (typed !== undefined && typed > applied) return;
+  unanswered.delete(control);
+  if (isCheckbox(control)) control.checked = text === "true";
+  else if (typed === undefined && known.get(control) !== text) control.value = text;
+  known.set(control, text);
 }
 
-function row(field: Field): HTMLElement {
-  const id = `field.${field.path.join(".")}`;
-  const input = Object.assign(control(field), { id });
-  const isCheckbox = input instanceof HTMLInputElement && input.type === "checkbox";
-  input.setAttribute("aria-describedby", `about.${id}`);
+/** Gives an element its children. Those that it has already are not moved, and so keep the focus. */
+function arrange(parent: Element, children: Element[]): void {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, i) => {
+    if (parent.children[i] !== child) parent.insertBefore(child, parent.children[i] ?? null);
+  });
+}
+
+function drawSection({ id, title, open, fields: own }: FormSection, applied: number): HTMLElement {
+  const section = sections.get(id) ?? el("details", { open }, el("summary"), el("div"));
+  sections.set(id, section);
+  const [summary, body] = section.children;
+  if (summary && summary.textContent !== title) summary.textContent = title;
+  const drawn = own.map((field) => drawRow(field, applied));
+  if (body) arrange(body, drawn);
+  return section;
+}
+
+function drawRow(field: FormField, applied: number): HTMLElement {
+  const shapeOf = (f: FormField): string => JSON.stringify([f.widget, f.title, f.description, f.choices]);
+  const old = rows.get(field.key);
+  // A box is not replaced under the hands of the user, as when the queues arrive.
+  const isTypedIn = old?.field.widget === "text" && old.control === document.activeElement;
+  const row = old && (isTypedIn || shapeOf(old.field) === shapeOf(field)) ? old : newRow(field);
+  if (row.field.widget === field.widget) row.field = field;
+  rows.set(field.key, row);
+  const { control } = row;
+  if (control instanceof HTMLSelectElement) control.options[0]?.replaceChildren(field.placeholder ?? "");
+  else control.placeholder = row.field.placeholder ?? "";
+  showText(control, field.text, applied);
+  return row.element;
+}
+
+function newRow(field: FormField): Row {
+  const id = `field.${field.key}`;
+  const control = Object.assign(newControl(field), { id, spellcheck: false });
+  control.setAttribute("aria-describedby", `about.${id}`);
+  control.oninput = () => {
+    const text = isCheckbox(control) ? String(control.checked) : control.value;
+    send({ type: "edit", edit: { key: field.key, text }, number: numberFor(control) });
+  };
   const label = el("label", { htmlFor: id }, field.title);
-  return el(
+  const pick = (): void => send({ type: "browse", field: row.field });
+  const about = `Browse for ${field.title}`;
+  const button =
+    field.browse &&
+    el("button", { type: "button", className: "secondary", title: about, ariaLabel: about, onclick: pick }, "…");
+  const element = el(
     "div",
-    { className: `field ${field.kind}` },
-    isCheckbox ? el("span", {}, input, label) : label,
-    !isCheckbox && input,
+    { className: field.key === "sync" ? "field wide" : "field" },
+    isCheckbox(control) ? el("span", {}, control, label) : label,
+    !isCheckbox(control) && el("span", { className: "control" }, control, button),
     el(
       "span",
       { id: `about.${id}` },
@@ -117,72 +149,42 @@ function row(field: Field): HTMLElement {
       el("span", { className: "quiet" }, field.description),
     ),
   );
+  const row = { element, control, field };
+  return row;
 }
 
-function control(field: Field): HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement {
-  const value = valueAt(launch, field.path);
-  const set = (next: unknown): void => change(withField(launch, field.path, next));
-  if (field.kind === "boolean" || field.kind === "table") {
-    const box = el("input", {
-      type: "checkbox",
-      checked: field.path.join() === "sync" ? syncs(launch) : Boolean(value ?? field.default),
-    });
-    box.onchange = () => {
-      if (box.checked === Boolean(field.default)) set(undefined);
-      else set(field.kind === "table" ? {} : box.checked);
-    };
-    return box;
+function newControl({ widget, choices = [] }: FormField): Control {
+  switch (widget) {
+    case "checkbox":
+      return el("input", { type: "checkbox" });
+    case "choice":
+      return el("select", {}, ...choices.map((choice) => el("option", { value: choice }, choice)));
+    case "lines":
+      return el("textarea", { rows: 1 });
+    case "text":
+      return el("input");
   }
-  const [text, preset] = [textOf(value), textOf(field.default)];
-  if (field.choices && field.kind !== "list") {
-    const choices = [...new Set(["", ...field.choices.map(String), text])];
-    const withoutPreset = field.kind === "tool" ? "none" : "default";
-    const unset = preset ? `default: ${preset}` : withoutPreset;
-    const select = el(
-      "select",
-      {},
-      ...choices.map((choice) => el("option", { value: choice, selected: choice === text }, choice || unset)),
-    );
-    select.onchange = () => {
-      if (field.kind !== "tool") set(valueOf(field, select.value));
-      // Another tool's settings would mean nothing.
-      else change(withValue(launch, field.path.slice(0, 1), select.value ? { tool: select.value } : undefined));
-    };
-    return select;
-  }
-  const hints: Partial<Record<Field["kind"], string>> = {
-    list: "one on each line",
-    map: "NAME=value, one on each line",
-    lines: "",
-  };
-  const hint = hints[field.kind];
-  const input =
-    hint === undefined
-      ? el("input", { value: text, placeholder: preset })
-      : el("textarea", { value: text, placeholder: preset || hint, rows: 1 });
-  input.spellcheck = false;
-  input.oninput = () => set(valueOf(field, input.value));
-  return input;
 }
 
-/** Returns the input of the field that holds a key, such as args for args[2]. */
-function inputFor(key: string): HTMLElement | null {
-  const shorter = key.replace(/(\.[^.[]*|\[\d+\])$/, "");
-  return document.getElementById(`field.${key}`) ?? (shorter === key ? null : inputFor(shorter));
-}
+let drawnPreview = "";
 
-function showChecks({ problems, preview: rendered, notes: warnings, saved }: FormState): void {
-  for (const input of fields.querySelectorAll<HTMLElement>("input, select, textarea")) {
-    const own = problems.filter(({ key }) => inputFor(key) === input);
-    const [section, place] = [input.closest("details"), input.closest(".field")?.querySelector(".mistake")];
-    if (section && own.length > 0 && input.ariaInvalid !== "true") section.open = true;
-    input.ariaInvalid = String(own.length > 0);
+function showChecks({ problems, preview: rendered, notes: warnings, unsaved, modes }: FormState): void {
+  for (const [key, { element, control }] of rows) {
+    const own = problems.filter(({ field }) => field === key);
+    const [section, place] = [element.closest("details"), element.querySelector(".mistake")];
+    if (section && own.length > 0 && control.ariaInvalid !== "true") section.open = true;
+    control.ariaInvalid = String(own.length > 0);
     if (place) place.textContent = own.map(({ message }) => message).join("\n");
   }
-  for (const button of startButtons) button.disabled = problems.length > 0;
-  // An allocation has no program to debug or profile.
-  for (const button of startButtons.slice(1)) button.hidden = launch.allocation !== undefined;
-  status.textContent = saved ? "Saved in slipway.toml" : "Not saved";
+  for (const { mode, button } of startButtons) {
+    button.disabled = problems.length > 0;
+    button.hidden = !modes.includes(mode);
+  }
+  status.textContent = unsaved ? "Not saved" : "Saved in slipway.toml";
+  // To draw the same again would lose a click, a selection, or what the user has unfolded.
+  const content = JSON.stringify([problems, rendered, warnings]);
+  if (content === drawnPreview) return;
+  drawnPreview = content;
   const script =
     rendered &&
     el(
@@ -209,17 +211,15 @@ function showChecks({ problems, preview: rendered, notes: warnings, saved }: For
 }
 
 /** A key that has no field, such as one of another scheduler, can be removed here. */
-function problemNote({ key, message }: Problem): Child {
-  const [input, path] = [inputFor(key), key.split(".")];
-  const removable = !input && key !== "" && valueAt(launch, path) !== undefined;
+function problemNote({ key, message, field, removable }: FormProblem): Child {
+  const remove = (): void => send({ type: "edit", edit: { key }, number: ++sent });
   return el(
     "p",
     { className: "note error" },
-    input ? el("button", { className: "link", onclick: () => input.focus() }, key) : key,
+    field ? el("button", { className: "link", onclick: () => rows.get(field)?.control.focus() }, key) : key,
     key && ": ",
     message,
     " ",
-    removable &&
-      el("button", { className: "link", onclick: () => change(withValue(launch, path, undefined)) }, "Remove it"),
+    removable && el("button", { className: "link", onclick: remove }, "Remove it"),
   );
 }
