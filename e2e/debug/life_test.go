@@ -172,7 +172,9 @@ func TestDebugShowsTheQueueAndCanLeaveIt(t *testing.T) {
 	assert.Equal(t, "cancelled", c.Wait(id).State)
 
 	a, _, id = held()
+	waiting := a.Send("stackTrace", M{"threadId": 1})
 	a.Do("disconnect", nil)
+	assert.Equal(t, "cancelled", a.Response(waiting).Message)
 	assert.Equal(t, "cancelled", c.Wait(id).State)
 
 	// This also ends a launch that has yet to begin.

@@ -70,7 +70,11 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, launches *launch.Se
 	}
 	select {
 	case r := <-disconnect:
-		r.reply(nil, r.disconnect())
+		err := r.disconnect()
+		for len(queue) > 0 {
+			(<-queue).reply(nil, s.ctx.Err())
+		}
+		r.reply(nil, err)
 		return nil
 	case err := <-failed:
 		return errors.Join(err, s.end(nil))
@@ -101,13 +105,16 @@ func (s *server) read(in *bufio.Reader, queue, disconnect chan<- *request) error
 		s.mu.Lock()
 		s.pending[r.Seq] = r
 		s.mu.Unlock()
+		if s.ctx.Err() != nil {
+			// To cancel a job takes a while, and LSP4E would wait for ever for what it asks meanwhile.
+			r.reply(nil, s.ctx.Err())
+			continue
+		}
 		switch r.Command {
 		case "disconnect":
 			// Serve looks here before it looks for a failure.
 			disconnect <- r
 			s.quit()
-			<-s.out.ctx.Done()
-			return nil
 		case "cancel", "threads":
 			r.run()
 		case "terminate":
