@@ -30,4 +30,35 @@
     <super type="org.eclipse.core.resources.problemmarker"/>
     <super type="org.eclipse.core.resources.textmarker"/>
   </extension>
+
+  <extension point="org.eclipse.ui.startup">
+    <startup class="slipway.eclipse.launch.Startup"/>
+  </extension>
+  <extension point="org.eclipse.debug.core.launchConfigurationTypes">
+    <launchConfigurationType id="slipway.eclipse.job" name="Slipway Job" modes="run,profile,debug"
+        delegate="slipway.eclipse.launch.JobDelegate"/>
+  </extension>
+  <extension point="org.eclipse.debug.ui.launchConfigurationTypeImages">
+    <launchConfigurationTypeImage id="slipway.eclipse.job" configTypeID="slipway.eclipse.job" icon="icons/jobs.png"/>
+  </extension>
+  <extension point="org.eclipse.debug.ui.launchConfigurationTabGroups">
+    <launchConfigurationTabGroup id="slipway.eclipse.job" type="slipway.eclipse.job"
+        class="slipway.eclipse.launch.TabGroup" description="A launch of the project's slipway.toml"/>
+  </extension>
+  <extension point="org.eclipse.debug.ui.launchShortcuts">
+    <shortcut id="slipway.eclipse.job" label="Slipway Job" modes="run,profile,debug" icon="icons/jobs.png"
+        class="slipway.eclipse.launch.Shortcut">
+      <contextualLaunch>
+        <enablement>
+          <with variable="selection">
+            <count value="1"/>
+            <iterate>
+              <adapt type="org.eclipse.core.resources.IResource"/>
+            </iterate>
+          </with>
+        </enablement>
+      </contextualLaunch>
+      <configurationType id="slipway.eclipse.job"/>
+    </shortcut>
+  </extension>
 </plugin>

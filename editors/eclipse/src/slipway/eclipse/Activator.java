@@ -2,9 +2,10 @@ package slipway.eclipse;
 
 import org.eclipse.ui.plugin.AbstractUIPlugin;
 import org.osgi.framework.BundleContext;
+import slipway.eclipse.launch.ProjectFiles;
 import slipway.eclipse.views.Views;
 
-/** The plug-in's life cycle. Eclipse starts it when one of its views or launches is first used. */
+/** The plug-in's life cycle. It starts with the workbench, and the service only once that is needed. */
 public final class Activator extends AbstractUIPlugin {
   public static final String ID = "slipway.eclipse";
 
@@ -19,6 +20,7 @@ public final class Activator extends AbstractUIPlugin {
     super.start(context);
     instance = this;
     Views.start();
+    ProjectFiles.start();
   }
 
   @Override

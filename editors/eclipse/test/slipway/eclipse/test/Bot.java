@@ -184,7 +184,7 @@ public final class Bot {
   public Control field(Widget parent, String label) {
     return until("the field " + label, () -> all(parent, Control.class)
         .dropWhile(control -> !(control instanceof Label && label(control).equals(label)))
-        .filter(control -> control instanceof Text || control instanceof Combo)
+        .filter(control -> control instanceof Text || control instanceof StyledText || control instanceof Combo)
         .findFirst().orElse(null));
   }
 
@@ -222,6 +222,8 @@ public final class Bot {
       if (field instanceof Combo combo) {
         combo.setText(text);
         fire(combo, SWT.Selection);
+      } else if (field instanceof StyledText lines) {
+        lines.setText(text);
       } else {
         ((Text) field).setText(text);
       }

@@ -1,0 +1,125 @@
+package slipway.eclipse.launch;
+
+import com.google.gson.JsonObject;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.eclipse.core.resources.IProject;
+import org.eclipse.core.runtime.CoreException;
+import org.eclipse.core.runtime.IProgressMonitor;
+import org.eclipse.core.runtime.OperationCanceledException;
+import org.eclipse.core.runtime.Status;
+import org.eclipse.debug.core.ILaunch;
+import org.eclipse.debug.core.ILaunchConfiguration;
+import org.eclipse.debug.core.ILaunchManager;
+import org.eclipse.debug.core.model.LaunchConfigurationDelegate;
+import slipway.eclipse.Protocol;
+import slipway.eclipse.Service;
+import slipway.eclipse.ServiceException;
+import slipway.eclipse.Ui;
+import slipway.eclipse.views.JobConsoles;
+
+/** Submits a saved launch, and in the debug mode hands its job to a debugger. */
+public final class JobDelegate extends LaunchConfigurationDelegate {
+  private static final Map<String, String> REMEDIES = Map.of("isolate", "Run in a Copy", "overwrite", "Overwrite");
+
+  /** Eclipse offers to save the editors of these projects first. */
+  @Override
+  protected IProject[] getBuildOrder(ILaunchConfiguration configuration, String mode) throws CoreException {
+    return new IProject[] {SavedLaunch.of(configuration).openProject()};
+  }
+
+  /** The launch's own build runs on the cluster. */
+  @Override
+  public boolean buildForLaunch(ILaunchConfiguration configuration, String mode, IProgressMonitor monitor) {
+    return false;
+  }
+
+  @Override
+  public boolean preLaunchCheck(ILaunchConfiguration configuration, String mode, IProgressMonitor monitor)
+      throws CoreException {
+    return super.preLaunchCheck(configuration, mode, monitor)
+        && ProjectFiles.INSTANCE.awaitWritten(configuration).handle((done, failure) -> failure == null).join();
+  }
+
+  @Override
+  public void launch(ILaunchConfiguration configuration, String mode, ILaunch launch, IProgressMonitor monitor) {
+    try {
+      start(configuration, mode, launch, monitor);
+    } catch (CoreException | OperationCanceledException failure) {
+      // A refusal is no fault for Eclipse's log. Eclipse takes a launch that is cancelled off its list.
+      Ui.showError(failure);
+      monitor.setCanceled(true);
+    }
+  }
+
+  private static void start(ILaunchConfiguration configuration, String mode, ILaunch launch, IProgressMonitor monitor)
+      throws CoreException {
+    SavedLaunch saved = SavedLaunch.of(configuration);
+    if (saved.isNew()) {
+      throw new CoreException(Status.error(configuration.getName() + " has no program yet."));
+    }
+    Debugger debugger = mode.equals(ILaunchManager.DEBUG_MODE) ? debuggerOf(saved, monitor) : null;
+    Protocol.Job job = submit(saved, mode, null, monitor);
+    JobProcess.add(launch, job);
+    if (debugger != null && !job.final_) {
+      debug(debugger, job, configuration, monitor);
+    }
+  }
+
+  private static Debugger debuggerOf(SavedLaunch saved, IProgressMonitor monitor) throws CoreException {
+    var request = Form.request(Form.stateOf(saved, null), saved.directory(), ILaunchManager.DEBUG_MODE);
+    Debugger debugger = Debugger.of(Service.get().await(Protocol.LAUNCH_FORM, request, monitor).debugMode);
+    if (debugger != null) {
+      debugger.requireInstalled();
+    }
+    return debugger;
+  }
+
+  private static Protocol.Job submit(SavedLaunch saved, String mode, JsonObject changes, IProgressMonitor monitor)
+      throws CoreException {
+    String directory = saved.directory();
+    String id = UUID.randomUUID().toString().substring(0, 8);
+    JobConsoles.open(id);
+    try {
+      return Service.get().await(Protocol.JOB_SUBMIT, p -> {
+        p.id = id;
+        p.directory = directory;
+        p.saved = saved.name();
+        p.launch = changes;
+        p.mode = mode;
+      }, monitor);
+    } catch (OperationCanceledException cancelled) {
+      cancel(id);
+      throw cancelled;
+    } catch (ServiceException failure) {
+      if (failure.data() == null || failure.data().conflict == null) {
+        throw failure;
+      }
+      var remedies = failure.data().conflict.remedies;
+      List<String> labels = remedies.stream().map(remedy -> REMEDIES.getOrDefault(remedy.name, remedy.name)).toList();
+      JsonObject remedied = new JsonObject();
+      remedied.add("sync", remedies.get(Question.ask(saved.name() + " was not submitted", failure, labels)).sync);
+      return submit(saved, mode, remedied, monitor);
+    }
+  }
+
+  /** Without its debugger, the job would hold its nodes for nothing. */
+  private static void debug(Debugger debugger, Protocol.Job job, ILaunchConfiguration configuration,
+      IProgressMonitor monitor) throws CoreException {
+    boolean isTakenOver = false;
+    try {
+      debugger.takeOver(job, configuration, monitor);
+      isTakenOver = !monitor.isCanceled();
+    } finally {
+      if (!isTakenOver) {
+        cancel(job.id);
+      }
+    }
+  }
+
+  /** The job may have ended, or never have been recorded, so a failure is no news. */
+  private static void cancel(String id) {
+    Service.get().call(Protocol.JOB_CANCEL, p -> p.id = id);
+  }
+}
