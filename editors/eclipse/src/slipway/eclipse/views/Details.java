@@ -34,7 +34,8 @@ final class Details {
 
   void show(Node node) {
     List<String> lines = new ArrayList<>(List.of("Node " + node.name));
-    add(lines, "State", Words.join(", ", node.state, node.nativeState, node.reason));
+    String nativeState = node.state.equalsIgnoreCase(node.nativeState) ? null : node.nativeState;
+    add(lines, "State", Words.join(", ", node.state, nativeState, node.reason));
     add(lines, "Cores", inUse(Words.number(node.coresUsed), Words.number(node.cores)));
     add(lines, "GPUs", inUse(Words.number(node.gpusUsed), Words.number(node.gpus)));
     add(lines, "Load", node.load == null ? null : String.format("%.2f", node.load));

@@ -15,7 +15,9 @@ import org.eclipse.core.resources.IProject;
 import org.eclipse.core.resources.IResource;
 import org.eclipse.jface.text.ITextSelection;
 import org.eclipse.swt.SWT;
+import org.eclipse.swt.custom.CTabFolder;
 import org.eclipse.swt.widgets.Canvas;
+import org.eclipse.swt.widgets.Combo;
 import org.eclipse.swt.widgets.Composite;
 import org.eclipse.swt.widgets.Event;
 import org.eclipse.swt.widgets.Shell;
@@ -75,6 +77,7 @@ public final class ViewsScenario implements Scenario {
     followsThroughACrash();
     logsOutAndIn();
     removesTheCluster();
+    reopensTheViews();
   }
 
   private void addsACluster() {
@@ -113,22 +116,35 @@ public final class ViewsScenario implements Scenario {
 
   private void showsTheSystem() {
     bot.sees(system, "2 nodes");
-    submit("relax", shell("echo relaxing; echo 'a <b>warning</b>' >&2; sleep 3600") + "resources: {threads: 3}");
+    submit("relax", shell("echo relaxing; echo 'the step is < 1e-9 & falling' >&2; sleep 3600")
+        + "resources: {threads: 3, walltime: '2h'}");
     bot.row(jobs, "relax", "running");
     submit("mesh", shell("sleep 3600") + "resources: {threads: 2, walltime: '90m'}");
     bot.row(jobs, "mesh", "running");
     submit("R&D", shell("sleep 3600") + "resources: {nodes: 2, exclusive: true}");
     bot.sees(bot.ui(Bot::window), "R&D (" + idOf("R&D") + ") on forge: queued");
+    choose(jobs, "relax", "Show Console");
+    bot.sees(console, "relaxing");
+    bot.sees(console, "the step is < 1e-9 & falling");
     bot.click(tool("Connect and Refresh"));
     bot.sees(system, "5 of 8 cores");
-    bot.row(system, "mesh", "running", "batch");
+    bot.row(system, "mesh", "running", "batch", "1h30m");
     select(system, "mesh");
+    bot.sees(system, "TimeLimit: 01:30:00");
     bot.screenshot("system");
 
     Canvas map = bot.find(system, Canvas.class, "the map", canvas -> canvas.getVerticalBar() != null);
     bot.later(() -> map.notifyListeners(SWT.MouseDown, new Event()));
     bot.sees(system, "Node n1\nState: mixed");
+    bot.sees(system, "Memory: 3.91 GiB");
+    Combo measure = bot.find(system, Combo.class, "the measure", combo -> combo.indexOf("Load") >= 0);
+    bot.type(measure, "Memory in use");
     bot.screenshot("node");
+    bot.type(measure, "Cores by job");
+
+    showTab(system, 1);
+    bot.row(system, "short-1.q", "open", "10m");
+    showTab(system, 0);
   }
 
   private void controlsJobs() {
@@ -145,9 +161,6 @@ public final class ViewsScenario implements Scenario {
     bot.close(bot.shell("Slipway"), "Forget the Job");
     bot.until("the job to go", () -> !Bot.textOf(jobs).contains("R&D"));
 
-    choose(jobs, "relax", "Show Console");
-    bot.sees(console, "relaxing");
-    bot.sees(console, "a <b>warning</b>");
     bot.click(bot.until("the console's stop button", () -> Bot.all(Bot.window(), ToolItem.class)
         .filter(tool -> "Close Console".equals(tool.getToolTipText()))
         .map(close -> close.getParent().getItem(close.getParent().indexOf(close) - 1)).findAny().orElse(null)));
@@ -207,10 +220,11 @@ public final class ViewsScenario implements Scenario {
       return view != null && Bot.page().isPartVisible(view) ? view.getSite().getService(Composite.class) : null;
     });
     bot.click(bot.row(profile, "accelerate", "waves.c:7"));
-    assertContains(bot.until("the source", () -> Bot.page().getActiveEditor() == null ? null
-        : ((ITextSelection) Bot.page().getActiveEditor().getSite().getSelectionProvider().getSelection()).getText()),
-        "void accelerate(");
+    assertContains(selectedSource(), "void accelerate(");
     bot.screenshot("profile");
+    showTab(profile, 1);
+    bot.click(bot.row(profile, "waves.c:14"));
+    assertEquals("    height[i] += speed[i];", selectedSource());
 
     Text rank = bot.find(profile, Text.class);
     bot.type(rank, "7");
@@ -275,6 +289,18 @@ public final class ViewsScenario implements Scenario {
     bot.row(jobs, "mended", "completed");
   }
 
+  /** A closed view that still listened would fail on its disposed widgets. */
+  private void reopensTheViews() throws Exception {
+    bot.click(tool("Close Console"));
+    for (String id : List.of(ClustersView.ID, SystemView.ID, JobsView.ID, ProfileView.ID)) {
+      bot.later(() -> Bot.page().hideView(Bot.page().findViewReference(id)));
+    }
+    service.await(Protocol.JOB_RUN, p -> p.launch = JsonParser.parseString("{name: 'here', program: 'true'}")
+        .getAsJsonObject(), null);
+    bot.row(bot.view(JobsView.ID), "here", "completed", "local");
+    bot.row(bot.view(ClustersView.ID), "local", "running");
+  }
+
   private static String idOf(String name) {
     return Integer.toString(name.hashCode() & Integer.MAX_VALUE, Character.MAX_RADIX);
   }
@@ -321,6 +347,18 @@ public final class ViewsScenario implements Scenario {
       row.getParent().notifyListeners(SWT.Selection, new Event());
       return row.getParent();
     });
+  }
+
+  private String selectedSource() {
+    return bot.ui(() -> {
+      var editor = Bot.page().getActiveEditor();
+      return ((ITextSelection) editor.getSite().getSelectionProvider().getSelection()).getText();
+    });
+  }
+
+  private void showTab(Composite view, int index) {
+    CTabFolder tabs = bot.find(view, CTabFolder.class);
+    bot.later(() -> tabs.setSelection(index));
   }
 
   private ToolItem tool(String tip) {
