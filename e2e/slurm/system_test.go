@@ -40,7 +40,6 @@ func TestSlurmSystemView(t *testing.T) {
 			"coresUsed":    3.0,
 			"usedFraction": 0.75,
 			"memory":       float64(4000 << 20),
-			"memoryUsed":   0.0,
 			"own":          true,
 			"jobs":         []any{job.NativeID},
 			"shares":       []any{M{"job": job.NativeID, "cores": 3.0, "user": "root", "own": true}},

@@ -6,6 +6,7 @@ import type { Allocations } from "./allocations";
 import { attach, debugLaunch, focusRanks } from "./debug";
 import { saveActivePage } from "./exported";
 import { type FormDependencies, renameLaunch, restoreForms, showDraft, showForm } from "./form";
+import { browseFiles } from "./jobFiles";
 import type { Ability, Jobs, Unit } from "./jobs";
 import { type Launches, pickFolder, runsSomething, type Saved } from "./launches";
 import type { ManagerRow, Managers } from "./managers";
@@ -121,6 +122,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
       outputs.follow({ id: job.id, name: nameOf(job), interactive: job.interactive }),
     ),
     followTask: onUnit("tasks", (unit, name) => outputs.follow({ ...unit, name })),
+    browseFiles: onJob("output", (job) => browseFiles(service, job)),
     cancelJob: onUnitOrAll("cancel", (unit, job) => jobs.cancel(job, unit)),
     holdJob: onUnitOrAll("hold", (unit) => jobs.control("job/hold", unit)),
     releaseJob: onUnitOrAll("release", (unit) => jobs.control("job/release", unit)),

@@ -4,6 +4,7 @@ import { AllocationBar } from "./allocationBar";
 import { Allocations } from "./allocations";
 import { registerCommands } from "./commands";
 import { registerDebugger } from "./debug";
+import { registerOpenedFiles } from "./jobFiles";
 import { Jobs } from "./jobs";
 import { Launches } from "./launches";
 import { answerPrompt } from "./login";
@@ -39,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     jobs.tree.view,
     launches.tree.view,
     launches.watcher,
+    registerOpenedFiles(context, service),
     ...registerDebugger(service, launches, allocations),
     ...registerCommands(parts),
     vscode.workspace.onDidChangeConfiguration((change) => {

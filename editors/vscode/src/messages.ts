@@ -6,21 +6,23 @@ import type {
   LaunchForm,
   LaunchMode,
   Methods,
-  Node,
-  Queue,
-  SystemJob,
+  SchedulerDetail,
+  SystemUpdate,
 } from "./protocol";
 
 export interface SystemState {
   name: string;
-  queues: Queue[];
-  nodes: Node[];
-  /** The user's own. */
-  jobs: SystemJob[];
+  system?: SystemUpdate;
+  /** What the scheduler says of the job that the user has clicked. */
+  opened?: { key: string; details: SchedulerDetail[] };
   staleReason?: string;
   connected: boolean;
 }
-export type SystemAction = { type: "connect" } | { type: "track"; nativeId: string };
+export type SystemAction =
+  | { type: "connect" }
+  | { type: "track"; nativeId: string }
+  | { type: "details"; key: string }
+  | { type: "closeDetails" };
 
 export interface OpenSource {
   type: "open";

@@ -3,24 +3,17 @@ import type * as vscode from "vscode";
 import type { Managers } from "./managers";
 import type { SystemAction, SystemState } from "./messages";
 import { Page } from "./page";
-import type { Node, Notifications, Queue, SystemJob } from "./protocol";
+import type { SystemUpdate } from "./protocol";
 import type { Service } from "./service";
 import * as tell from "./tell";
 
 class System {
-  readonly queues = new Map<string, Queue>();
-  readonly nodes = new Map<string, Node>();
-  readonly jobs = new Map<string, SystemJob>();
+  latest?: SystemUpdate;
   /** Why this is not up to date. */
   staleReason?: string = "Asking the scheduler…";
 
-  apply(update: Notifications["manager/updated"]): void {
-    for (const name of update.removed?.queues ?? []) this.queues.delete(name);
-    for (const name of update.removed?.nodes ?? []) this.nodes.delete(name);
-    for (const key of update.removed?.jobs ?? []) this.jobs.delete(key);
-    for (const queue of update.queues ?? []) this.queues.set(queue.name, queue);
-    for (const node of update.nodes ?? []) this.nodes.set(node.name, node);
-    for (const job of update.jobs ?? []) this.jobs.set(job.task ? `${job.nativeId}[${job.task}]` : job.nativeId, job);
+  apply(update: SystemUpdate): void {
+    this.latest = update;
     this.staleReason = update.stale ? `This is the last that is known. ${update.error ?? ""}` : undefined;
   }
 }
@@ -28,13 +21,14 @@ class System {
 export class Systems {
   private readonly watched = new Map<string, System>();
   private readonly pages = new Map<string, Page<SystemState, SystemAction>>();
+  private readonly opened = new Map<string, SystemState["opened"]>();
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly service: Service,
     private readonly managers: Managers,
   ) {
-    managers.queuesOf = (name) => [...(this.watched.get(name)?.queues.values() ?? [])];
+    managers.queuesOf = (name) => this.watched.get(name)?.latest?.queues ?? [];
     managers.onChanged(() => this.reconcile());
     managers.tree.view.onDidChangeVisibility(() => this.reconcile());
     service.on("manager/updated", (update) => {
@@ -62,7 +56,7 @@ export class Systems {
     const system = new System();
     this.watched.set(name, system);
     try {
-      system.apply(await this.service.call("manager/watch", { name }));
+      system.apply(await this.service.call("manager/watch", { name, whole: true }));
     } catch (failure) {
       system.staleReason = tell.messageOf(failure);
       setTimeout(() => {
@@ -78,9 +72,8 @@ export class Systems {
     const manager = this.managers.all.get(name);
     this.pages.get(name)?.show({
       name,
-      queues: [...(system?.queues.values() ?? [])],
-      nodes: [...(system?.nodes.values() ?? [])],
-      jobs: [...(system?.jobs.values() ?? [])].filter((job) => job.own),
+      system: system?.latest,
+      opened: this.opened.get(name),
       staleReason: manager?.error ?? (system ? system.staleReason : "Not connected."),
       connected: manager?.state === "running" || manager?.state === "starting",
     });
@@ -92,19 +85,40 @@ export class Systems {
       nativeId,
     });
     // The next update may be a poll interval away.
-    for (const job of this.watched.get(manager)?.jobs.values() ?? []) if (job.nativeId === nativeId) job.id = id;
-    this.draw(manager);
+    for (const job of this.watched.get(manager)?.latest?.jobs ?? []) if (job.nativeId === nativeId) job.id = id;
+  }
+
+  private async openDetails(name: string, key: string): Promise<void> {
+    const title = `Asking about job ${key}`;
+    const { details } = await this.service.callWithProgress(title, "manager/jobDetails", { name, job: key });
+    this.opened.set(name, { key, details });
+  }
+
+  private async act(name: string, action: SystemAction): Promise<void> {
+    switch (action.type) {
+      case "connect":
+        await this.managers.start(name);
+        break;
+      case "track":
+        await this.track(name, action.nativeId);
+        break;
+      case "details":
+        await this.openDetails(name, action.key);
+        break;
+      case "closeDetails":
+        this.opened.delete(name);
+    }
+    this.draw(name);
   }
 
   show(name: string): void {
     if (!this.pages.has(name)) {
-      const page = new Page<SystemState, SystemAction>(this.context, "system", name, async (action) => {
-        if (action.type === "connect") await this.managers.start(name);
-        else await this.track(name, action.nativeId);
-      });
+      const act = (action: SystemAction): Promise<void> => this.act(name, action);
+      const page = new Page<SystemState, SystemAction>(this.context, "system", name, act);
       this.pages.set(name, page);
       page.onClosed(() => {
         this.pages.delete(name);
+        this.opened.delete(name);
         this.reconcile();
       });
     }

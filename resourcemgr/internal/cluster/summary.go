@@ -109,14 +109,17 @@ func describeMemory(node *Node) string {
 func describeShares(shares []Share) string {
 	var jobs []string
 	for _, share := range shares[:min(len(shares), maxDescribedShares)] {
-		job := share.Job
+		var about []string
 		if share.User != "" {
-			job += " of " + share.User
+			about = append(about, share.User)
 		}
 		if share.Cores > 0 {
-			job += " (" + count(share.Cores, "core") + ")"
+			about = append(about, count(share.Cores, "core"))
 		}
-		jobs = append(jobs, job)
+		if len(about) > 0 {
+			share.Job += " (" + strings.Join(about, ", ") + ")"
+		}
+		jobs = append(jobs, share.Job)
 	}
 	if more := len(shares) - len(jobs); more > 0 {
 		jobs = append(jobs, fmt.Sprint("and ", more, " more"))

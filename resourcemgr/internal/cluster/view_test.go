@@ -31,7 +31,7 @@ func TestQueuesAndNodesAreFilledInFromTheJobs(t *testing.T) {
 		assert.Equal(t, []cluster.Node{{
 			Name: "n1", State: "mixed", Cores: new(8), Jobs: []string{"1"}, Queues: []string{"batch", "debug"},
 			Shares: []cluster.Share{{Job: "1", User: hosttest.User, Own: true}}, Own: true,
-			Description: "n1: mixed · 8 cores · queues batch, debug · jobs 1 of " + hosttest.User,
+			Description: "n1: mixed · 8 cores · queues batch, debug · jobs 1 (" + hosttest.User + ")",
 		}, {
 			Name: "n2", State: "idle", Cores: new(8), Queues: []string{"batch"}, UsedFraction: new(0.0),
 			Description: "n2: idle · 8 cores · queues batch",
