@@ -25,6 +25,7 @@ const builtInSource = "built-in"
 // again when it changes, so a broken file affects only those who use it.
 type Catalog struct {
 	folders []string
+	files   fingerprints
 
 	mu     sync.Mutex
 	loaded map[string]loaded
@@ -38,7 +39,11 @@ type loaded struct {
 
 // NewCatalog searches folders in order, and then the built-in definitions.
 func NewCatalog(folders []string) *Catalog {
-	return &Catalog{folders: folders, loaded: map[string]loaded{}}
+	return &Catalog{
+		folders: folders,
+		files:   fingerprints{byPath: map[string]fingerprint{}},
+		loaded:  map[string]loaded{},
+	}
 }
 
 // origin is one file that holds a definition.
@@ -83,9 +88,7 @@ func (c *Catalog) scan() (found index, version string) {
 				continue
 			}
 			if folder != "" {
-				if info, err := os.Stat(filepath.Join(folder, file)); err == nil {
-					fmt.Fprintln(&state, folder, file, info.Size(), info.Mode(), info.ModTime().UnixNano())
-				}
+				fmt.Fprintln(&state, folder, file, c.files.of(filepath.Join(folder, file)))
 			}
 			if extension := filepath.Ext(file); strings.EqualFold(extension, ".toml") {
 				name := strings.TrimSuffix(file, extension)
