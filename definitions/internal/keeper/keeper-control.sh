@@ -88,7 +88,11 @@ submit() {
 	check_dependencies "$@"
 	refresh "$keeper"
 	check_size "$@"
-	[ -s "$root/$folder/keeper.request" ] || echo "$allocation $*" >"$root/$folder/keeper.request" || exit
+	request=$root/$folder/keeper.request
+	if [ ! -s "$request" ] && ! echo "$allocation $*" 2>/dev/null >"$request"; then
+		rm -f -- "$request"
+		fail "cannot write $request: is the disk full?"
+	fi
 	send_first "run+$folder"
 }
 

@@ -169,7 +169,9 @@ keeper_run_job() {
 		keeper_sweep
 	fi
 	[ "$keeper_status" != 125 ] || [ -e "$slipway_dir/started$slipway_suffix" ] || keeper_status=launchFailed
-	echo "$keeper_status $keeper_told" >"$slipway_dir/keeper.exit$slipway_suffix"
+	# A full disk still has room for a name.
+	keeper_exit=$slipway_dir/keeper.exit$slipway_suffix
+	echo "$keeper_status $keeper_told" >"$keeper_exit" || true >"$keeper_exit=$keeper_status"
 }
 
 # A scheduler may signal all of a job's processes, or only this script, which is the task that it knows. The sentinel

@@ -136,7 +136,14 @@ keeper_await_terminal() {
 keeper_read_exit() {
 	read -r keeper_status keeper_told <"$slipway_dir/keeper.exit$slipway_suffix" && return
 	keeper_status=launchFailed keeper_told=1
-	[ ! -e "$slipway_dir/started$slipway_suffix" ] || keeper_status=stepKilled
+	set -- "$slipway_dir/keeper.exit$slipway_suffix="*
+	if [ -e "$1" ]; then
+		keeper_status=${1##*=}
+	elif [ -e "$slipway_dir/started$slipway_suffix" ]; then
+		keeper_status=stepKilled
+	elif [ -e "$slipway_dir/keeper.share$slipway_suffix" ] && [ ! -s "$slipway_dir/keeper.share$slipway_suffix" ]; then
+		keeper_status=diskFull
+	fi
 } 2>/dev/null
 
 # keeper_signal JOB NODES VERB [SIGNAL]. The job's script hears first, so that it knows why its ranks end.
@@ -217,7 +224,7 @@ keeper_abandon() {
 keeper_decide() {
 	keeper_answer=$(printf '%s' "$keeper_state$keeper_events" | LC_ALL=C awk -f "$slipway_files/keeper-queue.awk" \
 		-v now="$keeper_now" -v killWait="$slipway_setting_killWait") || return
-	keeper_events='' keeper_deadline='' keeper_rows=''
+	keeper_events='' keeper_deadline=''
 	keeper_state=${keeper_answer#*"--$keeper_nl"}$keeper_nl
 	keeper_words=''
 	set -f
@@ -230,8 +237,27 @@ keeper_decide() {
 		keeper_act $keeper_line
 	done
 	set +f
-	printf '%s' "$keeper_rows" >>"$slipway_keeper/log"
 	[ -z "$keeper_words" ] || keeper_say "${keeper_words#; }"
+}
+
+# Rows that a full disk does not take are kept for the next turn, on a line apart from what it has taken of them.
+keeper_write_rows() {
+	if printf '%s' "$keeper_rows" >>"$slipway_keeper/log"; then
+		keeper_rows=''
+	else
+		keeper_rows=$keeper_nl${keeper_rows#"$keeper_nl"}
+	fi
+} 2>/dev/null
+
+# Until the log has a job, only its request shows it. The queue passes over a job that it gets again.
+keeper_remove_requests() {
+	if [ -z "$keeper_rows" ]; then
+		rm -f -- "$@"
+		return
+	fi
+	for keeper_request; do
+		case ${keeper_request##*/} in run+*) ;; *) rm -f -- "$keeper_request" ;; esac
+	done
 }
 
 keeper_act() {
@@ -270,7 +296,8 @@ keeper_turn() {
 		keeper_changed=$keeper_now
 		keeper_decide
 	fi
-	[ $# = 0 ] || rm -f -- "$@"
+	[ -z "$keeper_rows" ] || keeper_write_rows
+	[ $# = 0 ] || keeper_remove_requests "$@"
 }
 
 # Looks often while jobs come and go, and spares the file server and the node otherwise.
@@ -354,7 +381,7 @@ keeper_end() {
 }
 
 unset SLIPWAY_RANK OMP_NUM_THREADS
-keeper_stopped='' keeper_running='' keeper_events='' keeper_deadline=''
+keeper_stopped='' keeper_running='' keeper_events='' keeper_deadline='' keeper_rows=''
 trap 'keeper_stopped=new' HUP INT TERM USR2 XCPU
 trap : USR1 ALRM
 keeper_read_arguments "$@"
