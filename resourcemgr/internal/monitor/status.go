@@ -63,6 +63,9 @@ func (m *Monitor) confirm(ctx context.Context, jobs []*records.Record) error {
 		// Taken for a failure of the query, this would start the grace period of missing jobs again.
 		return ctx.Err()
 	}
+	if err := m.confirmAwaited(ctx, jobs, answer); err != nil {
+		return err
+	}
 	// One job's unreadable files make that job stale, not the manager.
 	_ = m.gather(ctx, jobs, func(found *findings) unitEvidence { return m.newsIn(answer, found, asked, historyFailed) })
 	return nil

@@ -66,6 +66,26 @@ func TestAFailureTakesTheJobsThatNeedItOutOfTheQueue(t *testing.T) {
 	})
 }
 
+func TestAJobThatTheSchedulerDropsWithoutAReasonHasFailedByItsDependency(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		parent, running := w.Submit("parent"), w.Start("running")
+		child := w.Submit("child", simtest.After("parent", ""))
+		grandchild := w.Submit("grandchild", simtest.After("child", ""))
+		other := w.Submit("other", simtest.After("running", ""))
+		w.Pass(2 * time.Second)
+
+		// One answer tells of all these.
+		parent.SetState(lifecycle.Failed)
+		for _, job := range []*simtest.Job{child, grandchild, other} {
+			job.SetState(lifecycle.Cancelled)
+		}
+		assert.Equal(t, "failed dependency", w.End("child"))
+		assert.Equal(t, "failed dependency", w.End("grandchild"))
+		assert.Equal(t, "cancelled", w.End("other"))
+		assert.Equal(t, lifecycle.Running, running.State())
+	})
+}
+
 func TestAJobDoesNotWaitForAnInterruptedOne(t *testing.T) {
 	simtest.Test(t, func(_ *testing.T, w *simtest.World) {
 		w.Interrupt("parent")
