@@ -27,9 +27,11 @@ func TestAJobThatFindsNoRoomSaysSo(t *testing.T) {
 	a.submit("unsent", "true", "ranks=1")
 	a.await("unsent", "completed 0 n1")
 
-	a.noRoomFor("unstarted", "keeper.share")
-	a.submit("unstarted", "true", "ranks=1")
-	a.await("unstarted", "failed diskFull n1")
+	for _, name := range []string{"share", "hosts"} {
+		a.noRoomFor(name, "keeper."+name)
+		a.submit(name, "true", "ranks=1")
+		a.await(name, "failed diskFull n1")
+	}
 
 	// Nothing can be written to a folder, or read from it.
 	a.submit("ended", "mkdir keeper.exit", "ranks=1")

@@ -134,16 +134,18 @@ keeper_await_terminal() {
 # Sets keeper_status to the exit code of the job's script, or else to the reason why it has none. keeper_told is set
 # unless the job has ended by itself.
 keeper_read_exit() {
-	read -r keeper_status keeper_told <"$slipway_dir/keeper.exit$slipway_suffix" && return
-	keeper_status=launchFailed keeper_told=1
-	set -- "$slipway_dir/keeper.exit$slipway_suffix="*
-	if [ -e "$1" ]; then
-		keeper_status=${1##*=}
-	elif [ -e "$slipway_dir/started$slipway_suffix" ]; then
-		keeper_status=stepKilled
-	elif [ -e "$slipway_dir/keeper.share$slipway_suffix" ] && [ ! -s "$slipway_dir/keeper.share$slipway_suffix" ]; then
-		keeper_status=diskFull
+	if ! read -r keeper_status keeper_told <"$slipway_dir/keeper.exit$slipway_suffix"; then
+		keeper_status=launchFailed keeper_told=1
+		[ ! -e "$slipway_dir/started$slipway_suffix" ] || keeper_status=stepKilled
+		set -- "$slipway_dir/keeper.exit$slipway_suffix="*
+		[ ! -e "$1" ] || keeper_status=${1##*=}
 	fi
+	[ "$keeper_status" = launchFailed ] || return 0
+	# These files are made before the job starts, and are empty only if they found no room.
+	for keeper_file in share hosts cores binding; do
+		keeper_file=$slipway_dir/keeper.$keeper_file$slipway_suffix
+		[ ! -e "$keeper_file" ] || [ -s "$keeper_file" ] || keeper_status=diskFull
+	done
 } 2>/dev/null
 
 # keeper_signal JOB NODES VERB [SIGNAL]. The job's script hears first, so that it knows why its ranks end.
