@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"slipway/definitions"
@@ -17,6 +18,7 @@ type Records interface {
 	Latest(job *records.Record) (*records.Record, error)
 	LiveRecord(id string) *records.Record
 	Update(job *records.Record, change func(*records.Record)) (*records.Record, error)
+	SaveError(r *records.Record) error
 	Interrupted(r *records.Record) bool
 	Canceller() string
 	OwedCancels(r *records.Record) []int
@@ -52,6 +54,10 @@ func (c *Canceller) request(ctx context.Context, m *monitor.Monitor, r *records.
 		return false, c.send(ctx, m, r, task, before)
 	case c.Records.Interrupted(r):
 		return false, c.CancelInterrupted(ctx, m, r)
+	}
+	// The sender, which may be another process, learns of the cancel only from the disk.
+	if err := c.Records.SaveError(r); err != nil {
+		return false, fmt.Errorf("job %s is being submitted, and its cancel cannot be put on record: %w", r.ID, err)
 	}
 	return true, nil
 }

@@ -2,6 +2,7 @@ package control_test
 
 import (
 	"context"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -115,6 +116,28 @@ func TestACancelDuringTheSubmissionIsSentAfterIt(t *testing.T) {
 		resume()
 		assert.Equal(t, "cancelled", w.End("a"))
 		assert.Len(t, w.Host.Ran("simctl"), 2, "a cancel that nobody waits for is not called off")
+	})
+}
+
+func TestACancelThatCannotReachTheJobsSenderIsAnError(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		resume := w.Scheduler.PauseOnce("simsub")
+		w.Send("a")
+		w.Settle()
+		other := w.NewProcess()
+		// A full disk refuses new files, and the first that a change needs is a lock.
+		locks := w.Path("state/locks")
+		require.NoError(t, os.Rename(locks, locks+".aside"))
+		w.WriteFile("state/locks", "")
+		_, err := other.Cancel("a")
+		require.ErrorContains(t, err, "its cancel cannot be put on record")
+
+		require.NoError(t, os.Remove(locks))
+		require.NoError(t, os.Rename(locks+".aside", locks))
+		_, err = other.Cancel("a")
+		require.NoError(t, err)
+		resume()
+		assert.Equal(t, "cancelled", w.End("a"))
 	})
 }
 

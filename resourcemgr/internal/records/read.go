@@ -87,7 +87,7 @@ func (s *Store) reindex(id string) {
 func (s *Store) orUnsaved(stored *Record) *Record {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if unsaved := s.unsaved[stored.ID]; unsaved != nil && unsaved.Serial > stored.Serial {
+	if unsaved := s.unsaved[stored.ID].record; unsaved != nil && unsaved.Serial > stored.Serial {
 		return unsaved
 	}
 	delete(s.unsaved, stored.ID)

@@ -34,7 +34,7 @@ type Store struct {
 	live       map[string]*Record
 	liveCounts map[string]int
 	// unsaved holds what a full or read-only disk refused, so that this process still tells the truth.
-	unsaved  map[string]*Record
+	unsaved  map[string]unsavedRecord
 	watchers map[string][]notify.Signal
 }
 
@@ -47,7 +47,7 @@ func New(disk *store.Store, listener Listener) *Store {
 		closed:     make(chan struct{}),
 		live:       map[string]*Record{},
 		liveCounts: map[string]int{},
-		unsaved:    map[string]*Record{},
+		unsaved:    map[string]unsavedRecord{},
 		watchers:   map[string][]notify.Signal{},
 	}
 }

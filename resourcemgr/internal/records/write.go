@@ -53,6 +53,10 @@ func (s *Store) Update(job *Record, change func(*Record)) (*Record, error) {
 		r.Status = lifecycle.Sum(r.Unit, r.Tasks)
 	}
 	if reflect.DeepEqual(old, r) {
+		// The disk may have room again for what it has refused.
+		if old != stored && errSave == nil && s.write(stored, old) == nil {
+			s.markSaved(old.ID)
+		}
 		return old, nil
 	}
 	visible := isVisible(old, r)
@@ -104,13 +108,34 @@ func skippedStart(old, r *Record) *Record {
 	return start
 }
 
+type unsavedRecord struct {
+	record *Record
+	cause  error
+}
+
 func (s *Store) keepUnsaved(r *Record, cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.unsaved) == 0 {
 		slog.Warn("a job's state is known, but cannot be saved", "job", r.ID, "error", cause)
 	}
-	s.unsaved[r.ID] = r
+	s.unsaved[r.ID] = unsavedRecord{record: r, cause: cause}
+}
+
+func (s *Store) markSaved(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.unsaved, id)
+}
+
+// SaveError returns why a record from Update is known only to this process, or nil if it is on disk.
+func (s *Store) SaveError(r *Record) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if unsaved := s.unsaved[r.ID]; unsaved.record == r {
+		return unsaved.cause
+	}
+	return nil
 }
 
 // MarkStale notes that a job's state could not be confirmed.
