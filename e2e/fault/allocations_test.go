@@ -49,10 +49,11 @@ func planAllocations(random *rand.Rand, jobs []*plannedJob) {
 		switch {
 		case isParent[j] || j.parent != nil || j.cancelAt == "submitting":
 			// A job can wait only for one beside it, and this cancel waits for a record that a refusal would not make.
-		case n >= count*allocationEvery && n < len(jobs)-burstSize:
+		case n >= count*allocationEvery && n < len(jobs)-*burstSize:
 			j.becomeAllocation(random, expiries[count%len(expiries)])
 			latest = j
 			count++
+		case latest == nil:
 		case latest.allocation.expiry != byIdling && latest.allocation.anchor == nil:
 			j.becomeAnchor(latest)
 		case j.tasks == 0 && random.IntN(4) > 0:
@@ -113,17 +114,24 @@ func (u *user) expire() {
 	}
 	u.controllerUp.Lock()
 	defer u.controllerUp.Unlock()
-	u.cluster.Run("scontrol", "update", "JobId="+job.NativeID, "EndTime=now+1")
+	// A node's failure may have ended it already.
+	_ = u.cluster.Command("scontrol", "update", "JobId="+job.NativeID, "EndTime=now+1").Run()
 }
 
 // isAllocationThatRuns reports whether a job is an allocation whose script has started.
 func (r *faultRun) isAllocationThatRuns(id string) bool {
-	found, _ := filepath.Glob(filepath.Join(r.laptop.Chain.Home, directory, "jobs", id+".*", "started"))
+	found, _ := filepath.Glob(filepath.Join(r.clusterDisk.path, "slipway", "jobs", id+".*", "started"))
 	return len(found) > 0
 }
 
 // allocationMismatch says what is wrong with an allocation's end, or returns "".
 func (e evidence) allocationMismatch(j *plannedJob, job st.Job) string {
+	lostANode := (job.State == "failed" && job.Reason == "nodeFailure") || (job.State == "cancelled" && j.cancelled)
+	// The node may fail between an allocation's release and its report to Slurm.
+	wasReleased := j.allocation.expiry == byIdling && job.End() == "completed 0 idle"
+	if (lostANode || wasReleased) && slices.Contains(e.slurm[j.id], "NODE_FAIL") {
+		return ""
+	}
 	want := map[string]struct{ state, reason, slurm string }{
 		byWalltime: {"failed", "timeout", "TIMEOUT"},
 		byCancel:   {"cancelled", job.Reason, "CANCELLED"},
@@ -143,7 +151,7 @@ func (e evidence) withinMismatch(j *plannedJob, job st.Job) string {
 		return "it ran, though a submission of it was refused"
 	case job.State == "failed" && job.Reason == "allocationEnded":
 		// The end may have come just after its last words.
-		if ran && j.within.allocation.expiry == byIdling {
+		if ran && j.within.allocation.expiry == byIdling && !slices.Contains(e.slurm[j.within.id], "NODE_FAIL") {
 			return "its allocation was released while it ran"
 		}
 	case j.cancelled && job.State == "cancelled":

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -24,21 +23,22 @@ import (
 	"slipway/e2e/internal/remotetest"
 	st "slipway/e2e/internal/slipwaytest"
 	"slipway/e2e/internal/slurmtest"
+	"slipway/resourcemgr/sshtest"
 )
 
 var (
 	faultSeed = flag.Uint64("fault.seed", 1, "chooses the fault run's jobs and faults; 0 takes a new seed")
 	faultJobs = flag.Int("fault.jobs", 70, "the number of jobs in the fault run")
+	burstSize = flag.Int("fault.burst", 7, "so many jobs are submitted together, and one fault is injected among them")
+	faultFrom = flag.String("fault.from", "", "the binary of an older release, which serves the first half of the jobs")
 	faultTime = flag.Duration("fault.time", 20*time.Minute, "the fault run fails if its jobs have not ended by then")
 )
 
 const (
-	// burstSize jobs are submitted together, and one fault is injected among them.
-	burstSize = 7
-	// mostJobsAtOnce are under way at once.
-	mostJobsAtOnce = 48
-	// directory is the manager's, in the account's home.
-	directory = "slipway"
+	// mostJobsAtOnce are under way when a burst begins.
+	mostJobsAtOnce = 41
+	// lastNativeID is where Slurm's ids start again, so a long run meets old rows of accounting under each.
+	lastNativeID = 1000
 )
 
 // faultRun is two Slipway processes with one state folder, a Slurm behind two gateways, and the faults to inject.
@@ -47,6 +47,8 @@ type faultRun struct {
 	ctx     context.Context
 	laptop  *remotetest.Laptop
 	cluster *slurmtest.Cluster
+	// laptopDisk holds the state folder, and clusterDisk the manager's directory.
+	laptopDisk, clusterDisk *disk
 	// completions is Slurm's own log of the jobs' ends.
 	completions string
 	// unanswered counts the submissions that each process has in hand.
@@ -56,6 +58,10 @@ type faultRun struct {
 	healing map[string]time.Time
 	// controllerUp is held while the controller is stopped, and by whoever needs it to answer.
 	controllerUp sync.Mutex
+	// failedNode is the last that has failed.
+	failedNode string
+	// upgraded is when this release took over, and is zero until then.
+	upgraded time.Time
 
 	mu      sync.Mutex
 	serving [2]*st.Client
@@ -73,9 +79,14 @@ func TestFaultRun(t *testing.T) {
 		seed = rand.Uint64N(1e9) + 1
 	}
 	t.Logf("-fault.seed=%d -fault.jobs=%d", seed, *faultJobs)
-	require.GreaterOrEqual(t, *faultJobs, 10*burstSize, "there must be room for each kind of fault twice")
 	random := rand.New(rand.NewPCG(seed, 0))
-	jobs, r, began := planJobs(random, *faultJobs), newFaultRun(t), time.Now()
+	bursts, burstsBeforeUpgrade := *faultJobs / *burstSize, 0
+	if *faultFrom != "" {
+		burstsBeforeUpgrade = bursts / 2
+	}
+	jobs := planJobs(random, *faultJobs, burstsBeforeUpgrade**burstSize)
+	r, began := newFaultRun(t), time.Now()
+	require.GreaterOrEqual(t, bursts-burstsBeforeUpgrade, len(r.faults), "there must be room for each kind of fault")
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -100,83 +111,28 @@ func newFaultRun(t *testing.T) *faultRun {
 		ends:        map[string][]st.Job{},
 		tally:       map[string]int{},
 	}
-	// A job that ends while the controller is down keeps its core for a quarter of a minute, so cores are shared.
-	cluster, chain := slurmtest.StartBehindGateways(t,
+	home := st.NewHome(t)
+	home.Program = *faultFrom
+	if *faultFrom == "" {
+		r.upgraded = time.Now()
+	}
+	r.laptopDisk = mountDisk(t, home.State)
+	r.clusterDisk = mountDisk(t, filepath.Join(st.Scratch(), filepath.Base(filepath.Dir(home.Dir))+".cluster"))
+	r.cluster = slurmtest.Start(t, slurmtest.Options{Accounting: true, Settings: []string{
+		// A job that ends while the controller is down keeps its core for a quarter of a minute, so cores are shared.
 		"PartitionName=wide Nodes=ALL OverSubscribe=FORCE:16",
-		"JobCompType=jobcomp/filetxt", "JobCompLoc="+r.completions)
-	manager := M{"definition": "slurm", "pollInterval": "2s", "directory": "~/" + directory}
-	r.cluster, r.laptop = cluster, remotetest.NewLaptop(t, chain, manager)
+		"JobCompType=jobcomp/filetxt", "JobCompLoc=" + r.completions,
+		fmt.Sprint("MaxJobId=", lastNativeID), fmt.Sprint("MaxJobCount=", lastNativeID), "MinJobAge=10",
+	}})
+	chain := r.cluster.StartLoginNode(t, sshtest.Options{Gateways: 2, Shell: "tcsh"})
+	chain.Own(r.clusterDisk.path)
+	manager := M{"definition": "slurm", "pollInterval": "2s", "directory": filepath.Join(r.clusterDisk.path, "slipway")}
+	r.laptop = remotetest.LaptopOf(home, chain, manager)
 	r.laptop.QuickKeepalives()
 	r.laptop.Put("program.sh", jobProgram)
 	r.serving = [2]*st.Client{r.laptop.Client, r.laptop.Serve()}
 	r.served, r.faults = slices.Clone(r.serving[:]), r.faultKinds()
 	return r
-}
-
-// faultKind is a kind of fault. One that can be healed is, at a random time within lasts.
-type faultKind struct {
-	name                  string
-	prepare, inject, heal func()
-	lasts                 time.Duration
-}
-
-func (r *faultRun) faultKinds() []faultKind {
-	chain := r.laptop.Chain
-	return []faultKind{
-		{name: "fault: Slipway killed", inject: r.kill},
-		{name: "fault: login's holder killed", inject: func() { r.laptop.SignalHolders(syscall.SIGKILL) }},
-		{
-			name: "fault: link cut",
-			inject: func() {
-				chain.Refuse(true)
-				chain.Cut()
-			},
-			heal:  func() { chain.Refuse(false) },
-			lasts: time.Second,
-		},
-		// What the dead link has started goes on, even beside the next link.
-		{name: "fault: link frozen, then cut", inject: chain.Freeze, heal: chain.Cut, lasts: 8 * time.Second},
-		{
-			name:    "fault: controller stopped",
-			prepare: r.stopLaunches,
-			inject: func() {
-				r.controllerUp.Lock()
-				r.cluster.StopController()
-			},
-			heal: func() {
-				defer r.controllerUp.Unlock()
-				r.cluster.StartController()
-			},
-			lasts: 8 * time.Second,
-		},
-	}
-}
-
-// kill replaces the process that has the most in hand.
-func (r *faultRun) kill() {
-	process := 0
-	if r.unanswered[1].Load() > r.unanswered[0].Load() {
-		process = 1
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.serving[process].Kill()
-	r.serving[process] = r.laptop.Serve()
-	r.served = append(r.served, r.serving[process])
-}
-
-// stopLaunches keeps Slurm from starting jobs until its controller restarts. A controller that stops
-// as it launches a job can lose the launch, and then calls the job running though nothing runs.
-func (r *faultRun) stopLaunches() {
-	r.cluster.Run("scontrol", "update", "PartitionName=wide", "State=DOWN")
-	r.until(func() bool {
-		running := r.cluster.Run("squeue", "--noheader", "--states=RUNNING", "--format=%j/%K")
-		events := r.laptop.Get("events")
-		return !slices.ContainsFunc(strings.Fields(running), func(id string) bool {
-			id = strings.TrimSuffix(id, "/N/A")
-			return !strings.Contains(events, id+" start") && !r.isAllocationThatRuns(id)
-		})
-	})
 }
 
 // drive returns when every job's user is done, or the time is up, and every fault is healed.
@@ -193,19 +149,26 @@ func (r *faultRun) drive(random *rand.Rand, jobs []*plannedJob) {
 		}
 		users.Wait()
 	}()
-	var order []int
-	for burst := range slices.Chunk(jobs, burstSize) {
-		if len(order) == 0 {
-			order = random.Perm(len(r.faults))
+	var order []faultKind
+	for burst := range slices.Chunk(jobs, *burstSize) {
+		if r.upgraded.IsZero() && !burst[0].isBeforeUpgrade {
+			r.upgrade()
+			order = nil
 		}
-		fault := r.faults[order[0]]
+		if len(order) == 0 {
+			order = slices.DeleteFunc(slices.Clone(r.faults), func(fault faultKind) bool {
+				return fault.isAfterUpgrade && r.upgraded.IsZero()
+			})
+			random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+		}
+		fault := order[0]
 		order = order[1:]
 		// One burst in three may meet the last faults still unhealed.
 		overlaps := random.IntN(3) == 0
 		r.until(func() bool {
-			hasRoom := working.Load() <= mostJobsAtOnce-burstSize
+			hasRoom := working.Load() <= mostJobsAtOnce
 			isCalm := len(r.healing) == 0 && r.inFlight() == 0
-			return hasRoom && r.healing[fault.name].IsZero() && (overlaps || isCalm)
+			return hasRoom && r.canInject(fault) && (overlaps || isCalm)
 		})
 		if fault.prepare != nil {
 			fault.prepare()
@@ -244,6 +207,14 @@ func (r *faultRun) drive(random *rand.Rand, jobs []*plannedJob) {
 	}
 	r.until(func() bool { return working.Load() == 0 && len(r.healing) == 0 })
 	assert.NoError(r.t, r.ctx.Err(), "%d jobs have not ended within -fault.time", working.Load())
+}
+
+// canInject reports whether no fault is unhealed that would be in the way of this one.
+func (r *faultRun) canInject(next faultKind) bool {
+	return !slices.ContainsFunc(r.faults, func(fault faultKind) bool {
+		_, lasts := r.healing[fault.name]
+		return lasts && (fault.name == next.name || (fault.needsController && next.needsController))
+	})
 }
 
 func (r *faultRun) inFlight() int64 { return r.unanswered[0].Load() + r.unanswered[1].Load() }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 // jobProgram is the program of each job of the fault run. It takes a time to sleep and an end,
 // such as "exit 3", "signal KILL" or "task", and says in a file of its own what it does.
 const jobProgram = `say() { echo "$1${SLURM_ARRAY_TASK_ID:+/$SLURM_ARRAY_TASK_ID} $2" >>events; }
-say "$1" start
+say "$1" "start ${SLURM_RESTART_COUNT:-0}"
 sleep "$2"
 [ "$3" != task ] || set -- "$1" "$2" exit "$((SLURM_ARRAY_TASK_ID / 2))"
 say "$1" "$3 $4"
@@ -30,6 +31,8 @@ type plannedJob struct {
 	id     string
 	launch M
 	tasks  int
+	// isBeforeUpgrade is set for a job that is given to an older release.
+	isBeforeUpgrade bool
 	// parent is a job that must end first, and with success if needsSuccess.
 	parent       *plannedJob
 	needsSuccess bool
@@ -51,10 +54,11 @@ type plannedJob struct {
 	refused bool
 }
 
-func planJobs(random *rand.Rand, count int) (all []*plannedJob) {
+func planJobs(random *rand.Rand, count, countBeforeUpgrade int) (all []*plannedJob) {
 	var parents []*plannedJob
 	for n := range count {
 		j := &plannedJob{id: fmt.Sprint("j", n), first: random.IntN(2), accepted: make(chan struct{})}
+		j.isBeforeUpgrade = n < countBeforeUpgrade
 		j.launch = M{"manager": "forge", "name": j.id, "program": "sh", "resources": M{"queue": "wide"}}
 		sleep, end := fmt.Sprintf("%.2f", 2*random.Float64()*random.Float64()), []string{"exit", "0"}
 		switch random.IntN(4) {
@@ -90,8 +94,20 @@ func planJobs(random *rand.Rand, count int) (all []*plannedJob) {
 		j.launch["args"] = append([]string{"program.sh", j.id, sleep}, end...)
 		all = append(all, j)
 	}
-	planAllocations(random, all)
+	planAllocations(random, all[countBeforeUpgrade:])
+	for _, j := range all[countBeforeUpgrade:] {
+		if j.allocation == nil && j.within == nil && random.IntN(3) == 0 {
+			j.becomeScript()
+		}
+	}
 	return all
+}
+
+// becomeScript turns a job into a batch script that does the same.
+func (j *plannedJob) becomeScript() {
+	j.launch["scriptText"] = "#!/bin/sh\n#SBATCH --partition=wide\nexec sh \"$@\"\n"
+	delete(j.launch, "program")
+	delete(j.launch, "resources")
 }
 
 var allocationHasEnded = regexp.MustCompile(`launch.within: allocation \S+ .*; make a new one|the allocation has ended`)
@@ -103,7 +119,8 @@ type user struct {
 	turn int
 }
 
-// ask makes one request. A reply that is lost, or says that the cluster is out of reach, gives the outcome "failed".
+// ask makes one request. A reply that is lost, or says that the cluster is out of reach or a disk is full,
+// gives the outcome "failed".
 func (u *user) ask(method string, params M) (job st.Job, outcome string) {
 	u.turn++
 	reply, replied := u.request((u.first+u.turn)%2, method, params)
@@ -123,6 +140,7 @@ func (u *user) ask(method string, params M) (job st.Job, outcome string) {
 		defer u.mu.Unlock()
 		u.refused = true
 		return job, "refused"
+	case reply.Error.Data.Kind == "limit" && strings.Contains(reply.Error.Message, "free some space"):
 	case reply.Error.Data.Kind != "unreachable":
 		u.t.Errorf("%s of %s: %s: %s", method, u.id, reply.Error.Data.Kind, reply.Error.Message)
 	}

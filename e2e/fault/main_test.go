@@ -1,5 +1,6 @@
 // Package fault is the fault run: jobs on a Slurm behind two gateways, while the service, the login's holder, the
-// link and the controller fail at random, and allocations end under their jobs. It needs root, sshd and Slurm.
+// link, Slurm's daemons, nodes and disks fail at random, and allocations end under their jobs. It needs root, sshd,
+// Slurm and its accounting.
 package fault
 
 import (

@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,6 +34,8 @@ type evidence struct {
 	first, last map[string]int
 	// slurm holds the final state of each copy that Slurm had, by job.
 	slurm map[string][]string
+	// requeued counts the runs that were started again, and reused the jobs that got an earlier job's id.
+	requeued, reused int
 }
 
 func (r *faultRun) evidence() evidence {
@@ -47,12 +50,23 @@ func (r *faultRun) evidence() evidence {
 		if len(e.said[id]) == 0 {
 			e.first[id] = n
 		}
+		// A run that Slurm has requeued is superseded by the next, which has another restart count.
+		if len(e.said[id]) > 0 && strings.HasPrefix(event, "start") && event > e.said[id][0] {
+			e.said[id] = nil
+			e.requeued++
+		}
 		e.said[id], e.last[id] = append(e.said[id], event), n
 	}
 	log, err := os.ReadFile(r.completions)
 	require.NoError(r.t, err)
-	for _, match := range regexp.MustCompile(` Name=(\S+) JobState=(\S+)`).FindAllStringSubmatch(string(log), -1) {
-		e.slurm[match[1]] = append(e.slurm[match[1]], match[2])
+	owners := map[string]string{}
+	for _, match := range regexp.MustCompile(`(?m)^JobId=(\d+) .* Name=(\S+) JobState=(\S+)`).FindAllStringSubmatch(string(log), -1) {
+		nativeID, id, state := match[1], match[2], match[3]
+		e.slurm[id] = append(e.slurm[id], state)
+		if owners[nativeID] != "" && owners[nativeID] != id {
+			e.reused++
+		}
+		owners[nativeID] = id
 	}
 	return e
 }
@@ -96,6 +110,7 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 		}
 	}
 	e, c := r.evidence(), r.laptop.Serve()
+	r.tally["runs that Slurm requeued"], r.tally["jobs with a reused id"] = e.requeued, e.reused
 	for _, j := range jobs {
 		if len(e.slurm[j.id]) > max(j.tasks, 1) {
 			r.count("jobs that Slurm had more than once")
@@ -113,7 +128,25 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 			ran := map[bool]string{true: "ran", false: "never ran"}[len(e.said[j.id]) > 0]
 			r.count(fmt.Sprintf("within, ended by %s: %s, %s %s", j.within.allocation.expiry, ran, job.State, job.Reason))
 		}
-		if wrong := e.mismatch(j, job, c, r.ends[j.id]); wrong != "" {
+		wrong := e.mismatch(j, job, c)
+		switch {
+		case wrong == "":
+		case job.State == "failed" && job.Reason == "diskFull" && r.clusterDisk.wasFullDuring(job):
+			r.count("end: failed, for the cluster's full disk")
+			wrong = ""
+		case j.isBeforeUpgrade && job.Ended.Before(r.upgraded):
+			r.t.Logf("the older release has ended %s as %q, but %s", j.id, job.End(), wrong)
+			r.count("end: wrong, from the older release")
+			wrong = ""
+		}
+		changed := changedEnd(job, r.ends[j.id])
+		if changed != "" && j.cancelled && len(e.said[j.id]) == 0 && r.laptopDisk.wasFullDuring(job) {
+			// One process knew of the cancel, and could not tell the other.
+			r.count("end: cancelled for one process only, for the laptop's full disk")
+			changed = ""
+		}
+		wrong = cmp.Or(e.doubled(j), changed, wrong)
+		if wrong != "" {
 			journal, _ := os.ReadFile(filepath.Join(job.Directory, "journal"))
 			complaints, _ := os.ReadFile(filepath.Join(job.Directory, "scheduler"))
 			record, _ := os.ReadFile(filepath.Join(c.State, "records", j.id+".json"))
@@ -123,13 +156,32 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 	}
 }
 
-// mismatch says what is wrong with a job's end, or returns "".
-func (e evidence) mismatch(j *plannedJob, job st.Job, c *st.Client, told []st.Job) string {
+// changedEnd says how a job's end differs from what clients were told, or returns "".
+func changedEnd(job st.Job, told []st.Job) string {
 	for _, earlier := range told {
 		if earlier.End() != job.End() {
 			return fmt.Sprintf("a client was told %q", earlier.End())
 		}
 	}
+	return ""
+}
+
+// doubled says which part of a job ran twice, or returns "".
+func (e evidence) doubled(j *plannedJob) string {
+	ids := []string{j.id}
+	for task := range j.tasks {
+		ids = append(ids, fmt.Sprint(j.id, "/", task))
+	}
+	for _, id := range ids {
+		if said := e.said[id]; len(said) > 2 || (len(said) == 2 && strings.HasPrefix(said[1], "start")) {
+			return id + " ran twice"
+		}
+	}
+	return ""
+}
+
+// mismatch says what is wrong with a job's end, or returns "".
+func (e evidence) mismatch(j *plannedJob, job st.Job, c *st.Client) string {
 	want, units := "completed 0", map[string]st.Job{}
 	for task := range j.tasks {
 		id := fmt.Sprint(j.id, "/", task)
@@ -142,9 +194,6 @@ func (e evidence) mismatch(j *plannedJob, job st.Job, c *st.Client, told []st.Jo
 		want, units[j.id] = e.ownEnd(j.id), job
 	}
 	for id, unit := range units {
-		if said := e.said[id]; len(said) > 2 || (len(said) == 2 && said[1] == "start") {
-			return id + " ran twice"
-		}
 		if j.tasks > 0 && unit.End() != e.ownEnd(id) {
 			return fmt.Sprintf("%s is %q, and wrote %q", id, unit.End(), e.said[id])
 		}

@@ -25,7 +25,13 @@ type Laptop struct {
 // NewLaptop takes further keys of manager/add. The definition is local unless they name another.
 func NewLaptop(t testing.TB, chain *sshtest.Chain, manager ...st.M) *Laptop {
 	t.Helper()
-	l := &Laptop{Client: st.NewHome(t).Serve(), Chain: chain}
+	return LaptopOf(st.NewHome(t), chain, manager...)
+}
+
+// LaptopOf is NewLaptop for a home that the test has prepared.
+func LaptopOf(home *st.Home, chain *sshtest.Chain, manager ...st.M) *Laptop {
+	home.T.Helper()
+	l := &Laptop{Client: home.Serve(), Chain: chain}
 	config := st.M{"name": "forge", "definition": "local", "host": "forge", "sshConfig": chain.Config}
 	for _, keys := range manager {
 		maps.Copy(config, keys)

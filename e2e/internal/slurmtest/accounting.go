@@ -38,7 +38,15 @@ func (c *Cluster) startAccounting(t testing.TB) {
 
 	// slurmdbd looks for its configuration beside slurm.conf.
 	c.Write("slurmdbd.conf", 0o600, c.expand(accountingConfiguration))
-	c.Boot("slurmdbd", "env", "MYSQL_UNIX_PORT="+socket, "slurmdbd", "-D")
-	c.Until("slurmdbd", func() bool { return c.Command("sacctmgr", "list", "cluster").Run() == nil })
+	c.StartAccountingDaemon()
 	c.Run("sacctmgr", "--immediate", "add", "cluster", "test")
 }
+
+// StartAccountingDaemon starts slurmdbd.
+func (c *Cluster) StartAccountingDaemon() {
+	c.Boot("slurmdbd", "env", "MYSQL_UNIX_PORT="+c.Path("database.socket"), "slurmdbd", "-D")
+	c.Until("slurmdbd", func() bool { return c.Command("sacctmgr", "list", "cluster").Run() == nil })
+}
+
+// StopAccountingDaemon shuts slurmdbd down. The controller keeps its news until that is back.
+func (c *Cluster) StopAccountingDaemon() { c.Stop("slurmdbd") }

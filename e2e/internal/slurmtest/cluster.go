@@ -111,3 +111,9 @@ func (c *Cluster) FailNode(node string) {
 	c.Kill(node)
 	c.Run("scontrol", "update", "NodeName="+node, "State=DOWN", "Reason=power cut")
 }
+
+// RestoreNode boots a node that has failed, and returns it to service.
+func (c *Cluster) RestoreNode(node string) {
+	c.BootNode(node, "slurmd", "-D", "-N", node)
+	c.Run("scontrol", "update", "NodeName="+node, "State=RESUME")
+}
