@@ -60,7 +60,8 @@ func (r *faultRun) evidence() evidence {
 	log, err := os.ReadFile(r.completions)
 	require.NoError(r.t, err)
 	owners := map[string]string{}
-	for _, match := range regexp.MustCompile(`(?m)^JobId=(\d+) .* Name=(\S+) JobState=(\S+)`).FindAllStringSubmatch(string(log), -1) {
+	completion := regexp.MustCompile(`(?m)^JobId=(\d+) .* Name=(\S+) JobState=(\S+)`)
+	for _, match := range completion.FindAllStringSubmatch(string(log), -1) {
 		nativeID, id, state := match[1], match[2], match[3]
 		e.slurm[id] = append(e.slurm[id], state)
 		if owners[nativeID] != "" && owners[nativeID] != id {

@@ -33,7 +33,9 @@ type FetchOptions struct {
 
 // Fetch copies files from the host, and returns the local paths of the files and links. What has changed only
 // here since the last sync or fetch stays. If a path matches nothing, or there is a conflict, nothing is copied.
-func Fetch(ctx context.Context, run Shell, f FetchOptions, progress activity.Progress) (files, warnings []string, err error) {
+func Fetch(
+	ctx context.Context, run Shell, f FetchOptions, progress activity.Progress,
+) (files, warnings []string, err error) {
 	var requests []request
 	for _, asked := range f.Paths {
 		if asked == "" || strings.Contains(asked, "\x00") {

@@ -67,7 +67,8 @@ func TestThereAndBackOverSSH(t *testing.T) {
 	assert.Equal(t, read(t, s.here), read(t, s.there))
 
 	back := t.TempDir()
-	_, warnings, err := Fetch(t.Context(), s.run, FetchOptions{From: s.there, Paths: []string{"."}, To: back}, activity.Ignore)
+	options := FetchOptions{From: s.there, Paths: []string{"."}, To: back}
+	_, warnings, err := Fetch(t.Context(), s.run, options, activity.Ignore)
 	require.NoError(t, err)
 	assert.Empty(t, warnings)
 	assert.Equal(t, read(t, s.here), read(t, back))
