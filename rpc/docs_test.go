@@ -80,7 +80,7 @@ func newPage(spec *specification) page {
 	for _, schema := range spec.Components.Schemas {
 		eachSchema(schema, count)
 	}
-	for _, m := range slices.Concat(spec.Methods, spec.Notifications, spec.Questions) {
+	for _, m := range slices.Concat(spec.Methods, spec.Notifications, spec.Questions, spec.DebugRequests, spec.DebugEvents) {
 		count(m.ParamsType)
 		if m.Result != nil {
 			count(m.Result.Schema)
@@ -170,6 +170,15 @@ func TestTheProtocolPageIsCurrent(t *testing.T) {
 	}
 	text += "\n## Requests to the client\n"
 	for _, m := range spec.Questions {
+		text += p.section(m)
+	}
+	text += "\n## Requests to the debug adapter\n\nSlipway adds these to the Debug Adapter Protocol. " +
+		"The params are a request's `arguments`, and the result is its response's `body`.\n"
+	for _, m := range spec.DebugRequests {
+		text += p.section(m)
+	}
+	text += "\n## Events of the debug adapter\n\nThe params are an event's `body`.\n"
+	for _, m := range spec.DebugEvents {
 		text += p.section(m)
 	}
 	text += "\n## Types\n"

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"slipway/resourcemgr"
+	"slipway/rpc/dap"
 	"slipway/rpc/internal/wire"
 )
 
@@ -17,6 +19,8 @@ type specification struct {
 	Methods       []methodObject    `json:"methods"`
 	Notifications []methodObject    `json:"x-notifications"`
 	Questions     []methodObject    `json:"x-clientMethods"`
+	DebugRequests []methodObject    `json:"x-debugRequests"`
+	DebugEvents   []methodObject    `json:"x-debugEvents"`
 	Components    components        `json:"components"`
 }
 
@@ -62,6 +66,23 @@ func (c *components) describe(name, summary, paramsName string, params, result r
 	return object, err
 }
 
+// describeAll makes the entries of the requests, or of the events, that Slipway adds to the Debug Adapter Protocol.
+func (c *components) describeAll(extensions []dap.Extension, areRequests bool) (objects []methodObject, _ error) {
+	empty := reflect.TypeFor[nothing]()
+	for _, e := range extensions {
+		params, result := cmp.Or(e.Params, empty), e.Result
+		if areRequests {
+			result = cmp.Or(result, empty)
+		}
+		object, err := c.describe(e.Name, e.Summary, protocolName(params), params, result)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+	return objects, nil
+}
+
 func openRPC(version string) (*specification, error) {
 	spec := &specification{
 		OpenRPC:    "1.3.2",
@@ -92,6 +113,12 @@ func openRPC(version string) (*specification, error) {
 		return nil, err
 	}
 	spec.Questions = []methodObject{prompt}
+	if spec.DebugRequests, err = types.describeAll(dap.Requests(), true); err != nil {
+		return nil, err
+	}
+	if spec.DebugEvents, err = types.describeAll(dap.Events(), false); err != nil {
+		return nil, err
+	}
 	_, err = types.schemaOf(reflect.TypeFor[wire.ErrorData]())
 	return spec, err
 }

@@ -47,6 +47,19 @@ func typeScript(schema *jsonschema.Schema) string {
 	return strings.Join(choices, " | ")
 }
 
+// typeScriptInterface maps each method to its params and its result, and each notification to its params.
+func typeScriptInterface(name string, methods []methodObject) string {
+	text := "\nexport interface " + name + " {\n"
+	for _, m := range methods {
+		types := nameOf(m.ParamsType)
+		if m.Result != nil {
+			types = "[" + types + ", " + typeScript(m.Result.Schema) + "]"
+		}
+		text += fmt.Sprintf("  %q: %s;\n", m.Name, types)
+	}
+	return text + "}\n"
+}
+
 // With these, the type checker tells when the extension and the service disagree.
 func TestTheExtensionsTypesAreCurrent(t *testing.T) {
 	spec, err := openRPC("")
@@ -55,14 +68,10 @@ func TestTheExtensionsTypesAreCurrent(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(spec.Components.Schemas)) {
 		text += fmt.Sprintf("\nexport type %s = %s;\n", name, typeScript(spec.Components.Schemas[name]))
 	}
-	text += "\nexport interface Methods {\n"
-	for _, m := range slices.Concat(spec.Methods, spec.Questions) {
-		text += fmt.Sprintf("  %q: [%s, %s];\n", m.Name, nameOf(m.ParamsType), typeScript(m.Result.Schema))
-	}
-	text += "}\n\nexport interface Notifications {\n"
-	for _, m := range spec.Notifications {
-		text += fmt.Sprintf("  %q: %s;\n", m.Name, nameOf(m.ParamsType))
-	}
+	text += typeScriptInterface("Methods", slices.Concat(spec.Methods, spec.Questions))
+	text += typeScriptInterface("Notifications", spec.Notifications)
+	text += typeScriptInterface("DebugRequests", spec.DebugRequests)
+	text += typeScriptInterface("DebugEvents", spec.DebugEvents)
 	const marker = "// Generated from the method table: go test ./rpc -update\n"
-	requireCurrent(t, "../editors/vscode/src/protocol.ts", marker, text+"}\n")
+	requireCurrent(t, "../editors/vscode/src/protocol.ts", marker, text)
 }

@@ -91,6 +91,8 @@ type openRPC struct {
 	Methods       []described
 	Notifications []described `json:"x-notifications"`
 	Questions     []described `json:"x-clientMethods"`
+	DebugRequests []described `json:"x-debugRequests"`
+	DebugEvents   []described `json:"x-debugEvents"`
 	Components    struct{ Schemas map[string]*jsonschema.Schema }
 }
 
@@ -100,7 +102,7 @@ func discover(c *st.Client) openRPC {
 	for _, schema := range spec.Components.Schemas {
 		spec.spellOut(schema)
 	}
-	for _, method := range slices.Concat(spec.Methods, spec.Notifications, spec.Questions) {
+	for _, method := range slices.Concat(spec.Methods, spec.Notifications, spec.Questions, spec.DebugRequests, spec.DebugEvents) {
 		for _, param := range method.Params {
 			spec.spellOut(param.Schema)
 		}
@@ -129,6 +131,8 @@ func (p promises) addProtocol(c *st.Client) {
 	p.addMethods("method", spec.Methods, true)
 	p.addMethods("notification", spec.Notifications, false)
 	p.addMethods("question", spec.Questions, false)
+	p.addMethods("debug request", spec.DebugRequests, true)
+	p.addMethods("debug event", spec.DebugEvents, false)
 	for name, schema := range spec.Components.Schemas {
 		p.add("name "+name, schema.Type)
 		if slices.Contains(sharedTypes, name) {

@@ -37,26 +37,55 @@ type Selection struct {
 	Function string
 }
 
-// Reply is the answer to a line in the console.
+// Question says whom to ask for a value, and how. A nil Ranks is all.
+type Question struct {
+	Ranks    rankset.Set
+	Selected *Selection
+	Format   gdb.Format
+}
+
+// about returns the function that words the question for one rank.
+func (q Question) about(text string) func(*member) relay.EvaluateParams {
+	return func(m *member) relay.EvaluateParams {
+		params := relay.EvaluateParams{Text: text, MayCall: true, Format: q.Format}
+		if q.Selected != nil && q.Selected.Rank == m.Number {
+			params.Place = &q.Selected.Place
+		} else if q.Selected != nil {
+			params.Function = q.Selected.Function
+		}
+		return params
+	}
+}
+
+// MergedValues is what an expression is in several ranks.
+type MergedValues struct {
+	Values []Value `json:"values" jsonschema:"Each different value or error once, in the order of the ranks."`
+	Text   string  `json:"text" jsonschema:"The same as the console writes it."`
+}
+
+// Reply is the answer to a line in the console. Only an expression or a command has Values.
 type Reply struct {
-	Text string
+	MergedValues
 	// Variable is set if all ranks agree, and is then that of Rank.
 	Variable *gdb.Variable
 	Rank     int
+}
+
+func textReply(text string) Reply { return Reply{MergedValues: MergedValues{Text: text}} }
+
+func atOnce[R any](result R, err error) func(context.Context) (R, error) {
+	return func(context.Context) (R, error) { return result, err }
 }
 
 // Console sends a line that the user has typed to the ranks, and returns the function that waits for their answers.
 func (s *Session) Console(line string, selected *Selection, format gdb.Format) func(context.Context) (Reply, error) {
 	chosen, line, err := cutRanks(line, false)
 	verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-	atOnce := func(reply Reply, err error) func(context.Context) (Reply, error) {
-		return func(context.Context) (Reply, error) { return reply, err }
-	}
 	switch {
 	case err != nil:
 		return atOnce(Reply{}, fault.New(fault.Invalid, "what is in [] %v", err))
 	case verb == "-help" || verb == "":
-		return atOnce(Reply{Text: help}, nil)
+		return atOnce(textReply(help), nil)
 	case verb == "-focus":
 		return atOnce(s.refocus(rest))
 	}
@@ -68,45 +97,68 @@ func (s *Session) Console(line string, selected *Selection, format gdb.Format) f
 	if _, err := s.present(chosen); err != nil {
 		return atOnce(Reply{}, err)
 	}
-	members, single := s.live(chosen), s.hasOneRank()
-	question := func(text string) func(*member) relay.EvaluateParams {
-		return func(m *member) relay.EvaluateParams {
-			q := relay.EvaluateParams{Text: text, MayCall: true, Format: format}
-			if selected != nil && selected.Rank == m.Number {
-				q.Place = &selected.Place
-			} else if selected != nil {
-				q.Function = selected.Function
-			}
-			return q
-		}
-	}
+	members, question := s.live(chosen), Question{chosen, selected, format}
 	switch verb {
 	case "-stacks":
 		if rest = strings.TrimSpace(rest); rest != "" && rest != "variables" {
 			return atOnce(Reply{}, fault.New(fault.Invalid, "only the word variables can follow -stacks"))
 		}
-		return s.stacks(members, rest != "")
+		wait := s.stacks(members, rest != "")
+		return func(ctx context.Context) (Reply, error) {
+			stacks, err := wait(ctx)
+			return textReply(stacks.WithWarnings()), err
+		}
 	case "-stats":
-		answers := askAll(members, relay.Statistics, question(rest))
+		answers := askAll(members, relay.Statistics, question.about(rest))
 		return func(ctx context.Context) (Reply, error) { return gatherStatistics(ctx, answers) }
 	case "-locals", "-args":
-		answers := askAll(members, relay.Locals, question(""))
+		answers := askAll(members, relay.Locals, question.about(""))
 		return func(ctx context.Context) (Reply, error) { return gatherLocals(ctx, answers, verb == "-args") }
 	case "-exec":
-		forgetTops(members)
-		answers := askAll(members, relay.Console, question(rest))
-		return func(ctx context.Context) (Reply, error) {
-			trim := func(output string) string { return strings.TrimRight(output, "\n") }
-			reply, _, err := gather(ctx, answers, single, trim)
-			return reply, err
-		}
+		return s.execute(question, rest)
 	}
-	answers := askAll(members, relay.Evaluate, question(line))
+	return s.evaluate(question, line)
+}
+
+// Values sends an expression, or a command for gdb, to the ranks, and returns the function that waits for their
+// answers. A rank's failure is one of the values.
+func (s *Session) Values(q Question, text string, isCommand bool) func(context.Context) (MergedValues, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, err := s.present(q.Ranks); err != nil {
+		return atOnce(MergedValues{}, err)
+	}
+	ask := s.evaluate
+	if isCommand {
+		ask = s.execute
+	}
+	wait := ask(q, text)
+	return func(ctx context.Context) (MergedValues, error) {
+		reply, _ := wait(ctx)
+		return reply.MergedValues, ctx.Err()
+	}
+}
+
+// evaluate runs under the lock, and the function that it returns does not.
+func (s *Session) evaluate(q Question, expression string) func(context.Context) (Reply, error) {
+	answers, single := askAll(s.live(q.Ranks), relay.Evaluate, q.about(expression)), s.hasOneRank()
 	return func(ctx context.Context) (Reply, error) {
 		reply, agreed, err := gather(ctx, answers, single, func(v gdb.Variable) string { return v.Value })
 		if agreed != nil {
 			reply.Variable, reply.Rank = &agreed.result, agreed.rank
 		}
+		return reply, err
+	}
+}
+
+// execute is evaluate for a command of gdb's.
+func (s *Session) execute(q Question, command string) func(context.Context) (Reply, error) {
+	members := s.live(q.Ranks)
+	forgetTops(members)
+	answers, single := askAll(members, relay.Console, q.about(command)), s.hasOneRank()
+	return func(ctx context.Context) (Reply, error) {
+		trim := func(output string) string { return strings.TrimRight(output, "\n") }
+		reply, _, err := gather(ctx, answers, single, trim)
 		return reply, err
 	}
 }
@@ -133,7 +185,7 @@ func (s *Session) refocus(written string) (Reply, error) {
 		s.mu.Unlock()
 	}
 	present, err := s.Focus(set)
-	return Reply{Text: "continue, step, pause and the console act on " + present.Ranks()}, err
+	return textReply("continue, step, pause and the console act on " + present.Ranks()), err
 }
 
 // gather merges the answers. It fails only if no rank has one. agreed is set if all have the same.
@@ -145,6 +197,13 @@ func gather[R any](
 		texts[rank] = write(result)
 	}
 	groups := groupBy(texts)
+	for _, ranks := range groups {
+		value := Value{Ranks: rankset.Of(ranks...).String(), Value: texts[ranks[0]]}
+		if _, answered := found[ranks[0]]; !answered {
+			value.Value, value.Error = "", strings.TrimSuffix(strings.TrimPrefix(value.Value, "("), ")")
+		}
+		reply.Values = append(reply.Values, value)
+	}
 	reply.Text = merge(texts)
 	if single && len(groups) == 1 {
 		reply.Text = texts[groups[0][0]]
@@ -210,9 +269,19 @@ func groupBy(texts map[int]string) (groups [][]int) {
 	return groups
 }
 
-func (s *Session) stacks(members []*member, variables bool) func(context.Context) (Reply, error) {
+// Stacks asks some ranks where they are, where nil is all, and returns the function that waits for their answers.
+func (s *Session) Stacks(ranks rankset.Set, variables bool) func(context.Context) (Stacks, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, err := s.present(ranks); err != nil {
+		return atOnce(Stacks{}, err)
+	}
+	return s.stacks(s.live(ranks), variables)
+}
+
+func (s *Session) stacks(members []*member, variables bool) func(context.Context) (Stacks, error) {
 	answers := askAll(members, relay.TakeSample, same(relay.Target{Variables: variables}))
-	return func(ctx context.Context) (Reply, error) {
+	return func(ctx context.Context) (Stacks, error) {
 		var samples []relay.Sample
 		for i, a := range answers(ctx) {
 			if a.err != nil {
@@ -225,7 +294,6 @@ func (s *Session) stacks(members []*member, variables bool) func(context.Context
 			a.result.Rank = a.rank
 			samples = append(samples, a.result)
 		}
-		stacks := MergeStacks(samples, s.Local, false)
-		return Reply{Text: strings.TrimSpace(stacks.String() + strings.Join(stacks.Warnings, "\n"))}, nil
+		return MergeStacks(samples, s.Local, false), nil
 	}
 }

@@ -56,7 +56,7 @@ func (s *Session) Start(start Start) func(context.Context) error {
 	if len(fresh) > 0 && len(start.Set) > 0 {
 		s.observer.Note("set is left out for ranks that are yet to start; stop at a breakpoint, and assign in the console")
 	}
-	running := askAll(fresh, relay.Run, same(start.Stay))
+	launched := askAll(fresh, relay.Run, same(start.Stay))
 	var assignments []func(context.Context) []answer[relay.Nothing]
 	for _, name := range slices.Sorted(maps.Keys(start.Set)) {
 		assignment := relay.Assignment{Name: name, Value: start.Set[name]}
@@ -68,7 +68,7 @@ func (s *Session) Start(start Start) func(context.Context) error {
 			failures = append(failures, failureOf(assigned(ctx)))
 		}
 		s.proceed(found, start, errors.Join(failures...))
-		return failureOf(running(ctx))
+		return failureOf(launched(ctx))
 	}
 }
 
@@ -136,6 +136,13 @@ func (s *Session) Focus(set rankset.Set) (rankset.Set, error) {
 		s.focus = set
 	}
 	return present, err
+}
+
+// Focused returns the ranks that requests are for, where nil is all.
+func (s *Session) Focused() rankset.Set {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.focus
 }
 
 // Present returns the ranks of a set that are under the debugger, where nil is all. It fails if there is none.

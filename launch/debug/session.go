@@ -53,6 +53,7 @@ type member struct {
 	opened, started, gone bool
 	exit                  *gdb.Exit
 	placed                map[int]gdb.Placed
+	location              location
 	// aside is whether it is a launcher whose workers have taken its place.
 	aside bool
 }

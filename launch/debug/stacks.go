@@ -30,6 +30,7 @@ type Group struct {
 	Crash   string  `json:"crash,omitempty" jsonschema:"The signal, such as SIGSEGV, or the short name of the error."`
 	Message string  `json:"message,omitempty" jsonschema:"What the error says. It may have several lines."`
 	Frames  []Frame `json:"frames" jsonschema:"The innermost first."`
+	InMPI   bool    `json:"inMpi,omitempty" jsonschema:"The ranks are in a call of MPI, and so may be waiting for others."`
 
 	VariablesOf string     `json:"variablesOf,omitempty" jsonschema:"If variables were asked for, the function of the innermost frame in the user's own code."`
 	Variables   []Variable `json:"variables,omitempty" jsonschema:"The first 200 of that frame's arguments and local variables."`
@@ -41,6 +42,11 @@ type Frame struct {
 	File     string `json:"file,omitempty" jsonschema:"The local path, if the file is mapped to one."`
 	Line     int    `json:"line,omitempty"`
 	Library  string `json:"library,omitempty"`
+}
+
+func (f Frame) isMPI() bool {
+	name := strings.ToLower(f.Function)
+	return strings.HasPrefix(name, "mpi_") || strings.HasPrefix(name, "pmpi_")
 }
 
 // MergeStacks groups equal stacks. Ranks that wait in the same call are at ever different
@@ -171,6 +177,7 @@ func (g *grouping) addVariables(samples []relay.Sample) {
 func (g *grouping) groups() []Group {
 	for i := range g.found {
 		g.found[i].Ranks = rankset.Of(g.ranks[i]...).String()
+		g.found[i].InMPI = slices.ContainsFunc(g.found[i].Frames, Frame.isMPI)
 	}
 	slices.SortStableFunc(g.found, func(a, b Group) int { return min(len(b.Crash), 1) - min(len(a.Crash), 1) })
 	return g.found
@@ -182,6 +189,11 @@ func (g Group) Name() string {
 		return "ranks " + g.Ranks
 	}
 	return "rank " + g.Ranks
+}
+
+// WithWarnings writes the groups, and then the warnings.
+func (s Stacks) WithWarnings() string {
+	return strings.TrimSpace(s.String() + strings.Join(s.Warnings, "\n"))
 }
 
 // String writes the groups for people.

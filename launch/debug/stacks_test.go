@@ -56,3 +56,9 @@ func TestAnAttachmentKeepsWhatItDoesNotName(t *testing.T) {
 	assert.ErrorContains(t, (&Attachment{Job: "j", PID: 1}).Check(), "only one of them")
 	assert.ErrorContains(t, (&Attachment{Core: "core"}).Check(), "is required with core")
 }
+
+func TestAFrameIsMPIsByItsFunction(t *testing.T) {
+	assert.True(t, Frame{Function: "PMPI_Barrier"}.isMPI())
+	assert.True(t, Frame{Function: "mpi_recv_"}.isMPI())
+	assert.False(t, Frame{Function: "main", File: "mpi_test.c"}.isMPI())
+}

@@ -21,7 +21,7 @@ func gatherStatistics(ctx context.Context, wait func(context.Context) []answer[g
 	if len(found) == 0 {
 		return Reply{}, fault.New(fault.Conflict, "%s", merge(failures))
 	}
-	return Reply{Text: strings.TrimSpace(writeStatistics(found) + merge(failures))}, nil
+	return textReply(strings.TrimSpace(writeStatistics(found) + merge(failures))), nil
 }
 
 // writeStatistics writes a table with a row for the ranks that are alike and one for all, and says where NaNs are.

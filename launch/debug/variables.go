@@ -23,6 +23,7 @@ type Variable struct {
 type Value struct {
 	Ranks string `json:"ranks" jsonschema:"Such as 0-2,5."`
 	Value string `json:"value" jsonschema:"Of an array or a structure, only the start."`
+	Error string `json:"error,omitempty" jsonschema:"Why these ranks have no value, such as running. The value is then empty."`
 }
 
 // mergeVariables joins the variables of one name, and merges their equal values.
@@ -39,7 +40,8 @@ func mergeVariables(byRank map[int][]gdb.Variable) (merged []Variable) {
 	}
 	for i, v := range merged {
 		for _, ranks := range groupBy(values[v.Name]) {
-			merged[i].Values = append(merged[i].Values, Value{rankset.Of(ranks...).String(), values[v.Name][ranks[0]]})
+			value := Value{Ranks: rankset.Of(ranks...).String(), Value: values[v.Name][ranks[0]]}
+			merged[i].Values = append(merged[i].Values, value)
 		}
 	}
 	return merged
@@ -82,5 +84,5 @@ func gatherLocals(
 	if len(lines) == 0 {
 		lines = []string{"none"}
 	}
-	return Reply{Text: strings.TrimSpace(strings.Join(lines, "\n") + "\n" + merge(failures))}, nil
+	return textReply(strings.TrimSpace(strings.Join(lines, "\n") + "\n" + merge(failures))), nil
 }

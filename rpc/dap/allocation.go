@@ -4,9 +4,8 @@ import "slipway/launch/description"
 
 // allocationEvent is the body of slipway/allocation.
 type allocationEvent struct {
-	// ID is the allocation that the launch runs in. Without one, Reason says why the launch queues.
-	ID     string `json:"id,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	ID     string `json:"id,omitempty" jsonschema:"The allocation that the launch runs in."`
+	Reason string `json:"reason,omitempty" jsonschema:"Without one, why the launch queues."`
 }
 
 // moveIntoAllocation puts a launch within a running allocation, if it fits one, and tells the user where it goes.

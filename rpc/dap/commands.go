@@ -29,12 +29,11 @@ var handlers = map[string]handler{
 	"dataBreakpointInfo":        inSession(dataBreakpointInfo),
 	"setDataBreakpoints":        inSession(setDataBreakpoints),
 
-	"continue":      inSession(move(gdb.Continue, gdb.Continue)),
-	"next":          inSession(move(gdb.Next, gdb.NextInstruction)),
-	"stepIn":        inSession(move(gdb.Step, gdb.StepInstruction)),
-	"stepOut":       inSession(move(gdb.Finish, gdb.Finish)),
-	"pause":         inSession(pause),
-	"slipway/focus": inSession(focus),
+	"continue": inSession(move(gdb.Continue, gdb.Continue)),
+	"next":     inSession(move(gdb.Next, gdb.NextInstruction)),
+	"stepIn":   inSession(move(gdb.Step, gdb.StepInstruction)),
+	"stepOut":  inSession(move(gdb.Finish, gdb.Finish)),
+	"pause":    inSession(pause),
 
 	"threads":       (*request).threads,
 	"stackTrace":    inSession(stackTrace),
@@ -48,7 +47,13 @@ var handlers = map[string]handler{
 	"readMemory":    inSession(readMemory),
 	"evaluate":      inSession(evaluate),
 	"completions":   inSession(completions),
-	"slipway/input": inSession(input),
+
+	"slipway/ranks":      inSession(rankStates),
+	"slipway/watchRanks": (*request).watchRanks,
+	"slipway/values":     inSession(mergedValues),
+	"slipway/stacks":     inSession(mergedStacks),
+	"slipway/focus":      inSession(focus),
+	"slipway/input":      inSession(input),
 }
 
 // with decodes a request's arguments.

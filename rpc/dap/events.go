@@ -39,7 +39,7 @@ func (s *server) expect(rank int) {
 }
 
 // Job implements sessions.Watcher.
-func (s *server) Job(id string) { s.out.event("slipway/job", object{"id": id}) }
+func (s *server) Job(id string) { s.out.event("slipway/job", jobEvent{id}) }
 
 // Note implements sessions.Watcher.
 func (s *server) Note(text string) {
@@ -79,6 +79,7 @@ func (s *server) Output(stream resourcemgr.Stream, text string) {
 func (s *server) Joined(rank int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.noteRanksChanged()
 	s.threadEvent("thread", rank, 1, object{"reason": "started"})
 }
 
@@ -92,8 +93,9 @@ func (s *server) Left(rank int, threads []gdb.Thread) {
 	}
 }
 
-// forget drops what is known of a rank's last stop. The caller holds mu.
+// forget drops what is known of a rank's last stop, since its state has changed. The caller holds mu.
 func (s *server) forget(rank int) {
+	s.noteRanksChanged()
 	s.handles.expire(rank)
 	delete(s.events.unreported, rank)
 }

@@ -7,9 +7,14 @@ import (
 	"slipway/launch/rankset"
 )
 
+type inputArguments struct {
+	Text string `json:"text,omitempty" jsonschema:"With its line break."`
+	End  bool   `json:"end,omitempty" jsonschema:"The input ends after the text."`
+}
+
 // input is Slipway's own request. The protocol has only runInTerminal, whose terminal would be on the wrong machine.
-func input(r *request, c *session, a *relay.InputParams) work {
-	wait := r.giveInput(c, *a)
+func input(r *request, c *session, a *inputArguments) work {
+	wait := r.giveInput(c, relay.InputParams(*a))
 	return func() (any, error) { return nil, wait() }
 }
 
@@ -39,5 +44,5 @@ func (r *request) giveInput(c *session, given relay.InputParams) (wait func() er
 // AwaitsInput implements sessions.Watcher.
 func (s *server) AwaitsInput(rank int) {
 	s.repeat("slipway/input", rankName(rank)+" waits for input; type -input TEXT to give it a line, or -eof to end it")
-	s.out.event("slipway/input", object{"rank": rank})
+	s.out.event("slipway/input", inputEvent{rank})
 }

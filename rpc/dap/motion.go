@@ -83,14 +83,3 @@ func pause(r *request, c *session, a *motionArguments) work {
 	})
 	return nil
 }
-
-type focusArguments struct{ Ranks string }
-
-func focus(_ *request, c *session, a *focusArguments) work {
-	set, err := rankset.Parse(a.Ranks)
-	if err != nil {
-		return done(nil, fault.At("ranks", "%v", err))
-	}
-	present, err := c.Focus(set)
-	return done(object{"ranks": present.String()}, err)
-}

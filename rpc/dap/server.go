@@ -2,7 +2,8 @@
 //
 // One goroutine reads requests, and answers those that end or cancel something. A second takes
 // the rest in order. It waits only for launch, attach and restart; any other request is sent to
-// its ranks, and gets a goroutine that waits for them. A third writes. All end with Serve.
+// its ranks, and gets a goroutine that waits for them. A third writes, and a fourth may watch the ranks.
+// All end with Serve.
 package dap
 
 import (
@@ -30,6 +31,9 @@ type server struct {
 	// ctx ends when the client has asked for that, or has gone.
 	ctx  context.Context
 	quit context.CancelFunc
+	// ranksChanged wakes the goroutine that sends slipway/ranks, which watchingRanks starts.
+	ranksChanged  chan struct{}
+	watchingRanks sync.Once
 
 	// The session holds its own lock when it calls the server, so the server never calls the session while it holds mu.
 	mu      sync.Mutex
@@ -44,11 +48,12 @@ type server struct {
 // Serve holds one session, until the client disconnects, its input ends, or ctx does.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, launches *launch.Service) error {
 	s := &server{
-		launches: launches,
-		out:      newOutbox(out),
-		pending:  map[int]*request{},
-		handles:  newHandles(),
-		client:   godap.InitializeRequestArguments{LinesStartAt1: true, ColumnsStartAt1: true},
+		launches:     launches,
+		out:          newOutbox(out),
+		pending:      map[int]*request{},
+		handles:      newHandles(),
+		ranksChanged: make(chan struct{}, 1),
+		client:       godap.InitializeRequestArguments{LinesStartAt1: true, ColumnsStartAt1: true},
 	}
 	s.ctx, s.quit = context.WithCancel(ctx)
 	defer s.quit()

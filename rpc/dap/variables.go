@@ -126,6 +126,8 @@ func (r *request) console(c *session, a *godap.EvaluateArguments, selected *debu
 			body.MemoryReference = memoryReference(reply.Rank, v.Address)
 		}
 		r.reply(body, err)
+		// The line may have changed the focus, a frame, or a value that a client shows beside the ranks.
+		r.noteRanksChanged()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if r.client.SupportsInvalidatedEvent && err == nil && a.Context == "repl" {

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { addManager } from "./addManager";
 import { askForAllocation } from "./allocate";
 import type { Allocations } from "./allocations";
-import { attach, debugLaunch, focusRanks } from "./debug";
+import { attach, debugLaunch } from "./debug";
 import { saveActivePage } from "./exported";
 import { type FormDependencies, renameLaunch, restoreForms, showDraft, showForm } from "./form";
 import { browseFiles } from "./jobFiles";
@@ -14,6 +14,7 @@ import type { Margin } from "./margin";
 import type { Outputs } from "./output";
 import type { Forward, Ports } from "./ports";
 import type { Job } from "./protocol";
+import type { Ranks, RankSubject } from "./ranks";
 import { compareProfiles, openProfile, showProcesses, showProfile, showStacks } from "./reports";
 import type { Runner } from "./runner";
 import type { Service } from "./service";
@@ -37,6 +38,7 @@ interface Parts {
   allocations: Allocations;
   ports: Ports;
   margin: Margin;
+  ranks: Ranks;
 }
 
 /** A command acts on the row that it was chosen from. From the palette, it asks. */
@@ -146,7 +148,11 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     copyPort: onForward((forward) => ports.copy(forward)),
     stopPort: onForward((forward) => ports.stop(forward)),
     pickRunningJob: async () => (await jobs.pick("attach"))?.id,
-    focusRanks,
+    focusRanks: () => parts.ranks.focus(),
+    focusTheseRanks: (row: Row<RankSubject>) => parts.ranks.focus(row.subject?.ranks),
+    focusAllRanks: () => parts.ranks.focus("all"),
+    compareRanks: () => parts.ranks.compare(),
+    removeComparison: (row: Row<RankSubject>) => parts.ranks.forget(row),
     refresh: () => Promise.all([managers.load(), jobs.load()]),
     restartService: () => service.start(),
   };

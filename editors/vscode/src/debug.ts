@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Allocations } from "./allocations";
 import { chooseRemedy, type Conflict } from "./conflict";
 import { type Launches, runsSomething, type Saved } from "./launches";
+import type { DebugEvents } from "./protocol";
 import type { Service } from "./service";
 import * as tell from "./tell";
 
@@ -55,7 +56,7 @@ function offerRemedies(session: vscode.DebugSession): vscode.DebugAdapterTracker
 /** The part of the adapter's event slipway/allocation that says where a launch has gone. */
 interface Placement {
   event?: string;
-  body?: { id?: string; reason?: string };
+  body?: DebugEvents["slipway/allocation"];
 }
 
 /** Says which allocation a session runs in, and offers the queue instead; or says why it fits none. */
@@ -114,14 +115,4 @@ export function registerDebugger(service: Service, launches: Launches, allocatio
         new vscode.DebugAdapterNamedPipeServer((await service.call("debug/open", {})).address),
     }),
   ];
-}
-
-/** VS Code cannot ask for one thread alone to go on, so the adapter keeps a choice of ranks. */
-export async function focusRanks(): Promise<void> {
-  const session = vscode.debug.activeDebugSession;
-  if (session?.type !== "slipway") throw new Error("No Slipway debug session is active.");
-  const ranks = await tell.ask({ title: "Ranks to continue, step and pause", prompt: "Such as 0,2-3", value: "all" });
-  if (ranks === undefined) return;
-  const chosen = (await session.customRequest("slipway/focus", { ranks })) as { ranks: string };
-  vscode.debug.activeDebugConsole.appendLine(`Ranks in focus: ${chosen.ranks}`);
 }

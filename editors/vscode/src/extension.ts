@@ -13,6 +13,7 @@ import { Margin } from "./margin";
 import { Outputs } from "./output";
 import { Ports } from "./ports";
 import { Findings, showProblems } from "./problems";
+import { Ranks } from "./ranks";
 import { Runner } from "./runner";
 import { Service } from "./service";
 import { Systems } from "./systems";
@@ -27,6 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const allocations = new Allocations(service, jobs);
   const ports = new Ports(service, jobs);
   const margin = new Margin(service);
+  const ranks = new Ranks();
   const runner = new Runner(service, managers, jobs, outputs, allocations);
   const parts = { context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports, margin };
   context.subscriptions.push(
@@ -35,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     new Findings(service, jobs, managers),
     managers,
     margin,
+    ranks,
     new AllocationBar(allocations, jobs),
     ports.tree.view,
     jobs.tree.view,
@@ -42,7 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
     launches.watcher,
     registerOpenedFiles(context, service),
     ...registerDebugger(service, launches, allocations),
-    ...registerCommands(parts),
+    ...registerCommands({ ...parts, ranks }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("slipway.path")) service.start();
     }),

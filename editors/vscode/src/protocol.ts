@@ -12,6 +12,8 @@ export type AuthAnswer = { answer?: string };
 
 export type AuthPrompt = { echo: boolean; kind: string; manager: string; message: string };
 
+export type AwaitedInput = { rank: number };
+
 export type BrowseKind = "file" | "folder" | "module";
 
 export type CheckState = "pending" | "clean" | "errors" | "incomplete";
@@ -30,6 +32,8 @@ export type Copying = { done: number; total: number };
 
 export type DebugAddress = { address: string };
 
+export type DebugAllocation = { id?: string; reason?: string };
+
 export type DebugConfigurations = { compounds?: Array<Record<string, unknown>>; configurations: Array<Record<string, unknown>>; files: Array<DebugFile>; format: DebugFormat; program: string; ranks: Array<RankAddress>; warnings: Array<string> };
 
 export type DebugConfigurationsParams = { format: DebugFormat; id: string; localGdb?: string; ranks?: string };
@@ -37,6 +41,10 @@ export type DebugConfigurationsParams = { format: DebugFormat; id: string; local
 export type DebugFile = { name: string; text: string };
 
 export type DebugFormat = "cppdbg" | "cdt" | "nvim-dap" | "gdb";
+
+export type DebugInput = { end?: boolean; text?: string };
+
+export type DebugJob = { id: string };
 
 export type DebugMode = "session" | "server" | "unattended";
 
@@ -288,7 +296,9 @@ export type ManagerUnwatchParams = { name: string };
 
 export type ManagerWatchParams = { name: string; whole?: boolean };
 
-export type MergedValue = { ranks: string; value: string };
+export type MergedValue = { error?: string; ranks: string; value: string };
+
+export type MergedValues = { text: string; values: Array<MergedValue> };
 
 export type MergedVariable = { name: string; type?: string; values: Array<MergedValue> };
 
@@ -350,11 +360,17 @@ export type QueueList = { queues: Array<Queue> };
 
 export type RankAddress = { address: string; rank: number };
 
+export type RankChoice = { ranks: string };
+
 export type RankGroup = { computing: number; count: number; io: number; label: string; mpi: number; ranks: string; unseen?: number };
 
 export type RankProcess = { host: string; ownRank?: number; pid: number; program?: string; rank: number };
 
 export type RankSplit = { computing: number; io: number; mpi: number; rank: number; unseen?: number };
+
+export type RankState = "crashed" | "stopped" | "running" | "ended";
+
+export type RankStates = { focus?: string; groups: Array<StateGroup> };
 
 export type RegionChange = { after: number; before: number; callsAfter?: number; callsBefore?: number; change: number; file?: string; line?: number; name: string; overlaps?: boolean; ratio?: number; status: string };
 
@@ -398,9 +414,13 @@ export type SourceText = { changed?: boolean; problem?: string; text?: Array<str
 
 export type StackFrame = { file?: string; function: string; library?: string; line?: number };
 
-export type StackGroup = { crash?: string; frames: Array<StackFrame>; message?: string; ranks: string; variables?: Array<MergedVariable>; variablesOf?: string };
+export type StackGroup = { crash?: string; frames: Array<StackFrame>; inMpi?: boolean; message?: string; ranks: string; variables?: Array<MergedVariable>; variablesOf?: string };
 
 export type Stacks = { groups: Array<StackGroup>; missing?: string; recorded?: string; threads?: Array<StackGroup>; time?: string; warnings?: Array<string> };
+
+export type StacksArguments = { ranks?: string; variables?: boolean };
+
+export type StateGroup = { count: number; crash?: string; frame?: StackFrame; ranks: string; reason?: string; state: RankState; summary: string };
 
 export type StudyJob = { directory?: string; id: string; launch: Launch };
 
@@ -435,6 +455,8 @@ export type UsageLine = { name: string; text: string };
 export type UsageScope = "process" | "task" | "node" | "job";
 
 export type Validation = { problems: Array<Problem> };
+
+export type ValuesArguments = { command?: boolean; expression: string; frameId?: number; hex?: boolean; ranks?: string };
 
 export interface Methods {
   "initialize": [InitializeParams, ServiceInfo];
@@ -519,4 +541,20 @@ export interface Notifications {
   "manager/removed": ManagerReference;
   "manager/updated": SystemUpdate;
   "$/progress": Progress;
+}
+
+export interface DebugRequests {
+  "slipway/ranks": [Empty, RankStates];
+  "slipway/watchRanks": [Empty, Empty];
+  "slipway/values": [ValuesArguments, MergedValues];
+  "slipway/stacks": [StacksArguments, Stacks];
+  "slipway/focus": [RankChoice, RankChoice];
+  "slipway/input": [DebugInput, Empty];
+}
+
+export interface DebugEvents {
+  "slipway/job": DebugJob;
+  "slipway/allocation": DebugAllocation;
+  "slipway/ranks": RankStates;
+  "slipway/input": AwaitedInput;
 }

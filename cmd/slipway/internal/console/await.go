@@ -3,9 +3,9 @@ package console
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
+	"slipway/launch/debug"
 	"slipway/launch/rankset"
 )
 
@@ -204,7 +204,8 @@ func (a *awaiting) areHeldUp() bool {
 		return false
 	}
 	hasCrashed := func(rank int) bool { return a.ranks[rank] != nil && a.ranks[rank].Reason == "exception" }
-	stacks, err := a.ask(rankset.Of(running...), "-stacks", nil)
+	merged, err := call[debug.Stacks](a.Console, "slipway/stacks", object{"ranks": rankset.Of(running...).String()})
+	stacks := merged.WithWarnings()
 	if err != nil || stacks != a.stacks {
 		a.stacks, a.still = stacks, 0
 		return false
@@ -217,7 +218,7 @@ func (a *awaiting) areHeldUp() bool {
 	switch {
 	case slices.ContainsFunc(stopped, hasCrashed), slices.ContainsFunc(stopped, a.isWorker):
 		needed = stillLooksAtCrash
-	case areAllInMPI(stacks):
+	case areAllInMPI(merged):
 		needed = stillLooksInMPI
 	}
 	if a.still < needed || a.interrupted {
@@ -228,14 +229,8 @@ func (a *awaiting) areHeldUp() bool {
 	return true
 }
 
-// areAllInMPI reports whether each of some merged stacks has a function of MPI.
-func areAllInMPI(stacks string) bool {
-	for stack := range strings.SplitSeq(strings.ToLower(stacks), "\nrank") {
-		if !strings.Contains(stack, "\n  mpi_") && !strings.Contains(stack, "\n  pmpi_") {
-			return false
-		}
-	}
-	return true
+func areAllInMPI(stacks debug.Stacks) bool {
+	return stacks.Missing == "" && !slices.ContainsFunc(stacks.Groups, func(group debug.Group) bool { return !group.InMPI })
 }
 
 // sendInput gives the program a line of its standard input, or the end of that.

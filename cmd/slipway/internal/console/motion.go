@@ -163,7 +163,7 @@ func (c *Console) moveByGdb(in invocation) error {
 
 // returnNow is the command return, after which the ranks are elsewhere without having run.
 func (c *Console) returnNow(in invocation) error {
-	if _, err := c.ask(in.ranks, "-exec return "+in.text, nil); err != nil {
+	if _, err := c.merged(in.ranks, "return "+in.text, asCommand); err != nil {
 		return err
 	}
 	c.selected = selection{}

@@ -111,7 +111,7 @@ func commands() []command {
 		{"det:ach", "", "leave, and let the job run on", (*Console).detach, ofAllRanks},
 		{"q:uit exi:t", "", "leave; this cancels a job that slipway debug has started", (*Console).quit, ofAllRanks},
 		{"so:urce", "FILE", "run the commands in a file", (*Console).source, ofAllRanks},
-		{"gdb -exec", "COMMAND", "give gdb a command, even one that the console has too", asker("-exec"), 0},
+		{"gdb -exec", "COMMAND", "give gdb a command, even one that the console has too", (*Console).passToGdb, 0},
 		{"h:elp", "[COMMAND]", "show this", (*Console).help, 0},
 	}
 }

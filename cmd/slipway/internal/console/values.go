@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"slipway/launch/debug"
 	"slipway/launch/rankset"
 )
 
@@ -22,35 +22,54 @@ func (c *Console) frameFor(set rankset.Set) int {
 	return s.frame.Id
 }
 
-// ask sends a line to the session's own console, which has the ranks of a set answer it, and merges their answers.
-func (c *Console) ask(set rankset.Set, line string, more object) (string, error) {
+// merged asks the ranks of a set for an expression's value. It fails if none has one.
+func (c *Console) merged(set rankset.Set, expression string, more object) (debug.MergedValues, error) {
 	if err := c.checkPresent(set); err != nil {
-		return "", err
+		return debug.MergedValues{}, err
 	}
-	arguments := object{
-		"context":    "repl",
-		"expression": fmt.Sprintf("[%s] %s", cmp.Or(set.String(), "all"), line),
-		"frameId":    c.frameFor(set),
-	}
+	arguments := object{"expression": expression, "ranks": cmp.Or(set.String(), "all"), "frameId": c.frameFor(set)}
 	maps.Copy(arguments, more)
-	body, err := call[struct{ Result string }](c, "evaluate", arguments)
-	return body.Result, err
+	merged, err := call[debug.MergedValues](c, "slipway/values", arguments)
+	if err == nil && !slices.ContainsFunc(merged.Values, func(v debug.Value) bool { return v.Error == "" }) {
+		return debug.MergedValues{}, &RequestError{Message: merged.Text}
+	}
+	return merged, err
 }
 
-// silence is the merged answer of ranks that have nothing to say.
-var silence = regexp.MustCompile(`^([0-9,-]+:)?$`)
+// asCommand makes the expression of merged a command for gdb.
+var asCommand = object{"command": true}
 
-func (c *Console) printAnswer(set rankset.Set, line string) error {
-	answer, err := c.ask(set, line, nil)
-	if !silence.MatchString(answer) {
-		c.screen.print("%s", answer)
+// printMerged prints the ranks' answers, unless they have nothing to say.
+func (c *Console) printMerged(set rankset.Set, expression string, more object) error {
+	merged, err := c.merged(set, expression, more)
+	if slices.ContainsFunc(merged.Values, func(v debug.Value) bool { return v.Value != "" || v.Error != "" }) {
+		c.screen.print("%s", merged.Text)
 	}
 	return err
 }
 
 func (c *Console) execInGdb(set rankset.Set, command string) error {
-	return c.printAnswer(set, "-exec "+command)
+	return c.printMerged(set, command, asCommand)
 }
+
+// printAnswer sends a line to the session's own console for the ranks of a set, and prints what it says.
+func (c *Console) printAnswer(set rankset.Set, line string) error {
+	if err := c.checkPresent(set); err != nil {
+		return err
+	}
+	body, err := call[struct{ Result string }](c, "evaluate", object{
+		"context":    "repl",
+		"expression": fmt.Sprintf("[%s] %s", cmp.Or(set.String(), "all"), line),
+		"frameId":    c.frameFor(set),
+	})
+	if body.Result != "" {
+		c.screen.print("%s", body.Result)
+	}
+	return err
+}
+
+// passToGdb is the command gdb.
+func (c *Console) passToGdb(in invocation) error { return c.execInGdb(in.ranks, in.text) }
 
 // asker returns a command that passes its argument to a word of the session's own console.
 func asker(word string) func(*Console, invocation) error {
@@ -65,16 +84,18 @@ func (c *Console) valueOf(set rankset.Set, text string) (string, error) {
 	if strings.HasPrefix(text, "/") {
 		format, expression, _ = strings.Cut(text, " ")
 	}
+	var more object
 	switch {
 	case strings.TrimSpace(expression) == "":
 		return "", errors.New("give an expression")
-	case format == "":
-		return c.ask(set, expression, nil)
 	case format == "/x":
-		return c.ask(set, expression, object{"format": object{"hex": true}})
+		more = object{"hex": true}
+	case format != "":
+		// Unlike print, output adds no $1, which would keep equal values apart.
+		expression, more = "output"+text, asCommand
 	}
-	// Unlike print, output adds no $1, which would keep equal values apart.
-	return c.ask(set, "-exec output"+text, nil)
+	merged, err := c.merged(set, expression, more)
+	return merged.Text, err
 }
 
 func (c *Console) print(in invocation) error {
@@ -93,7 +114,7 @@ func (c *Console) set(in invocation) error {
 		return errors.New("write set var NAME = VALUE")
 	case word == "var" || word == "variable":
 		// An assignment has a value in gdb, and none in Python.
-		return c.printAnswer(in.ranks, rest)
+		return c.printMerged(in.ranks, rest, nil)
 	case word == "confirm":
 		c.noConfirm = rest == "off"
 		return nil

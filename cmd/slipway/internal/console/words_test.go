@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slipway/launch/debug"
 	"slipway/launch/rankset"
 )
 
@@ -92,9 +93,10 @@ func TestThePromptSaysWhichRanksRun(t *testing.T) {
 }
 
 func TestOnlyRanksInMPISoonCountAsHeldUp(t *testing.T) {
-	waiting := "ranks 0,2:\n  PMPI_Barrier in libmpi.so.12\n  main at a.c:9\nrank 3:\n  mpi_recv_ in libmpifort.so.12"
-	assert.True(t, areAllInMPI(waiting))
-	assert.False(t, areAllInMPI(waiting+"\nrank 4:\n  dgemm_ in libblas.so.3\n  main at mpi_test.c:7"))
+	waiting := []debug.Group{{Ranks: "0,2", InMPI: true}, {Ranks: "3", InMPI: true}}
+	assert.True(t, areAllInMPI(debug.Stacks{Groups: waiting}))
+	assert.False(t, areAllInMPI(debug.Stacks{Groups: waiting, Missing: "4"}))
+	assert.False(t, areAllInMPI(debug.Stacks{Groups: append(waiting, debug.Group{Ranks: "4"})}))
 }
 
 func TestAProgramsTextStaysText(t *testing.T) {

@@ -1,5 +1,5 @@
 // Debug sessions.
-import { command, leftEnd, openFile, page, rows, shoot } from "../editor.mjs";
+import { act, command, leftEnd, openFile, page, rows, shoot, type } from "../editor.mjs";
 import { lineOf, showViews } from "../project.mjs";
 
 export default {
@@ -19,7 +19,17 @@ export default {
     await page.keyboard.insertText("rank < 3");
     await page.keyboard.press("Enter");
     await page.locator(".repl .monaco-list-row", { hasText: /0-2: 1\s+3: 0/ }).waitFor();
+    await command("Show a Value in All Ranks");
+    await type("Value in all ranks", "rank % 2");
+    await rows("Ranks", /^ranks 0-3\s*breakpoint, main at main\.c:\d+/).waitFor();
+    await rows("Ranks", "0,2: 0").waitFor();
     await shoot("debug");
+    const focus = page.locator(".pane-header", { hasText: "focus: 1,3" });
+    await act(rows("Ranks", "1,3: 1"), "Step Only These Ranks", focus);
+    await command("Step All Ranks");
+    await focus.waitFor({ state: "hidden" });
+    // Closed, as it is at first, the view leaves room for all ranks in Call Stack.
+    await page.locator(".pane-header", { hasText: "Ranks" }).click(leftEnd);
     await page.keyboard.press("F5");
     await page.locator(".repl .monaco-list-row", { hasText: "[0] warm 1" }).waitFor();
     await page.locator(".debug-toolbar").waitFor({ state: "hidden" });

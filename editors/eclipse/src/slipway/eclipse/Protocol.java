@@ -1169,6 +1169,7 @@ public final class Protocol {
   public static final class MergedValue {
     public String ranks;
     public String value;
+    public String error;
   }
 
   public static final class MergedVariable {
@@ -1665,6 +1666,7 @@ public final class Protocol {
     public String crash;
     public String message;
     public List<StackFrame> frames = List.of();
+    public boolean inMpi;
     public String variablesOf;
     public List<MergedVariable> variables = List.of();
   }
