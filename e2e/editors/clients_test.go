@@ -3,9 +3,11 @@
 package editors
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -16,6 +18,7 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+	"github.com/google/go-dap"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -245,6 +248,30 @@ func TestExampleJavaLogsIn(t *testing.T) {
 		"far", "local@forge", "--", "sh", "-c", "echo très loin; exit 5")
 	assert.Equal(t, 5, code, shown)
 	assert.Contains(t, shown, "très loin")
+}
+
+// The second request goes out while the example's other thread waits to read.
+func TestExampleJavaReachesTheDebugSocket(t *testing.T) {
+	u := newExampleUser(t, "java", "javac")
+	address := st.Call[struct{ Address string }](u.Serve(), "debug/open", nil).Address
+	ctx, stop := context.WithTimeout(t.Context(), 4*time.Minute)
+	defer stop()
+	java := exec.CommandContext(ctx, "java", st.Repository("editors/examples/DebugSocket.java"), address)
+	stdin, err := java.StdinPipe()
+	require.NoError(t, err)
+	stdout, err := java.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, java.Start())
+	responses := bufio.NewReader(stdout)
+	for seq, command := range []string{"initialize", "threads", "disconnect"} {
+		_, err := fmt.Fprintf(stdin, `{"seq": %d, "type": "request", "command": %q}`+"\n", seq+1, command)
+		require.NoError(t, err)
+		response, err := dap.ReadBaseMessage(responses)
+		require.NoError(t, err)
+		assert.Contains(t, string(response), fmt.Sprintf(`"command":%q`, command))
+	}
+	require.NoError(t, stdin.Close())
+	require.NoError(t, java.Wait())
 }
 
 // neovimUser has the page's first lines in init.lua, and the repository in ~/slipway.
