@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -20,12 +21,17 @@ import (
 var configuration string
 
 // Cluster is a running Slurm, which belongs to one test.
-type Cluster struct{ *clustertest.Network }
+type Cluster struct {
+	*clustertest.Network
+	cores int
+}
 
 // Options says how a cluster differs from the usual one.
 type Options struct {
 	// Name is the cluster's, which is test by default.
 	Name string
+	// Cores is what each node claims to have, which is four by default.
+	Cores int
 	// Settings are further lines of slurm.conf.
 	Settings []string
 	// Accounting adds slurmdbd and its database, so that sacct works. It takes a few seconds more to start.
@@ -36,7 +42,7 @@ type Options struct {
 func Start(t testing.TB, options Options) *Cluster {
 	t.Helper()
 	st.Need(t, "slurmctld", "slurmd", "sbatch", "munged")
-	c := &Cluster{clustertest.New(t, "slurm")}
+	c := &Cluster{Network: clustertest.New(t, "slurm"), cores: cmp.Or(options.Cores, 4)}
 	settings := options.Settings
 	if options.Accounting {
 		settings = slices.Concat(c.accountingSettings(), settings)
@@ -73,7 +79,7 @@ func (c *Cluster) configure(name string, settings []string) {
 
 // expand fills in a configuration file.
 func (c *Cluster) expand(text string) string {
-	values := map[string]string{"dir": c.Path("."), "head": clustertest.Address}
+	values := map[string]string{"dir": c.Path("."), "head": clustertest.Address, "cores": strconv.Itoa(c.cores)}
 	maps.Copy(values, clustertest.Nodes)
 	return os.Expand(text, func(key string) string { return values[key] })
 }
