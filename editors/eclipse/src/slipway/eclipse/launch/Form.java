@@ -182,11 +182,15 @@ final class Form implements ProjectFiles.Listener {
     }
     failure = null;
     shown = reply;
+    boolean isFirst = state.draft == null;
     state.saved = null;
     state.draft = reply.draft;
     state.edits.subList(0, edits).clear();
     if (!reply.unsaved && state.edits.isEmpty()) {
       changes = null;
+    } else if (isFirst && changes != null) {
+      // Only a draft has the base by which a later edit of the file is a conflict.
+      changes = JSON.toJson(state);
     }
     if (wantsSuggestions && state.edits.isEmpty()) {
       wantsSuggestions = false;

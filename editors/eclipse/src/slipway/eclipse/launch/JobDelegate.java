@@ -111,11 +111,25 @@ public final class JobDelegate extends LaunchConfigurationDelegate {
     try {
       debugger.takeOver(job, configuration, monitor);
       isTakenOver = !monitor.isCanceled();
+    } catch (CoreException failure) {
+      if (monitor.isCanceled() || isCancelled(job.id)) {
+        throw new OperationCanceledException();
+      }
+      throw new CoreException(Status.error("Job " + job.id + " cannot be debugged: " + reasonOf(failure)));
     } finally {
       if (!isTakenOver) {
         cancel(job.id);
       }
     }
+  }
+
+  private static boolean isCancelled(String id) throws CoreException {
+    return Service.get().await(Protocol.JOB_GET, p -> p.id = id, null).state.equals(Protocol.JobState.CANCELLED);
+  }
+
+  /** LSP4E says "Unexpected exception", and has the adapter's words in the innermost cause. */
+  private static String reasonOf(Throwable failure) {
+    return failure.getCause() == null ? failure.getMessage() : reasonOf(failure.getCause());
   }
 
   /** The job may have ended, or never have been recorded, so a failure is no news. */

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.eclipse.core.runtime.CoreException;
 import org.eclipse.core.runtime.IProgressMonitor;
@@ -35,7 +36,8 @@ public final class DebuggersScenario implements Scenario {
     public void launch(ILaunchConfiguration configuration, String mode, ILaunch launch, IProgressMonitor monitor)
         throws CoreException {
       if (configuration.getName().startsWith("held")) {
-        throw new CoreException(Status.error("Failed to start debugging"));
+        Exception refusal = new ExecutionException(new IOException("the adapter's words"));
+        throw new CoreException(Status.error("Unexpected exception", refusal));
       }
       HANDED_OVER.add(configuration);
     }
@@ -120,7 +122,6 @@ public final class DebuggersScenario implements Scenario {
     bot.type(bot.field(dialog, "Mode:"), "server");
     bot.until("the field for CDT's gdb", bot.field(dialog, "gdb for CDT:")::isEnabled);
     bot.type(bot.field(dialog, "gdb for CDT:"), bot.property("crossGdb"));
-    bot.screenshot("launch-debugger", dialog);
     IProcess job = launches.next(() -> bot.close(dialog, "Debug"));
     List<Process> debuggers = new ArrayList<>();
     for (int rank = 0; rank < 2; rank++) {
@@ -153,7 +154,7 @@ public final class DebuggersScenario implements Scenario {
 
   private void cancelsAJobThatNoDebuggerTakes() throws Exception {
     launches.press("held", ILaunchManager.DEBUG_MODE);
-    assertContains(bot.message(), "Failed to start debugging");
+    assertContains(bot.message(), "cannot be debugged: the adapter's words");
     var jobs = Service.get().await(Protocol.JOB_LIST, p -> {}, null).jobs;
     String id = jobs.stream().filter(job -> job.name.equals("held")).findFirst().orElseThrow().id;
     assertEquals(Protocol.JobState.CANCELLED, Service.get().await(Protocol.JOB_WAIT, p -> p.id = id, null).state);

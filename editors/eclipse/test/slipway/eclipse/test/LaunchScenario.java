@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import org.eclipse.core.resources.IProject;
+import org.eclipse.debug.core.ILaunchConfiguration;
 import org.eclipse.debug.core.model.IProcess;
 import org.eclipse.jface.viewers.StructuredSelection;
 import org.eclipse.swt.SWT;
@@ -58,31 +59,27 @@ public final class LaunchScenario implements Scenario {
     dialog = launches.dialog(RUN_MODE);
     shows("Cluster:", "cluster");
     type("Program:", "./pi");
-    type("Arguments:", ARGUMENT);
-    type("Build command:", "mpicc -g $CFLAGS -o pi pi.c");
+    type("Build command:", "mpicc -O2 -o pi pi.c");
     pressBeside("Modules:");
     choose("Modules", "tool/1");
     shows("Modules:", "tool/1");
+    bot.later(() -> dialog.setBounds(0, 0, 900, 720));
     bot.screenshot("launch-program", dialog);
+    type("Arguments:", ARGUMENT);
 
     launches.tab(dialog, "Resources");
     type("Ranks:", "four");
     bot.sees(dialog, "resources.ranks: ");
     bot.find(dialog, Button.class, "Run to be disabled", run -> run.getText().equals("&Run") && !run.isEnabled());
-    bot.screenshot("launch-mistake", dialog);
     type("Ranks:", "4");
     pressBeside("Queue:");
     choose("Queue", "batch");
     shows("Queue:", "batch");
-    bot.screenshot("launch-resources", dialog);
     launches.tab(dialog, "Scheduler");
     bot.sees(dialog, "Options of Slurm");
-    launches.tab(dialog, "Environment");
-    bot.screenshot("launch-environment", dialog);
     launches.tab(dialog, "Script");
     bot.sees(dialog, "#SBATCH --ntasks=4");
     bot.sees(dialog, "#SBATCH --job-name=pi");
-    bot.screenshot("launch-script", dialog);
     assertEquals(false, Files.exists(FILE));
   }
 
@@ -111,6 +108,9 @@ public final class LaunchScenario implements Scenario {
 
   private void asksBeforeItReplacesAnEditByHand() throws IOException {
     type("Walltime:", "6m");
+    launches.tab(dialog, "Script");
+    bot.sees(dialog, "#SBATCH --time=00:06:00");
+    launches.tab(dialog, "Resources");
     edit("\"5m\"", "\"7m\"");
     apply();
     bot.close(bot.shell("Save pi"), "Cancel");
@@ -163,7 +163,6 @@ public final class LaunchScenario implements Scenario {
     bot.doubleClick(bot.row(files, "pi"));
     bot.row(files, "pi.c");
     bot.click(bot.row(files, "pi"));
-    bot.screenshot("launch-browse", files);
     bot.close(files, "OK");
     shows("Program:", "./pi");
     isSaved();
@@ -172,12 +171,15 @@ public final class LaunchScenario implements Scenario {
   private void renamesDuplicatesAndDeletes() throws Exception {
     type("Name:", "solve");
     apply();
+    ILaunchConfiguration renamed = launches.named("solve");
+    bot.until("the launch's new name", () -> renamed.getAttribute("slipway.eclipse.launch", "").equals("solve"));
     fileHas("[launch.solve]");
     Tree list = bot.find(dialog, Tree.class);
     bot.click(bot.row(list, "solve"));
     bot.menu(list, "Duplicate");
     fileHas("[launch.\"solve (1)\"]");
     shows("Name:", "solve (1)");
+    isSaved();
     type("Arguments:", "copy");
     apply();
     fileHas("[\"copy\"]");
@@ -199,7 +201,6 @@ public final class LaunchScenario implements Scenario {
     runAs();
     Shell question = bot.shell("solve was not submitted");
     bot.sees(question, "pi.c");
-    bot.screenshot("launch-conflict", question);
     launches.awaitEnd(launches.next(() -> bot.close(question, "Overwrite")), "completed");
     assertContains(Files.readString(there), "// here");
     assertEquals(false, Files.readString(FILE).contains("overwrite"));
@@ -209,7 +210,6 @@ public final class LaunchScenario implements Scenario {
     dialog = launches.open("solve", PROFILE_MODE);
     launches.tab(dialog, "Profiler");
     type("Profiler or checker:", "gprof");
-    bot.screenshot("launch-profiler", dialog);
     IProcess job = launches.next(() -> bot.close(dialog, "Profile"));
     launches.awaitEnd(job, "completed");
     assertEquals("gprof", Launches.jobOf(job).profiler);
