@@ -199,7 +199,8 @@ details)
 	find_members || fail "the job has no processes"
 	echo "Folder=$dir"
 	# shellcheck disable=SC2016
-	ps -ww -o pid= -o args= -p "$(echo "$members" | awk '{ print $2 }' | xargs | tr ' ' ,)" | sed 's/^ *\([0-9]*\) */Process \1=/'
+	ps -ww -o pid= -o args= -p "$(echo "$members" | awk '{ print $2 }' | xargs | tr ' ' ,)" |
+		cut -c 1-200 | sed 's/^ *\([0-9]*\) */Process \1=/'
 	;;
 *) fail "there is no verb $verb" ;;
 esac

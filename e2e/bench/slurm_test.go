@@ -123,10 +123,10 @@ func BenchmarkSlurmSubmit(b *testing.B) {
 		"an `sbatch` loop", figure.Median(bare), 1.5)
 }
 
-// slurmMachine returns a service whose squeue and sinfo print a machine of the given
+// slurmMachine returns a service whose squeue, sinfo and scontrol print a machine of the given
 // size, with ten jobs for each node. A fifth of the jobs run, and a tenth are arrays.
 func slurmMachine(b *testing.B, nodes int) *st.Client {
-	var squeue, sinfo strings.Builder
+	var squeue, sinfo, scontrol strings.Builder
 	for n := range nodes {
 		for _, partition := range []string{"batch", "long"} {
 			fmt.Fprintf(&sinfo, "n%05d|mixed|96/32/0/128|gpu:a100:4(S:0-1)|gpu:a100:3(IDX:0-2)|%s|none%s\n",
@@ -140,6 +140,7 @@ func slurmMachine(b *testing.B, nodes int) *st.Client {
 				state, where = "N/A|RUNNING|None", fmt.Sprintf("n%05d", n)
 			case 1:
 				state, where = "N/A|RUNNING|None", fmt.Sprintf("n[%05d-%05d]", n/4*4, n/4*4+3)
+				fmt.Fprintf(&scontrol, "JobId=%d JobName=wide\n     Nodes=%s CPU_IDs=0-15 Mem=0\n", 1_000_000+10*n+i, where)
 			case 2:
 				state = "1-100%10|PENDING|JobArrayTaskLimit"
 			}
@@ -148,7 +149,8 @@ func slurmMachine(b *testing.B, nodes int) *st.Client {
 		}
 	}
 	home := st.NewHome(b)
-	for command, output := range map[string]string{"squeue": squeue.String(), "sinfo": sinfo.String()} {
+	outputs := map[string]string{"squeue": squeue.String(), "sinfo": sinfo.String(), "scontrol": scontrol.String()}
+	for command, output := range outputs {
 		home.Write("bin/"+command, "#!/bin/sh\nexec cat "+home.Write(command+".txt", output)+"\n")
 	}
 	home.Env = []string{"PATH=" + home.Path("bin") + ":" + os.Getenv("PATH")}

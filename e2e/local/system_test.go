@@ -35,7 +35,7 @@ func TestThisMachineHasASystemView(t *testing.T) {
 
 	details := st.JobDetails(c, "local", job.NativeID)
 	assert.Equal(t, job.Directory, details["Folder"])
-	assert.Contains(t, details["Process "+job.NativeID], "local-run.sh")
+	assert.Contains(t, details, "Process "+job.NativeID)
 	c.Fail("notFound", "manager/jobDetails", M{"name": "local", "job": strconv.Itoa(os.Getpid())})
 	c.Fail("invalid", "manager/jobDetails", M{"name": "local", "job": "--all"})
 }

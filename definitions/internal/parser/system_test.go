@@ -21,7 +21,8 @@ func TestTimesAreReadInEachSchedulersShapeAndAroundNewYear(t *testing.T) {
 	} {
 		assert.Equal(t, want+" UTC", readTime(written, now).Format(time.DateTime+" MST"), written)
 	}
-	for _, unknown := range []string{"", " ", "0", "-1", "-", "N/A", "Unknown", "Thu Jan  1 00:00:00 1970", "99999999999999"} {
+	unknowns := []string{"", " ", "0", "-1", "-", "N/A", "Unknown", "Thu Jan  1 00:00:00 1970", "99999999999999"}
+	for _, unknown := range unknowns {
 		assert.Zero(t, readTime(unknown, now), unknown)
 	}
 }

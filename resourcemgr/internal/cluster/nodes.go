@@ -63,10 +63,9 @@ type placedJob struct {
 	cores int
 }
 
-func placeJobs(jobs []listedJob) placement {
+func placeJobs(jobs []*listedJob) placement {
 	p := placement{onNode: map[string][]placedJob{}, byID: map[string]*listedJob{}}
-	for i := range jobs {
-		job := &jobs[i]
+	for _, job := range jobs {
 		if len(job.Nodes) == 0 {
 			continue
 		}

@@ -21,7 +21,7 @@ import (
 type snapshot struct {
 	monitor *monitor.Monitor
 	// listedJobs is nil until they have been asked for.
-	listedJobs []listedJob
+	listedJobs []*listedJob
 }
 
 // listedJob is a job with what it takes to find it on the nodes.
@@ -71,7 +71,7 @@ func (s *snapshot) listJobs(ctx context.Context) error {
 	for _, r := range s.monitor.LiveJobs() {
 		tracked[r.NativeID] = append(tracked[r.NativeID], r)
 	}
-	jobs, now := []listedJob{}, time.Now()
+	jobs, now := []*listedJob{}, time.Now()
 	err := s.monitor.Scheduler().List(ctx, definitions.Jobs, func(listed definitions.Record) {
 		job := newJob(&listed, now)
 		if job.NativeID == "" || lifecycle.State(job.State).Final() {
@@ -81,7 +81,7 @@ func (s *snapshot) listJobs(ctx context.Context) error {
 			job.takeFrom(r)
 		}
 		job.Own = job.ID != "" || job.User == s.monitor.Host.User()
-		jobs = append(jobs, listedJob{SystemJob: job, printedID: listed.NativeID, shares: listed.Shares})
+		jobs = append(jobs, &listedJob{SystemJob: job, printedID: listed.NativeID, shares: listed.Shares})
 	})
 	if err != nil {
 		return err
@@ -249,7 +249,7 @@ func (s *snapshot) queues(ctx context.Context) ([]Queue, error) {
 }
 
 // countByQueue counts the jobs, and each task of an array as one.
-func countByQueue(jobs []listedJob) (running, queued map[string]int) {
+func countByQueue(jobs []*listedJob) (running, queued map[string]int) {
 	running, queued = map[string]int{}, map[string]int{}
 	for _, job := range jobs {
 		counts := running
