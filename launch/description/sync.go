@@ -55,18 +55,14 @@ func (d *Description) CheckSync(site *resourcemgr.Site) (problems fault.Problems
 	return problems
 }
 
-// checkOverlap refuses to copy a folder of this machine into itself.
+// checkOverlap refuses to copy a folder of this machine into one within it. The folder itself is a fine cwd: there is
+// then nothing to copy, so one launch serves on a laptop and on the login node.
 func (d *Description) checkOverlap(site *resourcemgr.Site, source string) (problems fault.Problems) {
 	// A variable that is not set is reported when the job is prepared.
 	cwd, err := d.CwdOn(site).Expand(d.Getenv(site))
-	switch {
-	case err != nil || !holds(source, cwd):
-	case !holds(cwd, source):
+	if err == nil && holds(source, cwd) && !holds(cwd, source) {
 		problems.Add("cwd", "lies within %s, which sync would copy into itself; "+
-			"%s runs on this machine, so leave out sync and cwd, or give a cwd outside", source, site.Config.Name)
-	case !d.Isolates():
-		problems.Add("sync", "would copy %s onto itself; "+
-			"%s runs on this machine, so leave out sync, or give a cwd outside", source, site.Config.Name)
+			"%s runs on this machine, so leave out cwd, or give that folder or one outside it", source, site.Config.Name)
 	}
 	return problems
 }

@@ -90,8 +90,8 @@ func TestAFolderIsNotSyncedIntoItself(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(e.Dir, "src"), e.Dir+".src"))
 	require.NoError(t, os.Symlink(t.TempDir(), filepath.Join(e.Dir, "scratch")))
 	for text, want := range map[string][]string{
-		"sync = {}":                                      {"launch.sync"},
-		"sync = {}\ncwd = '~/project.link'":              {"launch.sync"},
+		"sync = {}":                                      nil,
+		"sync = {}\ncwd = '~/project.link'":              nil,
 		"sync = {}\ncwd = 'project'":                     {"launch.cwd"},
 		"sync = {}\ncwd = '${HOME}/project.src/new/one'": {"launch.cwd"},
 		"sync.from = '../project.link'\ncwd = 'src'":     {"launch.cwd"},
@@ -103,4 +103,15 @@ func TestAFolderIsNotSyncedIntoItself(t *testing.T) {
 	} {
 		assert.Equal(t, want, launchtest.Keys(e.Submitter.Check(t.Context(), e.Request("program = 'a'\n"+text))), text)
 	}
+}
+
+func TestALaunchThatSyncsRunsInPlaceOnTheLoginNode(t *testing.T) {
+	e := launchtest.New(t)
+	e.Write("input", "mesh\n")
+	request := e.Request("program = 'ls'\nsync = {}\ncwd = '~/project'")
+	ticket, err := e.Submitter.Register(t.Context(), "", request, activity.Ignore)
+	require.NoError(t, err)
+	_, err = ticket.Accepted(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "input\n", e.Output(e.Wait(ticket.ID()).ID))
 }
