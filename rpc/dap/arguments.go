@@ -21,6 +21,11 @@ import (
 
 type launchArguments struct {
 	description.Description
+	sessionArguments
+}
+
+// sessionArguments are those that are no keys of a launch.
+type sessionArguments struct {
 	ID          string `json:"id,omitempty"`
 	Launch      string `json:"launch,omitempty"`
 	Directory   string `json:"directory,omitempty"`
@@ -97,18 +102,16 @@ func (s *server) readLaunch(text json.RawMessage) (a launchArguments, err error)
 	if err := document.Decode(kept, &a).Err(); err != nil {
 		return a, err
 	}
-	if a.Launch != "" {
-		if a.Description, err = description.SavedLaunch(a.Directory, a.Launch); err != nil {
-			return a, err
-		}
-		// A launch that is saved for profiling can be debugged too.
-		a.Profile = nil
-		err = document.Decode(kept, &a).Err()
+	changes := description.Keys(kept)
+	for _, key := range keysOf[sessionArguments]() {
+		changes = changes.With(key, nil)
 	}
+	profile := a.Profile
+	a.Description, err = description.Selection{Saved: a.Launch, Mode: description.Debug}.Select(a.Directory, changes)
+	// The mode drops a saved profile. The configuration's own is used with noDebug, and is a mistake without.
+	a.Profile = profile
 	if a.NoDebug {
 		a.Debug = nil
-	} else if a.Debug == nil {
-		a.Debug = map[string]any{}
 	}
 	return a, err
 }

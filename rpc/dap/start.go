@@ -65,6 +65,9 @@ func (r *request) startLaunch(c *session) error {
 	}
 	c.launched, c.start.Stay = &a, a.StopOnEntry
 	launch := &description.Request{Launch: a.Description, Directory: a.Directory}
+	if err := r.launches.Submitter.PlaceScript(r.ctx, launch); err != nil {
+		return withoutLaunchKey(err)
+	}
 	if a.UseAllocation {
 		r.moveIntoAllocation(launch)
 	}
