@@ -30,8 +30,9 @@ export class Runner {
     private readonly allocations: Allocations,
   ) {}
 
+  /** As on the command line, a launch runs with its checker or profiler. It does not wait for a debugger. */
   async run(saved: Saved): Promise<void> {
-    const launch = await this.launchOf(saved, "run");
+    const launch = await this.launchOf(saved, saved.launch.debug && "run");
     const directory = saved.folder.uri.fsPath;
     await (launch.allocation ? this.allocations.submit(launch, directory) : this.place(launch, directory));
   }
@@ -53,7 +54,7 @@ export class Runner {
   }
 
   /** Saves the open files first, so that what is synced and run is what the user sees. */
-  private async launchOf({ folder, name }: Saved, mode: LaunchMode, changes?: Launch): Promise<Launch> {
+  private async launchOf({ folder, name }: Saved, mode?: LaunchMode, changes?: Launch): Promise<Launch> {
     await vscode.workspace.saveAll(false);
     const params = { saved: name, directory: folder.uri.fsPath, mode, launch: changes };
     return (await this.service.call("launch/get", params)).launch ?? {};

@@ -44,3 +44,13 @@ test("a click during a slow submission asks, unless the launch has changed", asy
   await settle();
   assert.equal(service.paramsOf("job/submit").length, 3);
 });
+
+test("Run keeps a launch's checker, and leaves out only a debugger", async (t) => {
+  const { service, runner } = await openWindow(t);
+  service.answers["allocation/find"] = () => ({});
+  service.answers["job/submit"] = ({ launch }) => job(launch.name, "queued");
+  await runner.run(saved("checked", { profile: { tool: "asan" } }));
+  await runner.run(saved("stepped", { debug: {} }));
+  const modes = service.paramsOf("launch/get").map(({ mode }) => mode);
+  assert.deepEqual(modes, [undefined, "run"]);
+});
