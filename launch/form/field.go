@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -153,19 +154,43 @@ func (f *Field) format(value any) string {
 		return strconv.FormatFloat(typed, 'f', -1, 64)
 	case []any:
 		for _, item := range typed {
-			lines = append(lines, f.format(item))
+			lines = append(lines, f.formatItem(item))
 		}
 	case map[string]any:
 		if f.syntax == dependencies {
 			return strings.TrimSuffix(f.format(typed["id"])+":"+f.format(typed["on"]), ":")
 		}
 		for _, name := range slices.Sorted(maps.Keys(typed)) {
-			lines = append(lines, name+"="+f.format(typed[name]))
+			lines = append(lines, name+"="+f.formatItem(typed[name]))
 		}
 	default:
 		return fmt.Sprint(value)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// formatItem is format for an item of a list or of pairs, which must come back from its line as it was.
+func (f *Field) formatItem(item any) string {
+	text := f.format(item)
+	if (f.syntax == list || (f.syntax == pairs && text != "")) && needsQuotes(text) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// needsQuotes reports whether an item cannot stand on a line as it is: it is blank, has a line break, or looks like
+// such an item in quotes.
+func needsQuotes(item string) bool {
+	return strings.TrimSpace(item) == "" || strings.ContainsAny(item, "\r\n") || parseItem(item) != item
+}
+
+// parseItem undoes formatItem. Quotes that an item does not need are a part of it.
+func parseItem(line string) string {
+	item, err := strconv.Unquote(line)
+	if err == nil && line[0] == '"' && utf8.ValidString(item) && needsQuotes(item) {
+		return item
+	}
+	return line
 }
 
 var decimal = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
@@ -192,12 +217,15 @@ func (f *Field) parse(text string) any {
 	case code:
 		return text
 	case list:
+		for i, line := range lines {
+			lines[i] = parseItem(line)
+		}
 		return document.Anys(lines)
 	case pairs:
 		entries := map[string]any{}
 		for _, line := range lines {
 			name, value, _ := strings.Cut(line, "=")
-			entries[strings.TrimSpace(name)] = value
+			entries[strings.TrimSpace(name)] = parseItem(value)
 		}
 		return entries
 	case dependencies:

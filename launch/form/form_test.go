@@ -127,6 +127,29 @@ func TestTextBecomesValuesAndBack(t *testing.T) {
 	e.has(`{"manager": "forge", "sync": {}, "cwd": "project"}`)
 }
 
+func TestAnEditLeavesAFieldsOtherItemsAsTheyWere(t *testing.T) {
+	e := newEditor(t)
+	e.Write(description.ProjectFile, `[launch.solve]
+program = "sh"
+args = ["-c", "make\n./solve", "", " ", '""', '"a b"', 'C:\new']
+env = {EMPTY = "", LINES = "1\nB=2"}
+`)
+	e.ask(form.Request{Saved: "solve"})
+	assert.Equal(t, `-c
+"make\n./solve"
+""
+" "
+"\"\""
+"a b"
+C:\new`, e.field("args").Text)
+	e.enter("args", e.field("args").Text+"\nmore", "env", e.field("env").Text+"\nNEW=1")
+	require.NoError(t, e.save(false))
+	saved, err := description.SavedLaunch(e.Dir, "solve")
+	require.NoError(t, err)
+	assert.EqualValues(t, []string{"-c", "make\n./solve", "", " ", `""`, `"a b"`, `C:\new`, "more"}, saved.Args)
+	assert.EqualValues(t, map[string]string{"EMPTY": "", "LINES": "1\nB=2", "NEW": "1"}, saved.Env)
+}
+
 func TestEveryKeyThatAUserSetsHasAField(t *testing.T) {
 	e := newEditor(t)
 	e.ask(form.Request{})
