@@ -53,3 +53,22 @@ func TestTwoTypesCannotShareAName(t *testing.T) {
 	_, err = spec.Components.refer("Job", reflect.TypeFor[study.Job]())
 	require.ErrorContains(t, err, "records.Job and study.Job are both named Job")
 }
+
+func TestEveryProgressTitleIsThatOfAMethod(t *testing.T) {
+	for method := range progressTitles {
+		assert.Contains(t, Methods(), method)
+	}
+}
+
+func TestNoTitleIsThatOfAnotherTypeOrOfAMethod(t *testing.T) {
+	spec, err := openRPC("")
+	require.NoError(t, err)
+	taken := map[string]bool{}
+	for _, method := range Methods() {
+		taken[identifier(method)] = true
+	}
+	for _, component := range spec.Components.Schemas {
+		assert.False(t, taken[component.Title], component.Title)
+		taken[component.Title] = true
+	}
+}

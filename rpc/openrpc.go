@@ -91,7 +91,7 @@ func openRPC(version string) (*specification, error) {
 	}
 	types := &spec.Components
 	for _, m := range methods() {
-		object, err := types.describe(m.name, m.summary, paramsName(m.name), m.params, m.result)
+		object, err := types.describe(m.name, m.summary, identifier(m.name)+"Params", m.params, m.result)
 		if err != nil {
 			return nil, err
 		}
@@ -118,6 +118,12 @@ func openRPC(version string) (*specification, error) {
 	}
 	if spec.DebugEvents, err = types.describeAll(dap.Events(), false); err != nil {
 		return nil, err
+	}
+	// OpenRPC's own generator names a type after each title, and another after each method, as JobList after job/list.
+	for _, m := range spec.Methods {
+		if namesake := types.Schemas[identifier(m.Name)]; namesake != nil {
+			namesake.Title += "Result"
+		}
 	}
 	_, err = types.schemaOf(reflect.TypeFor[wire.ErrorData]())
 	return spec, err

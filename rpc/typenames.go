@@ -117,13 +117,13 @@ func protocolName(of reflect.Type) string {
 	return capitalized(of.Name())
 }
 
-// paramsName returns the name of a method's params, such as JobSubmitParams for job/submit.
-func paramsName(method string) string {
+// identifier spells a method as generators do, such as JobSubmit for job/submit.
+func identifier(method string) string {
 	var name string
 	for word := range strings.FieldsFuncSeq(method, func(r rune) bool { return r == '/' || r == '.' }) {
 		name += capitalized(word)
 	}
-	return name + "Params"
+	return name
 }
 
 func capitalized(word string) string {

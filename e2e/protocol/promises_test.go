@@ -102,7 +102,8 @@ func discover(c *st.Client) openRPC {
 	for _, schema := range spec.Components.Schemas {
 		spec.spellOut(schema)
 	}
-	for _, method := range slices.Concat(spec.Methods, spec.Notifications, spec.Questions, spec.DebugRequests, spec.DebugEvents) {
+	all := slices.Concat(spec.Methods, spec.Notifications, spec.Questions, spec.DebugRequests, spec.DebugEvents)
+	for _, method := range all {
 		for _, param := range method.Params {
 			spec.spellOut(param.Schema)
 		}
