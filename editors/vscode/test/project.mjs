@@ -1,7 +1,7 @@
 // The user's project and cluster, as the steps use them. e2e/editors/vscode_test.go sets both up.
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import process from "node:process";
-import { act, command, openFile, output, page, quickInput, rows, until } from "./editor.mjs";
+import { act, command, leftEnd, openFile, output, page, quickInput, rows, until } from "./editor.mjs";
 
 export const { PROJECT, CODE, CONFIG_HOME, STATE_HOME, CLUSTER_HOME, PYTHON } = process.env;
 export const main = `${PROJECT}/src/main.c`;
@@ -57,6 +57,18 @@ export async function showViews(name = "Slipway") {
   if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
 }
 
+/** An earlier subject may have scrolled the view, and only the rows in sight are in the document. */
+async function showNewestJobs() {
+  const view = page.locator(".pane", { has: page.locator(".pane-header", { hasText: "Jobs" }) });
+  await until("the top of the jobs", async () => {
+    const tops = await view.locator(".monaco-list-rows").evaluateAll((lists) => lists.map((list) => list.offsetTop));
+    if (tops.every((top) => top === 0)) return true;
+    await view.locator(".pane-body").hover(leftEnd);
+    await page.mouse.wheel(0, -1000);
+    return false;
+  });
+}
+
 export async function iconIs(colour) {
   await until(`a ${colour} icon`, async () => {
     const [red, green, blue] =
@@ -81,6 +93,7 @@ export async function reset() {
   await until("the launch solve alone", async () =>
     /^solve\s*\.\/heat · 4 ranks · forge$/.test((await rows("Launches", /./).allInnerTexts()).join().trim()),
   );
+  await showNewestJobs();
 }
 
 /** Sees to it that the project is in the folder heat of the cluster, and has been built there. */
