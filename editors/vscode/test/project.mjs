@@ -57,7 +57,7 @@ export async function showViews(name = "Slipway") {
   if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
 }
 
-/** An earlier subject may have scrolled the view, and only the rows in sight are in the document. */
+/** A view that is shown again scrolls to its selected row, and only the rows in sight are in the document. */
 async function showNewestJobs() {
   const view = page.locator(".pane", { has: page.locator(".pane-header", { hasText: "Jobs" }) });
   await until("the top of the jobs", async () => {
