@@ -82,7 +82,8 @@ func (j *Job) allows(action string, has func(command string) bool) bool {
 	case "rerunFailed":
 		return canRerun && j.Tasks != nil && j.State != lifecycle.Completed
 	case "forget":
-		return j.Final
+		// Only a whole array can be forgotten.
+		return j.Final && j.Task == nil
 	}
 	return false
 }

@@ -42,6 +42,7 @@ func TestAJobSaysItsStateAndWhatCanBeDoneWithIt(t *testing.T) {
 			Job{Status: status{State: "failed"}, Cwd: "/w", Tasks: tasks{"failed": 1}},
 			"failed (1 failed)", "[rerun rerunFailed forget]",
 		},
+		{Job{Status: status{State: "failed"}, Cwd: "/w", Task: new(3)}, "failed", "[rerun]"},
 		{Job{Status: status{State: "cancelled"}, Cwd: "/w", Debug: "session"}, "cancelled", "[forget]"},
 	} {
 		c.job.Final = c.job.State.Final()
