@@ -27,4 +27,8 @@ func TestAnArraysLogsComeWholeAndInOrder(t *testing.T) {
 	logs := l.Run("logs", id)
 	assert.True(t, logs.Stdout == "1\xff\n2\xff\n3\xff\n"+numbers.String()+"4\xff\n5\xff\n", "the output differs")
 	assert.Equal(t, "four\n", logs.Stderr)
+
+	above := l.Submit(remotetest.Shell(`echo "$SLIPWAY_TASK"`, st.M{"array": "1-3", "stdout": "logs/../outputs/"})).ID
+	require.Equal(t, "completed", l.Wait(above).State)
+	assert.Equal(t, "1\n2\n3\n", l.Run("logs", above).Stdout)
 }

@@ -24,6 +24,7 @@ var fileChecks = []check{
 	{"Watch takes each file once", checkWatch},
 	{"files are private", checkPrivacy},
 	{"links are followed, listed and removed as links", checkLinks},
+	{"a path may lead up from a folder or a link", checkPathsThatGoUp},
 	{"a named pipe holds nothing up", checkNamedPipe},
 	{"a folder that is closed is not taken for empty", checkClosedFolder},
 }
@@ -184,6 +185,21 @@ func checkLinks(s subject) {
 	assert.ElementsMatch(s.t, []string{"data", "hard", "soft", "folder", "broken"}, s.list(""))
 	require.NoError(s.t, s.Remove(s.ctx, s.path("folder")))
 	assert.Equal(s.t, "text", s.text("data/file"))
+}
+
+func checkPathsThatGoUp(s subject) {
+	s.put("file", "outer")
+	s.put("data/file", "inner")
+	s.shell("mkdir data/deep && ln -s data/deep link")
+	var paths []string
+	for _, name := range []string{"data/../file", "link/../file", "file", "data/deep/../../file", "absent/../file"} {
+		paths = append(paths, s.path(name))
+	}
+	files, err := s.Read(s.ctx, paths...)
+	require.NoError(s.t, err)
+	for i, want := range []string{"outer", "inner", "outer", "outer", ""} {
+		assert.Equal(s.t, want, string(files[i].Data), paths[i])
+	}
 }
 
 func checkNamedPipe(s subject) {

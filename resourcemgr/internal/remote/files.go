@@ -76,7 +76,7 @@ func (h *sshHost) fileError(what string, result reply) error {
 	case result.status == 0:
 		return nil
 	case result.status == notPlain:
-		return host.NotPlain(strings.TrimPrefix(complaint, "."))
+		return host.NotPlain(complaint)
 	case diskIsFull.MatchString(complaint):
 		return fault.New(fault.Limit,
 			"cannot %s on %s: %s; free some space there and try again", what, h.Name(), complaint)
@@ -120,14 +120,43 @@ func (h *sshHost) Write(ctx context.Context, files ...host.File) error {
 }
 
 func (h *sshHost) Read(ctx context.Context, paths ...string) ([]jobscript.File, error) {
+	byFolder := map[string][]string{}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		folder, name := splitForTar(file)
+		byFolder[folder] = append(byFolder[folder], name)
+	}
+	found := map[string]map[string]jobscript.File{}
+	for folder, names := range byFolder {
+		var err error
+		if found[folder], err = h.readBelow(ctx, folder, names); err != nil {
+			return nil, err
+		}
+	}
+	files := make([]jobscript.File, len(paths))
+	for i, file := range paths {
+		folder, name := splitForTar(file)
+		files[i] = found[folder][path.Clean(name)]
+	}
+	return files, nil
+}
+
+// splitForTar splits a path after its last "..", since tar would leave that much out of the file's name.
+// The name starts with a slash, and the root is "".
+func splitForTar(file string) (folder, name string) {
+	up := strings.LastIndex(file, "/../")
+	if up < 0 {
+		return "", file
+	}
+	return file[:up+len("/..")], file[up+len("/.."):]
+}
+
+// readBelow returns those of a folder's files that exist, by their clean names.
+func (h *sshHost) readBelow(ctx context.Context, folder string, names []string) (map[string]jobscript.File, error) {
 	found := map[string]jobscript.File{}
 	// The shell's time grows with the square of the number of names.
-	for part := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(paths))), 300) {
-		args := []string{h.tarOptions}
-		for _, name := range part {
-			args = append(args, "."+name)
-		}
-		archive, err := h.fileRequest(ctx, "read "+part[0], line("slipway_read", args...))
+	for part := range slices.Chunk(names, 300) {
+		args := append([]string{h.tarOptions, folder}, part...)
+		archive, err := h.fileRequest(ctx, "read "+folder+part[0], line("slipway_read", args...))
 		if err != nil && !onlyChanged(err) {
 			return nil, err
 		}
@@ -135,11 +164,7 @@ func (h *sshHost) Read(ctx context.Context, paths ...string) ([]jobscript.File, 
 			return nil, fault.New(fault.Unreachable, "cannot read what tar wrote on %s: %w", h.Name(), err)
 		}
 	}
-	files := make([]jobscript.File, len(paths))
-	for i, name := range paths {
-		files[i] = found[path.Clean(name)]
-	}
-	return files, nil
+	return found, nil
 }
 
 // onlyChanged reports whether GNU tar has no complaint but that a file grew. It has

@@ -65,19 +65,20 @@ slipway_plain() {
 	exit 3
 }
 
-# Prints those of the files that exist as an archive, which is the one portable way to
-# get their times. The paths start with ./ and are from the root. $1 is tar's options.
+# slipway_read OPTIONS FOLDER /NAME... prints those of the files that exist as an archive,
+# which is the one portable way to get their times. OPTIONS are tar's.
 slipway_read() {
-	slipway_options=$1
-	shift
-	cd / || exit
+	slipway_options=$1 slipway_base=$2
+	shift 2
 	slipway_count=$#
 	for slipway_file; do
-		! slipway_plain "$slipway_file" || set -- "$@" "$slipway_file"
+		! slipway_plain "$slipway_base$slipway_file" || set -- "$@" ".$slipway_file"
 	done
 	shift "$slipway_count"
+	[ $# != 0 ] || return 0
+	cd -P "$slipway_base/" || exit
 	# shellcheck disable=SC2086
-	[ $# = 0 ] || exec tar $slipway_options -chf - "$@"
+	exec tar $slipway_options -chf - "$@"
 }
 
 # slipway_read_at FILE OFFSET LIMIT BLOCK prints where the blocks that hold that part start,
