@@ -63,11 +63,18 @@ func (m *Monitor) confirm(ctx context.Context, jobs []*records.Record) error {
 		// Taken for a failure of the query, this would start the grace period of missing jobs again.
 		return ctx.Err()
 	}
-	if err := m.confirmAwaited(ctx, jobs, answer); err != nil {
+	applyAnswer := func(jobs []*records.Record) {
+		// One job's unreadable files make that job stale, not the manager.
+		_ = m.gather(ctx, jobs, func(found *findings) unitEvidence { return m.newsIn(answer, found, asked, historyFailed) })
+	}
+	dropped, others := splitDropped(jobs, answer)
+	applyAnswer(others)
+	if err := m.Confirm(ctx, m.stillAwaited(dropped)...); err != nil {
 		return err
 	}
-	// One job's unreadable files make that job stale, not the manager.
-	_ = m.gather(ctx, jobs, func(found *findings) unitEvidence { return m.newsIn(answer, found, asked, historyFailed) })
+	for _, generation := range generations(dropped) {
+		applyAnswer(generation)
+	}
 	return nil
 }
 

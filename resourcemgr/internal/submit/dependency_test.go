@@ -1,6 +1,7 @@
 package submit_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -83,6 +84,27 @@ func TestAJobThatTheSchedulerDropsWithoutAReasonHasFailedByItsDependency(t *test
 		assert.Equal(t, "failed dependency", w.End("grandchild"))
 		assert.Equal(t, "cancelled", w.End("other"))
 		assert.Equal(t, lifecycle.Running, running.State())
+	})
+}
+
+func TestADroppedChainOfJobsCostsNoQueryForEach(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		const length = 20
+		chain := []*simtest.Job{w.Submit("job0")}
+		for i := range length {
+			chain = append(chain, w.Submit(fmt.Sprint("job", i+1), simtest.After(fmt.Sprint("job", i), "")))
+		}
+		w.Pass(2 * time.Second)
+		before := len(w.Host.Ran("simstat"))
+
+		chain[0].SetState(lifecycle.Failed)
+		for _, job := range chain[1:] {
+			job.SetState(lifecycle.Cancelled)
+		}
+		for i := length; i > 0; i-- {
+			assert.Equal(t, "failed dependency", w.End(fmt.Sprint("job", i)))
+		}
+		assert.InDelta(t, 2, len(w.Host.Ran("simstat"))-before, 1)
 	})
 }
 
