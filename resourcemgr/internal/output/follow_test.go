@@ -112,3 +112,21 @@ func TestAFollowLeavesAStoppedManagerAlone(t *testing.T) {
 		assert.Zero(t, w.Network.OpenLinks())
 	})
 }
+
+func TestAPassLooksForALostJobsEndOnlyOnce(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Start("a").Print("0123456789ab")
+		w.Scheduler.LoseState()
+		require.Contains(t, w.End("a"), "lost")
+		pass := w.Output.NewPass()
+		read := func(offset int64) string {
+			page, err := pass.Read(w.Ctx, "a", resourcemgr.NoTask, output.Extent{Offset: offset, Limit: 4})
+			require.NoError(t, err)
+			return page.Text
+		}
+		first := read(0)
+		journals := w.Host.FilesRead()
+		assert.Equal(t, "0123456789ab", first+read(4)+read(8))
+		assert.Equal(t, journals, w.Host.FilesRead())
+	})
+}

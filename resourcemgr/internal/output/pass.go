@@ -3,6 +3,7 @@ package output
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"slipway/definitions/fault"
@@ -19,9 +20,10 @@ type Pass struct {
 	// OnlyData leaves out the pages' Text, for a caller that has asked for their Data.
 	OnlyData bool
 
-	reader  *Reader
-	mu      sync.Mutex
-	streams map[records.Stream]*ahead
+	reader   *Reader
+	caughtUp atomic.Bool
+	mu       sync.Mutex
+	streams  map[records.Stream]*ahead
 }
 
 // NewPass returns a Pass that has read nothing.
@@ -41,11 +43,21 @@ func (p *Pass) Read(ctx context.Context, id string, task int, extent Extent) (Ou
 	if extent.Limit < 0 {
 		return Output{}, fault.At("limit", "cannot be negative")
 	}
-	r, err := p.reader.queries.Current(ctx, id)
+	r, err := p.record(ctx, id)
 	if err != nil {
 		return Output{}, err
 	}
 	return p.readWithin(ctx, r, task, extent, monitor.BriefWait)
+}
+
+// record brings the job up to date only for the first page, since that may read the journals of all lost tasks.
+func (p *Pass) record(ctx context.Context, id string) (*records.Record, error) {
+	if p.caughtUp.Load() {
+		return p.reader.records.Read(id)
+	}
+	r, err := p.reader.queries.Current(ctx, id)
+	p.caughtUp.Store(err == nil)
+	return r, err
 }
 
 // readWithin is readPage, and gives a link that is down some time to come back.

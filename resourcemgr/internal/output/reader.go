@@ -41,6 +41,7 @@ type Output struct {
 // Records is what a Reader needs of the job records.
 type Records interface {
 	Follow()
+	Read(id string) (*records.Record, error)
 	Peek(id string) (*records.Record, error)
 	Watch(id string) (changed <-chan struct{}, stop func())
 }
