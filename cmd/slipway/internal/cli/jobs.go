@@ -117,27 +117,46 @@ func (a *app) printJob(job resourcemgr.Job) error {
 	return printTasks(tasks)
 }
 
-func printTasks(tasks []resourcemgr.TaskStatus) error {
-	if !slices.ContainsFunc(tasks, func(task resourcemgr.TaskStatus) bool { return task.Usage != nil }) {
-		return table("\nTASK\tSTATE\tNODES\tDETAIL", tasks, func(task resourcemgr.TaskStatus) []any {
-			return []any{task.Task, task.State, task.Nodes, task.Detail(nil)}
+// taskRow is what is shown of a task. It takes far less memory than the task, of which there may be 100,000.
+type taskRow struct {
+	index                int
+	state, nodes, detail string
+	// used is the time, the CPU and the peak memory, or nil.
+	used *[3]string
+}
+
+func newTaskRow(task resourcemgr.TaskStatus) taskRow {
+	row := taskRow{index: task.Task, state: string(task.State), nodes: cell(task.Nodes), detail: task.Detail(nil)}
+	if task.Usage != nil {
+		elapsed, efficiency, peak := task.Usage.Cells()
+		row.used = &[3]string{elapsed, efficiency, peak}
+	}
+	return row
+}
+
+func printTasks(tasks []taskRow) error {
+	if !slices.ContainsFunc(tasks, func(task taskRow) bool { return task.used != nil }) {
+		return table("\nTASK\tSTATE\tNODES\tDETAIL", tasks, func(task taskRow) []any {
+			return []any{task.index, task.state, task.nodes, task.detail}
 		})
 	}
-	return table("\nTASK\tSTATE\tNODES\tTIME\tCPU\tPEAK MEMORY\tDETAIL", tasks, func(task resourcemgr.TaskStatus) []any {
-		elapsed, efficiency, peak := task.Usage.Cells()
-		return []any{task.Task, task.State, task.Nodes, elapsed, efficiency, peak, task.Detail(nil)}
+	return table("\nTASK\tSTATE\tNODES\tTIME\tCPU\tPEAK MEMORY\tDETAIL", tasks, func(task taskRow) []any {
+		used := cmp.Or(task.used, &[3]string{"-", "-", "-"})
+		return []any{task.index, task.state, task.nodes, used[0], used[1], used[2], task.detail}
 	})
 }
 
 // allTasks reads all pages of an array's tasks.
-func (a *app) allTasks(id string) (tasks []resourcemgr.TaskStatus, err error) {
-	request := params{"id": id, "limit": 10_000}
+func (a *app) allTasks(id string) (tasks []taskRow, err error) {
+	request := params{"id": id, "limit": 2000}
 	for {
 		page, err := call[resourcemgr.TaskListing](a, "job/tasks", request)
 		if err != nil {
 			return nil, err
 		}
-		tasks = append(tasks, page.Tasks...)
+		for _, task := range page.Tasks {
+			tasks = append(tasks, newTaskRow(task))
+		}
 		if page.Next == "" {
 			return tasks, nil
 		}
