@@ -161,6 +161,20 @@ func TestWhatTheDiskRefusesIsStillKnownAndSavedLater(t *testing.T) {
 	})
 }
 
+func TestAChangeStaysUnsavedWhenTheDiskRefusesTheNextToo(t *testing.T) {
+	folder := t.TempDir()
+	p := open(t, folder)
+	r := p.create("a", lifecycle.Submitting)
+	locks := filepath.Join(folder, "locks")
+	require.NoError(t, os.RemoveAll(locks))
+	cancelled := p.update(r, func(r *Record) { r.SetCancelling(NoTask) })
+	p.update(r, func(r *Record) { r.Reason = "later" })
+	require.Error(t, p.SaveError(cancelled))
+
+	require.NoError(t, os.Mkdir(locks, 0o700))
+	assert.NoError(t, p.SaveError(p.update(r, enter(lifecycle.Queued))))
+}
+
 func TestABadRecordHarmsNoOther(t *testing.T) {
 	p := open(t, t.TempDir())
 	p.create("good", lifecycle.Queued)

@@ -132,7 +132,8 @@ func (s *Store) markSaved(id string) {
 func (s *Store) SaveError(r *Record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if unsaved := s.unsaved[r.ID]; unsaved.record == r {
+	// Another change may have been made to it since, and been refused too.
+	if unsaved, known := s.unsaved[r.ID]; known && unsaved.record.Serial >= r.Serial {
 		return unsaved.cause
 	}
 	return nil
