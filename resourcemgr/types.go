@@ -21,6 +21,7 @@ import (
 type (
 	Job        = records.Job
 	Message    = records.Message
+	Severity   = records.Severity
 	Dependency = records.Dependency
 	Condition  = records.Condition
 	Stream     = records.Stream
@@ -66,6 +67,7 @@ type (
 
 	Queue     = cluster.Queue
 	Node      = cluster.Node
+	NodeState = cluster.NodeState
 	SystemJob = cluster.SystemJob
 	System    = cluster.System
 	Update    = cluster.Update

@@ -61,6 +61,7 @@ func BenchmarkScaleTenEditors(b *testing.B) {
 	}
 	figure.Value(b, "their memory", megabytes, "MB", figure.NoTarget)
 	figure.Value(b, "their logins", float64(chain.Logins()), "logins", 1)
-	figure.Value(b, "their status queries in a poll interval", float64(after-before)/float64(b.N), "queries", figure.NoTarget)
+	perInterval := float64(after-before) / float64(b.N)
+	figure.Value(b, "their status queries in a poll interval", perInterval, "queries", figure.NoTarget)
 	require.Len(b, l.Holders(), 1)
 }

@@ -40,12 +40,20 @@ type Report struct {
 type Result struct {
 	Name   string   `json:"name"`
 	Title  string   `json:"title"`
-	Status string   `json:"status" jsonschema:"ok, failed, unsupported or skipped."`
+	Status Status   `json:"status"`
 	Cause  string   `json:"cause,omitempty" jsonschema:"Why it is not ok, or what it has changed to be so."`
 	Jobs   []string `json:"jobs,omitempty" jsonschema:"The jobs of a failed check, which are kept. All others are forgotten."`
 }
 
-// The values of Result.Status.
+// Status says how a check has gone.
+type Status string
+
+// Choices lists the statuses.
+func (Status) Choices() []string {
+	return []string{OK, Failed, Unsupported, Skipped}
+}
+
+// The values of Status.
 const (
 	OK          = "ok"
 	Failed      = "failed"

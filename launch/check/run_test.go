@@ -15,7 +15,7 @@ import (
 func statuses(report check.Report) map[string]string {
 	byName := map[string]string{}
 	for _, result := range report.Checks {
-		byName[result.Name] = result.Status
+		byName[result.Name] = string(result.Status)
 	}
 	return byName
 }

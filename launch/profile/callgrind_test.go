@@ -57,7 +57,7 @@ func TestCallgrindParts(t *testing.T) {
 	assert.Equal(t, []any{113.0, 133.0, "a.c", 10}, []any{main.Exclusive, main.Inclusive, main.File, main.Line})
 	assert.Equal(t, []any{20.0, 2.0, "b.c", 30}, []any{f.Exclusive, f.Calls, f.File, f.Line})
 	waited := report(t, run, Query{Metric: "systime"})
-	assert.Equal(t, []any{Seconds, 0.25}, []any{waited.Unit, waited.Total})
+	assert.Equal(t, []any{Unit(Seconds), 0.25}, []any{waited.Unit, waited.Total})
 }
 
 func TestCallgrindRanksFromPids(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 // Comparison is what changed between two reports.
 type Comparison struct {
 	Metric   string   `json:"metric"`
-	Unit     string   `json:"unit" jsonschema:"seconds or count."`
+	Unit     Unit     `json:"unit"`
 	Before   float64  `json:"before" jsonschema:"The total of the first run."`
 	After    float64  `json:"after" jsonschema:"The total of the second run."`
 	Regions  []Change `json:"regions" jsonschema:"The largest change comes first."`
@@ -22,20 +22,28 @@ type Comparison struct {
 
 // Change is what happened to one region's exclusive value.
 type Change struct {
-	Name        string  `json:"name"`
-	File        string  `json:"file,omitempty" jsonschema:"In the second run, unless the region vanished."`
-	Line        int     `json:"line,omitempty"`
-	Status      string  `json:"status" jsonschema:"faster, slower, same, appeared or vanished. For a count, faster means fewer."`
-	Before      float64 `json:"before" jsonschema:"The exclusive value in the first run."`
-	After       float64 `json:"after"`
-	Change      float64 `json:"change" jsonschema:"after - before."`
-	Ratio       float64 `json:"ratio,omitempty" jsonschema:"after / before. Left out if either is 0."`
-	CallsBefore float64 `json:"callsBefore,omitempty"`
-	CallsAfter  float64 `json:"callsAfter,omitempty"`
-	Overlaps    bool    `json:"overlaps,omitempty" jsonschema:"It is in neither total."`
+	Name        string       `json:"name"`
+	File        string       `json:"file,omitempty" jsonschema:"In the second run, unless the region vanished."`
+	Line        int          `json:"line,omitempty"`
+	Status      ChangeStatus `json:"status" jsonschema:"For a count, faster means fewer."`
+	Before      float64      `json:"before" jsonschema:"The exclusive value in the first run."`
+	After       float64      `json:"after"`
+	Change      float64      `json:"change" jsonschema:"after - before."`
+	Ratio       float64      `json:"ratio,omitempty" jsonschema:"after / before. Left out if either is 0."`
+	CallsBefore float64      `json:"callsBefore,omitempty"`
+	CallsAfter  float64      `json:"callsAfter,omitempty"`
+	Overlaps    bool         `json:"overlaps,omitempty" jsonschema:"It is in neither total."`
 }
 
-// The values of Change.Status.
+// ChangeStatus says how a region has changed.
+type ChangeStatus string
+
+// Choices lists the statuses.
+func (ChangeStatus) Choices() []string {
+	return []string{Faster, Slower, Same, Appeared, Vanished}
+}
+
+// The values of ChangeStatus.
 const (
 	Faster   = "faster"
 	Slower   = "slower"
@@ -102,7 +110,7 @@ func Compare(before, after *Report) (*Comparison, error) {
 }
 
 // statusOf returns the status of a region that both runs have.
-func statusOf(before, after float64) string {
+func statusOf(before, after float64) ChangeStatus {
 	switch {
 	case after < before:
 		return Faster

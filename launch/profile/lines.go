@@ -17,7 +17,7 @@ import (
 type LinesReport struct {
 	Tool     string       `json:"tool"`
 	Metric   string       `json:"metric"`
-	Unit     string       `json:"unit" jsonschema:"seconds or count."`
+	Unit     Unit         `json:"unit"`
 	Total    float64      `json:"total" jsonschema:"The total of the report with the same metric, rank and thread."`
 	File     string       `json:"file,omitempty" jsonschema:"The absolute path of the file that was asked for."`
 	Source   SourceText   `json:"source,omitzero" jsonschema:"That file as it is now."`

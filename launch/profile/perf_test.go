@@ -11,7 +11,7 @@ func TestPerfRecording(t *testing.T) {
 	assertPathsAddUp(t, run)
 	assert.Empty(t, run.Warnings)
 	got := report(t, run, Query{Metric: "CPU time", Rank: new(0)})
-	assert.Equal(t, []any{"cpu-clock", Seconds}, []any{got.Metric, got.Unit})
+	assert.Equal(t, []any{"cpu-clock", Unit(Seconds)}, []any{got.Metric, got.Unit})
 	spin := region(t, got, "spin")
 	assert.Equal(t, []any{"/tmp/work/work.c", 9}, []any{spin.File, spin.Line})
 	assert.InDelta(t, 0.242424240, spin.Exclusive, 1e-12)

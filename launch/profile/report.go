@@ -16,7 +16,7 @@ type Query struct {
 type Report struct {
 	Tool       string         `json:"tool"`
 	Metric     string         `json:"metric"`
-	Unit       string         `json:"unit" jsonschema:"seconds or count."`
+	Unit       Unit           `json:"unit"`
 	Metrics    []Metric       `json:"metrics" jsonschema:"All that a report of this run can show."`
 	Ranks      int            `json:"ranks" jsonschema:"How many ranks are in the sums."`
 	Total      float64        `json:"total" jsonschema:"The sum of the exclusive values, without the regions that overlap."`

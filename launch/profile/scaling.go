@@ -24,9 +24,9 @@ type Timed struct {
 type Scaling struct {
 	Tool       string          `json:"tool"`
 	Measure    string          `json:"measure" jsonschema:"What a run's time is: elapsed time, or else what the tool has of the busiest thread, such as CPU time or instructions."`
-	Unit       string          `json:"unit" jsonschema:"Of the runs' times: seconds or count."`
+	Unit       Unit            `json:"unit" jsonschema:"Of the runs' times."`
 	Metric     string          `json:"metric" jsonschema:"What a region's time is: the first metric of the runs' reports."`
-	MetricUnit string          `json:"metricUnit" jsonschema:"Of the regions' times: seconds or count."`
+	MetricUnit Unit            `json:"metricUnit" jsonschema:"Of the regions' times."`
 	Runs       []ScaledRun     `json:"runs" jsonschema:"One for each size. The smallest comes first, and is the base."`
 	Regions    []RegionScaling `json:"regions" jsonschema:"The one that has lost most comes first."`
 	Warnings   []string        `json:"warnings,omitempty"`

@@ -95,7 +95,7 @@ func TestScalingSaysWhatItsTimeIs(t *testing.T) {
 		one, four := amdahl(t, 1, metric), amdahl(t, 4, metric)
 		one.Elapsed, four.Elapsed = 1000, 0
 		scaling := scaled(t, one, four)
-		assert.Equal(t, []string{measure, metric.Unit}, []string{scaling.Measure, scaling.Unit})
+		assert.Equal(t, []any{measure, metric.Unit}, []any{scaling.Measure, scaling.Unit})
 		assert.Equal(t, Point{4, 32, 2.5, 0.625}, scaling.Runs[1].Point)
 		assert.Equal(t, measure == ElapsedTime, scaling.Warnings == nil, scaling.Warnings)
 	}

@@ -105,7 +105,7 @@ func TestTAUTotalIsTheTimeOfTheTopTimer(t *testing.T) {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			got := reportOf(t, folder)
 			assert.InEpsilon(t, region(t, got, ".TAU application").Inclusive, got.Total, 1e-9)
-			assert.Equal(t, Seconds, got.Unit)
+			assert.EqualValues(t, Seconds, got.Unit)
 		})
 	}
 }
@@ -172,7 +172,7 @@ func TestTAUArrowsAndRecursionInPaths(t *testing.T) {
 		`"a => b" 2 1 5 5 0 GROUP="TAU_USER"`))})
 	assertPathsAddUp(t, run)
 	got := report(t, run, Query{Metric: "cache misses"})
-	assert.Equal(t, []any{Count, 9.0, 2}, []any{got.Unit, got.Total, len(got.Regions)})
+	assert.Equal(t, []any{Unit(Count), 9.0, 2}, []any{got.Unit, got.Total, len(got.Regions)})
 	assert.EqualValues(t, 5, edge(t, got, "top", "a => b").Inclusive)
 	assert.Zero(t, edge(t, got, "a => b", "a => b").Inclusive)
 }

@@ -10,11 +10,13 @@ export type AllocationFindParams = { directory?: string; launch?: Launch; mode?:
 
 export type AuthAnswer = { answer?: string };
 
-export type AuthPrompt = { echo: boolean; kind: string; manager: string; message: string };
+export type AuthPrompt = { echo: boolean; kind: PromptKind; manager: string; message: string };
 
 export type AwaitedInput = { rank: number };
 
 export type BrowseKind = "file" | "folder" | "module";
+
+export type ChangeStatus = "faster" | "slower" | "same" | "appeared" | "vanished";
 
 export type CheckState = "pending" | "clean" | "errors" | "incomplete";
 
@@ -24,9 +26,11 @@ export type CompilerCommands = { compile: Array<string>; link: Array<string> };
 
 export type Conflict = { files?: Array<string>; jobs?: Array<string>; remedies: Array<Remedy> };
 
-export type ConformanceCheck = { cause?: string; jobs?: Array<string>; name: string; status: string; title: string };
+export type ConformanceCheck = { cause?: string; jobs?: Array<string>; name: string; status: ConformanceStatus; title: string };
 
 export type ConformanceReport = { checks: Array<ConformanceCheck>; ok: boolean };
+
+export type ConformanceStatus = "ok" | "failed" | "unsupported" | "skipped";
 
 export type Copying = { done: number; total: number };
 
@@ -178,7 +182,7 @@ export type JobList = { jobs: Array<Job>; next?: string; warnings?: Array<string
 
 export type JobListParams = { allocations?: boolean; cursor?: string; limit?: number; live?: boolean; manager?: string; name?: string; offline?: boolean; profiled?: boolean; state?: JobState; within?: string };
 
-export type JobMessage = { column?: number; file: string; line?: number; message: string; ranks?: string; related?: Array<RelatedMessage>; severity?: string; stack?: Array<MessageFrame> };
+export type JobMessage = { column?: number; file: string; line?: number; message: string; ranks?: string; related?: Array<RelatedMessage>; severity?: Severity; stack?: Array<MessageFrame> };
 
 export type JobOutputParams = { follow?: boolean; followId?: string; id: string; limit?: number; offset?: number; raw?: boolean; stream?: OutputKind; task?: number };
 
@@ -258,7 +262,7 @@ export type LaunchToolsParams = { directory?: string; launch?: Launch };
 
 export type LineReport = { exclusive: number; inclusive: number; line: number; mpi: number };
 
-export type LinesReport = { file?: string; files: Array<FileReport>; hottest: Array<FileLine>; lines: Array<LineReport>; metric: string; source?: SourceText; tool: string; total: number; unit: string; warnings?: Array<string> };
+export type LinesReport = { file?: string; files: Array<FileReport>; hottest: Array<FileLine>; lines: Array<LineReport>; metric: string; source?: SourceText; tool: string; total: number; unit: MetricUnit; warnings?: Array<string> };
 
 export type Login = { holder: number; processes: number; since: string; until?: string };
 
@@ -304,17 +308,21 @@ export type MergedVariable = { name: string; type?: string; values: Array<Merged
 
 export type MessageFrame = { file?: string; function?: string; line?: number; object?: string };
 
-export type Metric = { aliases?: Array<string>; name: string; unit: string };
+export type Metric = { aliases?: Array<string>; name: string; unit: MetricUnit };
+
+export type MetricUnit = "seconds" | "count";
 
 export type ModuleList = { modules: Array<string> };
 
-export type Node = { cores?: number; coresUsed?: number; description: string; gpus?: number; gpusUsed?: number; jobs?: Array<string>; load?: number; memory?: number; memoryFree?: number; memoryUsed?: number; name: string; nativeState?: string; own?: boolean; queues?: Array<string>; reason?: string; shares?: Array<NodeShare>; state: string; usedFraction?: number };
+export type Node = { cores?: number; coresUsed?: number; description: string; gpus?: number; gpusUsed?: number; jobs?: Array<string>; load?: number; memory?: number; memoryFree?: number; memoryUsed?: number; name: string; nativeState?: string; own?: boolean; queues?: Array<string>; reason?: string; shares?: Array<NodeShare>; state: NodeState; usedFraction?: number };
 
-export type NodeCount = { nodes: number; state: string };
+export type NodeCount = { nodes: number; state: NodeState };
 
 export type NodeList = { nodes: Array<Node> };
 
 export type NodeShare = { cores?: number; job: string; own?: boolean; user?: string };
+
+export type NodeState = "idle" | "mixed" | "busy" | "offline" | "down" | "unknown";
 
 export type OutputKind = "stdout" | "stderr" | "build" | "scheduler";
 
@@ -330,13 +338,13 @@ export type ProcessList = { missing?: string; processes: Array<RankProcess>; unf
 
 export type ProfileCompareParams = { after: ProfileSource; before: ProfileSource; metric?: string; rank?: number; thread?: number };
 
-export type ProfileComparison = { after: number; before: number; metric: string; regions: Array<RegionChange>; unit: string; warnings?: Array<string> };
+export type ProfileComparison = { after: number; before: number; metric: string; regions: Array<RegionChange>; unit: MetricUnit; warnings?: Array<string> };
 
 export type ProfileExportParams = { editor?: string; format: ExportFormat; id?: string; metric?: string; noSource?: boolean; output: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number };
 
 export type ProfileLinesParams = { file?: string; id?: string; metric?: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number };
 
-export type ProfileReport = { edges: Array<EdgeReport>; hasLines?: boolean; hottest?: Array<HotLine>; imbalances?: Array<Imbalance>; metric: string; metrics: Array<Metric>; rankGroups?: Array<RankGroup>; rankSplits?: Array<RankSplit>; ranks: number; regions: Array<RegionReport>; split?: TimeSplit; threads: Array<ThreadReport>; tool: string; total: number; unit: string; warnings?: Array<string> };
+export type ProfileReport = { edges: Array<EdgeReport>; hasLines?: boolean; hottest?: Array<HotLine>; imbalances?: Array<Imbalance>; metric: string; metrics: Array<Metric>; rankGroups?: Array<RankGroup>; rankSplits?: Array<RankSplit>; ranks: number; regions: Array<RegionReport>; split?: TimeSplit; threads: Array<ThreadReport>; tool: string; total: number; unit: MetricUnit; warnings?: Array<string> };
 
 export type ProfileReportParams = { id?: string; metric?: string; path?: string; rank?: number; sourceMap?: Record<string, string>; task?: number; thread?: number };
 
@@ -349,6 +357,8 @@ export type Progress = { token: unknown; value: ProgressValue };
 export type ProgressKind = "begin" | "report" | "end";
 
 export type ProgressValue = { blocked?: boolean; copying?: Copying; kind: ProgressKind; message: string; title: string };
+
+export type PromptKind = "password" | "passphrase" | "challenge" | "hostKey";
 
 export type PruneItem = { advice?: Advice; id?: string; kind: string; manager?: string; path?: string; reason?: string };
 
@@ -372,7 +382,7 @@ export type RankState = "crashed" | "stopped" | "running" | "ended";
 
 export type RankStates = { focus?: string; groups: Array<StateGroup> };
 
-export type RegionChange = { after: number; before: number; callsAfter?: number; callsBefore?: number; change: number; file?: string; line?: number; name: string; overlaps?: boolean; ratio?: number; status: string };
+export type RegionChange = { after: number; before: number; callsAfter?: number; callsBefore?: number; change: number; file?: string; line?: number; name: string; overlaps?: boolean; ratio?: number; status: ChangeStatus };
 
 export type RegionReport = { calls?: number; exclusive: number; file?: string; group?: string; id: number; imbalance: number; inclusive: number; inclusiveImbalance: number; kind?: string; label?: string; line?: number; maximum: number; mean: number; minimum: number; name: string; overlaps?: boolean };
 
@@ -398,7 +408,7 @@ export type ScaledRun = { efficiency?: number; id: string; ideal: number; mpi?: 
 
 export type ScalingPoint = { efficiency?: number; ranks: number; speedup?: number; time: number };
 
-export type ScalingReport = { measure: string; metric: string; metricUnit: string; regions: Array<RegionScaling>; runs: Array<ScaledRun>; tool: string; unit: string; warnings?: Array<string> };
+export type ScalingReport = { measure: string; metric: string; metricUnit: MetricUnit; regions: Array<RegionScaling>; runs: Array<ScaledRun>; tool: string; unit: MetricUnit; warnings?: Array<string> };
 
 export type ScalingTrend = "scales" | "lags" | "serial" | "grows" | "minor";
 
@@ -407,6 +417,8 @@ export type SchedulerDetail = { name: string; value: string };
 export type SelectedLaunch = { directory?: string; launch?: Launch };
 
 export type ServiceInfo = { name: string; protocol: number; version: string };
+
+export type Severity = "error" | "warning" | "note";
 
 export type ShutdownParams = Record<string, unknown>;
 

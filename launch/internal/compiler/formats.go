@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"slipway/resourcemgr"
 )
 
 // continuation is offered the lines after a message's first, until it declines one.
@@ -110,7 +112,7 @@ func recognize(line string) (m Message, more continuation, ok bool) {
 	return Message{}, nil, false
 }
 
-func severity(word string) string {
+func severity(word string) resourcemgr.Severity {
 	switch strings.ToLower(word) {
 	case "warning", "w", "caution", "ansi":
 		return severityWarning

@@ -20,7 +20,7 @@ func FuzzParse(f *testing.F) {
 		messages := Parse(strings.NewReader(output), "/app")
 		require.LessOrEqual(t, len(messages), maxMessages)
 		for _, m := range messages {
-			require.Contains(t, []string{severityError, severityWarning, severityNote}, m.Severity)
+			require.Contains(t, m.Severity.Choices(), string(m.Severity))
 			require.GreaterOrEqual(t, min(m.Line, m.Column), 0)
 		}
 		require.Equal(t, messages, Parse(iotest.OneByteReader(strings.NewReader(output)), "/app"))

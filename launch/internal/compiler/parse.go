@@ -130,8 +130,10 @@ func (p *parser) resolve(file string) string {
 
 // identity is all that a compiler's message has.
 type identity struct {
-	file, severity, text string
-	line, column         int
+	file         string
+	severity     resourcemgr.Severity
+	text         string
+	line, column int
 }
 
 func identityOf(m Message) identity { return identity{m.File, m.Severity, m.Message, m.Line, m.Column} }
@@ -174,5 +176,5 @@ func (p *parser) dropLessSevere(m Message) bool {
 func isError(m Message) bool { return m.Severity == severityError }
 
 func weight(m Message) int {
-	return slices.Index([]string{severityNote, severityWarning, severityError}, m.Severity)
+	return slices.Index([]resourcemgr.Severity{severityNote, severityWarning, severityError}, m.Severity)
 }

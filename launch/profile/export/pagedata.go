@@ -39,7 +39,7 @@ type pageRegion struct {
 type pageMetric struct {
 	Name       string              `json:"name"`
 	Aliases    []string            `json:"aliases,omitempty"`
-	Unit       string              `json:"unit"`
+	Unit       profile.Unit        `json:"unit"`
 	Total      number              `json:"total"`
 	Split      *profile.Split      `json:"split,omitempty"`
 	RankGroups []profile.RankGroup `json:"rankGroups,omitempty"`

@@ -76,7 +76,7 @@ func chiefRegions(regions []profile.RegionScaling) []profile.RegionScaling {
 }
 
 // amountText writes a value in three digits, or in as many as its whole part has.
-func amountText(value float64, unit string) string {
+func amountText(value float64, unit profile.Unit) string {
 	digits := func(value float64) string {
 		return fmt.Sprintf("%.*f", max(0, 2-int(math.Log10(max(value, 1)))), value)
 	}

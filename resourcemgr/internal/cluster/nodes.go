@@ -84,7 +84,7 @@ func placeJobs(jobs []*listedJob) placement {
 func newNode(r *definitions.Record, placed placement) Node {
 	node := Node{
 		Name:        r.Name,
-		State:       cmp.Or(r.State, "unknown"),
+		State:       NodeState(cmp.Or(r.State, "unknown")),
 		NativeState: r.NativeState,
 		Reason:      r.Reason,
 		Cores:       r.Cores,

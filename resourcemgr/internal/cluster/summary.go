@@ -8,9 +8,6 @@ import (
 	"slipway/resourcemgr/usage"
 )
 
-// nodeStates has the states of nodes, in the order of a legend.
-var nodeStates = []string{"idle", "mixed", "busy", "offline", "down", "unknown"}
-
 // SystemSummary adds up the nodes of a system.
 type SystemSummary struct {
 	Nodes     int         `json:"nodes"`
@@ -25,8 +22,8 @@ type SystemSummary struct {
 
 // NodeCount is how many nodes are in a state.
 type NodeCount struct {
-	State string `json:"state"`
-	Nodes int    `json:"nodes"`
+	State NodeState `json:"state"`
+	Nodes int       `json:"nodes"`
 }
 
 // Summarize adds up nodes.
@@ -34,16 +31,16 @@ func Summarize(nodes []Node) SystemSummary {
 	summary := SystemSummary{Nodes: len(nodes), States: []NodeCount{}}
 	counts := map[string]int{}
 	for _, node := range nodes {
-		counts[node.State]++
+		counts[string(node.State)]++
 		if node.Own {
 			summary.OwnNodes++
 		}
 		summary.Cores, summary.CoresUsed = plus(summary.Cores, node.Cores), plus(summary.CoresUsed, node.CoresUsed)
 		summary.GPUs, summary.GPUsUsed = plus(summary.GPUs, node.GPUs), plus(summary.GPUsUsed, node.GPUsUsed)
 	}
-	for _, state := range nodeStates {
+	for _, state := range NodeState("").Choices() {
 		if counts[state] > 0 {
-			summary.States = append(summary.States, NodeCount{State: state, Nodes: counts[state]})
+			summary.States = append(summary.States, NodeCount{State: NodeState(state), Nodes: counts[state]})
 		}
 	}
 	if len(nodes) > 0 {
@@ -71,7 +68,7 @@ func plus(sum, more *int) *int {
 const maxDescribedShares = 8
 
 func describeNode(node *Node) string {
-	parts := []string{node.Name + ": " + node.State}
+	parts := []string{node.Name + ": " + string(node.State)}
 	if node.Reason != "" {
 		parts[0] += " (" + node.Reason + ")"
 	}

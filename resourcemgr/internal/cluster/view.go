@@ -21,23 +21,31 @@ type Queue struct {
 	MaxWalltime document.Duration `json:"maxWalltime,omitempty"`
 }
 
+// NodeState says whether a node has room for jobs.
+type NodeState string
+
+// Choices lists the states, in the order of a legend.
+func (NodeState) Choices() []string {
+	return []string{"idle", "mixed", "busy", "offline", "down", "unknown"}
+}
+
 // Node is a compute node.
 type Node struct {
-	Name        string   `json:"name"`
-	State       string   `json:"state" jsonschema:"idle, mixed, busy, offline, down or unknown."`
-	NativeState string   `json:"nativeState,omitempty"`
-	Reason      string   `json:"reason,omitempty"`
-	Cores       *int     `json:"cores,omitempty"`
-	CoresUsed   *int     `json:"coresUsed,omitempty"`
-	GPUs        *int     `json:"gpus,omitempty"`
-	GPUsUsed    *int     `json:"gpusUsed,omitempty"`
-	Memory      int64    `json:"memory,omitempty" jsonschema:"In bytes."`
-	MemoryUsed  *int64   `json:"memoryUsed,omitempty" jsonschema:"The bytes that are given to jobs."`
-	MemoryFree  *int64   `json:"memoryFree,omitempty" jsonschema:"The bytes that the node measures as free."`
-	Load        *float64 `json:"load,omitempty" jsonschema:"Its load average."`
-	Jobs        []string `json:"jobs,omitempty" jsonschema:"Native ids."`
-	Shares      []Share  `json:"shares,omitempty" jsonschema:"Its cores by job."`
-	Queues      []string `json:"queues,omitempty"`
+	Name        string    `json:"name"`
+	State       NodeState `json:"state"`
+	NativeState string    `json:"nativeState,omitempty"`
+	Reason      string    `json:"reason,omitempty"`
+	Cores       *int      `json:"cores,omitempty"`
+	CoresUsed   *int      `json:"coresUsed,omitempty"`
+	GPUs        *int      `json:"gpus,omitempty"`
+	GPUsUsed    *int      `json:"gpusUsed,omitempty"`
+	Memory      int64     `json:"memory,omitempty" jsonschema:"In bytes."`
+	MemoryUsed  *int64    `json:"memoryUsed,omitempty" jsonschema:"The bytes that are given to jobs."`
+	MemoryFree  *int64    `json:"memoryFree,omitempty" jsonschema:"The bytes that the node measures as free."`
+	Load        *float64  `json:"load,omitempty" jsonschema:"Its load average."`
+	Jobs        []string  `json:"jobs,omitempty" jsonschema:"Native ids."`
+	Shares      []Share   `json:"shares,omitempty" jsonschema:"Its cores by job."`
+	Queues      []string  `json:"queues,omitempty"`
 
 	Own          bool     `json:"own,omitempty" jsonschema:"It has a job of this user's."`
 	UsedFraction *float64 `json:"usedFraction,omitempty" jsonschema:"How full it is, from 0 to 1."`

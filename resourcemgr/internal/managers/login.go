@@ -16,12 +16,20 @@ import (
 // loginTimeout is long enough to fetch a token from another room.
 const loginTimeout = 10 * time.Minute
 
+// PromptKind says what a Prompt asks for.
+type PromptKind string
+
+// Choices lists the kinds.
+func (PromptKind) Choices() []string {
+	return []string{"password", "passphrase", "challenge", "hostKey"}
+}
+
 // Prompt is a question that a login has for the user.
 type Prompt struct {
-	Manager string `json:"manager"`
-	Kind    string `json:"kind" jsonschema:"password, passphrase, challenge (such as a one-time code) or hostKey, which the answer yes accepts."`
-	Message string `json:"message" jsonschema:"It names the hop that asks."`
-	Echo    bool   `json:"echo" jsonschema:"The answer is no secret, and may be shown as it is typed."`
+	Manager string     `json:"manager"`
+	Kind    PromptKind `json:"kind" jsonschema:"A challenge is a question such as for a one-time code. The answer yes accepts a hostKey."`
+	Message string     `json:"message" jsonschema:"It names the hop that asks."`
+	Echo    bool       `json:"echo" jsonschema:"The answer is no secret, and may be shown as it is typed."`
 }
 
 // asker puts a question of a login to the user.
@@ -119,7 +127,7 @@ func (l *login) logIn(ctx context.Context, config Config, why Occasion, ask aske
 		Manager: config.Name,
 		Keep:    (*time.Duration)(config.KeepLogin),
 		Ask: func(ctx context.Context, p sshlink.Prompt) (string, error) {
-			answer, err := ask(ctx, Prompt{Manager: config.Name, Kind: p.Kind, Message: p.Message, Echo: p.Echo})
+			answer, err := ask(ctx, Prompt{Manager: config.Name, Kind: PromptKind(p.Kind), Message: p.Message, Echo: p.Echo})
 			unanswered.Store(err != nil)
 			return answer, err
 		},

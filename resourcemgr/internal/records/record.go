@@ -122,13 +122,21 @@ type Traits struct {
 	Debug string `json:"debug,omitempty"`
 }
 
+// Severity says how bad a Message is.
+type Severity string
+
+// Choices lists the severities.
+func (Severity) Choices() []string {
+	return []string{"error", "warning", "note"}
+}
+
 // Message is something that a compiler or a checker said about a file.
 type Message struct {
-	File     string `json:"file" jsonschema:"Empty if the tool named no file, as linkers often do."`
-	Line     int    `json:"line,omitempty" jsonschema:"Counted from 1."`
-	Column   int    `json:"column,omitempty" jsonschema:"Counted from 1."`
-	Severity string `json:"severity,omitempty" jsonschema:"error, warning or note."`
-	Message  string `json:"message" jsonschema:"The tool's own words."`
+	File     string   `json:"file" jsonschema:"Empty if the tool named no file, as linkers often do."`
+	Line     int      `json:"line,omitempty" jsonschema:"Counted from 1."`
+	Column   int      `json:"column,omitempty" jsonschema:"Counted from 1."`
+	Severity Severity `json:"severity,omitempty"`
+	Message  string   `json:"message" jsonschema:"The tool's own words."`
 
 	Ranks   string    `json:"ranks,omitempty" jsonschema:"Set for a checker's finding, and only for that: the ranks that have it, such as 0-2,5."`
 	Stack   []Frame   `json:"stack,omitempty" jsonschema:"The calls that led to a finding, from the innermost, without the inner workings of libraries."`

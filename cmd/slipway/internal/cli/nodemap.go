@@ -33,7 +33,7 @@ func nodeMap(nodes []resourcemgr.Node, width int, colored bool) string {
 	var labelWidth, cores, used int
 	for _, node := range nodes {
 		labelWidth = max(labelWidth, len(node.Name))
-		counts[node.State]++
+		counts[string(node.State)]++
 		if node.Cores != nil && node.CoresUsed != nil {
 			cores += *node.Cores
 			used += *node.CoresUsed
@@ -48,7 +48,7 @@ func nodeMap(nodes []resourcemgr.Node, width int, colored bool) string {
 			if i%10 == 0 {
 				out.WriteByte(' ')
 			}
-			out.WriteString(cmp.Or(marks[node.State], marks["unknown"]))
+			out.WriteString(cmp.Or(marks[string(node.State)], marks["unknown"]))
 		}
 		out.WriteByte('\n')
 	}

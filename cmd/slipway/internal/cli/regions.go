@@ -22,7 +22,7 @@ func barOfWidth(share float64, width int) string {
 }
 
 // amount writes a value in three or four digits.
-func amount(value float64, unit string) string {
+func amount(value float64, unit profile.Unit) string {
 	type scale struct {
 		size   float64
 		suffix string
@@ -136,7 +136,7 @@ func printChanges(c profile.Comparison, top int) error {
 }
 
 func changeRow(c profile.Comparison, r profile.Change) []any {
-	change, share, status := amount(r.Change, c.Unit), 0.0, r.Status
+	change, share, status := amount(r.Change, c.Unit), 0.0, string(r.Status)
 	if r.Change > 0 {
 		change = "+" + change
 	}

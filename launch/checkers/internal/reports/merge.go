@@ -23,8 +23,8 @@ type merger struct {
 	// known has nil for a finding that was counted, but not kept.
 	known map[[sha256.Size]byte]*weighed
 	// kept and counts are by severity.
-	kept   map[string][]*weighed
-	counts map[string]int
+	kept   map[resourcemgr.Severity][]*weighed
+	counts map[resourcemgr.Severity]int
 }
 
 // add takes a rank's finding, which may be nil. Ranks must come in order. The first to have a finding gives its text.
@@ -33,7 +33,7 @@ func (m *merger) add(rank int, w *weighed) {
 		return
 	}
 	if m.known == nil {
-		*m = merger{map[[sha256.Size]byte]*weighed{}, map[string][]*weighed{}, map[string]int{}}
+		*m = merger{map[[sha256.Size]byte]*weighed{}, map[resourcemgr.Severity][]*weighed{}, map[resourcemgr.Severity]int{}}
 	}
 	key := w.key()
 	first, isKnown := m.known[key]
@@ -68,7 +68,7 @@ func (w *weighed) key() [sha256.Size]byte {
 
 // messages returns the worst findings first, and how many did not fit.
 func (m *merger) messages() (messages []resourcemgr.Message, omitted int) {
-	for _, severity := range []string{severityError, severityLeak} {
+	for _, severity := range []resourcemgr.Severity{severityError, severityLeak} {
 		for _, w := range m.kept[severity] {
 			if len(messages) < maxFindings {
 				w.Ranks = rankset.Of(w.ranks...).String()

@@ -30,6 +30,14 @@ type Run struct {
 	Warnings []string
 }
 
+// Unit is what the values of a Metric count.
+type Unit string
+
+// Choices lists the units.
+func (Unit) Choices() []string {
+	return []string{Seconds, Count}
+}
+
 // The units of metrics.
 const (
 	Seconds = "seconds"
@@ -39,7 +47,7 @@ const (
 // Metric is one thing that was measured.
 type Metric struct {
 	Name    string   `json:"name" jsonschema:"The tool's own name for it."`
-	Unit    string   `json:"unit" jsonschema:"seconds or count."`
+	Unit    Unit     `json:"unit"`
 	Aliases []string `json:"aliases,omitempty" jsonschema:"Other names that select it, such as wall time, CPU time or cache misses."`
 }
 

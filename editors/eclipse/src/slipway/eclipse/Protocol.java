@@ -225,6 +225,14 @@ public final class Protocol {
     public static final String MODULE = "module";
   }
 
+  public static final class ChangeStatus {
+    public static final String FASTER = "faster";
+    public static final String SLOWER = "slower";
+    public static final String SAME = "same";
+    public static final String APPEARED = "appeared";
+    public static final String VANISHED = "vanished";
+  }
+
   public static final class CheckState {
     public static final String PENDING = "pending";
     public static final String CLEAN = "clean";
@@ -258,6 +266,13 @@ public final class Protocol {
   public static final class ConformanceReport {
     public boolean ok;
     public List<ConformanceCheck> checks = List.of();
+  }
+
+  public static final class ConformanceStatus {
+    public static final String OK = "ok";
+    public static final String FAILED = "failed";
+    public static final String UNSUPPORTED = "unsupported";
+    public static final String SKIPPED = "skipped";
   }
 
   public static final class Copying {
@@ -1191,6 +1206,11 @@ public final class Protocol {
     public List<String> aliases = List.of();
   }
 
+  public static final class MetricUnit {
+    public static final String SECONDS = "seconds";
+    public static final String COUNT = "count";
+  }
+
   public static final class ModuleList {
     public List<String> modules = List.of();
   }
@@ -1230,6 +1250,15 @@ public final class Protocol {
     public Long cores;
     public String user;
     public boolean own;
+  }
+
+  public static final class NodeState {
+    public static final String IDLE = "idle";
+    public static final String MIXED = "mixed";
+    public static final String BUSY = "busy";
+    public static final String OFFLINE = "offline";
+    public static final String DOWN = "down";
+    public static final String UNKNOWN = "unknown";
   }
 
   public static final class OutputKind {
@@ -1425,6 +1454,13 @@ public final class Protocol {
     public String message;
     public Copying copying;
     public boolean blocked;
+  }
+
+  public static final class PromptKind {
+    public static final String PASSWORD = "password";
+    public static final String PASSPHRASE = "passphrase";
+    public static final String CHALLENGE = "challenge";
+    public static final String HOST_KEY = "hostKey";
   }
 
   public static final class PruneItem {
@@ -1643,6 +1679,12 @@ public final class Protocol {
     public String name;
     public String version;
     public long protocol;
+  }
+
+  public static final class Severity {
+    public static final String ERROR = "error";
+    public static final String WARNING = "warning";
+    public static final String NOTE = "note";
   }
 
   public static final class ShutdownParams {
