@@ -57,7 +57,7 @@ export class Findings {
     }
     const findings = (job.messages ?? []).filter(({ ranks }) => ranks !== undefined);
     // Without these, an empty list would pass for a clean run.
-    const notes = (check.notes ?? []).map((note) => ({
+    const notes = (check.notes ?? []).map((note): Message => ({
       file: "",
       severity: check.state === "incomplete" ? "warning" : "note",
       message: `${nameOf(job)}: ${note}`,
