@@ -69,7 +69,7 @@ func FuzzImport(f *testing.F) {
 			}
 		}
 		var saved memoryFile
-		require.NoError(t, description.Save(&saved, ".", "a", &imported.Launch))
+		require.NoError(t, description.Save(&saved, &description.Saving{Directory: ".", Name: "a", Launch: imported.Launch}))
 		file, err := document.Parse("f", saved)
 		require.NoError(t, err)
 		var read project
