@@ -11,7 +11,8 @@ type Run model.Run
 type (
 	// Metric is one thing that was measured.
 	Metric = model.Metric
-	Unit   = model.Unit
+	// Unit is what the values of a Metric count.
+	Unit = model.Unit
 	// Region is a function, a loop or a user's timer.
 	Region = model.Region
 	// Edge is a caller and its callee.
