@@ -3,6 +3,7 @@ package slipway.eclipse;
 import com.google.gson.Gson;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -28,7 +29,8 @@ public final class Service {
   private static final int MAX_CRASHES = 5;
   private static final Duration STABLE = Duration.ofMinutes(1);
 
-  /** Not of the protocol: the plug-in's own news of a new process. */
+  /** Not of the protocol: the plug-in's own news of a process that has gone, and of a new one. */
+  private static final Notification<String> LOST = new Notification<>("lost", String.class);
   private static final Notification<JsonObject> RESTARTED = new Notification<>("restarted", JsonObject.class);
   private static final Service INSTANCE = new Service();
 
@@ -103,6 +105,19 @@ public final class Service {
     return listeners.add(notification, listener, Runnable::run);
   }
 
+  /** Calls a listener on the UI thread, with the reason, once the process has gone. Its news may be stale. */
+  public Subscription onLoss(Consumer<String> listener) {
+    return on(LOST, listener);
+  }
+
+  /** Marks a job as the service would, once no more news of it can come. */
+  public static void markStale(Protocol.Job job) {
+    if (!job.final_ && !job.stale) {
+      job.stale = true;
+      job.summary = "stale: was " + job.summary;
+    }
+  }
+
   /** Calls a listener on the UI thread once a new process has replaced another, whose follows and watches are gone. */
   public Subscription onRestart(Runnable listener) {
     return on(RESTARTED, nothing -> listener.run());
@@ -120,6 +135,7 @@ public final class Service {
   synchronized void restart() {
     crashes = 0;
     shutDown();
+    listeners.notify(LOST.name(), new JsonPrimitive("The Slipway service is being replaced."));
     connection();
   }
 
@@ -164,6 +180,7 @@ public final class Service {
     }
     current = null;
     Activator.get().getLog().warn(failure.getMessage());
+    listeners.notify(LOST.name(), new JsonPrimitive(failure.getMessage()));
     if (!dead.started()) {
       return;
     }
@@ -203,8 +220,9 @@ public final class Service {
 
   private static Throwable translate(Throwable failure) {
     if (failure instanceof ResponseErrorException refusal) {
-      JsonElement data = (JsonElement) refusal.getResponseError().getData();
-      return new ServiceException(refusal.getMessage(), JSON.fromJson(data, Protocol.ErrorData.class));
+      var data = JSON.fromJson((JsonElement) refusal.getResponseError().getData(), Protocol.ErrorData.class);
+      // An error's advice names methods and params of the protocol, which mean nothing to the user.
+      return new ServiceException(data == null || data.advice == null ? refusal.getMessage() : data.advice.cause, data);
     }
     return failure;
   }

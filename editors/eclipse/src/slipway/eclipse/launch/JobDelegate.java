@@ -2,8 +2,6 @@ package slipway.eclipse.launch;
 
 import com.google.gson.JsonObject;
 import java.util.List;
-import java.util.Map;
-import java.util.UUID;
 import org.eclipse.core.resources.IProject;
 import org.eclipse.core.runtime.CoreException;
 import org.eclipse.core.runtime.IProgressMonitor;
@@ -15,14 +13,11 @@ import org.eclipse.debug.core.ILaunchManager;
 import org.eclipse.debug.core.model.LaunchConfigurationDelegate;
 import slipway.eclipse.Protocol;
 import slipway.eclipse.Service;
-import slipway.eclipse.ServiceException;
 import slipway.eclipse.Ui;
-import slipway.eclipse.views.JobConsoles;
+import slipway.eclipse.views.Submissions;
 
 /** Submits a saved launch, and in the debug mode hands its job to a debugger. */
 public final class JobDelegate extends LaunchConfigurationDelegate {
-  private static final Map<String, String> REMEDIES = Map.of("isolate", "Run in a Copy", "overwrite", "Overwrite");
-
   /** Eclipse offers to save the editors of these projects first. */
   @Override
   protected IProject[] getBuildOrder(ILaunchConfiguration configuration, String mode) throws CoreException {
@@ -60,7 +55,7 @@ public final class JobDelegate extends LaunchConfigurationDelegate {
       throw new CoreException(Status.error(configuration.getName() + " has no program yet."));
     }
     Debugger debugger = mode.equals(ILaunchManager.DEBUG_MODE) ? debuggerOf(saved, monitor) : null;
-    Protocol.Job job = submit(saved, mode, null, monitor);
+    Protocol.Job job = submit(saved, mode, monitor);
     JobProcess.add(launch, job);
     if (debugger != null && !job.final_) {
       debug(debugger, job, configuration, monitor);
@@ -76,32 +71,19 @@ public final class JobDelegate extends LaunchConfigurationDelegate {
     return debugger;
   }
 
-  private static Protocol.Job submit(SavedLaunch saved, String mode, JsonObject changes, IProgressMonitor monitor)
-      throws CoreException {
+  private static Protocol.Job submit(SavedLaunch saved, String mode, IProgressMonitor monitor) throws CoreException {
     String directory = saved.directory();
-    String id = UUID.randomUUID().toString().substring(0, 8);
-    JobConsoles.open(id);
-    try {
-      return Service.get().await(Protocol.JOB_SUBMIT, p -> {
-        p.id = id;
-        p.directory = directory;
-        p.saved = saved.name();
-        p.launch = changes;
-        p.mode = mode;
-      }, monitor);
-    } catch (OperationCanceledException cancelled) {
-      cancel(id);
-      throw cancelled;
-    } catch (ServiceException failure) {
-      if (failure.data() == null || failure.data().conflict == null) {
-        throw failure;
+    Submissions.Request request = (id, remedy, progress) -> Service.get().await(Protocol.JOB_SUBMIT, p -> {
+      p.id = id;
+      p.directory = directory;
+      p.saved = saved.name();
+      p.mode = mode;
+      if (remedy != null) {
+        p.launch = new JsonObject();
+        p.launch.add("sync", remedy.sync);
       }
-      var remedies = failure.data().conflict.remedies;
-      List<String> labels = remedies.stream().map(remedy -> REMEDIES.getOrDefault(remedy.name, remedy.name)).toList();
-      JsonObject remedied = new JsonObject();
-      remedied.add("sync", remedies.get(Question.ask(saved.name() + " was not submitted", failure, labels)).sync);
-      return submit(saved, mode, remedied, monitor);
-    }
+    }, progress);
+    return Submissions.once(List.of(saved, mode), saved.name(), request, monitor);
   }
 
   /** Without its debugger, the job would hold its nodes for nothing. */
@@ -118,7 +100,7 @@ public final class JobDelegate extends LaunchConfigurationDelegate {
       throw new CoreException(Status.error("Job " + job.id + " cannot be debugged: " + reasonOf(failure)));
     } finally {
       if (!isTakenOver) {
-        cancel(job.id);
+        Submissions.cancel(job.id);
       }
     }
   }
@@ -130,10 +112,5 @@ public final class JobDelegate extends LaunchConfigurationDelegate {
   /** LSP4E says "Unexpected exception", and has the adapter's words in the innermost cause. */
   private static String reasonOf(Throwable failure) {
     return failure.getCause() == null ? failure.getMessage() : reasonOf(failure.getCause());
-  }
-
-  /** The job may have ended, or never have been recorded, so a failure is no news. */
-  private static void cancel(String id) {
-    Service.get().call(Protocol.JOB_CANCEL, p -> p.id = id);
   }
 }

@@ -44,8 +44,13 @@ final class JobProcess extends PlatformObject implements IProcess {
         service.on(Protocol.JOB_CHANGED, this::update),
         service.on(Protocol.JOB_FORGOTTEN, forgotten -> {
           if (forgotten.id.equals(job.id)) {
+            Service.markStale(job);
             end();
           }
+        }),
+        service.onLoss(reason -> {
+          Service.markStale(job);
+          fire(DebugEvent.CHANGE);
         }),
         service.onRestart(this::ask));
     ask();
@@ -56,7 +61,7 @@ final class JobProcess extends PlatformObject implements IProcess {
   }
 
   private void update(Protocol.Job now) {
-    if (!now.id.equals(job.id) || now.task != null || now.revision < job.revision || isTerminated) {
+    if (!now.id.equals(job.id) || now.revision < job.revision || isTerminated) {
       return;
     }
     job = now;

@@ -26,6 +26,7 @@ import org.eclipse.swt.SWT;
 import org.eclipse.swt.widgets.Shell;
 import org.eclipse.ui.PlatformUI;
 import slipway.eclipse.Protocol;
+import slipway.eclipse.Question;
 import slipway.eclipse.Service;
 import slipway.eclipse.ServiceException;
 import slipway.eclipse.Ui;
@@ -246,7 +247,7 @@ public final class ProjectFiles implements ILaunchConfigurationListener {
         throw new CoreException(Status.error(name + " is not saved in " + SavedLaunch.FILE
             + ". The launch dialog keeps your changes.\n\n" + failure.getMessage()));
       }
-      Question.ask("Save " + name, failure, List.of("Replace"));
+      Question.ask("Save " + name, failure.getMessage(), List.of("Replace"));
       Service.get().await(Protocol.LAUNCH_SAVE, params.andThen(p -> p.overwrite = true), null);
     }
   }

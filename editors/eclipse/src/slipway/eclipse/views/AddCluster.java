@@ -129,7 +129,7 @@ final class AddCluster extends Dialog {
         close();
         SystemView.open(manager.name);
       } else if (failure instanceof ServiceException refusal) {
-        say(Words.cause(refusal), false);
+        say(refusal.getMessage(), false);
       }
     });
   }

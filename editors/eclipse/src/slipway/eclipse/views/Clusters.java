@@ -23,6 +23,13 @@ final class Clusters {
     // Only the list has the logins that other processes use.
     Service.get().on(Protocol.MANAGER_CHANGED, manager -> load());
     Service.get().on(Protocol.MANAGER_REMOVED, manager -> load());
+    Service.get().onLoss(reason -> {
+      for (Manager manager : managers) {
+        manager.state = Protocol.ManagerState.ERROR;
+        manager.error = reason;
+      }
+      changed.send(this);
+    });
     Service.get().onRestart(this::load);
   }
 

@@ -119,7 +119,7 @@ public final class ClustersView extends ViewPart {
   }
 
   private static void removeWithLiveJobs(String name, ServiceException refusal) {
-    String detail = "It was kept, since " + Words.cause(refusal)
+    String detail = "It was kept, since " + refusal.getMessage()
         + ". If you remove it anyway, they go on and keep their folders, but Slipway forgets them.";
     if (Widgets.confirm("Remove " + name + " and forget its live jobs?", detail, "Remove Anyway")) {
       Service.get().run("Removing " + name, Protocol.MANAGER_REMOVE, p -> {

@@ -72,7 +72,7 @@ final class Details {
           text.setText(answer.details.stream().map(detail -> detail.name + ": " + detail.value)
               .collect(Collectors.joining("\n", title, "")));
         } else if (failure instanceof ServiceException refusal) {
-          text.setText(title + Words.cause(refusal));
+          text.setText(title + refusal.getMessage());
         }
       });
     });

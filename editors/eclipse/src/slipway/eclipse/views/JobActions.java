@@ -1,10 +1,12 @@
 package slipway.eclipse.views;
 
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.eclipse.jface.action.Action;
+import slipway.eclipse.Method;
 import slipway.eclipse.Protocol;
 import slipway.eclipse.Protocol.Job;
 import slipway.eclipse.Protocol.JobAction;
@@ -17,9 +19,17 @@ final class JobActions {
 
   final Action console = Widgets.action("Show Console", "console", this::showConsole);
   final Action profile = Widgets.action("Show Profile", "profile", () -> ProfileView.open(this.jobs.get(0)));
-  final Action hold = Widgets.action("Hold", "hold", () -> allowing(JobAction.HOLD).forEach(JobActions::hold));
-  final Action release =
-      Widgets.action("Release", "release", () -> allowing(JobAction.RELEASE).forEach(JobActions::release));
+  final Action hold = Widgets.action("Hold", "hold",
+      () -> control(JobAction.HOLD, "Holding", Protocol.JOB_HOLD, (p, id) -> p.id = id));
+  final Action release = Widgets.action("Release", "release",
+      () -> control(JobAction.RELEASE, "Releasing", Protocol.JOB_RELEASE, (p, id) -> p.id = id));
+  final Action suspend = Widgets.action("Suspend", "hold",
+      () -> control(JobAction.SUSPEND, "Suspending", Protocol.JOB_SUSPEND, (p, id) -> p.id = id));
+  final Action resume = Widgets.action("Resume", "release",
+      () -> control(JobAction.RESUME, "Resuming", Protocol.JOB_RESUME, (p, id) -> p.id = id));
+  final Action rerun = Widgets.action("Rerun", "refresh", () -> Submissions.rerun(this.jobs.get(0), null));
+  final Action rerunFailed =
+      Widgets.action("Rerun Failed Tasks", "refresh", () -> Submissions.rerun(this.jobs.get(0), "failed"));
   final Action cancel = Widgets.action("Cancel Job…", "cancel", this::cancel);
   final Action forget = Widgets.action("Forget…", "remove", this::forget);
 
@@ -31,6 +41,10 @@ final class JobActions {
     profile.setEnabled(jobs.size() == 1 && !allowing(JobAction.PROFILE).isEmpty());
     hold.setEnabled(!allowing(JobAction.HOLD).isEmpty());
     release.setEnabled(!allowing(JobAction.RELEASE).isEmpty());
+    suspend.setEnabled(!allowing(JobAction.SUSPEND).isEmpty());
+    resume.setEnabled(!allowing(JobAction.RESUME).isEmpty());
+    rerun.setEnabled(jobs.size() == 1 && !allowing(JobAction.RERUN).isEmpty());
+    rerunFailed.setEnabled(jobs.size() == 1 && !allowing(JobAction.RERUN_FAILED).isEmpty());
     cancel.setEnabled(!allowing(JobAction.CANCEL, JobAction.DEALLOCATE).isEmpty());
     forget.setEnabled(!allowing(JobAction.FORGET).isEmpty());
   }
@@ -43,12 +57,10 @@ final class JobActions {
     return jobs.stream().filter(job -> Stream.of(actions).anyMatch(job.actions::contains)).toList();
   }
 
-  private static void hold(Job job) {
-    Service.get().run("Holding " + Words.name(job), Protocol.JOB_HOLD, p -> p.id = job.id);
-  }
-
-  private static void release(Job job) {
-    Service.get().run("Releasing " + Words.name(job), Protocol.JOB_RELEASE, p -> p.id = job.id);
+  private <P> void control(String action, String doing, Method<P, Job> method, BiConsumer<P, String> setId) {
+    for (Job job : allowing(action)) {
+      Service.get().run(doing + " " + Words.name(job), method, p -> setId.accept(p, job.id));
+    }
   }
 
   private void cancel() {

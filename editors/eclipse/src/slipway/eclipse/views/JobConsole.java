@@ -57,7 +57,11 @@ public final class JobConsole extends MessageConsole {
   void update() {
     Job known = Jobs.ALL.get(job.id);
     actions.select(known == null ? List.of() : List.of(known));
-    job = known == null ? job : known;
+    if (known == null) {
+      Service.markStale(job);
+    } else {
+      job = known;
+    }
     setName(Widgets.literal(Words.title(job)).replaceAll("\\R", " "));
     if (following != null) {
       job.warnings.stream().filter(warned::add).forEach(warning -> note("warning: " + warning));
@@ -96,7 +100,7 @@ public final class JobConsole extends MessageConsole {
       if (failure == null) {
         conclude(ended);
       } else if (failure instanceof ServiceException refusal) {
-        note(Words.cause(refusal));
+        note(refusal.getMessage());
       }
     });
     update();
@@ -119,7 +123,7 @@ public final class JobConsole extends MessageConsole {
     note(Words.join("\n", ended.summary, ended.explanation, ended.check == null ? null : ended.check.summary));
   }
 
-  private void note(String text) {
+  void note(String text) {
     write(notes, (inLine ? "\n[" : "[") + text + "]\n");
   }
 

@@ -1,7 +1,11 @@
 package slipway.eclipse.views;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.eclipse.ui.console.ConsolePlugin;
@@ -15,8 +19,9 @@ import slipway.eclipse.Ui;
 public final class JobConsoles {
   private static final int MAX_ENDED = 10;
 
-  /** The jobs that this workbench launches, until they are on record, and then until they have ended. */
-  private static final Set<String> EXPECTED = new HashSet<>();
+  /** The jobs that this workbench launches, until they are on record, with the notes for their consoles. */
+  private static final Map<String, List<String>> EXPECTED = new HashMap<>();
+  /** The same jobs from then on, until they have ended. */
   private static final Set<String> LAUNCHED = new HashSet<>();
 
   private JobConsoles() {}
@@ -27,9 +32,20 @@ public final class JobConsoles {
    */
   public static void open(String id) {
     Ui.later(() -> {
-      EXPECTED.add(id);
+      EXPECTED.put(id, new ArrayList<>());
       if (Jobs.ALL.get(id) != null) {
         hear(Jobs.ALL.get(id));
+      }
+    });
+  }
+
+  /** Adds a note to the console that {@link #open} has been asked for. Any thread may call this. */
+  static void note(String id, String text) {
+    Ui.later(() -> {
+      if (EXPECTED.containsKey(id)) {
+        EXPECTED.get(id).add(text);
+      } else {
+        find(id).ifPresent(console -> console.note(text));
       }
     });
   }
@@ -40,9 +56,10 @@ public final class JobConsoles {
   }
 
   private static void hear(Job job) {
-    if (EXPECTED.remove(job.id)) {
+    List<String> notes = EXPECTED.remove(job.id);
+    if (notes != null) {
       LAUNCHED.add(job.id);
-      show(job);
+      notes.forEach(show(job)::note);
     }
     if (job.final_ && LAUNCHED.remove(job.id) && job.state.equals(Protocol.JobState.COMPLETED)
         && job.actions.contains(Protocol.JobAction.PROFILE) && job.tasks.isEmpty()) {
@@ -50,8 +67,8 @@ public final class JobConsoles {
     }
   }
 
-  static void show(Job job) {
-    JobConsole console = all().stream().filter(open -> open.job().id.equals(job.id)).findAny().orElse(null);
+  static JobConsole show(Job job) {
+    JobConsole console = find(job.id).orElse(null);
     if (console == null) {
       List<JobConsole> ended = all().stream().filter(open -> open.job().final_).toList();
       ended.stream().limit(Math.max(0, ended.size() - MAX_ENDED)).forEach(JobConsoles::close);
@@ -60,10 +77,15 @@ public final class JobConsoles {
     }
     console.follow();
     console.activate();
+    return console;
   }
 
   static void close(JobConsole console) {
     manager().removeConsoles(new IConsole[] {console});
+  }
+
+  private static Optional<JobConsole> find(String id) {
+    return all().stream().filter(console -> console.job().id.equals(id)).findAny();
   }
 
   /** Returns the consoles, the oldest first. */

@@ -45,6 +45,11 @@ final class Jobs {
       known.remove(job.id);
       changed.send(this);
     });
+    Service.get().onLoss(reason -> {
+      known.values().forEach(entry -> Service.markStale(entry.job));
+      problem = reason;
+      changed.send(this);
+    });
     Service.get().onRestart(this::load);
   }
 

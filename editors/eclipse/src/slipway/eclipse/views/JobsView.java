@@ -2,6 +2,8 @@ package slipway.eclipse.views;
 
 import java.time.Duration;
 import java.util.List;
+import org.eclipse.jface.action.IContributionManager;
+import org.eclipse.jface.action.Separator;
 import org.eclipse.jface.layout.GridLayoutFactory;
 import org.eclipse.jface.util.Throttler;
 import org.eclipse.swt.SWT;
@@ -42,7 +44,10 @@ public final class JobsView extends ViewPart {
     var buttons =
         List.of(actions.console, actions.profile, actions.hold, actions.release, actions.cancel, actions.forget);
     buttons.forEach(getViewSite().getActionBars().getToolBarManager()::add);
-    buttons.forEach(rows.menu()::add);
+    IContributionManager menu = rows.menu();
+    buttons.forEach(menu::add);
+    menu.add(new Separator());
+    List.of(actions.suspend, actions.resume, actions.rerun, actions.rerunFailed).forEach(menu::add);
     Jobs.ALL.onChange(new Throttler(parent.getDisplay(), REDRAW, this::draw)::throttledExec).closeWith(parent);
     Jobs.ALL.load();
     draw();

@@ -10,6 +10,7 @@ import org.eclipse.swt.widgets.Control;
 import org.eclipse.swt.widgets.Label;
 import org.eclipse.swt.widgets.Text;
 import slipway.eclipse.Protocol.AuthPrompt;
+import slipway.eclipse.Protocol.PromptKind;
 import slipway.eclipse.Ui;
 
 /** Asks one question of a login. The answer goes to the service and nowhere else. */
@@ -43,7 +44,7 @@ final class Login extends Dialog {
   }
 
   private boolean isAboutHostKey() {
-    return question.kind.equals("hostKey");
+    return question.kind.equals(PromptKind.HOST_KEY);
   }
 
   @Override

@@ -24,6 +24,7 @@ import slipway.eclipse.Protocol;
 import slipway.eclipse.Protocol.CheckState;
 import slipway.eclipse.Protocol.Job;
 import slipway.eclipse.Protocol.JobMessage;
+import slipway.eclipse.Protocol.Severity;
 import slipway.eclipse.Service;
 
 /** Marks what the compilers said in each project's latest build, and what each checker found in its latest run. */
@@ -72,7 +73,7 @@ final class Markers extends WorkspaceJob {
   /** Says what was not checked. Without that, an empty list would pass for a clean run. */
   private static Stream<Problem> notesOf(Job job) {
     boolean isUnread = job.check.state.equals(CheckState.PENDING);
-    String severity = isUnread || job.check.state.equals(CheckState.INCOMPLETE) ? "warning" : "note";
+    String severity = isUnread || job.check.state.equals(CheckState.INCOMPLETE) ? Severity.WARNING : Severity.NOTE;
     List<String> notes =
         isUnread && job.check.notes.isEmpty() ? List.of("its reports are not read yet") : job.check.notes;
     return notes.stream().map(note -> new Problem("", null, severity, Words.name(job) + ": " + note));
@@ -110,7 +111,7 @@ final class Markers extends WorkspaceJob {
     }
     Stream<Problem> events = message.related.stream().flatMap(event -> event.stack.stream()
         .filter(frame -> frame.file != null).limit(1)
-        .map(frame -> new Problem(frame.file, frame.line, "note", event.message + " here: " + message.message)));
+        .map(frame -> new Problem(frame.file, frame.line, Severity.NOTE, event.message + " here: " + message.message)));
     return Stream.concat(Stream.of(new Problem(message.file, message.line, message.severity, text)), events);
   }
 
@@ -136,8 +137,8 @@ final class Markers extends WorkspaceJob {
     attributes.put(IMarker.SOURCE_ID, source.toString());
     attributes.put(IMarker.MESSAGE, problem.message.substring(0, Math.min(problem.message.length(), MAX_MESSAGE)));
     attributes.put(IMarker.SEVERITY, switch (Objects.requireNonNullElse(problem.severity, "")) {
-      case "warning" -> IMarker.SEVERITY_WARNING;
-      case "note" -> IMarker.SEVERITY_INFO;
+      case Severity.WARNING -> IMarker.SEVERITY_WARNING;
+      case Severity.NOTE -> IMarker.SEVERITY_INFO;
       default -> IMarker.SEVERITY_ERROR;
     });
     IResource resource = Sources.inWorkspace(problem.file);

@@ -138,7 +138,7 @@ public final class ProfileView extends ViewPart {
       if (failure == null) {
         draw(answer);
       } else if (failure instanceof ServiceException refusal) {
-        Widgets.say(overview, Words.name(job) + ": " + Words.cause(refusal));
+        Widgets.say(overview, Words.name(job) + ": " + refusal.getMessage());
       }
     });
   }

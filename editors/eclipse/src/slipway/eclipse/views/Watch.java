@@ -73,7 +73,7 @@ final class Watch {
       if (failure == null) {
         take(update);
       } else if (failure instanceof ServiceException refusal) {
-        problem = Words.cause(refusal);
+        problem = refusal.getMessage();
         onChange.run();
       }
     });

@@ -12,9 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import slipway.eclipse.Protocol.ErrorData;
 import slipway.eclipse.Protocol.Job;
-import slipway.eclipse.ServiceException;
 
 /** Values as people read them. One that is unknown, and so null, stays null. */
 final class Words {
@@ -32,12 +30,6 @@ final class Words {
   static String title(Job job) {
     String name = job.name == null ? job.id : job.name + " (" + job.id + ")";
     return name + " on " + job.manager + ": " + job.summary;
-  }
-
-  /** Returns an error's message without its advice, which names methods and params of the protocol. */
-  static String cause(ServiceException failure) {
-    ErrorData data = failure.data();
-    return data == null || data.advice == null ? failure.getMessage() : data.advice.cause;
   }
 
   static String time(String stamp) {

@@ -129,6 +129,11 @@ public final class Bot {
     return project;
   }
 
+  /** Returns the processes of the service. Eclipse has other children at times, such as xdg-mime. */
+  public static Stream<ProcessHandle> services() {
+    return ProcessHandle.current().children().filter(child -> child.info().commandLine().orElse("").endsWith(" serve"));
+  }
+
   public static IWorkbenchPage page() {
     return PlatformUI.getWorkbench().getWorkbenchWindows()[0].getActivePage();
   }
@@ -205,6 +210,19 @@ public final class Bot {
         button.setSelection(!button.getSelection());
       }
       fire(widget, SWT.Selection);
+    });
+  }
+
+  /** Selects a row in the same turn of the UI thread that finds it, since an update gives a row to another job. */
+  public Table select(Widget view, String name) {
+    return until("the row " + name, () -> {
+      TableItem row = all(view, TableItem.class).filter(item -> cells(item).contains(name)).findFirst().orElse(null);
+      if (row == null) {
+        return null;
+      }
+      row.getParent().setSelection(row);
+      row.getParent().notifyListeners(SWT.Selection, new Event());
+      return row.getParent();
     });
   }
 

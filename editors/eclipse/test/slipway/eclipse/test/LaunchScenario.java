@@ -11,16 +11,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.stream.Stream;
 import org.eclipse.core.resources.IProject;
+import org.eclipse.debug.core.DebugPlugin;
 import org.eclipse.debug.core.ILaunchConfiguration;
 import org.eclipse.debug.core.model.IProcess;
 import org.eclipse.jface.viewers.StructuredSelection;
 import org.eclipse.swt.SWT;
 import org.eclipse.swt.widgets.Button;
+import org.eclipse.swt.widgets.Composite;
 import org.eclipse.swt.widgets.Control;
 import org.eclipse.swt.widgets.Event;
 import org.eclipse.swt.widgets.Shell;
 import org.eclipse.swt.widgets.Tree;
+import org.eclipse.ui.console.IConsoleConstants;
 import slipway.eclipse.launch.Shortcut;
 
 /** A project's launches: made in the dialog, edited there and by hand, and run on Slurm. */
@@ -50,6 +54,7 @@ public final class LaunchScenario implements Scenario {
     asksAboutASyncConflict();
     profiles();
     saysWhatToInstall();
+    asksBeforeASecondSubmission();
     followsTheFile();
     terminatesOneJobAndLeavesAnother();
   }
@@ -221,6 +226,25 @@ public final class LaunchScenario implements Scenario {
     edit("[launch.solve]", "[launch.solve]\ndebug.mode = \"server\"");
     launches.press("solve", DEBUG_MODE);
     assertContains(bot.message(), "needs CDT");
+  }
+
+  /** The builds fail, since the second would be a conflict if the first job were waiting by then. */
+  private void asksBeforeASecondSubmission() throws Exception {
+    edit(Files.readString(FILE), """
+        [launch.solve]
+        build.command = "echo building; until [ -e ../built ]; do sleep 0.1; done; false"
+        program = "true"
+        """);
+    launches.press("solve", RUN_MODE);
+    Composite console = bot.view(IConsoleConstants.ID_CONSOLE_VIEW);
+    bot.sees(console, "building");
+    launches.press("solve", RUN_MODE);
+    bot.close(bot.shell("Submit solve"), "Submit Another");
+    bot.sees(console, "[waiting for ");
+    bot.screenshot("blocked");
+    Files.createFile(Path.of("built"));
+    bot.until("both builds to fail", () -> Stream.of(DebugPlugin.getDefault().getLaunchManager().getProcesses())
+        .filter(job -> job.getLabel().contains("on local: failed")).count() == 2);
   }
 
   /** Launches come and go with the file and with their project, and neither takes any out of the file. */

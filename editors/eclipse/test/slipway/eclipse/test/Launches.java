@@ -2,6 +2,7 @@ package slipway.eclipse.test;
 
 import static slipway.eclipse.test.Bot.assertContains;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.eclipse.core.runtime.CoreException;
@@ -18,6 +19,7 @@ import org.eclipse.swt.widgets.Event;
 import org.eclipse.swt.widgets.Shell;
 import slipway.eclipse.Protocol;
 import slipway.eclipse.Service;
+import slipway.eclipse.views.Submissions;
 
 /** The steps that the scenarios of launches share. */
 final class Launches {
@@ -82,8 +84,10 @@ final class Launches {
     });
   }
 
-  /** Launches a configuration as the toolbar does. */
+  /** Launches a configuration as the toolbar does, and too late for the second click of a double click. */
   void press(String name, String mode) {
+    Instant apart = Instant.now().plus(Submissions.DOUBLE_CLICK);
+    bot.until("the time of a double click to pass", () -> Instant.now().isAfter(apart));
     ILaunchConfiguration configuration = named(name);
     bot.later(() -> DebugUITools.launch(configuration, mode));
   }

@@ -13,10 +13,12 @@ import org.eclipse.swt.widgets.Composite;
 import org.eclipse.swt.widgets.Shell;
 import org.eclipse.swt.widgets.ToolItem;
 import org.eclipse.ui.IPageLayout;
+import org.eclipse.ui.console.IConsoleConstants;
 import org.eclipse.ui.dialogs.PreferencesUtil;
 import slipway.eclipse.Protocol;
 import slipway.eclipse.Service;
 import slipway.eclipse.Ui;
+import slipway.eclipse.views.JobsView;
 
 /** The connection: the plug-in's own program, errors, progress, a crash, and a program that the user chooses. */
 public final class ServiceScenario implements Scenario {
@@ -32,6 +34,7 @@ public final class ServiceScenario implements Scenario {
     cancelsFromTheProgressView(bot, id);
     survivesACrash(bot, id);
     takesAnotherProgram(bot);
+    controlsTheJob(bot);
     // Eclipse must close although a request is waiting.
     service.run("Waiting for the end", Protocol.JOB_WAIT, p -> p.id = id);
   }
@@ -48,7 +51,9 @@ public final class ServiceScenario implements Scenario {
 
   private void showsAnError(Bot bot) {
     service.run("Starting", Protocol.MANAGER_START, p -> p.name = "absent");
-    assertContains(bot.message(), "there is no manager \"absent\"");
+    String message = bot.message();
+    assertContains(message, "there is no manager \"absent\"");
+    assertEquals(false, message.contains("manager/add"));
   }
 
   private void cancelsFromTheProgressView(Bot bot, String id) {
@@ -61,7 +66,7 @@ public final class ServiceScenario implements Scenario {
   }
 
   private void survivesACrash(Bot bot, String id) throws Exception {
-    ProcessHandle process = ProcessHandle.current().children().findAny().orElseThrow();
+    ProcessHandle process = Bot.services().findAny().orElseThrow();
     assertEquals(0, new ProcessBuilder("sh", "-c", "kill -s STOP " + process.pid()).start().waitFor());
     // These are more than a pipe holds, and yet the UI thread goes on.
     List<CompletableFuture<Protocol.Job>> requests = bot.ui(() -> Stream
@@ -75,16 +80,33 @@ public final class ServiceScenario implements Scenario {
   }
 
   private void takesAnotherProgram(Bot bot) {
+    Composite jobs = bot.view(JobsView.ID);
+    bot.row(jobs, "sleep", "running");
     choose(bot, bot.property("notAProgram"));
+    bot.row(jobs, "sleep", "stale: was running");
     service.run("Listing", Protocol.JOB_LIST, p -> {});
     assertContains(bot.message(), "Permission denied. Choose the slipway program in Preferences > Slipway.");
 
     choose(bot, "/bin/false");
     assertContains(bot.message(), "The Slipway service keeps ending");
 
+    bot.row(jobs, "sleep", "stale: was running");
+    bot.screenshot("no-service");
+
     choose(bot, "");
     bot.until("the plug-in's own program", () -> restarts.get() == 2);
-    bot.until("the earlier services to end", () -> ProcessHandle.current().children().count() == 1);
+    bot.until("the earlier services to end", () -> Bot.services().count() == 1);
+    bot.row(jobs, "sleep", "running");
+  }
+
+  private void controlsTheJob(Bot bot) {
+    Composite jobs = bot.view(JobsView.ID);
+    bot.menu(bot.select(jobs, "sleep"), "Suspend");
+    bot.row(jobs, "sleep", "suspended");
+    bot.menu(bot.select(jobs, "sleep"), "Resume");
+    bot.row(jobs, "sleep", "running");
+    bot.menu(bot.select(jobs, "echo"), "Rerun");
+    bot.sees(bot.view(IConsoleConstants.ID_CONSOLE_VIEW), "<grüße & π>\n[completed]");
   }
 
   private static void choose(Bot bot, String program) {

@@ -129,7 +129,7 @@ public final class ViewsScenario implements Scenario {
     bot.click(tool("Connect and Refresh"));
     bot.sees(system, "5 of 8 cores");
     bot.row(system, "mesh", "running", "batch", "1h30m");
-    select(system, "mesh");
+    bot.select(system, "mesh");
     bot.sees(system, "TimeLimit: 01:30:00");
     bot.screenshot("system");
 
@@ -177,9 +177,12 @@ public final class ViewsScenario implements Scenario {
   }
 
   private void showsTasksAndTakesInput() {
-    submit("sweep", shell("printf case$SLIPWAY_TASK") + "array: '1-2'");
-    bot.sees(console, "[task 1]\ncase1\n[task 2]\ncase2\n[completed (2 completed)]");
+    submit("sweep", shell("printf case$SLIPWAY_TASK; [ $SLIPWAY_TASK = 1 ]") + "array: '1-2'");
+    bot.sees(console, "[task 1]\ncase1\n[task 2]\ncase2\n[failed");
+    choose(jobs, "sweep", "Rerun Failed Tasks");
+    bot.until("only the failed task", () -> Bot.textOf(console).startsWith("[task 2]\ncase2\n[failed"));
     submit("asks", shell("read answer; echo twice $answer $answer") + "interactive: true");
+    waitFor("asks", "running");
     bot.click(tool("Type a Line…"));
     Shell dialog = bot.shell("Type a Line");
     bot.type(bot.find(dialog, Text.class), "π");
@@ -214,11 +217,12 @@ public final class ViewsScenario implements Scenario {
   }
 
   private void showsAProfile() {
-    submit("profiled", BUILD + "program: './waves', profile: {tool: 'callgrind'}");
+    submit("profiled", BUILD + "program: './waves', resources: {ranks: 2}, profile: {tool: 'callgrind'}");
     Composite profile = bot.until("the profile, unasked", () -> {
       var view = Bot.page().findViewReference(ProfileView.ID).getView(false);
       return view != null && Bot.page().isPartVisible(view) ? view.getSite().getService(Composite.class) : null;
     });
+    bot.sees(profile, "2 ranks");
     bot.click(bot.row(profile, "accelerate", "waves.c:7"));
     assertContains(selectedSource(), "void accelerate(");
     bot.screenshot("profile");
@@ -227,10 +231,16 @@ public final class ViewsScenario implements Scenario {
     assertEquals("    height[i] += speed[i];", selectedSource());
 
     Text rank = bot.find(profile, Text.class);
-    bot.type(rank, "7");
-    bot.later(() -> rank.notifyListeners(SWT.DefaultSelection, new Event()));
+    enter(rank, "1");
+    bot.sees(profile, " · rank 1 · ");
+    enter(rank, "7");
     bot.sees(profile, "no rank 7");
     assertEquals(0, bot.ui(bot.find(profile, Table.class)::getItemCount));
+  }
+
+  private void enter(Text field, String text) {
+    bot.type(field, text);
+    bot.later(() -> field.notifyListeners(SWT.DefaultSelection, new Event()));
   }
 
   private void marksFindingsUntilTheNextCheck() {
@@ -247,13 +257,17 @@ public final class ViewsScenario implements Scenario {
     bot.view(SystemView.ID);
     submit("ticks", shell("echo one; until [ -e go ]; do sleep 0.1; done; echo two"));
     bot.sees(console, "one\n");
-    AtomicBoolean restarted = new AtomicBoolean();
-    service.onRestart(() -> restarted.set(true));
-    ProcessHandle.current().children().forEach(ProcessHandle::destroyForcibly);
-    bot.until("a new service", restarted::get);
+    killTheService();
     service.call(Protocol.JOB_SUBMIT, p -> p.launch = launch("go", shell("touch go")));
     bot.sees(console, "one\ntwo\n[completed]");
-    assertEquals(2, bot.ui(() -> Bot.textOf(console).split("one\n").length));
+    bot.until("each line once", () -> Bot.textOf(console).split("one\n").length == 2);
+  }
+
+  private void killTheService() {
+    AtomicBoolean restarted = new AtomicBoolean();
+    service.onRestart(() -> restarted.set(true));
+    Bot.services().forEach(ProcessHandle::destroyForcibly);
+    bot.until("a new service", restarted::get);
   }
 
   private void logsOutAndIn() {
@@ -273,12 +287,17 @@ public final class ViewsScenario implements Scenario {
     assertContains(bot.message(), "forge");
     bot.screenshot("declined");
 
-    choose(clusters, "forge", "Log In");
+    service.call(Protocol.MANAGER_START, p -> p.name = "forge");
+    Shell orphaned = bot.shell("Log in to forge");
+    killTheService();
+    bot.until("the question to end with its service", orphaned::isDisposed);
+    // The new service asks by itself, since the cluster has a live job.
     logIn();
     waitFor("mesh", "running");
   }
 
   private void removesTheCluster() {
+    choose(jobs, "mesh", "Show Console");
     choose(clusters, "forge", "Remove…");
     bot.close(bot.shell("Slipway"), "Remove");
     bot.sees(bot.shell("Slipway"), "has live jobs");
@@ -286,6 +305,7 @@ public final class ViewsScenario implements Scenario {
     bot.close(bot.shell("Slipway"), "Remove Anyway");
     bot.until("the cluster to go", () -> !Bot.textOf(clusters).contains("forge"));
     bot.until("its live job to go", () -> !Bot.textOf(jobs).contains("mesh"));
+    bot.sees(bot.ui(Bot::window), "on forge: stale: was running");
     bot.row(jobs, "mended", "completed");
   }
 
@@ -332,21 +352,7 @@ public final class ViewsScenario implements Scenario {
   }
 
   private void choose(Widget view, String name, String entry) {
-    bot.menu(select(view, name), entry);
-  }
-
-  /** Selects a row in the same turn of the UI thread that finds it, since an update gives a row to another job. */
-  private Table select(Widget view, String name) {
-    return bot.until("the row " + name, () -> {
-      TableItem row = Bot.all(view, TableItem.class).filter(item -> Bot.cells(item).contains(name)).findFirst()
-          .orElse(null);
-      if (row == null) {
-        return null;
-      }
-      row.getParent().setSelection(row);
-      row.getParent().notifyListeners(SWT.Selection, new Event());
-      return row.getParent();
-    });
+    bot.menu(bot.select(view, name), entry);
   }
 
   private String selectedSource() {
