@@ -20,6 +20,7 @@ func TestWalltimeAndMemory(t *testing.T) {
 			"1:30": unclear, "90": unclear, int64(90): unclear, "2-12": unclear, "0s": "longer than zero",
 			"-5m":     "longer than zero",
 			"1:60:00": "a time such as", "1 30m": "a time such as", "": "a time such as", true: "a time such as",
+			"1\u00a030m": "a time such as", "1\u202f30m": "a time such as", "1\v30m": "a time such as",
 		},
 		"memory": {
 			"4GB": 4 << 30, "4g": 4 << 30, "4 GiB": 4 << 30, "1.5k": 1536, "100B": 100, "1tb": 1 << 40,

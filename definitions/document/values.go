@@ -8,15 +8,16 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-var spacedDigits = regexp.MustCompile(`[\d.]\s+[\d.]`)
+var spacedDigits = regexp.MustCompile(`[\d.] [\d.]`)
 
 // Squeeze returns a quantity in lower case and without spaces. One with a space
 // between digits keeps it, and so fails to parse: "1 30m" is not 130 minutes.
 func Squeeze(text string) string {
-	if spacedDigits.MatchString(text) {
+	words := strings.Fields(text)
+	if spacedDigits.MatchString(strings.Join(words, " ")) {
 		return text
 	}
-	return strings.ToLower(strings.Join(strings.Fields(text), ""))
+	return strings.ToLower(strings.Join(words, ""))
 }
 
 // Duration is a length of time written with its unit, such as "30s".

@@ -19,7 +19,9 @@ func TestReadsRanksAsPeopleWriteThem(t *testing.T) {
 		require.NoError(t, set.Decode(test.given), test.given)
 		assert.Equal(t, test.want, set.String())
 	}
-	for _, given := range []any{"-1", "3-1", "1,,2", "1 2", "1-", "one", "99999999999", 1.5, true, map[string]any{}} {
+	for _, given := range []any{
+		"-1", "3-1", "1,,2", "1 2", "1\u00a02", "1-", "one", "99999999999", 1.5, true, map[string]any{},
+	} {
 		assert.ErrorContains(t, new(Set).Decode(given), `"0,5-7"`, given)
 	}
 }
