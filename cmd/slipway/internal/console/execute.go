@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"slipway/definitions/document"
 	"slipway/launch/rankset"
 )
 
@@ -123,7 +124,7 @@ func (c *Console) source(in invocation) error {
 	}
 	c.sourcing++
 	defer func() { c.sourcing, c.repeat = c.sourcing-1, "" }()
-	for i, line := range strings.Split(string(text), "\n") {
+	for i, line := range strings.Split(document.Text(text), "\n") {
 		if c.over {
 			break
 		}

@@ -126,7 +126,7 @@ func readPlain(in *bufio.Reader) Line {
 	if text != "" {
 		err = nil
 	}
-	return Line{strings.TrimRight(text, "\r\n"), err}
+	return Line{strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n"), err}
 }
 
 func newEditor(keys io.Reader, screen *os.File, prompt string) *term.Terminal {
