@@ -34,7 +34,8 @@ func readable(text string) string {
 func printed(value string) string {
 	var b strings.Builder
 	for value != "" {
-		if b.Len() >= maxValue && utf8.RuneStart(value[0]) {
+		// A letter is kept whole, but bytes that are not UTF-8 may never start another.
+		if b.Len() >= maxValue && utf8.RuneStart(value[0]) || b.Len() >= maxValue+utf8.UTFMax {
 			return readable(b.String()) + "..."
 		}
 		if c, size := utf8.DecodeRune(escapedBytes(value)); size > 1 && unicode.IsPrint(c) {

@@ -1,6 +1,7 @@
 package gdb
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,6 +17,11 @@ func TestPrinted(t *testing.T) {
 	} {
 		assert.Equal(t, want, printed(value))
 	}
+}
+
+func TestALongValueIsCutWhateverItsBytes(t *testing.T) {
+	assert.Equal(t, "a"+strings.Repeat("é", maxValue/2)+"...", printed("a"+strings.Repeat("é", maxValue)))
+	assert.Equal(t, strings.Repeat(`\260`, maxValue+4)+"...", printed(strings.Repeat("\xb0", 2*maxValue)))
 }
 
 func TestChangesState(t *testing.T) {
