@@ -2,9 +2,11 @@ package sharedlogin
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -12,7 +14,13 @@ import (
 // have the same protocol. JSON would change text that is not UTF-8, and gob would describe its types anew for each
 // call, which takes twice as long as all else that a call adds to the host's own time.
 
-const lengthSize = 8
+const (
+	lengthSize = 8
+	// readStep is more than most messages have, so that they are never copied.
+	readStep = 2 << 20
+)
+
+var errMalformed = errors.New("a message of the shared login is malformed")
 
 var timeType = reflect.TypeFor[time.Time]()
 
@@ -67,43 +75,84 @@ func decode[T any](from io.Reader) (message T, err error) {
 	if _, err := io.ReadFull(from, length[:]); err != nil {
 		return message, err
 	}
-	rest := make(values, binary.BigEndian.Uint64(length[:]))
-	if _, err := io.ReadFull(from, rest); err != nil {
+	body, err := readBody(from, binary.BigEndian.Uint64(length[:]))
+	if err != nil {
 		return message, err
 	}
-	rest.take(reflect.ValueOf(&message).Elem())
-	return message, nil
+	rest := values{data: body}
+	var read T
+	rest.take(reflect.ValueOf(&read).Elem())
+	if rest.malformed {
+		return message, errMalformed
+	}
+	return read, nil
 }
 
-// values is the part of a message that is yet to be read.
-type values []byte
+// readBody takes memory as the bytes come, so that a wrong size costs little.
+func readBody(from io.Reader, size uint64) (body []byte, err error) {
+	for size > 0 && err == nil {
+		start, step := len(body), int(min(size, readStep))
+		body = slices.Grow(body, step)[:start+step]
+		_, err = io.ReadFull(from, body[start:])
+		size -= uint64(step)
+	}
+	return body, err
+}
+
+// values is the part of a message that is yet to be read. Once that is malformed, it gives only zeros.
+type values struct {
+	data      []byte
+	malformed bool
+}
 
 func (rest *values) number() int64 {
-	number, size := binary.Varint(*rest)
-	*rest = (*rest)[size:]
+	number, size := binary.Varint(rest.data)
+	if size <= 0 {
+		*rest = values{malformed: true}
+		return 0
+	}
+	rest.data = rest.data[size:]
 	return number
 }
 
-func (rest *values) bytes(count int64) (taken []byte) {
-	taken, *rest = (*rest)[:count:count], (*rest)[count:]
+// length reads that of a text or a list, each item of which takes at least a byte.
+func (rest *values) length() int {
+	length := rest.number()
+	if length < 0 || length > int64(len(rest.data)) {
+		*rest = values{malformed: true}
+		return 0
+	}
+	return int(length)
+}
+
+func (rest *values) flag() bool {
+	if len(rest.data) == 0 {
+		rest.malformed = true
+		return false
+	}
+	return rest.bytes(1)[0] == 1
+}
+
+func (rest *values) bytes(count int) (taken []byte) {
+	taken, rest.data = rest.data[:count:count], rest.data[count:]
 	return taken
 }
 
 func (rest *values) take(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Bool:
-		v.SetBool(rest.bytes(1)[0] == 1)
+		v.SetBool(rest.flag())
 	case kind == reflect.Pointer:
-		if rest.bytes(1)[0] == 1 {
+		if rest.flag() {
 			v.Set(reflect.New(v.Type().Elem()))
 			rest.take(v.Elem())
 		}
 	case v.CanInt():
 		v.SetInt(rest.number())
 	case kind == reflect.String:
-		v.SetString(string(rest.bytes(rest.number())))
+		v.SetString(string(rest.bytes(rest.length())))
 	case kind == reflect.Slice:
-		rest.takeSlice(v, rest.number())
+		rest.takeSlice(v, rest.length())
 	case v.Type() == timeType:
 		// The zero time must stay equal to time.Time{}.
 		if at := time.Unix(rest.number(), rest.number()); !at.IsZero() {
@@ -118,13 +167,13 @@ func (rest *values) take(v reflect.Value) {
 	}
 }
 
-func (rest *values) takeSlice(v reflect.Value, length int64) {
+func (rest *values) takeSlice(v reflect.Value, length int) {
 	switch {
 	case length == 0:
 	case isBytes(v.Type()):
 		v.SetBytes(rest.bytes(length))
 	default:
-		v.Set(reflect.MakeSlice(v.Type(), int(length), int(length)))
+		v.Set(reflect.MakeSlice(v.Type(), length, length))
 		for i := range v.Len() {
 			rest.take(v.Index(i))
 		}

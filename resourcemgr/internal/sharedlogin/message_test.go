@@ -33,6 +33,25 @@ func TestAMessageArrivesWholeOrNotAtAll(t *testing.T) {
 	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 }
 
+// A panic would end the holder, and with it the login of every window.
+func TestAMalformedMessageIsAnError(t *testing.T) {
+	for _, other := range []any{struct{}{}, -1, 1 << 40, struct{ Count, Length int }{1, 5}} {
+		_, err := decode[[]string](bytes.NewReader(encode(other)))
+		assert.ErrorIs(t, err, errMalformed, other)
+	}
+	_, err := decode[bool](bytes.NewReader(encode(struct{}{})))
+	assert.ErrorIs(t, err, errMalformed)
+	_, err = decode[reply](strings.NewReader("this is no length"))
+	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
+}
+
+func TestALargeMessageArrivesWhole(t *testing.T) {
+	sent := bytes.Repeat([]byte("abc"), readStep)
+	got, err := decode[[]byte](bytes.NewReader(encode(sent)))
+	require.NoError(t, err)
+	assert.True(t, bytes.Equal(sent, got))
+}
+
 func TestAnyChangeToAMessageChangesItsDescription(t *testing.T) {
 	seen := map[string]bool{}
 	for _, message := range []any{
