@@ -195,6 +195,9 @@ func (t *Tasks) UnmarshalJSON(data []byte) error {
 		if err := list.Decode(&next); err != nil {
 			return err
 		}
+		if len(all) > 0 && next.Index <= all[len(all)-1].Index {
+			return errors.New("the tasks are not in the order of their indices")
+		}
 		if !reflect.DeepEqual(&draft, latest) {
 			latest = new(draft)
 		}

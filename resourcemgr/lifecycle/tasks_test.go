@@ -99,3 +99,9 @@ func TestTasksThatAreAlikeShareAUnit(t *testing.T) {
 	assert.Same(t, read.Get(0), read.Get(2*blockSize))
 	assert.Error(t, json.Unmarshal([]byte(`{"task":1}`), &read))
 }
+
+func TestTasksThatCannotBeSearchedAreRefused(t *testing.T) {
+	for _, stored := range []string{`[{"task":7},{"task":2}]`, `[{"task":2},{"task":2}]`} {
+		assert.ErrorContains(t, json.Unmarshal([]byte(stored), new(Tasks)), "order", stored)
+	}
+}
