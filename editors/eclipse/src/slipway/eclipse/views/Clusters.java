@@ -24,6 +24,9 @@ final class Clusters {
     Service.get().on(Protocol.MANAGER_CHANGED, manager -> load());
     Service.get().on(Protocol.MANAGER_REMOVED, manager -> load());
     Service.get().onLoss(reason -> {
+      // A list that is under way would pass for later news.
+      loads++;
+      problem = reason;
       for (Manager manager : managers) {
         manager.state = Protocol.ManagerState.ERROR;
         manager.error = reason;

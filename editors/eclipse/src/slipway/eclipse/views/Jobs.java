@@ -46,6 +46,8 @@ final class Jobs {
       changed.send(this);
     });
     Service.get().onLoss(reason -> {
+      // A list that is under way would pass for later news.
+      newerThanLoad = null;
       known.values().forEach(entry -> Service.markStale(entry.job));
       problem = reason;
       changed.send(this);

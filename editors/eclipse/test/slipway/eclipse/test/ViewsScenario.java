@@ -281,6 +281,7 @@ public final class ViewsScenario implements Scenario {
     Shell withdrawn = bot.shell("Log in to forge");
     request.cancel(true);
     bot.until("the question to be withdrawn", withdrawn::isDisposed);
+    bot.until("that login to end", () -> !Bot.textOf(clusters).contains("starting"));
 
     choose(clusters, "forge", "Log In");
     bot.close(bot.shell("Log in to forge"), "Cancel");
