@@ -44,7 +44,10 @@ export async function prune(service: Service, manager: string): Promise<void> {
     return;
   }
   const detail = "Their records and their own folders are deleted, with any output and profiles there.";
+  const asked = Date.now();
   if (!(await tell.confirm(`Forget ${amountOf(plan.removed)} on ${manager}?`, detail, "Forget"))) return;
+  // A job that has become old enough while the dialog was open is not among those that the user has agreed to.
+  params.olderThan += `${Math.max(Date.now() - asked, 0)}ms`;
   const done = await service.callWithProgress(`Forgetting old jobs of ${manager}`, "job/prune", params);
   for (const warning of done.warnings ?? []) tell.warning(warning);
   tell.info([`Forgot ${amountOf(done.removed)} on ${manager}.`, ...reasonsOf(done.kept)].join(" "));

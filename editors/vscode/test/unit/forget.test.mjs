@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { prune } from "../../src/upkeep";
 import { shown } from "./vscode.mjs";
-import { job, openWindow, press, refusal } from "./window.mjs";
+import { answer, job, openWindow, press, refusal } from "./window.mjs";
 
 test("a job whose folder is out of reach is forgotten after a second question", async (t) => {
   const { service, jobs } = await openWindow(t);
@@ -15,4 +16,14 @@ test("a job whose folder is out of reach is forgotten after a second question", 
   assert.equal(shown.messages.at(-1).detail, advice.cause);
   await press("Forget");
   assert.deepEqual(service.paramsOf("job/forget").at(-1), { id: "j1", force: true });
+});
+
+test("a job that ends while the question is open is not forgotten with the old ones", async (t) => {
+  const { service } = await openWindow(t);
+  service.answers["job/prune"] = () => ({ removed: [{ kind: "job", id: "j1" }], kept: [] });
+  void prune(service, "forge");
+  await answer("1h");
+  t.mock.timers.tick(90_000);
+  await press("Forget");
+  assert.deepEqual(service.paramsOf("job/prune").at(-1), { manager: "forge", olderThan: "1h90000ms" });
 });
