@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { addManager } from "./addManager";
 import { askForAllocation } from "./allocate";
 import type { Allocations } from "./allocations";
-import { attach, debugLaunch } from "./debug";
+import { attach } from "./debug";
 import { saveActivePage } from "./exported";
 import { type FormDependencies, renameLaunch, restoreForms, showDraft, showForm } from "./form";
 import { browseFiles } from "./jobFiles";
@@ -19,7 +19,6 @@ import { compareProfiles, openProfile, showProcesses, showProfile, showStacks } 
 import type { Runner } from "./runner";
 import type { Service } from "./service";
 import { Studies } from "./studies";
-import { Submissions } from "./submissions";
 import type { Systems } from "./systems";
 import * as tell from "./tell";
 import type { Row } from "./tree";
@@ -52,15 +51,12 @@ function on<T>(choose: () => Promise<T | undefined>, act: (subject: T) => unknow
 export function registerCommands(parts: Parts): vscode.Disposable[] {
   const { context, service, managers, systems, jobs, outputs, launches, runner, allocations, ports, margin } = parts;
   const studies = new Studies(service, jobs, runner);
-  const sessions = new Submissions();
-  const debug = (saved: Saved) =>
-    sessions.once(saved.name, [saved.folder.uri.fsPath, saved.name], () => debugLaunch(saved));
   const forForms: FormDependencies = {
     context,
     service,
     managers,
     launches,
-    start: (how, saved) => (how === "debug" ? debug(saved) : runner[how](saved)),
+    start: (how, saved) => runner[how](saved),
   };
 
   const onManager = (act: (name: string) => unknown) => on(() => managers.pick("Which cluster?"), act);
@@ -116,7 +112,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     renameLaunch: onLaunch((saved) => renameLaunch(forForms, saved)),
     deleteLaunch: onLaunch((saved) => launches.remove(saved)),
     runLaunch: onLaunch((saved) => runner.run(saved)),
-    debugLaunch: onLaunch(debug, runsSomething),
+    debugLaunch: onLaunch((saved) => runner.debug(saved), runsSomething),
     profileLaunch: onLaunch((saved) => runner.profile(saved), runsSomething),
     studyScaling: onLaunch((saved) => studies.start(saved), runsSomething),
     submitScript: (uri: unknown) => runner.submitScript(uri instanceof vscode.Uri ? uri : undefined),

@@ -46,7 +46,7 @@ export function restoreForms(parts: FormDependencies): vscode.Disposable {
   return vscode.window.registerWebviewPanelSerializer("slipway.form", {
     async deserializeWebviewPanel(panel, kept: KeptForm | undefined) {
       const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.fsPath === kept?.directory);
-      if (kept && folder) await new Form(parts, folder, kept.draft, { panel, edited: true }).refresh();
+      if (kept && folder) await new Form(parts, folder, kept.draft, panel).refresh();
       else panel.dispose();
     },
   });
@@ -80,11 +80,11 @@ class Form {
     private readonly parts: FormDependencies,
     private readonly folder: vscode.WorkspaceFolder,
     private draft: LaunchDraft,
-    { panel, edited = false }: { panel?: vscode.WebviewPanel; edited?: boolean } = {},
+    restored?: vscode.WebviewPanel,
   ) {
     this.name = draft.name;
-    this.edited = edited;
-    this.page = new Page(parts.context, "form", `Launch: ${draft.name}`, (action) => this.act(action), panel);
+    this.edited = restored !== undefined;
+    this.page = new Page(parts.context, "form", `Launch: ${draft.name}`, (action) => this.act(action), restored);
     open.add(this);
     const listening = [
       parts.launches.onChanged(() => void this.refresh()),
@@ -110,9 +110,11 @@ class Form {
   /** VS Code cannot ask before it closes a page. */
   private async offerToReopen(): Promise<void> {
     await this.turn;
-    if (!this.edited || !this.form?.unsaved) return;
+    // The service has not seen what was typed while it was down.
+    const isUnsaved = this.edits.length > 0 || this.name !== this.draft.name || this.form?.unsaved;
+    if (!this.edited || !isUnsaved) return;
     tell.warning(`The launch ${this.name} was closed with changes that are not saved.`, {
-      Reopen: () => new Form(this.parts, this.folder, this.draft, { edited: true }).refresh(),
+      Reopen: () => new Form(this.parts, this.folder, { ...this.draft, name: this.name }).edit(...this.edits),
     });
   }
 

@@ -4,6 +4,7 @@ import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import { type Allocations, queueInstead } from "./allocations";
 import { chooseRemedy } from "./conflict";
+import { debugLaunch } from "./debug";
 import type { Jobs } from "./jobs";
 import type { Saved } from "./launches";
 import type { Managers } from "./managers";
@@ -37,6 +38,10 @@ export class Runner {
     await (launch.allocation ? this.allocations.submit(launch, directory) : this.place(launch, directory));
   }
 
+  debug(saved: Saved): Promise<void> {
+    return this.submissions.once(saved.name, [saved.folder.uri.fsPath, saved.name], () => debugLaunch(saved));
+  }
+
   async profile(saved: Saved): Promise<void> {
     const launch = await this.profiled(saved);
     if (launch) await this.place(launch, saved.folder.uri.fsPath);
@@ -65,6 +70,8 @@ export class Runner {
     const document = uri ? await vscode.workspace.openTextDocument(uri) : vscode.window.activeTextEditor?.document;
     // A job's output counts as the active editor while it has the focus.
     if (!document || document.uri.scheme === "output") throw new Error("Open a batch script, or click in it, first.");
+    // The files beside the script are synced with it.
+    await vscode.workspace.saveAll(false);
     const scriptText = document.getText();
     const imported = (await this.service.call("launch/import", { text: scriptText })).launch;
     const { clusters } = this.managers;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { shown, workspace } from "./vscode.mjs";
 import { job, openWindow, press, said, saved, settle } from "./window.mjs";
 
 const sum = saved("sum", { program: "./sum" });
@@ -9,6 +10,8 @@ const ways = {
   profile: ({ runner }) => runner.profile(saved("timed", { profile: { tool: "perf" } })),
   allocate: ({ runner }) => runner.run(saved("nodes", { allocation: {} })),
   rerun: ({ runner }) => runner.rerun(job("j1", "failed")),
+  debug: ({ runner }) => runner.debug(sum),
+  script: ({ runner }) => runner.submitScript("/p/case/run.slurm"),
 };
 
 for (const [name, submit] of Object.entries(ways)) {
@@ -18,13 +21,14 @@ for (const [name, submit] of Object.entries(ways)) {
     const { answers } = window.service;
     answers["allocation/find"] = () => ({});
     answers["job/submit"] = answers["job/rerun"] = () => job(`j${++submitted}`, "queued");
+    answers["launch/import"] = () => ({ launch: { manager: "forge" } });
     await submit(window);
     t.mock.timers.tick(400);
     await submit(window);
-    assert.equal(submitted, 1);
+    assert.equal(submitted + shown.debugging.length, 1);
     t.mock.timers.tick(100);
     await submit(window);
-    assert.equal(submitted, 2);
+    assert.equal(submitted + shown.debugging.length, 2);
     assert.deepEqual(said(), []);
   });
 }
@@ -53,4 +57,17 @@ test("Run keeps a launch's checker, and leaves out only a debugger", async (t) =
   await runner.run(saved("stepped", { debug: {} }));
   const modes = service.paramsOf("launch/get").map(({ mode }) => mode);
   assert.deepEqual(modes, [undefined, "run"]);
+});
+
+test("the files beside a script are saved before they are synced", async (t) => {
+  const { service, runner } = await openWindow(t);
+  const order = [];
+  t.mock.method(workspace, "saveAll", async () => order.push("save"));
+  service.answers["launch/import"] = () => ({ launch: { manager: "forge" } });
+  service.answers["job/submit"] = ({ id, directory }) => {
+    order.push(`sync ${directory}`);
+    return job(id, "queued");
+  };
+  await runner.submitScript("/p/case/run.slurm");
+  assert.deepEqual(order, ["save", "sync /p/case"]);
 });

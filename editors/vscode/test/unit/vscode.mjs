@@ -6,7 +6,7 @@ export const shown = {};
 export function reset() {
   Object.assign(shown, { messages: [], questions: [], bar: new Set(), views: {}, opened: [], debugging: [] });
   Object.assign(shown, { commands: [], providers: [], trackers: [], clipboard: undefined, problems: new Set() });
-  Object.assign(shown, { progress: new Set(), channels: {} });
+  Object.assign(shown, { progress: new Set(), channels: {}, pages: [] });
   env.remoteName = undefined;
 }
 
@@ -37,6 +37,7 @@ class Named {
 }
 export { Named as ThemeColor, Named as ThemeIcon };
 export const ProgressLocation = { Notification: 15 };
+export const ViewColumn = { Active: -1 };
 export const StatusBarAlignment = { Left: 1 };
 export const TreeItemCollapsibleState = { None: 0, Collapsed: 1, Expanded: 2 };
 export const DebugConfigurationProviderTriggerKind = { Dynamic: 2 };
@@ -102,6 +103,12 @@ export const window = {
     clear();
     return { append: (text) => (shown.channels[name] += text), clear, show() {} };
   },
+  createWebviewPanel() {
+    const [received, closed] = [new EventEmitter(), new EventEmitter()];
+    shown.pages.push({ send: (action) => received.fire(action), close: () => closed.fire() });
+    const webview = { asWebviewUri: (uri) => uri, onDidReceiveMessage: received.event, postMessage() {} };
+    return { webview, onDidDispose: closed.event };
+  },
   createTreeView(id, { treeDataProvider }) {
     shown.views[id] = treeDataProvider;
     return { visible: true, onDidChangeVisibility: new EventEmitter().event };
@@ -119,6 +126,8 @@ export const window = {
 export const edits = new EventEmitter();
 export const workspace = {
   saveAll: async () => true,
+  openTextDocument: async (path) => ({ uri: { scheme: "file" }, fileName: path, getText: () => "" }),
+  getConfiguration: () => ({ get: () => undefined }),
   workspaceFolders: [{ uri: "/p" }],
   onDidChangeTextDocument: edits.event,
 };
