@@ -174,5 +174,15 @@ export async function frameWith(selector) {
 /** Editors draw a space as one that does not break. */
 export const output = (hasText) => page.locator(".part.panel .view-lines", { hasText }).first();
 export const notice = (hasText) => page.locator(".notification-list-item", { hasText });
+
+/** VS Code shows no toast for a notification that closely follows three others, such as of progress, but lists it. */
+export async function listedNotice(hasText) {
+  // The palette would cancel a question that is about to be accepted.
+  await quickInput.waitFor({ state: "hidden" });
+  await command("Notifications: Show Notifications");
+  await notice(hasText).last().waitFor();
+  return notice(hasText).last();
+}
+
 export const problem = (hasText) => page.locator(".markers-panel .monaco-list-row", { hasText });
 export const dialog = (hasText) => page.locator(".monaco-dialog-box", { hasText });

@@ -1,5 +1,5 @@
 // Allocations, and the launches that run in them.
-import { act, choose, command, dialogButton, notice, page, quickInput, rows, shoot, type } from "../editor.mjs";
+import { act, choose, command, dialogButton, listedNotice, page, quickInput, rows, shoot, type } from "../editor.mjs";
 
 export default {
   async "allocates from a queue, runs and debugs there, and releases the nodes"() {
@@ -13,14 +13,11 @@ export default {
     await choose(/^Allocate$/);
     const timeLeft = page.locator(".statusbar").getByText(/forge: \d+m left/);
     await timeLeft.waitFor();
-    // Unlike a toast, the list of notifications does not go away by itself.
-    await command("Notifications: Show Notifications");
-    await notice("is near its walltime").last().waitFor();
+    await listedNotice("is near its walltime");
 
     const within = rows("Jobs", /^solve\s*completed · forge, in allocation/);
     await act(rows("Launches", "solve"), "Run Launch", within);
-    await command("Notifications: Show Notifications");
-    await notice(/solve on forge, in allocation \w+: completed/).last().waitFor();
+    await listedNotice(/solve on forge, in allocation \w+: completed/);
     await shoot("allocation");
     await command("Notifications: Clear All Notifications");
     await act(rows("Launches", "solve"), "Debug Launch", within.nth(1));

@@ -15,7 +15,7 @@ import {
   shoot,
   type,
 } from "../editor.mjs";
-import { CLUSTER_HOME, editLaunch, job, PROJECT } from "../project.mjs";
+import { CLUSTER_HOME, editLaunch, job, PROJECT, writeLaunches } from "../project.mjs";
 
 const projectFile = () => readFileSync(`${PROJECT}/slipway.toml`, "utf8");
 
@@ -38,8 +38,12 @@ async function openForm() {
 
 export default {
   async "fills in a launch, saves it and runs it"() {
+    // VS Code's watcher says nothing of a file that is removed just after it was put in place, as by reset().
+    const newLaunch = page.getByRole("button", { name: "New Launch", exact: true });
+    writeLaunches("");
+    await newLaunch.waitFor();
     rmSync(`${PROJECT}/slipway.toml`);
-    await page.getByRole("button", { name: "New Launch", exact: true }).click();
+    await newLaunch.click();
     const { form, field } = await openForm();
     // The box becomes a list when the queues arrive.
     await field("Queue").and(form.locator("select")).waitFor();

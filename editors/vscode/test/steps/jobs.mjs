@@ -9,6 +9,7 @@ import {
   click,
   command,
   dialogButton,
+  listedNotice,
   notice,
   output,
   page,
@@ -84,6 +85,7 @@ export default {
     await command("Debug: Disconnect");
     await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
     await showViews();
+    await job("long.slurm", "running").waitFor();
   },
 
   async "restarts a service that has died, and shows the same jobs"() {
@@ -109,8 +111,7 @@ export default {
     await dialogButton("Cancel the Job").click();
     await job("long.slurm", "cancelled").waitFor();
     await job(markup, "failed (exit code 3)").waitFor();
-    await command("Notifications: Show Notifications");
-    await notice("exit code 3").last().waitFor();
+    await listedNotice("exit code 3");
     assert.equal(await notice("exit code 3").locator(".notification-list-item-message a").count(), 0);
     await command("Notifications: Clear All Notifications");
   },

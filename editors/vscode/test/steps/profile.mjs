@@ -8,6 +8,7 @@ import {
   choose,
   command,
   frameWith,
+  listedNotice,
   marginOf,
   notice,
   page,
@@ -81,7 +82,7 @@ export default {
     await saveAs("profile.html");
     await quickInput.getByText("already exists").waitFor();
     await quickInput.getByRole("button", { name: "OK" }).click();
-    await notice("The page is in").getByRole("button", { name: "Open" }).click();
+    await (await listedNotice("The page is in")).getByRole("button", { name: "Open" }).click();
     assert.match(readFileSync(`${PROJECT}/profile.html`, "utf8"), /content="Slipway"/);
     const exported = await frameWith("nav[aria-label=View]");
     // Its script draws the regions.

@@ -8,7 +8,7 @@ import {
   click,
   command,
   dialogButton,
-  notice,
+  listedNotice,
   output,
   page,
   pageOf,
@@ -88,8 +88,9 @@ resources = { threads = 3, walltime = "9m", queue = "short-1.q" }
     await pickResult("Open");
     await editor("first").waitFor();
     await downloadResult();
-    await notice(/Downloaded .*survey-out/).waitFor();
+    await listedNotice(/Downloaded .*survey-out/);
     assert.equal(readFileSync(here, "utf8"), "first\n");
+    await command("Notifications: Clear All Notifications");
 
     writeFileSync(there, "second\n");
     await pickResult("Open");
@@ -101,10 +102,9 @@ resources = { threads = 3, walltime = "9m", queue = "short-1.q" }
     await quickInput.locator("input[type=text]").press("Escape");
     assert.equal(readFileSync(here, "utf8"), "first\n");
 
-    await command("Notifications: Clear All Notifications");
     await downloadResult();
     await dialogButton("Replace").click();
-    await notice(/Downloaded .*survey-out/).waitFor();
+    await listedNotice(/Downloaded .*survey-out/);
     assert.equal(readFileSync(here, "utf8"), "second\n");
     rmSync(`${PROJECT}/survey-out`, { recursive: true });
   },

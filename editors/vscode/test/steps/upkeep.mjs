@@ -1,6 +1,17 @@
 // Looking after a cluster. It is a second one, on this machine, so that the other subjects keep forge and its jobs.
 import { renameSync, rmSync, writeFileSync } from "node:fs";
-import { act, actFromMenu, dialog, dialogButton, notice, output, quickInput, rows, shoot, type } from "../editor.mjs";
+import {
+  act,
+  actFromMenu,
+  dialog,
+  dialogButton,
+  listedNotice,
+  output,
+  quickInput,
+  rows,
+  shoot,
+  type,
+} from "../editor.mjs";
 import { addLaunch, CONFIG_HOME, job, PROJECT, shell } from "../project.mjs";
 
 const spare = rows("Clusters", /^spare/);
@@ -16,7 +27,7 @@ export default {
       await type("Forget old jobs of spare", age);
     };
     await forgetOlderThan("30d");
-    await notice("nothing to forget").waitFor();
+    await listedNotice("nothing to forget");
     await forgetOlderThan("0s");
     await dialog(/Forget 1 job/).waitFor();
     await dialogButton("Forget").click();
