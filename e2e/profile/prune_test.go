@@ -39,12 +39,12 @@ func TestPruneKnowsTheFilesOfTools(t *testing.T) {
 	c := st.Serve(t)
 	c.Do("manager/add", M{"name": "site", "definition": "local", "setup": standInTAU(c.Home)})
 	c.Do("definition/choices", M{"name": "tau", "manager": "site"})
-	present, _ := filepath.Glob(c.State + "/files/*/tau.sh")
-	require.Len(t, present, 1)
+	// The first release left a tool's scripts here, to list its choices.
 	const older = "0123456789ab"
 	c.Write(filepath.Join(c.State, "files", older, "tau.sh"), "an older version")
 	prunetest.Backdate(t, c.State+"/files")
 
 	assert.Equal(t, prunetest.Outcome{Removed: []string{older}, Kept: map[string]string{}}, prunetest.Prune(c, nil))
-	assert.FileExists(t, present[0])
+	left, _ := filepath.Glob(c.State + "/files/*/tau.sh")
+	assert.Empty(t, left)
 }
