@@ -110,12 +110,33 @@ export async function pickMany<T>(title: string, choices: Choice<T>[]): Promise<
   return (await vscode.window.showQuickPick(itemsOf(choices), options))?.map(({ value }) => value);
 }
 
+/** VS Code shows no toast that follows three others within 800 ms, so brief progress would hide an outcome or an error. */
+const progressDelayMs = 1000;
+
+/** Shows the progress of work that lasts, and lets the user cancel it. */
 export async function progress<T>(
   title: string,
   work: (report: (text: string) => void, token: vscode.CancellationToken) => Promise<T>,
 ): Promise<T> {
+  const cancelling = new vscode.CancellationTokenSource();
+  let shown: vscode.Progress<{ message: string }> | undefined;
+  let message = "";
+  const working = work((text) => {
+    message = inert(text);
+    shown?.report({ message });
+  }, cancelling.token);
   const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
-  return vscode.window.withProgress(options, (shown, token) =>
-    work((text) => shown.report({ message: inert(text) }), token),
-  );
+  const timer = setTimeout(() => {
+    void vscode.window.withProgress(options, (toast, token) => {
+      shown = toast;
+      toast.report({ message });
+      token.onCancellationRequested(() => cancelling.cancel());
+      return Promise.allSettled([working]);
+    });
+  }, progressDelayMs);
+  try {
+    return await working;
+  } finally {
+    clearTimeout(timer);
+  }
 }

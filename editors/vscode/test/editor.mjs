@@ -175,7 +175,7 @@ export async function frameWith(selector) {
 export const output = (hasText) => page.locator(".part.panel .view-lines", { hasText }).first();
 export const notice = (hasText) => page.locator(".notification-list-item", { hasText });
 
-/** VS Code shows no toast for a notification that closely follows three others, such as of progress, but lists it. */
+/** VS Code shows no toast for a notification that closely follows three others, but lists it. */
 export async function listedNotice(hasText) {
   // The palette would cancel a question that is about to be accepted.
   await quickInput.waitFor({ state: "hidden" });

@@ -21,6 +21,8 @@ async function startStudy(t, { chained = true, submit = ({ id }) => job(id, "que
 test("a study that is cancelled ends its live jobs, from the last to the first", async (t) => {
   const { service, failure, ids } = await startStudy(t);
   service.notify("job/changed", job("s-4", "completed"));
+  assert.equal(shown.progress.size, 0, "work that is brief shows no progress");
+  t.mock.timers.tick(1000);
   [...shown.progress][0].cancel();
   assert.equal(await failure, undefined);
   assert.deepEqual(ids("job/cancel"), ["s-1", "s-2"]);
