@@ -110,7 +110,7 @@ export async function pickMany<T>(title: string, choices: Choice<T>[]): Promise<
   return (await vscode.window.showQuickPick(itemsOf(choices), options))?.map(({ value }) => value);
 }
 
-/** VS Code shows no toast that follows three others within 800 ms, so brief progress would hide an outcome or an error. */
+/** VS Code drops a toast that follows three others within 800 ms, so brief progress could hide an outcome. */
 const progressDelayMs = 1000;
 
 /** Shows the progress of work that lasts, and lets the user cancel it. */
