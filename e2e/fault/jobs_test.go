@@ -208,6 +208,9 @@ func (u *user) work() {
 	for u.ctx.Err() == nil {
 		job, outcome := u.retry("job/wait", M{"id": u.id})
 		u.unrecorded = outcome == "notFound"
+		if outcome == "failed" {
+			u.t.Errorf("the wait for %s never ended", u.id)
+		}
 		if job.State != "submitting" {
 			return
 		}

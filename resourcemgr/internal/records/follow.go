@@ -87,6 +87,9 @@ func (s *Store) publishForeign(r *Record, tellNew bool) {
 	switch known := s.LiveRecord(r.ID); {
 	case known == nil:
 		s.publish(r, tellNew)
+	case known.State != r.State:
+		// A change that the disk has refused may have the same serial and revision as another process's.
+		s.publish(r, true)
 	case known.Serial != r.Serial || known.Folder != r.Folder:
 		s.publish(r, known.Revision != r.Revision)
 	}

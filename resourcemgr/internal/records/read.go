@@ -83,11 +83,12 @@ func (s *Store) reindex(id string) {
 	}
 }
 
-// orUnsaved returns the later of a stored record and the one that could not be saved.
+// orUnsaved returns the later of a stored record and the one that could not be saved. An end is later than any live state.
 func (s *Store) orUnsaved(stored *Record) *Record {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if unsaved := s.unsaved[stored.ID].record; unsaved != nil && unsaved.Serial > stored.Serial {
+	unsaved := s.unsaved[stored.ID].record
+	if unsaved != nil && unsaved.Serial > stored.Serial && (unsaved.State.Final() || !stored.State.Final()) {
 		return unsaved
 	}
 	delete(s.unsaved, stored.ID)

@@ -175,6 +175,27 @@ func TestAChangeStaysUnsavedWhenTheDiskRefusesTheNextToo(t *testing.T) {
 	assert.NoError(t, p.SaveError(p.update(r, enter(lifecycle.Queued))))
 }
 
+func TestAnEndOnDiskReplacesWhatTheDiskHasRefused(t *testing.T) {
+	for _, refused := range [][]lifecycle.State{{lifecycle.Running}, {lifecycle.Held, lifecycle.Running}} {
+		folder := t.TempDir()
+		p, other := open(t, folder), open(t, folder)
+		r := p.create("a", lifecycle.Queued)
+		locks := filepath.Join(folder, "locks")
+		require.NoError(t, os.RemoveAll(locks))
+		for _, state := range refused {
+			p.update(r, enter(state))
+		}
+		require.NoError(t, os.Mkdir(locks, 0o700))
+		other.update(r, enter(lifecycle.Completed))
+
+		_, err := p.Refresh("a")
+		require.NoError(t, err)
+		known, err := p.Peek("a")
+		require.NoError(t, err)
+		assert.Equal(t, lifecycle.Completed, known.State, refused)
+	}
+}
+
 func TestABadRecordHarmsNoOther(t *testing.T) {
 	p := open(t, t.TempDir())
 	p.create("good", lifecycle.Queued)
