@@ -26,7 +26,11 @@ func (s *Store) Follow() {
 				case <-ticker.C:
 					s.readChanges(changes)
 				}
-				if tick%int(time.Second/followInterval) == 0 && s.listener.Polled != nil {
+				if tick%int(time.Second/followInterval) != 0 {
+					continue
+				}
+				s.saveUnsaved()
+				if s.listener.Polled != nil {
 					s.listener.Polled()
 				}
 			}

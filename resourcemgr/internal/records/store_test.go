@@ -156,7 +156,8 @@ func TestWhatTheDiskRefusesIsStillKnownAndSavedLater(t *testing.T) {
 		require.Error(t, err, "a job that cannot be put on record is not taken")
 
 		require.NoError(t, os.Mkdir(locks, 0o700))
-		p.update(r, func(r *Record) { r.Reason = "later" })
+		p.Follow()
+		time.Sleep(2 * time.Second)
 		assert.Equal(t, lifecycle.Running, other.read(r).State)
 	})
 }

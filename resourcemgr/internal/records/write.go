@@ -2,8 +2,10 @@ package records
 
 import (
 	"log/slog"
+	"maps"
 	"os"
 	"reflect"
+	"slices"
 
 	"slipway/definitions/fault"
 	"slipway/resourcemgr/lifecycle"
@@ -120,6 +122,17 @@ func (s *Store) keepUnsaved(r *Record, cause error) {
 		slog.Warn("a job's state is known, but cannot be saved", "job", r.ID, "error", cause)
 	}
 	s.unsaved[r.ID] = unsavedRecord{record: r, cause: cause}
+}
+
+// saveUnsaved tries again to save what the disk has refused. Until then, other processes may take such a job for one
+// that this process is still submitting.
+func (s *Store) saveUnsaved() {
+	s.mu.Lock()
+	all := slices.Collect(maps.Values(s.unsaved))
+	s.mu.Unlock()
+	for _, unsaved := range all {
+		_, _ = s.Update(unsaved.record, func(*Record) {})
+	}
 }
 
 func (s *Store) markSaved(id string) {
