@@ -24,7 +24,7 @@ type faultKind struct {
 
 func (r *faultRun) faultKinds() []faultKind {
 	chain := r.laptop.Chain
-	return []faultKind{
+	kinds := []faultKind{
 		{name: "fault: Slipway killed", inject: r.kill},
 		{name: "fault: login's holder killed", inject: func() { r.laptop.SignalHolders(syscall.SIGKILL) }},
 		{
@@ -66,9 +66,12 @@ func (r *faultRun) faultKinds() []faultKind {
 			needsController: true,
 			isAfterUpgrade:  true,
 		},
-		r.laptopDisk.fault("fault: laptop's disk full"),
-		r.clusterDisk.fault("fault: cluster's disk full"),
 	}
+	if *faultDisks {
+		kinds = append(kinds, r.laptopDisk.fault("fault: laptop's disk full"))
+		kinds = append(kinds, r.clusterDisk.fault("fault: cluster's disk full"))
+	}
+	return kinds
 }
 
 // failNode cuts the power of each node in turn. Slurm requeues its jobs, but for the allocations.
