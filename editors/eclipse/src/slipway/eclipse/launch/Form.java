@@ -97,6 +97,8 @@ final class Form implements ProjectFiles.Listener {
   public void stored(ILaunchConfiguration which, SavedLaunch now, String oldChanges, String newChanges) {
     if (which.equals(configuration)) {
       start(now, Objects.equals(changes, oldChanges) ? newChanges : changes);
+      // Until the dialog's working copy has this too, Eclipse would ask to save changes that the user has not made.
+      onChange.run();
     }
   }
 

@@ -179,7 +179,6 @@ public final class LaunchScenario implements Scenario {
     ILaunchConfiguration renamed = launches.named("solve");
     bot.until("the launch's new name", () -> renamed.getAttribute("slipway.eclipse.launch", "").equals("solve"));
     fileHas("[launch.solve]");
-    // The dialog learns of the new name after the file, and until then would ask to save its changes.
     isSaved();
     Tree list = bot.find(dialog, Tree.class);
     bot.click(bot.row(list, "solve"));
