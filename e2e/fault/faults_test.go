@@ -58,16 +58,16 @@ func (r *faultRun) faultKinds() []faultKind {
 			heal:   r.cluster.StartAccountingDaemon,
 			lasts:  8 * time.Second,
 		},
-		{
+	}
+	if *faultHardware {
+		kinds = append(kinds, faultKind{
 			name:            "fault: node failed",
 			inject:          r.failNode,
 			heal:            r.restoreNode,
 			lasts:           4 * time.Second,
 			needsController: true,
 			isAfterUpgrade:  true,
-		},
-	}
-	if *faultDisks {
+		})
 		kinds = append(kinds, r.laptopDisk.fault("fault: laptop's disk full"))
 		kinds = append(kinds, r.clusterDisk.fault("fault: cluster's disk full"))
 	}
