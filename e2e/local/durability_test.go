@@ -166,7 +166,7 @@ func TestABadRecordHarmsNoOtherJob(t *testing.T) {
 	c.Write(st.RecordPath(c.Home, "empty"), "")
 	c.Write(st.RecordPath(c.Home, "cut"), `{"format":1,"id":"cut","sta`)
 	c.Write(st.RecordPath(c.Home, "other"), `{"format":1,"id":"other","state":"done"}`)
-	newer := st.EditRecord(c.Home, "newer", `"format":1`, `"format":2`)
+	newer := st.EditRecord(c.Home, "newer", `"format":1`, `"format":99`)
 	// The index is rebuilt from the records.
 	require.NoError(t, os.RemoveAll(filepath.Join(c.State, "ended")))
 	c = c.Serve()

@@ -52,7 +52,7 @@ func jobRequests(c *st.Client, id string) map[string]M {
 
 func TestANewerRecordIsRefusedAndLeftAlone(t *testing.T) {
 	t.Parallel()
-	upgrade := replacing(`"format":1`, `"format":2`)
+	upgrade := replacing(`"format":1`, `"format":11`)
 	for name, later := range map[string]struct {
 		id, file string
 		edit     func(string) string
@@ -93,7 +93,7 @@ func TestANewerRecordIsRefusedAndLeftAlone(t *testing.T) {
 			})
 			for method, params := range requests {
 				refusal := c.Fail("unsupported", method, params).Message
-				assert.Regexp(t, "format (2|12) by a newer Slipway.*upgrade", refusal, method)
+				assert.Regexp(t, "format (11|12) by a newer Slipway.*upgrade", refusal, method)
 			}
 			dependant := st.Shell("true", M{"after": []M{{"id": later.id}}})
 			assert.Contains(t, failure(c.Reply(c.Send("job/run", M{"launch": dependant}))), "newer Slipway")

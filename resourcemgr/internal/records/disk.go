@@ -145,7 +145,7 @@ func decode(id string, data []byte) (*Record, error) {
 		return r, nil
 	}
 	var header struct{ Format int }
-	if json.Unmarshal(data, &header) == nil && header.Format > firstFormat {
+	if json.Unmarshal(data, &header) == nil && header.Format > latestFormat {
 		return nil, fault.New(fault.Unsupported,
 			"job %s was recorded in format %d by a newer Slipway, and this one cannot read it; upgrade to open it",
 			id, header.Format)

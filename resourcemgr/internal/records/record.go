@@ -29,6 +29,8 @@ const (
 	checkerFormat    = 3
 	rerunFormat      = 3
 	amendmentFormat  = 4
+	// latestFormat is the highest of these. Only a newer Slipway writes a higher one.
+	latestFormat = amendmentFormat
 )
 
 // NoTask stands for a job as a whole.

@@ -204,7 +204,11 @@ func TestABadRecordHarmsNoOther(t *testing.T) {
 		``: fault.Invalid,
 		`{"format":1,"id":"other","state":"queued"}`: fault.Invalid,
 		`{"format":1,"id":"bad","state":"dancing"}`:  fault.Invalid,
-		`{"format":2,"id":["bad"]}`:                  fault.Unsupported,
+		`{"format":2,"id":["bad"]}`:                  fault.Invalid,
+		`{"format":3,"id":"bad","state":"dancing"}`:  fault.Invalid,
+		`{"format":4,"id":"bad","state":"queued"}`:   fault.Invalid,
+		`{"format":5,"id":["bad"]}`:                  fault.Unsupported,
+		`{"format":5,"id":"bad","state":"queued"}`:   fault.Unsupported,
 	} {
 		require.NoError(t, os.RemoveAll(p.disk.Path("bad")))
 		r := p.create("bad", lifecycle.Queued)
