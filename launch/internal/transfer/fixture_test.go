@@ -161,7 +161,7 @@ func oddNames() files {
 	odd := files{"link\n": "-> $(odd) \xff\n", strings.Repeat("long/", 60) + strings.Repeat("n", 255): "long"}
 	for _, name := range []string{
 		"a b", " edge ", "it's", `"q"`, "new\nline", "last\n", "\r", "$(touch x)", "`id`", "-rf", "--", "-", "*", "[a]",
-		`back\n\`, "naïve 日本", "\xff\xfe\x81\x88", "\x01\x7f", "%s", "@x", "~", "a;b&c", "r1",
+		`back\n\`, "naïve 日本", "\xff\xfe\x81\x88", "\x01\x7f", "%s", "@x", "~", "a;b&c", "r1", "\nfirst", "\n",
 	} {
 		odd[name+"/"+name] = "content of " + name
 	}

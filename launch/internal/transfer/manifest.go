@@ -51,7 +51,9 @@ func (r record) line(name string) string {
 // the records of the files that it unpacked.
 func parseManifest(text string) manifest {
 	m := manifest{records: make(map[string][]record, strings.Count(text, recordMark))}
-	for line := range strings.SplitSeq(text, terminator) {
+	for text != "" {
+		var line string
+		line, text = cutLine(text)
 		if name, r, ok := parseRecord(line); ok {
 			m.records[name] = append(m.records[name], r)
 			m.length++
@@ -61,6 +63,19 @@ func parseManifest(text string) manifest {
 		}
 	}
 	return m
+}
+
+// cutLine returns the first record or status of a manifest. Where a record has no sum, as a folder's, and its name
+// begins with a newline, the slashes round the empty sum look like a terminator.
+func cutLine(text string) (line, rest string) {
+	const slashesBeforeSum = 5
+	line, rest, _ = strings.Cut(text, terminator)
+	if strings.HasPrefix(line, recordMark) && strings.Count(line, "/") == slashesBeforeSum {
+		if name, after, found := strings.Cut(rest, terminator); found {
+			return line + terminator + name, after
+		}
+	}
+	return line, rest
 }
 
 // parseRecord reads what record.line wrote.
