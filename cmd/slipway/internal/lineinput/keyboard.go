@@ -109,3 +109,14 @@ func (s *keys) Read(into []byte) (int, error) {
 	}
 	return 1, nil
 }
+
+// editorKeys ends an escape sequence that is about to fill the editor's buffer, as after Esc and a paste of numbers.
+// The editor would go on to read into no room at all.
+type editorKeys struct{ io.Reader }
+
+func (k editorKeys) Read(into []byte) (int, error) {
+	if len(into) == 1 {
+		return copy(into, "~"), nil
+	}
+	return k.Reader.Read(into)
+}

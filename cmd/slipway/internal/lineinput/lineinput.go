@@ -115,8 +115,7 @@ func (r *Reader) Begin(prompt string) <-chan Line {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.editor = nil
-		endLine(r.options.Out, err)
-		result <- Line{text, err}
+		result <- Line{text, endLine(r.options.Out, err)}
 	}()
 	return result
 }
@@ -133,21 +132,26 @@ func newEditor(keys io.Reader, screen *os.File, prompt string) *term.Terminal {
 	editor := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{keys, screen}, prompt)
+	}{editorKeys{keys}, screen}, prompt)
 	if width, height, err := term.GetSize(int(screen.Fd())); err == nil && width > 0 {
 		_ = editor.SetSize(width, height)
 	}
 	return editor
 }
 
-// endLine moves on from a line that has ended without Enter.
-func endLine(screen *os.File, err error) {
+// endLine moves on from a line that has ended without Enter, and returns the editor's error unless the line is whole.
+func endLine(screen *os.File, err error) error {
+	// Another program may have left the terminal putting brackets round what is pasted.
+	if errors.Is(err, term.ErrPasteIndicator) {
+		return nil
+	}
 	if errors.Is(err, ErrInterrupted) {
 		_, _ = screen.WriteString("^C")
 	}
 	if err != nil {
 		_, _ = screen.WriteString("\r\n")
 	}
+	return err
 }
 
 // SetPrompt changes the prompt of the line that is being typed.
@@ -224,6 +228,5 @@ func (r *Reader) Ask(ctx context.Context, question string, echo bool) (answer st
 	} else {
 		answer, err = editor.ReadPassword(question[lastLine:])
 	}
-	endLine(screen, err)
-	return answer, err
+	return answer, endLine(screen, err)
 }
