@@ -25,7 +25,7 @@ func jumpOfProxy(command, configFile string) string {
 	for i := 1; i < len(words); i++ {
 		word := words[i]
 		switch {
-		case word == "-W" && i+1 < len(words):
+		case word == "-W" && target == "" && i+1 < len(words):
 			i++
 			target = strings.Trim(words[i], `'"`)
 		case word == "-F" && i+1 < len(words):

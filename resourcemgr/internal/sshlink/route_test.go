@@ -106,6 +106,11 @@ func TestFailingProxyCommand(t *testing.T) {
 	l.logsIn()
 }
 
+func TestProxyCommandWithTwoTargetsIsNoJump(t *testing.T) {
+	assert.Equal(t, "gate", jumpOfProxy("ssh -W %h:%p gate", ""))
+	assert.Empty(t, jumpOfProxy("ssh -W $(target) -W %h:%p gate", ""))
+}
+
 func TestProxyCommandThatIsAJumpCanPrompt(t *testing.T) {
 	t.Parallel()
 	l := start(t, sshtest.Options{Gateways: 1})
