@@ -51,3 +51,26 @@ func FuzzAliases(f *testing.F) {
 		require.Equal(t, aliases, read(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")))
 	})
 }
+
+// The output of "ssh -G" means the same with CRLF. Its jump hosts are plain names, a ProxyCommand is taken for a jump
+// only if a shell would do no more with it, and a doubled percent sign is never a token.
+func FuzzSettings(f *testing.F) {
+	f.Add("user ada\nhostname login.example\nport 22\nproxyjump %r@gate:2222,[::1]\nidentityfile ~/a b\nidentityfile c\n")
+	f.Add("hostname h\nuser -x\nproxycommand /usr/bin/ssh -qT -W '[%h]:%p' %r@gate\n")
+	f.Add("proxyjump none\nproxycommand ssh gate nc %h %p %%h\nconnecttimeout none\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		h := &hop{alias: "hpc", settings: parseSettings(output)}
+		require.Equal(t, h.settings, parseSettings(strings.ReplaceAll(output, "\n", "\r\n")))
+		command := h.get("proxycommand")
+		require.Equal(t, command, h.expand(strings.ReplaceAll(command, "%", "%%")))
+		if jumpOfProxy(command, "") != "" {
+			arguments := strings.Join(strings.Fields(command)[1:], " ")
+			require.False(t, strings.ContainsAny(arguments, "`$;&|<>()"), command)
+		}
+		jumps, _ := h.jumps("")
+		for _, a := range jumps {
+			require.NoError(t, checkName("host", a.host))
+			require.False(t, strings.HasPrefix(a.user, "-"))
+		}
+	})
+}

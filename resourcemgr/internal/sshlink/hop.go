@@ -65,12 +65,17 @@ func resolve(ctx context.Context, configFile string, r route) (*hop, error) {
 		return nil, fault.New(fault.Invalid,
 			"ssh cannot read its configuration for %s: %s; mend it so that \"ssh -G %s\" works", a, cause, a.host)
 	}
-	h := &hop{alias: a.host, settings: map[string][]string{}}
-	for line := range strings.Lines(string(output)) {
+	return &hop{alias: a.host, settings: parseSettings(string(output))}, nil
+}
+
+// parseSettings reads the output of "ssh -G".
+func parseSettings(output string) map[string][]string {
+	settings := map[string][]string{}
+	for line := range strings.Lines(output) {
 		keyword, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
-		h.settings[keyword] = append(h.settings[keyword], value)
+		settings[keyword] = append(settings[keyword], value)
 	}
-	return h, nil
+	return settings
 }
 
 // withoutByteOrderMark returns configFile, or a copy if it has a byte order mark, which ssh refuses.
