@@ -97,6 +97,7 @@ func (d *Definition) deriveWithin() *Definition {
 			StopSignal:         d.Script.StopSignal,
 		},
 		files:     d.files,
+		filesSum:  d.filesSum,
 		ancestors: d.ancestors,
 	}
 	copyEntries(&within.Values, &d.Values)

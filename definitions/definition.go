@@ -87,6 +87,8 @@ type Definition struct {
 	Failures document.Table[Failure]       `json:"failures,omitzero" jsonschema:"What the commands' error messages mean."`
 
 	files map[string][]byte
+	// filesSum is sumFiles, run once.
+	filesSum func() string
 	// reads holds every dotted name that a template reads.
 	reads map[string]bool
 	// detects is whether the definition's own file, not a parent, says how to recognise it.
@@ -111,6 +113,9 @@ type Run struct {
 
 // FileContents returns the definition's files by name.
 func (d *Definition) FileContents() map[string][]byte { return d.files }
+
+// FilesSum returns a short checksum of the definition's files.
+func (d *Definition) FilesSum() string { return d.filesSum() }
 
 // RunScripts returns the text of each file in run.scripts.
 func (d *Definition) RunScripts() []string {

@@ -1,8 +1,11 @@
 package definitions
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -65,4 +68,12 @@ func (d *Definition) readWithHelpers(chain []*layer, key string, names []string)
 		}
 	}
 	return problems
+}
+
+func (d *Definition) sumFiles() string {
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(d.files)) {
+		fmt.Fprintf(sum, "%s %d %s", name, len(d.files[name]), d.files[name])
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:6])
 }

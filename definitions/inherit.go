@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"slipway/definitions/document"
 	"slipway/definitions/fault"
@@ -28,6 +29,7 @@ func (i index) resolve(first origin, data []byte) (*Definition, error) {
 		return nil, err
 	}
 	d := &Definition{Name: cmp.Or(first.name, "the definition"), Source: first.source(), files: map[string][]byte{}}
+	d.filesSum = sync.OnceValue(d.sumFiles)
 	own := &chain[0].own
 	var problems fault.Problems
 	for _, layer := range slices.Backward(chain) {

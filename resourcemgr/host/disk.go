@@ -37,6 +37,11 @@ func (Disk) Write(_ context.Context, files ...File) error {
 }
 
 func write(file File) error {
+	if file.Mode == Keep {
+		if _, err := os.Stat(file.Path); err == nil {
+			return nil
+		}
+	}
 	if err := os.MkdirAll(filepath.Dir(file.Path), 0o700); err != nil {
 		return err
 	}
@@ -45,9 +50,6 @@ func write(file File) error {
 	case strings.HasSuffix(file.Path, "/"):
 		return nil
 	case file.Mode == Keep:
-		if _, err := os.Stat(file.Path); err == nil {
-			return nil
-		}
 		return store.WriteFile(file.Path, file.Data, 0o600)
 	case file.Mode == Append:
 		flags = os.O_WRONLY | os.O_CREATE | os.O_APPEND

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-
-	"slipway/definitions/shell"
 )
 
 // LoginArgv returns a command that runs setup code in a login shell other than csh, as runtime/login.sh does in a job.
@@ -20,16 +18,16 @@ func LoginArgv(program, code string) []string {
 	return []string{program, "-l", "-c", code, "setup", rest}
 }
 
-func profileCode() string { return shell.WithoutComments(runtimeSource("profile.sh")) }
-func condaCode() string   { return shell.WithoutComments(runtimeSource("conda.sh")) }
+func profileCode() string { return runtimeCode("profile.sh") }
+func condaCode() string   { return runtimeCode("conda.sh") }
 
 func agentCode() string {
-	return "slipway_end_agent='" + EndAgentCode() + "'\n" + shell.WithoutComments(runtimeSource("agent.sh")) + "\n"
+	return "slipway_end_agent='" + EndAgentCode() + "'\n" + runtimeCode("agent.sh") + "\n"
 }
 
 // EndAgentCode returns runtime/endagent.sh as one line, which any shell takes between single quotes.
 func EndAgentCode() string {
-	lines := strings.FieldsFunc(shell.WithoutComments(runtimeSource("endagent.sh")), func(r rune) bool { return r == '\n' })
+	lines := strings.FieldsFunc(runtimeCode("endagent.sh"), func(r rune) bool { return r == '\n' })
 	return strings.Join(lines, "; ")
 }
 

@@ -29,13 +29,22 @@ func (r Runtime) Path() string { return path.Join(r.Folder, RuntimeName) }
 
 // NewRuntime returns the runtime with a launcher's own scripts, if there are any.
 func NewRuntime(launcherScripts []string) Runtime {
+	if len(launcherScripts) == 0 {
+		return plainRuntime()
+	}
+	return assembleRuntime(launcherScripts)
+}
+
+var plainRuntime = sync.OnceValue(func() Runtime { return assembleRuntime(nil) })
+
+func assembleRuntime(launcherScripts []string) Runtime {
 	var text strings.Builder
 	text.WriteString(commonRuntime())
 	for _, script := range launcherScripts {
 		text.WriteString(asPart(script))
 	}
 	// The settings file takes the runtime for whole once this part has been read.
-	text.WriteString(asPart(runtimeSource("main.sh")))
+	text.WriteString(asPart(runtimeCode("main.sh")))
 	sum := sha256.Sum256([]byte(text.String()))
 	return Runtime{Folder: fmt.Sprintf("%s/%x", Files, sum[:6]), Text: text.String()}
 }
@@ -51,22 +60,22 @@ var commonRuntime = sync.OnceValue(func() string {
 		"steps.sh", "supervise.sh", "batch.sh", "program.sh", "login.sh", "output.sh",
 		"redirect.sh", "input.sh", "label.sh", "launcher.sh", "rank.sh", "rounds.sh", "share.sh", "usage.sh",
 	} {
-		text.WriteString(asPart(runtimeSource(name)))
+		text.WriteString(asPart(runtimeCode(name)))
 	}
 	for _, name := range []string{"copier", "supervisor", "usage"} {
-		perl := shell.WithoutComments(runtimeSource(name + ".pl"))
-		text.WriteString("\nslipway_" + name + "_code=" + shellescape.Quote(perl) + "\n")
+		text.WriteString("\nslipway_" + name + "_code=" + shellescape.Quote(runtimeCode(name+".pl")) + "\n")
 	}
 	text.WriteString(loginVariables())
 	return text.String()
 })
 
-func runtimeSource(name string) string {
+// runtimeCode returns a part without its comments, since every job and every rank has to read through it.
+func runtimeCode(name string) string {
 	source, err := runtimeSources.ReadFile("runtime/" + name)
 	if err != nil {
 		panic(err) // The file is part of the program.
 	}
-	return string(source)
+	return shell.WithoutComments(string(source))
 }
 
 // asPart sets a shell file apart from its neighbours in the runtime.

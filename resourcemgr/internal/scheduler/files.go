@@ -2,11 +2,7 @@ package scheduler
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"maps"
 	"path"
-	"slices"
 
 	"slipway/definitions"
 	"slipway/resourcemgr/host"
@@ -15,11 +11,7 @@ import (
 
 // FilesFolder names a definition's files by their content, so that those of a running job never change.
 func FilesFolder(definition *definitions.Definition) string {
-	sum, files := sha256.New(), definition.FileContents()
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		fmt.Fprintf(sum, "%s %d %s", name, len(files[name]), files[name])
-	}
-	return fmt.Sprintf("%s/%x", jobscript.Files, sum.Sum(nil)[:6])
+	return path.Join(jobscript.Files, definition.FilesSum())
 }
 
 // RuntimeFile returns a job script's runtime as a file in the manager's directory. A file that is there already is

@@ -1,16 +1,18 @@
 #!/usr/bin/perl
 # Adds what comes through a job's two pipes to its logs, and exits with 1 if some could not be written.
 #
-#   copier.pl STDOUT_LOG STDERR_LOG [ROUND_FILE ROUND]
+#   copier.pl PIPE PIPE PIPE STDOUT_LOG STDERR_LOG [ROUND_FILE ROUND]
 #
 # It reads the pipes on 7 and 8, and has their other ends on 5 and 6. The end of its input says that the
-# program is over. It loads no module, since some systems package them apart.
+# program is over. It then removes the three named pipes, which spares the job a program.
+# It loads no module, since some systems package them apart.
 #
 # ROUND is given for ranks that label their lines, and that a debugger may restart. It writes another round to
 # ROUND_FILE and then kills them, which the launcher reports as a crash. So from then on, only the ranks' lines count.
 
 # These are F_SETFL and, on Linux, F_SETPIPE_SZ.
 my ($set_flags, $set_size) = (4, 1031);
+my @names = splice(@ARGV, 0, 3);
 my (undef, undef, $round_file, $round) = @ARGV;
 my (@streams, $lost);
 for my $index (0, 1) {
@@ -74,6 +76,9 @@ close $_->{inlet} for @streams;
 # outlive the job, so a process outside the job's group goes on copying for it.
 my $deadline = time + 2;
 do { copy_ready(0.1, 0) } while @streams && time < $deadline;
+# NFS would keep a pipe that is still open under another name.
+close STDIN;
+unlink @names;
 my $heir = @streams ? fork : undef;
 # The job may end, and its group be killed, before the child has had its first turn.
 setpgrp($heir, $heir) if $heir;

@@ -7,17 +7,24 @@
 #
 # shellcheck disable=SC2154,SC2034
 
+# The copier does this itself, unless it is killed.
+slipway_remove_pipes() {
+	set -- "$slipway_dir/stdout.pipe$slipway_suffix" "$slipway_dir/stderr.pipe$slipway_suffix" \
+		"$slipway_dir/end.pipe$slipway_suffix"
+	[ ! -p "$1" ] && [ ! -p "$3" ] || command -p rm -f -- "$@"
+}
+
 # Leaves the pipes open on 5 and 6, and the copier's input on 4. Opening a named pipe for
 # reading and writing first keeps the next open from waiting for the other end.
 slipway_open_pipes() {
 	set -- "$slipway_dir/stdout.pipe$slipway_suffix" "$slipway_dir/stderr.pipe$slipway_suffix" \
 		"$slipway_dir/end.pipe$slipway_suffix"
 	[ -x /usr/bin/perl ] || return 0
-	[ ! -p "$1" ] || command -p rm -f -- "$@"
+	slipway_remove_pipes
 	command -p mkfifo -- "$@" 2>/dev/null || return 0
 	# shellcheck disable=SC2094
 	exec 5<>"$1" 7<"$1" 5>"$1" 6<>"$2" 8<"$2" 6>"$2" 4<>"$3" 3<"$3" 4>"$3"
-	slipway_copy &
+	slipway_copy "$@" &
 	slipway_copier=$!
 	exec 3<&- 7<&- 8<&-
 }
@@ -26,7 +33,7 @@ slipway_open_pipes() {
 slipway_copy() {
 	trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU XFSZ PIPE
 	exec <&3 3<&- 4>&- >/dev/null 2>&1
-	set -- "${slipway_log:-$slipway_dir/stdout$slipway_suffix}" "$slipway_dir/stderr$slipway_suffix"
+	set -- "$@" "${slipway_log:-$slipway_dir/stdout$slipway_suffix}" "$slipway_dir/stderr$slipway_suffix"
 	[ -z "$slipway_rounds" ] || [ -z "$slipway_label" ] || set -- "$@" "$slipway_dir/round" "$slipway_round"
 	exec /usr/bin/env -i /usr/bin/perl -e "$slipway_copier_code" -- "$@"
 }
@@ -51,7 +58,6 @@ slipway_close_pipes() {
 		[ $? != 1 ] || slipway_lost=1
 	done
 	slipway_copier=''
-	command -p rm -f -- "$slipway_dir/stdout.pipe$slipway_suffix" "$slipway_dir/stderr.pipe$slipway_suffix" \
-		"$slipway_dir/end.pipe$slipway_suffix"
+	slipway_remove_pipes
 	[ -z "$slipway_lost" ] || slipway_record fault diskFull
 } 2>/dev/null
