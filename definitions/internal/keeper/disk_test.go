@@ -4,8 +4,10 @@ package keeper_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -36,6 +38,36 @@ func TestAJobThatFindsNoRoomSaysSo(t *testing.T) {
 	// Nothing can be written to a folder, or read from it.
 	a.submit("ended", "mkdir keeper.exit", "ranks=1")
 	a.await("ended", "completed 0 n1")
+}
+
+func TestAJobThatDoesNotStartIsToldWhyOrBlamesTheDisk(t *testing.T) {
+	a := newAllocation(t)
+	a.start()
+	const failsSilently = "rm started; exit 125"
+	a.submit("told", failsSilently, "ranks=1")
+	a.await("told", "failed launchFailed n1")
+	assert.Equal(t, "slipway: the job's step has ended before the job could start", a.read("told", "scheduler"))
+
+	a.noRoomFor("untold", "scheduler")
+	a.submit("untold", failsSilently, "ranks=1")
+	a.await("untold", "failed diskFull n1")
+}
+
+func TestAJobBlamesTheDiskIfItsNodeCannotBeDescribed(t *testing.T) {
+	a := newAllocation(t)
+	// This awk finds no room for what it prints about a node.
+	awk, err := exec.LookPath("awk")
+	require.NoError(t, err)
+	full := "#!/bin/sh\ncase $2 in host=*) exec >/dev/full ;; esac\nexec " + awk + " \"$@\"\n"
+	a.programs = t.TempDir()
+	// A child that another test forks meanwhile would hold the file open, and it could not be run.
+	syscall.ForkLock.RLock()
+	err = os.WriteFile(a.programs+"/awk", []byte(full), 0o700)
+	syscall.ForkLock.RUnlock()
+	require.NoError(t, err)
+	a.start()
+	a.submit("a", "true", "ranks=1")
+	a.await("a", "failed diskFull n1")
 }
 
 func TestAKeeperWhoseLogIsFullLosesNoJobAndStillCancels(t *testing.T) {

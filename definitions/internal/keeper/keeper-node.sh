@@ -6,7 +6,7 @@
 #   keeper-node.sh KEEPER terminal JOB ...                    the same on a terminal
 #   keeper-node.sh KEEPER stop|kill|sweep JOB
 #   keeper-node.sh KEEPER signal JOB SIGNAL
-#   keeper-node.sh KEEPER describe NODE
+#   keeper-node.sh KEEPER describe JOB NODE
 #   keeper-node.sh KEEPER visit ID
 #   keeper-node.sh KEEPER start-guard|guard PID
 #
@@ -233,6 +233,15 @@ keeper_describe() {
 		}'
 }
 
+# Several jobs may ask at once. One whose answer finds no room is left an empty file, which says so.
+keeper_save_description() {
+	if keeper_describe >"$slipway_keeper/node.$1.$$"; then
+		mv "$slipway_keeper/node.$1.$$" "$slipway_keeper/node.$1"
+	else
+		true >"$slipway_dir/keeper.node$slipway_suffix"
+	fi
+}
+
 keeper_visit() {
 	(umask "$keeper_umask" && keeper_become "${BASH:-/bin/sh}" -s) <"$1.in" >"$1.out" 2>"$1.err"
 	echo $? >"$1.status"
@@ -250,9 +259,6 @@ keeper_guard() {
 }
 
 case $keeper_verb in
-describe)
-	keeper_describe >"$slipway_keeper/node.$1.$$" && mv "$slipway_keeper/node.$1.$$" "$slipway_keeper/node.$1"
-	;;
 visit) keeper_visit "$slipway_keeper/visits/$1" ;;
 start-guard)
 	unset SLIPWAY_JOB SLIPWAY_ALLOCATION
@@ -266,6 +272,7 @@ guard) keeper_guard "$1" ;;
 	case $keeper_verb in
 	job) keeper_run_job "$@" >>"$slipway_dir/scheduler$slipway_suffix" 2>&1 ;;
 	terminal) keeper_run_job "$@" ;;
+	describe) keeper_save_description "$1" ;;
 	stop) keeper_stop ;;
 	kill) keeper_kill ;;
 	sweep) keeper_sweep ;;

@@ -123,7 +123,7 @@ function finish(unit, status,    state, reason, exitCode) {
 	} else if (reason == "cancelled") {
 		state = "cancelled"
 		reason = "-"
-	} else if (status ~ /^(launchFailed|neverStarted)$/ && closing) {
+	} else if (status ~ /^(launchFailed|diskFull|neverStarted)$/ && closing) {
 		reason = "neverStarted"
 	} else if (reason == "-" && exitCode == "-") {
 		reason = status

@@ -93,7 +93,7 @@ keeper_attend() {
 		# A job that has all of a node needs to know it only for the GPUs of a second node.
 		case ${keeper_others:+$keeper_has_gpus}/$keeper_share in /*:all:all) continue ;; esac
 		keeper_node=${keeper_share%%:*}
-		[ -s "$slipway_keeper/node.$keeper_node" ] || keeper_on "$keeper_node" describe "$keeper_node" &
+		[ -s "$slipway_keeper/node.$keeper_node" ] || keeper_on "$keeper_node" describe "$slipway_job" "$keeper_node" &
 	done
 	wait
 	set -- "$slipway_job" "$slipway_threads" "$slipway_gpus" "$slipway_memory" "$keeper_whole"
@@ -103,6 +103,7 @@ keeper_attend() {
 		slipway_start_step "$keeper_first" "${BASH:-/bin/sh}" "$slipway_files/keeper-node.sh" "$slipway_keeper" job "$@"
 	fi
 	keeper_read_exit
+	[ "$keeper_status" != diskFull ] || keeper_explain_silence
 	case $keeper_status in
 	0 | neverStarted) ;;
 	[1-9]*) keeper_on "$keeper_others" sweep "$slipway_job" ;;
@@ -111,6 +112,12 @@ keeper_attend() {
 	# A scheduler that ends the allocation may get to the job before it gets to the keeper.
 	[ -z "$keeper_told" ] || [ -e "$slipway_dir/keeper.stopped$slipway_suffix" ] || sleep 2
 } </dev/null
+
+# A step may fail without a word. Once this has been said, an empty file means that there is no room for one.
+keeper_explain_silence() {
+	[ -s "$slipway_dir/scheduler$slipway_suffix" ] || [ -e "$slipway_dir/keeper.stopped$slipway_suffix" ] ||
+		echo "slipway: the job's step has ended before the job could start"
+}
 
 # slipway_blame REASON is for slipway_start_step, where the scheduler has said why the job failed.
 # shellcheck disable=SC2317
@@ -141,9 +148,9 @@ keeper_read_exit() {
 		[ ! -e "$1" ] || keeper_status=${1##*=}
 	fi
 	[ "$keeper_status" = launchFailed ] || return 0
-	# These files are made before the job starts, and are empty only if they found no room.
-	for keeper_file in share hosts cores binding; do
-		keeper_file=$slipway_dir/keeper.$keeper_file$slipway_suffix
+	# For a job that has not started, these files are empty only if they found no room.
+	for keeper_file in keeper.share keeper.node keeper.hosts keeper.cores keeper.binding keeper.exit scheduler; do
+		keeper_file=$slipway_dir/$keeper_file$slipway_suffix
 		[ ! -e "$keeper_file" ] || [ -s "$keeper_file" ] || keeper_status=diskFull
 	done
 } 2>/dev/null

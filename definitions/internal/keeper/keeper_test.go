@@ -35,9 +35,11 @@ type allocation struct {
 	t                   *testing.T
 	root, files, folder string
 	// token makes the names of jobs differ from those of other tests, whose processes are on the same machine.
-	token   string
-	process *exec.Cmd
-	exited  chan struct{}
+	token string
+	// programs is a folder to put first in the keeper's PATH, if any.
+	programs string
+	process  *exec.Cmd
+	exited   chan struct{}
 }
 
 func newAllocation(t *testing.T) *allocation {
@@ -61,6 +63,9 @@ func (a *allocation) start(arguments ...string) {
 	}, arguments...)...)
 	a.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	a.process.Stderr = os.Stderr
+	if a.programs != "" {
+		a.process.Env = append(os.Environ(), "PATH="+a.programs+":"+os.Getenv("PATH"))
+	}
 	require.NoError(a.t, a.process.Start())
 	process, exited := a.process, make(chan struct{})
 	a.exited = exited
