@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -21,11 +20,7 @@ import (
 type disk struct {
 	t    *testing.T
 	path string
-	// outages are the times when it was full.
-	outages []outage
 }
-
-type outage struct{ from, until time.Time }
 
 // mountDisk must come before the hosts that are to see the disk.
 func mountDisk(t *testing.T, path string) *disk {
@@ -52,19 +47,10 @@ func (d *disk) fill() {
 	require.NoError(d.t, syscall.Statfs(d.path, &status))
 	used := (status.Blocks - status.Bfree) * uint64(status.Bsize)
 	require.NoError(d.t, d.resize(strconv.FormatUint(used+spare, 10)))
-	d.outages = append(d.outages, outage{from: time.Now()})
 	require.ErrorIs(d.t, os.WriteFile(filepath.Join(d.path, ".filler"), make([]byte, 2*spare), 0o600), syscall.ENOSPC)
 }
 
 func (d *disk) free() {
 	require.NoError(d.t, d.resize("50%"))
 	require.NoError(d.t, os.RemoveAll(filepath.Join(d.path, ".filler")))
-	d.outages[len(d.outages)-1].until = time.Now()
-}
-
-// wasFullDuring reports whether the disk was full at some time of a job's life. A job's end may be in whole seconds.
-func (d *disk) wasFullDuring(job st.Job) bool {
-	return slices.ContainsFunc(d.outages, func(o outage) bool {
-		return o.from.Before(job.Ended.Add(time.Second)) && o.until.After(job.Submitted)
-	})
 }

@@ -57,6 +57,8 @@ type faultRun struct {
 	faults     []faultKind
 	// healing holds when each fault that lasts is to end, by its name.
 	healing map[string]time.Time
+	// outages are all faults so far.
+	outages []outage
 	// controllerUp is held while the controller is stopped, and by whoever needs it to answer.
 	controllerUp sync.Mutex
 	// failedNode is the last that has failed.
@@ -119,7 +121,7 @@ func newFaultRun(t *testing.T) *faultRun {
 	}
 	r.laptopDisk = mountDisk(t, home.State)
 	r.clusterDisk = mountDisk(t, filepath.Join(st.Scratch(), filepath.Base(filepath.Dir(home.Dir))+".cluster"))
-	r.cluster = slurmtest.Start(t, slurmtest.Options{Accounting: true, Settings: []string{
+	r.cluster = slurmtest.Start(t, slurmtest.Options{Accounting: true, RequeueSeconds: 20, Settings: []string{
 		// A job that ends while the controller is down keeps its core for a quarter of a minute, so cores are shared.
 		"PartitionName=wide Nodes=ALL OverSubscribe=FORCE:16",
 		"JobCompType=jobcomp/filetxt", "JobCompLoc=" + r.completions,
@@ -201,6 +203,7 @@ func (r *faultRun) drive(random *rand.Rand, jobs []*plannedJob) {
 		if r.inFlight() > 0 {
 			r.count(fault.name + ", with submissions in flight")
 		}
+		r.noteInjected(fault.name)
 		fault.inject()
 		if fault.heal != nil {
 			r.healing[fault.name] = time.Now().Add(time.Duration(random.Int64N(int64(fault.lasts))))
@@ -228,6 +231,7 @@ func (r *faultRun) until(holds func() bool) {
 			if due, injected := r.healing[fault.name]; injected && (over || time.Now().After(due)) {
 				delete(r.healing, fault.name)
 				fault.heal()
+				r.noteHealed(fault.name)
 			}
 		}
 		if over || holds() {

@@ -11,6 +11,12 @@ import (
 	"time"
 )
 
+// The faults that may change how a job ends.
+const (
+	laptopDiskFull  = "fault: laptop's disk full"
+	clusterDiskFull = "fault: cluster's disk full"
+)
+
 // faultKind is a kind of fault. One that can be healed is, at a random time within lasts.
 type faultKind struct {
 	name                  string
@@ -68,8 +74,8 @@ func (r *faultRun) faultKinds() []faultKind {
 			needsController: true,
 			isAfterUpgrade:  true,
 		})
-		kinds = append(kinds, r.laptopDisk.fault("fault: laptop's disk full"))
-		kinds = append(kinds, r.clusterDisk.fault("fault: cluster's disk full"))
+		kinds = append(kinds, r.laptopDisk.fault(laptopDiskFull))
+		kinds = append(kinds, r.clusterDisk.fault(clusterDiskFull))
 	}
 	return kinds
 }
@@ -80,16 +86,7 @@ func (r *faultRun) failNode() {
 	r.cluster.FailNode(r.failedNode)
 }
 
-func (r *faultRun) restoreNode() {
-	r.cluster.RestoreNode(r.failedNode)
-	// Slurm would keep the requeued jobs waiting for two minutes.
-	for line := range strings.Lines(r.cluster.Run("squeue", "--noheader", "--array", "--format=%i %r")) {
-		if id, reason, _ := strings.Cut(strings.TrimSpace(line), " "); reason == "BeginTime" {
-			// It may have been cancelled meanwhile.
-			_ = r.cluster.Command("scontrol", "update", "JobId="+id, "StartTime=now+2").Run()
-		}
-	}
-}
+func (r *faultRun) restoreNode() { r.cluster.RestoreNode(r.failedNode) }
 
 // upgrade replaces both processes of an older release with this one's, whatever they have in hand.
 func (r *faultRun) upgrade() {

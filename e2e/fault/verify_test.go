@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -132,7 +131,7 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 		wrong := e.mismatch(j, job, c)
 		switch {
 		case wrong == "":
-		case job.State == "failed" && job.Reason == "diskFull" && r.clusterDisk.wasFullDuring(job):
+		case job.State == "failed" && job.Reason == "diskFull" && r.met(job, clusterDiskFull):
 			r.count("end: failed, for the cluster's full disk")
 			wrong = ""
 		case j.isBeforeUpgrade && job.Ended.Before(r.upgraded):
@@ -141,18 +140,15 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 			wrong = ""
 		}
 		changed := changedEnd(job, r.ends[j.id])
-		if changed != "" && j.cancelled && len(e.said[j.id]) == 0 && r.laptopDisk.wasFullDuring(job) {
+		if changed != "" && j.cancelled && len(e.said[j.id]) == 0 && r.met(job, laptopDiskFull) {
 			// One process knew of the cancel, and could not tell the other.
 			r.count("end: cancelled for one process only, for the laptop's full disk")
 			changed = ""
 		}
 		wrong = cmp.Or(e.doubled(j), changed, wrong)
 		if wrong != "" {
-			journal, _ := os.ReadFile(filepath.Join(job.Directory, "journal"))
-			complaints, _ := os.ReadFile(filepath.Join(job.Directory, "scheduler"))
-			record, _ := os.ReadFile(filepath.Join(c.State, "records", j.id+".json"))
-			r.t.Errorf("%s is %q, but %s\nit wrote %q, and Slurm %q\njournal: %q\nscheduler: %q\nrecord: %s",
-				j.id, job.End(), wrong, e.said[j.id], e.slurm[j.id], journal, complaints, record)
+			r.t.Errorf("%s is %q, but %s\nit wrote %q, and Slurm %q\n%s",
+				j.id, job.End(), wrong, e.said[j.id], e.slurm[j.id], r.history(job))
 		}
 	}
 }

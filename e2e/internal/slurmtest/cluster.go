@@ -23,7 +23,7 @@ var configuration string
 // Cluster is a running Slurm, which belongs to one test.
 type Cluster struct {
 	*clustertest.Network
-	cores int
+	cores, requeueSeconds int
 }
 
 // Options says how a cluster differs from the usual one.
@@ -32,6 +32,8 @@ type Options struct {
 	Name string
 	// Cores is what each node claims to have, which is four by default.
 	Cores int
+	// RequeueSeconds is how long a requeued job must wait, and a step's credential lasts. Slurm's default is 120.
+	RequeueSeconds int
 	// Settings are further lines of slurm.conf.
 	Settings []string
 	// Accounting adds slurmdbd and its database, so that sacct works. It takes a few seconds more to start.
@@ -43,6 +45,7 @@ func Start(t testing.TB, options Options) *Cluster {
 	t.Helper()
 	st.Need(t, "slurmctld", "slurmd", "sbatch", "munged")
 	c := &Cluster{Network: clustertest.New(t, "slurm"), cores: cmp.Or(options.Cores, 4)}
+	c.requeueSeconds = cmp.Or(options.RequeueSeconds, 120)
 	settings := options.Settings
 	if options.Accounting {
 		settings = slices.Concat(c.accountingSettings(), settings)
@@ -79,7 +82,12 @@ func (c *Cluster) configure(name string, settings []string) {
 
 // expand fills in a configuration file.
 func (c *Cluster) expand(text string) string {
-	values := map[string]string{"dir": c.Path("."), "head": clustertest.Address, "cores": strconv.Itoa(c.cores)}
+	values := map[string]string{
+		"dir":            c.Path("."),
+		"head":           clustertest.Address,
+		"cores":          strconv.Itoa(c.cores),
+		"requeueSeconds": strconv.Itoa(c.requeueSeconds),
+	}
 	maps.Copy(values, clustertest.Nodes)
 	return os.Expand(text, func(key string) string { return values[key] })
 }
