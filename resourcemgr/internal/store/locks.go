@@ -24,7 +24,7 @@ func (s *Store) Lock(name string) (unlock func(), err error) {
 		return nil, err
 	}
 	unlockHere := s.LockHere(name)
-	lock, err := s.locks.Lock(context.Background(), fmt.Sprint("locks/", stripe(name)))
+	lock, unlockAll, err := s.locks.LockBriefly(fmt.Sprint("locks/", stripe(name)))
 	if err != nil {
 		unlockHere()
 		return nil, err
@@ -32,7 +32,7 @@ func (s *Store) Lock(name string) (unlock func(), err error) {
 	s.held[stripe(name)].Store(lock)
 	return func() {
 		s.held[stripe(name)].Store(nil)
-		lock.Unlock()
+		unlockAll()
 		unlockHere()
 	}, nil
 }

@@ -42,6 +42,7 @@ func Main(version string) int {
 	if len(os.Args) > 1 && os.Args[1] == holdLoginVerb {
 		return holdLogin(ctx)
 	}
+	suspendBetweenLocks()
 	log.SetFlags(0)
 	log.SetPrefix("slipway: ")
 	return execute(ctx, version, loginHolder(), os.Args[1:])

@@ -1,0 +1,4 @@
+package cli
+
+// suspendBetweenLocks has nothing to do, since Windows has no Ctrl-Z.
+func suspendBetweenLocks() {}
