@@ -191,6 +191,11 @@ func TestSSHPromptsAtTheTerminalOnTheCommandLine(t *testing.T) {
 	without := l.Run("queues", "forge")
 	assert.Equal(t, 1, without.Code)
 	assert.Contains(t, without.Stderr, `no answer was given; run "slipway login forge"`)
+
+	// There is no manager to log in to yet.
+	adding := l.Run("managers", "add", "new", "--host", "forge", "--ssh-config", l.Chain.Config)
+	assert.Equal(t, 1, adding.Code)
+	assert.Contains(t, adding.Stderr, "no answer was given; add the manager in a terminal, or from an editor\n")
 }
 
 func TestSSHLeavesNoJobAfterCtrlCAtAPrompt(t *testing.T) {

@@ -123,7 +123,7 @@ func (r *Registry) reachForAdd(ctx context.Context, config Config, otherwise str
 				"the manager %s is running on another host; stop it first, or %s", config.Name, otherwise)
 		}
 	}
-	reached, err := o.login.reach(ctx, config, OnRequest, r.options.Ask)
+	reached, err := o.login.reach(ctx, config, adding, r.options.Ask)
 	return reached.host, err
 }
 

@@ -39,10 +39,12 @@ const (
 	ByName
 	// rejoining is for a manager that waits for the user, and finds that another process has logged in.
 	rejoining
+	// adding is for manager/add, which asks the host of a manager that is not stored yet.
+	adding
 )
 
 // acts reports whether the user has asked for something to be done.
-func (why Occasion) acts() bool { return why == OnRequest || why == ByName }
+func (why Occasion) acts() bool { return why == OnRequest || why == ByName || why == adding }
 
 const (
 	// A lost link is tried again after firstRetry. The pause after a failed start doubles from shortestPause.

@@ -144,6 +144,8 @@ func (l *login) logIn(ctx context.Context, config Config, why Occasion, ask aske
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && fault.Is(err, fault.Internal):
 		err = fault.New(fault.Unreachable, "gave up waiting for the login to %s: %w", config.Host, err)
+	case unanswered.Load() && fault.Is(err, fault.Auth) && why == adding:
+		err = fault.New(fault.Auth, "%w; add the manager in a terminal, or from an editor", err)
 	case unanswered.Load() && fault.Is(err, fault.Auth):
 		err = fault.New(fault.Auth, `%w; run "slipway login %s" in a terminal, or log in from an editor`,
 			err, config.Name)
