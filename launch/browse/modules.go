@@ -1,10 +1,8 @@
 package browse
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,8 +52,7 @@ func (b *Browser) Modules(ctx context.Context, s Surroundings) ([]string, error)
 		return nil, err
 	}
 	if exit.Code != 0 || len(fields) < 3 {
-		why := cmp.Or(strings.TrimSpace(fields[0]+exit.Stderr), fmt.Sprint("exit code ", exit.Code))
-		return nil, fault.New(fault.Unsupported, "setup or modules failed on %s: %s", host.Where(), why)
+		return nil, fault.New(fault.Unsupported, "setup or modules failed on %s: %s", host.Where(), exit.Why(fields[0]))
 	}
 
 	modulePath := fields[len(fields)-2]

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"slipway/definitions/fault"
+	"slipway/launch/internal/runner"
 	"slipway/resourcemgr"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -28,7 +29,8 @@ func ranks(t *trial) error {
 	t.sees(id, whole, "[0] ready\n")
 	t.sees(id, whole, "[1] ready\n")
 	if t.err != nil && strings.Contains(t.err.Error(), "exit code 127") {
-		return skipped("the launcher is not installed, or needs a module: " + t.text(id, whole, resourcemgr.Stderr))
+		why := runner.WithoutOwnName(t.text(id, whole, resourcemgr.Stderr))
+		return skipped("the launcher is not installed, or needs a module: " + why)
 	}
 	// Only the scheduler knows all of the job's nodes.
 	t.confirm(id, lifecycle.Running)

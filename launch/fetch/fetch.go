@@ -4,11 +4,9 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"slipway/definitions/fault"
 	"slipway/definitions/shell"
@@ -175,9 +173,8 @@ func locateAfterSetup(
 		return "", err
 	}
 	if exit.Code != 0 || len(fields) < 3 {
-		why := cmp.Or(strings.TrimSpace(fields[0]+exit.Stderr), fmt.Sprint("exit code ", exit.Code))
 		return "", fault.New(fault.NotFound,
-			"the folder that the job ran in, %s, is not found on %s: %s", folder.Text(), host.Where(), why)
+			"the folder that the job ran in, %s, is not found on %s: %s", folder.Text(), host.Where(), exit.Why(fields[0]))
 	}
 	return fields[len(fields)-2], nil
 }

@@ -72,7 +72,7 @@ func (s *Servers) locate(
 	}
 	if exit.Code != 0 || len(fields) < 4 {
 		return "", nil, fault.New(fault.NotFound,
-			"the program of job %s is not found on %s: %s", job.ID, host.Where(), strings.TrimSpace(fields[0]+exit.Stderr))
+			"the program of job %s is not found on %s: %s", job.ID, host.Where(), exit.Why(fields[0]))
 	}
 	fields = fields[len(fields)-3:]
 	program, realFolder, ldd := fields[0], fields[1], fields[2]

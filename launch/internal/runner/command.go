@@ -4,11 +4,14 @@ package runner
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed" // for the script
+	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -37,6 +40,19 @@ type Command struct {
 type Exit struct {
 	Code   int
 	Stderr string
+}
+
+// Why returns the words for a command's failure, given what it has printed.
+func (e Exit) Why(output string) string {
+	return cmp.Or(WithoutOwnName(output+e.Stderr), fmt.Sprint("exit code ", e.Code))
+}
+
+var ownName = regexp.MustCompile(`(?m)^slipway: `)
+
+// WithoutOwnName returns a job script's output for use within a message. The script begins each complaint with
+// "slipway: ", and so does a client that shows the message.
+func WithoutOwnName(output string) string {
+	return strings.TrimSpace(ownName.ReplaceAllString(output, ""))
 }
 
 // NewCommand returns a command that runs program as a launch would. subfolder is its folder within the job's.

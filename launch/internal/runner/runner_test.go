@@ -36,6 +36,32 @@ func TestACommandHasTheSurroundingsOfItsLaunch(t *testing.T) {
 	assert.Equal(t, []string{e.Dir + "/sub", "setup", "$(env)"}, fields[1:])
 }
 
+func TestWhyACommandFailedIsSaidWithoutSlipwaysName(t *testing.T) {
+	e := launchtest.New(t)
+	host := visit(t, e)
+	why := func(launch string, argv ...string) string {
+		d := &e.Request(launch).Launch
+		command := runner.NewCommand(d, &host.Site, runner.UniqueFolder("test"), shell.Words(argv...)...)
+		fields, exit, err := command.Fields(t.Context(), host)
+		require.NoError(t, err)
+		return exit.Why(fields[0])
+	}
+	assert.Equal(t, "exit code 1", why("", "false"))
+	assert.Equal(t, "hello\nthe program absent is not found, in PATH or from "+e.Dir, why("setup = 'echo hello'", "absent"))
+}
+
+func TestAToolThatIsNotInstalledSaysSoInOneSentence(t *testing.T) {
+	e := launchtest.New(t)
+	e.AddDefinition("absent", "extends = 'gdb'\ncommands.check.argv = ['absent']")
+	host := visit(t, e)
+	d := &e.Request("debug.tool = 'absent'").Launch
+	debugger, err := tool.Load(e.Catalog, d)
+	require.NoError(t, err)
+	variables := render.Renderer{Catalog: e.Catalog}.ToolVariables(d, &host.Site, "")
+	_, err = runner.RunTool(t.Context(), host, d, debugger, variables, definitions.Check)
+	assert.ErrorContains(t, err, "absent cannot be used on this machine: the program absent is not found")
+}
+
 func TestAScriptThatFailsIsAnError(t *testing.T) {
 	run := runner.Shell(visit(t, launchtest.New(t)))
 	err := run(t.Context(), "echo 'No space left on device' >&2; exit 1", nil, io.Discard)

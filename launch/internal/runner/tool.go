@@ -87,7 +87,8 @@ func runToolIn(
 	}
 	verdict := t.Judge(name, reading, exit.Stderr, exit.Code)
 	if exit.Code != 0 || (t.Debugs() && verdict.Meaning == definitions.Impossible) {
-		return nil, fault.New(fault.Unsupported, "%s cannot be used on %s: %s", t.Name, host.Where(), verdict.Words)
+		return nil, fault.New(fault.Unsupported,
+			"%s cannot be used on %s: %s", t.Name, host.Where(), WithoutOwnName(verdict.Words))
 	}
 	return records, nil
 }
