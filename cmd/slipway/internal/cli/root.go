@@ -66,8 +66,9 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "slipway",
 		Short: "Run jobs on this machine or on an HPC cluster",
-		Long: "Slipway runs jobs on this machine or through PBS, Torque, LSF, Slurm or Grid Engine, also over SSH.\n" +
-			"Editors and scripts speak JSON-RPC to \"slipway serve\"; the other commands are for people.",
+		Long: "Slipway runs jobs on this machine or through PBS, Torque, LSF, Slurm, Grid Engine or HTCondor,\n" +
+			"also over SSH. Editors and scripts speak JSON-RPC to \"slipway serve\"; the other commands are\n" +
+			"for people.",
 		Version:          a.version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
