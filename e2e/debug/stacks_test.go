@@ -126,6 +126,7 @@ func TestUnattendedRecordsACrashWhileSlipwayIsClosed(t *testing.T) {
 }
 
 func TestUnattendedRecordsStacksBeforeWalltime(t *testing.T) {
+	st.Need(t, "gdb")
 	c := st.Serve(t)
 	job := c.RunJob(M{
 		"program":   "sleep",

@@ -85,6 +85,8 @@ func (j *testJob) stage() string {
 	for name, text := range files {
 		j.write(filepath.Join(j.dir, name), text)
 	}
+	// A scheduler makes a new copy for each run. The last run may have left its own read-only.
+	require.NoError(j, os.RemoveAll(filepath.Join(j.root, "spool")))
 	j.write(filepath.Join(j.root, "spool"), files[Name])
 	path := filepath.Join(j.root, runtime.Path())
 	j.write(path, runtime.Text)
