@@ -16,9 +16,22 @@ func (a *app) control(verb, summary string) *cobra.Command {
 	command := a.eachJobCommand(verb, summary)
 	task := taskFlag(command)
 	command.RunE = func(_ *cobra.Command, ids []string) error {
-		return a.forEach(ids, "job/"+verb, params{"task": task()}, printSummary)
+		write := printSummary
+		if verb == "cancel" && task() == nil {
+			write = printCancelled
+		}
+		return a.forEach(ids, "job/"+verb, params{"task": task()}, write)
 	}
 	return command
+}
+
+// printCancelled also says that the cancel stands if the job is slow to end, which its state alone would put in doubt.
+func printCancelled(job resourcemgr.Job) error {
+	err := printSummary(job)
+	if !job.State.Final() {
+		notice("job %s is being cancelled; slipway wait %[1]s waits for its end", job.ID)
+	}
+	return err
 }
 
 func (a *app) forget() *cobra.Command {

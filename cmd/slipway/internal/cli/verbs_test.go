@@ -7,6 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"slipway/resourcemgr"
+	"slipway/resourcemgr/lifecycle"
 )
 
 type step struct {
@@ -110,6 +113,19 @@ func TestRunAndLogsCopyEachStreamExactly(t *testing.T) {
 		{"jobs a", `\ndetail +exit code 3\n`, 0},
 		{"forget a", `^$`, 0},
 	})
+}
+
+func TestCancelSaysThatAJobWhichStillRunsIsBeingCancelled(t *testing.T) {
+	printed := func(state lifecycle.State) [2]string {
+		job := resourcemgr.Job{ID: "j"}
+		job.State = state
+		stdout, stderr := capture(t, func() { require.NoError(t, printCancelled(job)) })
+		return [2]string{stdout, stderr}
+	}
+	require.Equal(t, [2]string{"job j is cancelled\n", ""}, printed(lifecycle.Cancelled))
+	slow := printed(lifecycle.Running)
+	require.Equal(t, "job j is running\n", slow[0])
+	require.Contains(t, slow[1], "job j is being cancelled; slipway wait j waits for its end\n")
 }
 
 func TestAnArraysOutputComesTaskAfterTask(t *testing.T) {
