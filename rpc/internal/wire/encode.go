@@ -28,7 +28,7 @@ func encodeRequest(id uint64, method string, params any) ([]byte, error) {
 // htmlEscapes passes over an escaped backslash, which may be followed by u003c as plain text.
 var htmlEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
-// unescapeHTML undoes the library's escapes of <, > and &, since people read the shell scripts in replies.
+// unescapeHTML undoes json.Marshal's escapes of <, > and &, since people read the shell scripts in replies.
 func unescapeHTML(text []byte) []byte {
 	if !bytes.Contains(text, []byte(`\u00`)) {
 		return text

@@ -37,9 +37,9 @@ func newHandler(ctx context.Context, dispatch Dispatch, stream *stream, out *out
 }
 
 // Handle starts a request or a notification. It runs on the read loop, and does not block.
-func (h *handler) Handle(_ context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
+func (h *handler) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
 	call := h.newCall(request)
-	serve := func(work Work) { h.serve(conn, request, call, work) }
+	serve := func(work Work) { h.serve(request, call, work) }
 	switch {
 	case request.Method == "shutdown":
 		h.shutdowns = append(h.shutdowns, func() { serve(succeed) })
@@ -90,7 +90,7 @@ func (h *handler) workOf(call *Call) (work Work) {
 }
 
 // serve does a call's work, replies, and starts what is to run after the reply.
-func (h *handler) serve(conn *jsonrpc2.Conn, request *jsonrpc2.Request, call *Call, work Work) {
+func (h *handler) serve(request *jsonrpc2.Request, call *Call, work Work) {
 	var result any
 	err := guard(call.Method, func() (err error) {
 		result, err = work(call.ctx)
@@ -102,14 +102,13 @@ func (h *handler) serve(conn *jsonrpc2.Conn, request *jsonrpc2.Request, call *Ca
 	h.mu.Unlock()
 
 	if err == nil && !request.Notif {
-		// The connection outlives every call, and writing only queues, so only encoding can fail.
-		err = guard("encoding a message", func() error { return conn.Reply(h.ctx, request.ID, result) })
+		err = h.stream.reply(request.ID, "result", result)
 	}
 	switch {
 	case err == nil:
 		call.origin.whenQueued(func() { h.startAll(after) })
 	case !request.Notif:
-		_ = conn.ReplyWithError(h.ctx, request.ID, describeSafely(call.Method, err))
+		_ = h.stream.reply(request.ID, "error", describeSafely(call.Method, err)) // Its data is already JSON.
 	}
 }
 

@@ -124,33 +124,36 @@ func (s *stream) originOf(request *jsonrpc2.Request) origin {
 	return s.origins[request.ID]
 }
 
-// WriteObject queues a reply, or a request to the client. It never blocks.
+// WriteObject queues a request to the client. It never blocks.
 func (s *stream) WriteObject(v any) error {
-	// json.Marshal would scan a large reply once more.
-	text, err := v.(json.Marshaler).MarshalJSON()
+	text, err := encode(v)
 	if err != nil {
 		return err
 	}
 	var message struct {
-		ID                    jsonrpc2.ID
-		Method                string
-		Params, Result, Error json.RawMessage
+		ID     jsonrpc2.ID
+		Method string
+		Params json.RawMessage
 	}
 	if err := json.Unmarshal(unescapeHTML(text), &message); err != nil {
 		return err
 	}
-	switch {
-	case message.Method != "":
-		request, err := encodeRequest(message.ID.Num, message.Method, message.Params)
-		if err != nil {
-			return err
-		}
-		s.out.put(request, "")
-	case message.Error != nil:
-		s.takeOrigin(message.ID).reply(s.out, "error", message.Error)
-	default:
-		s.takeOrigin(message.ID).reply(s.out, "result", message.Result)
+	request, err := encodeRequest(message.ID.Num, message.Method, message.Params)
+	if err != nil {
+		return err
 	}
+	s.out.put(request, "")
+	return nil
+}
+
+// reply queues a request's result or error, as key says. It goes past the library, which would copy and scan a large
+// result three more times. It never blocks, and fails only if value cannot be encoded.
+func (s *stream) reply(id jsonrpc2.ID, key string, value any) error {
+	text, err := encode(value)
+	if err != nil {
+		return err
+	}
+	s.takeOrigin(id).reply(s.out, key, unescapeHTML(text))
 	return nil
 }
 
