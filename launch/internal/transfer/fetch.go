@@ -138,7 +138,7 @@ func newDownload(ctx context.Context, to string, progress activity.Progress) *do
 }
 
 func (d *download) warnings() []string {
-	warnings := warn(nil, "links that point outside the folder were left out; name one to fetch what it points to",
+	warnings := warn(nil, "links that may point outside the folder were left out; name one to fetch what it points to",
 		d.escapingLinks)
 	warnings = warn(warnings, "what cannot be made on this machine was left out", d.unsupported)
 	warnings = warn(warnings, "fetch kept what changed only here; remove it to get the host's", d.newerHere)

@@ -151,6 +151,16 @@ func TestFetchStaysInItsFolder(t *testing.T) {
 	}
 }
 
+func TestAFetchLeavesOutALinkThatLeavesThroughAnother(t *testing.T) {
+	s := newFixture(t)
+	files{"run/d/top": "-> ..", "run/up": "-> d/top/../..", "run/d/near": "-> ./../d/top"}.write(t, s.there)
+	_, warnings, err := s.fetch("run")
+	require.NoError(t, err)
+	assert.Equal(t, files{"run/d/top": "-> ..", "run/d/near": "-> ./../d/top"}, read(t, s.here))
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0], `"run/up"`)
+}
+
 func TestACutFetchLeavesNoHalfFile(t *testing.T) {
 	s := newFixture(t)
 	files{"a": strings.Repeat("new", 1000)}.write(t, s.there)

@@ -13,6 +13,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"slipway/definitions/fault"
@@ -98,7 +99,7 @@ func (d *download) unpackMember(header *tar.Header, content io.Reader) error {
 	case itself:
 		err = nil
 	case announced.kind == kindLink && header.Typeflag == tar.TypeSymlink:
-		if path.IsAbs(header.Linkname) || !filepath.IsLocal(path.Join(parent(name), header.Linkname)) {
+		if !staysWithin(name, header.Linkname) {
 			d.escapingLinks = append(d.escapingLinks, name)
 			return nil
 		}
@@ -191,4 +192,17 @@ func (d *download) finishFolders() error {
 		}
 	}
 	return nil
+}
+
+// staysWithin reports whether a link is sure to lead to somewhere in the folder. Where ".." follows a name, that may be
+// another link, and the text does not tell where it leads.
+func staysWithin(link, target string) bool {
+	afterName := false
+	for part := range strings.SplitSeq(target, "/") {
+		if part == ".." && afterName {
+			return false
+		}
+		afterName = afterName || (part != ".." && part != "." && part != "")
+	}
+	return !path.IsAbs(target) && filepath.IsLocal(path.Join(parent(link), target))
 }
