@@ -32,7 +32,7 @@ func act(ctx context.Context, m *monitor.Monitor, command string, r *records.Rec
 		}
 		references = []definitions.Reference{{NativeID: unit.NativeID}}
 	}
-	reassigned, err := m.ReassignedIDs(ctx, r)
+	listing, err := m.LookUp(ctx, r)
 	if err != nil && command == definitions.Cancel {
 		return fmt.Errorf("%w: %w", errCancelOwed, err)
 	}
@@ -41,7 +41,7 @@ func act(ctx context.Context, m *monitor.Monitor, command string, r *records.Rec
 	}
 	allGone := true
 	for _, reference := range references {
-		if slices.Contains(reassigned, reference.NativeID) {
+		if slices.Contains(listing.Reassigned, reference.NativeID) {
 			continue
 		}
 		gone, err := m.SchedulerOf(r).Act(ctx, command, m.Target(r, task, reference.NativeID), signal)
@@ -54,7 +54,7 @@ func act(ctx context.Context, m *monitor.Monitor, command string, r *records.Rec
 		return nil
 	}
 	m.AskAll(0)
-	if nativeID := references[0].NativeID; slices.Contains(reassigned, nativeID) {
+	if nativeID := references[0].NativeID; slices.Contains(listing.Reassigned, nativeID) {
 		return monitor.ErrReassigned(r, nativeID)
 	}
 	return fault.New(fault.Conflict, "job %s has just ended: the scheduler no longer knows it", r.ID)

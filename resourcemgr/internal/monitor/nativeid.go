@@ -11,27 +11,43 @@ import (
 	"slipway/resourcemgr/internal/scheduler"
 )
 
-// ReassignedIDs asks the scheduler which of a job's native ids now belong to other jobs. No command may be
-// sent to those. An id that the scheduler does not list is not among them: its answer may come from a cache.
-func (m *Monitor) ReassignedIDs(ctx context.Context, r *records.Record) ([]string, error) {
+// Listing is what the scheduler has under a job's native ids.
+type Listing struct {
+	// Reassigned are the ids that now belong to other jobs. No command may be sent to those. An id that the scheduler
+	// does not list is not among them: its answer may come from a cache.
+	Reassigned []string
+	// IsWhole is whether all live units of the job are listed, and IsEmpty whether none is.
+	IsWhole, IsEmpty bool
+}
+
+// LookUp asks the scheduler about a job's native ids. It changes no record.
+func (m *Monitor) LookUp(ctx context.Context, r *records.Record) (Listing, error) {
 	if r.Within != nil || !m.Definition().Honours("nativeId") {
 		// The definition's commands find a job by its folder, which no other job has.
-		return nil, nil
+		return Listing{IsWhole: true}, nil
 	}
 	answer := reports.NewAnswer()
 	if err := m.Scheduler().Report(ctx, definitions.Status, []scheduler.Job{inQuery(r)}, answer.Add); err != nil {
-		return nil, err
+		return Listing{}, err
 	}
-	return answer.About(r).Reassigned, nil
+	about := answer.About(r)
+	listing := Listing{Reassigned: about.Reassigned, IsWhole: answer.Covers(r), IsEmpty: true}
+	for task, unit := range r.Units() {
+		if report, _ := about.Unit(task, unit); report != nil {
+			listing.IsEmpty = false
+			break
+		}
+	}
+	return listing, nil
 }
 
 // CheckNativeID fails if a command that names one of the job's native ids would reach another job.
 func (m *Monitor) CheckNativeID(ctx context.Context, r *records.Record, nativeID string) error {
-	reassigned, err := m.ReassignedIDs(ctx, r)
+	listing, err := m.LookUp(ctx, r)
 	if err != nil {
 		return err
 	}
-	if slices.Contains(reassigned, nativeID) {
+	if slices.Contains(listing.Reassigned, nativeID) {
 		m.AskAll(0)
 		return ErrReassigned(r, nativeID)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"slipway/definitions/fault"
 	"slipway/resourcemgr/internal/jobhost"
@@ -11,12 +12,27 @@ import (
 	"slipway/resourcemgr/lifecycle"
 )
 
-// awaitDependencies waits until the scheduler has the jobs that this one waits for, and adds them to the site.
-// Those that have ended are settled here, since the scheduler may have forgotten them.
-func (s *sender) awaitDependencies(ctx context.Context, site *jobhost.Site) (doomed bool, err error) {
+// awaitDependencies waits until the jobs that this one waits for have been sent.
+func (s *sender) awaitDependencies(ctx context.Context) error {
+	for _, dependency := range s.job.After {
+		parent, err := s.parts.Queries.Wait(ctx, dependency.ID, records.NoTask, lifecycle.Queued)
+		if err != nil {
+			return err
+		}
+		if parent.State == lifecycle.Submitting {
+			return fault.New(fault.Conflict,
+				"job %s, which this one waits for, was interrupted; submit that one again first", dependency.ID)
+		}
+	}
+	return nil
+}
+
+// placeDependencies adds the jobs that this one waits for to the site. Those that have ended are settled here, since
+// the scheduler may have forgotten them. So nothing that can take long may come between this and the submit command.
+func (s *sender) placeDependencies(ctx context.Context, site *jobhost.Site) (doomed bool, err error) {
 	var first *records.Record
 	for _, dependency := range s.job.After {
-		parent, over, err := s.awaitParent(ctx, dependency.ID)
+		parent, over, err := s.checkParent(ctx, dependency)
 		if err != nil {
 			return false, err
 		}
@@ -37,31 +53,34 @@ func (s *sender) awaitDependencies(ctx context.Context, site *jobhost.Site) (doo
 	return false, nil
 }
 
-// awaitParent returns a job that another is to wait for, once it has been sent. over is whether it has
-// ended, or has lost its id to another job, for which the scheduler would then wait.
-func (s *sender) awaitParent(ctx context.Context, id string) (parent *records.Record, over bool, err error) {
-	if _, err := s.parts.Queries.Wait(ctx, id, records.NoTask, lifecycle.Queued); err != nil {
-		return nil, false, err
+// checkParent returns a job that another is to wait for. over is whether it has ended, or has lost its id to another
+// job, for which the scheduler would then wait.
+func (s *sender) checkParent(ctx context.Context, dependency records.Dependency) (_ *records.Record, over bool, _ error) {
+	parent, err := s.parts.Records.Peek(dependency.ID)
+	if err != nil || parent.State.Final() {
+		return parent, true, err
 	}
-	parent, err = s.parts.Records.Peek(id)
+	listing, err := s.monitor.LookUp(ctx, parent)
 	if err != nil {
 		return nil, false, err
 	}
-	if parent.State == lifecycle.Submitting {
-		return nil, false, fault.New(fault.Conflict,
-			"job %s, which this one waits for, was interrupted; submit that one again first", id)
+	isReassigned := slices.Contains(listing.Reassigned, parent.NativeID)
+	if listing.IsWhole && !isReassigned {
+		return parent, false, nil
 	}
-	if parent.State.Final() {
-		return parent, true, nil
-	}
-	reassigned, err := s.monitor.ReassignedIDs(ctx, parent)
-	if err != nil || !slices.Contains(reassigned, parent.NativeID) {
-		return parent, false, err
-	}
-	// The parent's own files, or the scheduler's history, may yet show that it completed.
+	// The parent's own files, or the scheduler's history, may yet show how it ended.
 	if err := s.monitor.Confirm(ctx, parent); err != nil {
 		return nil, false, err
 	}
 	parent, err = s.parts.Records.Latest(parent)
-	return parent, true, err
+	if err != nil || parent.State.Final() || isReassigned {
+		return parent, true, err
+	}
+	// A site's cache of the queue may lack a new job. Slurm takes one that it has forgotten for a success.
+	isNew := time.Since(parent.Accepted) < s.monitor.Grace()
+	if listing.IsEmpty && !isNew && dependency.On != records.Any {
+		return nil, false, fault.New(fault.Unreachable,
+			"the scheduler no longer lists job %s, which this one waits for, and its end is not known yet", parent.ID)
+	}
+	return parent, false, nil
 }

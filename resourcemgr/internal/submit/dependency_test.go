@@ -10,6 +10,7 @@ import (
 
 	"slipway/definitions/fault"
 	"slipway/resourcemgr"
+	"slipway/resourcemgr/host/hosttest"
 	"slipway/resourcemgr/internal/simtest"
 	"slipway/resourcemgr/lifecycle"
 )
@@ -124,5 +125,58 @@ func TestAJobDoesNotWaitForAStrangerWithItsParentsID(t *testing.T) {
 		w.Scheduler.SubmitByHand("bob", "stranger")
 		w.Submit("child", simtest.After("parent", resourcemgr.Any))
 		assert.Empty(t, waitsFor(w))
+	})
+}
+
+func TestAJobIsNotSentAfterOneThatTheSchedulerHasForgotten(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Configure(`pollInterval = "1h"`)
+		archived, vanished := w.Start("archived"), w.Start("vanished")
+		w.Pass(10 * time.Minute)
+		archived.SetState(lifecycle.Failed)
+		archived.Archive()
+		vanished.Vanish()
+
+		job, err := w.TrySubmit("a", simtest.After("archived", ""))
+		require.NoError(t, err)
+		assert.Equal(t, "failed dependency", simtest.Summary(job))
+		_, err = w.TrySubmit("b", simtest.After("vanished", ""))
+		w.Fails(err, fault.Unreachable, "its end is not known yet")
+		assert.Equal(t, 2, w.Scheduler.Count())
+	})
+}
+
+func TestAJobWaitsForANewOneThatIsNotListedYet(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Scheduler.Replace("simstat", hosttest.Prints(""))
+		w.Submit("parent")
+		w.Submit("child", simtest.After("parent", ""))
+		assert.Equal(t, []string{"1"}, waitsFor(w))
+	})
+}
+
+func TestAJobLooksAtItsDependencyOnlyWhenItsTurnHasCome(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		parent := w.Start("parent")
+		var resumers []func()
+		for i := range 4 {
+			resumers = append(resumers, w.Scheduler.PauseOnce("simsub"))
+			w.Send(fmt.Sprint("earlier", i))
+			w.Settle()
+		}
+		child := w.Send("child", simtest.After("parent", ""))
+		w.Settle()
+		parent.Exit(1)
+		parent.Vanish()
+		w.Pass(2 * time.Second)
+		for _, resume := range resumers {
+			resume()
+		}
+
+		job, err := child()
+		require.NoError(t, err)
+		assert.Equal(t, "failed dependency", simtest.Summary(job))
+		w.Settle()
+		assert.Equal(t, 5, w.Scheduler.Count())
 	})
 }

@@ -114,12 +114,8 @@ func (s *sender) send(ctx context.Context) error {
 	}
 	site := jobhost.SiteOf(s.monitor.Connection, r)
 	site.Settings = s.monitor.Scheduler().SiteSettings
-	doomed, err := s.awaitDependencies(ctx, &site)
-	if err != nil {
+	if err := s.awaitDependencies(ctx); err != nil {
 		return err
-	}
-	if doomed {
-		return s.monitor.EndUnsent(r, lifecycle.Failed, lifecycle.Dependency)
 	}
 
 	release, err := s.takeSlot(ctx, r.Manager)
@@ -127,6 +123,13 @@ func (s *sender) send(ctx context.Context) error {
 		return err
 	}
 	defer release()
+	doomed, err := s.placeDependencies(ctx, &site)
+	if err != nil {
+		return err
+	}
+	if doomed {
+		return s.monitor.EndUnsent(r, lifecycle.Failed, lifecycle.Dependency)
+	}
 	rendered, err := s.submission.Render(ctx, site)
 	if err != nil {
 		return err
