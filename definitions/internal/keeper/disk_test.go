@@ -4,10 +4,8 @@ package keeper_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,15 +54,7 @@ func TestAJobThatDoesNotStartIsToldWhyOrBlamesTheDisk(t *testing.T) {
 func TestAJobBlamesTheDiskIfItsNodeCannotBeDescribed(t *testing.T) {
 	a := newAllocation(t)
 	// This awk finds no room for what it prints about a node.
-	awk, err := exec.LookPath("awk")
-	require.NoError(t, err)
-	full := "#!/bin/sh\ncase $2 in host=*) exec >/dev/full ;; esac\nexec " + awk + " \"$@\"\n"
-	a.programs = t.TempDir()
-	// A child that another test forks meanwhile would hold the file open, and it could not be run.
-	syscall.ForkLock.RLock()
-	err = os.WriteFile(a.programs+"/awk", []byte(full), 0o700)
-	syscall.ForkLock.RUnlock()
-	require.NoError(t, err)
+	a.replace("awk", "case $2 in host=*) exec >/dev/full ;; esac")
 	a.start()
 	a.submit("a", "true", "ranks=1")
 	a.await("a", "failed diskFull n1")

@@ -109,8 +109,8 @@ keeper_attend() {
 	[1-9]*) keeper_on "$keeper_others" sweep "$slipway_job" ;;
 	*) keeper_on "$keeper_nodes" sweep "$slipway_job" ;;
 	esac
-	# A scheduler that ends the allocation may get to the job before it gets to the keeper.
-	[ -z "$keeper_told" ] || [ -e "$slipway_dir/keeper.stopped$slipway_suffix" ] || sleep 2
+	# A scheduler that ends the allocation may get to the job before it gets to the keeper, and to sleep too.
+	[ -z "$keeper_told" ] || [ -e "$slipway_dir/keeper.stopped$slipway_suffix" ] || sleep 2 || sleep 2
 } </dev/null
 
 # A step may fail without a word. Once this has been said, an empty file means that there is no room for one.

@@ -80,6 +80,18 @@ func (a *allocation) start(arguments ...string) {
 	a.until("the keeper's note", func() bool { return os.Remove(a.root+"/note") == nil })
 }
 
+// replace has the keeper run code in place of a program. Unless that exits, the program, which is $real, runs after it.
+func (a *allocation) replace(program, code string) {
+	path, err := exec.LookPath(program)
+	require.NoError(a.t, err)
+	a.programs = a.t.TempDir()
+	script := "#!/bin/sh\nreal=" + path + "\n" + code + "\nexec \"$real\" \"$@\"\n"
+	// A child that another test forks meanwhile would hold the file open, and it could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	require.NoError(a.t, os.WriteFile(a.programs+"/"+program, []byte(script), 0o700))
+}
+
 func (a *allocation) until(what string, holds func() bool) {
 	a.t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
@@ -269,6 +281,22 @@ SLIPWAY_RANK=0 sh -c 'trap "echo TERM >>heard" TERM; echo $$ >pid; while :; do s
 		a.await(job, "cancelled n1")
 		assert.Equal(t, "TERM", a.read(job, "heard"), job)
 	}
+}
+
+func TestAJobIsCutOffThoughTheSchedulerGetsToTheKeeperLast(t *testing.T) {
+	a := newAllocation(t)
+	// This sleep is ended as the scheduler would end it. The next one leaves time for the keeper's own TERM.
+	a.replace("sleep", `if [ "$1" = 2 ]; then
+	mkdir "${0%/*}/slept" 2>/dev/null && exit 143
+	: >"${0%/*}/again"
+	until [ -e "${0%/*}/told" ]; do "$real" 0.02; done
+fi`)
+	a.start()
+	a.submit("a", "kill -s KILL $PPID", "ranks=1")
+	a.until("the second sleep", func() bool { return os.Remove(a.programs+"/again") == nil })
+	require.NoError(t, a.process.Process.Signal(syscall.SIGTERM))
+	require.NoError(t, os.WriteFile(a.programs+"/told", nil, 0o600))
+	a.await("a", "failed allocationEnded n1")
 }
 
 func TestTheJobsOfAKilledKeeperEndToo(t *testing.T) {
