@@ -25,6 +25,13 @@ func FuzzPrinted(f *testing.F) {
 	})
 }
 
+func TestBracketsThatDoNotMatchMakeNoSlice(t *testing.T) {
+	for expression, open := range map[string]byte{"u(1:2]": '(', "u[1:2)": '[', "u[f(1]:2)": '['} {
+		_, isSlice := parseSlice(expression, open)
+		require.False(t, isSlice, expression)
+	}
+}
+
 // The pieces of a slice are all of its expression.
 func FuzzSlice(f *testing.F) {
 	f.Add("mesh::cells[0:n:2].mass", false)

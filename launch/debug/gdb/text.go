@@ -96,13 +96,15 @@ func operand(expression string) string {
 
 // closingBracket returns the index of the bracket that closes the one with which a text begins, or else 0.
 func closingBracket(text string) int {
-	depth := 0
+	var awaited []byte
 	var quote byte
 	for i, c := range []byte(text) {
 		switch {
-		case c == '(' && quote == 0, c == '[' && quote == 0:
-			depth++
-		case depth == 0:
+		case c == '(' && quote == 0:
+			awaited = append(awaited, ')')
+		case c == '[' && quote == 0:
+			awaited = append(awaited, ']')
+		case len(awaited) == 0:
 			return 0
 		case quote != 0:
 			if c == quote {
@@ -111,8 +113,11 @@ func closingBracket(text string) int {
 		case c == '"' || c == '\'':
 			quote = c
 		case c == ')' || c == ']':
-			depth--
-			if depth == 0 {
+			if c != awaited[len(awaited)-1] {
+				return 0
+			}
+			awaited = awaited[:len(awaited)-1]
+			if len(awaited) == 0 {
 				return i
 			}
 		}
