@@ -83,6 +83,7 @@ func TestMissingFilesAreNamed(t *testing.T) {
 	for want, launch := range map[string]M{
 		"the program absent is not found":            {"program": "absent"},
 		"./plain is not a program that you may run":  {"program": "plain"},
+		"/tmp is a folder":                           {"program": "/tmp"},
 		"cannot read the input file absent":          st.Shell("true", M{"stdin": "absent"}),
 		"cannot write the output file /proc/version": st.Shell("true", M{"stdout": "/proc/version/out"}),
 	} {

@@ -11,7 +11,7 @@
 slipway_remove_pipes() {
 	set -- "$slipway_dir/stdout.pipe$slipway_suffix" "$slipway_dir/stderr.pipe$slipway_suffix" \
 		"$slipway_dir/end.pipe$slipway_suffix"
-	[ ! -p "$1" ] && [ ! -p "$3" ] || command -p rm -f -- "$@"
+	if [ -p "$1" ] || [ -p "$3" ]; then command -p rm -f -- "$@"; fi
 }
 
 # Leaves the pipes open on 5 and 6, and the copier's input on 4. Opening a named pipe for

@@ -42,6 +42,7 @@ slipway_find() {
 # slipway_require program|wrapper NAME is slipway_find for what must exist.
 slipway_require() {
 	slipway_find "$2" && return
+	[ ! -d "$slipway_file" ] || slipway_fail 126 "$slipway_file is a folder, not a program"
 	[ ! -e "$slipway_file" ] || slipway_fail 126 "$slipway_file is not a program that you may run; chmod +x makes a script one"
 	slipway_fail 127 "the $1 $slipway_file is not found, in PATH or from $PWD"
 }
