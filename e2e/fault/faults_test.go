@@ -13,6 +13,7 @@ import (
 
 // The faults that may change how a job ends.
 const (
+	nodeFailed      = "fault: node failed"
 	laptopDiskFull  = "fault: laptop's disk full"
 	clusterDiskFull = "fault: cluster's disk full"
 )
@@ -67,7 +68,7 @@ func (r *faultRun) faultKinds() []faultKind {
 	}
 	if *faultHardware {
 		kinds = append(kinds, faultKind{
-			name:            "fault: node failed",
+			name:            nodeFailed,
 			inject:          r.failNode,
 			heal:            r.restoreNode,
 			lasts:           4 * time.Second,

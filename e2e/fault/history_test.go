@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -46,7 +47,7 @@ func (r *faultRun) met(job st.Job, fault string) bool {
 	return slices.ContainsFunc(r.outagesOf(job), func(o outage) bool { return o.fault == fault })
 }
 
-// history tells what may explain a wrong end: the job's record, the faults that it met, and the files in its folder.
+// history tells what may explain a wrong end: the job's record, the faults that it met, its files and Slurm's logs.
 func (r *faultRun) history(job st.Job) string {
 	const clock, mostOutages = "15:04:05.000", 12
 	var text strings.Builder
@@ -64,6 +65,19 @@ func (r *faultRun) history(job st.Job) string {
 		}
 		content, _ := os.ReadFile(filepath.Join(job.Directory, file.Name()))
 		fmt.Fprintf(&text, "%s %s: %.600q\n", info.ModTime().Format(clock), file.Name(), content)
+	}
+	return text.String() + r.slurmsLines(job.NativeID)
+}
+
+// slurmsLines returns what Slurm's daemons have logged about all jobs that have had an id.
+func (r *faultRun) slurmsLines(nativeID string) string {
+	about := regexp.MustCompile(`(?im)^.*(JobId=|StepId=|job )` + regexp.QuoteMeta(nativeID) + `(\D.*)?$`)
+	var text strings.Builder
+	for _, host := range []string{"head", "n1", "n2"} {
+		log, _ := os.ReadFile(r.cluster.Path(host + ".log"))
+		for _, line := range about.FindAll(log, -1) {
+			fmt.Fprintf(&text, "%s: %s\n", host, line)
+		}
 	}
 	return text.String()
 }

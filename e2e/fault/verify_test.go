@@ -134,6 +134,10 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 		case job.State == "failed" && job.Reason == "diskFull" && r.met(job, clusterDiskFull):
 			r.count("end: failed, for the cluster's full disk")
 			wrong = ""
+		case r.met(job, nodeFailed) && e.wasKilledOnRestart(j, job):
+			r.t.Logf("Slurm has killed %s as it ran again\n%s", j.id, r.history(job))
+			r.count("end: killed by Slurm after its requeue")
+			wrong = ""
 		case j.isBeforeUpgrade && job.Ended.Before(r.upgraded):
 			r.t.Logf("the older release has ended %s as %q, but %s", j.id, job.End(), wrong)
 			r.count("end: wrong, from the older release")
@@ -153,6 +157,25 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 	}
 }
 
+// wasKilledOnRestart reports whether Slurm has requeued a job or task, ended the next run by a signal, and called it
+// failed. Its order to end the earlier run can reach a node that has come back only after the next has begun there.
+func (e evidence) wasKilledOnRestart(j *plannedJob, job st.Job) bool {
+	bySlurm := slices.Contains(e.slurm[j.id], "NODE_FAIL") && slices.Contains(e.slurm[j.id], "FAILED")
+	isTold := job.Signal != "" && (job.State == "failed" || (job.State == "cancelled" && j.cancelled))
+	return bySlurm && isTold && slices.ContainsFunc(j.parts(), func(id string) bool {
+		return len(e.said[id]) == 1 && e.said[id][0] != "start 0"
+	})
+}
+
+// parts returns the names under which a job and its tasks write.
+func (j *plannedJob) parts() []string {
+	ids := []string{j.id}
+	for task := range j.tasks {
+		ids = append(ids, fmt.Sprint(j.id, "/", task))
+	}
+	return ids
+}
+
 // changedEnd says how a job's end differs from what clients were told, or returns "".
 func changedEnd(job st.Job, told []st.Job) string {
 	for _, earlier := range told {
@@ -165,11 +188,7 @@ func changedEnd(job st.Job, told []st.Job) string {
 
 // doubled says which part of a job ran twice, or returns "".
 func (e evidence) doubled(j *plannedJob) string {
-	ids := []string{j.id}
-	for task := range j.tasks {
-		ids = append(ids, fmt.Sprint(j.id, "/", task))
-	}
-	for _, id := range ids {
+	for _, id := range j.parts() {
 		if said := e.said[id]; len(said) > 2 || (len(said) == 2 && strings.HasPrefix(said[1], "start")) {
 			return id + " ran twice"
 		}
@@ -201,6 +220,8 @@ func (e evidence) mismatch(j *plannedJob, job st.Job, c *st.Client) string {
 		return e.allocationMismatch(j, job)
 	case j.within != nil:
 		return e.withinMismatch(j, job)
+	case j.needsSuccess && ran && e.ownEnd(j.parent.id) != "completed 0":
+		return "it ran after a job that failed"
 	case j.parent != nil && len(e.slurm[j.parent.id]) > 1:
 		// Slurm may have had it wait for the copy that did nothing.
 		if !ran {
@@ -208,9 +229,6 @@ func (e evidence) mismatch(j *plannedJob, job st.Job, c *st.Client) string {
 		}
 	case j.needsSuccess && e.ownEnd(j.parent.id) != "completed 0":
 		want = "failed dependency"
-		if ran {
-			return "it ran after a job that failed"
-		}
 	case j.parent != nil && ran && e.first[j.id] < e.last[j.parent.id]:
 		return "it did not wait for " + j.parent.id
 	case j.cancelled && job.State == "cancelled":
