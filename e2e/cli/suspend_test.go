@@ -15,10 +15,34 @@ import (
 	"slipway/resourcemgr/filelock"
 )
 
+// asShellsJob gives a command a process group of its own, as an interactive shell does, and TSTP the given action.
+func asShellsJob(action string) []string {
+	return []string{"perl", "-e", "setpgrp; $SIG{TSTP} = shift; exec @ARGV", action}
+}
+
+func TestCtrlZStopsNoProcessThatNobodyCouldResume(t *testing.T) {
+	for name, prefix := range map[string][]string{
+		"without a shell":               {"setsid"},
+		"within a command substitution": asShellsJob("IGNORE"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := st.ParallelHome(t)
+			h.Prefix = prefix
+			c := h.Serve()
+			st.Completes(c, st.Shell("true"))
+			require.NoError(t, c.Process.Process.Signal(syscall.SIGTSTP))
+			st.Completes(c, st.Shell("true"))
+		})
+	}
+}
+
 func TestCtrlZLeavesNoRecordLocked(t *testing.T) {
-	c := st.Serve(t)
+	h := st.ParallelHome(t)
+	h.Prefix = asShellsJob("DEFAULT")
+	c := h.Serve()
 	held := c.Submit(st.Shell("true", st.M{"hold": true}))
 	process, locks := c.Process.Process, filelock.In(filepath.Join(c.State, "locks"))
+	defer func() { _ = process.Signal(syscall.SIGCONT) }()
 	for range 10 {
 		// These keep the service busy with its records.
 		var runs []int

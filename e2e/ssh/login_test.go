@@ -6,9 +6,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
@@ -176,6 +178,12 @@ func TestSSHPromptsAtTheTerminalOnTheCommandLine(t *testing.T) {
 	st.Until(t, "the prompt", func() bool {
 		return strings.Contains(strings.ToLower(shown.String()), "password") && !st.Echoes(t, terminal)
 	})
+	// This is what Ctrl-Z and fg leave behind.
+	echo := exec.Command("stty", "echo")
+	echo.Stdin = terminal
+	require.NoError(t, echo.Run())
+	require.NoError(t, cmd.Process.Signal(syscall.SIGCONT))
+	st.Until(t, "the echo to go off again", func() bool { return !st.Echoes(t, terminal) })
 	_, err = terminal.WriteString(remotetest.Password + "\n")
 	require.NoError(t, err)
 	require.Error(t, cmd.Wait())

@@ -44,9 +44,10 @@ func TestALockThatStaysHeldIsNotAwaitedForEver(t *testing.T) {
 	called := false
 	BetweenBriefLocks(time.Millisecond, func() { called = true })
 	assert.True(t, called)
-	unlock()
 
-	_, unlock, err = f.LockBriefly("a")
+	// Nor does it keep the process from other locks afterwards.
+	_, unlockOther, err := f.LockBriefly("b")
 	require.NoError(t, err)
+	unlockOther()
 	unlock()
 }

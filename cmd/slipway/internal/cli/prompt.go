@@ -56,6 +56,9 @@ func (p *prompter) ask(ctx context.Context, prompt resourcemgr.Prompt) *string {
 		return nil
 	}
 	defer p.restore()
+	if !prompt.Echo {
+		defer hideInputOnResume(int(in.Fd()))()
+	}
 	printPrompt(out, prompt.Message)
 	typed := make(chan *string, 1)
 	go func() { typed <- readAnswer(in, prompt.Echo) }()

@@ -1,4 +1,0 @@
-package cli
-
-// suspendBetweenLocks has nothing to do, since Windows has no Ctrl-Z.
-func suspendBetweenLocks() {}
