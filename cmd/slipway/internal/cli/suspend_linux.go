@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"sync"
 	"time"
 	"unsafe"
 
@@ -69,27 +68,4 @@ func swapStopAction(action *signalAction) (old signalAction) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION,
 		uintptr(unix.SIGTSTP), uintptr(unsafe.Pointer(action)), uintptr(unsafe.Pointer(&old)), maskSize, 0, 0)
 	return old
-}
-
-// hideInputOnResume turns a terminal's echo off each time that this process is resumed, until stop is called. After
-// Ctrl-Z and fg, the shell leaves it on.
-func hideInputOnResume(terminal int) (stop func()) {
-	modes, err := unix.IoctlGetTermios(terminal, unix.TCGETS)
-	if err != nil {
-		return func() {}
-	}
-	modes.Lflag &^= unix.ECHO
-	resumed := make(chan os.Signal, 1)
-	signal.Notify(resumed, unix.SIGCONT)
-	var hiding sync.WaitGroup
-	hiding.Go(func() {
-		for range resumed {
-			_ = unix.IoctlSetTermios(terminal, unix.TCSETS, modes)
-		}
-	})
-	return func() {
-		signal.Stop(resumed)
-		close(resumed)
-		hiding.Wait()
-	}
 }

@@ -4,6 +4,3 @@ package cli
 
 // suspendBetweenLocks leaves Ctrl-Z to the system. A process that has caught TSTP could not stop as its shell expects.
 func suspendBetweenLocks() {}
-
-// hideInputOnResume leaves the terminal's modes to the shell.
-func hideInputOnResume(int) (stop func()) { return func() {} }

@@ -1,0 +1,6 @@
+//go:build !linux && !darwin
+
+package cli
+
+// hideInputOnResume leaves the terminal's modes to the shell.
+func hideInputOnResume(int) (stop func()) { return func() {} }
