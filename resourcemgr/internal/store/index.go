@@ -66,8 +66,18 @@ func (s *Store) entries(folder string) ([]Entry, error) {
 	return entries, err
 }
 
-// Live returns the jobs that may not have ended. Some may have no record.
-func (s *Store) Live() ([]Entry, error) { return s.entries(liveFolder) }
+// Live returns the jobs that may not have ended, each once. Some may have no record.
+func (s *Store) Live() ([]Entry, error) {
+	entries, err := s.entries(liveFolder)
+	// A process that is killed just before it writes a new record leaves an entry, and the id's next job adds another.
+	slices.SortFunc(entries, Compare)
+	seen := make(map[string]bool, len(entries))
+	return slices.DeleteFunc(entries, func(entry Entry) bool {
+		isEarlier := seen[entry.ID]
+		seen[entry.ID] = true
+		return isEarlier
+	}), err
+}
 
 // All returns every job that has a record, newest first. A record that the index
 // lacks, such as one restored from a backup, comes first and has no time.

@@ -237,3 +237,17 @@ func TestNothingIsWrittenUnderALostLease(t *testing.T) {
 	assert.False(t, s.Amend(entry, []byte("{}")))
 	assert.ErrorContains(t, s.Write(&entry, entry, []byte("{}")), "another machine has taken over")
 }
+
+func TestAnEntryThatNeverGotItsRecordDoesNotDoubleTheNextJob(t *testing.T) {
+	s := New(t.TempDir())
+	unlock, err := s.Lock("a")
+	require.NoError(t, err)
+	defer unlock()
+	require.NoError(t, s.Index(Entry{ID: "a", Submitted: time.UnixMicro(1), Live: true}))
+	next := Entry{ID: "a", Submitted: time.UnixMicro(2), Live: true}
+	require.NoError(t, s.Write(nil, next, []byte("{}")))
+
+	live, err := s.Live()
+	require.NoError(t, err)
+	assert.Equal(t, []Entry{next}, live)
+}
