@@ -9,6 +9,7 @@ import (
 	"slipway/resourcemgr/internal/records"
 	"slipway/resourcemgr/internal/reports"
 	"slipway/resourcemgr/internal/scheduler"
+	"slipway/resourcemgr/lifecycle"
 )
 
 // Listing is what the scheduler has under a job's native ids.
@@ -16,26 +17,32 @@ type Listing struct {
 	// Reassigned are the ids that now belong to other jobs. No command may be sent to those. An id that the scheduler
 	// does not list is not among them: its answer may come from a cache.
 	Reassigned []string
-	// IsWhole is whether all live units of the job are listed, and IsEmpty whether none is.
-	IsWhole, IsEmpty bool
+	// IsLive is whether the scheduler still has, and has not ended, each unit that is live in the record.
+	IsLive bool
+	// IsEmpty is whether it lists no unit at all.
+	IsEmpty bool
 }
 
 // LookUp asks the scheduler about a job's native ids. It changes no record.
 func (m *Monitor) LookUp(ctx context.Context, r *records.Record) (Listing, error) {
 	if r.Within != nil || !m.Definition().Honours("nativeId") {
 		// The definition's commands find a job by its folder, which no other job has.
-		return Listing{IsWhole: true}, nil
+		return Listing{IsLive: true}, nil
 	}
 	answer := reports.NewAnswer()
 	if err := m.Scheduler().Report(ctx, definitions.Status, []scheduler.Job{inQuery(r)}, answer.Add); err != nil {
 		return Listing{}, err
 	}
 	about := answer.About(r)
-	listing := Listing{Reassigned: about.Reassigned, IsWhole: answer.Covers(r), IsEmpty: true}
+	listing := Listing{Reassigned: about.Reassigned, IsLive: answer.Covers(r), IsEmpty: true}
 	for task, unit := range r.Units() {
-		if report, _ := about.Unit(task, unit); report != nil {
-			listing.IsEmpty = false
-			break
+		report, _ := about.Unit(task, unit)
+		if report == nil {
+			continue
+		}
+		listing.IsEmpty = false
+		if lifecycle.State(report.State).Final() && !unit.State.Final() {
+			listing.IsLive = false
 		}
 	}
 	return listing, nil

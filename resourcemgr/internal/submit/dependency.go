@@ -65,10 +65,11 @@ func (s *sender) checkParent(ctx context.Context, dependency records.Dependency)
 		return nil, false, err
 	}
 	isReassigned := slices.Contains(listing.Reassigned, parent.NativeID)
-	if listing.IsWhole && !isReassigned {
+	if listing.IsLive && !isReassigned {
 		return parent, false, nil
 	}
-	// The parent's own files, or the scheduler's history, may yet show how it ended.
+	// One that is listed as ended may be forgotten at any moment. For the others, their own files or the scheduler's
+	// history may yet show how they ended.
 	if err := s.monitor.Confirm(ctx, parent); err != nil {
 		return nil, false, err
 	}

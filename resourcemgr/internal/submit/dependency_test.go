@@ -146,6 +146,20 @@ func TestAJobIsNotSentAfterOneThatTheSchedulerHasForgotten(t *testing.T) {
 	})
 }
 
+func TestAJobIsNotSentAfterOneThatTheSchedulerIsAboutToForget(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Configure(`pollInterval = "1h"`)
+		parent := w.Start("parent")
+		w.Pass(time.Minute)
+		parent.SetState(lifecycle.Failed)
+
+		job, err := w.TrySubmit("child", simtest.After("parent", ""))
+		require.NoError(t, err)
+		assert.Equal(t, "failed dependency", simtest.Summary(job))
+		assert.Equal(t, 1, w.Scheduler.Count())
+	})
+}
+
 func TestAJobWaitsForANewOneThatIsNotListedYet(t *testing.T) {
 	simtest.Test(t, func(t *testing.T, w *simtest.World) {
 		w.Scheduler.Replace("simstat", hosttest.Prints(""))
