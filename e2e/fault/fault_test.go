@@ -206,7 +206,7 @@ func (r *faultRun) drive(random *rand.Rand, jobs []*plannedJob) {
 		r.noteInjected(fault.name)
 		fault.inject()
 		if fault.heal != nil {
-			r.healing[fault.name] = time.Now().Add(time.Duration(random.Int64N(int64(fault.lasts))))
+			r.healing[fault.name] = time.Now().Add(fault.atLeast + time.Duration(random.Int64N(int64(fault.lasts))))
 		}
 	}
 	r.until(func() bool { return working.Load() == 0 && len(r.healing) == 0 })

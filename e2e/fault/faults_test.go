@@ -13,16 +13,18 @@ import (
 
 // The faults that may change how a job ends.
 const (
-	nodeFailed      = "fault: node failed"
 	laptopDiskFull  = "fault: laptop's disk full"
 	clusterDiskFull = "fault: cluster's disk full"
 )
 
-// faultKind is a kind of fault. One that can be healed is, at a random time within lasts.
+// bootTime outlasts Slurm's attempts to deliver a message to a node, as the boot of a real one does.
+const bootTime = 15 * time.Second
+
+// faultKind is a kind of fault. One that can be healed is, at a random time within lasts, which follows atLeast.
 type faultKind struct {
 	name                  string
 	prepare, inject, heal func()
-	lasts                 time.Duration
+	atLeast, lasts        time.Duration
 	// needsController is set for a fault that the test brings about through Slurm's controller, or that stops it.
 	needsController bool
 	// isAfterUpgrade is set for a fault that the first release is known not to withstand.
@@ -68,9 +70,10 @@ func (r *faultRun) faultKinds() []faultKind {
 	}
 	if *faultHardware {
 		kinds = append(kinds, faultKind{
-			name:            nodeFailed,
+			name:            "fault: node failed",
 			inject:          r.failNode,
 			heal:            r.restoreNode,
+			atLeast:         bootTime,
 			lasts:           4 * time.Second,
 			needsController: true,
 			isAfterUpgrade:  true,

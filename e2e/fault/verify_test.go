@@ -134,10 +134,6 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 		case job.State == "failed" && job.Reason == "diskFull" && r.met(job, clusterDiskFull):
 			r.count("end: failed, for the cluster's full disk")
 			wrong = ""
-		case r.met(job, nodeFailed) && e.wasKilledOnRestart(j, job):
-			r.t.Logf("Slurm has killed %s as it ran again\n%s", j.id, r.history(job))
-			r.count("end: killed by Slurm after its requeue")
-			wrong = ""
 		case j.isBeforeUpgrade && job.Ended.Before(r.upgraded):
 			r.t.Logf("the older release has ended %s as %q, but %s", j.id, job.End(), wrong)
 			r.count("end: wrong, from the older release")
@@ -153,27 +149,11 @@ func (r *faultRun) verify(jobs []*plannedJob) {
 		if wrong != "" {
 			r.t.Errorf("%s is %q, but %s\nit wrote %q, and Slurm %q\n%s",
 				j.id, job.End(), wrong, e.said[j.id], e.slurm[j.id], r.history(job))
+			if j.parent != nil {
+				r.t.Logf("it waited for %s\n%s", j.parent.id, r.history(c.Do("job/get", M{"id": j.parent.id})))
+			}
 		}
 	}
-}
-
-// wasKilledOnRestart reports whether Slurm has requeued a job or task, ended the next run by a signal, and called it
-// failed. Its order to end the earlier run can reach a node that has come back only after the next has begun there.
-func (e evidence) wasKilledOnRestart(j *plannedJob, job st.Job) bool {
-	bySlurm := slices.Contains(e.slurm[j.id], "NODE_FAIL") && slices.Contains(e.slurm[j.id], "FAILED")
-	isTold := job.Signal != "" && (job.State == "failed" || (job.State == "cancelled" && j.cancelled))
-	return bySlurm && isTold && slices.ContainsFunc(j.parts(), func(id string) bool {
-		return len(e.said[id]) == 1 && e.said[id][0] != "start 0"
-	})
-}
-
-// parts returns the names under which a job and its tasks write.
-func (j *plannedJob) parts() []string {
-	ids := []string{j.id}
-	for task := range j.tasks {
-		ids = append(ids, fmt.Sprint(j.id, "/", task))
-	}
-	return ids
 }
 
 // changedEnd says how a job's end differs from what clients were told, or returns "".
@@ -188,7 +168,11 @@ func changedEnd(job st.Job, told []st.Job) string {
 
 // doubled says which part of a job ran twice, or returns "".
 func (e evidence) doubled(j *plannedJob) string {
-	for _, id := range j.parts() {
+	ids := []string{j.id}
+	for task := range j.tasks {
+		ids = append(ids, fmt.Sprint(j.id, "/", task))
+	}
+	for _, id := range ids {
 		if said := e.said[id]; len(said) > 2 || (len(said) == 2 && strings.HasPrefix(said[1], "start")) {
 			return id + " ran twice"
 		}

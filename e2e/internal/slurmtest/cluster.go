@@ -128,6 +128,13 @@ func (c *Cluster) FailNode(node string) {
 
 // RestoreNode boots a node that has failed, and returns it to service.
 func (c *Cluster) RestoreNode(node string) {
+	starts := func() int {
+		log, _ := os.ReadFile(c.Path(node + ".log"))
+		return strings.Count(string(log), "slurmd started on")
+	}
+	earlier := starts()
 	c.BootNode(node, "slurmd", "-D", "-N", node)
+	// Slurm would requeue a job that it sends before slurmd listens, and then kill the next run in place of that one.
+	c.Until("slurmd on "+node, func() bool { return starts() > earlier })
 	c.Run("scontrol", "update", "NodeName="+node, "State=RESUME")
 }
