@@ -178,7 +178,7 @@ func ReadJournal(files []File) Journal {
 			if err != nil {
 				continue
 			}
-			end.At, end.ExitCode, end.InSetup = events.Modified, status, journal.PID == 0
+			end.At, end.ExitCode, end.Signal, end.InSetup = events.Modified, status, "", journal.PID == 0
 			// Shells report every fatal signal but INT and PIPE.
 			if signal != "" && (deathReported || slices.Contains(end.Saw, signal)) {
 				end.ExitCode, end.Signal = 0, strings.TrimPrefix(signal, "SIG")
