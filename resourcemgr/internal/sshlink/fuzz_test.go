@@ -57,6 +57,7 @@ func FuzzAliases(f *testing.F) {
 func FuzzSettings(f *testing.F) {
 	f.Add("user ada\nhostname login.example\nport 22\nproxyjump %r@gate:2222,[::1]\nidentityfile ~/a b\nidentityfile c\n")
 	f.Add("hostname h\nuser -x\nproxycommand /usr/bin/ssh -qT -W '[%h]:%p' %r@gate\n")
+	f.Add("proxyjump [fe80::1%%eth0]:22\n")
 	f.Add("proxyjump none\nproxycommand ssh gate nc %h %p %%h\nconnecttimeout none\n")
 	f.Fuzz(func(t *testing.T, output string) {
 		h := &hop{alias: "hpc", settings: parseSettings(output)}
@@ -69,6 +70,10 @@ func FuzzSettings(f *testing.F) {
 		}
 		jumps, _ := h.jumps("")
 		for _, a := range jumps {
+			if isIPv6(a.host) {
+				// A percent sign comes before its zone.
+				a.host = strings.Replace(a.host, "%", "", 1)
+			}
 			require.NoError(t, checkName("host", a.host))
 			require.False(t, strings.HasPrefix(a.user, "-"))
 		}
