@@ -49,6 +49,9 @@ func (c *Canceller) request(ctx context.Context, m *monitor.Monitor, r *records.
 	switch {
 	case err != nil:
 		return false, err
+	case r.State.Final() && r.NativeID == "":
+		// It has just ended, and the scheduler never had it.
+		return false, nil
 	case r.State != lifecycle.Submitting:
 		// The caller hears of a failure, so only an earlier request still holds after one.
 		return false, c.send(ctx, m, r, task, before)

@@ -214,3 +214,22 @@ func TestNoCommandReachesAStrangerWithTheJobsID(t *testing.T) {
 		assert.Empty(t, w.Host.Ran("simctl"))
 	})
 }
+
+func TestACancelOfAJobThatEndsUnsentMeanwhileAsksNothingOfTheScheduler(t *testing.T) {
+	simtest.Test(t, func(t *testing.T, w *simtest.World) {
+		w.Scheduler.InsteadOnce("simsub", func(ctx context.Context, p *hosttest.Process) int {
+			time.Sleep(10 * time.Second)
+			return hosttest.Fails(1, "not allowed")(ctx, p)
+		})
+		submitted := w.Send("a")
+		w.Settle()
+		// The other process finds the job live, and then waits for its login.
+		time.AfterFunc(12*time.Second, w.Network.Pause())
+		state, err := w.NewProcess().Cancel("a")
+		require.NoError(t, err)
+		_, err = submitted()
+		w.Fails(err, fault.Rejected, "not allowed")
+		assert.Contains(t, state, "failed")
+		assert.Empty(t, w.Host.Ran("simctl"))
+	})
+}
