@@ -27,12 +27,11 @@ import (
 )
 
 var (
-	faultSeed     = flag.Uint64("fault.seed", 1, "chooses the fault run's jobs and faults; 0 takes a new seed")
-	faultJobs     = flag.Int("fault.jobs", 70, "the number of jobs in the fault run")
-	burstSize     = flag.Int("fault.burst", 7, "so many jobs are submitted together, and one fault is injected among them")
-	faultFrom     = flag.String("fault.from", "", "the binary of an older release, which serves the first half of the jobs")
-	faultHardware = flag.Bool("fault.hardware", false, "also cut a node's power, and fill disks")
-	faultTime     = flag.Duration("fault.time", 20*time.Minute, "the fault run fails if its jobs have not ended by then")
+	faultSeed = flag.Uint64("fault.seed", 1, "chooses the fault run's jobs and faults; 0 takes a new seed")
+	faultJobs = flag.Int("fault.jobs", 70, "the number of jobs in the fault run")
+	burstSize = flag.Int("fault.burst", 7, "so many jobs are submitted together, and one fault is injected among them")
+	faultFrom = flag.String("fault.from", "", "the binary of an older release, which serves the first half of the jobs")
+	faultTime = flag.Duration("fault.time", 20*time.Minute, "the fault run fails if its jobs have not ended by then")
 )
 
 const (

@@ -33,7 +33,7 @@ type faultKind struct {
 
 func (r *faultRun) faultKinds() []faultKind {
 	chain := r.laptop.Chain
-	kinds := []faultKind{
+	return []faultKind{
 		{name: "fault: Slipway killed", inject: r.kill},
 		{name: "fault: login's holder killed", inject: func() { r.laptop.SignalHolders(syscall.SIGKILL) }},
 		{
@@ -67,9 +67,7 @@ func (r *faultRun) faultKinds() []faultKind {
 			heal:   r.cluster.StartAccountingDaemon,
 			lasts:  8 * time.Second,
 		},
-	}
-	if *faultHardware {
-		kinds = append(kinds, faultKind{
+		{
 			name:            "fault: node failed",
 			inject:          r.failNode,
 			heal:            r.restoreNode,
@@ -77,11 +75,10 @@ func (r *faultRun) faultKinds() []faultKind {
 			lasts:           4 * time.Second,
 			needsController: true,
 			isAfterUpgrade:  true,
-		})
-		kinds = append(kinds, r.laptopDisk.fault(laptopDiskFull))
-		kinds = append(kinds, r.clusterDisk.fault(clusterDiskFull))
+		},
+		r.laptopDisk.fault(laptopDiskFull),
+		r.clusterDisk.fault(clusterDiskFull),
 	}
-	return kinds
 }
 
 // failNode cuts the power of each node in turn. Slurm requeues its jobs, but for the allocations.
