@@ -179,14 +179,14 @@ func (p *passenger) Resize(rows, columns int) error {
 	return syscall.Kill(p.master.pid, syscall.SIGWINCH)
 }
 
-// Close ends the input before the socket. A master that sees the socket end first tells the server only when
-// something else wakes it, so the session or the forward would linger.
+// Close ends the input before the socket, so that the master tells the server at once.
 func (p *passenger) Close() error {
 	if p.closed.Swap(true) {
 		return nil
 	}
 	_, _, _ = p.stdin.Close(), p.socket.Close(), p.stdout.Close()
 	go func() {
+		p.wakeMaster()
 		if p.stderr != nil {
 			<-p.ended
 		}
@@ -199,6 +199,18 @@ func (p *passenger) Close() error {
 func (p *passenger) closeAll() {
 	p.closed.Store(true)
 	_, _, _, _ = p.stdin.Close(), p.socket.Close(), p.stdout.Close(), p.stderr.Close()
+	go p.wakeMaster()
+}
+
+// wakeMaster follows a close. A busy master may see the socket end no later than the input. It then tells the server
+// only when something else wakes it, so the session or the forward would linger.
+func (p *passenger) wakeMaster() {
+	if p.hasEnded() {
+		return
+	}
+	ctx, hangUp := context.WithTimeout(context.Background(), masterTimeout)
+	defer hangUp()
+	_, _ = p.master.dial(ctx)
 }
 
 // traffic is a passenger's output, which ends with Close. What is read counts as a sign of life on a stream.
